@@ -1,0 +1,31 @@
+package api
+
+// Limits on look-ups.
+const (
+	MaxLookupHashes = 512 // in one batch
+	MaxPageSize     = 256 // seeds of a channel in one page
+)
+
+// Submitted is the answer to a submission.
+type Submitted struct {
+	// Receipts holds one receipt, unless a retry brought together statements of several entries.
+	// They all have the same checkpoint.
+	Receipts []*Receipt `json:"receipts"`
+	// ReceiptOf gives for each statement the place in Receipts of the entry that first logged it.
+	ReceiptOf []int `json:"receipt_of"`
+	// Logged counts the statements that were new.
+	Logged      int          `json:"logged"`
+	Consistency *Consistency `json:"consistency,omitempty"`
+}
+
+// Consistency proves that a tree extends the smaller tree of size From.
+type Consistency struct {
+	From uint64 `json:"from"`
+	Path Path   `json:"path"`
+}
+
+// LeafProof proves the place of a leaf hash in a tree.
+type LeafProof struct {
+	Leaf []byte `json:"leaf"`
+	Path Path   `json:"path"`
+}

@@ -1,0 +1,122 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// BundleHeader is the first line of a bundle.
+const BundleHeader = "seedlog-bundle/v1\n"
+
+// Bundle is the answer to every look-up: entries in rising order, each with its proof, under one
+// checkpoint. It holds the admissions and rules that its entries rest on, so it verifies offline.
+//
+//	seedlog-bundle/v1
+//	more <cursor>                        optional
+//	pending                              optional
+//	consistency <size> <hash>...         optional
+//	entry <index> <length> <hash>...     then the entry's bytes; any number of times
+//	checkpoint                           then the signed checkpoint, to the end
+type Bundle struct {
+	More        uint64 // where the next page starts, or 0 on the last
+	Pending     bool   // newer entries on the subject wait for witnesses
+	Consistency *Consistency
+	Entries     []Inclusion
+	Checkpoint  []byte
+}
+
+// Receipt returns the receipt for the entry at that index of the log, or nil.
+func (b *Bundle) Receipt(index uint64) *Receipt {
+	for _, entry := range b.Entries {
+		if entry.Index == index {
+			return &Receipt{entry, b.Checkpoint}
+		}
+	}
+	return nil
+}
+
+// Marshal returns the bundle's text.
+func (b *Bundle) Marshal() []byte { return b.Append(nil) }
+
+// Append adds the bundle's text to a buffer.
+func (b *Bundle) Append(text []byte) []byte {
+	text = append(text, BundleHeader...)
+	if b.More != 0 {
+		text = fmt.Appendf(text, "more %d\n", b.More)
+	}
+	if b.Pending {
+		text = append(text, "pending\n"...)
+	}
+	if b.Consistency != nil {
+		text = strconv.AppendUint(append(text, "consistency "...), b.Consistency.From, 10)
+		text = append(b.Consistency.Path.appendEach(text, ' '), '\n')
+	}
+	for _, entry := range b.Entries {
+		text = strconv.AppendUint(append(text, "entry "...), entry.Index, 10)
+		text = strconv.AppendInt(append(text, ' '), int64(len(entry.Entry)), 10)
+		text = append(append(entry.Path.appendEach(text, ' '), '\n'), entry.Entry...)
+	}
+	return append(append(text, "checkpoint\n"...), b.Checkpoint...)
+}
+
+// ParseBundle reads a bundle. The result points into text.
+func ParseBundle(text []byte) (*Bundle, error) {
+	text, found := bytes.CutPrefix(text, []byte(BundleHeader))
+	if !found {
+		return nil, errors.New("a bundle starts with the line " + strings.TrimSpace(BundleHeader))
+	}
+	r, b := bundleReader{rest: text}, &Bundle{}
+	if numbers, path, ok := r.line("more", 1); ok {
+		if b.More = numbers[0]; b.More == 0 || len(path) > 0 {
+			return nil, errors.New(`the bundle's "more" line is malformed`)
+		}
+	}
+	r.rest, b.Pending = bytes.CutPrefix(r.rest, []byte("pending\n"))
+	if numbers, path, ok := r.line("consistency", 1); ok {
+		b.Consistency = &Consistency{From: numbers[0], Path: path}
+	}
+	for {
+		numbers, path, ok := r.line("entry", 2)
+		if !ok {
+			break
+		}
+		index, length := numbers[0], numbers[1]
+		if length > MaxEntrySize || length > uint64(len(r.rest)) {
+			return nil, fmt.Errorf("entry %d of the bundle is cut short", index)
+		}
+		if n := len(b.Entries); n > 0 && b.Entries[n-1].Index >= index {
+			return nil, errors.New("the bundle's entries are out of order")
+		}
+		b.Entries = append(b.Entries, Inclusion{index, r.rest[:length:length], path})
+		r.rest = r.rest[length:]
+	}
+	if b.Checkpoint, found = bytes.CutPrefix(r.rest, []byte("checkpoint\n")); !found {
+		return nil, errors.New("the bundle has a malformed line, or no checkpoint")
+	}
+	return b, nil
+}
+
+type bundleReader struct{ rest []byte }
+
+// line consumes a well-formed line of the keyword, that many numbers and a path.
+func (r *bundleReader) line(keyword string, count int) (numbers [2]uint64, path Path, ok bool) {
+	line, rest, ended := bytes.Cut(r.rest, []byte("\n"))
+	words := strings.SplitN(string(line), " ", 2+count+maxPath)
+	if !ended || words[0] != keyword || len(words) <= count {
+		return numbers, nil, false
+	}
+	for i := range count {
+		if numbers[i], ok = ParseNumber(words[1+i]); !ok {
+			return numbers, nil, false
+		}
+	}
+	path, err := parsePath(words[1+count:])
+	if err != nil {
+		return numbers, nil, false
+	}
+	r.rest = rest
+	return numbers, path, true
+}

@@ -1,0 +1,79 @@
+package api
+
+import (
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Registrar is the name that admits and revokes keys, and that signs nothing else.
+const Registrar = "registrar"
+
+const ed25519Type = 0x01
+
+// Names are lower-case ASCII, so that no name can pass for another by case or by script.
+var namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+
+// CheckName reports why a text cannot be an operator's name.
+func CheckName(name string) error {
+	if !namePattern.MatchString(name) {
+		return fmt.Errorf("%.70q is not an operator's name: use up to 64 of a-z, 0-9, dot, dash and underscore, as in casino.example", name)
+	}
+	return nil
+}
+
+// CheckOrigin reports why a text cannot name a log.
+func CheckOrigin(origin string) error {
+	odd := func(r rune) bool { return r <= ' ' || r > '~' || r == '+' }
+	if origin == "" || len(origin) > 255 || strings.ContainsFunc(origin, odd) {
+		return fmt.Errorf("%.70q is not a log's origin: use its URL without the scheme, in up to 255 ASCII characters with no space or +", origin)
+	}
+	return nil
+}
+
+// Key is a named Ed25519 public key. Its text is a C2SP signed-note verifier key.
+type Key struct {
+	Name   string
+	Public [ed25519.PublicKeySize]byte
+}
+
+// ParseKey reads a verifier key: name+id+base64.
+func ParseKey(vkey string) (Key, error) {
+	parts := strings.SplitN(vkey, "+", 3)
+	if len(parts) != 3 {
+		return Key{}, errors.New("a verifier key looks like name+1a2b3c4d+AbCd…, as logcli keygen prints it")
+	}
+	raw, err := base64.StdEncoding.DecodeString(parts[2])
+	if err != nil || len(raw) != 1+ed25519.PublicKeySize || raw[0] != ed25519Type {
+		return Key{}, errors.New("the verifier key does not end in a whole Ed25519 key: copy it again")
+	}
+	key := Key{Name: parts[0], Public: [ed25519.PublicKeySize]byte(raw[1:])}
+	if key.String() != vkey {
+		return Key{}, errors.New("the verifier key's id does not fit its name and key: copy it again")
+	}
+	return key, nil
+}
+
+// ID returns the four bytes by which a signature names its key.
+func (k Key) ID() uint32 {
+	sum := sha256.Sum256(append(append([]byte(k.Name), '\n', ed25519Type), k.Public[:]...))
+	return binary.BigEndian.Uint32(sum[:])
+}
+
+func (k Key) String() string {
+	return fmt.Sprintf("%s+%08x+%s", k.Name, k.ID(), base64.StdEncoding.EncodeToString(append([]byte{ed25519Type}, k.Public[:]...)))
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (k Key) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (k *Key) UnmarshalText(text []byte) (err error) {
+	*k, err = ParseKey(string(text))
+	return err
+}

@@ -1,0 +1,150 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+// maxRevealBy is the last second of the year 9999, which every date library can print.
+const maxRevealBy = 253402300799
+
+// ParseStatement reads one line, without its line break. Errors name the field and never quote
+// it: a refused line may hold a live seed.
+func ParseStatement(line string) (Statement, error) {
+	var s Statement
+	return s, s.parse(line)
+}
+
+// Check reports why the statement cannot be written as a line that reads back the same.
+func (s Statement) Check() error {
+	if (s.Kind == KindAdmit || s.Kind == KindRevoke) && s.Key == nil {
+		return errors.New("the key is missing")
+	}
+	read, err := ParseStatement(s.String())
+	if err == nil && (read.Seed != s.Seed || read.Salt != s.Salt) {
+		return errors.New("a seed or salt cannot hold a space")
+	}
+	return err
+}
+
+func (s *Statement) parse(line string) error {
+	f := fields{rest: line, more: true}
+	switch s.Kind = Kind(f.word("kind")); s.Kind {
+	case KindAdmit:
+		s.Key = f.key()
+	case KindRevoke:
+		s.Key, s.DisputedFrom = f.key(), f.number("disputed index")
+	case KindRules:
+		s.Document, f.more = f.rest, false
+		s.Rules = RulesID(s.Document)
+		if s.Document == "" || len(s.Document) > derive.MaxDocumentSize || strings.ContainsFunc(s.Document, isNotPrintable) {
+			f.fail("the rules document must be 1 to %d bytes of printable ASCII", derive.MaxDocumentSize)
+		}
+	case KindCommit:
+		s.Hash, s.Channel = f.hash("seed hash"), f.hash("channel")
+		s.Seq, s.Rules = f.number("sequence number"), f.hash("rules id")
+		if f.more {
+			if s.RevealBy = int64(f.number("reveal-by time")); s.RevealBy == 0 || s.RevealBy > maxRevealBy {
+				f.fail("the reveal-by time must be Unix seconds between the years 1970 and 9999")
+			}
+		}
+	case KindStart:
+		s.Hash, s.Nonce = f.hash("seed hash"), f.number("nonce")
+		switch f.word("input") {
+		case "client":
+			s.Client = f.hash("client-seed digest")
+		case "salt":
+			s.Salt = f.token("salt")
+		default:
+			f.fail(`the nonce must be followed by "client" or "salt"`)
+		}
+	case KindReveal:
+		s.Hash, s.Seed, s.Bets = f.hash("seed hash"), f.token("seed"), Uncounted
+		if f.more {
+			s.Bets = int64(f.number("count of bets"))
+		}
+	case KindAbandon:
+		s.Hash, s.Reason = f.hash("seed hash"), Reason(f.word("reason"))
+		if s.Reason != Lost && s.Reason != Unused {
+			f.fail("the reason must be %q or %q", Lost, Unused)
+		}
+	default:
+		return errors.New("a statement starts with admit, revoke, rules, commit, start, reveal or abandon")
+	}
+	return f.end()
+}
+
+func isNotPrintable(r rune) bool { return r < ' ' || r > '~' }
+
+// fields reads the words of a line, which single spaces part, and keeps the first error.
+type fields struct {
+	rest string
+	more bool
+	err  error
+}
+
+func (f *fields) fail(format string, args ...any) {
+	if f.err == nil {
+		f.err = fmt.Errorf(format, args...)
+	}
+}
+
+func (f *fields) end() error {
+	if f.more {
+		f.fail("there is text or a space after the last field")
+	}
+	return f.err
+}
+
+func (f *fields) word(name string) (word string) {
+	if !f.more {
+		f.fail("the %s is missing", name)
+	}
+	word, f.rest, f.more = strings.Cut(f.rest, " ")
+	return word
+}
+
+func (f *fields) hash(name string) Hash {
+	hash, ok := canonicalHash(f.word(name))
+	if !ok {
+		f.fail("the %s must be 64 lower-case hex digits", name)
+	}
+	return hash
+}
+
+func (f *fields) number(name string) uint64 {
+	n, ok := ParseNumber(f.word(name))
+	if !ok {
+		f.fail("the %s must be a whole number below 2^53, with no sign or leading zero", name)
+	}
+	return n
+}
+
+func (f *fields) token(name string) string {
+	token := f.word(name)
+	if !derive.IsToken(token) {
+		f.fail("the %s must be 1 to %d letters, digits and + / = . _ -", name, derive.MaxSeedLength)
+	}
+	return token
+}
+
+func (f *fields) key() *Key {
+	key, err := ParseKey(f.word("key"))
+	if err == nil {
+		err = CheckName(key.Name)
+	}
+	if err != nil {
+		f.fail("%w", err)
+	}
+	return &key
+}
+
+// ParseNumber reads a decimal of at most MaxNumber that has no sign or leading zero.
+func ParseNumber(text string) (uint64, bool) {
+	n, err := strconv.ParseUint(text, 10, 53)
+	return n, err == nil && (text[0] != '0' || text == "0")
+}

@@ -1,0 +1,156 @@
+package api
+
+import (
+	"encoding/hex"
+	"strconv"
+	"time"
+)
+
+// Kind is the first word of a statement.
+type Kind string
+
+// The kinds of statement. The registrar signs the first two, operators the rest.
+const (
+	KindAdmit   Kind = "admit"
+	KindRevoke  Kind = "revoke"
+	KindRules   Kind = "rules"
+	KindCommit  Kind = "commit"
+	KindStart   Kind = "start"
+	KindReveal  Kind = "reveal"
+	KindAbandon Kind = "abandon"
+)
+
+// Reason says why a seed will not be revealed.
+type Reason string
+
+// The reasons for abandoning a seed.
+const (
+	Lost   Reason = "lost"
+	Unused Reason = "unused"
+)
+
+// Uncounted stands for the number of bets in a reveal that does not give it.
+const Uncounted = -1
+
+// MaxNumber is the largest number in a statement, so that every JSON reader holds it exactly.
+const MaxNumber = 1<<53 - 1
+
+// Statement is one line of a note. Only the fields of its kind are set; the functions that are
+// named after the kinds make them.
+type Statement struct {
+	Kind Kind
+	Hash Hash // commit, start, reveal, abandon: the commitment to the seed
+
+	Channel  Hash   // commit
+	Seq      uint64 // commit: the seed's place on its channel, from 0
+	Rules    Hash   // commit, rules: the document's id
+	RevealBy int64  // commit: Unix seconds, or 0 for no promise
+
+	Nonce  uint64 // start: the first bet that it covers, or the number of a chain's next game
+	Client Hash   // start: the ClientDigest, unless there is a Salt
+	Salt   string // start: a public input in place of a client seed
+
+	Seed string // reveal: the server seed, or a chain's link
+	Bets int64  // reveal: how many bets the seed served, or Uncounted; for a chain, the link's position
+
+	Reason   Reason // abandon
+	Document string // rules: canonical JSON
+
+	Key          *Key   // admit, revoke
+	DisputedFrom uint64 // revoke: entries that the key signed from this index on are in doubt
+}
+
+// Admit lets a key sign under its name.
+func Admit(key Key) Statement { return Statement{Kind: KindAdmit, Key: &key} }
+
+// Revoke voids a key, and puts in doubt what it signed from an entry on.
+func Revoke(key Key, disputedFrom uint64) Statement {
+	return Statement{Kind: KindRevoke, Key: &key, DisputedFrom: disputedFrom}
+}
+
+// Rules publishes a rules document in canonical form.
+func Rules(document []byte) Statement {
+	return Statement{Kind: KindRules, Document: string(document), Rules: RulesID(string(document))}
+}
+
+// Commit puts a seed hash at a place on a channel. A zero revealBy promises no time.
+func Commit(hash, channel Hash, seq uint64, rules Hash, revealBy time.Time) Statement {
+	commit := Statement{Kind: KindCommit, Hash: hash, Channel: channel, Seq: seq, Rules: rules}
+	if !revealBy.IsZero() {
+		commit.RevealBy = revealBy.Unix()
+	}
+	return commit
+}
+
+// Start says that from the nonce on, the seed is played with a client seed. Only a digest of the
+// client seed is kept.
+func Start(hash Hash, nonce uint64, tag, clientSeed string) Statement {
+	return Statement{Kind: KindStart, Hash: hash, Nonce: nonce, Client: ClientDigest(tag, hash, clientSeed)}
+}
+
+// StartSalted says that from the nonce or game number on, the seed is played with a public salt.
+func StartSalted(hash Hash, nonce uint64, salt string) Statement {
+	return Statement{Kind: KindStart, Hash: hash, Nonce: nonce, Salt: salt}
+}
+
+// Reveal publishes a seed and its count of bets, or a chain's link and its position.
+func Reveal(hash Hash, seed string, bets int64) Statement {
+	return Statement{Kind: KindReveal, Hash: hash, Seed: seed, Bets: bets}
+}
+
+// Abandon says that a seed will not be revealed.
+func Abandon(hash Hash, reason Reason) Statement {
+	return Statement{Kind: KindAbandon, Hash: hash, Reason: reason}
+}
+
+// IsAboutSeed reports whether the statement has a Hash.
+func (s *Statement) IsAboutSeed() bool {
+	return s.Kind != KindAdmit && s.Kind != KindRevoke && s.Kind != KindRules
+}
+
+// String returns the statement's line, without the line break.
+func (s Statement) String() string { return string(s.appendLine(nil)) }
+
+func (s *Statement) appendLine(line []byte) []byte {
+	word := func(text string) { line = append(append(line, ' '), text...) }
+	hash := func(h *Hash) { line = hex.AppendEncode(append(line, ' '), h[:]) }
+	number := func(n uint64) { line = strconv.AppendUint(append(line, ' '), n, 10) }
+
+	line = append(line, s.Kind...)
+	if s.IsAboutSeed() {
+		hash(&s.Hash)
+	}
+	switch s.Kind {
+	case KindAdmit:
+		word(s.Key.String())
+	case KindRevoke:
+		word(s.Key.String())
+		number(s.DisputedFrom)
+	case KindRules:
+		word(s.Document)
+	case KindCommit:
+		hash(&s.Channel)
+		number(s.Seq)
+		hash(&s.Rules)
+		if s.RevealBy != 0 {
+			number(uint64(s.RevealBy))
+		}
+	case KindStart:
+		number(s.Nonce)
+		if s.Salt != "" {
+			word("salt")
+			word(s.Salt)
+		} else {
+			word("client")
+			hash(&s.Client)
+		}
+	case KindReveal:
+		word(s.Seed)
+		if s.Bets != Uncounted {
+			number(uint64(s.Bets))
+		}
+	case KindAbandon:
+		word(string(s.Reason))
+	}
+	return line
+}

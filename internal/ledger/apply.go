@@ -1,0 +1,222 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/seedlog/seedlog/api"
+)
+
+// Result says what an entry did.
+type Result struct {
+	Lines   []Outcome // one for each statement
+	Logged  int       // how many statements were new
+	Retired []SeedID  // seeds that the entry retired, and that are not revealed at its end
+}
+
+// Outcome says what one statement did.
+type Outcome struct {
+	First        Position // where the statement was first logged
+	New          bool     // false for a repeat, which changes nothing
+	Mismatch     bool     // a new reveal that does not open its commitment
+	RulesChanged bool     // a new commit under other rules than the channel's previous seed
+	Seed         SeedID   // for a statement about a seed
+	CopyOf       SeedID   // for a new commit: the first seed of another operator with that hash
+}
+
+// refusal is the reason for turning down one statement.
+type refusal struct {
+	code  api.Code
+	cause string
+}
+
+func refuse(code api.Code, format string, args ...any) *refusal {
+	return &refusal{code, fmt.Sprintf(format, args...)}
+}
+
+// step is one statement while it is being applied.
+type step struct {
+	*api.Statement
+	*prepared
+	batch   *Batch
+	signer  *operator // nil in the first entry
+	event   event
+	outcome *Outcome
+	result  *Result
+}
+
+// SigningKey returns the key that has to have signed a note if it is to be the entry at that
+// index. The first entry vouches for itself: it starts by admitting the registrar's key.
+func (s *State) SigningKey(note *api.Note, index uint64) (api.Key, error) {
+	if note.Origin != s.origin {
+		return api.Key{}, api.Errorf(api.CodeWrongOrigin, "the note is for the log %s, and this is %s", note.Origin, s.origin)
+	}
+	if first := &note.Statements[0]; index == 0 && note.Signer == api.Registrar && first.Kind == api.KindAdmit &&
+		first.Key.Name == api.Registrar && first.Key.ID() == note.KeyID {
+		return *first.Key, nil
+	}
+	key := s.byName[note.Signer].key(note.KeyID)
+	switch {
+	case key == nil:
+		return api.Key{}, api.Errorf(api.CodeUnknownKey, "the key %s+%08x is not admitted: have the log's registrar run logd operator add", note.Signer, note.KeyID)
+	case key.Revoked != nil:
+		return api.Key{}, api.Errorf(api.CodeRevokedKey, "the key %s+%08x was revoked in entry %d: sign with another", note.Signer, note.KeyID, key.Revoked.Entry)
+	}
+	return key.Key, nil
+}
+
+// Apply takes a batch as the entry at that index, wholly or not at all. The error is ErrWalk or
+// an *api.Error. Changes can be taken back by Rollback until Settle is called.
+func (s *State) Apply(b *Batch, index uint64) (Result, error) {
+	key, err := s.SigningKey(b.Note, index)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := b.Authenticate(key); err != nil {
+		return Result{}, err
+	}
+	if index > maxCount || s.seeds.count > maxCount-api.MaxStatements {
+		return Result{}, api.Errorf(api.CodeFrozen, "the log is full: move to a successor log")
+	}
+	before := len(s.unsettled)
+	result := Result{Lines: make([]Outcome, len(b.lines))}
+	var refused api.Refusal
+	b.wanted = nil
+	for i := range b.lines {
+		if b.lines[i].skip {
+			continue
+		}
+		st := step{
+			Statement: &b.Note.Statements[i], prepared: &b.lines[i], batch: b, signer: s.byName[b.Note.Signer],
+			event: event{uint32(index), uint8(i), b.lines[i].print}, outcome: &result.Lines[i], result: &result,
+		}
+		if r := s.decide(&st); r != nil {
+			refused.Add(i, r.code, r.cause)
+		}
+	}
+	if b.wanted != nil {
+		s.revertTo(before)
+		return Result{}, ErrWalk
+	}
+	if refused != nil && !s.partial {
+		s.revertTo(before)
+		return Result{}, refused.Err()
+	}
+	result.Logged = len(s.unsettled) - before
+	result.Retired = s.withoutRevealed(result.Retired)
+	return result, refused.Err()
+}
+
+// ApplyWalking is Apply for a caller that can wait while chains are walked.
+func (s *State) ApplyWalking(b *Batch, index uint64, walker Walker) (Result, error) {
+	for {
+		result, err := s.Apply(b, index)
+		if !errors.Is(err, ErrWalk) {
+			return result, err
+		}
+		b.Walk(walker)
+	}
+}
+
+func (s *State) decide(st *step) *refusal {
+	isRegistrar := st.batch.Note.Signer == api.Registrar
+	if (st.Kind == api.KindAdmit || st.Kind == api.KindRevoke) != isRegistrar {
+		return refuse(api.CodeWrongSigner, "the registrar alone signs admit and revoke, and signs nothing else")
+	}
+	switch st.Kind {
+	case api.KindAdmit:
+		return s.admit(st)
+	case api.KindRevoke:
+		return s.revoke(st)
+	case api.KindRules:
+		return s.publish(st)
+	}
+
+	id, other := s.findSeed(st.signer, st.seed)
+	st.outcome.Seed = id
+	if id != 0 {
+		if first, logged := s.findStatement(id, st.print); logged {
+			st.outcome.First = first
+			return nil
+		}
+	}
+	switch {
+	case st.Kind == api.KindCommit:
+		return s.commit(st, id, other)
+	case id == 0:
+		return refuse(api.CodeUnknownSeed, "%s has not committed this hash: commit it first", st.signer.name)
+	case st.Kind == api.KindStart:
+		return s.start(st, id)
+	case st.Kind == api.KindReveal:
+		return s.reveal(st, id)
+	}
+	return s.abandon(st, id)
+}
+
+// findStatement finds a statement that is already logged about the seed.
+func (s *State) findStatement(id SeedID, line linePrint) (Position, bool) {
+	switch record := s.seed(id); {
+	case record.commit.print == line:
+		return record.commit.position(), true
+	case record.flags&hasStart != 0 && record.start.print == line:
+		return record.start.position(), true
+	case record.flags&hasReveal != 0 && record.reveal.print == line:
+		return record.reveal.position(), true
+	case record.flags&hasExtra == 0:
+		return Position{}, false
+	}
+	first, found := s.later[laterKey{id, line}]
+	return first, found
+}
+
+// accept makes the statement take effect.
+func (s *State) accept(st *step, e effect) {
+	e.event = st.event
+	s.perform(&e)
+	s.unsettled = append(s.unsettled, e)
+	st.outcome.First, st.outcome.New, st.outcome.Seed = st.event.position(), true, e.seed
+	if e.seed == 0 {
+		return
+	}
+	// The channel may have moved on, and left seeds behind.
+	channelID := s.seed(e.seed).channel
+	from, to := e.before.unretired(), s.channels.at(channelID).unretired()
+	if from == to {
+		return
+	}
+	for id := s.seedAt(channelID, to-1); id != 0 && s.seed(id).seq >= from; id = s.seed(id).previous {
+		if !s.isRevealed(id) {
+			st.result.Retired = append(st.result.Retired, id)
+		}
+	}
+}
+
+func (s *State) withoutRevealed(ids []SeedID) (unrevealed []SeedID) {
+	for _, id := range ids {
+		if !s.isRevealed(id) {
+			unrevealed = append(unrevealed, id)
+		}
+	}
+	return unrevealed
+}
+
+func (s *State) isRevealed(id SeedID) bool {
+	return s.seed(id).flags&hasReveal != 0 || len(s.extraOf(id).links) > 0
+}
+
+// Rollback takes back every entry since the last Settle.
+func (s *State) Rollback() { s.revertTo(0) }
+
+// Settle makes the applied entries final.
+func (s *State) Settle() {
+	clear(s.unsettled)
+	s.unsettled = s.unsettled[:0]
+}
+
+func (s *State) revertTo(count int) {
+	for len(s.unsettled) > count {
+		last := len(s.unsettled) - 1
+		s.revert(&s.unsettled[last])
+		s.unsettled = s.unsettled[:last]
+	}
+}

@@ -1,0 +1,105 @@
+package ledger
+
+import (
+	"errors"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+// Batch is a note on its way into a state. Making it, checking its signature and walking its
+// chains are the slow parts of applying a note, and none of them needs the state to stand still.
+type Batch struct {
+	Note *api.Note
+
+	lines    []prepared
+	signedBy api.Key // zero until Authenticate succeeds
+	walks    map[walk]distance
+	wanted   []walk
+}
+
+type prepared struct {
+	skip     bool
+	print    linePrint
+	seed     fingerprint
+	channel  fingerprint     // commit
+	opens    derive.Encoding // reveal: the encoding in which the seed hashes to its commitment, if any
+	envelope *derive.Envelope
+	badRules error
+}
+
+type walk struct {
+	encoding     derive.Encoding
+	link, anchor [32]byte
+	limit        uint64
+}
+
+type distance struct {
+	steps   uint64
+	reached bool
+}
+
+// Prepare does the hashing for a note. Any goroutine may call it at any time.
+func (s *State) Prepare(note *api.Note) *Batch { return s.PrepareOnly(note, nil) }
+
+// PrepareOnly is Prepare for a partial state that will pass over the statements which keep rejects.
+func (s *State) PrepareOnly(note *api.Note, keep func(*api.Statement) bool) *Batch {
+	b := &Batch{Note: note, lines: make([]prepared, len(note.Statements))}
+	for i := range note.Statements {
+		statement, line := &note.Statements[i], &b.lines[i]
+		if line.skip = keep != nil && !keep(statement); line.skip {
+			continue
+		}
+		if statement.IsAboutSeed() {
+			sum := s.sum(nil, note.Lines[i])
+			line.print, line.seed = linePrint(sum[:]), s.seedPrint(statement.Hash)
+		}
+		switch statement.Kind {
+		case api.KindRules:
+			envelope, err := derive.ParseEnvelope([]byte(statement.Document))
+			line.envelope, line.badRules = &envelope, err
+		case api.KindCommit:
+			line.channel = s.channelPrint(note.Signer, statement.Channel)
+		case api.KindReveal:
+			for _, encoding := range encodings {
+				if hash, ok := encoding.Hash(statement.Seed); ok && hash == statement.Hash {
+					line.opens = encoding
+					break
+				}
+			}
+		}
+	}
+	return b
+}
+
+var encodings = [...]derive.Encoding{derive.Text, derive.Bytes}
+
+// Authenticate checks the note's signature with the key that SigningKey returned for it. Apply
+// does so itself where the caller has not.
+func (b *Batch) Authenticate(key api.Key) error {
+	if b.signedBy != key && !b.Note.SignedBy(key) {
+		return api.Errorf(api.CodeBadSignature, "the signature is not %s's for this text: sign every byte before the empty line, the last line break included", key.Name)
+	}
+	b.signedBy = key
+	return nil
+}
+
+// ErrWalk is how Apply asks for a call of the batch's Walk, after which it can be tried again.
+var ErrWalk = errors.New("a chain has to be walked first")
+
+// Walker finds how many steps lead from a link to an earlier one, as derive.Encoding.Distance does.
+type Walker func(encoding derive.Encoding, link, anchor [32]byte, limit uint64) (steps uint64, reached bool)
+
+// Walk hashes the chains that Apply asked for, and returns the number of links that it may have taken.
+func (b *Batch) Walk(walker Walker) (links uint64) {
+	if b.walks == nil {
+		b.walks = map[walk]distance{}
+	}
+	for _, w := range b.wanted {
+		steps, reached := walker(w.encoding, w.link, w.anchor, w.limit)
+		b.walks[w] = distance{steps, reached}
+		links += w.limit
+	}
+	b.wanted = nil
+	return links
+}

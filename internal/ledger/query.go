@@ -1,0 +1,219 @@
+package ledger
+
+import (
+	"math"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+)
+
+// Everything stands for a log's size when a query should leave no entry out.
+const Everything = math.MaxUint64
+
+// Phase is where a seed stands in its life.
+type Phase string
+
+// The phases of a seed.
+const (
+	Next      Phase = "next"      // committed, and not yet known to be in play
+	Active    Phase = "active"    // in play; a chain stays so while its links are revealed
+	Revealed  Phase = "revealed"  // opened by a reveal
+	Retired   Phase = "retired"   // left behind by its channel, and not revealed
+	Abandoned Phase = "abandoned" // declared lost or unused, and not revealed
+)
+
+// Seed says where a seed's statements are.
+type Seed struct {
+	ID       SeedID
+	Operator string
+	Seq      uint64
+	Rules    Rules
+	Phase    Phase
+	// Skipped marks a seed that was passed over: it has no start, and it served no bets, was
+	// declared unused, or was left behind for a seed that has a start.
+	Skipped bool
+
+	Commit     Position
+	Starts     []Position
+	Reveal     *Position // the good one; for a chain, the last
+	Mismatches []Position
+	Abandon    *Position
+
+	// Newer is set when statements were left out for lying beyond the size that was asked for.
+	Newer bool
+}
+
+// Find returns the seeds with that hash, one for each operator that committed it, the first first.
+func (s *State) Find(hash api.Hash) (ids []SeedID) {
+	key := s.seedPrint(hash)
+	for id := s.seeds.first(key); id != 0; id = s.seeds.next(id, key) {
+		ids = append(ids, SeedID(id))
+	}
+	slices.Reverse(ids)
+	return ids
+}
+
+// Seed describes a seed from the log's first size entries. It is false if they do not commit it.
+// Whether the seed is retired or skipped is judged from all entries.
+func (s *State) Seed(id SeedID, size uint64) (Seed, bool) {
+	record, more := s.seed(id), s.extraOf(id)
+	op := s.owner(record)
+	view := Seed{ID: id, Operator: op.name, Seq: uint64(record.seq), Rules: op.rules[record.rules], Commit: record.commit.position()}
+	visible := func(events ...numbered) (positions []Position) {
+		for _, e := range events {
+			if uint64(e.entry) >= size {
+				view.Newer = true
+				break
+			}
+			positions = append(positions, e.position())
+		}
+		return positions
+	}
+	last := func(events ...numbered) *Position {
+		for _, e := range slices.Backward(events) {
+			if at := visible(e); at != nil {
+				return &at[0]
+			}
+		}
+		return nil
+	}
+	if record.flags&hasStart != 0 {
+		view.Starts = visible(numbered{event: record.start})
+	}
+	view.Starts = append(view.Starts, visible(more.starts...)...)
+	view.Reveal, view.Mismatches, view.Abandon = last(more.links...), visible(more.mismatches...), last(more.abandons...)
+	if record.flags&hasReveal != 0 {
+		view.Reveal = last(numbered{event: record.reveal})
+	}
+	s.setPhase(&view, record, more)
+	return view, view.Commit.Entry < size
+}
+
+func (s *State) setPhase(view *Seed, record *seed, more *extra) {
+	isRetired := record.seq < s.channels.at(record.channel).unretired()
+	switch {
+	case view.Reveal != nil && (record.flags&hasReveal != 0 || isRetired):
+		view.Phase = Revealed
+	case view.Abandon != nil:
+		view.Phase = Abandoned
+	case isRetired:
+		view.Phase = Retired
+	case len(view.Starts) > 0 || s.followsUnstarted(record):
+		view.Phase = Active
+	default:
+		view.Phase = Next
+	}
+	if len(view.Starts) > 0 {
+		return
+	}
+	switch view.Phase {
+	case Revealed:
+		view.Skipped = record.flags&servedNoBets != 0
+	case Abandoned:
+		view.Skipped = more.abandons[0].number == 1
+	case Retired:
+		played, _ := s.starts(s.seedAt(record.channel, s.channels.at(record.channel).played))
+		view.Skipped = played > 0 && s.channels.at(record.channel).played > record.seq
+	}
+}
+
+// followsUnstarted recognises play on a channel that logs no starts: the seed before has been
+// revealed without one.
+func (s *State) followsUnstarted(record *seed) bool {
+	return record.previous != 0 && s.seed(record.previous).flags&(hasStart|hasReveal|servedNoBets) == hasReveal
+}
+
+// Neighbours returns the seeds that decide the phase of an unrevealed seed: the one before it, the
+// two after it, and the last one that its channel has played.
+func (s *State) Neighbours(id SeedID) (ids []SeedID) {
+	record := s.seed(id)
+	for _, other := range []SeedID{
+		record.previous, s.seedAt(record.channel, record.seq+1), s.seedAt(record.channel, min(record.seq, maxCount-1)+2),
+		s.seedAt(record.channel, max(record.seq, s.channels.at(record.channel).played)),
+	} {
+		if other != 0 && other != id && !slices.Contains(ids, other) {
+			ids = append(ids, other)
+		}
+	}
+	return ids
+}
+
+// Channel returns up to limit seeds of a channel from a sequence number on, and the number that
+// the channel's next commit must have.
+func (s *State) Channel(operator string, id api.Hash, from uint64, limit int) (ids []SeedID, next uint64) {
+	channelID := s.channels.first(s.channelPrint(operator, id))
+	if channelID == 0 {
+		return nil, 0
+	}
+	next = uint64(s.channels.at(channelID).next)
+	if from >= next || limit <= 0 {
+		return nil, next
+	}
+	last := from + min(uint64(limit), next-from) - 1
+	for at := s.seedAt(channelID, uint32(last)); at != 0 && uint64(s.seed(at).seq) >= from; at = s.seed(at).previous {
+		ids = append(ids, at)
+	}
+	slices.Reverse(ids)
+	return ids, next
+}
+
+// Operator is a name that the registrar has admitted. The registrar is one too.
+type Operator struct {
+	Name  string
+	Keys  []Key
+	Rules []Rules
+	Seeds uint64
+}
+
+// Operator describes the operator of that name.
+func (s *State) Operator(name string) (Operator, bool) {
+	op := s.byName[name]
+	if op == nil {
+		return Operator{}, false
+	}
+	return Operator{op.name, slices.Clone(op.keys), slices.Clone(op.rules), op.seeds}, true
+}
+
+// Names returns the names of all operators, in the order of their admission.
+func (s *State) Names() []string {
+	names := make([]string, len(s.operators))
+	for i, op := range s.operators {
+		names[i] = op.name
+	}
+	return names
+}
+
+// AppendKeyEntries adds the indexes of the entries that admit or revoke a name's keys.
+func (s *State) AppendKeyEntries(indexes []uint64, name string) []uint64 {
+	if op := s.byName[name]; op != nil {
+		for _, key := range op.keys {
+			if indexes = append(indexes, key.Admitted.Entry); key.Revoked != nil {
+				indexes = append(indexes, key.Revoked.Entry)
+			}
+		}
+	}
+	return indexes
+}
+
+// FindRules returns where a rules document was first published.
+func (s *State) FindRules(id api.Hash) (Position, bool) {
+	at, found := s.firstUse[id]
+	return at, found
+}
+
+// SeedCount returns the number of commitments, which is also the newest SeedID.
+func (s *State) SeedCount() uint64 { return uint64(s.seeds.count) }
+
+// AppendEntries adds the indexes of the entries that hold the seed's own statements.
+func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
+	indexes = append(indexes, v.Commit.Entry)
+	for _, at := range slices.Concat(v.Starts, v.Mismatches) {
+		indexes = append(indexes, at.Entry)
+	}
+	for _, at := range []*Position{v.Reveal, v.Abandon} {
+		if at != nil {
+			indexes = append(indexes, at.Entry)
+		}
+	}
+	return indexes
+}
