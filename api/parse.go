@@ -16,7 +16,8 @@ const maxRevealBy = 253402300799
 // it: a refused line may hold a live seed.
 func ParseStatement(line string) (Statement, error) {
 	var s Statement
-	return s, s.parse(line)
+	err := s.parse(line)
+	return s, err
 }
 
 // Check reports why the statement cannot be written as a line that reads back the same.

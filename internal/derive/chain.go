@@ -16,15 +16,18 @@ func (e Encoding) Walk(link [32]byte, steps uint64) [32]byte {
 
 // Distance returns how many steps lead from link to target, or false if more than limit would.
 func (e Encoding) Distance(link, target [32]byte, limit uint64) (uint64, bool) {
-	for steps := uint64(0); ; steps++ {
-		if link == target {
-			return steps, true
-		}
-		if steps == limit {
-			return 0, false
-		}
+	if end, steps := e.Seek(link, target, limit); end == target {
+		return steps, true
+	}
+	return 0, false
+}
+
+// Seek is Walk, but stops early at the target. It lets a caller take a long walk in parts.
+func (e Encoding) Seek(link, target [32]byte, limit uint64) (end [32]byte, steps uint64) {
+	for ; steps < limit && link != target; steps++ {
 		e.step(&link)
 	}
+	return link, steps
 }
 
 func (e Encoding) step(link *[32]byte) {

@@ -32,7 +32,7 @@ type Logged struct {
 }
 
 // History reads a seed's statements. The function must return the entry at each index that
-// AppendEntries gives, and at that of the seed's rules.
+// AppendEntries gives.
 func (s *State) History(seed Seed, entryAt func(index uint64) *api.Entry) *History {
 	op := s.byName[seed.Operator]
 	read := func(at Position) Logged {

@@ -123,19 +123,26 @@ func (s *State) followsUnstarted(record *seed) bool {
 	return record.previous != 0 && s.seed(record.previous).flags&(hasStart|hasReveal|servedNoBets) == hasReveal
 }
 
-// Neighbours returns the seeds that decide the phase of an unrevealed seed: the one before it, the
-// two after it, and the last one that its channel has played.
-func (s *State) Neighbours(id SeedID) (ids []SeedID) {
-	record := s.seed(id)
-	for _, other := range []SeedID{
-		record.previous, s.seedAt(record.channel, record.seq+1), s.seedAt(record.channel, min(record.seq, maxCount-1)+2),
-		s.seedAt(record.channel, max(record.seq, s.channels.at(record.channel).played)),
-	} {
-		if other != 0 && other != id && !slices.Contains(ids, other) {
-			ids = append(ids, other)
+// AppendProofEntries adds the indexes of all that a verifier needs for a seed, from the log's first
+// size entries: its statements, its rules, the keys behind them and, while the seed is open, the
+// seeds that decide its phase. Indexes may repeat. Newer is as in Seed.
+func (s *State) AppendProofEntries(indexes []uint64, id SeedID, size uint64) (_ []uint64, newer bool) {
+	view, committed := s.Seed(id, size)
+	if !committed {
+		return indexes, true
+	}
+	indexes = s.AppendKeyEntries(view.AppendEntries(indexes), view.Operator, size)
+	if record := s.seed(id); view.Reveal == nil || record.flags&hasReveal == 0 {
+		played := max(record.seq, s.channels.at(record.channel).played)
+		for _, seq := range []uint32{max(record.seq, 1) - 1, record.seq + 1, min(record.seq, maxCount-1) + 2, played} {
+			if other := s.seedAt(record.channel, seq); other != 0 && other != id {
+				if neighbour, committed := s.Seed(other, size); committed {
+					indexes = neighbour.AppendEntries(indexes)
+				}
+			}
 		}
 	}
-	return ids
+	return indexes, view.Newer
 }
 
 // Channel returns up to limit seeds of a channel from a sequence number on, and the number that
@@ -183,12 +190,18 @@ func (s *State) Names() []string {
 	return names
 }
 
-// AppendKeyEntries adds the indexes of the entries that admit or revoke a name's keys.
-func (s *State) AppendKeyEntries(indexes []uint64, name string) []uint64 {
-	if op := s.byName[name]; op != nil {
+// AppendKeyEntries adds the indexes, below size, of the entries that admit or revoke the keys of
+// a name and of the registrar.
+func (s *State) AppendKeyEntries(indexes []uint64, name string, size uint64) []uint64 {
+	for _, op := range []*operator{s.byName[api.Registrar], s.byName[name]} {
+		if op == nil {
+			continue
+		}
 		for _, key := range op.keys {
-			if indexes = append(indexes, key.Admitted.Entry); key.Revoked != nil {
-				indexes = append(indexes, key.Revoked.Entry)
+			for _, at := range []*Position{&key.Admitted, key.Revoked} {
+				if at != nil && at.Entry < size {
+					indexes = append(indexes, at.Entry)
+				}
 			}
 		}
 	}
@@ -204,9 +217,9 @@ func (s *State) FindRules(id api.Hash) (Position, bool) {
 // SeedCount returns the number of commitments, which is also the newest SeedID.
 func (s *State) SeedCount() uint64 { return uint64(s.seeds.count) }
 
-// AppendEntries adds the indexes of the entries that hold the seed's own statements.
+// AppendEntries adds the indexes of the entries that hold the seed's statements and its rules.
 func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
-	indexes = append(indexes, v.Commit.Entry)
+	indexes = append(indexes, v.Rules.Published.Entry, v.Commit.Entry)
 	for _, at := range slices.Concat(v.Starts, v.Mismatches) {
 		indexes = append(indexes, at.Entry)
 	}

@@ -99,6 +99,8 @@ func (s *State) revealLink(st *step, id SeedID, encoding derive.Encoding) *refus
 		return refuse(api.CodeOutOfOrder, "start the chain with its salt before revealing a link")
 	case st.Bets <= from:
 		return refuse(api.CodeOutOfOrder, "a link needs a position above %d, the chain's last", from)
+	case st.Bets > MaxChainLength:
+		return refuse(api.CodeLimit, "a chain has at most %d links", MaxChainLength)
 	case st.Bets-from > MaxChainStep && !s.partial:
 		return refuse(api.CodeLimit, "a link lies at most %d past the chain's last, which is at %d: reveal links in between", MaxChainStep, from)
 	}

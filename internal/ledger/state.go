@@ -21,6 +21,7 @@ const (
 	MaxStarts       = 256       // for one seed
 	MaxMismatches   = 3         // for one seed
 	MaxChainStep    = 1_000_000 // links from one reveal of a chain to the next
+	MaxChainLength  = 1 << 28   // links
 	MaxRules        = 4096      // documents of one operator
 	MaxKeys         = 256       // of one name
 	chainSlipMargin = 1024      // how far past its stated position a link is still recognised
