@@ -72,9 +72,10 @@ func (s *State) Apply(b *Batch, index uint64) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := b.Authenticate(key); err != nil {
-		return Result{}, err
+	if b.signedBy != key && !b.Note.SignedBy(key) {
+		return Result{}, badSignature(key)
 	}
+	b.signedBy = key
 	if index > maxCount || s.seeds.count > maxCount-api.MaxStatements {
 		return Result{}, api.Errorf(api.CodeFrozen, "the log is full: move to a successor log")
 	}

@@ -13,7 +13,7 @@ type Batch struct {
 	Note *api.Note
 
 	lines    []prepared
-	signedBy api.Key // zero until Authenticate succeeds
+	signedBy api.Key // zero until the signature has been checked
 	walks    map[walk]distance
 	wanted   []walk
 }
@@ -74,14 +74,19 @@ func (s *State) PrepareOnly(note *api.Note, keep func(*api.Statement) bool) *Bat
 
 var encodings = [...]derive.Encoding{derive.Text, derive.Bytes}
 
-// Authenticate checks the note's signature with the key that SigningKey returned for it. Apply
-// does so itself where the caller has not.
-func (b *Batch) Authenticate(key api.Key) error {
-	if b.signedBy != key && !b.Note.SignedBy(key) {
-		return api.Errorf(api.CodeBadSignature, "the signature is not %s's for this text: sign every byte before the empty line, the last line break included", key.Name)
+// PrepareSigned is Prepare that first checks the signature, with the key that SigningKey returned.
+// After Prepare alone, Apply checks it.
+func (s *State) PrepareSigned(note *api.Note, key api.Key) (*Batch, error) {
+	if !note.SignedBy(key) {
+		return nil, badSignature(key)
 	}
+	b := s.Prepare(note)
 	b.signedBy = key
-	return nil
+	return b, nil
+}
+
+func badSignature(key api.Key) error {
+	return api.Errorf(api.CodeBadSignature, "the signature is not %s's for this text: sign every byte before the empty line, the last line break included", key.Name)
 }
 
 // ErrWalk is how Apply asks for a call of the batch's Walk, after which it can be tried again.

@@ -27,6 +27,7 @@ type effect struct {
 	// Set by perform, for revert.
 	before       channel
 	previousLink [32]byte
+	listed       bool // it added its entry to its operator's
 }
 
 type effectKind uint8
@@ -68,6 +69,12 @@ func (s *State) perform(e *effect) {
 		s.performCommit(e)
 	default:
 		s.performOnSeed(e)
+	}
+	if e.seed != 0 {
+		op := s.owner(s.seed(e.seed))
+		if e.listed = len(op.entries) == 0 || op.entries[len(op.entries)-1] != e.entry; e.listed {
+			op.entries = append(op.entries, e.entry)
+		}
 	}
 }
 
@@ -129,6 +136,10 @@ func (x *extra) list(kind effectKind) *[]numbered {
 
 // revert undoes the last effect that was performed.
 func (s *State) revert(e *effect) {
+	if e.listed {
+		op := s.owner(s.seed(e.seed))
+		op.entries = op.entries[:len(op.entries)-1]
+	}
 	switch e.kind {
 	case admitKey:
 		op := s.byName[e.key.Name]

@@ -137,6 +137,7 @@ func (s *State) AppendProofEntries(indexes []uint64, id SeedID, size uint64) (_ 
 		for _, seq := range []uint32{max(record.seq, 1) - 1, record.seq + 1, min(record.seq, maxCount-1) + 2, played} {
 			if other := s.seedAt(record.channel, seq); other != 0 && other != id {
 				if neighbour, committed := s.Seed(other, size); committed {
+					neighbour.Starts, neighbour.Mismatches = neighbour.Starts[:min(1, len(neighbour.Starts))], nil
 					indexes = neighbour.AppendEntries(indexes)
 				}
 			}
@@ -179,6 +180,18 @@ func (s *State) Operator(name string) (Operator, bool) {
 		return Operator{}, false
 	}
 	return Operator{op.name, slices.Clone(op.keys), slices.Clone(op.rules), op.seeds}, true
+}
+
+// EntriesOf returns the indexes of up to limit entries about the operator's seeds that lie below
+// an index, the newest first.
+func (s *State) EntriesOf(name string, below uint64, limit int) (indexes []uint64) {
+	if op := s.byName[name]; op != nil {
+		end, _ := slices.BinarySearch(op.entries, uint32(min(below, math.MaxUint32)))
+		for _, index := range slices.Backward(op.entries[max(0, end-limit):end]) {
+			indexes = append(indexes, uint64(index))
+		}
+	}
+	return indexes
 }
 
 // Names returns the names of all operators, in the order of their admission.
@@ -230,3 +243,6 @@ func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
 	}
 	return indexes
 }
+
+// OwnerOf returns the name of the operator that committed a seed.
+func (s *State) OwnerOf(id SeedID) string { return s.owner(s.seed(id)).name }

@@ -40,7 +40,7 @@ type Position struct {
 	Line  int // from 0
 }
 
-// State is what a log's entries add up to. It is not safe for concurrent use, except for Prepare.
+// State is what a log's entries add up to. It is not safe for concurrent use, except for the Prepare methods.
 type State struct {
 	origin  string
 	salt    Salt
@@ -85,6 +85,7 @@ type operator struct {
 	rules   []Rules
 	rulesAt map[api.Hash]uint16
 	seeds   uint64
+	entries []uint32 // those with a statement about one of its seeds
 }
 
 // Key is a key that the registrar has admitted.

@@ -1,0 +1,52 @@
+package log
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+)
+
+// DamageError says that stored data does not fit the log's signed checkpoint.
+type DamageError struct {
+	What    string
+	Derived bool // the entries can make it again
+}
+
+func (e *DamageError) Error() string {
+	if e.Derived {
+		return fmt.Sprintf("the database is damaged: %s\nstop logd and run logd reindex, which rebuilds this from the entries", e.What)
+	}
+	return fmt.Sprintf("the database is damaged: %s\nstop logd, run logd fsck, then logd restore from a backup and a mirror", e.What)
+}
+
+func damaged(format string, args ...any) *DamageError {
+	return &DamageError{What: fmt.Sprintf(format, args...)}
+}
+
+func damagedIndex(format string, args ...any) *DamageError {
+	return &DamageError{What: fmt.Sprintf(format, args...), Derived: true}
+}
+
+// BehindError says that the store lacks entries for which the log has signed. To go on from there
+// would be to sign a fork.
+type BehindError struct {
+	Size   uint64 // of the store
+	Signed uint64
+	Source string // who knows of the signed size
+}
+
+func (e *BehindError) Error() string {
+	state := fmt.Sprintf("holds %d entries, but %s shows that the log has signed for %d: it is a stale copy", e.Size, e.Source, e.Signed)
+	if e.Size >= e.Signed {
+		state = fmt.Sprintf("does not hold the %d entries that %s shows the log to have signed for: it is of another history", e.Signed, e.Source)
+	}
+	return "the database " + state + ", and going on would fork the log\n" +
+		"put the current database back, or run logd restore with a mirror; failing both, start a successor log with a new key"
+}
+
+func unavailable(format string, args ...any) *api.Error {
+	err := api.Errorf(api.CodeUnavailable, format, args...)
+	err.RetryAfter = time.Second
+	return err
+}

@@ -1,0 +1,176 @@
+// Package log is the transparency log: a group-commit sequencer and its read side, over a Store.
+//
+// One goroutine sequences. It takes all waiting submissions, runs them through the ledger, and
+// commits their entries with a new checkpoint in one transaction. Then it raises the high-water
+// mark, and only then does anyone see the checkpoint. There is no timer: a round starts as soon as
+// the last one ends, so rounds grow with the load.
+//
+// Several processes may share a store. Each round starts under the store's write lock by replaying
+// what others have added. The same replay loads a log, and settles a commit of unknown outcome.
+package log
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// Sizes of the caches. A tile takes 16 KiB, and a full batch about 11 KiB.
+const (
+	cachedTiles   = 2048
+	cachedEntries = 512
+)
+
+// Config says what a log is made of.
+type Config struct {
+	Store     Store
+	Key       api.Key // its name is the log's origin
+	Signer    note.Signer
+	Registrar api.Key // the key that may sign the first entry
+	Mark      Mark
+
+	// Poll is how often to look for what other processes have added to the store. Zero is never.
+	Poll time.Duration
+	// Reindex rebuilds tiles and journals from the entries while loading.
+	Reindex bool
+
+	Now     func() time.Time // by default time.Now
+	Logger  *slog.Logger     // by default none
+	OnRound func(RoundStats) // may be nil; runs in the sequencer
+}
+
+// Log is an open log. It is safe for concurrent use.
+type Log struct {
+	config Config
+	self   *verify.Policy // trusts the log's own key
+
+	// state runs ahead of the published size while a round is being committed. The sequencer
+	// writes it under stateMu; others read it, and ignore entries that are not published.
+	stateMu sync.RWMutex
+	state   *ledger.State
+
+	published atomic.Pointer[snapshot]
+	cosigned  atomic.Pointer[verify.Checkpoint]
+	frozen    atomic.Bool
+	damage    atomic.Pointer[DamageError]
+
+	queue   queue
+	tiles   *lru.Cache[tiles.ID, *tiles.Tile]
+	entries *lru.Cache[uint64, []byte]
+
+	stop    context.CancelCauseFunc
+	stopped chan struct{}
+	err     error // why it stopped; set before stopped is closed
+}
+
+// snapshot is the log at one checkpoint. Once published it never changes.
+type snapshot struct {
+	tree       tiles.Tree
+	checkpoint verify.Checkpoint
+	lastTime   time.Time // of the last entry
+	journal    []byte    // of the entries since the last full tile
+	superseded chan struct{}
+}
+
+// Create starts an empty log in the store.
+func Create(ctx context.Context, config Config) error {
+	checkpoint, err := sign(config, tiles.Tree{})
+	if err != nil {
+		return err
+	}
+	identity := Identity{Key: config.Key.String()}
+	rand.Read(identity.Salt[:])
+	return config.Store.Create(ctx, identity, checkpoint.Raw)
+}
+
+// Open loads a log and starts its sequencer. It refuses a store that is damaged, that belongs to
+// another key, or that is behind the high-water mark.
+func Open(ctx context.Context, config Config) (*Log, error) {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	if config.Logger == nil {
+		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	self, err := verify.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", config.Key))
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{config: config, self: self, stopped: make(chan struct{})}
+	l.queue.init()
+	l.tiles, _ = lru.New[tiles.ID, *tiles.Tile](cachedTiles) // fails only for a size below 1
+	l.entries, _ = lru.New[uint64, []byte](cachedEntries)
+	if err := l.load(ctx); err != nil {
+		return nil, err
+	}
+	ctx, l.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	go l.sequence(ctx)
+	return l, nil
+}
+
+var errClosed = errors.New("the log is shutting down")
+
+// Close lets the current round end, and stops the sequencer. It closes neither store nor mark.
+func (l *Log) Close() {
+	l.stop(errClosed)
+	<-l.stopped
+}
+
+// Halt stops the log for a reason that makes it unsafe to sign again.
+func (l *Log) Halt(reason error) { l.stop(reason) }
+
+// Stopped is closed when the sequencer has ended.
+func (l *Log) Stopped() <-chan struct{} { return l.stopped }
+
+// Err returns what stopped the sequencer, or nil if it runs or was closed.
+func (l *Log) Err() error {
+	select {
+	case <-l.stopped:
+		if !errors.Is(l.err, errClosed) {
+			return l.err
+		}
+	default:
+	}
+	return nil
+}
+
+// Key returns the log's key, whose name is its origin.
+func (l *Log) Key() api.Key { return l.config.Key }
+
+// Frozen reports whether the log has been made read-only.
+func (l *Log) Frozen() bool { return l.frozen.Load() }
+
+// Latest returns the newest checkpoint, and a channel that is closed when there is a newer one.
+func (l *Log) Latest() (verify.Checkpoint, <-chan struct{}) {
+	now := l.published.Load()
+	return now.checkpoint, now.superseded
+}
+
+// Cosigned returns the newest checkpoint that witnesses have cosigned, if there is one.
+func (l *Log) Cosigned() (verify.Checkpoint, bool) {
+	if c := l.cosigned.Load(); c != nil {
+		return *c, true
+	}
+	return verify.Checkpoint{}, false
+}
+
+func sign(config Config, tree tiles.Tree) (c verify.Checkpoint, err error) {
+	c = verify.Checkpoint{Origin: config.Key.Name, Size: tree.Size(), Root: tree.Root()}
+	if c.Raw, err = note.Sign(&note.Note{Text: c.Text()}, config.Signer); err != nil {
+		return c, fmt.Errorf("signing the checkpoint: %w", err)
+	}
+	return c, nil
+}

@@ -1,0 +1,233 @@
+// Package sqlite keeps a log in one SQLite file.
+//
+// Every table is keyed by a rising number, so a round only appends. Nothing is keyed by a hash:
+// the index lives in memory, and its journals are appended beside the entries.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/sqlitedb"
+)
+
+const maxConnections = 8
+
+var format = sqlitedb.Format{
+	Name: "log database",
+	ID:   0x53644c67, // "SdLg"
+	Migrations: []string{`
+		CREATE TABLE head (
+			id INTEGER PRIMARY KEY CHECK (id = 1), key TEXT NOT NULL, salt BLOB NOT NULL, checkpoint BLOB NOT NULL,
+			cosigned BLOB, cosigned_size INTEGER NOT NULL DEFAULT 0, frozen INTEGER NOT NULL DEFAULT 0) STRICT;
+		CREATE TABLE entries (idx INTEGER PRIMARY KEY, hash BLOB NOT NULL, entry BLOB NOT NULL) STRICT;
+		CREATE TABLE journals (idx INTEGER PRIMARY KEY, journal BLOB NOT NULL) STRICT;
+		CREATE TABLE tiles (position INTEGER PRIMARY KEY, hashes BLOB NOT NULL) STRICT`,
+	},
+	Pragmas: []string{"page_size(16384)", "wal_autocheckpoint(1024)", "journal_size_limit(67108864)"},
+}
+
+// Store is a log.Store.
+type Store struct {
+	db *sql.DB
+
+	head, swap, addEntry, entries, entryRange, tile *sql.Stmt
+}
+
+// Open opens the file, and creates it if need be.
+func Open(ctx context.Context, path string) (*Store, error) {
+	db, err := sqlitedb.Open(ctx, path, format)
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	s := &Store{db: db}
+	for statement, query := range map[**sql.Stmt]string{
+		&s.head:       "SELECT key, salt, checkpoint, cosigned, frozen FROM head",
+		&s.swap:       "UPDATE head SET checkpoint = ? WHERE checkpoint = ?",
+		&s.addEntry:   "INSERT INTO entries VALUES (?, ?, ?)",
+		&s.entries:    "SELECT idx, hash, entry FROM json_each(?) CROSS JOIN entries ON idx = value",
+		&s.entryRange: "SELECT idx, hash, entry FROM entries WHERE idx BETWEEN ? AND ? ORDER BY idx",
+		&s.tile:       "SELECT hashes FROM tiles WHERE position = ?",
+	} {
+		if *statement, err = db.PrepareContext(ctx, query); err != nil {
+			db.Close()
+			return nil, fmt.Errorf("opening the log database %s: %w", path, err)
+		}
+	}
+	return s, nil
+}
+
+// Close implements log.Store.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Create implements log.Store.
+func (s *Store) Create(ctx context.Context, identity log.Identity, checkpoint []byte) error {
+	result, err := s.db.ExecContext(ctx, "INSERT INTO head (id, key, salt, checkpoint) VALUES (1, ?, ?, ?) ON CONFLICT DO NOTHING",
+		identity.Key, identity.Salt[:], checkpoint)
+	return oneRow(result, err, log.ErrExists)
+}
+
+func oneRow(result sql.Result, err, otherwise error) error {
+	if err != nil {
+		return err
+	}
+	if rows, err := result.RowsAffected(); err != nil || rows == 1 {
+		return err
+	}
+	return otherwise
+}
+
+// Head implements log.Store.
+func (s *Store) Head(ctx context.Context) (log.Head, error) { return readHead(ctx, s.head) }
+
+func readHead(ctx context.Context, query *sql.Stmt) (head log.Head, err error) {
+	var salt []byte
+	err = query.QueryRowContext(ctx).Scan(&head.Key, &salt, &head.Checkpoint, &head.Cosigned, &head.Frozen)
+	if errors.Is(err, sql.ErrNoRows) {
+		return head, log.ErrNoLog
+	}
+	copy(head.Salt[:], salt)
+	return head, err
+}
+
+func (s *Store) transact(ctx context.Context, write func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
+	if err := write(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Append implements log.Store.
+func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, error)) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		head, err := readHead(ctx, tx.StmtContext(ctx, s.head))
+		if err != nil {
+			return err
+		}
+		round, err := build(head)
+		if err != nil || round == nil {
+			return err
+		}
+		addEntry := tx.StmtContext(ctx, s.addEntry)
+		for i, entry := range round.Entries {
+			if _, err := addEntry.ExecContext(ctx, int64(round.First)+int64(i), entry.Hash[:], entry.Bytes); err != nil {
+				return err
+			}
+		}
+		if err := putDerived(ctx, tx, round.Derived); err != nil {
+			return err
+		}
+		result, err := tx.StmtContext(ctx, s.swap).ExecContext(ctx, round.Checkpoint, head.Checkpoint)
+		return oneRow(result, err, log.ErrMoved)
+	})
+}
+
+// tilePosition keeps the tiles of one level in order, and those of level 0 last.
+func tilePosition(level int, index uint64) int64 { return int64(index) - int64(level)<<56 }
+
+func putDerived(ctx context.Context, tx *sql.Tx, derived log.Derived) error {
+	for _, tile := range derived.Tiles {
+		if _, err := tx.ExecContext(ctx, "REPLACE INTO tiles VALUES (?, ?)", tilePosition(tile.Level, tile.Index), tile.Hashes); err != nil {
+			return err
+		}
+	}
+	for _, journal := range derived.Journals {
+		if _, err := tx.ExecContext(ctx, "REPLACE INTO journals VALUES (?, ?)", journal.Index, journal.Bytes); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// PutDerived implements log.Store.
+func (s *Store) PutDerived(ctx context.Context, derived log.Derived) error {
+	return s.transact(ctx, func(tx *sql.Tx) error { return putDerived(ctx, tx, derived) })
+}
+
+// SetCosigned implements log.Store.
+func (s *Store) SetCosigned(ctx context.Context, size uint64, checkpoint []byte) error {
+	_, err := s.db.ExecContext(ctx, "UPDATE head SET cosigned = ?1, cosigned_size = ?2 WHERE cosigned_size <= ?2", checkpoint, size)
+	return err
+}
+
+// SetFrozen implements log.Store.
+func (s *Store) SetFrozen(ctx context.Context, frozen bool) error {
+	result, err := s.db.ExecContext(ctx, "UPDATE head SET frozen = ?", frozen)
+	return oneRow(result, err, log.ErrNoLog)
+}
+
+// Entries implements log.Store.
+func (s *Store) Entries(ctx context.Context, indexes []uint64) ([]log.Entry, error) {
+	if len(indexes) == 0 {
+		return nil, nil
+	}
+	// Reads are short, and watching for cancellation costs the driver a goroutine for each.
+	ctx = context.WithoutCancel(ctx)
+	var rows *sql.Rows
+	var err error
+	if first, last := indexes[0], indexes[len(indexes)-1]; last-first == uint64(len(indexes)-1) {
+		rows, err = s.entryRange.QueryContext(ctx, first, last)
+	} else {
+		list, _ := json.Marshal(indexes) // numbers cannot fail
+		rows, err = s.entries.QueryContext(ctx, string(list))
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	entries := make([]log.Entry, len(indexes))
+	for i := 0; rows.Next(); {
+		var index int64
+		var hash sql.RawBytes
+		var entry []byte
+		if err := rows.Scan(&index, &hash, &entry); err != nil {
+			return nil, err
+		}
+		for i < len(indexes)-1 && indexes[i] < uint64(index) {
+			i++
+		}
+		entries[i].Bytes = entry
+		copy(entries[i].Hash[:], hash)
+	}
+	return entries, rows.Err()
+}
+
+// Tile implements log.Store.
+func (s *Store) Tile(ctx context.Context, level int, index uint64) (hashes []byte, err error) {
+	err = s.tile.QueryRowContext(context.WithoutCancel(ctx), tilePosition(level, index)).Scan(&hashes)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return hashes, err
+}
+
+// Journals implements log.Store.
+func (s *Store) Journals(ctx context.Context, count uint64, visit func(log.Journal) error) error {
+	rows, err := s.db.QueryContext(ctx, "SELECT idx, journal FROM journals WHERE idx < ? ORDER BY idx", count)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var index uint64
+		var journal sql.RawBytes
+		if err := rows.Scan(&index, &journal); err != nil {
+			return err
+		}
+		if err := visit(log.Journal{Index: index, Bytes: journal}); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

@@ -1,0 +1,103 @@
+package log
+
+import (
+	"context"
+	"errors"
+
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/tiles"
+)
+
+// Store keeps a log durably. It is safe for concurrent use, by several processes too. Whatever it
+// returns is checked before use, as a disk can flip a bit.
+type Store interface {
+	// Create starts a log in an empty store, or gives ErrExists.
+	Create(ctx context.Context, identity Identity, checkpoint []byte) error
+	// Head returns what was last committed, or ErrNoLog.
+	Head(ctx context.Context) (Head, error)
+
+	// Append takes the store's write lock, gives build the current head, and commits the round
+	// that build returns in one durable transaction, provided that the checkpoint is still that
+	// head's. A nil round commits nothing. Build may read from the store. After an error the round
+	// may or may not have been committed.
+	Append(ctx context.Context, build func(Head) (*Round, error)) error
+	// SetCosigned keeps a cosigned checkpoint, unless one of a larger size is there.
+	SetCosigned(ctx context.Context, size uint64, checkpoint []byte) error
+	// SetFrozen sets Head.Frozen, under the write lock.
+	SetFrozen(ctx context.Context, frozen bool) error
+	// PutDerived writes tiles and journals over those that are there.
+	PutDerived(ctx context.Context, derived Derived) error
+
+	// Entries returns the entries at the indexes, which rise. A missing one has nil Bytes.
+	Entries(ctx context.Context, indexes []uint64) ([]Entry, error)
+	// Tile returns the hashes of a full tile, or nil.
+	Tile(ctx context.Context, level int, index uint64) ([]byte, error)
+	// Journals calls visit with each journal below count, in order. The bytes are valid for the call.
+	Journals(ctx context.Context, count uint64, visit func(Journal) error) error
+
+	Close() error
+}
+
+// Errors of a Store.
+var (
+	ErrNoLog  = errors.New("the database holds no log")
+	ErrExists = errors.New("the database already holds a log")
+	ErrMoved  = errors.New("the log's checkpoint changed under the write lock")
+)
+
+// Identity is fixed when a log is created.
+type Identity struct {
+	Key  string      // the log's verifier key
+	Salt ledger.Salt // secret
+}
+
+// Head is the state of a store.
+type Head struct {
+	Identity
+	Checkpoint []byte
+	Cosigned   []byte // the newest checkpoint that met the witnesses' quorum, or nil
+	Frozen     bool
+}
+
+// Round is what one transaction adds.
+type Round struct {
+	First      uint64 // the index of the first entry
+	Entries    []Entry
+	Checkpoint []byte
+	Derived
+}
+
+// Entry is a leaf. Its hash is stored too, so that damage can be pinned on one entry.
+type Entry struct {
+	Hash  tiles.Hash
+	Bytes []byte
+}
+
+// Derived is data that the entries can make again. It is written once every 256 entries, when a
+// tile fills. The rest of the tree and of the ledger is rebuilt from the last entries at start.
+type Derived struct {
+	Tiles    []Tile
+	Journals []Journal
+}
+
+// Tile is a full tile.
+type Tile struct {
+	Level  int
+	Index  uint64
+	Hashes []byte
+}
+
+// Journal is the ledger's journal of the entries under the level-0 tile of that index.
+type Journal struct {
+	Index uint64
+	Bytes []byte
+}
+
+// Range returns count indexes from first on, for Store.Entries.
+func Range(first, count uint64) []uint64 {
+	indexes := make([]uint64, count)
+	for i := range indexes {
+		indexes[i] = first + uint64(i)
+	}
+	return indexes
+}

@@ -1,0 +1,100 @@
+package log
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+)
+
+// Authenticate parses a note and checks that an admitted key signed it. The error is an *api.Error,
+// unless the context has ended.
+func (l *Log) Authenticate(ctx context.Context, signedNote []byte) (*ledger.Batch, error) {
+	note, err := api.ParseNote(signedNote)
+	if err != nil {
+		return nil, err
+	}
+	key, err := l.signingKey(note)
+	if l.config.Poll > 0 && api.HasCode(err, api.CodeUnknownKey) { // another process may just have admitted it
+		if err = l.Refresh(ctx); err == nil {
+			key, err = l.signingKey(note)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.state.PrepareSigned(note, key)
+}
+
+func (l *Log) signingKey(note *api.Note) (api.Key, error) {
+	size := l.published.Load().tree.Size()
+	l.stateMu.RLock()
+	key, err := l.state.SigningKey(note, size)
+	l.stateMu.RUnlock()
+	if err == nil && size == 0 && key != l.config.Registrar {
+		return api.Key{}, api.Errorf(api.CodeUnknownKey, "only the log's own registrar key can sign its first entry")
+	}
+	return key, err
+}
+
+// Submit logs an authenticated batch, and returns its receipts once they are durable. With a since
+// above 0 it adds the proof that their tree extends the tree of that size.
+func (l *Log) Submit(ctx context.Context, batch *ledger.Batch, since uint64) (*api.Submitted, error) {
+	r := &request{batch: batch}
+	err := l.await(ctx, r)
+	for errors.Is(err, ledger.ErrWalk) {
+		batch.Walk(derive.Encoding.Distance)
+		r = &request{batch: batch}
+		err = l.await(ctx, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	var indexes []uint64
+	for _, line := range r.result.Lines {
+		indexes = append(indexes, line.First.Entry)
+	}
+	slices.Sort(indexes)
+	indexes = slices.Compact(indexes)
+	now := l.published.Load()
+	entries := [][]byte{r.entry}
+	if r.entry == nil || len(indexes) > 1 {
+		if entries, err = l.readEntries(ctx, now, indexes); err != nil {
+			return nil, err
+		}
+	}
+	bundle, err := l.prove(ctx, now, now.checkpoint, indexes, entries, since)
+	if err != nil {
+		return nil, err
+	}
+	answer := &api.Submitted{ReceiptOf: make([]int, len(r.result.Lines)), Logged: r.result.Logged, Consistency: bundle.Consistency}
+	for _, included := range bundle.Entries {
+		answer.Receipts = append(answer.Receipts, &api.Receipt{Inclusion: included, Checkpoint: bundle.Checkpoint})
+	}
+	for i, line := range r.result.Lines {
+		answer.ReceiptOf[i], _ = slices.BinarySearch(indexes, line.First.Entry)
+	}
+	return answer, nil
+}
+
+// Refresh returns once the log has caught up with what other processes had added to the store.
+func (l *Log) Refresh(ctx context.Context) error { return l.await(ctx, &request{}) }
+
+func (l *Log) await(ctx context.Context, r *request) error {
+	done, err := l.queue.join(r)
+	if err != nil {
+		return err
+	}
+	select {
+	case <-done:
+		return r.err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-l.stopped:
+		return unavailable("the log has stopped: send this again later")
+	}
+}
