@@ -1,0 +1,129 @@
+package derive
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+)
+
+// maxExact is the bound below which float64 holds every whole number.
+const maxExact = 1 << maxFieldBits
+
+// formulaBlock computes in float64 with another block's number, then rounds and clamps.
+type formulaBlock struct {
+	formulaDocument
+	x       node
+	program program
+}
+
+type formulaDocument struct {
+	tag
+	X       json.RawMessage `json:"x"`
+	Formula string          `json:"formula"`
+	Round   string          `json:"round"`
+	Min     *int64          `json:"min"`
+	Max     *int64          `json:"max"`
+	Bust    *struct {
+		OneIn uint64 `json:"one_in"`
+		Gives int64  `json:"gives"`
+	} `json:"bust"`
+}
+
+func (g *Game) compileFormula(data []byte) (node, error) {
+	b := &formulaBlock{formulaDocument: formulaDocument{Round: "down"}}
+	err := decodeStrict(data, &b.formulaDocument)
+	if err != nil {
+		return node{}, err
+	}
+	if b.x, err = g.compileBlock("x", b.X); err != nil {
+		return node{}, err
+	}
+	if b.program, err = g.compileProgram(b.Formula); err != nil {
+		return node{}, fmt.Errorf("formula: %w", err)
+	}
+	clamped := b.Min != nil && b.Max != nil
+	switch {
+	case b.x.depth != 0:
+		return node{}, errors.New("x must be one number, not a list")
+	case clamped && *b.Min > *b.Max:
+		return node{}, errors.New("min is above max")
+	case b.Bust != nil && (b.Bust.OneIn < 2 || b.Bust.OneIn > maxInteger || b.x.draws == 0):
+		return node{}, fmt.Errorf("bust needs a one_in from 2 to %d, and an x that reads a digest", int64(maxInteger))
+	}
+	n := b.x
+	n.block, n.work = b, b.x.work+int64(len(b.program))
+	n.varies = b.x.varies && b.program.usesX() && (!clamped || *b.Min != *b.Max)
+	if b.Bust != nil {
+		n.varies, err = true, checkIntegers("bust.gives", b.Bust.Gives)
+	}
+	return n, errors.Join(err, oneOf("round", b.Round, "down", "nearest"))
+}
+
+func (b *formulaBlock) eval(r *Roller) error {
+	if err := b.x.eval(r); err != nil {
+		return err
+	}
+	result := &r.values[len(r.values)-1]
+	if b.Bust != nil && b.busts(r) {
+		*result, r.unrounded = b.Bust.Gives, math.NaN()
+		return nil
+	}
+	r.unrounded = b.program.run(r, float64(*result))
+	rounded := math.Floor(r.unrounded)
+	if b.Round == "nearest" {
+		rounded = math.Round(r.unrounded)
+	}
+	value := rounded
+	if b.Min != nil {
+		value = max(value, float64(*b.Min))
+	}
+	if b.Max != nil {
+		value = min(value, float64(*b.Max))
+	}
+	if r.tracing {
+		r.note("formula", "with x = %d, %s = %s", *result, b.Formula, showFloat(r.unrounded))
+		r.note("round", "%s: %s", b.Round, showFloat(rounded))
+		if value != rounded {
+			r.note("limit", "held at %s", showFloat(value))
+		}
+	}
+	if math.IsNaN(value) || math.Abs(value) >= maxExact {
+		return fmt.Errorf("the rules' formula gives %g for x = %d, which cannot be an outcome", value, *result)
+	}
+	*result = int64(value)
+	return nil
+}
+
+// busts reports whether the whole digest, as one number, is a multiple of the bust's odds.
+func (b *formulaBlock) busts(r *Roller) bool {
+	var remainder uint64
+	for _, digit := range r.digest {
+		remainder = (remainder<<8 | uint64(digit)) % b.Bust.OneIn
+	}
+	if r.tracing {
+		r.note("bust", "the digest mod %d = %d; 0 ends the game at once", b.Bust.OneIn, remainder)
+	}
+	return remainder == 0
+}
+
+func showFloat(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
+
+func (b *formulaBlock) describe() string {
+	text := b.Formula + ", rounded down"
+	if b.Round == "nearest" {
+		text = b.Formula + ", rounded to the nearest"
+	}
+	if b.Min != nil {
+		text += fmt.Sprintf(", at least %d", *b.Min)
+	}
+	if b.Max != nil {
+		text += fmt.Sprintf(", at most %d", *b.Max)
+	}
+	text += ", where x is " + b.x.describe()
+	if b.Bust != nil {
+		text += fmt.Sprintf("; but %d when the digest is a multiple of %d", b.Bust.Gives, b.Bust.OneIn)
+	}
+	return text
+}

@@ -1,0 +1,171 @@
+package derive
+
+import (
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed builtin/*.json
+var builtinFiles embed.FS
+
+// The catalogue holds what is known about each built-in. It may grow, so it is no part of the ids.
+//
+//go:embed catalogue.json
+var catalogueFile []byte
+
+// About is what this program knows of built-in rules, apart from their document.
+type About struct {
+	Summary     string   `json:"summary"`
+	Source      string   `json:"source"`
+	Confirmed   []string `json:"confirmed"`   // games that reproduce published results
+	Unconfirmed []string `json:"unconfirmed"` // games written from a formula alone
+}
+
+var catalogue = sync.OnceValue(func() map[string]About {
+	var entries map[string]About
+	must(json.Unmarshal(catalogueFile, &entries))
+	return entries
+})
+
+// builtins holds a loader for each name, so that a program parses only the rules that it uses.
+var builtins = sync.OnceValue(func() map[string]func() *Rules {
+	files, err := builtinFiles.ReadDir("builtin")
+	must(err)
+	loaders := map[string]func() *Rules{}
+	for _, file := range files {
+		loaders[strings.TrimSuffix(file.Name(), ".json")] = sync.OnceValue(func() *Rules {
+			document, err := builtinFiles.ReadFile("builtin/" + file.Name())
+			must(err)
+			rules, err := Parse(document)
+			must(err)
+			return rules
+		})
+	}
+	return loaders
+})
+
+// must panics on an error that only a broken build can cause.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+// BuiltinNames returns the names of the built-in rules in alphabetical order, without parsing any.
+func BuiltinNames() []string {
+	var names []string
+	for name := range builtins() {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Builtin returns the built-in rules of that name.
+func Builtin(name string) (*Rules, bool) {
+	load, ok := builtins()[name]
+	if !ok {
+		return nil, false
+	}
+	return load(), true
+}
+
+// BuiltinByID returns the built-in rules with that id.
+func BuiltinByID(id [32]byte) (*Rules, bool) {
+	for _, name := range BuiltinNames() {
+		if rules, _ := Builtin(name); rules.id == id {
+			return rules, true
+		}
+	}
+	return nil, false
+}
+
+// Builtins returns all built-in rules, by name.
+func Builtins() []*Rules {
+	var all []*Rules
+	for _, name := range BuiltinNames() {
+		all = append(all, builtins()[name]())
+	}
+	return all
+}
+
+// IsBuiltin reports whether the document is, byte for byte, one that ships with this program.
+func (r *Rules) IsBuiltin() bool {
+	builtin, ok := Builtin(r.name) // the name is part of what is hashed, so no other can have the id
+	return ok && builtin.id == r.id
+}
+
+// About returns what is known of built-in rules, and false for any others.
+func (r *Rules) About() (About, bool) {
+	if !r.IsBuiltin() {
+		return About{}, false
+	}
+	about := catalogue()[r.name]
+	about.Confirmed, about.Unconfirmed = append([]string{}, about.Confirmed...), []string{}
+	for _, game := range r.Games() {
+		if !slices.Contains(about.Confirmed, game) {
+			about.Unconfirmed = append(about.Unconfirmed, game)
+		}
+	}
+	return about, true
+}
+
+// Confirmed reports whether the rules are built in and at least one game is confirmed.
+func (r *Rules) Confirmed() bool {
+	return r.IsBuiltin() && len(catalogue()[r.name].Confirmed) > 0
+}
+
+// Confirmed reports whether the game is built in and reproduces published results. Otherwise a
+// mismatch may be the formula's fault.
+func (g *Game) Confirmed() bool {
+	return g.rules.IsBuiltin() && slices.Contains(catalogue()[g.rules.name].Confirmed, g.name)
+}
+
+// Load returns the built-in rules of that name, in any letter case, or else those in that file.
+func Load(nameOrPath string, readFile func(string) ([]byte, error)) (*Rules, error) {
+	if rules, ok := Builtin(strings.ToLower(nameOrPath)); ok {
+		return rules, nil
+	}
+	document, err := readFile(nameOrPath)
+	if errors.Is(err, fs.ErrNotExist) {
+		hint := "the built-in rules are: " + strings.Join(BuiltinNames(), ", ")
+		if near := nearNames(nameOrPath); len(near) > 0 {
+			hint = "did you mean " + strings.Join(near, " or ") + "?"
+		}
+		return nil, fmt.Errorf("%.200q is neither built-in rules nor a file\n%s", nameOrPath, hint)
+	}
+	if err != nil {
+		return nil, err
+	}
+	rules, err := Parse(document)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", nameOrPath, err)
+	}
+	return rules, nil
+}
+
+func nearNames(typed string) []string {
+	typed = foldName(typed)
+	return slices.DeleteFunc(BuiltinNames(), func(name string) bool {
+		name = foldName(name)
+		related := len(typed) >= 3 && strings.Contains(name, typed) || strings.HasPrefix(typed, name)
+		return !related && !withinEdits(name, typed, min(2, len(name)/2))
+	})
+}
+
+// withinEdits reports whether so many insertions, deletions and changes turn a into b.
+func withinEdits(a, b string, edits int) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" {
+		return len(a)+len(b) <= edits
+	}
+	return edits > 0 && (withinEdits(a[1:], b, edits-1) || withinEdits(a, b[1:], edits-1) || withinEdits(a[1:], b[1:], edits-1))
+}

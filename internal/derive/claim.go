@@ -1,0 +1,161 @@
+package derive
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const maxClaimLength = 64 << 10
+
+// Matches reports whether a result that a casino showed is this outcome. An error means that the
+// claim cannot be read as a result of this game, which says nothing against the casino.
+//
+// Numbers are compared at the game's own precision. Floating-point noise passes, and so do further
+// digits where the game rounds down; a claim with fewer digits is the number that it says. A list
+// is JSON, or values between commas or spaces, or what String prints. Sets match in any order.
+func (o Outcome) Matches(claimed string) (bool, error) {
+	switch {
+	case o.display == nil:
+		return false, errors.New("there is no outcome to compare with")
+	case len(claimed) > maxClaimLength:
+		return false, fmt.Errorf("the claimed result is longer than %d bytes", maxClaimLength)
+	case o.display.Depth == 0:
+		units, err := o.display.readValue(strings.TrimFunc(claimed, func(r rune) bool { return r == '"' || unicode.IsSpace(r) }))
+		return err == nil && o.matchesNumber(units), err
+	}
+	var buffer [64]int64
+	values, regular, err := o.readList(buffer[:0], claimed)
+	if err != nil || !regular {
+		return false, err
+	}
+	shorter := min(len(values), len(o.values))
+	agrees := o.agrees(values[:shorter])
+	// The first cards of a hand, or the first levels of a tower, neither match nor contradict.
+	if isSet := o.display.AnyOrder && o.display.Depth == 1; agrees && len(values) != len(o.values) && !isSet {
+		return false, fmt.Errorf("the claimed result has %d values and the game gives %d, though they begin alike: give the whole result, or check the game's parameters", len(values), len(o.values))
+	}
+	return agrees && len(values) == len(o.values), nil
+}
+
+// agrees reports whether the outcome begins with these values, which it may reorder.
+func (o Outcome) agrees(values []int64) bool {
+	if !o.display.AnyOrder {
+		return slices.Equal(values, o.values[:len(values)])
+	}
+	var buffer [64]int64
+	for start, width := 0, o.rowLength(); start < len(values); start += width {
+		claimed := values[start:min(start+width, len(values))]
+		derived := append(buffer[:0], o.values[start:start+width]...)
+		slices.Sort(claimed)
+		slices.Sort(derived)
+		if !slices.Equal(claimed, derived) {
+			return false
+		}
+	}
+	return true
+}
+
+func (o Outcome) matchesNumber(units float64) bool {
+	derived := float64(o.values[0])
+	if whole, ok := withoutNoise(units); ok {
+		// A value just under a border rounds down, and may be reported with all its digits.
+		return whole == derived || units != whole && math.Abs(units-o.unrounded) <= 1e-12*units
+	}
+	return !math.IsNaN(o.unrounded) && (math.Floor(units) == derived || math.Floor(units) == math.Floor(o.unrounded))
+}
+
+// withoutNoise returns the whole number that units stands for, if only the noise of a float32 or a
+// float64 lies between them.
+func withoutNoise(units float64) (float64, bool) {
+	whole := math.Round(units)
+	return whole, math.Abs(units-whole) <= min(0.01, max(1e-9, 1.2e-7*math.Abs(whole)))
+}
+
+// readList appends a claim's values. It is not regular if it has rows of another length than the
+// outcome's, or a value that lies between the game's.
+func (o Outcome) readList(values []int64, claimed string) (_ []int64, regular bool, err error) {
+	const rowEnds, separators = "])}|;/\n", "[({,\"' \t\r\u00a0"
+	regular = true
+	rowStart, wordStart := 0, 0
+	for i, r := range claimed + "]" {
+		endsRow := strings.ContainsRune(rowEnds, r)
+		if !endsRow && !strings.ContainsRune(separators, r) {
+			continue
+		}
+		if word := claimed[wordStart:i]; word != "" {
+			units, err := o.display.readValue(word)
+			if err != nil {
+				return nil, false, err
+			}
+			whole, ok := withoutNoise(units)
+			values, regular = append(values, int64(whole)), regular && ok
+		}
+		wordStart = i + len(string(r))
+		if length := len(values) - rowStart; endsRow && length > 0 && o.display.Depth == 2 {
+			flat := rowStart == 0 && strings.Trim(claimed[i:], rowEnds+separators) == ""
+			rowStart, regular = len(values), regular && (length == o.width || flat)
+		}
+	}
+	if len(values) == 0 {
+		return nil, false, errors.New("the claimed result is empty")
+	}
+	return values, regular, nil
+}
+
+// readValue returns a label's value, or a number in units of 10^-Places.
+func (d *display) readValue(word string) (float64, error) {
+	if d.spellings != nil {
+		const emojiStyle = "\ufe0f" // phones put it after a suit
+		if value, ok := d.spellings[strings.ToLower(strings.ReplaceAll(word, emojiStyle, ""))]; ok {
+			return float64(value), nil
+		}
+	}
+	number := word
+	if d.Kind == ShowMultiplier {
+		number = strings.Trim(number, "xX× ")
+	}
+	if strings.Contains(number, ",") {
+		var ok bool
+		if number, ok = d.withoutCommas(number); !ok {
+			return 0, fmt.Errorf("the comma in the claimed result %.40q is ambiguous: write it with a decimal point and no grouping", word)
+		}
+	}
+	value, err := strconv.ParseFloat(number, 64)
+	unit := float64(powersOfTen[d.Places])
+	units := float64(value * unit)
+	if err != nil || strings.Trim(number, "0123456789.eE+-") != "" || math.Abs(units) >= maxExact {
+		return 0, fmt.Errorf("%.40q is not a result of this game, whose values look like %s", word, d.appendValue(nil, d.First+2*powersOfTen[d.Places]))
+	}
+	if whole := math.Round(units); whole/unit == value {
+		return whole, nil // written with the game's places or fewer
+	}
+	return units, nil
+}
+
+// withoutCommas rewrites "97,86", "1,234.56" or "1.234,56" for ParseFloat.
+func (d *display) withoutCommas(number string) (string, bool) {
+	comma, point := strings.LastIndexByte(number, ','), strings.LastIndexByte(number, '.')
+	threeDigits := len(number)-comma == 4
+	grouping, end := ",", len(number)
+	switch {
+	case point > comma:
+		end = point
+	case point >= 0:
+		grouping, end = ".", comma
+	case d.Places == 0 || strings.Count(number, ",") > 1:
+	case threeDigits && d.Places != 3:
+		return "", false
+	default:
+		grouping, end = ".", comma
+	}
+	groups := strings.Split(number[:end], grouping)
+	if slices.ContainsFunc(groups[1:], func(group string) bool { return len(group) != 3 }) {
+		return "", false
+	}
+	return strings.Join(groups, "") + strings.Replace(number[end:], ",", ".", 1), true
+}

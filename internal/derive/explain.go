@@ -1,0 +1,62 @@
+package derive
+
+import (
+	"fmt"
+	"unicode/utf8"
+)
+
+// Step is one line of a derivation.
+type Step struct {
+	Label string `json:"label"` // one word: key, message, digest, field, draw, formula, outcome...
+	Text  string `json:"text"`
+}
+
+// Explain rolls a nonce and returns every step on the way; the last is the outcome. With an error,
+// it returns the steps that led there.
+func (r *Roller) Explain(nonce uint64) ([]Step, error) {
+	r.tracing, r.trace = true, nil
+	outcome, err := r.Roll(nonce)
+	r.tracing = false
+	if err != nil {
+		return r.trace, err
+	}
+	if places := r.game.display.Places; places > 0 && len(outcome.values) == 1 {
+		r.note("scale", "%d / %d = %s", outcome.values[0], powersOfTen[places], appendDecimal(nil, outcome.values[0], places))
+	}
+	r.note("outcome", "%s", outcome)
+	return r.trace, nil
+}
+
+// note records a step. Callers test r.tracing first, because passing the arguments allocates.
+func (r *Roller) note(label, format string, args ...any) {
+	r.trace = append(r.trace, Step{label, fmt.Sprintf(format, args...)})
+}
+
+func (r *Roller) noteInputs(step *boundStep, counter uint64) {
+	if step.keyed && (step.keyVaries || r.digests == 0) {
+		r.note("key", "%s", showBytes(step.key.expand(nil, r.nonce, counter, r.digest)))
+	}
+	r.note("message", "%s", showBytes(r.text))
+}
+
+func (r *Roller) noteField(field uint64, width uint, limit uint64) {
+	verdict := ""
+	if field >= limit {
+		verdict = fmt.Sprintf(", rejected: not below %d", limit)
+	} else if limit < 1<<r.stream.Bits {
+		verdict = fmt.Sprintf(", accepted: below %d", limit)
+	}
+	if width%4 == 0 {
+		r.note("field", "%0*x = %d%s", int(width/4), field, field, verdict)
+	} else {
+		r.note("field", "%d bits = %d%s", width, field, verdict)
+	}
+}
+
+// showBytes quotes text, so that stray white space shows, and writes anything else in hexadecimal.
+func showBytes(data []byte) string {
+	if utf8.Valid(data) {
+		return fmt.Sprintf("%q", data)
+	}
+	return fmt.Sprintf("bytes %x", data)
+}
