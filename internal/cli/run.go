@@ -119,3 +119,19 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	group.AddCommand(commands...)
 	return group
 }
+
+// ExitIf gives an error that status, and passes nil through.
+func ExitIf(status int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return Exit(status, err)
+}
+
+// IfSet returns a flag's value if the user gave the flag, and otherwise nil.
+func IfSet[T any](cmd *cobra.Command, flag string, value T) *T {
+	if !cmd.Flags().Changed(flag) {
+		return nil
+	}
+	return &value
+}

@@ -167,6 +167,17 @@ func (l *Log) Cosigned() (verify.Checkpoint, bool) {
 	return verify.Checkpoint{}, false
 }
 
+// Current returns the checkpoint to serve: the cosigned one where it is the newest or where the
+// reader needs witnesses, and otherwise the newest.
+func (l *Log) Current(witnessed bool) verify.Checkpoint {
+	cosigned, exists := l.Cosigned()
+	latest, _ := l.Latest()
+	if exists && (witnessed || cosigned.Size == latest.Size) {
+		return cosigned
+	}
+	return latest
+}
+
 func sign(config Config, tree tiles.Tree) (c verify.Checkpoint, err error) {
 	c = verify.Checkpoint{Origin: config.Key.Name, Size: tree.Size(), Root: tree.Root()}
 	if c.Raw, err = note.Sign(&note.Note{Text: c.Text()}, config.Signer); err != nil {

@@ -58,11 +58,8 @@ func (l *Log) lookUp(ctx context.Context, view View, choose func(*selection)) (*
 			return nil, err
 		}
 	}
-	under, witnessed := l.Cosigned()
+	under := l.Current(view.Witnessed)
 	now := l.published.Load()
-	if witnessed = witnessed && view.Witnessed; !witnessed {
-		under = now.checkpoint
-	}
 	s := selection{state: l.state, size: under.Size}
 	l.stateMu.RLock()
 	choose(&s)
@@ -78,7 +75,7 @@ func (l *Log) lookUp(ctx context.Context, view View, choose func(*selection)) (*
 	if err != nil {
 		return nil, err
 	}
-	bundle.More, bundle.Pending = s.more, s.pending && witnessed
+	bundle.More, bundle.Pending = s.more, s.pending && view.Witnessed
 	return bundle, nil
 }
 

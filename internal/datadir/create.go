@@ -1,0 +1,95 @@
+package datadir
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/keys"
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// Name says what a log is called and where it is found.
+type Name struct {
+	Origin   string // by default the URL without its scheme; it never changes
+	URL      string // the public one, if it was given
+	LocalURL string // where this process listens
+}
+
+func (n Name) url() string { return strings.TrimRight(cmp.Or(n.URL, n.LocalURL), "/") }
+
+func (f *Folder) create(ctx context.Context, name Name) error {
+	_, address, _ := strings.Cut(name.url(), "://")
+	if !strings.HasPrefix(name.url(), "http") || address == "" {
+		return fmt.Errorf("the log's URL must start with https:// or http://, and %q does not", name.url())
+	}
+	origin := cmp.Or(name.Origin, address)
+	if err := api.CheckOrigin(origin); err != nil {
+		return err
+	}
+	signer, err := loadOrGenerate(ctx, f.logKey(), f.Key == "", origin)
+	if err != nil {
+		return err
+	}
+	registrar, err := loadOrGenerate(ctx, f.registrarKey(), f.RegistrarKey == "", api.Registrar)
+	if err != nil {
+		return err
+	}
+	if err := writePublic(f.Path(registrarPubFile), registrar.Key.String()+"\n"); err != nil {
+		return err
+	}
+	f.Config.Key, f.Config.Signer, f.Config.Registrar = signer.Key, signer, registrar.Key
+	return log.Create(ctx, f.Config)
+}
+
+// loadOrGenerate makes a missing key only at its default place: elsewhere it is a typing error.
+func loadOrGenerate(ctx context.Context, reference string, isDefault bool, name string) (*keys.Signer, error) {
+	if isDefault && !exists(reference) {
+		if _, err := keys.Generate(reference, name, os.Getenv(keys.PassphraseVariable) != ""); err != nil {
+			return nil, err
+		}
+	}
+	return keys.Load(ctx, reference, name)
+}
+
+const policyTemplate = `# The trust policy for this log, in the C2SP tlog-policy format. Give it to everyone who uses the log.
+log %s %s
+quorum none
+`
+
+// updatePolicy writes the policy, or makes its URL follow a new public URL or local port.
+func (f *Folder) updatePolicy(name Name) error {
+	if name.Origin != "" && name.Origin != f.Config.Key.Name {
+		return fmt.Errorf("this log's origin is %s, and cannot change: leave out --origin, or choose another --data", f.Config.Key.Name)
+	}
+	text := fmt.Sprintf(policyTemplate, f.Config.Key, name.url())
+	if exists(f.Path(PolicyFile)) {
+		policy, old, err := f.Options.Policy()
+		if err != nil {
+			return err
+		}
+		listed := policy.Logs[0].URL
+		if listed == "" || listed == name.url() || (name.URL == "" && !strings.Contains(listed, "://127.0.0.1:")) {
+			return nil
+		}
+		before, after, _ := strings.Cut(string(old), policy.Logs[0].Key.String())
+		text = before + policy.Logs[0].Key.String() + strings.Replace(after, listed, name.url(), 1)
+	}
+	if _, err := verify.ParsePolicy([]byte(text)); err != nil {
+		return err
+	}
+	return writePublic(f.Path(PolicyFile), text)
+}
+
+func writePublic(path, text string) error {
+	if err := atomic.WriteFile(path, strings.NewReader(text)); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o644)
+}

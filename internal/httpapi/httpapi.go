@@ -1,0 +1,94 @@
+// Package httpapi holds what the project's HTTP servers share: errors as JSON, bounded request
+// bodies, time-outs and an orderly end.
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"math"
+	"net/http"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/seedlog/seedlog/api"
+)
+
+// statuses ties error codes to HTTP statuses. Any other code is a bad request.
+var statuses = map[api.Code]int{
+	api.CodeRefused:      http.StatusUnprocessableEntity,
+	api.CodeTooLarge:     http.StatusRequestEntityTooLarge,
+	api.CodeUnauthorized: http.StatusUnauthorized,
+	api.CodeUnknownKey:   http.StatusForbidden,
+	api.CodeRevokedKey:   http.StatusForbidden,
+	api.CodeBadSignature: http.StatusForbidden,
+	api.CodeFrozen:       http.StatusGone,
+	api.CodeNotFound:     http.StatusNotFound,
+	api.CodeRateLimited:  http.StatusTooManyRequests,
+	api.CodeUnavailable:  http.StatusServiceUnavailable,
+	api.CodeInternal:     http.StatusInternalServerError,
+}
+
+// NewEcho returns a router that answers every error with an api.Error. It logs the errors that are
+// its own fault, and tells the client nothing of them.
+func NewEcho(logger *slog.Logger) *echo.Echo {
+	e := echo.New()
+	e.IPExtractor = echo.ExtractIPDirect()
+	e.HTTPErrorHandler = func(err error, c echo.Context) {
+		if c.Response().Committed {
+			return
+		}
+		status, answer := describe(err)
+		if answer.Code == api.CodeInternal && logger != nil {
+			logger.Error("a request failed", "route", c.Path(), "error", err)
+		}
+		header := c.Response().Header()
+		header.Set(echo.HeaderCacheControl, "no-store")
+		if answer.RetryAfter > 0 {
+			header.Set(echo.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(answer.RetryAfter.Seconds()))))
+			header.Set(echo.HeaderAccessControlExposeHeaders, echo.HeaderRetryAfter)
+		}
+		_ = c.JSON(status, answer) // the client has gone
+	}
+	return e
+}
+
+func describe(err error) (status int, answer *api.Error) {
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok && routing.Code < http.StatusInternalServerError {
+		if routing.Code == http.StatusNotFound {
+			return routing.Code, api.Errorf(api.CodeNotFound, "there is no such route: see /openapi.yaml")
+		}
+		return routing.Code, api.Errorf(api.CodeBadRequest, "%v", routing.Message)
+	}
+	answer, known := errors.AsType[*api.Error](err)
+	switch {
+	case known:
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		answer = api.Errorf(api.CodeUnavailable, "the request ran out of time: sending it again is safe")
+	default:
+		answer = api.Errorf(api.CodeInternal, "the server has a fault, which its own log names")
+	}
+	if status, known = statuses[answer.Code]; !known {
+		status = http.StatusBadRequest
+	}
+	return status, answer
+}
+
+// ReadBody returns a request's body, or refuses one of more than limit bytes.
+func ReadBody(c echo.Context, limit int) ([]byte, error) {
+	request := c.Request()
+	var err error = &http.MaxBytesError{}
+	var body bytes.Buffer
+	if request.ContentLength <= int64(limit) {
+		body.Grow(int(request.ContentLength) + bytes.MinRead)
+		_, err = body.ReadFrom(http.MaxBytesReader(c.Response().Writer, request.Body, int64(limit)))
+	}
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, api.Errorf(api.CodeTooLarge, "the body is larger than %d bytes: send less at a time", limit)
+	} else if err != nil {
+		return nil, api.Errorf(api.CodeBadRequest, "the body did not arrive whole and in time")
+	}
+	return body.Bytes(), nil
+}
