@@ -1,5 +1,220 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"errors"
+	"fmt"
 
-func (a *app) formulaCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+// longestChain is the default bound on a walk to a terminating hash.
+const longestChain = 100_000_000
+
+func (a *app) formulaCommands() []*cobra.Command {
+	return []*cobra.Command{a.rollCommand(), a.rulesCommand()}
+}
+
+type rollFlags struct {
+	seedFlags
+	rules, game, hash string
+	nonces            nonceFlag
+	expect            []string
+	explain           bool
+	maxLinks          uint64
+}
+
+func (a *app) rollCommand() *cobra.Command {
+	var f rollFlags
+	cmd := &cobra.Command{
+		Use:   "roll --rules NAME|FILE --server-seed SEED [flags]",
+		Short: "Derive outcomes from revealed seeds, without a log",
+		Long: `Derive the outcomes of a game from its revealed seeds. Nothing leaves this machine.
+
+This shows what the seeds give. It does not show that the casino committed to them
+before you played: "logcli verify" checks that against the log.
+
+The status is 1 if --hash or --expect does not match.`,
+		Example: `  logcli roll --rules classic --server-seed b7e3c91f4a2d8e6015f9c3a7d4e8b2f6 \
+    --client-seed shattered-demo-42 --nonce 38 --explain
+  logcli roll --rules stake --game mines --param mines=3 --server-seed SEED --client-seed mine --nonce 0-99
+  logcli roll --rules bustabit --server-seed GAME_HASH --salt BLOCK_HASH --expect 38.65`,
+		Args: cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd, a.json) },
+	}
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.rules, "rules", "", "built-in rules or a rules document, as `NAME|FILE`; see \"logcli rules list\"")
+	flags.StringVar(&f.game, "game", "", "the `GAME`, where the rules have several")
+	flags.Var(&f.nonces, "nonce", "the bet's number, or a range such as 0-99")
+	flags.StringVar(&f.hash, "hash", "", "check first that the server seed opens this `HASH`; for a chain, its terminating hash")
+	flags.StringArrayVar(&f.expect, "expect", nil, "the `RESULT` that the casino showed; for a range, once for each nonce")
+	flags.BoolVar(&f.explain, "explain", false, "show every step from the seeds to the outcome")
+	flags.Uint64Var(&f.maxLinks, "max-links", longestChain, "follow a chain for at most `N` links in search of --hash")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rules", completeRules))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("game", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		rules, err := loadRules(f.rules)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		return rules.Games(), cobra.ShellCompDirectiveNoFileComp
+	}))
+	return cmd
+}
+
+func (f *rollFlags) run(cmd *cobra.Command, asJSON bool) error {
+	game, err := f.chooseGame(cmd)
+	if err != nil {
+		return err
+	}
+	in, err := f.inputs()
+	if err != nil {
+		return err
+	}
+	roller, err := game.Roller(in)
+	if err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("hash") {
+		if err := f.checkCommitment(cmd, game.Rules().Envelope()); err != nil {
+			return err
+		}
+	}
+	noteCaveats(cmd, game, in)
+	printer := rollPrinter{out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), json: asJSON, alone: f.nonces.Single(), numbered: game.UsesNonce()}
+	status := cli.OK
+	for nonce := range f.nonces.All() {
+		var line rollLine
+		if line, err = f.rollOne(game, roller, in, nonce); err == nil {
+			err = printer.print(&line)
+		}
+		if err != nil {
+			break
+		}
+		if line.Matches != nil && !*line.Matches {
+			status = cli.Failed
+		}
+	}
+	if err = errors.Join(err, printer.out.Flush()); err != nil {
+		return err
+	}
+	return cli.Exit(status, nil)
+}
+
+// chooseGame also refuses flags that do not go with the game, before any work.
+func (f *rollFlags) chooseGame(cmd *cobra.Command) (*derive.Game, error) {
+	if f.rules == "" {
+		return nil, missingFlag("rules", `"logcli rules list" shows the built-in ones, and "logcli rules detect" finds yours`)
+	}
+	rules, err := loadRules(f.rules)
+	if err != nil {
+		return nil, err
+	}
+	game, err := rules.Game(f.game)
+	switch {
+	case err != nil && f.game == "":
+		return nil, missingFlag("game", err.Error())
+	case err != nil:
+		return nil, err
+	case game.UsesClientSeed() && !cmd.Flags().Changed("client-seed"):
+		return nil, missingFlag("client-seed", "these rules hash it into every bet")
+	case game.UsesSalt() && f.in.Salt == "":
+		return nil, missingFlag("salt", "these rules hash it into every game")
+	case game.UsesNonce() && !f.nonces.given:
+		return nil, missingFlag("nonce", fmt.Sprintf("it is the bet's number, and these rules count from %d", rules.FirstNonce()))
+	case !game.UsesNonce() && !f.nonces.Single():
+		return nil, errors.New("these rules have one outcome for each server seed, so leave --nonce out")
+	case len(f.expect) > 0 && uint64(len(f.expect)-1) != f.nonces.Last-f.nonces.First:
+		return nil, fmt.Errorf("give --expect once for each nonce of %s, in order", f.nonces)
+	}
+	return game, nil
+}
+
+func (f *rollFlags) checkCommitment(cmd *cobra.Command, envelope derive.Envelope) error {
+	hash, err := api.ParseHash(f.hash)
+	if err != nil {
+		return fmt.Errorf("--hash: %w", err)
+	}
+	seed := f.in.ServerSeed
+	slip := derive.CommitmentSlip(envelope, hash, seed)
+	if derive.IsHashAsSeed(envelope, hash, seed) {
+		return errors.New(slip)
+	}
+	if envelope.Kind == derive.Chain {
+		return f.checkChain(cmd, envelope, hash)
+	}
+	got, ok := envelope.Commit.Hash(seed)
+	if ok && got == hash {
+		cli.Notef(cmd, "the server seed opens the hash")
+		return nil
+	}
+	message := "the server seed does not open the hash, so no roll is given"
+	if ok {
+		message += fmt.Sprintf("\nits hash is %x", got)
+	}
+	if slip != "" {
+		message += "\nhint: " + slip
+	}
+	return cli.Exit(cli.Failed, errors.New(message))
+}
+
+func (f *rollFlags) checkChain(cmd *cobra.Command, envelope derive.Envelope, terminating api.Hash) error {
+	if err := envelope.Fits(f.in.ServerSeed); err != nil {
+		return fmt.Errorf("--server-seed is not a game's hash: %w", err)
+	}
+	link, err := api.ParseHash(f.in.ServerSeed)
+	if err != nil {
+		return err
+	}
+	bar := cli.Progress("following the chain", -1)
+	links, found := envelope.Commit.Trace(link, terminating, f.maxLinks, func(steps uint64) { _ = bar.Set64(int64(steps)) })
+	_ = bar.Finish() // a bar that cannot be drawn does not change the answer
+	if !found {
+		return cli.Exit(cli.Failed, fmt.Errorf("the game's hash does not lead to that terminating hash within %d links, so no roll is given\nif the chain is longer, raise --max-links", f.maxLinks))
+	}
+	cli.Notef(cmd, "the game's hash leads to the terminating hash in %d links", links)
+	return nil
+}
+
+func noteCaveats(cmd *cobra.Command, game *derive.Game, in derive.Inputs) {
+	rules := game.Rules()
+	if rules.IsBuiltin() && !game.Confirmed() {
+		cli.Notef(cmd, "%s %s is unconfirmed: no published result has been checked against this formula", rules.Name(), game.Name())
+	}
+	if err := rules.Unsafe(); err != nil {
+		cli.Notef(cmd, "these rules are unsafe: %v", err)
+	}
+	if in.ClientSeed != "" && !game.UsesClientSeed() {
+		cli.Notef(cmd, "these rules use no client seed, so --client-seed has no effect")
+	}
+	if in.Salt != "" && !game.UsesSalt() {
+		cli.Notef(cmd, "these rules use no salt, so --salt has no effect")
+	}
+}
+
+func (f *rollFlags) rollOne(game *derive.Game, roller *derive.Roller, in derive.Inputs, nonce uint64) (line rollLine, err error) {
+	line.Nonce = nonce
+	if f.explain {
+		line.Steps, err = roller.Explain(nonce)
+	}
+	if err == nil {
+		line.Outcome, err = roller.Roll(nonce)
+	}
+	if err != nil {
+		return line, fmt.Errorf("nonce %d: %w", nonce, err)
+	}
+	if len(f.expect) == 0 {
+		return line, nil
+	}
+	line.Expected = f.expect[nonce-f.nonces.First]
+	matches, err := line.Outcome.Matches(line.Expected)
+	if err != nil {
+		return line, fmt.Errorf("--expect: %w", err)
+	}
+	line.Matches, line.Hint = &matches, game.Slip(in, nonce, line.Expected)
+	return line, nil
+}

@@ -1,0 +1,200 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+func (a *app) rulesCommand() *cobra.Command {
+	group := cli.Group("rules", "List, read, check and publish the formulas of games",
+		a.rulesListCommand(), a.rulesShowCommand(), a.rulesLintCommand(), a.rulesDetectCommand())
+	group.Example = "  logcli rules list\n  logcli rules show stake --game mines"
+	return group
+}
+
+// rulesSummary is the JSON form of a set of rules.
+type rulesSummary struct {
+	Name        string                    `json:"name"`
+	ID          api.Hash                  `json:"id"`
+	Builtin     bool                      `json:"builtin"`
+	Confirmed   bool                      `json:"confirmed"`
+	Kind        derive.Kind               `json:"kind"`
+	Games       []string                  `json:"games"`
+	Unconfirmed []string                  `json:"unconfirmed_games,omitempty"`
+	Summary     string                    `json:"summary,omitempty"`
+	Source      string                    `json:"source,omitempty"`
+	Params      map[string][]derive.Param `json:"params,omitempty"`
+	Description string                    `json:"description,omitempty"`
+	Unsafe      string                    `json:"unsafe,omitempty"`
+	Document    json.RawMessage           `json:"document,omitempty"`
+}
+
+func summarizeRules(rules *derive.Rules) rulesSummary {
+	about, builtin := rules.About()
+	s := rulesSummary{
+		Name: rules.Name(), ID: rules.ID(), Builtin: builtin, Confirmed: rules.Confirmed(), Kind: rules.Envelope().Kind,
+		Games: rules.Games(), Unconfirmed: about.Unconfirmed, Summary: about.Summary, Source: about.Source,
+		Params: map[string][]derive.Param{},
+	}
+	for _, name := range s.Games {
+		if game, err := rules.Game(name); err == nil && len(game.Params()) > 0 {
+			s.Params[name] = game.Params()
+		}
+	}
+	return s
+}
+
+func (a *app) rulesListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "list",
+		Short: "List the built-in rules and their games",
+		Long: `List the built-in rules and their games.
+
+A confirmed game reproduces published results. An unconfirmed one was written from
+a formula alone, so a mismatch under it may be the formula's fault.`,
+		Example: "  logcli rules list",
+		Args:    cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, rules := range derive.Builtins() {
+				if err := a.printRulesRow(cmd, rules); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+}
+
+func (a *app) printRulesRow(cmd *cobra.Command, rules *derive.Rules) error {
+	if a.json {
+		return cli.PrintJSON(cmd, summarizeRules(rules))
+	}
+	about, _ := rules.About()
+	name, rows := rules.Name(), ""
+	for _, group := range []struct {
+		status string
+		games  []string
+	}{{"confirmed", about.Confirmed}, {"unconfirmed", about.Unconfirmed}} {
+		if len(group.games) > 0 {
+			lead := fmt.Sprintf("%-17s %-6s %-12s ", name, rules.Envelope().Kind, group.status)
+			rows += wrapWords(strings.Join(group.games, ", "), lead, strings.Repeat(" ", len(lead)))
+		}
+	}
+	return cli.Printf(cmd, "%s", rows)
+}
+
+// wrapWords breaks a paragraph into lines, the first behind lead and the others behind indent.
+func wrapWords(paragraph, lead, indent string) string {
+	const width = 100
+	var out strings.Builder
+	line := lead
+	for i, word := range strings.Split(paragraph, " ") {
+		if i > 0 && len(line)+1+len(word) > width {
+			out.WriteString(line + "\n")
+			line = indent
+		} else if i > 0 {
+			line += " "
+		}
+		line += word
+	}
+	return out.String() + line + "\n"
+}
+
+func (a *app) rulesShowCommand() *cobra.Command {
+	var gameName string
+	var document bool
+	cmd := &cobra.Command{
+		Use:   "show NAME|FILE|ID",
+		Short: "Describe rules in plain words",
+		Long:  "Describe built-in rules, a rules document, or the rules that a log holds under an id.",
+		Example: `  logcli rules show classic
+  logcli rules show stake --game limbo
+  logcli rules show classic --document > mine.json`,
+		Args:              cli.Args("the rules' name, file or id"),
+		ValidArgsFunction: completeRules,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			rules, err := a.findRules(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			if document {
+				return a.printRulesDocument(cmd, rules)
+			}
+			return a.showRules(cmd, rules, gameName)
+		},
+	}
+	cmd.Flags().StringVar(&gameName, "game", "", "describe only this `GAME`")
+	cmd.Flags().BoolVar(&document, "document", false, "print the document itself, to start your own from; canonical with --json")
+	cmd.MarkFlagsMutuallyExclusive("game", "document")
+	return cmd
+}
+
+// findRules also takes an id, which it looks up in the log unless the rules are built in.
+func (a *app) findRules(cmd *cobra.Command, nameFileOrID string) (*derive.Rules, error) {
+	id, err := api.ParseHash(nameFileOrID)
+	if err != nil {
+		return loadRules(nameFileOrID)
+	}
+	if rules, ok := derive.BuiltinByID(id); ok {
+		return rules, nil
+	}
+	_ = cmd
+	return nil, fmt.Errorf("no built-in rules have the id %s", id)
+}
+
+func (a *app) printRulesDocument(cmd *cobra.Command, rules *derive.Rules) error {
+	encoder := json.NewEncoder(cmd.OutOrStdout())
+	encoder.SetEscapeHTML(false)
+	if !a.json {
+		encoder.SetIndent("", "  ")
+	}
+	return encoder.Encode(json.RawMessage(rules.Document()))
+}
+
+func (a *app) showRules(cmd *cobra.Command, rules *derive.Rules, gameName string) error {
+	s := summarizeRules(rules)
+	s.Description, s.Document = rules.Describe(), rules.Document()
+	if gameName != "" {
+		game, err := rules.Game(gameName)
+		if err != nil {
+			return err
+		}
+		s.Description = rules.DescribeSeed() + "\n\n" + game.Describe()
+	}
+	if err := rules.Unsafe(); err != nil {
+		s.Unsafe = err.Error()
+	}
+	if a.json {
+		return cli.PrintJSON(cmd, s)
+	}
+	text := fmt.Sprintf("name     %s\nid       %s\n", s.Name, s.ID)
+	row := func(label, value string) { text += wrapWords(value, fmt.Sprintf("%-9s", label), "         ") }
+	switch _, nameTaken := derive.Builtin(s.Name); {
+	case s.Confirmed:
+		row("status", "built in, and confirmed by published results")
+	case s.Builtin:
+		row("status", "built in, but unconfirmed: written from the formula alone")
+	case nameTaken:
+		row("status", "the operator's own rules, NOT the built-in rules of the same name")
+	default:
+		row("status", "the operator's own rules, not built in")
+	}
+	if s.Builtin {
+		row("about", s.Summary)
+		row("source", s.Source)
+	}
+	if s.Unsafe != "" {
+		row("UNSAFE", s.Unsafe)
+	}
+	for paragraph := range strings.SplitSeq(s.Description, "\n\n") {
+		text += "\n" + wrapWords(paragraph, "", "  ")
+	}
+	return cli.Printf(cmd, "%s", text)
+}

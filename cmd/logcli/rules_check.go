@@ -1,0 +1,151 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+func (a *app) rulesLintCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "lint NAME|FILE|ID",
+		Short: "Check rules for outcomes that leak or lean",
+		Long: `Check rules for outcomes that do not depend on the secret, for a key so long that HMAC
+replaces it with the published hash, for biased draws, and more.
+
+The status is 1 for a finding that is unsafe or a warning, 0 for notes alone, and 2 for
+a document that is not valid.`,
+		Example:           "  logcli rules lint mine.json",
+		Args:              cli.Args("the rules' name, file or id"),
+		ValidArgsFunction: completeRules,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			rules, err := a.findRules(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			problems := append([]derive.Problem{}, rules.Lint()...)
+			status, text := cli.OK, ""
+			for _, problem := range problems {
+				text += wrapWords(problem.String(), fmt.Sprintf("%-9s", problem.Severity), "         ")
+				if problem.Severity != derive.SeverityNote {
+					status = cli.Failed
+				}
+			}
+			if status == cli.OK {
+				text += fmt.Sprintf("ok       %s has no fault that lint looks for\n", rules.Name())
+			}
+			if a.json {
+				err = cli.PrintJSON(cmd, map[string]any{"name": rules.Name(), "id": api.Hash(rules.ID()), "ok": status == cli.OK, "problems": problems})
+			} else {
+				err = cli.Printf(cmd, "%s", text)
+			}
+			return errors.Join(err, cli.Exit(status, nil))
+		},
+	}
+}
+
+func (a *app) rulesDetectCommand() *cobra.Command {
+	var seeds seedFlags
+	var nonces nonceFlag
+	var hash string
+	cmd := &cobra.Command{
+		Use:   "detect --server-seed SEED [flags] [NONCE=]RESULT...",
+		Short: "Find the built-in rules that give the results you saw",
+		Long: `Find the built-in rules that give the results you saw, from the revealed seeds.
+
+Give results in the order of play, from --nonce on, or each with its nonce as 38=97.86.
+Three or more rule out chance. For a hash chain, give the hash of the last game.
+
+The status is 1 if no rules fit. That is no evidence against the casino, which may
+have a formula of its own.`,
+		Example: `  logcli rules detect --server-seed b7e3c91f4a2d8e6015f9c3a7d4e8b2f6 \
+    --client-seed shattered-demo-42 --nonce 0 75.65 73.05 38=97.86`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			in, err := seeds.inputs()
+			if err != nil {
+				return err
+			}
+			seen, err := derive.ParseObservations(args, nonces.First)
+			if err != nil {
+				return err
+			}
+			if !nonces.Single() && nonces.Last-nonces.First != uint64(len(seen)-1) {
+				return fmt.Errorf("give one result for each nonce of %s, or only the first nonce", nonces)
+			}
+			fits := derive.Detect(in, seen)
+			if hash != "" {
+				if fits, err = fitsWithHash(fits, hash, in.ServerSeed); err != nil {
+					return err
+				}
+			}
+			return a.printFits(cmd, fits)
+		},
+	}
+	seeds.register(cmd)
+	cmd.Flags().Var(&nonces, "nonce", "the nonce of the first result")
+	cmd.Flags().StringVar(&hash, "hash", "", "the server seed's `HASH`, to tell apart rules that differ only in how they commit")
+	return cmd
+}
+
+func fitsWithHash(fits []derive.Fit, hashText, seed string) ([]derive.Fit, error) {
+	hash, err := api.ParseHash(hashText)
+	if err != nil {
+		return nil, fmt.Errorf("--hash: %w", err)
+	}
+	if asText := (derive.Envelope{Commit: derive.Text}); derive.IsHashAsSeed(asText, hash, seed) {
+		return nil, errors.New(derive.CommitmentSlip(asText, hash, seed))
+	}
+	return slices.DeleteFunc(fits, func(fit derive.Fit) bool {
+		envelope := fit.Game.Rules().Envelope()
+		got, _ := envelope.Commit.Hash(seed)
+		return envelope.Kind == derive.Pair && got != hash
+	}), nil
+}
+
+func (a *app) printFits(cmd *cobra.Command, fits []derive.Fit) error {
+	// Hundreds of games and settings are tried, so a fit has to be this unlikely to mean much.
+	const telling = 1e-5
+	if len(fits) == 0 {
+		return cli.Exit(cli.Failed, errors.New("no built-in rules give these results\ncheck the seeds and nonces; if they are right, the casino's formula needs a document of its own"))
+	}
+	for _, fit := range fits {
+		var err error
+		if a.json {
+			err = cli.PrintJSON(cmd, map[string]any{
+				"rules": fit.Game.Rules().Name(), "game": fit.Game.Name(), "params": fit.Params,
+				"nonce_shift": fit.Shift, "confirmed": fit.Game.Confirmed(), "chance": fit.Chance,
+			})
+		} else {
+			err = cli.Printf(cmd, "%s\n", cli.Safe(describeFit(fit)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if slices.ContainsFunc(fits, func(fit derive.Fit) bool { return fit.Chance > telling }) {
+		cli.Notef(cmd, "so few results can fit by chance: give more to be sure")
+	}
+	return nil
+}
+
+func describeFit(fit derive.Fit) string {
+	words := []string{"--rules", fit.Game.Rules().Name(), "--game", fit.Game.Name()}
+	for _, name := range slices.Sorted(maps.Keys(fit.Params)) {
+		words = append(words, "--param", name+"="+fit.Params[name])
+	}
+	if fit.Shift != 0 {
+		words = append(words, fmt.Sprintf(" (with %+d on every nonce)", fit.Shift))
+	}
+	if !fit.Game.Confirmed() {
+		words = append(words, " (unconfirmed)")
+	}
+	return strings.Join(words, " ")
+}
