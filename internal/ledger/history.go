@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -67,4 +69,21 @@ func (h *History) StartAt(nonce uint64) *Logged {
 		}
 	}
 	return nil
+}
+
+// Statements returns the seed's own statements in the log's order.
+func (h *History) Statements() []Logged {
+	all := slices.Concat([]Logged{h.Commit}, h.Starts, h.Mismatches)
+	for _, s := range []*Logged{h.Reveal, h.Abandon} {
+		if s != nil {
+			all = append(all, *s)
+		}
+	}
+	slices.SortFunc(all, func(a, b Logged) int { return cmp.Or(cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Line, b.Line)) })
+	return all
+}
+
+// IsMismatch reports whether one of the seed's statements is a reveal that does not open it.
+func (h *History) IsMismatch(s Logged) bool {
+	return slices.ContainsFunc(h.Mismatches, func(bad Logged) bool { return bad.Position == s.Position })
 }

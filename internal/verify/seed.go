@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
@@ -114,7 +115,26 @@ func (x *Excerpt) seedsWhere(matches func(signer string, commit *api.Statement) 
 	if err != nil {
 		return nil, err
 	}
-	var seeds []*Seed
+	return x.collect(state, order), nil
+}
+
+// everySeed returns the seeds whose commits the ledger accepts, and passes over the others.
+func (x *Excerpt) everySeed() ([]*Seed, error) {
+	var order []owned
+	all := map[owned]bool{}
+	x.statements(func(signer string, s *api.Statement) {
+		if seed := (owned{signer, s.Hash}); s.Kind == api.KindCommit && !all[seed] {
+			order, all[seed] = append(order, seed), true
+		}
+	})
+	state, err := x.replay(nil, all, derive.Encoding.Distance)
+	if err != nil {
+		return nil, err
+	}
+	return x.collect(state, order), nil
+}
+
+func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
 	for _, seed := range order {
 		for _, id := range state.Find(seed.hash) {
 			if view, _ := state.Seed(id, ledger.Everything); view.Operator == seed.operator {
@@ -123,13 +143,13 @@ func (x *Excerpt) seedsWhere(matches func(signer string, commit *api.Statement) 
 			}
 		}
 	}
-	return seeds, nil
+	return seeds
 }
 
 func (x *Excerpt) inclusions(indexes []uint64) (found []api.Inclusion) {
 	slices.Sort(indexes)
 	for _, index := range slices.Compact(indexes) {
-		at, _ := slices.BinarySearchFunc(x.Bundle.Entries, index, func(e api.Inclusion, index uint64) int { return int(int64(e.Index) - int64(index)) })
+		at, _ := slices.BinarySearchFunc(x.Bundle.Entries, index, func(e api.Inclusion, index uint64) int { return cmp.Compare(e.Index, index) })
 		found = append(found, x.Bundle.Entries[at])
 	}
 	return found
