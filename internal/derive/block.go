@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Limits on one roll, checked when a document is parsed and with every parameter at its largest.
@@ -31,11 +32,14 @@ type node struct {
 	values int64 // at most
 	work   int64
 	varies bool   // false only when the values are certain to be the same in every roll
+	bounds span   // of every value
 	ranges []span // the sizes of its draws
 }
 
 // span holds every whole number from low to high.
 type span struct{ low, high int64 }
+
+func spanOf(values []int64) span { return span{slices.Min(values), slices.Max(values)} }
 
 // tag is the field that every block's document has.
 type tag struct {
@@ -55,13 +59,15 @@ func (g *Game) compileBlock(field string, data json.RawMessage) (node, error) {
 	if err != nil {
 		return node{}, fmt.Errorf("%s: %w", field, err)
 	}
+	n.varies = n.varies && n.bounds.low != n.bounds.high
 	return n, nil
 }
 
 func (g *Game) compileKind(kind string, data []byte) (node, error) {
 	switch kind {
 	case "field":
-		return node{block: fieldBlock{}, draws: 1, values: 1, work: 1, varies: g.stream.limit > 1}, decodeStrict(data, &tag{})
+		n := node{block: fieldBlock{}, draws: 1, values: 1, work: 1, varies: true, bounds: span{0, int64(g.stream.limit) - 1}}
+		return n, decodeStrict(data, &tag{})
 	case "draw":
 		return g.compileDraw(data)
 	case "formula":
@@ -107,7 +113,8 @@ func (g *Game) compileDraw(data []byte) (node, error) {
 		return node{}, err
 	}
 	of, err := g.compileAmount("of", doc.Of, int64(min(g.stream.limit, maxInteger)))
-	n := node{block: &drawBlock{of, doc.First}, draws: 1, values: 1, work: 1, varies: of.max > 1, ranges: []span{{of.min, of.max}}}
+	n := node{block: &drawBlock{of, doc.First}, draws: 1, values: 1, work: 1, varies: true}
+	n.bounds, n.ranges = span{doc.First, doc.First + of.max - 1}, []span{{of.min, of.max}}
 	return n, errors.Join(err, checkIntegers("first", doc.First))
 }
 

@@ -37,8 +37,8 @@ func (g *Game) compileDeal(data []byte) (node, error) {
 		return node{}, err
 	}
 	b := &dealBlock{shuffle: doc.Block == "shuffle", count: count, of: of, first: doc.First}
-	n := node{block: b, depth: 1, draws: count.max, values: count.max, work: of.max, varies: of.max > 1}
-	n.ranges = []span{{max(1, of.min-count.max+1), of.max}}
+	n := node{block: b, depth: 1, draws: count.max, values: count.max, work: of.max, varies: true}
+	n.bounds, n.ranges = span{doc.First, doc.First + of.max - 1}, []span{{max(1, of.min-count.max+1), of.max}}
 	if b.shuffle {
 		n.draws, n.ranges = of.max-1, []span{{1, of.max}}
 	}
@@ -126,7 +126,7 @@ func (g *Game) compileRotationSort(data []byte) (node, error) {
 		return node{}, fmt.Errorf("passes must be 1 to %d", maxSortPasses)
 	}
 	count, err := g.compileAmount("count", doc.Count, size)
-	n := node{block: &rotationSortBlock{count, doc.Items, doc.Passes}, depth: 1, values: count.max, varies: differ(doc.Items)}
+	n := node{block: &rotationSortBlock{count, doc.Items, doc.Passes}, depth: 1, values: count.max, varies: true, bounds: spanOf(doc.Items)}
 	n.draws, n.work = g.stream.fieldsPerDigest(), 8*size*doc.Passes // it uses up a digest
 	return n, errors.Join(err, checkIntegers("items", doc.Items...))
 }
@@ -168,5 +168,3 @@ func (b *rotationSortBlock) describe() string {
 	}
 	return text
 }
-
-func differ(values []int64) bool { return slices.Min(values) != slices.Max(values) }

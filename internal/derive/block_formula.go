@@ -43,19 +43,22 @@ func (g *Game) compileFormula(data []byte) (node, error) {
 	if b.program, err = g.compileProgram(b.Formula); err != nil {
 		return node{}, fmt.Errorf("formula: %w", err)
 	}
-	clamped := b.Min != nil && b.Max != nil
 	switch {
 	case b.x.depth != 0:
 		return node{}, errors.New("x must be one number, not a list")
-	case clamped && *b.Min > *b.Max:
+	case b.Min != nil && b.Max != nil && *b.Min > *b.Max:
 		return node{}, errors.New("min is above max")
 	case b.Bust != nil && (b.Bust.OneIn < 2 || b.Bust.OneIn > maxInteger || b.x.draws == 0):
 		return node{}, fmt.Errorf("bust needs a one_in from 2 to %d, and an x that reads a digest", int64(maxInteger))
 	}
 	n := b.x
-	n.block, n.work = b, b.x.work+int64(len(b.program))
-	n.varies = b.x.varies && b.program.usesX() && (!clamped || *b.Min != *b.Max)
+	n.block, n.work = b, b.x.work+b.program.work()
+	low, high := b.program.bounds(g, b.x.bounds)
+	low, high = b.limit(b.round(low)), b.limit(b.round(high))
+	n.varies = b.x.varies && b.program.usesX() && low != high
+	n.bounds = span{int64(max(-maxExact, min(low, maxExact))), int64(max(-maxExact, min(high, maxExact)))}
 	if b.Bust != nil {
+		n.bounds = span{min(n.bounds.low, b.Bust.Gives), max(n.bounds.high, b.Bust.Gives)}
 		n.varies, err = true, checkIntegers("bust.gives", b.Bust.Gives)
 	}
 	return n, errors.Join(err, oneOf("round", b.Round, "down", "nearest"))
@@ -71,17 +74,8 @@ func (b *formulaBlock) eval(r *Roller) error {
 		return nil
 	}
 	r.unrounded = b.program.run(r, float64(*result))
-	rounded := math.Floor(r.unrounded)
-	if b.Round == "nearest" {
-		rounded = math.Round(r.unrounded)
-	}
-	value := rounded
-	if b.Min != nil {
-		value = max(value, float64(*b.Min))
-	}
-	if b.Max != nil {
-		value = min(value, float64(*b.Max))
-	}
+	rounded := b.round(r.unrounded)
+	value := b.limit(rounded)
 	if r.tracing {
 		r.note("formula", "with x = %d, %s = %s", *result, b.Formula, showFloat(r.unrounded))
 		r.note("round", "%s: %s", b.Round, showFloat(rounded))
@@ -94,6 +88,23 @@ func (b *formulaBlock) eval(r *Roller) error {
 	}
 	*result = int64(value)
 	return nil
+}
+
+func (b *formulaBlock) round(value float64) float64 {
+	if b.Round == "nearest" {
+		return math.Round(value)
+	}
+	return math.Floor(value)
+}
+
+func (b *formulaBlock) limit(value float64) float64 {
+	if b.Min != nil {
+		value = max(value, float64(*b.Min))
+	}
+	if b.Max != nil {
+		value = min(value, float64(*b.Max))
+	}
+	return value
 }
 
 // busts reports whether the whole digest, as one number, is a multiple of the bust's odds.

@@ -33,6 +33,9 @@ func (g *Game) compileFold(data []byte) (node, error) {
 	if doc.Block != "sort" {
 		n.depth, n.values = 0, 1
 	}
+	if doc.Block == "sum" {
+		n.bounds = span{-maxExact, maxExact}
+	}
 	return n, nil
 }
 
@@ -96,8 +99,9 @@ func (g *Game) compileLookup(data []byte) (node, error) {
 	}
 	b := &lookupBlock{bands: doc.Block == "bands", values: doc.Values, from: from}
 	n := from
-	n.block, n.work, n.varies = b, from.work+from.values, from.varies && differ(doc.Values)
+	n.block, n.work = b, from.work+from.values
 	if !b.bands {
+		n.bounds = spanOf(doc.Values)
 		return n, checkIntegers("values", doc.Values...)
 	}
 	for i := 1; i < len(doc.Values); i++ {
@@ -105,7 +109,14 @@ func (g *Game) compileLookup(data []byte) (node, error) {
 			return node{}, errors.New("the values of bands must rise")
 		}
 	}
+	n.bounds = span{b.band(from.bounds.low), b.band(from.bounds.high)}
 	return n, nil
+}
+
+// band returns -1 for a value below the first band.
+func (b *lookupBlock) band(value int64) int64 {
+	above, _ := slices.BinarySearch(b.values, value+1)
+	return int64(above) - 1
 }
 
 func (b *lookupBlock) eval(r *Roller) error {
@@ -116,8 +127,7 @@ func (b *lookupBlock) eval(r *Roller) error {
 	for i, value := range r.values[start:] {
 		index := value
 		if b.bands {
-			above, _ := slices.BinarySearch(b.values, value+1)
-			index = int64(above) - 1
+			index = b.band(value)
 		}
 		if index < 0 || index >= int64(len(b.values)) {
 			return fmt.Errorf("the rules' table has no entry for %d", value)

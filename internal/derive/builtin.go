@@ -2,10 +2,12 @@ package derive
 
 import (
 	"embed"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -14,13 +16,15 @@ import (
 //go:embed builtin/*.json
 var builtinFiles embed.FS
 
-// The catalogue holds what is known about each built-in. It may grow, so it is no part of the ids.
+// The catalogue holds each built-in's id, which never changes once it is released, and what is
+// known about it, which may.
 //
 //go:embed catalogue.json
 var catalogueFile []byte
 
 // About is what this program knows of built-in rules, apart from their document.
 type About struct {
+	ID          string   `json:"id"`
 	Summary     string   `json:"summary"`
 	Source      string   `json:"source"`
 	Confirmed   []string `json:"confirmed"`   // games that reproduce published results
@@ -35,12 +39,10 @@ var catalogue = sync.OnceValue(func() map[string]About {
 
 // builtins holds a loader for each name, so that a program parses only the rules that it uses.
 var builtins = sync.OnceValue(func() map[string]func() *Rules {
-	files, err := builtinFiles.ReadDir("builtin")
-	must(err)
 	loaders := map[string]func() *Rules{}
-	for _, file := range files {
-		loaders[strings.TrimSuffix(file.Name(), ".json")] = sync.OnceValue(func() *Rules {
-			document, err := builtinFiles.ReadFile("builtin/" + file.Name())
+	for name := range catalogue() {
+		loaders[name] = sync.OnceValue(func() *Rules {
+			document, err := builtinFiles.ReadFile("builtin/" + name + ".json")
 			must(err)
 			rules, err := Parse(document)
 			must(err)
@@ -58,14 +60,7 @@ func must(err error) {
 }
 
 // BuiltinNames returns the names of the built-in rules in alphabetical order, without parsing any.
-func BuiltinNames() []string {
-	var names []string
-	for name := range builtins() {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return names
-}
+func BuiltinNames() []string { return slices.Sorted(maps.Keys(catalogue())) }
 
 // Builtin returns the built-in rules of that name.
 func Builtin(name string) (*Rules, bool) {
@@ -78,9 +73,10 @@ func Builtin(name string) (*Rules, bool) {
 
 // BuiltinByID returns the built-in rules with that id.
 func BuiltinByID(id [32]byte) (*Rules, bool) {
-	for _, name := range BuiltinNames() {
-		if rules, _ := Builtin(name); rules.id == id {
-			return rules, true
+	text := hex.EncodeToString(id[:])
+	for name, about := range catalogue() {
+		if about.ID == text {
+			return Builtin(name)
 		}
 	}
 	return nil, false
@@ -97,8 +93,7 @@ func Builtins() []*Rules {
 
 // IsBuiltin reports whether the document is, byte for byte, one that ships with this program.
 func (r *Rules) IsBuiltin() bool {
-	builtin, ok := Builtin(r.name) // the name is part of what is hashed, so no other can have the id
-	return ok && builtin.id == r.id
+	return catalogue()[r.name].ID == hex.EncodeToString(r.id[:]) // the name is hashed, so no other entry can have the id
 }
 
 // About returns what is known of built-in rules, and false for any others.

@@ -61,19 +61,31 @@ func (o Outcome) agrees(values []int64) bool {
 }
 
 func (o Outcome) matchesNumber(units float64) bool {
+	whole, onlyNoise := withoutNoise(units)
 	derived := float64(o.values[0])
-	if whole, ok := withoutNoise(units); ok {
-		// A value just under a border rounds down, and may be reported with all its digits.
-		return whole == derived || units != whole && math.Abs(units-o.unrounded) <= 1e-12*units
+	switch {
+	case onlyNoise && whole == derived:
+		return true
+	case math.IsNaN(o.unrounded):
+		return false
+	case !onlyNoise:
+		return math.Floor(units) == derived || math.Floor(units) == math.Floor(o.unrounded)
+	case units == whole:
+		// In float64 1.15 * 100 is below 115, so a result of 1.14 is 1.15 before it is rounded down.
+		unit := float64(powersOfTen[o.display.Places])
+		return float64(float64(whole/unit)*unit) == o.unrounded
 	}
-	return !math.IsNaN(o.unrounded) && (math.Floor(units) == derived || math.Floor(units) == math.Floor(o.unrounded))
+	// A hair below a border is the next number with noise, unless the result lies there too.
+	return units < whole && o.unrounded < whole && whole-o.unrounded <= 2*noise(whole)
 }
 
-// withoutNoise returns the whole number that units stands for, if only the noise of a float32 or a
-// float64 lies between them.
+// noise bounds how far storing a whole number of units in a float32 or a float64 moves it.
+func noise(whole float64) float64 { return min(0.01, max(1e-9, 1.2e-7*math.Abs(whole))) }
+
+// withoutNoise returns the nearest whole number, and whether only noise lies between.
 func withoutNoise(units float64) (float64, bool) {
 	whole := math.Round(units)
-	return whole, math.Abs(units-whole) <= min(0.01, max(1e-9, 1.2e-7*math.Abs(whole)))
+	return whole, math.Abs(units-whole) <= noise(whole)
 }
 
 // readList appends a claim's values. It is not regular if it has rows of another length than the

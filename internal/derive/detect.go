@@ -148,7 +148,7 @@ func (g *Game) chainGivesAll(in Inputs, seen []Observation) bool {
 }
 
 func (g *Game) chanceOfAll(in Inputs, seen []Observation) float64 {
-	const trials, negligible = 1000, 1e-12
+	const negligible = 1e-12
 	chance, counted := 1.0, map[uint64]bool{}
 	for _, o := range seen {
 		if !g.UsesNonce() && g.rules.envelope.Kind == Pair {
@@ -156,7 +156,8 @@ func (g *Game) chanceOfAll(in Inputs, seen []Observation) float64 {
 		}
 		if !counted[o.Nonce] && chance > negligible {
 			counted[o.Nonce] = true
-			chance *= float64(g.chanceHits(in, o.Result, trials)+1) / (trials + 1)
+			hits, trials := g.chanceHits(in, o.Result)
+			chance *= float64(hits+1) / float64(trials+1)
 		}
 	}
 	return max(chance, negligible)

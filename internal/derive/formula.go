@@ -43,6 +43,45 @@ func (p program) usesX() bool {
 	return slices.ContainsFunc(p, func(in instruction) bool { return in.op == opX })
 }
 
+// work counts the program's steps. Rounding to digits goes through text, and counts for many.
+func (p program) work() (steps int64) {
+	for _, in := range p {
+		if steps++; in.op == opSignificant || in.op == opDecimals {
+			steps += 64
+		}
+	}
+	return steps
+}
+
+// bounds encloses the program's values for every x and every parameter. Each operation is monotonic
+// in each operand, in float64 too, so its extremes are at the corners.
+func (p program) bounds(g *Game, x span) (low, high float64) {
+	var stack [][2]float64
+	for _, in := range p {
+		top := len(stack) - 1
+		switch in.op {
+		case opConstant:
+			stack = append(stack, [2]float64{in.constant, in.constant})
+		case opX:
+			stack = append(stack, [2]float64{float64(x.low), float64(x.high)})
+		case opParam:
+			stack = append(stack, [2]float64{float64(g.params[in.param].Min), float64(g.params[in.param].Max)})
+		case opFloor:
+			stack[top] = [2]float64{math.Floor(stack[top][0]), math.Floor(stack[top][1])}
+		default:
+			a, b := stack[top-1], stack[top]
+			corners := []float64{apply(in.op, a[0], b[0]), apply(in.op, a[0], b[1]), apply(in.op, a[1], b[0]), apply(in.op, a[1], b[1])}
+			crossesZero := in.op == '/' && b[0] <= 0 && b[1] >= 0
+			digitsVary := (in.op == opSignificant || in.op == opDecimals) && b[0] != b[1]
+			if crossesZero || digitsVary || slices.ContainsFunc(corners, math.IsNaN) {
+				return math.Inf(-1), math.Inf(1)
+			}
+			stack = append(stack[:top-1], [2]float64{slices.Min(corners), slices.Max(corners)})
+		}
+	}
+	return stack[0][0], stack[0][1]
+}
+
 func (p program) run(r *Roller, x float64) float64 {
 	stack := r.operands[:0]
 	for _, in := range p {

@@ -113,7 +113,7 @@ func (r *Rules) lintSeed() []Problem {
 // the secret makes the last digest need it.
 func (g *Game) unsafe() []Problem {
 	if !g.result.varies {
-		return problemf(SeverityUnsafe, "constant", "the outcome is the same whatever the seeds are, so it does not depend on the secret")
+		return problemf(SeverityUnsafe, "constant", "the outcome is the same whatever the server seed is, so it does not depend on the secret")
 	}
 	e := g.rules.envelope
 	committed := func(t template) bool {
@@ -140,7 +140,7 @@ func (g *Game) unsafe() []Problem {
 
 // lintSamples rolls a few seeds, to find what the document's shape does not show.
 func (g *Game) lintSamples() []Problem {
-	const samples = 64
+	samples := min(1024, g.affordableRolls(1<<15/len(g.rules.games)))
 	in := Inputs{ClientSeed: "10", Salt: "10", Params: map[string]string{}}
 	for _, param := range g.params {
 		in.Params[param.Name] = "10"
@@ -161,6 +161,12 @@ func (g *Game) lintSamples() []Problem {
 		return problemf(SeverityWarning, "seems-constant", "%d different seeds all gave the same outcome, so it may not depend on the secret", samples)
 	}
 	return nil
+}
+
+// affordableRolls returns how many rolls cost about as much as so many draws, so that sampling a
+// heavy game takes no longer than sampling a light one.
+func (g *Game) affordableRolls(draws int) int {
+	return max(2, draws/int(1+g.result.draws+g.result.work/16))
 }
 
 func unrelatedSeed(i int) string {

@@ -3,7 +3,6 @@ package derive
 import (
 	"encoding/hex"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -35,8 +34,8 @@ func (g *Game) Slip(in Inputs, nonce uint64, claimed string) string {
 			continue
 		}
 		hint := "the claimed result is what you get " + s.words
-		const trials, tooFewToTell = 1000, 3
-		switch hits := g.chanceHits(in, claimed, trials); {
+		const tooFewToTell = 3
+		switch hits, trials := g.chanceHits(in, claimed); {
 		case hits > trials/10:
 			return ""
 		case hits > tooFewToTell:
@@ -57,22 +56,19 @@ func (g *Game) gives(in Inputs, nonce uint64, claimed string) bool {
 }
 
 // chanceHits counts how many unrelated seeds give the claimed result.
-func (g *Game) chanceHits(in Inputs, claimed string, trials int) (hits int) {
+func (g *Game) chanceHits(in Inputs, claimed string) (hits, trials int) {
+	trials = min(1000, g.affordableRolls(1<<15))
 	for i := range trials {
 		if in.ServerSeed = unrelatedSeed(i); g.gives(in, 0, claimed) {
 			hits++
 		}
 	}
-	return hits
+	return hits, trials
 }
 
 // readingSlip explains a claim that is the outcome, written down in another way.
 func (o Outcome) readingSlip(claimed string) string {
 	if o.display.Depth == 0 {
-		units, err := o.display.readValue(strings.TrimSpace(claimed))
-		if err == nil && !math.IsNaN(o.unrounded) && units == math.Round(o.unrounded) {
-			return "the claimed result is what you get by rounding to the nearest, where these rules round down"
-		}
 		return ""
 	}
 	values, _, _ := o.readList(nil, claimed) // Matches has read it
