@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 const maxClaimLength = 64 << 10
@@ -73,7 +74,7 @@ func (o Outcome) matchesNumber(units float64) bool {
 	case units == whole:
 		// In float64 1.15 * 100 is below 115, so a result of 1.14 is 1.15 before it is rounded down.
 		unit := float64(powersOfTen[o.display.Places])
-		return float64(float64(whole/unit)*unit) == o.unrounded
+		return whole == derived+1 && float64(float64(whole/unit)*unit) == o.unrounded
 	}
 	// A hair below a border is the next number with noise, unless the result lies there too.
 	return units < whole && o.unrounded < whole && whole-o.unrounded <= 2*noise(whole)
@@ -91,7 +92,10 @@ func withoutNoise(units float64) (float64, bool) {
 // readList appends a claim's values. It is not regular if it has rows of another length than the
 // outcome's, or a value that lies between the game's.
 func (o Outcome) readList(values []int64, claimed string) (_ []int64, regular bool, err error) {
-	const rowEnds, separators = "])}|;/\n", "[({,\"' \t\r\u00a0"
+	rowEnds, separators := "])}|;/\n", "[({,\"' \t\r\n\u00a0"
+	if strings.Contains(claimed, "[") {
+		rowEnds = "])}|;/" // indented JSON breaks its lines anywhere
+	}
 	regular = true
 	rowStart, wordStart := 0, 0
 	for i, r := range claimed + "]" {
@@ -107,7 +111,7 @@ func (o Outcome) readList(values []int64, claimed string) (_ []int64, regular bo
 			whole, ok := withoutNoise(units)
 			values, regular = append(values, int64(whole)), regular && ok
 		}
-		wordStart = i + len(string(r))
+		wordStart = i + utf8.RuneLen(r)
 		if length := len(values) - rowStart; endsRow && length > 0 && o.display.Depth == 2 {
 			flat := rowStart == 0 && strings.Trim(claimed[i:], rowEnds+separators) == ""
 			rowStart, regular = len(values), regular && (length == o.width || flat)

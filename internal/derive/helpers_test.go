@@ -2,6 +2,7 @@ package derive_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/seedlog/seedlog/internal/derive"
@@ -64,4 +65,48 @@ func roll(t testing.TB, game *derive.Game, in derive.Inputs, nonce uint64) deriv
 		t.Fatal(err)
 	}
 	return outcome
+}
+
+// document returns valid rules, with each given text replaced by the one after it.
+func document(changes ...string) string {
+	text := `{
+  "version": 1, "name": "mine",
+  "seed": {"kind": "pair", "commit": "text", "alphabet": "hex", "min": 32, "max": 64},
+  "stream": {
+    "digests": [{"hash": "hmac-sha256", "key": "{server}", "message": "{client}:{nonce}:{counter}"}],
+    "advance": "counter", "bits": 32, "reduce": "unbiased-remainder"
+  },
+  "games": {"dice": {"result": ` + plainDraw + `}}
+}`
+	for i := 0; i < len(changes); i += 2 {
+		if !strings.Contains(text, changes[i]) {
+			panic("the document does not hold " + changes[i])
+		}
+		text = strings.Replace(text, changes[i], changes[i+1], 1)
+	}
+	return text
+}
+
+const plainDraw = `{"block": "draw", "of": 100}`
+
+func formulaOf(formula string) string {
+	return `{"block": "formula", "x": ` + plainDraw + `, "formula": "` + formula + `"}`
+}
+
+func parse(t testing.TB, document string) *derive.Rules {
+	t.Helper()
+	rules, err := derive.Parse([]byte(document))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rules
+}
+
+func onlyGame(t testing.TB, document string) *derive.Game {
+	t.Helper()
+	game, err := parse(t, document).Game("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return game
 }
