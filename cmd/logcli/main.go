@@ -4,14 +4,19 @@ package main
 import (
 	"os"
 
+	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/home"
 )
 
 // app holds the flags that every command shares.
 type app struct {
-	json bool
+	json   bool
+	origin string
+	url    string
 }
 
 func main() {
@@ -20,8 +25,73 @@ func main() {
 
 func newRoot() *cobra.Command {
 	a := &app{}
-	root := &cobra.Command{Use: "logcli"}
-	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON, one object a line")
-	root.AddCommand(a.formulaCommands()...)
+	root := &cobra.Command{
+		Use:   "logcli",
+		Short: "Commit, reveal and check the seeds of provably fair games",
+		Long: `Commit, reveal and check the seeds of provably fair games.
+
+Exit status: 0 no check failed, 1 a check failed, 2 bad usage or input, 3 cannot be checked.
+Trust, receipts and the player's secret are kept in $` + home.Variable + `, by default "seedlog" in
+your configuration folder.`,
+		Example: `  logcli trust policy
+  logcli pin HASH
+  logcli verify HASH --client-seed my-seed --nonce 38 --expect 97.86`,
+	}
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print JSON, one object a line")
+	flags.StringVar(&a.origin, "log", os.Getenv("SEEDLOG_LOG"), "which of the policy's logs to use, by `origin` ($SEEDLOG_LOG; default: the first)")
+	flags.StringVar(&a.url, "url", os.Getenv("SEEDLOG_URL"), "reach the log at this `URL` in place of the policy's ($SEEDLOG_URL)")
+
+	cobra.EnableCommandSorting = false
+	section := func(title string, groups ...[]*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, group := range groups {
+			for _, cmd := range group {
+				cmd.GroupID = title
+				root.AddCommand(cmd)
+			}
+		}
+	}
+	section("For everyone:", []*cobra.Command{a.trustCommand(), a.proofCommand(), a.checkCommand()}, a.formulaCommands())
+	section("For players:", []*cobra.Command{a.tagCommand(), a.pinCommand(), a.verifyCommand()}, a.historyCommands())
+	section("For operators:", a.operatorCommands(), a.integrationCommands())
+	section("For monitors:", a.monitorCommands())
 	return root
+}
+
+// policy returns the user's folder and the trust policy in it.
+func (a *app) policy() (home.Dir, *client.Policy, error) {
+	dir, err := home.Default()
+	if err != nil {
+		return "", nil, err
+	}
+	policy, err := dir.Policy()
+	return dir, policy, err
+}
+
+// client returns the user's folder, and a client of the trusted log that keeps its state there.
+func (a *app) client() (home.Dir, *client.Client, error) {
+	dir, policy, err := a.policy()
+	if err != nil {
+		return "", nil, err
+	}
+	c, err := client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: string(dir), Progress: walkProgress()})
+	return dir, c, err
+}
+
+// walkProgress shows a bar for each long walk along a hash chain.
+func walkProgress() func(done, total uint64) {
+	bar := make(chan *progressbar.ProgressBar, 1) // holds the bar while no walk is updating it
+	bar <- nil
+	return func(done, total uint64) {
+		current := <-bar
+		if current == nil {
+			current = cli.Progress("walking the chain", int64(total))
+		}
+		_ = current.Set64(int64(done)) // only a matter of display
+		if done == total {
+			current = nil
+		}
+		bar <- current
+	}
 }

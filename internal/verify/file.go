@@ -24,9 +24,8 @@ type FileChecker func(policy *Policy, file []byte) (*Report, error)
 // CheckFile checks a receipt, a bundle, evidence of a fork, or JSON evidence whose "format" has a
 // checker in others. It returns an error only for a file that is none of these.
 func (p *Policy) CheckFile(file []byte, others map[string]FileChecker) (*Report, error) {
-	// Mail and editors change these, and none of them can be part of what was signed.
-	file = bytes.ReplaceAll(bytes.TrimPrefix(file, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-	file = append(bytes.TrimSpace(file), '\n')
+	// Mail and editors change line endings and outer space. No signed text holds a carriage return.
+	file = append(bytes.TrimSpace(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n"))), '\n')
 
 	report, err := p.checkFile(file, others)
 	if problem, ok := errors.AsType[*Error](err); ok {

@@ -1,0 +1,187 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/cli"
+)
+
+func (a *app) operatorCommands() []*cobra.Command {
+	return []*cobra.Command{a.keygenCommand(), a.commitCommand(), a.startCommand(), a.revealCommand(), a.rotateCommand(), a.abandonCommand()}
+}
+
+// aboutHash completes a command that logs something about the hash in its argument.
+func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send func(*client.Operator) (*api.Receipt, error)) *cobra.Command {
+	var signer signerFlags
+	signer.register(cmd)
+	cmd.Args = cli.Args("HASH")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if *hash, err = api.ParseHash(args[0]); err != nil {
+			return err
+		}
+		operator, err := a.operator(cmd, signer)
+		if err != nil {
+			return err
+		}
+		receipt, err := send(operator)
+		if errors.Is(err, client.ErrMismatch) {
+			return fmt.Errorf("%w\n--force sends it all the same, and the log then keeps it as evidence against you", err)
+		} else if err != nil {
+			return err
+		}
+		if a.json {
+			return cli.PrintJSON(cmd, map[string]any{"hash": hash, "index": receipt.Index, "receipt": receipt})
+		}
+		return cli.Printf(cmd, "%s in entry %d\n", done, receipt.Index)
+	}
+	return cmd
+}
+
+func require(cmd *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		cobra.CheckErr(cmd.MarkFlagRequired(flag))
+	}
+}
+
+func revealByFlag(cmd *cobra.Command, into *time.Time) {
+	cmd.Flags().TimeVar(into, "reveal-by", time.Time{}, []string{time.RFC3339}, "promise a reveal by this `TIME`, such as 2027-01-02T15:04:05Z")
+}
+
+func (a *app) commitCommand() *cobra.Command {
+	var commitment client.Commitment
+	var rules string
+	var seq uint64
+	cmd := &cobra.Command{
+		Use:   "commit HASH",
+		Short: "Log a seed's hash before play",
+		Long: `Log the hash of a server seed, or a chain's terminating hash, as the next seed of a channel. The
+rules are published on first use. Show the hash to the player only once this has succeeded.
+Repeating it changes nothing.`,
+		Example: "  logcli commit HASH --rules classic --tag PLAYERS_TAG",
+	}
+	cmd.Flags().StringVar(&rules, "rules", "", "the formula: a built-in `NAME`, a file, or the id of logged rules")
+	cmd.Flags().StringVar(&commitment.Tag, "tag", "", "the channel: the player's `TAG`, or a public game's name")
+	cmd.Flags().Uint64Var(&seq, "seq", 0, "the seed's sequence `NUMBER` on the channel (default: the channel's next)")
+	revealByFlag(cmd, &commitment.RevealBy)
+	require(cmd, "rules", "tag")
+	return a.aboutHash(cmd, "committed", &commitment.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
+		if commitment.Rules, err = a.anyRules(cmd, rules); err != nil {
+			return nil, err
+		}
+		commitment.Seq = cli.IfSet(cmd, "seq", seq)
+		return operator.Commit(cmd.Context(), commitment)
+	})
+}
+
+func (a *app) startCommand() *cobra.Command {
+	var play client.Play
+	var nonce uint64
+	cmd := &cobra.Command{
+		Use:   "start HASH",
+		Short: "Log the client seed or salt that a seed is played with",
+		Long: `Log that from a nonce on, a seed is played with a client seed or a public salt. The log gets only a
+keyed digest of a client seed. When the player changes it, start again with a higher nonce.`,
+		Example: `  logcli start HASH --tag PLAYERS_TAG --client-seed their-seed
+  logcli start TERMINATING_HASH --salt BLOCK_HASH --nonce 1`,
+	}
+	cmd.Flags().StringVar(&play.Tag, "tag", "", "the `TAG` that the seed was committed under")
+	cmd.Flags().StringVar(&play.ClientSeed, "client-seed", "", "the player's client `SEED`")
+	cmd.Flags().StringVar(&play.Salt, "salt", "", "a public `SALT`, in place of a client seed")
+	cmd.Flags().Uint64Var(&nonce, "nonce", 0, "the first `NONCE` it covers, or a chain's first game number (default: the rules' first)")
+	cmd.MarkFlagsOneRequired("client-seed", "salt")
+	cmd.MarkFlagsMutuallyExclusive("client-seed", "salt")
+	return a.aboutHash(cmd, "started", &play.Hash, func(operator *client.Operator) (*api.Receipt, error) {
+		play.Nonce = cli.IfSet(cmd, "nonce", nonce)
+		return operator.Start(cmd.Context(), play)
+	})
+}
+
+// openingFlags describe a reveal.
+type openingFlags struct {
+	client.Opening
+	bets uint64
+}
+
+func (f *openingFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Seed, "seed", "", "the server `SEED`, or a chain's link")
+	cmd.Flags().Uint64Var(&f.bets, "bets", 0, "the `COUNT` of bets that the seed served; for a chain, of games up to the link")
+	cmd.Flags().BoolVar(&f.Force, "force", false, "send a seed that does not match the hash")
+	require(cmd, "seed")
+}
+
+func (f *openingFlags) opening(cmd *cobra.Command) client.Opening {
+	if f.Bets = api.Uncounted; cmd.Flags().Changed("bets") {
+		f.Bets = int64(min(f.bets, api.MaxNumber+1)) // too large, but never negative
+	}
+	return f.Opening
+}
+
+func (a *app) revealCommand() *cobra.Command {
+	var flags openingFlags
+	cmd := &cobra.Command{
+		Use:   "reveal HASH",
+		Short: "Log a seed once play with it is over",
+		Long: `Log the seed behind a hash, and how many bets it served. The seed is checked against the hash before
+it leaves this machine. Reveal only after every round that uses the seed has settled.`,
+		Example: "  logcli reveal HASH --seed SEED --bets 39",
+	}
+	flags.register(cmd)
+	return a.aboutHash(cmd, "revealed", &flags.Hash, func(operator *client.Operator) (*api.Receipt, error) {
+		return operator.Reveal(cmd.Context(), flags.opening(cmd))
+	})
+}
+
+func (a *app) rotateCommand() *cobra.Command {
+	var flags openingFlags
+	var rotation client.Rotation
+	var clientSeed, next, rules string
+	cmd := &cobra.Command{
+		Use:   "rotate HASH",
+		Short: "Reveal a seed, start the next, and commit the one after",
+		Long: `Log a rotation as one entry: reveal HASH, start the seed that is committed after it with the
+player's client seed, and commit a new hash behind that. Without --client-seed no start is logged.`,
+		Example: "  logcli rotate HASH --seed SEED --bets 39 --tag PLAYERS_TAG --client-seed their-seed --next NEW_HASH",
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&rotation.Tag, "tag", "", "the channel's `TAG`")
+	cmd.Flags().StringVar(&clientSeed, "client-seed", "", "the client `SEED` for the seed that starts")
+	cmd.Flags().StringVar(&next, "next", "", "the new `HASH` to commit")
+	cmd.Flags().StringVar(&rules, "rules", "", "the new seed's rules, by `NAME`, file or id (default: as before)")
+	revealByFlag(cmd, &rotation.RevealBy)
+	require(cmd, "next")
+	return a.aboutHash(cmd, "rotated", &flags.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
+		if rotation.Next, err = api.ParseHash(next); err != nil {
+			return nil, fmt.Errorf("--next: %w", err)
+		}
+		if rules != "" {
+			if rotation.Rules, err = a.anyRules(cmd, rules); err != nil {
+				return nil, err
+			}
+		}
+		rotation.Reveal, rotation.ClientSeed = flags.opening(cmd), cli.IfSet(cmd, "client-seed", clientSeed)
+		return operator.Rotate(cmd.Context(), rotation)
+	})
+}
+
+func (a *app) abandonCommand() *cobra.Command {
+	var hash api.Hash
+	var reason string
+	cmd := &cobra.Command{
+		Use:   "abandon HASH",
+		Short: "Log that a seed is lost, or was never used",
+		Long: `Log that a seed will not be revealed. It still counts as unrevealed, and monitors report it. If you
+have the seed, reveal it with --bets 0 instead.`,
+		Example: "  logcli abandon HASH --reason lost",
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "`WHY`: lost or unused")
+	require(cmd, "reason")
+	return a.aboutHash(cmd, "abandoned", &hash, func(operator *client.Operator) (*api.Receipt, error) {
+		return operator.Abandon(cmd.Context(), hash, api.Reason(reason))
+	})
+}

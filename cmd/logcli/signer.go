@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/keys"
+)
+
+// signerFlags say who signs.
+type signerFlags struct{ name, key string }
+
+func (f *signerFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.name, "operator", "", "your `NAME` in the log ($SEEDLOG_OPERATOR)")
+	cmd.Flags().StringVar(&f.key, "key", "", "your `KEY`: a PEM file, hashivault://KEY or PLUGIN://KEY ($SEEDLOG_KEY)")
+}
+
+func (f *signerFlags) load(cmd *cobra.Command) (*keys.Signer, error) {
+	name, key := cmp.Or(f.name, os.Getenv("SEEDLOG_OPERATOR")), cmp.Or(f.key, os.Getenv("SEEDLOG_KEY"))
+	if name == "" || key == "" {
+		return nil, errors.New("signing needs your name and key\nset SEEDLOG_OPERATOR and SEEDLOG_KEY, or pass --operator and --key; logcli keygen makes a key")
+	}
+	if err := api.CheckName(name); err != nil {
+		return nil, err
+	}
+	return keys.Load(cmd.Context(), key, name)
+}
+
+func (a *app) operator(cmd *cobra.Command, signer signerFlags) (*client.Operator, error) {
+	key, err := signer.load(cmd)
+	if err != nil {
+		return nil, err
+	}
+	_, c, err := a.client()
+	if err != nil {
+		return nil, err
+	}
+	return client.NewOperator(c, key), nil
+}
+
+func (a *app) keygenCommand() *cobra.Command {
+	var out, from string
+	var encrypt bool
+	cmd := &cobra.Command{
+		Use:   "keygen NAME",
+		Short: "Make an operator's signing key",
+		Long: `Make an Ed25519 key in a file that only you can read, and print its verifier key. Give that to the
+log's registrar. With --from it prints the verifier key of a key that exists, as in a key service.`,
+		Example: `  logcli keygen casino.example --out casino.key
+  logcli keygen casino.example --from hashivault://seedlog`,
+		Args: cli.Args("NAME"),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := api.CheckName(args[0]); err != nil {
+				return err
+			}
+			signer := &keys.Signer{}
+			if from != "" {
+				signer, err = keys.Load(cmd.Context(), from, args[0])
+			} else {
+				out = cmp.Or(out, args[0]+".key")
+				if signer.Key, err = keys.Generate(out, args[0], encrypt); err == nil {
+					cli.Notef(cmd, "wrote the private key to %s", out)
+				}
+			}
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return cli.PrintJSON(cmd, map[string]any{"name": args[0], "vkey": signer.Key, "key": cmp.Or(from, out)})
+			}
+			return cli.Printf(cmd, "%s\n", signer.Key)
+		},
+	}
+	cmd.Flags().StringVarP(&out, "out", "o", "", "the `FILE` for the private key (default NAME.key)")
+	cmd.Flags().BoolVar(&encrypt, "encrypt", false, "encrypt the file with a passphrase, from $"+keys.PassphraseVariable+" or the terminal")
+	cmd.Flags().StringVar(&from, "from", "", "make no key, and use this `KEY`")
+	cmd.MarkFlagsMutuallyExclusive("from", "out")
+	cmd.MarkFlagsMutuallyExclusive("from", "encrypt")
+	return cmd
+}

@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ReadText reads a text file of at most limit bytes, or standard input for "-". It undoes what
+// Windows editors and shells do to one: a byte-order mark, UTF-16 and CRLF.
+func ReadText(cmd *cobra.Command, path string, limit int64) ([]byte, error) {
+	source := cmd.InOrStdin()
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		source = file
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), limit+1))
+	if err == nil && int64(len(text)) > limit {
+		return nil, fmt.Errorf("%s is larger than %d bytes: is it the right file?", path, limit)
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
+}

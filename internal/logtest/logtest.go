@@ -1,0 +1,159 @@
+// Package logtest runs a real log within a test: SQLite in a temporary folder, behind HTTP on loopback.
+package logtest
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"net"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"log/slog"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/daemon"
+	"github.com/seedlog/seedlog/internal/datadir"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/httpapi"
+	"github.com/seedlog/seedlog/internal/keys"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// Log is a running log.
+type Log struct {
+	Folder     datadir.Options
+	URL        string
+	Origin     string
+	Policy     *verify.Policy
+	PolicyText []byte
+	Client     *client.Client
+	// Stop shuts the log down. The test's end does so too.
+	Stop func()
+
+	t testing.TB
+}
+
+// Start runs a new log.
+func Start(t testing.TB) *Log {
+	t.Helper()
+	return StartIn(t, t.TempDir(), "127.0.0.1:0")
+}
+
+// StartIn runs the log in a data folder, which may be new, on an address.
+func StartIn(t testing.TB, dir, address string) *Log {
+	t.Helper()
+	listener, err := net.Listen("tcp", address)
+	Must(t, err)
+	l := &Log{Folder: datadir.Options{Dir: dir}, URL: httpapi.LocalURL(listener), t: t}
+	ctx, cancel := context.WithCancel(context.Background())
+	ready, ended := make(chan *datadir.Folder, 1), make(chan error, 1)
+	go func() {
+		ended <- daemon.Run(ctx, daemon.Config{
+			Folder: l.Folder, Listener: listener, Logger: slog.New(slog.DiscardHandler),
+			OnReady: func(folder *datadir.Folder) { ready <- folder },
+		})
+	}()
+	l.Stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-ended; err != nil {
+			t.Errorf("the log ended with: %v", err)
+		}
+	})
+	select {
+	case err := <-ended:
+		cancel()
+		t.Fatalf("the log did not start: %v", err)
+	case folder := <-ready:
+		l.Origin, l.Policy, l.PolicyText = folder.Config.Key.Name, folder.Policy, folder.PolicyText
+	}
+	t.Cleanup(l.Stop)
+	l.Client, err = client.NewFromPolicy(l.Policy, client.Options{})
+	Must(t, err)
+	return l
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Register logs statements as the registrar.
+func (l *Log) Register(statements ...api.Statement) {
+	l.t.Helper()
+	Must(l.t, datadir.WithAdmin(l.t.Context(), l.Folder, l.URL, func(admin *datadir.Admin) error {
+		_, err := admin.Register(l.t.Context(), statements...)
+		return err
+	}))
+}
+
+// Operator signs whatever a test tells it to, with none of a client's care.
+type Operator struct {
+	*keys.Signer
+	KeyFile string
+
+	log *Log
+}
+
+// NewKey makes a key under a name, and does not admit it.
+func (l *Log) NewKey(name string) *Operator {
+	l.t.Helper()
+	path := filepath.Join(l.t.TempDir(), "key")
+	_, err := keys.Generate(path, name, false)
+	Must(l.t, err)
+	signer, err := keys.Load(l.t.Context(), path, name)
+	Must(l.t, err)
+	return &Operator{signer, path, l}
+}
+
+// Admit makes a key under a name, and admits it.
+func (l *Log) Admit(name string) *Operator {
+	l.t.Helper()
+	operator := l.NewKey(name)
+	l.Register(api.Admit(operator.Key))
+	return operator
+}
+
+// Try sends statements as one note.
+func (o *Operator) Try(statements ...api.Statement) (*api.Receipt, error) {
+	return o.log.Client.Send(o.log.t.Context(), o.Signer, statements...)
+}
+
+// Send is Try for statements that the log must take.
+func (o *Operator) Send(statements ...api.Statement) *api.Receipt {
+	o.log.t.Helper()
+	receipt, err := o.Try(statements...)
+	Must(o.log.t, err)
+	return receipt
+}
+
+// Publish logs built-in rules, and returns their id.
+func (o *Operator) Publish(name string) api.Hash {
+	o.log.t.Helper()
+	rules, found := derive.Builtin(name)
+	if !found {
+		o.log.t.Fatalf("there are no built-in rules named %s", name)
+	}
+	o.Send(api.Rules(rules.Document()))
+	return rules.ID()
+}
+
+// Commit returns the statement that puts a hash at a place on the channel of a tag.
+func (o *Operator) Commit(hash api.Hash, tag string, seq uint64, rules api.Hash) api.Statement {
+	return api.Commit(hash, api.Channel(o.Name(), tag), seq, rules, time.Time{})
+}
+
+// NewSeed returns a random seed of 64 hex digits, and the hash of its text.
+func NewSeed() (seed string, hash api.Hash) {
+	var raw [32]byte
+	rand.Read(raw[:])
+	seed = hex.EncodeToString(raw[:])
+	return seed, sha256.Sum256([]byte(seed))
+}
