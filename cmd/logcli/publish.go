@@ -62,4 +62,3 @@ func (a *app) publishCommand() *cobra.Command {
 	}
 	return cmd
 }
-

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"sync"
 
 	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/httpapi"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/server"
+	"github.com/seedlog/seedlog/internal/web"
+	"github.com/seedlog/seedlog/internal/witness"
 )
 
 // Config says how to run a log.
@@ -39,10 +42,18 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer opened.Close()
 
+	witnesses := witness.New(opened, folder.Policy, config.Logger)
+	if err := witnesses.Check(ctx); err != nil {
+		return err
+	}
 	routes := server.New(server.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger})
+	web.Register(routes, web.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText})
 
+	var background sync.WaitGroup
+	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	background.Go(func() { witnesses.Run(ctx) })
 	go func() {
 		<-opened.Stopped()
 		stop()

@@ -36,6 +36,7 @@ var ErrInUse = errors.New("another logd is using this data folder")
 // Options says where a log is kept.
 type Options struct {
 	Dir          string
+	Database     string // a postgres:// URL; by default the log is in the folder's DatabaseFile
 	Key          string // a reference for keys.Load; by default the folder's LogKeyFile
 	RegistrarKey string // likewise; by default its RegistrarKeyFile
 }

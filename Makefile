@@ -1,0 +1,38 @@
+export CGO_ENABLED := 0
+GOBUILD := go build -trimpath
+
+.PHONY: build wasm run test lint demo web bench bench-quick dist clean
+
+build: wasm ## logd and logcli, in bin/
+	$(GOBUILD) -o bin/ ./cmd/logd ./cmd/logcli
+
+wasm: ## the browser's verifier, for logd to embed
+	go generate ./internal/web/...
+
+run: build ## a log on 127.0.0.1:8480, kept in data/
+	bin/logd serve --data data
+
+test: wasm
+	go test -trimpath -timeout 30m ./...
+
+lint:
+	go vet -trimpath ./...
+	golangci-lint run ./...
+
+demo: build ## a log, two casinos and a monitor to try things on
+	scripts/demo.sh
+
+web: wasm ## the verifier as a static site in site/, for the policy file POLICY
+	scripts/web.sh $(POLICY)
+
+bench: build ## seedlog beside Tessera and Rekor
+	go -C bench run -trimpath . -bin ../bin $(BENCHFLAGS)
+
+bench-quick:
+	$(MAKE) bench BENCHFLAGS=-quick
+
+dist: wasm ## release archives in dist/
+	scripts/dist.sh
+
+clean:
+	rm -rf bin dist site

@@ -1,0 +1,16 @@
+package log
+
+import (
+	"context"
+
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// SetCosigned keeps and serves one of the log's checkpoints that witnesses have cosigned.
+func (l *Log) SetCosigned(ctx context.Context, checkpoint verify.Checkpoint) error {
+	if err := l.config.Store.SetCosigned(ctx, checkpoint.Size, checkpoint.Raw); err != nil {
+		return err
+	}
+	l.offerCosigned(checkpoint)
+	return nil
+}
