@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -183,10 +184,15 @@ func (f *rollFlags) checkChain(cmd *cobra.Command, envelope derive.Envelope, ter
 func noteCaveats(cmd *cobra.Command, game *derive.Game, in derive.Inputs) {
 	rules := game.Rules()
 	if rules.IsBuiltin() && !game.Confirmed() {
-		cli.Notef(cmd, "%s %s is unconfirmed: no published result has been checked against this formula", rules.Name(), game.Name())
+		cli.Notef(cmd, "%s %s is unconfirmed: it is written from the formula alone", rules.Name(), game.Name())
 	}
 	if err := rules.Unsafe(); err != nil {
 		cli.Notef(cmd, "these rules are unsafe: %v", err)
+	}
+	for _, seed := range []struct{ what, text string }{{"server seed", in.ServerSeed}, {"client seed", in.ClientSeed}, {"salt", in.Salt}} {
+		if seed.text != strings.TrimSpace(seed.text) {
+			cli.Notef(cmd, "the %s begins or ends with whitespace, which is hashed like any other character", seed.what)
+		}
 	}
 	if in.ClientSeed != "" && !game.UsesClientSeed() {
 		cli.Notef(cmd, "these rules use no client seed, so --client-seed has no effect")

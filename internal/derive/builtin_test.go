@@ -88,7 +88,7 @@ func TestLoad(t *testing.T) {
 	}
 }
 
-// No published result exists for these, so the values come from a separate implementation of the
+// The published vectors have none of these, so the values come from a separate implementation of the
 // formulas in Python. They show that a document says what was meant, not that a casino agrees.
 func TestUnconfirmedGames(t *testing.T) {
 	covered := 0
@@ -113,6 +113,10 @@ func TestUnconfirmedGames(t *testing.T) {
 		{"duel-crash", "crash", `"2.85"`},
 		{"d6", "dice", `[2,5]`},
 		{"zeroplay", "backgammon", `[6,1]`},
+		{"stake", "cases-easy", `"2.00"`},
+		{"stake", "cases-medium", `"2.00"`},
+		{"stake", "cases-hard", `"1.50"`},
+		{"stake", "cases-expert", `"1.50"`},
 		{"stake", "pump", `0`},
 		{"stake", "chicken", `0`},
 		{"stake", "rps", `[2,0,1,2,0,2,1,2,2,0,2,2,0,0,2,0,2,1,1,0]`},
