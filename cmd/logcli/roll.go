@@ -171,10 +171,16 @@ func (f *rollFlags) checkChain(cmd *cobra.Command, envelope derive.Envelope, ter
 	if err != nil {
 		return err
 	}
-	bar := cli.Progress("following the chain", -1)
-	links, found := envelope.Commit.Trace(link, terminating, f.maxLinks, func(steps uint64) { _ = bar.Set64(int64(steps)) })
-	_ = bar.Finish() // a bar that cannot be drawn does not change the answer
-	if !found {
+	const stretch = 1 << 18
+	bar, links := cli.Progress("walking the chain", -1), uint64(0)
+	for link != terminating && links < f.maxLinks {
+		var steps uint64
+		link, steps = envelope.Commit.Seek(link, terminating, min(stretch, f.maxLinks-links))
+		links += steps
+		_ = bar.Set64(int64(links)) // a bar that cannot be drawn does not change the answer
+	}
+	_ = bar.Finish()
+	if link != terminating {
 		return cli.Exit(cli.Failed, fmt.Errorf("the game's hash does not lead to that terminating hash within %d links, so no roll is given\nif the chain is longer, raise --max-links", f.maxLinks))
 	}
 	cli.Notef(cmd, "the game's hash leads to the terminating hash in %d links", links)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -21,7 +23,8 @@ func loadRules(nameOrPath string) (*derive.Rules, error) {
 			return nil, err
 		}
 		defer file.Close()
-		return io.ReadAll(io.LimitReader(file, enoughToRefuse))
+		text := transform.NewReader(file, unicode.BOMOverride(transform.Nop)) // PowerShell saves UTF-16
+		return io.ReadAll(io.LimitReader(text, enoughToRefuse))
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 
 func (a *app) rulesCommand() *cobra.Command {
 	group := cli.Group("rules", "List, read, check and publish the formulas of games",
-		a.rulesListCommand(), a.rulesShowCommand(), a.rulesLintCommand(), a.rulesDetectCommand())
+		a.rulesListCommand(), a.rulesShowCommand(), a.rulesLintCommand(), a.publishCommand(), a.rulesDetectCommand())
 	group.Example = "  logcli rules list\n  logcli rules show stake --game mines"
 	return group
 }
@@ -120,7 +120,7 @@ func (a *app) rulesShowCommand() *cobra.Command {
 		Args:              cli.Args("the rules' name, file or id"),
 		ValidArgsFunction: completeRules,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			rules, err := a.findRules(cmd, args[0])
+			rules, err := a.anyRules(cmd, args[0])
 			if err != nil {
 				return err
 			}
@@ -134,19 +134,6 @@ func (a *app) rulesShowCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&document, "document", false, "print the document itself, to start your own from; canonical with --json")
 	cmd.MarkFlagsMutuallyExclusive("game", "document")
 	return cmd
-}
-
-// findRules also takes an id, which it looks up in the log unless the rules are built in.
-func (a *app) findRules(cmd *cobra.Command, nameFileOrID string) (*derive.Rules, error) {
-	id, err := api.ParseHash(nameFileOrID)
-	if err != nil {
-		return loadRules(nameFileOrID)
-	}
-	if rules, ok := derive.BuiltinByID(id); ok {
-		return rules, nil
-	}
-	_ = cmd
-	return nil, fmt.Errorf("no built-in rules have the id %s", id)
 }
 
 func (a *app) printRulesDocument(cmd *cobra.Command, rules *derive.Rules) error {
@@ -177,6 +164,8 @@ func (a *app) showRules(cmd *cobra.Command, rules *derive.Rules, gameName string
 	text := fmt.Sprintf("name     %s\nid       %s\n", s.Name, s.ID)
 	row := func(label, value string) { text += wrapWords(value, fmt.Sprintf("%-9s", label), "         ") }
 	switch _, nameTaken := derive.Builtin(s.Name); {
+	case s.Confirmed && len(s.Unconfirmed) > 0:
+		row("status", "built in, and confirmed by published results; unconfirmed are "+strings.Join(s.Unconfirmed, ", "))
 	case s.Confirmed:
 		row("status", "built in, and confirmed by published results")
 	case s.Builtin:

@@ -27,7 +27,7 @@ a document that is not valid.`,
 		Args:              cli.Args("the rules' name, file or id"),
 		ValidArgsFunction: completeRules,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			rules, err := a.findRules(cmd, args[0])
+			rules, err := a.anyRules(cmd, args[0])
 			if err != nil {
 				return err
 			}

@@ -135,7 +135,7 @@ func TestUnconfirmedGames(t *testing.T) {
 
 func TestDescribe(t *testing.T) {
 	for name, phrases := range map[string][]string{
-		"classic":      {"32 to 64 lower-case hex digits", `HMAC-SHA256 of "{client}:{nonce}" under the key "{server}"`, "skipping any of 1000000 or more", "0 to 9999", "divided by 100"},
+		"classic":      {"32 to 64 lower-case hex digits", `HMAC-SHA256 of "{client seed}:{nonce}" under the key "{server seed}"`, "skipping any of 1000000 or more", "0 to 9999", "divided by 100"},
 		"d6":           {"dice (unconfirmed)", "counter starts at 0", "2 times (a draw among 1 to 6)"},
 		"roobet-crash": {"terminating hash", "Bitcoin block", "multiple of 33"},
 		"stake":        {"{mines} taken one by one", "mines (1 to 24)", "tails, heads", "as above"},

@@ -55,9 +55,9 @@ func (g *Game) Describe() string { return g.describeWith(g.describeStream()) }
 
 func (g *Game) describeStream() string {
 	if len(g.result.ranges) == 0 {
-		return g.stream.describe()
+		return g.describeFields()
 	}
-	return g.stream.describe() + " " + g.stream.describeDraw()
+	return g.describeFields() + " " + g.stream.describeDraw()
 }
 
 func (g *Game) describeWith(stream string) string {
@@ -91,12 +91,39 @@ func (g *Game) describeWith(stream string) string {
 	return text
 }
 
-func (s *stream) describe() string {
+var (
+	sourceWords = map[source]string{
+		fromServer: "server seed", fromClient: "client seed", fromSalt: "salt",
+		fromNonce: "nonce", fromCounter: "counter", fromDigest: "that digest",
+	}
+	formWords = map[form]string{asBytes: " as bytes", asBE32: " in four bytes", asUTF8: " as bytes read as UTF-8"}
+)
+
+func (g *Game) describeTemplate(t template) string {
+	var out strings.Builder
+	for _, p := range t {
+		name := sourceWords[p.source]
+		switch {
+		case p.source == fromLiteral:
+			out.WriteString(strings.NewReplacer("{", "{{", "}", "}}").Replace(p.text))
+			continue
+		case p.source == fromParam:
+			name = "parameter " + g.params[p.param].Name
+		case p.source == fromDigest && p.form == asText:
+			name += " in hex"
+		}
+		out.WriteString("{" + name + formWords[p.form] + "}")
+	}
+	return out.String()
+}
+
+func (g *Game) describeFields() string {
+	s := &g.stream
 	var steps []string
 	for _, step := range s.steps {
-		text := fmt.Sprintf("the %s of %q", step.title(), step.message)
+		text := fmt.Sprintf("the %s of %q", step.title(), g.describeTemplate(step.message))
 		if step.keyed {
-			text += fmt.Sprintf(" under the key %q", step.key)
+			text += fmt.Sprintf(" under the key %q", g.describeTemplate(step.key))
 		}
 		steps = append(steps, text)
 	}

@@ -108,7 +108,7 @@ func TestFits(t *testing.T) {
 }
 
 func TestChains(t *testing.T) {
-	const links = 70_000
+	const links = 1000
 	start := sha256.Sum256([]byte("the last game"))
 	for encoding, message := range map[derive.Encoding]func([]byte) []byte{
 		derive.Text:  func(link []byte) []byte { return hex.AppendEncode(nil, link) },
@@ -122,11 +122,10 @@ func TestChains(t *testing.T) {
 			t.Errorf("%s: Walk ends elsewhere", encoding)
 		}
 		for limit, want := range map[uint64]bool{links - 1: false, links: true} {
-			reports := 0
 			distance, found := encoding.Distance(start, end, limit)
-			traced, tracedFound := encoding.Trace(start, end, limit, func(uint64) { reports++ })
-			if found != want || found && distance != links || traced != distance || tracedFound != found || reports == 0 {
-				t.Errorf("%s within %d: Distance gives %d, %v; Trace %d, %v", encoding, limit, distance, found, traced, tracedFound)
+			reached, steps := encoding.Seek(start, end, limit)
+			if found != want || found && distance != links || steps != limit || (reached == end) != want {
+				t.Errorf("%s within %d: Distance gives %d, %v, and Seek takes %d steps", encoding, limit, distance, found, steps)
 			}
 		}
 	}

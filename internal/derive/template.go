@@ -51,7 +51,7 @@ type part struct {
 	source source
 	form   form
 	param  int
-	text   string // the literal, or the placeholder as it was written
+	text   string // of a literal
 }
 
 // template builds a key or a message, such as "{client}:{nonce}".
@@ -91,7 +91,7 @@ func (g *Game) compileTemplate(text string) (template, error) {
 
 func (g *Game) compilePlaceholder(text string) (part, error) {
 	name, formName, _ := strings.Cut(text[1:len(text)-1], ":")
-	p := part{text: text}
+	var p part
 	var known bool
 	if p.source, known = sourceNames[name]; !known {
 		if p.source, p.param = fromParam, g.paramIndex(name); p.param < 0 {
@@ -123,14 +123,6 @@ func (t template) withLiteral(text string) template {
 		return t
 	}
 	return append(t, part{text: text})
-}
-
-func (t template) String() string {
-	var out strings.Builder
-	for _, p := range t {
-		out.WriteString(p.text)
-	}
-	return out.String()
 }
 
 // bind fills in everything that stays the same from roll to roll.
