@@ -32,9 +32,10 @@ type rollFlags struct {
 func (a *app) rollCommand() *cobra.Command {
 	var f rollFlags
 	cmd := &cobra.Command{
-		Use:   "roll --rules NAME|FILE --server-seed SEED [flags]",
+		Use:   "roll --rules NAME|FILE|ID --server-seed SEED [flags]",
 		Short: "Derive outcomes from revealed seeds, without a log",
-		Long: `Derive the outcomes of a game from its revealed seeds. Nothing leaves this machine.
+		Long: `Derive the outcomes of a game from its revealed seeds. The seeds never leave this machine,
+and a log is asked only for rules that are given by an id that is not built in.
 
 This shows what the seeds give. It does not show that the casino committed to them
 before you played: "logcli verify" checks that against the log.
@@ -45,11 +46,11 @@ The status is 1 if --hash or --expect does not match.`,
   logcli roll --rules stake --game mines --param mines=3 --server-seed SEED --client-seed mine --nonce 0-99
   logcli roll --rules bustabit --server-seed GAME_HASH --salt BLOCK_HASH --expect 38.65`,
 		Args: cli.Args(),
-		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd, a.json) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.roll(cmd, &f) },
 	}
 	f.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.rules, "rules", "", "built-in rules or a rules document, as `NAME|FILE`; see \"logcli rules list\"")
+	flags.StringVar(&f.rules, "rules", "", "the rules, as `NAME|FILE|ID`; see \"logcli rules list\"")
 	flags.StringVar(&f.game, "game", "", "the `GAME`, where the rules have several")
 	flags.Var(&f.nonces, "nonce", "the bet's number, or a range such as 0-99")
 	flags.StringVar(&f.hash, "hash", "", "check first that the server seed opens this `HASH`; for a chain, its terminating hash")
@@ -67,8 +68,15 @@ The status is 1 if --hash or --expect does not match.`,
 	return cmd
 }
 
-func (f *rollFlags) run(cmd *cobra.Command, asJSON bool) error {
-	game, err := f.chooseGame(cmd)
+func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
+	if f.rules == "" {
+		return missingFlag("rules", `"logcli rules list" shows the built-in ones, and "logcli rules detect" finds yours`)
+	}
+	rules, err := a.anyRules(cmd, f.rules)
+	if err != nil {
+		return err
+	}
+	game, err := f.chooseGame(cmd, rules)
 	if err != nil {
 		return err
 	}
@@ -86,7 +94,7 @@ func (f *rollFlags) run(cmd *cobra.Command, asJSON bool) error {
 		}
 	}
 	noteCaveats(cmd, game, in)
-	printer := rollPrinter{out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), json: asJSON, alone: f.nonces.Single(), numbered: game.UsesNonce()}
+	printer := rollPrinter{out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), json: a.json, alone: f.nonces.Single(), numbered: game.UsesNonce()}
 	status := cli.OK
 	for nonce := range f.nonces.All() {
 		var line rollLine
@@ -107,14 +115,7 @@ func (f *rollFlags) run(cmd *cobra.Command, asJSON bool) error {
 }
 
 // chooseGame also refuses flags that do not go with the game, before any work.
-func (f *rollFlags) chooseGame(cmd *cobra.Command) (*derive.Game, error) {
-	if f.rules == "" {
-		return nil, missingFlag("rules", `"logcli rules list" shows the built-in ones, and "logcli rules detect" finds yours`)
-	}
-	rules, err := loadRules(f.rules)
-	if err != nil {
-		return nil, err
-	}
+func (f *rollFlags) chooseGame(cmd *cobra.Command, rules *derive.Rules) (*derive.Game, error) {
 	game, err := rules.Game(f.game)
 	switch {
 	case err != nil && f.game == "":

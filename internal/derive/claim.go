@@ -141,16 +141,27 @@ func (d *display) readValue(word string) (float64, error) {
 			return 0, fmt.Errorf("the comma in the claimed result %.40q is ambiguous: write it with a decimal point and no grouping", word)
 		}
 	}
+	if units, ok := exactUnits(number, d.Places); ok {
+		return float64(units), nil
+	}
 	value, err := strconv.ParseFloat(number, 64)
-	unit := float64(powersOfTen[d.Places])
-	units := float64(value * unit)
+	units := float64(value * float64(powersOfTen[d.Places]))
 	if err != nil || strings.Trim(number, "0123456789.eE+-") != "" || math.Abs(units) >= maxExact {
 		return 0, fmt.Errorf("%.40q is not a result of this game, whose values look like %s", word, d.appendValue(nil, d.First+2*powersOfTen[d.Places]))
 	}
-	if whole := math.Round(units); whole/unit == value {
-		return whole, nil // written with the game's places or fewer
-	}
 	return units, nil
+}
+
+// exactUnits reads a plain decimal that has so many places or fewer, without going through float64.
+func exactUnits(number string, places int) (int64, bool) {
+	integer, fraction, _ := strings.Cut(number, ".")
+	fraction = strings.TrimRight(fraction, "0")
+	if len(fraction) > places || strings.Trim(integer, "+-") == "" {
+		return 0, false
+	}
+	digits, err := strconv.ParseInt(integer+fraction, 10, 64)
+	scale := powersOfTen[places-len(fraction)]
+	return digits * scale, err == nil && digits <= (maxExact-1)/scale && digits >= (1-maxExact)/scale
 }
 
 // withoutCommas rewrites "97,86", "1,234.56" or "1.234,56" for ParseFloat.

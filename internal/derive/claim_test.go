@@ -94,6 +94,15 @@ func TestUntruncatedLimboPassesAndACentMoreDoesNot(t *testing.T) {
 	}
 }
 
+func TestTheLargestValuesAreComparedExactly(t *testing.T) {
+	outcome := roll(t, onlyGame(t, document(plainDraw, formulaOf("9007199254740990")+`, "places": 9`)), example, 0)
+	for claim, want := range map[string]bool{"9007199.254740989": false, "9007199.25474099": true, "9007199.254740991": false} {
+		if same, err := outcome.Matches(claim); same != want || err != nil {
+			t.Errorf("%s against %s: %v, %v", outcome, claim, same, err)
+		}
+	}
+}
+
 func TestOutcomeViews(t *testing.T) {
 	in := derive.Inputs{ServerSeed: exampleSeed, ClientSeed: exampleClient, Params: map[string]string{"size": "3", "count": "2", "rounds": "2"}}
 	tower := roll(t, builtinGame(t, "stake", "dragon-tower"), in, 1)

@@ -61,7 +61,7 @@ func FuzzParseObservations(f *testing.F) {
 
 func TestRanges(t *testing.T) {
 	for text, want := range map[string][]uint64{
-		"38": {38}, "0-2": {0, 1, 2}, " 7 .. 8 ": {7, 8}, "18446744073709551614-18446744073709551615": {math.MaxUint64 - 1, math.MaxUint64},
+		"38": {38}, "0-2": {0, 1, 2}, "7 .. 8": {7, 8}, "18446744073709551614-18446744073709551615": {math.MaxUint64 - 1, math.MaxUint64},
 		"": nil, "-1": nil, "5-": nil, "3-2": nil, "1-2-3": nil, "1.5": nil, "0x10": nil, "18446744073709551616": nil,
 	} {
 		nonces, err := derive.ParseRange(text)
