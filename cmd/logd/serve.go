@@ -1,46 +1,124 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/daemon"
 	"github.com/seedlog/seedlog/internal/datadir"
+	"github.com/seedlog/seedlog/internal/httpapi"
+	"github.com/seedlog/seedlog/internal/limit"
 )
 
+type serveFlags struct {
+	config                daemon.Config
+	listen, metricsListen string
+	tlsCert, tlsKey       string
+	level                 slog.Level
+}
+
 func (a *app) serveCommand() *cobra.Command {
-	var config daemon.Config
-	var listen string
+	f := serveFlags{config: daemon.Config{Limits: limit.Defaults(), HTTP: httpapi.Defaults()}}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the log, creating it on a first run",
+		Long: "Serve the log, creating it on a first run. Its diagnostics go to standard error, as JSON under --json.\n" +
+			"A limit or time-out of 0 is off.",
 		Example: `  logd serve --data data
-  logd serve --data /var/lib/seedlog --url https://log.example`,
+  logd serve --data /var/lib/seedlog --url https://log.example --trusted-proxies 127.0.0.1 --metrics-listen 127.0.0.1:8489`,
 		Args: cli.Args(),
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			ctx, stop := cli.UntilSignal(cmd)
-			defer stop()
-			if config.Listener, err = net.Listen("tcp", listen); err != nil {
-				return fmt.Errorf("%w\nchoose another address with --listen", err)
-			}
-			config.Folder, config.Logger = a.folder, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-			config.OnReady = func(folder *datadir.Folder) {
-				if folder.Created {
-					cmd.PrintErrf(firstRun, folder.Dir, folder.Path(datadir.PolicyFile))
-				}
-			}
-			return cli.ExitIf(cli.Failed, daemon.Run(ctx, config))
-		},
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd, &f) },
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&listen, "listen", "127.0.0.1:8480", "the `address` to listen on")
+	f.register(cmd.Flags())
+	return cmd
+}
+
+func (f *serveFlags) register(flags *pflag.FlagSet) {
+	flags.SortFlags = false
+	config, limits, http := &f.config, &f.config.Limits, &f.config.HTTP
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8480", "the `address` to listen on")
 	flags.StringVar(&config.URL, "url", "", "the log's public `URL`, for its policy file (default: the address that it listens on)")
 	flags.StringVar(&config.Origin, "origin", "", "the log's permanent `name`, on a first run (default: its URL without the scheme)")
-	return cmd
+	flags.StringSliceVar(&config.Witnesses.List, "witness", nil, "make `VKEY@URL` a witness, in place of those in DATA/policy; may be repeated")
+	flags.UintVar(&config.Witnesses.Quorum, "quorum", 0, "how many of those `witnesses` must cosign (default: more than half)")
+	flags.StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`, read again when it changes")
+	flags.StringVar(&f.tlsKey, "tls-key", "", "the PEM `file` with that certificate's key")
+	flags.Var(&limits.TrustedProxies, "trusted-proxies", "believe X-Forwarded-For from these addresses or networks (default: none)")
+	flags.StringVar(&f.metricsListen, "metrics-listen", "", "serve /metrics, /healthz and /readyz on this private `address` too")
+	flags.BoolVar(&config.Profiling, "pprof", false, "serve Go's profiles there, under /debug/pprof/")
+	flags.TextVar(&f.level, "log-level", slog.LevelInfo, "the least `level` to print: debug (every request), info, warn or error")
+
+	flags.UintVar(&limits.OperatorRate, "operator-rate", limits.OperatorRate, "new `statements` a second from one operator")
+	flags.UintVar(&limits.RulesQuota, "rules-quota", limits.RulesQuota, "rules `documents` of one operator")
+	flags.UintVar(&limits.LookupRate, "lookup-rate", limits.LookupRate, "`reads` a second from one address; loopback has no limit unless this is set")
+	flags.UintVar(&limits.RefusalRate, "refusal-rate", limits.RefusalRate, "`submissions` a second from one address that are refused or log nothing new")
+	flags.UintVar(&limits.AnswerMemory, "answer-memory", limits.AnswerMemory, "`MiB` for answers that clients are still reading")
+	flags.UintVar(&http.MaxConnections, "max-connections", http.MaxConnections, "open `connections`, of which one address gets a quarter")
+	flags.DurationVar(&http.ReadTimeout, "read-timeout", http.ReadTimeout, "the `time` to send a whole request")
+	flags.DurationVar(&http.WriteTimeout, "write-timeout", http.WriteTimeout, "the `time` from a request to the end of its answer")
+	flags.DurationVar(&config.Drain, "drain", 0, "at shutdown, the `time` to go on serving after /readyz has started to fail")
+	flags.DurationVar(&http.ShutdownTimeout, "shutdown-timeout", http.ShutdownTimeout, "after that, the `time` for requests under way")
+}
+
+// prepare checks the flags, and opens what they name.
+func (f *serveFlags) prepare() (err error) {
+	config := &f.config
+	switch {
+	case (f.tlsCert == "") != (f.tlsKey == ""):
+		return errors.New("TLS needs both --tls-cert and --tls-key")
+	case config.Profiling && f.metricsListen == "":
+		return errors.New("--pprof needs --metrics-listen, as profiles are not for the public")
+	case min(config.HTTP.ReadTimeout, config.HTTP.WriteTimeout, config.HTTP.ShutdownTimeout, config.Drain) < 0:
+		return errors.New("a time cannot be negative: 0 turns a time-out off")
+	}
+	if err := config.Witnesses.Check(); err != nil {
+		return err
+	}
+	if f.tlsCert != "" {
+		if config.Certificate, err = daemon.LoadCertificate(f.tlsCert, f.tlsKey); err != nil {
+			return err
+		}
+	}
+	if config.Listener, err = net.Listen("tcp", f.listen); err != nil {
+		return fmt.Errorf("%w\nchoose another address with --listen", err)
+	}
+	if f.metricsListen != "" {
+		if config.MetricsListener, err = net.Listen("tcp", f.metricsListen); err != nil {
+			return fmt.Errorf("%w\nchoose another address with --metrics-listen", err)
+		}
+	}
+	return nil
+}
+
+func (a *app) serve(cmd *cobra.Command, f *serveFlags) error {
+	ctx, stop := cli.UntilSignal(cmd)
+	defer stop()
+	if err := f.prepare(); err != nil {
+		return err
+	}
+	config, options := f.config, &slog.HandlerOptions{Level: f.level}
+	config.Folder, config.Limits.SpareLoopback = a.folder, !cmd.Flags().Changed("lookup-rate")
+	if a.json {
+		config.Logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
+		if err := daemon.Run(ctx, config); err != nil {
+			config.Logger.Error("stopped", "error", err)
+			return cli.Exit(cli.Failed, nil)
+		}
+		return nil
+	}
+	config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
+	config.OnReady = func(folder *datadir.Folder) {
+		if folder.Created {
+			cmd.PrintErrf(firstRun, folder.Dir, folder.Path(datadir.PolicyFile))
+		}
+	}
+	return cli.ExitIf(cli.Failed, daemon.Run(ctx, config))
 }
 
 const firstRun = `

@@ -6,62 +6,138 @@ import (
 	"errors"
 	"log/slog"
 	"net"
-	"sync"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/httpapi"
+	"github.com/seedlog/seedlog/internal/limit"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/server"
 	"github.com/seedlog/seedlog/internal/web"
 	"github.com/seedlog/seedlog/internal/witness"
 )
 
-// Config says how to run a log.
+// Config says how to run a log. It needs a folder, a listener and a logger.
 type Config struct {
-	Folder   datadir.Options
-	Listener net.Listener
-	Origin   string // see datadir.Name
-	URL      string
-	Logger   *slog.Logger
-	OnReady  func(*datadir.Folder) // may be nil
+	Folder    datadir.Options
+	Listener  net.Listener
+	Origin    string // see datadir.Name
+	URL       string
+	Witnesses Witnesses
+	Logger    *slog.Logger
+	OnReady   func(*datadir.Folder) // may be nil
+
+	Limits      limit.Config
+	HTTP        httpapi.Options
+	Certificate *Certificate  // nil for plain HTTP
+	Drain       time.Duration // how long to go on serving once readiness has been withdrawn
+
+	MetricsListener net.Listener // may be nil
+	Profiling       bool         // on that listener
 }
 
 // Run serves a log until the context ends, or until going on would be unsafe.
 func Run(ctx context.Context, config Config) error {
 	defer config.Listener.Close()
-	name := datadir.Name{Origin: config.Origin, URL: config.URL, LocalURL: httpapi.LocalURL(config.Listener)}
-	folder, err := datadir.OpenOrCreate(ctx, config.Folder, name)
+	if config.MetricsListener != nil {
+		defer config.MetricsListener.Close()
+	}
+	folder, err := openFolder(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	folder.Config.Logger = config.Logger
+	m := newMetrics()
+	folder.Config.Logger, folder.Config.OnRound = config.Logger, m.onRound
 	opened, err := log.Open(ctx, folder.Config)
 	if err != nil {
 		return err
 	}
 	defer opened.Close()
-
 	witnesses := witness.New(opened, folder.Policy, config.Logger)
 	if err := witnesses.Check(ctx); err != nil {
 		return err
 	}
-	routes := server.New(server.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger})
+
+	guard := limit.New(config.Limits)
+	m.watch(opened, folder.Policy, guard)
+	routes := server.New(server.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger, Guard: guard})
+	routes.Pre(m.observe(config.Logger))
+	routes.GET(metricsPath, localMetrics(config, m, folder.Policy.Logs[0].URL))
+	server.RegisterHealth(routes, opened, ctx.Done())
 	web.Register(routes, web.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText})
 
-	var background sync.WaitGroup
-	defer background.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	background.Go(func() { witnesses.Run(ctx) })
-	go func() {
-		<-opened.Stopped()
-		stop()
-	}()
 	latest, _ := opened.Latest()
-	config.Logger.Info("serving", "origin", latest.Origin, "size", latest.Size, "url", name.LocalURL)
+	config.Logger.Info("serving", "origin", latest.Origin, "size", latest.Size, "url", config.localURL(),
+		"witnesses", len(folder.Policy.Witnesses), "version", cli.Version())
 	if config.OnReady != nil {
 		config.OnReady(folder)
 	}
-	return errors.Join(httpapi.Serve(ctx, config.Listener, routes), opened.Err())
+
+	// The tasks outlive the context by the drain. Any that ends, ends them all.
+	tasks, running := errgroup.WithContext(context.WithoutCancel(ctx))
+	tasks.Go(func() error { return config.httpOptions(m).Serve(running, config.Listener, routes) })
+	if config.MetricsListener != nil {
+		private := privateRoutes(config, m)
+		server.RegisterHealth(private, opened, ctx.Done())
+		tasks.Go(func() error { return httpapi.Serve(running, config.MetricsListener, private) })
+	}
+	tasks.Go(func() error {
+		witnesses.Run(running)
+		return nil
+	})
+	tasks.Go(func() error {
+		select {
+		case <-running.Done():
+		case <-opened.Stopped():
+		case <-ctx.Done():
+			config.Logger.Info("shutting down")
+			time.Sleep(config.Drain)
+		}
+		return errEnded
+	})
+	if err := tasks.Wait(); !errors.Is(err, errEnded) {
+		return err
+	}
+	return opened.Err()
+}
+
+var errEnded = errors.New("the log has ended")
+
+func openFolder(ctx context.Context, config Config) (*datadir.Folder, error) {
+	folder, err := datadir.OpenOrCreate(ctx, config.Folder, datadir.Name{Origin: config.Origin, URL: config.URL, LocalURL: config.localURL()})
+	if err != nil {
+		return nil, err
+	}
+	text, err := config.Witnesses.apply(folder.PolicyText)
+	if err == nil {
+		err = folder.SetPolicy(text)
+	}
+	if err == nil && config.Certificate != nil {
+		err = folder.KeepCertificate(config.Certificate.current.Leaf)
+	}
+	if err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
+
+func (c Config) localURL() string {
+	if c.Certificate != nil {
+		return c.Certificate.url(httpapi.LocalAddress(c.Listener.Addr().String()))
+	}
+	return httpapi.LocalURL(c.Listener)
+}
+
+func (c Config) httpOptions(m *metrics) httpapi.Options {
+	options := c.HTTP
+	options.Party, options.Logger = c.Limits.TrustedProxies.Party, c.Logger
+	options.OnConnections = func(open int) { m.connections.Set(float64(open)) }
+	if c.Certificate != nil {
+		options.TLS = c.Certificate.config(c.Logger)
+	}
+	return options
 }

@@ -6,9 +6,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -36,13 +38,14 @@ var statuses = map[api.Code]int{
 func NewEcho(logger *slog.Logger) *echo.Echo {
 	e := echo.New()
 	e.IPExtractor = echo.ExtractIPDirect()
+	e.Use(recovering)
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
+		status, answer := describe(err)
+		if logger != nil && answer.Code == api.CodeInternal && (!c.Response().Committed || errors.Is(err, ErrPanic)) {
+			logger.Error("a request failed", "route", c.Path(), "error", err)
+		}
 		if c.Response().Committed {
 			return
-		}
-		status, answer := describe(err)
-		if answer.Code == api.CodeInternal && logger != nil {
-			logger.Error("a request failed", "route", c.Path(), "error", err)
 		}
 		header := c.Response().Header()
 		header.Set(echo.HeaderCacheControl, "no-store")
@@ -53,6 +56,20 @@ func NewEcho(logger *slog.Logger) *echo.Echo {
 		_ = c.JSON(status, answer) // the client has gone
 	}
 	return e
+}
+
+// ErrPanic stands for a handler's panic. It is logged with its stack, and fails that request alone.
+var ErrPanic = errors.New("the handler panicked")
+
+func recovering(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("%w: %v\n%s", ErrPanic, cause, debug.Stack())
+			}
+		}()
+		return next(c)
+	}
 }
 
 func describe(err error) (status int, answer *api.Error) {
@@ -82,7 +99,7 @@ func ReadBody(c echo.Context, limit int) ([]byte, error) {
 	var err error = &http.MaxBytesError{}
 	var body bytes.Buffer
 	if request.ContentLength <= int64(limit) {
-		body.Grow(int(request.ContentLength) + bytes.MinRead)
+		body.Grow(min(int(request.ContentLength), api.MaxEntrySize) + bytes.MinRead) // a claimed length costs a client nothing
 		_, err = body.ReadFrom(http.MaxBytesReader(c.Response().Writer, request.Body, int64(limit)))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

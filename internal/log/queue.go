@@ -31,6 +31,7 @@ type pool struct {
 	requests []*request
 	bytes    int
 	bySigner map[string]int
+	opened   time.Time // when the first request joined
 	done     chan struct{}
 }
 
@@ -60,6 +61,9 @@ func (q *queue) join(r *request) (<-chan struct{}, error) {
 	case p.bytes+weight > MaxQueuedBytes:
 		return nil, unavailable("the log's queue is full: send this again shortly")
 	}
+	if len(p.requests) == 0 {
+		p.opened = time.Now()
+	}
 	p.requests, p.bytes = append(p.requests, r), p.bytes+weight
 	p.bySigner[signer] += weight
 	select {
@@ -78,9 +82,12 @@ func (q *queue) take() *pool {
 	return taken
 }
 
-// Queued returns how many requests wait for the next round.
-func (l *Log) Queued() int {
+// Queued returns how many requests wait for the next round, and how long the first has waited.
+func (l *Log) Queued() (requests int, waited time.Duration) {
 	l.queue.mu.Lock()
 	defer l.queue.mu.Unlock()
-	return len(l.queue.waiting.requests)
+	if requests = len(l.queue.waiting.requests); requests > 0 {
+		waited = time.Since(l.queue.waiting.opened)
+	}
+	return requests, waited
 }

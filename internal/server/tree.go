@@ -9,10 +9,14 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/limit"
 	"github.com/seedlog/seedlog/internal/tiles"
 )
 
-const immutable = "public, max-age=31536000, immutable"
+const (
+	immutable      = "public, max-age=31536000, immutable"
+	compressorSize = 1 << 20 // bytes of state, roughly
+)
 
 // compressed uses gzip for a client that asks for it. The options are valid, so there is no error.
 var compressed, _ = gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
@@ -26,20 +30,23 @@ func (s *server) tile(c echo.Context) error {
 	if err != nil {
 		return api.Errorf(api.CodeNotFound, "%v", err)
 	}
-	tile, err := s.Log.Tile(c.Request().Context(), id)
-	if err != nil {
-		return err
-	}
-	var send http.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set(echo.HeaderCacheControl, immutable)
-		w.Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
-		_, _ = w.Write(tile) // the client has gone
+	isBundle := id.Level == tiles.EntriesLevel
+	return s.answer(c, isBundle, func() (limit.Answer, error) {
+		tile, err := s.Log.Tile(c.Request().Context(), id)
+		var send http.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set(echo.HeaderCacheControl, immutable)
+			w.Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
+			_, _ = w.Write(tile) // the client has gone
+		})
+		size := len(tile)
+		if isBundle { // hashes do not compress
+			send, size = compressed(send), size+compressorSize
+		}
+		return limit.Answer{Size: size, Send: func() error {
+			send.ServeHTTP(c.Response(), c.Request())
+			return nil
+		}}, err
 	})
-	if id.Level == tiles.EntriesLevel { // hashes do not compress
-		send = compressed(send)
-	}
-	send.ServeHTTP(c.Response(), c.Request())
-	return nil
 }
 
 func (s *server) inclusion(c echo.Context) error {
