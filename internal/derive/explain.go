@@ -5,6 +5,9 @@ import (
 	"unicode/utf8"
 )
 
+// maxTraceSize bounds an explanation, in bytes. The longest of a built-in game is a tenth of it.
+const maxTraceSize = 1 << 20
+
 // Step is one line of a derivation.
 type Step struct {
 	Label string `json:"label"` // one word: key, message, digest, field, draw, formula, outcome...
@@ -14,7 +17,7 @@ type Step struct {
 // Explain rolls a nonce and returns every step on the way; the last is the outcome. With an error,
 // it returns the steps that led there.
 func (r *Roller) Explain(nonce uint64) ([]Step, error) {
-	r.tracing, r.trace = true, nil
+	r.tracing, r.trace, r.traceSize = true, nil, 0
 	outcome, err := r.Roll(nonce)
 	r.tracing = false
 	if err != nil {
@@ -29,7 +32,11 @@ func (r *Roller) Explain(nonce uint64) ([]Step, error) {
 
 // note records a step. Callers test r.tracing first, because passing the arguments allocates.
 func (r *Roller) note(label, format string, args ...any) {
-	r.trace = append(r.trace, Step{label, fmt.Sprintf(format, args...)})
+	text := fmt.Sprintf(format, args...)
+	r.trace = append(r.trace, Step{label, text})
+	if r.traceSize += len(text); r.tracing && r.traceSize > maxTraceSize {
+		r.tracing, r.trace = false, append(r.trace, Step{"note", "the remaining steps are too long to show"})
+	}
 }
 
 func (r *Roller) noteInputs(step *boundStep, counter uint64) {

@@ -48,8 +48,9 @@ type Roller struct {
 	pool     []int64
 	operands []float64
 
-	tracing bool
-	trace   []Step
+	tracing   bool
+	trace     []Step
+	traceSize int
 }
 
 type boundStep struct {

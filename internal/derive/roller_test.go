@@ -161,6 +161,15 @@ func TestExplainFollowsTheWorkedExample(t *testing.T) {
 	}
 }
 
+func TestAnExplanationIsBounded(t *testing.T) {
+	game := onlyGame(t, document(`"counter"`, `"draw"`, "{client}", strings.Repeat("{client}", 6), plainDraw, repeatOf(1024, plainDraw)))
+	in := derive.Inputs{ServerSeed: exampleSeed, ClientSeed: strings.Repeat("a", 1024)}
+	steps, err := newRoller(t, game, in).Explain(0)
+	if err != nil || len(fmt.Sprint(steps)) > 2<<20 || steps[len(steps)-1].Text != roll(t, game, in, 0).String() {
+		t.Errorf("got %d steps, %v", len(steps), err)
+	}
+}
+
 func TestBadInputs(t *testing.T) {
 	with := func(params map[string]string) derive.Inputs {
 		return derive.Inputs{ServerSeed: exampleSeed, Params: params}

@@ -3,6 +3,7 @@ package derive
 import (
 	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -66,9 +67,13 @@ func (g *Game) chanceHits(in Inputs, claimed string) (hits, trials int) {
 	return hits, trials
 }
 
-// readingSlip explains a claim that is the outcome, written down in another way.
+// readingSlip explains a claim that is all but the outcome.
 func (o Outcome) readingSlip(claimed string) string {
 	if o.display.Depth == 0 {
+		border := float64(o.values[0] + 1)
+		if units, _ := o.display.readValue(strings.TrimSpace(claimed)); units == border && math.Abs(border-o.unrounded) <= 1e-15*border {
+			return "the formula lands on a rounding border, and in floating point falls just short: the casino may compute it exactly"
+		}
 		return ""
 	}
 	values, _, _ := o.readList(nil, claimed) // Matches has read it

@@ -63,6 +63,17 @@ func TestSlipOwnsUpToChance(t *testing.T) {
 	}
 }
 
+func TestSlipNamesARoundingBorder(t *testing.T) {
+	const nonce = 132576 // found by search: it draws 9215, which is exactly 1802.24
+	limbo := builtinGame(t, "stake", "limbo")
+	if got, hint := roll(t, limbo, example, nonce), limbo.Slip(example, nonce, "1802.24"); got.String() != "1802.23x" || !strings.Contains(hint, "rounding border") {
+		t.Errorf("got %s with the hint %q", got, hint)
+	}
+	if hint := limbo.Slip(example, 1, "1.83"); strings.Contains(hint, "border") {
+		t.Errorf("a cent more than 1.82 is excused: %s", hint)
+	}
+}
+
 func TestCommitmentSlip(t *testing.T) {
 	text, decoded := derive.Envelope{Commit: derive.Text}, derive.Envelope{Commit: derive.Bytes}
 	ofText, _ := derive.Text.Hash(exampleSeed)
