@@ -8,6 +8,7 @@ package limit
 import (
 	"context"
 	"net/netip"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -63,7 +64,8 @@ func New(config Config) *Guard {
 	senders, _ := lru.New[netip.Addr, *Sender](maxSenders) // fails only for a size below 1
 	return &Guard{
 		config: config, senders: senders, slowLane: semaphore.NewWeighted(slowLaneWidth),
-		smallBuilds: semaphore.NewWeighted(maxSmallBuilds), largeBuilds: semaphore.NewWeighted(maxLargeBuilds),
+		smallBuilds: semaphore.NewWeighted(maxSmallBuilds),
+		largeBuilds: semaphore.NewWeighted(int64(max(minLargeBuilds, runtime.GOMAXPROCS(0)))),
 	}
 }
 

@@ -13,7 +13,7 @@ const (
 
 	// An answer's size is unknown until it is built, so only so many are built at once.
 	maxSmallBuilds = 256
-	maxLargeBuilds = 4
+	minLargeBuilds = 4 // and on a larger machine one for each core
 	// smallAnswer is the largest answer that may use the last quarter of the memory.
 	smallAnswer = 256 << 10
 
