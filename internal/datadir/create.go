@@ -3,8 +3,10 @@ package datadir
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/natefinch/atomic"
@@ -33,6 +35,7 @@ func (f *Folder) create(ctx context.Context, name Name) error {
 	if err := api.CheckOrigin(origin); err != nil {
 		return err
 	}
+	absent := slices.DeleteFunc([]string{LogKeyFile, RegistrarKeyFile, RegistrarPubFile}, f.Has)
 	signer, err := loadOrGenerate(ctx, f.logKey(), f.Key == "", origin)
 	if err != nil {
 		return err
@@ -41,11 +44,20 @@ func (f *Folder) create(ctx context.Context, name Name) error {
 	if err != nil {
 		return err
 	}
-	if err := writePublic(f.Path(registrarPubFile), registrar.Key.String()+"\n"); err != nil {
+	if err := writePublic(f.Path(RegistrarPubFile), registrar.Key.String()+"\n"); err != nil {
 		return err
 	}
 	f.Config.Key, f.Config.Signer, f.Config.Registrar = signer.Key, signer, registrar.Key
-	return log.Create(ctx, f.Config)
+	if err := SyncFolder(f.Dir); err != nil { // no log may outlive its key
+		return err
+	}
+	if err = log.Create(ctx, f.Config); errors.Is(err, log.ErrExists) {
+		f.Config.Registrar = api.Key{}
+		for _, file := range absent { // these were made for a log that will never exist
+			_ = os.Remove(f.Path(file))
+		}
+	}
+	return err
 }
 
 // loadOrGenerate makes a missing key only at its default place: elsewhere it is a typing error.
@@ -75,7 +87,8 @@ func (f *Folder) updatePolicy(name Name) error {
 			return err
 		}
 		listed := policy.Logs[0].URL
-		if listed == "" || listed == name.url() || (name.URL == "" && !strings.Contains(listed, "://127.0.0.1:")) {
+		followsPort := f.seat == 1 && strings.Contains(listed, "://127.0.0.1:")
+		if listed == "" || listed == name.url() || (name.URL == "" && !followsPort) {
 			return nil
 		}
 		before, after, _ := strings.Cut(string(old), policy.Logs[0].Key.String())

@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/gofrs/flock"
+	"runtime"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/keys"
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/log/postgres"
 	"github.com/seedlog/seedlog/internal/log/sqlite"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -24,14 +23,13 @@ const (
 	PolicyFile       = "policy"
 	LogKeyFile       = "log.key"
 	RegistrarKeyFile = "registrar.key" // may be moved to a safer place
-	registrarPubFile = "registrar.vkey"
-	MarkFile         = "high-water"
+	RegistrarPubFile = "registrar.vkey"
+	MarkFile         = "high-water" // further replicas in the folder add .2, .3 and so on
 	DatabaseFile     = "log.db"
-	lockFile         = "lock"
+	lockFile         = "lock" // likewise
+	startLockFile    = "start-lock"
+	postgresFile     = "uses-postgresql" // keeps an old DatabaseFile from being served by mistake
 )
-
-// ErrInUse says that another process has the folder open.
-var ErrInUse = errors.New("another logd is using this data folder")
 
 // Options says where a log is kept.
 type Options struct {
@@ -43,6 +41,12 @@ type Options struct {
 
 // Path returns the path of one of the folder's files.
 func (o Options) Path(file string) string { return filepath.Join(o.Dir, file) }
+
+// Has reports whether the folder has a file.
+func (o Options) Has(file string) bool { return exists(o.Path(file)) }
+
+// Shared reports whether the log is in PostgreSQL, where it may have replicas.
+func (o Options) Shared() bool { return o.Database != "" }
 
 func (o Options) logKey() string { return cmp.Or(o.Key, o.Path(LogKeyFile)) }
 
@@ -62,123 +66,92 @@ func (o Options) Policy() (policy *verify.Policy, text []byte, err error) {
 	return policy, text, nil
 }
 
-// Folder is an open data folder, which this process alone holds.
-type Folder struct {
-	Options
-	Policy     *verify.Policy
-	PolicyText []byte
-	Config     log.Config // ready for log.Open
-	Created    bool       // by this call
-
-	closers []func() error
+// Signer loads the folder's key, which must be that of the log.
+func (o Options) Signer(ctx context.Context, key api.Key) (*keys.Signer, error) {
+	const hint = "a replica needs the log's own key: use or copy the data folder of the first logd, or give --log-key"
+	if o.Key == "" && !o.Has(LogKeyFile) {
+		return nil, fmt.Errorf("the database holds the log %s, and its key is not at %s\nput it there; %s", key.Name, o.logKey(), hint)
+	}
+	signer, err := keys.Load(ctx, o.logKey(), key.Name)
+	if err == nil && signer.Key != key {
+		return nil, fmt.Errorf("the key %s is not that of the log in the database, %s\n%s", o.logKey(), key, hint)
+	}
+	return signer, err
 }
 
-// Open opens a folder that holds a log.
-func Open(ctx context.Context, options Options) (*Folder, error) {
-	if _, _, err := options.Policy(); err != nil {
-		return nil, err
-	}
-	return open(ctx, options, nil)
-}
+// ErrNoDatabase says that a folder's log is not where the options have it.
+var ErrNoDatabase = errors.New("the log's database is missing or empty, and starting again from nothing would fork the log")
 
-// OpenOrCreate opens a folder, and on a first run creates the log with that name.
-func OpenOrCreate(ctx context.Context, options Options, name Name) (*Folder, error) {
-	if err := os.MkdirAll(options.Dir, 0o755); err != nil { // others may read the policy
-		return nil, err
-	}
-	return open(ctx, options, &name)
-}
-
-func open(ctx context.Context, options Options, name *Name) (_ *Folder, err error) {
-	f := &Folder{Options: options}
-	defer func() {
-		if err != nil {
-			f.Close()
-		}
-	}()
-	lock := flock.New(f.Path(lockFile))
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, fmt.Errorf("%s: %w: stop it first, or choose another --data", f.Dir, ErrInUse)
-	}
-	f.closers = append(f.closers, lock.Close)
-
-	// The policy is written last, so a first run that was cut short starts again. The mark tells
-	// that from a log which has lost its policy.
-	f.Created = !exists(f.Path(PolicyFile)) && !exists(f.Path(MarkFile))
-	if !f.Created && !exists(f.Path(DatabaseFile)) {
-		return nil, f.errNoDatabase()
-	}
-	store, err := sqlite.Open(ctx, f.Path(DatabaseFile))
-	if err != nil {
-		return nil, err
-	}
-	f.Config.Store, f.closers = store, append(f.closers, store.Close)
-	head, err := store.Head(ctx)
+func (o Options) errNoDatabase() error {
 	switch {
-	case errors.Is(err, log.ErrNoLog) && f.Created:
-		err = f.create(ctx, *name)
-	case errors.Is(err, log.ErrNoLog):
-		err = f.errNoDatabase()
-	case err == nil:
-		err = f.loadKeys(ctx, head)
+	case !o.Shared():
+		return fmt.Errorf("%w\nput %s back, or run logd restore; for a new log, choose another --data", ErrNoDatabase, o.Path(DatabaseFile))
+	case o.Has(postgresFile):
+		return fmt.Errorf("%w\ncheck --database, or run logd restore; for a new log, choose another --data", ErrNoDatabase)
 	}
+	return fmt.Errorf("%w\nthis log has been in SQLite so far: move it with logd migrate, or leave out --database", ErrNoDatabase)
+}
+
+// CheckKind refuses to look for a log in SQLite when it is known to be in PostgreSQL.
+func (o Options) CheckKind() error {
+	if !o.Shared() && o.Has(postgresFile) {
+		return fmt.Errorf("the log of %s is kept in PostgreSQL: give its URL with --database", o.Dir)
+	}
+	return nil
+}
+
+// RecordKind makes the folder remember whether its log is in PostgreSQL.
+func (o Options) RecordKind() (err error) {
+	switch recorded := o.Has(postgresFile); {
+	case recorded == o.Shared():
+		return nil
+	case recorded:
+		err = os.Remove(o.Path(postgresFile))
+	default:
+		err = writePublic(o.Path(postgresFile), "This log is kept in PostgreSQL: run logd with --database.\n")
+	}
+	return errors.Join(err, SyncFolder(o.Dir))
+}
+
+// OpenStore opens the folder's database, which must hold a log. It takes no lock and needs no key.
+func (o Options) OpenStore(ctx context.Context) (log.Store, error) {
+	store, err := o.openStore(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	if name != nil {
-		if err := f.updatePolicy(*name); err != nil {
-			return nil, err
-		}
+	if _, err := store.Head(ctx); errors.Is(err, log.ErrNoLog) {
+		store.Close()
+		return nil, o.errNoDatabase()
 	}
-	if f.Policy, f.PolicyText, err = f.Options.Policy(); err != nil {
+	return store, nil
+}
+
+func (o Options) openStore(ctx context.Context, mayBeNew bool) (log.Store, error) {
+	if err := o.CheckKind(); err != nil {
 		return nil, err
 	}
-	if f.Policy.Logs[0].Key != f.Config.Key {
-		return nil, fmt.Errorf("the first log in %s is not this one, whose key is %s", f.Path(PolicyFile), f.Config.Key)
+	if o.Shared() {
+		return postgres.Open(ctx, o.Database)
 	}
-	mark, err := log.OpenMark(f.Path(MarkFile))
-	if err != nil {
-		return nil, err
+	if !mayBeNew && !o.Has(DatabaseFile) {
+		return nil, o.errNoDatabase()
 	}
-	f.Config.Mark, f.closers = mark, append(f.closers, mark.Close)
-	return f, nil
-}
-
-func (f *Folder) errNoDatabase() error {
-	return fmt.Errorf("the log's database is missing or empty, and starting again from nothing would fork the log\n"+
-		"put %s back, or run logd restore; for a new log, choose another --data", f.Path(DatabaseFile))
-}
-
-func (f *Folder) loadKeys(ctx context.Context, head log.Head) error {
-	stored, err := api.ParseKey(head.Key)
-	if err != nil {
-		return &log.DamageError{What: "the log's key in it cannot be read"}
-	}
-	signer, err := keys.Load(ctx, f.logKey(), stored.Name)
-	if err != nil {
-		return err
-	}
-	f.Config.Key, f.Config.Signer = signer.Key, signer
-	text, err := os.ReadFile(f.Path(registrarPubFile))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil // only an empty log needs it, and that then takes no first entry
-	} else if err != nil {
-		return err
-	}
-	return f.Config.Registrar.UnmarshalText([]byte(strings.TrimSpace(string(text))))
-}
-
-// Close releases the folder.
-func (f *Folder) Close() (err error) {
-	for ; len(f.closers) > 0; f.closers = f.closers[:len(f.closers)-1] {
-		err = errors.Join(err, f.closers[len(f.closers)-1]())
-	}
-	return err
+	return sqlite.Open(ctx, o.Path(DatabaseFile))
 }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, os.ErrNotExist)
+}
+
+// SyncFolder makes the names in a folder durable.
+func SyncFolder(dir string) error {
+	if runtime.GOOS == "windows" { // which cannot, and need not
+		return nil
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -1,6 +1,7 @@
 package log
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -15,9 +16,9 @@ type DamageError struct {
 
 func (e *DamageError) Error() string {
 	if e.Derived {
-		return fmt.Sprintf("the database is damaged: %s\nstop logd and run logd reindex, which rebuilds this from the entries", e.What)
+		return fmt.Sprintf("the database is damaged: %s\nrun logd reindex, which rebuilds this from the entries", e.What)
 	}
-	return fmt.Sprintf("the database is damaged: %s\nstop logd, run logd fsck, then logd restore from a backup and a mirror", e.What)
+	return fmt.Sprintf("the database is damaged: %s\nstop logd, run logd fsck, then logd restore with a backup or a mirror", e.What)
 }
 
 func damaged(format string, args ...any) *DamageError {
@@ -36,6 +37,12 @@ type BehindError struct {
 	Source string // who knows of the signed size
 }
 
+// Values of BehindError.Source.
+const (
+	MarkSource     = "its high-water mark"
+	CosignedSource = "its last cosigned checkpoint"
+)
+
 func (e *BehindError) Error() string {
 	state := fmt.Sprintf("holds %d entries, but %s shows that the log has signed for %d: it is a stale copy", e.Size, e.Source, e.Signed)
 	if e.Size >= e.Signed {
@@ -43,6 +50,18 @@ func (e *BehindError) Error() string {
 	}
 	return "the database " + state + ", and going on would fork the log\n" +
 		"put the current database back, or run logd restore with a mirror; failing both, start a successor log with a new key"
+}
+
+// ErrReplaced says that a running log's database is no longer the one that it loaded.
+var ErrReplaced = errors.New("the database was removed or replaced while logd was using it\n" +
+	"start logd again, which checks that the database is current")
+
+// isFatal reports whether an error of a running log makes it unsafe to try again.
+func isFatal(err error) bool {
+	_, isDamage := errors.AsType[*DamageError](err)
+	_, isBehind := errors.AsType[*BehindError](err)
+	_, isNotLive := errors.AsType[RoleError](err)
+	return isDamage || isBehind || isNotLive || errors.Is(err, ErrReplaced) || errors.Is(err, ErrNoLog)
 }
 
 func unavailable(format string, args ...any) *api.Error {

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/tiles"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -15,23 +13,25 @@ import (
 
 // load restores the ledger and the tree up to the last full tile, and replays the entries after it.
 func (l *Log) load(ctx context.Context) error {
+	size, root, err := l.config.Mark.Load() // before the head, as another replica may be raising both
+	if err != nil {
+		return err
+	}
 	head, err := l.config.Store.Head(ctx)
 	if err != nil {
 		return err
 	}
-	if head.Key != l.config.Key.String() {
-		return fmt.Errorf("the database belongs to the log %s, and this key is %s: use the data folder or key that goes with it", head.Key, l.config.Key)
-	}
-	stored, err := l.openStored(head.Checkpoint)
+	stored, err := head.Open(l.config.Key)
 	if err != nil {
 		return err
 	}
-	l.state = ledger.New(l.config.Key.Name, head.Salt)
+	if err := head.MustBeLive(); err != nil {
+		return err
+	}
+	l.identity, l.state = head.Identity, ledger.New(l.config.Key.Name, head.Salt)
 	next := &snapshot{}
-	if !l.config.Reindex {
-		if next.tree, err = l.restore(ctx, stored.Size/tiles.Width); err != nil {
-			return err
-		}
+	if next.tree, err = l.restore(ctx, stored.Size/tiles.Width); err != nil {
+		return err
 	}
 	if err := l.replay(ctx, next, stored); err != nil {
 		return err
@@ -45,12 +45,7 @@ func (l *Log) load(ctx context.Context) error {
 			return err
 		}
 	}
-
-	size, root, err := l.config.Mark.Load()
-	if err != nil {
-		return err
-	}
-	if err := l.holds(ctx, next, size, root, "its high-water mark"); err != nil {
+	if err := l.holds(ctx, next, size, root, MarkSource); err != nil {
 		return err
 	}
 	if err := l.publish(next); err != nil {
@@ -59,10 +54,27 @@ func (l *Log) load(ctx context.Context) error {
 	return l.adopt(ctx, head)
 }
 
-func (l *Log) openStored(raw []byte) (verify.Checkpoint, error) {
-	checkpoint, err := l.self.OpenCheckpoint(raw)
+// Open returns the head's checkpoint, if the database is that of the key's log.
+func (h Head) Open(key api.Key) (verify.Checkpoint, error) {
+	checkpoint, err := OpenCheckpoint(key, h.Checkpoint)
+	if h.Key == key.String() {
+		return checkpoint, err
+	}
+	if other, parseErr := api.ParseKey(h.Key); parseErr == nil && err != nil {
+		return checkpoint, fmt.Errorf("the database belongs to the log %s, and not to %s: use the data folder and key that go with it", other, key)
+	}
+	return checkpoint, damaged("the log's key in it has been altered")
+}
+
+// OpenCheckpoint checks the log's own signature on a stored checkpoint.
+func OpenCheckpoint(key api.Key, raw []byte) (verify.Checkpoint, error) {
+	self, err := verify.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", key))
 	if err != nil {
-		return checkpoint, damaged("a stored checkpoint does not verify (%v)", err)
+		return verify.Checkpoint{}, err
+	}
+	checkpoint, err := self.OpenCheckpoint(raw)
+	if err != nil {
+		return verify.Checkpoint{}, damaged("a stored checkpoint does not verify (%v)", err)
 	}
 	return checkpoint, nil
 }
@@ -84,7 +96,7 @@ func (l *Log) holds(ctx context.Context, in *snapshot, size uint64, root api.Has
 // tiles. Nothing vouches for the tree until a replay has led from it to a signed root.
 func (l *Log) restore(ctx context.Context, count uint64) (tiles.Tree, error) {
 	var restored uint64
-	err := l.config.Store.Journals(ctx, count, func(journal Journal) error {
+	err := l.config.Store.Journals(ctx, 0, count, func(journal Journal) error {
 		if err := l.state.Restore(journal.Bytes, restored); err != nil {
 			return damagedIndex("journal %d cannot be read: %v", restored, err)
 		}
@@ -118,78 +130,38 @@ func (l *Log) replay(ctx context.Context, next *snapshot, target verify.Checkpoi
 		if err != nil {
 			return err
 		}
-		var derived Derived
-		for _, stored := range entries {
-			if err := l.replayEntry(next, stored, &derived); err != nil {
-				return damaged("entry %d %v", next.tree.Size(), err)
-			}
-		}
-		if l.published.Load() != nil {
-			continue // a running log must be able to roll a broken-off replay back
-		}
-		l.state.Settle()
-		if l.config.Reindex {
-			if err := l.config.Store.PutDerived(ctx, derived); err != nil {
-				return err
-			}
+		if _, err := l.apply(next, entries); err != nil {
+			return err
 		}
 	}
 	if next.tree.Root() != target.Root {
-		return &DamageError{fmt.Sprintf("its tiles and entries do not lead to the signed root of size %d", target.Size), !l.config.Reindex}
+		return damagedIndex("its tiles and entries do not lead to the signed root of size %d", target.Size)
 	}
 	next.checkpoint = target
 	return nil
 }
 
-func (l *Log) replayEntry(next *snapshot, stored Entry, derived *Derived) error {
-	if tiles.LeafHash(stored.Bytes) != stored.Hash {
-		return errEntryAltered
+// catchUp brings the log to a head of the store, which was read when known was already published.
+// The caller has the turn.
+func (l *Log) catchUp(ctx context.Context, head Head, known *snapshot) error {
+	if head.Identity != l.identity {
+		return ErrReplaced
 	}
-	entry, err := api.ParseEntry(stored.Bytes)
-	if err != nil {
-		return fmt.Errorf("cannot be parsed: %w", err)
-	}
-	batch := l.state.Prepare(entry.Note)
-	l.stateMu.Lock()
-	defer l.stateMu.Unlock()
-	result, err := l.state.ApplyWalking(batch, next.tree.Size(), derive.Encoding.Distance)
-	if err != nil {
-		return fmt.Errorf("breaks the ledger's rules: %w", err)
-	}
-	next.lastTime = entry.Time
-	l.extend(next, stored.Hash, result, derived)
-	return nil
-}
-
-// extend adds to a snapshot the entry that the ledger has just applied.
-func (l *Log) extend(next *snapshot, leaf tiles.Hash, applied ledger.Result, derived *Derived) {
-	next.journal = l.state.AppendJournal(next.journal, applied.Logged)
-	for _, full := range next.tree.Append(leaf) {
-		derived.Tiles = append(derived.Tiles, Tile{full.Level, full.Index, full.Marshal(tiles.Width)})
-		if full.Level == 0 {
-			derived.Journals = append(derived.Journals, Journal{full.Index, l.state.SealJournal(next.journal, full.Index)})
-			next.journal = slices.Grow([]byte(nil), len(next.journal))
-		}
-	}
-}
-
-// catchUp brings the log to the store's head.
-func (l *Log) catchUp(ctx context.Context, head Head) error {
-	now := l.published.Load()
-	if !bytes.Equal(head.Checkpoint, now.checkpoint.Raw) {
-		stored, err := l.openStored(head.Checkpoint)
+	if now := l.published.Load(); !bytes.Equal(head.Checkpoint, now.checkpoint.Raw) {
+		stored, err := head.Open(l.config.Key)
 		if err != nil {
 			return err
 		}
-		if stored.Size <= now.tree.Size() {
-			return &BehindError{Size: stored.Size, Signed: now.tree.Size(), Source: "this running process"}
+		if stored.Size < known.tree.Size() || stored.Size == known.tree.Size() && stored.Root != known.checkpoint.Root {
+			return &BehindError{Size: stored.Size, Signed: known.tree.Size(), Source: "this running process"}
 		}
-		next := *now
-		if err := l.replay(ctx, &next, stored); err != nil {
-			return err
-		}
-		if err := l.publish(&next); err != nil {
-			return err
+		if next := *now; stored.Size > now.tree.Size() {
+			if err := l.replay(ctx, &next, stored); err != nil {
+				return err
+			}
+			if err := l.publish(&next); err != nil {
+				return err
+			}
 		}
 	}
 	return l.adopt(ctx, head)
@@ -197,13 +169,16 @@ func (l *Log) catchUp(ctx context.Context, head Head) error {
 
 // adopt takes over the parts of the store's head that are not in the tree.
 func (l *Log) adopt(ctx context.Context, head Head) error {
+	if err := head.MustBeLive(); err != nil {
+		return err
+	}
 	l.frozen.Store(head.Frozen)
 	if current, _ := l.Cosigned(); head.Cosigned == nil || bytes.Equal(head.Cosigned, current.Raw) {
 		return nil
 	}
-	cosigned, err := l.openStored(head.Cosigned)
+	cosigned, err := OpenCheckpoint(l.config.Key, head.Cosigned)
 	if err == nil {
-		err = l.holds(ctx, l.published.Load(), cosigned.Size, cosigned.Root, "its last cosigned checkpoint")
+		err = l.holds(ctx, l.published.Load(), cosigned.Size, cosigned.Root, CosignedSource)
 	}
 	if err == nil {
 		l.offerCosigned(cosigned)

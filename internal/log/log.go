@@ -7,11 +7,11 @@
 //
 // Several processes may share a store. Each round starts under the store's write lock by replaying
 // what others have added. The same replay loads a log, and settles a commit of unknown outcome.
+// A second goroutine, the follower, runs it between rounds, so no reader waits for the write lock.
 package log
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -23,7 +23,6 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/tiles"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -42,10 +41,8 @@ type Config struct {
 	Registrar api.Key // the key that may sign the first entry
 	Mark      Mark
 
-	// Poll is how often to look for what other processes have added to the store. Zero is never.
+	// Poll, if above zero, says that other processes add to the store, and how often to look.
 	Poll time.Duration
-	// Reindex rebuilds tiles and journals from the entries while loading.
-	Reindex bool
 
 	Now     func() time.Time // by default time.Now
 	Logger  *slog.Logger     // by default none
@@ -54,22 +51,23 @@ type Config struct {
 
 // Log is an open log. It is safe for concurrent use.
 type Log struct {
-	config Config
-	self   *verify.Policy // trusts the log's own key
+	config   Config
+	identity Identity
 
-	// state runs ahead of the published size while a round is being committed. The sequencer
-	// writes it under stateMu; others read it, and ignore entries that are not published.
-	stateMu sync.RWMutex
-	state   *ledger.State
+	// turn is held by whoever extends the ledger and the tree, until that is published or rolled
+	// back: the sequencer while it has the store's write lock, or else the follower.
+	turn sync.Mutex
+	machine
 
 	published atomic.Pointer[snapshot]
 	cosigned  atomic.Pointer[verify.Checkpoint]
 	frozen    atomic.Bool
 	damage    atomic.Pointer[DamageError]
 
-	queue   queue
-	tiles   *lru.Cache[tiles.ID, *tiles.Tile]
-	entries *lru.Cache[uint64, []byte]
+	queue    queue
+	follower *follower
+	tiles    *lru.Cache[tiles.ID, *tiles.Tile]
+	entries  *lru.Cache[uint64, []byte]
 
 	stop    context.CancelCauseFunc
 	stopped chan struct{}
@@ -91,9 +89,7 @@ func Create(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	identity := Identity{Key: config.Key.String()}
-	rand.Read(identity.Salt[:])
-	return config.Store.Create(ctx, identity, checkpoint.Raw)
+	return config.Store.Create(ctx, Head{Identity: NewIdentity(config.Key), Checkpoint: checkpoint.Raw})
 }
 
 // Open loads a log and starts its sequencer. It refuses a store that is damaged, that belongs to
@@ -105,11 +101,7 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
-	self, err := verify.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", config.Key))
-	if err != nil {
-		return nil, err
-	}
-	l := &Log{config: config, self: self, stopped: make(chan struct{})}
+	l := &Log{config: config, follower: newFollower(), stopped: make(chan struct{})}
 	l.queue.init()
 	l.tiles, _ = lru.New[tiles.ID, *tiles.Tile](cachedTiles) // fails only for a size below 1
 	l.entries, _ = lru.New[uint64, []byte](cachedEntries)
@@ -117,7 +109,14 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 		return nil, err
 	}
 	ctx, l.stop = context.WithCancelCause(context.WithoutCancel(ctx))
-	go l.sequence(ctx)
+	go func() {
+		var running sync.WaitGroup
+		running.Go(func() { l.follow(ctx) })
+		l.sequence(ctx)
+		running.Wait()
+		l.err = context.Cause(ctx)
+		close(l.stopped)
+	}()
 	return l, nil
 }
 

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"os"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 )
@@ -26,7 +26,7 @@ type FileMark struct{ file *os.File }
 
 const markFormat = "seedlog-high-water/v1 %020d %s"
 
-// OpenMark opens the file, and creates it if need be.
+// OpenMark opens the file, and creates it if need be. The caller syncs its folder.
 func OpenMark(path string) (*FileMark, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	return &FileMark{file}, err
@@ -38,19 +38,34 @@ func markLine(size uint64, root api.Hash) []byte {
 }
 
 // Load implements Mark.
-func (m *FileMark) Load() (size uint64, root api.Hash, err error) {
-	line, err := io.ReadAll(io.NewSectionReader(m.file, 0, 512))
-	if err != nil || len(line) == 0 {
-		return 0, api.Hash{}, err
+func (m *FileMark) Load() (size uint64, root api.Hash, err error) { return ReadMark(m.file.Name()) }
+
+// ReadMark reads a mark that another process may be writing. A missing or empty one has size 0.
+func ReadMark(path string) (size uint64, root api.Hash, err error) {
+	for range 3 { // a read that overlaps a write may see a part of each line
+		line, err := os.ReadFile(path)
+		if errors.Is(err, os.ErrNotExist) {
+			return 0, api.Hash{}, nil
+		} else if err != nil || len(line) == 0 {
+			return 0, api.Hash{}, err
+		}
+		if size, root, ok := parseMark(line); ok {
+			return size, root, nil
+		}
+		time.Sleep(10 * time.Millisecond)
 	}
+	return 0, api.Hash{}, fmt.Errorf("%s: %w", path, ErrBadMark)
+}
+
+// ErrBadMark says that a mark's file does not hold a mark.
+var ErrBadMark = errors.New("the high-water mark is damaged, or from a later version\n" +
+	"make sure against a monitor or witness that the database is current, then remove the file")
+
+func parseMark(line []byte) (size uint64, root api.Hash, ok bool) {
 	var digits string
 	_, scanErr := fmt.Sscanf(string(line), markFormat, &size, &digits)
 	root, parseErr := api.ParseHash(digits)
-	if errors.Join(scanErr, parseErr) != nil || !bytes.Equal(line, markLine(size, root)) {
-		return 0, api.Hash{}, fmt.Errorf("the high-water mark %s is damaged, or from a later version: "+
-			"make sure against a monitor or witness that the database is current, then remove the file", m.file.Name())
-	}
-	return size, root, nil
+	return size, root, scanErr == nil && parseErr == nil && bytes.Equal(line, markLine(size, root))
 }
 
 // Save implements Mark.

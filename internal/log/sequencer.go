@@ -2,8 +2,6 @@ package log
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -18,87 +16,75 @@ type RoundStats struct {
 }
 
 func (l *Log) sequence(ctx context.Context) {
-	defer close(l.stopped)
-	poll := time.Tick(l.config.Poll) // nil if there is no polling
-	var retry <-chan time.Time
 	for ctx.Err() == nil {
-		polled := true
 		select {
 		case <-ctx.Done():
-			continue
+			return
 		case <-l.queue.wake:
-			polled = false
-		case <-poll:
-		case <-retry:
 		}
 		p := l.queue.take()
-		if len(p.requests) == 0 && !polled {
-			continue
-		}
-		// A round is never cut short, as that would leave its outcome unknown.
-		err := l.round(context.WithoutCancel(ctx), p.requests)
-		if retry = nil; err != nil {
-			l.abort(p.requests, err)
-			retry = time.After(time.Second)
+		if len(p.requests) > 0 {
+			start := time.Now()
+			// A round is never cut short, as that would leave its outcome unknown.
+			stats, err := l.round(context.WithoutCancel(ctx), p.requests)
+			if err != nil {
+				stats = RoundStats{Err: err}
+				l.abort(p.requests, err)
+			}
+			if stats.Duration = time.Since(start); l.config.OnRound != nil {
+				l.config.OnRound(stats)
+			}
 		}
 		close(p.done)
 	}
-	l.err = context.Cause(ctx)
 }
 
-// abort forgets a round that failed. If the store has committed it after all, the next round will
-// find it there, as it would another process's.
+// abort answers a round that failed. If the store has committed it after all, the next round or the
+// follower will find it there, as they would another process's.
 func (l *Log) abort(requests []*request, err error) {
-	l.stateMu.Lock()
-	l.state.Rollback()
-	l.stateMu.Unlock()
 	for _, r := range requests {
 		r.err = unavailable("the log cannot use its storage or key now, and the request may or may not be logged: sending it again is safe")
 	}
-	_, isDamage := errors.AsType[*DamageError](err)
-	if _, isBehind := errors.AsType[*BehindError](err); isBehind || isDamage {
+	if isFatal(err) {
 		l.Halt(err)
 		return
 	}
 	l.config.Logger.Error("a round failed; writes resume once the cause is mended", "error", err, "requests", len(requests))
 }
 
-func (l *Log) round(ctx context.Context, requests []*request) (err error) {
-	if !slices.ContainsFunc(requests, func(r *request) bool { return r.batch != nil }) {
-		head, err := l.config.Store.Head(ctx)
-		if err != nil {
-			return err
-		}
-		return l.catchUp(ctx, head)
-	}
-
-	var stats RoundStats
-	if l.config.OnRound != nil {
-		defer func(start time.Time) {
-			if stats.Duration = time.Since(start); err != nil {
-				stats = RoundStats{Duration: stats.Duration, Err: err}
-			}
-			l.config.OnRound(stats)
-		}(time.Now())
-	}
+func (l *Log) round(ctx context.Context, requests []*request) (stats RoundStats, err error) {
 	var next snapshot
+	endTurn := func() {}
+	defer func() { endTurn() }()
 	err = l.config.Store.Append(ctx, func(head Head) (round *Round, err error) {
-		if err := l.catchUp(ctx, head); err != nil {
+		endTurn = l.takeTurn()
+		if err := l.catchUp(ctx, head, l.published.Load()); err != nil {
 			return nil, err
 		}
 		next = *l.published.Load()
 		if round, stats.Statements = l.admit(&next, requests, head.Frozen); len(round.Entries) == 0 {
 			return nil, nil
 		}
-		// Should the commit fail, this signature never leaves the process.
+		// Should the commit fail, nobody is ever shown this signature.
 		next.checkpoint, err = sign(l.config, next.tree)
-		round.Checkpoint, stats.Entries = next.checkpoint.Raw, len(round.Entries)
+		round.Checkpoint, round.Status, stats.Entries = next.checkpoint.Raw, head.Status, len(round.Entries)
 		return round, err
 	})
 	if err != nil || stats.Entries == 0 {
-		return err
+		return stats, err
 	}
-	return l.publish(&next)
+	return stats, l.publish(&next)
+}
+
+// takeTurn returns the function that ends the turn, and takes back whatever it has not published.
+func (l *Log) takeTurn() (end func()) {
+	l.turn.Lock()
+	return func() {
+		l.stateMu.Lock()
+		l.state.Rollback()
+		l.stateMu.Unlock()
+		l.turn.Unlock()
+	}
 }
 
 // admit runs the requests through the ledger, and extends the snapshot with those that say

@@ -2,8 +2,10 @@ package log
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/tiles"
 )
@@ -11,8 +13,8 @@ import (
 // Store keeps a log durably. It is safe for concurrent use, by several processes too. Whatever it
 // returns is checked before use, as a disk can flip a bit.
 type Store interface {
-	// Create starts a log in an empty store, or gives ErrExists.
-	Create(ctx context.Context, identity Identity, checkpoint []byte) error
+	// Create starts a log in an empty store, or gives ErrExists. It ignores Cosigned.
+	Create(ctx context.Context, head Head) error
 	// Head returns what was last committed, or ErrNoLog.
 	Head(ctx context.Context) (Head, error)
 
@@ -23,18 +25,16 @@ type Store interface {
 	Append(ctx context.Context, build func(Head) (*Round, error)) error
 	// SetCosigned keeps a cosigned checkpoint, unless one of a larger size is there.
 	SetCosigned(ctx context.Context, size uint64, checkpoint []byte) error
-	// SetFrozen sets Head.Frozen, under the write lock.
-	SetFrozen(ctx context.Context, frozen bool) error
-	// PutDerived writes tiles and journals over those that are there.
-	PutDerived(ctx context.Context, derived Derived) error
 
 	// Entries returns the entries at the indexes, which rise. A missing one has nil Bytes.
 	Entries(ctx context.Context, indexes []uint64) ([]Entry, error)
 	// Tile returns the hashes of a full tile, or nil.
 	Tile(ctx context.Context, level int, index uint64) ([]byte, error)
-	// Journals calls visit with each journal below count, in order. The bytes are valid for the call.
-	Journals(ctx context.Context, count uint64, visit func(Journal) error) error
+	// Journals calls visit with each journal from first to before end, in order. The bytes are valid for the call.
+	Journals(ctx context.Context, first, end uint64, visit func(Journal) error) error
 
+	// Check gives a *DamageError for damage that no other call would show.
+	Check(ctx context.Context) error
 	Close() error
 }
 
@@ -43,12 +43,21 @@ var (
 	ErrNoLog  = errors.New("the database holds no log")
 	ErrExists = errors.New("the database already holds a log")
 	ErrMoved  = errors.New("the log's checkpoint changed under the write lock")
+	// ErrUnreachable is what the log's clients are told of a store that may come back.
+	ErrUnreachable error = unavailable("the log cannot use its database now: try again shortly")
 )
 
-// Identity is fixed when a log is created.
+// Identity is fixed when a database is created.
 type Identity struct {
 	Key  string      // the log's verifier key
 	Salt ledger.Salt // secret
+}
+
+// NewIdentity returns the identity of a new database for the log of that key.
+func NewIdentity(key api.Key) Identity {
+	identity := Identity{Key: key.String()}
+	rand.Read(identity.Salt[:])
+	return identity
 }
 
 // Head is the state of a store.
@@ -56,15 +65,19 @@ type Head struct {
 	Identity
 	Checkpoint []byte
 	Cosigned   []byte // the newest checkpoint that met the witnesses' quorum, or nil
-	Frozen     bool
+	Status
 }
+
+// Unchanged returns a round that leaves the head as it is, for the caller to add to.
+func (h Head) Unchanged() *Round { return &Round{Checkpoint: h.Checkpoint, Status: h.Status} }
 
 // Round is what one transaction adds.
 type Round struct {
 	First      uint64 // the index of the first entry
 	Entries    []Entry
 	Checkpoint []byte
-	Derived
+	Status     Status
+	Derived    // replaces any that is there
 }
 
 // Entry is a leaf. Its hash is stored too, so that damage can be pinned on one entry.

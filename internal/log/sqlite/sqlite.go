@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/sqlitedb"
@@ -22,8 +23,9 @@ var format = sqlitedb.Format{
 	ID:   0x53644c67, // "SdLg"
 	Migrations: []string{`
 		CREATE TABLE head (
-			id INTEGER PRIMARY KEY CHECK (id = 1), key TEXT NOT NULL, salt BLOB NOT NULL, checkpoint BLOB NOT NULL,
-			cosigned BLOB, cosigned_size INTEGER NOT NULL DEFAULT 0, frozen INTEGER NOT NULL DEFAULT 0) STRICT;
+			id INTEGER PRIMARY KEY CHECK (id = 1), key TEXT NOT NULL, salt BLOB NOT NULL, salt_sum INTEGER NOT NULL,
+			checkpoint BLOB NOT NULL, status TEXT NOT NULL,
+			cosigned BLOB, cosigned_size INTEGER NOT NULL, cosigned_sum INTEGER NOT NULL) STRICT;
 		CREATE TABLE entries (idx INTEGER PRIMARY KEY, hash BLOB NOT NULL, entry BLOB NOT NULL) STRICT;
 		CREATE TABLE journals (idx INTEGER PRIMARY KEY, journal BLOB NOT NULL) STRICT;
 		CREATE TABLE tiles (position INTEGER PRIMARY KEY, hashes BLOB NOT NULL) STRICT`,
@@ -33,7 +35,9 @@ var format = sqlitedb.Format{
 
 // Store is a log.Store.
 type Store struct {
-	db *sql.DB
+	db   *sql.DB
+	path string
+	file os.FileInfo // what was at the path when it was opened
 
 	head, swap, addEntry, entries, entryRange, tile *sql.Stmt
 }
@@ -42,14 +46,18 @@ type Store struct {
 func Open(ctx context.Context, path string) (*Store, error) {
 	db, err := sqlitedb.Open(ctx, path, format)
 	if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
-	s := &Store{db: db}
+	s := &Store{db: db, path: path}
+	if s.file, err = os.Stat(path); err != nil {
+		db.Close()
+		return nil, err
+	}
 	for statement, query := range map[**sql.Stmt]string{
-		&s.head:       "SELECT key, salt, checkpoint, cosigned, frozen FROM head",
-		&s.swap:       "UPDATE head SET checkpoint = ? WHERE checkpoint = ?",
+		&s.head:       "SELECT key, salt, checkpoint, cosigned, status FROM head",
+		&s.swap:       "UPDATE head SET checkpoint = ?, status = ? WHERE checkpoint = ?",
 		&s.addEntry:   "INSERT INTO entries VALUES (?, ?, ?)",
 		&s.entries:    "SELECT idx, hash, entry FROM json_each(?) CROSS JOIN entries ON idx = value",
 		&s.entryRange: "SELECT idx, hash, entry FROM entries WHERE idx BETWEEN ? AND ? ORDER BY idx",
@@ -57,7 +65,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	} {
 		if *statement, err = db.PrepareContext(ctx, query); err != nil {
 			db.Close()
-			return nil, fmt.Errorf("opening the log database %s: %w", path, err)
+			return nil, classify(fmt.Errorf("opening the log database %s: %w", path, err))
 		}
 	}
 	return s, nil
@@ -67,15 +75,15 @@ func Open(ctx context.Context, path string) (*Store, error) {
 func (s *Store) Close() error { return s.db.Close() }
 
 // Create implements log.Store.
-func (s *Store) Create(ctx context.Context, identity log.Identity, checkpoint []byte) error {
-	result, err := s.db.ExecContext(ctx, "INSERT INTO head (id, key, salt, checkpoint) VALUES (1, ?, ?, ?) ON CONFLICT DO NOTHING",
-		identity.Key, identity.Salt[:], checkpoint)
+func (s *Store) Create(ctx context.Context, head log.Head) error {
+	result, err := s.db.ExecContext(ctx, "INSERT INTO head VALUES (1, ?, ?, ?, ?, ?, NULL, 0, ?) ON CONFLICT DO NOTHING",
+		head.Key, head.Salt[:], checksum(0, head.Salt[:]), head.Checkpoint, head.Status.String(), checksum(0, nil))
 	return oneRow(result, err, log.ErrExists)
 }
 
 func oneRow(result sql.Result, err, otherwise error) error {
 	if err != nil {
-		return err
+		return classify(err)
 	}
 	if rows, err := result.RowsAffected(); err != nil || rows == 1 {
 		return err
@@ -84,65 +92,67 @@ func oneRow(result sql.Result, err, otherwise error) error {
 }
 
 // Head implements log.Store.
-func (s *Store) Head(ctx context.Context) (log.Head, error) { return readHead(ctx, s.head) }
+func (s *Store) Head(ctx context.Context) (log.Head, error) { return s.readHead(ctx, s.head) }
 
-func readHead(ctx context.Context, query *sql.Stmt) (head log.Head, err error) {
+func (s *Store) readHead(ctx context.Context, query *sql.Stmt) (head log.Head, err error) {
+	// SQLite would go on writing to a file that has lost its name, and all of that would be lost.
+	if file, err := os.Stat(s.path); errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(file, s.file) {
+		return head, log.ErrReplaced
+	}
 	var salt []byte
-	err = query.QueryRowContext(ctx).Scan(&head.Key, &salt, &head.Checkpoint, &head.Cosigned, &head.Frozen)
+	var status string
+	err = query.QueryRowContext(ctx).Scan(&head.Key, &salt, &head.Checkpoint, &head.Cosigned, &status)
 	if errors.Is(err, sql.ErrNoRows) {
 		return head, log.ErrNoLog
+	} else if err != nil {
+		return head, classify(err)
 	}
 	copy(head.Salt[:], salt)
+	head.Status, err = log.ParseStatus(status)
 	return head, err
-}
-
-func (s *Store) transact(ctx context.Context, write func(*sql.Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
-	if err := write(tx); err != nil {
-		return err
-	}
-	return tx.Commit()
 }
 
 // Append implements log.Store.
 func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, error)) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		head, err := readHead(ctx, tx.StmtContext(ctx, s.head))
-		if err != nil {
-			return err
-		}
-		round, err := build(head)
-		if err != nil || round == nil {
-			return err
-		}
-		addEntry := tx.StmtContext(ctx, s.addEntry)
-		for i, entry := range round.Entries {
-			if _, err := addEntry.ExecContext(ctx, int64(round.First)+int64(i), entry.Hash[:], entry.Bytes); err != nil {
-				return err
-			}
-		}
-		if err := putDerived(ctx, tx, round.Derived); err != nil {
-			return err
-		}
-		result, err := tx.StmtContext(ctx, s.swap).ExecContext(ctx, round.Checkpoint, head.Checkpoint)
-		return oneRow(result, err, log.ErrMoved)
-	})
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return classify(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
+	head, err := s.readHead(ctx, tx.StmtContext(ctx, s.head))
+	if err != nil {
+		return err
+	}
+	round, err := build(head)
+	if err != nil || round == nil {
+		return err
+	}
+	if err := s.insert(ctx, tx, round); err != nil {
+		return classify(err)
+	}
+	result, err := tx.StmtContext(ctx, s.swap).ExecContext(ctx, round.Checkpoint, round.Status.String(), head.Checkpoint)
+	if err := oneRow(result, err, log.ErrMoved); err != nil {
+		return err
+	}
+	return classify(tx.Commit())
 }
 
 // tilePosition keeps the tiles of one level in order, and those of level 0 last.
 func tilePosition(level int, index uint64) int64 { return int64(index) - int64(level)<<56 }
 
-func putDerived(ctx context.Context, tx *sql.Tx, derived log.Derived) error {
-	for _, tile := range derived.Tiles {
+func (s *Store) insert(ctx context.Context, tx *sql.Tx, round *log.Round) error {
+	addEntry := tx.StmtContext(ctx, s.addEntry)
+	for i, entry := range round.Entries {
+		if _, err := addEntry.ExecContext(ctx, int64(round.First)+int64(i), entry.Hash[:], entry.Bytes); err != nil {
+			return err
+		}
+	}
+	for _, tile := range round.Tiles {
 		if _, err := tx.ExecContext(ctx, "REPLACE INTO tiles VALUES (?, ?)", tilePosition(tile.Level, tile.Index), tile.Hashes); err != nil {
 			return err
 		}
 	}
-	for _, journal := range derived.Journals {
+	for _, journal := range round.Journals {
 		if _, err := tx.ExecContext(ctx, "REPLACE INTO journals VALUES (?, ?)", journal.Index, journal.Bytes); err != nil {
 			return err
 		}
@@ -150,21 +160,11 @@ func putDerived(ctx context.Context, tx *sql.Tx, derived log.Derived) error {
 	return nil
 }
 
-// PutDerived implements log.Store.
-func (s *Store) PutDerived(ctx context.Context, derived log.Derived) error {
-	return s.transact(ctx, func(tx *sql.Tx) error { return putDerived(ctx, tx, derived) })
-}
-
 // SetCosigned implements log.Store.
 func (s *Store) SetCosigned(ctx context.Context, size uint64, checkpoint []byte) error {
-	_, err := s.db.ExecContext(ctx, "UPDATE head SET cosigned = ?1, cosigned_size = ?2 WHERE cosigned_size <= ?2", checkpoint, size)
-	return err
-}
-
-// SetFrozen implements log.Store.
-func (s *Store) SetFrozen(ctx context.Context, frozen bool) error {
-	result, err := s.db.ExecContext(ctx, "UPDATE head SET frozen = ?", frozen)
-	return oneRow(result, err, log.ErrNoLog)
+	_, err := s.db.ExecContext(ctx, "UPDATE head SET cosigned = ?1, cosigned_size = ?2, cosigned_sum = ?3 WHERE cosigned_size <= ?2",
+		checkpoint, size, checksum(size, checkpoint))
+	return classify(err)
 }
 
 // Entries implements log.Store.
@@ -183,7 +183,7 @@ func (s *Store) Entries(ctx context.Context, indexes []uint64) ([]log.Entry, err
 		rows, err = s.entries.QueryContext(ctx, string(list))
 	}
 	if err != nil {
-		return nil, err
+		return nil, classify(err)
 	}
 	defer rows.Close()
 	entries := make([]log.Entry, len(indexes))
@@ -192,15 +192,17 @@ func (s *Store) Entries(ctx context.Context, indexes []uint64) ([]log.Entry, err
 		var hash sql.RawBytes
 		var entry []byte
 		if err := rows.Scan(&index, &hash, &entry); err != nil {
-			return nil, err
+			return nil, classify(err)
 		}
 		for i < len(indexes)-1 && indexes[i] < uint64(index) {
 			i++
 		}
-		entries[i].Bytes = entry
-		copy(entries[i].Hash[:], hash)
+		if indexes[i] == uint64(index) {
+			entries[i].Bytes = entry
+			copy(entries[i].Hash[:], hash)
+		}
 	}
-	return entries, rows.Err()
+	return entries, classify(rows.Err())
 }
 
 // Tile implements log.Store.
@@ -209,25 +211,25 @@ func (s *Store) Tile(ctx context.Context, level int, index uint64) (hashes []byt
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
-	return hashes, err
+	return hashes, classify(err)
 }
 
 // Journals implements log.Store.
-func (s *Store) Journals(ctx context.Context, count uint64, visit func(log.Journal) error) error {
-	rows, err := s.db.QueryContext(ctx, "SELECT idx, journal FROM journals WHERE idx < ? ORDER BY idx", count)
+func (s *Store) Journals(ctx context.Context, first, end uint64, visit func(log.Journal) error) error {
+	rows, err := s.db.QueryContext(ctx, "SELECT idx, journal FROM journals WHERE idx >= ? AND idx < ? ORDER BY idx", first, end)
 	if err != nil {
-		return err
+		return classify(err)
 	}
 	defer rows.Close()
 	for rows.Next() {
 		var index uint64
 		var journal sql.RawBytes
 		if err := rows.Scan(&index, &journal); err != nil {
-			return err
+			return classify(err)
 		}
 		if err := visit(log.Journal{Index: index, Bytes: journal}); err != nil {
 			return err
 		}
 	}
-	return rows.Err()
+	return classify(rows.Err())
 }

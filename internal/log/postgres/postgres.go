@@ -1,0 +1,223 @@
+// Package postgres keeps a log in PostgreSQL, where several processes can share it.
+//
+// A round takes two round trips: one takes the write lock and reads the head, the other writes and
+// commits. There is no leader, so nothing has to be elected when a process dies.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/seedlog/seedlog/internal/log"
+)
+
+const version = 1
+
+// Every table is keyed by a rising number. Compressing would cost more time than it saves.
+const schema = `
+	CREATE TABLE seedlog_head (
+		version integer NOT NULL, id integer PRIMARY KEY CHECK (id = 1), key text NOT NULL, salt bytea NOT NULL,
+		checkpoint bytea NOT NULL, status text NOT NULL, cosigned bytea, cosigned_size bigint NOT NULL);
+	CREATE TABLE seedlog_entries (idx bigint PRIMARY KEY, hash bytea NOT NULL, entry bytea NOT NULL)
+		WITH (toast_tuple_target = 8160);
+	CREATE TABLE seedlog_journals (idx bigint PRIMARY KEY, journal bytea NOT NULL);
+	CREATE TABLE seedlog_tiles (level integer, idx bigint, hashes bytea NOT NULL, PRIMARY KEY (level, idx));
+	ALTER TABLE seedlog_entries ALTER entry SET STORAGE EXTERNAL;
+	ALTER TABLE seedlog_journals ALTER journal SET STORAGE EXTERNAL;
+	ALTER TABLE seedlog_tiles ALTER hashes SET STORAGE EXTERNAL`
+
+const selectHead = "SELECT key, salt, checkpoint, cosigned, status FROM seedlog_head"
+
+// journalsPerQuery keeps a query within its time-out: a journal can be over 300 KB.
+const journalsPerQuery = 32
+
+// Store is a log.Store.
+type Store struct {
+	// No number of readers can keep a round from its connection.
+	readers, writers *pgxpool.Pool
+}
+
+// Open connects to the database at a postgres:// URL. It creates nothing.
+func Open(ctx context.Context, url string) (*Store, error) {
+	s, err := connect(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	found := version
+	err = s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, "SELECT version FROM seedlog_head").Scan(&found)
+	})
+	switch {
+	case found != version:
+		err = fmt.Errorf("the log's tables in PostgreSQL have format version %d, and this program knows up to %d: upgrade the program", found, version)
+	case err == nil || isAbsent(err):
+		return s, nil
+	}
+	s.Close()
+	return nil, err
+}
+
+func isAbsent(err error) bool { return errors.Is(err, pgx.ErrNoRows) || hasCode(err, undefinedTable) }
+
+// Close implements log.Store.
+func (s *Store) Close() error {
+	s.readers.Close()
+	s.writers.Close()
+	return nil
+}
+
+// Check implements log.Store. PostgreSQL checks its own pages as it reads them.
+func (s *Store) Check(context.Context) error { return nil }
+
+// Create implements log.Store.
+func (s *Store) Create(ctx context.Context, head log.Head) error {
+	exists := false
+	err := s.use(ctx, s.writers, createTimeout, func(ctx context.Context, conn *pgx.Conn) error {
+		// Replicas may start for the first time together.
+		script := fmt.Sprintf("%s; %s; SELECT pg_advisory_xact_lock(%d, 0)", begin, settings(createTimeout), lockClass)
+		if _, err := conn.Exec(ctx, script); err != nil {
+			return err
+		}
+		if err := conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema AND tablename = 'seedlog_head')").Scan(&exists); err != nil {
+			return err
+		}
+		batch := &pgx.Batch{}
+		if !exists {
+			if _, err := conn.Exec(ctx, schema); err != nil {
+				return err
+			}
+			batch.Queue("INSERT INTO seedlog_head VALUES ($1, 1, $2, $3, $4, $5, NULL, 0)", version, head.Key, head.Salt[:], head.Checkpoint, head.Status.String())
+		}
+		batch.Queue("COMMIT")
+		return conn.SendBatch(ctx, batch).Close()
+	})
+	if err == nil && exists {
+		return log.ErrExists
+	}
+	return err
+}
+
+// headRow is the head as it is stored.
+type headRow struct {
+	log.Head
+	salt   []byte
+	status string
+}
+
+func (r *headRow) scan(row pgx.Row) error {
+	return row.Scan(&r.Key, &r.salt, &r.Checkpoint, &r.Cosigned, &r.status)
+}
+
+// parse returns the head, given the outcome of its query.
+func (r *headRow) parse(err error) (log.Head, error) {
+	if isAbsent(err) {
+		return log.Head{}, log.ErrNoLog
+	} else if err != nil {
+		return log.Head{}, err
+	}
+	copy(r.Salt[:], r.salt)
+	r.Status, err = log.ParseStatus(r.status)
+	return r.Head, err
+}
+
+// Head implements log.Store.
+func (s *Store) Head(ctx context.Context) (log.Head, error) {
+	var row headRow
+	return row.parse(s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error { return row.scan(conn.QueryRow(ctx, selectHead)) }))
+}
+
+// Append implements log.Store.
+func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, error)) error {
+	return s.write(ctx, func(head log.Head, batch *pgx.Batch) (size int, err error) {
+		round, err := build(head)
+		if err != nil || round == nil {
+			return 0, err
+		}
+		// COMMIT is sent before any answer is read, so a lost swap has to be an error: a NULL is.
+		batch.Queue("UPDATE seedlog_head SET checkpoint = CASE WHEN checkpoint = $1 THEN $2::bytea END, status = $3",
+			head.Checkpoint, round.Checkpoint, round.Status.String())
+		hashes, entries := make([][]byte, len(round.Entries)), make([][]byte, len(round.Entries))
+		for i := range round.Entries {
+			hashes[i], entries[i] = round.Entries[i].Hash[:], round.Entries[i].Bytes
+			size += len(entries[i])
+		}
+		batch.Queue("INSERT INTO seedlog_entries SELECT generate_series($1::bigint, $2), unnest($3::bytea[]), unnest($4::bytea[])",
+			int64(round.First), int64(round.First)+int64(len(entries))-1, hashes, entries)
+		for _, tile := range round.Tiles {
+			batch.Queue("INSERT INTO seedlog_tiles VALUES ($1, $2, $3) ON CONFLICT (level, idx) DO UPDATE SET hashes = excluded.hashes",
+				tile.Level, tile.Index, tile.Hashes)
+		}
+		for _, journal := range round.Journals {
+			batch.Queue("INSERT INTO seedlog_journals VALUES ($1, $2) ON CONFLICT (idx) DO UPDATE SET journal = excluded.journal",
+				journal.Index, journal.Bytes)
+		}
+		return size, nil
+	})
+}
+
+// SetCosigned implements log.Store.
+func (s *Store) SetCosigned(ctx context.Context, size uint64, checkpoint []byte) error {
+	return s.write(ctx, func(_ log.Head, batch *pgx.Batch) (int, error) {
+		batch.Queue("UPDATE seedlog_head SET cosigned = $1, cosigned_size = $2 WHERE cosigned_size <= $2", checkpoint, size)
+		return len(checkpoint), nil
+	})
+}
+
+// Entries implements log.Store.
+func (s *Store) Entries(ctx context.Context, indexes []uint64) ([]log.Entry, error) {
+	if len(indexes) == 0 {
+		return nil, nil
+	}
+	entries := make([]log.Entry, len(indexes))
+	return entries, s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		var index uint64
+		var hash, entry []byte
+		rows, _ := conn.Query(ctx, "SELECT idx, hash, entry FROM seedlog_entries WHERE idx = ANY ($1)", indexes) // rows has the error
+		_, err := pgx.ForEachRow(rows, []any{&index, &hash, &entry}, func() error {
+			if i, found := slices.BinarySearch(indexes, index); found {
+				entries[i].Bytes = entry
+				copy(entries[i].Hash[:], hash)
+			}
+			return nil
+		})
+		return err
+	})
+}
+
+// Tile implements log.Store.
+func (s *Store) Tile(ctx context.Context, level int, index uint64) (hashes []byte, err error) {
+	err = s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, "SELECT hashes FROM seedlog_tiles WHERE level = $1 AND idx = $2", level, index).Scan(&hashes)
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return hashes, err
+}
+
+// Journals implements log.Store.
+func (s *Store) Journals(ctx context.Context, first, end uint64, visit func(log.Journal) error) error {
+	for ; first < end; first += journalsPerQuery {
+		var journals []log.Journal
+		err := s.read(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
+			rows, _ := conn.Query(ctx, "SELECT idx, journal FROM seedlog_journals WHERE idx >= $1 AND idx < $2 ORDER BY idx",
+				first, min(first+journalsPerQuery, end)) // rows has the error
+			journals, err = pgx.CollectRows(rows, pgx.RowToStructByPos[log.Journal])
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, journal := range journals {
+			if err := visit(journal); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"strings"
+
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/seedlog/seedlog/internal/log"
+)
+
+// classify tells trouble that passes from damage. The queries are fixed, so any other error than
+// those listed here comes from what the file holds.
+func classify(err error) error {
+	if failure, ok := errors.AsType[*driver.Error](err); ok {
+		switch failure.Code() & 0xff {
+		case codes.SQLITE_FULL, codes.SQLITE_IOERR:
+			return fmt.Errorf("%w: free some space on the data folder's disk, or check the disk", err)
+		case codes.SQLITE_BUSY, codes.SQLITE_LOCKED, codes.SQLITE_NOMEM, codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN,
+			codes.SQLITE_PERM, codes.SQLITE_INTERRUPT, codes.SQLITE_PROTOCOL:
+			return err
+		}
+	}
+	if _, ofPath := errors.AsType[*fs.PathError](err); ofPath || err == nil || errors.Is(err, sql.ErrTxDone) ||
+		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || strings.Contains(err.Error(), "has format version") {
+		return err
+	}
+	return &log.DamageError{What: err.Error()}
+}
+
+// checksum covers the fields of the head that the log's signature does not.
+func checksum(number uint64, data []byte) uint32 {
+	return crc32.ChecksumIEEE(append(binary.BigEndian.AppendUint64(nil, number), data...))
+}
+
+// Check implements log.Store. It reads every page.
+func (s *Store) Check(ctx context.Context) error {
+	var verdict, schema string
+	if err := s.db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&verdict); err != nil {
+		return classify(err)
+	}
+	if verdict != "ok" {
+		return &log.DamageError{What: "SQLite's check of its pages says: " + strings.Join(strings.Fields(verdict), " ")}
+	}
+	var salt, cosigned []byte
+	var size uint64
+	var saltSum, cosignedSum uint32
+	err := s.db.QueryRowContext(ctx, `SELECT salt, salt_sum, cosigned, cosigned_size, cosigned_sum,
+		(SELECT group_concat(sql, ';') FROM sqlite_schema) FROM head`).Scan(&salt, &saltSum, &cosigned, &size, &cosignedSum, &schema)
+	switch {
+	case err != nil:
+		return classify(err)
+	case checksum(0, salt) != saltSum || checksum(size, cosigned) != cosignedSum:
+		return &log.DamageError{What: "its head does not match its checksums"}
+	case schema != strings.ReplaceAll(strings.TrimSpace(format.Migrations[0]), ";\n\t\t", ";"):
+		return &log.DamageError{What: "the definition of its tables has been altered"}
+	}
+	return nil
+}
