@@ -1,0 +1,136 @@
+package ledger
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/seedlog/seedlog/api"
+)
+
+// model is the life cycle of seed pairs on one operator's channels, as plainly as it can be put.
+type model struct{ logged []api.Statement }
+
+func (m *model) where(match func(api.Statement) bool) []api.Statement {
+	return slices.DeleteFunc(slices.Clone(m.logged), func(s api.Statement) bool { return !match(s) })
+}
+
+func opens(s api.Statement, hash api.Hash) bool {
+	sum, _ := encodings[0].Hash(s.Seed)
+	return s.Kind == api.KindReveal && sum == hash
+}
+
+func (m *model) allows(s api.Statement) bool {
+	on := func(kind api.Kind) []api.Statement {
+		return m.where(func(o api.Statement) bool { return o.Kind == kind && o.Hash == s.Hash })
+	}
+	good := len(m.where(func(o api.Statement) bool { return o.Hash == s.Hash && opens(o, s.Hash) }))
+	starts := on(api.KindStart)
+	switch {
+	case slices.Contains(m.logged, s):
+		return true
+	case s.Kind == api.KindCommit:
+		return len(on(api.KindCommit)) == 0 && int(s.Seq) == len(m.where(func(o api.Statement) bool { return o.Kind == api.KindCommit && o.Channel == s.Channel }))
+	case len(on(api.KindCommit)) == 0:
+		return false
+	case s.Kind == api.KindStart:
+		return len(starts) == 0 || (good == 0 && s.Nonce > starts[len(starts)-1].Nonce)
+	case s.Kind == api.KindAbandon:
+		return good == 0 && len(on(api.KindAbandon)) == 0
+	case opens(s, s.Hash):
+		return good == 0
+	}
+	return len(on(api.KindReveal))-good < MaxMismatches && len(m.where(func(o api.Statement) bool { return o.Kind == api.KindCommit && opens(s, o.Hash) })) == 0
+}
+
+func (m *model) isRetired(commit api.Statement) bool {
+	return slices.ContainsFunc(m.logged, func(later api.Statement) bool {
+		played := func(o api.Statement) bool {
+			return o.Hash == later.Hash && (o.Kind == api.KindStart || opens(o, o.Hash))
+		}
+		return later.Kind == api.KindCommit && later.Channel == commit.Channel && later.Seq > commit.Seq &&
+			(later.Seq > commit.Seq+1 || slices.ContainsFunc(m.logged, played))
+	})
+}
+
+func randomStatement(random *rand.Rand) api.Statement {
+	n := random.IntN(10)
+	switch random.IntN(9) {
+	case 0, 1, 2, 3:
+		return commitOn(byte(random.IntN(2)), random.Uint64N(4), hashOf(n), pairRules)
+	case 4, 5:
+		return start(n, random.Uint64N(3)<<(32*random.IntN(2)))
+	case 6:
+		return api.Reveal(hashOf(n), seedOf(n), random.Int64N(2))
+	case 7:
+		return api.Reveal(hashOf(n), seedOf(random.IntN(20)), 1)
+	}
+	return api.Abandon(hashOf(n), []api.Reason{api.Lost, api.Unused}[random.IntN(2)])
+}
+
+func TestRandomHistoriesAgreeWithModelJournalAndRollback(t *testing.T) {
+	accepted := 0
+	for seed := range uint64(25) {
+		random, w, m := rand.New(rand.NewPCG(seed, 0)), newWorld(t), &model{}
+		reported := map[SeedID]bool{}
+		for range 250 {
+			w.Settle()
+			before := dump(w.State)
+			next, allowed, statements := &model{slices.Clone(m.logged)}, true, list{}
+			for range 1 + random.IntN(2) {
+				s := randomStatement(random)
+				statements, allowed = append(statements, s), allowed && next.allows(s)
+				if allowed && !slices.Contains(next.logged, s) {
+					next.logged = append(next.logged, s)
+				}
+			}
+			size, journal := w.size, w.journal
+			result, err := w.try(w.casino, statements...)
+			if allowed != (err == nil) || (allowed && result.Logged != len(next.logged)-len(m.logged)) {
+				t.Fatalf("seed %d: the model says %v to %v, and the ledger %d new, %v", seed, allowed, statements, result.Logged, err)
+			}
+			if !allowed || random.IntN(5) == 0 {
+				w.Rollback()
+				if w.size, w.journal = size, journal; dump(w.State) != before {
+					t.Fatalf("seed %d: %v has left a trace", seed, statements)
+				}
+				continue
+			}
+			m, accepted = next, accepted+result.Logged
+			for _, id := range result.Retired {
+				reported[id] = true
+			}
+			for i, commit := range m.where(func(s api.Statement) bool { return s.Kind == api.KindCommit }) {
+				if view, _ := w.Seed(SeedID(i+1), Everything); view.Reveal == nil && reported[view.ID] != m.isRetired(commit) {
+					t.Fatalf("seed %d: %v is reported retired: %v", seed, commit, reported[view.ID])
+				}
+			}
+		}
+		restored := New(origin, Salt{1})
+		if err := restored.Restore(w.SealJournal(w.journal, 0), 0); err != nil || dump(restored) != dump(w.State) {
+			t.Fatalf("seed %d: the journal gives another state (%v)", seed, err)
+		}
+	}
+	if accepted < 500 {
+		t.Errorf("only %d statements were accepted, which tests too little", accepted)
+	}
+}
+
+func TestRollbackOfKeysRulesAndChains(t *testing.T) {
+	w := newWorld(t)
+	w.must(w.casino, commitOn(0, 0, link(0), chainRules), api.StartSalted(link(0), 1, "salt"), revealLink(5, 5))
+	w.Settle()
+	before, size, newcomer := dump(w.State), w.size, newParty(t, "newcomer")
+	for range 2 {
+		w.must(w.registrar, api.Admit(newcomer.key), api.Revoke(w.rival.key, 0))
+		w.must(newcomer, api.Rules([]byte(`{"seed":{"alphabet":"alnum","commit":"text","kind":"pair","max":9,"min":1}}`)), pairRules)
+		for n := range 1100 {
+			w.must(newcomer, commit(n))
+		}
+		w.must(w.casino, revealLink(9, 9))
+		w.Rollback()
+		if w.size = size; dump(w.State) != before {
+			t.Fatalf("got\n%s\nwant\n%s", dump(w.State), before)
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package ledger
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/testenv"
+)
+
+const origin = "log.example"
+
+var (
+	pairRules  = api.Rules([]byte(`{"seed":{"alphabet":"hex","commit":"text","kind":"pair","max":64,"min":2}}`))
+	bytesRules = api.Rules([]byte(`{"seed":{"alphabet":"hex","commit":"bytes","kind":"pair","max":64,"min":2},"unknown-block":[1]}`))
+	chainRules = api.Rules([]byte(`{"seed":{"alphabet":"hex","commit":"text","kind":"chain","max":64,"min":64}}`))
+)
+
+type party struct {
+	note.Signer
+	key api.Key
+}
+
+func newParty(t testing.TB, name string) party {
+	signer, vkey := testenv.Signer(t, name)
+	key, _ := api.ParseKey(vkey)
+	return party{signer, key}
+}
+
+// world is a ledger in which a registrar has admitted two operators, and they have their rules.
+type world struct {
+	*State
+	t                        testing.TB
+	size                     uint64
+	journal                  []byte
+	registrar, casino, rival party
+}
+
+func newWorld(t testing.TB) *world {
+	w := &world{State: New(origin, Salt{1}), t: t, registrar: newParty(t, api.Registrar), casino: newParty(t, "casino"), rival: newParty(t, "rival")}
+	w.must(w.registrar, api.Admit(w.registrar.key), api.Admit(w.casino.key), api.Admit(w.rival.key))
+	w.must(w.casino, pairRules, bytesRules, chainRules)
+	w.must(w.rival, pairRules)
+	return w
+}
+
+func (w *world) note(by party, to string, statements ...api.Statement) *api.Note {
+	w.t.Helper()
+	raw, err := api.Sign(by, to, statements...)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	parsed, err := api.ParseNote(raw)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return parsed
+}
+
+func (w *world) apply(n *api.Note) (Result, error) {
+	result, err := w.ApplyWalking(w.Prepare(n), w.size, derive.Encoding.Distance)
+	if result.Logged > 0 {
+		w.size++
+		w.journal = w.AppendJournal(w.journal, result.Logged)
+	}
+	return result, err
+}
+
+func (w *world) try(by party, statements ...api.Statement) (Result, error) {
+	w.t.Helper()
+	return w.apply(w.note(by, origin, statements...))
+}
+
+func (w *world) must(by party, statements ...api.Statement) Result {
+	w.t.Helper()
+	result, err := w.try(by, statements...)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return result
+}
+
+func (w *world) view(n int) Seed {
+	view, _ := w.Seed(w.Find(hashOf(n))[0], Everything)
+	return view
+}
+
+// dump is all that can be asked of a state.
+func dump(s *State) string {
+	text := fmt.Sprint(s.channels.count, len(s.publics), len(s.later), s.firstUse, s.landmarks)
+	for _, name := range s.Names() {
+		op, _ := s.Operator(name)
+		text += fmt.Sprint("\n", name, op.Rules, op.Seeds, s.EntriesOf(name, Everything, 1000))
+		for _, key := range op.Keys {
+			text += fmt.Sprint(key.Key, key.Admitted, key.Revoked, key.DisputedFrom)
+		}
+	}
+	for id := range SeedID(s.SeedCount()) {
+		view, _ := s.Seed(id+1, Everything)
+		reveal, abandon := fmt.Sprint(view.Reveal), fmt.Sprint(view.Abandon)
+		view.Reveal, view.Abandon = nil, nil
+		text += fmt.Sprint("\n", view, reveal, abandon, *s.channels.at(s.seed(id + 1).channel), s.extraOf(id+1).lastLink)
+	}
+	return text
+}
+
+func seedOf(n int) string   { return fmt.Sprintf("%064x", n) }
+func hashOf(n int) api.Hash { return sha256.Sum256([]byte(seedOf(n))) }
+
+func commitOn(channel byte, seq uint64, hash api.Hash, rules api.Statement) api.Statement {
+	return api.Commit(hash, api.Hash{channel}, seq, rules.Rules, time.Time{})
+}
+
+// commit puts seed n at place n of channel 0.
+func commit(n int) api.Statement              { return commitOn(0, uint64(n), hashOf(n), pairRules) }
+func start(n int, nonce uint64) api.Statement { return api.Start(hashOf(n), nonce, "tag", "client") }
+func reveal(n int) api.Statement              { return api.Reveal(hashOf(n), seedOf(n), 5) }
+
+// The test chain has chainLength links.
+const chainLength = 3000
+
+func link(position int64) api.Hash {
+	return derive.Text.Walk(api.Hash{7}, uint64(chainLength-position))
+}
+
+func revealLink(actual, stated int64) api.Statement {
+	return api.Reveal(link(0), link(actual).String(), stated)
+}
+
+func lineCodes(err error) (codes []api.Code) {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		for _, line := range refusal.Lines {
+			codes = append(codes, line.Code)
+		}
+	}
+	return codes
+}
