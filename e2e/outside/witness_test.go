@@ -1,0 +1,150 @@
+package outside
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	cosign "github.com/transparency-dev/formats/note"
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/daemon"
+	"github.com/seedlog/seedlog/internal/datadir"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/testenv"
+)
+
+// litewitness is torchwood's witness as a process, with its key in an ssh-agent within the test.
+type litewitness struct {
+	address, vkey string
+	arguments     []string
+	stop          func()
+}
+
+func newLitewitness(t *testing.T, log api.Key) *litewitness {
+	public, private, _ := ed25519.GenerateKey(nil)
+	keyring := agent.NewKeyring()
+	logtest.Must(t, keyring.Add(agent.AddedKey{PrivateKey: private}))
+	dir, err := os.MkdirTemp("", "witness") // a socket's path must be short
+	logtest.Must(t, err)
+	socket, database := filepath.Join(dir, "agent"), filepath.Join(dir, "witness.db")
+	listener, err := net.Listen("unix", socket)
+	logtest.Must(t, err)
+	t.Cleanup(func() { listener.Close(); os.RemoveAll(dir) })
+	go func() {
+		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
+			go agent.ServeAgent(keyring, connection) //nolint:errcheck // ends when the witness does
+		}
+	}()
+	for _, arguments := range [][]string{{"add-log"}, {"add-key", "-key", log.String()}} {
+		control := exec.Command(testenv.Build(t, "filippo.io/torchwood/cmd/witnessctl"), append(arguments, "-db", database, "-origin", log.Name)...)
+		if out, err := control.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+	}
+	w := &litewitness{address: testenv.FreeAddress(t)}
+	w.vkey, err = cosign.VKeyToCosignatureV1(api.Key{Name: "witness.example", Public: [32]byte(public)}.String())
+	logtest.Must(t, err)
+	sshKey, _ := ssh.NewPublicKey(public)
+	w.arguments = []string{"-name", "witness.example", "-db", database, "-ssh-agent", socket, "-listen", w.address, "-key", ssh.FingerprintSHA256(sshKey)}
+	return w
+}
+
+func (w *litewitness) start(t *testing.T) {
+	process := exec.Command(testenv.Build(t, "filippo.io/torchwood/cmd/litewitness"), w.arguments...)
+	logtest.Must(t, process.Start())
+	w.stop = sync.OnceFunc(func() {
+		logtest.Must(t, process.Process.Kill())
+		_ = process.Wait() // reports the kill
+	})
+	t.Cleanup(w.stop)
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if connection, err := net.Dial("tcp", w.address); err == nil {
+			connection.Close()
+			return
+		}
+	}
+	t.Fatal("litewitness did not start")
+}
+
+func TestLitewitness(t *testing.T) {
+	log := logtest.Start(t)
+	casino := log.Admit("casino")
+	rules := casino.Publish("classic")
+	log.Stop()
+	witness := newLitewitness(t, log.Policy.Logs[0].Key)
+	witness.start(t)
+	policy := strings.Replace(string(log.PolicyText), "quorum none", fmt.Sprintf("witness w %s http://%s\nquorum w", witness.vkey, witness.address), 1)
+	logtest.Must(t, os.WriteFile(log.Folder.Path(datadir.PolicyFile), []byte(policy), 0o600))
+	twin := t.TempDir()
+	logtest.Must(t, os.CopyFS(twin, os.DirFS(log.Folder.Dir)))
+	log = logtest.StartIn(t, log.Folder.Dir, "127.0.0.1:0")
+
+	grow := func(log *logtest.Log, seq uint64) api.Hash {
+		seed, hash := logtest.NewSeed()
+		_, err := log.Client.Send(t.Context(), casino, casino.Commit(hash, "tag", seq, rules), api.Reveal(hash, seed, 1))
+		logtest.Must(t, err)
+		return hash
+	}
+	verify := func(log *logtest.Log, hash api.Hash, wait time.Duration) error {
+		player, err := client.New([]byte(policy), client.Options{URL: log.URL, WitnessWait: wait})
+		logtest.Must(t, err)
+		verdict, err := player.Verify(t.Context(), client.Claim{Hash: hash})
+		if err == nil && (verdict.Checks.Status(false) != client.StatusOK || len(verdict.Seed.Checkpoint.Cosignatures) != 1 || verdict.Checks[1].State != client.Proven) {
+			t.Fatalf("the verdict is %+v", verdict.Checks)
+		}
+		return err
+	}
+	const patient, brief = time.Minute, 300 * time.Millisecond
+	first := grow(log, 0)
+	logtest.Must(t, verify(log, first, patient))
+
+	// Without the witness, writes go on and old seeds still verify. New ones wait.
+	witness.stop()
+	grow(log, 1)
+	second := grow(log, 2)
+	logtest.Must(t, verify(log, first, brief))
+	if err := verify(log, second, brief); !errors.Is(err, client.ErrUnwitnessed) {
+		t.Fatalf("with the witness down: %v", err)
+	}
+	// A copy of the log can start only now that the witness cannot tell it that it is behind.
+	forked := logtest.StartIn(t, twin, "127.0.0.1:0")
+	witness.start(t)
+	logtest.Must(t, verify(log, second, patient))
+	served, err := log.Client.Fetch(t.Context(), "checkpoint", nil)
+	if checkpoint, openErr := log.Policy.OpenCheckpoint(served); err != nil || openErr != nil || checkpoint.Size != 5 {
+		t.Fatalf("/checkpoint is %q (%v, %v)", served, err, openErr)
+	}
+
+	// The witness refuses the fork at every size, so a verifier does, and it cannot start again.
+	for seq := range uint64(4) {
+		if err := verify(forked, grow(forked, seq), 2*brief); !errors.Is(err, client.ErrUnwitnessed) {
+			t.Fatalf("the fork with %d entries of its own: %v", seq+1, err)
+		}
+		forked.Stop()
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		logtest.Must(t, err)
+		err = daemon.Run(t.Context(), daemon.Config{
+			Folder: forked.Folder, Listener: listener, Logger: slog.New(slog.DiscardHandler),
+			OnReady: func(*datadir.Folder) { t.Fatal("the fork starts") },
+		})
+		if err == nil || !strings.Contains(err.Error(), "the witness w") {
+			t.Fatalf("the fork ends with %v", err)
+		}
+		witness.stop()
+		forked = logtest.StartIn(t, twin, "127.0.0.1:0")
+		witness.start(t)
+	}
+}

@@ -1,0 +1,111 @@
+package verify_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/transparency-dev/merkle/rfc6962"
+	"github.com/transparency-dev/merkle/testonly"
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+const (
+	origin     = "log.example"
+	serverSeed = "5f0c2a91d6e84b37a1c9e02f7b64d853"
+	clientSeed = "my-own-seed"
+	tag        = "my-tag"
+)
+
+var (
+	seedHash = api.Hash(sha256.Sum256([]byte(serverSeed)))
+	epoch    = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+)
+
+type party struct {
+	note.Signer
+	key api.Key
+}
+
+func newParty(t testing.TB, name string) party {
+	signer, vkey := testenv.Signer(t, name)
+	key, _ := api.ParseKey(vkey)
+	return party{signer, key}
+}
+
+// forger is a log with no ledger: it signs for any entry at all. Entry n is n hours past epoch.
+type forger struct {
+	t                             testing.TB
+	log, registrar, casino, rival party
+	policy                        *verify.Policy
+	entries                       [][]byte
+}
+
+func newForger(t testing.TB) *forger {
+	f := &forger{t: t, log: newParty(t, origin), registrar: newParty(t, api.Registrar), casino: newParty(t, "casino"), rival: newParty(t, "rival")}
+	var err error
+	f.policy, err = verify.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", f.log.key))
+	logtest.Must(t, err)
+	f.add(f.registrar, api.Admit(f.registrar.key), api.Admit(f.casino.key), api.Admit(f.rival.key))
+	return f
+}
+
+func (f *forger) add(by party, statements ...api.Statement) {
+	raw, err := api.Sign(by, origin, statements...)
+	logtest.Must(f.t, err)
+	f.entries = append(f.entries, api.MarshalEntry(epoch.Add(time.Duration(len(f.entries))*time.Hour), raw))
+}
+
+func builtin(name string) api.Statement {
+	rules, _ := derive.Builtin(name)
+	return api.Rules(rules.Document())
+}
+
+func commitAs(operator, tag string, hash api.Hash, seq uint64, rules api.Statement) api.Statement {
+	return api.Commit(hash, api.Channel(operator, tag), seq, rules.Rules, time.Time{})
+}
+
+func (f *forger) checkpoint(tree *testonly.Tree, size uint64) verify.Checkpoint {
+	c := verify.Checkpoint{Origin: origin, Size: size, Root: api.Hash(tree.HashAt(size))}
+	var err error
+	c.Raw, err = note.Sign(&note.Note{Text: c.Text()}, f.log)
+	logtest.Must(f.t, err)
+	return c
+}
+
+func (f *forger) bundle() *api.Bundle {
+	tree := testonly.New(rfc6962.DefaultHasher)
+	tree.AppendData(f.entries...)
+	bundle := &api.Bundle{Checkpoint: f.checkpoint(tree, tree.Size()).Raw}
+	for index, entry := range f.entries {
+		path, _ := tree.InclusionProof(uint64(index), tree.Size())
+		bundle.Entries = append(bundle.Entries, api.Inclusion{Index: uint64(index), Entry: entry, Path: path})
+	}
+	return bundle
+}
+
+func (f *forger) seeds(bundle *api.Bundle, hash api.Hash) ([]*verify.Seed, error) {
+	x, err := f.policy.OpenBundle(bundle)
+	if err != nil {
+		return nil, err
+	}
+	found, err := x.Seeds("", []api.Hash{hash}, nil)
+	return found[hash], err
+}
+
+func (f *forger) verdict(claim verify.Claim) (*verify.Verdict, error) {
+	seeds, err := f.seeds(f.bundle(), claim.Hash)
+	logtest.Must(f.t, err)
+	seed, err := claim.Choose(seeds)
+	if err != nil {
+		return nil, err
+	}
+	return new(verify.Judge).Verdict(seed, claim)
+}
