@@ -60,10 +60,11 @@ func (l *Log) lookUp(ctx context.Context, view View, choose func(*selection)) (*
 	}
 	under := l.Current(view.Witnessed)
 	now := l.published.Load()
-	s := selection{state: l.state, size: under.Size}
-	l.stateMu.RLock()
-	choose(&s)
-	l.stateMu.RUnlock()
+	s := selection{size: under.Size}
+	l.Inspect(func(state *ledger.State, _ uint64) {
+		s.state = state
+		choose(&s)
+	})
 
 	slices.Sort(s.indexes)
 	s.indexes = slices.Compact(s.indexes)

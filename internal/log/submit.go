@@ -29,24 +29,30 @@ func (l *Log) Authenticate(ctx context.Context, signedNote []byte) (*ledger.Batc
 	return l.state.PrepareSigned(note, key)
 }
 
-func (l *Log) signingKey(note *api.Note) (api.Key, error) {
-	size := l.published.Load().tree.Size()
-	l.stateMu.RLock()
-	key, err := l.state.SigningKey(note, size)
-	l.stateMu.RUnlock()
-	if err == nil && size == 0 && key != l.config.Registrar {
-		return api.Key{}, api.Errorf(api.CodeUnknownKey, "only the log's own registrar key can sign its first entry")
-	}
+func (l *Log) signingKey(note *api.Note) (key api.Key, err error) {
+	l.Inspect(func(state *ledger.State, size uint64) {
+		if key, err = state.SigningKey(note, size); err == nil && size == 0 && key != l.config.Registrar {
+			err = api.Errorf(api.CodeUnknownKey, "only the log's own registrar key can sign its first entry")
+		}
+	})
 	return key, err
 }
 
 // Submit logs an authenticated batch, and returns its receipts once they are durable. With a since
 // above 0 it adds the proof that their tree extends the tree of that size.
 func (l *Log) Submit(ctx context.Context, batch *ledger.Batch, since uint64) (*api.Submitted, error) {
+	return l.SubmitPaced(ctx, batch, since, func(walk func() uint64) error { walk(); return nil })
+}
+
+// SubmitPaced is Submit for a caller that rations the hashing of chains. Pace runs walk, which
+// returns how many links it may have taken, or refuses to.
+func (l *Log) SubmitPaced(ctx context.Context, batch *ledger.Batch, since uint64, pace func(walk func() uint64) error) (*api.Submitted, error) {
 	r := &request{batch: batch}
 	err := l.await(ctx, r)
 	for errors.Is(err, ledger.ErrWalk) {
-		batch.Walk(derive.Encoding.Distance)
+		if err := pace(func() uint64 { return batch.Walk(derive.Encoding.Distance) }); err != nil {
+			return nil, err
+		}
 		r = &request{batch: batch}
 		err = l.await(ctx, r)
 	}
