@@ -1,35 +1,76 @@
 package client
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"sync"
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// Operator logs a casino's seeds. Every call may be repeated: it then returns the first receipt.
+// Operator logs a casino's seeds. It is safe for concurrent use: calls that arrive while others are
+// on their way go out together, with no added delay, and in the order of their arrival on each channel.
+//
+// A call returns a verified receipt or an error, never both. Any call may be repeated, and then
+// returns its first receipt. The operator remembers the seeds that it has lately seen, and asks the
+// log only about others.
+//
+// A call fails while the log is down. Package outbox has an Operator that keeps it for later.
 type Operator struct {
 	client *Client
 	signer note.Signer
+	logger *slog.Logger
+
+	store   Store // nil unless the operator is durable
+	wait    time.Duration
+	storeMu sync.Mutex // held across a write to the store; taken before mu
+
+	ctx    context.Context // of the sender, which serves many callers
+	cancel context.CancelFunc
+	sender sync.WaitGroup
+	wake   chan struct{}
+
+	mu         sync.Mutex
+	queue      list.List // of *job, by rising id
+	lastID     int64
+	byRequest  map[request]*job  // in a durable operator, so that a repeat joins the original
+	committing map[api.Hash]*job // the job that will commit a hash
+	erase      []int64           // finished jobs that are still in the store
+	known      known
+	rounds     int64         // the number of the round that is under way, or comes next
+	sending    bool          // the sender is running
+	outage     error         // why the last round failed
+	stalled    chan struct{} // closed and replaced when a round fails
 }
 
-// NewOperator returns the operator that the signer names.
-func NewOperator(client *Client, signer note.Signer) *Operator { return &Operator{client, signer} }
+// NewOperator returns the operator that the signer names. It needs no closing.
+func NewOperator(client *Client, signer note.Signer) *Operator {
+	o := &Operator{
+		client: client, signer: signer, logger: slog.New(slog.DiscardHandler), wake: make(chan struct{}, 1),
+		byRequest: map[request]*job{}, committing: map[api.Hash]*job{}, known: newKnown(), stalled: make(chan struct{}), rounds: 1,
+	}
+	o.ctx, o.cancel = context.WithCancel(context.Background())
+	return o
+}
 
 // Commitment is a seed hash to log before play.
 type Commitment struct {
-	Hash     api.Hash
-	Rules    *Rules
-	Tag      string
-	Seq      *uint64   // by default the channel's next
-	RevealBy time.Time // optional
+	Hash  api.Hash
+	Rules *Rules
+	Tag   string
+	// Seq is the seed's place on its channel, by default the next. Where several processes serve
+	// one channel, take it from the database transaction that makes the seed.
+	Seq *uint64
+	// RevealBy promises a reveal by that time, which monitors hold the operator to.
+	RevealBy time.Time
+	// RevealWithin is RevealBy as a span from when the commit is sent. A repeat keeps the first deadline.
+	RevealWithin time.Duration
 }
 
 // Play says what a seed is played with: a tag and a client seed, or else a public salt.
@@ -50,145 +91,6 @@ type Opening struct {
 	Force bool
 }
 
-// ErrMismatch says that a seed was not sent, because it does not open its commitment.
-var ErrMismatch = errors.New("the seed does not open this hash, so it was not sent")
-
-// Publish logs a rules document. Commit does so by itself.
-func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, error) {
-	if err := rules.Unsafe(); err != nil {
-		return nil, fmt.Errorf("these rules are unsafe, and were not published: %w", err)
-	}
-	return o.client.Send(ctx, o.signer, api.Rules(rules.Document()))
-}
-
-// Commit logs a seed hash. Show the hash to a player only once this has returned its receipt.
-func (o *Operator) Commit(ctx context.Context, c Commitment) (*api.Receipt, error) {
-	if c.Tag == "" || c.Rules == nil {
-		return nil, errors.New("a commitment needs a tag and rules")
-	}
-	commit := api.Commit(c.Hash, api.Channel(o.signer.Name(), c.Tag), 0, c.Rules.ID(), c.RevealBy)
-	if c.Seq != nil {
-		commit.Seq = *c.Seq
-	} else if seed, err := o.seed(ctx, c.Hash); err == nil {
-		commit.Seq = seed.Commit.Seq
-	} else if !errors.Is(err, ErrNotLogged) {
-		return nil, err
-	} else if commit.Seq, err = o.client.NextSeq(ctx, o.signer.Name(), commit.Channel); err != nil {
-		return nil, err
-	}
-	return o.sendUnder(ctx, c.Rules, commit)
-}
-
-// sendUnder sends statements, and publishes their rules first if the log lacks them.
-func (o *Operator) sendUnder(ctx context.Context, rules *Rules, statements ...api.Statement) (*api.Receipt, error) {
-	receipt, err := o.client.Send(ctx, o.signer, statements...)
-	if !api.HasCode(err, api.CodeUnknownRules) {
-		return receipt, err
-	}
-	if _, err := o.Publish(ctx, rules); err != nil {
-		return nil, err
-	}
-	return o.client.Send(ctx, o.signer, statements...)
-}
-
-func (o *Operator) seed(ctx context.Context, hash api.Hash) (*Seed, error) {
-	return o.client.OwnSeed(ctx, o.signer.Name(), hash)
-}
-
-// Start logs what a seed is played with.
-func (o *Operator) Start(ctx context.Context, p Play) (*api.Receipt, error) {
-	seed, err := o.seed(ctx, p.Hash)
-	if err != nil {
-		return nil, err
-	}
-	start, err := startOf(seed, p)
-	if err != nil {
-		return nil, err
-	}
-	return o.client.Send(ctx, o.signer, start)
-}
-
-func startOf(seed *Seed, p Play) (api.Statement, error) {
-	if p.Nonce == nil {
-		rules, err := new(verify.Judge).Rules(seed)
-		if err != nil {
-			return api.Statement{}, err
-		}
-		p.Nonce = new(rules.FirstNonce())
-	}
-	if p.Salt != "" {
-		return api.StartSalted(seed.Hash, *p.Nonce, p.Salt), nil
-	}
-	// With another tag the digest would never fit, and the player's check would fail for good.
-	if api.Channel(seed.Operator, p.Tag) != seed.Commit.Channel {
-		return api.Statement{}, errors.New("the seed was committed under another tag: give that one")
-	}
-	return api.Start(seed.Hash, *p.Nonce, p.Tag, p.ClientSeed), nil
-}
-
-// Reveal logs a seed, once it has checked it against its hash. A chain's link may lie any way
-// ahead: links in between are revealed as the log needs them.
-func (o *Operator) Reveal(ctx context.Context, opening Opening) (receipt *api.Receipt, err error) {
-	seed, err := o.seed(ctx, opening.Hash)
-	if err != nil {
-		return nil, err
-	}
-	reveals, err := revealsOf(seed, opening)
-	for i := 0; i < len(reveals) && err == nil; i++ {
-		receipt, err = o.client.Send(ctx, o.signer, reveals[i])
-	}
-	return receipt, err
-}
-
-func revealsOf(seed *Seed, opening Opening) ([]api.Statement, error) {
-	reveals := []api.Statement{api.Reveal(seed.Hash, opening.Seed, opening.Bets)}
-	if err := seed.Envelope.Fits(opening.Seed); err != nil || opening.Force {
-		return reveals, err
-	}
-	encoding := seed.Envelope.Commit
-	if seed.Envelope.Kind == derive.Pair {
-		if hash, _ := encoding.Hash(opening.Seed); hash != seed.Hash {
-			return nil, errors.Join(ErrMismatch, hint(derive.CommitmentSlip(seed.Envelope, seed.Hash, opening.Seed)))
-		}
-		return reveals, nil
-	}
-	if opening.Bets < 1 || opening.Bets > ledger.MaxChainLength {
-		return nil, fmt.Errorf("a chain's link needs its position as the count of bets, from 1 to %d", ledger.MaxChainLength)
-	}
-	anchor, from := seed.Hash, int64(0)
-	if seed.Reveal != nil && seed.Reveal.Bets < opening.Bets {
-		anchor, _ = api.ParseHash(seed.Reveal.Seed)
-		from = seed.Reveal.Bets
-	}
-	link, _ := api.ParseHash(opening.Seed)
-	for at := opening.Bets; ; {
-		step := min(at-from, ledger.MaxChainStep)
-		if link, at = encoding.Walk(link, uint64(step)), at-step; at == from {
-			break
-		}
-		reveals = append([]api.Statement{api.Reveal(seed.Hash, link.String(), at)}, reveals...)
-	}
-	if link != anchor {
-		return nil, errors.Join(ErrMismatch, hint("check the link's position"))
-	}
-	if seed.Reveal != nil && seed.Reveal.Bets >= opening.Bets {
-		return reveals[len(reveals)-1:], nil
-	}
-	return reveals, nil
-}
-
-func hint(text string) error {
-	if text == "" {
-		return nil
-	}
-	return errors.New(text)
-}
-
-// Abandon logs that a seed will not be revealed.
-func (o *Operator) Abandon(ctx context.Context, hash api.Hash, reason api.Reason) (*api.Receipt, error) {
-	return o.client.Send(ctx, o.signer, api.Abandon(hash, reason))
-}
-
 // Rotation ends one seed, starts the one after it, and commits the one after that.
 type Rotation struct {
 	Reveal     Opening
@@ -196,45 +98,114 @@ type Rotation struct {
 	ClientSeed *string  // for the seed that starts; without it, no start is logged
 	Next       api.Hash // the seed to commit
 	Rules      *Rules   // for Next; by default those of the seed before it
-	RevealBy   time.Time
+
+	Seq          *uint64 // for Next, like the following, as in a Commitment
+	RevealBy     time.Time
+	RevealWithin time.Duration
 }
 
-// Rotate logs a rotation as one entry.
+// Reasons why a call was refused before anything was sent or stored. Test for them with errors.Is.
+// The log's own refusals are of type *api.Error.
+var (
+	ErrMismatch = errors.New("the seed does not open this hash, so it was not sent")
+	ErrSwapped  = errors.New("the seed and its hash are mixed up, so neither was sent: the hash is what the player saw before play")
+	ErrWrongTag = errors.New("the seed was committed under another tag: give that one")
+)
+
+// Name returns the operator's name in the log.
+func (o *Operator) Name() string { return o.signer.Name() }
+
+// Publish logs a rules document at once, past any outbox. Commit does so by itself.
+func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, error) {
+	if err := checkSafe(rules); err != nil {
+		return nil, err
+	}
+	return o.client.Send(ctx, o.signer, api.Rules(rules.Document()))
+}
+
+func checkSafe(rules *Rules) error {
+	if err := rules.Unsafe(); err != nil {
+		return api.Errorf(api.CodeBadRules, "these rules are unsafe, and were not published: %v", err)
+	}
+	return nil
+}
+
+// Commit logs a seed hash. Show the hash to a player only once this has returned its receipt.
+func (o *Operator) Commit(ctx context.Context, c Commitment) (*api.Receipt, error) {
+	j := &job{request: request{Call: callCommit, Hash: c.Hash}}
+	return o.do(ctx, j, o.addCommit(j, c))
+}
+
+// Start logs what a seed is played with. The log gets only a keyed digest of a client seed.
+func (o *Operator) Start(ctx context.Context, p Play) (*api.Receipt, error) {
+	j := &job{request: request{Call: callStart, Hash: p.Hash}}
+	return o.do(ctx, j, o.addStart(j, p))
+}
+
+// Reveal logs a seed, once it has checked it against its hash. A chain's link may lie any way
+// ahead: links in between are revealed as the log needs them.
+func (o *Operator) Reveal(ctx context.Context, opening Opening) (*api.Receipt, error) {
+	j := &job{request: request{Call: callReveal, Hash: opening.Hash}}
+	return o.do(ctx, j, o.addReveal(ctx, j, opening))
+}
+
+// Abandon logs that a seed will not be revealed.
+func (o *Operator) Abandon(ctx context.Context, hash api.Hash, reason api.Reason) (*api.Receipt, error) {
+	j := &job{request: request{Call: callAbandon, Hash: hash, Reason: reason}}
+	return o.do(ctx, j, checkSyntax(api.Abandon(hash, reason)))
+}
+
+// Rotate logs a rotation as one entry. Show the hash Next only once this has returned its receipt.
 func (o *Operator) Rotate(ctx context.Context, r Rotation) (*api.Receipt, error) {
-	old, err := o.seed(ctx, r.Reveal.Hash)
-	if err != nil {
-		return nil, err
+	j := &job{request: request{Call: callRotate, Hash: r.Reveal.Hash}}
+	return o.do(ctx, j, o.addRotation(ctx, j, r))
+}
+
+// LiveSeed is a seed that may already be in play when it is first logged.
+type LiveSeed struct {
+	Commitment
+	// Play, if set, is logged in the same entry. Its Nonce is that of the seed's next bet, and
+	// earlier bets stay unproven. Its Hash and Tag are taken from the commitment.
+	Play *Play
+}
+
+// CheckLiveSeed reports what Import would refuse without asking the log.
+func (o *Operator) CheckLiveSeed(seed LiveSeed) error {
+	_, err := o.importJob(seed)
+	return err
+}
+
+// Import logs many seeds in the order given, in full notes. It returns an error, or nil, for each.
+func (o *Operator) Import(ctx context.Context, seeds []LiveSeed) []error {
+	jobs, errs := make([]*job, len(seeds)), make([]error, len(seeds))
+	for i, seed := range seeds {
+		jobs[i], errs[i] = o.importJob(seed)
 	}
-	if old.Envelope.Kind == derive.Chain {
-		return nil, errors.New("a chain is not rotated: reveal its last link, and commit the next chain")
-	}
-	statements, err := revealsOf(old, r.Reveal)
-	if err != nil {
-		return nil, err
-	}
-	previous, errFound := old, errors.New("found")
-	err = o.client.Channel(ctx, old.Operator, old.Commit.Channel, old.Commit.Seq+1, func(seed *Seed) error {
-		if seed.Hash != r.Next {
-			previous = seed
+	tickets := make([]ticket, len(seeds))
+	o.mu.Lock()
+	for i, j := range jobs {
+		if errs[i] == nil {
+			tickets[i], errs[i] = o.enqueue(j)
 		}
-		return errFound
-	})
-	if err != nil && !errors.Is(err, errFound) {
-		return nil, err
 	}
-	if r.ClientSeed != nil {
-		if previous == old {
-			return nil, errors.New("no seed is committed after this one, so none can start: commit the next seed ahead of the rotation")
+	o.mu.Unlock()
+	for i, t := range tickets {
+		if errs[i] == nil {
+			_, errs[i] = o.await(ctx, t)
 		}
-		start, err := startOf(previous, Play{Tag: r.Tag, ClientSeed: *r.ClientSeed})
-		if err != nil {
-			return nil, err
-		}
-		statements = append(statements, start)
 	}
-	rules := previous.Commit.Rules
-	if r.Rules != nil {
-		rules = r.Rules.ID()
+	return errs
+}
+
+func (o *Operator) importJob(seed LiveSeed) (*job, error) {
+	j := &job{request: request{Call: callCommit, Hash: seed.Hash}}
+	if err := o.addCommit(j, seed.Commitment); err != nil || seed.Play == nil {
+		return j, err
 	}
-	return o.sendUnder(ctx, r.Rules, append(statements, api.Commit(r.Next, old.Commit.Channel, previous.Commit.Seq+1, rules, r.RevealBy))...)
+	play := *seed.Play
+	play.Hash, play.Tag = seed.Hash, seed.Tag
+	if err := o.addStart(j, play); err != nil {
+		return nil, fmt.Errorf("its start: %w", err)
+	}
+	return j, j.fits(seedFacts{channel: j.Channel, rules: j.rules})
 }

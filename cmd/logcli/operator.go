@@ -49,8 +49,12 @@ func require(cmd *cobra.Command, flags ...string) {
 	}
 }
 
-func revealByFlag(cmd *cobra.Command, into *time.Time) {
-	cmd.Flags().TimeVar(into, "reveal-by", time.Time{}, []string{time.RFC3339}, "promise a reveal by this `TIME`, such as 2027-01-02T15:04:05Z")
+func revealByFlag(cmd *cobra.Command, by *time.Time, within *time.Duration) {
+	const usage = "promise a reveal by this `TIME`: a span such as 10m, or a moment such as 2027-01-02T15:04:05Z"
+	cmd.Flags().Func("reveal-by", usage, func(text string) (err error) {
+		*by, *within, err = client.ParseDeadline(text)
+		return err
+	})
 }
 
 func (a *app) commitCommand() *cobra.Command {
@@ -63,12 +67,13 @@ func (a *app) commitCommand() *cobra.Command {
 		Long: `Log the hash of a server seed, or a chain's terminating hash, as the next seed of a channel. The
 rules are published on first use. Show the hash to the player only once this has succeeded.
 Repeating it changes nothing.`,
-		Example: "  logcli commit HASH --rules classic --tag PLAYERS_TAG",
+		Example: `  logcli commit HASH --rules classic --tag PLAYERS_TAG
+  logcli commit HASH --rules d6 --tag table-1 --reveal-by 10m`,
 	}
 	cmd.Flags().StringVar(&rules, "rules", "", "the formula: a built-in `NAME`, a file, or the id of logged rules")
 	cmd.Flags().StringVar(&commitment.Tag, "tag", "", "the channel: the player's `TAG`, or a public game's name")
 	cmd.Flags().Uint64Var(&seq, "seq", 0, "the seed's sequence `NUMBER` on the channel (default: the channel's next)")
-	revealByFlag(cmd, &commitment.RevealBy)
+	revealByFlag(cmd, &commitment.RevealBy, &commitment.RevealWithin)
 	require(cmd, "rules", "tag")
 	return a.aboutHash(cmd, "committed", &commitment.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
 		if commitment.Rules, err = a.anyRules(cmd, rules); err != nil {
@@ -141,6 +146,7 @@ func (a *app) rotateCommand() *cobra.Command {
 	var flags openingFlags
 	var rotation client.Rotation
 	var clientSeed, next, rules string
+	var seq uint64
 	cmd := &cobra.Command{
 		Use:   "rotate HASH",
 		Short: "Reveal a seed, start the next, and commit the one after",
@@ -153,7 +159,8 @@ player's client seed, and commit a new hash behind that. Without --client-seed n
 	cmd.Flags().StringVar(&clientSeed, "client-seed", "", "the client `SEED` for the seed that starts")
 	cmd.Flags().StringVar(&next, "next", "", "the new `HASH` to commit")
 	cmd.Flags().StringVar(&rules, "rules", "", "the new seed's rules, by `NAME`, file or id (default: as before)")
-	revealByFlag(cmd, &rotation.RevealBy)
+	cmd.Flags().Uint64Var(&seq, "seq", 0, "the new seed's sequence `NUMBER` (default: the one after the seed that starts)")
+	revealByFlag(cmd, &rotation.RevealBy, &rotation.RevealWithin)
 	require(cmd, "next")
 	return a.aboutHash(cmd, "rotated", &flags.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
 		if rotation.Next, err = api.ParseHash(next); err != nil {
@@ -165,6 +172,7 @@ player's client seed, and commit a new hash behind that. Without --client-seed n
 			}
 		}
 		rotation.Reveal, rotation.ClientSeed = flags.opening(cmd), cli.IfSet(cmd, "client-seed", clientSeed)
+		rotation.Seq = cli.IfSet(cmd, "seq", seq)
 		return operator.Rotate(cmd.Context(), rotation)
 	})
 }

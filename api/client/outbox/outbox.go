@@ -1,0 +1,94 @@
+// Package outbox is a client.Operator whose calls outlive a crash and an outage of the log, in an
+// SQLite file. It is apart from package client so that only its users link a database.
+package outbox
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/sqlitedb"
+)
+
+var format = sqlitedb.Format{
+	Name:       "outbox",
+	ID:         0x736c6f62, // "slob"
+	Migrations: []string{`CREATE TABLE calls (id INTEGER PRIMARY KEY, record BLOB NOT NULL) STRICT`},
+	Pragmas:    []string{"secure_delete(1)"}, // a stored rotation holds a client seed
+}
+
+// Outbox has every method of a client.Durable.
+type Outbox struct {
+	*client.Durable
+
+	db   *sql.DB
+	lock *flock.Flock
+}
+
+// Open opens or creates the file at path, and starts to send what it holds. Each process needs a
+// file of its own.
+func Open(ctx context.Context, path string, log *client.Client, signer note.Signer, options client.DurableOptions) (*Outbox, error) {
+	o := &Outbox{lock: flock.New(path + ".lock")}
+	if free, err := o.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("opening the outbox %s: %w", path, err)
+	} else if !free {
+		return nil, fmt.Errorf("the outbox %s is in use: give each process a file of its own", path)
+	}
+	var err error
+	if o.db, err = sqlitedb.Open(ctx, path, format); err != nil {
+		return nil, errors.Join(err, o.lock.Close())
+	}
+	if o.Durable, err = client.NewDurable(ctx, log, signer, store{o.db}, options); err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the outbox %s: %w", path, err), o.db.Close(), o.lock.Close())
+	}
+	return o, nil
+}
+
+// Close stops sending and closes the file. Stored calls go out after the next Open.
+func (o *Outbox) Close() error {
+	return errors.Join(o.Durable.Close(), o.db.Close(), o.lock.Close())
+}
+
+type store struct{ db *sql.DB }
+
+func (s store) Load(ctx context.Context, visit func(client.Record) error) error {
+	rows, err := s.db.QueryContext(ctx, `SELECT id, record FROM calls ORDER BY id`)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var record client.Record
+		if err := rows.Scan(&record.ID, &record.Data); err != nil {
+			return err
+		}
+		if err := visit(record); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (s store) Update(ctx context.Context, add []client.Record, remove []int64) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
+	for _, record := range add {
+		if _, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO calls VALUES (?, ?)`, record.ID, record.Data); err != nil {
+			return err
+		}
+	}
+	for _, id := range remove {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM calls WHERE id = ?`, id); err != nil {
+			return err
+		}
+	}
+	return tx.Commit()
+}

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+)
+
+// hundredths is an amount of play money, or a roll from 0.00 to 99.99.
+type hundredths int64
+
+func (h hundredths) String() string {
+	if h < 0 {
+		return "-" + (-h).String()
+	}
+	return fmt.Sprintf("%d.%02d", h/100, h%100)
+}
+
+const stake hundredths = 100
+
+// player is one account. Its tag names its channel in the log.
+type player struct {
+	Tag    string
+	Seeds  []*seed // by sequence number; the last is the next
+	Active uint64
+	Owed   debt
+	Bets   []bet
+}
+
+// debt is what the log has yet to hear of a player. It is saved along with the change that causes
+// it, so that a crash cannot come between the two.
+type debt string
+
+const (
+	owesNothing  debt = ""
+	owesCommits  debt = "commits"
+	owesStart    debt = "start"
+	owesRotation debt = "rotation"
+)
+
+type seed struct {
+	Secret     string
+	Hash       api.Hash
+	Logged     bool   // its receipt is in hand, so the hash may be shown
+	ClientSeed string // empty until play starts
+	Nonce      uint64 // of the next bet
+}
+
+func (p *player) active() *seed { return p.Seeds[p.Active] }
+func (p *player) next() *seed   { return p.Seeds[p.Active+1] }
+
+type bet struct {
+	Time       time.Time
+	Hash       api.Hash
+	ClientSeed string
+	Nonce      uint64
+	Result     string
+	Under      hundredths // the seed-pair game's target; 0 at the table
+	Payout     hundredths
+	Secret     string // at the table, where the seed is revealed at once
+}
+
+// Balance is what the player has won or lost.
+func (p *player) Balance() (balance hundredths) {
+	for _, b := range p.Bets {
+		balance += b.Payout - stake
+	}
+	return balance
+}
+
+// writeHistory exports the player's bets as CSV that logcli audit reads.
+func (p *player) writeHistory(w io.Writer) error {
+	revealed := map[api.Hash]string{}
+	for _, s := range p.Seeds[:p.Active] {
+		revealed[s.Hash] = s.Secret
+	}
+	rows := [][]string{{"time", "game", "server_seed_hash", "server_seed", "client_seed", "nonce", "result", "condition", "target", "amount", "payout"}}
+	for _, b := range p.Bets {
+		secret, condition, target := b.Secret, "", ""
+		if b.Under != 0 {
+			secret, condition, target = revealed[b.Hash], "under", b.Under.String()
+		}
+		rows = append(rows, []string{
+			b.Time.UTC().Format(time.RFC3339), "dice", b.Hash.String(), secret, b.ClientSeed, strconv.FormatUint(b.Nonce, 10),
+			b.Result, condition, target, stake.String(), b.Payout.String(),
+		})
+	}
+	return csv.NewWriter(w).WriteAll(rows)
+}

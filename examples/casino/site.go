@@ -1,0 +1,189 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"embed"
+	"encoding/json"
+	"errors"
+	"html/template"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+)
+
+//go:embed pages.html style.css
+var files embed.FS
+
+var pages = template.Must(template.ParseFS(files, "pages.html"))
+
+// word is the form of tags and client seeds here. It cannot start a formula in a spreadsheet.
+var word = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+
+// refusal is an error for the player to read.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+const notAWord = refusal("Use 1 to 64 letters, digits, dots, dashes and underscores, and start with a letter or digit.")
+
+type site struct {
+	operator, logPage string
+	pairs             *pairs
+	table             *table
+}
+
+func newSite(f folder, operator *client.Operator, logPage string) (*site, error) {
+	pairs, pairsErr := newPairs(f, operator)
+	table, tableErr := newTable(f, operator)
+	return &site{operator.Name(), strings.TrimRight(logPage, "/"), pairs, table}, errors.Join(pairsErr, tableErr)
+}
+
+func (s *site) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.Handle("GET /style.css", http.FileServerFS(files))
+	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("POST /join", s.join)
+	mux.Handle("GET /{$}", s.page("play"))
+	mux.Handle("GET /fairness", s.page("fairness"))
+	mux.Handle("GET /history.csv", s.forPlayer(func(w http.ResponseWriter, _ *http.Request, p *player) error {
+		w.Header().Set("Content-Type", "text/csv")
+		return p.writeHistory(w)
+	}))
+	mux.Handle("POST /client-seed", s.action("/fairness", s.useClientSeed))
+	mux.Handle("POST /bet", s.action("/", s.bet))
+	mux.Handle("POST /table/open", s.action("/", func(r *http.Request, _ *player) error { return s.table.open(r.Context()) }))
+	mux.Handle("POST /table/throw", s.action("/", s.throw))
+	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, 4<<10))
+}
+
+func (s *site) cookieName() string { return "tag-" + s.operator }
+
+// join lets the tag serve as the account, as there is nothing here to steal.
+func (s *site) join(w http.ResponseWriter, r *http.Request) {
+	tag := cmp.Or(strings.TrimSpace(r.FormValue("tag")), rand.Text())
+	if !word.MatchString(tag) {
+		s.fail(w, notAWord)
+		return
+	}
+	http.SetCookie(w, &http.Cookie{Name: s.cookieName(), Value: tag, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	http.Redirect(w, r, "/fairness", http.StatusSeeOther)
+}
+
+func (s *site) forPlayer(handle func(http.ResponseWriter, *http.Request, *player) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		cookie, err := r.Cookie(s.cookieName())
+		if err != nil || !word.MatchString(cookie.Value) {
+			err = pages.ExecuteTemplate(w, "join", view{Operator: s.operator})
+		} else {
+			err = s.pairs.with(cookie.Value, func(p *player) error { return handle(w, r, p) })
+		}
+		if err != nil {
+			s.fail(w, err)
+		}
+	}
+}
+
+func (s *site) fail(w http.ResponseWriter, err error) {
+	status := http.StatusBadRequest
+	reason, isRefusal := errors.AsType[refusal](err)
+	if !isRefusal {
+		slog.Error("a request failed", "error", err)
+		status, reason = http.StatusInternalServerError, "The casino has a fault, which its own log names."
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_ = pages.ExecuteTemplate(w, "refusal", view{Operator: s.operator, Refusal: reason}) // the player has gone
+}
+
+func (s *site) action(then string, act func(*http.Request, *player) error) http.HandlerFunc {
+	return s.forPlayer(func(w http.ResponseWriter, r *http.Request, p *player) error {
+		err := act(r, p)
+		if err == nil {
+			http.Redirect(w, r, then, http.StatusSeeOther)
+		}
+		return err
+	})
+}
+
+func (s *site) useClientSeed(r *http.Request, p *player) error {
+	clientSeed := cmp.Or(r.FormValue("client_seed"), rand.Text())
+	if !word.MatchString(clientSeed) {
+		return notAWord
+	}
+	return s.pairs.useClientSeed(r.Context(), p, clientSeed)
+}
+
+func (s *site) bet(r *http.Request, p *player) error {
+	under, err := strconv.Atoi(r.FormValue("under"))
+	if err != nil || under < 2 || under > 98 {
+		return refusal("Choose a whole number from 2 to 98 to roll under.")
+	}
+	return s.pairs.bet(p, hundredths(100*under))
+}
+
+func (s *site) throw(r *http.Request, p *player) error {
+	b, err := s.table.throw(r.Context(), r.FormValue("hash"))
+	if b.Result != "" {
+		p.Bets = append(p.Bets, b)
+		err = errors.Join(err, s.pairs.save(p))
+	}
+	return err
+}
+
+// view is all that a page may show: no live seed, and no hash that lacks its receipt.
+type view struct {
+	Operator   string    `json:"operator"`
+	Tag        string    `json:"tag"`
+	Active     *api.Hash `json:"active"`
+	Next       *api.Hash `json:"next"`
+	ClientSeed string    `json:"client_seed"`
+	Nonce      uint64    `json:"nonce"`
+	Table      *api.Hash `json:"table"`
+
+	LogPage  string     `json:"-"`
+	Refusal  refusal    `json:"-"`
+	Balance  hundredths `json:"-"`
+	Bets     []bet      `json:"-"` // the latest first, like Revealed
+	Revealed []*seed    `json:"-"`
+}
+
+func latest[T any](all []T) []T {
+	some := slices.Clone(all[max(0, len(all)-12):])
+	slices.Reverse(some)
+	return some
+}
+
+// page answers with JSON to a program that asks for it.
+func (s *site) page(name string) http.HandlerFunc {
+	shown := func(s *seed) *api.Hash {
+		if !s.Logged {
+			return nil
+		}
+		return &s.Hash
+	}
+	return s.forPlayer(func(w http.ResponseWriter, r *http.Request, p *player) error {
+		if name == "fairness" {
+			if err := s.pairs.settle(r.Context(), p); err != nil {
+				return err
+			}
+		}
+		v := view{
+			Operator: s.operator, Tag: p.Tag, Active: shown(p.active()), Next: shown(p.next()), ClientSeed: p.active().ClientSeed,
+			Nonce: p.active().Nonce, Table: s.table.openHash(), LogPage: s.logPage,
+			Balance: p.Balance(), Bets: latest(p.Bets), Revealed: latest(p.Seeds[:p.Active]),
+		}
+		if r.Header.Get("Accept") == "application/json" {
+			w.Header().Set("Content-Type", "application/json")
+			return json.NewEncoder(w).Encode(v)
+		}
+		return pages.ExecuteTemplate(w, name, v)
+	})
+}
