@@ -1,0 +1,162 @@
+package record
+
+import (
+	"math"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// row is a record as text.
+type row struct {
+	cells  [fieldCount]string
+	layout Layout
+}
+
+// builder turns one file's rows into records.
+type builder struct {
+	numbers
+	sink     Sink
+	defaults []fieldValue
+	record   Record
+}
+
+type fieldValue struct {
+	field Field
+	value string
+}
+
+func newBuilder(options Options, sink Sink) builder {
+	b := builder{sink: sink}
+	for field, value := range options.Defaults {
+		if value != "" {
+			b.defaults = append(b.defaults, fieldValue{field, value})
+		}
+	}
+	return b
+}
+
+// isBlank reports whether a cell says that it has no value.
+func isBlank(cell string) bool {
+	switch cell {
+	case "", "-", "–", "—", "N/A", "n/a", "NA", "#N/A", "null", "NULL", "None", "NaN", "undefined", `\N`:
+		return true
+	}
+	return false
+}
+
+// text returns a cell that is not hashed, without the space around it.
+func (r *row) text(field Field) string {
+	if r.cells[field] == "" {
+		return ""
+	}
+	if cell := strings.TrimSpace(r.cells[field]); !isBlank(cell) {
+		return cell
+	}
+	return ""
+}
+
+// isBet tells a bet from a row of a list of seeds, which may well have a nonce.
+func (r *row) isBet() bool {
+	return r.text(Result) != "" || r.text(Stake) != "" || r.layout != Certain || (r.text(Nonce) != "" && r.text(ServerSeed) == "")
+}
+
+// emit sends a row to the sink, as a bet, a seed or a bad row.
+func (b *builder) emit(line int, r *row) {
+	if seed := r.text(ServerSeed); seed != "" && !r.isBet() {
+		b.sink.Seed(r.cells[ServerSeed])
+		return
+	}
+	nonce := r.text(Nonce)
+	if nonce == "-1" { // DiceBot's word for none
+		nonce = ""
+	}
+	for _, d := range b.defaults {
+		if nonce != "" && r.text(d.field) == "" {
+			r.cells[d.field] = d.value
+		}
+	}
+	out := &b.record
+	*out = Record{
+		Line: line, ID: r.text(ID), Hash: r.text(Hash), Salt: r.text(Salt), Game: r.text(Game), Params: r.params(),
+		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: r.text(Currency), Time: readTime(r.text(Time)),
+	}
+	if !isBlank(r.cells[ClientSeed]) {
+		out.ClientSeed = r.cells[ClientSeed]
+	}
+	if r.text(ServerSeed) != "" {
+		out.ServerSeed = r.cells[ServerSeed]
+	}
+	b.readTerms(r)
+	if out.Nonce, out.HasNonce = b.readWhole(nonce); nonce != "" && !out.HasNonce {
+		b.sink.BadRow(line, "its nonce is not a plain whole number")
+		return
+	}
+	b.sink.Bet(out)
+}
+
+func (b *builder) readTerms(r *row) {
+	out := &b.record
+	amount := func(field Field) float64 {
+		text := r.text(field)
+		if text == "" {
+			return math.NaN()
+		}
+		value := b.read(text)
+		out.BadAmount = out.BadAmount || math.IsNaN(value)
+		return value
+	}
+	out.Target, out.Stake, out.Payout = amount(Target), amount(Stake), amount(Payout)
+	if r.cells[Profit] != "" { // beside a profit, a payout is often the multiplier on offer
+		if profit := amount(Profit); !math.IsNaN(profit) {
+			out.Payout = max(0, out.Stake+profit)
+		}
+	}
+	if math.IsNaN(out.Target) && out.Direction != 0 {
+		if out.Target = amount(Chance); out.Direction == Over {
+			out.Target = 100 - out.Target
+		}
+		if r.cells[Chance] != "" && (out.Target < 1 || out.Target > 99) { // it may be a fraction, and no percentage
+			out.Target = math.NaN()
+		}
+	}
+}
+
+var directions = map[string]Direction{
+	"above": Over, "over": Over, "high": Over, "hi": Over, "rollover": Over, ">": Over, "1": Over, "true": Over,
+	"below": Under, "under": Under, "low": Under, "lo": Under, "rollunder": Under, "<": Under, "0": Under, "false": Under,
+}
+
+func readDirection(text string) Direction {
+	if direction, found := directions[text]; found || text == "" {
+		return direction
+	}
+	return directions[fold(text)]
+}
+
+// params joins the columns that hold one parameter with the one that holds any, as a JSON object
+// or as NAME=VALUE pairs.
+func (r *row) params() string {
+	if r.cells[Params] == "" && r.cells[Mines] == "" && r.cells[Rows] == "" && r.cells[Segments] == "" {
+		return ""
+	}
+	values := url.Values{}
+	if text := r.text(Params); strings.HasPrefix(text, "{") {
+		for name, value := range gjson.Parse(text).ForEach {
+			values.Set(name.String(), value.String())
+		}
+	} else {
+		for pair := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(" ,;&", c) }) {
+			name, value, _ := strings.Cut(pair, "=")
+			values.Set(name, value)
+		}
+	}
+	for _, field := range []Field{Mines, Rows, Segments} {
+		if value, ok := new(numbers).readWhole(r.text(field)); ok {
+			values.Set(field.String(), strconv.FormatUint(value, 10))
+		}
+	}
+	return values.Encode()
+}

@@ -1,0 +1,101 @@
+package history
+
+import (
+	"math"
+	"strings"
+)
+
+// bet is a record in 64 bytes with no pointer, so that a million cost the collector nothing.
+type bet struct {
+	nonce                 uint64
+	stake, payout, target float64
+	time                  uint32
+	line                  uint32
+	play, kind            uint32 // in the audit's tables
+	run                   uint32 // in its seed's runs
+	text                  uint32 // where its id and result are
+	resultLength          uint16
+	idLength              uint8
+	hasNonce              bool
+	status                Status
+	flags                 flags
+}
+
+type flags uint8
+
+const (
+	inConflict flags = 1 << iota
+	beyondCount
+	unpaid
+	doubtful // it does not match, but the layout of its record is only presumed
+)
+
+const (
+	pageBits = 12
+	textBits = 17 // a page of text holds the longest id and result
+	maxBets  = 100_000_000
+)
+
+// store keeps bets in pages, which unlike one slice are never copied as they grow.
+type store struct {
+	count uint32
+	pages []*[1 << pageBits]bet
+	texts []*strings.Builder
+}
+
+func (s *store) isFull() bool {
+	return s.count == maxBets || len(s.texts) == math.MaxUint32>>textBits
+}
+
+func (s *store) add(b bet, id, result string) uint32 {
+	if len(s.texts) == 0 || s.texts[len(s.texts)-1].Len()+len(id)+len(result) >= 1<<textBits {
+		s.texts = append(s.texts, new(strings.Builder))
+		s.texts[len(s.texts)-1].Grow(1 << textBits)
+	}
+	page := s.texts[len(s.texts)-1]
+	b.text, b.idLength, b.resultLength = uint32((len(s.texts)-1)<<textBits|page.Len()), uint8(len(id)), uint16(len(result))
+	page.WriteString(id)
+	page.WriteString(result)
+
+	if int(s.count>>pageBits) == len(s.pages) {
+		s.pages = append(s.pages, new([1 << pageBits]bet))
+	}
+	*s.at(s.count) = b
+	s.count++
+	return s.count - 1
+}
+
+func (s *store) at(index uint32) *bet { return &s.pages[index>>pageBits][index&(1<<pageBits-1)] }
+
+func (s *store) textOf(b *bet) string {
+	return s.texts[b.text>>textBits].String()[b.text&(1<<textBits-1):]
+}
+
+func (s *store) id(b *bet) string { return s.textOf(b)[:b.idLength] }
+
+func (s *store) result(b *bet) string { return s.textOf(b)[b.idLength:][:b.resultLength] }
+
+// table numbers the distinct values of something.
+type table[K comparable, V any] struct {
+	values  []V
+	indexes map[K]uint32
+	lastKey K // most records repeat the one before
+	last    uint32
+}
+
+// find returns a key's number and value. For a new key, create gives the copy to keep and the value.
+func (t *table[K, V]) find(key K, create func(K) (K, V)) (uint32, *V) {
+	if len(t.values) == 0 || key != t.lastKey {
+		index, found := t.indexes[key]
+		if !found {
+			if t.indexes == nil {
+				t.indexes = map[K]uint32{}
+			}
+			kept, value := create(key)
+			index = uint32(len(t.values))
+			t.indexes[kept], t.values = index, append(t.values, value)
+		}
+		t.lastKey, t.last = key, index
+	}
+	return t.last, &t.values[t.last]
+}
