@@ -77,13 +77,19 @@ func Run(ctx context.Context, config Config) error {
 		config.OnReady(folder)
 	}
 
-	// The tasks outlive the context by the drain. Any that ends, ends them all.
+	// The tasks outlive the context by the drain. The first to return an error ends them all.
 	tasks, running := errgroup.WithContext(context.WithoutCancel(ctx))
 	tasks.Go(func() error { return config.httpOptions(m).Serve(running, config.Listener, routes) })
 	if config.MetricsListener != nil {
 		private := privateRoutes(config, m)
 		server.RegisterHealth(private, opened, ctx.Done())
 		tasks.Go(func() error { return httpapi.Serve(running, config.MetricsListener, private) })
+	}
+	if config.Certificate != nil {
+		tasks.Go(func() error {
+			config.Certificate.follow(running, config.Logger, folder.KeepCertificate)
+			return nil
+		})
 	}
 	tasks.Go(func() error {
 		witnesses.Run(running)
@@ -117,7 +123,7 @@ func openFolder(ctx context.Context, config Config) (*datadir.Folder, error) {
 		err = folder.SetPolicy(text)
 	}
 	if err == nil && config.Certificate != nil {
-		err = folder.KeepCertificate(config.Certificate.current.Leaf)
+		err = folder.KeepCertificate(config.Certificate.leaf())
 	}
 	if err != nil {
 		return nil, errors.Join(err, folder.Close())
@@ -137,7 +143,7 @@ func (c Config) httpOptions(m *metrics) httpapi.Options {
 	options.Party, options.Logger = c.Limits.TrustedProxies.Party, c.Logger
 	options.OnConnections = func(open int) { m.connections.Set(float64(open)) }
 	if c.Certificate != nil {
-		options.TLS = c.Certificate.config(c.Logger)
+		options.TLS = c.Certificate.config()
 	}
 	return options
 }

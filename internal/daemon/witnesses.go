@@ -1,9 +1,12 @@
 package daemon
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -41,10 +44,7 @@ func (w Witnesses) Check() error {
 	if w.Quorum > uint(len(w.List)) {
 		return fmt.Errorf("a quorum of %d needs as many --witness flags, and there are %d", w.Quorum, len(w.List))
 	}
-	if len(w.List) == 0 {
-		return nil
-	}
-	_, err := w.lines()
+	_, err := w.apply(fmt.Appendf(nil, "log %s\n", api.Key{Name: "any"}))
 	return err
 }
 
@@ -65,7 +65,7 @@ func (w Witnesses) apply(policy []byte) ([]byte, error) {
 	}
 	text = append(text, lines...)
 	if _, err := verify.ParsePolicy(text); err != nil {
-		return nil, fmt.Errorf("--witness does not give a valid policy: %w", err)
+		return nil, fmt.Errorf("--witness %s: %w", strings.Join(w.List, ","), cmp.Or(errors.Unwrap(err), err))
 	}
 	return text, nil
 }

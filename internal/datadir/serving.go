@@ -11,7 +11,7 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// certificateFile is a copy of the TLS certificate that logd last started with.
+// certificateFile is a copy of the TLS certificate that logd last served.
 const certificateFile = "served.crt"
 
 // SetPolicy replaces the folder's policy.

@@ -88,10 +88,12 @@ func (a account) debt() time.Duration {
 	return time.Duration(max(0, 1-a.bucket.Tokens()) / float64(a.bucket.Limit()) * float64(time.Second))
 }
 
-// charge takes a cost, and at most one full bucket.
+// charge takes a cost, of at most a minute's rate. The library takes one bucketful at a time.
 func (a account) charge(cost int) {
-	if a.bucket != nil && cost > 0 {
-		a.bucket.ReserveN(time.Now(), min(cost, a.bucket.Burst()))
+	for i := 0; a.bucket != nil && cost > 0 && i < 60/burstSeconds; i++ {
+		part := min(cost, a.bucket.Burst())
+		a.bucket.ReserveN(time.Now(), part)
+		cost -= part
 	}
 }
 
