@@ -1,0 +1,219 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/theme"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+const entriesPerPage = 20
+
+// entryRow is an entry with what the ledger knows of its statements.
+type entryRow struct {
+	Index      uint64
+	Time       time.Time
+	Signer     string
+	Statements []statementView
+	Mismatch   bool
+	Disputed   bool
+}
+
+type statementView struct {
+	*api.Statement
+	Mismatch bool // this reveal does not open its hash
+	Tainted  bool // another reveal of the same seed does not
+}
+
+// Summary counts the entry's statements by kind.
+func (r entryRow) Summary() string {
+	var parts []string
+	for _, kind := range []struct {
+		api.Kind
+		noun string
+	}{
+		{api.KindAdmit, "new key"}, {api.KindRevoke, "revoked key"}, {api.KindRules, "rules document"},
+		{api.KindCommit, "commit"}, {api.KindStart, "start"}, {api.KindReveal, "reveal"}, {api.KindAbandon, "abandoned seed"},
+	} {
+		var n uint64
+		for _, s := range r.Statements {
+			if s.Kind == kind.Kind {
+				n++
+			}
+		}
+		if n > 0 {
+			parts = append(parts, counted(n, kind.noun))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func errNoEntry(size uint64) error {
+	return api.Errorf(api.CodeNotFound, "There is no such entry. They are numbered from 0, and the log has %s.", grouped(size))
+}
+
+// catchUp lets a page show what another process on the same store has logged a moment ago.
+func (x *explorer) catchUp(ctx context.Context) error {
+	_, err := x.Log.LookUpHead(ctx, log.View{})
+	return err
+}
+
+// newestBelow returns up to limit indexes below end, the highest first.
+func newestBelow(end, limit uint64) []uint64 {
+	limit = min(limit, end)
+	indexes := log.Range(end-limit, limit)
+	slices.Reverse(indexes)
+	return indexes
+}
+
+// entryRows reads entries at falling indexes.
+func (x *explorer) entryRows(ctx context.Context, indexes []uint64) ([]entryRow, error) {
+	rising := slices.Sorted(slices.Values(indexes))
+	leaves, err := x.Log.Entries(ctx, rising)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]entryRow, len(rising))
+	for i, index := range rising {
+		entry, err := api.ParseEntry(leaves[i])
+		if err != nil {
+			return nil, err
+		}
+		x.Log.Inspect(func(state *ledger.State, size uint64) { rows[i] = newEntryRow(state, size, index, entry) })
+	}
+	slices.Reverse(rows)
+	return rows, nil
+}
+
+func newEntryRow(state *ledger.State, size, index uint64, entry *api.Entry) entryRow {
+	row := entryRow{Index: index, Time: entry.Time, Signer: entry.Signer, Statements: make([]statementView, len(entry.Statements))}
+	signer, _ := state.Operator(entry.Signer)
+	row.Disputed = slices.ContainsFunc(signer.Keys, func(key ledger.Key) bool { return key.Disputes(index) && key.ID() == entry.KeyID })
+	for line := range entry.Statements {
+		view := statementView{Statement: &entry.Statements[line]}
+		if view.Kind == api.KindReveal {
+			seed, _ := ownSeed(state, size, entry.Signer, view.Hash)
+			view.Mismatch = slices.Contains(seed.Mismatches, ledger.Position{Entry: index, Line: line})
+			view.Tainted = len(seed.Mismatches) > 0 && !view.Mismatch
+		}
+		row.Statements[line], row.Mismatch = view, row.Mismatch || view.Mismatch
+	}
+	return row
+}
+
+// entryList is one page of entries, the newest first.
+type entryList struct {
+	Entries []entryRow
+	Older   uint64 // what "before" is for the next page, or 0 if there is none
+	Paged   bool   // there are newer ones
+}
+
+// listEntries shows the page that the query asks for. The function picks up to limit indexes.
+func (x *explorer) listEntries(c echo.Context, below func(state *ledger.State, end uint64, limit int) []uint64) (list entryList, err error) {
+	before, err := numberParam(c, "before", ledger.Everything)
+	if err != nil {
+		return list, err
+	}
+	var indexes []uint64
+	x.Log.Inspect(func(state *ledger.State, size uint64) {
+		indexes, list.Paged = below(state, min(before, size), entriesPerPage+1), before < size
+	})
+	if len(indexes) > entriesPerPage {
+		indexes, list.Older = indexes[:entriesPerPage], indexes[entriesPerPage-1]
+	}
+	list.Entries, err = x.entryRows(c.Request().Context(), indexes)
+	return list, err
+}
+
+func (x *explorer) entries(c echo.Context) (*page, error) {
+	list, err := x.listEntries(c, func(_ *ledger.State, end uint64, limit int) []uint64 { return newestBelow(end, uint64(limit)) })
+	return &page{Template: "entries", Title: "Entries", Data: list}, err
+}
+
+type entryView struct {
+	entryRow
+	Text           string
+	Previous, Next *uint64
+	Proof          *proofView
+}
+
+func (x *explorer) indexParam(c echo.Context) (index, size uint64, err error) {
+	index, ok := api.ParseNumber(c.Param("index"))
+	if !ok {
+		return 0, 0, api.Errorf(api.CodeBadRequest, "An entry's address ends in its number.")
+	}
+	if err := x.catchUp(c.Request().Context()); err != nil {
+		return 0, 0, err
+	}
+	latest, _ := x.Log.Latest()
+	if index >= latest.Size {
+		return 0, 0, errNoEntry(latest.Size)
+	}
+	return index, latest.Size, nil
+}
+
+func (x *explorer) entry(c echo.Context) (*page, error) {
+	index, size, err := x.indexParam(c)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := x.entryRows(c.Request().Context(), []uint64{index})
+	if err != nil {
+		return nil, err
+	}
+	receipt, under, err := x.prove(c.Request().Context(), index)
+	if err != nil {
+		return nil, err
+	}
+	view := entryView{entryRow: rows[0], Text: string(receipt.Entry), Proof: drawProof(receipt.Inclusion, under)}
+	if index > 0 {
+		view.Previous = new(index - 1)
+	}
+	if index+1 < size {
+		view.Next = new(index + 1)
+	}
+	return &page{Template: "entry", Title: fmt.Sprintf("Entry %d", index), Data: view}, nil
+}
+
+// prove returns an entry's receipt, under a cosigned checkpoint if the policy asks for one and the
+// witnesses have come that far.
+func (x *explorer) prove(ctx context.Context, index uint64) (*api.Receipt, verify.Checkpoint, error) {
+	under := x.Log.Current(x.Policy.NeedsWitnesses())
+	if index >= under.Size {
+		under = x.Log.Current(false)
+	}
+	leaves, err := x.Log.Entries(ctx, []uint64{index})
+	if err != nil {
+		return nil, under, err
+	}
+	proof, err := x.Log.ProveInclusion(ctx, index, under.Size)
+	if err != nil {
+		return nil, under, err
+	}
+	return &api.Receipt{Inclusion: api.Inclusion{Index: index, Entry: leaves[0], Path: proof.Path}, Checkpoint: under.Raw}, under, nil
+}
+
+func (x *explorer) receipt(c echo.Context) (*page, error) {
+	index, _, err := x.indexParam(c)
+	if err != nil {
+		return nil, err
+	}
+	receipt, _, err := x.prove(c.Request().Context(), index)
+	if err != nil {
+		return nil, err
+	}
+	header := c.Response().Header()
+	theme.Secure(header)
+	header.Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="entry-%d.tlog-proof"`, index))
+	return nil, c.Blob(http.StatusOK, echo.MIMEOctetStream, receipt.Marshal())
+}

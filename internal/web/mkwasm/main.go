@@ -1,0 +1,74 @@
+// Command mkwasm builds the browser's verifier into a folder: cmd/verifier as gzipped WebAssembly,
+// and the toolchain's script that runs it. The same source and toolchain give the same bytes.
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/natefinch/atomic"
+)
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) != 2 {
+		log.Fatal("usage: mkwasm FOLDER")
+	}
+	if err := build(os.Args[1]); err != nil {
+		log.Fatal("mkwasm: ", err)
+	}
+}
+
+func build(dir string) error {
+	scratch, err := os.MkdirTemp("", "mkwasm")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	output := filepath.Join(scratch, "verifier.wasm")
+	if _, err := goTool("build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output, "github.com/seedlog/seedlog/cmd/verifier"); err != nil {
+		return err
+	}
+	root, err := goTool("env", "GOROOT")
+	if err != nil {
+		return err
+	}
+	program, programErr := os.ReadFile(output)
+	runner, runnerErr := os.ReadFile(filepath.Join(root, "lib", "wasm", "wasm_exec.js"))
+	if err := errors.Join(programErr, runnerErr); err != nil {
+		return err
+	}
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
+	_, err = packer.Write(program)
+	if err := errors.Join(err, packer.Close()); err != nil {
+		return err
+	}
+	return errors.Join(update(filepath.Join(dir, "wasm_exec.js"), runner), update(filepath.Join(dir, "verifier.wasm.gzip"), packed.Bytes()))
+}
+
+// update leaves an unchanged file alone, and never lets a build that runs meanwhile embed half of one.
+func update(path string, content []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+		return nil
+	}
+	return errors.Join(atomic.WriteFile(path, bytes.NewReader(content)), os.Chmod(path, 0o644))
+}
+
+func goTool(args ...string) (string, error) {
+	command := exec.Command("go", args...)
+	command.Env = append(os.Environ(), "GOOS=js", "GOARCH=wasm", "GOWASM=", "GOFLAGS=", "CGO_ENABLED=0")
+	command.Stderr = os.Stderr
+	out, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w", args[0], err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}

@@ -1,0 +1,64 @@
+package web
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+)
+
+const cachedRules = 128
+
+// rulesView is a rules document in plain words.
+type rulesView struct {
+	rulesLink
+	Document           string
+	Unreadable, Unsafe error
+	Seed               string
+	Games              []gameView
+}
+
+type gameView struct {
+	Name, Description string
+	Unconfirmed       bool
+}
+
+func (x *explorer) describe(published *api.Statement) *rulesView {
+	if view, cached := x.described.Get(published.Rules); cached {
+		return view
+	}
+	view := &rulesView{rulesLink: linkRules(published.Rules), Document: published.Document}
+	defer x.described.Add(published.Rules, view)
+	rules, err := derive.Parse([]byte(published.Document))
+	if view.Unreadable = err; err != nil {
+		return view
+	}
+	view.Seed, view.Unsafe = rules.DescribeSeed(), rules.Unsafe()
+	for _, name := range rules.Games() {
+		game, _ := rules.Game(name) // the rules have named it
+		view.Games = append(view.Games, gameView{name, game.Describe(), rules.IsBuiltin() && !game.Confirmed()})
+	}
+	return view
+}
+
+func (x *explorer) rules(c echo.Context) (*page, error) {
+	id, err := hashParam(c, "id")
+	if err != nil {
+		return nil, err
+	}
+	var at ledger.Position
+	var found bool
+	x.Log.Inspect(func(state *ledger.State, _ uint64) { at, found = state.FindRules(id) })
+	if !found {
+		return nil, api.Errorf(api.CodeNotFound, "This log shows no rules document with that id.")
+	}
+	published, err := x.statementAt(c.Request().Context(), at)
+	if err != nil {
+		return nil, err
+	}
+	return &page{Template: "rules", Title: "Rules " + id.Short(), Data: struct {
+		Rules *rulesView
+		Entry uint64
+	}{x.describe(published), at.Entry}}, nil
+}

@@ -1,0 +1,183 @@
+package web
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+)
+
+var errNoSeed = api.Errorf(api.CodeNotFound,
+	"This log shows no commitment to that hash. That accuses nobody: check that you have the hash and not the seed, and that the casino uses this log.")
+
+// seedView is one operator's seed. Anyone can commit a hash that they have seen, so what others
+// signed about the same hash stays on pages of their own.
+type seedView struct {
+	*ledger.History
+	pager
+	Committers     []ledger.Seed // all of them, the first first, where there are several
+	First          string        // the operator that committed the hash first
+	Events         []event
+	RevealBy       time.Time
+	Formula        *rulesView
+	Proof          *proofView
+	Earlier, Later *api.Hash // on the channel
+}
+
+// event is a step of a seed's timeline.
+type event struct {
+	ledger.Logged
+	Mismatch bool
+	HashesTo *api.Hash // of a mismatch, where one hash tells
+}
+
+// IsChain reports whether the commitment is to a hash chain.
+func (v seedView) IsChain() bool { return v.Envelope.Kind == derive.Chain }
+
+// Accused reports whether a key that is not in dispute signed a mismatch.
+func (v seedView) Accused() bool {
+	return slices.ContainsFunc(v.Mismatches, func(bad ledger.Logged) bool { return !bad.Disputed })
+}
+
+// Served returns a reveal's count of bets or its position on the chain, or nil.
+func (e event) Served() *uint64 {
+	if e.Bets == api.Uncounted {
+		return nil
+	}
+	return new(uint64(e.Bets))
+}
+
+func ownSeed(state *ledger.State, size uint64, operator string, hash api.Hash) (ledger.Seed, bool) {
+	for _, id := range state.Find(hash) {
+		if state.OwnerOf(id) == operator {
+			return state.Seed(id, size)
+		}
+	}
+	return ledger.Seed{}, false
+}
+
+func (x *explorer) seed(c echo.Context) (*page, error) {
+	ctx := c.Request().Context()
+	hash, err := hashParam(c, "hash")
+	if err != nil {
+		return nil, err
+	}
+	from, err := numberParam(c, "from", 0)
+	if err != nil {
+		return nil, err
+	}
+	view, err := x.findSeed(ctx, hash, c.QueryParam("operator"), from)
+	if err != nil {
+		return nil, err
+	}
+	view.Events, view.Formula = timeline(view.History), x.describe(&view.Rules.Statement)
+	if view.Commit.RevealBy != 0 {
+		view.RevealBy = time.Unix(view.Commit.RevealBy, 0)
+	}
+	if err := x.findNeighbours(ctx, view); err != nil {
+		return nil, err
+	}
+	receipt, under, err := x.prove(ctx, view.Commit.Entry)
+	if err != nil {
+		return nil, err
+	}
+	view.Proof = drawProof(receipt.Inclusion, under)
+	title := "Seed " + hash.Short()
+	if len(view.Mismatches) > 0 {
+		title = "Mismatch: seed " + hash.Short()
+	}
+	return &page{Template: "seed", Title: title, Data: view}, nil
+}
+
+// findSeed picks the operator's seed with the hash, or else the first that was committed.
+func (x *explorer) findSeed(ctx context.Context, hash api.Hash, operator string, from uint64) (*seedView, error) {
+	if err := x.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	view := new(seedView)
+	var chosen []ledger.SeedID
+	x.Log.Inspect(func(state *ledger.State, size uint64) {
+		ids := state.Find(hash)
+		i := slices.IndexFunc(ids, func(id ledger.SeedID) bool { return operator == "" || state.OwnerOf(id) == operator })
+		if i < 0 {
+			return
+		}
+		if chosen, view.First = ids[i:i+1], state.OwnerOf(ids[0]); len(ids) == 1 {
+			return
+		}
+		ids, view.pager = pageOf(ids, from)
+		for _, id := range ids {
+			if seed, committed := state.Seed(id, size); committed {
+				view.Committers = append(view.Committers, seed)
+			}
+		}
+	})
+	histories, err := x.Log.Histories(ctx, func(*ledger.State) []ledger.SeedID { return chosen })
+	if err != nil {
+		return nil, err
+	}
+	if len(histories) == 0 {
+		return nil, errNoSeed
+	}
+	view.History = histories[0]
+	return view, nil
+}
+
+func timeline(seed *ledger.History) (events []event) {
+	for _, statement := range seed.Statements() {
+		e := event{Logged: statement, Mismatch: seed.IsMismatch(statement)}
+		if e.Mismatch && seed.Envelope.Kind == derive.Pair {
+			if hash, ok := seed.Envelope.Commit.Hash(e.Seed); ok && hash != seed.Hash {
+				e.HashesTo = new(api.Hash(hash))
+			}
+		}
+		events = append(events, e)
+	}
+	return events
+}
+
+func (x *explorer) findNeighbours(ctx context.Context, view *seedView) (err error) {
+	if seq := view.Commit.Seq; seq > 0 {
+		if view.Earlier, err = x.hashOnChannel(ctx, view.History, seq-1); err != nil {
+			return err
+		}
+	}
+	view.Later, err = x.hashOnChannel(ctx, view.History, view.Commit.Seq+1)
+	return err
+}
+
+// hashOnChannel returns the hash at another place on a seed's channel, or nil.
+func (x *explorer) hashOnChannel(ctx context.Context, of *ledger.History, seq uint64) (*api.Hash, error) {
+	var seed ledger.Seed
+	var committed bool
+	x.Log.Inspect(func(state *ledger.State, size uint64) {
+		if ids, _ := state.Channel(of.Operator, of.Commit.Channel, seq, 1); len(ids) == 1 {
+			seed, committed = state.Seed(ids[0], size)
+		}
+	})
+	if !committed {
+		return nil, nil
+	}
+	commit, err := x.statementAt(ctx, seed.Commit)
+	if err != nil {
+		return nil, err
+	}
+	return &commit.Hash, nil
+}
+
+func (x *explorer) statementAt(ctx context.Context, at ledger.Position) (*api.Statement, error) {
+	leaves, err := x.Log.Entries(ctx, []uint64{at.Entry})
+	if err != nil {
+		return nil, err
+	}
+	entry, err := api.ParseEntry(leaves[0])
+	if err != nil {
+		return nil, err
+	}
+	return &entry.Statements[at.Line], nil
+}

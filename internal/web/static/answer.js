@@ -1,0 +1,66 @@
+// @ts-check
+// Lays out an answer of the Go program.
+import { el, fill, find } from "./dom.js";
+import { showRolls } from "./outcome.js";
+
+/** @typedef {import("./types").Answer} Answer */
+
+const TONES = { ok: "good", failed: "bad", unchecked: "open", input: "info", note: "plain" };
+const BASES = { signed: "This is signed evidence, which anyone can check.", record: "This rests on what you supplied." };
+const ORDER = { failed: 0, proven: 1, open: 2 };
+
+/** @param {import("./types").Check} check */
+const showCheck = ({ id, state, reason, next, basis }) => {
+  const item = el("li", { className: state },
+    el("span", { className: "state" }, state),
+    el("div", {}, reason, (basis || next) && el("p", { className: "muted small" }, [basis && BASES[basis], next].filter(Boolean).join(" "))));
+  item.dataset.check = id;
+  return item;
+};
+
+/** @param {import("./types").Value} value */
+function showValue({ label, text }) {
+  const copy = el("button", { type: "button", className: "quiet", hidden: !navigator.clipboard }, "Copy");
+  copy.onclick = () => navigator.clipboard.writeText(text).then(() => fill(copy, "Copied"), () => fill(copy, "Not copied"));
+  return el("section", { className: "card" }, el("h3", {}, label), el("div", { className: "value" }, el("code", {}, text), copy));
+}
+
+/** @param {import("./types").List} list */
+function showList({ title, lines, code, folded }) {
+  const items = el("ul", { className: code ? "lines mono" : "lines" }, lines.map((line) => el("li", {}, line)));
+  return el("details", { className: "card", open: !folded }, el("summary", {}, title), items);
+}
+
+/** @param {import("./types").Download} download */
+function showDownload({ label, name, text }) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  return el("a", { className: "button quiet", download: name, href }, label);
+}
+
+/** @param {string} svg from package chart, which escapes all text */
+const showChart = (svg) => el("figure", { className: "card" }, new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
+
+/** Empties a place for answers. @param {HTMLElement} place */
+export function clear(place) {
+  place.querySelectorAll("a[download]").forEach((link) => URL.revokeObjectURL(/** @type {HTMLAnchorElement} */ (link).href));
+  delete place.dataset.state;
+  fill(find("#announcement"));
+  return fill(place);
+}
+
+/** @param {HTMLElement} place @param {Answer} answer */
+export function show(place, answer) {
+  const { state, headline, detail, values, stats, rolls, checks, charts, lists, downloads, links } = answer;
+  fill(clear(place),
+    el("div", { className: `banner verdict ${TONES[state]}`, tabIndex: -1 }, el("h2", {}, headline), detail && el("p", {}, detail)),
+    values?.map(showValue),
+    stats && el("dl", { className: "stats" }, stats.map(({ label, text }) => el("div", {}, el("dt", {}, label), el("dd", {}, text)))),
+    rolls && showRolls(rolls, answer.more_rolls ?? 0),
+    checks && el("ul", { className: "card checks" }, [...checks].sort((a, b) => ORDER[a.state] - ORDER[b.state]).map(showCheck)),
+    lists?.map(showList),
+    charts?.map(showChart),
+    links && el("ul", { className: "card lines" }, links.map(({ label, text }) => el("li", {}, el("a", { href: `#${text}` }, label)))),
+    downloads && el("p", { className: "row" }, downloads.map(showDownload)));
+  place.dataset.state = state;
+  fill(find("#announcement"), `${headline}. ${detail ?? ""}`);
+}

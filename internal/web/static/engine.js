@@ -1,0 +1,71 @@
+// @ts-check
+// Starts the worker, and passes it one request at a time.
+import { find } from "./dom.js";
+
+/** @typedef {import("./types").Answer} Answer */
+/** @typedef {{file?: Blob, signal?: AbortSignal, onProgress?: (share: number) => void}} Options */
+
+/** @type {Promise<Worker> | undefined} */
+let running;
+/** @type {Promise<unknown>} */
+let queue = Promise.resolve();
+
+/**
+ * Sends a message and waits for its reply. After a failure or an abort, the worker is gone.
+ * @param {Worker} worker @param {import("./types").ToWorker} message @param {Options} [options]
+ * @returns {Promise<string>}
+ */
+function exchange(worker, message, { signal, onProgress } = {}) {
+  return new Promise((resolve, reject) => {
+    /** @param {string} cause */
+    const stop = (cause) => {
+      worker.terminate();
+      running = undefined;
+      signal?.removeEventListener("abort", abort);
+      reject(new Error(cause));
+    };
+    const abort = () => stop("it was interrupted");
+    signal?.addEventListener("abort", abort);
+    worker.onerror = () => stop("its script did not load");
+    worker.onmessage = (/** @type {MessageEvent<import("./types").FromWorker>} */ { data }) => {
+      if ("progress" in data) return onProgress?.(data.progress);
+      if ("failure" in data) return stop(data.failure);
+      signal?.removeEventListener("abort", abort);
+      resolve("answer" in data ? data.answer : "");
+    };
+    worker.postMessage(message);
+  });
+}
+
+/** Loads the program, which trusts the policy that is written into the page and no other. */
+async function start() {
+  const { policy = "", log = "" } = find("#trust").dataset;
+  const logURL = new URL(log, location.href).href.replace(/\/$/, "");
+  // A worker from a blob inherits the page's Content-Security-Policy.
+  const source = new Blob([`import ${JSON.stringify(new URL("worker.js", import.meta.url))};`], { type: "text/javascript" });
+  const worker = new Worker(URL.createObjectURL(source), { type: "module" });
+  await exchange(worker, { policy, logURL });
+  return worker;
+}
+
+/**
+ * Asks the Go program. Whatever goes wrong comes back as an answer too.
+ * @param {import("./types").Request} request @param {Options} [options]
+ * @returns {Promise<Answer>}
+ */
+export function ask(request, options = {}) {
+  /** @type {Promise<Answer>} */
+  const answer = queue.then(async () => {
+    const worker = await (running ??= start());
+    if (options.signal?.aborted) throw new Error("it was interrupted");
+    return JSON.parse(await exchange(worker, { request: JSON.stringify(request), file: options.file }, options));
+  }).catch((error) => ({
+    state: "unchecked",
+    headline: "The verifier could not run",
+    detail: `Nothing was checked (${error.message}). Try again, or use a current browser or logcli.`,
+  }));
+  return (queue = answer);
+}
+
+running = start();
+running.catch(() => {}); // the first request tries again, and reports

@@ -1,0 +1,38 @@
+// @ts-check
+// The part of a form that depends on the rules: the choice of game, and that game's settings.
+import { el, fill, find } from "./dom.js";
+
+/** @typedef {import("./types").Game} Game */
+
+/** @type {WeakMap<HTMLFormElement, Game[]>} */
+const offered = new WeakMap();
+
+/** @param {HTMLFormElement} form */
+export const gameChoice = (form) => /** @type {HTMLSelectElement | null} */ (form.elements.namedItem("game"));
+
+/**
+ * Offers games, and keeps what was chosen and typed where that still applies.
+ * @param {HTMLFormElement} form @param {Game[]} games
+ */
+export function offerGames(form, games) {
+  const choice = gameChoice(form);
+  if (!choice) return;
+  const chosen = choice.value;
+  offered.set(form, games);
+  fill(choice, games.length > 1 && new Option("Choose…", ""), games.map(({ name }) => new Option(name, name, false, name === chosen)));
+  /** @type {HTMLElement} */ (choice.parentElement).hidden = games.length === 0;
+  showSettings(form);
+}
+
+/** @param {HTMLFormElement} form */
+export function showSettings(form) {
+  const game = offered.get(form)?.find(({ name }) => name === gameChoice(form)?.value);
+  const typed = new FormData(form);
+  fill(find(".settings", form), game?.params?.map(({ name, allowed, default: placeholder }) =>
+    el("label", { className: "setting" }, name, " ", el("small", {}, allowed),
+      el("input", { name: `param.${name}`, placeholder, value: String(typed.get(`param.${name}`) ?? "") }))));
+  for (const field of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[data-if-used]"))) {
+    field.disabled = Boolean(game?.unused?.includes(field.name));
+    /** @type {HTMLElement} */ (field.parentElement).hidden = field.disabled || (!game && field.dataset.ifUsed === "rare");
+  }
+}

@@ -1,0 +1,68 @@
+// What the page and the Go program say to each other. Package verifier has the same types in Go.
+
+export interface Request {
+  action: string;
+  fields: Record<string, string>;
+  linked?: string[];
+}
+
+export interface Answer {
+  state: "ok" | "failed" | "input" | "unchecked" | "note";
+  headline: string;
+  detail?: string;
+  values?: Value[];
+  stats?: Value[];
+  rolls?: Roll[];
+  more_rolls?: number;
+  checks?: Check[];
+  charts?: string[];
+  lists?: List[];
+  downloads?: Download[];
+  links?: Value[];
+  games?: Game[];
+  table?: Table;
+}
+
+export interface Value { label: string; text: string }
+export interface List { title: string; lines: string[]; code?: boolean; folded?: boolean }
+export interface Download { label: string; name: string; text: string }
+export interface Game { name: string; params?: Param[]; unused?: string[] }
+export interface Param { name: string; allowed: string; default: string }
+
+export interface Check {
+  id: string;
+  state: "proven" | "failed" | "open";
+  reason: string;
+  next?: string;
+  basis?: "signed" | "record";
+}
+
+export interface Roll {
+  nonce?: number;
+  text: string;
+  display: Display;
+  rows: number[][];
+  labels: string[];
+  expected?: string;
+  matches?: boolean;
+  steps: Value[] | null;
+}
+
+export interface Display {
+  kind: "number" | "multiplier" | "dice" | "cards" | "tiles" | "labels";
+  depth: number;
+  tiles?: number;
+  columns?: number;
+  first?: number;
+}
+
+export interface Table {
+  logged_stamp: string;
+  shown_stamp: string;
+  key: string;
+  rolls: Roll[] | null;
+  can_roll: boolean;
+}
+
+export type ToWorker = { policy: string; logURL: string } | { request: string; file?: Blob };
+export type FromWorker = { ready: true } | { progress: number } | { answer: string } | { failure: string };

@@ -1,0 +1,114 @@
+// @ts-check
+// The verifier's page: it sends forms to the Go program, and follows links. It checks nothing itself.
+import { clear, show } from "./answer.js";
+import { el, fill, find } from "./dom.js";
+import { ask } from "./engine.js";
+import { gameChoice, offerGames, showSettings } from "./games.js";
+
+const views = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".view")]);
+const picker = /** @type {HTMLInputElement} */ (find("#file"));
+
+/** The work that each view is waiting for. @type {WeakMap<Element, AbortController>} */
+const pending = new WeakMap();
+/** The fields that still hold what a link put there. @type {Set<Element>} */
+const linked = new Set();
+
+/** Drops a view's verdict, and any that is on its way. @param {HTMLElement} view */
+function forget(view) {
+  pending.get(view)?.abort();
+  return clear(find(".answer", view));
+}
+
+/** @param {HTMLFormElement} form */
+function fieldsOf(form) {
+  const entries = [...new FormData(form)].filter(([, value]) => typeof value === "string");
+  return /** @type {Record<string, string>} */ (Object.fromEntries(entries));
+}
+
+/** @param {HTMLFormElement} form @param {string} action */
+async function submit(form, action = form.dataset.action ?? "") {
+  const view = /** @type {HTMLElement} */ (form.closest(".view"));
+  const bar = el("progress", {});
+  const place = fill(forget(view), el("label", { className: "card working" }, "Working…", bar));
+  const work = new AbortController();
+  pending.set(view, work);
+  const names = [...form.querySelectorAll("input")].filter((field) => linked.has(field)).map((field) => field.name);
+  const answer = await ask({ action, fields: fieldsOf(form), linked: names }, {
+    file: form.contains(picker) ? picker.files?.[0] : undefined,
+    signal: work.signal,
+    onProgress: (share) => { bar.value = share; },
+  });
+  if (work.signal.aborted) return;
+  if (answer.games) offerGames(form, answer.games);
+  show(place, answer);
+  const choice = gameChoice(form);
+  if (answer.state === "input" && answer.games && choice?.value === "") {
+    choice.focus();
+  } else {
+    find(".verdict", place).focus({ preventScroll: true });
+    if (place.getBoundingClientRect().top > innerHeight / 2 || place.getBoundingClientRect().top < 0) place.scrollIntoView();
+  }
+}
+
+/** @param {string} name */
+function openView(name) {
+  const shown = views.find((view) => view.dataset.view === name) ?? views[0];
+  for (const view of views) {
+    view.hidden = view !== shown;
+    find(`.tabs [href="#view=${view.dataset.view}"]`).setAttribute("aria-current", String(view === shown));
+  }
+  return shown;
+}
+
+/** Fills a view's form from the fragment. A link can reach no secret, and no policy. */
+function followLink() {
+  if (location.hash && !location.hash.includes("=")) return; // a jump within the page
+  const values = new URLSearchParams(location.hash.slice(1));
+  const view = openView(values.get("view") ?? "");
+  const form = /** @type {HTMLFormElement | null} */ (view.querySelector("form[data-link]"));
+  values.delete("view");
+  if (!form || !values.toString()) return;
+
+  forget(view);
+  form.reset();
+  const params = [...values.keys()].filter((key) => key.startsWith("param.")).map((key) => ({ name: key.slice("param.".length), allowed: "", default: "" }));
+  offerGames(form, values.has("game") || params.length ? [{ name: values.get("game") ?? "", params }] : []);
+  for (const [name, value] of values) {
+    const field = form.elements.namedItem(name);
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLSelectElement)) continue;
+    field.value = value;
+    linked.add(field);
+    field.closest("details")?.setAttribute("open", ""); // what a link fills in is never out of sight
+  }
+  find(".from-link", form).hidden = false;
+  if (form.dataset.link === "submit") submit(form);
+}
+
+for (const view of views) {
+  view.addEventListener("submit", (event) => {
+    event.preventDefault();
+    submit(/** @type {HTMLFormElement} */ (event.target), event.submitter?.dataset.action);
+  });
+  view.addEventListener("input", async (event) => {
+    const field = /** @type {HTMLInputElement} */ (event.target);
+    const form = /** @type {HTMLFormElement} */ (field.form);
+    forget(view);
+    linked.delete(field);
+    if (field === picker && picker.files?.length) submit(form);
+    if (field.name === "game" && field instanceof HTMLSelectElement) showSettings(form);
+    if (field.name === "rules" && gameChoice(form)) offerGames(form, (await ask({ action: "games", fields: fieldsOf(form) })).games ?? []);
+  });
+}
+
+// A file may be dropped anywhere, and the browser must not leave the page to open it.
+addEventListener("dragover", (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault());
+addEventListener("drop", (event) => {
+  if (!event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  location.hash = "view=file";
+  openView("file");
+  picker.files = event.dataTransfer.files;
+  submit(/** @type {HTMLFormElement} */ (picker.form));
+});
+addEventListener("hashchange", followLink);
+followLink();

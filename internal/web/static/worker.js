@@ -1,0 +1,61 @@
+// @ts-check
+// Runs the Go program off the page's thread, and lends it the network and the storage.
+import "./wasm_exec.js";
+import { store } from "./store.js";
+
+const TIMEOUT_MS = 60_000;
+const scope = /** @type {any} */ (globalThis); // Go and DecompressionStream are not in TypeScript's library
+
+/** @param {import("./types").FromWorker} message */
+const send = (message) => scope.postMessage(message);
+
+/** @returns {Promise<any>} the page's next message; it sends one only when the last is answered */
+const receive = () => new Promise((resolve) => { onmessage = (event) => resolve(event.data); });
+
+/**
+ * The only request that the program can make.
+ * @param {string} url @param {Uint8Array | null} body @param {number} limit of the answer, in bytes
+ */
+async function fetchFromLog(url, body, limit) {
+  const signal = scope.AbortSignal.timeout(TIMEOUT_MS);
+  const response = await fetch(url, { method: body ? "POST" : "GET", body, signal, credentials: "omit", referrerPolicy: "no-referrer" });
+  const bounded = response.body?.pipeThrough(new TransformStream({
+    transform(chunk, output) {
+      if ((limit -= chunk.length) < 0) throw new Error("the answer is too large");
+      output.enqueue(chunk);
+    },
+  }));
+  const answer = new Uint8Array(await new Response(bounded).arrayBuffer());
+  return { status: response.status, retryAfter: response.headers.get("Retry-After") ?? "", body: answer };
+}
+
+async function run() {
+  const { policy, logURL } = await receive();
+  const download = await fetch(new URL("verifier.wasm.gzip", import.meta.url));
+  if (!download.ok) throw new Error(`its download gave HTTP status ${download.status}`);
+  const program = new Response(download.body?.pipeThrough(new scope.DecompressionStream("gzip")), { headers: { "Content-Type": "application/wasm" } });
+  const go = new scope.Go();
+  const { instance } = await WebAssembly.instantiateStreaming(program, go.importObject);
+  scope.seedlogHost = {
+    ...store,
+    policy,
+    logURL,
+    fetch: fetchFromLog,
+    async next() {
+      const { request, file } = await receive();
+      return { request, file: file && new Uint8Array(await file.arrayBuffer()) };
+    },
+    /** @param {string} answer */
+    answer: (answer) => send({ answer }),
+    /** @param {number} done @param {number} total */
+    progress: (done, total) => send({ progress: done / total }),
+    /** @param {string} failure */
+    fail: (failure) => send({ failure }),
+  };
+  const ended = go.run(instance);
+  send({ ready: true });
+  await ended;
+  throw new Error("it has stopped, perhaps for want of memory");
+}
+
+run().catch((error) => send({ failure: error.message }));

@@ -1,0 +1,90 @@
+// Package verifier is what the verifier's pages do: it takes a form as it was filled in, asks the
+// packages that logcli asks, and returns what to show. cmd/verifier compiles it to WebAssembly, so
+// every import adds to what a phone must download.
+package verifier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/seedlog/seedlog/internal/remote"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// Config is what the browser provides.
+type Config struct {
+	Policy    []byte
+	LogURL    string
+	Transport remote.Transport
+	Store     Store
+	Progress  verify.Progress
+}
+
+// Verifier answers one request at a time.
+type Verifier struct {
+	config Config
+	policy *verify.Policy
+	kept   keeper
+	table  table
+}
+
+// New returns a verifier that trusts the policy, and nothing else for as long as it lives.
+func New(config Config) (*Verifier, error) {
+	policy, err := verify.ParsePolicy(config.Policy)
+	return &Verifier{config: config, policy: policy, kept: keeper{store: config.Store}}, err
+}
+
+// Request is a form that was sent.
+type Request struct {
+	Action string `json:"action"`
+	Fields Fields `json:"fields"`
+	// Linked names the fields that still hold what a link put there, and not what the player typed.
+	Linked []string `json:"linked"`
+	File   []byte   `json:"-"`
+}
+
+var actions = map[string]func(*Verifier, context.Context, Request) (*Answer, error){
+	"check":  (*Verifier).check,
+	"roll":   (*Verifier).roll,
+	"games":  (*Verifier).games,
+	"file":   (*Verifier).file,
+	"tag":    (*Verifier).tag,
+	"pin":    (*Verifier).pin,
+	"pins":   (*Verifier).pins,
+	"export": (*Verifier).exportSecret,
+	"import": (*Verifier).importSecret,
+	"demo":   (*Verifier).demo,
+}
+
+// Do answers a request. Bad input and an unreachable log are answers too.
+func (v *Verifier) Do(ctx context.Context, request Request) *Answer {
+	action := actions[request.Action]
+	if action == nil {
+		return problem(fmt.Errorf("the page and its program are of different versions (%.20q): reload it", request.Action))
+	}
+	v.kept.evidence = nil
+	answer, err := action(v, ctx, request)
+	if err != nil {
+		answer = problem(err)
+	}
+	answer.Downloads = append(answer.Downloads, v.kept.evidence...)
+	return answer
+}
+
+// connect starts from the saved checkpoint each time, as another tab may have moved it on.
+func (v *Verifier) connect() (*remote.Log, error) {
+	return remote.New(remote.Config{
+		Policy: v.policy, URL: v.config.LogURL, Transport: v.config.Transport, Memory: &v.kept, Progress: v.config.Progress,
+	})
+}
+
+func problem(err error) *Answer {
+	answer := &Answer{State: BadInput, Headline: "More is needed", Detail: verify.Sentence(forPage(err.Error()))}
+	if cause, ok := errors.AsType[*verify.Error](err); ok {
+		if answer.State, answer.Headline = Unchecked, "This cannot be checked"; cause.ExitStatus() == int(verify.StatusFailed) {
+			answer.State, answer.Headline = Failed, "The log failed a check"
+		}
+	}
+	return answer
+}
