@@ -1,0 +1,140 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/seedlog/seedlog/internal/chart"
+)
+
+// The measures.
+const (
+	batchesEmpty    = "seedlog, full batches, empty log (statements/s)"
+	batchesLarge    = "seedlog, full batches, large log (statements/s)"
+	batchesPostgres = "seedlog on PostgreSQL, full batches (statements/s)"
+	fillRate        = "seedlog, filling the large log (statements/s)"
+	singlesRate     = "seedlog, one statement a request (requests/s)"
+	tesseraRate     = "Tessera (entries/s)"
+	rekorRate       = "Rekor (entries/s)"
+	proofOurs       = "seedlog, median time to a proof (ms)"
+	proofTessera    = "Tessera, median time to a proof (ms)"
+	tailSingles     = "seedlog, 99th percentile to a proof at half load, single statements (ms)"
+	tailBatches     = "seedlog, 99th percentile to a proof at half load, full batches (ms)"
+	emptyHandler    = "empty Echo handler (requests/s)"
+	lookupRate      = "seedlog, look-ups in the large log (requests/s)"
+	tailLookups     = "seedlog, 99th percentile of look-ups during writes (ms)"
+	residentLarge   = "seedlog, peak memory while filling the large log (MB)"
+	restartTime     = "seedlog, restart of the large log (s)"
+	diskOurs        = "seedlog, disk (bytes a statement)"
+	diskTessera     = "Tessera, disk (bytes an entry)"
+	verifyTime      = "logcli verify, whole process (ms)"
+	monitorRate     = "logcli monitor, replay of the large log (statements/s)"
+	monitorResident = "logcli monitor, peak memory (MB)"
+	fsckRate        = "logd fsck of the large log (statements/s)"
+	pageTime        = "explorer, median of the slowest page (ms)"
+)
+
+func withClients(measure string, clients int) string {
+	return strings.Replace(measure, " (", fmt.Sprintf(", clients: %d (", clients), 1)
+}
+
+func median(samples []float64) float64 {
+	if len(samples) == 0 {
+		return math.NaN()
+	}
+	sorted := slices.Sorted(slices.Values(samples))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+// goal is a figure that should be at least, or below, a bound.
+type goal struct {
+	name    string
+	value   float64
+	atLeast float64
+	below   float64
+	label   string // in the chart, if it is there
+}
+
+func (b *bench) goals() []goal {
+	of := func(measure string) float64 { return median(b.samples[measure]) }
+	across := func(measure string, counts []int) (medians []float64) {
+		for _, clients := range counts {
+			medians = append(medians, of(withClients(measure, clients)))
+		}
+		return medians
+	}
+	sooner := func(clients int) float64 {
+		return of(withClients(proofTessera, clients)) / of(withClients(proofOurs, clients))
+	}
+	tessera, rekor := slices.Max(across(tesseraRate, tesseraClients)), slices.Max(across(rekorRate, rekorClients))
+	return slices.DeleteFunc([]goal{
+		{name: "Full batches at the large size, to Tessera's best", value: of(batchesLarge) / tessera, atLeast: 5, label: "Batches"},
+		{name: "The same, to our rate on an empty log", value: of(batchesLarge) / of(batchesEmpty), atLeast: 0.8},
+		{name: "Full batches on PostgreSQL, to Tessera's best", value: of(batchesPostgres) / tessera, atLeast: 2, label: "PostgreSQL"},
+		{name: "One signed statement a request, to Rekor's best", value: of(singlesRate) / rekor, atLeast: 10, label: "Single/Rekor"},
+		{name: "The same, to Tessera's best", value: of(singlesRate) / tessera, atLeast: 1, label: "Single"},
+		{name: "Proof sooner than Tessera, 1 client", value: sooner(1), atLeast: 20, label: "Proof, 1"},
+		{name: "Proof sooner than Tessera, 64 clients", value: sooner(64), atLeast: 5, label: "Proof, 64"},
+		{name: "99th percentile to a proof at half load, single statements (ms)", value: of(tailSingles), below: 25},
+		{name: "The same, full batches (ms)", value: of(tailBatches), below: 25},
+		{name: "Look-ups, to an empty Echo handler", value: of(lookupRate) / of(emptyHandler), atLeast: 0.5},
+		{name: "99th percentile of look-ups during writes (ms)", value: of(tailLookups), below: 10},
+		{name: "Resident memory at the large size (MB)", value: of(residentLarge), below: 512},
+		{name: "Ready after a restart (s)", value: of(restartTime), below: 5},
+		{name: "Disk a statement, to Tessera's an entry", value: of(diskOurs) / slices.Min(across(diskTessera, tesseraClients)), below: 1},
+		{name: "`logcli verify` of one bet (ms)", value: of(verifyTime), below: 30},
+		{name: "Monitor's replay, to the rate at which the log was filled", value: of(monitorRate) / of(fillRate), atLeast: 2},
+		{name: "Monitor's memory (MB)", value: of(monitorResident), below: 512},
+		{name: "Slowest explorer page (ms)", value: of(pageTime), below: 20},
+	}, func(g goal) bool { return math.IsNaN(g.value) })
+}
+
+// figure prints three significant digits, with commas between thousands.
+func figure(value float64) string {
+	if value < 1000 {
+		return fmt.Sprintf("%.3g", value)
+	}
+	unit := math.Pow(10, math.Floor(math.Log10(value))-2)
+	text := fmt.Sprintf("%.0f", math.Round(value/unit)*unit)
+	for i := len(text) - 3; i > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
+
+func (b *bench) report(out io.Writer) {
+	fmt.Fprintf(out, "%d cores, %s, %d rounds of %s, a large log of %s statements.\n", runtime.NumCPU(), runtime.Version(), b.rounds, b.duration, figure(float64(b.statements)))
+	fmt.Fprintln(out, "seedlog's full batches hold 64 statements under one signature. The peers take one entry a request, and Tessera checks no signature.")
+	fmt.Fprint(out, "\n| Goal | Measured | Target | |\n|---|--:|--:|---|\n")
+	for _, g := range b.goals() {
+		target, met := fmt.Sprint("≥ ", g.atLeast), g.value >= g.atLeast
+		if g.below > 0 {
+			target, met = fmt.Sprint("< ", g.below), g.value < g.below
+		}
+		fmt.Fprintf(out, "| %s | %s | %s | %s |\n", g.name, figure(g.value), target, map[bool]string{true: "met", false: "**missed**"}[met])
+	}
+	fmt.Fprint(out, "\n| Measure | Median | Lowest | Highest |\n|---|--:|--:|--:|\n")
+	for _, measure := range b.order {
+		samples := b.samples[measure]
+		fmt.Fprintf(out, "| %s | %s | %s | %s |\n", measure, figure(median(samples)), figure(slices.Min(samples)), figure(slices.Max(samples)))
+	}
+}
+
+// chart returns a standalone SVG of the ratios to the peers.
+func (b *bench) chart() string {
+	c := chart.Chart{
+		Title: "seedlog to its peers", Description: "Measured ratios beside their goals. The peer is Tessera unless Rekor is named.", Unit: "x",
+		Series: []chart.Series{{Name: "measured"}, {Name: "goal"}},
+	}
+	for _, g := range b.goals() {
+		if g.label != "" {
+			c.Labels = append(c.Labels, g.label)
+			c.Series[0].Values, c.Series[1].Values = append(c.Series[0].Values, math.Round(g.value*10)/10), append(c.Series[1].Values, g.atLeast)
+		}
+	}
+	return strings.Replace(c.Bars(), "</svg>", "<style>svg{background:#fff;color:#222;font-family:sans-serif}"+chart.CSS+"</style></svg>\n", 1)
+}

@@ -1,0 +1,257 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/datadir"
+	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
+)
+
+const (
+	batchClients  = 64
+	singleClients = 256
+	lookupClients = 32
+	// A measurement ends early if a system is faster than these, and its rate is still right.
+	mostStatementsPerSecond = 450_000
+	mostRequestsPerSecond   = 35_000
+)
+
+// A peer's best is its highest median among these counts of clients.
+var (
+	tesseraClients = []int{512, 2048}
+	rekorClients   = []int{2048, 4096}
+)
+
+func (b *bench) run() {
+	if b.only.MatchString("restart") || b.only.MatchString("tools") {
+		b.largeLog()
+	}
+	for round := 1; round <= b.rounds; round++ {
+		b.scenarios(fmt.Sprintf("round %d", round), []scenario{
+			{"batches-empty", b.batchesOnEmpty}, {"tessera-rate", b.tesseraRate}, {"batches-large", b.batchesOnLarge},
+			{"postgres", b.postgres}, {"rekor", b.rekorRate}, {"singles", b.singles},
+			{"tessera-latency", b.tesseraLatency}, {"latency", b.latency}, {"half-load", b.halfLoad},
+			{"lookups", b.lookups}, {"verify", b.verifyCommand},
+		})
+	}
+	b.scenarios("once", []scenario{{"pages", b.pages}})
+}
+
+type scenario struct {
+	name string
+	run  func()
+}
+
+func (b *bench) scenarios(when string, all []scenario) {
+	for _, s := range all {
+		if b.only.MatchString(s.name) {
+			log.Printf("%s: %s", when, s.name)
+			syscall.Sync() // so that no system pays for another's writes
+			s.run()
+		}
+	}
+}
+
+func (b *bench) enoughFor(perSecond float64) int { return int(perSecond * b.duration.Seconds()) }
+
+// largeLog returns the log that is filled once and kept running. Measurements make it grow, so
+// it is never smaller than stated.
+func (b *bench) largeLog() *seedlog {
+	if b.large == nil {
+		b.large = b.newSeedlog()
+		b.record(fillRate, b.large.fill(b.statements))
+		b.record(residentLarge, b.large.peakMegabytes())
+		b.record(diskOurs, diskBytes(b.large.dir)/float64(b.large.logged))
+		b.scenarios("at its stated size", []scenario{{"restart", b.restart}, {"tools", b.tools}})
+	}
+	return b.large
+}
+
+func (b *bench) batchRate(s *seedlog) float64 {
+	s.batches.prepare(b.enoughFor(mostStatementsPerSecond))
+	return s.write(s.batches, b.duration, 0).perSecond() * api.MaxStatements
+}
+
+func (b *bench) batchesOnEmpty() {
+	s := b.newSeedlog()
+	defer s.discard()
+	b.record(batchesEmpty, b.batchRate(s))
+}
+
+func (b *bench) batchesOnLarge() { b.record(batchesLarge, b.batchRate(b.largeLog())) }
+
+func (b *bench) postgres() {
+	cluster, err := pgtest.New()
+	if err != nil {
+		log.Printf("  left out, as PostgreSQL does not start: %v", err)
+		return
+	}
+	stop := sync.OnceFunc(cluster.Close)
+	atExit(stop)
+	defer stop()
+	s := b.newSeedlog("--database", must(cluster.NewDatabase()))
+	defer s.discard()
+	b.record(batchesPostgres, b.batchRate(s))
+}
+
+func (b *bench) singleStatements(clients int, perSecond float64) *workload {
+	w := newWorkload(clients, 1)
+	w.prepare(b.enoughFor(perSecond))
+	return w
+}
+
+func (b *bench) tesseraRate() {
+	for _, clients := range tesseraClients {
+		w := b.singleStatements(clients, mostRequestsPerSecond)
+		p, dir := b.startTessera(clients)
+		result := w.to(p.url+"/add", b.duration).run()
+		p.stop()
+		b.record(withClients(tesseraRate, clients), result.perSecond())
+		b.record(withClients(diskTessera, clients), diskBytes(dir)/float64(len(result.latencies)))
+		check(os.RemoveAll(dir))
+	}
+}
+
+func (b *bench) rekorRate() {
+	for _, clients := range rekorClients {
+		w := newWorkload(clients, 1)
+		w.seal = sealForRekor()
+		w.prepare(b.enoughFor(float64(2 * clients)))
+		p, dir := b.startRekor(clients)
+		// Rekor answers once a second, so a shorter run would be unfair to it.
+		b.record(withClients(rekorRate, clients), w.to(p.url+"/api/v2/log/entries", max(b.duration, 3*time.Second)).run().perSecond())
+		p.stop()
+		check(os.RemoveAll(dir))
+	}
+}
+
+func (b *bench) singles() {
+	s := b.newSeedlog()
+	defer s.discard()
+	b.record(singlesRate, s.write(b.singleStatements(singleClients, mostRequestsPerSecond), b.duration, 0).perSecond())
+}
+
+func (b *bench) tesseraLatency() {
+	for _, clients := range []int{1, 64} {
+		w := b.singleStatements(clients, min(2000*float64(clients), mostRequestsPerSecond))
+		p, dir := b.startTessera(clients)
+		b.record(withClients(proofTessera, clients), milliseconds(untilProvable(p, w.to(p.url+"/add", b.duration)), 0.5))
+		p.stop()
+		check(os.RemoveAll(dir))
+	}
+}
+
+func (b *bench) latency() {
+	s := b.newSeedlog()
+	defer s.discard()
+	for _, clients := range []int{1, 64} {
+		w := b.singleStatements(clients, min(3000*float64(clients), mostRequestsPerSecond))
+		b.record(withClients(proofOurs, clients), milliseconds(s.write(w, b.duration, 0).latencies, 0.5))
+	}
+}
+
+// halfOf returns half of a measure's median so far, taking the measure if need be.
+func (b *bench) halfOf(measure string, take func()) float64 {
+	if b.samples[measure] == nil {
+		take()
+	}
+	return median(b.samples[measure]) / 2
+}
+
+func (b *bench) halfLoad() {
+	singles, batches := b.halfOf(singlesRate, b.singles), b.halfOf(batchesEmpty, b.batchesOnEmpty)
+	s := b.newSeedlog()
+	defer s.discard()
+	b.record(tailSingles, milliseconds(s.write(b.singleStatements(singleClients, singles), b.duration, singles).latencies, 0.99))
+	s.batches.prepare(b.enoughFor(batches))
+	b.record(tailBatches, milliseconds(s.write(s.batches, b.duration, batches/api.MaxStatements).latencies, 0.99))
+}
+
+func (s *seedlog) randomHash() string { return s.revealed[rand.IntN(len(s.revealed))].String() }
+
+// reads returns the load that asks a server for random seeds of the large log.
+func (b *bench) reads(prefix string, clients int) load {
+	s := b.largeLog()
+	return load{clients: clients, duration: b.duration, next: func(int) (string, []byte) { return prefix + s.randomHash(), nil }}
+}
+
+func (b *bench) lookups() {
+	s, empty := b.largeLog(), b.startEcho()
+	b.record(emptyHandler, b.reads(empty.url+"/v1/seeds/", lookupClients).run().perSecond())
+	empty.stop()
+	reads := b.reads(s.url+"/v1/seeds/", lookupClients)
+	reads.answered = func(_ time.Time, body []byte) {
+		if len(body) < 10_000 { // a seed's bundle holds at least one full batch
+			check(fmt.Errorf("a look-up found nothing:\n%s", body))
+		}
+	}
+	b.record(lookupRate, reads.run().perSecond())
+
+	// A quarter of the peak of each, which together is half of the machine.
+	reads.rate = b.halfOf(lookupRate, nil) / 2
+	writes := b.halfOf(batchesLarge, b.batchesOnLarge) / 2
+	s.batches.prepare(b.enoughFor(writes))
+	var writing sync.WaitGroup
+	writing.Go(func() { s.write(s.batches, b.duration, writes/api.MaxStatements) })
+	b.record(tailLookups, milliseconds(reads.run().latencies, 0.99))
+	writing.Wait()
+}
+
+// logcli returns the function that times logcli for a new user who trusts the large log.
+func (b *bench) logcli() func(args ...string) (time.Duration, float64) {
+	env := []string{"SEEDLOG_HOME=" + must(os.MkdirTemp(b.scratch, "home-"))}
+	run := func(args ...string) (time.Duration, float64) {
+		return timeCommand(env, filepath.Join(b.bin, "logcli"), args...)
+	}
+	run("trust", filepath.Join(b.largeLog().dir, datadir.PolicyFile))
+	return run
+}
+
+func (b *bench) verifyCommand() {
+	logcli := b.logcli()
+	var times []time.Duration
+	for range 21 {
+		elapsed, _ := logcli("verify", b.large.randomHash(), "--game", "dice", "--client-seed", clientSeed, "--nonce", "0")
+		times = append(times, elapsed)
+	}
+	b.record(verifyTime, milliseconds(times, 0.5))
+}
+
+func (b *bench) restart() {
+	for range b.rounds {
+		b.large.stop()
+		start := time.Now()
+		b.large.process = b.large.launch()
+		b.record(restartTime, time.Since(start).Seconds())
+	}
+}
+
+func (b *bench) tools() {
+	elapsed, megabytes := b.logcli()("monitor", "--once")
+	b.record(monitorRate, float64(b.large.logged)/elapsed.Seconds())
+	b.record(monitorResident, megabytes)
+	elapsed, _ = timeCommand(nil, filepath.Join(b.bin, "logd"), "fsck", "--data", b.large.dir)
+	b.record(fsckRate, float64(b.large.logged)/elapsed.Seconds())
+}
+
+func (b *bench) pages() {
+	s, slowest := b.largeLog(), 0.0
+	for _, path := range []func() string{
+		func() string { return "/" },
+		func() string { return "/seed/" + s.randomHash() },
+		func() string { return "/operator/" + casinos[rand.IntN(operators)].Name() },
+		func() string { return fmt.Sprint("/entry/", rand.IntN(s.logged/api.MaxStatements)) },
+	} {
+		result := load{clients: 1, duration: b.duration / 4, next: func(int) (string, []byte) { return s.url + path(), nil }}.run()
+		slowest = max(slowest, milliseconds(result.latencies, 0.5))
+	}
+	b.record(pageTime, slowest)
+}

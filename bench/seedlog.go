@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/datadir"
+)
+
+// seedlog is logd with its default durability, limits and checks.
+type seedlog struct {
+	*process
+	dir      string
+	launch   func() *process
+	batches  *workload
+	revealed []api.Hash
+	logged   int // statements
+}
+
+func (b *bench) newSeedlog(flags ...string) *seedlog {
+	s := &seedlog{dir: must(os.MkdirTemp(b.scratch, "seedlog-")), batches: newWorkload(batchClients, api.MaxStatements)}
+	address := freeAddress()
+	flags = slices.Concat([]string{"serve", "--data", s.dir, "--listen", address, "--origin", origin}, flags, strings.Fields(b.logdFlags))
+	s.launch = func() *process { return b.start(address, "/readyz", filepath.Join(b.bin, "logd"), flags...) }
+	s.process = s.launch()
+	ctx := context.Background()
+	check(datadir.WithAdmin(ctx, datadir.Options{Dir: s.dir}, s.url, func(admin *datadir.Admin) error {
+		for _, casino := range casinos {
+			_, admitErr := admin.Register(ctx, api.Admit(must(api.ParseKey(casino.vkey))))
+			_, rulesErr := admin.Send(ctx, casino, api.Rules(rules.Document()))
+			check(errors.Join(admitErr, rulesErr))
+		}
+		return nil
+	}))
+	return s
+}
+
+func (s *seedlog) discard() {
+	s.stop()
+	check(os.RemoveAll(s.dir))
+}
+
+func (s *seedlog) client() *client.Client {
+	return must(client.New(must(os.ReadFile(filepath.Join(s.dir, datadir.PolicyFile))), client.Options{}))
+}
+
+// write sends a workload's prepared requests, and checks that each became an entry.
+func (s *seedlog) write(w *workload, duration time.Duration, rate float64) outcome {
+	size := func() uint64 { return must(s.client().Checkpoint(context.Background())).Size }
+	before, writes := size(), w.to(s.url+"/v1/entries", duration)
+	writes.rate = rate
+	result := writes.run()
+	if grown := size() - before; grown != uint64(len(result.latencies)) {
+		check(fmt.Errorf("%d requests added %d entries", len(result.latencies), grown))
+	}
+	s.logged += len(result.latencies) * w.size
+	return result
+}
+
+// fill writes full batches until the log holds that many statements, and returns the rate.
+func (s *seedlog) fill(statements int) float64 {
+	var busy time.Duration
+	for s.logged < statements {
+		s.batches.prepare(min(1_000_000, statements-s.logged))
+		busy += s.write(s.batches, time.Hour, 0).elapsed
+	}
+	for _, straggler := range s.batches.clients { // the first client to finish ends a load
+		busy += s.write(&workload{clients: []*stream{straggler}, size: api.MaxStatements}, time.Hour, 0).elapsed
+	}
+	s.revealed = s.batches.revealed()
+	return float64(s.logged) / busy.Seconds()
+}
