@@ -3,7 +3,7 @@ info:
   title: seedlog
   version: "1"
   description: |
-    The routes of a seedlog log. docs/protocol.md defines the bodies and how to verify them.
+    The routes of a seedlog log, and of the agent. docs/protocol.md defines the bodies and how to verify them.
     Believe no answer before it is verified against a trust policy.
 
     Numbers are decimal, below 2^53, with no sign or leading zero. Read routes allow cross-origin
@@ -18,6 +18,10 @@ tags:
   - name: tree
     description: C2SP tlog-tiles, and proofs for clients that do not read tiles.
   - name: service
+  - name: agent
+    description: |
+      Served by `logcli agent` beside a casino, and not by the log. See docs/operators.md.
+      Every call may be repeated. A body with a field that its route does not have is refused.
 paths:
   /v1/entries:
     post:
@@ -256,7 +260,129 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Text"}
         "404": {$ref: "#/components/responses/Error"}
+  /v1/commit:
+    servers: &sidecar [{url: "http://127.0.0.1:8470"}]
+    post:
+      tags: [agent]
+      operationId: commit
+      summary: Log a seed's hash before play
+      description: Show the hash to a player only after a 200. After a 202, repeat the call.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Commit"}
+      responses: &agent
+        "200": {$ref: "#/components/responses/Logged"}
+        "202": {$ref: "#/components/responses/Stored"}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "413": {$ref: "#/components/responses/Error"}
+        "422": {$ref: "#/components/responses/Error"}
+        "500": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Later"}
+  /v1/start:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: start
+      summary: Log the client seed or salt that a seed is played with
+      description: The log gets only a keyed digest of a client seed.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Start"}
+      responses: *agent
+  /v1/reveal:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: reveal
+      summary: Log a seed once play with it is over
+      description: The seed is checked against its hash before it is stored or sent.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Reveal"}
+      responses: *agent
+  /v1/rotate:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: rotate
+      summary: Reveal a seed, start the one after it and commit a new one, in one entry
+      description: Show the hash `next` to a player only after a 200. After a 202, repeat the call.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Rotate"}
+      responses: *agent
+  /v1/abandon:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: abandon
+      summary: Log that a seed is lost, or was never used
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Abandon"}
+      responses: *agent
+  /v1/status:
+    servers: *sidecar
+    get:
+      tags: [agent]
+      operationId: status
+      summary: What the outbox still holds, and why
+      security: [{token: []}]
+      responses:
+        "200":
+          description: The status.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Status"}
+        "401": {$ref: "#/components/responses/Error"}
+  /v1/parked/{id}/retry:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: retry
+      summary: Send a parked call again
+      security: [{token: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/Number"}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}
+  /v1/parked/{id}/drop:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: drop
+      summary: Give up a parked call, and let its channel go on
+      security: [{token: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/Number"}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Later"}
 components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: "SEEDLOG_AGENT_TOKEN, or the content of the agent's token file."}
   parameters:
     since:
       name: since
@@ -298,6 +424,29 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Error"}
+    Logged:
+      description: The call is in the log, and the agent has verified its receipt.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [logged, index, receipt]
+            additionalProperties: false
+            properties:
+              logged: {type: boolean, enum: [true]}
+              index: {$ref: "#/components/schemas/Number"}
+              receipt: {$ref: "#/components/schemas/Receipt"}
+    Stored:
+      description: The call is stored in the outbox, and is not yet logged.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [logged, message]
+            additionalProperties: false
+            properties:
+              logged: {type: boolean, enum: [false]}
+              message: {type: string, description: Why it has to wait.}
   schemas:
     Number: {type: integer, format: int64, minimum: 0, maximum: 9007199254740991}
     Hash: {type: string, pattern: "^[0-9a-fA-F]{64}$"}
@@ -341,7 +490,7 @@ components:
         consistency: {$ref: "#/components/schemas/Consistency"}
     Code:
       type: string
-      description: Stable. docs/protocol.md explains each.
+      description: Stable. docs/protocol.md explains each, and docs/operators.md the agent's own.
       enum:
         - refused
         - syntax
@@ -370,6 +519,8 @@ components:
         - opens_another
         - closed
         - limit
+        - mismatch
+        - wrong_tag
     Error:
       type: object
       required: [code, message]
@@ -388,3 +539,85 @@ components:
               line: {type: integer, minimum: 1, description: "The statement's number in the note, from 1."}
               code: {$ref: "#/components/schemas/Code"}
               cause: {type: string}
+    Tag: {type: string, description: "Names the channel: the player's tag, or a public game's name."}
+    RulesName: {type: string, description: "The name or id of built-in rules, or of those that the agent got with --rules."}
+    Seq: {type: integer, minimum: 0, nullable: true, description: "The new seed's place on its channel. By default the next."}
+    Bets: {type: integer, minimum: 0, nullable: true, description: "How many bets the seed served. For a chain, the link's position."}
+    RevealBy: {type: string, description: "Promises a reveal: a span such as `10m`, or an RFC 3339 time."}
+    Commit:
+      type: object
+      required: [hash, rules, tag]
+      additionalProperties: false
+      properties:
+        hash: {$ref: "#/components/schemas/Hash"}
+        rules: {$ref: "#/components/schemas/RulesName"}
+        tag: {$ref: "#/components/schemas/Tag"}
+        seq: {$ref: "#/components/schemas/Seq"}
+        reveal_by: {$ref: "#/components/schemas/RevealBy"}
+    Start:
+      type: object
+      description: Has `tag` and `client_seed`, or else `salt`.
+      required: [hash]
+      additionalProperties: false
+      properties:
+        hash: {$ref: "#/components/schemas/Hash"}
+        tag: {$ref: "#/components/schemas/Tag"}
+        client_seed: {type: string}
+        salt: {type: string}
+        nonce: {type: integer, minimum: 0, nullable: true, description: "The first bet that it covers. By default the rules' first."}
+    Reveal:
+      type: object
+      required: [hash, seed]
+      additionalProperties: false
+      properties:
+        hash: {$ref: "#/components/schemas/Hash"}
+        seed: {type: string}
+        bets: {$ref: "#/components/schemas/Bets"}
+    Rotate:
+      type: object
+      description: "`hash`, `seed` and `bets` are of the seed that ends. `seq`, `rules` and `reveal_by` are of `next`."
+      required: [hash, seed, next]
+      additionalProperties: false
+      properties:
+        hash: {$ref: "#/components/schemas/Hash"}
+        seed: {type: string}
+        bets: {$ref: "#/components/schemas/Bets"}
+        tag: {$ref: "#/components/schemas/Tag"}
+        client_seed: {type: string, description: "For the seed that is committed after `hash`. It needs `tag`. Without it, no start is logged."}
+        next: {$ref: "#/components/schemas/Hash"}
+        seq: {$ref: "#/components/schemas/Seq"}
+        rules: {$ref: "#/components/schemas/RulesName"}
+        reveal_by: {$ref: "#/components/schemas/RevealBy"}
+    Abandon:
+      type: object
+      required: [hash, reason]
+      additionalProperties: false
+      properties:
+        hash: {$ref: "#/components/schemas/Hash"}
+        reason: {type: string, enum: [lost, unused]}
+    Status:
+      type: object
+      required: [operator, log, pending, parked]
+      additionalProperties: false
+      properties:
+        operator: {$ref: "#/components/schemas/Name"}
+        log: {type: string, description: The log's origin.}
+        outage: {type: string, description: Why the last attempt to send failed.}
+        pending: {type: integer, description: "Calls that are not yet logged, parked ones included."}
+        oldest: {type: string, format: date-time, description: When the first of them came in.}
+        parked:
+          type: array
+          description: Stored calls that were refused, up to the oldest thousand.
+          items:
+            type: object
+            required: [id, call, hash, since, reason, retrying, behind]
+            additionalProperties: false
+            properties:
+              id: {$ref: "#/components/schemas/Number"}
+              call: {type: string, enum: [commit, start, reveal, rotate, abandon]}
+              hash: {$ref: "#/components/schemas/Hash"}
+              channel: {$ref: "#/components/schemas/Hash"}
+              since: {type: string, format: date-time}
+              reason: {type: string}
+              retrying: {type: boolean, description: "It lacks a commit that another agent may yet log, and is tried again by itself."}
+              behind: {type: integer, description: How many calls on its channel wait for it.}

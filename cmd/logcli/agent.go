@@ -1,5 +1,107 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
 
-func (a *app) integrationCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/api/client/outbox"
+	"github.com/seedlog/seedlog/internal/agent"
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/httpapi"
+)
+
+func (a *app) integrationCommands() []*cobra.Command {
+	return []*cobra.Command{a.agentCommand()}
+}
+
+type agentFlags struct {
+	signer                    signerFlags
+	listen, outbox, tokenFile string
+	rules                     []string
+}
+
+func (a *app) agentCommand() *cobra.Command {
+	var flags agentFlags
+	cmd := &cobra.Command{
+		Use:   "agent",
+		Short: "Run a sidecar that logs seeds for a casino in any language",
+		Long: `Take commits, starts, reveals and rotations as JSON over HTTP, sign them and log them.
+
+200 carries the receipt. 202 means stored in the outbox and not yet logged: play can go on, but a
+hash may be shown to a player only after 200. GET /v1/status lists what is waiting or parked.
+
+Every request needs the bearer token: $` + agent.TokenVariable + `, or else the one in the token file,
+which is made on a first run. Each agent needs an outbox of its own.`,
+		Example: `  logcli agent --outbox outbox.db
+  curl -H "Authorization: Bearer $(cat outbox.db.token)" http://127.0.0.1:8470/v1/commit \
+    -d '{"hash": "HASH", "rules": "classic", "tag": "PLAYERS_TAG", "seq": 0}'`,
+		Args: cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.runAgent(cmd, flags) },
+	}
+	flags.signer.register(cmd)
+	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8470", "the `ADDRESS` to listen on")
+	cmd.Flags().StringVar(&flags.outbox, "outbox", "", "the `FILE` for calls that are not yet logged (default: outbox.db in $SEEDLOG_HOME)")
+	cmd.Flags().StringVar(&flags.tokenFile, "token-file", "", "the `FILE` for the token (default: the outbox's name, with .token added)")
+	cmd.Flags().StringArrayVar(&flags.rules, "rules", nil, "your own rules, as a `FILE` or a logged id, for requests to name; may be repeated")
+	return cmd
+}
+
+func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
+	config := agent.Config{Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+	if a.json {
+		config.Logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+	}
+	for _, name := range flags.rules {
+		rules, err := a.anyRules(cmd, name)
+		if err != nil {
+			return err
+		}
+		config.Rules = append(config.Rules, rules)
+	}
+	key, err := flags.signer.load(cmd)
+	if err != nil {
+		return err
+	}
+	dir, policy, err := a.policy()
+	if err != nil {
+		return err
+	}
+	// With no StateDir: saving each checkpoint would cost every call a write to disk.
+	log, err := client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url})
+	if err != nil {
+		return err
+	}
+	ctx, stop := cli.UntilSignal(cmd)
+	defer stop()
+	path := cmp.Or(flags.outbox, dir.Path("outbox.db"))
+	box, err := outbox.Open(ctx, path, log, key, client.DurableOptions{Logger: config.Logger})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, box.Close()) }()
+
+	var tokenSource string
+	config.Outbox = box.Durable
+	if config.Token, tokenSource, err = agent.Token(cmp.Or(flags.tokenFile, path+".token")); err != nil {
+		return err
+	}
+	routes, err := agent.New(config)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", flags.listen)
+	if err != nil {
+		return fmt.Errorf("%w\nchoose another address with --listen", err)
+	}
+	config.Logger.Info("the agent is listening", "url", httpapi.LocalURL(listener), "operator", key.Name(), "token", tokenSource, "pending", box.Status().Pending)
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		config.Logger.Warn("other machines can reach the agent, and its token travels unencrypted: keep it on a private network")
+	}
+	return httpapi.Serve(ctx, listener, routes)
+}

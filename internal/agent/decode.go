@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+)
+
+const maxBodySize = 16 << 10
+
+// decode reads one JSON object. Its errors quote no value, as any might be a seed.
+func decode[Body any](text []byte) (body Body, _ error) {
+	var f fields
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&body)
+	wrongType, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case !utf8.Valid(text): // the decoder would alter a client seed without a word
+		f.fail("the body is not UTF-8")
+	case err == nil && len(bytes.TrimSpace(text[decoder.InputOffset():])) == 0:
+	case wrongType != nil && wrongType.Field != "":
+		want := "a string"
+		if wrongType.Type.Kind() == reflect.Uint64 {
+			want = "a whole number from 0, without quotes"
+		}
+		f.fail("%q must be %s", wrongType.Field[strings.LastIndex(wrongType.Field, ".")+1:], want)
+	case err != nil && strings.HasPrefix(err.Error(), unknownField):
+		name := strings.Trim(strings.TrimPrefix(err.Error(), unknownField), `"`)
+		if len(name) > maxQuotedName {
+			name = "…"
+		}
+		f.fail("this route has no field %q: it takes %s", name, fieldNames[Body]())
+	default:
+		f.fail("the body must be one JSON object, which may have the fields %s", fieldNames[Body]())
+	}
+	return body, f.err
+}
+
+const (
+	unknownField  = "json: unknown field " // the decoder has no type for this error
+	maxQuotedName = 20
+)
+
+func fieldNames[Body any]() string {
+	var names []string
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Body]()) {
+		if !field.Anonymous {
+			names = append(names, field.Tag.Get("json"))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// fields reads a body's values, and keeps the first error.
+type fields struct{ err error }
+
+func (f *fields) fail(format string, args ...any) {
+	if f.err == nil {
+		f.err = api.Errorf(api.CodeBadRequest, format, args...)
+	}
+}
+
+func (f *fields) needed(name, value string) string {
+	if value == "" {
+		f.fail("%q is missing", name)
+	}
+	return value
+}
+
+func (f *fields) hash(name, value string) api.Hash {
+	hash, err := api.ParseHash(f.needed(name, value))
+	if err != nil {
+		f.fail("%q: %v", name, err)
+	}
+	return hash
+}
+
+func (f *fields) rules(book rulebook, name string) *client.Rules {
+	rules := book[strings.ToLower(name)]
+	if rules == nil && name != "" {
+		f.fail(`"rules" is not the name or id of any that the agent knows: see logcli rules list, or start it with --rules FILE`)
+	}
+	return rules
+}
+
+func (f *fields) deadline(value string) (by time.Time, within time.Duration) {
+	by, within, err := client.ParseDeadline(value)
+	if err != nil && value != "" {
+		f.fail(`"reveal_by": %v`, err)
+	}
+	return by, within
+}
