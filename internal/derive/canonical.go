@@ -29,6 +29,9 @@ func Canonical(document []byte) ([]byte, error) {
 	if len(document) > maxSourceSize {
 		return nil, errTooLarge
 	}
+	if len(bytes.TrimSpace(document)) == 0 {
+		return nil, errors.New("the rules document is empty")
+	}
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	decoder.UseNumber()
 	value, err := readValue(decoder, 1)

@@ -76,8 +76,8 @@ func (l *Log) readStore(ctx context.Context) error {
 	return l.catchUp(ctx, head, known)
 }
 
-// refresh returns once the log has caught up with what other processes had added to the store.
-func (l *Log) refresh(ctx context.Context) error {
+// Refresh returns once the log has caught up with what other processes had added to the store.
+func (l *Log) Refresh(ctx context.Context) error {
 	awaited := l.follower.next.Load()
 	select {
 	case l.follower.wake <- struct{}{}:
@@ -101,7 +101,7 @@ func (l *Log) freshen(ctx context.Context) {
 	}
 	patient, cancel := context.WithTimeout(ctx, lookUpPatience)
 	defer cancel()
-	if l.refresh(patient) != nil && ctx.Err() == nil {
+	if l.Refresh(patient) != nil && ctx.Err() == nil {
 		l.follower.lagging.Store(true)
 	}
 }

@@ -53,11 +53,7 @@ func (s *selection) isFull() bool {
 
 func (l *Log) lookUp(ctx context.Context, view View, choose func(*selection)) (*api.Bundle, error) {
 	// Another process may have answered a submission a moment ago. A look-up must find it.
-	if l.config.Poll > 0 {
-		if err := l.Refresh(ctx); err != nil {
-			return nil, err
-		}
-	}
+	l.freshen(ctx)
 	under := l.Current(view.Witnessed)
 	now := l.published.Load()
 	s := selection{size: under.Size}

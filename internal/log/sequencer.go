@@ -95,9 +95,6 @@ func (l *Log) admit(next *snapshot, requests []*request, frozen bool) (round *Ro
 		next.lastTime = now
 	}
 	for _, r := range requests {
-		if r.batch == nil {
-			continue
-		}
 		r.index = next.tree.Size()
 		l.stateMu.Lock()
 		if r.result, r.err = l.state.Apply(r.batch, r.index); frozen && r.result.Logged > 0 {

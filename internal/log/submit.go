@@ -87,9 +87,6 @@ func (l *Log) SubmitPaced(ctx context.Context, batch *ledger.Batch, since uint64
 	return answer, nil
 }
 
-// Refresh returns once the log has caught up with what other processes had added to the store.
-func (l *Log) Refresh(ctx context.Context) error { return l.await(ctx, &request{}) }
-
 func (l *Log) await(ctx context.Context, r *request) error {
 	done, err := l.queue.join(r)
 	if err != nil {

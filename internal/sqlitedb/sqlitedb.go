@@ -14,6 +14,9 @@ import (
 	_ "modernc.org/sqlite" // the driver
 )
 
+// ErrNewer marks a file that a later version of the program has written.
+var ErrNewer = errors.New("upgrade the program")
+
 // Format describes one kind of file.
 type Format struct {
 	Name string // for messages, as in "log database"
@@ -72,7 +75,7 @@ func versionOf(ctx context.Context, db querier, format Format) (version int, err
 	case id != format.ID && (tables > 0 || version != 0):
 		return 0, errors.New("it is some other SQLite file: choose another path")
 	case version < 0 || version > len(format.Migrations):
-		return 0, fmt.Errorf("it has format version %d, and this program knows up to %d: upgrade the program", version, len(format.Migrations))
+		return 0, fmt.Errorf("it has format version %d, and this program knows up to %d: %w", version, len(format.Migrations), ErrNewer)
 	}
 	return version, nil
 }
