@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) integrationCommands() []*cobra.Command {
-	return []*cobra.Command{a.agentCommand()}
+	return []*cobra.Command{a.agentCommand(), a.importCommand()}
 }
 
 type agentFlags struct {

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/migrate"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var signer signerFlags
+	var rules string
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Log the live seeds of an existing casino",
+		Long: `Log every seed of a CSV or JSON Lines file, or of standard input for "-". The whole file is checked
+first. After an interruption, run the same command again: nothing is logged twice.
+
+Columns, in any case or spelling:
+  tag                   the channel
+  hash                  or server_seed, which is hashed here and never sent
+  client_seed, nonce    for a seed in play: the nonce of its next bet; earlier bets stay unproven
+  salt                  in place of client_seed
+  next_hash             or next_server_seed: the seed after it, if there is one
+  rules                 by default those of --rules
+  seq                   by default the row's place among those of its tag, from 0`,
+		Example: `  logcli import seeds.csv --rules stake --dry-run
+  logcli import seeds.csv --rules stake`,
+		Args: cli.Args("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			operator, err := a.operator(cmd, signer)
+			if err != nil {
+				return err
+			}
+			options := migrate.Options{Check: operator.CheckLiveSeed}
+			if rules != "" {
+				if options.Rules, err = a.anyRules(cmd, rules); err != nil {
+					return err
+				}
+			}
+			file, err := readSeeds(cmd, args[0], options)
+			if err != nil {
+				return fmt.Errorf("nothing was sent, as %s cannot be imported:\n%w", args[0], err)
+			}
+			if dryRun {
+				return a.printImport(cmd, file.Summary, nil)
+			}
+			return a.sendSeeds(cmd, file, operator)
+		},
+	}
+	signer.register(cmd)
+	cmd.Flags().StringVar(&rules, "rules", "", "the formula for rows that name none: a built-in `NAME`, a file, or the id of logged rules")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the file, and send nothing")
+	return cmd
+}
+
+func readSeeds(cmd *cobra.Command, path string, options migrate.Options) (*migrate.File, error) {
+	if path == "-" {
+		return migrate.Read(cmd.InOrStdin(), options)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return migrate.Read(file, options)
+}
+
+func (a *app) sendSeeds(cmd *cobra.Command, file *migrate.File, operator *client.Operator) error {
+	bar := cli.Progress("importing", int64(file.Seeds))
+	result, err := file.Send(cmd.Context(), operator, func(done int) { _ = bar.Set(done) }) // only a matter of display
+	_ = bar.Clear()
+	if err != nil {
+		return fmt.Errorf("%w\n%d of %d seeds are logged: run the same command again to go on", err, result.Logged, file.Seeds)
+	}
+	if err := a.printImport(cmd, file.Summary, &result); err != nil || result.Refused == 0 {
+		return err
+	}
+	return fmt.Errorf("%s\nthe log refused %d seeds: mend their rows, and run the same command again", strings.Join(result.Refusals, "\n"), result.Refused)
+}
+
+// printImport takes no result for a dry run.
+func (a *app) printImport(cmd *cobra.Command, summary migrate.Summary, result *migrate.Result) error {
+	if a.json {
+		return cli.PrintJSON(cmd, struct {
+			DryRun bool `json:"dry_run"`
+			migrate.Summary
+			*migrate.Result
+		}{result == nil, summary, result})
+	}
+	if len(summary.Ignored) > 0 {
+		cli.Notef(cmd, "these columns were not read: %s", strings.Join(summary.Ignored, ", "))
+	}
+	if summary.Hashed > 0 {
+		cli.Notef(cmd, "the file holds %d live seeds in the clear; only their hashes go to the log", summary.Hashed)
+	}
+	if result == nil {
+		return cli.Printf(cmd, "would log %d seeds on %d channels, %d of them in play\n", summary.Seeds, summary.Channels, summary.Started)
+	}
+	return cli.Printf(cmd, "%d of %d seeds are logged, on %d channels\n", result.Logged, summary.Seeds, summary.Channels)
+}

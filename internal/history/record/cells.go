@@ -1,0 +1,54 @@
+package record
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// EachRow reads a table that is not one of bets, in any dialect that Read takes. Its header is the
+// line near the top that has the most of the names. Blank lines, rules, totals and repeats of the
+// header are passed over. A row whose cells do not fit the header is visited with none.
+func EachRow(text io.Reader, names []string, header func([]string) error, visit func(line int, cells []string) error) error {
+	source := &chunks{source: text, buffer: make([]byte, chunkSize)}
+	l := &lines{source: source, end: '\n', rest: source.next()}
+	if strings.Count(l.rest, "\r") > 2*strings.Count(l.rest, "\n") {
+		l.end = '\r'
+	}
+	columns := Columns{}
+	for _, name := range names {
+		columns[columnKey(name)] = ID
+	}
+	at, d, found := findHeader(l, columns)
+	if found == nil {
+		return errors.Join(source.err, l.err, ErrNoHeader)
+	}
+	t := &Table{header: slices.Clone(found)}
+	err := header(t.header)
+	l.skip(at + 1)
+	var cells []string
+	for line, more := l.next(); more && err == nil; line, more = l.next() {
+		number, ok := l.number, false
+		if cells, ok = d.split(cells[:0], line); !ok {
+			cells, ok = d.splitAcross(l, line, len(t.header))
+		}
+		switch hasHash := slices.ContainsFunc(cells, func(cell string) bool { return len(cell) >= 32 }); {
+		case ok && !hasHash && t.isDecoration(cells, &row{}):
+		case !ok || (len(cells) != len(t.header) && t.hasSlipped(cells)):
+			err = visit(number, nil)
+		default:
+			err = visit(number, cells)
+		}
+	}
+	return errors.Join(err, source.err, l.err)
+}
+
+// Fold returns a column's name without its case, spaces and punctuation.
+func Fold(name string) string { return fold(name) }
+
+// IsBlank reports whether a cell says that it has no value, as NULL does.
+func IsBlank(cell string) bool { return isBlank(cell) }
+
+// Whole reads a whole number as a spreadsheet may have saved it. It is false where that is ambiguous.
+func Whole(cell string) (uint64, bool) { return new(numbers).readWhole(strings.TrimSpace(cell)) }
