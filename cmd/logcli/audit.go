@@ -1,11 +1,205 @@
 package main
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/history"
+	"github.com/seedlog/seedlog/internal/history/files"
+	"github.com/seedlog/seedlog/internal/history/page"
+	"github.com/seedlog/seedlog/internal/history/record"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-func (a *app) historyCommands() []*cobra.Command { return nil }
+func (a *app) historyCommands() []*cobra.Command {
+	return []*cobra.Command{a.auditCommand(), a.seedsCommand(), a.secretCommand()}
+}
 
-var auditCheckers = map[string]verify.FileChecker{}
+var auditCheckers = map[string]verify.FileChecker{history.EvidenceFormat: history.CheckEvidence}
+
+// auditFlags are the flags of logcli audit.
+type auditFlags struct {
+	whose                        verify.Claim
+	offline, strict, verbose     bool
+	rules                        string
+	seeds, columns, params       []string
+	hash, clientSeed, salt, game string
+	csv, html, evidence          string
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit PATH...",
+		Short: "Check a whole betting history",
+		Long: `Check every bet in your exports against the log. A PATH is a file, a folder, a zip archive, or -
+for standard input. It reads CSV, TSV, JSON, JSON Lines, DiceBot's database, and the records of
+Stake, Duel, Shuffle and BC.Game. Your bets stay here: only the hashes of seeds go to the log.
+
+The status is 1 for any mismatch, else 3 if a bet with seed data could not be checked or none was.
+
+The fields for --column are: ` + record.FieldNames() + ".",
+		Example: `  logcli audit bet-archive/ --html report.html
+  logcli audit bets.csv --column "result=Lucky No" --game dice
+  logcli audit bets.zip --offline --rules stake --seeds revealed.txt
+  logcli audit bets.json --evidence dispute.json`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			if len(paths) == 0 {
+				if cli.IsTerminal(os.Stdin) {
+					return fmt.Errorf("PATH is missing\nusage: %s", cmd.UseLine())
+				}
+				paths = []string{"-"}
+			}
+			report, err := a.audit(cmd, &f, paths)
+			if err != nil {
+				return err
+			}
+			if f.strict {
+				report.Status = report.StrictStatus()
+			}
+			if a.json {
+				err = cli.PrintJSON(cmd, report)
+			} else {
+				err = printAudit(cmd.OutOrStdout(), report, f.verbose)
+			}
+			if err := errors.Join(err, f.save(cmd, report)); err != nil {
+				return err
+			}
+			return cli.Exit(int(report.Status), nil)
+		},
+	}
+	whoseFlags(cmd, &f.whose)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.offline, "offline", false, "use no log, for a casino that is in none; needs --rules")
+	flags.StringVar(&f.rules, "rules", "", "the rules that the casino says it uses: a `NAME` or a file")
+	flags.StringArrayVar(&f.seeds, "seeds", nil, "a `FILE` with revealed server seeds, in any layout")
+	flags.StringArrayVar(&f.columns, "column", nil, "name a column or a JSON key that is not recognised, as `FIELD=HEADER`")
+	flags.StringVar(&f.game, "game", "", "the `GAME`, for records that name none")
+	flags.StringArrayVar(&f.params, "param", nil, "a game's parameter as `NAME=VALUE`, for records that have none")
+	flags.StringVar(&f.hash, "hash", "", "the server seed's `HASH`, for records that have none; for a chain, the terminating hash")
+	flags.StringVar(&f.clientSeed, "client-seed", "", "your client `SEED`, for records that have none")
+	flags.StringVar(&f.salt, "salt", "", "a chain's `SALT`, for records that have none")
+	flags.StringVar(&f.csv, "csv", "", "write a line for each bet to this `FILE`")
+	flags.StringVar(&f.html, "html", "", "write a report with charts to this `FILE`")
+	flags.StringVar(&f.evidence, "evidence", "", "write a `FILE` for a dispute, which logcli check verifies offline")
+	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print the full lists, and each seed's checks and gaps")
+	flags.BoolVar(&f.strict, "strict", false, "exit with status 3 for any finding, gap or open check")
+	_ = cmd.RegisterFlagCompletionFunc("rules", completeRules) // the flag is there
+	return cmd
+}
+
+func (a *app) auditOptions(f *auditFlags) (options history.Options, err error) {
+	options.Operator, options.Tag = f.whose.Operator, f.whose.Tag
+	options.Reading.Defaults = map[record.Field]string{
+		record.Hash: f.hash, record.ClientSeed: f.clientSeed, record.Salt: f.salt, record.Game: f.game, record.Params: strings.Join(f.params, " "),
+	}
+	if _, err := api.ParseHash(f.hash); f.hash != "" && err != nil {
+		return options, fmt.Errorf("--hash: %w", err)
+	}
+	if _, err := parseParams(f.params); err != nil {
+		return options, err
+	}
+	if options.Reading.Columns, err = record.ParseColumns(f.columns); err != nil {
+		return options, fmt.Errorf("--column %w", err)
+	}
+	if f.rules != "" {
+		if options.Rules, err = loadRules(f.rules); err != nil {
+			return options, err
+		}
+	} else if f.offline {
+		return options, errors.New("--offline needs --rules NAME, as there is no log to say which\nsee: logcli rules list")
+	}
+	if f.offline {
+		return options, nil
+	}
+	dir, c, err := a.client()
+	if err != nil {
+		return options, fmt.Errorf("%w\nor, for a casino that is in no log, audit with --offline --rules NAME", err)
+	}
+	options.Log = c.Log
+	if options.Secret, err = dir.Secret(); err != nil {
+		return options, err
+	}
+	options.Pins, err = dir.Pins()
+	return options, err
+}
+
+func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*history.Report, error) {
+	options, err := a.auditOptions(f)
+	if err != nil {
+		return nil, err
+	}
+	debug.SetGCPercent(40) // bets hold no pointers, so collecting early costs little
+
+	bar := cli.Progress("reading", -1)
+	defer func() { _ = bar.Clear() }() // here and below, only a matter of display
+	options.Progress = func(done, total int) {
+		if bar.GetMax() != total {
+			_ = bar.Clear()
+			bar = cli.Progress("checking", int64(total))
+		}
+		_ = bar.Set(done)
+	}
+	audit := history.New(options)
+	for _, path := range f.seeds {
+		text, err := cli.ReadText(cmd, path, history.MaxSeedsSize)
+		if err != nil {
+			return nil, err
+		}
+		audit.AddSeeds(string(text))
+	}
+	reader := files.Reader{Audit: audit, Progress: func(bytes int) { _ = bar.Add(bytes) }}
+	for _, path := range paths {
+		if path == "-" {
+			reader.AddStream(cmd.Context(), "stdin", cmd.InOrStdin())
+		} else if err := reader.Add(cmd.Context(), path); err != nil {
+			return nil, err
+		}
+	}
+	if err := reader.Protect(slices.Concat(f.seeds, []string{f.rules}), f.csv, f.html, f.evidence); err != nil {
+		return nil, err
+	}
+	return audit.Run(cmd.Context())
+}
+
+// save writes the files that the user asked for. Only they can read them: bets are private.
+func (f *auditFlags) save(cmd *cobra.Command, report *history.Report) error {
+	write := func(path, what string, content func(io.Writer) error) error {
+		if path == "" {
+			return nil
+		}
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		if err == nil {
+			err = errors.Join(content(file), file.Close())
+		}
+		if err == nil {
+			cli.Notef(cmd, "saved %s in %s", what, path)
+		}
+		return err
+	}
+	err := errors.Join(
+		write(f.csv, "a line for each bet", report.WriteCSV),
+		write(f.html, "the report", func(to io.Writer) error { return page.Write(to, report) }),
+	)
+	if err != nil || f.evidence == "" {
+		return err
+	}
+	evidence, bets, err := report.Evidence(cmd.Context())
+	if err != nil {
+		return cli.Exit(cmp.Or(int(report.Status), cli.Unchecked), err)
+	}
+	return write(f.evidence, "evidence on "+history.Plural(bets, "bet"), func(to io.Writer) error {
+		_, err := to.Write(evidence)
+		return err
+	})
+}

@@ -156,6 +156,8 @@ func (a intake) Bet(r *record.Record) {
 	key := playKey{hash: r.Hash, shown: r.ServerSeed, client: r.ClientSeed, salt: r.Salt}
 	if r.Hash == "" && r.HasNonce && record.IsChainGame(r.Game) {
 		key.chain = r.Game
+	} else if rules := a.options.Rules; r.Hash == "" && r.ServerSeed != "" && rules != nil && rules.Envelope().Kind == derive.Chain {
+		key.chain = rules.Games()[0]
 	}
 	playIndex, p := a.plays.find(key, a.newPlay)
 	switch {

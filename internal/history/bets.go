@@ -30,9 +30,19 @@ func (e *examiner) describe(s *seed, index uint32) Bet {
 	bet.Hash, bet.Derived, bet.Reason = s.Hash, f.outcome.String(), e.reasonOf(s, b, f)
 	bet.ClientSeed, bet.Game = cmp.Or(bet.ClientSeed, s.Runs[b.run].ClientSeed), cmp.Or(bet.Game, s.unnamed)
 	if b.status != BadRow {
-		bet.Result = strings.Join(strings.Fields(e.resultOf(s, b)), " ")
+		bet.Result = tidy(e.resultOf(s, b))
 	}
 	return bet
+}
+
+var listMarks = strings.NewReplacer("],", " | ", "[", " ", "]", " ", ",", " ", `"`, " ")
+
+// tidy puts a result on one line, and a JSON list in the form that outcomes print in.
+func tidy(result string) string {
+	if strings.HasPrefix(result, "[") {
+		result = listMarks.Replace(result)
+	}
+	return strings.Join(strings.Fields(result), " ")
 }
 
 func (e *examiner) reasonOf(s *seed, b *bet, f ruling) string {
@@ -42,7 +52,7 @@ func (e *examiner) reasonOf(s *seed, b *bet, f ruling) string {
 	case b.flags&doubtful != 0 && b.status == Unsupported:
 		return fmt.Sprintf("Most of these %.40s records do not match, but how they are laid out is only presumed, so that accuses nobody. Check one with logcli verify.", e.kindOf(b).game)
 	case f.differs:
-		return fmt.Sprintf("The seed gives %s, and your record says %.80s.", f.outcome, strings.Join(strings.Fields(e.resultOf(s, b)), " "))
+		return fmt.Sprintf("The seed gives %s, and your record says %.80s.", f.outcome, tidy(e.resultOf(s, b)))
 	}
 	return f.reason
 }

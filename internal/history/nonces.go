@@ -20,7 +20,7 @@ func (e *examiner) dropRepeats(s *seed) {
 			continue
 		}
 		if at := slices.IndexFunc(kept, func(other uint32) bool { return e.isRepeat(s, other, index) }); at >= 0 {
-			if other := e.bets.at(kept[at]); completeness(b) > completeness(other) {
+			if other := e.bets.at(kept[at]); e.completeness(b) > e.completeness(other) {
 				b.flags |= other.flags & inConflict
 				b, kept[at] = other, index
 			}
@@ -38,10 +38,10 @@ func (e *examiner) dropRepeats(s *seed) {
 	}
 }
 
-// completeness ranks two records of one bet.
-func completeness(b *bet) (score int) {
-	for _, has := range []bool{b.status == Verified, b.status == Verified, !math.IsNaN(b.payout), !math.IsNaN(b.target)} {
-		if has {
+// completeness ranks the records of one bet, so that the one that says the most is kept.
+func (e *examiner) completeness(b *bet) (score int) {
+	for _, has := range []bool{b.status == Verified, !math.IsNaN(b.payout), !math.IsNaN(b.target), e.kindOf(b).currency != ""} {
+		if score *= 2; has {
 			score++
 		}
 	}

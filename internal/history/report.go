@@ -3,6 +3,7 @@ package history
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
@@ -138,6 +139,20 @@ type Gap struct {
 	Last  uint64   `json:"last"`
 	Game  string   `json:"game,omitempty"`  // that of the bet before
 	Rolls []string `json:"rolls,omitempty"` // what they would have rolled, for a seed's first hundred
+}
+
+func (g Gap) String() string {
+	text := fmt.Sprintf("nonce %d", g.First)
+	if g.Last > g.First {
+		text = fmt.Sprintf("nonces %d to %d", g.First, g.Last)
+	}
+	if len(g.Rolls) > 0 {
+		text += " would have rolled, as " + g.Game + ": " + strings.Join(g.Rolls, ", ")
+	}
+	if len(g.Rolls) > 0 && uint64(len(g.Rolls)) <= g.Last-g.First {
+		text += ", …"
+	}
+	return text
 }
 
 // FindingKind says what a Finding is.

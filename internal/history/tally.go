@@ -215,6 +215,9 @@ func (t *tally) sumUp() {
 	if t.lookUp == nil && c.Verified > 0 {
 		words = append(words, "That rests on your files alone, with no log.")
 	}
+	if t.lookUp == nil && c.Mismatch > c.Verified {
+		words = append(words, "So many mismatches usually mean the wrong rules: try logcli rules detect.")
+	}
 	if t.unread > 0 {
 		words = append(words, Plural(t.unread, "file")+" could not be read.")
 	}

@@ -116,8 +116,8 @@ func textOf(value gjson.Result) string {
 }
 
 func (o *objects) readDocument(line int, text string) error {
-	const ownFormat = `"format":"seedlog-`
-	if strings.Contains(strings.ReplaceAll(text[:min(len(text), 32)], " ", ""), ownFormat) {
+	const ownFormat = `"format":"seedlog-audit`
+	if strings.Contains(strings.Join(strings.Fields(text[:min(len(text), 40)]), ""), ownFormat) {
 		return ErrOwnOutput
 	}
 	o.document, o.offset, o.line = text, 0, line

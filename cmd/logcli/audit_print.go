@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/history"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// auditPrinter prints a report. Unless it is verbose, it shows only the head of each list.
+type auditPrinter struct {
+	*bufio.Writer
+	verbose bool
+	hidden  bool // something was left out
+}
+
+func printAudit(to io.Writer, report *history.Report, verbose bool) error {
+	p := &auditPrinter{Writer: bufio.NewWriter(to), verbose: verbose}
+	against := "without a log"
+	if report.Log != "" {
+		against = "against the log " + cli.Safe(report.Log)
+	}
+	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n", history.Plural(report.Records, "record"), history.Plural(report.Files, "file"), history.Plural(len(report.Seeds), "seed"), against)
+	counts := report.Counts.List()
+	for i, left := range counts[:len(counts)/2] {
+		right := counts[len(counts)/2+i]
+		fmt.Fprintf(p, "%11s  %-16s%11s  %s\n", history.Grouped(left.Records), left.Status, history.Grouped(right.Records), right.Status)
+	}
+
+	room := 2 // for each of the lesser lists
+	if report.FindingCount > 0 {
+		room = 1
+	}
+	for _, found := range head(p, "Findings", report.Findings, report.FindingCount, 3) {
+		basis := " This rests on your record."
+		if found.Basis == verify.Signed {
+			basis = " This is signed evidence, which anyone can check."
+		}
+		fmt.Fprintf(p, "  %s: %s\n", strings.ToUpper(string(found.Kind)), cli.Safe(found.Bet.String()))
+		p.paragraph("    ", "    ", found.Reason+basis+" "+found.Next)
+	}
+	for _, problem := range head(p, "Not read", report.Problems, max(len(report.Problems), report.Counts.BadRows), room+1) {
+		fmt.Fprintf(p, "  %s\n", cli.Safe(problem.String()))
+	}
+	for _, note := range head(p, "Open", report.Notes, len(report.Notes), 2*room) {
+		if !verbose && note.Status == history.Verified {
+			note.Next = ""
+		}
+		p.paragraph("  ", "    ", fmt.Sprintf("%s %s: %s %s", history.Grouped(note.Bets), note.Status, note.Reason, note.Next))
+	}
+	p.printGaps(report, room)
+	for _, sum := range head(p, "Return, by your records", report.Returns, len(report.Returns), room) {
+		p.paragraph("  ", "    ", sum.String())
+	}
+	if verbose {
+		p.printSeeds(report.Seeds)
+	}
+	fmt.Fprintln(p)
+	p.paragraph("", "", report.Summary)
+	if p.hidden {
+		fmt.Fprintln(p, "For the full lists, add --verbose, --csv FILE or --html FILE.")
+	}
+	return p.Flush()
+}
+
+// head prints a list's title, and returns as much of the list as there is room for.
+func head[T any](p *auditPrinter, title string, list []T, total, room int) []T {
+	if p.verbose {
+		room = math.MaxInt
+	}
+	if list = list[:min(len(list), room)]; len(list) < total {
+		title, p.hidden = fmt.Sprintf("%s (%d of %s)", title, len(list), history.Grouped(total)), !p.verbose
+	}
+	if len(list) > 0 {
+		fmt.Fprintf(p, "\n%s\n", title)
+	}
+	return list
+}
+
+func (p *auditPrinter) paragraph(indent, hanging, text string) {
+	for _, line := range wrap(text) {
+		fmt.Fprintf(p, "%s%s\n", indent, line)
+		indent = hanging
+	}
+}
+
+func (p *auditPrinter) printGaps(report *history.Report, room int) {
+	var gaps []string
+	total := 0
+	for _, seed := range report.Seeds {
+		total += len(seed.Gaps)
+		for i := 0; i < len(seed.Gaps) && (p.verbose || len(gaps) < room); i++ {
+			gap := seed.Gaps[i]
+			if !p.verbose {
+				gap.Rolls = gap.Rolls[:min(len(gap.Rolls), 3)]
+			}
+			gaps = append(gaps, fmt.Sprintf("%s %s", seed.Hash.Short(), gap))
+		}
+	}
+	title := history.Plural(report.Missing, "nonce") + " missing, which proves nothing by itself"
+	for _, gap := range head(p, "Gaps: "+title, gaps, total, room) {
+		p.paragraph("  ", "    ", gap)
+	}
+}
+
+func (p *auditPrinter) printSeeds(seeds []*history.SeedReport) {
+	for _, seed := range seeds {
+		for _, run := range seed.Runs {
+			fmt.Fprintf(p, "\nSeed hash %s\n%s, nonces %d to %d", seed.Hash, history.Plural(run.Bets, "record"), run.FirstNonce, run.LastNonce)
+			if run.ClientSeed != "" {
+				fmt.Fprintf(p, `, client seed "%s"`, cli.Safe(run.ClientSeed))
+			}
+			fmt.Fprintln(p)
+			_ = printChecks(p, run.Checks) // Flush has the error
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/history"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+func (a *app) seedsCommand() *cobra.Command {
+	var tag string
+	cmd := &cobra.Command{
+		Use:   "seeds OPERATOR",
+		Short: "List the seeds that a casino has logged for you",
+		Long: `List your channel at a casino, in order. Each seed is next, active, revealed, retired but
+unrevealed, abandoned or skipped. A skipped seed was logged for you and never played.
+
+The status is 1 if the casino signed a reveal that does not match and has not put it right, and 3 if
+the log shows no seed for you.`,
+		Example: "  logcli seeds casino.example",
+		Args:    cli.Args("OPERATOR"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, c, err := a.client()
+			if err != nil {
+				return err
+			}
+			if tag == "" {
+				secret, err := dir.Secret()
+				if err != nil {
+					return err
+				} else if secret == nil {
+					return errors.New("you have no secret here, so there is no channel to list\nbring yours with logcli secret import, or name a tag with --tag")
+				}
+				tag = secret.Tag(args[0])
+			}
+			pins, err := dir.Pins()
+			if err != nil {
+				return err
+			}
+			channel, err := history.ListChannel(cmd.Context(), c.Log, args[0], tag, pins)
+			if err != nil {
+				return err
+			}
+			if err := a.printChannel(cmd, channel); err != nil {
+				return err
+			}
+			return cli.Exit(int(channel.Status()), nil)
+		},
+	}
+	cmd.Flags().StringVar(&tag, "tag", "", "the `TAG` that you play under, or a public game's name (default: from your secret)")
+	return cmd
+}
+
+func (a *app) printChannel(cmd *cobra.Command, channel history.Channel) error {
+	if a.json {
+		for _, seed := range channel {
+			if err := cli.PrintJSON(cmd, seed); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "seq\thash\tcommitted\tstate")
+	for _, seed := range channel {
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", seed.Seq, seed.Hash, verify.When(seed.Committed), seed)
+	}
+	return table.Flush()
+}
