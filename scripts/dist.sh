@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Builds the release archives and their checksums in dist/. The same commit and Go version give the
+# same bytes. It needs GNU tar, gzip and zip; make dist builds the WebAssembly first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+version=${VERSION:-$(git describe --tags --always --dirty)}
+stamp=@${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
+export CGO_ENABLED=0 TZ=UTC LC_ALL=C
+
+rm -rf dist
+for target in ${TARGETS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64}; do
+  name=seedlog-$version-${target/\//-}
+  mkdir -p "dist/$name"
+  GOOS=${target%/*} GOARCH=${target#*/} go build -trimpath -buildvcs=false -o "dist/$name/" \
+    -ldflags "-s -w -X github.com/seedlog/seedlog/internal/cli.version=$version" ./cmd/logd ./cmd/logcli
+  cp -R LICENSE README.md CHANGELOG.md docs "dist/$name/"
+  mkdir "dist/$name/api" && cp api/openapi.yaml "dist/$name/api/"
+  (
+    cd dist
+    chmod -R u=rwX,go=rX "$name"
+    find "$name" -exec touch -d "$stamp" {} +
+    if [[ $target == windows/* ]]; then
+      find "$name" -type f | sort | zip -qX "$name.zip" -@
+    else
+      tar --sort=name --owner=0 --group=0 --numeric-owner --format=ustar -cf - "$name" | gzip -n >"$name.tar.gz"
+    fi
+    rm -r "$name"
+  )
+done
+(cd dist && sha256sum seedlog-* | tee SHA256SUMS)
