@@ -1,0 +1,36 @@
+package alert
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/seedlog/seedlog/internal/monitor"
+)
+
+// Hook runs a program for each event, with no shell and no arguments, and with the event as a line
+// of JSON on its standard input. What it prints goes to output.
+func Hook(program string, output io.Writer) (Sink, error) {
+	path, err := exec.LookPath(program)
+	if err != nil {
+		return Sink{}, fmt.Errorf("the hook cannot be run: %w\nname one program, such as ./alert.sh: no shell reads it, so put any arguments in a script", err)
+	}
+	return Sink{Name: "hook", Send: func(ctx context.Context, event monitor.Event) error {
+		line, err := json.Marshal(event)
+		if err != nil {
+			return err
+		}
+		cmd := exec.CommandContext(ctx, path)
+		cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, WebhookVariable+"=") })
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(line, '\n')), output, output
+		cmd.WaitDelay = time.Second
+		return cmd.Run()
+	}}, nil
+}

@@ -1,0 +1,99 @@
+// Package dashboard shows a monitor to people, feed readers and Prometheus. It only reads.
+package dashboard
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/httpapi"
+	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/theme"
+)
+
+// stalledAfter is how long the monitor may give no sign of life. Requests to the log end well before.
+const stalledAfter = 10 * time.Minute
+
+// Config says what a dashboard shows.
+type Config struct {
+	Monitor   *monitor.Monitor
+	Operators monitor.Operators
+	// Backlog counts the undelivered alerts of each sink.
+	Backlog func(context.Context) (map[string]int, error)
+	Logger  *slog.Logger
+}
+
+type dashboard struct{ Config }
+
+// Listen opens an address. Without a host it is for this machine only.
+func Listen(address string) (net.Listener, error) {
+	if port := strings.TrimPrefix(address, ":"); !strings.Contains(port, ":") {
+		address = net.JoinHostPort("127.0.0.1", port)
+	}
+	return net.Listen("tcp", address)
+}
+
+// New returns the dashboard's routes.
+func New(config Config) http.Handler {
+	d := &dashboard{config}
+	e := httpapi.NewEcho(config.Logger)
+	e.Use(secure)
+	get := func(path string, handler echo.HandlerFunc) {
+		e.Match([]string{http.MethodGet, http.MethodHead}, path, handler)
+	}
+	get("/", d.home)
+	get("/operators/:name", d.operator)
+	get("/findings/:id", d.finding)
+	get("/evidence/:file", d.evidence)
+	get("/feed.atom", d.feed)
+	get("/metrics", echo.WrapHandler(d.metrics()))
+	get("/healthz", d.health)
+	get("/theme.css", echo.WrapHandler(theme.ServeStylesheet))
+	get("/dashboard.css", echo.WrapHandler(theme.File("text/css; charset=utf-8", stylesheet)))
+	get("/icon.svg", echo.WrapHandler(theme.ServeIcon))
+	e.RouteNotFound("/*", d.notFound)
+	return e
+}
+
+func secure(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		theme.Secure(c.Response().Header())
+		c.Response().Header().Set(echo.HeaderCacheControl, "no-cache")
+		return next(c)
+	}
+}
+
+func (d *dashboard) status() *monitor.Status { return d.Monitor.Status().Narrow(d.Operators) }
+
+// find returns the finding with that id, or nil if there is none or it is filtered out.
+func (d *dashboard) find(c echo.Context, id string) (*monitor.Finding, error) {
+	finding, err := d.Monitor.Store.Finding(c.Request().Context(), id)
+	if finding == nil || !d.Operators.Include(finding.Operator) {
+		return nil, err
+	}
+	return finding, nil
+}
+
+func (d *dashboard) evidence(c echo.Context) error {
+	finding, err := d.find(c, strings.TrimSuffix(c.Param("file"), ".json"))
+	if err != nil {
+		return err
+	}
+	if finding == nil {
+		return d.notFound(c)
+	}
+	return c.Attachment(finding.Evidence, finding.ID+".json")
+}
+
+func (d *dashboard) health(c echo.Context) error {
+	if time.Since(d.Monitor.Status().Heartbeat) > stalledAfter {
+		return api.Errorf(api.CodeUnavailable, "the monitor has stalled: restart it")
+	}
+	return c.String(http.StatusOK, "ok\n")
+}

@@ -1,0 +1,33 @@
+package dashboard
+
+import (
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
+)
+
+var english = message.NewPrinter(language.English)
+
+func count(number any) string { return english.Sprintf("%d", number) }
+
+func isZero(hash api.Hash) bool { return hash == api.Hash{} }
+
+var meanings = map[evidence.Kind]string{
+	evidence.Mismatch:        "The operator signed a seed that is not the one it had committed to. Bets under that commitment cannot be checked against it.",
+	evidence.Unrevealed:      "The seed is no longer in play, or was promised by now, and the log holds no reveal. Until one comes, nobody can check its bets.",
+	evidence.Reused:          "The operator committed to a hash that another had logged first. It may not know the seed, or may share it with others.",
+	evidence.UnsafeRules:     "Under these rules, outcomes can be worked out without the secret seed, so a commitment protects nobody.",
+	evidence.Fork:            "The log has signed two different histories, so it can show one thing to a player and another to a monitor.",
+	evidence.Rollback:        "The log shows fewer entries than it has signed for. It may have lost data, or a stale copy may be answering.",
+	evidence.BadTile:         "Part of the log, as it was served, is not what the log signed. Damage or a proxy would look the same as a lie.",
+	evidence.ForbiddenEntry:  "The log took an entry that its own rules forbid, so it cannot be relied on to refuse others.",
+	evidence.UnreadableEntry: "The log holds an entry that this monitor cannot read. The monitor may be out of date.",
+	evidence.TimeReversed:    "The log's times must never decrease, and here they do.",
+	evidence.HiddenEntry:     "A look-up left out something that the log holds, so a player may be shown only a part of a seed's history.",
+	evidence.Unwitnessed:     "Too few witnesses vouch for the log's newer entries, so verifiers that demand them cannot check those entries.",
+}
+
+// meaning explains a kind of finding to a player.
+func meaning(kind evidence.Kind) string { return meanings[kind] }

@@ -1,0 +1,105 @@
+package evidence
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// CodeRepeat is the refusal of an entry that says nothing new, which an honest log never adds.
+const CodeRepeat api.Code = "repeat"
+
+// Codes lists the refusals that a file may name, after "" for none. Monitors store places in it, so
+// it may only grow at its end.
+var Codes = []api.Code{
+	"", CodeRepeat, api.CodeWrongOrigin, api.CodeBadSignature, api.CodeRevokedKey, api.CodeWrongSigner, api.CodeKeyTaken,
+	api.CodeBadRules, api.CodeSequenceTaken, api.CodeHashTaken, api.CodeSeedShape, api.CodeSyntax, api.CodeUnknownKey,
+	api.CodeUnknownRules, api.CodeUnknownSeed, api.CodeSequenceGap, api.CodeOutOfOrder, api.CodeOpensAnother, api.CodeClosed, api.CodeLimit,
+}
+
+// unprovable lists the refusals that an entry left out of the evidence could explain away.
+var unprovable = []api.Code{
+	"", api.CodeUnknownKey, api.CodeUnknownRules, api.CodeUnknownSeed, api.CodeSequenceGap, api.CodeOutOfOrder,
+	api.CodeOpensAnother, api.CodeClosed, api.CodeLimit,
+}
+
+// Refusals returns the ledger's reasons against an entry, from what Apply returned.
+func Refusals(result ledger.Result, err error) []api.LineError {
+	refusal, refused := errors.AsType[*api.Error](err)
+	switch {
+	case refused && len(refusal.Lines) > 0:
+		return refusal.Lines
+	case refused:
+		return []api.LineError{{Code: refusal.Code, Cause: refusal.Message}}
+	case result.Logged == 0:
+		return []api.LineError{{Code: CodeRepeat, Cause: "each of its statements was logged before"}}
+	}
+	return nil
+}
+
+// refusals replays the evidence up to the accused entry, and returns the reasons against it.
+func (e *examination) refusals() ([]api.LineError, error) {
+	var salt ledger.Salt
+	rand.Read(salt[:])
+	state := ledger.NewPartial(e.Log, salt)
+	for _, included := range e.bundle.Entries {
+		entry, err := api.ParseEntry(included.Entry)
+		if err != nil {
+			return nil, fmt.Errorf("entry %d: %w", included.Index, err)
+		}
+		refusals := Refusals(state.ApplyWalking(state.Prepare(entry.Note), included.Index, derive.Encoding.Distance))
+		if state.Settle(); included.Index == e.Entry {
+			return refusals, nil
+		}
+	}
+	return nil, fmt.Errorf("the evidence does not hold entry %d", e.Entry)
+}
+
+func (e *examination) forbiddenEntry() (string, error) {
+	refusals, err := e.refusals()
+	if err != nil {
+		return "", err
+	}
+	if slices.Contains(unprovable, e.Refusal) {
+		e.checks.Provenf("logged", "Entry %d is in the log %s.", e.Entry, e.Log)
+		e.checks.Uncheckedf(string(e.Kind), "That the ledger refuses it depends on entries that a file cannot rule out, and rests on %s.", e.replayed()).Next = replayYourself
+		return fmt.Sprintf("The log took entry %d against its own rules (%s).", e.Entry, cmp.Or(e.Refusal, api.CodeRefused)), nil
+	}
+	i := slices.IndexFunc(refusals, func(r api.LineError) bool { return r.Code == e.Refusal })
+	if i < 0 {
+		return "", fmt.Errorf("the ledger does not refuse entry %d with %.40q", e.Entry, e.Refusal)
+	}
+	return e.proven("The log took entry %d against its own rules (%s): %s.", e.Entry, e.Refusal, refusals[i].Cause), nil
+}
+
+func (e *examination) unreadableEntry() (string, error) {
+	leaf, err := e.accused()
+	if err != nil {
+		return "", err
+	}
+	if _, unreadable := api.ParseEntry(leaf); unreadable != nil {
+		refusal := Refusals(ledger.Result{}, unreadable)[0]
+		return e.proven("The log took entry %d, which this program cannot read: %s. The entry is malformed, or of a newer version.", e.Entry, refusal.Cause), nil
+	}
+	return "", fmt.Errorf("entry %d is well-formed", e.Entry)
+}
+
+func (e *examination) timeReversed() (string, error) {
+	entries := e.bundle.Entries
+	if len(entries) != 2 || entries[1].Index != e.Entry {
+		return "", fmt.Errorf("the evidence must hold entry %d and one before it", e.Entry)
+	}
+	before, _, beforeErr := api.SplitEntry(entries[0].Entry)
+	then, _, thenErr := api.SplitEntry(entries[1].Entry)
+	if beforeErr != nil || thenErr != nil || !then.Before(before) {
+		return "", fmt.Errorf("entry %d is not dated before entry %d", e.Entry, entries[0].Index)
+	}
+	return e.proven("The log dated entry %d %s, which is %s before entry %d.", e.Entry, verify.When(then), before.Sub(then), entries[0].Index), nil
+}

@@ -1,0 +1,85 @@
+package monitor
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
+)
+
+// Finding is something that an operator or the log must answer for.
+type Finding struct {
+	ID string `json:"id"`
+	evidence.Claim
+	Summary    string    `json:"summary"`
+	Evidence   string    `json:"evidence"` // the path of its file
+	Opened     time.Time `json:"opened"`
+	Closed     time.Time `json:"closed,omitzero"`
+	Resolution string    `json:"resolution,omitempty"` // why it was closed
+
+	cause suspect // zero for a finding about what was served
+}
+
+// EventType says what happened.
+type EventType string
+
+// The types of event.
+const (
+	Opened EventType = "finding"
+	Closed EventType = "closed"
+	Notice EventType = "notice" // accuses nobody
+	Test   EventType = "test"
+)
+
+// The kinds of notice.
+const (
+	RulesChanged evidence.Kind = "rules-changed"
+	KeyAdmitted  evidence.Kind = "key-admitted"
+	KeyRevoked   evidence.Kind = "key-revoked"
+	Unreachable  evidence.Kind = "unreachable"
+	Reachable    evidence.Kind = "reachable"
+)
+
+// Event is one alert. Its ID and Type together tell a repeated delivery.
+type Event struct {
+	Type EventType `json:"type"`
+	Time time.Time `json:"time"`
+	ID   string    `json:"id"`
+	evidence.Claim
+	Summary  string `json:"summary"`
+	Evidence string `json:"evidence,omitempty"`
+
+	Serial int64 `json:"-"` // its place among all events
+	// once, if set, drops the event if an earlier one had the same.
+	once string
+}
+
+// Title names the event in a few words.
+func (e Event) Title() string {
+	if e.Type == Test {
+		return "test alert"
+	}
+	who := e.Operator
+	if who == "" {
+		who = "the log " + e.Log
+	}
+	return fmt.Sprintf("%s: %s, %s", e.Type, e.Kind, who)
+}
+
+// Event returns the last thing that happened to the finding.
+func (f *Finding) Event() Event {
+	if f.Closed.IsZero() {
+		return Event{Type: Opened, Time: f.Opened, ID: f.ID, Claim: f.Claim, Summary: f.Summary, Evidence: f.Evidence}
+	}
+	return Event{Type: Closed, Time: f.Closed, ID: f.ID, Claim: f.Claim, Summary: f.Resolution, Evidence: f.Evidence}
+}
+
+// Operators narrows alerts to some operators. The empty list lets all through.
+type Operators []string
+
+// Include reports whether claims against an operator are of interest. Those against the log,
+// whose operator is "", always are.
+func (o Operators) Include(operator string) bool {
+	return len(o) == 0 || operator == "" || slices.Contains(o, operator)
+}

@@ -1,0 +1,136 @@
+package monitor
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// cosignedFile holds a mirror's newest checkpoint with a quorum. Its "checkpoint" is the newest of
+// all, so that it keeps entries which dead witnesses never saw.
+const cosignedFile = "checkpoint.cosigned"
+
+// mirror is a copy of the log as C2SP tlog-tiles in a folder. Its checkpoint is written last, so
+// that the folder is whole at any moment.
+type mirror struct {
+	dir        string
+	lock       *flock.Flock
+	checkpoint verify.Checkpoint // without Raw in a new folder
+	cosigned   []byte
+	ahead      sync.Map // the ids of bundles that the replay has written since that checkpoint
+}
+
+func openMirror(dir string, open func([]byte) (verify.Checkpoint, error)) (*mirror, error) {
+	c := &mirror{dir: dir, lock: flock.New(filepath.Join(dir, ".lock"))}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	if locked, err := c.lock.TryLock(); err != nil || !locked {
+		return nil, cmp.Or(err, fmt.Errorf("another monitor is writing the mirror in %s", dir))
+	}
+	raw, err := os.ReadFile(c.path("checkpoint"))
+	if err == nil {
+		c.checkpoint, err = open(raw)
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		c.lock.Close()
+		return nil, fmt.Errorf("%s is not a mirror of this log, so choose another folder: %s", dir, err.Error())
+	}
+	return c, nil
+}
+
+func (c *mirror) path(name string) string { return filepath.Join(c.dir, filepath.FromSlash(name)) }
+
+func (c *mirror) put(name string, content []byte) error {
+	if err := writeFile(c.path(name), content); err != nil {
+		return fmt.Errorf("writing the mirror: %w", err)
+	}
+	return nil
+}
+
+// putBundle may be called from any goroutine. It leaves alone what the mirror's checkpoint covers.
+func (c *mirror) putBundle(id tiles.ID, entries [][]byte) error {
+	if c.checkpoint.Size >= id.Index*tiles.Width+uint64(id.Width) {
+		return nil
+	}
+	err := c.put(id.Path(), tiles.MarshalEntries(entries))
+	if err == nil {
+		c.ahead.Store(id, true)
+	}
+	return err
+}
+
+// newTiles lists the tiles and bundles of a tree that a smaller one lacks.
+func newTiles(from, to uint64) (ids []tiles.ID) {
+	for level := tiles.EntriesLevel; level < tiles.Levels(to); level++ {
+		for index := from >> (tiles.Height * (max(level, 0) + 1)); tiles.At(level, index, to).Width > 0; index++ {
+			if id := tiles.At(level, index, to); id != tiles.At(level, index, from) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
+
+// updateMirror brings the mirror up to the latest checkpoint, which accept has found to extend its own.
+func (m *Monitor) updateMirror(ctx context.Context) error {
+	c := m.mirror
+	if c == nil || c.checkpoint.Size > m.latest.Size {
+		return nil
+	}
+	ids := newTiles(c.checkpoint.Size, m.latest.Size)
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(bundlesAhead)
+	for _, id := range ids {
+		if _, written := c.ahead.Load(id); !written && groupCtx.Err() == nil {
+			group.Go(func() error { return m.mirrorTile(groupCtx, id) })
+		}
+	}
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	if !bytes.Equal(c.checkpoint.Raw, m.latest.Raw) {
+		if err := c.put("checkpoint", m.latest.Raw); err != nil {
+			return err
+		}
+		c.checkpoint = m.latest
+		c.ahead.Clear()
+	}
+	if cosigned := m.view.cosigned.Raw; m.config.Policy.NeedsWitnesses() && cosigned != nil && !bytes.Equal(cosigned, c.cosigned) {
+		if err := c.put(cosignedFile, cosigned); err != nil {
+			return err
+		}
+		c.cosigned = cosigned
+	}
+	for _, id := range ids {
+		if id.Width == tiles.Width { // readers of a partial tile fall back to the full one
+			if err := os.RemoveAll(c.path(id.Path() + ".p")); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Monitor) mirrorTile(ctx context.Context, id tiles.ID) error {
+	if id.Level == tiles.EntriesLevel {
+		_, err := m.fetchBundle(ctx, id.Index)
+		return err
+	}
+	hashes, err := m.Store.tile(ctx, id)
+	if err != nil {
+		return err
+	}
+	return m.mirror.put(id.Path(), hashes)
+}

@@ -1,0 +1,272 @@
+// Package monitor replays a log that it does not trust, and reports what operators and the log
+// must answer for.
+//
+// Each round asks for the newest checkpoint, checks it against the last one, replays the new
+// entries through the ledger, and only then judges what the replay has met. Only entries that are
+// proven under a signed checkpoint are replayed.
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/remote"
+	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// The defaults of logcli monitor.
+const (
+	DefaultGrace        = time.Hour
+	DefaultWitnessGrace = 5 * time.Minute
+	DefaultInterval     = 500 * time.Millisecond
+	DefaultMaxOpen      = 1000
+)
+
+const (
+	// outageNotice is how long the log must be unreadable before a notice says so.
+	outageNotice = time.Minute
+	// maxPause is the longest wait between rounds that fail.
+	maxPause = 10 * time.Second
+)
+
+// Config says what to monitor, and how.
+type Config struct {
+	Policy    *verify.Policy
+	Origin    string // which of the policy's logs; by default the first
+	URL       string // of the log or a mirror; by default the policy's
+	Transport remote.Transport
+
+	State  string // the path of the SQLite file
+	Mirror string // a folder to keep a copy of the log in, or ""
+
+	Grace        time.Duration // how long a reveal may take once it is due
+	WitnessGrace time.Duration // how long an entry may wait for a quorum of cosignatures
+	// MaxOpen bounds the open findings of one kind against one operator, or the log, as each takes
+	// disk and an alert. Further ones wait for a free place. By default it is DefaultMaxOpen.
+	MaxOpen int
+
+	Now      func() time.Time // by default time.Now
+	OnEvents func()           // if set, hears that the Store has new events
+	OnStatus func(*Status)    // if set, hears of progress
+	Warn     func(error)      // if set, hears of troubles that the monitor carries on after
+}
+
+// Monitor follows one log. Status and Store may be used from any goroutine; everything else
+// belongs to the one that calls Sync or Follow.
+type Monitor struct {
+	Store *Store
+
+	config Config
+	log    *remote.Log
+	lock   *flock.Flock
+	mirror *mirror // nil without one
+
+	cursor   cursor
+	latest   verify.Checkpoint // as in the cursor
+	reader   *tiles.Reader     // of latest; nil until it is needed
+	tree     tiles.Tree        // rebuilt from the entries
+	ledger   *ledger.State
+	times    timeline
+	suspects []suspect
+	sweptAt  int // the length of suspects after the last sweep
+	excused  map[ledger.SeedID]bool
+	open     map[string]*Finding // by id
+	quotas   map[quota]int       // how many findings are open
+
+	pending     changes
+	row         journalRow
+	storedSize  uint64
+	storedTicks int
+	committedAt time.Time
+
+	keys    atomic.Pointer[map[keyName]api.Key] // for the workers that check signatures ahead of the ledger
+	entries *lru.Cache[uint64, []byte]
+	bundles *lru.Cache[uint64, [][]byte]
+
+	view      view // the last that was fetched
+	sampledAt time.Time
+	health    health
+	status    atomic.Pointer[Status]
+}
+
+// Open loads a monitor's state, and locks it against other monitors. It makes no request.
+func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
+	config.MaxOpen = cmp.Or(config.MaxOpen, DefaultMaxOpen)
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	m := &Monitor{config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{}}
+	m.entries, _ = lru.New[uint64, []byte](cachedEntries) // the sizes are positive
+	m.bundles, _ = lru.New[uint64, [][]byte](cachedBundles)
+	if m.log, err = remote.New(remote.Config{Policy: config.Policy, Origin: config.Origin, URL: config.URL, Transport: config.Transport}); err != nil {
+		return nil, err
+	}
+	if m.Store, err = OpenStore(ctx, config.State); err != nil {
+		return nil, err
+	}
+	m.lock = flock.New(m.Store.path + ".lock")
+	defer func() {
+		if err != nil {
+			m.Close()
+		}
+	}()
+	if locked, err := m.lock.TryLock(); err != nil || !locked {
+		return nil, cmp.Or(err, fmt.Errorf("another monitor is running on %s: give this one its own --state", m.Store.path))
+	}
+	if err := m.load(ctx); err != nil {
+		return nil, fmt.Errorf("cannot use the state in %s: %w\nname a new file with --state to replay the log afresh", m.Store.path, err)
+	}
+	if config.Mirror != "" {
+		if m.mirror, err = openMirror(config.Mirror, m.openCheckpoint); err != nil {
+			return nil, err
+		}
+	}
+	m.storedSize = m.tree.Size()
+	m.publish()
+	return m, nil
+}
+
+// Close releases the state.
+func (m *Monitor) Close() error {
+	if m.mirror != nil {
+		m.mirror.lock.Close()
+	}
+	return errors.Join(m.Store.Close(), m.lock.Close())
+}
+
+// Sync makes one round. A *verify.Error says that the log could not be read to its end, and another
+// round may succeed. After any other error the monitor must be closed.
+func (m *Monitor) Sync(ctx context.Context) error {
+	problem := m.round(ctx)
+	if ctx.Err() != nil {
+		problem = verify.ErrUnreachable.Errorf("stopped before the log was read to its end")
+	} else if mismatch, found := errors.AsType[*tiles.MismatchError](problem); found {
+		problem = m.reportTile(ctx, m.view.newest, mismatch)
+	}
+	if problem != nil && !isPassing(problem) {
+		return problem
+	}
+	if ctx.Err() == nil {
+		m.noteHealth(problem)
+	}
+	if m.hasChanges() {
+		if err := m.commit(ctx); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() == nil {
+		m.takeCensus()
+	}
+	m.publish()
+	return problem
+}
+
+func (m *Monitor) round(ctx context.Context) error {
+	view, err := m.look(ctx)
+	if err != nil {
+		return err
+	}
+	m.view = view
+	if err := m.accept(ctx, view); err != nil {
+		return err
+	}
+	if err := m.replay(ctx, view); err != nil {
+		return err
+	}
+	// One step's trouble with the log must not keep the others from their findings.
+	var first error
+	for _, step := range []func(context.Context) error{m.closeAnswered, m.judge, m.checkWitnesses, m.updateMirror, m.sample} {
+		err := step(ctx)
+		if err != nil && !isPassing(err) {
+			return err
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+// isPassing tells trouble with the log from the monitor's own.
+func isPassing(err error) bool {
+	_, unverified := errors.AsType[*verify.Error](err)
+	_, mismatch := errors.AsType[*tiles.MismatchError](err)
+	return unverified || mismatch
+}
+
+func (m *Monitor) hasChanges() bool {
+	const refresh = time.Minute // of AsOf and Cosigned, which an idle log moves on too
+	return m.tree.Size() > m.storedSize || len(m.pending.events) > 0 || m.latest.Size > m.tree.Size() || time.Since(m.committedAt) > refresh
+}
+
+// Follow makes a round at every interval until the context ends, and outlasts any trouble with the log.
+func (m *Monitor) Follow(ctx context.Context, interval time.Duration) error {
+	for pause, last := interval, ""; ; {
+		switch err := m.Sync(ctx); {
+		case err != nil && !isPassing(err):
+			return err
+		case err == nil || ctx.Err() != nil:
+			pause, last = interval, ""
+		default:
+			if pause = max(interval, min(2*pause, maxPause)); err.Error() != last {
+				last = err.Error()
+				m.warn(err)
+			}
+		}
+		if !sleep(ctx, pause) {
+			return nil
+		}
+	}
+}
+
+// health is how the last rounds went.
+type health struct {
+	caughtUp     time.Time
+	problem      error
+	failingSince time.Time
+	noticed      bool // that the log is unreachable
+	census       census
+}
+
+func (m *Monitor) noteHealth(problem error) {
+	h, now := &m.health, m.config.Now()
+	h.problem = problem
+	outage := evidence.Claim{Entry: m.tree.Size()}
+	switch {
+	case problem == nil:
+		if h.noticed {
+			m.notify(Reachable, outage, "", "The log can be read again.")
+		}
+		h.caughtUp, h.failingSince, h.noticed = now, time.Time{}, false
+	case h.failingSince.IsZero():
+		h.failingSince = now
+	case !h.noticed && now.Sub(h.failingSince) >= outageNotice:
+		h.noticed = true
+		m.notify(Unreachable, outage, "", "The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.", verify.When(h.failingSince))
+	}
+}
+
+func (m *Monitor) warn(err error) {
+	if m.config.Warn != nil {
+		m.config.Warn(err)
+	}
+}
+
+// sleep reports whether the time passed before the context ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,168 @@
+package monitor
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/tiles"
+)
+
+const (
+	// bundlesAhead hides the round trips to the log. A bundle takes up to 16 MiB.
+	bundlesAhead = 3
+	// runSize is how many bytes of entries a worker takes at a time.
+	runSize = 128 << 10
+)
+
+// prepared is an entry that is proven to be in the log, with the slow work on it done.
+type prepared struct {
+	leaf  []byte
+	hash  tiles.Hash
+	time  time.Time     // zero if it has none
+	batch *ledger.Batch // nil if it cannot be read
+}
+
+type keyName struct {
+	signer string
+	id     uint32
+}
+
+// shareKeys gives the workers the keys that the ledger now holds.
+func (m *Monitor) shareKeys() {
+	keys := map[keyName]api.Key{}
+	for _, name := range m.ledger.Names() {
+		operator, _ := m.ledger.Operator(name)
+		for _, key := range operator.Keys {
+			keys[keyName{name, key.ID()}] = key.Key
+		}
+	}
+	m.keys.Store(&keys)
+}
+
+// prepare parses an entry, and checks its signature if its key is known by now. The ledger has the
+// last word on that: it checks again unless this was the key that it demands.
+func (m *Monitor) prepare(leaf []byte) prepared {
+	p := prepared{leaf: leaf, hash: tiles.LeafHash(leaf)}
+	received, signed, err := api.SplitEntry(leaf)
+	if err != nil {
+		return p
+	}
+	p.time = received
+	note, err := api.ParseNote(signed)
+	if err != nil {
+		return p
+	}
+	if key, known := (*m.keys.Load())[keyName{note.Signer, note.KeyID}]; known {
+		p.batch, _ = m.ledger.PrepareSigned(note, key)
+	}
+	if p.batch == nil {
+		p.batch = m.ledger.Prepare(note)
+	}
+	return p
+}
+
+// ahead is a queue of work that runs in the background, and whose results are taken in order.
+type ahead[T any] chan chan outcome[T]
+
+type outcome[T any] struct {
+	value T
+	err   error
+}
+
+// start waits for room in the queue, and is false if the context ends first.
+func (a ahead[T]) start(ctx context.Context, running *sync.WaitGroup, work func() (T, error)) bool {
+	done := make(chan outcome[T], 1)
+	select {
+	case <-ctx.Done():
+		return false
+	case a <- done:
+	}
+	running.Go(func() {
+		value, err := work()
+		done <- outcome[T]{value, err}
+	})
+	return true
+}
+
+// readAhead fetches, verifies and prepares the entries from an index to the reader's end, ahead of
+// the ledger, and hands them to take in order.
+func (m *Monitor) readAhead(ctx context.Context, from uint64, take func([]prepared) error) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	bundles, runs := make(ahead[[][]byte], bundlesAhead-1), make(ahead[[]prepared], 2*runtime.GOMAXPROCS(0))
+	running.Go(func() {
+		defer close(bundles)
+		for index := from / tiles.Width; index*tiles.Width < m.latest.Size; index++ {
+			started := bundles.start(ctx, &running, func() ([][]byte, error) {
+				entries, err := m.fetchBundle(ctx, index)
+				if err != nil {
+					return nil, err
+				}
+				return entries[max(from, index*tiles.Width)-index*tiles.Width:], nil
+			})
+			if !started {
+				return
+			}
+		}
+	})
+	running.Go(func() {
+		defer close(runs)
+		for next := range bundles {
+			bundle := <-next
+			if bundle.err != nil {
+				runs.start(ctx, &running, func() ([]prepared, error) { return nil, bundle.err })
+				return
+			}
+			for rest := bundle.value; len(rest) > 0; {
+				run := firstRun(rest)
+				if rest = rest[len(run):]; !runs.start(ctx, &running, func() ([]prepared, error) { return m.prepareAll(run), nil }) {
+					return
+				}
+			}
+		}
+	})
+	for next := range runs {
+		run := <-next
+		if run.err == nil {
+			run.err = take(run.value)
+		}
+		if run.err != nil {
+			return run.err
+		}
+	}
+	return ctx.Err()
+}
+
+// fetchBundle returns verified entries, and leaves a copy in the mirror so that they are fetched once.
+func (m *Monitor) fetchBundle(ctx context.Context, index uint64) ([][]byte, error) {
+	entries, err := m.reader.Entries(ctx, index)
+	if err == nil && m.mirror != nil {
+		err = m.mirror.putBundle(tiles.At(tiles.EntriesLevel, index, m.latest.Size), entries)
+	}
+	return entries, err
+}
+
+func firstRun(leaves [][]byte) [][]byte {
+	size := 0
+	for i, leaf := range leaves {
+		if size += len(leaf); size >= runSize {
+			return leaves[:i+1]
+		}
+	}
+	return leaves
+}
+
+func (m *Monitor) prepareAll(leaves [][]byte) []prepared {
+	run := make([]prepared, len(leaves))
+	for i, leaf := range leaves {
+		run[i] = m.prepare(leaf)
+	}
+	return run
+}

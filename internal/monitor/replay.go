@@ -1,0 +1,185 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// A long replay commits when it has this much journal, or after this long.
+const (
+	commitSize  = 2 << 20
+	commitEvery = 2 * time.Second
+)
+
+// replay runs the new entries through the ledger, up to the latest checkpoint.
+func (m *Monitor) replay(ctx context.Context, v view) error {
+	if m.tree.Size() < m.latest.Size {
+		m.publish()
+		r := replayer{Monitor: m, earliest: m.cursor.AsOf.UnixMilli(), latest: v.asked.UnixMilli(), changed: map[string]bool{}}
+		err := m.readAhead(ctx, m.tree.Size(), func(run []prepared) error {
+			for _, entry := range run {
+				r.take(entry)
+			}
+			if len(m.pending.journal) >= commitSize || time.Since(m.committedAt) >= commitEvery {
+				return m.commit(ctx)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if m.tree.Root() != m.latest.Root {
+		return errors.New("the monitor's tree does not match entries that it has verified: its state is damaged, so name a new --state")
+	}
+	if horizon := m.horizon(v); horizon.After(m.cursor.AsOf) || m.cursor.AsOf.After(v.asked) {
+		m.cursor.AsOf = horizon
+	}
+	if m.tree.Size() > m.storedSize {
+		return m.commit(ctx) // proofs are made from the stored tiles
+	}
+	return nil
+}
+
+// replayer takes the entries of one round.
+type replayer struct {
+	*Monitor
+	// By the monitor's clock the entries came between these Unix milliseconds. A log whose clock is
+	// wrong, or that lies about it, can neither cut a grace period short nor put it off.
+	earliest, latest int64
+	changed          map[string]bool // rules changes that have been noticed
+
+	at suspect // what every suspect from the current entry shares
+}
+
+func (r *replayer) suspect(kind suspicion, line int, seed ledger.SeedID, detail int64) {
+	s := r.at
+	s.Kind, s.Line, s.Seed, s.Detail = kind, uint8(line), seed, detail
+	r.pending.suspects = append(r.pending.suspects, s)
+}
+
+func (r *replayer) take(entry prepared) {
+	index := r.tree.Size()
+	r.pending.tiles = append(r.pending.tiles, r.tree.Append(entry.hash)...)
+	r.at = suspect{Entry: uint32(index)}
+	if !entry.time.IsZero() {
+		if entry.time.UnixMilli() < r.cursor.LastTime {
+			r.suspect(timeReversed, 0, 0, int64(r.cursor.LastDated))
+		}
+		r.cursor.LastDated, r.cursor.LastTime = index, entry.time.UnixMilli()
+	}
+	r.times.add(index, time.UnixMilli(min(r.cursor.LastTime, r.latest)))
+	if entry.batch == nil {
+		r.suspect(unreadableEntry, 0, 0, 0)
+		r.excuse(entry.leaf)
+		return
+	}
+
+	r.at.KeyID = entry.batch.Note.KeyID
+	result, err := r.ledger.ApplyWalking(entry.batch, index, derive.Encoding.Distance)
+	if refusals := evidence.Refusals(result, err); refusals != nil {
+		r.suspect(forbiddenEntry, 0, 0, int64(max(0, slices.Index(evidence.Codes, refusals[0].Code))))
+		if err != nil {
+			r.excuse(entry.leaf)
+		}
+		return
+	}
+	r.pending.journal = r.ledger.AppendJournal(r.pending.journal, result.Logged)
+	r.ledger.Settle()
+
+	taken := min(max(r.cursor.LastTime, r.earliest), r.latest)
+	for line, outcome := range result.Lines {
+		if outcome.New {
+			r.statement(entry.batch.Note, line, outcome, taken)
+		}
+	}
+	for _, seed := range result.Retired {
+		r.suspect(unrevealed, 0, seed, taken)
+	}
+	if entry.batch.Note.Signer == api.Registrar {
+		r.shareKeys()
+	}
+}
+
+var hashPattern = regexp.MustCompile(`[0-9a-f]{64}`)
+
+// excuse frees from blame the seeds that an entry names, when the ledger cannot take that entry.
+func (r *replayer) excuse(leaf []byte) {
+	for _, digits := range hashPattern.FindAll(leaf, -1) {
+		hash, _ := api.ParseHash(string(digits))
+		for _, seed := range r.ledger.Find(hash) {
+			r.suspect(excused, 0, seed, 0)
+		}
+	}
+}
+
+// statement looks at a statement that is new to the log.
+func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, taken int64) {
+	switch s := &note.Statements[line]; s.Kind {
+	case api.KindCommit:
+		if s.RevealBy != 0 {
+			r.suspect(unrevealed, line, outcome.Seed, max(taken, s.RevealBy*1000))
+		}
+		if outcome.CopyOf != 0 {
+			r.suspect(reused, line, outcome.Seed, 0)
+		}
+		if outcome.RulesChanged {
+			r.rulesChanged(note.Signer, line, s)
+		}
+	case api.KindReveal:
+		if outcome.Mismatch {
+			r.suspect(mismatch, line, outcome.Seed, 0)
+		}
+	case api.KindAbandon:
+		r.suspect(unrevealed, line, outcome.Seed, taken)
+	case api.KindRules:
+		if evidence.Unsafety(s.Document) != nil {
+			r.suspect(unsafeRules, line, 0, 0)
+		}
+	case api.KindAdmit:
+		r.notify(KeyAdmitted, r.about(s.Key.Name, line), "", "The registrar admitted the key %s in entry %d.", s.Key, r.at.Entry)
+	case api.KindRevoke:
+		doubt := ""
+		if s.DisputedFrom < uint64(r.at.Entry) {
+			doubt = fmt.Sprintf(" What it signed from entry %d on is disputed.", s.DisputedFrom)
+		}
+		r.notify(KeyRevoked, r.about(s.Key.Name, line), "", "The registrar revoked the key %s in entry %d.%s", s.Key, r.at.Entry, doubt)
+	}
+}
+
+func (r *replayer) about(operator string, line int) evidence.Claim {
+	return evidence.Claim{Operator: operator, Entry: uint64(r.at.Entry), Line: line}
+}
+
+// rulesChanged gives one notice a day for each change: an operator moves all its players at once.
+func (r *replayer) rulesChanged(operator string, line int, commit *api.Statement) {
+	previous, _ := r.ledger.Channel(operator, commit.Channel, commit.Seq-1, 1)
+	before, _ := r.ledger.Seed(previous[0], ledger.Everything)
+	when := time.Unix(r.times.second(uint64(r.at.Entry)), 0).UTC()
+	once := fmt.Sprint(operator, " ", before.Rules.ID, " ", commit.Rules, " ", when.Format(time.DateOnly))
+	if r.changed[once] {
+		return
+	}
+	r.changed[once] = true
+	about := r.about(operator, line)
+	about.Hash = commit.Hash
+	r.notify(RulesChanged, about, once, "%s moved a channel from the rules %s to %s in entry %d, on %s. Other channels that do the same that day get no notice.",
+		operator, rulesName(before.Rules.ID), rulesName(commit.Rules), r.at.Entry, verify.When(when))
+}
+
+func rulesName(id api.Hash) string {
+	if rules, builtin := derive.BuiltinByID(id); builtin {
+		return rules.Name()
+	}
+	return id.Short()
+}

@@ -1,0 +1,97 @@
+package monitor
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
+)
+
+// quota is what Config.MaxOpen counts by.
+type quota struct {
+	kind     evidence.Kind
+	operator string
+}
+
+func (m *Monitor) claim(kind evidence.Kind, entry uint64) evidence.Claim {
+	return evidence.Claim{Kind: kind, Log: m.log.Origin(), Entry: entry}
+}
+
+func (m *Monitor) now() time.Time { return m.config.Now().UTC().Truncate(time.Millisecond) }
+
+// openOf returns an open finding of that kind about the log, or nil.
+func (m *Monitor) openOf(kind evidence.Kind) *Finding {
+	if m.quotas[quota{kind: kind}] > 0 {
+		for _, finding := range m.open {
+			if finding.Kind == kind {
+				return finding
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Monitor) remember(finding *Finding) {
+	m.open[finding.ID] = finding
+	m.quotas[quota{finding.Kind, finding.Operator}]++
+}
+
+// accuse opens a finding, unless the check that anyone can run offline refuses its evidence.
+func (m *Monitor) accuse(file *evidence.File, cause suspect) error {
+	summary, _, err := file.Examine(m.config.Policy)
+	if err != nil {
+		return fmt.Errorf("the evidence for %s does not hold, so nobody is accused: %w", file.ID, err)
+	}
+	return m.raise(file.Claim, cause, summary, file)
+}
+
+// raise saves the evidence, and then lets the finding join the next commit.
+func (m *Monitor) raise(claim evidence.Claim, cause suspect, summary string, file any) error {
+	finding := &Finding{ID: claim.ID(), Claim: claim, Summary: summary, Opened: m.now(), cause: cause}
+	finding.Evidence = m.Store.evidencePath(finding.ID)
+	text, err := json.MarshalIndent(file, "", "  ")
+	if err == nil {
+		err = writeFile(finding.Evidence, append(text, '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("saving evidence: %w", err)
+	}
+	m.remember(finding)
+	m.record(*finding)
+	return nil
+}
+
+func (m *Monitor) close(finding *Finding, format string, args ...any) {
+	finding.Closed, finding.Resolution = m.now(), fmt.Sprintf(format, args...)
+	delete(m.open, finding.ID)
+	m.quotas[quota{finding.Kind, finding.Operator}]--
+	m.record(*finding)
+}
+
+func (m *Monitor) record(finding Finding) {
+	m.pending.findings = append(m.pending.findings, &finding)
+	m.pending.events = append(m.pending.events, finding.Event())
+}
+
+// notify adds a notice to the next commit. Of those with the same once, only the first is kept.
+func (m *Monitor) notify(kind evidence.Kind, about evidence.Claim, once, format string, args ...any) {
+	about.Kind, about.Log = kind, m.log.Origin()
+	m.pending.events = append(m.pending.events, Event{Type: Notice, Time: m.now(), ID: about.ID(), Claim: about, Summary: fmt.Sprintf(format, args...), once: once})
+}
+
+// writeFile replaces a file whole or not at all. Evidence and mirrors are for others to read.
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o644)
+}

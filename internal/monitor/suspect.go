@@ -1,0 +1,84 @@
+package monitor
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
+)
+
+// suspect is something that the replay met and that may become a finding. Nothing is judged until
+// the replay has caught up, as a later entry may reveal the seed or dispute the key.
+//
+// There may be millions, so it holds no pointer. Its layout is stored.
+type suspect struct {
+	Kind  suspicion
+	Line  uint8
+	Entry uint32 // the one that gave rise to it
+	KeyID uint32 // that signed that entry
+	Seed  ledger.SeedID
+	// Detail is for an unrevealed seed the Unix millisecond at which its grace period starts, for
+	// reversed time the index of the entry before, and for a forbidden entry a place in evidence.Codes.
+	Detail int64
+}
+
+type suspicion uint8
+
+// The values are stored.
+const (
+	mismatch suspicion = iota + 1
+	unrevealed
+	reused
+	unsafeRules
+	forbiddenEntry
+	unreadableEntry
+	timeReversed
+	// excused marks a seed that is named in an entry which the replay could not take. That entry may reveal it.
+	excused
+)
+
+var kinds = [...]evidence.Kind{
+	mismatch: evidence.Mismatch, unrevealed: evidence.Unrevealed, reused: evidence.Reused, unsafeRules: evidence.UnsafeRules,
+	forbiddenEntry: evidence.ForbiddenEntry, unreadableEntry: evidence.UnreadableEntry, timeReversed: evidence.TimeReversed,
+}
+
+// isMoot reports whether later entries have already answered a suspicion.
+func (m *Monitor) isMoot(s suspect) bool {
+	return s.Kind == unrevealed && (!m.ledger.LacksReveal(s.Seed) || m.excused[s.Seed])
+}
+
+// watch takes in suspects, and drops the moot ones whenever the list has doubled.
+func (m *Monitor) watch(suspects []suspect) {
+	for _, s := range suspects {
+		if s.Kind == excused {
+			m.excused[s.Seed] = true
+		} else if !m.isMoot(s) {
+			m.suspects = append(m.suspects, s)
+		}
+	}
+	if len(suspects) > 0 && len(m.suspects) > 2*m.sweptAt {
+		m.suspects = slices.DeleteFunc(m.suspects, m.isMoot)
+		m.sweptAt = len(m.suspects)
+	}
+}
+
+// tick says that the entries from one on were taken in that second. Its layout is stored.
+type tick struct{ Entry, Second uint32 }
+
+// timeline dates every entry to the second, in little room.
+type timeline []tick
+
+func (t *timeline) add(entry uint64, at time.Time) {
+	second := uint32(min(max(at.Unix(), 0), math.MaxUint32))
+	if n := len(*t); n == 0 || (*t)[n-1].Second != second {
+		*t = append(*t, tick{uint32(entry), second})
+	}
+}
+
+// second returns the Unix time of an entry that has been added.
+func (t timeline) second(entry uint64) int64 {
+	return int64(t[sort.Search(len(t), func(i int) bool { return uint64(t[i].Entry) > entry })-1].Second)
+}

@@ -1,0 +1,137 @@
+package monitor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+const (
+	// A view that would open a finding is asked for again, as one process of the log may lag a moment.
+	secondLooks     = 3
+	secondLookPause = 200 * time.Millisecond
+	// patience is how long a request waits in all while the log asks it to.
+	patience = time.Minute
+)
+
+// view is what a source says is its present state.
+type view struct {
+	newest   verify.Checkpoint
+	cosigned verify.Checkpoint // the newest with the policy's quorum; without Raw if there is none
+	asked    time.Time         // by the monitor's clock, before the answer was made
+	// live marks a running log, which says that it holds nothing newer. Static files do not.
+	live bool
+	// isCopy marks static files at a URL that is not the policy's. The log does not answer for them.
+	isCopy bool
+}
+
+// fetch gets a path of the log, and waits its turn when the log is rationing.
+func (m *Monitor) fetch(ctx context.Context, path string) ([]byte, error) {
+	for deadline := time.Now().Add(patience); ; {
+		body, err := m.log.Fetch(ctx, path, nil)
+		refusal, answered := errors.AsType[*api.Error](err)
+		switch {
+		case !answered:
+			return body, err
+		case refusal.RetryAfter == 0 || time.Until(deadline) < refusal.RetryAfter || !sleep(ctx, refusal.RetryAfter):
+			return nil, verify.ErrUnreachable.Errorf("fetching %s: %w", path, err)
+		}
+	}
+}
+
+// openCheckpoint checks the log's own signature. One that fails is evidence against nobody.
+func (m *Monitor) openCheckpoint(raw []byte) (verify.Checkpoint, error) {
+	checkpoint, err := m.config.Policy.WithoutQuorum().OpenCheckpoint(raw)
+	if err == nil && checkpoint.Origin != m.log.Origin() {
+		err = fmt.Errorf("it is of the log %s, not of %s", checkpoint.Origin, m.log.Origin())
+	}
+	if err != nil {
+		return verify.Checkpoint{}, verify.ErrBadAnswer.Errorf("the checkpoint does not verify: %s", err.Error())
+	}
+	return checkpoint, nil
+}
+
+func (m *Monitor) fetchCheckpoint(ctx context.Context, path string) (verify.Checkpoint, error) {
+	raw, err := m.fetch(ctx, path)
+	if err != nil {
+		return verify.Checkpoint{}, err
+	}
+	return m.openCheckpoint(raw)
+}
+
+func (m *Monitor) hasQuorum(checkpoint verify.Checkpoint) bool {
+	return checkpoint.Raw != nil && m.config.Policy.QuorumMet(checkpoint.Cosignatures)
+}
+
+// look fetches the source's view, and looks again before it believes bad news.
+func (m *Monitor) look(ctx context.Context) (view, error) {
+	for looks := 0; ; looks++ {
+		v, err := m.lookOnce(ctx)
+		rolledBack := v.newest.Size < m.latest.Size && m.openOf(evidence.Rollback) == nil
+		neverCosigned := v.cosigned.Raw == nil && m.cursor.Cosigned == 0 && m.view.asked.IsZero()
+		if err != nil || v.isCopy || looks == secondLooks || (!rolledBack && !neverCosigned) || !sleep(ctx, secondLookPause) {
+			return v, err
+		}
+	}
+}
+
+func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
+	v.asked = m.config.Now()
+	var other verify.Checkpoint // that may have the quorum which the newest lacks
+	if m.config.Policy.NeedsWitnesses() {
+		if other, err = m.fetchCheckpoint(ctx, "checkpoint"); err != nil {
+			return v, err
+		}
+	}
+	head, err := m.fetch(ctx, "v1/head")
+	if v.live = err == nil; v.live {
+		v.newest, err = m.openHead(head)
+	} else if listed, _ := m.config.Policy.Log(m.log.Origin()); m.isStatic(err, listed) {
+		v.isCopy = m.config.URL != "" && m.config.URL != listed.URL
+		if v.newest, err = m.fetchCheckpoint(ctx, "checkpoint"); err == nil && !m.hasQuorum(v.newest) {
+			other, _ = m.fetchCheckpoint(ctx, cosignedFile) // a copy need not have one
+		}
+	}
+	if err != nil {
+		return v, err
+	}
+	if other.Size > v.newest.Size {
+		v.newest, other = other, v.newest
+	}
+	if m.hasQuorum(v.newest) && (other.Size != v.newest.Size || other.Root == v.newest.Root) {
+		v.cosigned = v.newest
+	} else if m.hasQuorum(other) {
+		v.cosigned = other
+	}
+	return v, nil
+}
+
+// isStatic reports whether an error shows that the source has no API. Some hosts of static files
+// answer 403 for a missing one, so away from the log's own URL any refusal will do.
+func (m *Monitor) isStatic(err error, listed verify.Log) bool {
+	_, answered := errors.AsType[*api.Error](err)
+	return api.HasCode(err, api.CodeNotFound) || (answered && !m.view.live && m.config.URL != "" && m.config.URL != listed.URL)
+}
+
+func (m *Monitor) openHead(head []byte) (verify.Checkpoint, error) {
+	bundle, err := api.ParseBundle(head)
+	if err != nil {
+		return verify.Checkpoint{}, verify.ErrBadAnswer.Errorf("the answer to v1/head is not a log's: %w", err)
+	}
+	return m.openCheckpoint(bundle.Checkpoint)
+}
+
+// horizon returns the time up to which the replay is known to hold every entry. A running log
+// vouches for the moment at which it was asked. Static files may be of any age, and vouch only for
+// the time of their last entry.
+func (m *Monitor) horizon(v view) time.Time {
+	if last := time.UnixMilli(m.cursor.LastTime); !v.live && last.Before(v.asked) {
+		return last
+	}
+	return v.asked
+}
