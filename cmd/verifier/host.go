@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"syscall/js"
 
 	"github.com/seedlog/seedlog/internal/remote"
@@ -57,6 +58,26 @@ func (h host) fetch(_ context.Context, url string, body []byte) (remote.Answer, 
 		return remote.Answer{}, err
 	}
 	return remote.Answer{Status: response.Get("status").Int(), RetryAfter: response.Get("retryAfter").String(), Body: bytesOf(response.Get("body"))}, nil
+}
+
+// file reads a browser's File.
+type file struct {
+	host
+	blob   js.Value
+	offset int
+}
+
+func (f *file) Read(into []byte) (int, error) {
+	if f.offset >= f.blob.Get("size").Int() {
+		return 0, io.EOF
+	}
+	part, err := f.await("read", f.blob, f.offset, len(into))
+	if err != nil {
+		return 0, err
+	}
+	n := js.CopyBytesToGo(into, part)
+	f.offset += n
+	return n, nil
 }
 
 func (h host) Get(key string) ([]byte, error) {

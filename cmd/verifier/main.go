@@ -35,7 +35,10 @@ func serve(h host, v *verifier.Verifier) error {
 	if err != nil {
 		return err
 	}
-	request := verifier.Request{File: bytesOf(message.Get("file"))}
+	var request verifier.Request
+	for files, i := message.Get("files"), 0; i < files.Length(); i++ {
+		request.Files = append(request.Files, verifier.File{Name: files.Index(i).Get("name").String(), Content: &file{host: h, blob: files.Index(i)}})
+	}
 	if err := json.Unmarshal([]byte(message.Get("request").String()), &request); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/history"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/theme"
@@ -52,14 +53,14 @@ func (r entryRow) Summary() string {
 			}
 		}
 		if n > 0 {
-			parts = append(parts, counted(n, kind.noun))
+			parts = append(parts, history.Plural(n, kind.noun))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
 func errNoEntry(size uint64) error {
-	return api.Errorf(api.CodeNotFound, "There is no such entry. They are numbered from 0, and the log has %s.", grouped(size))
+	return api.Errorf(api.CodeNotFound, "There is no such entry. They are numbered from 0, and the log has %s.", history.Grouped(size))
 }
 
 // catchUp lets a page show what another process on the same store has logged a moment ago.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"html/template"
 	"net/http"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/history"
 	"github.com/seedlog/seedlog/internal/theme"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -34,7 +34,7 @@ type page struct {
 	ContentPolicy string // for a host that sends no such header
 }
 
-var templateFuncs = template.FuncMap{"when": verify.When, "number": grouped, "count": counted, "builtinRules": derive.BuiltinNames}
+var templateFuncs = template.FuncMap{"when": verify.When, "number": history.Grouped[uint64], "count": history.Plural[uint64], "builtinRules": derive.BuiltinNames}
 
 // templates holds, by its file's name, each page joined with the layout and the shared parts.
 var templates = sync.OnceValue(func() map[string]*template.Template {
@@ -106,21 +106,4 @@ func hashParam(c echo.Context, name string) (api.Hash, error) {
 		return hash, api.Errorf(api.CodeBadRequest, "The address holds no hash: %v.", err)
 	}
 	return hash, nil
-}
-
-// grouped writes a whole number with commas.
-func grouped(n uint64) string {
-	digits := strconv.FormatUint(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
-// counted writes a number before a noun whose plural ends in s.
-func counted(n uint64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return grouped(n) + " " + noun
 }

@@ -1,6 +1,7 @@
 // @ts-check
 // Lays out an answer of the Go program.
 import { el, fill, find } from "./dom.js";
+import { ask } from "./engine.js";
 import { showRolls } from "./outcome.js";
 
 /** @typedef {import("./types").Answer} Answer */
@@ -32,17 +33,29 @@ function showList({ title, lines, code, folded }) {
 }
 
 /** @param {import("./types").Download} download */
-function showDownload({ label, name, text }) {
+function save({ name, text }) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
-  return el("a", { className: "button quiet", download: name, href }, label);
+  el("a", { download: name, href }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @param {import("./types").Download} download */
+function showDownload(download) {
+  const button = el("button", { type: "button", className: "quiet" }, download.label);
+  button.onclick = async () => {
+    if (!download.action) return save(download);
+    const made = await ask({ action: download.action, fields: {} });
+    if (made.downloads) save(made.downloads[0]);
+    else button.replaceWith(made.detail ?? made.headline);
+  };
+  return button;
 }
 
 /** @param {string} svg from package chart, which escapes all text */
 const showChart = (svg) => el("figure", { className: "card" }, new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
 
-/** Empties a place for answers. @param {HTMLElement} place */
+/** @param {HTMLElement} place for answers */
 export function clear(place) {
-  place.querySelectorAll("a[download]").forEach((link) => URL.revokeObjectURL(/** @type {HTMLAnchorElement} */ (link).href));
   delete place.dataset.state;
   fill(find("#announcement"));
   return fill(place);

@@ -3,7 +3,7 @@
 import { find } from "./dom.js";
 
 /** @typedef {import("./types").Answer} Answer */
-/** @typedef {{file?: Blob, signal?: AbortSignal, onProgress?: (share: number) => void}} Options */
+/** @typedef {{files?: File[], signal?: AbortSignal, onProgress?: (share: number) => void}} Options */
 
 /** @type {Promise<Worker> | undefined} */
 let running;
@@ -12,10 +12,10 @@ let queue = Promise.resolve();
 
 /**
  * Sends a message and waits for its reply. After a failure or an abort, the worker is gone.
- * @param {Worker} worker @param {import("./types").ToWorker} message @param {Options} [options]
+ * @param {Worker} worker @param {import("./types").ToWorker} message @param {Options} options
  * @returns {Promise<string>}
  */
-function exchange(worker, message, { signal, onProgress } = {}) {
+function exchange(worker, message, { signal, onProgress }) {
   return new Promise((resolve, reject) => {
     /** @param {string} cause */
     const stop = (cause) => {
@@ -44,7 +44,7 @@ async function start() {
   // A worker from a blob inherits the page's Content-Security-Policy.
   const source = new Blob([`import ${JSON.stringify(new URL("worker.js", import.meta.url))};`], { type: "text/javascript" });
   const worker = new Worker(URL.createObjectURL(source), { type: "module" });
-  await exchange(worker, { policy, logURL });
+  await exchange(worker, { policy, logURL }, {});
   return worker;
 }
 
@@ -58,7 +58,7 @@ export function ask(request, options = {}) {
   const answer = queue.then(async () => {
     const worker = await (running ??= start());
     if (options.signal?.aborted) throw new Error("it was interrupted");
-    return JSON.parse(await exchange(worker, { request: JSON.stringify(request), file: options.file }, options));
+    return JSON.parse(await exchange(worker, { request: JSON.stringify(request), files: options.files ?? [] }, options));
   }).catch((error) => ({
     state: "unchecked",
     headline: "The verifier could not run",

@@ -8,7 +8,7 @@ import { el, fill, find } from "./dom.js";
 const offered = new WeakMap();
 
 /** @param {HTMLFormElement} form */
-export const gameChoice = (form) => /** @type {HTMLSelectElement | null} */ (form.elements.namedItem("game"));
+export const gameChoice = (form) => /** @type {HTMLSelectElement | null} */ (form.querySelector("select[name=game]"));
 
 /**
  * Offers games, and keeps what was chosen and typed where that still applies.

@@ -25,7 +25,7 @@ export interface Answer {
 
 export interface Value { label: string; text: string }
 export interface List { title: string; lines: string[]; code?: boolean; folded?: boolean }
-export interface Download { label: string; name: string; text: string }
+export interface Download { label: string; name: string; text: string; action?: string }
 export interface Game { name: string; params?: Param[]; unused?: string[] }
 export interface Param { name: string; allowed: string; default: string }
 
@@ -64,5 +64,5 @@ export interface Table {
   can_roll: boolean;
 }
 
-export type ToWorker = { policy: string; logURL: string } | { request: string; file?: Blob };
+export type ToWorker = { policy: string; logURL: string } | { request: string; files: File[] };
 export type FromWorker = { ready: true } | { progress: number } | { answer: string } | { failure: string };

@@ -8,12 +8,15 @@ import { gameChoice, offerGames, showSettings } from "./games.js";
 const views = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".view")]);
 const picker = /** @type {HTMLInputElement} */ (find("#file"));
 
-/** The work that each view is waiting for. @type {WeakMap<Element, AbortController>} */
+/** @type {WeakMap<Element, AbortController>} the work that each view is waiting for */
 const pending = new WeakMap();
-/** The fields that still hold what a link put there. @type {Set<Element>} */
+/** @type {Set<Element>} the fields that still hold what a link put there */
 const linked = new Set();
 
-/** Drops a view's verdict, and any that is on its way. @param {HTMLElement} view */
+/**
+ * Drops a view's verdict, and any that is on its way.
+ * @param {HTMLElement} view
+ */
 function forget(view) {
   pending.get(view)?.abort();
   return clear(find(".answer", view));
@@ -34,7 +37,7 @@ async function submit(form, action = form.dataset.action ?? "") {
   pending.set(view, work);
   const names = [...form.querySelectorAll("input")].filter((field) => linked.has(field)).map((field) => field.name);
   const answer = await ask({ action, fields: fieldsOf(form), linked: names }, {
-    file: form.contains(picker) ? picker.files?.[0] : undefined,
+    files: form.contains(picker) ? [...picker.files ?? []] : [],
     signal: work.signal,
     onProgress: (share) => { bar.value = share; },
   });

@@ -41,10 +41,9 @@ async function run() {
     policy,
     logURL,
     fetch: fetchFromLog,
-    async next() {
-      const { request, file } = await receive();
-      return { request, file: file && new Uint8Array(await file.arrayBuffer()) };
-    },
+    next: receive,
+    /** @param {Blob} file @param {number} from @param {number} length */
+    read: async (file, from, length) => new Uint8Array(await file.slice(from, from + length).arrayBuffer()),
     /** @param {string} answer */
     answer: (answer) => send({ answer }),
     /** @param {number} done @param {number} total */

@@ -57,6 +57,8 @@ type Download struct {
 	Label string `json:"label"`
 	Name  string `json:"name"`
 	Text  string `json:"text"`
+	// Action, in place of a name and a text, is the request that makes the file.
+	Action string `json:"action,omitempty"`
 }
 
 var states = map[verify.Status]State{verify.StatusOK: OK, verify.StatusFailed: Failed, verify.StatusUnchecked: Unchecked}
@@ -65,23 +67,22 @@ var states = map[verify.Status]State{verify.StatusOK: OK, verify.StatusFailed: F
 func checklist(checks verify.Checks) *Answer {
 	answer := &Answer{State: states[checks.Status(false)], Checks: slices.Clone(checks)}
 	answer.Headline, answer.Detail, _ = strings.Cut(checks.Summary(false), ": ")
-	for i := range answer.Checks {
-		check := &answer.Checks[i]
-		if next, known := nextOnPage[check.ID]; known && strings.Contains(check.Next, "logcli") {
-			check.Next = next
-		}
-		check.Next = forPage(check.Next)
-	}
+	adviseForPage(answer.Checks)
 	return answer
 }
 
-const pinFirst = "Next time, pin the hash under “Before you play”."
-
-// nextOnPage stands in for advice that names a command, where the page can do the same.
-var nextOnPage = map[string]string{
-	"channel": "Enter the tag that you play under, or give the casino your own from “Before you play”.",
-	"order":   pinFirst,
-	"tuning":  pinFirst,
+// adviseForPage points to the page's own parts where advice names a command that they stand in for.
+func adviseForPage(checks verify.Checks) {
+	for i := range checks {
+		check := &checks[i]
+		switch {
+		case strings.Contains(check.Next, "logcli tag"):
+			check.Next = "Enter the tag that you play under, or give the casino your own from “Before you play”."
+		case strings.Contains(check.Next, "logcli pin"):
+			check.Next = "Next time, pin the hash under “Before you play”."
+		}
+		check.Reason, check.Next = forPage(check.Reason), forPage(check.Next)
+	}
 }
 
 // forPage names the form's fields in a message that names logcli's flags.
@@ -90,5 +91,8 @@ var forPage = strings.NewReplacer(
 	"with --client-seed", "under “Client seed”",
 	"with --server-seed", "under “Server seed”",
 	"with --salt", "under “Salt”",
+	"with --game", "under “Game”",
+	"with --seeds", "under “Revealed server seeds”",
+	"with --column FIELD=HEADER", "under “Columns”",
 	"with --operator", "under “Casino”",
 ).Replace

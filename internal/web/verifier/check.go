@@ -36,7 +36,7 @@ func (v *Verifier) check(ctx context.Context, request Request) (*Answer, error) 
 		answer.Games = gamesOf(rules)
 		answer.Lists = append(answer.Lists, describe(rules, verdict.Game))
 	}
-	answer.Downloads = append(answer.Downloads, Download{"Save the signed evidence", claim.Hash.String()[:12] + ".bundle", string(verdict.Seed.Bundle().Marshal())})
+	answer.Downloads = append(answer.Downloads, Download{Label: "Save the signed evidence", Name: claim.Hash.String()[:12] + ".bundle", Text: string(verdict.Seed.Bundle().Marshal())})
 	return answer, answer.addRolls(verdict.Rolls, claim.Nonces != nil || verdict.Seed.Envelope.Kind == derive.Chain)
 }
 

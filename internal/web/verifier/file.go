@@ -1,14 +1,58 @@
 package verifier
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
 
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/remote"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
+// File is one that the player chose. It is read as far as needed, a part at a time.
+type File struct {
+	Name    string
+	Content io.Reader
+}
+
+// Each read is a round trip through the browser's event loop.
+const readSize = 1 << 20
+
+var jsonEvidence = regexp.MustCompile(`^\{\s*"format"\s*:\s*"seedlog-`)
+
+func isEvidence(head []byte) bool {
+	head = bytes.TrimSpace(head)
+	startsWith := func(header string) bool { return bytes.HasPrefix(head, bytes.TrimSpace([]byte(header))) }
+	return startsWith(api.ReceiptHeader) || startsWith(api.BundleHeader) || jsonEvidence.Match(head)
+}
+
 // file is logcli check for a receipt or other evidence, and logcli audit for anything else.
-func (v *Verifier) file(_ context.Context, request Request) (*Answer, error) {
-	return v.evidence(request.File)
+func (v *Verifier) file(ctx context.Context, request Request) (*Answer, error) {
+	if len(request.Files) == 0 {
+		return nil, errors.New("choose a file")
+	}
+	first := bufio.NewReaderSize(request.Files[0].Content, readSize)
+	request.Files[0].Content = first
+	head, _ := first.Peek(256) // a failure to read comes up again below
+	if !isEvidence(head) {
+		return v.audit(ctx, request)
+	}
+	if len(request.Files) > 1 {
+		return nil, errors.New("receipts and evidence are checked one at a time: choose one file")
+	}
+	content, err := io.ReadAll(io.LimitReader(first, remote.MaxAnswerSize+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > remote.MaxAnswerSize {
+		return nil, fmt.Errorf("this page checks evidence of up to %d MiB: use logcli check", remote.MaxAnswerSize>>20)
+	}
+	return v.evidence(content)
 }
 
 // badNews holds the headline for each check that, when proven, shows a wrong.
@@ -22,7 +66,7 @@ func (v *Verifier) evidence(file []byte) (*Answer, error) {
 	answer := checklist(report.Checks)
 	switch answer.State {
 	case Failed:
-		answer.Headline = "This file is not authentic"
+		answer.Headline = "This file does not verify"
 	case OK:
 		answer.Headline = "This " + report.Kind + " is authentic"
 		for _, check := range report.Checks {
@@ -32,7 +76,8 @@ func (v *Verifier) evidence(file []byte) (*Answer, error) {
 		}
 	}
 	if len(report.Statements) > 0 {
-		answer.Lists = []List{{Title: "What it holds", Lines: report.Statements, Code: true}}
+		answer.Lists = []List{listOf("What it holds", report.Statements, len(report.Statements))}
+		answer.Lists[0].Code = true
 	}
 	return answer, nil
 }

@@ -3,7 +3,7 @@ package verifier
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
+	"errors"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -63,7 +63,7 @@ func (k *keeper) replaceSecret(old, fresh *verify.Secret) error {
 func parsePin(text []byte) (*verify.Pin, error) {
 	var pin verify.Pin
 	if err := json.Unmarshal(text, &pin); err != nil || pin.Receipt == nil {
-		return nil, fmt.Errorf("a pin in this browser's storage is damaged (%.40q): save your secret, then clear this site's data", text)
+		return nil, errors.New("a pin in this browser's storage is damaged: save your secret, then clear this site's data")
 	}
 	return &pin, nil
 }
@@ -75,6 +75,15 @@ func (k *keeper) pin(hash api.Hash) (*verify.Pin, error) {
 		return nil, err
 	}
 	return parsePin(text)
+}
+
+func (k *keeper) pins() ([]*verify.Pin, error) {
+	texts, err := k.store.Values(pinKeys)
+	pins := make([]*verify.Pin, len(texts))
+	for i := 0; err == nil && i < len(texts); i++ {
+		pins[i], err = parsePin(texts[i])
+	}
+	return pins, err
 }
 
 // savePin keeps an earlier pin of the same seed, as that proves more.
@@ -96,6 +105,6 @@ func (k *keeper) SaveCheckpoint(key string, checkpoint []byte) error {
 }
 
 func (k *keeper) SaveEvidence(key string, evidence []byte) (string, error) {
-	k.evidence = []Download{{"Save both checkpoints", "fork-" + key + ".json", string(evidence)}}
+	k.evidence = []Download{{Label: "Save both checkpoints", Name: "fork-" + key + ".json", Text: string(evidence)}}
 	return "the file below", k.store.Add(evidenceKeys+key, evidence)
 }

@@ -14,7 +14,7 @@ import (
 const listedPins = 50
 
 func secretFile(secret *verify.Secret) Download {
-	return Download{"Save your secret", "seedlog-secret.txt", secret.Export() + "\n"}
+	return Download{Label: "Save your secret", Name: "seedlog-secret.txt", Text: secret.Export() + "\n"}
 }
 
 // ensureSecret makes the player's secret on first use, and has the answer say so.
@@ -67,21 +67,15 @@ func (v *Verifier) pin(ctx context.Context, request Request) (*Answer, error) {
 		return nil, err
 	}
 	answer.Values = []Value{{"Client seed", secret.ClientSeed(pin.Operator, pin.Hash, verdict.Seed.Commit.Rules)}}
-	answer.Downloads = append(answer.Downloads, Download{"Save the receipt", pin.Hash.String()[:12] + ".tlog-proof", string(pin.Receipt.Marshal())})
+	answer.Downloads = append(answer.Downloads, Download{Label: "Save the receipt", Name: pin.Hash.String()[:12] + ".tlog-proof", Text: string(pin.Receipt.Marshal())})
 	return answer, v.kept.savePin(pin, claim.Pin)
 }
 
 // pins links to the check of each recent pin.
 func (v *Verifier) pins(context.Context, Request) (*Answer, error) {
-	texts, err := v.kept.store.Values(pinKeys)
+	pins, err := v.kept.pins()
 	if err != nil {
 		return nil, err
-	}
-	pins := make([]*verify.Pin, len(texts))
-	for i, text := range texts {
-		if pins[i], err = parsePin(text); err != nil {
-			return nil, err
-		}
 	}
 	slices.SortFunc(pins, func(a, b *verify.Pin) int { return b.SavedAt.Compare(a.SavedAt) })
 	answer := &Answer{State: Note, Headline: fmt.Sprintf("Seeds pinned in this browser: %d", len(pins))}

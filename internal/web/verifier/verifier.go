@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/seedlog/seedlog/internal/history"
 	"github.com/seedlog/seedlog/internal/remote"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -27,6 +28,7 @@ type Verifier struct {
 	policy *verify.Policy
 	kept   keeper
 	table  table
+	report *history.Report // of the last audit
 }
 
 // New returns a verifier that trusts the policy, and nothing else for as long as it lives.
@@ -41,20 +43,21 @@ type Request struct {
 	Fields Fields `json:"fields"`
 	// Linked names the fields that still hold what a link put there, and not what the player typed.
 	Linked []string `json:"linked"`
-	File   []byte   `json:"-"`
+	Files  []File   `json:"-"`
 }
 
 var actions = map[string]func(*Verifier, context.Context, Request) (*Answer, error){
-	"check":  (*Verifier).check,
-	"roll":   (*Verifier).roll,
-	"games":  (*Verifier).games,
-	"file":   (*Verifier).file,
-	"tag":    (*Verifier).tag,
-	"pin":    (*Verifier).pin,
-	"pins":   (*Verifier).pins,
-	"export": (*Verifier).exportSecret,
-	"import": (*Verifier).importSecret,
-	"demo":   (*Verifier).demo,
+	"check":   (*Verifier).check,
+	"roll":    (*Verifier).roll,
+	"games":   (*Verifier).games,
+	"file":    (*Verifier).file,
+	"results": (*Verifier).results,
+	"tag":     (*Verifier).tag,
+	"pin":     (*Verifier).pin,
+	"pins":    (*Verifier).pins,
+	"export":  (*Verifier).exportSecret,
+	"import":  (*Verifier).importSecret,
+	"demo":    (*Verifier).demo,
 }
 
 // Do answers a request. Bad input and an unreachable log are answers too.
