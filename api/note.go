@@ -31,9 +31,8 @@ type Note struct {
 	Statements []Statement
 	Lines      []string // the text of each statement
 	Raw        []byte
-
-	textSize  int
-	signature []byte
+	Text       []byte // the part of Raw that is signed
+	Signature  []byte
 }
 
 // Sign makes the note that submits the statements to the log of that origin.
@@ -84,7 +83,7 @@ func ParseNote(raw []byte) (*Note, error) {
 		return nil, err
 	}
 	lines := strings.Split(text, "\n")
-	n := &Note{Raw: raw, Lines: lines[1:], textSize: len(text) + 1}
+	n := &Note{Raw: raw, Lines: lines[1:], Text: raw[:len(text)+1]}
 	if err := n.parseHeader(lines[0]); err != nil {
 		return nil, Errorf(CodeSyntax, "the first line must be %q: %v", version+" <origin> <signer>", err)
 	}
@@ -94,7 +93,7 @@ func ParseNote(raw []byte) (*Note, error) {
 	if !named || !ended || !canonical || len(signature) != 4+ed25519.SignatureSize {
 		return nil, Errorf(CodeSyntax, "a note ends in exactly one line %q", "— "+n.Signer+" <base64 of key id and Ed25519 signature>")
 	}
-	n.KeyID, n.signature = binary.BigEndian.Uint32(signature), signature[4:]
+	n.KeyID, n.Signature = binary.BigEndian.Uint32(signature), signature[4:]
 
 	n.Statements = make([]Statement, len(n.Lines))
 	refusal := Refusal{}
@@ -123,7 +122,7 @@ func (n *Note) parseHeader(line string) error {
 
 // SignedBy reports whether the key signed the note.
 func (n *Note) SignedBy(key Key) bool {
-	return key.Name == n.Signer && ed25519.Verify(key.Public[:], n.Raw[:n.textSize], n.signature)
+	return key.Name == n.Signer && ed25519.Verify(key.Public[:], n.Text, n.Signature)
 }
 
 // Entry is one leaf of the log.

@@ -111,7 +111,9 @@ func (s *State) revealLink(st *step, id SeedID, encoding derive.Encoding) *refus
 	case !walked:
 		// Carry on as if it were good, to learn of the other walks that this entry needs.
 		st.batch.wanted = append(st.batch.wanted, w)
-	case !found.reached:
+	// A partial state may walk past the link where the log stopped, and so find a link that the log
+	// rightly took for a mismatch.
+	case !found.reached, s.partial && found.steps != steps:
 		return s.mismatch(st, id)
 	case found.steps != steps:
 		return refuse(api.CodeOpensAnother, "this link is at position %d of its chain, not %d", uint64(from)+found.steps, st.Bets)

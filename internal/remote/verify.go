@@ -90,6 +90,11 @@ func (l *Log) notLogged(claim verify.Claim) *verify.Verdict {
 	}
 	check := verdict.Checks.Uncheckedf("logged", "The log %s shows no commitment to this hash%s. That is its word, and accuses nobody.", l.Origin(), by)
 	check.Next = "Check that you pasted the hash and not the seed, and that the casino uses this log."
+	for _, other := range l.config.Policy.Logs {
+		if other.Key.Name != l.Origin() {
+			check.Next = "Your policy lists other logs too. Ask one of them with --log " + other.Key.Name
+		}
+	}
 	if claim.Pin != nil {
 		check.Next = "You hold a receipt for it. If that is from this log, the log is hiding an entry: tell a monitor."
 	}

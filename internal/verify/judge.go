@@ -134,7 +134,7 @@ func (j *Judge) BeforePlay(seed *Seed, claim Claim) *Verdict {
 
 func (h *hearing) checkLogged() {
 	commit := h.seed.Commit
-	if commit.Disputed || h.seed.Rules.Disputed {
+	if commit.Disputed { // who published the rules does not matter: the commit names them by their hash
 		h.Checks.Uncheckedf("logged", "This hash is in the log under %s's name (entry %d), but the key that signed it is revoked and disputed.", h.seed.Operator, commit.Entry).
 			Next = "Someone else may have signed it. Ask the casino."
 	} else {

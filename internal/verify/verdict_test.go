@@ -107,11 +107,18 @@ func TestDisputedKeysNeitherProveNorAccuse(t *testing.T) {
 		verdict, err := f.verdict(honestClaim(nil))
 		expect(t, verdict, err, status, "results:proven")
 	}
-	f, rules := newForger(t), builtin("classic")
+	f, rules, successor := newForger(t), builtin("classic"), newParty(t, "casino")
+	f.add(f.casino, rules)
+	f.add(f.registrar, api.Revoke(f.casino.key, 0), api.Admit(successor.key))
+	f.add(successor, commitAs("casino", tag, seedHash, 0, rules), api.Reveal(seedHash, serverSeed, 1))
+	verdict, err := f.verdict(honestClaim(nil))
+	expect(t, verdict, err, 0, "logged:proven")
+
+	f = newForger(t)
 	f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
 	f.add(f.casino, api.Start(seedHash, 0, tag, "the thief's"), api.Reveal(seedHash, strings.Repeat("0", 32), 1))
 	f.add(f.registrar, api.Revoke(f.casino.key, 2))
-	verdict, err := f.verdict(honestClaim(nil))
+	verdict, err = f.verdict(honestClaim(nil))
 	expect(t, verdict, err, 3, "mismatch:open client-seed:open")
 }
 
@@ -180,6 +187,14 @@ func TestVerdictsOnChains(t *testing.T) {
 			verdict, err := f.verdict(c.claim)
 			expect(t, verdict, err, c.status, c.checks)
 		})
+	}
+	// An old link at a new position is a mismatch, also where the look-up leaves out the links between.
+	f.add(f.casino, api.Reveal(link(0), link(10).String(), 60))
+	f.add(f.casino, api.Reveal(link(0), link(55).String(), 55))
+	bundle := f.bundle()
+	bundle.Entries = slices.Delete(bundle.Entries, 2, 3)
+	if seeds, err := f.seeds(bundle, link(0)); err != nil || len(seeds[0].Mismatches) != 1 || seeds[0].Reveal.Bets != 55 {
+		t.Errorf("got %v, %v", seeds, err)
 	}
 	for _, claim := range []verify.Claim{{Nonces: nonces(1000, 1000)}, {ServerSeed: link(0).String()}, {Expect: []string{"1.00"}}} {
 		claim.Hash = link(0)
