@@ -11,11 +11,13 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"github.com/sigstore/sigstore/pkg/signature"
 	"github.com/sigstore/sigstore/pkg/signature/kms"
 	_ "github.com/sigstore/sigstore/pkg/signature/kms/hashivault" // registers hashivault://
+	"github.com/sigstore/sigstore/pkg/signature/options"
 	"golang.org/x/term"
 
 	"github.com/seedlog/seedlog/api"
@@ -23,6 +25,9 @@ import (
 
 // PassphraseVariable names the environment variable that unlocks an encrypted key file.
 const PassphraseVariable = "SEEDLOG_PASSPHRASE"
+
+// serviceTimeout ends a plugin that hangs. Vault's client has a limit of its own.
+const serviceTimeout = 30 * time.Second
 
 // Signer is a note.Signer.
 type Signer struct {
@@ -41,9 +46,14 @@ func (s *Signer) KeyHash() uint32 { return s.id }
 
 // Sign implements note.Signer.
 func (s *Signer) Sign(text []byte) ([]byte, error) {
-	signed, err := s.signer.SignMessage(bytes.NewReader(text))
+	if !s.remote {
+		return s.signer.SignMessage(bytes.NewReader(text))
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), serviceTimeout)
+	defer cancel()
+	signed, err := s.signer.SignMessage(bytes.NewReader(text), options.WithContext(ctx))
 	// A service may have rotated the key behind the reference.
-	if err == nil && s.remote && !ed25519.Verify(s.Key.Public[:], text, signed) {
+	if err == nil && !ed25519.Verify(s.Key.Public[:], text, signed) {
 		return nil, fmt.Errorf("the key service signed with another key than %s", s.Key)
 	}
 	return signed, err
@@ -62,9 +72,15 @@ func Load(ctx context.Context, reference, name string) (*Signer, error) {
 	} else {
 		signer, err = signature.LoadSignerFromPEMFile(reference, crypto.Hash(0), passphrase)
 	}
+	if _, unknown := errors.AsType[*kms.ProviderNotFoundError](err); unknown {
+		scheme, _, _ := strings.Cut(reference, "://")
+		return nil, fmt.Errorf("the key %s needs the plugin sigstore-kms-%s, which is not on PATH", reference, scheme)
+	}
 	var public crypto.PublicKey
 	if err == nil {
-		public, err = signer.PublicKey()
+		ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
+		defer cancel()
+		public, err = signer.PublicKey(options.WithContext(ctx))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("loading the key %s: %w", reference, err)

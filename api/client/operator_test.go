@@ -1,0 +1,241 @@
+package client_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+)
+
+func TestCallsShareNotesAndMakeNoLookUp(t *testing.T) {
+	c := newCasino(t)
+	o, w := c.operator()
+	const players, rotations = 100, 3
+	var playing sync.WaitGroup
+	for player := range players {
+		playing.Go(func() {
+			tag, seeds := fmt.Sprint("player-", player), c.seeds(2+rotations)
+			for i, s := range seeds {
+				call := func() (*api.Receipt, error) { return o.Commit(t.Context(), c.commitment(s, tag)) }
+				if i >= 2 {
+					call = func() (*api.Receipt, error) { return o.Rotate(t.Context(), rotation(seeds[i-2], s, tag)) }
+				}
+				receipt, err := call()
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				entry, want := string(receipt.Entry), fmt.Sprintf("commit %s %s %d ", s.hash, api.Channel("casino", tag), i)
+				if i >= 2 {
+					want = fmt.Sprintf("%s\n%s\n%s", api.Reveal(seeds[i-2].hash, seeds[i-2].secret, 3), api.Start(seeds[i-1].hash, 0, tag, "lucky\xff"), want)
+				}
+				if !strings.Contains(entry, want) {
+					t.Errorf("the receipt's entry lacks\n%s", want)
+				}
+			}
+		})
+	}
+	playing.Wait()
+	if notes, calls := w.count("/v1/entries?"), players*(2+rotations); notes > calls/3 {
+		t.Errorf("%d calls took %d notes", calls, notes)
+	}
+	if lookUps := w.count("/v1/seeds") + w.count("/channels/"); lookUps > 0 || w.count("lucky") > 0 {
+		t.Errorf("there were %d look-ups, and %d requests with the client seed", lookUps, w.count("lucky"))
+	}
+}
+
+func TestARepeatGetsItsFirstReceiptInAnyProcess(t *testing.T) {
+	c := newCasino(t)
+	s, ctx := c.seeds(6), t.Context()
+	timed := c.commitment(s[4], "table")
+	timed.RevealWithin = time.Hour
+	calls := []func(*client.Operator) (*api.Receipt, error){
+		func(o *client.Operator) (*api.Receipt, error) { return o.Commit(ctx, c.commitment(s[0], "tag")) },
+		func(o *client.Operator) (*api.Receipt, error) { return o.Commit(ctx, c.commitment(s[1], "tag")) },
+		func(o *client.Operator) (*api.Receipt, error) {
+			return o.Start(ctx, client.Play{Hash: s[0].hash, Tag: "tag", ClientSeed: "x"})
+		},
+		func(o *client.Operator) (*api.Receipt, error) { return o.Rotate(ctx, rotation(s[0], s[2], "tag")) },
+		func(o *client.Operator) (*api.Receipt, error) {
+			return o.Rotate(ctx, client.Rotation{Reveal: s[1].opening(), Next: s[3].hash})
+		},
+		func(o *client.Operator) (*api.Receipt, error) {
+			timed.RevealWithin += time.Hour // as if the clock had moved on
+			return o.Commit(ctx, timed)
+		},
+		func(o *client.Operator) (*api.Receipt, error) { // with no seed committed ahead
+			return o.Rotate(ctx, client.Rotation{Reveal: s[4].opening(), Next: s[5].hash})
+		},
+		func(o *client.Operator) (*api.Receipt, error) { return o.Reveal(ctx, s[2].opening()) },
+		func(o *client.Operator) (*api.Receipt, error) { return o.Abandon(ctx, s[3].hash, api.Unused) },
+	}
+	var first []uint64
+	for _, call := range calls {
+		o, _ := c.operator()
+		first = append(first, c.logged(call(o)))
+	}
+	one, _ := c.operator()
+	for i, call := range calls {
+		fresh, _ := c.operator()
+		if a, b := c.logged(call(one)), c.logged(call(fresh)); a != first[i] || b != first[i] {
+			t.Errorf("call %d was logged in entry %d, and its repeats in %d and %d", i, first[i], a, b)
+		}
+	}
+	for i, want := range []uint64{0, 1, 2, 3, 0, 1} {
+		if got := c.lookUp(s[i]).Commit.Seq; got != want {
+			t.Errorf("seed %d is at %d, want %d", i, got, want)
+		}
+	}
+	if commit := c.lookUp(s[4]).Commit; time.Unix(commit.RevealBy, 0).Sub(commit.Time).Round(time.Hour) != 2*time.Hour {
+		t.Errorf("a seed committed at %s is due at %d", commit.Time, commit.RevealBy)
+	}
+}
+
+func TestOneRefusalSparesTheRestOfItsNote(t *testing.T) {
+	c := newCasino(t)
+	o, _ := c.operator()
+	var live []client.LiveSeed
+	for i, s := range c.seeds(200) {
+		live = append(live, client.LiveSeed{Commitment: c.commitment(s, fmt.Sprint(i), uint64(i%10/9))})
+	}
+	for i, err := range o.Import(t.Context(), live) {
+		if bad := i%10 == 9; (err != nil) != bad || bad != api.HasCode(err, api.CodeSequenceGap) {
+			t.Errorf("seed %d: %v", i, err)
+		}
+	}
+}
+
+func TestTwoProcessesNumberOneChannel(t *testing.T) {
+	c := newCasino(t)
+	a, _ := c.operator()
+	b, _ := c.operator()
+	var committing sync.WaitGroup
+	for i, s := range c.seeds(150) {
+		committing.Go(func() {
+			if _, err := []*client.Operator{a, b}[i%2].Commit(t.Context(), c.commitment(s, "table")); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	committing.Wait()
+	if next, err := c.log.Client.NextSeq(t.Context(), "casino", api.Channel("casino", "table")); next != 150 {
+		t.Errorf("the channel has %d seeds (%v)", next, err)
+	}
+}
+
+func TestMistakesNeverLeaveTheProcess(t *testing.T) {
+	c := newCasino(t)
+	warm, warmWire := c.operator()
+	s, ctx := c.seeds(3), t.Context()
+	c.logged(warm.Commit(ctx, c.commitment(s[0], "tag")))
+	c.logged(warm.Commit(ctx, c.commitment(s[1], "tag")))
+	cold, coldWire := c.operator()
+	seedAsHash, _ := api.ParseHash(s[1].secret)
+	for o, w := range map[*client.Operator]*wire{warm: warmWire, cold: coldWire} {
+		for _, force := range []bool{false, true} {
+			c.fails(client.ErrSwapped)(o.Reveal(ctx, client.Opening{Hash: seedAsHash, Seed: s[1].hash.String(), Force: force}))
+		}
+		offByOne := client.Opening{Hash: s[0].hash, Seed: s[1].secret, Bets: 5}
+		c.fails(client.ErrMismatch)(o.Reveal(ctx, offByOne))
+		c.fails(client.ErrMismatch)(o.Reveal(ctx, client.Opening{Hash: seedAsHash, Seed: s[0].secret}))
+		c.fails(client.ErrMismatch)(o.Rotate(ctx, client.Rotation{Reveal: offByOne, Next: s[2].hash}))
+		c.fails(client.ErrWrongTag)(o.Start(ctx, client.Play{Hash: s[0].hash, Tag: "other", ClientSeed: "x"}))
+		c.fails(client.ErrWrongTag)(o.Rotate(ctx, rotation(s[0], s[2], "other")))
+		c.fails(client.ErrNotLogged)(o.Rotate(ctx, rotation(s[1], s[2], "tag")))
+		c.fails(client.ErrNotLogged)(o.Reveal(ctx, s[2].opening()))
+		c.fails(api.CodeSyntax)(o.Start(ctx, client.Play{Hash: s[0].hash, Salt: "two words"}))
+		if leaks := w.count(s[0].secret) + w.count(s[1].secret) + w.count(s[2].secret) + w.count("start "); leaks > 0 {
+			t.Errorf("%d requests went out that should not have", leaks)
+		}
+	}
+}
+
+func TestAFailedCallHasNoReceiptAndCanBeRepeated(t *testing.T) {
+	c := newCasino(t)
+	o, w := c.operator()
+	s := c.seeds(3)
+	c.logged(o.Commit(t.Context(), c.commitment(s[0], "tag")))
+	w.set(loseAnswer)
+	c.fails(client.ErrUnreachable)(o.Commit(t.Context(), c.commitment(s[1], "tag")))
+
+	ctx, cancel := context.WithCancel(t.Context())
+	returned := make(chan struct{})
+	w.set(func(r *http.Request) (*http.Response, error) {
+		cancel()
+		<-returned
+		w.set(nil)
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	c.fails(context.Canceled)(o.Commit(ctx, c.commitment(s[2], "tag")))
+	close(returned)
+	for seq := range s {
+		if c.logged(o.Commit(t.Context(), c.commitment(s[seq], "tag"))); c.lookUp(s[seq]).Commit.Seq != uint64(seq) {
+			t.Errorf("seed %d has moved", seq)
+		}
+	}
+}
+
+func TestRetryAfterIsHonoured(t *testing.T) {
+	c := newCasino(t)
+	o, w := c.operator()
+	var refusedAt, pause atomic.Int64
+	w.set(func(r *http.Request) (*http.Response, error) {
+		if refusedAt.CompareAndSwap(0, time.Now().UnixNano()) {
+			return &http.Response{StatusCode: http.StatusServiceUnavailable, Header: http.Header{"Retry-After": {"1"}}, Body: http.NoBody}, nil
+		}
+		pause.CompareAndSwap(0, time.Now().UnixNano()-refusedAt.Load())
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	if c.logged(o.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag"))); time.Duration(pause.Load()) < time.Second {
+		t.Errorf("the next request came after %s", time.Duration(pause.Load()))
+	}
+}
+
+func TestAFarLinkIsRevealedInSteps(t *testing.T) {
+	c := newCasino(t)
+	rules, err := client.LoadRules("bustabit")
+	must(t, err)
+	const far = ledger.MaxChainStep + 50
+	walk, last := rules.Envelope().Commit.Walk, c.seeds(1)[0].hash
+	near := api.Hash(walk(last, far-10))
+	chain, ctx := seed{hash: walk(near, 10)}, t.Context()
+	o, _ := c.operator()
+	c.logged(o.Commit(ctx, client.Commitment{Hash: chain.hash, Rules: rules, Tag: "crash"}))
+	c.fails(api.CodeBadRequest)(o.Start(ctx, client.Play{Hash: chain.hash, Tag: "crash", ClientSeed: "x"}))
+	c.logged(o.Start(ctx, client.Play{Hash: chain.hash, Salt: "block"}))
+	c.fails(client.ErrMismatch)(o.Reveal(ctx, client.Opening{Hash: chain.hash, Seed: near.String(), Bets: 9}))
+	other, _ := c.operator()
+	c.logged(other.Reveal(ctx, client.Opening{Hash: chain.hash, Seed: api.Hash(walk(last, far-70)).String(), Bets: 70}))
+	// To this one, which has missed that, the last link is out of a single step's reach.
+	c.logged(o.Reveal(ctx, client.Opening{Hash: chain.hash, Seed: last.String(), Bets: far}))
+	if found := c.lookUp(chain); found.Reveal.Bets != far || len(found.Mismatches) > 0 {
+		t.Errorf("the chain is at %d, with %d mismatches", found.Reveal.Bets, len(found.Mismatches))
+	}
+}
+
+func TestUnsafeRulesAreNotPublished(t *testing.T) {
+	c := newCasino(t)
+	unsafe, err := client.ParseRules([]byte(strings.Replace(string(c.classic.Document()), `"max":64`, `"max":128`, 1)))
+	must(t, err)
+	o, _ := c.operator()
+	c.fails(api.CodeBadRules)(o.Commit(t.Context(), client.Commitment{Hash: c.seeds(1)[0].hash, Rules: unsafe, Tag: "tag"}))
+	c.fails(api.CodeBadRules)(o.Publish(t.Context(), unsafe))
+}
+
+func TestNewSeedFitsEveryBuiltin(t *testing.T) {
+	for _, rules := range derive.Builtins() {
+		secret, hash := client.NewSeed(rules)
+		if opened, _ := rules.Envelope().Commit.Hash(secret); rules.Envelope().Fits(secret) != nil || opened != hash {
+			t.Errorf("%s: %s does not fit", rules.Name(), secret)
+		}
+	}
+}
