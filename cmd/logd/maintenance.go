@@ -1,5 +1,121 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
 
-func (a *app) maintenanceCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/recovery"
+)
+
+func (a *app) maintenanceCommands() []*cobra.Command {
+	return []*cobra.Command{a.fsckCommand(), a.backupCommand(), a.restoreCommand(), a.reindexCommand(), a.freezeCommand(), a.migrateCommand()}
+}
+
+// maintain does a piece of work under a progress bar, and prints its outcome as JSON or with show.
+func maintain[T any](a *app, cmd *cobra.Command, work func(context.Context, recovery.Job) (T, error), show func(T) string) (T, error) {
+	ctx, stop := cli.UntilSignal(cmd)
+	defer stop()
+	bar := cli.Progress("entries", 1)
+	outcome, err := work(ctx, recovery.Job{Folder: a.folder, Progress: func(done, total uint64) {
+		bar.ChangeMax64(int64(total) + 1) // a full bar would not start again for a second pass
+		_ = bar.Set64(int64(done))
+	}})
+	_ = bar.Finish()
+	switch {
+	case recovery.IsFinding(err):
+		return outcome, cli.Exit(cli.Failed, err)
+	case errors.Is(err, log.ErrUnreachable) || errors.Is(err, recovery.ErrMirror):
+		return outcome, cli.Exit(cli.Unchecked, err)
+	case err != nil:
+		return outcome, err
+	case a.json:
+		return outcome, cli.PrintJSON(cmd, outcome)
+	}
+	return outcome, cli.Printf(cmd, "%s", show(outcome))
+}
+
+// says makes the one line that most of these commands print.
+func says(done string) func(recovery.Summary) string {
+	return func(s recovery.Summary) string {
+		return fmt.Sprintf("%s %s: %d entries, root %s\n", done, s.Origin, s.Size, s.Root)
+	}
+}
+
+func (a *app) fsckCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "fsck",
+		Short: "Check the whole database for damage",
+		Long: "Check the database's pages, every entry, signature, tile and journal, and the high-water mark.\n" +
+			"The log may be running, and no private key is needed. It checks a backup's folder too.\n" +
+			"The exit status is 1 if anything is damaged.",
+		Example: "  logd fsck --data data\n  logd fsck --data /backups/monday",
+		Args:    cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := maintain(a, cmd, recovery.Fsck, showReport)
+			if err != nil || report.Count == 0 {
+				return err
+			}
+			return cli.Exit(cli.Failed, errors.New(map[string]string{
+				recovery.ByReindex: "the entries are sound: run logd reindex, which rebuilds the rest from them",
+				recovery.ByRestore: "stop logd, and run logd restore with a backup or a mirror",
+			}[report.Remedy]))
+		},
+	}
+}
+
+func showReport(report *recovery.Report) (text string) {
+	if report.Count == 0 {
+		if text = says("no damage in")(report.Summary); report.Frozen {
+			text += "the log is frozen\n"
+		}
+		if report.Role != log.Live.String() {
+			text += "this is not the live database: its role is " + report.Role + "\n"
+		}
+	}
+	for _, problem := range report.Problems {
+		text += "damaged: " + cli.Safe(problem.What) + "\n"
+	}
+	if more := report.Count - len(report.Problems); more > 0 {
+		text += fmt.Sprintf("and %d more\n", more)
+	}
+	return text
+}
+
+func (a *app) reindexCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "reindex",
+		Short:   "Rebuild tiles and journals from the entries",
+		Long:    "Rebuild all that is derived from the entries, once they prove to be sound. The log may be running.",
+		Example: "  logd reindex --data data",
+		Args:    cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := maintain(a, cmd, recovery.Reindex, says("reindexed"))
+			return err
+		},
+	}
+}
+
+func (a *app) freezeCommand() *cobra.Command {
+	var undo bool
+	cmd := &cobra.Command{
+		Use:   "freeze",
+		Short: "Make the log read-only",
+		Long: "Make the log refuse new statements, at once and on every replica. It goes on serving proofs,\n" +
+			"and receipts for statements that it has. The log may be running.",
+		Example: "  logd freeze --data data\n  logd freeze --data data --undo",
+		Args:    cli.Args(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := maintain(a, cmd, func(ctx context.Context, job recovery.Job) (recovery.Summary, error) {
+				return recovery.Freeze(ctx, job, !undo)
+			}, says(map[bool]string{false: "froze", true: "unfroze"}[undo]))
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&undo, "undo", false, "take new statements again")
+	return cmd
+}

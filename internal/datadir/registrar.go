@@ -35,11 +35,11 @@ func WithAdmin(ctx context.Context, options Options, url string, run func(*Admin
 		return run(&Admin{c, options})
 	}
 	if url != "" {
-		return connect(nil)
+		return connect(options.Transport())
 	}
 	folder, err := Open(ctx, options)
 	if errors.Is(err, ErrInUse) {
-		return connect(nil)
+		return connect(options.Transport())
 	} else if err != nil {
 		return err
 	}

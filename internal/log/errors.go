@@ -11,7 +11,8 @@ import (
 // DamageError says that stored data does not fit the log's signed checkpoint.
 type DamageError struct {
 	What    string
-	Derived bool // the entries can make it again
+	Entry   *uint64 // the one at fault, if that is known
+	Derived bool    // the entries can make it again
 }
 
 func (e *DamageError) Error() string {
@@ -23,6 +24,13 @@ func (e *DamageError) Error() string {
 
 func damaged(format string, args ...any) *DamageError {
 	return &DamageError{What: fmt.Sprintf(format, args...)}
+}
+
+// AlteredEntry returns the damage of an entry that is not Intact.
+func AlteredEntry(index uint64) *DamageError { return damagedEntry(index, errEntryAltered) }
+
+func damagedEntry(index uint64, fault error) *DamageError {
+	return &DamageError{What: fmt.Sprintf("entry %d %v", index, fault), Entry: &index}
 }
 
 func damagedIndex(format string, args ...any) *DamageError {
@@ -56,8 +64,8 @@ func (e *BehindError) Error() string {
 var ErrReplaced = errors.New("the database was removed or replaced while logd was using it\n" +
 	"start logd again, which checks that the database is current")
 
-// isFatal reports whether an error of a running log makes it unsafe to try again.
-func isFatal(err error) bool {
+// IsFatal reports whether an error of a running log makes it unsafe to try again.
+func IsFatal(err error) bool {
 	_, isDamage := errors.AsType[*DamageError](err)
 	_, isBehind := errors.AsType[*BehindError](err)
 	_, isNotLive := errors.AsType[RoleError](err)

@@ -48,7 +48,7 @@ func (l *Log) follow(ctx context.Context) {
 		err := l.readStore(ctx)
 		l.follower.lagging.Store(err != nil || time.Since(start) > lookUpPatience)
 		switch {
-		case isFatal(err):
+		case IsFatal(err):
 			l.Halt(err)
 		case failing == (err != nil) || ctx.Err() != nil:
 		case failing:

@@ -21,11 +21,11 @@ func (l *Log) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stored, err := head.Open(l.config.Key)
-	if err != nil {
+	if err := head.MustBeLive(); err != nil {
 		return err
 	}
-	if err := head.MustBeLive(); err != nil {
+	stored, err := head.Open(l.config.Key)
+	if err != nil {
 		return err
 	}
 	l.identity, l.state = head.Identity, ledger.New(l.config.Key.Name, head.Salt)

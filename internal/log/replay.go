@@ -66,13 +66,13 @@ func (m *machine) prepareOne(index uint64, stored Entry) prepared {
 func (m *machine) apply(next *snapshot, entries []Entry) (derived Derived, err error) {
 	for i, entry := range m.prepare(next.tree.Size(), entries) {
 		if entry.err != nil {
-			return derived, damaged("entry %d %v", next.tree.Size(), entry.err)
+			return derived, damagedEntry(next.tree.Size(), entry.err)
 		}
 		m.stateMu.Lock()
 		result, err := m.state.ApplyWalking(entry.batch, next.tree.Size(), m.walkUnlocked)
 		m.stateMu.Unlock()
 		if err != nil {
-			return derived, damaged("entry %d breaks the ledger's rules: %v", next.tree.Size(), err)
+			return derived, damagedEntry(next.tree.Size(), fmt.Errorf("breaks the ledger's rules: %w", err))
 		}
 		next.lastTime = entry.Time
 		m.extend(next, entries[i].Hash, result, &derived)

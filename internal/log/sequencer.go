@@ -45,7 +45,7 @@ func (l *Log) abort(requests []*request, err error) {
 	for _, r := range requests {
 		r.err = unavailable("the log cannot use its storage or key now, and the request may or may not be logged: sending it again is safe")
 	}
-	if isFatal(err) {
+	if IsFatal(err) {
 		l.Halt(err)
 		return
 	}

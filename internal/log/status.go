@@ -26,13 +26,15 @@ const (
 
 var roleNames = []string{"live", "backup", "incomplete", "moved"}
 
+func (r Role) String() string { return roleNames[r] }
+
 // String returns the stored form. It is words, so that no flipped bit makes one status of another.
 func (s Status) String() string {
 	access := "open"
 	if s.Frozen {
 		access = "frozen"
 	}
-	return strings.TrimSpace(roleNames[s.Role] + " " + access + " " + s.Move)
+	return strings.TrimSpace(s.Role.String() + " " + access + " " + s.Move)
 }
 
 // ParseStatus is the inverse of String.

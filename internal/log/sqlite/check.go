@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"slices"
 	"strings"
 
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/sqlitedb"
 )
 
 // classify tells trouble that passes from damage. The queries are fixed, so any other error than
@@ -29,7 +31,7 @@ func classify(err error) error {
 		}
 	}
 	if _, ofPath := errors.AsType[*fs.PathError](err); ofPath || err == nil || errors.Is(err, sql.ErrTxDone) ||
-		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || strings.Contains(err.Error(), "has format version") {
+		errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, sqlitedb.ErrNewer) {
 		return err
 	}
 	return &log.DamageError{What: err.Error()}
@@ -38,6 +40,15 @@ func classify(err error) error {
 // checksum covers the fields of the head that the log's signature does not.
 func checksum(number uint64, data []byte) uint32 {
 	return crc32.ChecksumIEEE(append(binary.BigEndian.AppendUint64(nil, number), data...))
+}
+
+// selectSchema leaves out the tables that SQLite adds for itself, as on ANALYZE.
+const selectSchema = "(SELECT group_concat(sql, '; ') FROM sqlite_schema WHERE name NOT LIKE 'sqlite%')"
+
+// isCurrent reports whether tables are defined as this program defines them. Every new version of
+// the format has to change a definition: that tells it from a flipped bit in the version.
+func isCurrent(schema string) bool {
+	return slices.Equal(strings.Fields(schema), strings.Fields(format.Migrations[0]))
 }
 
 // Check implements log.Store. It reads every page.
@@ -52,14 +63,14 @@ func (s *Store) Check(ctx context.Context) error {
 	var salt, cosigned []byte
 	var size uint64
 	var saltSum, cosignedSum uint32
-	err := s.db.QueryRowContext(ctx, `SELECT salt, salt_sum, cosigned, cosigned_size, cosigned_sum,
-		(SELECT group_concat(sql, ';') FROM sqlite_schema) FROM head`).Scan(&salt, &saltSum, &cosigned, &size, &cosignedSum, &schema)
+	err := s.db.QueryRowContext(ctx, "SELECT salt, salt_sum, cosigned, cosigned_size, cosigned_sum, "+selectSchema+" FROM head").
+		Scan(&salt, &saltSum, &cosigned, &size, &cosignedSum, &schema)
 	switch {
 	case err != nil:
 		return classify(err)
 	case checksum(0, salt) != saltSum || checksum(size, cosigned) != cosignedSum:
 		return &log.DamageError{What: "its head does not match its checksums"}
-	case schema != strings.ReplaceAll(strings.TrimSpace(format.Migrations[0]), ";\n\t\t", ";"):
+	case !isCurrent(schema):
 		return &log.DamageError{What: "the definition of its tables has been altered"}
 	}
 	return nil

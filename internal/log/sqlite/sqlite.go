@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 
 	"github.com/seedlog/seedlog/internal/log"
@@ -45,9 +46,47 @@ type Store struct {
 // Open opens the file, and creates it if need be.
 func Open(ctx context.Context, path string) (*Store, error) {
 	db, err := sqlitedb.Open(ctx, path, format)
+	if errors.Is(err, sqlitedb.ErrNewer) {
+		if readable, readErr := OpenToRead(ctx, path); readErr == nil {
+			readable.Close()
+			return nil, &log.DamageError{What: "the format version in its header has been altered"}
+		}
+	}
 	if err != nil {
 		return nil, classify(err)
 	}
+	return prepare(ctx, db, path)
+}
+
+// OpenToRead opens a file that nothing is writing, and leaves it as it is. The file may be on a
+// read-only disk, or have a damaged header.
+func OpenToRead(ctx context.Context, path string) (*Store, error) {
+	options := url.Values{"mode": {"ro"}}
+	if _, err := os.Stat(path + "-wal"); err != nil { // an immutable file's write-ahead log is not read
+		options.Set("immutable", "1")
+	}
+	source, err := sqlitedb.Source(path, options)
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("sqlite", source)
+	if err != nil {
+		return nil, err
+	}
+	var version int
+	var schema string
+	err = db.QueryRowContext(ctx, "SELECT user_version, "+selectSchema+" FROM pragma_user_version").Scan(&version, &schema)
+	if err == nil && version > len(format.Migrations) && !isCurrent(schema) {
+		err = fmt.Errorf("%s has format version %d: %w", path, version, sqlitedb.ErrNewer)
+	}
+	if err != nil {
+		db.Close()
+		return nil, classify(err)
+	}
+	return prepare(ctx, db, path)
+}
+
+func prepare(ctx context.Context, db *sql.DB, path string) (_ *Store, err error) {
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	s := &Store{db: db, path: path}
@@ -73,6 +112,16 @@ func Open(ctx context.Context, path string) (*Store, error) {
 
 // Close implements log.Store.
 func (s *Store) Close() error { return s.db.Close() }
+
+// Flush moves all that is committed from the write-ahead log into the file itself. Close does so too,
+// but keeps quiet if it cannot.
+func (s *Store) Flush(ctx context.Context) error {
+	var busy, frames, moved int
+	if err := s.db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved); err != nil || busy == 0 {
+		return classify(err)
+	}
+	return fmt.Errorf("%s is in use by another program", s.path)
+}
 
 // Create implements log.Store.
 func (s *Store) Create(ctx context.Context, head log.Head) error {

@@ -1,0 +1,118 @@
+//go:build unix
+
+package storetest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/datadir"
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
+	"github.com/seedlog/seedlog/internal/tiles"
+)
+
+// Folder returns the place as the options of a data folder.
+func (p Place) Folder() datadir.Options { return datadir.Options{Dir: p.Dir, Database: p.Database} }
+
+// Running is a log in this process, without HTTP.
+type Running struct {
+	*log.Log
+	// Stop closes the log and its folder. The test's end does so too.
+	Stop func()
+}
+
+// TryStart opens or creates the place's log, after each adjust has seen its configuration.
+func (p Place) TryStart(t testing.TB, adjust ...func(*log.Config)) (*Running, error) {
+	folder, err := datadir.OpenOrCreate(t.Context(), p.Folder(), datadir.Name{URL: "https://" + Origin})
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range adjust {
+		change(&folder.Config)
+	}
+	opened, err := log.Open(t.Context(), folder.Config)
+	if err != nil {
+		folder.Close()
+		return nil, err
+	}
+	stop := sync.OnceFunc(func() {
+		opened.Close()
+		folder.Close()
+	})
+	t.Cleanup(stop)
+	return &Running{opened, stop}, nil
+}
+
+// Start is TryStart for a log that has to start.
+func (p Place) Start(t testing.TB, adjust ...func(*log.Config)) *Running {
+	t.Helper()
+	running, err := p.TryStart(t, adjust...)
+	Must(t, err)
+	return running
+}
+
+// Fill starts a new log, and grows it to that size, which is at least 2.
+func (p Place) Fill(t testing.TB, size int) (*Running, *Workload) {
+	t.Helper()
+	running := p.Start(t)
+	w := NewWorkload(t, p.Folder(), running.Send)
+	w.Add(t, running.Send, size-2)
+	return running, w
+}
+
+// Send is a Submit.
+func (r *Running) Send(ctx context.Context, note []byte) (*api.Submitted, error) {
+	batch, err := r.Authenticate(ctx, note)
+	if err != nil {
+		return nil, err
+	}
+	return r.Submit(ctx, batch, 0)
+}
+
+// Fetch is a tiles.Fetch.
+func (r *Running) Fetch(ctx context.Context, path string) ([]byte, error) {
+	if path == "checkpoint" {
+		latest, _ := r.Latest()
+		return latest.Raw, nil
+	}
+	id, err := tiles.ParsePath(path)
+	if err != nil {
+		return nil, err
+	}
+	return r.Tile(ctx, id)
+}
+
+// Refused demands an error with each of the texts in it.
+func Refused(t testing.TB, err error, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if err == nil || !strings.Contains(err.Error(), text) {
+			t.Fatalf("got %v, want an error with %q", err, text)
+		}
+	}
+}
+
+// Snapshot copies the place's database, which no log may be using, and returns the function that
+// puts the copy back.
+func (p Place) Snapshot(t testing.TB) (putBack func()) {
+	t.Helper()
+	if p.Database == "" {
+		path := p.Folder().Path(datadir.DatabaseFile)
+		content, err := os.ReadFile(path)
+		Must(t, err)
+		return func() { Must(t, os.WriteFile(path, content, 0o600)) }
+	}
+	var save, load string
+	for _, table := range []string{"head", "entries", "tiles", "journals"} {
+		save += fmt.Sprintf("CREATE TABLE old_%[1]s AS TABLE seedlog_%[1]s;", table)
+		load += fmt.Sprintf("DELETE FROM seedlog_%[1]s; INSERT INTO seedlog_%[1]s TABLE old_%[1]s;", table)
+	}
+	Must(t, pgtest.Exec(p.Database, save))
+	return func() { Must(t, pgtest.Exec(p.Database, load)) }
+}

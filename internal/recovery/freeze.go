@@ -1,0 +1,29 @@
+package recovery
+
+import (
+	"context"
+
+	"github.com/seedlog/seedlog/internal/log"
+)
+
+// Freeze makes a log read-only, or writable again. It may be running.
+func Freeze(ctx context.Context, job Job, frozen bool) (Summary, error) {
+	s, err := job.open(ctx)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer s.store.Close()
+	_, checkpoint, err := s.head(ctx)
+	if err == nil && !frozen {
+		err = s.notBehind(checkpoint.Size)
+	}
+	if err != nil {
+		return Summary{}, err
+	}
+	final, err := log.SetFrozen(ctx, s.store, frozen)
+	if err != nil {
+		return Summary{}, err
+	}
+	checkpoint, err = final.Open(s.key)
+	return summarise(checkpoint, log.Status{Frozen: frozen}), err
+}
