@@ -40,15 +40,16 @@ func (m *Monitor) sample(ctx context.Context) error {
 	}
 	lookups, cancel := context.WithTimeout(ctx, sampleTime)
 	defer cancel()
+	var failures []error // look-ups may be rationed, and the replay needs none
 	for _, hash := range hashes {
-		answer, under, err := m.lookUp(lookups, hash)
-		if err != nil { // look-ups may be rationed or switched off, and the replay needs none
-			m.warn(fmt.Errorf("look-ups are not checked this time: %w", err))
-			return nil
-		}
-		if err := m.checkAnswer(ctx, hash, answer, under); err != nil {
+		if answer, under, err := m.lookUp(lookups, hash); err != nil {
+			failures = append(failures, fmt.Errorf("of %s: %w", hash, err))
+		} else if err := m.checkAnswer(ctx, hash, answer, under); err != nil {
 			return err
 		}
+	}
+	if len(failures) > 0 && ctx.Err() == nil {
+		m.warn(fmt.Errorf("%d of %d sampled look-ups failed, such as that %w", len(failures), len(hashes), failures[0]))
 	}
 	return nil
 }

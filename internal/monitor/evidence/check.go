@@ -99,11 +99,20 @@ func (e *examination) examine() (string, error) {
 	if e.Operator != "" {
 		examine = operatorExaminers[e.Kind]
 	}
-	namesHash := e.Operator != "" || e.Kind == HiddenEntry
-	if examine == nil || (!namesHash && (e.Hash != api.Hash{} || e.Line != 0)) {
+	if examine == nil || e.hasSpareField() {
 		return "", fmt.Errorf("no finding of the kind %.40q has these fields", e.Kind)
 	}
 	return examine(e)
+}
+
+// hasSpareField reports whether the file holds something that the check of its kind would not look at.
+func (f *File) hasSpareField() bool {
+	namesStatement := f.Operator != "" || f.Kind == HiddenEntry
+	return (!namesStatement && (f.Hash != api.Hash{} || f.Line != 0)) ||
+		(f.Kind != BadTile && (f.Path != "" || f.Tiles != nil)) ||
+		(f.Kind != ForbiddenEntry && f.Refusal != "") ||
+		(f.Kind != Rollback && f.Kind != HiddenEntry && f.Answer != nil) ||
+		(f.Kind == Unrevealed) == f.AsOf.IsZero()
 }
 
 func (e *examination) openCheckpoint(raw []byte) (verify.Checkpoint, error) {
