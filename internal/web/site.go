@@ -70,14 +70,14 @@ func verifierPages(trust trustView) (verifier, demo page) {
 		page{Template: "demo", Title: "See it happen", Script: "demo.js", Data: trust}
 }
 
-func registerVerifier(get func(string, echo.HandlerFunc), config Config, built fs.FS) {
+func registerVerifier(get func(string, echo.HandlerFunc), origin string, trust trustView, built fs.FS) {
 	files := assets(built)
 	for name, content := range files {
 		get("/static/"+name, echo.WrapHandler(theme.File(contentTypes[path.Ext(name)], content)))
 	}
-	verifier, demo := verifierPages(trustView{config.Policy, string(config.PolicyText), "."})
+	verifier, demo := verifierPages(trust)
 	for route, p := range map[string]page{"/verify": verifier, "/see-it-happen": demo} {
-		if p.Origin = config.Log.Key().Name; files[programFile] == nil {
+		if p.Origin = origin; files[programFile] == nil {
 			p.Template, p.Script = "unbuilt", ""
 		}
 		get(route, func(c echo.Context) error { return new(p).send(c, http.StatusOK, scriptDirectives("'self'")...) })

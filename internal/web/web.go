@@ -47,5 +47,5 @@ func Register(routes *echo.Echo, config Config) {
 	get("/receipt/:index", x.show(x.receipt))
 	routes.Match([]string{http.MethodGet, http.MethodPost}, "/search", x.show(x.search))
 
-	registerVerifier(get, config, built)
+	registerVerifier(get, config.Log.Key().Name, trustView{config.Policy, string(config.PolicyText), "."}, built)
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/natefinch/atomic"
 )
 
+// Inlining adds a twelfth to the download, so it is on only where hashing and signatures need it.
+var inlined = []string{"crypto/internal/fips140/sha256", "crypto/internal/fips140/sha512", "crypto/internal/fips140/edwards25519/...", "crypto/internal/fips140deps/...", "internal/byteorder", "math/bits"}
+
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) != 2 {
@@ -33,7 +36,11 @@ func build(dir string) error {
 	}
 	defer os.RemoveAll(scratch)
 	output := filepath.Join(scratch, "verifier.wasm")
-	if _, err := goTool("build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output, "github.com/seedlog/seedlog/cmd/verifier"); err != nil {
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-gcflags=all=-l", "-o", output}
+	for _, pattern := range inlined {
+		args = append(args, "-gcflags="+pattern+"=")
+	}
+	if _, err := goTool(append(args, "github.com/seedlog/seedlog/cmd/verifier")...); err != nil {
 		return err
 	}
 	root, err := goTool("env", "GOROOT")

@@ -92,7 +92,9 @@ var forPage = strings.NewReplacer(
 	"with --server-seed", "under “Server seed”",
 	"with --salt", "under “Salt”",
 	"with --game", "under “Game”",
-	"with --seeds", "under “Revealed server seeds”",
-	"with --column FIELD=HEADER", "under “Columns”",
+	"with --seeds FILE", "under “Revealed server seeds”",
+	"with --column, or give it with --client-seed", "under “Columns”, or give it under “Client seed”",
+	"with --column ", "under “Columns”, as ",
+	"with --offline --rules NAME", "by choosing its rules under “Check against”",
 	"with --operator", "under “Casino”",
 ).Replace

@@ -1,0 +1,268 @@
+package browser
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+func (s *site) demandPrivate(t *testing.T, public string, private ...string) {
+	t.Helper()
+	if !s.saw(public) {
+		t.Errorf("no request held %q, so the proxy sees nothing", public)
+	}
+	for _, text := range private {
+		if s.saw(text) {
+			t.Errorf("a request held %q", text)
+		}
+	}
+}
+
+func TestHonestAndSwappedSeeds(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	casino := s.admit(t, "casino.example")
+	casino.play("classic", exampleSeed, exampleClient, 39)
+	other, _ := logtest.NewSeed()
+	promised, _ := logtest.NewSeed()
+	swapped, _ := casino.commit("classic", promised)
+	casino.finish(swapped, other, exampleClient, 5)
+
+	b.visit(s.Pages + "/verify")
+	b.send("check", "hash", exampleHash, "client_seed", exampleClient, "nonce", "38", "expect", "97.86", "tag", playerTag)
+	b.expect("ok", "97.86", "seed 0 of your channel", "used your client seed")
+	b.click(answered + " summary")
+	b.do(chromedp.WaitVisible(chromedp.CSS(".steps")))
+	if steps := b.text(".steps"); !strings.Contains(steps, "fcef4 = 1036020, rejected") {
+		t.Errorf("the steps are:\n%s", steps)
+	}
+
+	b.enter("check", "expect", "60.20")
+	if left := b.text(".answer"); strings.TrimSpace(left) != "" {
+		t.Fatalf("an edit left the verdict: %s", left)
+	}
+	b.send("check")
+	b.expect("failed", "your record says 60.20")
+	b.send("check", "expect", "97.86", "server_seed", other)
+	b.expect("failed", "not the one that was committed")
+	b.visit(s.Pages + "/verify" + link("hash", swapped.String(), "client_seed", exampleClient, "nonce", "0"))
+	b.expect("failed", "a mismatch", "signed evidence")
+	b.send("check", "hash", strings.Repeat("ab", 32))
+	b.expect("unchecked", "accuses nobody")
+
+	s.Stop()
+	b.send("check", "hash", exampleHash)
+	b.expect("unchecked", "cannot answer now")
+	b.click(answered + " .lines a")
+	b.do(chromedp.WaitVisible(chromedp.CSS("[data-view=roll] " + answered)))
+	b.choose("roll", "rules", "classic")
+	b.send("roll", "server_seed", exampleSeed)
+	b.expect("unchecked", "75.65", "No log was asked", "matches the hash that you gave")
+	s.demandPrivate(t, exampleHash, exampleClient, playerTag, exampleSeed, other, "97.86")
+}
+
+func TestGamesAreDrawn(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	seed, _ := logtest.NewSeed()
+	hash := s.admit(t, "casino.example").play("stake", seed, exampleClient, 10)
+	b.visit(s.Pages + "/verify" + link("hash", hash.String(), "client_seed", exampleClient, "nonce", "1"))
+	b.expect("input", "Which game")
+	b.choose("check", "game", "mines")
+	b.send("check", "param.mines", "4")
+	b.expect("ok")
+	if tiles, mines := b.count(".board span"), b.count(".board .marked"); tiles != 25 || mines != 4 {
+		t.Errorf("the board has %d tiles and %d mines", tiles, mines)
+	}
+	b.choose("check", "game", "video-poker")
+	b.send("check")
+	b.expect("ok")
+	if cards := b.count(".playing-card"); cards < 5 {
+		t.Errorf("the hand has %d cards", cards)
+	}
+}
+
+func TestReceiptsAndHistories(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	casino := s.admit(t, "casino.example")
+	_, receipt := casino.commit("classic", exampleSeed)
+	history := casino.history(exampleClient, 3, 200)
+
+	b.visit(s.Pages + "/verify")
+	b.drop("commit.tlog-proof", receipt.Marshal())
+	b.expect("ok", "This receipt is authentic", exampleHash)
+	receipt.Entry = bytes.Replace(receipt.Entry, []byte(exampleHash[:8]), []byte("00000000"), 1)
+	b.drop("forged.tlog-proof", receipt.Marshal())
+	b.expect("failed", "does not verify")
+
+	b.drop("bets.csv", history)
+	b.expect("ok", "verified\n600")
+	if b.count("svg.chart rect") == 0 {
+		t.Error("the audit has no chart")
+	}
+	b.drop("bets.csv", falsify(history))
+	b.expect("failed", "verified\n599", "mismatch\n1", "nonce 199")
+	b.drop("letter.txt", []byte("Dear casino,\nhello.\n"))
+	b.expect("input", "Found no bets")
+	s.demandPrivate(t, "POST /log/v1/seeds", exampleClient, "bets.csv")
+}
+
+func TestTagPinAndSecret(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	casino := s.admit(t, "casino.example")
+	b.visit(s.Pages + "/verify#view=play")
+	b.send("tag", "operator", "Casino.example")
+	b.expect("note", "has just made your secret")
+	casino.tag = b.text(".value code")
+	hash, _ := casino.commit("classic", exampleSeed)
+	b.send("pin", "hash", exampleHash)
+	b.expect("ok", "Pinned")
+	clientSeed := b.text(".value code")
+	casino.finish(hash, exampleSeed, clientSeed, 3)
+
+	b.visit(s.Pages + "/verify" + link("hash", exampleHash, "nonce", "0-2"))
+	b.expect("ok", "seed 0 of your channel", "cannot have been tuned")
+	b.click(`[href="#view=play"]`)
+	b.click(`[data-view=play] summary`)
+	b.click(`[data-action=export]`)
+	b.expect("note")
+	exported := b.text(".value code")
+	secret, err := verify.ParseSecret(exported)
+	logtest.Must(t, err)
+	if secret.Tag("casino.example") != casino.tag {
+		t.Error("the exported secret gives another tag")
+	}
+
+	elsewhere := openTab(t)
+	elsewhere.visit(s.Pages + "/verify#view=play")
+	elsewhere.send("import", "secret", exported)
+	elsewhere.expect("note", "now uses that secret")
+	elsewhere.send("import", "secret", verify.NewSecret().Export())
+	elsewhere.expect("input", "already has another secret")
+	elsewhere.send("tag", "operator", "casino.example")
+	elsewhere.expect("note", casino.tag)
+	s.demandPrivate(t, exampleHash, clientSeed, casino.tag, exported)
+}
+
+func TestMarkupStaysText(t *testing.T) {
+	const markup = `<img src=x class=planted onerror=alert(1)>`
+	s, b := startSite(t), openTab(t)
+	casino := s.admit(t, "casino.example")
+	casino.play("classic", exampleSeed, markup, 39)
+	demand := func(where string) {
+		t.Helper()
+		call[int](b, `() => [...document.querySelectorAll("details")].map(d => d.open = true).length`)
+		call[bool](b, `() => new Promise(done => setTimeout(done, 0, true))`)
+		if b.count(".planted") > 0 {
+			t.Errorf("%s became markup", where)
+		}
+	}
+	b.visit(s.Pages + "/verify" + link("hash", exampleHash, "client_seed", markup, "nonce", "1"))
+	b.expect("ok")
+	b.click(answered + " summary")
+	b.do(chromedp.WaitVisible(chromedp.CSS(".steps")))
+	b.expect("ok", markup)
+	demand("a client seed")
+
+	b.visit(s.Pages + "/verify" + link("hash", exampleHash, "nonce", "1", "game", markup, "param."+markup, markup))
+	b.expect("input", markup)
+	demand("a link")
+
+	history := bytes.ReplaceAll(falsify(casino.history("mine", 1, 60)), []byte("\n59,"), []byte("\n"+markup+","))
+	b.drop(markup+".csv", bytes.Replace(history, []byte(",dice,"), []byte(","+markup+","), 30))
+	b.expect("failed", markup)
+	demand("a history")
+}
+
+func TestTheStaticSiteTrustsOnlyItsOwnPolicy(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	s.admit(t, "casino.example").play("classic", exampleSeed, exampleClient, 39)
+	host := func(policy string) string {
+		dir := t.TempDir()
+		logtest.Must(t, os.WriteFile(filepath.Join(dir, "policy"), []byte(policy), 0o600))
+		script := exec.Command("scripts/web.sh", filepath.Join(dir, "policy"), filepath.Join(dir, "site"))
+		script.Dir = testenv.Root(t)
+		if out, err := script.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		files := httptest.NewServer(http.FileServer(http.Dir(dir)))
+		t.Cleanup(files.Close)
+		return files.URL + "/site/"
+	}
+	bet := []string{"hash", exampleHash, "client_seed", exampleClient, "nonce", "38"}
+	b.visit(host(string(s.PolicyText)) + link(bet...))
+	b.expect("ok", "97.86")
+	b.click("#trust summary")
+	if trust := b.text("#trust"); !strings.Contains(trust, s.Policy.Logs[0].Key.String()) {
+		t.Errorf("the page does not show its key:\n%s", trust)
+	}
+
+	stranger := api.Key{Name: s.Origin, Public: s.NewKey("stranger").Key.Public}
+	offer := append(bet, "policy", string(s.PolicyText), "log", s.URL)
+	b.visit(host("log "+stranger.String()+" "+s.URL+"\nquorum none\n") + "?" + link(offer...)[1:] + link(offer...))
+	b.expect("unchecked", "not signed by a log that you trust")
+}
+
+func TestSeeItHappen(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	b.visit(s.Pages + "/see-it-happen")
+	b.click("[data-move=roll]")
+	b.click("[data-move=roll]")
+	b.click("[data-move=reveal]")
+	b.expect("ok")
+	if dice := b.count("#throws .die"); dice != 4 {
+		t.Errorf("two rolls show %d dice", dice)
+	}
+	for move, caughtBy := range map[string]string{"fake-roll": "results", "swap-key": "key", "rewrite-stamp": "logged"} {
+		b.click("[data-move=" + move + "]")
+		b.do(chromedp.WaitVisible(chromedp.CSS("[data-move=" + move + "][aria-pressed=true]")))
+		b.expect("failed", "1 failed")
+		if b.count(".failed[data-check="+caughtBy+"]") != 1 {
+			t.Errorf("%s is not caught by the check %q:\n%s", move, caughtBy, b.text(answered))
+		}
+	}
+}
+
+func TestTheSearchKeepsSecretsInTheBrowser(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	s.admit(t, "casino.example").play("classic", exampleSeed, exampleClient, 39)
+	b.visit(s.Pages + "/")
+	secret := verify.NewSecret()
+	for text, sendable := range map[string]bool{
+		secret.Export(): false, secret.Tag("casino.example"): false, exampleSeed: false, strings.Repeat("ab", 64): false,
+		exampleHash: true, " 0x" + strings.ToUpper(exampleHash) + " ": true, "12": true, "casino.example": true,
+	} {
+		if got := call[bool](b, `text => { const q = document.querySelector("#q"); q.value = text; return q.checkValidity() }`, text); got != sendable {
+			t.Errorf("whether %q can be sent: got %v", text, got)
+		}
+	}
+	b.do(chromedp.SetValue(chromedp.CSS("#q"), exampleHash))
+	b.click(".search button")
+	b.do(chromedp.WaitVisible(chromedp.CSS(".timeline")))
+}
+
+func TestTheDownloadIsAtMostTwoMegabytes(t *testing.T) {
+	buildWasm(t)
+	var total int64
+	for _, pattern := range []string{"web/built/*.*", "web/static/*.js", "web/static/verifier.css", "theme/theme.css"} {
+		paths, _ := filepath.Glob(filepath.Join(testenv.Root(t), "internal", pattern))
+		for _, path := range paths {
+			info, err := os.Stat(path)
+			logtest.Must(t, err)
+			total += info.Size()
+		}
+	}
+	if t.Logf("%d bytes", total); total < 1_000_000 || total > 2_000_000 {
+		t.Errorf("the verifier's files have %d bytes", total)
+	}
+}
