@@ -126,6 +126,15 @@ func (o Options) OpenStore(ctx context.Context) (log.Store, error) {
 	return store, nil
 }
 
+// OpenToCheck is OpenStore for a reader. A folder that has never been served, such as a backup, is left
+// untouched, and may be read-only.
+func (o Options) OpenToCheck(ctx context.Context) (log.Store, error) {
+	if o.Shared() || o.Has(lockFile) || o.Has(MarkFile) || !o.Has(DatabaseFile) {
+		return o.OpenStore(ctx)
+	}
+	return sqlite.OpenToRead(ctx, o.Path(DatabaseFile))
+}
+
 func (o Options) openStore(ctx context.Context, mayBeNew bool) (log.Store, error) {
 	if err := o.CheckKind(); err != nil {
 		return nil, err

@@ -72,8 +72,6 @@ func IsFatal(err error) bool {
 	return isDamage || isBehind || isNotLive || errors.Is(err, ErrReplaced) || errors.Is(err, ErrNoLog)
 }
 
-func unavailable(format string, args ...any) *api.Error {
-	err := api.Errorf(api.CodeUnavailable, format, args...)
-	err.RetryAfter = time.Second
-	return err
+func unavailable(message string) *api.Error {
+	return &api.Error{Code: api.CodeUnavailable, Message: message, RetryAfter: time.Second}
 }

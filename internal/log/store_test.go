@@ -211,8 +211,8 @@ func FuzzParseStatus(f *testing.F) {
 	f.Add("live open")
 	f.Add("moved frozen ABC")
 	f.Fuzz(func(t *testing.T, text string) {
-		if status, err := log.ParseStatus(text); err == nil && status.String() != text {
-			t.Fatalf("%q was read as %q", text, status)
+		if status, err := log.ParseStatus(text); err == nil && status.Text() != text {
+			t.Fatalf("%q was read as %+v", text, status)
 		}
 	})
 }

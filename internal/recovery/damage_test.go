@@ -137,6 +137,7 @@ func TestAFlippedBit(t *testing.T) {
 
 	const page = 16384
 	random, noticed := rand.New(rand.NewPCG(1, 2)), 0
+	bits := []int{18*8 + 2, 63*8 + 1, 68 * 8} // SQLite's write version, the format's version and its id
 	for i := range flips {
 		// Most of the file is entries, so the rest is aimed at too.
 		offset := []int{
@@ -145,8 +146,10 @@ func TestAFlippedBit(t *testing.T) {
 			random.IntN(100),                                   // the file's header
 			(1+random.IntN(5))*page - 1 - random.IntN(400),     // the schema, the head, and each table's root
 		}[i%4]
-		bit := offset*8 + random.IntN(8)
-		t.Run(fmt.Sprintf("byte %d bit %d", offset, bit%8), func(t *testing.T) {
+		bits = append(bits, offset*8+random.IntN(8))
+	}
+	for _, bit := range bits {
+		t.Run(fmt.Sprintf("byte %d bit %d", bit/8, bit%8), func(t *testing.T) {
 			place := storetest.Place{Dir: t.TempDir()}
 			must(t, os.CopyFS(place.Dir, os.DirFS(original.Dir)))
 			flip(t, place.Folder().Path(datadir.DatabaseFile), bit)
@@ -163,7 +166,7 @@ func TestAFlippedBit(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("fsck noticed %d of %d", noticed, flips); noticed < flips/3 {
+	if t.Logf("fsck noticed %d of %d", noticed, len(bits)); noticed < flips/3 {
 		t.Error("too few flips did any damage for the test to mean much")
 	}
 }

@@ -66,7 +66,7 @@ func (r *Report) note(err error) error {
 // check could not be finished.
 func Fsck(ctx context.Context, job Job) (*Report, error) {
 	report := &Report{Problems: []Problem{}}
-	s, err := job.open(ctx)
+	s, err := job.openWith(ctx, job.Folder.OpenToCheck)
 	if err != nil {
 		return report, report.note(err)
 	}

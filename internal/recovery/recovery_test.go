@@ -147,6 +147,18 @@ func TestRestoreCatchesUpFromAMirror(t *testing.T) {
 	carriesOn(t, place, w)
 }
 
+func TestRestoreAfterACrashKeepsTheWriteAheadLog(t *testing.T) {
+	place, crashed := storetest.Place{Dir: t.TempDir()}, storetest.Place{Dir: t.TempDir()}
+	_, w := place.Fill(t, 9)
+	must(t, os.CopyFS(crashed.Dir, os.DirFS(place.Dir)))
+	restored, err := recovery.Restore(t.Context(), job(crashed), recovery.Sources{})
+	must(t, err)
+	if !(datadir.Options{Dir: restored.Kept}).Has("log.db-wal") || crashed.Folder().Has("log.db-wal") {
+		t.Fatal("the write-ahead log did not go with its database")
+	}
+	carriesOn(t, crashed, w)
+}
+
 func TestRestoreTrustsNoMirror(t *testing.T) {
 	place := storetest.Place{Dir: t.TempDir()}
 	running, _ := place.Fill(t, 5)
@@ -313,9 +325,10 @@ func TestMigrateIsBrokenOff(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		broken := job(from)
 		broken.Progress = func(done, _ uint64) {
-			if done == stopAt {
+			switch done {
+			case stopAt:
 				stop()
-			} else if done == 300 {
+			case 300:
 				w.Add(t, replica.Send, 1)
 			}
 		}
@@ -332,6 +345,16 @@ func TestMigrateIsBrokenOff(t *testing.T) {
 	must(t, errOf(recovery.Migrate(t.Context(), job(from), to.Database)))
 	carriesOn(t, to, w)
 	refused(t, errOf(recovery.Migrate(t.Context(), job(to), to.Database)), "never written over")
+}
+
+func BenchmarkFsck(b *testing.B) {
+	const entries = 5000
+	place := storetest.Place{Dir: b.TempDir()}
+	place.Fill(b, entries)
+	for b.Loop() {
+		must(b, errOf(recovery.Fsck(b.Context(), job(place))))
+	}
+	b.ReportMetric(float64(entries*b.N)/b.Elapsed().Seconds(), "entries/s")
 }
 
 func errOf[T any](_ T, err error) error { return err }

@@ -54,7 +54,9 @@ type subject struct {
 	known  []signed // what the database has to hold
 }
 
-func (j Job) open(ctx context.Context) (*subject, error) {
+func (j Job) open(ctx context.Context) (*subject, error) { return j.openWith(ctx, j.Folder.OpenStore) }
+
+func (j Job) openWith(ctx context.Context, openStore func(context.Context) (log.Store, error)) (*subject, error) {
 	policy, _, err := j.Folder.Policy()
 	if err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func (j Job) open(ctx context.Context) (*subject, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := j.Folder.OpenStore(ctx)
+	store, err := openStore(ctx)
 	return &subject{j, policy, policy.Logs[0].Key, store, []signed{{size, root, log.MarkSource}}}, err
 }
 

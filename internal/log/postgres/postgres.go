@@ -91,7 +91,7 @@ func (s *Store) Create(ctx context.Context, head log.Head) error {
 			if _, err := conn.Exec(ctx, schema); err != nil {
 				return err
 			}
-			batch.Queue("INSERT INTO seedlog_head VALUES ($1, 1, $2, $3, $4, $5, NULL, 0)", version, head.Key, head.Salt[:], head.Checkpoint, head.Status.String())
+			batch.Queue("INSERT INTO seedlog_head VALUES ($1, 1, $2, $3, $4, $5, NULL, 0)", version, head.Key, head.Salt[:], head.Checkpoint, head.Status.Text())
 		}
 		batch.Queue("COMMIT")
 		return conn.SendBatch(ctx, batch).Close()
@@ -140,7 +140,7 @@ func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, er
 		}
 		// COMMIT is sent before any answer is read, so a lost swap has to be an error: a NULL is.
 		batch.Queue("UPDATE seedlog_head SET checkpoint = CASE WHEN checkpoint = $1 THEN $2::bytea END, status = $3",
-			head.Checkpoint, round.Checkpoint, round.Status.String())
+			head.Checkpoint, round.Checkpoint, round.Status.Text())
 		hashes, entries := make([][]byte, len(round.Entries)), make([][]byte, len(round.Entries))
 		for i := range round.Entries {
 			hashes[i], entries[i] = round.Entries[i].Hash[:], round.Entries[i].Bytes

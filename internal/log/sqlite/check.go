@@ -51,6 +51,16 @@ func isCurrent(schema string) bool {
 	return slices.Equal(strings.Fields(schema), strings.Fields(format.Migrations[0]))
 }
 
+// checkWritable looks at the byte of the header that makes SQLite, without a word, treat a file as read-only.
+func checkWritable(ctx context.Context, db *sql.DB) error {
+	var writable bool
+	err := db.QueryRowContext(ctx, "SELECT substr(data, 19, 1) <= x'02' FROM sqlite_dbpage WHERE pgno = 1").Scan(&writable)
+	if err == nil && !writable {
+		return &log.DamageError{What: "the write version in SQLite's header has been altered"}
+	}
+	return classify(err)
+}
+
 // Check implements log.Store. It reads every page.
 func (s *Store) Check(ctx context.Context) error {
 	var verdict, schema string

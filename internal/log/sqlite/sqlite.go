@@ -55,6 +55,10 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, classify(err)
 	}
+	if err := checkWritable(ctx, db); err != nil {
+		db.Close()
+		return nil, err
+	}
 	return prepare(ctx, db, path)
 }
 
@@ -126,7 +130,7 @@ func (s *Store) Flush(ctx context.Context) error {
 // Create implements log.Store.
 func (s *Store) Create(ctx context.Context, head log.Head) error {
 	result, err := s.db.ExecContext(ctx, "INSERT INTO head VALUES (1, ?, ?, ?, ?, ?, NULL, 0, ?) ON CONFLICT DO NOTHING",
-		head.Key, head.Salt[:], checksum(0, head.Salt[:]), head.Checkpoint, head.Status.String(), checksum(0, nil))
+		head.Key, head.Salt[:], checksum(0, head.Salt[:]), head.Checkpoint, head.Status.Text(), checksum(0, nil))
 	return oneRow(result, err, log.ErrExists)
 }
 
@@ -179,7 +183,7 @@ func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, er
 	if err := s.insert(ctx, tx, round); err != nil {
 		return classify(err)
 	}
-	result, err := tx.StmtContext(ctx, s.swap).ExecContext(ctx, round.Checkpoint, round.Status.String(), head.Checkpoint)
+	result, err := tx.StmtContext(ctx, s.swap).ExecContext(ctx, round.Checkpoint, round.Status.Text(), head.Checkpoint)
 	if err := oneRow(result, err, log.ErrMoved); err != nil {
 		return err
 	}
