@@ -15,7 +15,7 @@ func count(number any) string { return english.Sprintf("%d", number) }
 func isZero(hash api.Hash) bool { return hash == api.Hash{} }
 
 var meanings = map[evidence.Kind]string{
-	evidence.Mismatch:        "The operator signed a seed that is not the one it had committed to. Bets under that commitment cannot be checked against it.",
+	evidence.Mismatch:        "The operator signed a seed that is not the one it had committed to. Results that were derived from it prove nothing.",
 	evidence.Unrevealed:      "The seed is no longer in play, or was promised by now, and the log holds no reveal. Until one comes, nobody can check its bets.",
 	evidence.Reused:          "The operator committed to a hash that another had logged first. It may not know the seed, or may share it with others.",
 	evidence.UnsafeRules:     "Under these rules, outcomes can be worked out without the secret seed, so a commitment protects nobody.",
