@@ -130,9 +130,10 @@ const MaxSeedsSize = 256 << 20
 // AddSeeds takes revealed server seeds from text of any layout. Every line and word of it is tried
 // against the hashes, so nothing rests on where in the text a seed stands.
 func (a *Audit) AddSeeds(text string) {
+	const marks = " \t\r\n,;|:\"'[]{}" // a seed in base64 may end in "="
 	for line := range strings.Lines(text) {
 		a.revealed = append(a.revealed, strings.TrimRight(line, "\r\n"))
-		for _, separators := range []string{" \t\r\n,;|:\"'[]{}", " \t\r\n="} {
+		for _, separators := range []string{marks, marks + "="} {
 			for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
 				if len(word) < len(strings.TrimRight(line, "\r\n")) {
 					a.revealed = append(a.revealed, word)

@@ -131,3 +131,11 @@ func (x *exhibit) statements(report *Report) []string {
 	}
 	return lines
 }
+
+// IsUnloggedEvidence reports whether a file is evidence from an audit without a log, which is
+// checked alike under any policy.
+func IsUnloggedEvidence(file []byte) bool {
+	var ev evidence
+	return json.Unmarshal(file, &ev) == nil && ev.Format == EvidenceFormat &&
+		!slices.ContainsFunc(ev.Seeds, func(x *exhibit) bool { return x == nil || x.Bundle != nil })
+}

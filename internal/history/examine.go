@@ -15,10 +15,13 @@ import (
 // examiner derives bets' outcomes. Each goroutine has its own.
 type examiner struct {
 	*Audit
-	judge verify.Judge
+	judge  verify.Judge
+	checks verify.Checks // those of the last run that it added
 
-	run    *Run // the one that setups are for
-	setups map[uint32]*setup
+	run      *Run // the one that setups are for
+	setups   map[uint32]*setup
+	last     *setup // most bets are of the same kind as the one before
+	lastKind uint32
 }
 
 func (a *Audit) newExaminer() *examiner { return &examiner{Audit: a, setups: map[uint32]*setup{}} }
@@ -38,6 +41,8 @@ func (e *examiner) setupOf(s *seed, b *bet) *setup {
 	if run := s.Runs[b.run]; run != e.run {
 		e.run = run
 		clear(e.setups)
+	} else if b.kind == e.lastKind {
+		return e.last
 	}
 	set := e.setups[b.kind]
 	if set == nil {
@@ -46,6 +51,7 @@ func (e *examiner) setupOf(s *seed, b *bet) *setup {
 		set = newSetup(s, e.run, k)
 		e.setups[b.kind] = set
 	}
+	e.last, e.lastKind = set, b.kind
 	return set
 }
 

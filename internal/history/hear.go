@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -13,7 +14,10 @@ import (
 // hear checks one seed and the bets under it. It keeps nothing of the log's entries.
 func (e *examiner) hear(s *seed, found []*verify.Seed) {
 	slices.SortFunc(s.bets, func(i, j uint32) int {
-		return cmp.Or(cmp.Compare(e.bets.at(i).nonce, e.bets.at(j).nonce), cmp.Compare(i, j))
+		if x, y := e.bets.at(i).nonce, e.bets.at(j).nonce; x != y {
+			return cmp.Compare(x, y)
+		}
+		return cmp.Compare(i, j)
 	})
 	claim := verify.Claim{Hash: s.Hash, Operator: e.options.Operator, Tag: e.options.Tag, Secret: e.options.Secret, Pin: e.options.Pins[s.Hash]}
 	if e.options.Rules != nil {
@@ -71,7 +75,7 @@ func (e *examiner) takeRules(s *seed, logged *verify.Seed) derive.Kind {
 		s.Rules = s.rules.Name()
 	} else {
 		s.rules, _ = e.judge.Rules(logged) // a check says why there are none
-		s.Operator, s.Phase, s.Rules, envelope = logged.Operator, logged.Phase, logged.Commit.Rules.String(), logged.Envelope
+		s.Operator, s.Phase, s.Rules, envelope = strings.Clone(logged.Operator), logged.Phase, logged.Commit.Rules.String(), logged.Envelope
 		if s.rules != nil && s.rules.IsBuiltin() {
 			s.Rules = s.rules.Name()
 		}
@@ -83,7 +87,7 @@ func (e *examiner) takeRules(s *seed, logged *verify.Seed) derive.Kind {
 		s.opening = s.given
 	}
 	if logged != nil && logged.Reveal != nil {
-		if s.opening = logged.Reveal.Seed; logged.Reveal.Bets != api.Uncounted {
+		if s.opening = strings.Clone(logged.Reveal.Seed); logged.Reveal.Bets != api.Uncounted {
 			s.Served = new(logged.Reveal.Bets)
 		}
 	}
@@ -168,7 +172,7 @@ func (e *examiner) checkLogged(run *Run, bets []uint32, logged *verify.Seed, cla
 		run.Checks = append(run.Checks, slices.DeleteFunc(checksOf(claim), func(c verify.Check) bool { return c.ID != "time" })...)
 	}
 	if start := logged.StartAt(first.nonce); start != nil && start.Salt != "" {
-		run.salt = start.Salt
+		run.salt = strings.Clone(start.Salt)
 	}
 }
 
@@ -226,9 +230,12 @@ var uncheckedAs = map[string]Status{"logged": NotLogged, "coverage": NotLogged, 
 // addRun puts bets under a run, and lets its checks set the best that they can come to.
 func (e *examiner) addRun(s *seed, bets []uint32, run *Run) {
 	run.Bets, run.FirstNonce, run.LastNonce = len(bets), e.bets.at(bets[0]).nonce, e.bets.at(bets[len(bets)-1]).nonce
-	run.ceiling = Verified
+	run.ceiling, run.Checks = Verified, slices.Clone(run.Checks) // without spare capacity
 	for i := range run.Checks {
 		check := &run.Checks[i]
+		if i < len(e.checks) && e.checks[i] == *check {
+			*check = e.checks[i] // share the text, for a history with a seed for every bet
+		}
 		if check.State == verify.Failed && run.ceiling != Mismatch {
 			run.ceiling, run.obstacle = Mismatch, check
 		} else if check.Essential && run.ceiling == Verified {
@@ -238,5 +245,5 @@ func (e *examiner) addRun(s *seed, bets []uint32, run *Run) {
 	for _, index := range bets {
 		e.bets.at(index).run = uint32(len(s.Runs))
 	}
-	s.Runs = append(s.Runs, run)
+	s.Runs, e.checks = append(s.Runs, run), run.Checks
 }

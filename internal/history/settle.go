@@ -116,7 +116,7 @@ type accounts struct {
 	*Audit
 	returns []*Return
 	byName  map[Return]*Return
-	byKind  map[accountKey]account
+	byKind  table[accountKey, account]
 }
 
 type accountKey struct {
@@ -129,7 +129,7 @@ type accountKey struct {
 type account struct {
 	terms
 	game, currency string
-	returns        *[2]*Return
+	returns        [2]*Return
 }
 
 // of returns a bet's Return and its chance, or nil for a bet that has no place in one.
@@ -137,17 +137,8 @@ func (a *accounts) of(s *seed, b *bet) (*Return, float64) {
 	if b.status == Repeated || b.status == BadRow || !(b.stake > 0 && b.payout >= 0) {
 		return nil, 0
 	}
-	key, k := accountKey{b.kind, s.rules, s.unnamed}, a.kindOf(b)
-	acc, known := a.byKind[key]
-	if !known {
-		acc = account{game: strings.ToLower(cmp.Or(k.game, s.unnamed)), currency: strings.ToUpper(k.currency), returns: new([2]*Return)}
-		if s.rules != nil {
-			if game, err := s.rules.Game(acc.game); err == nil {
-				acc.game, acc.terms = game.Name(), termsOf(game)
-			}
-		}
-		a.byKind[key] = acc
-	}
+	k := a.kindOf(b)
+	_, acc := a.byKind.find(accountKey{b.kind, s.rules, s.unnamed}, a.newAccount)
 	chance, slot := acc.chance(b.target, k.direction), 0
 	if chance > 0 {
 		slot = 1
@@ -156,6 +147,17 @@ func (a *accounts) of(s *seed, b *bet) (*Return, float64) {
 		acc.returns[slot] = a.open(Return{Game: acc.game, Currency: acc.currency, priced: chance > 0})
 	}
 	return acc.returns[slot], chance
+}
+
+func (a *accounts) newAccount(key accountKey) (accountKey, account) {
+	k := a.kinds.values[key.kind]
+	acc := account{game: strings.ToLower(cmp.Or(k.game, key.unnamed)), currency: strings.ToUpper(k.currency)}
+	if key.rules != nil {
+		if game, err := key.rules.Game(acc.game); err == nil {
+			acc.game, acc.terms = game.Name(), termsOf(game)
+		}
+	}
+	return key, acc
 }
 
 func (a *accounts) open(empty Return) *Return {

@@ -2,7 +2,7 @@ package history
 
 import (
 	"math"
-	"strings"
+	"unsafe"
 )
 
 // bet is a record in 64 bytes with no pointer, so that a million cost the collector nothing.
@@ -39,8 +39,30 @@ const (
 // store keeps bets in pages, which unlike one slice are never copied as they grow.
 type store struct {
 	count uint32
-	pages []*[1 << pageBits]bet
-	texts []*strings.Builder
+	pages [][]bet
+	texts [][]byte // only ever appended to
+
+	betSlab  slab[bet]
+	textSlab slab[byte]
+}
+
+// slab hands out pages from ever larger blocks. T holds no pointer.
+type slab[T any] struct {
+	spare []T
+	size  int
+}
+
+func (s *slab[T]) take(length int) (page []T) {
+	const largest, huge = 32 << 20, 4 << 20 // bytes
+	if len(s.spare) < length {
+		width := int(unsafe.Sizeof(*new(T)))
+		s.size = max(length, min(4*s.size, largest/width))
+		if s.spare = make([]T, s.size); s.size*width >= huge {
+			preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&s.spare[0])), s.size*width))
+		}
+	}
+	page, s.spare = s.spare[:length:length], s.spare[length:]
+	return page
 }
 
 func (s *store) isFull() bool {
@@ -48,17 +70,16 @@ func (s *store) isFull() bool {
 }
 
 func (s *store) add(b bet, id, result string) uint32 {
-	if len(s.texts) == 0 || s.texts[len(s.texts)-1].Len()+len(id)+len(result) >= 1<<textBits {
-		s.texts = append(s.texts, new(strings.Builder))
-		s.texts[len(s.texts)-1].Grow(1 << textBits)
+	if len(s.texts) == 0 || len(s.texts[len(s.texts)-1])+len(id)+len(result) >= 1<<textBits {
+		s.texts = append(s.texts, s.textSlab.take(1 << textBits)[:0])
 	}
-	page := s.texts[len(s.texts)-1]
-	b.text, b.idLength, b.resultLength = uint32((len(s.texts)-1)<<textBits|page.Len()), uint8(len(id)), uint16(len(result))
-	page.WriteString(id)
-	page.WriteString(result)
+	page := &s.texts[len(s.texts)-1]
+	b.text, b.idLength, b.resultLength = uint32((len(s.texts)-1)<<textBits|len(*page)), uint8(len(id)), uint16(len(result))
+	*page = append(*page, id...)
+	*page = append(*page, result...)
 
 	if int(s.count>>pageBits) == len(s.pages) {
-		s.pages = append(s.pages, new([1 << pageBits]bet))
+		s.pages = append(s.pages, s.betSlab.take(1<<pageBits))
 	}
 	*s.at(s.count) = b
 	s.count++
@@ -68,7 +89,8 @@ func (s *store) add(b bet, id, result string) uint32 {
 func (s *store) at(index uint32) *bet { return &s.pages[index>>pageBits][index&(1<<pageBits-1)] }
 
 func (s *store) textOf(b *bet) string {
-	return s.texts[b.text>>textBits].String()[b.text&(1<<textBits-1):]
+	text := s.texts[b.text>>textBits][b.text&(1<<textBits-1):]
+	return unsafe.String(unsafe.SliceData(text), len(text))
 }
 
 func (s *store) id(b *bet) string { return s.textOf(b)[:b.idLength] }
@@ -77,25 +99,24 @@ func (s *store) result(b *bet) string { return s.textOf(b)[b.idLength:][:b.resul
 
 // table numbers the distinct values of something.
 type table[K comparable, V any] struct {
+	keys    []K
 	values  []V
 	indexes map[K]uint32
-	lastKey K // most records repeat the one before
-	last    uint32
+	last    uint32 // most records repeat the one before
 }
 
 // find returns a key's number and value. For a new key, create gives the copy to keep and the value.
 func (t *table[K, V]) find(key K, create func(K) (K, V)) (uint32, *V) {
-	if len(t.values) == 0 || key != t.lastKey {
-		index, found := t.indexes[key]
-		if !found {
+	if len(t.keys) == 0 || key != t.keys[t.last] {
+		var found bool
+		if t.last, found = t.indexes[key]; !found {
 			if t.indexes == nil {
 				t.indexes = map[K]uint32{}
 			}
 			kept, value := create(key)
-			index = uint32(len(t.values))
-			t.indexes[kept], t.values = index, append(t.values, value)
+			t.last = uint32(len(t.keys))
+			t.indexes[kept], t.keys, t.values = t.last, append(t.keys, kept), append(t.values, value)
 		}
-		t.lastKey, t.last = key, index
 	}
 	return t.last, &t.values[t.last]
 }

@@ -27,7 +27,7 @@ func (a *Audit) report() *Report {
 	r := &Report{
 		Format: ReportFormat, Files: len(a.sources), Records: int(a.bets.count) + a.badRows, Counts: Counts{BadRows: a.badRows},
 		Findings: []Finding{}, Notes: []Note{}, Seeds: []*SeedReport{},
-		audit: a, accounts: &accounts{Audit: a, returns: []*Return{}, byName: map[Return]*Return{}, byKind: map[accountKey]account{}},
+		audit: a, accounts: &accounts{Audit: a, returns: []*Return{}, byName: map[Return]*Return{}},
 	}
 	if a.options.Log != nil {
 		r.Log = a.options.Log.Origin()

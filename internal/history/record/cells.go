@@ -11,11 +11,8 @@ import (
 // line near the top that has the most of the names. Blank lines, rules, totals and repeats of the
 // header are passed over. A row whose cells do not fit the header is visited with none.
 func EachRow(text io.Reader, names []string, header func([]string) error, visit func(line int, cells []string) error) error {
-	source := &chunks{source: text, buffer: make([]byte, chunkSize)}
-	l := &lines{source: source, end: '\n', rest: source.next()}
-	if strings.Count(l.rest, "\r") > 2*strings.Count(l.rest, "\n") {
-		l.end = '\r'
-	}
+	source := &chunks{source: text}
+	l := newLines(source.next(), source)
 	columns := Columns{}
 	for _, name := range names {
 		columns[columnKey(name)] = ID
@@ -27,18 +24,15 @@ func EachRow(text io.Reader, names []string, header func([]string) error, visit 
 	t := &Table{header: slices.Clone(found)}
 	err := header(t.header)
 	l.skip(at + 1)
-	var cells []string
-	for line, more := l.next(); more && err == nil; line, more = l.next() {
-		number, ok := l.number, false
-		if cells, ok = d.split(cells[:0], line); !ok {
-			cells, ok = d.splitAcross(l, line, len(t.header))
-		}
-		switch hasHash := slices.ContainsFunc(cells, func(cell string) bool { return len(cell) >= 32 }); {
-		case ok && !hasHash && t.isDecoration(cells, &row{}):
-		case !ok || (len(cells) != len(t.header) && t.hasSlipped(cells)):
-			err = visit(number, nil)
-		default:
-			err = visit(number, cells)
+	for b := new(batch); err == nil && b.fill(l, d, len(t.header)); {
+		for number, cells := range b.all {
+			switch hasHash := slices.ContainsFunc(cells, func(cell string) bool { return len(cell) >= 32 }); {
+			case err != nil, len(cells) > 0 && !hasHash && t.isDecoration(cells, &row{}):
+			case len(cells) != len(t.header) && t.hasSlipped(cells):
+				err = visit(number, nil)
+			default:
+				err = visit(number, cells)
+			}
 		}
 	}
 	return errors.Join(err, source.err, l.err)

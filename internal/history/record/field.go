@@ -87,11 +87,19 @@ var usualNames = func() map[string]meaning {
 // fold drops case, spaces and punctuation from a name.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+		if r = narrow(r); unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
 	}, name)
+}
+
+// narrow returns the ASCII for a full-width character, as East Asian keyboards type them.
+func narrow(r rune) rune {
+	if r >= '！' && r <= '～' {
+		return r - '！' + '!'
+	}
+	return r
 }
 
 // Columns holds the user's own names for fields.

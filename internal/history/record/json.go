@@ -19,16 +19,16 @@ type scanner struct {
 	*objects
 	oneALine bool
 
-	line, firstLine   int
-	arrays, depth     int // open arrays around the object, and open brackets within it
-	inString, escaped bool
-	earlier           strings.Builder // the object's part in earlier chunks
-	junkLine          int
-	count             int
+	line, firstLine      int
+	arrays, depth        int // open arrays around the object, and open brackets within it
+	inString, escaped    bool
+	earlier              strings.Builder // the object's part in earlier chunks
+	junkLine, remarkLine int
+	count                int
 }
 
-func readJSON(head string, text *chunks, options Options, sink Sink) error {
-	s := scanner{objects: newObjects(options, sink), oneALine: isJSONLines(head), line: 1}
+func readJSON(head string, oneALine bool, text *chunks, options Options, sink Sink) error {
+	s := scanner{objects: newObjects(options, sink), oneALine: oneALine, line: 1}
 	for chunk := head; chunk != ""; chunk = text.next() {
 		if err := s.scan(chunk); err != nil {
 			return err
@@ -68,6 +68,7 @@ func (s *scanner) scan(chunk string) error {
 		switch c := chunk[i]; {
 		case c == '\n':
 			s.endLine()
+		case s.remarkLine == s.line:
 		case s.depth == 0:
 			start = i
 			s.between(c)
@@ -118,10 +119,10 @@ func (s *scanner) between(c byte) {
 	case ']':
 		s.arrays--
 	case ' ', '\t', '\r', ',':
-	case '`': // a code fence, and the language after it
-		s.junkLine = s.line
 	default:
-		if s.junkLine != s.line {
+		if isRemark(c) && s.junkLine != s.line {
+			s.remarkLine = s.line
+		} else if s.junkLine != s.line {
 			s.junkLine = s.line
 			s.sink.BadRow(s.line, "it is not a JSON object")
 		}

@@ -29,8 +29,9 @@ type object struct {
 	row
 	ranks   [fieldCount]int // 0 where the cell is empty; lower is better
 	lists   []list
-	details []list // what only a site's own reader understands
-	site    string // a key that gives the site away
+	details []list           // what only a site's own reader understands
+	site    string           // a key that gives the site away
+	again   [fieldCount]bool // a value had a rival of the same rank
 }
 
 type list struct {
@@ -88,7 +89,8 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 			if !isAside(k.folded) || len(value.Get("bets").Raw) > 0 {
 				o.flatten(into, k.folded, value, depth+1)
 			}
-		case value.IsArray() && strings.HasPrefix(strings.TrimLeft(value.Raw[1:], " \t\r\n"), "{"):
+		case value.IsArray() && strings.HasPrefix(strings.TrimLeft(value.Raw[1:], " \t\r\n"), "{"),
+			value.IsArray() && !k.known && isBetList(k.folded):
 			into.lists = append(into.lists, list{k.folded, value})
 		case k.known:
 			into.set(k, value, depth)
@@ -102,8 +104,12 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 // set keeps the value with the best name, and of those the outermost.
 func (b *object) set(k *key, value gjson.Result, depth int) {
 	rank := 1 + k.rank*(maxNesting+1) + depth
-	if held := b.ranks[k.field]; textOf(value) != "" && (held == 0 || rank < held) {
+	switch held := b.ranks[k.field]; {
+	case textOf(value) == "":
+	case held == 0 || rank < held:
 		b.cells[k.field], b.ranks[k.field] = textOf(value), rank
+	case rank == held:
+		b.again[k.field] = true
 	}
 }
 
@@ -136,8 +142,12 @@ func (o *objects) lineAt(offset int) int {
 func (o *objects) readObject(value gjson.Result, container *object, amongSeeds bool) {
 	var b object
 	o.flatten(&b, "", value, 0)
+	if b.again[Nonce] && (b.again[Result] || len(b.details) > 1) && o.readMembers(value, container) {
+		return
+	}
+	inherits := container != nil && (b.cells[Nonce] != "" || b.cells[Result] != "" || b.isContainer())
 	for _, field := range []Field{Hash, ServerSeed, ClientSeed, Salt, Game, Currency} {
-		if container != nil && b.cells[field] == "" && (field != ServerSeed || b.cells[Hash] == container.cells[Hash]) {
+		if inherits && b.cells[field] == "" && (field != ServerSeed || b.cells[Hash] == container.cells[Hash]) {
 			b.cells[field] = container.cells[field]
 		}
 	}
@@ -161,8 +171,24 @@ func (o *objects) readObject(value gjson.Result, container *object, amongSeeds b
 	}
 }
 
+// readMembers reads an object that holds its bets by id, and not in a list.
+func (o *objects) readMembers(value gjson.Result, container *object) (found bool) {
+	for name, member := range value.ForEach {
+		if member.IsObject() && !isAside(fold(name.Str)) {
+			found = true
+			o.readObject(member, container, false)
+		}
+	}
+	return found
+}
+
+func isBetList(name string) bool {
+	return slices.Contains([]string{"bets", "records", "history", "rolls", "data", "items", "results", "list"}, name)
+}
+
+// isContainer tells a list of bets from a bet that has a list, as one on sports does.
 func (b *object) isContainer() bool {
 	return len(b.lists) > 0 && (!b.isBet() || slices.ContainsFunc(b.lists, func(l list) bool {
-		return slices.Contains([]string{"bets", "records", "history", "rolls"}, l.name)
+		return isBetList(l.name) && slices.ContainsFunc([]string{"nonce", "Nonce", "NONCE"}, func(word string) bool { return strings.Contains(l.value.Raw, word) })
 	}))
 }

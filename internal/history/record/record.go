@@ -10,12 +10,14 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Record is one bet. Its strings point into a large buffer: clone those that must last.
+// Record is one bet. Its strings point into a buffer that is used again: clone those that must
+// outlast the call to the Sink.
 type Record struct {
 	Line int
 	ID   string
@@ -59,7 +61,7 @@ const (
 	Over  Direction = 1
 )
 
-// Sink takes what a file holds.
+// Sink takes what a file holds. What it is given is valid during the call only.
 type Sink interface {
 	Bet(*Record)
 	Seed(serverSeed string) // a revealed seed that stands apart from any bet
@@ -82,20 +84,21 @@ const chunkSize = 128 << 10
 
 // Read sends a file's records to the sink. After an error the sink may have had some of them.
 func Read(file io.Reader, options Options, sink Sink) error {
-	text := &chunks{source: Text(file), buffer: make([]byte, chunkSize)}
+	text := &chunks{source: Text(file)}
 	head := text.next()
 	start := strings.TrimSpace(head)
-	if strings.HasPrefix(start, "```") { // pasted from a chat
+	for start != "" && isRemark(start[0]) {
 		_, start, _ = strings.Cut(start, "\n")
+		start = strings.TrimSpace(start)
 	}
 	var err error
 	switch {
-	case start == "":
+	case strings.TrimSpace(head) == "":
 		err = errors.New("it is empty")
 	case strings.Count(head, "\x00") > len(head)/50+1 || strings.HasPrefix(head, "PK\x03\x04"):
 		err = errors.New("it is not UTF-8 text: save it as CSV or JSON")
-	case start[0] == '{' || (start[0] == '[' && strings.IndexAny(strings.TrimSpace(start[1:]), `{["]`) == 0):
-		err = readJSON(head, text, options, sink)
+	case strings.HasPrefix(start, "{") || (strings.HasPrefix(start, "[") && strings.IndexAny(strings.TrimSpace(start[1:]), `{["]`) == 0):
+		err = readJSON(head, isJSONLines(start), text, options, sink)
 	default:
 		err = readCSV(head, text, options, sink)
 	}
@@ -105,6 +108,9 @@ func Read(file io.Reader, options Options, sink Sink) error {
 	return err
 }
 
+// isRemark reports whether a byte before or between JSON values starts a comment or a code fence.
+func isRemark(c byte) bool { return c == '#' || c == '/' || c == '`' }
+
 // Text undoes a byte-order mark, and the UTF-16 that one announces.
 func Text(file io.Reader) io.Reader {
 	return transform.NewReader(bufio.NewReaderSize(file, chunkSize), unicode.BOMOverride(transform.Nop))
@@ -113,21 +119,36 @@ func Text(file io.Reader) io.Reader {
 // chunks cuts a stream into strings, so that cells can be substrings and cost no allocation.
 type chunks struct {
 	source io.Reader
-	buffer []byte
 	ended  bool
 	err    error
+
+	lending bool     // buffers go into lent, from which a caller that is done with one may free it
+	lent    [][]byte // the last is the current chunk's
+	free    [][]byte
 }
 
 // next returns "" at the end.
 func (c *chunks) next() string {
+	if c.ended {
+		return ""
+	}
+	var buffer []byte
+	if last := len(c.free) - 1; last >= 0 {
+		buffer, c.free = c.free[last], c.free[:last]
+	} else {
+		buffer = make([]byte, chunkSize)
+	}
+	if c.lending {
+		c.lent = append(c.lent, buffer)
+	}
 	filled := 0
-	for !c.ended && filled < len(c.buffer) {
+	for !c.ended && filled < len(buffer) {
 		// io.ReadFull would hide that a compressed file is cut short.
-		n, err := c.source.Read(c.buffer[filled:])
+		n, err := c.source.Read(buffer[filled:])
 		filled += n
 		if c.ended = err != nil; c.ended && !errors.Is(err, io.EOF) {
 			c.err = err
 		}
 	}
-	return string(c.buffer[:filled])
+	return unsafe.String(&buffer[0], filled)
 }

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 )
@@ -49,10 +50,17 @@ func isBlank(cell string) bool {
 
 // text returns a cell that is not hashed, without the space around it.
 func (r *row) text(field Field) string {
-	if r.cells[field] == "" {
-		return ""
+	if cell := r.cells[field]; cell == "" || (cell[0]-'0' <= 9 && cell[len(cell)-1]-'0' <= 9) {
+		return cell
 	}
-	if cell := strings.TrimSpace(r.cells[field]); !isBlank(cell) {
+	return trimmed(r.cells[field])
+}
+
+func trimmed(cell string) string {
+	if cell = strings.TrimSpace(cell); cell != "" && cell[0] >= utf8.RuneSelf {
+		cell = strings.Map(narrow, cell)
+	}
+	if !isBlank(cell) {
 		return cell
 	}
 	return ""
@@ -80,11 +88,14 @@ func (b *builder) emit(line int, r *row) {
 	}
 	out := &b.record
 	*out = Record{
-		Line: line, ID: r.text(ID), Hash: r.text(Hash), Salt: r.text(Salt), Game: r.text(Game), Params: r.params(),
+		Line: line, ID: r.text(ID), Hash: r.text(Hash), Game: r.text(Game), Params: r.params(),
 		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: r.text(Currency), Time: readTime(r.text(Time)),
 	}
 	if !isBlank(r.cells[ClientSeed]) {
 		out.ClientSeed = r.cells[ClientSeed]
+	}
+	if r.text(Salt) != "" {
+		out.Salt = r.cells[Salt]
 	}
 	if r.text(ServerSeed) != "" {
 		out.ServerSeed = r.cells[ServerSeed]
@@ -124,16 +135,17 @@ func (b *builder) readTerms(r *row) {
 	}
 }
 
-var directions = map[string]Direction{
-	"above": Over, "over": Over, "high": Over, "hi": Over, "rollover": Over, ">": Over, "1": Over, "true": Over,
-	"below": Under, "under": Under, "low": Under, "lo": Under, "rollunder": Under, "<": Under, "0": Under, "false": Under,
-}
-
 func readDirection(text string) Direction {
-	if direction, found := directions[text]; found || text == "" {
-		return direction
+	switch text {
+	case "above", "over", "high", "hi", "rollover", ">", "1", "true":
+		return Over
+	case "below", "under", "low", "lo", "rollunder", "<", "0", "false":
+		return Under
 	}
-	return directions[fold(text)]
+	if folded := fold(text); folded != text {
+		return readDirection(folded)
+	}
+	return 0
 }
 
 // params joins the columns that hold one parameter with the one that holds any, as a JSON object

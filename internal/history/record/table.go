@@ -53,7 +53,7 @@ func (c Columns) find(header []string) (found []column) {
 	return found
 }
 
-// Row reads one row, unless it is decoration: a blank line, a rule, a total or the header again.
+// Row reads one row, unless it is decoration: a blank line, a rule, units, a total or the header again.
 func (t *Table) Row(line int, cells []string) {
 	var r row
 	for _, c := range t.columns {
@@ -84,5 +84,6 @@ func (t *Table) isDecoration(cells []string, r *row) bool {
 	}
 	word := strings.TrimSpace(cells[first])
 	isComment := strings.HasPrefix(word, "# ") || strings.HasPrefix(word, "```")
-	return len(r.cells[Hash]) < 64 && (isComment || slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, fold(word)))
+	isUnits := !slices.ContainsFunc(cells, func(cell string) bool { return cell != "" && !strings.ContainsAny(cell[:1], "([") })
+	return len(r.cells[Hash]) < 64 && (isComment || isUnits || slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, fold(word)))
 }
