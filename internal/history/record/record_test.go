@@ -41,7 +41,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16":          utf16,
 		"tabs":            strings.ReplaceAll(clean, ",", "\t"),
 		"spaced":          strings.ReplaceAll(clean, ",", ", "),
-		"decorated":       "sep=,\nMy bets, by nonce\n\n" + clean + ",,,,,\n-----\nTotal,,,,,1250.5\n" + strings.Split(clean, "\n")[0],
+		"decorated":       "sep=,\nMy bets, by nonce\n\n" + clean + ",,,,,\n,,,-,(roll),$\n-----\nTotal,,,,,1250.5\n" + strings.Split(clean, "\n")[0],
 		"European":        "Bet ID;Server Seed (hashed);Client Seed;Nonce;Roll;Amount (EUR);Result\n9007199254740993;HASH; me ;1.234;97,48;1.250,50 €;win",
 		"Excel":           `"id","hash","client seed","nonce","result","amount","note"` + "\n" + `="9007199254740993",HASH,"="" me """,1234.0,97.48,"$1,250.50","a` + "\n" + `""b"""`,
 		"seeds in titles": "Server seed hash,HASH\nClient seed, me \n\nid,nonce,result,amount\n9007199254740993,1234,97.48,1250.5",
