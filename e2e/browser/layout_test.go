@@ -73,9 +73,8 @@ func TestEveryPageFitsAndIsLabelled(t *testing.T) {
 		{"verify-pin", "/verify#view=play", func() { b.send("pin", "hash", sealed.String()); b.expect("ok"); b.click("[data-view=play] summary") }},
 		{"verify-offline", "/verify" + link("view", "roll", "rules", "d6", "server_seed", seed, "nonce", "0"), func() { b.expect("unchecked"); b.click("#trust summary") }},
 		{"demo", "/see-it-happen", func() {
-			for _, move := range []string{"roll", "roll", "roll", "reveal", "rewrite-stamp"} {
-				b.click("[data-move=" + move + "]")
-			}
+			b.rollAndReveal(3)
+			b.click("[data-move=rewrite-stamp]")
 			b.do(chromedp.WaitVisible(chromedp.CSS(".failed")))
 		}},
 	} {

@@ -2,6 +2,7 @@ package browser
 
 import (
 	"bytes"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -213,13 +214,20 @@ func TestTheStaticSiteTrustsOnlyItsOwnPolicy(t *testing.T) {
 	b.expect("unchecked", "not signed by a log that you trust")
 }
 
+func (b *tab) rollAndReveal(rolls int) {
+	b.t.Helper()
+	for i := range rolls {
+		b.click("[data-move=roll]")
+		b.do(chromedp.WaitVisible(chromedp.CSS(fmt.Sprintf("#throws li:nth-child(%d)", i+1))))
+	}
+	b.click("[data-move=reveal]")
+	b.expect("ok")
+}
+
 func TestSeeItHappen(t *testing.T) {
 	s, b := startSite(t), openTab(t)
 	b.visit(s.Pages + "/see-it-happen")
-	b.click("[data-move=roll]")
-	b.click("[data-move=roll]")
-	b.click("[data-move=reveal]")
-	b.expect("ok")
+	b.rollAndReveal(2)
 	if dice := b.count("#throws .die"); dice != 4 {
 		t.Errorf("two rolls show %d dice", dice)
 	}

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"strings"
+
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
@@ -37,7 +39,7 @@ func (x *explorer) describe(published *api.Statement) *rulesView {
 	view.Seed, view.Unsafe = rules.DescribeSeed(), rules.Unsafe()
 	for _, name := range rules.Games() {
 		game, _ := rules.Game(name) // the rules have named it
-		view.Games = append(view.Games, gameView{name, game.Describe(), rules.IsBuiltin() && !game.Confirmed()})
+		view.Games = append(view.Games, gameView{name, strings.TrimPrefix(game.Describe(), name+": "), rules.IsBuiltin() && !game.Confirmed()})
 	}
 	return view
 }

@@ -52,6 +52,9 @@ func build(dir string) error {
 	if err := errors.Join(programErr, runnerErr); err != nil {
 		return err
 	}
+	if program, err = joinSegments(program); err != nil {
+		return err
+	}
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
 	_, err = packer.Write(program)

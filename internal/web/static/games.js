@@ -11,15 +11,14 @@ const offered = new WeakMap();
 export const gameChoice = (form) => /** @type {HTMLSelectElement | null} */ (form.querySelector("select[name=game]"));
 
 /**
- * Offers games, and keeps what was chosen and typed where that still applies.
+ * Offers games, and keeps the settings that were typed where they still apply.
  * @param {HTMLFormElement} form @param {Game[]} games
  */
 export function offerGames(form, games) {
   const choice = gameChoice(form);
   if (!choice) return;
-  const chosen = choice.value;
   offered.set(form, games);
-  fill(choice, games.length > 1 && new Option("Choose…", ""), games.map(({ name }) => new Option(name, name, false, name === chosen)));
+  fill(choice, games.length > 1 && new Option("Choose…", ""), games.map(({ name, chosen }) => new Option(name, name, false, chosen)));
   /** @type {HTMLElement} */ (choice.parentElement).hidden = games.length === 0;
   showSettings(form);
 }

@@ -63,12 +63,12 @@ export function showRolls(rolls, more) {
   if (rolls.length === 1) {
     const [roll] = rolls;
     return el("section", { className: "card" },
-      el("div", { className: "row spread" }, el("h3", {}, roll.nonce === undefined ? "Outcome" : `Outcome of no. ${roll.nonce}`), comparison(roll)),
+      el("div", { className: "row spread" }, el("h3", {}, roll.nonce === undefined ? "Outcome" : `Outcome of ${roll.unit} ${roll.nonce}`), comparison(roll)),
       picture(roll),
       fold(["How it is derived"], () => [steps(roll)]));
   }
   return el("section", { className: "card rolls" },
-    el("h3", {}, "Outcomes"),
+    el("h3", {}, `Outcomes by ${rolls[0].unit}`),
     rolls.map((roll) => fold(
       [el("span", { className: "nonce" }, String(roll.nonce)), el("span", { className: "text" }, roll.text), comparison(roll)],
       () => [picture(roll), steps(roll)])),

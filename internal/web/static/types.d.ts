@@ -26,7 +26,7 @@ export interface Answer {
 export interface Value { label: string; text: string }
 export interface List { title: string; lines: string[]; code?: boolean; folded?: boolean }
 export interface Download { label: string; name: string; text: string; action?: string }
-export interface Game { name: string; params?: Param[]; unused?: string[] }
+export interface Game { name: string; chosen?: boolean; params?: Param[]; unused?: string[] }
 export interface Param { name: string; allowed: string; default: string }
 
 export interface Check {
@@ -39,6 +39,7 @@ export interface Check {
 
 export interface Roll {
   nonce?: number;
+  unit?: string;
   text: string;
   display: Display;
   rows: number[][];

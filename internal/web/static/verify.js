@@ -98,6 +98,8 @@ for (const view of views) {
     forget(view);
     linked.delete(field);
     if (field === picker && picker.files?.length) submit(form);
+    // The player never chose the only game of the last seed, so it must not pass for that of the next.
+    if (field.name === "hash" && form.dataset.action === "check" && gameChoice(form)?.length === 1) offerGames(form, []);
     if (field.name === "game" && field instanceof HTMLSelectElement) showSettings(form);
     if (field.name === "rules" && gameChoice(form)) offerGames(form, (await ask({ action: "games", fields: fieldsOf(form) })).games ?? []);
   });

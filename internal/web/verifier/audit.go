@@ -72,8 +72,11 @@ func (v *Verifier) auditOptions(fields Fields) (options history.Options, err err
 func auditAnswer(report *history.Report) *Answer {
 	state := states[report.Status]
 	answer := &Answer{
-		State: state, Headline: auditHeadlines[state], Detail: forPage(report.Summary), Charts: report.Charts(),
+		State: state, Headline: auditHeadlines[state], Detail: verify.Sentence(strings.TrimPrefix(report.Summary, auditHeadlines[state]+": ")), Charts: report.Charts(),
 		Downloads: []Download{{Label: "Save every bet's result", Action: "results"}},
+	}
+	if report.FindingCount > 0 {
+		answer.Downloads = append(answer.Downloads, Download{Label: "Save evidence for a dispute", Action: "dispute"})
 	}
 	for _, count := range report.Counts.List() {
 		if count.Records > 0 {
@@ -91,7 +94,7 @@ func auditAnswer(report *history.Report) *Answer {
 		answer.Checks.Openf("more", "There are %s more findings. The file below has them all.", history.Grouped(more))
 	}
 	for _, note := range report.Notes {
-		answer.Checks.Openf("note", "%s (%s): %s", history.Plural(note.Bets, "bet"), note.Status, note.Reason).Next = note.Next
+		answer.Checks.Openf("note", "%s", note.Reason).Next = fmt.Sprintf("This concerns %s (%s). %s", history.Plural(note.Bets, "bet"), note.Status, note.Next)
 	}
 	adviseForPage(answer.Checks)
 	gaps, gapCount := gapLines(report)
@@ -141,12 +144,23 @@ func listOf(title string, lines []string, total int) List {
 	return List{Title: title, Lines: lines}
 }
 
+var errNoReport = errors.New("the audit is no longer in memory: run it again")
+
 // results makes the last audit's CSV, which is too large to make unasked.
 func (v *Verifier) results(context.Context, Request) (*Answer, error) {
 	if v.report == nil {
-		return nil, errors.New("the audit is no longer in memory: run it again")
+		return nil, errNoReport
 	}
 	var csv strings.Builder
 	err := v.report.WriteCSV(&csv)
 	return &Answer{State: Note, Downloads: []Download{{Name: "audit.csv", Text: csv.String()}}}, err
+}
+
+// dispute makes the last audit's evidence file.
+func (v *Verifier) dispute(ctx context.Context, _ Request) (*Answer, error) {
+	if v.report == nil {
+		return nil, errNoReport
+	}
+	file, _, err := v.report.Evidence(ctx)
+	return &Answer{State: Note, Downloads: []Download{{Name: "evidence.json", Text: string(file)}}}, err
 }

@@ -33,11 +33,11 @@ func (v *Verifier) check(ctx context.Context, request Request) (*Answer, error) 
 	answer := seedAnswer(verdict, claim, request)
 	rules, unreadable := new(verify.Judge).Rules(verdict.Seed)
 	if unreadable == nil {
-		answer.Games = gamesOf(rules)
+		answer.Games = gamesOf(rules, claim.Game)
 		answer.Lists = append(answer.Lists, describe(rules, verdict.Game))
 	}
 	answer.Downloads = append(answer.Downloads, Download{Label: "Save the signed evidence", Name: claim.Hash.String()[:12] + ".bundle", Text: string(verdict.Seed.Bundle().Marshal())})
-	return answer, answer.addRolls(verdict.Rolls, claim.Nonces != nil || verdict.Seed.Envelope.Kind == derive.Chain)
+	return answer, answer.addRolls(verdict.Rolls, unitOf(verdict.Seed.Envelope.Kind, claim, true))
 }
 
 // seedAnswer starts the answer about a seed that the log shows.
@@ -53,6 +53,10 @@ func seedAnswer(verdict *verify.Verdict, claim verify.Claim, request Request) *A
 				}
 			}
 		}
+	}
+	if slices.ContainsFunc(request.Linked, func(field string) bool { return field == "client_seed" || field == "nonce" || field == "expect" }) {
+		verdict.Checks.Openf("link", "The bet's details came from a link, so the checks above take its maker's word for what you played and were shown.").
+			Next = "Compare the form with your own record."
 	}
 	return checklist(verdict.Checks)
 }
@@ -73,7 +77,7 @@ func askForMore(ctx context.Context, log *remote.Log, claim verify.Claim, cause 
 
 // offerGames lets the form choose among the rules' games, and asks for that where it is what lacks.
 func (a *Answer) offerGames(rules *derive.Rules, chosen string) *Answer {
-	a.Games = gamesOf(rules)
+	a.Games = gamesOf(rules, chosen)
 	if _, err := rules.Game(chosen); err != nil && chosen == "" && a.Detail == problem(err).Detail {
 		a.Headline, a.Detail = "Which game was it?", "These rules have several. Choose yours under “Game”, then try again."
 	}

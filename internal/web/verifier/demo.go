@@ -51,7 +51,7 @@ func throw(key string, count uint64, results []string) ([]Roll, error) {
 		return nil, err
 	}
 	var drawn Answer
-	err = drawn.addRolls(verdict.Rolls, true)
+	err = drawn.addRolls(verdict.Rolls, "roll")
 	return drawn.Rolls, err
 }
 

@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/history"
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
 	"github.com/seedlog/seedlog/internal/remote"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -55,25 +58,27 @@ func (v *Verifier) file(ctx context.Context, request Request) (*Answer, error) {
 	return v.evidence(content)
 }
 
-// badNews holds the headline for each check that, when proven, shows a wrong.
-var badNews = map[string]string{"mismatch": "This file proves a mismatch", "fork": "This file proves that the log forked"}
+var checkers = map[string]verify.FileChecker{history.EvidenceFormat: history.CheckEvidence, evidence.Format: evidence.Check}
 
 func (v *Verifier) evidence(file []byte) (*Answer, error) {
-	report, err := v.policy.CheckFile(file, nil)
+	report, err := v.policy.CheckFile(file, checkers)
 	if err != nil {
 		return nil, err
 	}
+	// Authentic is not good news where the file proves a wrong, so that is never shown in green.
 	answer := checklist(report.Checks)
-	switch answer.State {
-	case Failed:
+	switch {
+	case answer.State == Failed:
 		answer.Headline = "This file does not verify"
-	case OK:
+	case answer.State == Unchecked:
+	case report.Kind == "audit":
+		answer.State, answer.Headline = Note, "This audit shows what it claims"
+	case slices.ContainsFunc(report.Checks, func(check verify.Check) bool { return check.ID == "mismatch" && check.State == verify.Proven }):
+		answer.State, answer.Headline = Failed, "This file proves a finding: mismatch"
+	case report.Kind == "receipt" || report.Kind == "bundle":
 		answer.Headline = "This " + report.Kind + " is authentic"
-		for _, check := range report.Checks {
-			if headline := badNews[check.ID]; headline != "" && check.State == verify.Proven {
-				answer.State, answer.Headline = Failed, headline
-			}
-		}
+	default:
+		answer.State, answer.Headline = Failed, "This file proves a finding: "+report.Kind
 	}
 	if len(report.Statements) > 0 {
 		answer.Lists = []List{listOf("What it holds", report.Statements, len(report.Statements))}

@@ -21,7 +21,7 @@ func (v *Verifier) games(_ context.Context, request Request) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Answer{State: Note, Games: gamesOf(rules)}, nil
+	return &Answer{State: Note, Games: gamesOf(rules, request.Fields.word("game"))}, nil
 }
 
 // roll is logcli roll: it asks no log, and says what that leaves unproven.
@@ -52,5 +52,5 @@ func (v *Verifier) rollUnder(rules *derive.Rules, fields Fields) (*Answer, error
 		answer.Detail = "This shows what the seeds give, and not that the casino was bound to them."
 	}
 	answer.Lists = []List{describe(rules, verdict.Game)}
-	return answer, answer.addRolls(verdict.Rolls, claim.Nonces != nil)
+	return answer, answer.addRolls(verdict.Rolls, unitOf(rules.Envelope().Kind, claim, false))
 }

@@ -13,6 +13,7 @@ const shownRolls = 100
 // Roll is an outcome as its game shows it.
 type Roll struct {
 	Nonce    *uint64        `json:"nonce,omitempty"` // nil where the game has none
+	Unit     string         `json:"unit,omitempty"`  // what the nonce is called
 	Text     string         `json:"text"`
 	Display  derive.Display `json:"display"`
 	Rows     [][]int64      `json:"rows"`
@@ -23,7 +24,8 @@ type Roll struct {
 }
 
 // addRolls draws a verdict's first rolls. Where there are too many, those that differ come first.
-func (a *Answer) addRolls(rolls []verify.Roll, numbered bool) error {
+// The unit is what their numbers count, or "" if they have none.
+func (a *Answer) addRolls(rolls []verify.Roll, unit string) error {
 	if len(rolls) > shownRolls {
 		differs := func(roll verify.Roll) bool { return roll.Matches != nil && !*roll.Matches }
 		agrees := func(roll verify.Roll) bool { return !differs(roll) }
@@ -40,8 +42,8 @@ func (a *Answer) addRolls(rolls []verify.Roll, numbered bool) error {
 			Text: outcome.String(), Display: outcome.Display(), Rows: outcome.Rows(), Labels: outcome.Labels(),
 			Expected: roll.Expected, Matches: roll.Matches, Steps: steps,
 		}
-		if numbered {
-			shown.Nonce = &roll.Nonce
+		if unit != "" {
+			shown.Nonce, shown.Unit = &roll.Nonce, unit
 		}
 		a.Rolls = append(a.Rolls, shown)
 	}
@@ -51,6 +53,7 @@ func (a *Answer) addRolls(rolls []verify.Roll, numbered bool) error {
 // Game is a choice for a form, with the fields that it needs.
 type Game struct {
 	Name   string  `json:"name"`
+	Chosen bool    `json:"chosen,omitempty"`
 	Params []Param `json:"params,omitempty"`
 	// Unused names the form's fields that play no part in the game.
 	Unused []string `json:"unused,omitempty"`
@@ -63,10 +66,23 @@ type Param struct {
 	Default string `json:"default"`
 }
 
-func gamesOf(rules *derive.Rules) (games []Game) {
+// unitOf returns what a claim's rolls are numbered by.
+func unitOf(kind derive.Kind, claim verify.Claim, logged bool) string {
+	switch {
+	case kind == derive.Chain && (logged || claim.Nonces != nil):
+		return "game"
+	case claim.Nonces != nil:
+		return "nonce"
+	}
+	return ""
+}
+
+// gamesOf lists the rules' games, and marks the one that a name stands for.
+func gamesOf(rules *derive.Rules, chosenName string) (games []Game) {
+	chosen, _ := rules.Game(chosenName) // nil if it stands for none
 	for _, name := range rules.Games() {
 		game, _ := rules.Game(name) // the rules have named it
-		offer := Game{Name: name}
+		offer := Game{Name: name, Chosen: game == chosen}
 		for _, param := range game.Params() {
 			offer.Params = append(offer.Params, Param{param.Name, param.Allowed(), param.Default})
 		}

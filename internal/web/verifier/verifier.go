@@ -52,6 +52,7 @@ var actions = map[string]func(*Verifier, context.Context, Request) (*Answer, err
 	"games":   (*Verifier).games,
 	"file":    (*Verifier).file,
 	"results": (*Verifier).results,
+	"dispute": (*Verifier).dispute,
 	"tag":     (*Verifier).tag,
 	"pin":     (*Verifier).pin,
 	"pins":    (*Verifier).pins,
@@ -83,7 +84,7 @@ func (v *Verifier) connect() (*remote.Log, error) {
 }
 
 func problem(err error) *Answer {
-	answer := &Answer{State: BadInput, Headline: "More is needed", Detail: verify.Sentence(forPage(err.Error()))}
+	answer := &Answer{State: BadInput, Headline: "Check what you entered", Detail: verify.Sentence(forPage(err.Error()))}
 	if cause, ok := errors.AsType[*verify.Error](err); ok {
 		if answer.State, answer.Headline = Unchecked, "This cannot be checked"; cause.ExitStatus() == int(verify.StatusFailed) {
 			answer.State, answer.Headline = Failed, "The log failed a check"
