@@ -5,9 +5,11 @@ package log_test
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -215,4 +217,26 @@ func FuzzParseStatus(f *testing.F) {
 			t.Fatalf("%q was read as %+v", text, status)
 		}
 	})
+}
+
+// BenchmarkAppend commits rounds of 32 entries of a full batch's size.
+func BenchmarkAppend(b *testing.B) {
+	for _, kind := range []string{"sqlite", "postgres"} {
+		b.Run(kind, func(b *testing.B) {
+			place := storetest.Place{Dir: b.TempDir()}
+			if kind == "postgres" {
+				place.Database = storetest.Cluster(b).Database(b)
+			}
+			store := place.Open(b)
+			must(b, store.Create(b.Context(), firstHead))
+			content := make([]byte, 11<<10)
+			rand.Read(content)
+			round := &log.Round{Entries: slices.Repeat([]log.Entry{entry(content)}, 32), Checkpoint: firstHead.Checkpoint}
+			b.SetBytes(int64(len(round.Entries) * len(content)))
+			b.ReportAllocs()
+			for ; b.Loop(); round.First += uint64(len(round.Entries)) {
+				must(b, store.Append(context.Background(), func(log.Head) (*log.Round, error) { return round, nil }))
+			}
+		})
+	}
 }

@@ -29,7 +29,8 @@ const (
 // settings hold for one transaction, whatever the server, the role or the URL say.
 func settings(lockTimeout time.Duration) string {
 	return fmt.Sprintf(`SELECT set_config('synchronous_commit', 'on', true), set_config('lock_timeout', '%d', true),
-		set_config('idle_in_transaction_session_timeout', '%d', true), set_config('statement_timeout', '%d', true)`,
+		set_config('idle_in_transaction_session_timeout', '%d', true), set_config('statement_timeout', '%d', true),
+		set_config('plan_cache_mode', 'force_generic_plan', true)`,
 		lockTimeout.Milliseconds(), maxSilence.Milliseconds(), createTimeout.Milliseconds())
 }
 

@@ -5,6 +5,7 @@
 package postgres
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -141,13 +142,7 @@ func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, er
 		// COMMIT is sent before any answer is read, so a lost swap has to be an error: a NULL is.
 		batch.Queue("UPDATE seedlog_head SET checkpoint = CASE WHEN checkpoint = $1 THEN $2::bytea END, status = $3",
 			head.Checkpoint, round.Checkpoint, round.Status.Text())
-		hashes, entries := make([][]byte, len(round.Entries)), make([][]byte, len(round.Entries))
-		for i := range round.Entries {
-			hashes[i], entries[i] = round.Entries[i].Hash[:], round.Entries[i].Bytes
-			size += len(entries[i])
-		}
-		batch.Queue("INSERT INTO seedlog_entries SELECT generate_series($1::bigint, $2), unnest($3::bytea[]), unnest($4::bytea[])",
-			int64(round.First), int64(round.First)+int64(len(entries))-1, hashes, entries)
+		size = queueEntries(batch, round)
 		for _, tile := range round.Tiles {
 			batch.Queue("INSERT INTO seedlog_tiles VALUES ($1, $2, $3) ON CONFLICT (level, idx) DO UPDATE SET hashes = excluded.hashes",
 				tile.Level, tile.Index, tile.Hashes)
@@ -158,6 +153,22 @@ func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, er
 		}
 		return size, nil
 	})
+}
+
+// queueEntries sends a round's entries end to end, for the server to cut apart. As an array, the
+// driver would copy them several times over.
+func queueEntries(batch *pgx.Batch, round *log.Round) (size int) {
+	parts := make([][]byte, 0, 2*len(round.Entries))
+	starts, lengths := make([]int32, len(round.Entries)), make([]int32, len(round.Entries))
+	for i := range round.Entries {
+		entry := &round.Entries[i]
+		parts, starts[i], lengths[i] = append(parts, entry.Hash[:], entry.Bytes), int32(size+1), int32(len(entry.Bytes))
+		size += len(entry.Hash) + len(entry.Bytes)
+	}
+	batch.Queue(`INSERT INTO seedlog_entries SELECT $1::bigint + n - 1, substr($2::bytea, start, 32), substr($2, start + 32, length)
+		FROM unnest($3::integer[], $4::integer[]) WITH ORDINALITY AS part (start, length, n)`,
+		int64(round.First), bytes.Join(parts, nil), starts, lengths)
+	return size
 }
 
 // SetCosigned implements log.Store.
