@@ -149,7 +149,7 @@ func (a *app) runMonitor(cmd *cobra.Command, f *monitorFlags) error {
 		defer cancel()
 		return a.endOnce(cmd, m, f.operators, errors.Join(problem, courier.Finish(ctx)))
 	}
-	err = followLog(ctx, cmd, f, dashboard.Config{Monitor: m, Operators: f.operators, Backlog: courier.Backlog}, listener)
+	err = followLog(ctx, cmd, f, dashboard.Config{Monitor: m, Operators: f.operators, Interval: f.interval, Backlog: courier.Backlog}, listener)
 	ctx, cancel := context.WithTimeout(cmd.Context(), stopAlertTime)
 	defer cancel()
 	if left := courier.Finish(ctx); left != nil {

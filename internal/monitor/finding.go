@@ -41,7 +41,7 @@ const (
 	Reachable    evidence.Kind = "reachable"
 )
 
-// Event is one alert. Its ID and Type together tell a repeated delivery.
+// Event is one alert. Its ID, Type and Time together tell a repeated delivery.
 type Event struct {
 	Type EventType `json:"type"`
 	Time time.Time `json:"time"`

@@ -11,12 +11,13 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 const (
 	// findingsPerCommit lets alerts go out while a long list is still being judged.
 	findingsPerCommit = 32
-	// maxFailures is how many suspects a round gives up on before it leaves the rest to the next.
+	// maxFailures is how many suspects a round fails to fetch evidence for before it leaves the rest to the next.
 	maxFailures = 8
 )
 
@@ -66,10 +67,10 @@ func (m *Monitor) disputeTest() func(operator string, s suspect) bool {
 // judge turns the suspects that are due into findings, or lets them go. Signed wrongs come first,
 // so that a flood of unrevealed seeds cannot hold up a mismatch.
 func (m *Monitor) judge(ctx context.Context) error {
-	var failures []error
-	disputed := m.disputeTest()
+	var first error
+	failures, disputed := 0, m.disputeTest()
 	for _, wantUnrevealed := range []bool{false, true} {
-		for i := 0; i < len(m.suspects) && len(failures) < maxFailures; i++ {
+		for i := 0; i < len(m.suspects) && failures < maxFailures; i++ {
 			s := m.suspects[i]
 			if (s.Kind == unrevealed) != wantUnrevealed || s.Kind == 0 || !m.isDue(s) || m.isHeldBack(s) {
 				continue
@@ -77,8 +78,10 @@ func (m *Monitor) judge(ctx context.Context) error {
 			switch err := m.judgeOne(ctx, s, disputed); {
 			case err == nil:
 				m.suspects[i].Kind = 0
+			case errors.Is(err, verify.ErrForged): // its evidence does not hold, which says nothing of the others
+				first = cmp.Or(first, err)
 			case isPassing(err):
-				failures = append(failures, err)
+				first, failures = cmp.Or(first, err), failures+1
 			default:
 				return err
 			}
@@ -95,7 +98,7 @@ func (m *Monitor) judge(ctx context.Context) error {
 			return err
 		}
 	}
-	return cmp.Or(failures...)
+	return first
 }
 
 // isHeldBack reports whether a suspect has to wait for one of its kind to close.

@@ -86,8 +86,11 @@ func newTiles(from, to uint64) (ids []tiles.ID) {
 // updateMirror brings the mirror up to the latest checkpoint, which accept has found to extend its own.
 func (m *Monitor) updateMirror(ctx context.Context) error {
 	c := m.mirror
-	if c == nil || c.checkpoint.Size > m.latest.Size {
+	if c == nil {
 		return nil
+	}
+	if c.checkpoint.Size > m.latest.Size {
+		return verify.ErrStale.Errorf("the source shows %d entries, and the mirror holds %d, which are kept", m.latest.Size, c.checkpoint.Size)
 	}
 	ids := newTiles(c.checkpoint.Size, m.latest.Size)
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -95,6 +98,7 @@ func (m *Monitor) updateMirror(ctx context.Context) error {
 	for _, id := range ids {
 		if _, written := c.ahead.Load(id); !written && groupCtx.Err() == nil {
 			group.Go(func() error { return m.mirrorTile(groupCtx, id) })
+			m.publish() // a sign of life during a long copy
 		}
 	}
 	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {

@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"time"
 
@@ -16,6 +15,8 @@ const (
 	bundlesAhead = 3
 	// runSize is how many bytes of entries a worker takes at a time.
 	runSize = 128 << 10
+	// runsAhead keeps the workers busy while the ledger's goroutine waits for a commit.
+	runsAhead = 24
 )
 
 // prepared is an entry that is proven to be in the log, with the slow work on it done.
@@ -96,7 +97,7 @@ func (m *Monitor) readAhead(ctx context.Context, from uint64, take func([]prepar
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	bundles, runs := make(ahead[[][]byte], bundlesAhead-1), make(ahead[[]prepared], 2*runtime.GOMAXPROCS(0))
+	bundles, runs := make(ahead[[][]byte], bundlesAhead-1), make(ahead[[]prepared], runsAhead)
 	running.Go(func() {
 		defer close(bundles)
 		for index := from / tiles.Width; index*tiles.Width < m.latest.Size; index++ {

@@ -117,7 +117,7 @@ func TestAMirrorIsNeverOverwrittenByAnotherHistory(t *testing.T) {
 	log.rewind(3)
 	casino.pad(260)
 	w = log.watch(withMirror)
-	w.expect()
+	w.expectProblem(verify.ErrStale)
 	casino.pad(300)
 	w.expectProblem(verify.ErrFork, "fork")
 	content, err := os.ReadFile(filepath.Join(dir, "tile/entries/000"))

@@ -88,11 +88,9 @@ func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 			return v, err
 		}
 	}
-	head, err := m.fetch(ctx, "v1/head")
-	if v.live = err == nil; v.live {
-		v.newest, err = m.openHead(head)
-	} else if listed, _ := m.config.Policy.Log(m.log.Origin()); m.isStatic(err, listed) {
-		v.isCopy = m.config.URL != "" && m.config.URL != listed.URL
+	v.newest, err = m.fetchHead(ctx)
+	if v.live = err == nil; m.isStatic(err) {
+		v.isCopy = m.isElsewhere()
 		if v.newest, err = m.fetchCheckpoint(ctx, "checkpoint"); err == nil && !m.hasQuorum(v.newest) {
 			other, _ = m.fetchCheckpoint(ctx, cosignedFile) // a copy need not have one
 		}
@@ -111,14 +109,25 @@ func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 	return v, nil
 }
 
-// isStatic reports whether an error shows that the source has no API. Some hosts of static files
-// answer 403 for a missing one, so away from the log's own URL any refusal will do.
-func (m *Monitor) isStatic(err error, listed verify.Log) bool {
-	_, answered := errors.AsType[*api.Error](err)
-	return api.HasCode(err, api.CodeNotFound) || (answered && !m.view.live && m.config.URL != "" && m.config.URL != listed.URL)
+// isElsewhere reports whether the source is not at the log's own URL.
+func (m *Monitor) isElsewhere() bool {
+	listed, _ := m.config.Policy.Log(m.log.Origin())
+	return m.config.URL != "" && m.config.URL != listed.URL
 }
 
-func (m *Monitor) openHead(head []byte) (verify.Checkpoint, error) {
+// isStatic reports whether fetchHead's error shows that the source has no API. Hosts of static files
+// answer a missing one in many ways, so away from the log's own URL any answer will do.
+func (m *Monitor) isStatic(err error) bool {
+	_, refused := errors.AsType[*api.Error](err)
+	answered := refused || errors.Is(err, verify.ErrBadAnswer)
+	return api.HasCode(err, api.CodeNotFound) || (answered && !m.view.live && m.isElsewhere())
+}
+
+func (m *Monitor) fetchHead(ctx context.Context) (verify.Checkpoint, error) {
+	head, err := m.fetch(ctx, "v1/head")
+	if err != nil {
+		return verify.Checkpoint{}, err
+	}
 	bundle, err := api.ParseBundle(head)
 	if err != nil {
 		return verify.Checkpoint{}, verify.ErrBadAnswer.Errorf("the answer to v1/head is not a log's: %w", err)

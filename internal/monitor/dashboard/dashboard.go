@@ -17,13 +17,14 @@ import (
 	"github.com/seedlog/seedlog/internal/theme"
 )
 
-// stalledAfter is how long the monitor may give no sign of life. Requests to the log end well before.
+// stalledAfter is how long the monitor may give no sign of life within a round. Requests to the log end well before.
 const stalledAfter = 10 * time.Minute
 
 // Config says what a dashboard shows.
 type Config struct {
 	Monitor   *monitor.Monitor
 	Operators monitor.Operators
+	Interval  time.Duration // between the monitor's rounds
 	// Backlog counts the undelivered alerts of each sink.
 	Backlog func(context.Context) (map[string]int, error)
 	Logger  *slog.Logger
@@ -92,7 +93,7 @@ func (d *dashboard) evidence(c echo.Context) error {
 }
 
 func (d *dashboard) health(c echo.Context) error {
-	if time.Since(d.Monitor.Status().Heartbeat) > stalledAfter {
+	if time.Since(d.Monitor.Status().Heartbeat) > d.Interval+stalledAfter {
 		return api.Errorf(api.CodeUnavailable, "the monitor has stalled: restart it")
 	}
 	return c.String(http.StatusOK, "ok\n")
