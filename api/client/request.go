@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"time"
 
@@ -149,7 +150,7 @@ func (o *Operator) addReveal(ctx context.Context, j *job, opening Opening) (err 
 		}
 	}
 	if err == nil && !opens && j.chain == nil && !j.Force {
-		err = j.mismatch(encodings[0])
+		err = j.mismatch(encodings[0], mayBeChain && len(j.Seed) == hex.EncodedLen(len(j.Hash)))
 	}
 	if err != nil {
 		return err
@@ -162,9 +163,12 @@ func (r *request) opens(encoding derive.Encoding) bool {
 	return ok && hash == r.Hash
 }
 
-func (r *request) mismatch(encoding derive.Encoding) error {
+func (r *request) mismatch(encoding derive.Encoding, mayBeChain bool) error {
 	if slip := derive.CommitmentSlip(derive.Envelope{Commit: encoding}, r.Hash, r.Seed); slip != "" {
 		return errors.Join(ErrMismatch, errors.New(slip))
+	}
+	if mayBeChain {
+		return errors.Join(ErrMismatch, errors.New("if it is a chain's link, check its position, which is given as the count of bets"))
 	}
 	return ErrMismatch
 }
@@ -229,9 +233,9 @@ func (j *job) fits(seed seedFacts) error {
 	case j.Force:
 		return nil
 	case isChain && (j.chain == nil || j.chain.Encoding != envelope.Commit):
-		return errors.Join(ErrMismatch, errors.New("a chain's link needs its position as the count of bets"))
+		return j.mismatch(envelope.Commit, true)
 	case !isChain && !j.opens(envelope.Commit):
-		return j.mismatch(envelope.Commit)
+		return j.mismatch(envelope.Commit, false)
 	}
 	return nil
 }

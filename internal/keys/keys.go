@@ -70,7 +70,7 @@ func Load(ctx context.Context, reference, name string) (*Signer, error) {
 	if IsRemote(reference) {
 		signer, err = kms.Get(ctx, reference, crypto.Hash(0))
 	} else {
-		signer, err = signature.LoadSignerFromPEMFile(reference, crypto.Hash(0), passphrase)
+		signer, err = signature.LoadSignerFromPEMFile(reference, crypto.SHA256, passphrase) // an Ed25519 key takes no hash, and ignores it
 	}
 	if _, unknown := errors.AsType[*kms.ProviderNotFoundError](err); unknown {
 		scheme, _, _ := strings.Cut(reference, "://")

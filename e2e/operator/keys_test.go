@@ -1,0 +1,158 @@
+package operator
+
+import (
+	"crypto"
+	"crypto/ed25519"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/sigstore/sigstore/pkg/signature"
+	"github.com/sigstore/sigstore/pkg/signature/kms"
+	"github.com/sigstore/sigstore/pkg/signature/kms/cliplugin/handler"
+
+	"github.com/seedlog/seedlog/internal/logtest"
+)
+
+const pluginProgram = "sigstore-kms-test"
+
+// TestMain lets the test program serve as a KMS plugin, when it is run under that name.
+func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) != pluginProgram {
+		os.Exit(m.Run())
+	}
+	args, err := handler.GetPluginArgs(os.Args)
+	if err == nil {
+		_, err = handler.Dispatch(os.Stdout, os.Stdin, args, plugin{key: keyNamed(args.InitOptions.KeyResourceID)})
+	}
+	if err != nil {
+		os.Exit(1)
+	}
+}
+
+func keyNamed(name string) ed25519.PrivateKey {
+	seed := sha256.Sum256([]byte(name))
+	return ed25519.NewKeyFromSeed(seed[:])
+}
+
+type plugin struct {
+	kms.SignerVerifier // the methods that seedlog never calls
+	key                ed25519.PrivateKey
+}
+
+func (p plugin) PublicKey(...signature.PublicKeyOption) (crypto.PublicKey, error) {
+	return p.key.Public(), nil
+}
+
+func (p plugin) SignMessage(message io.Reader, _ ...signature.SignOption) ([]byte, error) {
+	text, err := io.ReadAll(message)
+	return ed25519.Sign(p.key, text), err
+}
+
+// mockVault answers the two calls of Vault's transit API that sigstore makes. Once rotated, it
+// signs with other keys than it has shown.
+func mockVault(rotated *atomic.Bool) http.Handler {
+	type object = map[string]any
+	mux := http.NewServeMux()
+	handle := func(pattern string, data func(*http.Request) object) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("X-Vault-Token") != token {
+				http.Error(w, `{"errors":["permission denied"]}`, http.StatusForbidden)
+			} else if err := json.NewEncoder(w).Encode(object{"data": data(r)}); err != nil {
+				panic(err)
+			}
+		})
+	}
+	handle("GET /v1/transit/keys/{name}", func(r *http.Request) object {
+		return object{"latest_version": 1, "keys": object{"1": object{"name": "ed25519", "public_key": keyNamed(r.PathValue("name")).Public()}}}
+	})
+	handle("PUT /v1/transit/sign/{name}", func(r *http.Request) object {
+		var body struct {
+			Input     []byte
+			Prehashed bool
+		}
+		name := r.PathValue("name")
+		if json.NewDecoder(r.Body).Decode(&body) != nil || body.Prehashed {
+			return nil
+		}
+		if rotated.Load() {
+			name += " rotated"
+		}
+		return object{"signature": "vault:v1:" + base64.StdEncoding.EncodeToString(ed25519.Sign(keyNamed(name), body.Input))}
+	})
+	return mux
+}
+
+// signWith runs a log, its registrar, logcli and the agent on the keys that reference names.
+func (w *world) signWith(reference func(name string) string) (agent *server) {
+	w.env = append(w.env, "SEEDLOG_KEY="+reference("casino"))
+	logKeys := []string{"--log-key", reference("log"), "--registrar-key", reference("registrar")}
+	w.log = w.serve("logd", append([]string{"serve"}, logKeys...)...)
+	w.run(0, "logcli", "trust", "data/policy")
+	vkey := w.run(0, "logcli", "keygen", casinoName, "--from", reference("casino"))
+	w.run(0, "logd", append([]string{"operator", "add", vkey}, logKeys...)...)
+	seed, hash := logtest.NewSeed()
+	w.run(0, "logcli", "commit", hash.String(), "--rules", "classic", "--tag", "tag")
+
+	w.log.stop(syscall.SIGTERM)
+	w.log.start()
+	agent = w.serve("logcli", "agent")
+	w.eventually("the agent logs the reveal", func() bool {
+		status, _, _ := request(agent.url+"/v1/reveal", `{"hash":"`+hash.String()+`","seed":"`+seed+`"}`)
+		return status == http.StatusOK
+	})
+	w.run(0, "logcli", "verify", hash.String())
+	if files, _ := filepath.Glob(w.path("data/*.key")); len(files) > 0 {
+		w.Errorf("the log made keys of its own: %v", files)
+	}
+	return agent
+}
+
+func TestEncryptedKeyFiles(t *testing.T) {
+	t.Parallel()
+	w := emptyWorld(t)
+	w.env = append(w.env, "SEEDLOG_PASSPHRASE=open sesame")
+	for _, name := range []string{"log", "registrar", "casino"} {
+		w.run(0, "logcli", "keygen", name, "--encrypt")
+	}
+	w.signWith(func(name string) string { return name + ".key" })
+	w.env = append(w.env, "SEEDLOG_PASSPHRASE=")
+	w.says(2, "SEEDLOG_PASSPHRASE", "keygen", "casino", "--from", "casino.key")
+}
+
+func TestKeysBehindAPlugin(t *testing.T) {
+	t.Parallel()
+	w := emptyWorld(t)
+	self, err := os.Executable()
+	must(t, err)
+	must(t, os.Symlink(self, w.path(pluginProgram)))
+	w.env = append(w.env, "PATH="+w.dir)
+	w.signWith(func(name string) string { return "test://" + name })
+}
+
+func TestKeysInAMockOfVault(t *testing.T) {
+	t.Parallel()
+	w := emptyWorld(t)
+	var rotated atomic.Bool
+	w.env = append(w.env, "VAULT_ADDR="+w.host(mockVault(&rotated)), "VAULT_TOKEN="+token)
+	agent := w.signWith(func(name string) string { return "hashivault://" + name })
+
+	rotated.Store(true)
+	route, body := (&line{tag: "other"}).next()
+	if status, answer, _ := request(agent.url+route, body); status != http.StatusAccepted {
+		t.Errorf("with a rotated key the agent answers %d: %s", status, answer)
+	}
+	w.eventually("the status names the key", func() bool { return strings.Contains(agent.status().Outage, "signed with another key") })
+	rotated.Store(false)
+	w.eventually("the call is logged", func() bool { return agent.status().Pending == 0 })
+	w.env = append(w.env, "VAULT_TOKEN=wrong")
+	w.says(2, "permission denied", "keygen", "casino", "--from", "hashivault://casino")
+}
