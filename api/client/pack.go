@@ -88,7 +88,7 @@ func (p *packing) mayGo(j *job) bool {
 	if j.err == nil || j.isParked() {
 		return j.err == nil
 	}
-	last, _ := p.tips.get(j.lane)
+	last, _ := p.tips.get(j.channel())
 	return !p.now.Before(j.hold.retryAt) || j.lane != j.hold.lane || last.next > j.hold.next
 }
 

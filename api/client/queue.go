@@ -15,8 +15,9 @@ const MaxPending = 1 << 20
 
 // Pauses before a job that lacks another process's commit is tried again.
 const (
-	firstRetry = 50 * time.Millisecond
-	lastRetry  = 10 * time.Second
+	firstRetry = 20 * time.Millisecond
+	lastRetry  = 2 * time.Second
+	warnAfter  = 10 * time.Second
 )
 
 // job is a request on its way to the log. Once it is queued, the operator's mu guards it.
@@ -51,7 +52,16 @@ type hold struct {
 	retryAt time.Time // zero if the job is parked until someone acts
 	pause   time.Duration
 	lane    api.Hash
-	next    uint64 // the lane's next sequence number at the time
+	next    uint64 // the channel's next sequence number at the time
+	warned  bool
+}
+
+// channel is the job's lane, or while that is unknown, the channel that its tag names.
+func (j *job) channel() api.Hash {
+	if j.lane == j.Hash {
+		return j.Channel
+	}
+	return j.lane
 }
 
 func (j *job) isParked() bool { return j.err != nil && j.hold.retryAt.IsZero() }
@@ -101,7 +111,7 @@ func (o *Operator) enqueue(j *job) (ticket, error) {
 		j = original
 		j.release()
 	} else if o.queue.Len() >= MaxPending {
-		return ticket{}, &api.Error{Code: api.CodeUnavailable, RetryAfter: lastRetry, Message: fmt.Sprintf("%d calls are waiting for the log, so this one was not taken: send it again later", MaxPending)}
+		return ticket{}, &api.Error{Code: api.CodeUnavailable, RetryAfter: lastProbe, Message: fmt.Sprintf("%d calls are waiting for the log, so this one was not taken: send it again later", MaxPending)}
 	} else {
 		if seed, _ := o.expected(j.Hash); j.Call != callCommit {
 			if err := j.fits(seed); err != nil {
@@ -220,12 +230,16 @@ func (o *Operator) refuse(j *job, err error, mayPass bool) {
 		o.finish(j, nil, err)
 		return
 	}
-	last, _ := o.known.tips.get(j.lane)
+	last, _ := o.known.tips.get(j.channel())
 	pause := min(max(2*j.hold.pause, firstRetry), lastRetry)
-	if !mayPass || (pause == lastRetry && j.hold.pause < lastRetry) {
+	if last.next > j.hold.next {
+		pause = firstRetry // the channel moves, so two outboxes may be taking turns on it
+	}
+	warn := !mayPass || (!j.hold.warned && pause == lastRetry && time.Since(j.since) > warnAfter)
+	if warn {
 		o.logger.Warn("a refused call has parked its channel", "id", j.id, "call", j.Call, "retrying", mayPass, "error", err)
 	}
-	j.err, j.asked, j.guesses, j.hold = err, asked{}, 0, hold{pause: pause, lane: j.lane, next: last.next}
+	j.err, j.asked, j.guesses, j.hold = err, asked{}, 0, hold{pause: pause, lane: j.lane, next: last.next, warned: warn || j.hold.warned}
 	if mayPass {
 		j.hold.retryAt = time.Now().Add(pause)
 	} else {

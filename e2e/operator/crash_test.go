@@ -62,6 +62,11 @@ func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 	}
 	over.Store(true)
 	playing.Wait()
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the outboxes hold:\n%+v\n%+v", agents[0].status(), agents[1].status())
+		}
+	})
 	w.eventually("both outboxes are empty", func() bool { return agents[0].status().Pending+agents[1].status().Pending == 0 })
 
 	log, calls := w.client(), 0
