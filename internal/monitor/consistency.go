@@ -43,7 +43,9 @@ func (m *Monitor) accept(ctx context.Context, v view) error {
 	if v.cosigned.Size == m.latest.Size && v.cosigned.Raw != nil {
 		m.latest = v.cosigned
 	}
-	m.reader, m.cursor.Cosigned = reader, max(m.cursor.Cosigned, v.cosigned.Size)
+	if m.reader = reader; v.cosigned.Size > m.cosigned {
+		m.cosigned, m.cursor.Cosigned = v.cosigned.Size, v.cosigned.Raw
+	}
 	if finding := m.openOf(evidence.Rollback); finding != nil && !v.isCopy {
 		m.close(finding, "The log again shows all that it had signed for.")
 	}
@@ -148,7 +150,7 @@ func (m *Monitor) recheckTile(ctx context.Context) {
 
 // checkWitnesses holds it against the log when an entry has waited too long for a quorum.
 func (m *Monitor) checkWitnesses(ctx context.Context) error {
-	first, finding := m.cursor.Cosigned, m.openOf(evidence.Unwitnessed)
+	first, finding := m.cosigned, m.openOf(evidence.Unwitnessed)
 	waiting := m.config.Policy.NeedsWitnesses() && first < m.latest.Size && !m.hasQuorum(m.latest)
 	overdue := waiting && m.view.asked.Sub(time.Unix(m.times.second(first), 0)) >= m.config.WitnessGrace
 	switch {

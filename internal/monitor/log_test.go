@@ -211,6 +211,18 @@ func TestTooFewCosignatures(t *testing.T) {
 	log.watch(fromCopy).expectProblem(verify.ErrUnwitnessed)
 }
 
+func TestANewQuorumIsNotMetByOldCheckpoints(t *testing.T) {
+	log := newFakeLog(t)
+	w := log.watch()
+	w.expect()
+	log.requireWitness()
+	log.cosigned = 0
+	log.wait(time.Hour)
+	w.restart(func(c *monitor.Config) { c.Policy = log.policy })
+	w.expect("unwitnessed")
+	equal(t, "the cosigned size", *w.Status().Cosigned, 0)
+}
+
 func TestAnUnreachableLogIsNotALiar(t *testing.T) {
 	log := newFakeLog(t)
 	w := log.watch()

@@ -74,6 +74,7 @@ type Monitor struct {
 
 	cursor   cursor
 	latest   verify.Checkpoint // as in the cursor
+	cosigned uint64            // the size of the cursor's Cosigned, if that meets the policy
 	reader   *tiles.Reader     // of latest; nil until it is needed
 	tree     tiles.Tree        // rebuilt from the entries
 	ledger   *ledger.State

@@ -28,7 +28,7 @@ type cursor struct {
 	Root       api.Hash // of those
 	LastDated  uint64   // the last of those that has a time,
 	LastTime   int64    // and that time in Unix milliseconds
-	Cosigned   uint64   // the largest size that was seen with a quorum
+	Cosigned   []byte   // the largest checkpoint that was seen with a quorum
 	Reviewed   uint64   // open findings are checked against the revocations in this many entries
 	// AsOf is a time at which the log held no entry beyond those replayed.
 	AsOf time.Time
@@ -69,6 +69,9 @@ func (m *Monitor) load(ctx context.Context) error {
 		if m.latest, err = m.openCheckpoint(m.cursor.Checkpoint); err != nil {
 			return errors.New("it was made for another log, or under a key that the policy no longer lists")
 		}
+	}
+	if cosigned, err := m.config.Policy.OpenCheckpoint(m.cursor.Cosigned); err == nil { // the policy may have changed
+		m.cosigned = cosigned.Size
 	}
 	if err := m.Store.each(ctx, m.loadJournal, "SELECT ledger, suspects, ticks FROM journals ORDER BY serial"); err != nil {
 		return err

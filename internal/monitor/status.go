@@ -70,7 +70,7 @@ func (m *Monitor) publish() {
 		Open: []OpenCount{}, Operators: append([]Figures{}, m.health.census.figures...),
 	}
 	if m.config.Policy.NeedsWitnesses() {
-		status.Cosigned = new(m.cursor.Cosigned)
+		status.Cosigned = new(m.cosigned)
 	}
 	if m.health.problem != nil {
 		status.Problem = m.health.problem.Error()

@@ -73,7 +73,7 @@ func (m *Monitor) look(ctx context.Context) (view, error) {
 	for looks := 0; ; looks++ {
 		v, err := m.lookOnce(ctx)
 		rolledBack := v.newest.Size < m.latest.Size && m.openOf(evidence.Rollback) == nil
-		neverCosigned := v.cosigned.Raw == nil && m.cursor.Cosigned == 0 && m.view.asked.IsZero()
+		neverCosigned := v.cosigned.Raw == nil && m.cosigned == 0 && m.view.asked.IsZero()
 		if err != nil || v.isCopy || looks == secondLooks || (!rolledBack && !neverCosigned) || !sleep(ctx, secondLookPause) {
 			return v, err
 		}
