@@ -142,10 +142,10 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*history
 	debug.SetGCPercent(40) // bets hold no pointers, so collecting early costs little
 
 	bar := cli.Progress("reading", -1)
-	defer func() { _ = bar.Clear() }() // here and below, only a matter of display
+	defer func() { _ = bar.Finish() }() // here and below, only a matter of display
 	options.Progress = func(done, total int) {
 		if bar.GetMax() != total {
-			_ = bar.Clear()
+			_ = bar.Finish()
 			bar = cli.Progress("checking", int64(total))
 		}
 		_ = bar.Set(done)

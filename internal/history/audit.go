@@ -42,6 +42,7 @@ type Options struct {
 type Audit struct {
 	options Options
 	lookUp  lookUp // nil without a log
+	unsafe  error  // what is wrong with the rules that stand in for one
 
 	bets     store
 	sources  []source

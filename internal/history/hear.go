@@ -122,7 +122,7 @@ func (e *examiner) hearPair(s *seed, logged *verify.Seed, claim verify.Claim) {
 	for _, k := range order {
 		run := &Run{ClientSeed: k.client, shown: k.shown, salt: k.salt}
 		if logged == nil {
-			run.Checks = unloggedChecks(s, k.shown)
+			run.Checks = e.unloggedChecks(s, k.shown)
 		} else {
 			e.checkLogged(run, groups[k], logged, claim)
 		}
@@ -199,11 +199,11 @@ const withoutLog = "No log was consulted, so only your own files show that each 
 	"that it was the only one set aside for you, and which client seed and formula were in force. " +
 	"A casino can rewrite all of these in a history that it exports."
 
-func unloggedChecks(s *seed, shown string) (checks verify.Checks) {
+func (a *Audit) unloggedChecks(s *seed, shown string) (checks verify.Checks) {
 	checks.Openf("logged", withoutLog)
 	envelope := s.rules.Envelope()
-	if err := s.rules.Unsafe(); err != nil {
-		checks.Failedf("rules", verify.YourRecord, "The rules are unsafe: %v.", err)
+	if a.unsafe != nil {
+		checks.Failedf("rules", verify.YourRecord, "The rules are unsafe: %v.", a.unsafe)
 	}
 	hash, _ := envelope.Commit.Hash(shown)
 	switch {
@@ -212,7 +212,7 @@ func unloggedChecks(s *seed, shown string) (checks verify.Checks) {
 	case shown != "" && hash != s.Hash && !derive.IsHashAsSeed(envelope, s.Hash, shown):
 		check := checks.Failedf("server-seed", verify.YourRecord, "The server seed that you were shown does not match its hash.")
 		if slip := derive.CommitmentSlip(envelope, s.Hash, shown); slip != "" {
-			check.Next = "A likely slip: " + slip + "."
+			check.Next = "A possible slip: " + slip + "."
 		}
 	case s.opening == "":
 		checks.Uncheckedf("reveal", "No server seed in your files matches this hash.").Next = "Rotate your seed at the casino, and give the revealed one with --seeds FILE."

@@ -34,7 +34,7 @@ type seed struct {
 	heard    bool
 }
 
-// Run checks every bet, once all files are read. An error means that there was nothing to check,
+// Run checks every bet. Call it once, when all files are read. An error means that there was nothing to check,
 // or that the log could not be asked.
 func (a *Audit) Run(ctx context.Context) (*Report, error) {
 	switch {
@@ -48,6 +48,9 @@ func (a *Audit) Run(ctx context.Context) (*Report, error) {
 			causes.WriteString("\n" + problem.String())
 		}
 		return nil, errors.New("found no bets" + causes.String())
+	}
+	if a.lookUp == nil && !a.options.Rules.IsBuiltin() {
+		a.unsafe = a.options.Rules.Unsafe()
 	}
 	a.joinSeeds()
 	if err := a.acceptPins(ctx); err != nil {
@@ -78,7 +81,7 @@ func (a *Audit) joinSeeds() {
 			s.given = strings.TrimSpace(text)
 		}
 	}
-	a.revealed = nil
+	a.revealed, a.plays.keys, a.plays.indexes = nil, nil, nil // reading is over
 
 	// Some exports put the previous seed beside a hash. That is no claim that it opens the hash.
 	own, others := 0, 0

@@ -77,9 +77,9 @@ func (t terms) chance(target float64, direction record.Direction) float64 {
 	return 0
 }
 
-// rollOf returns the roll that a bet is settled by: the derived one, or while there is none the record's.
+// rollOf returns the roll that a bet is settled by: the record's, at the game's precision if it is verified.
 func (e *examiner) rollOf(b *bet, f ruling) float64 {
-	if roll, derived := f.outcome.Number(); derived {
+	if roll, derived := f.outcome.Number(); derived && f.status == Verified {
 		return roll
 	}
 	roll, err := strconv.ParseFloat(strings.Replace(e.bets.result(b), ",", ".", 1), 64)

@@ -89,7 +89,7 @@ func (t *tally) addSeed(s *seed) {
 		}
 		if b.flags&unpaid != 0 {
 			t.addLesser(s, index, Unpaid, func(bet Bet) string {
-				return fmt.Sprintf("The roll of %s wins against the target of %g, and your record shows no payout on the stake of %g.", cmp.Or(bet.Derived, bet.Result), b.target, b.stake)
+				return fmt.Sprintf("The roll of %s wins against the target of %g, and your record shows no payout on the stake of %g.", bet.Result, b.target, b.stake)
 			})
 		}
 		if b.flags&beyondCount != 0 && !beyondReported {
@@ -128,7 +128,7 @@ func (t *tally) addWrongResult(s *seed, index uint32) {
 	if b := t.bets.at(index); len(t.Findings) < maxSlips {
 		set := t.examine(s, b).setup
 		if slip := set.game.Slip(set.inputs, b.nonce, t.resultOf(s, b)); slip != "" {
-			found.Next = "A likely slip: " + slip + "."
+			found.Next = "A possible slip: " + slip + "."
 		}
 	}
 	t.Findings = append(t.Findings, found)
@@ -215,8 +215,8 @@ func (t *tally) sumUp() {
 	if t.lookUp == nil && c.Verified > 0 {
 		words = append(words, "That rests on your files alone, with no log.")
 	}
-	if t.lookUp == nil && c.Mismatch > c.Verified {
-		words = append(words, "So many mismatches usually mean the wrong rules: try logcli rules detect.")
+	if c.Mismatch > max(2, c.Verified) && t.Findings[0].Kind == WrongResult {
+		words = append(words, "So many can also come from a wrong column or the wrong rules: see logcli rules detect.")
 	}
 	if t.unread > 0 {
 		words = append(words, Plural(t.unread, "file")+" could not be read.")

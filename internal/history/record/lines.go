@@ -98,7 +98,7 @@ func (b *batch) fill(l *lines, d dialect, width int) bool {
 		number := l.number
 		cells, ok := d.split(b.cells, line)
 		if !ok {
-			cells = append(b.cells, d.splitAcross(l, line, width)...)
+			cells = append(cells[:len(b.cells)], d.splitAcross(l, line, width)...)
 		}
 		b.cells, b.rows = cells, append(b.rows, batchRow{number, len(cells)})
 	}

@@ -76,7 +76,7 @@ func TestBadRowsLeaveTheRest(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                              "empty",
+		"":                                 "empty",
 		"a,b\n1,2\n":                       "--column",
 		"nonce,hash,dropped\n1,HASH,2\n":   "--column result=HEADER",
 		"nonce,roll,lucky\n1,2,3\n":        "may both be the result",
@@ -122,6 +122,11 @@ func TestNumbers(t *testing.T) {
 		n.read(test.earlier)
 		if got := n.read(test.text); fmt.Sprint(got) != fmt.Sprint(test.want) {
 			t.Errorf("%q after %q gave %v", test.text, test.earlier, got)
+		}
+	}
+	for _, test := range [][4]float64{{5, nan, -5, 0}, {5, nan, 3, 8}, {5, 2, -5, 0}, {5, 2, 5, 10}, {5, 10, -40, 10}, {5, nan, -40, nan}, {5, 0, 5, 0}} {
+		if got := payoutOf(test[0], test[1], test[2]); fmt.Sprint(got) != fmt.Sprint(test[3]) {
+			t.Errorf("the stake, payout and profit %v gave %v", test[:3], got)
 		}
 	}
 	for text, want := range map[string]int64{"1700000001500": 1700000001, "2023-11-14T23:13:20+01:00": 1700000000, "2023-11-14 22:13:20": 0, "45000": 0} {

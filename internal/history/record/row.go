@@ -120,10 +120,8 @@ func (b *builder) readTerms(r *row) {
 		return value
 	}
 	out.Target, out.Stake, out.Payout = amount(Target), amount(Stake), amount(Payout)
-	if r.cells[Profit] != "" { // beside a profit, a payout is often the multiplier on offer
-		if profit := amount(Profit); !math.IsNaN(profit) {
-			out.Payout = max(0, out.Stake+profit)
-		}
+	if r.cells[Profit] != "" {
+		out.Payout = payoutOf(out.Stake, out.Payout, amount(Profit))
 	}
 	if math.IsNaN(out.Target) && out.Direction != 0 {
 		if out.Target = amount(Chance); out.Direction == Over {
@@ -133,6 +131,19 @@ func (b *builder) readTerms(r *row) {
 			out.Target = math.NaN()
 		}
 	}
+}
+
+// payoutOf goes by the profit only where it can be this bet's. It may be a running total, and
+// the payout beside it may be the multiplier on offer.
+func payoutOf(stake, payout, profit float64) float64 {
+	paid, slack := stake+profit, 1e-9*stake
+	switch {
+	case math.Abs(paid) <= slack && (math.IsNaN(payout) || payout > 1):
+		return 0
+	case math.IsNaN(payout) && paid > 0, math.Abs(paid-stake*payout) <= 1e-3*paid:
+		return paid
+	}
+	return payout
 }
 
 func readDirection(text string) Direction {

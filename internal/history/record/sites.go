@@ -23,7 +23,7 @@ func (b *object) readSite() {
 		case "shuffleoriginalactions":
 			b.readShuffle(detail.value.Get("0.action.dice"))
 		default:
-			b.readStake(strings.TrimPrefix(detail.name, "state"), members(detail.value))
+			b.readStake(strings.TrimPrefix(detail.name, "state"), state(detail.value))
 		}
 	}
 	switch {
@@ -42,26 +42,28 @@ func IsChainGame(name string) bool {
 	return strings.EqualFold(name, "crash") || strings.EqualFold(name, "slide")
 }
 
-// state is an object's members by folded name.
-type state map[string]gjson.Result
+// state is a game's own part of a record.
+type state gjson.Result
 
-func members(value gjson.Result) state {
-	s := state{}
-	for name, member := range value.ForEach {
-		s[fold(name.Str)] = member
+// get finds a member by its folded name.
+func (s state) get(folded string) gjson.Result {
+	for name, member := range gjson.Result(s).ForEach {
+		if strings.EqualFold(name.Str, folded) || (len(name.Str) > len(folded) && strings.ContainsAny(name.Str, "_- ") && fold(name.Str) == folded) {
+			return member
+		}
 	}
-	return s
+	return gjson.Result{}
 }
 
 func (b *object) readBCGame(value gjson.Result) {
-	if b.cells[Result] = members(value)["initialhard"].Raw; b.cells[Result] == "" {
+	if b.cells[Result] = state(value).get("initialhard").Raw; b.cells[Result] == "" {
 		b.layout = Opaque
 	}
 }
 
 func (b *object) readShuffle(dice gjson.Result) {
-	s := members(dice)
-	b.cells[Result], b.cells[Target], b.cells[Side] = textOf(s["resultvalue"]), textOf(s["uservalue"]), s["userdicedirection"].Str
+	s := state(dice)
+	b.cells[Result], b.cells[Target], b.cells[Side] = textOf(s.get("resultvalue")), textOf(s.get("uservalue")), s.get("userdicedirection").Str
 	if b.cells[Result] == "" {
 		b.layout = Opaque
 	}
@@ -89,29 +91,29 @@ func (b *object) readStake(game string, s state) {
 	result := ""
 	switch game {
 	case "dice", "primedice":
-		game, result, b.cells[Target], b.cells[Side] = "dice", textOf(s["result"]), textOf(s["target"]), s["condition"].Str
+		game, result, b.cells[Target], b.cells[Side] = "dice", textOf(s.get("result")), textOf(s.get("target")), s.get("condition").Str
 	case "limbo":
-		result, b.cells[Target] = textOf(s["result"]), textOf(s["multipliertarget"])
+		result, b.cells[Target] = textOf(s.get("result")), textOf(s.get("multipliertarget"))
 	case "roulette":
-		result = textOf(s["result"])
+		result = textOf(s.get("result"))
 	case "wheel":
-		result, b.cells[Segments] = textOf(s["result"]), textOf(s["segments"])
+		result, b.cells[Segments] = textOf(s.get("result")), textOf(s.get("segments"))
 	case "plinko":
-		game, result, b.cells[Rows] = "plinko-path", textOf(s["path"]), textOf(s["rows"])
+		game, result, b.cells[Rows] = "plinko-path", textOf(s.get("path")), textOf(s.get("rows"))
 	case "mines":
-		result, b.cells[Mines] = textOf(s["mines"]), textOf(s["minescount"])
+		result, b.cells[Mines] = textOf(s.get("mines")), textOf(s.get("minescount"))
 	case "diamonds":
-		result = b.counted(s["hand"].Array())
+		result = b.counted(s.get("hand").Array())
 	case "keno":
-		result, b.layout = textOf(s["drawnnumbers"]), AnyBase
+		result, b.layout = textOf(s.get("drawnnumbers")), AnyBase
 	case "hilo":
-		result, b.layout = b.counted(s["rounds"].Get("#.card").Array()), Presumed
+		result, b.layout = b.counted(s.get("rounds").Get("#.card").Array()), Presumed
 	case "blackjack":
 		result, b.layout = b.counted(blackjackCards(s)), Presumed
 	case "videopoker":
 		game, result, b.layout = "video-poker", joined(pokerCards(s)), Presumed
 	case "dragontower":
-		game, result, b.cells[Params], b.layout = "dragon-tower", textOf(s["rounds"]), towerLevels[s["difficulty"].Str], Presumed
+		game, result, b.cells[Params], b.layout = "dragon-tower", textOf(s.get("rounds")), towerLevels[s.get("difficulty").Str], Presumed
 	default:
 		if b.cells[Result] == "" {
 			b.layout = Opaque
@@ -143,11 +145,11 @@ func (b *object) counted(values []gjson.Result) string {
 
 // blackjackCards returns the cards in the order of the deal. A split hides that order.
 func blackjackCards(s state) []gjson.Result {
-	player, dealer := s["player"].Get("0.cards").Array(), s["dealer"].Get("0.cards").Array()
-	if len(dealer) == 1 && s["hole"].Exists() {
-		dealer = append(dealer, s["hole"])
+	player, dealer := s.get("player").Get("0.cards").Array(), s.get("dealer").Get("0.cards").Array()
+	if len(dealer) == 1 && s.get("hole").Exists() {
+		dealer = append(dealer, s.get("hole"))
 	}
-	if len(s["player"].Array()) != 1 || len(player) < 2 || len(dealer) < 2 {
+	if len(s.get("player").Array()) != 1 || len(player) < 2 || len(dealer) < 2 {
 		return nil
 	}
 	return slices.Concat(player[:2], dealer[:2], player[2:], dealer[2:])
@@ -155,9 +157,9 @@ func blackjackCards(s state) []gjson.Result {
 
 // pokerCards returns the hand and its replacements, if the final hand is made of those.
 func pokerCards(s state) []gjson.Result {
-	cards := slices.Concat(s["initialhand"].Array(), s["remaining"].Array())
+	cards := slices.Concat(s.get("initialhand").Array(), s.get("remaining").Array())
 	cards = cards[:min(len(cards), 10)]
-	for _, held := range s["playerhand"].Array() {
+	for _, held := range s.get("playerhand").Array() {
 		if !slices.ContainsFunc(cards, func(card gjson.Result) bool { return card.Raw == held.Raw }) {
 			return nil
 		}
