@@ -28,8 +28,8 @@ var roleNames = []string{"live", "backup", "incomplete", "moved"}
 
 func (r Role) String() string { return roleNames[r] }
 
-// Text returns the stored form. It is words, so that no flipped bit makes one status of another.
-func (s Status) Text() string {
+// FormatStatus returns the stored form. It is words, so that no flipped bit makes one status of another.
+func FormatStatus(s Status) string {
 	access := "open"
 	if s.Frozen {
 		access = "frozen"
@@ -37,11 +37,11 @@ func (s Status) Text() string {
 	return strings.TrimSpace(s.Role.String() + " " + access + " " + s.Move)
 }
 
-// ParseStatus is the inverse of Text.
+// ParseStatus is the inverse of FormatStatus.
 func ParseStatus(text string) (Status, error) {
 	words := append(strings.SplitN(text, " ", 3), "", "")
 	status := Status{words[1] == "frozen", Role(slices.Index(roleNames, words[0])), words[2]}
-	if status.Role < 0 || status.Text() != text {
+	if status.Role < 0 || FormatStatus(status) != text {
 		return Status{}, damaged("its status %.40q is unknown", text)
 	}
 	return status, nil

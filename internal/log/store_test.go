@@ -213,7 +213,7 @@ func FuzzParseStatus(f *testing.F) {
 	f.Add("live open")
 	f.Add("moved frozen ABC")
 	f.Fuzz(func(t *testing.T, text string) {
-		if status, err := log.ParseStatus(text); err == nil && status.Text() != text {
+		if status, err := log.ParseStatus(text); err == nil && log.FormatStatus(status) != text {
 			t.Fatalf("%q was read as %+v", text, status)
 		}
 	})

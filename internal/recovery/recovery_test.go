@@ -3,13 +3,19 @@
 package recovery_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
+
+	cosign "github.com/transparency-dev/formats/note"
+	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/datadir"
@@ -157,6 +163,31 @@ func TestRestoreAfterACrashKeepsTheWriteAheadLog(t *testing.T) {
 		t.Fatal("the write-ahead log did not go with its database")
 	}
 	carriesOn(t, crashed, w)
+}
+
+func TestRestoreKeepsCosignatures(t *testing.T) {
+	place := storetest.Place{Dir: t.TempDir()}
+	running, w := place.Fill(t, 3)
+	private, public, err := note.GenerateKey(nil, "witness.example")
+	must(t, err)
+	witness, err := cosign.NewSignerForCosignatureV1(private)
+	must(t, err)
+	public, err = cosign.VKeyToCosignatureV1(public)
+	must(t, err)
+	policy := fmt.Appendf(nil, "log %s\nwitness w %s\nquorum w\n", w.Key, public)
+	must(t, os.WriteFile(place.Folder().Path(datadir.PolicyFile), policy, 0o600))
+	cosigned, _ := running.Latest()
+	signed, err := note.Sign(&note.Note{Text: cosigned.Text()}, witness)
+	must(t, err)
+	cosigned.Raw = slices.Concat(cosigned.Raw, signed[len(cosigned.Text())+1:])
+	must(t, running.SetCosigned(t.Context(), cosigned))
+	w.Add(t, running.Send, 1)
+
+	restored := storetest.Place{Dir: t.TempDir()}
+	must(t, errOf(recovery.Restore(t.Context(), job(restored), recovery.Sources{Backup: backUp(t, place, true)})))
+	if kept, _ := restored.Start(t).Cosigned(); !bytes.Equal(kept.Raw, cosigned.Raw) {
+		t.Fatalf("the cosigned checkpoint is now %q", kept.Raw)
+	}
 }
 
 func TestRestoreTrustsNoMirror(t *testing.T) {

@@ -92,7 +92,7 @@ func (s *Store) Create(ctx context.Context, head log.Head) error {
 			if _, err := conn.Exec(ctx, schema); err != nil {
 				return err
 			}
-			batch.Queue("INSERT INTO seedlog_head VALUES ($1, 1, $2, $3, $4, $5, NULL, 0)", version, head.Key, head.Salt[:], head.Checkpoint, head.Status.Text())
+			batch.Queue("INSERT INTO seedlog_head VALUES ($1, 1, $2, $3, $4, $5, NULL, 0)", version, head.Key, head.Salt[:], head.Checkpoint, log.FormatStatus(head.Status))
 		}
 		batch.Queue("COMMIT")
 		return conn.SendBatch(ctx, batch).Close()
@@ -141,7 +141,7 @@ func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, er
 		}
 		// COMMIT is sent before any answer is read, so a lost swap has to be an error: a NULL is.
 		batch.Queue("UPDATE seedlog_head SET checkpoint = CASE WHEN checkpoint = $1 THEN $2::bytea END, status = $3",
-			head.Checkpoint, round.Checkpoint, round.Status.Text())
+			head.Checkpoint, round.Checkpoint, log.FormatStatus(round.Status))
 		size = queueEntries(batch, round)
 		for _, tile := range round.Tiles {
 			batch.Queue("INSERT INTO seedlog_tiles VALUES ($1, $2, $3) ON CONFLICT (level, idx) DO UPDATE SET hashes = excluded.hashes",

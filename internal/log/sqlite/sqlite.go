@@ -130,7 +130,7 @@ func (s *Store) Flush(ctx context.Context) error {
 // Create implements log.Store.
 func (s *Store) Create(ctx context.Context, head log.Head) error {
 	result, err := s.db.ExecContext(ctx, "INSERT INTO head VALUES (1, ?, ?, ?, ?, ?, NULL, 0, ?) ON CONFLICT DO NOTHING",
-		head.Key, head.Salt[:], checksum(0, head.Salt[:]), head.Checkpoint, head.Status.Text(), checksum(0, nil))
+		head.Key, head.Salt[:], checksum(0, head.Salt[:]), head.Checkpoint, log.FormatStatus(head.Status), checksum(0, nil))
 	return oneRow(result, err, log.ErrExists)
 }
 
@@ -183,7 +183,7 @@ func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, er
 	if err := s.insert(ctx, tx, round); err != nil {
 		return classify(err)
 	}
-	result, err := tx.StmtContext(ctx, s.swap).ExecContext(ctx, round.Checkpoint, round.Status.Text(), head.Checkpoint)
+	result, err := tx.StmtContext(ctx, s.swap).ExecContext(ctx, round.Checkpoint, log.FormatStatus(round.Status), head.Checkpoint)
 	if err := oneRow(result, err, log.ErrMoved); err != nil {
 		return err
 	}
