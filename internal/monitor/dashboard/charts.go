@@ -45,17 +45,19 @@ func charts(operators []monitor.Figures) []template.HTML {
 	of := func(title, description, unit string, series ...chart.Series) chart.Chart {
 		return chart.Chart{Title: title, Description: description, Unit: unit, Labels: labels, Series: series}
 	}
-	// The chart package escapes all text.
-	return []template.HTML{
+	drawn := []template.HTML{ // the chart package escapes all text
 		template.HTML(of("Commitments and reveals", "How many seeds were committed and revealed in each period.", "",
 			chart.Series{Name: "committed", Values: committed}, chart.Series{Name: "revealed", Values: revealed}).Bars()),
-		template.HTML(of("Overdue seeds", "How many of the seeds that are overdue now had fallen due by each period.", "",
-			chart.Series{Values: runningTotal(overdue)}).Lines()),
-		template.HTML(of("Open seeds", "How many seeds were committed and not revealed at the end of each period.", "",
-			chart.Series{Values: open}).Lines()),
-		template.HTML(of("Mean time to reveal", "The mean time from commit to reveal, of the seeds revealed in each period.", " "+u.Name,
-			chart.Series{Values: wait}).Lines()),
 	}
+	addLine := func(title, description, unit string, values []float64) {
+		if slices.ContainsFunc(values, func(value float64) bool { return value > 0 }) {
+			drawn = append(drawn, template.HTML(of(title, description, unit, chart.Series{Values: values}).Lines()))
+		}
+	}
+	addLine("Overdue seeds", "How many of the seeds that are overdue now had fallen due by each period.", "", runningTotal(overdue))
+	addLine("Open seeds", "How many seeds were committed and not revealed at the end of each period.", "", open)
+	addLine("Mean time to reveal", "The mean time from commit to reveal, of the seeds revealed in each period.", " "+u.Name, wait)
+	return drawn
 }
 
 func runningTotal(values []float64) []float64 {
