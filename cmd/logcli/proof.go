@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/history"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -76,12 +77,14 @@ what it claims, even where that is someone's wrongdoing, and 1 if it has been al
 		Example: "  logcli check commit.tlog-proof",
 		Args:    cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, policy, err := a.policy()
+			file, err := cli.ReadText(cmd, args[0], maxEvidenceSize)
 			if err != nil {
 				return err
 			}
-			file, err := cli.ReadText(cmd, args[0], maxEvidenceSize)
-			if err != nil {
+			_, policy, err := a.policy()
+			if err != nil && history.IsUnloggedEvidence(file) {
+				policy = new(verify.Policy) // it rests on no log, so it needs no trust
+			} else if err != nil {
 				return err
 			}
 			checkers := maps.Clone(auditCheckers)

@@ -112,8 +112,10 @@ func (s *State) setPhase(view *Seed, record *seed, more *extra) {
 	case Abandoned:
 		view.Skipped = more.abandons[0].number == 1
 	case Retired:
-		played, _ := s.starts(s.seedAt(record.channel, s.channels.at(record.channel).played))
-		view.Skipped = played > 0 && s.channels.at(record.channel).played > record.seq
+		if played := s.channels.at(record.channel).played; played > record.seq {
+			starts, _ := s.starts(s.seedAt(record.channel, played))
+			view.Skipped = starts > 0
+		}
 	}
 }
 

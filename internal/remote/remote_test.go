@@ -187,3 +187,16 @@ func TestBatchesAndPages(t *testing.T) {
 		t.Errorf("the channel ends at %d, its next is %d (%v), and an unknown hash has visits %d", next, nextSeq, err, visits[api.Hash{1}])
 	}
 }
+
+func TestARetiredSeedOnAChannelThatWasNeverPlayed(t *testing.T) {
+	log := logtest.Start(t)
+	casino := log.Admit("casino")
+	rules := casino.Publish("classic")
+	for seq := range byte(5) {
+		casino.Send(casino.Commit(api.Hash{seq}, "tag", uint64(seq), rules))
+	}
+	seeds, err := log.Client.Seeds(t.Context(), "", api.Hash{2})
+	if err != nil || seeds[0].Phase != ledger.Retired || seeds[0].Skipped {
+		t.Errorf("got %+v, %v", seeds, err)
+	}
+}

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,18 +32,17 @@ func (l *Log) Verify(ctx context.Context, claim verify.Claim) (*verify.Verdict, 
 
 // Find returns the one seed that a claim is about.
 func (l *Log) Find(ctx context.Context, claim verify.Claim) (*verify.Seed, error) {
-	operator := claim.Operator
-	if pin := claim.Pin; pin != nil && pin.Receipt != nil {
-		if saved, err := l.config.Policy.WithoutQuorum().OpenReceipt(pin.Receipt); err == nil && saved.Checkpoint.Origin == l.Origin() {
-			if err := l.Accept(ctx, saved.Checkpoint); err != nil {
-				return nil, err
-			}
-		}
-		if operator == "" {
-			operator = pin.Operator
-		}
+	operator, pin := claim.Operator, claim.Pin
+	if operator == "" && pin != nil {
+		operator = pin.Operator
 	}
 	seeds, err := l.Seeds(ctx, operator, claim.Hash)
+	if pin != nil && pin.Receipt != nil && (err == nil || errors.Is(err, verify.ErrNotLogged)) {
+		saved, openErr := l.config.Policy.WithoutQuorum().OpenReceipt(pin.Receipt)
+		if openErr == nil && saved.Checkpoint.Origin == l.Origin() {
+			err = cmp.Or(l.Accept(ctx, saved.Checkpoint), err)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
