@@ -12,7 +12,7 @@ const (
 	readUnit = 64 << 10
 
 	// An answer's size is unknown until it is built, so only so many are built at once.
-	maxSmallBuilds = 256
+	maxSmallBuilds = 64
 	minLargeBuilds = 4 // and on a larger machine one for each core
 	// smallAnswer is the largest answer that may use the last quarter of the memory.
 	smallAnswer = 256 << 10

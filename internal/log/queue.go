@@ -15,8 +15,7 @@ const (
 	requestOverhead        = 1 << 10 // what a waiting request weighs beyond its note
 )
 
-// request is one submission, or without a batch a wish to catch up with the store. The sequencer
-// fills in the rest before it closes the pool's done.
+// request is one submission. The sequencer fills in the rest before it closes the pool's done.
 type request struct {
 	batch *ledger.Batch
 
@@ -48,10 +47,7 @@ func (q *queue) init() {
 
 // join adds a request to the next round, and returns a channel that is closed when that has ended.
 func (q *queue) join(r *request) (<-chan struct{}, error) {
-	signer, weight := "", requestOverhead
-	if r.batch != nil {
-		signer, weight = r.batch.Note.Signer, weight+len(r.batch.Note.Raw)
-	}
+	signer, weight := r.batch.Note.Signer, requestOverhead+len(r.batch.Note.Raw)
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	p := q.waiting

@@ -20,7 +20,7 @@ const (
 const (
 	// stallLimit is how long a request may wait for its round before the sequencer counts as stuck.
 	stallLimit = time.Minute
-	// readyTimeout is how long the sequencer and the store have to answer a probe.
+	// readyTimeout is how long the store has to answer a probe.
 	readyTimeout = 3 * time.Second
 )
 
@@ -54,7 +54,7 @@ func RegisterHealth(e *echo.Echo, opened *log.Log, leaving <-chan struct{}) {
 		ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 		defer cancel()
 		if opened.Refresh(ctx) != nil {
-			return "the log's sequencer or storage does not answer"
+			return "the log's storage does not answer"
 		}
 		return ""
 	})
