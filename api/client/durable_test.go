@@ -162,6 +162,21 @@ func TestTwoOutboxesAgreeInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestWaitingCallsStarveNoOther(t *testing.T) {
+	c := newCasino(t)
+	b := c.open(c.newPath(), client.DurableOptions{Wait: time.Millisecond, Logger: patient.Logger}, func(r *http.Request) (*http.Response, error) {
+		time.Sleep(200 * time.Millisecond) // so that more of them fall due during every look-up
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	const strays = 40
+	for _, s := range c.seeds(strays) {
+		c.fails(client.ErrPending)(b.Reveal(t.Context(), s.opening()))
+		time.Sleep(50 * time.Millisecond)
+	}
+	c.fails(client.ErrPending)(b.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
+	c.eventually("the commit is logged", func() bool { return b.Status().Pending == strays })
+}
+
 func TestASilentLogOrAnUnknownKeyLosesNothing(t *testing.T) {
 	c := newCasino(t)
 	c.key = c.log.NewKey("casino")

@@ -140,6 +140,7 @@ func TestMistakesNeverLeaveTheProcess(t *testing.T) {
 	c.logged(warm.Commit(ctx, c.commitment(s[1], "tag")))
 	cold, coldWire := c.operator()
 	seedAsHash, _ := api.ParseHash(s[1].secret)
+	c.fails(client.ErrSwapped)(warm.Start(ctx, client.Play{Hash: seedAsHash, Tag: "tag"}))
 	for o, w := range map[*client.Operator]*wire{warm: warmWire, cold: coldWire} {
 		for _, force := range []bool{false, true} {
 			c.fails(client.ErrSwapped)(o.Reveal(ctx, client.Opening{Hash: seedAsHash, Seed: s[1].hash.String(), Force: force}))

@@ -33,11 +33,12 @@ type packing struct {
 // impassable closes a lane for the rest of a packing.
 var impassable = &job{}
 
-// pack plans the jobs up to an id, into at most so many parcels. If it raises questions, they are
-// to be answered and the packing done again: an answer may put an earlier job in a lane.
-func (o *Operator) pack(lastID int64, maxParcels int) *packing {
+// pack plans the jobs that were due at a round's start, into at most so many parcels. If it raises
+// questions, they are to be answered and the packing done again: an answer may put an earlier job
+// in a lane. Nothing falls due meanwhile, so the questions come to an end.
+func (o *Operator) pack(start time.Time, lastID int64, maxParcels int) *packing {
 	p := &packing{
-		planner:  planner{o.known.draft(), newQuestions(), time.Now()},
+		planner:  planner{o.known.draft(), newQuestions(), start},
 		parcelOf: map[api.Hash]*parcel{}, blocked: map[api.Hash]*job{},
 	}
 	for element := o.queue.Front(); element != nil && p.questions.count() < maxParcels*api.MaxStatements; {
@@ -89,7 +90,8 @@ func (p *packing) mayGo(j *job) bool {
 		return j.err == nil
 	}
 	last, _ := p.tips.get(j.channel())
-	return !p.now.Before(j.hold.retryAt) || j.lane != j.hold.lane || last.next > j.hold.next
+	hasNews := j.lane != j.hold.lane || last.next > j.hold.next
+	return !p.now.Before(j.hold.retryAt) || (hasNews && j.hold.since.Before(p.now))
 }
 
 // maySupply reports whether a job may bring the commit that an earlier one is waiting for.

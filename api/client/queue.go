@@ -1,77 +1,18 @@
 package client
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
 )
 
 // MaxPending is the most calls that an operator holds. It refuses more as unavailable.
 const MaxPending = 1 << 20
-
-// Pauses before a job that lacks another process's commit is tried again.
-const (
-	firstRetry = 20 * time.Millisecond
-	lastRetry  = 2 * time.Second
-	warnAfter  = 10 * time.Second
-)
-
-// job is a request on its way to the log. Once it is queued, the operator's mu guards it.
-type job struct {
-	request
-	rules *rulesFacts // those that the caller named
-	chain *chainPath
-
-	id      int64
-	since   time.Time
-	element *list.Element // nil once the job is finished
-	after   *job          // an earlier job that commits its seed
-	lane    api.Hash      // its channel; while that is unknown, its seed's hash
-
-	callers  int
-	changed  chan struct{} // closed when there is news for them
-	stored   bool
-	accepted bool // a caller has been told that it is stored, so only the log or Drop can end it
-
-	asked    asked
-	outdated bool // the log has refused a guess
-	guesses  int
-	round    int64 // the last in which it was sent
-
-	receipt *api.Receipt
-	err     error // its end, or while it is queued, why it holds up its lane
-	hold    hold
-}
-
-// hold is the state of a job that was refused, and is kept.
-type hold struct {
-	retryAt time.Time // zero if the job is parked until someone acts
-	pause   time.Duration
-	lane    api.Hash
-	next    uint64 // the channel's next sequence number at the time
-	warned  bool
-}
-
-// channel is the job's lane, or while that is unknown, the channel that its tag names.
-func (j *job) channel() api.Hash {
-	if j.lane == j.Hash {
-		return j.Channel
-	}
-	return j.lane
-}
-
-func (j *job) isParked() bool { return j.err != nil && j.hold.retryAt.IsZero() }
-
-func (j *job) notify() {
-	if j.changed != nil {
-		close(j.changed)
-		j.changed = nil
-	}
-}
 
 // ticket is one caller's claim on a job.
 type ticket struct {
@@ -110,22 +51,43 @@ func (o *Operator) enqueue(j *job) (ticket, error) {
 	if original := o.byRequest[j.request]; original != nil {
 		j = original
 		j.release()
-	} else if o.queue.Len() >= MaxPending {
-		return ticket{}, &api.Error{Code: api.CodeUnavailable, RetryAfter: lastProbe, Message: fmt.Sprintf("%d calls are waiting for the log, so this one was not taken: send it again later", MaxPending)}
-	} else {
-		if seed, _ := o.expected(j.Hash); j.Call != callCommit {
-			if err := j.fits(seed); err != nil {
-				return ticket{}, err
-			}
-		}
-		j.id, j.since = o.lastID+1, time.Now()
-		o.push(j)
+	} else if err := o.admit(j); err != nil {
+		return ticket{}, err
 	}
 	if j.callers++; j.changed == nil {
 		j.changed = make(chan struct{})
 	}
 	o.wakeSender()
 	return ticket{j, j.changed, o.stalled, time.Now().Add(o.wait)}, nil
+}
+
+// admit queues a new job, unless what is known already speaks against it.
+func (o *Operator) admit(j *job) error {
+	if o.queue.Len() >= MaxPending {
+		message := fmt.Sprintf("%d calls are waiting for the log, so this one was not taken: send it again later", MaxPending)
+		return &api.Error{Code: api.CodeUnavailable, RetryAfter: lastProbe, Message: message}
+	}
+	if j.Call != callCommit {
+		seed, by := o.expected(j.Hash)
+		if seed.rules == nil && by == nil && o.isLiveSeed(j.Hash) {
+			return ErrSwapped
+		}
+		if err := j.fits(seed); err != nil {
+			return err
+		}
+	}
+	j.id, j.since = o.lastID+1, time.Now()
+	o.push(j)
+	return nil
+}
+
+// isLiveSeed reports whether a supposed hash opens a known commitment, and so must not be looked up.
+func (o *Operator) isLiveSeed(hash api.Hash) bool {
+	return slices.ContainsFunc(everyEncoding, func(encoding derive.Encoding) bool {
+		opened, _ := encoding.Hash(hash.String())
+		seed, by := o.expected(opened)
+		return by != nil || (seed.rules != nil && seed.rules.envelope.Kind == derive.Pair)
+	})
 }
 
 func (o *Operator) push(j *job) {
@@ -239,7 +201,7 @@ func (o *Operator) refuse(j *job, err error, mayPass bool) {
 	if warn {
 		o.logger.Warn("a refused call has parked its channel", "id", j.id, "call", j.Call, "retrying", mayPass, "error", err)
 	}
-	j.err, j.asked, j.guesses, j.hold = err, asked{}, 0, hold{pause: pause, lane: j.lane, next: last.next, warned: warn || j.hold.warned}
+	j.err, j.asked, j.guesses, j.hold = err, asked{}, 0, hold{since: time.Now(), pause: pause, lane: j.lane, next: last.next, warned: warn || j.hold.warned}
 	if mayPass {
 		j.hold.retryAt = time.Now().Add(pause)
 	} else {

@@ -90,7 +90,9 @@ func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 	}
 	j.Commits, j.Seq, j.RevealWithin = c.Hash, optionalOf(c.Seq), c.RevealWithin
 	commit := api.Commit(c.Hash, j.Channel, j.Seq.Value, j.Rules, c.RevealBy)
-	j.RevealBy = commit.RevealBy
+	if j.RevealBy = commit.RevealBy; j.RevealBy == 0 && commit.Seq <= api.MaxNumber {
+		return nil // hashes are always well-formed
+	}
 	return checkSyntax(commit)
 }
 
@@ -107,6 +109,9 @@ func (o *Operator) addStart(j *job, p Play) error {
 		j.Channel = api.Channel(o.Name(), p.Tag)
 	}
 	j.Starts, j.Nonce, j.Salt = true, optionalOf(p.Nonce), p.Salt
+	if p.Salt == "" && j.Nonce.Value <= api.MaxNumber {
+		return nil
+	}
 	return checkSyntax(api.StartSalted(p.Hash, j.Nonce.Value, p.Salt))
 }
 
@@ -123,6 +128,8 @@ func (o *Operator) addRotation(ctx context.Context, j *job, r Rotation) error {
 	return o.addCommit(j, Commitment{r.Next, r.Rules, r.Tag, r.Seq, r.RevealBy, r.RevealWithin})
 }
 
+var everyEncoding = []derive.Encoding{derive.Text, derive.Bytes}
+
 // addReveal checks the seed with no help from the log: what was given as the hash may be a live
 // seed, and must not go out in a look-up.
 func (o *Operator) addReveal(ctx context.Context, j *job, opening Opening) (err error) {
@@ -130,7 +137,7 @@ func (o *Operator) addReveal(ctx context.Context, j *job, opening Opening) (err 
 	o.mu.Lock()
 	seed, _ := o.expected(j.Hash)
 	o.mu.Unlock()
-	encodings := []derive.Encoding{derive.Text, derive.Bytes}
+	encodings := everyEncoding
 	if seed.rules != nil {
 		encodings = []derive.Encoding{seed.rules.envelope.Commit}
 	}

@@ -92,8 +92,8 @@ func (o *Operator) noteOutage(err error, retryAfter time.Duration) {
 func (o *Operator) round(maxParcels int) (due time.Time, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	lastID := o.lastID
-	p := o.pack(lastID, maxParcels)
+	start, lastID := time.Now(), o.lastID
+	p := o.pack(start, lastID, maxParcels)
 	for p.questions.count() > 0 {
 		o.mu.Unlock()
 		err = o.ask(o.ctx, p.questions)
@@ -104,7 +104,7 @@ func (o *Operator) round(maxParcels int) (due time.Time, err error) {
 			}
 			return due, err
 		}
-		p = o.pack(lastID, maxParcels)
+		p = o.pack(start, lastID, maxParcels)
 	}
 	if len(p.parcels) == 0 {
 		return p.due, nil
