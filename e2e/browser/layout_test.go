@@ -39,10 +39,6 @@ func TestEveryPageFitsAndIsLabelled(t *testing.T) {
 	swapped, _ := rival.commit("classic", promised)
 	last := rival.Send(api.Start(swapped, 0, playerTag, exampleClient), api.Reveal(swapped, exampleSeed, 7))
 
-	bet := func(pairs ...string) string {
-		return "/verify" + link(append([]string{"hash", games, "operator", "casino.example", "client_seed", exampleClient, "nonce", "3"}, pairs...)...)
-	}
-	awaitVerdict := func() { b.expect("ok") }
 	for _, page := range []struct {
 		name, path string
 		use        func()
@@ -66,8 +62,8 @@ func TestEveryPageFitsAndIsLabelled(t *testing.T) {
 			b.expect("failed")
 			b.click(".rolls summary")
 		}},
-		{"verify-mines", bet("game", "mines", "param.mines", "3"), awaitVerdict},
-		{"verify-cards", bet("game", "video-poker"), awaitVerdict},
+		{"verify-mines", "/verify#view=play", func() { b.playMines(s.admit(t, "mines.example")) }},
+		{"verify-cards", "/verify" + link("hash", games, "operator", "casino.example", "client_seed", exampleClient, "nonce", "3", "game", "video-poker"), func() { b.expect("ok") }},
 		{"verify-file", "/verify#view=file", nil},
 		{"verify-audit", "/verify", func() { b.drop("bets.csv", history); b.expect("failed") }},
 		{"verify-pin", "/verify#view=play", func() { b.send("pin", "hash", sealed.String()); b.expect("ok"); b.click("[data-view=play] summary") }},
@@ -92,6 +88,28 @@ func TestEveryPageFitsAndIsLabelled(t *testing.T) {
 			}
 		}
 	}
+}
+
+// playMines is the whole way of a careful player: a tag, a pin, a bet and its check.
+func (b *tab) playMines(c *casino) {
+	b.send("tag", "operator", c.Name())
+	b.expect("note")
+	c.tag = b.text(".value code")
+	seed, _ := logtest.NewSeed()
+	hash, _ := c.commit("stake", seed)
+	b.send("pin", "hash", hash.String())
+	b.expect("ok")
+	clientSeed := b.text(".value code")
+	c.finish(hash, seed, clientSeed, 12)
+
+	b.click(`[href="#view=check"]`)
+	b.do(chromedp.WaitVisible(chromedp.CSS("[data-view=check]")))
+	b.send("check", "hash", hash.String(), "client_seed", clientSeed, "nonce", "7")
+	b.choose("check", "game", "mines")
+	b.send("check", "param.mines", "3")
+	b.expect("ok")
+	b.send("check", "expect", call[string](b, `() => document.querySelector(".outcome").ariaLabel`))
+	b.expect("ok", "matches")
 }
 
 func (b *tab) photograph(prefix string) {

@@ -209,7 +209,7 @@ func TestTheStaticSiteTrustsOnlyItsOwnPolicy(t *testing.T) {
 	}
 
 	stranger := api.Key{Name: s.Origin, Public: s.NewKey("stranger").Key.Public}
-	offer := append(bet, "policy", string(s.PolicyText), "log", s.URL)
+	offer := append([]string{"policy", string(s.PolicyText), "log", s.URL}, bet...)
 	b.visit(host("log "+stranger.String()+" "+s.URL+"\nquorum none\n") + "?" + link(offer...)[1:] + link(offer...))
 	b.expect("unchecked", "not signed by a log that you trust")
 }

@@ -8,7 +8,12 @@ import { showRolls } from "./outcome.js";
 
 const TONES = { ok: "good", failed: "bad", unchecked: "open", input: "info", note: "plain" };
 const BASES = { signed: "This is signed evidence, which anyone can check.", record: "This rests on what you supplied." };
-const ORDER = { failed: 0, proven: 1, open: 2 };
+
+/**
+ * What decides the verdict comes first.
+ * @param {import("./types").Check} check
+ */
+const rank = ({ state, essential }) => ({ failed: 0, proven: 2, open: essential ? 1 : 3 })[state];
 
 /** @param {import("./types").Check} check */
 const showCheck = ({ id, state, reason, next, basis }) => {
@@ -69,7 +74,7 @@ export function show(place, answer) {
     values?.map(showValue),
     stats && el("dl", { className: "stats" }, stats.map(({ label, text }) => el("div", {}, el("dt", {}, label), el("dd", {}, text)))),
     rolls && showRolls(rolls, answer.more_rolls ?? 0),
-    checks && el("ul", { className: "card checks" }, [...checks].sort((a, b) => ORDER[a.state] - ORDER[b.state]).map(showCheck)),
+    checks && el("ul", { className: "card checks" }, [...checks].sort((a, b) => rank(a) - rank(b)).map(showCheck)),
     lists?.map(showList),
     charts?.map(showChart),
     links && el("ul", { className: "card lines" }, links.map(({ label, text }) => el("li", {}, el("a", { href: `#${text}` }, label)))),

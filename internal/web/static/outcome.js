@@ -65,6 +65,7 @@ export function showRolls(rolls, more) {
     return el("section", { className: "card" },
       el("div", { className: "row spread" }, el("h3", {}, roll.nonce === undefined ? "Outcome" : `Outcome of ${roll.unit} ${roll.nonce}`), comparison(roll)),
       picture(roll),
+      roll.display.kind === "tiles" && el("p", { className: "muted small" }, `The marked tiles: ${roll.text}`),
       fold(["How it is derived"], () => [steps(roll)]));
   }
   return el("section", { className: "card rolls" },

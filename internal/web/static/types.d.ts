@@ -34,6 +34,7 @@ export interface Check {
   state: "proven" | "failed" | "open";
   reason: string;
   next?: string;
+  essential?: boolean;
   basis?: "signed" | "record";
 }
 

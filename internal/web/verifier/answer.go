@@ -67,22 +67,21 @@ var states = map[verify.Status]State{verify.StatusOK: OK, verify.StatusFailed: F
 func checklist(checks verify.Checks) *Answer {
 	answer := &Answer{State: states[checks.Status(false)], Checks: slices.Clone(checks)}
 	answer.Headline, answer.Detail, _ = strings.Cut(checks.Summary(false), ": ")
-	adviseForPage(answer.Checks)
+	for i, check := range checks {
+		answer.Checks[i].Next = advise(check.Next)
+	}
 	return answer
 }
 
-// adviseForPage points to the page's own parts where advice names a command that they stand in for.
-func adviseForPage(checks verify.Checks) {
-	for i := range checks {
-		check := &checks[i]
-		switch {
-		case strings.Contains(check.Next, "logcli tag"):
-			check.Next = "Enter the tag that you play under, or give the casino your own from “Before you play”."
-		case strings.Contains(check.Next, "logcli pin"):
-			check.Next = "Next time, pin the hash under “Before you play”."
-		}
-		check.Reason, check.Next = forPage(check.Reason), forPage(check.Next)
+// advise points to the page's own parts where advice names a command that they stand in for.
+func advise(next string) string {
+	switch {
+	case strings.Contains(next, "logcli tag"):
+		return "Enter the tag that you play under, or give the casino your own from “Before you play”."
+	case strings.Contains(next, "logcli pin"):
+		return "Next time, pin the hash under “Before you play”."
 	}
+	return forPage(next)
 }
 
 // forPage names the form's fields in a message that names logcli's flags.

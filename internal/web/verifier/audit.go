@@ -84,7 +84,8 @@ func auditAnswer(report *history.Report) *Answer {
 		}
 	}
 	for _, finding := range report.Findings[:min(len(report.Findings), listedLines)] {
-		check := verify.Check{ID: string(finding.Kind), State: verify.Open, Reason: finding.Reason, Next: strings.TrimSpace(verify.Sentence(finding.Bet.String()) + " " + finding.Next)}
+		check := verify.Check{ID: string(finding.Kind), State: verify.Open, Essential: true, Reason: finding.Reason}
+		check.Next = verify.Sentence(finding.Bet.String()) + " " + advise(finding.Next)
 		if finding.Kind == history.FailedCheck || finding.Kind == history.WrongResult {
 			check.State, check.Basis = verify.Failed, finding.Basis
 		}
@@ -94,9 +95,10 @@ func auditAnswer(report *history.Report) *Answer {
 		answer.Checks.Openf("more", "There are %s more findings. The file below has them all.", history.Grouped(more))
 	}
 	for _, note := range report.Notes {
-		answer.Checks.Openf("note", "%s", note.Reason).Next = fmt.Sprintf("This concerns %s (%s). %s", history.Plural(note.Bets, "bet"), note.Status, note.Next)
+		check := answer.Checks.Openf("note", "%s", forPage(note.Reason))
+		check.Next = fmt.Sprintf("This concerns %s (%s). %s", history.Plural(note.Bets, "bet"), note.Status, advise(note.Next))
+		check.Essential = note.Status != history.Verified
 	}
-	adviseForPage(answer.Checks)
 	gaps, gapCount := gapLines(report)
 	for _, list := range []List{
 		listOf("Rows and files that could not be read", lines(report.Problems), len(report.Problems)),
