@@ -113,9 +113,26 @@ func TestReceiptsAndHistories(t *testing.T) {
 	}
 	b.drop("bets.csv", falsify(history))
 	b.expect("failed", "verified\n599", "mismatch\n1", "nonce 199")
+	saved := call[string](b, `s => new Promise(resolve => {
+		URL.createObjectURL = blob => { resolve(blob.text()); return "#"; };
+		HTMLAnchorElement.prototype.click = () => {};
+		document.querySelector(s).click();
+	})`, answered+" button")
+	if lines := strings.Count(saved, "\n"); lines != 601 {
+		t.Errorf("the saved results have %d lines", lines)
+	}
 	b.drop("letter.txt", []byte("Dear casino,\nhello.\n"))
 	b.expect("input", "Found no bets")
 	s.demandPrivate(t, "POST /log/v1/seeds", exampleClient, "bets.csv")
+}
+
+func TestAnEditStopsLongWork(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	notOnTheChain := strings.Repeat("ab", 32)
+	b.visit(s.Pages + "/verify" + link("view", "roll", "rules", "bustabit-v2", "server_seed", exampleHash, "salt", "salt", "hash", notOnTheChain))
+	b.do(chromedp.WaitVisible(chromedp.CSS("progress[value]")))
+	b.send("roll", "hash", " ")
+	b.expect("unchecked", "You gave no hash")
 }
 
 func TestTagPinAndSecret(t *testing.T) {
