@@ -115,6 +115,7 @@ linters:
             - github.com/seedlog/seedlog/internal/remote
             - github.com/seedlog/seedlog/internal/log$
             - github.com/seedlog/seedlog/internal/history
+            - github.com/seedlog/seedlog/internal/monitor/evidence
             - github.com/seedlog/seedlog/internal/web
             - github.com/seedlog/seedlog/internal/chart
             - github.com/seedlog/seedlog/internal/theme

@@ -18,6 +18,10 @@ test: wasm
 lint:
 	go vet -trimpath ./...
 	golangci-lint run ./...
+	GOOS=js GOARCH=wasm go vet -trimpath ./cmd/verifier
+	GOOS=js GOARCH=wasm golangci-lint run ./cmd/verifier
+	cd bench && go vet -trimpath ./... && golangci-lint run ./...
+	tsc -p internal/web
 
 demo: build ## a log, two casinos and a monitor to try things on
 	scripts/demo.sh

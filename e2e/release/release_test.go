@@ -70,7 +70,7 @@ func followREADME(t *testing.T, dir, start string) string {
 	return out
 }
 
-const lacksVerifier = "make wasm"
+const lacksVerifier = "make build"
 
 func TestREADMEFromAClone(t *testing.T) {
 	if out := followREADME(t, clone(t), ""); strings.Contains(out, lacksVerifier) {

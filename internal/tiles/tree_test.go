@@ -14,8 +14,11 @@ import (
 
 func TestTreeAgreesWithReference(t *testing.T) {
 	reference, full := testonly.New(rfc6962.DefaultHasher), map[tiles.ID]*tiles.Tile{}
-	source := func(level int, index uint64) (*tiles.Tile, error) {
-		return full[tiles.ID{Level: level, Index: index, Width: tiles.Width}], nil
+	var source tiles.Source = func(level int, index uint64) (*tiles.Tile, error) {
+		if tile := full[tiles.ID{Level: level, Index: index, Width: tiles.Width}]; tile != nil {
+			return tile, nil
+		}
+		return nil, fmt.Errorf("tile %d of level %d was never completed", index, level)
 	}
 	var tree tiles.Tree
 	copies := []tiles.Tree{tree}
