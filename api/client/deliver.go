@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"errors"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 )
@@ -37,6 +38,7 @@ func (o *Operator) deliver(p *parcel) error {
 
 func (o *Operator) settle(p *parcel, answer *api.Submitted) {
 	defer locked(&o.mu)()
+	o.progress = time.Now()
 	line := 0
 	for _, planned := range p.plans {
 		j := planned.job

@@ -59,7 +59,8 @@ func (j *job) channel() api.Hash {
 	return j.lane
 }
 
-func (j *job) isParked() bool { return j.err != nil && j.hold.retryAt.IsZero() }
+func (j *job) isHeld() bool   { return j.err != nil }
+func (j *job) isParked() bool { return j.isHeld() && j.hold.retryAt.IsZero() }
 
 func (j *job) notify() {
 	if j.changed != nil {

@@ -45,6 +45,7 @@ type Operator struct {
 	known      known
 	rounds     int64         // the number of the round that is under way, or comes next
 	sending    bool          // the sender is running
+	progress   time.Time     // when the log last took a note
 	outage     error         // why the last round failed
 	stalled    chan struct{} // closed and replaced when a round fails
 }

@@ -16,7 +16,7 @@ const (
 	// While the log is down it is tried at rising intervals, and sooner when a call comes in.
 	firstProbe = 100 * time.Millisecond
 	lastProbe  = 5 * time.Second
-	// patience is how long an operator with no store obeys Retry-After before its calls fail.
+	// patience is how long an operator with no store obeys Retry-After, with nothing logged, before its calls fail.
 	patience = 30 * time.Second
 )
 
@@ -81,7 +81,7 @@ func (o *Operator) noteOutage(err error, retryAfter time.Duration) {
 	o.stalled = make(chan struct{})
 	for element := o.queue.Front(); element != nil && o.store == nil; {
 		j := element.Value.(*job)
-		if element = element.Next(); retryAfter == 0 || time.Since(j.since)+retryAfter > patience {
+		if element = element.Next(); retryAfter == 0 || min(time.Since(j.since), time.Since(o.progress))+retryAfter > patience {
 			o.finish(j, nil, err)
 		}
 	}

@@ -47,7 +47,7 @@ func (d *Durable) Status() Status {
 		if status.Oldest.IsZero() {
 			status.Oldest = j.since.UTC()
 		}
-		if j.err != nil && j.accepted && len(status.Parked) < maxListed {
+		if j.isHeld() && j.accepted && len(status.Parked) < maxListed {
 			parked := Parked{ID: j.id, Call: j.Call, Hash: j.Hash, Since: j.since.UTC(), Reason: j.err.Error(), Retrying: !j.isParked()}
 			if j.lane != j.Hash {
 				parked.Channel = j.lane
@@ -92,7 +92,7 @@ func (d *Durable) Drop(id int64) error {
 
 func (d *Durable) parked(id int64) (*job, error) {
 	for element := d.queue.Front(); element != nil; element = element.Next() {
-		if j := element.Value.(*job); j.id == id && j.err != nil {
+		if j := element.Value.(*job); j.id == id && j.isHeld() {
 			return j, nil
 		}
 	}

@@ -205,7 +205,7 @@ var cheatTable = []struct {
 		p.says(3, "rolled back", "verify", hash)
 		_, err := p.client().Send(p.Context(), p.key("casino.key", casinoName), api.Abandon(p.hash(hash), api.Lost))
 		must(p, err)
-		p.says(1, "two different histories", "seeds", casinoName)
+		p.says(1, "two different histories", "verify", hash)
 		p.monitor(1, `"kind":"fork"`)
 	}},
 	{"the log hides an entry from look-ups", "", func(p *player) {

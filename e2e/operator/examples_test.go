@@ -31,7 +31,7 @@ func TestNodeScripts(t *testing.T) {
 	w.env = append(w.env, "SEEDLOG_AGENT_TOKEN="+strings.TrimSpace(string(generated)))
 
 	for _, script := range [][]string{direct, {filepath.Join(scripts, "agent.mjs"), agent.url}} {
-		verify := append(strings.Fields(w.run(0, node, script...))[1:], "--json")
+		verify := strings.Fields(w.run(0, node, script...) + " --json")[1:]
 		for _, id := range []string{"channel", "rules", "client-seed"} {
 			w.says(0, check(id, "proven"), verify...)
 		}
@@ -68,7 +68,7 @@ func TestDemo(t *testing.T) {
 		must(t, os.Symlink(testenv.Build(t, "./cmd/"+program), filepath.Join(bin, program)))
 	}
 	demo := w.command(filepath.Join(testenv.Root(t), "scripts", "demo.sh"))
-	demo.Env, demo.Stderr = append(w.env, "PORT=0", "BIN="+bin), t.Output()
+	demo.Env, demo.Stderr = slices.Concat(w.env, []string{"PORT=0", "BIN=" + bin}), t.Output()
 	output, err := demo.StdoutPipe()
 	must(t, err)
 	must(t, demo.Start())

@@ -215,7 +215,8 @@ func (r *reader) keep(s seed) error {
 	if err := r.Check(s.live()); err != nil {
 		return err
 	}
-	places := append(r.channels[s.tag], int32(len(r.seeds)))
+	places := r.channels[s.tag]
+	places = append(places, int32(len(r.seeds)))
 	r.lineOf[s.hash], r.channels[s.tag], r.seeds = s.line, places, append(r.seeds, s)
 	if s.input != "" {
 		r.Started++
