@@ -1,16 +1,20 @@
 package history_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/history"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/remote"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -117,10 +121,35 @@ func TestFailedOrOpenSeedVerifiesNothing(t *testing.T) {
 func TestPinnedClientSeed(t *testing.T) {
 	c, secret := newCasino(t), verify.NewSecret()
 	c.tag = secret.Tag(operator)
-	client := secret.ClientSeed(operator, newSeed(t, 0).hash, c.rules)
-	pinned, other := c.played(client, 1), c.played("me", 1)
-	rows := header + pinned.row("", 0, "dice", pinned.roll("dice", client, 0, nil)) + other.row("", 0, "dice", other.roll("dice", "me", 0, nil))
+	derived := secret.ClientSeed(operator, newSeed(t, 0).hash, c.rules)
+	pinned, other := c.played(derived, 1), c.played("me", 1)
+	rows := header + pinned.row("", 0, "dice", pinned.roll("dice", derived, 0, nil)) + other.row("", 0, "dice", other.roll("dice", "me", 0, nil))
 	expect(t, audit(t, history.Options{Log: c.log.Client.Log, Secret: secret}, "", rows), 3, counts{Verified: 1, NoSeedData: 1})
+}
+
+func TestLookUpsGoInBatchesAndHoldOnlyHashes(t *testing.T) {
+	c := newCasino(t)
+	const seeds = 640
+	rows := header
+	for range seeds / 32 {
+		var statements []api.Statement
+		for range 32 {
+			s, commit := c.draw()
+			statements, rows = append(statements, commit, api.Reveal(s.hash, s.text, 1)), rows+s.rows("private", 0)
+		}
+		c.Send(statements...)
+	}
+	var requests atomic.Int32
+	log, err := remote.New(remote.Config{Policy: c.log.Policy, Transport: func(ctx context.Context, url string, body []byte) (remote.Answer, error) {
+		if requests.Add(1); strings.Trim(string(body), "0123456789abcdef\n") != "" || strings.Contains(url, tag) || strings.Contains(url, "private") {
+			t.Errorf("it sent %s with %.200s", url, body)
+		}
+		return client.Over(nil)(ctx, url, body)
+	}})
+	logtest.Must(t, err)
+	if expect(t, audit(t, history.Options{Log: log, Tag: tag}, "", rows), 0, counts{Verified: seeds}); requests.Load() > 5 {
+		t.Errorf("%d requests", requests.Load())
+	}
 }
 
 func TestGapsAndCount(t *testing.T) {

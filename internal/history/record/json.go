@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -136,8 +137,16 @@ func (s *scanner) endObject(text string) error {
 		s.earlier.Reset()
 	}
 	if s.count++; !gjson.Valid(text) {
-		s.sink.BadRow(s.firstLine, fmt.Sprintf("object %d of the file is not valid JSON", s.count))
+		s.sink.BadRow(s.firstLine+linesBeforeFault(text), fmt.Sprintf("object %d of the file is not valid JSON", s.count))
 		return nil
 	}
 	return s.readDocument(s.firstLine, text)
+}
+
+// linesBeforeFault finds the place in an object that may be a whole file.
+func linesBeforeFault(text string) int {
+	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
+		return strings.Count(text[:min(max(0, int(fault.Offset)-1), len(text))], "\n")
+	}
+	return 0
 }

@@ -66,6 +66,7 @@ func TestBadRowsLeaveTheRest(t *testing.T) {
 		"[" + good + ",\n":                             {bet, "bad 2"},
 		"{\"bets\":[\n" + good + ",\n\n{\"a\":1}]}":    {bet, "bad 4"},
 		`{"bets":{"a":` + good + `,"b":` + good + `}}`: {bet, bet},
+		"{\"bets\":[\n" + good + ",\n{\"a\":NaN}]}":    {"bad 3"},
 		"hash,seed,nonce\nHASH,abc,17\n":               {"seed abc"},
 	} {
 		if got, err := read(text, Options{}); err != nil || !slices.Equal(got, want) {
