@@ -2,8 +2,8 @@ package browser
 
 import "testing"
 
-// BenchmarkAudit times a player's wait, from dropping a CSV of 100,000 bets on a fresh page until the
-// report is drawn. It also reports the longest time for which the page could not have reacted.
+// BenchmarkAudit times a player's wait, from opening the page and dropping a CSV of 100,000 bets
+// until the report is drawn. It also reports the longest time for which the page could not react.
 func BenchmarkAudit(b *testing.B) {
 	s, page := startSite(b), openTab(b)
 	history := s.admit(b, "casino.example").history(exampleClient, 100, 1000)
