@@ -5,7 +5,9 @@ x-service: &service
   build:
     context: ../..
     target: stack
-    args: [GO_IMAGE, BASE_IMAGE]
+    args: &bases
+      GO_IMAGE: ${GO_IMAGE:-golang:1.26.8-alpine}
+      BASE_IMAGE: ${BASE_IMAGE:-alpine:3.22}
   restart: unless-stopped
   stop_grace_period: 15s
   read_only: true
@@ -26,7 +28,7 @@ services:
     <<: *service
     build:
       context: ../..
-      args: [GO_IMAGE, BASE_IMAGE]
+      args: *bases
     environment:
       SEEDLOG_LISTEN: 0.0.0.0:8080 # as nginx does, which stands in for it in the other file
       SEEDLOG_CONNECT: http://127.0.0.1:8080

@@ -3,7 +3,6 @@ package serve
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -160,15 +159,14 @@ type casino struct {
 	rules api.Hash
 }
 
-// admit makes an operator, with further flags for logd operator add.
-func (l *logd) admit(name string, flags ...string) *casino {
+func (l *logd) admit(name string) *casino {
 	l.t.Helper()
 	path := filepath.Join(l.t.TempDir(), "key")
 	_, err := keys.Generate(path, name, false)
 	must(l.t, err)
 	signer, err := keys.Load(l.t.Context(), path, name)
 	must(l.t, err)
-	l.run(append([]string{"operator", "add", signer.Key.String()}, flags...)...)
+	l.run("operator", "add", signer.Key.String())
 	c := &casino{signer, l, rules(l.t, "d6", "").Rules}
 	_, err = l.client.Send(l.t.Context(), signer, rules(l.t, "d6", ""))
 	must(l.t, err)
@@ -206,15 +204,17 @@ func (c *casino) commits(count int) (statements []api.Statement) {
 	return statements
 }
 
-func (c *casino) post(note []byte, headers ...string) answer {
-	return fetch(c.log.url+"/v1/entries", note, headers...)
+func (c *casino) post(note []byte) answer {
+	return fetch(c.log.url+"/v1/entries", note)
 }
 
 // forged returns a note whose signature no longer fits its text.
 func forged(note []byte) []byte {
 	altered := bytes.Clone(note)
 	digit := bytes.Index(altered, []byte("commit ")) + len("commit ")
-	altered[digit] = cmp.Or(map[byte]byte{'0': '1'}[altered[digit]], '0')
+	if altered[digit] = '0'; note[digit] == '0' {
+		altered[digit] = '1'
+	}
 	return altered
 }
 

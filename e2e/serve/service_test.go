@@ -149,7 +149,9 @@ func TestTLS(t *testing.T) {
 	l.run("operator", "add", key.String())
 
 	must(t, os.WriteFile(keyFile, []byte("half written"), 0o600))
-	eventually(t, "it warns of the broken key", func() bool { return trustedBy(roots) && strings.Contains(l.output(), "keeping the old TLS certificate") })
+	eventually(t, "it warns of the broken key", func() bool {
+		return trustedBy(roots) && strings.Contains(l.output(), "keeping the old TLS certificate")
+	})
 	renewed := writeCertificate(t, certFile, keyFile, 2)
 	eventually(t, "it serves the renewed certificate", func() bool { return trustedBy(renewed) })
 	eventually(t, "its own commands trust that", func() bool { return l.command("health").Run() == nil })

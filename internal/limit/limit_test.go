@@ -66,7 +66,7 @@ func TestSlowReadersHoldBoundedMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, read := New(Config{AnswerMemory: 16}), make(chan struct{})
 		var built atomic.Int32
-		slow := func() (Answer, error) {
+		slow := func() (Answer, error) { //nolint:unparam // the type that Large takes
 			built.Add(1)
 			return Answer{1 << 20, func() error { <-read; return nil }}, nil
 		}
