@@ -40,12 +40,17 @@ const (
 	noPushback         = math.MaxInt32
 )
 
-// servePeer is the body of this program when it runs as "peer echo ADDRESS" or as
+// servePeer is the body of this program when it runs as "peer echo ADDRESS BYTES" or as
 // "peer tessera ADDRESS FOLDER BATCH".
 func servePeer(args []string) error {
 	if args[0] == "echo" {
 		e := echo.New()
 		e.GET("/*", func(c echo.Context) error { return c.NoContent(http.StatusOK) })
+		bundle := make([]byte, must(strconv.Atoi(args[2])))
+		e.GET("/fixed/*", func(c echo.Context) error {
+			c.Response().Header().Set(echo.HeaderContentLength, args[2])
+			return c.Blob(http.StatusOK, echo.MIMETextPlain, bundle)
+		})
 		return http.ListenAndServe(args[1], e)
 	}
 	ctx, dir := context.Background(), args[2]
@@ -69,9 +74,10 @@ func servePeer(args []string) error {
 	return http.ListenAndServe(args[1], nil)
 }
 
-func (b *bench) startEcho() *process {
+// startEcho runs a server with an empty handler, and under /fixed/ one that sends that many bytes.
+func (b *bench) startEcho(size int) *process {
 	address := freeAddress()
-	return b.start(address, "/", must(os.Executable()), "peer", "echo", address)
+	return b.start(address, "/", must(os.Executable()), "peer", "echo", address, strconv.Itoa(size))
 }
 
 func (b *bench) startTessera(clients int) (p *process, dir string) {

@@ -25,6 +25,8 @@ const (
 	tailSingles     = "seedlog, 99th percentile to a proof at half load, single statements (ms)"
 	tailBatches     = "seedlog, 99th percentile to a proof at half load, full batches (ms)"
 	emptyHandler    = "empty Echo handler (requests/s)"
+	fixedHandler    = "Echo handler that sends as many bytes from memory (requests/s)"
+	lookupSize      = "seedlog, answer to a look-up (bytes)"
 	lookupRate      = "seedlog, look-ups in the large log (requests/s)"
 	tailLookups     = "seedlog, 99th percentile of look-ups during writes (ms)"
 	residentLarge   = "seedlog, peak memory while filling the large log (MB)"

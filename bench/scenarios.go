@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -184,16 +185,22 @@ func (b *bench) reads(prefix string, clients int) load {
 }
 
 func (b *bench) lookups() {
-	s, empty := b.largeLog(), b.startEcho()
-	b.record(emptyHandler, b.reads(empty.url+"/v1/seeds/", lookupClients).run().perSecond())
-	empty.stop()
+	s := b.largeLog()
+	var received atomic.Int64
 	reads := b.reads(s.url+"/v1/seeds/", lookupClients)
 	reads.answered = func(_ time.Time, body []byte) {
-		if len(body) < 10_000 { // a seed's bundle holds at least one full batch
+		if received.Add(int64(len(body))); len(body) < 10_000 { // a seed's bundle holds at least one full batch
 			check(fmt.Errorf("a look-up found nothing:\n%s", body))
 		}
 	}
-	b.record(lookupRate, reads.run().perSecond())
+	result := reads.run()
+	size := int(received.Load()) / len(result.latencies)
+	b.record(lookupRate, result.perSecond())
+	b.record(lookupSize, float64(size))
+	echo := b.startEcho(size)
+	b.record(emptyHandler, b.reads(echo.url+"/v1/seeds/", lookupClients).run().perSecond())
+	b.record(fixedHandler, b.reads(echo.url+"/fixed/", lookupClients).run().perSecond())
+	echo.stop()
 
 	// A quarter of the peak of each, which together is half of the machine.
 	reads.rate = b.halfOf(lookupRate, nil) / 2

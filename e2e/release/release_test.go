@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -18,18 +17,6 @@ import (
 	"github.com/seedlog/seedlog/internal/testenv"
 )
 
-// bash runs a script in a folder, with none of the user's own settings for seedlog.
-func bash(t *testing.T, dir, script string) string {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "bash"), "-euo", "pipefail", "-c", `unset "${!SEEDLOG_@}" MAKEFLAGS; `+script)
-	cmd.Dir = dir
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s\n%s", err, script, out)
-	}
-	return string(out)
-}
-
 // clone returns a clone, by URL, of the files as they are in the working tree.
 func clone(t *testing.T) string {
 	for _, program := range []string{"git", "make", "curl"} {
@@ -39,7 +26,7 @@ func clone(t *testing.T) string {
 		testenv.Missing(t, "this is not a git checkout")
 	}
 	dir := t.TempDir()
-	bash(t, dir, fmt.Sprintf(`git init -q origin
+	testenv.Bash(t, dir, fmt.Sprintf(`git init -q origin
 		git --git-dir=origin/.git --work-tree=%q add -A
 		git -C origin -c user.name=test -c user.email=test@seedlog.example commit -qm release
 		git clone -q "file://$PWD/origin" seedlog`, testenv.Root(t)))
@@ -57,7 +44,7 @@ func followREADME(t *testing.T, dir, start string) string {
 	if start == "" {
 		start = string(blocks[0][1])
 	}
-	out := bash(t, dir, fmt.Sprintf(`set -m; export SEEDLOG_LISTEN=%s
+	out := testenv.Bash(t, dir, fmt.Sprintf(`set -m; export SEEDLOG_LISTEN=%s
 		(%s
 		) >log.out 2>&1 & server=$!
 		trap 'kill -- -$server; wait' EXIT
@@ -80,7 +67,7 @@ func TestREADMEFromAClone(t *testing.T) {
 
 func TestGoInstall(t *testing.T) {
 	elsewhere := t.TempDir()
-	bash(t, clone(t), fmt.Sprintf("GOBIN=%q CGO_ENABLED=0 go install -trimpath ./cmd/...", filepath.Join(elsewhere, "bin")))
+	testenv.Bash(t, clone(t), fmt.Sprintf("GOBIN=%q CGO_ENABLED=0 go install -trimpath ./cmd/...", filepath.Join(elsewhere, "bin")))
 	if out := followREADME(t, elsewhere, "bin/logd serve"); !strings.Contains(out, lacksVerifier) {
 		t.Error("/verify does not say how to get the verifier")
 	}
@@ -92,11 +79,11 @@ func TestArchivesAreReproducibleAndRun(t *testing.T) {
 	}
 	const build = "TARGETS=linux/" + runtime.GOARCH + " VERSION=v0.0.0 SOURCE_DATE_EPOCH=1800000000 make -s dist >/dev/null; cat dist/SHA256SUMS"
 	checkout := clone(t)
-	if first, second := bash(t, checkout, build), bash(t, clone(t), "umask 077; "+build); first != second {
+	if first, second := testenv.Bash(t, checkout, build), testenv.Bash(t, clone(t), "umask 077; "+build); first != second {
 		t.Errorf("two builds give\n%s%s", first, second)
 	}
 	elsewhere := t.TempDir()
-	version := bash(t, elsewhere, fmt.Sprintf(`(cd %q && sha256sum --quiet -c SHA256SUMS)
+	version := testenv.Bash(t, elsewhere, fmt.Sprintf(`(cd %q && sha256sum --quiet -c SHA256SUMS)
 		mkdir bin && tar -xzf %[1]q/*.tar.gz -C bin --strip-components=1 && bin/logcli --version`, filepath.Join(checkout, "dist")))
 	if out := followREADME(t, elsewhere, "bin/logd serve"); strings.Contains(out, lacksVerifier) || !strings.Contains(version, "v0.0.0") {
 		t.Errorf("the archive has no verifier, or the version %q", version)
@@ -136,7 +123,7 @@ func TestAnOutsideModuleVerifiesASeed(t *testing.T) {
 	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")), api.Reveal(hash, seed, 3))
 	dir := t.TempDir()
 	logtest.Must(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(outsideProgram), 0o600))
-	out := bash(t, dir, fmt.Sprintf(`export CGO_ENABLED=0; cp %q/go.sum .
+	out := testenv.Bash(t, dir, fmt.Sprintf(`export CGO_ENABLED=0; cp %q/go.sum .
 		go mod init player.example/check
 		go mod edit -require github.com/seedlog/seedlog@v0.0.0 -replace github.com/seedlog/seedlog=%[1]q
 		go run -mod=mod -trimpath . %q %s
