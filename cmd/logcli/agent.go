@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 
@@ -15,10 +14,6 @@ import (
 	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/httpapi"
 )
-
-func (a *app) integrationCommands() []*cobra.Command {
-	return []*cobra.Command{a.agentCommand(), a.importCommand()}
-}
 
 type agentFlags struct {
 	signer                    signerFlags
@@ -45,7 +40,7 @@ which is made on a first run. Each agent needs an outbox of its own.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runAgent(cmd, flags) },
 	}
 	flags.signer.register(cmd)
-	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8470", "the `ADDRESS` to listen on")
+	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8470", "the `[HOST:]PORT` to listen on")
 	cmd.Flags().StringVar(&flags.outbox, "outbox", "", "the `FILE` for calls that are not yet logged (default: outbox.db in $SEEDLOG_HOME)")
 	cmd.Flags().StringVar(&flags.tokenFile, "token-file", "", "the `FILE` for the token (default: the outbox's name, with .token added)")
 	cmd.Flags().StringArrayVar(&flags.rules, "rules", nil, "your own rules, as a `FILE` or a logged id, for requests to name; may be repeated")
@@ -53,10 +48,7 @@ which is made on a first run. Each agent needs an outbox of its own.`,
 }
 
 func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
-	config := agent.Config{Logger: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
-	if a.json {
-		config.Logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-	}
+	config := agent.Config{Logger: cli.Logger(cmd, slog.LevelInfo)}
 	for _, name := range flags.rules {
 		rules, err := a.anyRules(cmd, name)
 		if err != nil {
@@ -95,9 +87,9 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", flags.listen)
+	listener, err := cli.Listen("listen", flags.listen)
 	if err != nil {
-		return fmt.Errorf("%w\nchoose another address with --listen", err)
+		return err
 	}
 	config.Logger.Info("the agent is listening", "url", httpapi.LocalURL(listener), "operator", key.Name(), "token", tokenSource, "pending", box.Status().Pending)
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {

@@ -14,18 +14,13 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/history"
 	"github.com/seedlog/seedlog/internal/history/files"
 	"github.com/seedlog/seedlog/internal/history/page"
 	"github.com/seedlog/seedlog/internal/history/record"
 	"github.com/seedlog/seedlog/internal/verify"
 )
-
-func (a *app) historyCommands() []*cobra.Command {
-	return []*cobra.Command{a.auditCommand(), a.seedsCommand(), a.secretCommand()}
-}
-
-var auditCheckers = map[string]verify.FileChecker{history.EvidenceFormat: history.CheckEvidence}
 
 // auditFlags are the flags of logcli audit.
 type auditFlags struct {
@@ -56,7 +51,7 @@ The fields for --column are: ` + record.FieldNames() + ".",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
 				if cli.IsTerminal(os.Stdin) {
-					return fmt.Errorf("PATH is missing\nusage: %s", cmd.UseLine())
+					return cli.Misuse(cmd, "PATH is missing")
 				}
 				paths = []string{"-"}
 			}
@@ -72,7 +67,9 @@ The fields for --column are: ` + record.FieldNames() + ".",
 			} else {
 				err = printAudit(cmd.OutOrStdout(), report, f.verbose)
 			}
-			if err := errors.Join(err, f.save(cmd, report)); err != nil {
+			if err = errors.Join(err, f.save(cmd, report)); report.Status == verify.StatusFailed {
+				return cli.Exit(cli.Failed, err) // a file that cannot be saved must not hide a mismatch
+			} else if err != nil {
 				return err
 			}
 			return cli.Exit(int(report.Status), nil)
@@ -81,7 +78,7 @@ The fields for --column are: ` + record.FieldNames() + ".",
 	whoseFlags(cmd, &f.whose)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.offline, "offline", false, "use no log, for a casino that is in none; needs --rules")
-	flags.StringVar(&f.rules, "rules", "", "the rules that the casino says it uses: a `NAME` or a file")
+	flags.StringVar(&f.rules, "rules", "", "the rules that the casino says it uses: a `NAME`, file or id")
 	flags.StringArrayVar(&f.seeds, "seeds", nil, "a `FILE` with revealed server seeds, in any layout")
 	flags.StringArrayVar(&f.columns, "column", nil, "name a column or a JSON key that is not recognised, as `FIELD=HEADER`")
 	flags.StringVar(&f.game, "game", "", "the `GAME`, for records that name none")
@@ -98,7 +95,7 @@ The fields for --column are: ` + record.FieldNames() + ".",
 	return cmd
 }
 
-func (a *app) auditOptions(f *auditFlags) (options history.Options, err error) {
+func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options history.Options, err error) {
 	options.Operator, options.Tag = f.whose.Operator, f.whose.Tag
 	options.Reading.Defaults = map[record.Field]string{
 		record.Hash: f.hash, record.ClientSeed: f.clientSeed, record.Salt: f.salt, record.Game: f.game, record.Params: strings.Join(f.params, " "),
@@ -106,14 +103,14 @@ func (a *app) auditOptions(f *auditFlags) (options history.Options, err error) {
 	if _, err := api.ParseHash(f.hash); f.hash != "" && err != nil {
 		return options, fmt.Errorf("--hash: %w", err)
 	}
-	if _, err := parseParams(f.params); err != nil {
+	if _, err := derive.ParseParams(f.params); err != nil {
 		return options, err
 	}
 	if options.Reading.Columns, err = record.ParseColumns(f.columns); err != nil {
 		return options, fmt.Errorf("--column %w", err)
 	}
 	if f.rules != "" {
-		if options.Rules, err = loadRules(f.rules); err != nil {
+		if options.Rules, err = a.anyRules(cmd, f.rules); err != nil {
 			return options, err
 		}
 	} else if f.offline {
@@ -135,7 +132,7 @@ func (a *app) auditOptions(f *auditFlags) (options history.Options, err error) {
 }
 
 func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*history.Report, error) {
-	options, err := a.auditOptions(f)
+	options, err := a.auditOptions(cmd, f)
 	if err != nil {
 		return nil, err
 	}

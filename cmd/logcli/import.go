@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/history"
 	"github.com/seedlog/seedlog/internal/migrate"
 )
 
@@ -100,8 +101,9 @@ func (a *app) printImport(cmd *cobra.Command, summary migrate.Summary, result *m
 	if summary.Hashed > 0 {
 		cli.Notef(cmd, "the file holds %d live seeds in the clear; only their hashes go to the log", summary.Hashed)
 	}
+	seeds, channels := history.Plural(summary.Seeds, "seed"), history.Plural(summary.Channels, "channel")
 	if result == nil {
-		return cli.Printf(cmd, "would log %d seeds on %d channels, %d of them in play\n", summary.Seeds, summary.Channels, summary.Started)
+		return cli.Printf(cmd, "would log %s on %s, %d of them in play\n", seeds, channels, summary.Started)
 	}
-	return cli.Printf(cmd, "%d of %d seeds are logged, on %d channels\n", result.Logged, summary.Seeds, summary.Channels)
+	return cli.Printf(cmd, "%d of %d seeds are logged, on %s\n", result.Logged, summary.Seeds, channels)
 }

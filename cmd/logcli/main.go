@@ -2,6 +2,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 
 	"github.com/schollz/progressbar/v3"
@@ -10,6 +11,7 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/home"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // app holds the flags that every command shares.
@@ -43,24 +45,26 @@ your configuration folder.`,
 	flags.StringVar(&a.url, "url", os.Getenv("SEEDLOG_URL"), "reach the log at this `URL` in place of the policy's ($SEEDLOG_URL)")
 
 	cobra.EnableCommandSorting = false
-	section := func(title string, groups ...[]*cobra.Command) {
+	section := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
-		for _, group := range groups {
-			for _, cmd := range group {
-				cmd.GroupID = title
-				root.AddCommand(cmd)
-			}
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
 		}
 	}
-	section("For everyone:", []*cobra.Command{a.trustCommand(), a.proofCommand(), a.checkCommand()}, a.formulaCommands())
-	section("For players:", []*cobra.Command{a.tagCommand(), a.pinCommand(), a.verifyCommand()}, a.historyCommands())
-	section("For operators:", a.operatorCommands(), a.integrationCommands())
-	section("For monitors:", a.monitorCommands())
+	section("For everyone:", a.trustCommand(), a.proofCommand(), a.checkCommand(), a.rollCommand(), a.rulesCommand())
+	section("For players:", a.tagCommand(), a.pinCommand(), a.verifyCommand(), a.auditCommand(), a.seedsCommand(), a.secretCommand())
+	section("For operators:", a.keygenCommand(), a.commitCommand(), a.startCommand(), a.revealCommand(), a.rotateCommand(),
+		a.abandonCommand(), a.agentCommand(), a.importCommand())
+	section("For monitors:", a.monitorCommand())
 	return root
 }
 
 // policy returns the user's folder and the trust policy in it.
 func (a *app) policy() (home.Dir, *client.Policy, error) {
+	if a.url != "" && !cli.IsURL(a.url) {
+		return "", nil, fmt.Errorf("--url or $SEEDLOG_URL must start with https:// or http://, and %.200q does not", a.url)
+	}
 	dir, err := home.Default()
 	if err != nil {
 		return "", nil, err
@@ -80,7 +84,7 @@ func (a *app) client() (home.Dir, *client.Client, error) {
 }
 
 // walkProgress shows a bar for each long walk along a hash chain.
-func walkProgress() func(done, total uint64) {
+func walkProgress() verify.Progress {
 	bar := make(chan *progressbar.ProgressBar, 1) // holds the bar while no walk is updating it
 	bar <- nil
 	return func(done, total uint64) {

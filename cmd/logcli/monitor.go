@@ -14,18 +14,13 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/httpapi"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/monitor/alert"
 	"github.com/seedlog/seedlog/internal/monitor/dashboard"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
-	"github.com/seedlog/seedlog/internal/verify"
 )
-
-var monitorCheckers = map[string]verify.FileChecker{evidence.Format: evidence.Check}
 
 // How long the last alerts may take: at the end of --once, and after a signal.
 const (
@@ -41,7 +36,7 @@ type monitorFlags struct {
 	listen, webhook, hook string
 }
 
-func (a *app) monitorCommands() []*cobra.Command {
+func (a *app) monitorCommand() *cobra.Command {
 	f := &monitorFlags{}
 	cmd := &cobra.Command{
 		Use:   "monitor",
@@ -54,7 +49,7 @@ It follows the log until it is stopped. With --once it catches up and exits with
 is open), 1 (findings are open) or 3 (the log could not be read to its end). To read a mirror,
 give its address with --url.`,
 		Example: `  logcli monitor --once
-  logcli monitor --listen 8081 --mirror ./mirror
+  logcli monitor --listen 8481 --mirror ./mirror
   SEEDLOG_WEBHOOK=https://hooks.example/abc logcli monitor --operator casino.example`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runMonitor(cmd, f) },
@@ -74,14 +69,13 @@ give its address with --url.`,
 	flags.BoolVar(&f.testAlert, "test-alert", false, "send one test alert, and exit")
 	cmd.MarkFlagsMutuallyExclusive("once", "listen")
 	cmd.AddCommand(a.findingsCommand(f))
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // completeMonitor checks the flags, and adds what the user's folder and the shared flags say.
-func (a *app) completeMonitor(f *monitorFlags) error {
+func (a *app) completeMonitor(f *monitorFlags) (err error) {
 	for i, name := range f.operators {
-		f.operators[i] = strings.ToLower(strings.TrimSpace(name))
-		if err := api.CheckName(f.operators[i]); err != nil {
+		if f.operators[i], err = parseName(name); err != nil {
 			return err
 		}
 	}
@@ -162,8 +156,8 @@ func followLog(ctx context.Context, cmd *cobra.Command, f *monitorFlags, shown d
 	group, ctx := errgroup.WithContext(ctx)
 	cli.Notef(cmd, "following the log %s from entry %d", f.config.Origin, shown.Monitor.Status().Replayed)
 	if listener != nil {
-		cli.Notef(cmd, "the dashboard is at %s", httpapi.LocalURL(listener))
-		shown.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+		shown.Logger = cli.Logger(cmd, slog.LevelInfo)
+		shown.Logger.Info("the dashboard is listening", "url", httpapi.LocalURL(listener))
 		group.Go(func() error { return httpapi.Serve(ctx, listener, dashboard.New(shown)) })
 	}
 	group.Go(func() error { return shown.Monitor.Follow(ctx, f.interval) })
@@ -208,6 +202,9 @@ func (a *app) findingsCommand(f *monitorFlags) *cobra.Command {
 			findings, err := store.Findings(cmd.Context(), f.operators, all)
 			if err != nil {
 				return err
+			}
+			if len(findings) == 0 {
+				cli.Notef(cmd, "no finding is open")
 			}
 			return a.printFindings(cmd, findings)
 		},

@@ -54,9 +54,6 @@ func (a *app) printEvent(cmd *cobra.Command, event monitor.Event) error {
 }
 
 func (a *app) printFindings(cmd *cobra.Command, findings []monitor.Finding) (err error) {
-	if len(findings) == 0 {
-		cli.Notef(cmd, "there are no such findings")
-	}
 	for i := 0; i < len(findings) && err == nil; i++ {
 		if a.json {
 			err = cli.PrintJSON(cmd, findings[i])

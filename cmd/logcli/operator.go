@@ -12,10 +12,6 @@ import (
 	"github.com/seedlog/seedlog/internal/cli"
 )
 
-func (a *app) operatorCommands() []*cobra.Command {
-	return []*cobra.Command{a.keygenCommand(), a.commitCommand(), a.startCommand(), a.revealCommand(), a.rotateCommand(), a.abandonCommand()}
-}
-
 // aboutHash completes a command that logs something about the hash in its argument.
 func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send func(*client.Operator) (*api.Receipt, error)) *cobra.Command {
 	var signer signerFlags
@@ -43,12 +39,6 @@ func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send fu
 	return cmd
 }
 
-func require(cmd *cobra.Command, flags ...string) {
-	for _, flag := range flags {
-		cobra.CheckErr(cmd.MarkFlagRequired(flag))
-	}
-}
-
 func revealByFlag(cmd *cobra.Command, by *time.Time, within *time.Duration) {
 	const usage = "promise a reveal by this `TIME`: a span such as 10m, or a moment such as 2027-01-02T15:04:05Z"
 	cmd.Flags().Func("reveal-by", usage, func(text string) (err error) {
@@ -74,7 +64,7 @@ Repeating it changes nothing.`,
 	cmd.Flags().StringVar(&commitment.Tag, "tag", "", "the channel: the player's `TAG`, or a public game's name")
 	cmd.Flags().Uint64Var(&seq, "seq", 0, "the seed's sequence `NUMBER` on the channel (default: the channel's next)")
 	revealByFlag(cmd, &commitment.RevealBy, &commitment.RevealWithin)
-	require(cmd, "rules", "tag")
+	cli.Require(cmd, "rules", "tag")
 	return a.aboutHash(cmd, "committed", &commitment.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
 		if commitment.Rules, err = a.anyRules(cmd, rules); err != nil {
 			return nil, err
@@ -99,8 +89,12 @@ keyed digest of a client seed. When the player changes it, start again with a hi
 	cmd.Flags().StringVar(&play.ClientSeed, "client-seed", "", "the player's client `SEED`")
 	cmd.Flags().StringVar(&play.Salt, "salt", "", "a public `SALT`, in place of a client seed")
 	cmd.Flags().Uint64Var(&nonce, "nonce", 0, "the first `NONCE` it covers, or a chain's first game number (default: the rules' first)")
-	cmd.MarkFlagsOneRequired("client-seed", "salt")
-	cmd.MarkFlagsMutuallyExclusive("client-seed", "salt")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Flags().Changed("client-seed") == cmd.Flags().Changed("salt") {
+			return cli.Misuse(cmd, "give either --client-seed with --tag, or --salt")
+		}
+		return nil
+	}
 	return a.aboutHash(cmd, "started", &play.Hash, func(operator *client.Operator) (*api.Receipt, error) {
 		play.Nonce = cli.IfSet(cmd, "nonce", nonce)
 		return operator.Start(cmd.Context(), play)
@@ -117,7 +111,7 @@ func (f *openingFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Seed, "seed", "", "the server `SEED`, or a chain's link")
 	cmd.Flags().Uint64Var(&f.bets, "bets", 0, "the `COUNT` of bets that the seed served; for a chain, of games up to the link")
 	cmd.Flags().BoolVar(&f.Force, "force", false, "send a seed that does not match the hash")
-	require(cmd, "seed")
+	cli.Require(cmd, "seed")
 }
 
 func (f *openingFlags) opening(cmd *cobra.Command) client.Opening {
@@ -161,7 +155,7 @@ player's client seed, and commit a new hash behind that. Without --client-seed n
 	cmd.Flags().StringVar(&rules, "rules", "", "the new seed's rules, by `NAME`, file or id (default: as before)")
 	cmd.Flags().Uint64Var(&seq, "seq", 0, "the new seed's sequence `NUMBER` (default: the one after the seed that starts)")
 	revealByFlag(cmd, &rotation.RevealBy, &rotation.RevealWithin)
-	require(cmd, "next")
+	cli.Require(cmd, "next")
 	return a.aboutHash(cmd, "rotated", &flags.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
 		if rotation.Next, err = api.ParseHash(next); err != nil {
 			return nil, fmt.Errorf("--next: %w", err)
@@ -188,7 +182,7 @@ have the seed, reveal it with --bets 0 instead.`,
 		Example: "  logcli abandon HASH --reason lost",
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "`WHY`: lost or unused")
-	require(cmd, "reason")
+	cli.Require(cmd, "reason")
 	return a.aboutHash(cmd, "abandoned", &hash, func(operator *client.Operator) (*api.Receipt, error) {
 		return operator.Abandon(cmd.Context(), hash, api.Reason(reason))
 	})

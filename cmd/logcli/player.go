@@ -30,17 +30,18 @@ cannot pick among seeds afterwards. It derives from your secret, and differs at 
 		Example: "  logcli tag casino.example",
 		Args:    cli.Args("OPERATOR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			operator, invalid := parseName(args[0])
 			dir, err := home.Default()
-			if err := errors.Join(err, api.CheckName(args[0])); err != nil {
+			if err := errors.Join(err, invalid); err != nil {
 				return err
 			}
 			secret, err := ensureSecret(cmd, dir)
 			if err != nil {
 				return err
 			}
-			tag := secret.Tag(args[0])
+			tag := secret.Tag(operator)
 			if a.json {
-				return cli.PrintJSON(cmd, map[string]any{"operator": args[0], "tag": tag, "channel": api.Channel(args[0], tag)})
+				return cli.PrintJSON(cmd, map[string]any{"operator": operator, "tag": tag, "channel": api.Channel(operator, tag)})
 			}
 			return cli.Printf(cmd, "%s\n", tag)
 		},

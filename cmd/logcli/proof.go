@@ -2,13 +2,13 @@ package main
 
 import (
 	"bytes"
-	"maps"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/history"
+	"github.com/seedlog/seedlog/internal/monitor/evidence"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -43,7 +43,7 @@ and the admission of the operator's key.`,
 			if full {
 				kind, text = "bundle", seed.Bundle().Marshal()
 			}
-			if out != "" {
+			if !toStdout(out) {
 				if err := os.WriteFile(out, text, 0o666); err != nil {
 					return err
 				}
@@ -53,7 +53,7 @@ and the admission of the operator's key.`,
 				return cli.PrintJSON(cmd, map[string]any{
 					"hash": seed.Hash, "operator": seed.Operator, "index": seed.Commit.Entry, "checkpoint": seed.Checkpoint, kind: string(text),
 				})
-			case out == "":
+			case toStdout(out):
 				return cli.Printf(cmd, "%s", text)
 			}
 			cli.Notef(cmd, "saved the %s for %s's commitment (entry %d) in %s", kind, seed.Operator, seed.Commit.Entry, out)
@@ -73,7 +73,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Verify a receipt, a bundle or an evidence file, offline",
 		Long: `Verify a file against your trust policy, with no network: a receipt, a bundle, or evidence from an
 audit, a monitor or a fork. The status is about the file. It is 0 if the file is authentic and shows
-what it claims, even where that is someone's wrongdoing, and 1 if it has been altered.`,
+what it claims, even where that is someone's wrongdoing, 1 if it has been altered, and 3 if it is
+authentic but cannot prove its claim.`,
 		Example: "  logcli check commit.tlog-proof",
 		Args:    cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -87,9 +88,7 @@ what it claims, even where that is someone's wrongdoing, and 1 if it has been al
 			} else if err != nil {
 				return err
 			}
-			checkers := maps.Clone(auditCheckers)
-			maps.Copy(checkers, monitorCheckers)
-			report, err := policy.CheckFile(file, checkers)
+			report, err := policy.CheckFile(file, map[string]verify.FileChecker{history.EvidenceFormat: history.CheckEvidence, evidence.Format: evidence.Check})
 			if err != nil {
 				return err
 			}

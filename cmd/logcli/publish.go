@@ -5,30 +5,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/derive"
 )
-
-// anyRules returns the rules that a built-in name, a file or an id stands for. An id that is not
-// built in is looked up in the log.
-func (a *app) anyRules(cmd *cobra.Command, text string) (*derive.Rules, error) {
-	id, notAnID := api.ParseHash(text)
-	if notAnID != nil {
-		return loadRules(text)
-	}
-	if rules, builtin := derive.BuiltinByID(id); builtin {
-		return rules, nil
-	}
-	_, c, err := a.client()
-	if err != nil {
-		return nil, err
-	}
-	document, err := c.Rules(cmd.Context(), id)
-	if err != nil {
-		return nil, err
-	}
-	rules, err := derive.Parse([]byte(document))
-	return rules, cli.ExitIf(cli.Unchecked, err)
-}
 
 func (a *app) publishCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -41,7 +18,7 @@ func (a *app) publishCommand() *cobra.Command {
 	var signer signerFlags
 	signer.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		rules, err := loadRules(args[0])
+		rules, err := loadRules(cmd, args[0])
 		if err != nil {
 			return err
 		}

@@ -16,10 +16,6 @@ import (
 // longestChain is the default bound on a walk to a terminating hash.
 const longestChain = 100_000_000
 
-func (a *app) formulaCommands() []*cobra.Command {
-	return []*cobra.Command{a.rollCommand(), a.rulesCommand()}
-}
-
 type rollFlags struct {
 	seedFlags
 	rules, game, hash string
@@ -54,12 +50,12 @@ The status is 1 if --hash or --expect does not match.`,
 	flags.StringVar(&f.game, "game", "", "the `GAME`, where the rules have several")
 	flags.Var(&f.nonces, "nonce", "the bet's number, or a range such as 0-99")
 	flags.StringVar(&f.hash, "hash", "", "check first that the server seed opens this `HASH`; for a chain, its terminating hash")
-	flags.StringArrayVar(&f.expect, "expect", nil, "the `RESULT` that the casino showed; for a range, once for each nonce")
+	flags.StringArrayVar(&f.expect, "expect", nil, expectUsage)
 	flags.BoolVar(&f.explain, "explain", false, "show every step from the seeds to the outcome")
 	flags.Uint64Var(&f.maxLinks, "max-links", longestChain, "follow a chain for at most `N` links in search of --hash")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rules", completeRules))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("game", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		rules, err := loadRules(f.rules)
+		rules, err := loadRules(cmd, f.rules)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveError
 		}
@@ -130,10 +126,9 @@ func (f *rollFlags) chooseGame(cmd *cobra.Command, rules *derive.Rules) (*derive
 		return nil, missingFlag("nonce", fmt.Sprintf("it is the bet's number, and these rules count from %d", rules.FirstNonce()))
 	case !game.UsesNonce() && !f.nonces.Single():
 		return nil, errors.New("these rules have one outcome for each server seed, so leave --nonce out")
-	case len(f.expect) > 0 && uint64(len(f.expect)-1) != f.nonces.Last-f.nonces.First:
-		return nil, fmt.Errorf("give --expect once for each nonce of %s, in order", f.nonces)
 	}
-	return game, nil
+	f.expect, err = f.nonces.expected(f.expect)
+	return game, err
 }
 
 func (f *rollFlags) checkCommitment(cmd *cobra.Command, envelope derive.Envelope) error {
@@ -141,51 +136,27 @@ func (f *rollFlags) checkCommitment(cmd *cobra.Command, envelope derive.Envelope
 	if err != nil {
 		return fmt.Errorf("--hash: %w", err)
 	}
-	seed := f.in.ServerSeed
-	slip := derive.CommitmentSlip(envelope, hash, seed)
-	if derive.IsHashAsSeed(envelope, hash, seed) {
-		return errors.New(slip)
-	}
-	if envelope.Kind == derive.Chain {
-		return f.checkChain(cmd, envelope, hash)
-	}
-	got, ok := envelope.Commit.Hash(seed)
-	if ok && got == hash {
+	seed, isChain := f.in.ServerSeed, envelope.Kind == derive.Chain
+	switch links, opens, err := walkProgress().Opens(envelope, hash, seed, f.maxLinks); {
+	case err != nil:
+		return err
+	case opens && isChain:
+		cli.Notef(cmd, "the game's hash leads to the terminating hash in %d links", links)
+		return nil
+	case opens:
 		cli.Notef(cmd, "the server seed opens the hash")
 		return nil
+	case isChain:
+		return cli.Exit(cli.Failed, fmt.Errorf("the game's hash does not lead to that terminating hash within %d links, so no roll is given\nif the chain is longer, raise --max-links", f.maxLinks))
 	}
 	message := "the server seed does not open the hash, so no roll is given"
-	if ok {
+	if got, ok := envelope.Commit.Hash(seed); ok {
 		message += fmt.Sprintf("\nits hash is %x", got)
 	}
-	if slip != "" {
+	if slip := derive.CommitmentSlip(envelope, hash, seed); slip != "" {
 		message += "\nhint: " + slip
 	}
 	return cli.Exit(cli.Failed, errors.New(message))
-}
-
-func (f *rollFlags) checkChain(cmd *cobra.Command, envelope derive.Envelope, terminating api.Hash) error {
-	if err := envelope.Fits(f.in.ServerSeed); err != nil {
-		return fmt.Errorf("--server-seed is not a game's hash: %w", err)
-	}
-	link, err := api.ParseHash(f.in.ServerSeed)
-	if err != nil {
-		return err
-	}
-	const stretch = 1 << 18
-	bar, links := cli.Progress("walking the chain", -1), uint64(0)
-	for link != terminating && links < f.maxLinks {
-		var steps uint64
-		link, steps = envelope.Commit.Seek(link, terminating, min(stretch, f.maxLinks-links))
-		links += steps
-		_ = bar.Set64(int64(links)) // a bar that cannot be drawn does not change the answer
-	}
-	_ = bar.Finish()
-	if link != terminating {
-		return cli.Exit(cli.Failed, fmt.Errorf("the game's hash does not lead to that terminating hash within %d links, so no roll is given\nif the chain is longer, raise --max-links", f.maxLinks))
-	}
-	cli.Notef(cmd, "the game's hash leads to the terminating hash in %d links", links)
-	return nil
 }
 
 func noteCaveats(cmd *cobra.Command, game *derive.Game, in derive.Inputs) {
@@ -200,6 +171,9 @@ func noteCaveats(cmd *cobra.Command, game *derive.Game, in derive.Inputs) {
 		if seed.text != strings.TrimSpace(seed.text) {
 			cli.Notef(cmd, "the %s begins or ends with whitespace, which is hashed like any other character", seed.what)
 		}
+	}
+	if rules.Envelope().Kind == derive.Chain && in.ServerSeed != strings.ToLower(in.ServerSeed) {
+		cli.Notef(cmd, "the game's hash has capitals, and a chain's links have none: that may change the outcome")
 	}
 	if in.ClientSeed != "" && !game.UsesClientSeed() {
 		cli.Notef(cmd, "these rules use no client seed, so --client-seed has no effect")

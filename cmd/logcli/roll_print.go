@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"strconv"
 
 	"github.com/seedlog/seedlog/internal/cli"
@@ -71,4 +72,14 @@ func (p *rollPrinter) printJSON(line *rollLine) error {
 	text = line.Outcome.AppendString(append(text, `,"text":"`...))
 	_, err := p.out.Write(append(text, "\"}\n"...))
 	return err
+}
+
+// printSteps prints a derivation, indented, one step a line.
+func printSteps(out io.Writer, steps []derive.Step) error {
+	for _, step := range steps {
+		if _, err := fmt.Fprintf(out, "  %-8s %s\n", step.Label, cli.Safe(step.Text)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

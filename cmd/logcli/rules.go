@@ -13,10 +13,8 @@ import (
 )
 
 func (a *app) rulesCommand() *cobra.Command {
-	group := cli.Group("rules", "List, read, check and publish the formulas of games",
+	return cli.Group("rules", "List, read, check and publish the formulas of games",
 		a.rulesListCommand(), a.rulesShowCommand(), a.rulesLintCommand(), a.publishCommand(), a.rulesDetectCommand())
-	group.Example = "  logcli rules list\n  logcli rules show stake --game mines"
-	return group
 }
 
 // rulesSummary is the JSON form of a set of rules.
@@ -84,27 +82,10 @@ func (a *app) printRulesRow(cmd *cobra.Command, rules *derive.Rules) error {
 	}{{"confirmed", about.Confirmed}, {"unconfirmed", about.Unconfirmed}} {
 		if len(group.games) > 0 {
 			lead := fmt.Sprintf("%-17s %-6s %-12s ", name, rules.Envelope().Kind, group.status)
-			rows += wrapWords(strings.Join(group.games, ", "), lead, strings.Repeat(" ", len(lead)))
+			rows += labelled(lead, strings.Join(group.games, ", "))
 		}
 	}
 	return cli.Printf(cmd, "%s", rows)
-}
-
-// wrapWords breaks a paragraph into lines, the first behind lead and the others behind indent.
-func wrapWords(paragraph, lead, indent string) string {
-	const width = 100
-	var out strings.Builder
-	line := lead
-	for i, word := range strings.Split(paragraph, " ") {
-		if i > 0 && len(line)+1+len(word) > width {
-			out.WriteString(line + "\n")
-			line = indent
-		} else if i > 0 {
-			line += " "
-		}
-		line += word
-	}
-	return out.String() + line + "\n"
 }
 
 func (a *app) rulesShowCommand() *cobra.Command {
@@ -162,7 +143,7 @@ func (a *app) showRules(cmd *cobra.Command, rules *derive.Rules, gameName string
 		return cli.PrintJSON(cmd, s)
 	}
 	text := fmt.Sprintf("name     %s\nid       %s\n", s.Name, s.ID)
-	row := func(label, value string) { text += wrapWords(value, fmt.Sprintf("%-9s", label), "         ") }
+	row := func(label, value string) { text += labelled(fmt.Sprintf("%-9s", label), value) }
 	switch _, nameTaken := derive.Builtin(s.Name); {
 	case s.Confirmed && len(s.Unconfirmed) > 0:
 		row("status", "built in, and confirmed by published results; unconfirmed are "+strings.Join(s.Unconfirmed, ", "))
@@ -183,7 +164,7 @@ func (a *app) showRules(cmd *cobra.Command, rules *derive.Rules, gameName string
 		row("UNSAFE", s.Unsafe)
 	}
 	for paragraph := range strings.SplitSeq(s.Description, "\n\n") {
-		text += "\n" + wrapWords(paragraph, "", "  ")
+		text += "\n" + strings.Join(wrapWords(paragraph, pageWidth), "\n") + "\n"
 	}
 	return cli.Printf(cmd, "%s", text)
 }

@@ -34,7 +34,7 @@ a document that is not valid.`,
 			problems := append([]derive.Problem{}, rules.Lint()...)
 			status, text := cli.OK, ""
 			for _, problem := range problems {
-				text += wrapWords(problem.String(), fmt.Sprintf("%-9s", problem.Severity), "         ")
+				text += labelled(fmt.Sprintf("%-9s", problem.Severity), problem.String())
 				if problem.Severity != derive.SeverityNote {
 					status = cli.Failed
 				}
@@ -82,9 +82,14 @@ have a formula of its own.`,
 			}
 			fits := derive.Detect(in, seen)
 			if hash != "" {
-				if fits, err = fitsWithHash(fits, hash, in.ServerSeed); err != nil {
+				commitment, err := api.ParseHash(hash)
+				if err != nil {
+					return fmt.Errorf("--hash: %w", err)
+				}
+				if err := derive.CheckNotMixedUp(commitment, in.ServerSeed); err != nil {
 					return err
 				}
+				fits = derive.WithCommitment(fits, commitment, in.ServerSeed)
 			}
 			return a.printFits(cmd, fits)
 		},
@@ -93,21 +98,6 @@ have a formula of its own.`,
 	cmd.Flags().Var(&nonces, "nonce", "the nonce of the first result")
 	cmd.Flags().StringVar(&hash, "hash", "", "the server seed's `HASH`, to tell apart rules that differ only in how they commit")
 	return cmd
-}
-
-func fitsWithHash(fits []derive.Fit, hashText, seed string) ([]derive.Fit, error) {
-	hash, err := api.ParseHash(hashText)
-	if err != nil {
-		return nil, fmt.Errorf("--hash: %w", err)
-	}
-	if asText := (derive.Envelope{Commit: derive.Text}); derive.IsHashAsSeed(asText, hash, seed) {
-		return nil, errors.New(derive.CommitmentSlip(asText, hash, seed))
-	}
-	return slices.DeleteFunc(fits, func(fit derive.Fit) bool {
-		envelope := fit.Game.Rules().Envelope()
-		got, _ := envelope.Commit.Hash(seed)
-		return envelope.Kind == derive.Pair && got != hash
-	}), nil
 }
 
 func (a *app) printFits(cmd *cobra.Command, fits []derive.Fit) error {

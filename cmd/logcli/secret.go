@@ -15,9 +15,7 @@ import (
 )
 
 func (a *app) secretCommand() *cobra.Command {
-	group := cli.Group("secret", "Copy your secret to a backup or another device", a.secretExportCommand(), a.secretImportCommand())
-	group.Example = "  logcli secret export --out secret.txt\n  logcli secret import secret.txt"
-	return group
+	return cli.Group("secret", "Copy your secret to a backup or another device", a.secretExportCommand(), a.secretImportCommand())
 }
 
 func (a *app) secretExportCommand() *cobra.Command {
@@ -40,9 +38,9 @@ casino that learns it can tune its seeds to your client seeds.`,
 				return err
 			case secret == nil:
 				return errors.New("you have no secret yet\nlogcli tag OPERATOR makes one")
-			case out == "" && a.json:
+			case toStdout(out) && a.json:
 				return cli.PrintJSON(cmd, map[string]any{"secret": secret.Export()})
-			case out == "":
+			case toStdout(out):
 				return cli.Printf(cmd, "%s\n", secret.Export())
 			}
 			file, err := os.OpenFile(out, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
@@ -85,17 +83,9 @@ only with --replace, and a copy of it is kept.`,
 			if err := errors.Join(err, dirErr); err != nil {
 				return err
 			}
-			kept := ""
-			switch present, err := dir.OfferSecret(secret); {
-			case err == nil && *present == *secret:
-			case replace:
-				if kept, err = dir.ReplaceSecret(secret); err != nil {
-					return err
-				}
-			case err != nil:
-				return fmt.Errorf("%w\nput the new one in its place with --replace", err)
-			default:
-				return errors.New("another secret is here, and your tags may hang on it, so nothing was changed\nadd --replace to switch, which keeps a copy of the old one")
+			kept, err := dir.ImportSecret(secret, replace)
+			if err != nil {
+				return err
 			}
 			if a.json {
 				return cli.PrintJSON(cmd, map[string]any{"imported": true, "previous_file": kept})

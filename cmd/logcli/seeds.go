@@ -25,6 +25,10 @@ the log shows no seed for you.`,
 		Example: "  logcli seeds casino.example",
 		Args:    cli.Args("OPERATOR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			operator, err := parseName(args[0])
+			if err != nil {
+				return err
+			}
 			dir, c, err := a.client()
 			if err != nil {
 				return err
@@ -36,13 +40,13 @@ the log shows no seed for you.`,
 				} else if secret == nil {
 					return errors.New("you have no secret here, so there is no channel to list\nbring yours with logcli secret import, or name a tag with --tag")
 				}
-				tag = secret.Tag(args[0])
+				tag = secret.Tag(operator)
 			}
 			pins, err := dir.Pins()
 			if err != nil {
 				return err
 			}
-			channel, err := history.ListChannel(cmd.Context(), c.Log, args[0], tag, pins)
+			channel, err := history.ListChannel(cmd.Context(), c.Log, operator, tag, pins)
 			if err != nil {
 				return err
 			}

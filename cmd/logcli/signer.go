@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/keys"
@@ -26,7 +25,8 @@ func (f *signerFlags) load(cmd *cobra.Command) (*keys.Signer, error) {
 	if name == "" || key == "" {
 		return nil, errors.New("signing needs your name and key\nset SEEDLOG_OPERATOR and SEEDLOG_KEY, or pass --operator and --key; logcli keygen makes a key")
 	}
-	if err := api.CheckName(name); err != nil {
+	name, err := parseName(name)
+	if err != nil {
 		return nil, err
 	}
 	return keys.Load(cmd.Context(), key, name)
@@ -55,16 +55,17 @@ log's registrar. With --from it prints the verifier key of a key that exists, as
 		Example: `  logcli keygen casino.example --out casino.key
   logcli keygen casino.example --from hashivault://seedlog`,
 		Args: cli.Args("NAME"),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := api.CheckName(args[0]); err != nil {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, err := parseName(args[0])
+			if err != nil {
 				return err
 			}
 			signer := &keys.Signer{}
 			if from != "" {
-				signer, err = keys.Load(cmd.Context(), from, args[0])
+				signer, err = keys.Load(cmd.Context(), from, name)
 			} else {
-				out = cmp.Or(out, args[0]+".key")
-				if signer.Key, err = keys.Generate(out, args[0], encrypt); err == nil {
+				out = cmp.Or(out, name+".key")
+				if signer.Key, err = keys.Generate(out, name, encrypt); err == nil {
 					cli.Notef(cmd, "wrote the private key to %s", out)
 				}
 			}
@@ -72,7 +73,7 @@ log's registrar. With --from it prints the verifier key of a key that exists, as
 				return err
 			}
 			if a.json {
-				return cli.PrintJSON(cmd, map[string]any{"name": args[0], "vkey": signer.Key, "key": cmp.Or(from, out)})
+				return cli.PrintJSON(cmd, map[string]any{"name": name, "vkey": signer.Key, "key": cmp.Or(from, out)})
 			}
 			return cli.Printf(cmd, "%s\n", signer.Key)
 		},

@@ -28,7 +28,7 @@ Given a log's URL, it fetches the policy from there and asks you to confirm the 
   logcli trust https://log.example --key log.example+1a2b3c4d+AbCd...`,
 		Args: cli.Args("FILE or URL"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			fromURL := strings.Contains(args[0], "://")
+			fromURL := cli.IsURL(args[0])
 			text, err := readPolicy(cmd, args[0], fromURL)
 			if err != nil {
 				return err
@@ -62,7 +62,11 @@ Given a log's URL, it fetches the policy from there and asks you to confirm the 
 
 func readPolicy(cmd *cobra.Command, source string, fromURL bool) ([]byte, error) {
 	if !fromURL {
-		return cli.ReadText(cmd, source, verify.MaxPolicySize)
+		text, err := cli.ReadText(cmd, source, verify.MaxPolicySize)
+		if err != nil {
+			err = fmt.Errorf("%w\ngive the log's policy file, as in data/policy, or its URL with https://", err)
+		}
+		return text, err
 	}
 	address := strings.TrimSuffix(strings.TrimRight(source, "/"), "/policy") + "/policy"
 	answer, err := client.Over(nil)(cmd.Context(), address, nil)

@@ -5,11 +5,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/verify"
 )
-
-const checklistWidth = 88
 
 // printChecks prints a checklist: one state in a column of its own, and its reason beside it.
 func printChecks(out io.Writer, checks verify.Checks) error {
@@ -33,23 +30,4 @@ func printChecks(out io.Writer, checks verify.Checks) error {
 	}
 	_, err := io.WriteString(out, text.String())
 	return err
-}
-
-// wrap breaks text into lines, but never within a command that the reader may want to copy.
-func wrap(text string) (lines []string) {
-	prose, command, hasCommand := strings.Cut(cli.Safe(text), ": logcli ")
-	if hasCommand {
-		prose += ":"
-	}
-	for _, word := range strings.Fields(prose) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < checklistWidth {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	if hasCommand {
-		lines = append(lines, "  logcli "+command)
-	}
-	return lines
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/home"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -18,6 +19,9 @@ import (
 // openClaim fills in a claim's hash and what the user's folder adds to it, and connects to the log.
 func (a *app) openClaim(claim *verify.Claim, hash string) (dir home.Dir, c *client.Client, err error) {
 	if claim.Hash, err = api.ParseHash(hash); err != nil {
+		return "", nil, err
+	}
+	if err := derive.CheckNotMixedUp(claim.Hash, claim.ServerSeed); err != nil {
 		return "", nil, err
 	}
 	if dir, c, err = a.client(); err != nil {
@@ -28,7 +32,7 @@ func (a *app) openClaim(claim *verify.Claim, hash string) (dir home.Dir, c *clie
 
 // whoseFlags are the flags that say whose seed a hash is.
 func whoseFlags(cmd *cobra.Command, claim *verify.Claim) {
-	cmd.Flags().StringVar(&claim.Operator, "operator", "", "the casino's `NAME` in the log")
+	cmd.Flags().Var((*nameFlag)(&claim.Operator), "operator", "the casino's `NAME` in the log")
 	cmd.Flags().StringVar(&claim.Tag, "tag", "", "the `TAG` that you play under, or a public game's name (default: from your secret)")
 }
 
@@ -54,10 +58,13 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			claim.ServerSeed, claim.Salt, claim.ClientSeed = seeds.in.ServerSeed, seeds.in.Salt, cli.IfSet(cmd, "client-seed", seeds.in.ClientSeed)
 			claim.Nonces = cli.IfSet(cmd, "nonce", nonces.Range)
-			if claim.Params, err = parseParams(seeds.params); err != nil {
+			if claim.Expect, err = nonces.expected(claim.Expect); err != nil {
 				return err
 			}
-			if claim.Rules, err = rulesID(rules); err != nil {
+			if claim.Params, err = derive.ParseParams(seeds.params); err != nil {
+				return err
+			}
+			if claim.Rules, err = rulesID(cmd, rules); err != nil {
 				return err
 			}
 			if playedAt != "" {
@@ -84,24 +91,12 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 	flags := cmd.Flags()
 	flags.Var(&nonces, "nonce", "the bet's nonce, or a range; for a hash chain, the game's number")
 	flags.StringVar(&claim.Game, "game", "", "the `GAME`, where the rules have several")
-	flags.StringArrayVar(&claim.Expect, "expect", nil, "the `RESULT` that the casino showed; repeat it for each nonce of a range")
+	flags.StringArrayVar(&claim.Expect, "expect", nil, expectUsage)
 	flags.StringVar(&rules, "rules", "", "the rules that the casino says it uses: a `NAME`, file or id")
 	flags.StringVar(&playedAt, "played-at", "", "the `TIME` of the bet, such as 2027-01-02T15:04:05Z")
 	flags.BoolVar(&explain, "explain", false, "show each step of each roll")
 	flags.BoolVar(&strict, "strict", false, "exit with status 3 if any check is open")
 	return cmd
-}
-
-// rulesID returns the id of the rules that a name, a file or an id stands for, or zero for "".
-func rulesID(text string) (api.Hash, error) {
-	if id, err := api.ParseHash(text); err == nil || text == "" {
-		return id, nil
-	}
-	rules, err := loadRules(text)
-	if err != nil {
-		return api.Hash{}, err
-	}
-	return rules.ID(), nil
 }
 
 func (a *app) printVerdict(cmd *cobra.Command, verdict *verify.Verdict, strict, explain bool) error {

@@ -12,10 +12,6 @@ import (
 	"github.com/seedlog/seedlog/internal/recovery"
 )
 
-func (a *app) maintenanceCommands() []*cobra.Command {
-	return []*cobra.Command{a.fsckCommand(), a.backupCommand(), a.restoreCommand(), a.reindexCommand(), a.freezeCommand(), a.migrateCommand()}
-}
-
 // maintain does a piece of work under a progress bar, and prints its outcome as JSON or with show.
 func maintain[T any](a *app, cmd *cobra.Command, work func(context.Context, recovery.Job) (T, error), show func(T) string) (T, error) {
 	ctx, stop := cli.UntilSignal(cmd)

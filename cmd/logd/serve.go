@@ -2,9 +2,7 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -42,7 +40,7 @@ func (a *app) serveCommand() *cobra.Command {
 func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	config, limits, http := &f.config, &f.config.Limits, &f.config.HTTP
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:8480", "the `address` to listen on")
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8480", "the `[HOST:]PORT` to listen on")
 	flags.StringVar(&config.URL, "url", "", "the log's public `URL`, for its policy file (default: the address that it listens on)")
 	flags.StringVar(&config.Origin, "origin", "", "the log's permanent `name`, on a first run (default: its URL without the scheme)")
 	flags.StringSliceVar(&config.Witnesses.List, "witness", nil, "make `VKEY@URL` a witness, in place of those in DATA/policy; may be repeated")
@@ -70,6 +68,8 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 func (f *serveFlags) prepare() (err error) {
 	config := &f.config
 	switch {
+	case config.URL != "" && !cli.IsURL(config.URL):
+		return errors.New("--url must start with https:// or http://")
 	case (f.tlsCert == "") != (f.tlsKey == ""):
 		return errors.New("TLS needs both --tls-cert and --tls-key")
 	case config.Profiling && f.metricsListen == "":
@@ -85,15 +85,13 @@ func (f *serveFlags) prepare() (err error) {
 			return err
 		}
 	}
-	if config.Listener, err = net.Listen("tcp", f.listen); err != nil {
-		return fmt.Errorf("%w\nchoose another address with --listen", err)
+	if config.Listener, err = cli.Listen("listen", f.listen); err != nil {
+		return err
 	}
 	if f.metricsListen != "" {
-		if config.MetricsListener, err = net.Listen("tcp", f.metricsListen); err != nil {
-			return fmt.Errorf("%w\nchoose another address with --metrics-listen", err)
-		}
+		config.MetricsListener, err = cli.Listen("metrics-listen", f.metricsListen)
 	}
-	return nil
+	return err
 }
 
 func (a *app) serve(cmd *cobra.Command, f *serveFlags) error {
@@ -102,23 +100,19 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags) error {
 	if err := f.prepare(); err != nil {
 		return err
 	}
-	config, options := f.config, &slog.HandlerOptions{Level: f.level}
-	config.Folder, config.Limits.SpareLoopback = a.folder, !cmd.Flags().Changed("lookup-rate")
-	if a.json {
-		config.Logger = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
-		if err := daemon.Run(ctx, config); err != nil {
-			config.Logger.Error("stopped", "error", err)
-			return cli.Exit(cli.Failed, nil)
-		}
-		return nil
-	}
-	config.Logger = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
+	config := f.config
+	config.Folder, config.Logger, config.Limits.SpareLoopback = a.folder, cli.Logger(cmd, f.level), !cmd.Flags().Changed("lookup-rate")
 	config.OnReady = func(folder *datadir.Folder) {
-		if folder.Created {
+		if folder.Created && !a.json {
 			cmd.PrintErrf(firstRun, folder.Dir, folder.Path(datadir.PolicyFile))
 		}
 	}
-	return cli.ExitIf(cli.Failed, daemon.Run(ctx, config))
+	err := daemon.Run(ctx, config)
+	if err != nil && a.json { // a fixed message, for alarms to match
+		config.Logger.Error("stopped", "error", err)
+		return cli.Exit(cli.Failed, nil)
+	}
+	return cli.ExitIf(cli.Failed, err)
 }
 
 const firstRun = `

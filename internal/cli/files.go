@@ -15,7 +15,9 @@ import (
 // Windows editors and shells do to one: a byte-order mark, UTF-16 and CRLF.
 func ReadText(cmd *cobra.Command, path string, limit int64) ([]byte, error) {
 	source := cmd.InOrStdin()
-	if path != "-" {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder: name a file in it", path)
+	} else if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, err

@@ -3,6 +3,7 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os"
 	"strconv"
 	"strings"
@@ -28,8 +29,26 @@ func Safe(text string) string {
 	return out.String()
 }
 
-// Notef prints a diagnostic on standard error, each line behind the program's name.
+func wantsJSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Root().PersistentFlags().GetBool("json") // a program without the flag prints text
+	return wanted
+}
+
+// Logger returns the logger for a server's diagnostics on standard error.
+func Logger(cmd *cobra.Command, least slog.Level) *slog.Logger {
+	options := &slog.HandlerOptions{Level: least}
+	if wantsJSON(cmd) {
+		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), options))
+	}
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), options))
+}
+
+// Notef prints a diagnostic on standard error: each line behind the program's name, or as JSON.
 func Notef(cmd *cobra.Command, format string, args ...any) {
+	if wantsJSON(cmd) {
+		Logger(cmd, slog.LevelInfo).Info(fmt.Sprintf(format, args...))
+		return
+	}
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
 		cmd.PrintErrf("%s: %s\n", cmd.Root().Name(), Safe(line))
 	}

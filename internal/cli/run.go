@@ -1,14 +1,14 @@
 // Package cli holds the conventions that logd and logcli share.
 //
 // Standard output carries results only. Diagnostics go to standard error behind the program's
-// name. The exit status is 0 for success, 1 when a check failed, 2 for bad usage or input, and 3
-// when something could not be checked.
+// name, or as JSON under --json. The exit status is 0 for success, 1 when a check failed, 2 for
+// bad usage or input, and 3 when something could not be checked.
 package cli
 
 import (
 	"context"
 	"errors"
-	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -67,16 +67,28 @@ func Exit(status int, err error) error {
 func Run(root *cobra.Command) int {
 	root.Version = Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nsee: %s --help", err, cmd.CommandPath())
-	})
+	root.SetVersionTemplate(versionTemplate)
+	root.SetFlagErrorFunc(explainFlagError)
+	onlyHolds(root)
 	err := root.Execute()
 	if err == nil {
 		return OK
 	}
-	if message := err.Error(); message != "" {
+	status := statusOf(err)
+	switch message := err.Error(); {
+	case message == "":
+	case wantsJSON(root):
+		Logger(root, slog.LevelError).Error(message, "status", status)
+	default:
 		Notef(root, "%s", message)
 	}
+	return status
+}
+
+const versionTemplate = `{{if eq (.Flag "json").Value.String "true"}}{"version":{{printf "%q" .Version}}}{{else}}{{.Name}} version {{.Version}}{{end}}
+`
+
+func statusOf(err error) int {
 	var chosen interface{ ExitStatus() int }
 	if errors.As(err, &chosen) {
 		return chosen.ExitStatus()
@@ -95,43 +107,10 @@ func UntilSignal(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
-// Args demands exactly the named arguments, and names them when they are missing.
-func Args(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names):
-			return fmt.Errorf("%s is missing\nusage: %s", names[len(args)], cmd.UseLine())
-		case len(args) > len(names):
-			return fmt.Errorf("unexpected argument %q\nusage: %s", args[len(names)], cmd.UseLine())
-		}
-		return nil
-	}
-}
-
-// Group makes a command that only holds others, and that refuses an unknown one with status 2.
-func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	group := &cobra.Command{
-		Use:   use,
-		Short: short,
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	group.AddCommand(commands...)
-	return group
-}
-
 // ExitIf gives an error that status, and passes nil through.
 func ExitIf(status int, err error) error {
 	if err == nil {
 		return nil
 	}
 	return Exit(status, err)
-}
-
-// IfSet returns a flag's value if the user gave the flag, and otherwise nil.
-func IfSet[T any](cmd *cobra.Command, flag string, value T) *T {
-	if !cmd.Flags().Changed(flag) {
-		return nil
-	}
-	return &value
 }

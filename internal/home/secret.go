@@ -2,6 +2,7 @@ package home
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"time"
 
@@ -9,9 +10,9 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// ReplaceSecret saves a secret in place of the one that is there, damaged or not, and returns the
+// replaceSecret saves a secret in place of the one that is there, damaged or not, and returns the
 // path at which that is kept.
-func (d Dir) ReplaceSecret(secret *verify.Secret) (kept string, err error) {
+func (d Dir) replaceSecret(secret *verify.Secret) (kept string, err error) {
 	kept = d.Path("secret.replaced-" + time.Now().UTC().Format("20060102-150405.000000"))
 	// A link fails where a copy would overwrite, and never leaves the folder without a secret.
 	if err := os.Link(d.Path("secret"), kept); errors.Is(err, os.ErrNotExist) {
@@ -34,4 +35,18 @@ func (d Dir) Pins() (map[api.Hash]*verify.Pin, error) {
 		}
 	}
 	return pins, err
+}
+
+// ImportSecret makes a secret the player's. Another that is there gives way only with replace, and
+// is then kept at the path returned.
+func (d Dir) ImportSecret(secret *verify.Secret, replace bool) (kept string, err error) {
+	switch present, err := d.OfferSecret(secret); {
+	case err == nil && *present == *secret:
+		return "", nil
+	case replace:
+		return d.replaceSecret(secret)
+	case err != nil:
+		return "", fmt.Errorf("%w\nput the new one in its place with --replace", err)
+	}
+	return "", errors.New("another secret is here, and your tags may hang on it, so nothing was changed\nadd --replace to switch, which keeps a copy of the old one")
 }

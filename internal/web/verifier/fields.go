@@ -41,14 +41,14 @@ func (f Fields) claim() (claim verify.Claim, err error) {
 	if seed := f["client_seed"]; seed != "" {
 		claim.ClientSeed = &seed
 	}
+	var nonces derive.Range
 	if f.word("nonce") != "" {
-		nonces, err := derive.ParseRange(f.word("nonce"))
-		if err != nil {
+		if nonces, err = derive.ParseRange(f.word("nonce")); err != nil {
 			return claim, fmt.Errorf("the nonce: %w", err)
 		}
 		claim.Nonces = &nonces
 	}
-	claim.Expect = splitResults(f.word("expect"), claim.Nonces == nil || claim.Nonces.Single())
+	claim.Expect = nonces.SplitResults(f["expect"])
 	return claim, nil
 }
 
@@ -65,22 +65,4 @@ func (v *Verifier) loggedClaim(fields Fields) (claim verify.Claim, err error) {
 	}
 	claim.Pin, err = v.kept.pin(claim.Hash)
 	return claim, err
-}
-
-// splitResults reads one result, or several between semicolons or else spaces.
-func splitResults(text string, single bool) (results []string) {
-	switch {
-	case text == "":
-		return nil
-	case single:
-		return []string{text}
-	case strings.Contains(text, ";"):
-		results = strings.Split(strings.TrimSuffix(text, ";"), ";")
-	default:
-		results = strings.Fields(text)
-	}
-	for i, result := range results {
-		results[i] = strings.TrimSuffix(strings.TrimSpace(result), ",")
-	}
-	return results
 }

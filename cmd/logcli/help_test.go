@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/seedlog/seedlog/internal/cli/clitest"
+)
+
+func TestHelp(t *testing.T) { clitest.CheckExamples(t, newRoot()) }

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+// maxRulesFile leaves room for any formatting of the largest document.
+const maxRulesFile = 64 * derive.MaxDocumentSize
+
+// loadRules returns the built-in rules of that name, or those in that file.
+func loadRules(cmd *cobra.Command, nameOrPath string) (*derive.Rules, error) {
+	return derive.Load(nameOrPath, func(path string) ([]byte, error) { return cli.ReadText(cmd, path, maxRulesFile) })
+}
+
+// anyRules returns the rules that a built-in name, a file or an id stands for. An id that is not
+// built in is looked up in the log.
+func (a *app) anyRules(cmd *cobra.Command, text string) (*derive.Rules, error) {
+	id, notAnID := api.ParseHash(text)
+	if notAnID != nil {
+		return loadRules(cmd, text)
+	}
+	if rules, builtin := derive.BuiltinByID(id); builtin {
+		return rules, nil
+	}
+	_, c, err := a.client()
+	if err != nil {
+		return nil, err
+	}
+	document, err := c.Rules(cmd.Context(), id)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := derive.Parse([]byte(document))
+	return rules, cli.ExitIf(cli.Unchecked, err)
+}
+
+// rulesID returns the id of the rules that a name, a file or an id stands for, or zero for "".
+func rulesID(cmd *cobra.Command, text string) (api.Hash, error) {
+	if id, err := api.ParseHash(text); err == nil || text == "" {
+		return id, nil
+	}
+	rules, err := loadRules(cmd, text)
+	if err != nil {
+		return api.Hash{}, err
+	}
+	return rules.ID(), nil
+}
+
+// completeRules offers the built-in names, and files.
+func completeRules(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return derive.BuiltinNames(), cobra.ShellCompDirectiveDefault
+}

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// Misuse makes an error about the command line, followed by the command's first example.
+func Misuse(cmd *cobra.Command, format string, args ...any) error {
+	return fmt.Errorf("%w\nexample: %s\nsee: %s --help", fmt.Errorf(format, args...), firstExample(cmd), cmd.CommandPath())
+}
+
+func firstExample(cmd *cobra.Command) string {
+	line, _, _ := strings.Cut(strings.ReplaceAll(cmd.Example, "\\\n", ""), "\n")
+	return strings.Join(strings.Fields(line), " ")
+}
+
+// Args demands exactly the named arguments, and names them when they are missing.
+func Args(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return Misuse(cmd, "%s is missing", names[len(args)])
+		case len(args) > 0 && cmd.HasSubCommands():
+			return unknownCommand(cmd, args[0])
+		case len(args) > len(names):
+			return Misuse(cmd, "unexpected argument %.70q: is its flag missing, or the quotes around a value with a space?", args[len(names)])
+		}
+		return nil
+	}
+}
+
+func unknownCommand(parent *cobra.Command, name string) error {
+	parent.SuggestionsMinimumDistance = 2
+	if near := parent.SuggestionsFor(name); len(near) > 0 {
+		return fmt.Errorf("unknown command %.70q: did you mean %s %s?", name, parent.CommandPath(), strings.Join(near, " or "))
+	}
+	return Misuse(parent, "unknown command %.70q", name)
+}
+
+// Group makes a command that only holds others, and shows an example of each.
+func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	group := &cobra.Command{Use: use, Short: short}
+	onlyHolds(group)
+	group.AddCommand(commands...)
+	var examples []string
+	for _, cmd := range commands {
+		examples = append(examples, "  "+firstExample(cmd))
+	}
+	group.Example = strings.Join(examples, "\n")
+	return group
+}
+
+// onlyHolds makes a command print its help, and refuse an unknown command below it.
+func onlyHolds(cmd *cobra.Command) {
+	cmd.Args, cmd.RunE = Args(), func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+}
+
+// Require makes a command refuse to run without these flags, and say what each is for.
+func Require(cmd *cobra.Command, names ...string) {
+	earlier := cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		for _, name := range names {
+			if flag := cmd.Flag(name); !flag.Changed {
+				_, purpose := pflag.UnquoteUsage(flag)
+				return Misuse(cmd, "--%s is missing (%s)", name, purpose)
+			}
+		}
+		if earlier == nil {
+			return nil
+		}
+		return earlier(cmd, args)
+	}
+}
+
+// IfSet returns a flag's value if the user gave the flag, and otherwise nil.
+func IfSet[T any](cmd *cobra.Command, flag string, value T) *T {
+	if !cmd.Flags().Changed(flag) {
+		return nil
+	}
+	return &value
+}
+
+// takes says what flags of each type take, where the parser's own words would be Go's.
+var takes = map[string]string{
+	"int":      "a whole number",
+	"uint":     "a whole number from 0",
+	"uint64":   "a whole number from 0",
+	"duration": "a time with its unit, such as 90s, 10m or 48h",
+	"bool":     "true or false, or nothing",
+}
+
+// explainFlagError rewords what the flag parser refuses.
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if invalid, is := errors.AsType[*pflag.InvalidValueError](err); is {
+		flag := invalid.GetFlag()
+		if wanted := takes[flag.Value.Type()]; wanted != "" {
+			return Misuse(cmd, "--%s takes %s, and not %.70q", flag.Name, wanted, invalid.GetValue())
+		}
+		return Misuse(cmd, "--%s: %w", flag.Name, invalid.Unwrap())
+	}
+	unknown, is := errors.AsType[*pflag.NotExistError](err)
+	if !is || unknown.GetSpecifiedShortnames() != "" {
+		return Misuse(cmd, "%w", err)
+	}
+	typed := fold(unknown.GetSpecifiedName())
+	for _, argument := range strings.FieldsFunc(cmd.Use, func(r rune) bool { return strings.ContainsRune(" |.[]", r) })[1:] {
+		if argument == strings.ToUpper(typed) {
+			return Misuse(cmd, "%w: give %s by itself, with no flag before it", err, argument)
+		}
+	}
+	if near := nearFlags(cmd, typed); len(near) > 0 {
+		return Misuse(cmd, "%w: did you mean %s?", err, strings.Join(near, " or "))
+	}
+	return Misuse(cmd, "%w", err)
+}
+
+func nearFlags(cmd *cobra.Command, typed string) (near []string) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if name := fold(flag.Name); len(typed) > 2 && (strings.Contains(name, typed) || strings.Contains(typed, name)) {
+			near = append(near, "--"+flag.Name)
+		}
+	})
+	slices.Sort(near)
+	return near
+}
+
+func fold(name string) string {
+	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))
+}

@@ -1,0 +1,67 @@
+package derive
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// ParseParams reads a game's settings, each typed as NAME=VALUE. Values are kept byte for byte.
+func ParseParams(pairs []string) (map[string]string, error) {
+	params := map[string]string{}
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		if name = strings.ToLower(strings.TrimSpace(name)); !ok || name == "" {
+			return nil, fmt.Errorf("--param %.70q must be a name and a value, such as mines=3", pair)
+		}
+		if earlier, repeated := params[name]; repeated && earlier != value {
+			return nil, fmt.Errorf("--param %s is given twice, with different values", name)
+		}
+		params[name] = value
+	}
+	return params, nil
+}
+
+// SplitResults reads the results for the range from one text: between semicolons, or else spaces,
+// or else commas. For a single nonce the text stays whole, as one result may be a list.
+func (r Range) SplitResults(text string) (results []string) {
+	switch text = strings.TrimSpace(text); {
+	case text == "":
+		return nil
+	case r.Single():
+		return []string{text}
+	case strings.Contains(text, ";"):
+		results = strings.Split(strings.TrimSuffix(text, ";"), ";")
+	case strings.ContainsAny(text, " \t\n"):
+		results = strings.Fields(text)
+	case strings.Count(text, ",") == 1 && strings.Count(text, ".") < 2:
+		return []string{text} // 49,66 and 2,027.27 are one number each
+	default:
+		results = strings.Split(text, ",")
+	}
+	for i, result := range results {
+		results[i] = strings.TrimSuffix(strings.TrimSpace(result), ",")
+	}
+	return results
+}
+
+// CheckNotMixedUp refuses a hash that was given as its own seed, or in its seed's place. It needs
+// no rules, so it can run before a seed that passes for a hash is sent anywhere.
+func CheckNotMixedUp(hash [32]byte, seed string) error {
+	for _, encoding := range []Encoding{Text, Bytes} {
+		if envelope := (Envelope{Commit: encoding}); IsHashAsSeed(envelope, hash, seed) {
+			return errors.New(CommitmentSlip(envelope, hash, seed))
+		}
+	}
+	return nil
+}
+
+// WithCommitment drops the fits under whose rules the seed does not open the hash. Chains stay.
+func WithCommitment(fits []Fit, hash [32]byte, seed string) []Fit {
+	return slices.DeleteFunc(fits, func(fit Fit) bool {
+		envelope := fit.Game.Rules().Envelope()
+		got, _ := envelope.Commit.Hash(seed)
+		return envelope.Kind == Pair && got != hash
+	})
+}
