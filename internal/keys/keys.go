@@ -26,8 +26,27 @@ import (
 // PassphraseVariable names the environment variable that unlocks an encrypted key file.
 const PassphraseVariable = "SEEDLOG_PASSPHRASE"
 
-// serviceTimeout ends a plugin that hangs. Vault's client has a limit of its own.
 const serviceTimeout = 30 * time.Second
+
+// ask bounds a call to a key service. The context ends a plugin, but sigstore's client for Vault
+// ignores it and has no limit of its own, so that call is left behind.
+func ask[T any](ctx context.Context, call func(options.RequestContext) (T, error)) (none T, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
+	defer cancel()
+	var answer T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		answer, err = call(options.WithContext(ctx))
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return answer, err
+	case <-ctx.Done():
+		return none, fmt.Errorf("the key service does not answer: %w", ctx.Err())
+	}
+}
 
 // Signer is a note.Signer.
 type Signer struct {
@@ -49,9 +68,9 @@ func (s *Signer) Sign(text []byte) ([]byte, error) {
 	if !s.remote {
 		return s.signer.SignMessage(bytes.NewReader(text))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), serviceTimeout)
-	defer cancel()
-	signed, err := s.signer.SignMessage(bytes.NewReader(text), options.WithContext(ctx))
+	signed, err := ask(context.Background(), func(limit options.RequestContext) ([]byte, error) {
+		return s.signer.SignMessage(bytes.NewReader(text), limit)
+	})
 	// A service may have rotated the key behind the reference.
 	if err == nil && !ed25519.Verify(s.Key.Public[:], text, signed) {
 		return nil, fmt.Errorf("the key service signed with another key than %s", s.Key)
@@ -59,15 +78,18 @@ func (s *Signer) Sign(text []byte) ([]byte, error) {
 	return signed, err
 }
 
-// IsRemote reports whether a reference names a key service and not a file.
-func IsRemote(reference string) bool { return strings.Contains(reference, "://") }
+// isRemote reports whether a reference names a key service and not a file.
+func isRemote(reference string) bool { return strings.Contains(reference, "://") }
 
 // Load returns the key at a reference, to sign under a name. The reference is a PEM file's path,
 // hashivault://KEY, or NAME://KEY for the plugin sigstore-kms-NAME.
 func Load(ctx context.Context, reference, name string) (*Signer, error) {
+	if strings.Contains(reference, "PRIVATE KEY") { // the errors below would print it
+		return nil, errors.New("the key itself was given in place of its path: save it in a file, and name that")
+	}
 	var signer signature.Signer
 	var err error
-	if IsRemote(reference) {
+	if isRemote(reference) {
 		signer, err = kms.Get(ctx, reference, crypto.Hash(0))
 	} else {
 		signer, err = signature.LoadSignerFromPEMFile(reference, crypto.SHA256, passphrase) // an Ed25519 key takes no hash, and ignores it
@@ -78,9 +100,7 @@ func Load(ctx context.Context, reference, name string) (*Signer, error) {
 	}
 	var public crypto.PublicKey
 	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
-		defer cancel()
-		public, err = signer.PublicKey(options.WithContext(ctx))
+		public, err = ask(ctx, func(limit options.RequestContext) (crypto.PublicKey, error) { return signer.PublicKey(limit) })
 	}
 	if err != nil {
 		return nil, fmt.Errorf("loading the key %s: %w", reference, err)
@@ -90,7 +110,7 @@ func Load(ctx context.Context, reference, name string) (*Signer, error) {
 		return nil, fmt.Errorf("the key %s is not an Ed25519 key: make one with logcli keygen", reference)
 	}
 	key := api.Key{Name: name, Public: [ed25519.PublicKeySize]byte(edwards)}
-	return &Signer{key, key.ID(), signer, IsRemote(reference)}, nil
+	return &Signer{key, key.ID(), signer, isRemote(reference)}, nil
 }
 
 // Generate writes a new key to a file that only its owner can read, and never over another.

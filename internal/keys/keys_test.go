@@ -2,12 +2,15 @@ package keys_test
 
 import (
 	"bytes"
+	"context"
 	"crypto/ed25519"
 	"crypto/elliptic"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 
@@ -57,4 +60,20 @@ func TestOtherKeysAreRefused(t *testing.T) {
 	logtest.Must(t, os.WriteFile(path, pem, 0o600))
 	refuses(t, path, "not an Ed25519 key")
 	refuses(t, "absent://key", "sigstore-kms-absent")
+	if _, err := keys.Load(t.Context(), string(pem), "casino"); err == nil || strings.Contains(err.Error(), strings.Fields(string(pem))[3]) {
+		t.Errorf("a key in place of its path gives %v", err)
+	}
+}
+
+func TestASilentVaultIsGivenUp(t *testing.T) {
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	logtest.Must(t, err)
+	defer silent.Close()
+	t.Setenv("VAULT_ADDR", "http://"+silent.Addr().String())
+	t.Setenv("VAULT_TOKEN", "token")
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if _, err := keys.Load(ctx, "hashivault://key", "casino"); err == nil || !strings.Contains(err.Error(), "does not answer") {
+		t.Errorf("got %v", err)
+	}
 }
