@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +20,7 @@ const (
 	readConnections  = 8
 	writeConnections = 2 // the sequencer's and the witnesses'
 
-	// answerTimeout bounds connecting, and each exchange with the server.
+	// answerTimeout bounds each exchange with the server and, unless the URL says otherwise, connecting to a host.
 	answerTimeout = 3 * time.Second
 	createTimeout = 30 * time.Second
 )
@@ -66,7 +68,12 @@ func connect(ctx context.Context, url string) (*Store, error) {
 		config.MaxConns = readConnections
 	}
 	ctx = context.WithoutCancel(ctx)
-	s := &Store{}
+	// The driver gives each host its own time-out, and tries one after another.
+	hosts := map[string]bool{net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))): true}
+	for _, other := range conn.Fallbacks {
+		hosts[net.JoinHostPort(other.Host, strconv.Itoa(int(other.Port)))] = true
+	}
+	s := &Store{connectTimeout: conn.ConnectTimeout * time.Duration(len(hosts))}
 	if s.readers, err = pgxpool.NewWithConfig(ctx, config.Copy()); err != nil {
 		return nil, err
 	}
@@ -94,7 +101,7 @@ type session struct {
 }
 
 func (s *Store) acquire(ctx context.Context, pool *pgxpool.Pool) (session, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, s.connectTimeout)
 	defer cancel()
 	conn, err := pool.Acquire(ctx)
 	if err != nil {

@@ -80,14 +80,19 @@ func (s *Store) write(ctx context.Context, fill func(log.Head, *pgx.Batch) (int,
 // lock begins a transaction, takes the write lock and reads the head.
 func (s session) lock(ctx context.Context, row *headRow) error {
 	for deadline := time.Now().Add(lockPatience); ; {
+		syncs := true
 		err := s.exchange(ctx, answerTimeout, func(ctx context.Context, conn *pgx.Conn) error {
 			batch := &pgx.Batch{}
 			batch.Queue(begin)
 			batch.Queue(roundSettings)
+			batch.Queue(selectSyncs).QueryRow(func(row pgx.Row) error { return row.Scan(&syncs) })
 			batch.Queue(takeLock)
 			batch.Queue(selectHead).QueryRow(row.scan)
 			return conn.SendBatch(ctx, batch).Close()
 		})
+		if !syncs {
+			return errNoSync
+		}
 		if !hasCode(err, lockNotAvailable) || time.Now().After(deadline) || ctx.Err() != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -34,6 +35,11 @@ const schema = `
 
 const selectHead = "SELECT key, salt, checkpoint, cosigned, status FROM seedlog_head"
 
+// No session can set fsync for itself, and a reload can change it at any time.
+const selectSyncs = "SELECT current_setting('fsync')::boolean"
+
+var errNoSync = errors.New("PostgreSQL runs with fsync off, so a power cut could lose entries that have receipts: set fsync = on, and reload it")
+
 // journalsPerQuery keeps a query within its time-out: a journal can be over 300 KB.
 const journalsPerQuery = 32
 
@@ -41,6 +47,7 @@ const journalsPerQuery = 32
 type Store struct {
 	// No number of readers can keep a round from its connection.
 	readers, writers *pgxpool.Pool
+	connectTimeout   time.Duration
 }
 
 // Open connects to the database at a postgres:// URL. It creates nothing.
@@ -49,11 +56,16 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := version
+	found, syncs := version, true
 	err = s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		if err := conn.QueryRow(ctx, selectSyncs).Scan(&syncs); err != nil {
+			return err
+		}
 		return conn.QueryRow(ctx, "SELECT version FROM seedlog_head").Scan(&found)
 	})
 	switch {
+	case !syncs:
+		err = errNoSync
 	case found != version:
 		err = fmt.Errorf("the log's tables in PostgreSQL have format version %d, and this program knows up to %d: upgrade the program", found, version)
 	case err == nil || isAbsent(err):

@@ -4,6 +4,7 @@ package postgres_test
 
 import (
 	"errors"
+	"net"
 	"strings"
 	"testing"
 
@@ -108,4 +109,24 @@ func TestNoErrorShowsThePassword(t *testing.T) {
 			t.Errorf("%s gave %v", url, err)
 		}
 	}
+}
+
+func TestAServerThatDoesNotSyncIsRefused(t *testing.T) {
+	t.Parallel()
+	cluster := pgtest.Start(t)
+	url := cluster.Database(t)
+	store := created(t, url)
+	must(t, cluster.Set("fsync = off"))
+	_, err := postgres.Open(t.Context(), url)
+	storetest.Refused(t, err, "fsync = on")
+	storetest.Refused(t, write(t, store, "unsafe", func() {}), "fsync = on")
+	holds(t, store, "empty")
+}
+
+func TestASilentHostIsPassedOver(t *testing.T) {
+	t.Parallel()
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer silent.Close()
+	created(t, strings.Replace(storetest.Cluster(t).Database(t), "@", "@"+silent.Addr().String()+",", 1))
 }

@@ -155,6 +155,14 @@ func (c *Cluster) Database(t testing.TB) (url string) {
 	return url
 }
 
+// Set changes a setting, given as a line of postgresql.conf, and restarts the server.
+func (c *Cluster) Set(setting string) error {
+	if err := c.admin("ALTER SYSTEM SET " + setting); err != nil {
+		return err
+	}
+	return c.run("pg_ctl", "restart", "--log=log")
+}
+
 // Crash stops the server without a checkpoint, so that it has to recover.
 func (c *Cluster) Crash() error { return c.run("pg_ctl", "stop", "--mode=immediate") }
 
