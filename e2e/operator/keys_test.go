@@ -95,6 +95,8 @@ func mockVault(rotated *atomic.Bool) http.Handler {
 func (w *world) signWith(reference func(name string) string) (agent *server) {
 	w.env = append(w.env, "SEEDLOG_KEY="+reference("casino"))
 	logKeys := []string{"--log-key", reference("log"), "--registrar-key", reference("registrar")}
+	must(w, os.Mkdir(w.path("data"), 0o700))
+	must(w, os.WriteFile(w.path("data/new-log"), nil, 0o600))
 	w.log = w.serve("logd", append([]string{"serve"}, logKeys...)...)
 	w.run(0, "logcli", "trust", "data/policy")
 	vkey := w.run(0, "logcli", "keygen", casinoName, "--from", reference("casino"))

@@ -35,6 +35,9 @@ func (f *Folder) create(ctx context.Context, name Name) error {
 	if err := api.CheckOrigin(origin); err != nil {
 		return err
 	}
+	if err := f.checkKeyIsUnused(); err != nil {
+		return err
+	}
 	absent := slices.DeleteFunc([]string{LogKeyFile, RegistrarKeyFile, RegistrarPubFile}, f.Has)
 	signer, err := loadOrGenerate(ctx, f.logKey(), f.Key == "", origin)
 	if err != nil {
@@ -53,11 +56,24 @@ func (f *Folder) create(ctx context.Context, name Name) error {
 	}
 	if err = log.Create(ctx, f.Config); errors.Is(err, log.ErrExists) {
 		f.Config.Registrar = api.Key{}
-		for _, file := range absent { // these were made for a log that will never exist
+		for _, file := range append(absent, newLogFile) { // these were made for a log that will never exist
 			_ = os.Remove(f.Path(file))
 		}
 	}
 	return err
+}
+
+// checkKeyIsUnused keeps a lost volume or a mistyped --data from passing for a first run: an empty
+// log under a key that has signed before is a fork. Only its owner can tell whether a key has.
+func (f *Folder) checkKeyIsUnused() error {
+	switch {
+	case f.Has(newLogFile):
+		return nil
+	case f.Key == "" && !f.Has(LogKeyFile): // it is about to be made, and a run that is cut short may go on with it
+		return errors.Join(writePublic(f.Path(newLogFile), ""), SyncFolder(f.Dir))
+	}
+	return fmt.Errorf("%s holds no log, and a new one would be a fork if its key has signed for a log before\n"+
+		"if it has, check --data and --database, or run logd restore; if it is unused, create the empty file %s", f.Dir, f.Path(newLogFile))
 }
 
 // loadOrGenerate makes a missing key only at its default place: elsewhere it is a typing error.

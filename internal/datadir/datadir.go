@@ -26,7 +26,8 @@ const (
 	RegistrarPubFile = "registrar.vkey"
 	MarkFile         = "high-water" // further replicas in the folder add .2, .3 and so on
 	DatabaseFile     = "log.db"
-	lockFile         = "lock" // likewise
+	lockFile         = "lock"    // likewise
+	newLogFile       = "new-log" // leave to start a log with a key that exists; removed once there is one
 	startLockFile    = "start-lock"
 	postgresFile     = "uses-postgresql" // keeps an old DatabaseFile from being served by mistake
 )

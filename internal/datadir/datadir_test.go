@@ -127,6 +127,8 @@ func TestReplicasShareAKey(t *testing.T) {
 	must(t, err)
 	second := first
 	second.Dir = t.TempDir()
+	allowNewLog(t, first)
+	allowNewLog(t, second)
 	opened, errs := startTogether(t, first, second)
 	must(t, errors.Join(errs...))
 	if string(opened[0].PolicyText) != string(opened[1].PolicyText) {
@@ -159,4 +161,21 @@ func TestADamagedMarkStopsTheStart(t *testing.T) {
 	line[30] ^= 1
 	must(t, os.WriteFile(options.Path(datadir.MarkFile), line, 0o600))
 	refused(t, options, "mark is damaged")
+}
+
+func allowNewLog(t *testing.T, options datadir.Options) {
+	must(t, os.WriteFile(options.Path("new-log"), nil, 0o600))
+}
+
+// A lost volume or a mistyped --data looks like a first run, but the key has signed before.
+func TestAKeyFromElsewhereStartsNoLogUnasked(t *testing.T) {
+	first := create(t, datadir.Options{Dir: t.TempDir()})
+	refused(t, datadir.Options{Dir: t.TempDir(), Key: first.Path(datadir.LogKeyFile)}, "new-log")
+	copied := datadir.Options{Dir: t.TempDir()}
+	must(t, os.Link(first.Path(datadir.LogKeyFile), copied.Path(datadir.LogKeyFile)))
+	refused(t, copied, "new-log")
+	allowNewLog(t, copied)
+	if create(t, copied); copied.Has("new-log") || first.Has("new-log") {
+		t.Error("the leave to start a log outlives its use")
+	}
 }

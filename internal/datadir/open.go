@@ -67,6 +67,9 @@ func open(ctx context.Context, options Options, name *Name, seats int) (_ *Folde
 	if err := f.openLog(ctx, name); err != nil {
 		return nil, err
 	}
+	if err := os.RemoveAll(f.Path(newLogFile)); err != nil {
+		return nil, err
+	}
 	if name != nil {
 		if err := f.updatePolicy(*name); err != nil {
 			return nil, err
