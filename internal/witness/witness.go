@@ -37,6 +37,14 @@ type member struct {
 	client
 	busy    sync.Mutex // held during a request, and guards the rest
 	failing bool
+	last    cosignature
+}
+
+// cosignature is kept, so that a later round has a slow witness's and need not ask a quick one again.
+type cosignature struct {
+	size uint64
+	line string
+	at   time.Time
 }
 
 // New returns a collector for the policy's witnesses that have a URL.
@@ -137,20 +145,30 @@ func (c *Collector) round(ctx context.Context, checkpoint verify.Checkpoint, pat
 	return result
 }
 
-// publish never replaces a checkpoint by the same one with fewer cosignatures.
+// publish replaces a checkpoint by the same one only for a new cosignature, and never for fewer.
 func (c *Collector) publish(ctx context.Context, cosigned verify.Checkpoint) error {
 	if current, exists := c.log.Cosigned(); exists && current.Size == cosigned.Size {
-		if old, err := c.policy.OpenCheckpoint(current.Raw); err == nil && len(old.Cosignatures) > len(cosigned.Cosignatures) {
+		if old, err := c.policy.OpenCheckpoint(current.Raw); err == nil && !improves(cosigned.Cosignatures, old.Cosignatures) {
 			return nil
 		}
 	}
 	return c.log.SetCosigned(ctx, cosigned)
 }
 
+func improves(fresh, old []verify.Cosignature) bool {
+	return len(fresh) >= len(old) && slices.ContainsFunc(fresh, func(c verify.Cosignature) bool { return !slices.Contains(old, c) })
+}
+
 func (c *Collector) ask(parent context.Context, w *member, checkpoint verify.Checkpoint) (string, error) {
+	if w.last.size == checkpoint.Size && time.Since(w.last.at) < refreshInterval {
+		return w.last.line, nil
+	}
 	ctx, cancel := context.WithTimeout(parent, requestTimeout)
 	defer cancel()
 	line, err := w.cosign(ctx, checkpoint)
+	if err == nil {
+		w.last = cosignature{checkpoint.Size, line, time.Now()}
+	}
 	source := "the witness " + w.Name
 	if conflict, ok := errors.AsType[conflictError](err); ok {
 		err = &log.BehindError{Size: checkpoint.Size, Signed: conflict.size, Source: source}
