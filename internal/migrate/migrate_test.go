@@ -65,6 +65,7 @@ func TestBadFilesAreNamedAndQuoteNoSeed(t *testing.T) {
 		"tag,hash\n":                                 "no seed",
 		"a,S0\nb,S1\n":                               "no line names",
 		"user,seed,nonce\n":                          "no line names",
+		"tag,seed,next\na,S0,S1":                     "next_hash or next_server_seed",
 		"tag,hash,seed_hash":                         "two columns",
 		"tag,hash\n,H0":                              "line 2: the tag is missing",
 		"tag,hash\na ,H0":                            "white space",
@@ -134,11 +135,28 @@ func TestAnImportResumesAndGoesOnPastARefusal(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(clean)
-	f.Add(`[{"tag":"a","seed":"S0","next":"H1","salt":"s","nonce":4}]`)
+	f.Add(`[{"tag":"a","seed":"S0","next_hash":"H1","salt":"s","nonce":4}]`)
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := read(t, text)
 		if err == nil && (file.Seeds == 0 || file.Seeds > 2*file.Channels) {
 			t.Errorf("%q gives %+v", text, file.Summary)
 		}
 	})
+}
+
+func TestTheNextSeedDoesNotTakeThePlaceOfARefusedOne(t *testing.T) {
+	log := logtest.Start(t)
+	casino := log.Admit("casino")
+	casino.Send(casino.Commit(hashOf(9), "a", 0, casino.Publish("classic")))
+	for _, step := range []struct {
+		text   string
+		logged int
+	}{{"tag,hash,next_hash\na,H0,H1\nb,H2,H3", 2}, {"tag,hash,next_hash,seq\na,H0,H1,1\nb,H2,H3,0", 4}} {
+		file, err := read(t, step.text)
+		logtest.Must(t, err)
+		result, err := file.Send(t.Context(), client.NewOperator(log.Client, casino), func(int) {})
+		if err != nil || result.Logged != step.logged || result.Logged+result.Refused != 4 {
+			t.Errorf("%q gives %+v, %v", step.text, result, err)
+		}
+	}
 }

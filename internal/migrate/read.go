@@ -41,7 +41,8 @@ type Summary struct {
 type File struct {
 	Summary
 	seeds []seed
-	unit  string // what a seed's line counts
+	nexts []int32 // the places of those that are the second of their tag
+	unit  string  // what a seed's line counts
 }
 
 type seed struct {
@@ -107,6 +108,9 @@ func (r *reader) add(line int, values row) (err error) {
 		if record.IsBlank(value) || (field(f) != fieldClientSeed && record.IsBlank(strings.TrimSpace(value))) {
 			values[f] = ""
 		}
+	}
+	if values[fieldUnclear] != "" {
+		return fmt.Errorf("%q may be a hash or a live seed: rename it to %s or %s", fieldUnclear, fieldNextHash, fieldNextSeed)
 	}
 	s := seed{tag: strings.Clone(values[fieldTag]), line: line}
 	if s.tag == "" || s.tag != strings.TrimSpace(s.tag) {
@@ -236,5 +240,6 @@ func (r *reader) keep(s seed) error {
 		return fmt.Errorf("of a tag's two seeds only the first can be in play: put that one first (see %s %d)", r.unit, first)
 	}
 	r.seeds[places[0]], r.seeds[places[1]] = pair[0], pair[1]
+	r.nexts = append(r.nexts, places[1])
 	return nil
 }

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,30 +19,70 @@ type Result struct {
 	Refusals []string `json:"refusals,omitempty"` // the first few
 }
 
+var errBehindRefusal = errors.New("its next seed was held back, as the seed before it was refused")
+
 // Send logs the file's seeds. It keeps no state: the same file makes the same statements, and the
 // log passes over those that it has. A refused seed holds up no other channel.
-func (f *File) Send(ctx context.Context, operator *client.Operator, progress func(done int)) (result Result, err error) {
-	live := make([]client.LiveSeed, 0, seedsAtATime)
-	for seeds := range slices.Chunk(f.seeds, seedsAtATime) {
-		live = live[:0]
-		for i := range seeds {
-			live = append(live, seeds[i].live())
+//
+// Next seeds go last. One that went with a refused seed could take the number that this needs.
+func (f *File) Send(ctx context.Context, operator *client.Operator, progress func(done int)) (Result, error) {
+	s := sender{File: f, operator: operator, progress: progress, refusedTags: map[string]bool{}}
+	firsts := make([]int32, 0, len(f.seeds)-len(f.nexts))
+	for place := range int32(len(f.seeds)) {
+		if _, isNext := slices.BinarySearch(f.nexts, place); !isNext {
+			firsts = append(firsts, place)
 		}
-		for i, failed := range operator.Import(ctx, live) {
+	}
+	if err := s.send(ctx, firsts); err != nil {
+		return s.Result, err
+	}
+	nexts := make([]int32, 0, len(f.nexts))
+	for _, place := range f.nexts {
+		if s.refusedTags[f.seeds[place].tag] {
+			s.refuse(place, errBehindRefusal)
+		} else {
+			nexts = append(nexts, place)
+		}
+	}
+	err := s.send(ctx, nexts)
+	return s.Result, err
+}
+
+type sender struct {
+	*File
+	Result
+	operator    *client.Operator
+	progress    func(done int)
+	refusedTags map[string]bool
+}
+
+func (s *sender) send(ctx context.Context, all []int32) (err error) {
+	live := make([]client.LiveSeed, 0, seedsAtATime)
+	for places := range slices.Chunk(all, seedsAtATime) {
+		live = live[:0]
+		for _, place := range places {
+			live = append(live, s.seeds[place].live())
+		}
+		for i, failed := range s.operator.Import(ctx, live) {
 			switch {
 			case failed == nil:
-				result.Logged++
-			case !api.HasCode(failed, api.CodeRefused):
-				err = failed
+				s.Logged++
+			case api.HasCode(failed, api.CodeRefused), errors.Is(failed, client.ErrSwapped):
+				s.refuse(places[i], failed)
 			default:
-				if result.Refused++; result.Refused <= maxProblems {
-					result.Refusals = append(result.Refusals, fmt.Sprintf("%s %d: %v", f.unit, seeds[i].line, failed))
-				}
+				err = failed
 			}
 		}
-		if progress(result.Logged + result.Refused); err != nil {
+		if s.progress(s.Logged + s.Refused); err != nil {
 			break
 		}
 	}
-	return result, err
+	return err
+}
+
+func (s *sender) refuse(place int32, reason error) {
+	s.refusedTags[s.seeds[place].tag] = true
+	if s.Refused++; s.Refused <= maxProblems {
+		s.Refusals = append(s.Refusals, fmt.Sprintf("%s %d: %v", s.unit, s.seeds[place].line, reason))
+	}
 }

@@ -28,6 +28,7 @@ const (
 	fieldClientSeed
 	fieldSalt
 	fieldNonce
+	fieldUnclear // a seed or a hash, which look alike; to take it for a hash could publish a live seed
 	fieldCount
 )
 
@@ -36,7 +37,7 @@ const (
 var spellings = [fieldCount][]string{
 	fieldHash:       {"hash", "seed_hash", "server_seed_hash", "server_seed_hashed", "hashed_server_seed", "active_hash"},
 	fieldSeed:       {"server_seed", "seed"},
-	fieldNextHash:   {"next_hash", "next", "next_seed_hash", "next_server_seed_hash"},
+	fieldNextHash:   {"next_hash", "next_seed_hash", "next_server_seed_hash"},
 	fieldNextSeed:   {"next_server_seed", "next_seed"},
 	fieldTag:        {"tag"},
 	fieldRules:      {"rules"},
@@ -44,6 +45,7 @@ var spellings = [fieldCount][]string{
 	fieldClientSeed: {"client_seed"},
 	fieldSalt:       {"salt"},
 	fieldNonce:      {"nonce", "next_nonce"},
+	fieldUnclear:    {"next"},
 }
 
 func (f field) String() string { return spellings[f][0] }
