@@ -42,7 +42,11 @@ type Options struct {
 }
 
 // Client reads one log and submits to it. It is safe for concurrent use.
-type Client struct{ *remote.Log }
+type Client struct {
+	*remote.Log
+
+	state *stateDir // may be nil
+}
 
 // New returns a client that trusts a policy file's text. It makes no request.
 func New(policy []byte, options Options) (*Client, error) {
@@ -59,14 +63,25 @@ func NewFromPolicy(policy *Policy, options Options) (*Client, error) {
 		Policy: policy, Origin: options.Origin, URL: options.URL, WitnessWait: options.WitnessWait,
 		Progress: options.Progress, Transport: Over(options.Transport),
 	}
+	var state *stateDir
 	if options.StateDir != "" {
-		config.Memory = stateDir(options.StateDir)
+		state = &stateDir{path: options.StateDir, unsaved: map[string][]byte{}}
+		config.Memory = state
 	}
 	log, err := remote.New(config)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{log}, nil
+	return &Client{log, state}, nil
+}
+
+// Flush brings the StateDir up to date. A client that has seen many checkpoints saves only one a
+// second, so call this before the program ends. Closing an outbox does so.
+func (c *Client) Flush() error {
+	if c.state == nil {
+		return nil
+	}
+	return c.state.flush()
 }
 
 // Send signs statements as one note and submits it. It returns the last statement's receipt.

@@ -72,7 +72,7 @@ func (d *Durable) Close() error {
 	d.cancel()
 	d.mu.Unlock()
 	d.sender.Wait()
-	return d.flush()
+	return errors.Join(d.flush(), d.client.Flush())
 }
 
 const recordVersion = 1

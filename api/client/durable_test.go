@@ -241,3 +241,48 @@ func TestARecordOfALaterVersionIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestALiveSeedInPlaceOfAHashIsNotSent(t *testing.T) {
+	c := newCasino(t)
+	s, ctx, swapped := c.seeds(2), t.Context(), c.fails(client.ErrSwapped)
+	mistake, _ := api.ParseHash(s[1].secret)
+	o, first := c.operator()
+	c.logged(o.Commit(ctx, c.commitment(s[0], "tag")))
+	c.logged(o.Commit(ctx, c.commitment(s[1], "tag")))
+	swapped(o.Commit(ctx, c.commitment(seed{hash: mistake}, "tag")))
+	swapped(o.Rotate(ctx, rotation(s[0], seed{hash: mistake}, "tag")))
+
+	o, second := c.operator() // these have never seen the commitment
+	swapped(o.Start(ctx, client.Play{Hash: mistake, Tag: "tag", ClientSeed: "x"}))
+	b := c.open(c.newPath(), patient, down)
+	c.fails(client.ErrPending)(b.Abandon(ctx, mistake, api.Lost))
+	b.set(nil)
+	c.eventually("it is parked", func() bool { return len(b.Status().Parked) == 1 })
+	if first.count(s[1].secret)+second.count(s[1].secret)+b.count(s[1].secret) > 0 || b.Status().Parked[0].Hash == mistake {
+		t.Error("the live seed was sent, or is in the status")
+	}
+}
+
+func TestABusyOutboxKeepsItsLastCheckpoint(t *testing.T) {
+	c := newCasino(t)
+	connect := func(dir string) *client.Client {
+		log, err := client.NewFromPolicy(c.log.Policy, client.Options{StateDir: dir})
+		must(t, err)
+		return log
+	}
+	dir := t.TempDir()
+	b, err := outbox.Open(t.Context(), c.newPath(), connect(dir), c.key, patient)
+	must(t, err)
+	commit := func(count int) (size uint64) {
+		for _, s := range c.seeds(count) {
+			size = c.logged(b.Commit(t.Context(), c.commitment(s, "tag"))) + 1
+		}
+		return size
+	}
+	size := commit(30)
+	c.eventually("the checkpoint is on disk", func() bool { return connect(dir).Latest().Size == size })
+	size = commit(3)
+	if must(t, b.Close()); connect(dir).Latest().Size != size {
+		t.Error("closing did not save the checkpoint")
+	}
+}

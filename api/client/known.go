@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -144,7 +145,7 @@ func (o *Operator) safeRules(rules *Rules) (*rulesFacts, error) {
 type questions struct {
 	seeds  map[api.Hash]bool
 	tips   map[api.Hash]bool
-	places map[place]bool // each asks for the seed there, and those after it
+	places map[place]bool // each asks for the seed there, and its successor
 }
 
 type place struct {
@@ -158,28 +159,37 @@ func newQuestions() questions {
 
 func (q questions) count() int { return len(q.seeds) + len(q.tips) + len(q.places) }
 
+// errEnough ends the listing of a channel.
+var errEnough = errors.New("no more seeds are needed")
+
 // ask makes the look-ups side by side, and learns their answers.
 func (o *Operator) ask(ctx context.Context, q questions) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsInFlight)
-	for hashes := range slices.Chunk(slices.Collect(maps.Keys(q.seeds)), api.MaxLookupHashes) {
-		group.Go(func() error {
-			seeds, err := o.client.OwnSeeds(ctx, o.Name(), hashes)
+	log := o.client.Unwitnessed()
+	group.Go(func() error {
+		return log.EachSeed(ctx, o.Name(), slices.Collect(maps.Keys(q.seeds)), func(_ api.Hash, seeds []*Seed) error {
 			defer locked(&o.mu)()
 			for _, seed := range seeds {
 				o.known.learnLogged(seed)
 			}
-			return err
+			return nil
 		})
-	}
+	})
 	for at := range q.places {
 		group.Go(func() error {
-			seeds, err := o.client.OwnChannel(ctx, o.Name(), at.channel, at.seq)
-			defer locked(&o.mu)()
-			for i, seed := range seeds {
-				if o.known.learnLogged(seed); i > 0 {
-					o.known.follow(seeds[i-1].Hash, seed.Hash)
+			var first api.Hash
+			err := log.Channel(ctx, o.Name(), at.channel, at.seq, func(seed *Seed) error {
+				defer locked(&o.mu)()
+				if o.known.learnLogged(seed); seed.Commit.Seq == at.seq {
+					first = seed.Hash
+					return nil
 				}
+				o.known.follow(first, seed.Hash)
+				return errEnough
+			})
+			if errors.Is(err, errEnough) {
+				return nil
 			}
 			return err
 		})

@@ -195,6 +195,9 @@ func (o *Operator) Import(ctx context.Context, seeds []LiveSeed) []error {
 			_, errs[i] = o.await(ctx, t)
 		}
 	}
+	if err := o.client.Flush(); err != nil && len(errs) > 0 {
+		errs[0] = errors.Join(errs[0], err)
+	}
 	return errs
 }
 

@@ -38,7 +38,7 @@ var impassable = &job{}
 // in a lane. Nothing falls due meanwhile, so the questions come to an end.
 func (o *Operator) pack(start time.Time, lastID int64, maxParcels int) *packing {
 	p := &packing{
-		planner:  planner{o.known.draft(), newQuestions(), start},
+		planner:  planner{o.known.draft(), newQuestions(), start, o.isLiveSeed},
 		parcelOf: map[api.Hash]*parcel{}, blocked: map[api.Hash]*job{},
 	}
 	for element := o.queue.Front(); element != nil && p.questions.count() < maxParcels*api.MaxStatements; {

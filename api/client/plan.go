@@ -20,7 +20,7 @@ type plan struct {
 }
 
 // asked records which look-ups have been made for a job's current attempt.
-type asked struct{ seed, successor bool }
+type asked struct{ opened, seed, successor bool }
 
 // errAsk says that a job cannot be planned until the planner's questions are answered.
 var errAsk = errors.New("the log has to be asked first")
@@ -30,6 +30,8 @@ type planner struct {
 	known     // a draft
 	questions questions
 	now       time.Time
+
+	isLiveSeed func(api.Hash) bool
 }
 
 func (p *planner) plan(j *job) (plan, error) {
@@ -37,6 +39,11 @@ func (p *planner) plan(j *job) (plan, error) {
 		return p.planCommit(j)
 	}
 	seed, found := p.seeds.get(j.Hash)
+	if !found && (!j.reveals() || j.Force) {
+		if err := p.ruleOutLiveSeed(j); err != nil {
+			return plan{}, err
+		}
+	}
 	if (!found && !j.asked.seed) || (j.outdated && j.Call == callReveal) {
 		j.asked.seed, j.outdated, p.questions.seeds[j.Hash] = true, false, true
 		return plan{}, errAsk
@@ -57,6 +64,21 @@ func (p *planner) plan(j *job) (plan, error) {
 		return p.planRotation(j, seed)
 	}
 	return plan{job: j, statements: []api.Statement{api.Abandon(j.Hash, j.Reason)}}, nil
+}
+
+// ruleOutLiveSeed comes before the look-up of a hash that no seed of the caller's vouches for. It
+// asks about the commitments that the hash would open, which gives nothing away.
+func (p *planner) ruleOutLiveSeed(j *job) error {
+	if !j.asked.opened {
+		for _, opened := range openedBy(j.Hash) {
+			j.asked.opened, p.questions.seeds[opened] = true, true
+		}
+		return errAsk
+	}
+	if p.isLiveSeed(j.Hash) {
+		return ErrSwapped
+	}
+	return nil
 }
 
 func (p *planner) planCommit(j *job) (plan, error) {
@@ -125,6 +147,9 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 	active, hasActive := p.seeds.get(old.successor)
 	needsActive := j.Starts || (j.rules == nil && j.Seq.Value > old.seq+1)
 	if j.outdated || (needsActive && !hasActive && !j.asked.successor) {
+		if j.RevealWithin != 0 { // the call may be a repeat, which keeps its first deadline
+			p.questions.seeds[j.Commits] = true
+		}
 		j.asked.successor, j.outdated, p.questions.places[place{old.channel, old.seq}] = true, false, true
 		return plan{}, errAsk
 	}

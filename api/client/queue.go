@@ -2,9 +2,10 @@ package client
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -67,6 +68,9 @@ func (o *Operator) admit(j *job) error {
 		message := fmt.Sprintf("%d calls are waiting for the log, so this one was not taken: send it again later", MaxPending)
 		return &api.Error{Code: api.CodeUnavailable, RetryAfter: lastProbe, Message: message}
 	}
+	if j.commits() && o.isLiveSeed(j.Commits) {
+		return ErrSwapped
+	}
 	if j.Call != callCommit {
 		seed, by := o.expected(j.Hash)
 		if seed.rules == nil && by == nil && o.isLiveSeed(j.Hash) {
@@ -81,13 +85,21 @@ func (o *Operator) admit(j *job) error {
 	return nil
 }
 
-// isLiveSeed reports whether a supposed hash opens a known commitment, and so must not be looked up.
+// openedBy returns the commitments that a supposed hash would open, were it a seed in hexadecimal.
+func openedBy(hash api.Hash) [2]api.Hash {
+	var text [2 * len(hash)]byte
+	hex.Encode(text[:], hash[:])
+	return [2]api.Hash{sha256.Sum256(text[:]), sha256.Sum256(hash[:])}
+}
+
+// isLiveSeed reports whether a supposed hash opens a known commitment, and so must not be sent.
 func (o *Operator) isLiveSeed(hash api.Hash) bool {
-	return slices.ContainsFunc(everyEncoding, func(encoding derive.Encoding) bool {
-		opened, _ := encoding.Hash(hash.String())
-		seed, by := o.expected(opened)
-		return by != nil || (seed.rules != nil && seed.rules.envelope.Kind == derive.Pair)
-	})
+	for _, opened := range openedBy(hash) {
+		if seed, by := o.expected(opened); by != nil || (seed.rules != nil && seed.rules.envelope.Kind == derive.Pair) {
+			return true
+		}
+	}
+	return false
 }
 
 func (o *Operator) push(j *job) {

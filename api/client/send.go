@@ -17,6 +17,7 @@ const (
 	firstProbe = 100 * time.Millisecond
 	lastProbe  = 5 * time.Second
 	// patience is how long an operator with no store obeys Retry-After, with nothing logged, before its calls fail.
+	// No pause is longer, so a proxy that asks for an hour does not hold up an outbox for that long.
 	patience = 30 * time.Second
 )
 
@@ -39,7 +40,7 @@ func (o *Operator) send() {
 		} else {
 			maxParcels, due = 1, time.Now().Add(probes.NextBackOff())
 			if o.store != nil || retryAfter > 0 {
-				o.sleep(time.After(max(retryAfter, firstProbe)), nil)
+				o.sleep(time.After(min(max(retryAfter, firstProbe), patience)), nil)
 			}
 		}
 		o.mu.Lock()

@@ -5,35 +5,82 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"sync"
+	"time"
 
 	"github.com/natefinch/atomic"
 )
 
-// stateDir is a remote.Memory in a folder. Its files are a C2SP checkpoint and JSON that names its format.
-type stateDir string
+// A short run saves every checkpoint at once. A busy client sees hundreds a second, and a synced
+// write for each would set its pace, so after the first few it saves in the background.
+const (
+	promptSaves  = 16
+	saveInterval = time.Second
+)
 
-func (d stateDir) LoadCheckpoint(key string) ([]byte, error) {
-	checkpoint, err := os.ReadFile(filepath.Join(string(d), "checkpoints", key))
+// stateDir is a remote.Memory in a folder. Its files are a C2SP checkpoint and JSON that names its format.
+type stateDir struct {
+	path    string
+	writing sync.Mutex // held across a flush; taken before mu
+
+	mu      sync.Mutex
+	saves   int
+	unsaved map[string][]byte // by key
+	timer   *time.Timer       // set while a flush is due
+}
+
+func (d *stateDir) LoadCheckpoint(key string) ([]byte, error) {
+	checkpoint, err := os.ReadFile(filepath.Join(d.path, "checkpoints", key))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
 	return checkpoint, err
 }
 
-func (d stateDir) SaveCheckpoint(key string, checkpoint []byte) error {
-	_, err := d.save("checkpoints", key, checkpoint)
-	return err
+func (d *stateDir) SaveCheckpoint(key string, checkpoint []byte) error {
+	d.mu.Lock()
+	d.saves++
+	d.unsaved[key] = checkpoint
+	prompt := d.saves <= promptSaves
+	if !prompt && d.timer == nil {
+		d.timer = time.AfterFunc(saveInterval, func() { _ = d.flush() }) // it stays unsaved, for Flush to report
+	}
+	d.mu.Unlock()
+	if prompt {
+		return d.flush()
+	}
+	return nil
 }
 
-func (d stateDir) SaveEvidence(key string, evidence []byte) (string, error) {
+func (d *stateDir) flush() error {
+	defer locked(&d.writing)()
+	d.mu.Lock()
+	if d.timer != nil {
+		d.timer.Stop()
+		d.timer = nil
+	}
+	unsaved := maps.Clone(d.unsaved)
+	d.mu.Unlock()
+	for key, checkpoint := range unsaved {
+		if _, err := d.save("checkpoints", key, checkpoint); err != nil {
+			return fmt.Errorf("saving the log's checkpoint: %w", err)
+		}
+	}
+	defer locked(&d.mu)()
+	maps.DeleteFunc(d.unsaved, func(key string, checkpoint []byte) bool { return bytes.Equal(checkpoint, unsaved[key]) })
+	return nil
+}
+
+func (d *stateDir) SaveEvidence(key string, evidence []byte) (string, error) {
 	sum := sha256.Sum256(evidence)
 	return d.save("evidence", fmt.Sprintf("fork-%s-%x.json", key, sum[:6]), evidence)
 }
 
-func (d stateDir) save(folder, name string, content []byte) (string, error) {
-	path := filepath.Join(string(d), folder, name)
+func (d *stateDir) save(folder, name string, content []byte) (string, error) {
+	path := filepath.Join(d.path, folder, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}

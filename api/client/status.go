@@ -24,7 +24,7 @@ type Status struct {
 type Parked struct {
 	ID      int64     `json:"id"`
 	Call    string    `json:"call"`
-	Hash    api.Hash  `json:"hash"`
+	Hash    api.Hash  `json:"hash"`             // zero if it turned out to be a live seed
 	Channel api.Hash  `json:"channel,omitzero"` // unless the seed is unknown
 	Since   time.Time `json:"since"`
 	Reason  string    `json:"reason"`
@@ -49,6 +49,9 @@ func (d *Durable) Status() Status {
 		}
 		if j.isHeld() && j.accepted && len(status.Parked) < maxListed {
 			parked := Parked{ID: j.id, Call: j.Call, Hash: j.Hash, Since: j.since.UTC(), Reason: j.err.Error(), Retrying: !j.isParked()}
+			if errors.Is(j.err, ErrSwapped) {
+				parked.Hash = api.Hash{}
+			}
 			if j.lane != j.Hash {
 				parked.Channel = j.lane
 			}

@@ -5,13 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// Memory keeps what a reader has seen beyond its own life. The key is a name for the log that is
-// safe in a path, and that changes with the log's key.
+// Memory keeps what a reader has seen beyond its own life. The key is a name for one of the log's
+// keys that is safe in a path.
 type Memory interface {
 	// LoadCheckpoint returns what SaveCheckpoint was last given, or nil.
 	LoadCheckpoint(key string) ([]byte, error)
@@ -20,21 +21,45 @@ type Memory interface {
 	SaveEvidence(key string, evidence []byte) (place string, err error)
 }
 
-func (l *Log) memoryKey() string {
-	listed, _ := l.config.Policy.Log(l.config.Origin)
+func memoryKey(listed verify.Log) string {
 	return fmt.Sprintf("%08x-%x", listed.Key.ID(), listed.Key.Public[:4])
+}
+
+// listings returns the policy's lines for this log, one for each of its keys.
+func (l *Log) listings() []verify.Log {
+	return slices.DeleteFunc(slices.Clone(l.Policy().Logs), func(listed verify.Log) bool { return listed.Key.Name != l.Origin() })
+}
+
+// filedUnder returns the memory key of a log key that signed a verified checkpoint. So the
+// checkpoint is recalled for as long as that key is trusted, whatever others come and go.
+func (l *Log) filedUnder(checkpoint []byte) string {
+	listings := l.listings()
+	for _, listed := range listings[1:] {
+		if _, err := (&verify.Policy{Logs: []verify.Log{listed}}).OpenCheckpoint(checkpoint); err == nil {
+			return memoryKey(listed)
+		}
+	}
+	return memoryKey(listings[0])
 }
 
 func (l *Log) recall() error {
 	if l.config.Memory == nil {
 		return nil
 	}
-	raw, err := l.config.Memory.LoadCheckpoint(l.memoryKey())
-	if err != nil || raw == nil {
-		return err
-	}
-	if l.latest, err = l.config.Policy.WithoutQuorum().OpenCheckpoint(raw); err != nil {
-		return fmt.Errorf("the saved checkpoint %s is damaged; remove it to start afresh: %s", l.memoryKey(), err.Error())
+	for _, listed := range l.listings() {
+		raw, err := l.config.Memory.LoadCheckpoint(memoryKey(listed))
+		if err != nil {
+			return err
+		} else if raw == nil {
+			continue
+		}
+		saved, err := l.Policy().WithoutQuorum().OpenCheckpoint(raw)
+		if err != nil {
+			return fmt.Errorf("the saved checkpoint %s is damaged; remove it to start afresh: %s", memoryKey(listed), err.Error())
+		}
+		if saved.Size >= l.latest.Size {
+			l.latest = saved
+		}
 	}
 	return nil
 }
@@ -74,7 +99,7 @@ func (l *Log) accept(ctx context.Context, checkpoint verify.Checkpoint, offered 
 	if l.config.Memory == nil {
 		return nil
 	}
-	return l.config.Memory.SaveCheckpoint(l.memoryKey(), checkpoint.Raw)
+	return l.config.Memory.SaveCheckpoint(l.filedUnder(checkpoint.Raw), checkpoint.Raw)
 }
 
 func (l *Log) demandConsistency(ctx context.Context, smaller, larger verify.Checkpoint) error {
@@ -111,7 +136,7 @@ func (l *Log) withEvidence(problem error, fork verify.Fork) error {
 	if err != nil || l.config.Memory == nil {
 		return errors.Join(problem, err, fmt.Errorf("the checkpoints are:\n%s\n%s", fork.Smaller, fork.Larger))
 	}
-	place, err := l.config.Memory.SaveEvidence(l.memoryKey(), append(evidence, '\n'))
+	place, err := l.config.Memory.SaveEvidence(l.filedUnder([]byte(fork.Larger)), append(evidence, '\n'))
 	if err != nil {
 		return errors.Join(problem, fmt.Errorf("saving the evidence: %w", err))
 	}

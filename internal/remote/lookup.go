@@ -20,7 +20,7 @@ const batchesInFlight = 4
 
 // Checkpoint returns the log's current checkpoint.
 func (l *Log) Checkpoint(ctx context.Context) (verify.Checkpoint, error) {
-	x, err := l.excerpt(ctx, l.config.Policy, "v1/head", nil, nil)
+	x, err := l.excerpt(ctx, "v1/head", nil, nil)
 	if err != nil {
 		return verify.Checkpoint{}, err
 	}
@@ -38,24 +38,11 @@ func operatorQuery(operator string) (url.Values, error) {
 // first. An operator that is not empty leaves the others out. With none it gives ErrNotLogged,
 // which is the log's word only.
 func (l *Log) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*verify.Seed, error) {
-	return l.seeds(ctx, l.config.Policy, operator, hash)
-}
-
-// OwnSeed returns an operator's seed, and does not wait for witnesses. It is for that operator.
-func (l *Log) OwnSeed(ctx context.Context, operator string, hash api.Hash) (*verify.Seed, error) {
-	seeds, err := l.seeds(ctx, l.config.Policy.WithoutQuorum(), operator, hash)
-	if err != nil {
-		return nil, err
-	}
-	return seeds[0], nil
-}
-
-func (l *Log) seeds(ctx context.Context, policy *verify.Policy, operator string, hash api.Hash) ([]*verify.Seed, error) {
 	query, err := operatorQuery(operator)
 	if err != nil {
 		return nil, err
 	}
-	x, err := l.excerpt(ctx, policy, "v1/seeds/"+hash.String(), query, nil)
+	x, err := l.excerpt(ctx, "v1/seeds/"+hash.String(), query, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -69,6 +56,15 @@ func (l *Log) seeds(ctx context.Context, policy *verify.Policy, operator string,
 		return nil, verify.ErrNotLogged.Errorf("the log %s shows no commitment to %s by %s", l.Origin(), hash.Short(), operator)
 	}
 	return nil, verify.ErrNotLogged.Errorf("the log %s shows no commitment to %s", l.Origin(), hash.Short())
+}
+
+// OwnSeed returns an operator's seed, and does not wait for witnesses. It is for that operator.
+func (l *Log) OwnSeed(ctx context.Context, operator string, hash api.Hash) (*verify.Seed, error) {
+	seeds, err := l.Unwitnessed().Seeds(ctx, operator, hash)
+	if err != nil {
+		return nil, err
+	}
+	return seeds[0], nil
 }
 
 // EachSeed looks up many hashes in batches. It calls visit once for each, in any order but never
@@ -107,7 +103,7 @@ func (l *Log) seedBatch(ctx context.Context, operator string, hashes []api.Hash)
 		body = append(append(body, hash.String()...), '\n')
 	}
 	query, _ := operatorQuery(operator)
-	x, err := l.excerpt(ctx, l.config.Policy, "v1/seeds", query, body)
+	x, err := l.excerpt(ctx, "v1/seeds", query, body)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -128,7 +124,7 @@ func (l *Log) Channel(ctx context.Context, operator string, channel api.Hash, fr
 		return err
 	}
 	for {
-		x, err := l.excerpt(ctx, l.config.Policy, channelPath(operator, channel), url.Values{"from": {strconv.FormatUint(from, 10)}}, nil)
+		x, err := l.excerpt(ctx, channelPath(operator, channel), url.Values{"from": {strconv.FormatUint(from, 10)}}, nil)
 		if err != nil {
 			return err
 		}
@@ -152,7 +148,7 @@ func (l *Log) NextSeq(ctx context.Context, operator string, channel api.Hash) (u
 	if err := api.CheckName(operator); err != nil {
 		return 0, err
 	}
-	x, err := l.excerpt(ctx, l.config.Policy.WithoutQuorum(), channelPath(operator, channel), url.Values{"from": {"last"}}, nil)
+	x, err := l.Unwitnessed().excerpt(ctx, channelPath(operator, channel), url.Values{"from": {"last"}}, nil)
 	if err != nil {
 		return 0, err
 	}
@@ -161,7 +157,7 @@ func (l *Log) NextSeq(ctx context.Context, operator string, channel api.Hash) (u
 
 // Rules returns the rules document with that id.
 func (l *Log) Rules(ctx context.Context, id api.Hash) (string, error) {
-	x, err := l.excerpt(ctx, l.config.Policy.WithoutQuorum(), "v1/rules/"+id.String(), nil, nil)
+	x, err := l.Unwitnessed().excerpt(ctx, "v1/rules/"+id.String(), nil, nil)
 	if err != nil {
 		return "", err
 	}
@@ -173,7 +169,7 @@ func (l *Log) Operator(ctx context.Context, name string) (ledger.Operator, error
 	if err := api.CheckName(name); err != nil {
 		return ledger.Operator{}, err
 	}
-	x, err := l.excerpt(ctx, l.config.Policy, "v1/operators/"+name, nil, nil)
+	x, err := l.excerpt(ctx, "v1/operators/"+name, nil, nil)
 	if err != nil {
 		return ledger.Operator{}, err
 	}
@@ -183,7 +179,7 @@ func (l *Log) Operator(ctx context.Context, name string) (ledger.Operator, error
 // Operators returns every name and its keys, the registrar first.
 func (l *Log) Operators(ctx context.Context) (all []ledger.Operator, err error) {
 	for from := uint64(0); ; {
-		x, err := l.excerpt(ctx, l.config.Policy, "v1/operators", url.Values{"from": {strconv.FormatUint(from, 10)}}, nil)
+		x, err := l.excerpt(ctx, "v1/operators", url.Values{"from": {strconv.FormatUint(from, 10)}}, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -219,7 +215,7 @@ func keyEvents(operator ledger.Operator) (count int) {
 // Entry returns an excerpt that holds the entry at that index, and the keys behind it. Its receipt
 // is under the current checkpoint, so this also upgrades an old receipt to a cosigned one.
 func (l *Log) Entry(ctx context.Context, index uint64) (*verify.Excerpt, error) {
-	x, err := l.excerpt(ctx, l.config.Policy, fmt.Sprintf("v1/entries/%d", index), nil, nil)
+	x, err := l.excerpt(ctx, fmt.Sprintf("v1/entries/%d", index), nil, nil)
 	if err == nil && x.Entry(index) == nil {
 		return nil, verify.ErrNotLogged.Errorf("the log shows no entry %d under its checkpoint of size %d", index, x.Checkpoint.Size)
 	}

@@ -49,7 +49,11 @@ type Config struct {
 // Log is a verifying reader of one log. It is safe for concurrent use.
 type Log struct {
 	config Config
+	*seen
+}
 
+// seen is shared by the views of one Log.
+type seen struct {
 	mu     sync.Mutex
 	latest verify.Checkpoint // the largest seen; of size 0 at first
 }
@@ -70,8 +74,16 @@ func New(config Config) (*Log, error) {
 	if config.WitnessWait == 0 {
 		config.WitnessWait = DefaultWitnessWait
 	}
-	l := &Log{config: config}
+	l := &Log{config, &seen{}}
 	return l, l.recall()
+}
+
+// Unwitnessed returns a view that is content with the log's own signature, and so never waits for
+// witnesses. It is for an operator that reads its own statements, and not for a player.
+func (l *Log) Unwitnessed() *Log {
+	view := *l
+	view.config.Policy = l.config.Policy.WithoutQuorum()
+	return &view
 }
 
 // Origin returns the log's name.
@@ -143,17 +155,17 @@ func badAnswer(err error) error {
 }
 
 // excerpt makes a look-up. Under a policy with a quorum, it waits a little for fresh entries.
-func (l *Log) excerpt(ctx context.Context, policy *verify.Policy, path string, query url.Values, body []byte) (*verify.Excerpt, error) {
+func (l *Log) excerpt(ctx context.Context, path string, query url.Values, body []byte) (*verify.Excerpt, error) {
 	if query == nil {
 		query = url.Values{}
 	}
-	if policy.NeedsWitnesses() {
+	if l.Policy().NeedsWitnesses() {
 		query.Set("witnessed", "true")
 	}
 	deadline := time.Now().Add(l.config.WitnessWait)
 	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		x, err := l.excerptOnce(ctx, policy, path, query, body)
-		waiting := errors.Is(err, verify.ErrUnwitnessed) || (err == nil && x.Bundle.Pending && policy.NeedsWitnesses())
+		x, err := l.excerptOnce(ctx, path, query, body)
+		waiting := errors.Is(err, verify.ErrUnwitnessed) || (err == nil && x.Bundle.Pending && l.Policy().NeedsWitnesses())
 		if !waiting || time.Until(deadline) < pause {
 			return x, err
 		}
@@ -163,7 +175,7 @@ func (l *Log) excerpt(ctx context.Context, policy *verify.Policy, path string, q
 	}
 }
 
-func (l *Log) excerptOnce(ctx context.Context, policy *verify.Policy, path string, query url.Values, body []byte) (*verify.Excerpt, error) {
+func (l *Log) excerptOnce(ctx context.Context, path string, query url.Values, body []byte) (*verify.Excerpt, error) {
 	before := l.Latest()
 	query.Set("since", strconv.FormatUint(before.Size, 10))
 	text, err := l.read(ctx, path+"?"+query.Encode(), body)
@@ -174,7 +186,7 @@ func (l *Log) excerptOnce(ctx context.Context, policy *verify.Policy, path strin
 	if err != nil {
 		return nil, badAnswer(err)
 	}
-	x, err := policy.OpenBundle(bundle)
+	x, err := l.Policy().OpenBundle(bundle)
 	if err != nil {
 		return nil, badAnswer(err)
 	}
@@ -182,7 +194,7 @@ func (l *Log) excerptOnce(ctx context.Context, policy *verify.Policy, path strin
 		return nil, err
 	}
 	// Witnesses may lag behind a checkpoint that came with a fresh receipt. Nothing else may.
-	if x.Checkpoint.Size < before.Size && policy.QuorumMet(before.Cosignatures) {
+	if x.Checkpoint.Size < before.Size && l.Policy().QuorumMet(before.Cosignatures) {
 		return nil, stale(x.Checkpoint, before)
 	}
 	return x, nil

@@ -200,3 +200,19 @@ func TestARetiredSeedOnAChannelThatWasNeverPlayed(t *testing.T) {
 		t.Errorf("got %+v, %v", seeds, err)
 	}
 }
+
+func TestACheckpointIsRememberedWhateverOtherKeysTheLogHas(t *testing.T) {
+	log, state := logtest.Start(t), t.TempDir()
+	log.Admit("casino")
+	own, other := string(log.PolicyText), fmt.Sprintf("log %s %s\n", log.NewKey(log.Origin).Key, log.URL)
+	third := fmt.Sprintf("log %s %s\n", log.NewKey(log.Origin).Key, log.URL)
+	for i, policy := range []string{other + own, own, third + own, other + own} {
+		c, err := client.New([]byte(policy), client.Options{StateDir: state})
+		logtest.Must(t, err)
+		if i > 0 && c.Latest().Size != 1 {
+			t.Errorf("policy %d has forgotten the checkpoint", i)
+		}
+		_, err = c.Checkpoint(t.Context())
+		logtest.Must(t, err)
+	}
+}
