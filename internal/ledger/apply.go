@@ -3,6 +3,7 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/seedlog/seedlog/api"
 )
@@ -32,6 +33,15 @@ type refusal struct {
 
 func refuse(code api.Code, format string, args ...any) *refusal {
 	return &refusal{code, fmt.Sprintf(format, args...)}
+}
+
+// Explicable reports whether a partial state may give that refusal for an entry that the whole log
+// rightly took: the statement's past is left out, or it is a repeat whose first appearance is.
+func Explicable(code api.Code) bool {
+	return slices.Contains([]api.Code{
+		api.CodeUnknownKey, api.CodeUnknownRules, api.CodeUnknownSeed, api.CodeSequenceGap, api.CodeOutOfOrder,
+		api.CodeOpensAnother, api.CodeClosed, api.CodeLimit,
+	}, code)
 }
 
 // step is one statement while it is being applied.

@@ -65,11 +65,26 @@ func (s *State) start(st *step, id SeedID) *refusal {
 	// A first start may arrive after the reveal. Another would change a verdict that was final.
 	case count > 0 && s.seed(id).flags&hasReveal != 0:
 		return refuse(api.CodeOutOfOrder, "the seed is revealed, so its client seed can no longer change")
+	case s.isRevealedGame(id, st.Nonce):
+		return refuse(api.CodeOutOfOrder, "game %d of the chain is revealed, so its salt can no longer change", st.Nonce)
 	case count >= MaxStarts:
 		return refuse(api.CodeLimit, "a seed has at most %d starts: rotate it", MaxStarts)
 	}
 	s.accept(st, effect{kind: startSeed, seed: id, number: st.Nonce})
 	return nil
+}
+
+// isRevealedGame reports whether a chain's links reach the game with that number.
+func (s *State) isRevealedGame(id SeedID, number uint64) bool {
+	record, more := s.seed(id), s.extraOf(id)
+	if len(more.links) == 0 {
+		return false
+	}
+	first := uint64(record.startNonce)
+	if record.flags&hasStart == 0 {
+		first = more.starts[0].number
+	}
+	return number < first+more.links[len(more.links)-1].number
 }
 
 func (s *State) reveal(st *step, id SeedID) *refusal {

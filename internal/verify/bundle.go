@@ -3,7 +3,6 @@ package verify
 import (
 	"crypto/rand"
 	"errors"
-	"slices"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
@@ -110,7 +109,7 @@ func (x *Excerpt) replay(asked, context map[owned]bool, walker ledger.Walker) (*
 
 // forbidden tells a refusal that a withheld entry would explain from one that nothing can.
 func forbidden(index uint64, code api.Code, cause string) error {
-	if slices.Contains([]api.Code{api.CodeUnknownKey, api.CodeUnknownRules, api.CodeUnknownSeed, api.CodeSequenceGap, api.CodeOutOfOrder}, code) {
+	if ledger.Explicable(code) {
 		return ErrBadAnswer.Errorf("the log does not show what entry %d rests on (%s), so nothing in it can be believed", index, code)
 	}
 	return ErrBrokenRules.Errorf("the log has taken entry %d against its own rules: %s", index, cause)

@@ -9,10 +9,6 @@ import (
 	"github.com/seedlog/seedlog/internal/ledger"
 )
 
-// unrevealedReach is how far past a chain's last revealed link a game's hash is looked for. It is
-// twice the length of most chains, and takes about two seconds.
-const unrevealedReach = 20_000_000
-
 // A chain's terminating hash has position 0. The link at position p hashes to it in p steps, and
 // decides game number first + p - 1, where first is the nonce of the chain's first start.
 type chain struct {
@@ -48,6 +44,7 @@ func (h *hearing) judgeChain() error {
 	if err != nil {
 		return err
 	}
+	h.checkClientSeed()
 	h.checkSalt()
 	h.checkOrder()
 	if !found || h.game == nil {
@@ -81,17 +78,18 @@ func (c chain) findLink() (link api.Hash, found bool, err error) {
 	return link, true, nil
 }
 
-func (c chain) position(game uint64) uint64 { return game - c.first + 1 }
+// position is past every chain's end for a game number that is, and never wraps around.
+func (c chain) position(game uint64) uint64 { return min(game-c.first, ledger.MaxChainLength) + 1 }
 
 // placeLink finds the game hash that the player was shown on the chain. That needs no reveal.
 func (c chain) placeLink() (link api.Hash, found bool, err error) {
-	if link, err = api.ParseHash(c.ServerSeed); err != nil {
-		return link, false, fmt.Errorf("a chain's server seed is one game's hash: %w", err)
+	if link, err = parseLink(c.ServerSeed); err != nil {
+		return link, false, err
 	}
 	if link == c.seed.Hash {
 		return link, false, errors.New("that is the chain's terminating hash, which decides no game: give a game's own hash")
 	}
-	reach := c.revealed + unrevealedReach
+	reach := c.revealed + UnrevealedReach
 	if c.Nonces != nil {
 		if !c.Nonces.Single() || c.position(c.Nonces.Last) > ledger.MaxChainLength {
 			return link, false, fmt.Errorf("a game's hash goes with one game number, at most %d after the chain's first", ledger.MaxChainLength)
@@ -101,6 +99,10 @@ func (c chain) placeLink() (link api.Hash, found bool, err error) {
 	position, found := c.progress.distance(c.encoding, link, c.seed.Hash, reach)
 	number := c.first + position - 1
 	switch {
+	case !found && c.Nonces == nil: // the chain may be longer
+		c.Checks.Uncheckedf("server-seed", "The game's hash is not among the first %d links of the committed chain.", reach).
+			Next = "Give the game's number with --nonce, so that it is looked for at its place."
+		return link, false, nil
 	case !found:
 		c.Checks.Failedf("server-seed", YourRecord, "The game's hash is not among the first %d links of the committed chain.", reach).
 			Next = "Check that you copied it whole, that the game belongs to this chain, and its number."

@@ -30,7 +30,7 @@ func (p *Policy) CheckFile(file []byte, others map[string]FileChecker) (*Report,
 	report, err := p.checkFile(file, others)
 	if problem, ok := errors.AsType[*Error](err); ok {
 		report = &Report{Kind: "unverified"}
-		switch reason := sentence(err.Error()); {
+		switch reason := Sentence(err.Error()); {
 		case problem.ExitStatus() == int(StatusFailed):
 			report.Checks.Failedf("file", YourRecord, "%s", reason).Next = "The file proves nothing. It was altered, or comes from a log that you do not trust."
 		case problem.Problem == ErrUnwitnessed:

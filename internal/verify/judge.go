@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +24,8 @@ type formula struct {
 	rules      *derive.Rules
 	unreadable error
 	unsafe     error
+
+	someUseClientSeed, allUseClientSeed bool // of its games
 }
 
 func (j *Judge) formulaOf(seed *Seed) formula {
@@ -34,6 +37,14 @@ func (j *Judge) formulaOf(seed *Seed) formula {
 	if f.rules, builtin = derive.BuiltinByID(seed.Commit.Rules); !builtin {
 		if f.rules, f.unreadable = derive.Parse([]byte(seed.Rules.Document)); f.unreadable == nil {
 			f.unsafe = f.rules.Unsafe()
+		}
+	}
+	if f.rules != nil {
+		f.allUseClientSeed = true
+		for _, name := range f.rules.Games() {
+			game, err := f.rules.Game(name)
+			uses := err == nil && game.UsesClientSeed()
+			f.someUseClientSeed, f.allUseClientSeed = f.someUseClientSeed || uses, f.allUseClientSeed && uses
 		}
 	}
 	if j.formulas == nil {
@@ -76,17 +87,25 @@ func (j *Judge) hear(seed *Seed, claim Claim) *hearing {
 	return h
 }
 
+// close ends every hearing.
+func (h *hearing) close() {
+	if h.seed.IsDisputed(h.Nonces) {
+		h.Checks.Discount(h.seed)
+	}
+}
+
 // Verdict checks a claim, and derives its rolls. An error is bad input.
 func (j *Judge) Verdict(seed *Seed, claim Claim) (*Verdict, error) {
 	if err := claim.checkNonces(); err != nil {
 		return nil, err
 	}
 	h := j.hear(seed, claim)
+	defer h.close()
 	isChain := seed.Envelope.Kind == derive.Chain
 	wantsRolls := claim.Nonces != nil || len(claim.Expect) > 0 || (isChain && claim.ServerSeed != "")
 	if wantsRolls && h.rules != nil {
 		var err error
-		if h.game, err = h.rules.Game(claim.Game); err != nil {
+		if h.game, err = claim.gameOf(h.rules); err != nil {
 			return nil, err
 		}
 		h.Verdict.Game = h.game.Name()
@@ -110,22 +129,28 @@ func (j *Judge) Checks(seed *Seed, claim Claim) (*Verdict, error) {
 		return nil, errors.New("a chain's games need a verdict each")
 	}
 	h := j.hear(seed, claim)
+	defer h.close()
 	return h.Verdict, h.checkPair()
 }
 
 // BeforePlay checks that a seed is fit to be played with: logged, and neither revealed nor retired.
 func (j *Judge) BeforePlay(seed *Seed, claim Claim) *Verdict {
 	h := j.hear(seed, claim)
+	h.close() // that its turn is over is so whoever signed for it, and accuses nobody
 	const askForAnother = "Do not play with it. Ask the casino for a new seed."
 	switch {
 	case seed.Phase == ledger.Revealed:
 		h.Checks.Failedf("sealed", Signed, "This seed was already revealed, on %s.", When(seed.Reveal.Time)).Next = askForAnother
-	case len(seed.Mismatches) > 0:
+	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !bad.Disputed }):
 		h.Checks.Failedf("sealed", Signed, "The operator has already tried to reveal this seed, with one that does not match.").Next = askForAnother
 	case seed.Phase == ledger.Retired || seed.Phase == ledger.Abandoned:
 		h.Checks.Failedf("sealed", Signed, "This seed is %s: its turn on its channel is over.", seed.Phase).Next = askForAnother
+	case len(seed.Mismatches) > 0:
+		h.Checks.Uncheckedf("sealed", "A disputed key has signed a wrong reveal of this seed.").Next = askForAnother
 	case seed.Pending:
 		h.Checks.Uncheckedf("sealed", "The log has newer statements on this seed, which its witnesses have not cosigned yet.").Next = "Try again shortly."
+	case seed.Reveal != nil:
+		h.Checks.Provenf("sealed", "The log shows no reveal of this chain past game %d.", seed.Starts[0].Nonce+uint64(seed.Reveal.Bets)-1)
 	default:
 		h.Checks.Provenf("sealed", "The log shows no reveal of this seed.")
 	}

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -38,26 +39,11 @@ func (h *hearing) checkOpening() error {
 	if h.ServerSeed == "" {
 		return nil
 	}
-	if derive.IsHashAsSeed(seed.Envelope, seed.Hash, h.ServerSeed) {
-		return errors.New("the server seed and its hash are mixed up: the seed is what the casino shows after you rotate, the hash what it showed before")
-	}
-	if hash, ok := seed.Envelope.Commit.Hash(h.ServerSeed); !ok || hash != seed.Hash {
-		h.Checks.Failedf("server-seed", YourRecord, "The server seed that you were shown is not the one that was committed.").
-			Next = sentence(derive.CommitmentSlip(seed.Envelope, seed.Hash, h.ServerSeed))
-		return nil
-	}
-	if h.opening == "" {
+	opens, err := h.checkServerSeed()
+	if opens && h.opening == "" {
 		h.opening = h.ServerSeed
 	}
-	h.Checks.Provenf("server-seed", "The server seed that you were shown matches the hash.")
-	return nil
-}
-
-func sentence(hint string) string {
-	if hint == "" {
-		return ""
-	}
-	return strings.ToUpper(hint[:1]) + strings.TrimSuffix(hint[1:], ".") + "."
+	return err
 }
 
 // checkCoverage notices bets from before a live seed was brought into the log.
@@ -73,17 +59,6 @@ func (h *hearing) checkCoverage() {
 		return
 	}
 	add("coverage", "The seed was already in play when it was logged, so bets before nonce %d stay unproven.", starts[0].Nonce)
-}
-
-// startsInPlay returns the starts that cover any of the claim's nonces, or all if it has none.
-func (h *hearing) startsInPlay() (covering []ledger.Logged) {
-	starts := h.seed.Starts
-	for i, start := range starts {
-		if h.Nonces == nil || (start.Nonce <= h.Nonces.Last && (i == len(starts)-1 || starts[i+1].Nonce > h.Nonces.First)) {
-			covering = append(covering, start)
-		}
-	}
-	return covering
 }
 
 func (h *hearing) isStartedWith(start ledger.Logged, clientSeed string) bool {
@@ -107,7 +82,7 @@ func (h *hearing) assumeInputs() error {
 		h.Nonces = &derive.Range{First: h.rules.FirstNonce(), Last: h.rules.FirstNonce()}
 	}
 	if pinned, ok := h.pinnedClientSeed(); ok && h.ClientSeed == nil && h.tag != "" {
-		starts := h.startsInPlay()
+		starts := h.seed.startsCovering(h.Nonces)
 		if len(starts) > 0 && !slices.ContainsFunc(starts, func(s ledger.Logged) bool { return !h.isStartedWith(s, pinned) }) {
 			h.ClientSeed = &pinned
 		}
@@ -115,21 +90,26 @@ func (h *hearing) assumeInputs() error {
 	return nil
 }
 
-func (h *hearing) usesClientSeed() bool {
-	if h.game != nil || h.rules == nil {
-		return h.game != nil && h.game.UsesClientSeed()
+// usesClientSeed says whether the claim's game hashes one. Where it names no game, some games of
+// the rules may and others not.
+func (h *hearing) usesClientSeed() (some, all bool) {
+	if h.game != nil {
+		return h.game.UsesClientSeed(), h.game.UsesClientSeed()
 	}
-	return slices.ContainsFunc(h.rules.Games(), func(name string) bool {
-		game, err := h.rules.Game(name)
-		return err == nil && game.UsesClientSeed()
-	})
+	return h.someUseClientSeed, h.allUseClientSeed
 }
 
 func (h *hearing) checkClientSeed() {
-	if h.ClientSeed == nil || !h.usesClientSeed() {
+	if h.ClientSeed == nil || h.rules == nil {
 		return
 	}
-	starts := h.startsInPlay()
+	if some, all := h.usesClientSeed(); !some {
+		h.Checks.Openf("client-seed", "The rules do not hash your client seed into this game, so it had no effect on the outcome.")
+		return
+	} else if !all {
+		h.Checks.Openf("tuning", "Some games of these rules do not hash your client seed, so it had no effect on those.")
+	}
+	starts := h.seed.startsCovering(h.Nonces)
 	fits := func(start ledger.Logged) bool { return h.isStartedWith(start, *h.ClientSeed) }
 	if h.Nonces == nil && slices.ContainsFunc(starts, fits) {
 		starts = []ledger.Logged{starts[slices.IndexFunc(starts, fits)]}
@@ -160,22 +140,19 @@ func (h *hearing) checkClientSeed() {
 // mayYetChange reports whether a start that is still on its way could cover the claim's nonces.
 func (h *hearing) mayYetChange(start ledger.Logged) bool {
 	isLast := start.Nonce == h.seed.Starts[len(h.seed.Starts)-1].Nonce
-	return isLast && (h.seed.Reveal == nil || h.seed.Pending) && (h.Nonces == nil || h.Nonces.First > start.Nonce)
+	return isLast && (h.seed.Reveal == nil || h.seed.Reveal.Disputed || h.seed.Pending) && (h.Nonces == nil || h.Nonces.First > start.Nonce)
 }
 
 // checkSalt holds the salt that the player was shown against the logged one.
 func (h *hearing) checkSalt() {
-	starts := slices.DeleteFunc(h.startsInPlay(), func(start ledger.Logged) bool { return start.Salt == "" })
+	starts := slices.DeleteFunc(h.seed.startsCovering(h.Nonces), func(start ledger.Logged) bool { return start.Salt == "" })
 	differs := func(start ledger.Logged) bool { return h.Salt != "" && start.Salt != h.Salt }
 	if h.Nonces == nil && slices.ContainsFunc(starts, func(start ledger.Logged) bool { return !differs(start) }) {
 		starts = slices.DeleteFunc(starts, differs)
 	}
 	wrong := slices.IndexFunc(starts, differs)
 	switch {
-	case len(starts) == 0:
-		if h.game != nil && h.game.UsesSalt() {
-			h.Checks.Openf("salt", "The operator logged no salt for these games, so that rests on your record.")
-		}
+	case len(starts) == 0: // OpenInputs says so, if the game needs one
 	case slices.ContainsFunc(starts, func(start ledger.Logged) bool { return start.Disputed }):
 		h.Checks.Uncheckedf("salt", "The salt was logged with a key that is now disputed.")
 	case wrong >= 0 && h.seed.Envelope.Kind == derive.Pair && h.mayYetChange(starts[wrong]):
@@ -184,6 +161,9 @@ func (h *hearing) checkSalt() {
 		h.Checks.Failedf("salt", YourRecord, "The operator signed for another salt than the one that you gave: %s.", starts[wrong].Salt)
 	default:
 		check := h.Checks.Openf("salt", "The salt %s was logged on %s, but the log cannot show that the operator did not choose it.", starts[0].Salt, When(starts[0].Time))
+		for _, later := range starts[1:] {
+			check.Reason += fmt.Sprintf(" From number %d on, it was changed to %s.", later.Nonce, later.Salt)
+		}
 		if h.rules != nil && h.rules.SaltSource() != "" {
 			check.Next = "Compare it with its source, which the rules give as: " + h.rules.SaltSource()
 		}
@@ -195,13 +175,13 @@ func (h *hearing) checkOrder() {
 	seed := h.seed
 	if at := h.PlayedAt; !at.IsZero() && at.Add(clockSlack).Before(seed.Commit.Time) {
 		h.Checks.Openf("time", "By your record you played on %s, before the hash was logged.", When(at)).Next = "Clocks and time zones differ, so this proves nothing by itself."
-	} else if seed.Reveal != nil && at.After(seed.Reveal.Time.Add(clockSlack)) {
+	} else if seed.Reveal != nil && seed.Envelope.Kind == derive.Pair && at.After(seed.Reveal.Time.Add(clockSlack)) {
 		h.Checks.Openf("time", "By your record you played on %s, after the seed was revealed.", When(at)).Next = "Clocks and time zones differ, so this proves nothing by itself."
 	}
 
 	const advice = "Next time, run logcli pin on the hash before you play, and use the client seed that it prints."
 	pinned, _ := h.pinnedClientSeed()
-	hasInput := h.usesClientSeed()
+	_, hasInput := h.usesClientSeed()
 	switch {
 	case hasInput && h.Secret != nil && h.ClientSeed != nil && *h.ClientSeed == pinned:
 		h.Checks.Provenf("order", "Your client seed was made from this hash, so the seed came first and cannot have been tuned to it.")
@@ -227,13 +207,13 @@ func (h *hearing) isPinned() bool {
 	}
 	saved, err := ParseCheckpoint(pin.Receipt.Checkpoint)
 	sealed := h.seed.Reveal == nil || h.seed.Reveal.Entry >= saved.Size || h.seed.Envelope.Kind == derive.Chain
-	return err == nil && sealed && (h.PlayedAt.IsZero() || h.PlayedAt.Add(clockSlack).After(pin.SavedAt))
+	return err == nil && saved.Origin == h.seed.Checkpoint.Origin && sealed && (h.PlayedAt.IsZero() || h.PlayedAt.Add(clockSlack).After(pin.SavedAt))
 }
 
 // checkCount compares the nonces with the count of bets that came with the reveal.
 func (h *hearing) checkCount() {
 	reveal := h.seed.Reveal
-	if reveal == nil || reveal.Bets == api.Uncounted || h.Nonces == nil || h.rules == nil {
+	if reveal == nil || reveal.Disputed || reveal.Bets == api.Uncounted || h.Nonces == nil || h.rules == nil {
 		return
 	}
 	if first := h.rules.FirstNonce(); h.Nonces.First < first || h.Nonces.Last-first >= uint64(reveal.Bets) {

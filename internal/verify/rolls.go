@@ -3,6 +3,7 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seedlog/seedlog/internal/derive"
@@ -46,11 +47,22 @@ func (h *hearing) roll(inputsAt func(nonce uint64) derive.Inputs) (err error) {
 		}
 		h.Rolls = append(h.Rolls, roll)
 	}
-	if open := h.game.OpenParams(); len(open) > 0 {
-		h.Checks.Openf("parameters", "The outcome also depends on %s, which the log does not fix.", strings.Join(open, " and "))
-	}
+	h.Checks.OpenInputs(h.game)
 	h.checkResults(wrong)
 	return nil
+}
+
+// OpenInputs adds a check for each input of a game that nothing fixes, unless there is one.
+func (c *Checks) OpenInputs(game *derive.Game) {
+	lacks := func(id string) bool {
+		return !slices.ContainsFunc(*c, func(check Check) bool { return check.ID == id })
+	}
+	if game.UsesSalt() && lacks("salt") {
+		c.Openf("salt", "No log shows the salt of these games, so that rests on your record.")
+	}
+	if open := game.OpenParams(); len(open) > 0 && lacks("parameters") {
+		c.Openf("parameters", "The outcome also depends on %s, which the log does not fix.", strings.Join(open, " and "))
+	}
 }
 
 func (h *hearing) checkResults(wrong []Roll) {
@@ -71,6 +83,6 @@ func (h *hearing) checkResults(wrong []Roll) {
 		if len(wrong) > 1 {
 			reason += fmt.Sprintf(" %d of %d results differ.", len(wrong), len(h.Expect))
 		}
-		h.Checks.Failedf("results", YourRecord, "%s", reason).Next = sentence(h.game.Slip(first.inputs, first.Nonce, first.Expected))
+		h.Checks.Failedf("results", YourRecord, "%s", reason).Next = Sentence(h.game.Slip(first.inputs, first.Nonce, first.Expected))
 	}
 }

@@ -27,6 +27,16 @@ func (s *Seed) Bundle() *api.Bundle {
 // Receipt returns the receipt for the seed's commit.
 func (s *Seed) Receipt() *api.Receipt { return s.Bundle().Receipt(s.Commit.Entry) }
 
+// startsCovering returns the starts that cover any of the nonces, or all if they are nil.
+func (s *Seed) startsCovering(nonces *derive.Range) (covering []ledger.Logged) {
+	for i, start := range s.Starts {
+		if nonces == nil || (start.Nonce <= nonces.Last && (i == len(s.Starts)-1 || s.Starts[i+1].Nonce > nonces.First)) {
+			covering = append(covering, start)
+		}
+	}
+	return covering
+}
+
 // Progress hears how far a walk along a hash chain has come. It may be nil.
 type Progress func(done, total uint64)
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -128,6 +129,14 @@ func (r Roll) Explain() ([]derive.Step, error) {
 		return nil, err
 	}
 	return roller.Explain(r.Nonce)
+}
+
+// Sentence turns a hint or an error's text into a sentence.
+func Sentence(hint string) string {
+	if hint == "" {
+		return ""
+	}
+	return strings.ToUpper(hint[:1]) + strings.TrimSuffix(hint[1:], ".") + "."
 }
 
 // When prints a time as verdicts do.

@@ -24,12 +24,6 @@ var Codes = []api.Code{
 	api.CodeUnknownRules, api.CodeUnknownSeed, api.CodeSequenceGap, api.CodeOutOfOrder, api.CodeOpensAnother, api.CodeClosed, api.CodeLimit,
 }
 
-// unprovable lists the refusals that an entry left out of the evidence could explain away.
-var unprovable = []api.Code{
-	"", api.CodeUnknownKey, api.CodeUnknownRules, api.CodeUnknownSeed, api.CodeSequenceGap, api.CodeOutOfOrder,
-	api.CodeOpensAnother, api.CodeClosed, api.CodeLimit,
-}
-
 // Refusals returns the ledger's reasons against an entry, from what Apply returned.
 func Refusals(result ledger.Result, err error) []api.LineError {
 	refusal, refused := errors.AsType[*api.Error](err)
@@ -67,7 +61,7 @@ func (e *examination) forbiddenEntry() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if slices.Contains(unprovable, e.Refusal) {
+	if e.Refusal == "" || ledger.Explicable(e.Refusal) {
 		e.checks.Provenf("logged", "Entry %d is in the log %s.", e.Entry, e.Log)
 		e.checks.Uncheckedf(string(e.Kind), "That the ledger refuses it depends on entries that a file cannot rule out, and rests on %s.", e.replayed()).Next = replayYourself
 		return fmt.Sprintf("The log took entry %d against its own rules (%s).", e.Entry, cmp.Or(e.Refusal, api.CodeRefused)), nil

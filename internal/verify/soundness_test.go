@@ -1,0 +1,100 @@
+package verify_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+func chainLink(position uint64) api.Hash { return derive.Text.Walk(api.Hash{7}, 100-position) }
+
+// withChain starts a chain in entry 1.
+func withChain(t *testing.T, first uint64) *forger {
+	f, rules := newForger(t), builtin("stake-crash")
+	f.add(f.casino, rules, commitAs("casino", "crash", chainLink(0), 0, rules), api.StartSalted(chainLink(0), first, "salt"))
+	return f
+}
+
+// Anyone on the path can drop an entry, so that a later retry of its statement seems new.
+func TestDroppingAnEntryCannotFrameTheLog(t *testing.T) {
+	rules, wrongSeed := builtin("classic"), strings.Repeat("0", 32)
+	wrongHash, _ := derive.Text.Hash(wrongSeed)
+	for name, c := range map[string]struct{ retried, between api.Statement }{
+		"an abandon": {api.Abandon(seedHash, api.Lost), api.Reveal(seedHash, serverSeed, 1)},
+		"a mismatch": {api.Reveal(seedHash, wrongSeed, 1), commitAs("casino", tag, wrongHash, 1, rules)},
+	} {
+		f := newForger(t)
+		f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
+		f.add(f.casino, c.retried)
+		f.add(f.casino, c.between)
+		f.add(f.casino, c.retried, builtin("stake"))
+		bundle := f.bundle()
+		bundle.Entries = slices.Delete(bundle.Entries, 2, 3)
+		if _, err := f.seeds(bundle, seedHash); !errors.Is(err, verify.ErrBadAnswer) {
+			t.Errorf("without %s: %v", name, err)
+		}
+	}
+}
+
+func TestAThiefCannotFailAVerdict(t *testing.T) {
+	t.Run("with rules", func(t *testing.T) {
+		f, rules := newForger(t), api.Rules([]byte(strings.Replace(builtin("classic").Document, `"key":"{server}"`, `"key":"house"`, 1)))
+		f.add(f.casino, rules, commitAs("casino", "the thief's", seedHash, 0, rules), api.Reveal(seedHash, serverSeed, 1))
+		f.add(f.registrar, api.Revoke(f.casino.key, 1))
+		verdict, err := f.verdict(honestClaim(nil))
+		expect(t, verdict, err, 3, "channel:open rules:open results:open")
+		verdict, err = f.verdict(honestClaim(func(c *verify.Claim) { c.ServerSeed = strings.Repeat("0", 32) }))
+		expect(t, verdict, err, 1, "server-seed:failed")
+	})
+	t.Run("with a salt", func(t *testing.T) {
+		f := withChain(t, 1001)
+		f.add(f.casino, api.StartSalted(chainLink(0), 1008, "pepper"), api.Reveal(chainLink(0), chainLink(20).String(), 20))
+		f.add(f.registrar, api.Revoke(f.casino.key, 2))
+		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1008, 1008), Expect: []string{"1.22"}})
+		expect(t, verdict, err, 3, "results:open")
+		verdict, err = f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1007, 1007), Expect: []string{"1.22"}})
+		expect(t, verdict, err, 1, "results:failed")
+	})
+	t.Run("with a wrong reveal before play", func(t *testing.T) {
+		f, rules := newForger(t), builtin("classic")
+		f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
+		f.add(f.casino, api.Reveal(seedHash, strings.Repeat("0", 32), 1))
+		f.add(f.registrar, api.Revoke(f.casino.key, 2))
+		seeds, err := f.seeds(f.bundle(), seedHash)
+		logtest.Must(t, err)
+		expect(t, new(verify.Judge).BeforePlay(seeds[0], verify.Claim{}), nil, 3, "sealed:open")
+	})
+}
+
+func TestTheTerminatingHashDecidesNoGame(t *testing.T) {
+	f := withChain(t, 0)
+	f.add(f.casino, api.Reveal(chainLink(0), chainLink(20).String(), 20))
+	verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(math.MaxUint64, math.MaxUint64)})
+	expect(t, verdict, err, 3, "reveal:open results:")
+}
+
+func TestEverySaltInPlayIsNamed(t *testing.T) {
+	f := withChain(t, 1)
+	f.add(f.casino, api.StartSalted(chainLink(0), 8, "pepper"), api.Reveal(chainLink(0), chainLink(20).String(), 20))
+	verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1, 10)})
+	logtest.Must(t, err)
+	if !slices.ContainsFunc(verdict.Checks, func(c verify.Check) bool { return strings.Contains(c.Reason, "pepper") }) {
+		t.Errorf("the change of salt goes unsaid: %+v", verdict.Checks)
+	}
+}
+
+func TestAPinnedClientSeedProvesNothingWhereItIsIgnored(t *testing.T) {
+	secret := verify.NewSecret()
+	rules := api.Rules([]byte(strings.Replace(builtin("classic").Document, "{client}", "house", 1)))
+	pinned, f := secret.ClientSeed("casino", seedHash, rules.Rules), newForger(t)
+	f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules), api.Start(seedHash, 0, tag, pinned), api.Reveal(seedHash, serverSeed, 1))
+	verdict, err := f.verdict(honestClaim(func(c *verify.Claim) { c.Secret, c.ClientSeed, c.Expect = secret, &pinned, nil }))
+	expect(t, verdict, err, 0, "client-seed:open order:open")
+}
