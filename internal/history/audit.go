@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/url"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -84,6 +85,11 @@ type kind struct {
 	direction              record.Direction
 }
 
+func (k *kind) settings() url.Values {
+	values, _ := url.ParseQuery(k.params) // what cannot be read is missing
+	return values
+}
+
 // New returns an empty audit.
 func New(options Options) *Audit {
 	a := &Audit{options: options, byHash: map[api.Hash]*seed{}, byGame: map[string]*seed{}}
@@ -155,6 +161,14 @@ func (a intake) BadRow(line int, cause string) {
 }
 
 func (a intake) Bet(r *record.Record) {
+	switch { // first, as every seed that is made must get a bet
+	case len(r.ID) > math.MaxUint8 || len(r.Result) > math.MaxUint16:
+		a.BadRow(r.Line, "its id or its result is too long to be one")
+		return
+	case a.bets.isFull():
+		a.tooLarge = true
+		return
+	}
 	key := playKey{hash: r.Hash, shown: r.ServerSeed, client: r.ClientSeed, salt: r.Salt}
 	if r.Hash == "" && r.HasNonce && record.IsChainGame(r.Game) {
 		key.chain = r.Game
@@ -162,15 +176,8 @@ func (a intake) Bet(r *record.Record) {
 		key.chain = rules.Games()[0]
 	}
 	playIndex, p := a.plays.find(key, a.newPlay)
-	switch {
-	case p.err != nil:
+	if p.err != nil {
 		a.BadRow(r.Line, p.err.Error())
-		return
-	case len(r.ID) > math.MaxUint8 || len(r.Result) > math.MaxUint16:
-		a.BadRow(r.Line, "its id or its result is too long to be one")
-		return
-	case a.bets.isFull():
-		a.tooLarge = true
 		return
 	}
 	kindIndex, _ := a.kinds.find(kind{r.Game, r.Params, r.Currency, r.Layout, r.Direction}, newKind)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -29,11 +30,19 @@ func (e *examiner) describe(s *seed, index uint32) Bet {
 	f := e.examine(s, b)
 	bet.Hash, bet.Derived, bet.Reason = s.Hash, f.outcome.String(), e.reasonOf(s, b, f)
 	bet.ClientSeed, bet.Game = cmp.Or(bet.ClientSeed, s.Runs[b.run].ClientSeed), cmp.Or(bet.Game, s.unnamed)
-	if b.status != BadRow {
-		bet.Result = tidy(e.resultOf(s, b))
+	if result := e.resultOf(s, b); b.status != BadRow && (f.differs || b.status == Verified || !mayBePrivate(result)) {
+		bet.Result = tidy(result)
 	}
 	return bet
 }
+
+// mayBePrivate is for a cell that no game has read as a result. It may be a whole JSON object, or
+// an address that has slipped into its place.
+func mayBePrivate(cell string) bool {
+	return strings.ContainsAny(cell, ":=@") || dottedQuad.MatchString(cell)
+}
+
+var dottedQuad = regexp.MustCompile(`[0-9](\.[0-9]{1,3}){3}`)
 
 var listMarks = strings.NewReplacer("],", " | ", "[", " ", "]", " ", ",", " ", `"`, " ")
 

@@ -79,18 +79,21 @@ type anchor struct {
 type chainHearing struct {
 	*examiner
 	s      *seed
-	logged *verify.Seed // nil without a log
 	claim  verify.Claim
-	first  uint64 // the number of the chain's first game
+	first  uint64            // the number of the chain's first game
+	strays map[api.Hash]bool // hashes past the last reveal that were not at their place on the chain
 }
 
 // hearChain finds the latest game that is known to be on the chain, and walks back from it once.
 func (e *examiner) hearChain(s *seed, logged *verify.Seed, claim verify.Claim) {
 	s.links = map[uint64]api.Hash{}
-	c := &chainHearing{examiner: e, s: s, logged: logged, claim: claim}
+	c := &chainHearing{examiner: e, s: s, claim: claim, strays: map[api.Hash]bool{}}
 	if logged != nil {
 		// The player's own tag says nothing about a public game.
 		c.claim.Tag, c.claim.Secret = "", nil
+		if client := e.playOf(e.bets.at(s.bets[0])).client; client != "" {
+			c.claim.ClientSeed = &client // for the check that says that it had no effect
+		}
 		c.claim.PlayedAt, _ = e.timesOf(s.bets)
 		for _, tag := range []string{claim.Tag, strings.ToLower(e.kindOf(e.bets.at(s.bets[0])).game)} {
 			if api.Channel(logged.Operator, tag) == logged.Commit.Channel {
@@ -149,9 +152,6 @@ func (c *chainHearing) linkOf(b *bet) (api.Hash, bool) {
 	return link, err == nil && shown != c.saltOf(b) && link != c.s.Hash && b.hasNonce && b.nonce >= c.first
 }
 
-// unloggedReach is how far a game's hash may lie from a terminating hash that no log vouches for.
-const unloggedReach = 20_000_000
-
 func (c *chainHearing) findAnchor() (top *anchor) {
 	if c.logged != nil && c.logged.Reveal != nil {
 		link, _ := api.ParseHash(c.logged.Reveal.Seed) // the ledger has checked it
@@ -168,13 +168,14 @@ func (c *chainHearing) findAnchor() (top *anchor) {
 		}
 		attempts--
 		if c.logged != nil {
-			if checks := c.checks(&b.nonce, link.String()); hasCheck(checks, "server-seed", verify.Proven) {
+			checks := c.checks(&b.nonce, link.String())
+			if hasCheck(checks, "server-seed", verify.Proven) {
 				return &anchor{b.nonce, link, checks}
 			}
-		} else if position, found := c.s.rules.Envelope().Commit.Distance(link, c.s.Hash, unloggedReach); found {
-			top = &anchor{number: b.nonce, link: link}
+			c.strays[link] = hasCheck(checks, "server-seed", verify.Failed)
+		} else if position, found := c.s.rules.Envelope().Commit.Distance(link, c.s.Hash, verify.UnrevealedReach); found {
+			top = &anchor{b.nonce, link, c.checksWithoutLog()}
 			c.first = b.nonce - min(b.nonce, position-1)
-			top.checks.Openf("logged", withoutLog)
 			top.checks.Provenf("server-seed", "The hash of game %d leads to the terminating hash in %d steps.", b.nonce, position)
 			return top
 		}
@@ -202,7 +203,7 @@ func (c *chainHearing) problemOf(b *bet) string {
 	switch salt := c.playOf(b).salt; {
 	case !b.hasNonce || b.nonce < c.first:
 		return "coverage"
-	case !known:
+	case !known && (!shown || !c.strays[link]):
 		return "reveal"
 	case shown && link != derived:
 		return "server-seed"
@@ -217,7 +218,10 @@ func (c *chainHearing) checksFor(problem string, first *bet, top *anchor) (check
 	case problem == "reveal" && c.logged != nil:
 		return c.checks(&first.nonce, "")
 	case top != nil:
-		checks = slices.Clone(top.checks)
+		checks = slices.DeleteFunc(slices.Clone(top.checks), func(check verify.Check) bool { return check.ID == "salt" })
+	}
+	if c.logged != nil { // the anchor's game may have another salt
+		checks = append(checks, c.judge.Salt(c.logged, derive.Range{First: first.nonce, Last: first.nonce})...)
 	}
 	switch problem {
 	case "coverage":

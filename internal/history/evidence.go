@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
@@ -158,7 +159,7 @@ func (e *examiner) testify(s *seed, index uint32) testimony {
 	}
 	t := testimony{
 		ID: bet.ID, ServerSeed: e.playOf(b).shown, ClientSeed: bet.ClientSeed, Salt: e.playOf(b).salt, Nonce: bet.Nonce,
-		Game: bet.Game, Params: e.kindOf(b).params, Result: bet.Result, Direction: e.kindOf(b).direction,
+		Game: bet.Game, Params: e.paramsOf(s, b), Result: bet.Result, Direction: e.kindOf(b).direction,
 	}
 	if link, found := s.links[b.nonce]; found && t.ServerSeed == "" {
 		t.ServerSeed = link.String() // it may have followed from a later record, which is not here
@@ -170,6 +171,19 @@ func (e *examiner) testify(s *seed, index uint32) testimony {
 		t.Stake, t.Payout, t.Target = known(b.stake), known(b.payout), known(b.target)
 	}
 	return t
+}
+
+// paramsOf returns the parameters that the bet's game takes. Their cell may hold anything else too.
+func (e *examiner) paramsOf(s *seed, b *bet) string {
+	taken := url.Values{}
+	if s.rules != nil {
+		for name, value := range e.setupOf(s, b).inputs.Params {
+			if value != "" {
+				taken.Set(name, value)
+			}
+		}
+	}
+	return taken.Encode()
 }
 
 func (t testimony) record(hash api.Hash, line int) *record.Record {

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 type examiner struct {
 	*Audit
 	judge  verify.Judge
+	logged *verify.Seed  // the seed that it is hearing, if the log shows it
 	checks verify.Checks // those of the last run that it added
 
 	run      *Run // the one that setups are for
@@ -32,6 +32,7 @@ type setup struct {
 	inputs derive.Inputs
 	roller *derive.Roller // nil while the seed is unknown
 	terms  terms
+	used   bool // it has verified a bet
 
 	status Status
 	reason string
@@ -66,7 +67,7 @@ func newSetup(s *seed, run *Run, k kind) *setup {
 		return &setup{status: Unsupported, reason: fmt.Sprintf("These %s records hold their result in a form that this program cannot read.", game.Name())}
 	}
 	set := &setup{game: game, inputs: derive.Inputs{ServerSeed: s.opening, ClientSeed: run.ClientSeed, Salt: run.salt}, terms: termsOf(game)}
-	given, _ := url.ParseQuery(k.params) // the reader wrote it
+	given := k.settings()
 	for _, param := range game.Params() {
 		if set.inputs.Params == nil {
 			set.inputs.Params = map[string]string{}
@@ -104,8 +105,10 @@ func (e *examiner) examine(s *seed, b *bet) ruling {
 	if s.rules != nil {
 		f = e.compare(s, b)
 	}
-	// A result that differs under a seed that opens the hash is a mismatch whatever else is open.
-	if run.ceiling == Mismatch || (run.ceiling != Verified && (f.status == Verified || f.status == NoSeedData)) {
+	// A result that differs under a seed that opens the hash is a mismatch whatever else is open,
+	// unless a thief may have chosen the formula or the salt.
+	overruled := f.status == Verified || f.status == NoSeedData || (f.status == Mismatch && run.disputed)
+	if run.ceiling == Mismatch || (run.ceiling != Verified && overruled) {
 		f.status, f.reason, f.differs = run.ceiling, run.obstacle.Reason, false
 	}
 	return f
@@ -201,6 +204,10 @@ func (e *examiner) decide(s *seed, b *bet) {
 	f := e.examine(s, b)
 	if b.status = f.status; f.status == Mismatch && e.isPresumed(s, b) && (f.differs || (s.presumed && s.Runs[b.run].obstacle.ID == "server-seed")) {
 		b.flags |= doubtful
+	}
+	if run := s.Runs[b.run]; f.status == Verified && !f.setup.used {
+		f.setup.used = true
+		run.Checks.OpenInputs(f.setup.game)
 	}
 	if b.payout == 0 && b.stake > 0 && f.setup != nil && f.status != BadRow && f.setup.terms.won(e.rollOf(b, f), b.target, e.kindOf(b).direction) {
 		b.flags |= unpaid

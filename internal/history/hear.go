@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/history/record"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -24,6 +25,9 @@ func (e *examiner) hear(s *seed, found []*verify.Seed) {
 		claim.Rules = e.options.Rules.ID()
 	}
 	logged, missing := e.choose(s, claim, found)
+	if e.logged = logged; logged != nil && e.isBesideTheRules(s, logged.Envelope.Kind) {
+		claim.Rules = api.Hash{}
+	}
 	switch {
 	case missing != nil:
 		e.addRun(s, s.bets, &Run{Checks: missing})
@@ -36,9 +40,23 @@ func (e *examiner) hear(s *seed, found []*verify.Seed) {
 		e.decide(s, e.bets.at(index))
 	}
 	e.dropRepeats(s)
-	if s.links == nil {
+	if e.logged = nil; s.links == nil {
 		e.findGaps(s)
 	}
+}
+
+// isBesideTheRules reports whether a seed's records are of another kind of game than the rules that
+// the user named. A casino's public chain and its players' seed pairs cannot share their rules.
+func (a *Audit) isBesideTheRules(s *seed, kind derive.Kind) bool {
+	rules := a.options.Rules
+	return rules != nil && rules.Envelope().Kind != kind && !slices.ContainsFunc(s.bets, func(index uint32) bool {
+		b := a.bets.at(index)
+		if game := a.kindOf(b).game; game != "" {
+			_, err := rules.Game(game)
+			return err == nil || record.IsChainGame(game) != (kind == derive.Chain)
+		}
+		return a.lookUp == nil || (a.playOf(b).client == "") != (kind == derive.Chain)
+	})
 }
 
 // choose returns the log's seed, which is nil in an audit without a log, or else why there is none.
@@ -50,6 +68,9 @@ func (e *examiner) choose(s *seed, claim verify.Claim, found []*verify.Seed) (_ 
 	case s.Hash == api.Hash{}:
 		missing.Uncheckedf("logged", "The records do not say which hash chain these games are on, and none was found.").
 			Next = "Give the chain's terminating hash with --hash, or the casino's name with --operator."
+	case e.lookUp == nil && e.isBesideTheRules(s, derive.Chain):
+		missing.Uncheckedf("rules", "These games are played on a hash chain, and the rules %s are for seed pairs.", e.options.Rules.Name()).
+			Next = "Audit them apart, with the chain's rules."
 	case e.lookUp == nil:
 	case len(found) == 0 && claim.Pin != nil:
 		missing.Uncheckedf("logged", "The log shows no commitment to this hash, though you hold a receipt for it.").
@@ -87,7 +108,7 @@ func (e *examiner) takeRules(s *seed, logged *verify.Seed) derive.Kind {
 		s.opening = s.given
 	}
 	if logged != nil && logged.Reveal != nil {
-		if s.opening = strings.Clone(logged.Reveal.Seed); logged.Reveal.Bets != api.Uncounted {
+		if s.opening = strings.Clone(logged.Reveal.Seed); logged.Reveal.Bets != api.Uncounted && !logged.Reveal.Disputed {
 			s.Served = new(logged.Reveal.Bets)
 		}
 	}
@@ -199,12 +220,17 @@ const withoutLog = "No log was consulted, so only your own files show that each 
 	"that it was the only one set aside for you, and which client seed and formula were in force. " +
 	"A casino can rewrite all of these in a history that it exports."
 
-func (a *Audit) unloggedChecks(s *seed, shown string) (checks verify.Checks) {
+// checksWithoutLog begins the checks of every seed in an audit without a log.
+func (a *Audit) checksWithoutLog() (checks verify.Checks) {
 	checks.Openf("logged", withoutLog)
-	envelope := s.rules.Envelope()
 	if a.unsafe != nil {
 		checks.Failedf("rules", verify.YourRecord, "The rules are unsafe: %v.", a.unsafe)
 	}
+	return checks
+}
+
+func (a *Audit) unloggedChecks(s *seed, shown string) verify.Checks {
+	checks, envelope := a.checksWithoutLog(), s.rules.Envelope()
 	hash, _ := envelope.Commit.Hash(shown)
 	switch {
 	case s.opening == "" && s.given != "":
@@ -231,6 +257,14 @@ var uncheckedAs = map[string]Status{"logged": NotLogged, "coverage": NotLogged, 
 func (e *examiner) addRun(s *seed, bets []uint32, run *Run) {
 	run.Bets, run.FirstNonce, run.LastNonce = len(bets), e.bets.at(bets[0]).nonce, e.bets.at(bets[len(bets)-1]).nonce
 	run.ceiling, run.Checks = Verified, slices.Clone(run.Checks) // without spare capacity
+	if run.disputed = e.logged != nil && e.logged.IsDisputed(&derive.Range{First: run.FirstNonce, Last: run.LastNonce}); run.disputed {
+		run.Checks.Discount(e.logged)
+		if !e.logged.Commit.Disputed {
+			var first verify.Checks
+			first.Uncheckedf("logged", "The salt or the numbering of these games was logged with a key that is now disputed.")
+			run.Checks = append(first, run.Checks...)
+		}
+	}
 	for i := range run.Checks {
 		check := &run.Checks[i]
 		if i < len(e.checks) && e.checks[i] == *check {

@@ -57,11 +57,31 @@ func (e *examiner) isRepeat(s *seed, i, j uint32) bool {
 	case (x.status == Mismatch) != (y.status == Mismatch), x.hasNonce != y.hasNonce,
 		!agree(e.playOf(x).client, e.playOf(y).client),
 		!agree(gameKey(e.kindOf(x).game), gameKey(e.kindOf(y).game)),
-		differ(x.stake, y.stake), differ(x.payout, y.payout),
+		differ(x.stake, y.stake), differ(x.payout, y.payout), e.differInTerms(x, y),
 		(e.sourceOf(i) == e.sourceOf(j) || s.links != nil) && !agree(e.bets.id(x), e.bets.id(y)):
 		return false
 	}
 	return (x.status == Verified && y.status == Verified) || isSameResult(e.bets.result(x), e.bets.result(y))
+}
+
+// differInTerms reports whether two records disagree about what was bet on.
+func (a *Audit) differInTerms(x, y *bet) bool {
+	const slack = 0.015 // a target that follows from a chance can be one face off
+	first, second := a.kindOf(x), a.kindOf(y)
+	if math.Abs(x.target-y.target) > slack+1e-6*math.Abs(x.target) || first.direction*second.direction < 0 {
+		return true
+	}
+	if first.params == second.params {
+		return false
+	}
+	others := second.settings()
+	for name, values := range first.settings() {
+		// The count of cards grows while a round is open.
+		if name != "count" && others.Has(name) && others.Get(name) != values[0] {
+			return true
+		}
+	}
+	return false
 }
 
 // gameKey folds the spellings of a game's name together.

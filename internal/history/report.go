@@ -129,6 +129,7 @@ type Run struct {
 	Checks     verify.Checks `json:"checks"`
 
 	shown, salt string
+	disputed    bool          // a disputed key signed for an input of its outcomes
 	ceiling     Status        // the best that its bets can come to
 	obstacle    *verify.Check // why that is not Verified
 }

@@ -210,7 +210,13 @@ func (a *Audit) dropSeedlessRepeats() {
 		}
 		return strings.Compare(a.kindOf(x).game, a.kindOf(y).game)
 	}
-	slices.SortFunc(a.seedless, func(i, j uint32) int { return cmp.Or(compare(i, j), cmp.Compare(i, j)) })
+	rank := func(i uint32) int { // a record with some seed data is the one to keep
+		if a.isPartial(a.bets.at(i)) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortFunc(a.seedless, func(i, j uint32) int { return cmp.Or(compare(i, j), rank(i)-rank(j), cmp.Compare(i, j)) })
 	for n := 1; n < len(a.seedless); n++ {
 		if b := a.bets.at(a.seedless[n]); b.idLength > 0 && compare(a.seedless[n-1], a.seedless[n]) == 0 {
 			b.status = Repeated

@@ -148,6 +148,8 @@ func (t *tally) addConflict(s *seed, first, second uint32) {
 			about = "the result"
 		case differ(x.stake, y.stake) || differ(x.payout, y.payout):
 			about = "the stake or the payout"
+		case t.differInTerms(x, y):
+			about = "the target or the game's settings"
 		}
 		return fmt.Sprintf("Another record (%s:%d) has the same nonce, and they disagree about %s.", other.File, other.Line, about)
 	})

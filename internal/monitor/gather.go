@@ -83,6 +83,14 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 			break
 		}
 		indexes, _ = m.ledger.AppendProofEntries(append(indexes, uint64(s.Entry)), s.Seed, ledger.Everything)
+		if s.Kind == unrevealed {
+			later, _, _ := m.ledger.UndisputedRetirement(s.Seed)
+			for _, id := range later {
+				seed, _ := m.ledger.Seed(id, ledger.Everything)
+				seed.Starts, seed.Mismatches = seed.Starts[:min(1, len(seed.Starts))], nil
+				indexes = seed.AppendEntries(indexes)
+			}
+		}
 		if s.Kind == reused {
 			indexes, _ = m.ledger.AppendProofEntries(indexes, m.ledger.Find(claim.Hash)[0], ledger.Everything)
 		}

@@ -69,6 +69,7 @@ func (m *Monitor) disputeTest() func(operator string, s suspect) bool {
 func (m *Monitor) judge(ctx context.Context) error {
 	var first error
 	failures, disputed := 0, m.disputeTest()
+	m.doubted = slices.DeleteFunc(m.doubted, m.resolveDoubt)
 	for _, wantUnrevealed := range []bool{false, true} {
 		for i := 0; i < len(m.suspects) && failures < maxFailures; i++ {
 			s := m.suspects[i]
@@ -114,7 +115,11 @@ func (m *Monitor) isHeldBack(s suspect) bool {
 
 func (m *Monitor) judgeOne(ctx context.Context, s suspect, disputed func(string, suspect) bool) error {
 	claim := m.claimOf(s)
-	if m.open[claim.ID()] != nil || disputed(claim.Operator, s) {
+	if m.open[claim.ID()] != nil {
+		return nil
+	}
+	if disputed(claim.Operator, s) {
+		m.doubt(s)
 		return nil
 	}
 	file, err := m.gather(ctx, claim, s)
@@ -122,7 +127,7 @@ func (m *Monitor) judgeOne(ctx context.Context, s suspect, disputed func(string,
 		err = m.accuse(file, s)
 	}
 	if errors.Is(err, evidence.ErrDisputed) {
-		return nil
+		return m.doubtUnlessStolen(ctx, claim, s)
 	}
 	return err
 }
@@ -187,6 +192,7 @@ func (m *Monitor) review(ctx context.Context, finding *Finding) error {
 	}
 	if _, _, err := file.Examine(m.config.Policy); errors.Is(err, evidence.ErrDisputed) {
 		m.close(finding, "Withdrawn: it rests on a key that the registrar has revoked and disputed.")
+		return m.doubtUnlessStolen(ctx, finding.Claim, finding.cause)
 	}
 	return nil
 }

@@ -80,7 +80,8 @@ type Monitor struct {
 	ledger   *ledger.State
 	times    timeline
 	suspects []suspect
-	sweptAt  int // the length of suspects after the last sweep
+	doubted  []suspect // unrevealed seeds that only a disputed key has made due, so far
+	sweptAt  int       // the length of suspects after the last sweep
 	excused  map[ledger.SeedID]bool
 	open     map[string]*Finding // by id
 	quotas   map[quota]int       // how many findings are open

@@ -133,6 +133,13 @@ func (j *Judge) Checks(seed *Seed, claim Claim) (*Verdict, error) {
 	return h.Verdict, h.checkPair()
 }
 
+// Salt returns only the check of the salts that are logged for some nonces, if there are any.
+func (j *Judge) Salt(seed *Seed, nonces derive.Range) Checks {
+	h := &hearing{Verdict: &Verdict{}, Claim: &Claim{Nonces: &nonces}, formula: j.formulaOf(seed), seed: seed}
+	h.checkSalt()
+	return h.Checks
+}
+
 // BeforePlay checks that a seed is fit to be played with: logged, and neither revealed nor retired.
 func (j *Judge) BeforePlay(seed *Seed, claim Claim) *Verdict {
 	h := j.hear(seed, claim)

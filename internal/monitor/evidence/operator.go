@@ -80,8 +80,16 @@ func (e *examination) reused() (string, error) {
 	case first.Commit.Disputed:
 		return "", ErrDisputed
 	}
+	entry, _, err := e.statement()
+	if err != nil {
+		return "", err
+	}
 	summary := e.proven("%s committed to %s in entry %d, though %s had done so in entry %d. This says nothing against %[4]s.", e.Operator, e.Hash.Short(), e.Entry, first.Operator, first.Commit.Entry)
 	e.signed()
+	// A log takes no entry that only repeats, but one with more statements may hold a retry.
+	if len(entry.Statements) > 1 {
+		e.checks.Uncheckedf("first", "No file can prove that %s had not logged this commitment still earlier. That rests on %s.", e.Operator, e.replayed()).Next = replayYourself
+	}
 	return summary, nil
 }
 
@@ -111,16 +119,41 @@ func (e *examination) unrevealed() (string, error) {
 		return included.Index > e.Entry && entry.Signer == e.Operator && Disputes(operator, entry.KeyID, included.Index)
 	})
 	if len(trusted.Entries) < len(e.bundle.Entries) {
-		if seed, _, err = e.seeds(&trusted); err != nil || e.whyDue(seed) == "" {
+		if seed, _, err = e.seeds(&trusted); err != nil {
+			return "", ErrDisputed
+		}
+		if seed.Phase == ledger.Retired && !movesOn(excerpt, trusted.Entries, seed) {
+			seed.Phase = ledger.Active
+		}
+		if e.whyDue(seed) == "" {
 			return "", ErrDisputed
 		}
 	}
 
 	due := e.checks.Provenf("due", "%s committed to %s in entry %d, and %s.", e.Operator, e.Hash.Short(), e.Entry, e.whyDue(seed)).Reason
 	e.signed()
-	e.checks.Openf(string(Unrevealed), "No file can prove that a reveal is absent. That there was none on %s rests on %s.", verify.When(e.AsOf), e.replayed()).
-		Next = "It may have come since: logcli verify " + e.Hash.String()
+	e.checks.Uncheckedf(string(Unrevealed), "No file can prove that a reveal is absent. That there was none on %s rests on %s.", verify.When(e.AsOf), e.replayed()).
+		Next = "Ask the log yourself: logcli verify " + e.Hash.String()
 	return fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size), nil
+}
+
+// movesOn reports whether some entries alone take a channel past a seed: they play a later one, or
+// commit two. A sequence number does not tell, as a thief may have taken those in between.
+func movesOn(excerpt *verify.Excerpt, entries []api.Inclusion, seed *verify.Seed) bool {
+	later := map[api.Hash]bool{}
+	for _, included := range entries {
+		entry := excerpt.Entry(included.Index)
+		for _, s := range entry.Statements {
+			switch {
+			case entry.Signer != seed.Operator:
+			case s.Kind == api.KindCommit && s.Channel == seed.Commit.Channel && s.Seq > seed.Commit.Seq:
+				later[s.Hash] = true
+			case later[s.Hash] && (s.Kind == api.KindStart || s.Kind == api.KindReveal):
+				return true
+			}
+		}
+	}
+	return len(later) >= 2
 }
 
 // whyDue says why a reveal is owed, or returns "".

@@ -1,0 +1,103 @@
+package history_test
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/history"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+func TestARewrittenBetIsNoRepeat(t *testing.T) {
+	s := newSeed(t, 0)
+	roll, _ := s.roll("dice", "me", 0, nil).Number()
+	lost := func(side string, offset float64) string {
+		return fmt.Sprintf("target,condition,stake,payout,%s%.2f,%s,1,0,%s", header, roll+offset, side, s.rows("me", 0))
+	}
+	for _, rewritten := range []string{lost("under", -1), lost("over", 1)} {
+		expect(t, offline(s, rewritten, lost("over", -1)), 0, counts{Verified: 2}, history.Conflict, history.Unpaid)
+	}
+	mines := func(count string) string {
+		return "mines," + header + count + "," + s.row("me", 0, "mines", s.roll("mines", "me", 0, map[string]string{"mines": count}))
+	}
+	expect(t, offline(s, mines("3"), mines("4")), 0, counts{Verified: 2}, history.Conflict)
+	expect(t, offline(s, mines("3"), mines("3")), 0, counts{Verified: 1, Repeated: 1})
+	// The second record could be checked if it had its hash, and must not vanish behind the first.
+	expect(t, offline(s, header+s.rows("me", 0)+"b1,,,,dice,5\nb1,,me,1,dice,5\n"), 3, counts{Verified: 1, NoSeedData: 1, Repeated: 1})
+}
+
+func TestRulesOfPairsDoNotFailAChain(t *testing.T) {
+	c := newCrashChain(t)
+	s := c.played("me", 1)
+	dice, crash := header+s.rows("me", 0), "game,"+crashHeader+"crash,"+c.row(105, c.links[5], 0)
+	expect(t, audit(t, history.Options{Log: c.log.Client.Log, Rules: builtin("stake")}, "", dice, crash), 0, counts{Verified: 2})
+	expect(t, offline(s, dice, crash), 3, counts{Verified: 1, Unsupported: 1})
+
+	// A chain in place of the player's own seed pair ignores their client seed, and their tag.
+	posing := "client seed," + crashHeader + "me," + c.row(105, "", 0)
+	expect(t, audit(t, history.Options{Log: c.log.Client.Log, Rules: builtin("stake")}, "", posing), 1, counts{Mismatch: 1}, history.FailedCheck)
+	expectOpen(t, c.audit(posing), "client-seed")
+}
+
+func expectOpen(t *testing.T, report *history.Report, id string) {
+	t.Helper()
+	checks := report.Seeds[0].Runs[0].Checks
+	if !slices.ContainsFunc(checks, func(c verify.Check) bool { return c.ID == id && c.State == verify.Open }) {
+		t.Errorf("no check %s is open: %+v", id, checks)
+	}
+}
+
+func TestAHashThatIsOffTheChainIsNotAwaitingReveal(t *testing.T) {
+	c := newCrashChain(t)
+	expect(t, c.audit(crashHeader+c.row(130, newSeed(t, 1).text, 0)), 1, counts{Mismatch: 1}, history.FailedCheck)
+}
+
+func TestADisputedKeyMakesNoMismatch(t *testing.T) {
+	c := newCrashChain(t)
+	s := c.played("me", 1)
+	theft := c.Send(api.StartSalted(c.links[0], 125, "pepper"), api.Reveal(c.links[0], c.links[30].String(), 30))
+	c.log.Register(api.Revoke(c.Key, theft.Index-1))
+	expect(t, c.audit(crashHeader+c.row(105, "", 0)+c.row(128, "", 0)), 3, counts{Verified: 1, NotLogged: 1})
+	expect(t, c.audit(header+s.row("me", 5, "dice", 101)), 3, counts{NotLogged: 1})
+}
+
+// ownRules returns stake's rules with one change.
+func ownRules(t *testing.T, from, to string) *derive.Rules {
+	rules, err := derive.Parse(bytes.Replace(builtin("stake").Document(), []byte(from), []byte(to), 1))
+	logtest.Must(t, err)
+	return rules
+}
+
+func TestInputsThatNothingFixesAreSaid(t *testing.T) {
+	s, rules := newSeed(t, 0), ownRules(t, "{client}", "{client}{salt}")
+	row := "salt," + header + "e," + s.row("m", 0, "dice", s.roll("dice", "me", 0, nil))
+	report := audit(t, history.Options{Rules: rules}, s.text, row)
+	expect(t, report, 0, counts{Verified: 1})
+	expectOpen(t, report, "salt")
+}
+
+func TestCellsThatHoldMoreStayOutOfOutputs(t *testing.T) {
+	s := newSeed(t, 0)
+	const private = `"{""mines"":3,""user"":""account-7"",""ip"":""192.0.2.10""}"`
+	report := offline(s, "params,"+header+private+","+s.row("me", 0, "mines", "1 2 3")+","+s.row("me", 1, "tarot", private)+","+s.row("me", 2, "tarot", "192.0.2.10"))
+	expect(t, report, 1, counts{Mismatch: 1, Unsupported: 2}, history.WrongResult)
+	evidence, _, err := report.Evidence(t.Context())
+	logtest.Must(t, err)
+	outputs := bytes.NewBuffer(evidence)
+	logtest.Must(t, report.WriteCSV(outputs))
+	if text := outputs.String(); strings.Contains(text, "account-7") || strings.Contains(text, "192.0.2") || !strings.Contains(text, "mines=3") {
+		t.Errorf("the outputs:\n%s", text)
+	}
+}
+
+func TestASeedWhoseOnlyRowIsBad(t *testing.T) {
+	c := newCasino(t)
+	rows := header + c.played("me", 1).rows("me", 0) + strings.Repeat("b", 300) + newSeed(t, 99).rows("me", 0)
+	expect(t, c.audit(rows), 3, counts{Verified: 1, BadRows: 1})
+}
