@@ -109,6 +109,14 @@ func (p *packing) block(j *job) {
 	}
 }
 
+func (p *packing) newParcel() *parcel {
+	if len(p.parcels) == 0 {
+		return &parcel{}
+	}
+	// One is full, so this is likely to fill too.
+	return &parcel{plans: make([]plan, 0, len(p.parcels[0].plans)), statements: make([]api.Statement, 0, api.MaxStatements)}
+}
+
 // add puts a plan in its lane's parcel, whole. It is false once all parcels are full.
 func (p *packing) add(planned plan, maxParcels int) bool {
 	lane := planned.job.lane
@@ -124,7 +132,7 @@ func (p *packing) add(planned plan, maxParcels int) bool {
 	case len(p.parcels) == maxParcels:
 		return false
 	default:
-		into = &parcel{}
+		into = p.newParcel()
 		p.parcels = append(p.parcels, into)
 	}
 	p.parcelOf[lane] = into

@@ -219,6 +219,9 @@ func (r *reader) keep(s seed) error {
 	if err := r.Check(s.live()); err != nil {
 		return err
 	}
+	if len(r.seeds) == cap(r.seeds) {
+		r.seeds = slices.Grow(r.seeds, len(r.seeds)) // append would grow it by a quarter, and copy five times as much
+	}
 	places := r.channels[s.tag]
 	places = append(places, int32(len(r.seeds)))
 	r.lineOf[s.hash], r.channels[s.tag], r.seeds = s.line, places, append(r.seeds, s)

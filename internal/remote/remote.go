@@ -56,6 +56,9 @@ type Log struct {
 type seen struct {
 	mu     sync.Mutex
 	latest verify.Checkpoint // the largest seen; of size 0 at first
+
+	opening sync.Mutex
+	fresh   verify.Checkpoint // the last that came with a receipt; zero if that did not verify
 }
 
 // New returns a reader. It makes no request.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // Submit sends a signed note, and checks that the answer proves every statement to be logged under
@@ -28,7 +29,7 @@ func (l *Log) Submit(ctx context.Context, signedNote []byte) (*api.Submitted, er
 	if len(answer.Receipts) == 0 || slices.Contains(answer.Receipts, nil) {
 		return nil, badAnswer(errors.New("it holds no receipt"))
 	}
-	checkpoint, err := l.config.Policy.WithoutQuorum().OpenCheckpoint(answer.Receipts[0].Checkpoint)
+	checkpoint, err := l.openFresh(answer.Receipts[0].Checkpoint)
 	for _, receipt := range answer.Receipts {
 		if err == nil {
 			receipt.Checkpoint, err = checkpoint.Raw, checkpoint.Includes(receipt.Inclusion)
@@ -44,6 +45,16 @@ func (l *Log) Submit(ctx context.Context, signedNote []byte) (*api.Submitted, er
 		return nil, err
 	}
 	return answer, nil
+}
+
+// openFresh verifies a receipt's checkpoint, once for all the notes that the log took in one round.
+func (l *Log) openFresh(raw []byte) (_ verify.Checkpoint, err error) {
+	l.opening.Lock()
+	defer l.opening.Unlock()
+	if l.fresh.Raw == nil || !bytes.Equal(raw, l.fresh.Raw) {
+		l.fresh, err = l.Policy().WithoutQuorum().OpenCheckpoint(raw)
+	}
+	return l.fresh, err
 }
 
 // covers checks that each statement of the note is in the entry that the answer names for it.
