@@ -64,14 +64,13 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	// With no StateDir: saving each checkpoint would cost every call a write to disk.
-	log, err := client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url})
+	path := cmp.Or(flags.outbox, dir.Path("outbox.db"))
+	log, err := client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: path + ".state"})
 	if err != nil {
 		return err
 	}
 	ctx, stop := cli.UntilSignal(cmd)
 	defer stop()
-	path := cmp.Or(flags.outbox, dir.Path("outbox.db"))
 	box, err := outbox.Open(ctx, path, log, key, client.DurableOptions{Logger: config.Logger})
 	if err != nil {
 		return err
