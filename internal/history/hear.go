@@ -231,11 +231,11 @@ func (a *Audit) checksWithoutLog() (checks verify.Checks) {
 
 func (a *Audit) unloggedChecks(s *seed, shown string) verify.Checks {
 	checks, envelope := a.checksWithoutLog(), s.rules.Envelope()
-	hash, _ := envelope.Commit.Hash(shown)
+	_, opens, mixedUp := verify.Progress(nil).Opens(envelope, s.Hash, shown, 0)
 	switch {
 	case s.opening == "" && s.given != "":
 		checks.Uncheckedf("rules", "These may be the wrong rules: %s.", derive.CommitmentSlip(envelope, s.Hash, s.given))
-	case shown != "" && hash != s.Hash && !derive.IsHashAsSeed(envelope, s.Hash, shown):
+	case shown != "" && !opens && mixedUp == nil:
 		check := checks.Failedf("server-seed", verify.YourRecord, "The server seed that you were shown does not match its hash.")
 		if slip := derive.CommitmentSlip(envelope, s.Hash, shown); slip != "" {
 			check.Next = "A possible slip: " + slip + "."

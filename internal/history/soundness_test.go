@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -100,4 +101,21 @@ func TestASeedWhoseOnlyRowIsBad(t *testing.T) {
 	c := newCasino(t)
 	rows := header + c.played("me", 1).rows("me", 0) + strings.Repeat("b", 300) + newSeed(t, 99).rows("me", 0)
 	expect(t, c.audit(rows), 3, counts{Verified: 1, BadRows: 1})
+}
+
+func TestALineCannotEndAFileQuietly(t *testing.T) {
+	s := newSeed(t, 0)
+	bet := func(nonce uint64, result any) string {
+		return fmt.Sprintf(`{"hash":"%s","clientSeed":"me","game":"dice","nonce":%d,"result":%v}`+"\n", s.hash, nonce, result)
+	}
+	file := bet(0, s.roll("dice", "me", 0, nil)) + `{"format":"seedlog-audit-report/v1"}` + "\n" + bet(1, 101)
+	expect(t, offline(s, file), 1, counts{Verified: 1, Mismatch: 1, BadRows: 1}, history.WrongResult)
+}
+
+func TestAStakeCannotSpoilTheReport(t *testing.T) {
+	s := newSeed(t, 0)
+	for _, stake := range []string{"1e-320", "0." + strings.Repeat("0", 319) + "1"} {
+		_, err := json.Marshal(offline(s, "target,condition,stake,payout,"+header+"50,over,"+stake+",1000,"+s.rows("me", 0)))
+		logtest.Must(t, err)
+	}
 }

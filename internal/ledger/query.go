@@ -139,8 +139,7 @@ func (s *State) AppendProofEntries(indexes []uint64, id SeedID, size uint64) (_ 
 		for _, seq := range []uint32{max(record.seq, 1) - 1, record.seq + 1, min(record.seq, maxCount-1) + 2, played} {
 			if other := s.seedAt(record.channel, seq); other != 0 && other != id {
 				if neighbour, committed := s.Seed(other, size); committed {
-					neighbour.Starts, neighbour.Mismatches = neighbour.Starts[:min(1, len(neighbour.Starts))], nil
-					indexes = neighbour.AppendEntries(indexes)
+					indexes = neighbour.AppendPhaseEntries(indexes)
 				}
 			}
 		}
@@ -244,6 +243,13 @@ func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
 		}
 	}
 	return indexes
+}
+
+// AppendPhaseEntries is AppendEntries for a seed that matters only to the phase of another.
+func (v *Seed) AppendPhaseEntries(indexes []uint64) []uint64 {
+	brief := *v
+	brief.Starts, brief.Mismatches = v.Starts[:min(1, len(v.Starts))], nil
+	return brief.AppendEntries(indexes)
 }
 
 // OwnerOf returns the name of the operator that committed a seed.

@@ -87,8 +87,7 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 			later, _, _ := m.ledger.UndisputedRetirement(s.Seed)
 			for _, id := range later {
 				seed, _ := m.ledger.Seed(id, ledger.Everything)
-				seed.Starts, seed.Mismatches = seed.Starts[:min(1, len(seed.Starts))], nil
-				indexes = seed.AppendEntries(indexes)
+				indexes = seed.AppendPhaseEntries(indexes)
 			}
 		}
 		if s.Kind == reused {

@@ -74,14 +74,6 @@ func (c *Claim) Choose(seeds []*Seed) (*Seed, error) {
 	return nil, fmt.Errorf("several operators have committed %s (%s, in that order): name yours with --operator", c.Hash.Short(), strings.Join(names, ", "))
 }
 
-func (c *Claim) gameOf(rules *derive.Rules) (*derive.Game, error) {
-	game, err := rules.Game(c.Game)
-	if err != nil && c.Game == "" {
-		err = fmt.Errorf("the rolls need the game: give it with --game (%w)", err)
-	}
-	return game, err
-}
-
 // checkNonces checks the size of the range. One result may come without it: for a game that has no
 // nonce, or for the game of a chain that its hash names.
 func (c *Claim) checkNonces() error {

@@ -105,7 +105,7 @@ func (j *Judge) Verdict(seed *Seed, claim Claim) (*Verdict, error) {
 	wantsRolls := claim.Nonces != nil || len(claim.Expect) > 0 || (isChain && claim.ServerSeed != "")
 	if wantsRolls && h.rules != nil {
 		var err error
-		if h.game, err = claim.gameOf(h.rules); err != nil {
+		if h.game, err = h.rules.Game(claim.Game); err != nil {
 			return nil, err
 		}
 		h.Verdict.Game = h.game.Name()

@@ -13,7 +13,7 @@ import (
 // names. With no log behind it, the verdict is at best unchecked. The claim's hash may be zero.
 // An error is bad input.
 func (j *Judge) Unlogged(rules *derive.Rules, claim Claim) (*Verdict, error) {
-	game, err := claim.gameOf(rules)
+	game, err := rules.Game(claim.Game)
 	if err != nil {
 		return nil, err
 	}

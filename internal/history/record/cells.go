@@ -38,11 +38,5 @@ func EachRow(text io.Reader, names []string, header func([]string) error, visit 
 	return errors.Join(err, source.err, l.err)
 }
 
-// Fold returns a column's name without its case, spaces and punctuation.
-func Fold(name string) string { return fold(name) }
-
-// IsBlank reports whether a cell says that it has no value, as NULL does.
-func IsBlank(cell string) bool { return isBlank(cell) }
-
 // Whole reads a whole number as a spreadsheet may have saved it. It is false where that is ambiguous.
 func Whole(cell string) (uint64, bool) { return new(numbers).readWhole(strings.TrimSpace(cell)) }

@@ -84,8 +84,8 @@ var usualNames = func() map[string]meaning {
 	return names
 }()
 
-// fold drops case, spaces and punctuation from a name.
-func fold(name string) string {
+// Fold drops case, spaces and punctuation from a name.
+func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r = narrow(r); unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
@@ -110,8 +110,8 @@ func ParseColumns(settings []string) (Columns, error) {
 	columns := Columns{}
 	for _, setting := range settings {
 		name, header, _ := strings.Cut(setting, "=")
-		field := slices.IndexFunc(spellings[:], func(s []string) bool { return fold(s[0]) == fold(name) })
-		if usual, found := usualNames[fold(name)]; found && field < 0 {
+		field := slices.IndexFunc(spellings[:], func(s []string) bool { return Fold(s[0]) == Fold(name) })
+		if usual, found := usualNames[Fold(name)]; found && field < 0 {
 			field = int(usual.field)
 		}
 		if field < 0 || strings.TrimSpace(header) == "" {
@@ -124,7 +124,7 @@ func ParseColumns(settings []string) (Columns, error) {
 
 // columnKey keeps a header such as "#", of which folding leaves nothing.
 func columnKey(header string) string {
-	if folded := fold(header); folded != "" {
+	if folded := Fold(header); folded != "" {
 		return folded
 	}
 	return strings.TrimSpace(header)
@@ -143,9 +143,9 @@ func (c Columns) meaning(name string) (meaning, bool) {
 	if field, found := c[columnKey(name)]; found {
 		return meaning{field, 0}, true
 	}
-	m, found := usualNames[fold(name)]
+	m, found := usualNames[Fold(name)]
 	if bracket := strings.IndexAny(name, "(["); !found && bracket > 0 { // a unit, as in "Amount (USD)"
-		m, found = usualNames[fold(name[:bracket])]
+		m, found = usualNames[Fold(name[:bracket])]
 	}
 	return m, found
 }

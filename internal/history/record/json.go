@@ -140,7 +140,11 @@ func (s *scanner) endObject(text string) error {
 		s.sink.BadRow(s.firstLine+linesBeforeFault(text), fmt.Sprintf("object %d of the file is not valid JSON", s.count))
 		return nil
 	}
-	return s.readDocument(s.firstLine, text)
+	if s.count == 1 && isOwnOutput(text) { // further on, it would hide the rest of a history
+		return ErrOwnOutput
+	}
+	s.readDocument(s.firstLine, text)
+	return nil
 }
 
 // linesBeforeFault finds the place in an object that may be a whole file.

@@ -48,13 +48,18 @@ func (n *numbers) read(text string) float64 {
 		return math.NaN()
 	}
 	value, err := strconv.ParseFloat(digits, 64)
-	if err != nil || value > 1e30 {
+	if err != nil || !isAmount(value) {
 		return math.NaN()
 	}
 	if parts[1]+strings.Trim(parts[2], "+")+parts[4] != "" {
 		return -value
 	}
 	return value
+}
+
+// isAmount keeps sums and ratios of amounts finite.
+func isAmount(value float64) bool {
+	return value == 0 || (math.Abs(value) >= 1e-30 && math.Abs(value) <= 1e30)
 }
 
 // plainDecimal reads the usual case, such as -12.50, quickly and exactly.
@@ -72,7 +77,7 @@ func plainDecimal(text string) (value float64, places int, ok bool) {
 	}
 	if len(digits) > 15 { // beyond what one division rounds rightly
 		value, err := strconv.ParseFloat(text, 64)
-		return value, places, err == nil && math.Abs(value) <= 1e30
+		return value, places, err == nil && isAmount(value)
 	}
 	if value = float64(whole) / math.Pow10(places); negative {
 		value = -value
@@ -100,7 +105,7 @@ func (n *numbers) readWhole(text string) (uint64, bool) {
 		grouped = (zeros[0] == ',') == n.sawPoint
 	}
 	if grouped {
-		text = fold(text)
+		text = Fold(text)
 	} else {
 		text = strings.TrimSuffix(text, zeros)
 	}

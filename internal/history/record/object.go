@@ -60,7 +60,7 @@ func (o *objects) keysUnder(parent string) map[string]*key {
 }
 
 func (o *objects) newKey(parent, name string) *key {
-	k := &key{folded: strings.Clone(fold(name))}
+	k := &key{folded: strings.Clone(Fold(name))}
 	if k.meaning, k.known = o.columns.meaning(parent + name); !k.known {
 		k.meaning, k.known = o.columns.meaning(name)
 		k.known = k.known && (k.field != ID || k.rank == 0 || slices.Contains(wrappers, parent))
@@ -121,14 +121,13 @@ func textOf(value gjson.Result) string {
 	return value.Raw
 }
 
-func (o *objects) readDocument(line int, text string) error {
-	const ownFormat = `"format":"seedlog-audit`
-	if strings.Contains(strings.Join(strings.Fields(text[:min(len(text), 40)]), ""), ownFormat) {
-		return ErrOwnOutput
-	}
+func isOwnOutput(document string) bool {
+	return strings.Contains(strings.Join(strings.Fields(document[:min(len(document), 40)]), ""), `"format":"seedlog-audit`)
+}
+
+func (o *objects) readDocument(line int, text string) {
 	o.document, o.offset, o.line = text, 0, line
 	o.readObject(gjson.Parse(text), nil, false)
-	return nil
 }
 
 func (o *objects) lineAt(offset int) int {
@@ -174,7 +173,7 @@ func (o *objects) readObject(value gjson.Result, container *object, amongSeeds b
 // readMembers reads an object that holds its bets by id, and not in a list.
 func (o *objects) readMembers(value gjson.Result, container *object) (found bool) {
 	for name, member := range value.ForEach {
-		if member.IsObject() && !isAside(fold(name.Str)) {
+		if member.IsObject() && !isAside(Fold(name.Str)) {
 			found = true
 			o.readObject(member, container, false)
 		}

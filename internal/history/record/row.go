@@ -39,8 +39,8 @@ func newBuilder(options Options, sink Sink) builder {
 	return b
 }
 
-// isBlank reports whether a cell says that it has no value.
-func isBlank(cell string) bool {
+// IsBlank reports whether a cell says that it has no value, as NULL does.
+func IsBlank(cell string) bool {
 	switch cell {
 	case "", "-", "–", "—", "N/A", "n/a", "NA", "#N/A", "null", "NULL", "None", "NaN", "undefined", `\N`:
 		return true
@@ -60,7 +60,7 @@ func trimmed(cell string) string {
 	if cell = strings.TrimSpace(cell); cell != "" && cell[0] >= utf8.RuneSelf {
 		cell = strings.Map(narrow, cell)
 	}
-	if !isBlank(cell) {
+	if !IsBlank(cell) {
 		return cell
 	}
 	return ""
@@ -91,7 +91,7 @@ func (b *builder) emit(line int, r *row) {
 		Line: line, ID: r.text(ID), Hash: r.text(Hash), Game: r.text(Game), Params: r.params(),
 		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: r.text(Currency), Time: readTime(r.text(Time)),
 	}
-	if !isBlank(r.cells[ClientSeed]) {
+	if !IsBlank(r.cells[ClientSeed]) {
 		out.ClientSeed = r.cells[ClientSeed]
 	}
 	if r.text(Salt) != "" {
@@ -153,7 +153,7 @@ func readDirection(text string) Direction {
 	case "below", "under", "low", "lo", "rollunder", "<", "0", "false":
 		return Under
 	}
-	if folded := fold(text); folded != text {
+	if folded := Fold(text); folded != text {
 		return readDirection(folded)
 	}
 	return 0

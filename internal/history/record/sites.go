@@ -48,7 +48,7 @@ type state gjson.Result
 // get finds a member by its folded name.
 func (s state) get(folded string) gjson.Result {
 	for name, member := range gjson.Result(s).ForEach {
-		if strings.EqualFold(name.Str, folded) || (len(name.Str) > len(folded) && strings.ContainsAny(name.Str, "_- ") && fold(name.Str) == folded) {
+		if strings.EqualFold(name.Str, folded) || (len(name.Str) > len(folded) && strings.ContainsAny(name.Str, "_- ") && Fold(name.Str) == folded) {
 			return member
 		}
 	}
@@ -86,7 +86,7 @@ var towerLevels = map[string]string{
 
 func (b *object) readStake(game string, s state) {
 	if game == "" {
-		game = fold(b.cells[Game])
+		game = Fold(b.cells[Game])
 	}
 	result := ""
 	switch game {
@@ -169,7 +169,7 @@ func pokerCards(s state) []gjson.Result {
 
 // readStakeCrash reads a record that says only whether the round reached the player's mark.
 func (b *object) readStakeCrash() {
-	result := fold(b.cells[Result])
+	result := Fold(b.cells[Result])
 	stake, _ := strconv.ParseFloat(b.cells[Stake], 64) // 0 gives no bound below
 	payout, _ := strconv.ParseFloat(b.cells[Payout], 64)
 	switch {

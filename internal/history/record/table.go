@@ -84,6 +84,6 @@ func (t *Table) isDecoration(cells []string, r *row) bool {
 	}
 	word := strings.TrimSpace(cells[first])
 	isComment := strings.HasPrefix(word, "# ") || strings.HasPrefix(word, "```")
-	isUnits := !slices.ContainsFunc(cells, func(cell string) bool { return fold(cell) != "" && !strings.ContainsAny(cell[:1], "([") })
-	return len(r.cells[Hash]) < 64 && (isComment || isUnits || slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, fold(word)))
+	isUnits := !slices.ContainsFunc(cells, func(cell string) bool { return Fold(cell) != "" && !strings.ContainsAny(cell[:1], "([") })
+	return len(r.cells[Hash]) < 64 && (isComment || isUnits || slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, Fold(word)))
 }
