@@ -75,7 +75,8 @@ func Restore(ctx context.Context, job Job, from Sources) (*Restored, error) {
 	}
 	r.closeAll()
 	if from.Backup != "" {
-		if err := copyIdentity(datadir.Options{Dir: from.Backup}, job.Folder, true); err != nil {
+		lacksKey := job.Folder.Key == "" && !job.Folder.Has(datadir.LogKeyFile) // any other key is absent on purpose
+		if err := copyIdentity(datadir.Options{Dir: from.Backup}, job.Folder, lacksKey); err != nil {
 			return nil, err
 		}
 	}
