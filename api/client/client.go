@@ -104,13 +104,23 @@ var defaultTransport = func() http.RoundTripper {
 	return transport
 }()
 
+const maxRedirects = 10
+
+// checkRedirect refuses the redirects that net/http follows by turning a POST into a GET.
+func checkRedirect(next *http.Request, via []*http.Request) error {
+	if next.Method != via[0].Method || len(via) >= maxRedirects {
+		return fmt.Errorf("it redirects to %s://%s: correct the log's URL", next.URL.Scheme, next.URL.Host)
+	}
+	return nil
+}
+
 // Over returns the function that makes a client's requests, with bounded time and size. A nil
 // transport is the default one.
 func Over(transport http.RoundTripper) remote.Transport {
 	if transport == nil {
 		transport = defaultTransport
 	}
-	httpClient := &http.Client{Transport: transport}
+	httpClient := &http.Client{Transport: transport, CheckRedirect: checkRedirect}
 	return func(ctx context.Context, address string, body []byte) (remote.Answer, error) {
 		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
