@@ -36,7 +36,8 @@ and a log is asked only for rules that are given by an id that is not built in.
 This shows what the seeds give. It does not show that the casino committed to them
 before you played: "logcli verify" checks that against the log.
 
-The status is 1 if --hash or --expect does not match.`,
+The status is 1 if --hash or --expect does not match, and 3 if a chain does not reach --hash
+within --max-links, as it may be longer.`,
 		Example: `  logcli roll --rules classic --server-seed b7e3c91f4a2d8e6015f9c3a7d4e8b2f6 \
     --client-seed shattered-demo-42 --nonce 38 --explain
   logcli roll --rules stake --game mines --param mines=3 --server-seed SEED --client-seed mine --nonce 0-99
@@ -147,7 +148,7 @@ func (f *rollFlags) checkCommitment(cmd *cobra.Command, envelope derive.Envelope
 		cli.Notef(cmd, "the server seed opens the hash")
 		return nil
 	case isChain:
-		return cli.Exit(cli.Failed, fmt.Errorf("the game's hash does not lead to that terminating hash within %d links, so no roll is given\nif the chain is longer, raise --max-links", f.maxLinks))
+		return cli.Exit(cli.Unchecked, fmt.Errorf("the game's hash does not lead to that terminating hash within %d links, so no roll is given\nif the chain is longer, raise --max-links", f.maxLinks))
 	}
 	message := "the server seed does not open the hash, so no roll is given"
 	if got, ok := envelope.Commit.Hash(seed); ok {
