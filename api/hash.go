@@ -13,16 +13,16 @@ import (
 // channel, a rules id or a client-seed digest.
 type Hash [32]byte
 
-// ParseHash reads a hash as a person may paste it: in either case, with space around it, or
-// behind 0x. The error does not quote the text, which may be a secret seed in the wrong place.
+// ParseHash reads a hash as a person may paste it: in either case, wrapped or with space around
+// it, or behind 0x. The error does not quote the text, which may be a secret seed in the wrong place.
 func ParseHash(text string) (Hash, error) {
-	text = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "0x")
+	text = strings.TrimPrefix(strings.ToLower(strings.Join(strings.Fields(text), "")), "0x")
 	hash, ok := canonicalHash(text)
 	switch {
 	case ok:
 		return hash, nil
 	case len(text) != 64:
-		return Hash{}, fmt.Errorf("a hash has 64 hex digits, and this has %d characters", len(text))
+		return Hash{}, fmt.Errorf("a hash has 64 hex digits, and this has %d characters: is it a seed, or cut short?", len(text))
 	}
 	return Hash{}, errors.New("a hash has only the digits 0-9 and a-f, and this has others")
 }

@@ -42,7 +42,9 @@ func startMonitor(t *testing.T, home string) *monitorProcess {
 	})
 	p.events = json.NewDecoder(stdout)
 	for lines := bufio.NewScanner(stderr); p.dashboard == "" && lines.Scan(); {
-		_, p.dashboard, _ = strings.Cut(lines.Text(), "the dashboard is at ")
+		var line struct{ URL string }
+		logtest.Must(t, json.Unmarshal(lines.Bytes(), &line))
+		p.dashboard = line.URL
 	}
 	return p
 }
