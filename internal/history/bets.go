@@ -39,7 +39,7 @@ func (e *examiner) describe(s *seed, index uint32) Bet {
 // mayBePrivate is for a cell that no game has read as a result. It may be a whole JSON object, or
 // an address that has slipped into its place.
 func mayBePrivate(cell string) bool {
-	return strings.ContainsAny(cell, ":=@") || dottedQuad.MatchString(cell)
+	return strings.ContainsAny(strings.TrimPrefix(cell, ">="), ":=@") || dottedQuad.MatchString(cell)
 }
 
 var dottedQuad = regexp.MustCompile(`[0-9](\.[0-9]{1,3}){3}`)

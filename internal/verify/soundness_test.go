@@ -98,3 +98,8 @@ func TestAPinnedClientSeedProvesNothingWhereItIsIgnored(t *testing.T) {
 	verdict, err := f.verdict(honestClaim(func(c *verify.Claim) { c.Secret, c.ClientSeed, c.Expect = secret, &pinned, nil }))
 	expect(t, verdict, err, 0, "client-seed:open order:open")
 }
+
+func TestAChainMayBeLongerThanTheSearch(t *testing.T) {
+	verdict, err := withChain(t, 1).verdict(verify.Claim{Hash: chainLink(0), ServerSeed: seedHash.String()})
+	expect(t, verdict, err, 3, "server-seed:open")
+}
