@@ -166,6 +166,9 @@ func (r *Rules) SaltSource() string { return r.saltSource }
 // Games returns the names of the games in alphabetical order.
 func (r *Rules) Games() []string { return slices.Sorted(maps.Keys(r.games)) }
 
+// ErrSeveralGames is the error for rules with several games when none is named.
+var ErrSeveralGames = errors.New("several games")
+
 // Game returns the game of that name, which may be "" where the rules have only one. Letter case
 // and separators do not matter: "Video Poker" and "videoPoker" both find video-poker.
 func (r *Rules) Game(name string) (*Game, error) {
@@ -179,7 +182,7 @@ func (r *Rules) Game(name string) (*Game, error) {
 		}
 	}
 	if name == "" {
-		return nil, fmt.Errorf("the rules %s have several games, so name one of: %s", r.name, strings.Join(names, ", "))
+		return nil, fmt.Errorf("the rules %s have %w, so name one of: %s", r.name, ErrSeveralGames, strings.Join(names, ", "))
 	}
 	return nil, fmt.Errorf("%w as %.70q in the rules %s, which have: %s", ErrUnknownGame, name, r.name, strings.Join(names, ", "))
 }

@@ -52,7 +52,7 @@ func TestAThiefsCommitDoesNotCountTowardsRetirement(t *testing.T) {
 }
 
 // Each of these files is made of an honest operator's entries, by leaving one out.
-func TestEvidenceThatLeavesAnEntryOutProvesNothing(t *testing.T) {
+func TestEvidenceThatLeavesAnEntryOutKeepsItsClaimOpen(t *testing.T) {
 	log := newFakeLog(t)
 	victim, copycat := log.admit("victim"), log.admit("copycat")
 	s := victim.retire("table")
@@ -73,8 +73,13 @@ func TestEvidenceThatLeavesAnEntryOutProvesNothing(t *testing.T) {
 		}
 		return evidence.New(evidence.Claim{Kind: kind, Log: origin, Operator: "victim", Hash: s.hash, Entry: entry}, bundle)
 	}
-	equal(t, "the check of a reuse", w.statusOf(forge(evidence.Reused, retried, committed, committed+1, committed+2, revealed)), verify.StatusUnchecked)
 	unrevealed := forge(evidence.Unrevealed, committed, revealed)
 	unrevealed.AsOf = log.now
-	equal(t, "the check of a missing reveal", w.statusOf(unrevealed), verify.StatusUnchecked)
+	for id, file := range map[string]*evidence.File{"first": forge(evidence.Reused, retried, committed, committed+1, committed+2, revealed), "unrevealed": unrevealed} {
+		_, checks, err := file.Examine(log.policy)
+		logtest.Must(t, err)
+		checks = slices.DeleteFunc(checks, func(c verify.Check) bool { return c.ID == "witnessed" })
+		equal(t, "the strict status", checks.Status(true), verify.StatusUnchecked)
+		equal(t, "that the check "+id+" is open", slices.ContainsFunc(checks, func(c verify.Check) bool { return c.ID == id && c.State == verify.Open }), true)
+	}
 }

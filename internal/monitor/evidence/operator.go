@@ -84,11 +84,12 @@ func (e *examination) reused() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	summary := e.proven("%s committed to %s in entry %d, though %s had done so in entry %d. This says nothing against %[4]s.", e.Operator, e.Hash.Short(), e.Entry, first.Operator, first.Commit.Entry)
+	e.proven("Entry %d holds %s's commitment to %s, and the earlier entry %d holds %s's.", e.Entry, e.Operator, e.Hash.Short(), first.Commit.Entry, first.Operator)
+	summary := fmt.Sprintf("%s committed to %s in entry %d, though %s had done so in entry %d. This says nothing against %[4]s.", e.Operator, e.Hash.Short(), e.Entry, first.Operator, first.Commit.Entry)
 	e.signed()
 	// A log takes no entry that only repeats, but one with more statements may hold a retry.
 	if len(entry.Statements) > 1 {
-		e.checks.Uncheckedf("first", "No file can prove that %s had not logged this commitment still earlier. That rests on %s.", e.Operator, e.replayed()).Next = replayYourself
+		e.checks.Openf("first", "No file can prove that %s had not logged this commitment still earlier. That rests on %s.", e.Operator, e.replayed()).Next = replayYourself
 	}
 	return summary, nil
 }
@@ -132,7 +133,7 @@ func (e *examination) unrevealed() (string, error) {
 
 	due := e.checks.Provenf("due", "%s committed to %s in entry %d, and %s.", e.Operator, e.Hash.Short(), e.Entry, e.whyDue(seed)).Reason
 	e.signed()
-	e.checks.Uncheckedf(string(Unrevealed), "No file can prove that a reveal is absent. That there was none on %s rests on %s.", verify.When(e.AsOf), e.replayed()).
+	e.checks.Openf(string(Unrevealed), "No file can prove that a reveal is absent. That there was none on %s rests on %s.", verify.When(e.AsOf), e.replayed()).
 		Next = "Ask the log yourself: logcli verify " + e.Hash.String()
 	return fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size), nil
 }
