@@ -115,10 +115,8 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 func (f *rollFlags) chooseGame(cmd *cobra.Command, rules *derive.Rules) (*derive.Game, error) {
 	game, err := rules.Game(f.game)
 	switch {
-	case err != nil && f.game == "":
-		return nil, missingFlag("game", err.Error())
 	case err != nil:
-		return nil, err
+		return nil, askForGame(err)
 	case game.UsesClientSeed() && !cmd.Flags().Changed("client-seed"):
 		return nil, missingFlag("client-seed", "these rules hash it into every bet")
 	case game.UsesSalt() && f.in.Salt == "":

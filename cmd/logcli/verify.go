@@ -78,7 +78,7 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 			}
 			verdict, err := c.Verify(cmd.Context(), claim)
 			if err != nil {
-				return err
+				return askForGame(err)
 			}
 			if err := a.printVerdict(cmd, verdict, strict, explain); err != nil {
 				return err
