@@ -63,7 +63,7 @@ give its address with --url.`,
 	flags.DurationVar(&f.interval, "interval", monitor.DefaultInterval, "how often to ask for a new checkpoint")
 	flags.IntVar(&f.config.MaxOpen, "max-open", monitor.DefaultMaxOpen, "the most open findings of one kind against one operator; others wait")
 	flags.StringVar(&f.config.Mirror, "mirror", "", "keep a verified copy of the log in this `DIR`, as static tiles")
-	flags.StringVar(&f.listen, "listen", "", "serve the dashboard, feed and metrics on this `[HOST:]PORT`; without a host, to this machine only")
+	flags.StringVar(&f.listen, "listen", "", "serve the dashboard, feed and metrics on this `[HOST:]PORT`; a port alone serves this machine only")
 	flags.StringVar(&f.webhook, "webhook", "", "post each alert to this `URL`, in a form that Slack and Discord take ($"+alert.WebhookVariable+")")
 	flags.StringVar(&f.hook, "hook", "", "run this `PROGRAM` for each alert, with the alert as JSON on its standard input")
 	flags.BoolVar(&f.testAlert, "test-alert", false, "send one test alert, and exit")
@@ -118,8 +118,8 @@ func (a *app) runMonitor(cmd *cobra.Command, f *monitorFlags) error {
 	}
 	var listener net.Listener
 	if f.listen != "" {
-		if listener, err = dashboard.Listen(f.listen); err != nil {
-			return fmt.Errorf("--listen: %w", err)
+		if listener, err = cli.Listen("listen", f.listen); err != nil {
+			return err
 		}
 		defer listener.Close()
 	}

@@ -34,6 +34,9 @@ func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send fu
 		if a.json {
 			return cli.PrintJSON(cmd, map[string]any{"hash": hash, "index": receipt.Index, "receipt": receipt})
 		}
+		if forced, _ := cmd.Flags().GetBool("force"); forced { // most commands have no such flag
+			cli.Notef(cmd, "the seed was sent unchecked: if it does not match, the log now holds that as evidence (logcli verify %s)", hash)
+		}
 		return cli.Printf(cmd, "%s in entry %d\n", done, receipt.Index)
 	}
 	return cmd

@@ -165,7 +165,7 @@ func (g *Game) bindParams(given map[string]string) (texts [maxParams]string, num
 			texts[i] = param.Default
 		}
 		if texts[i] == "" {
-			return texts, numbers, fmt.Errorf("%s needs the parameter %s (%s)", g.name, param.Name, param.Allowed())
+			return texts, numbers, fmt.Errorf("%s needs the parameter %s (%s): give it with --param %[2]s=VALUE", g.name, param.Name, param.Allowed())
 		}
 		if param.Text {
 			continue

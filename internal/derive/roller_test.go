@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash"
 	"math"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -131,6 +132,9 @@ func TestARollDependsOnlyOnItsInputs(t *testing.T) {
 }
 
 func TestNoGameAllocatesPerRoll(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes the standard library's hashes allocate")
+	}
 	for _, game := range builtinGames(t) {
 		roller, nonce := newRoller(t, game, anyInputs(game)), uint64(1000)
 		if allocations := testing.AllocsPerRun(20, func() {

@@ -4,7 +4,6 @@ package dashboard
 import (
 	"context"
 	"log/slog"
-	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -31,14 +30,6 @@ type Config struct {
 }
 
 type dashboard struct{ Config }
-
-// Listen opens an address. Without a host it is for this machine only.
-func Listen(address string) (net.Listener, error) {
-	if port := strings.TrimPrefix(address, ":"); !strings.Contains(port, ":") {
-		address = net.JoinHostPort("127.0.0.1", port)
-	}
-	return net.Listen("tcp", address)
-}
 
 // New returns the dashboard's routes.
 func New(config Config) http.Handler {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/xml"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -135,16 +134,5 @@ func TestOtherOperatorsAreLeftOut(t *testing.T) {
 		if strings.Contains(s.get(path, http.StatusOK, "honest.example"), "cheat.example") {
 			t.Errorf("%s names an operator that was not asked for", path)
 		}
-	}
-}
-
-func TestListenIsForThisMachineByDefault(t *testing.T) {
-	for _, address := range []string{"0", ":0"} {
-		listener, err := dashboard.Listen(address)
-		logtest.Must(t, err)
-		if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-			t.Errorf("%s listens on %s", address, listener.Addr())
-		}
-		listener.Close()
 	}
 }

@@ -90,6 +90,7 @@ var forPage = strings.NewReplacer(
 	"with --client-seed", "under “Client seed”",
 	"with --server-seed", "under “Server seed”",
 	"with --salt", "under “Salt”",
+	"with --param ", "among the game's settings, as ",
 	"with --game", "under “Game”",
 	"with --seeds FILE", "under “Revealed server seeds”",
 	"with --column, or give it with --client-seed", "under “Columns”, or give it under “Client seed”",
