@@ -17,11 +17,11 @@ const Registrar = "registrar"
 const ed25519Type = 0x01
 
 // Names are lower-case ASCII, so that no name can pass for another by case or by script.
-var namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+var namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
 
 // CheckName reports why a text cannot be an operator's name.
 func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
+	if len(name) > 64 || !namePattern.MatchString(name) {
 		return fmt.Errorf("%.70q is not an operator's name: use up to 64 of a-z, 0-9, dot, dash and underscore, as in casino.example", name)
 	}
 	return nil

@@ -4,16 +4,20 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
+const warmUp = 500 * time.Millisecond
+
 // load is keep-alive clients that each make one request after another.
 type load struct {
-	clients  int
-	duration time.Duration
+	clients int
+	// Requests that end during the warm-up, while connections open and heaps grow, do not count.
+	warmUp, duration time.Duration
 	// rate, if set, spaces the requests evenly at this many a second in all. A request's time then
 	// counts from when it was due, so a stall cannot hide the requests that it held up.
 	rate float64
@@ -24,6 +28,7 @@ type load struct {
 }
 
 type outcome struct {
+	requests  int // those of the warm-up too
 	latencies []time.Duration
 	elapsed   time.Duration
 }
@@ -38,7 +43,9 @@ func milliseconds(latencies []time.Duration, quantile float64) float64 {
 func (l load) run() (result outcome) {
 	var running sync.WaitGroup
 	var exhausted atomic.Bool
+	var requests atomic.Int64
 	latencies := make([][]time.Duration, l.clients)
+	runtime.GC() // of what making the requests has left
 	start := time.Now()
 	for client := range l.clients {
 		running.Go(func() {
@@ -50,7 +57,7 @@ func (l load) run() (result outcome) {
 				if l.rate > 0 {
 					sent = start.Add(time.Duration(float64(turn) / l.rate * float64(time.Second)))
 				}
-				if sent.Sub(start) >= l.duration {
+				if sent.Sub(start) >= l.warmUp+l.duration {
 					return
 				}
 				url, body := l.next(client)
@@ -60,7 +67,9 @@ func (l load) run() (result outcome) {
 				}
 				time.Sleep(time.Until(sent))
 				check(exchange(transport, url, body, &answer))
-				latencies[client] = append(latencies[client], time.Since(sent))
+				if requests.Add(1); time.Since(start) >= l.warmUp {
+					latencies[client] = append(latencies[client], time.Since(sent))
+				}
 				if l.answered != nil {
 					l.answered(sent, answer.Bytes())
 				}
@@ -68,7 +77,7 @@ func (l load) run() (result outcome) {
 		})
 	}
 	running.Wait()
-	return outcome{slices.Concat(latencies...), time.Since(start)}
+	return outcome{int(requests.Load()), slices.Concat(latencies...), time.Since(start) - l.warmUp}
 }
 
 // exchange makes one request and reads the whole answer. Anything but success is an error.

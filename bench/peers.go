@@ -96,7 +96,7 @@ func untilProvable(p *process, writes load) (latencies []time.Duration) {
 		waiting[must(strconv.ParseUint(string(body), 10, 64))] = sent
 	}
 	ended := make(chan int)
-	go func() { ended <- len(writes.run().latencies) }()
+	go func() { ended <- writes.run().requests }()
 	var answer bytes.Buffer
 	for total := math.MaxInt; len(latencies) < total; {
 		select {

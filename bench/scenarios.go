@@ -18,11 +18,11 @@ import (
 
 const (
 	batchClients  = 64
-	singleClients = 256
+	singleClients = 512
 	lookupClients = 32
 	// A measurement ends early if a system is faster than these, and its rate is still right.
-	mostStatementsPerSecond = 450_000
-	mostRequestsPerSecond   = 35_000
+	mostStatementsPerSecond = 400_000
+	mostRequestsPerSecond   = 30_000
 )
 
 // A peer's best is its highest median among these counts of clients.
@@ -61,7 +61,9 @@ func (b *bench) scenarios(when string, all []scenario) {
 	}
 }
 
-func (b *bench) enoughFor(perSecond float64) int { return int(perSecond * b.duration.Seconds()) }
+func (b *bench) enoughFor(perSecond float64) int {
+	return int(perSecond * (warmUp + b.duration).Seconds())
+}
 
 // largeLog returns the log that is filled once and kept running. Measurements make it grow, so
 // it is never smaller than stated.
@@ -116,7 +118,7 @@ func (b *bench) tesseraRate() {
 		result := w.to(p.url+"/add", b.duration).run()
 		p.stop()
 		b.record(withClients(tesseraRate, clients), result.perSecond())
-		b.record(withClients(diskTessera, clients), diskBytes(dir)/float64(len(result.latencies)))
+		b.record(withClients(diskTessera, clients), diskBytes(dir)/float64(result.requests))
 		check(os.RemoveAll(dir))
 	}
 }
@@ -125,7 +127,7 @@ func (b *bench) rekorRate() {
 	for _, clients := range rekorClients {
 		w := newWorkload(clients, 1)
 		w.seal = sealForRekor()
-		w.prepare(b.enoughFor(float64(2 * clients)))
+		w.prepare(max(b.enoughFor(float64(2*clients)), 6*clients))
 		p, dir := b.startRekor(clients)
 		// Rekor answers once a second, so a shorter run would be unfair to it.
 		b.record(withClients(rekorRate, clients), w.to(p.url+"/api/v2/log/entries", max(b.duration, 3*time.Second)).run().perSecond())
@@ -171,7 +173,7 @@ func (b *bench) halfLoad() {
 	singles, batches := b.halfOf(singlesRate, b.singles), b.halfOf(batchesEmpty, b.batchesOnEmpty)
 	s := b.newSeedlog()
 	defer s.discard()
-	b.record(tailSingles, milliseconds(s.write(b.singleStatements(singleClients, singles), b.duration, singles).latencies, 0.99))
+	b.record(tailSingles, milliseconds(s.write(b.singleStatements(batchClients, singles), b.duration, singles).latencies, 0.99))
 	s.batches.prepare(b.enoughFor(batches))
 	b.record(tailBatches, milliseconds(s.write(s.batches, b.duration, batches/api.MaxStatements).latencies, 0.99))
 }
@@ -181,7 +183,7 @@ func (s *seedlog) randomHash() string { return s.revealed[rand.IntN(len(s.reveal
 // reads returns the load that asks a server for random seeds of the large log.
 func (b *bench) reads(prefix string, clients int) load {
 	s := b.largeLog()
-	return load{clients: clients, duration: b.duration, next: func(int) (string, []byte) { return prefix + s.randomHash(), nil }}
+	return load{clients: clients, warmUp: warmUp, duration: b.duration, next: func(int) (string, []byte) { return prefix + s.randomHash(), nil }}
 }
 
 func (b *bench) lookups() {
@@ -194,7 +196,7 @@ func (b *bench) lookups() {
 		}
 	}
 	result := reads.run()
-	size := int(received.Load()) / len(result.latencies)
+	size := int(received.Load()) / result.requests
 	b.record(lookupRate, result.perSecond())
 	b.record(lookupSize, float64(size))
 	echo := b.startEcho(size)

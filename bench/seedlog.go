@@ -52,16 +52,20 @@ func (s *seedlog) client() *client.Client {
 	return must(client.New(must(os.ReadFile(filepath.Join(s.dir, datadir.PolicyFile))), client.Options{}))
 }
 
+const untilSent = time.Hour
+
 // write sends a workload's prepared requests, and checks that each became an entry.
 func (s *seedlog) write(w *workload, duration time.Duration, rate float64) outcome {
 	size := func() uint64 { return must(s.client().Checkpoint(context.Background())).Size }
 	before, writes := size(), w.to(s.url+"/v1/entries", duration)
-	writes.rate = rate
-	result := writes.run()
-	if grown := size() - before; grown != uint64(len(result.latencies)) {
-		check(fmt.Errorf("%d requests added %d entries", len(result.latencies), grown))
+	if writes.rate = rate; duration == untilSent {
+		writes.warmUp = 0
 	}
-	s.logged += len(result.latencies) * w.size
+	result := writes.run()
+	if grown := size() - before; grown != uint64(result.requests) {
+		check(fmt.Errorf("%d requests added %d entries", result.requests, grown))
+	}
+	s.logged += result.requests * w.size
 	return result
 }
 
@@ -70,10 +74,10 @@ func (s *seedlog) fill(statements int) float64 {
 	var busy time.Duration
 	for s.logged < statements {
 		s.batches.prepare(min(1_000_000, statements-s.logged))
-		busy += s.write(s.batches, time.Hour, 0).elapsed
+		busy += s.write(s.batches, untilSent, 0).elapsed
 	}
 	for _, straggler := range s.batches.clients { // the first client to finish ends a load
-		busy += s.write(&workload{clients: []*stream{straggler}, size: api.MaxStatements}, time.Hour, 0).elapsed
+		busy += s.write(&workload{clients: []*stream{straggler}, size: api.MaxStatements}, untilSent, 0).elapsed
 	}
 	s.revealed = s.batches.revealed()
 	return float64(s.logged) / busy.Seconds()

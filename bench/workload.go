@@ -2,9 +2,9 @@ package main
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"iter"
 	mathrand "math/rand/v2"
 	"sync"
 	"time"
@@ -48,10 +48,28 @@ type workload struct {
 
 type stream struct {
 	operator
-	next   func() (api.Statement, bool)
-	queue  [][]byte
-	hashes []api.Hash // of the seeds that it has revealed
+	prefix   string // of its tags
+	channels []channel
+	turn     []api.Statement // what is left of the last rotation
+	queue    [][]byte
+	hashes   []api.Hash // of the seeds that it has revealed
 }
+
+type channel struct {
+	active, next seed
+	seq          uint64
+}
+
+type seed [32]byte
+
+func freshSeed() (s seed) {
+	rand.Read(s[:])
+	return s
+}
+
+func (s seed) text() string { return hex.EncodeToString(s[:]) }
+
+func (s seed) hash() api.Hash { return sha256.Sum256([]byte(s.text())) }
 
 // newWorkload returns a workload whose requests hold size statements under one signature.
 func newWorkload(clients, size int) *workload {
@@ -59,45 +77,34 @@ func newWorkload(clients, size int) *workload {
 		return must(api.Sign(by, origin, statements...))
 	}}
 	for i := range clients {
-		s := &stream{operator: casinos[i%operators]}
-		s.next, _ = iter.Pull(rotations(s.Name(), channels/clients))
-		w.clients = append(w.clients, s)
+		w.clients = append(w.clients, &stream{operator: casinos[i%operators], prefix: rand.Text(), channels: make([]channel, channels/clients)})
 	}
 	return w
 }
 
-// rotations yields, for one random channel after another, a rotation: reveal n, start n+1, commit
-// n+2. A channel's first turn is commit 0, start 0, commit 1.
-func rotations(operator string, count int) iter.Seq[api.Statement] {
-	type seed [32]byte
-	type channel struct {
-		active, next seed
-		seq          uint64
+// rotate returns a random channel's next turn: reveal n, start n+1, commit n+2. A channel's first
+// is commit 0, start 0, commit 1.
+func (s *stream) rotate() []api.Statement {
+	i := mathrand.IntN(len(s.channels))
+	c, tag := &s.channels[i], fmt.Sprint(s.prefix, i)
+	commitNext := func() api.Statement {
+		c.active, c.next, c.seq = c.next, freshSeed(), c.seq+1
+		return api.Commit(c.next.hash(), api.Channel(s.Name(), tag), c.seq-1, rules.ID(), time.Time{})
 	}
-	fresh := func() (s seed) { rand.Read(s[:]); return s }
-	hash := func(s seed) api.Hash { sum, _ := derive.Text.Hash(hex.EncodeToString(s[:])); return sum }
-	return func(yield func(api.Statement) bool) {
-		prefix, all := rand.Text(), make([]channel, count)
-		for {
-			i := mathrand.IntN(count)
-			c, tag := &all[i], fmt.Sprint(prefix, i)
-			commit := func(s seed) api.Statement {
-				c.seq++
-				return api.Commit(hash(s), api.Channel(operator, tag), c.seq-1, rules.ID(), time.Time{})
-			}
-			var first api.Statement
-			if c.seq == 0 {
-				c.next = fresh()
-				first = commit(c.next)
-			} else {
-				first = api.Reveal(hash(c.active), hex.EncodeToString(c.active[:]), 1+mathrand.Int64N(1000))
-			}
-			c.active, c.next = c.next, fresh()
-			if !yield(first) || !yield(api.Start(hash(c.active), 0, tag, clientSeed)) || !yield(commit(c.next)) {
-				return
-			}
-		}
+	first := api.Reveal(c.active.hash(), c.active.text(), 1+mathrand.Int64N(1000))
+	if c.seq == 0 {
+		first = commitNext()
 	}
+	start := api.Start(c.next.hash(), 0, tag, clientSeed)
+	return []api.Statement{first, start, commitNext()}
+}
+
+func (s *stream) next() (statement api.Statement) {
+	if len(s.turn) == 0 {
+		s.turn = s.rotate()
+	}
+	statement, s.turn = s.turn[0], s.turn[1:]
+	return statement
 }
 
 // prepare signs requests beforehand, until about that many statements wait to be sent.
@@ -108,7 +115,7 @@ func (w *workload) prepare(statements int) {
 			batch := make([]api.Statement, w.size)
 			for len(s.queue) <= statements/w.size/len(w.clients) {
 				for i := range batch {
-					if batch[i], _ = s.next(); batch[i].Kind == api.KindReveal {
+					if batch[i] = s.next(); batch[i].Kind == api.KindReveal {
 						s.hashes = append(s.hashes, batch[i].Hash)
 					}
 				}
@@ -121,7 +128,7 @@ func (w *workload) prepare(statements int) {
 
 // to returns the load that posts the prepared requests.
 func (w *workload) to(url string, duration time.Duration) load {
-	return load{clients: len(w.clients), duration: duration, next: func(client int) (string, []byte) {
+	return load{clients: len(w.clients), warmUp: warmUp, duration: duration, next: func(client int) (string, []byte) {
 		s := w.clients[client]
 		if len(s.queue) == 0 {
 			return "", nil

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 )
 
@@ -17,10 +16,15 @@ const (
 	maxSourceSize   = 32 * MaxDocumentSize // before white space is removed
 )
 
-var (
-	keyPattern     = regexp.MustCompile(`^[a-z0-9_-]{1,64}$`)
-	integerPattern = regexp.MustCompile(`^(0|-?[1-9][0-9]{0,15})$`)
-)
+// isKey and isInteger use no regular expression, as every process would pay to compile it.
+func isKey(text string) bool {
+	return text != "" && len(text) <= 64 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789_-") == ""
+}
+
+// isInteger takes a valid JSON number, which has no leading zero.
+func isInteger(number string) bool {
+	return number != "-0" && len(strings.TrimPrefix(number, "-")) <= 16 && !strings.ContainsAny(number, ".eE")
+}
 
 // Canonical returns the one spelling of a rules document whose SHA-256 is its id: keys sorted and
 // no white space. Documents keep to a part of JSON that every language prints alike: objects with
@@ -76,7 +80,7 @@ func readValue(decoder *json.Decoder, depth int) (any, error) {
 		}
 		return readObject(decoder, depth)
 	case json.Number:
-		if !integerPattern.MatchString(string(token)) {
+		if !isInteger(string(token)) {
 			return nil, fmt.Errorf("%.40s is not an integer of up to 16 digits: write it as a string", token)
 		}
 	case string:
@@ -110,7 +114,7 @@ func readObject(decoder *json.Decoder, depth int) (any, error) {
 			return nil, err
 		}
 		key, _ := token.(string)
-		if !keyPattern.MatchString(key) {
+		if !isKey(key) {
 			return nil, fmt.Errorf("the key %.70q must be 1 to 64 of a-z, 0-9, _ and -", key)
 		}
 		if _, repeated := fields[key]; repeated {

@@ -88,7 +88,7 @@ func compileRules(canonical []byte) (*Rules, error) {
 		return nil, err
 	}
 	switch {
-	case !keyPattern.MatchString(doc.Name):
+	case !isKey(doc.Name):
 		return nil, errors.New("name must be 1 to 64 of a-z, 0-9, _ and -")
 	case len(doc.Games) == 0 || len(doc.Games) > maxGames:
 		return nil, fmt.Errorf("games must hold 1 to %d games", maxGames)

@@ -40,8 +40,8 @@ func TestMultiplesAtTheBordersOfDigits(t *testing.T) {
 	for fill := range 256 {
 		scalar, _ := new(edwards25519.Scalar).SetCanonicalBytes(append(bytes.Repeat([]byte{byte(fill)}, 31), 0x0f))
 		for _, scalar := range []*edwards25519.Scalar{scalar, new(edwards25519.Scalar).Negate(scalar)} {
-			sum := edwards25519.NewIdentityPoint()
-			if baseTable().addMultiple(sum, scalar); sum.Equal(new(edwards25519.Point).ScalarBaseMult(scalar)) != 1 {
+			sum := newTotal()
+			if sum.addMultiple(baseTable(), scalar); !bytes.Equal(sum.encode(), new(edwards25519.Point).ScalarBaseMult(scalar).Bytes()) {
 				t.Fatalf("%x is multiplied wrongly", scalar.Bytes())
 			}
 		}
@@ -79,7 +79,7 @@ func TestAgreesOnOddPoints(t *testing.T) {
 
 func TestAKeyGetsHot(t *testing.T) {
 	public, private, _ := ed25519.GenerateKey(nil)
-	for i := range byte(2 * hotAfter) {
+	for i := range byte(hotAfter + 20) {
 		signature := ed25519.Sign(private, []byte{i})
 		if !Verify([32]byte(public), []byte{i}, signature) || Verify([32]byte(public), []byte{i + 1}, signature) {
 			t.Fatalf("signature %d", i)

@@ -201,7 +201,10 @@ func (l *Log) publish(next *snapshot) error {
 		return fmt.Errorf("saving the high-water mark: %w", err)
 	}
 	l.state.Settle() // touches nothing that readers use
-	next.superseded = make(chan struct{})
+	for _, full := range next.filled {
+		l.tiles.Add(full.ID, full.Tile)
+	}
+	next.filled, next.superseded = nil, make(chan struct{})
 	if previous := l.published.Swap(next); previous != nil {
 		close(previous.superseded)
 	}

@@ -31,6 +31,7 @@ import (
 const (
 	cachedTiles   = 2048
 	cachedEntries = 512
+	freshTiles    = 32 // of one round, whose receipts need them at once
 )
 
 // Config says what a log is made of.
@@ -78,8 +79,9 @@ type Log struct {
 type snapshot struct {
 	tree       tiles.Tree
 	checkpoint verify.Checkpoint
-	lastTime   time.Time // of the last entry
-	journal    []byte    // of the entries since the last full tile
+	lastTime   time.Time    // of the last entry
+	journal    []byte       // of the entries since the last full tile
+	filled     []tiles.Full // the last tiles that it has completed, until publish caches them
 	superseded chan struct{}
 }
 

@@ -92,6 +92,7 @@ func (m *machine) extend(next *snapshot, leaf tiles.Hash, applied ledger.Result,
 	next.journal = m.state.AppendJournal(next.journal, applied.Logged)
 	for _, full := range next.tree.Append(leaf) {
 		derived.Tiles = append(derived.Tiles, Tile{full.Level, full.Index, full.Marshal(tiles.Width)})
+		next.filled = append(next.filled[max(0, len(next.filled)-freshTiles):], full)
 		if full.Level == 0 {
 			derived.Journals = append(derived.Journals, Journal{full.Index, m.state.SealJournal(next.journal, full.Index)})
 			next.journal = slices.Grow([]byte(nil), len(next.journal))

@@ -30,7 +30,9 @@ var format = sqlitedb.Format{
 		CREATE TABLE journals (idx INTEGER PRIMARY KEY, journal BLOB NOT NULL) STRICT;
 		CREATE TABLE tiles (position INTEGER PRIMARY KEY, hashes BLOB NOT NULL) STRICT`,
 	},
-	Pragmas: []string{"page_size(16384)", "wal_autocheckpoint(1024)", "journal_size_limit(67108864)"},
+	// A page holds a full batch, so one read fetches it. Writes wait while the write-ahead log is
+	// moved into the file, so that is done every 4 MiB.
+	Pragmas: []string{"page_size(16384)", "wal_autocheckpoint(256)", "journal_size_limit(67108864)"},
 }
 
 // Store is a log.Store.
