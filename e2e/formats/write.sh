@@ -43,4 +43,4 @@ logd migrate --data migrated --to "$POSTGRES"
 schema=${POSTGRES##*=}
 pg_dump --inserts --no-owner --no-privileges --schema "$schema" "${POSTGRES%&*}" |
   grep -vE '^(--|\\|SET |SELECT pg_catalog|CREATE SCHEMA|$)' | sed "s/$schema\.//g" >postgres.sql
-rm -r fork fork-home migrated bets.csv ./*.lock log/lock
+rm -r fork fork-home migrated bets.csv ./*.lock log/*lock

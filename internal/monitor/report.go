@@ -75,6 +75,7 @@ func (m *Monitor) close(finding *Finding, format string, args ...any) {
 }
 
 func (m *Monitor) record(finding Finding) {
+	finding.Evidence = filepath.Base(finding.Evidence) // the store adds its own folder when it reads
 	m.pending.findings = append(m.pending.findings, &finding)
 	m.pending.events = append(m.pending.events, finding.Event())
 }

@@ -56,7 +56,7 @@ func OpenStore(ctx context.Context, path string) (*Store, error) {
 // Close releases the file.
 func (s *Store) Close() error { return s.db.Close() }
 
-// evidencePath is worked out and never stored, so that the state can be moved.
+// evidencePath is worked out at each read, so that the state can be moved.
 func (s *Store) evidencePath(id string) string {
 	return filepath.Join(strings.TrimSuffix(s.path, ".db")+"-evidence", id+".json")
 }
