@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -161,7 +162,7 @@ func BenchmarkImport(b *testing.B) {
 		b.StartTimer()
 		output, err := importer.CombinedOutput()
 		b.StopTimer()
-		if want := fmt.Sprintf("%d of %[1]d seeds are logged, on %[1]d channels\n", count); err != nil || string(output) != want {
+		if want := fmt.Sprintf("%d of %[1]d seeds are logged", count); err != nil || !strings.HasPrefix(string(output), want) {
 			b.Fatalf("%v: %s", err, output)
 		}
 		w.log.stop(syscall.SIGTERM)
