@@ -76,11 +76,11 @@ func (b *bench) goals() []goal {
 	return slices.DeleteFunc([]goal{
 		{name: "Full batches at the large size, to Tessera's best", value: of(batchesLarge) / tessera, atLeast: 5, label: "Batches"},
 		{name: "The same, to our rate on an empty log", value: of(batchesLarge) / of(batchesEmpty), atLeast: 0.8},
-		{name: "Full batches on PostgreSQL, to Tessera's best", value: of(batchesPostgres) / tessera, atLeast: 2, label: "PostgreSQL"},
-		{name: "One signed statement a request, to Rekor's best", value: of(singlesRate) / rekor, atLeast: 10, label: "Single/Rekor"},
+		{name: "Full batches on PostgreSQL, to Tessera's best", value: of(batchesPostgres) / tessera, atLeast: 2, label: "Postgres"},
+		{name: "One signed statement a request, to Rekor's best", value: of(singlesRate) / rekor, atLeast: 10, label: "Rekor"},
 		{name: "The same, to Tessera's best", value: of(singlesRate) / tessera, atLeast: 1, label: "Single"},
-		{name: "Proof sooner than Tessera, 1 client", value: sooner(1), atLeast: 20, label: "Proof, 1"},
-		{name: "Proof sooner than Tessera, 64 clients", value: sooner(64), atLeast: 5, label: "Proof, 64"},
+		{name: "Proof sooner than Tessera, 1 client", value: sooner(1), atLeast: 20, label: "Proof 1"},
+		{name: "Proof sooner than Tessera, 64 clients", value: sooner(64), atLeast: 5, label: "Proof 64"},
 		{name: "99th percentile to a proof at half load, single statements (ms)", value: of(tailSingles), below: 25},
 		{name: "The same, full batches (ms)", value: of(tailBatches), below: 25},
 		{name: "Look-ups, to an empty Echo handler", value: of(lookupRate) / of(emptyHandler), atLeast: 0.5},
@@ -129,7 +129,7 @@ func (b *bench) report(out io.Writer) {
 // chart returns a standalone SVG of the ratios to the peers.
 func (b *bench) chart() string {
 	c := chart.Chart{
-		Title: "seedlog to its peers", Description: "Measured ratios beside their goals. The peer is Tessera unless Rekor is named.", Unit: "x",
+		Title: "seedlog to Tessera, and single writes to Rekor", Description: "Measured ratios beside their goals. The peer is Tessera unless Rekor is named.", Unit: "x",
 		Series: []chart.Series{{Name: "measured"}, {Name: "goal"}},
 	}
 	for _, g := range b.goals() {
