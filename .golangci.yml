@@ -16,116 +16,50 @@ linters:
   settings:
     depguard:
       rules:
-        derive: # and the other leaves
+        leaves:
           list-mode: lax
-          files: ["**/internal/derive/**", "**/internal/tiles/**", "**/internal/hotkey/**", "**/internal/chart/**", "**/internal/theme/**", "**/internal/sqlitedb/**", "**/internal/cli/**", "!$test"]
-          deny:
-            - &upward {pkg: github.com/seedlog/seedlog, desc: imports point down the table in docs/architecture.md}
-        api:
+          files: ["**/internal/derive/**", "**/internal/tree/**", "**/internal/present/**", "!$test"]
+          deny: &upward [{pkg: github.com/seedlog/seedlog, desc: imports point down the table in docs/architecture.md}]
+        wire:
           list-mode: lax
-          files: ["**/api/*.go", "!$test"]
-          allow:
-            - github.com/seedlog/seedlog/internal/derive
-          deny:
-            - *upward
-        ledger:
-          list-mode: lax
-          files: ["**/internal/ledger/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/ledger/**", "**/internal/platform/**", "**/internal/records/**", "!$test"]
           allow:
             - github.com/seedlog/seedlog/api$
             - github.com/seedlog/seedlog/internal/derive
             - github.com/seedlog/seedlog/internal/hotkey
-          deny:
-            - *upward
+            - github.com/seedlog/seedlog/internal/platform
+            - github.com/seedlog/seedlog/internal/records
+          deny: *upward
         verify:
           list-mode: lax
           files: ["**/internal/verify/**", "!$test"]
           allow:
             - github.com/seedlog/seedlog/api$
             - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/tiles
+            - github.com/seedlog/seedlog/internal/tree
             - github.com/seedlog/seedlog/internal/ledger
-          deny:
-            - *upward
-        remote:
-          list-mode: lax
-          files: ["**/internal/remote/**", "**/internal/home/**", "**/internal/keys/**", "**/internal/httpapi/**", "**/internal/limit/**", "!$test"]
-          allow:
-            - github.com/seedlog/seedlog/api$
-            - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/tiles
-            - github.com/seedlog/seedlog/internal/ledger
+            - github.com/seedlog/seedlog/internal/present
             - github.com/seedlog/seedlog/internal/verify
-          deny:
-            - *upward
+          deny: *upward
         client:
           list-mode: lax
-          files: ["**/api/client/**", "!$test"]
+          files: ["**/api/client/**", "!**/clienttest/**", "!$test"]
           allow:
             - github.com/seedlog/seedlog/api
             - github.com/seedlog/seedlog/internal/derive
             - github.com/seedlog/seedlog/internal/ledger
+            - github.com/seedlog/seedlog/internal/platform
             - github.com/seedlog/seedlog/internal/verify
-            - github.com/seedlog/seedlog/internal/remote
-            - github.com/seedlog/seedlog/internal/keys
-            - github.com/seedlog/seedlog/internal/sqlitedb
-          deny:
-            - *upward
-        log:
+          deny: *upward
+        wings:
           list-mode: lax
-          files: ["**/internal/log/**", "**/internal/witness/**", "!**/storetest/**", "!**/pgtest/**", "!$test"]
-          allow:
-            - github.com/seedlog/seedlog/api$
-            - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/tiles
-            - github.com/seedlog/seedlog/internal/ledger
-            - github.com/seedlog/seedlog/internal/verify
-            - github.com/seedlog/seedlog/internal/log$
-            - github.com/seedlog/seedlog/internal/sqlitedb
+          files: ["**/internal/log/**", "**/internal/monitor/**", "**/internal/operator/**", "**/internal/player/**", "!**/storetest/**", "!$test"]
           deny:
-            - *upward
-        readers:
-          list-mode: lax
-          files: ["**/internal/history/**", "**/internal/monitor/**", "**/internal/migrate/**", "!$test"]
-          allow:
-            - github.com/seedlog/seedlog/api
-            - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/tiles
-            - github.com/seedlog/seedlog/internal/ledger
-            - github.com/seedlog/seedlog/internal/verify
-            - github.com/seedlog/seedlog/internal/remote
-            - github.com/seedlog/seedlog/internal/history
-            - github.com/seedlog/seedlog/internal/monitor
-            - github.com/seedlog/seedlog/internal/chart
-            - github.com/seedlog/seedlog/internal/theme
-            - github.com/seedlog/seedlog/internal/sqlitedb
-            - github.com/seedlog/seedlog/internal/httpapi
-            - github.com/seedlog/seedlog/internal/cli
-          deny:
-            - *upward
-        servers:
-          list-mode: lax
-          files: ["**/internal/server/**", "**/internal/web/**", "**/internal/agent/**", "!$test"]
-          allow:
-            - github.com/seedlog/seedlog/api
-            - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/tiles
-            - github.com/seedlog/seedlog/internal/ledger
-            - github.com/seedlog/seedlog/internal/verify
-            - github.com/seedlog/seedlog/internal/remote
-            - github.com/seedlog/seedlog/internal/log$
-            - github.com/seedlog/seedlog/internal/history
-            - github.com/seedlog/seedlog/internal/monitor/evidence
-            - github.com/seedlog/seedlog/internal/web
-            - github.com/seedlog/seedlog/internal/chart
-            - github.com/seedlog/seedlog/internal/theme
-            - github.com/seedlog/seedlog/internal/httpapi
-            - github.com/seedlog/seedlog/internal/limit
-          deny:
-            - *upward
+            - {pkg: github.com/seedlog/seedlog/internal/server, desc: a wing stands below the server}
+            - {pkg: github.com/seedlog/seedlog/internal/web, desc: a wing stands below the pages}
         pure:
           list-mode: lax
-          files: ["**/api/*.go", "**/internal/derive/**", "**/internal/tiles/**", "**/internal/ledger/**", "**/internal/verify/**", "**/internal/remote/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/derive/**", "**/internal/tree/tiles/**", "**/internal/ledger/**", "**/internal/verify/**", "!$test"]
           deny:
             - {pkg: os, desc: this package runs in the browser}
             - {pkg: net/http, desc: this package runs in the browser}
@@ -136,8 +70,8 @@ linters:
           files: ["**/api/client/*.go", "!$test"]
           deny:
             - {pkg: database/sql, desc: the client takes a note.Signer and imports no database}
-            - {pkg: github.com/seedlog/seedlog/internal/sqlitedb, desc: the client takes a note.Signer and imports no database}
-            - {pkg: github.com/seedlog/seedlog/internal/keys, desc: the client takes a note.Signer and imports no database}
+            - {pkg: github.com/seedlog/seedlog/internal/platform/sqlitedb, desc: the client takes a note.Signer and imports no database}
+            - {pkg: github.com/seedlog/seedlog/internal/platform/keys, desc: the client takes a note.Signer and imports no database}
   exclusions:
     presets:
       - std-error-handling

@@ -28,8 +28,8 @@ import (
 	antispam "github.com/transparency-dev/tessera/storage/posix/antispam"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/keys"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // The peers' tuning: POSIX storage, lasting de-duplication on, pushback off, the shortest checkpoint
@@ -104,7 +104,7 @@ func untilProvable(p *process, writes load) (latencies []time.Duration) {
 		case <-time.After(time.Millisecond):
 		}
 		check(exchange(http.DefaultTransport, p.url+"/checkpoint", nil, &answer))
-		size := must(verify.ParseCheckpoint(answer.Bytes())).Size
+		size := must(trust.ParseCheckpoint(answer.Bytes())).Size
 		mu.Lock()
 		for index := uint64(len(latencies)); index < size && !waiting[index].IsZero(); index++ {
 			latencies = append(latencies, time.Since(waiting[index]))

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seedlog/seedlog/internal/chart"
+	"github.com/seedlog/seedlog/internal/present/chart"
 )
 
 // The measures.

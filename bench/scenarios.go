@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 const (

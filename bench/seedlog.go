@@ -12,7 +12,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/datadir"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 // seedlog is logd with its default durability, limits and checks.

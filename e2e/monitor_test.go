@@ -15,8 +15,8 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/monitor"
-	"github.com/seedlog/seedlog/internal/testenv"
 )
 
 // monitorProcess is logcli monitor following a log.

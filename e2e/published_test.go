@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 func TestSharedWalkthrough(t *testing.T) {

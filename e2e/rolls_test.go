@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // publishedRoll is one line of the published vectors.

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/remote"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // requestTimeout bounds a request whose context has no earlier end.
@@ -50,7 +50,7 @@ type Client struct {
 
 // New returns a client that trusts a policy file's text. It makes no request.
 func New(policy []byte, options Options) (*Client, error) {
-	parsed, err := verify.ParsePolicy(policy)
+	parsed, err := trust.ParsePolicy(policy)
 	if err != nil {
 		return nil, err
 	}

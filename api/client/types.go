@@ -5,16 +5,17 @@ import (
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Types that the client takes and returns.
 type (
 	// Policy is a parsed trust policy.
-	Policy = verify.Policy
+	Policy = trust.Policy
 	// Checkpoint is a verified checkpoint.
-	Checkpoint = verify.Checkpoint
+	Checkpoint = trust.Checkpoint
 	// Seed is a seed's verified history.
-	Seed = verify.Seed
+	Seed = trust.Seed
 	// Secret is a player's secret.
 	Secret = verify.Secret
 	// Claim is a player's record of play under one seed.
@@ -50,18 +51,18 @@ const (
 // The ways in which a verification can end without a verdict. Test for them with errors.Is. The
 // first three are evidence against a file or the log, and the rest accuse nobody.
 const (
-	ErrForged      = verify.ErrForged
-	ErrFork        = verify.ErrFork
-	ErrBrokenRules = verify.ErrBrokenRules
-	ErrUnwitnessed = verify.ErrUnwitnessed
-	ErrBadAnswer   = verify.ErrBadAnswer
-	ErrStale       = verify.ErrStale
-	ErrUnreachable = verify.ErrUnreachable
-	ErrNotLogged   = verify.ErrNotLogged
+	ErrForged      = trust.ErrForged
+	ErrFork        = trust.ErrFork
+	ErrBrokenRules = trust.ErrBrokenRules
+	ErrUnwitnessed = trust.ErrUnwitnessed
+	ErrBadAnswer   = trust.ErrBadAnswer
+	ErrStale       = trust.ErrStale
+	ErrUnreachable = trust.ErrUnreachable
+	ErrNotLogged   = trust.ErrNotLogged
 )
 
 // ParsePolicy reads a C2SP tlog-policy file.
-func ParsePolicy(text []byte) (*Policy, error) { return verify.ParsePolicy(text) }
+func ParsePolicy(text []byte) (*Policy, error) { return trust.ParsePolicy(text) }
 
 // ParseSecret reads a player's secret as logcli secret export prints it.
 func ParseSecret(text string) (*Secret, error) { return verify.ParseSecret(text) }

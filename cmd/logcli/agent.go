@@ -10,9 +10,9 @@ import (
 
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/api/client/outbox"
-	"github.com/seedlog/seedlog/internal/agent"
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/httpapi"
+	"github.com/seedlog/seedlog/internal/operator/agent"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
 )
 
 type agentFlags struct {

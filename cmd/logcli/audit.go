@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/history"
-	"github.com/seedlog/seedlog/internal/history/files"
-	"github.com/seedlog/seedlog/internal/history/page"
-	"github.com/seedlog/seedlog/internal/history/record"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/player/audit/page"
+	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/records/files"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -43,7 +43,7 @@ Stake, Duel, Shuffle and BC.Game. Your bets stay here: only the hashes of seeds 
 
 The status is 1 for any mismatch, else 3 if a bet with seed data could not be checked or none was.
 
-The fields for --column are: ` + record.FieldNames() + ".",
+The fields for --column are: ` + records.FieldNames() + ".",
 		Example: `  logcli audit bet-archive/ --html report.html
   logcli audit bets.csv --column "result=Lucky No" --game dice
   logcli audit bets.zip --offline --rules stake --seeds revealed.txt
@@ -95,10 +95,10 @@ The fields for --column are: ` + record.FieldNames() + ".",
 	return cmd
 }
 
-func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options history.Options, err error) {
+func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Options, err error) {
 	options.Operator, options.Tag = f.whose.Operator, f.whose.Tag
-	options.Reading.Defaults = map[record.Field]string{
-		record.Hash: f.hash, record.ClientSeed: f.clientSeed, record.Salt: f.salt, record.Game: f.game, record.Params: strings.Join(f.params, " "),
+	options.Reading.Defaults = map[records.Field]string{
+		records.Hash: f.hash, records.ClientSeed: f.clientSeed, records.Salt: f.salt, records.Game: f.game, records.Params: strings.Join(f.params, " "),
 	}
 	if _, err := api.ParseHash(f.hash); f.hash != "" && err != nil {
 		return options, fmt.Errorf("--hash: %w", err)
@@ -106,7 +106,7 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options history.O
 	if _, err := derive.ParseParams(f.params); err != nil {
 		return options, err
 	}
-	if options.Reading.Columns, err = record.ParseColumns(f.columns); err != nil {
+	if options.Reading.Columns, err = records.ParseColumns(f.columns); err != nil {
 		return options, fmt.Errorf("--column %w", err)
 	}
 	if f.rules != "" {
@@ -131,7 +131,7 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options history.O
 	return options, err
 }
 
-func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*history.Report, error) {
+func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*audit.Report, error) {
 	options, err := a.auditOptions(cmd, f)
 	if err != nil {
 		return nil, err
@@ -147,15 +147,15 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*history
 		}
 		_ = bar.Set(done)
 	}
-	audit := history.New(options)
+	history := audit.New(options)
 	for _, path := range f.seeds {
-		text, err := cli.ReadText(cmd, path, history.MaxSeedsSize)
+		text, err := cli.ReadText(cmd, path, audit.MaxSeedsSize)
 		if err != nil {
 			return nil, err
 		}
-		audit.AddSeeds(string(text))
+		history.AddSeeds(string(text))
 	}
-	reader := files.Reader{Audit: audit, Progress: func(bytes int) { _ = bar.Add(bytes) }}
+	reader := files.Reader{Audit: history, Progress: func(bytes int) { _ = bar.Add(bytes) }}
 	for _, path := range paths {
 		if path == "-" {
 			reader.AddStream(cmd.Context(), "stdin", cmd.InOrStdin())
@@ -166,11 +166,11 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*history
 	if err := reader.Protect(slices.Concat(f.seeds, []string{f.rules}), f.csv, f.html, f.evidence); err != nil {
 		return nil, err
 	}
-	return audit.Run(cmd.Context())
+	return history.Run(cmd.Context())
 }
 
 // save writes the files that the user asked for. Only they can read them: bets are private.
-func (f *auditFlags) save(cmd *cobra.Command, report *history.Report) error {
+func (f *auditFlags) save(cmd *cobra.Command, report *audit.Report) error {
 	write := func(path, what string, content func(io.Writer) error) error {
 		if path == "" {
 			return nil
@@ -195,7 +195,7 @@ func (f *auditFlags) save(cmd *cobra.Command, report *history.Report) error {
 	if err != nil {
 		return cli.Exit(cmp.Or(int(report.Status), cli.Unchecked), err)
 	}
-	return write(f.evidence, "evidence on "+history.Plural(bets, "bet"), func(to io.Writer) error {
+	return write(f.evidence, "evidence on "+audit.Plural(bets, "bet"), func(to io.Writer) error {
 		_, err := to.Write(evidence)
 		return err
 	})

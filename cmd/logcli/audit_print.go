@@ -7,8 +7,8 @@ import (
 	"math"
 	"strings"
 
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/history"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -19,17 +19,17 @@ type auditPrinter struct {
 	hidden  bool // something was left out
 }
 
-func printAudit(to io.Writer, report *history.Report, verbose bool) error {
+func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 	p := &auditPrinter{Writer: bufio.NewWriter(to), verbose: verbose}
 	against := "without a log"
 	if report.Log != "" {
 		against = "against the log " + cli.Safe(report.Log)
 	}
-	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n", history.Plural(report.Records, "record"), history.Plural(report.Files, "file"), history.Plural(len(report.Seeds), "seed"), against)
+	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n", audit.Plural(report.Records, "record"), audit.Plural(report.Files, "file"), audit.Plural(len(report.Seeds), "seed"), against)
 	counts := report.Counts.List()
 	for i, left := range counts[:len(counts)/2] {
 		right := counts[len(counts)/2+i]
-		fmt.Fprintf(p, "%11s  %-16s%11s  %s\n", history.Grouped(left.Records), left.Status, history.Grouped(right.Records), right.Status)
+		fmt.Fprintf(p, "%11s  %-16s%11s  %s\n", audit.Grouped(left.Records), left.Status, audit.Grouped(right.Records), right.Status)
 	}
 
 	room := 2 // for each of the lesser lists
@@ -48,10 +48,10 @@ func printAudit(to io.Writer, report *history.Report, verbose bool) error {
 		fmt.Fprintf(p, "  %s\n", cli.Safe(problem.String()))
 	}
 	for _, note := range head(p, "Open", report.Notes, len(report.Notes), 2*room) {
-		if !verbose && note.Status == history.Verified {
+		if !verbose && note.Status == audit.Verified {
 			note.Next = ""
 		}
-		p.paragraph("  ", "    ", fmt.Sprintf("%s %s: %s %s", history.Grouped(note.Bets), note.Status, note.Reason, note.Next))
+		p.paragraph("  ", "    ", fmt.Sprintf("%s %s: %s %s", audit.Grouped(note.Bets), note.Status, note.Reason, note.Next))
 	}
 	p.printGaps(report, room)
 	for _, sum := range head(p, "Return, by your records", report.Returns, len(report.Returns), room) {
@@ -74,7 +74,7 @@ func head[T any](p *auditPrinter, title string, list []T, total, room int) []T {
 		room = math.MaxInt
 	}
 	if list = list[:min(len(list), room)]; len(list) < total {
-		title, p.hidden = fmt.Sprintf("%s (%d of %s)", title, len(list), history.Grouped(total)), !p.verbose
+		title, p.hidden = fmt.Sprintf("%s (%d of %s)", title, len(list), audit.Grouped(total)), !p.verbose
 	}
 	if len(list) > 0 {
 		fmt.Fprintf(p, "\n%s\n", title)
@@ -89,7 +89,7 @@ func (p *auditPrinter) paragraph(indent, hanging, text string) {
 	}
 }
 
-func (p *auditPrinter) printGaps(report *history.Report, room int) {
+func (p *auditPrinter) printGaps(report *audit.Report, room int) {
 	var gaps []string
 	total := 0
 	for _, seed := range report.Seeds {
@@ -102,16 +102,16 @@ func (p *auditPrinter) printGaps(report *history.Report, room int) {
 			gaps = append(gaps, fmt.Sprintf("%s %s", seed.Hash.Short(), gap))
 		}
 	}
-	title := history.Plural(report.Missing, "nonce") + " missing, which proves nothing by itself"
+	title := audit.Plural(report.Missing, "nonce") + " missing, which proves nothing by itself"
 	for _, gap := range head(p, "Gaps: "+title, gaps, total, room) {
 		p.paragraph("  ", "    ", gap)
 	}
 }
 
-func (p *auditPrinter) printSeeds(seeds []*history.SeedReport) {
+func (p *auditPrinter) printSeeds(seeds []*audit.SeedReport) {
 	for _, seed := range seeds {
 		for _, run := range seed.Runs {
-			fmt.Fprintf(p, "\nSeed hash %s\n%s, nonces %d to %d", seed.Hash, history.Plural(run.Bets, "record"), run.FirstNonce, run.LastNonce)
+			fmt.Fprintf(p, "\nSeed hash %s\n%s, nonces %d to %d", seed.Hash, audit.Plural(run.Bets, "record"), run.FirstNonce, run.LastNonce)
 			if run.ClientSeed != "" {
 				fmt.Fprintf(p, `, client seed "%s"`, cli.Safe(run.ClientSeed))
 			}

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/history"
-	"github.com/seedlog/seedlog/internal/migrate"
+	"github.com/seedlog/seedlog/internal/operator/importer"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player/audit"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -39,7 +39,7 @@ Columns, in any case or spelling:
 			if err != nil {
 				return err
 			}
-			options := migrate.Options{Check: operator.CheckLiveSeed}
+			options := importer.Options{Check: operator.CheckLiveSeed}
 			if rules != "" {
 				if options.Rules, err = a.anyRules(cmd, rules); err != nil {
 					return err
@@ -61,19 +61,19 @@ Columns, in any case or spelling:
 	return cmd
 }
 
-func readSeeds(cmd *cobra.Command, path string, options migrate.Options) (*migrate.File, error) {
+func readSeeds(cmd *cobra.Command, path string, options importer.Options) (*importer.File, error) {
 	if path == "-" {
-		return migrate.Read(cmd.InOrStdin(), options)
+		return importer.Read(cmd.InOrStdin(), options)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return migrate.Read(file, options)
+	return importer.Read(file, options)
 }
 
-func (a *app) sendSeeds(cmd *cobra.Command, file *migrate.File, operator *client.Operator) error {
+func (a *app) sendSeeds(cmd *cobra.Command, file *importer.File, operator *client.Operator) error {
 	bar := cli.Progress("importing", int64(file.Seeds))
 	result, err := file.Send(cmd.Context(), operator, func(done int) { _ = bar.Set(done) }) // only a matter of display
 	_ = bar.Clear()
@@ -87,12 +87,12 @@ func (a *app) sendSeeds(cmd *cobra.Command, file *migrate.File, operator *client
 }
 
 // printImport takes no result for a dry run.
-func (a *app) printImport(cmd *cobra.Command, summary migrate.Summary, result *migrate.Result) error {
+func (a *app) printImport(cmd *cobra.Command, summary importer.Summary, result *importer.Result) error {
 	if a.json {
 		return cli.PrintJSON(cmd, struct {
 			DryRun bool `json:"dry_run"`
-			migrate.Summary
-			*migrate.Result
+			importer.Summary
+			*importer.Result
 		}{result == nil, summary, result})
 	}
 	if len(summary.Ignored) > 0 {
@@ -101,7 +101,7 @@ func (a *app) printImport(cmd *cobra.Command, summary migrate.Summary, result *m
 	if summary.Hashed > 0 {
 		cli.Notef(cmd, "the file holds %d live seeds in the clear; only their hashes go to the log", summary.Hashed)
 	}
-	seeds, channels := history.Plural(summary.Seeds, "seed"), history.Plural(summary.Channels, "channel")
+	seeds, channels := audit.Plural(summary.Seeds, "seed"), audit.Plural(summary.Channels, "channel")
 	if result == nil {
 		return cli.Printf(cmd, "would log %s on %s, %d of them in play\n", seeds, channels, summary.Started)
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/home"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // app holds the flags that every command shares.
@@ -33,7 +33,7 @@ func newRoot() *cobra.Command {
 		Long: `Commit, reveal and check the seeds of provably fair games.
 
 Exit status: 0 no check failed, 1 a check failed, 2 bad usage or input, 3 cannot be checked.
-Trust, receipts and the player's secret are kept in $` + home.Variable + `, by default "seedlog" in
+Trust, receipts and the player's secret are kept in $` + player.Variable + `, by default "seedlog" in
 your configuration folder.`,
 		Example: `  logcli trust policy
   logcli pin HASH
@@ -61,11 +61,11 @@ your configuration folder.`,
 }
 
 // policy returns the user's folder and the trust policy in it.
-func (a *app) policy() (home.Dir, *client.Policy, error) {
+func (a *app) policy() (player.Dir, *client.Policy, error) {
 	if a.url != "" && !cli.IsURL(a.url) {
 		return "", nil, fmt.Errorf("--url or $SEEDLOG_URL must start with https:// or http://, and %.200q does not", a.url)
 	}
-	dir, err := home.Default()
+	dir, err := player.Default()
 	if err != nil {
 		return "", nil, err
 	}
@@ -74,7 +74,7 @@ func (a *app) policy() (home.Dir, *client.Policy, error) {
 }
 
 // client returns the user's folder, and a client of the trusted log that keeps its state there.
-func (a *app) client() (home.Dir, *client.Client, error) {
+func (a *app) client() (player.Dir, *client.Client, error) {
 	dir, policy, err := a.policy()
 	if err != nil {
 		return "", nil, err
@@ -84,7 +84,7 @@ func (a *app) client() (home.Dir, *client.Client, error) {
 }
 
 // walkProgress shows a bar for each long walk along a hash chain.
-func walkProgress() verify.Progress {
+func walkProgress() trust.Progress {
 	bar := make(chan *progressbar.ProgressBar, 1) // holds the bar while no walk is updating it
 	bar <- nil
 	return func(done, total uint64) {

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/httpapi"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/monitor/alert"
 	"github.com/seedlog/seedlog/internal/monitor/dashboard"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
 )
 
 // How long the last alerts may take: at the end of --once, and after a signal.

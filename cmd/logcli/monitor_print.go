@@ -8,8 +8,8 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 

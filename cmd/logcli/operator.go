@@ -9,7 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/platform/cli"
 )
 
 // aboutHash completes a command that logs something about the hash in its argument.

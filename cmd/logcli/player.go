@@ -6,13 +6,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/home"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // ensureSecret returns the player's secret, and makes one on first use.
-func ensureSecret(cmd *cobra.Command, dir home.Dir) (*verify.Secret, error) {
+func ensureSecret(cmd *cobra.Command, dir player.Dir) (*verify.Secret, error) {
 	fresh := verify.NewSecret()
 	secret, err := dir.OfferSecret(fresh)
 	if err == nil && *secret == *fresh {
@@ -31,7 +31,7 @@ cannot pick among seeds afterwards. It derives from your secret, and differs at 
 		Args:    cli.Args("OPERATOR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			operator, invalid := parseName(args[0])
-			dir, err := home.Default()
+			dir, err := player.Default()
 			if err := errors.Join(err, invalid); err != nil {
 				return err
 			}

@@ -6,10 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/history"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // maxEvidenceSize bounds a file for logcli check.
@@ -83,12 +84,12 @@ authentic but cannot prove its claim.`,
 				return err
 			}
 			_, policy, err := a.policy()
-			if err != nil && history.IsUnloggedEvidence(file) {
-				policy = new(verify.Policy) // it rests on no log, so it needs no trust
+			if err != nil && audit.IsUnloggedEvidence(file) {
+				policy = new(trust.Policy) // it rests on no log, so it needs no trust
 			} else if err != nil {
 				return err
 			}
-			report, err := policy.CheckFile(file, map[string]verify.FileChecker{history.EvidenceFormat: history.CheckEvidence, evidence.Format: evidence.Check})
+			report, err := verify.CheckFile(policy, file, map[string]verify.FileChecker{audit.EvidenceFormat: audit.CheckEvidence, evidence.Format: evidence.Check})
 			if err != nil {
 				return err
 			}

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/platform/cli"
 )
 
 func (a *app) publishCommand() *cobra.Command {

@@ -9,8 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // longestChain is the default bound on a walk to a terminating hash.
@@ -136,7 +137,7 @@ func (f *rollFlags) checkCommitment(cmd *cobra.Command, envelope derive.Envelope
 		return fmt.Errorf("--hash: %w", err)
 	}
 	seed, isChain := f.in.ServerSeed, envelope.Kind == derive.Chain
-	switch links, opens, err := walkProgress().Opens(envelope, hash, seed, f.maxLinks); {
+	switch links, opens, err := verify.Opens(walkProgress(), envelope, hash, seed, f.maxLinks); {
 	case err != nil:
 		return err
 	case opens && isChain:

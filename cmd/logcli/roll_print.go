@@ -7,8 +7,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/platform/cli"
 )
 
 // rollLine is what roll reports about one nonce.

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/home"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -28,7 +28,7 @@ casino that learns it can tune its seeds to your client seeds.`,
 		Example: "  logcli secret export --out secret.txt",
 		Args:    cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := home.Default()
+			dir, err := player.Default()
 			if err != nil {
 				return err
 			}
@@ -79,7 +79,7 @@ only with --replace, and a copy of it is kept.`,
 				return err
 			}
 			secret, err := verify.ParseSecret(string(text))
-			dir, dirErr := home.Default()
+			dir, dirErr := player.Default()
 			if err := errors.Join(err, dirErr); err != nil {
 				return err
 			}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/history"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -46,7 +46,7 @@ the log shows no seed for you.`,
 			if err != nil {
 				return err
 			}
-			channel, err := history.ListChannel(cmd.Context(), c.Log, operator, tag, pins)
+			channel, err := audit.ListChannel(cmd.Context(), c.Log, operator, tag, pins)
 			if err != nil {
 				return err
 			}
@@ -60,7 +60,7 @@ the log shows no seed for you.`,
 	return cmd
 }
 
-func (a *app) printChannel(cmd *cobra.Command, channel history.Channel) error {
+func (a *app) printChannel(cmd *cobra.Command, channel audit.Channel) error {
 	if a.json {
 		for _, seed := range channel {
 			if err := cli.PrintJSON(cmd, seed); err != nil {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/home"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func (a *app) trustCommand() *cobra.Command {
@@ -33,7 +33,7 @@ Given a log's URL, it fetches the policy from there and asks you to confirm the 
 			if err != nil {
 				return err
 			}
-			policy, err := verify.ParsePolicy(text)
+			policy, err := trust.ParsePolicy(text)
 			if err != nil {
 				return err
 			}
@@ -42,7 +42,7 @@ Given a log's URL, it fetches the policy from there and asks you to confirm the 
 					return err
 				}
 			}
-			dir, err := home.Default()
+			dir, err := player.Default()
 			if err != nil {
 				return err
 			}
@@ -62,7 +62,7 @@ Given a log's URL, it fetches the policy from there and asks you to confirm the 
 
 func readPolicy(cmd *cobra.Command, source string, fromURL bool) ([]byte, error) {
 	if !fromURL {
-		text, err := cli.ReadText(cmd, source, verify.MaxPolicySize)
+		text, err := cli.ReadText(cmd, source, trust.MaxPolicySize)
 		if err != nil {
 			err = fmt.Errorf("%w\ngive the log's policy file, as in data/policy, or its URL with https://", err)
 		}
@@ -74,12 +74,12 @@ func readPolicy(cmd *cobra.Command, source string, fromURL bool) ([]byte, error)
 		err = fmt.Errorf("HTTP status %d", answer.Status)
 	}
 	if err != nil {
-		return nil, verify.ErrUnreachable.Errorf("cannot fetch %s: %w", address, err)
+		return nil, trust.ErrUnreachable.Errorf("cannot fetch %s: %w", address, err)
 	}
 	return answer.Body, nil
 }
 
-func confirmKeys(cmd *cobra.Command, policy *verify.Policy, expected string) error {
+func confirmKeys(cmd *cobra.Command, policy *trust.Policy, expected string) error {
 	for _, log := range policy.Logs {
 		if expected == "" {
 			cli.Notef(cmd, "the server says that its key is %s", log.Key)
@@ -98,7 +98,7 @@ func confirmKeys(cmd *cobra.Command, policy *verify.Policy, expected string) err
 	return nil
 }
 
-func (a *app) printTrust(cmd *cobra.Command, policy *verify.Policy) error {
+func (a *app) printTrust(cmd *cobra.Command, policy *trust.Policy) error {
 	for _, log := range policy.Logs {
 		witnesses := "unwitnessed: the policy requires no cosignature"
 		if policy.NeedsWitnesses() {

@@ -10,14 +10,14 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/home"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // openClaim fills in a claim's hash and what the user's folder adds to it, and connects to the log.
-func (a *app) openClaim(claim *verify.Claim, hash string) (dir home.Dir, c *client.Client, err error) {
+func (a *app) openClaim(claim *verify.Claim, hash string) (dir player.Dir, c *client.Client, err error) {
 	if claim.Hash, err = api.ParseHash(hash); err != nil {
 		return "", nil, err
 	}

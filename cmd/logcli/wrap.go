@@ -3,7 +3,7 @@ package main
 import (
 	"strings"
 
-	"github.com/seedlog/seedlog/internal/cli"
+	"github.com/seedlog/seedlog/internal/platform/cli"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/daemon"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/server"
 )
 
 func (a *app) healthCommand() *cobra.Command {
@@ -25,7 +25,7 @@ func (a *app) healthCommand() *cobra.Command {
 				}
 				url = policy.Logs[0].URL
 			}
-			problem := cli.ExitIf(cli.Failed, daemon.Probe(cmd.Context(), a.folder, url))
+			problem := cli.ExitIf(cli.Failed, server.Probe(cmd.Context(), a.folder, url))
 			if a.json {
 				return cmp.Or(cli.PrintJSON(cmd, map[string]any{"ready": problem == nil}), problem)
 			} else if problem != nil {

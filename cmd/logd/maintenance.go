@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/internal/cli"
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/recovery"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/server/recovery"
 )
 
 // maintain does a piece of work under a progress bar, and prints its outcome as JSON or with show.

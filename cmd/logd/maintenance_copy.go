@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/datadir"
-	"github.com/seedlog/seedlog/internal/recovery"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/server/recovery"
 )
 
 func (a *app) backupCommand() *cobra.Command {

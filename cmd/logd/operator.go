@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 func (a *app) operatorCommand() *cobra.Command {

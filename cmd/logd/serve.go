@@ -7,22 +7,22 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/seedlog/seedlog/internal/cli"
-	"github.com/seedlog/seedlog/internal/daemon"
-	"github.com/seedlog/seedlog/internal/datadir"
-	"github.com/seedlog/seedlog/internal/httpapi"
-	"github.com/seedlog/seedlog/internal/limit"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/server"
+	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/server/limit"
 )
 
 type serveFlags struct {
-	config                daemon.Config
+	config                server.Config
 	listen, metricsListen string
 	tlsCert, tlsKey       string
 	level                 slog.Level
 }
 
 func (a *app) serveCommand() *cobra.Command {
-	f := serveFlags{config: daemon.Config{Limits: limit.Defaults(), HTTP: httpapi.Defaults()}}
+	f := serveFlags{config: server.Config{Limits: limit.Defaults(), HTTP: httpapi.Defaults()}}
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the log, creating it on a first run",
@@ -81,7 +81,7 @@ func (f *serveFlags) prepare() (err error) {
 		return err
 	}
 	if f.tlsCert != "" {
-		if config.Certificate, err = daemon.LoadCertificate(f.tlsCert, f.tlsKey); err != nil {
+		if config.Certificate, err = server.LoadCertificate(f.tlsCert, f.tlsKey); err != nil {
 			return err
 		}
 	}
@@ -107,7 +107,7 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags) error {
 			cmd.PrintErrf(firstRun, folder.Dir, folder.Path(datadir.PolicyFile))
 		}
 	}
-	err := daemon.Run(ctx, config)
+	err := server.Run(ctx, config)
 	if err != nil && a.json { // a fixed message, for alarms to match
 		config.Logger.Error("stopped", "error", err)
 		return cli.Exit(cli.Failed, nil)

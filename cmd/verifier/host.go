@@ -8,7 +8,7 @@ import (
 	"io"
 	"syscall/js"
 
-	"github.com/seedlog/seedlog/internal/remote"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
 // host is the browser's network and storage.

@@ -24,8 +24,8 @@ import (
 	"golang.org/x/crypto/ssh/agent"
 
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/keys"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 var (
@@ -121,7 +121,7 @@ func introduce(ctx context.Context, database string) error {
 	if err != nil {
 		return err
 	}
-	parsed, err := verify.ParsePolicy(answer.Body)
+	parsed, err := trust.ParsePolicy(answer.Body)
 	if err != nil {
 		return err
 	}

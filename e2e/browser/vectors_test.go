@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // Each vector goes through the page as a link, and through logcli roll.

@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // The base images are stand-ins made of this machine's own files, so the test pulls nothing.

@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 var must = logtest.Must

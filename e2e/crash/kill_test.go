@@ -12,7 +12,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log/storetest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // SEEDLOG_KILLS sets the number of rounds, and SEEDLOG_KILL_SEED their timing.

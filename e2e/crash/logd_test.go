@@ -21,7 +21,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/log/storetest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 var write = flag.String("write", "", "keep what TestWriteAndRead stores, in this new folder of testdata")

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/keys"
+	"github.com/seedlog/seedlog/internal/platform/keys"
 )
 
 func (w *world) hash(text string) api.Hash {

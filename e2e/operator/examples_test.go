@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 func (w *world) write(name, text string) { must(w, os.WriteFile(w.path(name), []byte(text), 0o600)) }

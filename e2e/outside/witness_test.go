@@ -20,10 +20,10 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/daemon"
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/server"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 // litewitness is torchwood's witness as a process, with its key in an ssh-agent within the test.
@@ -136,7 +136,7 @@ func TestLitewitness(t *testing.T) {
 		forked.Stop()
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		logtest.Must(t, err)
-		err = daemon.Run(t.Context(), daemon.Config{
+		err = server.Run(t.Context(), server.Config{
 			Folder: forked.Folder, Listener: listener, Logger: slog.New(slog.DiscardHandler),
 			OnReady: func(*datadir.Folder) { t.Fatal("the fork starts") },
 		})

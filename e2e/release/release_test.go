@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 // clone returns a clone, by URL, of the files as they are in the working tree.

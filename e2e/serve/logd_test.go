@@ -20,9 +20,9 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/keys"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/platform/keys"
 )
 
 var must = logtest.Must

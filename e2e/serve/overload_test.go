@@ -22,9 +22,9 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/testenv"
-	"github.com/seedlog/seedlog/internal/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // wantPeakBelow checks the most memory that the process has had resident, in MiB.
@@ -81,7 +81,7 @@ func (r *receipts) submit(ctx context.Context, l *logd, note []byte) {
 	switch {
 	case err == nil && r.entries[answer.Receipts[0].Index] == nil:
 		r.entries[answer.Receipts[0].Index] = answer.Receipts[0].Entry
-	case answered && refusal.Temporary() && refusal.RetryAfter > 0, !answered && errors.Is(err, verify.ErrUnreachable):
+	case answered && refusal.Temporary() && refusal.RetryAfter > 0, !answered && errors.Is(err, trust.ErrUnreachable):
 		r.shed++
 	default:
 		l.t.Errorf("a submission got another's index, or this error: %v", err)

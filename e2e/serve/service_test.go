@@ -19,9 +19,9 @@ import (
 
 	"github.com/transparency-dev/formats/note"
 
-	"github.com/seedlog/seedlog/internal/keys"
-	"github.com/seedlog/seedlog/internal/testenv"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func TestMetricsAndLogs(t *testing.T) {
@@ -64,9 +64,9 @@ func witnessFlag(t *testing.T, name string) string {
 func TestWitnessFlagsWriteThePolicy(t *testing.T) {
 	t.Parallel()
 	l := start(t, witnessFlag(t, "a.example"), witnessFlag(t, "b.example"), witnessFlag(t, "c.example"))
-	policy, err := verify.ParsePolicy([]byte(fetch(l.url+"/policy", nil).want(t, http.StatusOK).body))
+	policy, err := trust.ParsePolicy([]byte(fetch(l.url+"/policy", nil).want(t, http.StatusOK).body))
 	must(t, err)
-	two := []verify.Cosignature{{Witness: "a.example"}, {Witness: "c.example"}}
+	two := []trust.Cosignature{{Witness: "a.example"}, {Witness: "c.example"}}
 	if !policy.QuorumMet(two) || policy.QuorumMet(two[:1]) {
 		t.Errorf("the quorum is not two of three:\n%s", l.read("policy"))
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 func BenchmarkRoll(b *testing.B) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // vectorsVariable hands the file's path to a test binary that cannot run the go command.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 const origin = "log.example"

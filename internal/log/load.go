@@ -7,8 +7,8 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // load restores the ledger and the tree up to the last full tile, and replays the entries after it.
@@ -55,7 +55,7 @@ func (l *Log) load(ctx context.Context) error {
 }
 
 // Open returns the head's checkpoint, if the database is that of the key's log.
-func (h Head) Open(key api.Key) (verify.Checkpoint, error) {
+func (h Head) Open(key api.Key) (trust.Checkpoint, error) {
 	checkpoint, err := OpenCheckpoint(key, h.Checkpoint)
 	if h.Key == key.String() {
 		return checkpoint, err
@@ -67,14 +67,14 @@ func (h Head) Open(key api.Key) (verify.Checkpoint, error) {
 }
 
 // OpenCheckpoint checks the log's own signature on a stored checkpoint.
-func OpenCheckpoint(key api.Key, raw []byte) (verify.Checkpoint, error) {
-	self, err := verify.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", key))
+func OpenCheckpoint(key api.Key, raw []byte) (trust.Checkpoint, error) {
+	self, err := trust.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", key))
 	if err != nil {
-		return verify.Checkpoint{}, err
+		return trust.Checkpoint{}, err
 	}
 	checkpoint, err := self.OpenCheckpoint(raw)
 	if err != nil {
-		return verify.Checkpoint{}, damaged("a stored checkpoint does not verify (%v)", err)
+		return trust.Checkpoint{}, damaged("a stored checkpoint does not verify (%v)", err)
 	}
 	return checkpoint, nil
 }
@@ -123,7 +123,7 @@ func (l *Log) restore(ctx context.Context, count uint64) (tiles.Tree, error) {
 }
 
 // replay extends a snapshot with the stored entries up to a checkpoint, and checks its root.
-func (l *Log) replay(ctx context.Context, next *snapshot, target verify.Checkpoint) error {
+func (l *Log) replay(ctx context.Context, next *snapshot, target trust.Checkpoint) error {
 	for next.tree.Size() < target.Size {
 		first := next.tree.Size()
 		entries, err := l.config.Store.Entries(ctx, Range(first, min(tiles.Width, target.Size-first)))
@@ -186,7 +186,7 @@ func (l *Log) adopt(ctx context.Context, head Head) error {
 	return err
 }
 
-func (l *Log) offerCosigned(checkpoint verify.Checkpoint) {
+func (l *Log) offerCosigned(checkpoint trust.Checkpoint) {
 	for current := l.cosigned.Load(); current == nil || current.Size <= checkpoint.Size; current = l.cosigned.Load() {
 		if l.cosigned.CompareAndSwap(current, &checkpoint) {
 			return

@@ -23,8 +23,8 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Sizes of the caches. A tile takes 16 KiB, and a full batch about 11 KiB.
@@ -61,7 +61,7 @@ type Log struct {
 	machine
 
 	published atomic.Pointer[snapshot]
-	cosigned  atomic.Pointer[verify.Checkpoint]
+	cosigned  atomic.Pointer[trust.Checkpoint]
 	frozen    atomic.Bool
 	damage    atomic.Pointer[DamageError]
 
@@ -78,7 +78,7 @@ type Log struct {
 // snapshot is the log at one checkpoint. Once published it never changes.
 type snapshot struct {
 	tree       tiles.Tree
-	checkpoint verify.Checkpoint
+	checkpoint trust.Checkpoint
 	lastTime   time.Time    // of the last entry
 	journal    []byte       // of the entries since the last full tile
 	filled     []tiles.Full // the last tiles that it has completed, until publish caches them
@@ -155,22 +155,22 @@ func (l *Log) Key() api.Key { return l.config.Key }
 func (l *Log) Frozen() bool { return l.frozen.Load() }
 
 // Latest returns the newest checkpoint, and a channel that is closed when there is a newer one.
-func (l *Log) Latest() (verify.Checkpoint, <-chan struct{}) {
+func (l *Log) Latest() (trust.Checkpoint, <-chan struct{}) {
 	now := l.published.Load()
 	return now.checkpoint, now.superseded
 }
 
 // Cosigned returns the newest checkpoint that witnesses have cosigned, if there is one.
-func (l *Log) Cosigned() (verify.Checkpoint, bool) {
+func (l *Log) Cosigned() (trust.Checkpoint, bool) {
 	if c := l.cosigned.Load(); c != nil {
 		return *c, true
 	}
-	return verify.Checkpoint{}, false
+	return trust.Checkpoint{}, false
 }
 
 // Current returns the checkpoint to serve: the cosigned one where it is the newest or where the
 // reader needs witnesses, and otherwise the newest.
-func (l *Log) Current(witnessed bool) verify.Checkpoint {
+func (l *Log) Current(witnessed bool) trust.Checkpoint {
 	cosigned, exists := l.Cosigned()
 	latest, _ := l.Latest()
 	if exists && (witnessed || cosigned.Size == latest.Size) {
@@ -179,8 +179,8 @@ func (l *Log) Current(witnessed bool) verify.Checkpoint {
 	return latest
 }
 
-func sign(config Config, tree tiles.Tree) (c verify.Checkpoint, err error) {
-	c = verify.Checkpoint{Origin: config.Key.Name, Size: tree.Size(), Root: tree.Root()}
+func sign(config Config, tree tiles.Tree) (c trust.Checkpoint, err error) {
+	c = trust.Checkpoint{Origin: config.Key.Name, Size: tree.Size(), Root: tree.Root()}
 	if c.Raw, err = note.Sign(&note.Note{Text: c.Text()}, config.Signer); err != nil {
 		return c, fmt.Errorf("signing the checkpoint: %w", err)
 	}

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Everything that is read from the store is checked against the signed tree before it is served:
@@ -184,7 +184,7 @@ func (l *Log) ProveConsistency(ctx context.Context, from, to uint64) (*api.Consi
 }
 
 // prove bundles entries with their proofs under one of the snapshot's checkpoints.
-func (l *Log) prove(ctx context.Context, in *snapshot, under verify.Checkpoint, indexes []uint64, entries [][]byte, since uint64) (*api.Bundle, error) {
+func (l *Log) prove(ctx context.Context, in *snapshot, under trust.Checkpoint, indexes []uint64, entries [][]byte, since uint64) (*api.Bundle, error) {
 	source := l.fullTiles(ctx, in)
 	bundle := &api.Bundle{Checkpoint: under.Raw, Entries: make([]api.Inclusion, len(indexes))}
 	for i, index := range indexes {

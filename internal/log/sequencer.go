@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 // RoundStats describes a round that had submissions.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/storetest"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 // The conformance suite: each test runs on both stores. To a store all contents are opaque bytes.

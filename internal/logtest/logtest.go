@@ -16,12 +16,12 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/daemon"
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/httpapi"
-	"github.com/seedlog/seedlog/internal/keys"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/server"
+	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Log is a running log.
@@ -29,7 +29,7 @@ type Log struct {
 	Folder     datadir.Options
 	URL        string
 	Origin     string
-	Policy     *verify.Policy
+	Policy     *trust.Policy
 	PolicyText []byte
 	Client     *client.Client
 	// Stop shuts the log down. The test's end does so too.
@@ -53,7 +53,7 @@ func StartIn(t testing.TB, dir, address string) *Log {
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, ended := make(chan *datadir.Folder, 1), make(chan error, 1)
 	go func() {
-		ended <- daemon.Run(ctx, daemon.Config{
+		ended <- server.Run(ctx, server.Config{
 			Folder: l.Folder, Listener: listener, Logger: slog.New(slog.DiscardHandler),
 			OnReady: func(folder *datadir.Folder) { ready <- folder },
 		})

@@ -6,7 +6,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/monitor"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func TestTheLogsClockNeitherShortensNorPutsOffGrace(t *testing.T) {
@@ -55,7 +55,7 @@ func TestNobodyIsJudgedBeforeTheReplayHasCaughtUp(t *testing.T) {
 		return body
 	}
 	w := log.watch()
-	w.expectProblem(verify.ErrUnreachable)
+	w.expectProblem(trust.ErrUnreachable)
 	equal(t, "the count of entries", w.Status().Replayed, 256)
 	w.restart()
 	log.tamper = nil

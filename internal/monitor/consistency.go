@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
-	"github.com/seedlog/seedlog/internal/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // accept makes the view's newest checkpoint the monitor's own, if it is of the same history as all
@@ -28,7 +28,7 @@ func (m *Monitor) accept(ctx context.Context, v view) error {
 			return err
 		}
 	}
-	earlier := []verify.Checkpoint{m.latest, v.cosigned}
+	earlier := []trust.Checkpoint{m.latest, v.cosigned}
 	if m.mirror != nil {
 		earlier = append(earlier, m.mirror.checkpoint)
 	}
@@ -54,7 +54,7 @@ func (m *Monitor) accept(ctx context.Context, v view) error {
 
 // demandPrefix reports a fork unless a checkpoint's tree begins with that of a smaller one. The
 // tree and its tiles are the larger checkpoint's.
-func (m *Monitor) demandPrefix(smaller, larger verify.Checkpoint, tree tiles.Tree, source tiles.Source) error {
+func (m *Monitor) demandPrefix(smaller, larger trust.Checkpoint, tree tiles.Tree, source tiles.Source) error {
 	if smaller.Size == 0 || smaller.Size > larger.Size {
 		return nil
 	}
@@ -77,7 +77,7 @@ func (m *Monitor) demandPrefix(smaller, larger verify.Checkpoint, tree tiles.Tre
 }
 
 // demandOwnPrefix is demandPrefix against the monitor's own tiles, which the log cannot take back.
-func (m *Monitor) demandOwnPrefix(ctx context.Context, smaller verify.Checkpoint) error {
+func (m *Monitor) demandOwnPrefix(ctx context.Context, smaller trust.Checkpoint) error {
 	if m.tree.Size() < m.latest.Size {
 		return nil
 	}
@@ -85,8 +85,8 @@ func (m *Monitor) demandOwnPrefix(ctx context.Context, smaller verify.Checkpoint
 }
 
 // reportFork opens one finding for a forked log, however often it signs on, and never follows it.
-func (m *Monitor) reportFork(smaller, larger verify.Checkpoint, leaf *api.LeafProof) error {
-	fork := verify.NewFork(smaller, larger, leaf)
+func (m *Monitor) reportFork(smaller, larger trust.Checkpoint, leaf *api.LeafProof) error {
+	fork := trust.NewFork(smaller, larger, leaf)
 	if err := m.config.Policy.CheckFork(fork); err != nil {
 		return fmt.Errorf("the monitor's tiles are damaged, as they show a fork that its checkpoints do not: %s", err.Error())
 	}
@@ -96,7 +96,7 @@ func (m *Monitor) reportFork(smaller, larger verify.Checkpoint, leaf *api.LeafPr
 			return err
 		}
 	}
-	return verify.ErrFork.Errorf("the log has forked: the monitor stays with the history that it saw first")
+	return trust.ErrFork.Errorf("the log has forked: the monitor stays with the history that it saw first")
 }
 
 func (m *Monitor) fallenBehind(ctx context.Context, v view) error {
@@ -110,12 +110,12 @@ func (m *Monitor) fallenBehind(ctx context.Context, v view) error {
 			return err
 		}
 	}
-	return verify.ErrStale.Errorf("the source shows %d entries, and the monitor has seen a checkpoint of %d", v.newest.Size, m.latest.Size)
+	return trust.ErrStale.Errorf("the source shows %d entries, and the monitor has seen a checkpoint of %d", v.newest.Size, m.latest.Size)
 }
 
 // reportTile reads a bad tile again, and opens a finding with what was served if it is still bad.
-func (m *Monitor) reportTile(ctx context.Context, under verify.Checkpoint, mismatch *tiles.MismatchError) error {
-	problem := verify.ErrBadAnswer.Errorf("what was served does not match the checkpoint: %s", mismatch.Error())
+func (m *Monitor) reportTile(ctx context.Context, under trust.Checkpoint, mismatch *tiles.MismatchError) error {
+	problem := trust.ErrBadAnswer.Errorf("what was served does not match the checkpoint: %s", mismatch.Error())
 	if m.openOf(evidence.BadTile) != nil {
 		return problem
 	}
@@ -155,7 +155,7 @@ func (m *Monitor) checkWitnesses(ctx context.Context) error {
 	overdue := waiting && m.view.asked.Sub(time.Unix(m.times.second(first), 0)) >= m.config.WitnessGrace
 	switch {
 	case m.view.isCopy && waiting && first == 0:
-		return verify.ErrUnwitnessed.Errorf("this copy has no checkpoint with your policy's quorum, so others may be shown another history")
+		return trust.ErrUnwitnessed.Errorf("this copy has no checkpoint with your policy's quorum, so others may be shown another history")
 	case m.view.isCopy:
 	case finding != nil && !overdue:
 		m.close(finding, "The log's checkpoints have the cosignatures that the policy demands.")

@@ -7,8 +7,8 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 func TestASeedThatAThiefRetiredIsDueOnceItsOperatorMovesOn(t *testing.T) {

@@ -3,7 +3,7 @@ package monitor
 import (
 	"context"
 
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // doubt keeps an eye on a seed that a disputed key made due. The ledger retires a seed only once, so

@@ -10,8 +10,9 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // everyEvidence returns a file of each kind but fork, whose format is not the monitor's.
@@ -33,9 +34,9 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 	events := w.expect("mismatch", "reused", "unsafe-rules", "forbidden-entry", "unreadable-entry", "time-reversed", "unrevealed", "unwitnessed", "hidden-entry")
 	casino.pad(1)
 	log.flip(fmt.Sprint("tile/0/000.p/", len(log.leaves)))
-	events = append(events, w.expectProblem(verify.ErrBadAnswer, "bad-tile")...)
+	events = append(events, w.expectProblem(trust.ErrBadAnswer, "bad-tile")...)
 	log.rewind(log.cosigned)
-	events = append(events, w.expectProblem(verify.ErrStale, "rollback")...)
+	events = append(events, w.expectProblem(trust.ErrStale, "rollback")...)
 	var files [][]byte
 	for _, event := range events {
 		files = append(files, w.evidence(event))

@@ -18,9 +18,9 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/remote"
-	"github.com/seedlog/seedlog/internal/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
@@ -34,7 +34,7 @@ const (
 type fakeLog struct {
 	t         testing.TB
 	now       time.Time // of the log and, unless a test skews it, of its monitors
-	policy    *verify.Policy
+	policy    *trust.Policy
 	key       signer
 	witness   note.Signer // nil under "quorum none"
 	registrar signer
@@ -83,7 +83,7 @@ func newFakeLog(t testing.TB) *fakeLog {
 
 func (l *fakeLog) setPolicy(quorum string) {
 	var err error
-	l.policy, err = verify.ParsePolicy(fmt.Appendf(nil, "log %s %s\n%s\n", l.key.key, logURL, quorum))
+	l.policy, err = trust.ParsePolicy(fmt.Appendf(nil, "log %s %s\n%s\n", l.key.key, logURL, quorum))
 	logtest.Must(l.t, err)
 }
 
@@ -203,7 +203,7 @@ func (l *fakeLog) checkpoint(size uint64) []byte {
 	if l.witness != nil && size > 0 && size == l.sizeOr(l.cosigned) {
 		signers = append(signers, l.witness)
 	}
-	signed, _ := note.Sign(&note.Note{Text: verify.Checkpoint{Origin: origin, Size: size, Root: root}.Text()}, signers...)
+	signed, _ := note.Sign(&note.Note{Text: trust.Checkpoint{Origin: origin, Size: size, Root: root}.Text()}, signers...)
 	return signed
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // Finding is something that an operator or the log must answer for.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // The monitor keeps no entries, and fetches again those that evidence needs. Keys and rules are in

@@ -10,8 +10,8 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
@@ -79,7 +79,7 @@ func (m *Monitor) judge(ctx context.Context) error {
 			switch err := m.judgeOne(ctx, s, disputed); {
 			case err == nil:
 				m.suspects[i].Kind = 0
-			case errors.Is(err, verify.ErrForged): // its evidence does not hold, which says nothing of the others
+			case errors.Is(err, trust.ErrForged): // its evidence does not hold, which says nothing of the others
 				first = cmp.Or(first, err)
 			case isPassing(err):
 				first, failures = cmp.Or(first, err), failures+1

@@ -11,6 +11,7 @@ import (
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func TestFork(t *testing.T) {
@@ -24,9 +25,9 @@ func TestFork(t *testing.T) {
 			casino.send(casino.commit("table", 0).wrongReveal())
 			casino.pad(otherSize - 102)
 			w.restart()
-			equal(t, "the check", w.check(w.expectProblem(verify.ErrFork, "fork")[0]), verify.StatusOK)
+			equal(t, "the check", w.check(w.expectProblem(trust.ErrFork, "fork")[0]), verify.StatusOK)
 			casino.pad(50)
-			w.expectProblem(verify.ErrFork)
+			w.expectProblem(trust.ErrFork)
 			equal(t, "the count of entries", w.Status().Replayed, 300)
 		})
 	}
@@ -48,7 +49,7 @@ func TestForkThatOnlyLookUpsOrWitnessesAreShown(t *testing.T) {
 			}
 			return body
 		}
-		log.watch().expectProblem(verify.ErrFork, "fork")
+		log.watch().expectProblem(trust.ErrFork, "fork")
 	}
 }
 
@@ -59,9 +60,9 @@ func TestRollback(t *testing.T) {
 	w.expect()
 	ofCopy.expect()
 	lost := log.rewind(5)
-	equal(t, "the check", w.check(w.expectProblem(verify.ErrStale, "rollback")[0]), verify.StatusUnchecked)
-	w.expectProblem(verify.ErrStale)
-	ofCopy.expectProblem(verify.ErrStale)
+	equal(t, "the check", w.check(w.expectProblem(trust.ErrStale, "rollback")[0]), verify.StatusUnchecked)
+	w.expectProblem(trust.ErrStale)
+	ofCopy.expectProblem(trust.ErrStale)
 	for _, leaf := range lost {
 		log.append(leaf)
 	}
@@ -78,10 +79,10 @@ func TestBadTiles(t *testing.T) {
 	} {
 		log.flip(damaged)
 		w := log.watch()
-		finding := w.expectProblem(verify.ErrBadAnswer, "bad-tile")[0]
+		finding := w.expectProblem(trust.ErrBadAnswer, "bad-tile")[0]
 		equal(t, "the path", finding.Path, named)
 		equal(t, "the check", w.check(finding), verify.StatusUnchecked)
-		w.expectProblem(verify.ErrBadAnswer)
+		w.expectProblem(trust.ErrBadAnswer)
 		log.tamper = nil
 		w.expect("mismatch", "closed bad-tile")
 	}
@@ -93,7 +94,7 @@ func TestAnEntryThatIsNotUnderTheRootAccusesNoOperator(t *testing.T) {
 	s := casino.commit("table", 0)
 	honest, forged := log.leaves[casino.send(s.reveal())], api.MarshalEntry(log.now, casino.sign(s.wrongReveal()))
 	log.tamper = func(_ string, body []byte) []byte { return bytes.Replace(body, honest, forged, 1) }
-	log.watch().expectProblem(verify.ErrBadAnswer, "bad-tile")
+	log.watch().expectProblem(trust.ErrBadAnswer, "bad-tile")
 }
 
 func TestForbiddenEntries(t *testing.T) {
@@ -208,7 +209,7 @@ func TestTooFewCosignatures(t *testing.T) {
 	equal(t, "the cosigned size", *w.Status().Cosigned, 5)
 
 	log.cosigned = 0
-	log.watch(fromCopy).expectProblem(verify.ErrUnwitnessed)
+	log.watch(fromCopy).expectProblem(trust.ErrUnwitnessed)
 }
 
 func TestANewQuorumIsNotMetByOldCheckpoints(t *testing.T) {
@@ -228,17 +229,17 @@ func TestAnUnreachableLogIsNotALiar(t *testing.T) {
 	w := log.watch()
 	w.expect()
 	log.down = true
-	w.expectProblem(verify.ErrUnreachable)
+	w.expectProblem(trust.ErrUnreachable)
 	equal(t, "the notices of a short outage", len(w.notices), 0)
 	log.wait(time.Minute)
-	w.expectProblem(verify.ErrUnreachable)
+	w.expectProblem(trust.ErrUnreachable)
 	equal(t, "the notices", fmt.Sprint(w.noticeKinds()), "[unreachable]")
 
 	log.down = false
 	stranger := newFakeLog(t)
 	for _, answer := range [][]byte{[]byte("<html>Please sign in</html>"), stranger.lookUp("")} {
 		log.tamper = func(string, []byte) []byte { return answer }
-		w.expectProblem(verify.ErrBadAnswer)
+		w.expectProblem(trust.ErrBadAnswer)
 	}
 	log.tamper = nil
 	w.expect()

@@ -13,8 +13,8 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seedlog/seedlog/internal/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // cosignedFile holds a mirror's newest checkpoint with a quorum. Its "checkpoint" is the newest of
@@ -26,12 +26,12 @@ const cosignedFile = "checkpoint.cosigned"
 type mirror struct {
 	dir        string
 	lock       *flock.Flock
-	checkpoint verify.Checkpoint // without Raw in a new folder
+	checkpoint trust.Checkpoint // without Raw in a new folder
 	cosigned   []byte
 	ahead      sync.Map // the ids of bundles that the replay has written since that checkpoint
 }
 
-func openMirror(dir string, open func([]byte) (verify.Checkpoint, error)) (*mirror, error) {
+func openMirror(dir string, open func([]byte) (trust.Checkpoint, error)) (*mirror, error) {
 	c := &mirror{dir: dir, lock: flock.New(filepath.Join(dir, ".lock"))}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (m *Monitor) updateMirror(ctx context.Context) error {
 		return nil
 	}
 	if c.checkpoint.Size > m.latest.Size {
-		return verify.ErrStale.Errorf("the source shows %d entries, and the mirror holds %d, which are kept", m.latest.Size, c.checkpoint.Size)
+		return trust.ErrStale.Errorf("the source shows %d entries, and the mirror holds %d, which are kept", m.latest.Size, c.checkpoint.Size)
 	}
 	ids := newTiles(c.checkpoint.Size, m.latest.Size)
 	group, groupCtx := errgroup.WithContext(ctx)

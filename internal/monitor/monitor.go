@@ -19,10 +19,11 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
-	"github.com/seedlog/seedlog/internal/remote"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // The defaults of logcli monitor.
@@ -42,7 +43,7 @@ const (
 
 // Config says what to monitor, and how.
 type Config struct {
-	Policy    *verify.Policy
+	Policy    *trust.Policy
 	Origin    string // which of the policy's logs; by default the first
 	URL       string // of the log or a mirror; by default the policy's
 	Transport remote.Transport
@@ -73,10 +74,10 @@ type Monitor struct {
 	mirror *mirror // nil without one
 
 	cursor   cursor
-	latest   verify.Checkpoint // as in the cursor
-	cosigned uint64            // the size of the cursor's Cosigned, if that meets the policy
-	reader   *tiles.Reader     // of latest; nil until it is needed
-	tree     tiles.Tree        // rebuilt from the entries
+	latest   trust.Checkpoint // as in the cursor
+	cosigned uint64           // the size of the cursor's Cosigned, if that meets the policy
+	reader   *tiles.Reader    // of latest; nil until it is needed
+	tree     tiles.Tree       // rebuilt from the entries
 	ledger   *ledger.State
 	times    timeline
 	suspects []suspect
@@ -152,7 +153,7 @@ func (m *Monitor) Close() error {
 func (m *Monitor) Sync(ctx context.Context) error {
 	problem := m.round(ctx)
 	if ctx.Err() != nil {
-		problem = verify.ErrUnreachable.Errorf("stopped before the log was read to its end")
+		problem = trust.ErrUnreachable.Errorf("stopped before the log was read to its end")
 	} else if mismatch, found := errors.AsType[*tiles.MismatchError](problem); found {
 		problem = m.reportTile(ctx, m.view.newest, mismatch)
 	}
@@ -200,7 +201,7 @@ func (m *Monitor) round(ctx context.Context) error {
 
 // isPassing tells trouble with the log from the monitor's own.
 func isPassing(err error) bool {
-	_, unverified := errors.AsType[*verify.Error](err)
+	_, unverified := errors.AsType[*trust.Error](err)
 	_, mismatch := errors.AsType[*tiles.MismatchError](err)
 	return unverified || mismatch
 }

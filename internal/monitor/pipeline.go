@@ -7,7 +7,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 const (

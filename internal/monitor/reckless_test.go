@@ -12,7 +12,7 @@ import (
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // recklessCasino sends statements at random, and the log takes whatever the ledger allows.

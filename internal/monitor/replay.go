@@ -11,8 +11,8 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // A long replay commits when it has this much journal, or after this long.

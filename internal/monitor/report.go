@@ -10,7 +10,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // quota is what Config.MaxOpen counts by.

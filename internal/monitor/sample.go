@@ -10,9 +10,9 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
-	"github.com/seedlog/seedlog/internal/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
@@ -98,25 +98,25 @@ func hashesIn(leaves [][]byte) (hashes []api.Hash) {
 	return hashes
 }
 
-func (m *Monitor) lookUp(ctx context.Context, hash api.Hash) (*api.Bundle, verify.Checkpoint, error) {
+func (m *Monitor) lookUp(ctx context.Context, hash api.Hash) (*api.Bundle, trust.Checkpoint, error) {
 	path := fmt.Sprintf("v1/seeds/%s?since=%d", hash, m.latest.Size)
 	if m.config.Policy.NeedsWitnesses() {
 		path += "&witnessed=true"
 	}
 	text, err := m.fetch(ctx, path)
 	if err != nil {
-		return nil, verify.Checkpoint{}, err
+		return nil, trust.Checkpoint{}, err
 	}
 	answer, err := api.ParseBundle(text)
 	if err != nil {
-		return nil, verify.Checkpoint{}, err
+		return nil, trust.Checkpoint{}, err
 	}
 	under, err := m.openCheckpoint(answer.Checkpoint)
 	return answer, under, err
 }
 
 // checkAnswer demands of an answer each statement about the hash that lies under its own checkpoint.
-func (m *Monitor) checkAnswer(ctx context.Context, hash api.Hash, answer *api.Bundle, under verify.Checkpoint) error {
+func (m *Monitor) checkAnswer(ctx context.Context, hash api.Hash, answer *api.Bundle, under trust.Checkpoint) error {
 	if err := m.demandOwnPrefix(ctx, under); err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 // journalRowSize is the size below which a commit adds to the last journal and starts no new one,

@@ -14,8 +14,8 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
-	"github.com/seedlog/seedlog/internal/remote"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func demandRefusal(t *testing.T, config monitor.Config, want string) {
@@ -65,7 +65,7 @@ func TestAStopAtAnyRequestSkipsAndRepeatsNothing(t *testing.T) {
 				return answer, asked.Err()
 			}
 		})
-		if err := w.Sync(ctx); !errors.Is(err, verify.ErrUnreachable) {
+		if err := w.Sync(ctx); !errors.Is(err, trust.ErrUnreachable) {
 			t.Fatalf("a stop at request %d gives %v", stopAt, err)
 		}
 		w.restart()
@@ -117,9 +117,9 @@ func TestAMirrorIsNeverOverwrittenByAnotherHistory(t *testing.T) {
 	log.rewind(3)
 	casino.pad(260)
 	w = log.watch(withMirror)
-	w.expectProblem(verify.ErrStale)
+	w.expectProblem(trust.ErrStale)
 	casino.pad(300)
-	w.expectProblem(verify.ErrFork, "fork")
+	w.expectProblem(trust.ErrFork, "fork")
 	content, err := os.ReadFile(filepath.Join(dir, "tile/entries/000"))
 	logtest.Must(t, err)
 	equal(t, "the likeness of the first bundle", string(content) == kept, true)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // Status is where a monitor stands. It never changes once it has been handed out.

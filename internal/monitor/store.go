@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/seedlog/seedlog/internal/sqlitedb"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/platform/sqlitedb"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 var stateFormat = sqlitedb.Format{

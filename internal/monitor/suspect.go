@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // suspect is something that the replay met and that may become a finding. Nothing is judged until

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
@@ -21,9 +21,9 @@ const (
 
 // view is what a source says is its present state.
 type view struct {
-	newest   verify.Checkpoint
-	cosigned verify.Checkpoint // the newest with the policy's quorum; without Raw if there is none
-	asked    time.Time         // by the monitor's clock, before the answer was made
+	newest   trust.Checkpoint
+	cosigned trust.Checkpoint // the newest with the policy's quorum; without Raw if there is none
+	asked    time.Time        // by the monitor's clock, before the answer was made
 	// live marks a running log, which says that it holds nothing newer. Static files do not.
 	live bool
 	// isCopy marks static files at a URL that is not the policy's. The log does not answer for them.
@@ -39,32 +39,32 @@ func (m *Monitor) fetch(ctx context.Context, path string) ([]byte, error) {
 		case !answered:
 			return body, err
 		case refusal.RetryAfter == 0 || time.Until(deadline) < refusal.RetryAfter || !sleep(ctx, refusal.RetryAfter):
-			return nil, verify.ErrUnreachable.Errorf("fetching %s: %w", path, err)
+			return nil, trust.ErrUnreachable.Errorf("fetching %s: %w", path, err)
 		}
 	}
 }
 
 // openCheckpoint checks the log's own signature. One that fails is evidence against nobody.
-func (m *Monitor) openCheckpoint(raw []byte) (verify.Checkpoint, error) {
+func (m *Monitor) openCheckpoint(raw []byte) (trust.Checkpoint, error) {
 	checkpoint, err := m.config.Policy.WithoutQuorum().OpenCheckpoint(raw)
 	if err == nil && checkpoint.Origin != m.log.Origin() {
 		err = fmt.Errorf("it is of the log %s, not of %s", checkpoint.Origin, m.log.Origin())
 	}
 	if err != nil {
-		return verify.Checkpoint{}, verify.ErrBadAnswer.Errorf("the checkpoint does not verify: %s", err.Error())
+		return trust.Checkpoint{}, trust.ErrBadAnswer.Errorf("the checkpoint does not verify: %s", err.Error())
 	}
 	return checkpoint, nil
 }
 
-func (m *Monitor) fetchCheckpoint(ctx context.Context, path string) (verify.Checkpoint, error) {
+func (m *Monitor) fetchCheckpoint(ctx context.Context, path string) (trust.Checkpoint, error) {
 	raw, err := m.fetch(ctx, path)
 	if err != nil {
-		return verify.Checkpoint{}, err
+		return trust.Checkpoint{}, err
 	}
 	return m.openCheckpoint(raw)
 }
 
-func (m *Monitor) hasQuorum(checkpoint verify.Checkpoint) bool {
+func (m *Monitor) hasQuorum(checkpoint trust.Checkpoint) bool {
 	return checkpoint.Raw != nil && m.config.Policy.QuorumMet(checkpoint.Cosignatures)
 }
 
@@ -82,7 +82,7 @@ func (m *Monitor) look(ctx context.Context) (view, error) {
 
 func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 	v.asked = m.config.Now()
-	var other verify.Checkpoint // that may have the quorum which the newest lacks
+	var other trust.Checkpoint // that may have the quorum which the newest lacks
 	if m.config.Policy.NeedsWitnesses() {
 		if other, err = m.fetchCheckpoint(ctx, "checkpoint"); err != nil {
 			return v, err
@@ -119,18 +119,18 @@ func (m *Monitor) isElsewhere() bool {
 // answer a missing one in many ways, so away from the log's own URL any answer will do.
 func (m *Monitor) isStatic(err error) bool {
 	_, refused := errors.AsType[*api.Error](err)
-	answered := refused || errors.Is(err, verify.ErrBadAnswer)
+	answered := refused || errors.Is(err, trust.ErrBadAnswer)
 	return api.HasCode(err, api.CodeNotFound) || (answered && !m.view.live && m.isElsewhere())
 }
 
-func (m *Monitor) fetchHead(ctx context.Context) (verify.Checkpoint, error) {
+func (m *Monitor) fetchHead(ctx context.Context) (trust.Checkpoint, error) {
 	head, err := m.fetch(ctx, "v1/head")
 	if err != nil {
-		return verify.Checkpoint{}, err
+		return trust.Checkpoint{}, err
 	}
 	bundle, err := api.ParseBundle(head)
 	if err != nil {
-		return verify.Checkpoint{}, verify.ErrBadAnswer.Errorf("the answer to v1/head is not a log's: %w", err)
+		return trust.Checkpoint{}, trust.ErrBadAnswer.Errorf("the answer to v1/head is not a log's: %w", err)
 	}
 	return m.openCheckpoint(bundle.Checkpoint)
 }

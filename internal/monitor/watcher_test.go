@@ -11,8 +11,8 @@ import (
 
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // watcher is a monitor under test.
@@ -98,7 +98,7 @@ func (w *watcher) evidence(event monitor.Event) []byte {
 
 func (w *watcher) report(file []byte) *verify.Report {
 	w.t.Helper()
-	report, err := w.config.Policy.CheckFile(file, map[string]verify.FileChecker{evidence.Format: evidence.Check})
+	report, err := verify.CheckFile(w.config.Policy, file, map[string]verify.FileChecker{evidence.Format: evidence.Check})
 	logtest.Must(w.t, err)
 	return report
 }

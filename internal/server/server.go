@@ -1,111 +1,149 @@
-// Package server is the log's HTTP interface. api/openapi.yaml describes its routes.
+// Package server puts a running log together: its data folder, sequencer, witnesses and routes.
 package server
 
 import (
+	"context"
+	"errors"
 	"log/slog"
-	"net/http"
-	"strings"
+	"net"
+	"time"
 
-	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/errgroup"
 
-	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/httpapi"
-	"github.com/seedlog/seedlog/internal/limit"
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/log/witness"
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/server/limit"
+	"github.com/seedlog/seedlog/internal/server/routes"
+	"github.com/seedlog/seedlog/internal/web"
 )
 
-const (
-	textType   = "text/plain; charset=utf-8"
-	submitPath = "/v1/entries"
-)
-
-// Config says what a server serves.
+// Config says how to run a log. It needs a folder, a listener and a logger.
 type Config struct {
-	Log        *log.Log
-	Policy     *verify.Policy
-	PolicyText []byte
-	Logger     *slog.Logger
-	Guard      *limit.Guard // by default one with no rates or quotas
+	Folder    datadir.Options
+	Listener  net.Listener
+	Origin    string // see datadir.Name
+	URL       string
+	Witnesses Witnesses
+	Logger    *slog.Logger
+	OnReady   func(*datadir.Folder) // may be nil
+
+	Limits      limit.Config
+	HTTP        httpapi.Options
+	Certificate *Certificate  // nil for plain HTTP
+	Drain       time.Duration // how long to go on serving once readiness has been withdrawn
+
+	MetricsListener net.Listener // may be nil
+	Profiling       bool         // on that listener
 }
 
-type server struct{ Config }
-
-// New returns the routes of a log. Routes that the caller adds are rationed as pages.
-func New(config Config) *echo.Echo {
-	if config.Guard == nil {
-		config.Guard = limit.New(limit.Config{})
+// Run serves a log until the context ends, or until going on would be unsafe.
+func Run(ctx context.Context, config Config) error {
+	defer config.Listener.Close()
+	if config.MetricsListener != nil {
+		defer config.MetricsListener.Close()
 	}
-	s := &server{config}
-	e := httpapi.NewEcho(config.Logger)
-	e.Use(s.ration)
-	read := func(path string, handler echo.HandlerFunc) {
-		e.Match([]string{http.MethodGet, http.MethodHead}, path, handler, public)
-	}
-	read("/checkpoint", s.checkpoint)
-	read("/tile/*", s.tile)
-	read("/policy", func(c echo.Context) error { return c.Blob(http.StatusOK, textType, s.PolicyText) })
-	read("/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", api.OpenAPI) })
-
-	e.POST(submitPath, s.submit)
-
-	read("/v1/head", s.lookup(s.head))
-	read("/v1/entries/:index", s.lookup(s.entry))
-	read("/v1/seeds/:hash", s.lookup(s.seed))
-	e.POST("/v1/seeds", s.seeds, public)
-	read("/v1/rules/:id", s.lookup(s.rules))
-	read("/v1/operators", s.operators)
-	read("/v1/operators/:name", s.lookup(s.operator))
-	read("/v1/operators/:name/channels/:id", s.channel)
-	read("/v1/proofs/inclusion", s.inclusion)
-	read("/v1/proofs/consistency", s.consistency)
-	return e
-}
-
-// ration charges every read to its sender's address.
-func (s *server) ration(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		path := c.Path()
-		if path == submitPath || path == HealthPath || path == ReadyPath {
-			return next(c)
-		}
-		sender := s.Guard.Sender(c.Request())
-		err := sender.AdmitRead()
-		switch {
-		case err != nil:
-			c.Response().Header()[echo.HeaderAccessControlAllowOrigin] = anyOrigin // a page may read when to try again
-		case strings.HasPrefix(path, "/v1/") || path == "/tile/*" || path == "/checkpoint":
-			err = next(c)
-		default:
-			err = sender.Page(c.Request().Context(), func() error { return next(c) })
-		}
-		sender.ChargeAnswer(c.Response().Size)
+	folder, err := openFolder(ctx, config)
+	if err != nil {
 		return err
 	}
-}
-
-// answer builds and sends an answer within the guard's bounds on memory.
-func (s *server) answer(c echo.Context, large bool, build func() (limit.Answer, error)) error {
-	if large {
-		return s.Guard.Sender(c.Request()).Large(c.Request().Context(), build)
+	defer folder.Close()
+	m := newMetrics()
+	folder.Config.Logger, folder.Config.OnRound = config.Logger, m.onRound
+	opened, err := log.Open(ctx, folder.Config)
+	if err != nil {
+		return err
 	}
-	return s.Guard.Small(c.Request().Context(), build)
-}
-
-// public lets any web page read the answer, and no cache keep it unless the handler says so.
-func public(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		header := c.Response().Header()
-		header[echo.HeaderAccessControlAllowOrigin] = anyOrigin
-		header[echo.HeaderCacheControl] = noCache
-		header[echo.HeaderXContentTypeOptions] = noSniff
-		return next(c)
+	defer opened.Close()
+	witnesses := witness.New(opened, folder.Policy, config.Logger)
+	if err := witnesses.Check(ctx); err != nil {
+		return err
 	}
+
+	guard := limit.New(config.Limits)
+	m.watch(opened, folder.Policy, guard)
+	public := routes.New(routes.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger, Guard: guard})
+	public.Pre(m.observe(config.Logger))
+	public.GET(metricsPath, localMetrics(config, m, folder.Policy.Logs[0].URL))
+	routes.RegisterHealth(public, opened, ctx.Done())
+	web.Register(public, web.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText})
+
+	latest, _ := opened.Latest()
+	config.Logger.Info("serving", "origin", latest.Origin, "size", latest.Size, "url", config.localURL(),
+		"witnesses", len(folder.Policy.Witnesses), "version", cli.Version())
+	if config.OnReady != nil {
+		config.OnReady(folder)
+	}
+
+	// The tasks outlive the context by the drain. The first to return an error ends them all.
+	tasks, running := errgroup.WithContext(context.WithoutCancel(ctx))
+	tasks.Go(func() error { return config.httpOptions(m).Serve(running, config.Listener, public) })
+	if config.MetricsListener != nil {
+		private := privateRoutes(config, m)
+		routes.RegisterHealth(private, opened, ctx.Done())
+		tasks.Go(func() error { return httpapi.Serve(running, config.MetricsListener, private) })
+	}
+	if config.Certificate != nil {
+		tasks.Go(func() error {
+			config.Certificate.follow(running, config.Logger, folder.KeepCertificate)
+			return nil
+		})
+	}
+	tasks.Go(func() error {
+		witnesses.Run(running)
+		return nil
+	})
+	tasks.Go(func() error {
+		select {
+		case <-running.Done():
+		case <-opened.Stopped():
+		case <-ctx.Done():
+			config.Logger.Info("shutting down")
+			time.Sleep(config.Drain)
+		}
+		return errEnded
+	})
+	if err := tasks.Wait(); !errors.Is(err, errEnded) {
+		return err
+	}
+	return opened.Err()
 }
 
-// Header values that every look-up shares.
-var (
-	anyOrigin = []string{"*"}
-	noCache   = []string{"no-cache"}
-	noSniff   = []string{"nosniff"}
-)
+var errEnded = errors.New("the log has ended")
+
+func openFolder(ctx context.Context, config Config) (*datadir.Folder, error) {
+	folder, err := datadir.OpenOrCreate(ctx, config.Folder, datadir.Name{Origin: config.Origin, URL: config.URL, LocalURL: config.localURL()})
+	if err != nil {
+		return nil, err
+	}
+	text, err := config.Witnesses.apply(folder.PolicyText)
+	if err == nil {
+		err = folder.SetPolicy(text)
+	}
+	if err == nil && config.Certificate != nil {
+		err = folder.KeepCertificate(config.Certificate.leaf())
+	}
+	if err != nil {
+		return nil, errors.Join(err, folder.Close())
+	}
+	return folder, nil
+}
+
+func (c Config) localURL() string {
+	if c.Certificate != nil {
+		return c.Certificate.url(httpapi.LocalAddress(c.Listener.Addr().String()))
+	}
+	return httpapi.LocalURL(c.Listener)
+}
+
+func (c Config) httpOptions(m *metrics) httpapi.Options {
+	options := c.HTTP
+	options.Party, options.Logger = c.Limits.TrustedProxies.Party, c.Logger
+	options.OnConnections = func(open int) { m.connections.Set(float64(open)) }
+	if c.Certificate != nil {
+		options.TLS = c.Certificate.config()
+	}
+	return options
+}

@@ -74,7 +74,7 @@ func (c chain) findLink() (link api.Hash, found bool, err error) {
 		return link, false, nil
 	}
 	link, _ = api.ParseHash(reveal.Seed) // the ledger has checked it
-	link, _ = c.progress.seek(c.encoding, link, c.seed.Hash, c.revealed-c.position(c.Nonces.Last))
+	link, _ = c.progress.Seek(c.encoding, link, c.seed.Hash, c.revealed-c.position(c.Nonces.Last))
 	return link, true, nil
 }
 
@@ -96,7 +96,7 @@ func (c chain) placeLink() (link api.Hash, found bool, err error) {
 		}
 		reach = c.position(c.Nonces.Last) + ledger.MaxChainStep
 	}
-	position, found := c.progress.distance(c.encoding, link, c.seed.Hash, reach)
+	position, found := c.progress.Distance(c.encoding, link, c.seed.Hash, reach)
 	number := c.first + position - 1
 	switch {
 	case !found && c.Nonces == nil: // the chain may be longer

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // MaxRolls is the most outcomes that one verdict derives.
@@ -44,7 +45,7 @@ type Pin struct {
 }
 
 // tagFor returns the tag that names the seed's channel, if the claim has one.
-func (c *Claim) tagFor(seed *Seed) (tag string, found bool) {
+func (c *Claim) tagFor(seed *trust.Seed) (tag string, found bool) {
 	if tag = c.Tag; tag == "" && c.Secret != nil {
 		tag = c.Secret.Tag(seed.Operator)
 	}
@@ -53,14 +54,14 @@ func (c *Claim) tagFor(seed *Seed) (tag string, found bool) {
 
 // Choose picks the seed that the claim is about, among several operators' with its hash. Anyone
 // can copy a hash, so it never guesses: the pin, the tag or the operator's name must tell.
-func (c *Claim) Choose(seeds []*Seed) (*Seed, error) {
+func (c *Claim) Choose(seeds []*trust.Seed) (*trust.Seed, error) {
 	if len(seeds) == 1 {
 		return seeds[0], nil
 	}
-	for _, fits := range []func(*Seed) bool{
-		func(seed *Seed) bool { return seed.Operator == c.Operator },
-		func(seed *Seed) bool { return c.Pin != nil && seed.Operator == c.Pin.Operator },
-		func(seed *Seed) bool { _, found := c.tagFor(seed); return found },
+	for _, fits := range []func(*trust.Seed) bool{
+		func(seed *trust.Seed) bool { return seed.Operator == c.Operator },
+		func(seed *trust.Seed) bool { return c.Pin != nil && seed.Operator == c.Pin.Operator },
+		func(seed *trust.Seed) bool { _, found := c.tagFor(seed); return found },
 	} {
 		// A public game's tag is no secret, so a copycat can have it too.
 		if i := slices.IndexFunc(seeds, fits); i >= 0 && !slices.ContainsFunc(seeds[i+1:], fits) {

@@ -4,20 +4,12 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
-
-// IsDisputed reports whether a disputed key signed for an input of the outcomes of these nonces,
-// or of any if they are nil: the rules, a salt, or the numbering of a chain's games.
-func (s *Seed) IsDisputed(nonces *derive.Range) bool {
-	isDisputedSalt := func(start ledger.Logged) bool { return start.Disputed && start.Salt != "" }
-	return s.Commit.Disputed || slices.ContainsFunc(s.startsCovering(nonces), isDisputedSalt) ||
-		(s.Envelope.Kind == derive.Chain && len(s.Starts) > 0 && s.Starts[0].Disputed)
-}
 
 // Discount leaves open the failed checks that may be the work of whoever stole a key. It is for a
 // seed that IsDisputed.
-func (c Checks) Discount(seed *Seed) {
+func (c Checks) Discount(seed *trust.Seed) {
 	for i := range c {
 		check := &c[i]
 		needsNoLog := check.ID == "server-seed" && seed.Envelope.Kind == derive.Pair

@@ -14,6 +14,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func playedOut(t testing.TB) *forger {
@@ -25,8 +26,8 @@ func playedOut(t testing.TB) *forger {
 	return f
 }
 
-func passes(policy *verify.Policy, file []byte) bool {
-	report, err := policy.CheckFile(file, nil)
+func passes(policy *trust.Policy, file []byte) bool {
+	report, err := verify.CheckFile(policy, file, nil)
 	return err == nil && report.Checks.Status(false) == verify.StatusOK
 }
 
@@ -56,33 +57,33 @@ func TestALogCannotVouchForWhatTheLedgerForbids(t *testing.T) {
 		forge func(*forger)
 		want  error
 	}{
-		"a key that was never admitted": {func(f *forger) { f.add(newParty(t, "casino"), rules, commit) }, verify.ErrBadAnswer},
+		"a key that was never admitted": {func(f *forger) { f.add(newParty(t, "casino"), rules, commit) }, trust.ErrBadAnswer},
 		"a key admitted by a usurper": {func(f *forger) {
 			usurper, key := newParty(t, api.Registrar), newParty(t, "casino")
 			f.add(usurper, api.Admit(usurper.key), api.Admit(key.key))
 			f.add(key, rules, commit)
-		}, verify.ErrBadAnswer},
+		}, trust.ErrBadAnswer},
 		"a key admitted afterwards": {func(f *forger) {
 			key := newParty(t, "casino")
 			f.add(key, rules, commit)
 			f.add(f.registrar, api.Admit(key.key))
-		}, verify.ErrBadAnswer},
+		}, trust.ErrBadAnswer},
 		"a revoked key": {func(f *forger) {
 			f.add(f.registrar, api.Revoke(f.casino.key, api.MaxNumber))
 			f.add(f.casino, rules, commit)
-		}, verify.ErrBrokenRules},
+		}, trust.ErrBrokenRules},
 		"a forged signature": {func(f *forger) {
 			f.add(f.casino, rules, commitAs("casino", tag, seedHash, 1, rules))
 			f.entries[1] = bytes.Replace(f.entries[1], []byte(" 1 "+rules.Rules.String()), []byte(" 0 "+rules.Rules.String()), 1)
-		}, verify.ErrBrokenRules},
-		"rules that were never published": {func(f *forger) { f.add(f.casino, commit) }, verify.ErrBadAnswer},
+		}, trust.ErrBrokenRules},
+		"rules that were never published": {func(f *forger) { f.add(f.casino, commit) }, trust.ErrBadAnswer},
 		"two seeds at one place": {func(f *forger) {
 			f.add(f.casino, rules, commit)
 			f.add(f.casino, commitAs("casino", tag, api.Hash{9}, 0, rules))
-		}, verify.ErrBrokenRules},
+		}, trust.ErrBrokenRules},
 		"one hash under two formulas": {func(f *forger) {
 			f.add(f.casino, rules, builtin("stake"), commit, commitAs("casino", tag, seedHash, 1, builtin("stake")))
-		}, verify.ErrBrokenRules},
+		}, trust.ErrBrokenRules},
 	} {
 		f := newForger(t)
 		c.forge(f)
@@ -100,7 +101,7 @@ func TestWithheldEntriesNeitherProveNorAccuse(t *testing.T) {
 		part := *whole
 		part.Entries = slices.DeleteFunc(slices.Clone(whole.Entries), func(e api.Inclusion) bool { return shown>>e.Index&1 == 0 })
 		seeds, err := f.seeds(&part, seedHash)
-		if err != nil && !errors.Is(err, verify.ErrBadAnswer) {
+		if err != nil && !errors.Is(err, trust.ErrBadAnswer) {
 			t.Fatalf("entries %05b: %v", shown, err)
 		}
 		for _, seed := range seeds {
@@ -126,14 +127,14 @@ func TestForkEvidenceHoldsForForksOnly(t *testing.T) {
 		for smaller := uint64(1); smaller <= larger; smaller++ {
 			path, _ := forked.InclusionProof(smaller-1, larger)
 			proof := &api.LeafProof{Leaf: forked.LeafHash(smaller - 1), Path: path}
-			file, err := json.Marshal(verify.NewFork(f.checkpoint(honest, smaller), f.checkpoint(forked, larger), proof))
+			file, err := json.Marshal(trust.NewFork(f.checkpoint(honest, smaller), f.checkpoint(forked, larger), proof))
 			logtest.Must(t, err)
 			if passes(f.policy, file) != (smaller > split) {
 				t.Fatalf("sizes %d and %d: the evidence passes: %v", smaller, larger, smaller <= split)
 			}
 			// An honest log cannot be framed with another tree's proof, or with none.
 			for _, proof := range []*api.LeafProof{proof, nil} {
-				if f.policy.CheckFork(verify.NewFork(f.checkpoint(honest, smaller), f.checkpoint(honest, larger), proof)) == nil {
+				if f.policy.CheckFork(trust.NewFork(f.checkpoint(honest, smaller), f.checkpoint(honest, larger), proof)) == nil {
 					t.Fatalf("sizes %d and %d of one history pass as a fork", smaller, larger)
 				}
 			}
@@ -145,10 +146,10 @@ func FuzzCheckFile(f *testing.F) {
 	log := playedOut(f)
 	f.Add(log.bundle().Marshal())
 	f.Add(log.bundle().Receipt(2).Marshal())
-	f.Add(fmt.Appendf(nil, `{"format":%q,"smaller":%q,"larger":%[2]q,"proof":{}}`, verify.ForkFormat, log.bundle().Checkpoint))
+	f.Add(fmt.Appendf(nil, `{"format":%q,"smaller":%q,"larger":%[2]q,"proof":{}}`, trust.ForkFormat, log.bundle().Checkpoint))
 	stranger := newForger(f).policy
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if report, err := log.policy.CheckFile(file, nil); passes(stranger, file) || (err == nil && report.Kind == "fork") {
+		if report, err := verify.CheckFile(log.policy, file, nil); passes(stranger, file) || (err == nil && report.Kind == "fork") {
 			t.Fatalf("%q proves what it cannot", file)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Report is what a file proves offline. Its checks are about the file: they are proven where it is
@@ -19,21 +20,21 @@ type Report struct {
 }
 
 // FileChecker checks one format of JSON evidence.
-type FileChecker func(policy *Policy, file []byte) (*Report, error)
+type FileChecker func(policy *trust.Policy, file []byte) (*Report, error)
 
 // CheckFile checks a receipt, a bundle, evidence of a fork, or JSON evidence whose "format" has a
 // checker in others. It returns an error only for a file that is none of these.
-func (p *Policy) CheckFile(file []byte, others map[string]FileChecker) (*Report, error) {
+func CheckFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
 	// Mail and editors change line endings and outer space. No signed text holds a carriage return.
 	file = append(bytes.TrimSpace(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n"))), '\n')
 
-	report, err := p.checkFile(file, others)
-	if problem, ok := errors.AsType[*Error](err); ok {
+	report, err := checkFile(p, file, others)
+	if problem, ok := errors.AsType[*trust.Error](err); ok {
 		report = &Report{Kind: "unverified"}
 		switch reason := Sentence(err.Error()); {
 		case problem.ExitStatus() == int(StatusFailed):
 			report.Checks.Failedf("file", YourRecord, "%s", reason).Next = "The file proves nothing. It was altered, or comes from a log that you do not trust."
-		case problem.Problem == ErrUnwitnessed:
+		case problem.Problem == trust.ErrUnwitnessed:
 			report.Checks.Uncheckedf("file", "%s", reason).Next = "Fetch a cosigned receipt with logcli proof."
 		default:
 			report.Checks.Uncheckedf("file", "%s", reason)
@@ -43,12 +44,12 @@ func (p *Policy) CheckFile(file []byte, others map[string]FileChecker) (*Report,
 	return report, err
 }
 
-func (p *Policy) checkFile(file []byte, others map[string]FileChecker) (*Report, error) {
+func checkFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
 	if bytes.HasPrefix(file, []byte(api.ReceiptHeader)) {
-		return p.checkReceipt(file)
+		return checkReceipt(p, file)
 	}
 	if bytes.HasPrefix(file, []byte(api.BundleHeader)) {
-		return p.checkBundle(file)
+		return checkBundle(p, file)
 	}
 	var head struct {
 		Format string `json:"format"`
@@ -56,8 +57,8 @@ func (p *Policy) checkFile(file []byte, others map[string]FileChecker) (*Report,
 	if json.Unmarshal(file, &head) != nil || head.Format == "" {
 		return nil, errors.New("this is not a receipt, a bundle or an evidence file, or it is cut short")
 	}
-	if head.Format == ForkFormat {
-		return p.checkFork(file)
+	if head.Format == trust.ForkFormat {
+		return checkFork(p, file)
 	}
 	if check := others[head.Format]; check != nil {
 		return check(p, file)
@@ -65,10 +66,10 @@ func (p *Policy) checkFile(file []byte, others map[string]FileChecker) (*Report,
 	return nil, fmt.Errorf("this program cannot check the format %.60q: use the newest logcli", head.Format)
 }
 
-func (p *Policy) checkReceipt(file []byte) (*Report, error) {
+func checkReceipt(p *trust.Policy, file []byte) (*Report, error) {
 	receipt, err := api.ParseReceipt(file)
 	if err != nil {
-		return nil, ErrForged.Errorf("%w", err)
+		return nil, trust.ErrForged.Errorf("%w", err)
 	}
 	x, err := p.OpenReceipt(receipt)
 	if err != nil {
@@ -98,16 +99,16 @@ func describe(entry *api.Entry) (lines []string) {
 
 // checkBundle replays every seed that the bundle commits. Its entries are batches, so it may hold
 // only a part of some seeds' past; such a seed is left out.
-func (p *Policy) checkBundle(file []byte) (*Report, error) {
+func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 	bundle, err := api.ParseBundle(file)
 	if err != nil {
-		return nil, ErrForged.Errorf("%w", err)
+		return nil, trust.ErrForged.Errorf("%w", err)
 	}
 	x, err := p.OpenBundle(bundle)
 	if err != nil {
 		return nil, err
 	}
-	seeds, err := x.everySeed()
+	seeds, err := x.EverySeed()
 	if err != nil {
 		return nil, err
 	}
@@ -134,10 +135,10 @@ func (p *Policy) checkBundle(file []byte) (*Report, error) {
 	return report, nil
 }
 
-func (p *Policy) checkFork(file []byte) (*Report, error) {
-	var fork Fork
+func checkFork(p *trust.Policy, file []byte) (*Report, error) {
+	var fork trust.Fork
 	if err := json.Unmarshal(file, &fork); err != nil {
-		return nil, ErrForged.Errorf("the evidence is malformed: %w", err)
+		return nil, trust.ErrForged.Errorf("the evidence is malformed: %w", err)
 	}
 	if err := p.CheckFork(fork); err != nil {
 		return nil, err

@@ -13,8 +13,9 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
@@ -44,14 +45,14 @@ func newParty(t testing.TB, name string) party {
 type forger struct {
 	t                             testing.TB
 	log, registrar, casino, rival party
-	policy                        *verify.Policy
+	policy                        *trust.Policy
 	entries                       [][]byte
 }
 
 func newForger(t testing.TB) *forger {
 	f := &forger{t: t, log: newParty(t, origin), registrar: newParty(t, api.Registrar), casino: newParty(t, "casino"), rival: newParty(t, "rival")}
 	var err error
-	f.policy, err = verify.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", f.log.key))
+	f.policy, err = trust.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", f.log.key))
 	logtest.Must(t, err)
 	f.add(f.registrar, api.Admit(f.registrar.key), api.Admit(f.casino.key), api.Admit(f.rival.key))
 	return f
@@ -72,8 +73,8 @@ func commitAs(operator, tag string, hash api.Hash, seq uint64, rules api.Stateme
 	return api.Commit(hash, api.Channel(operator, tag), seq, rules.Rules, time.Time{})
 }
 
-func (f *forger) checkpoint(tree *testonly.Tree, size uint64) verify.Checkpoint {
-	c := verify.Checkpoint{Origin: origin, Size: size, Root: api.Hash(tree.HashAt(size))}
+func (f *forger) checkpoint(tree *testonly.Tree, size uint64) trust.Checkpoint {
+	c := trust.Checkpoint{Origin: origin, Size: size, Root: api.Hash(tree.HashAt(size))}
 	var err error
 	c.Raw, err = note.Sign(&note.Note{Text: c.Text()}, f.log)
 	logtest.Must(f.t, err)
@@ -91,7 +92,7 @@ func (f *forger) bundle() *api.Bundle {
 	return bundle
 }
 
-func (f *forger) seeds(bundle *api.Bundle, hash api.Hash) ([]*verify.Seed, error) {
+func (f *forger) seeds(bundle *api.Bundle, hash api.Hash) ([]*trust.Seed, error) {
 	x, err := f.policy.OpenBundle(bundle)
 	if err != nil {
 		return nil, err

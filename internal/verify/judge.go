@@ -10,12 +10,13 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Judge weighs claims against seeds. It keeps the rules that it has parsed, so it is not safe for
 // concurrent use. The zero Judge is ready.
 type Judge struct {
-	Progress Progress
+	Progress trust.Progress
 
 	formulas map[api.Hash]formula
 }
@@ -28,7 +29,7 @@ type formula struct {
 	someUseClientSeed, allUseClientSeed bool // of its games
 }
 
-func (j *Judge) formulaOf(seed *Seed) formula {
+func (j *Judge) formulaOf(seed *trust.Seed) formula {
 	f, known := j.formulas[seed.Commit.Rules]
 	if known {
 		return f
@@ -55,7 +56,7 @@ func (j *Judge) formulaOf(seed *Seed) formula {
 }
 
 // Rules returns the rules that a seed was committed under, or why this program cannot read them.
-func (j *Judge) Rules(seed *Seed) (*derive.Rules, error) {
+func (j *Judge) Rules(seed *trust.Seed) (*derive.Rules, error) {
 	f := j.formulaOf(seed)
 	return f.rules, f.unreadable
 }
@@ -65,15 +66,15 @@ type hearing struct {
 	*Verdict
 	*Claim
 	formula
-	seed     *Seed
-	progress Progress
+	seed     *trust.Seed
+	progress trust.Progress
 
 	tag     string // the one that names the seed's channel, or ""
 	game    *derive.Game
 	opening string // the server seed, once it is known to open the commitment
 }
 
-func (j *Judge) hear(seed *Seed, claim Claim) *hearing {
+func (j *Judge) hear(seed *trust.Seed, claim Claim) *hearing {
 	h := &hearing{
 		Verdict: &Verdict{Hash: seed.Hash, Operator: seed.Operator, Phase: seed.Phase, Rules: seed.Commit.Rules.String(), Seed: seed},
 		Claim:   &claim, formula: j.formulaOf(seed), seed: seed, progress: j.Progress,
@@ -95,7 +96,7 @@ func (h *hearing) close() {
 }
 
 // Verdict checks a claim, and derives its rolls. An error is bad input.
-func (j *Judge) Verdict(seed *Seed, claim Claim) (*Verdict, error) {
+func (j *Judge) Verdict(seed *trust.Seed, claim Claim) (*Verdict, error) {
 	if err := claim.checkNonces(); err != nil {
 		return nil, err
 	}
@@ -124,7 +125,7 @@ func (j *Judge) Verdict(seed *Seed, claim Claim) (*Verdict, error) {
 
 // Checks is Verdict for a seed pair without the rolls, for a caller that derives many itself. The
 // claim's Nonces may span any range, and its Game and Expect play no part.
-func (j *Judge) Checks(seed *Seed, claim Claim) (*Verdict, error) {
+func (j *Judge) Checks(seed *trust.Seed, claim Claim) (*Verdict, error) {
 	if seed.Envelope.Kind == derive.Chain {
 		return nil, errors.New("a chain's games need a verdict each")
 	}
@@ -134,14 +135,14 @@ func (j *Judge) Checks(seed *Seed, claim Claim) (*Verdict, error) {
 }
 
 // Salt returns only the check of the salts that are logged for some nonces, if there are any.
-func (j *Judge) Salt(seed *Seed, nonces derive.Range) Checks {
+func (j *Judge) Salt(seed *trust.Seed, nonces derive.Range) Checks {
 	h := &hearing{Verdict: &Verdict{}, Claim: &Claim{Nonces: &nonces}, formula: j.formulaOf(seed), seed: seed}
 	h.checkSalt()
 	return h.Checks
 }
 
 // BeforePlay checks that a seed is fit to be played with: logged, and neither revealed nor retired.
-func (j *Judge) BeforePlay(seed *Seed, claim Claim) *Verdict {
+func (j *Judge) BeforePlay(seed *trust.Seed, claim Claim) *Verdict {
 	h := j.hear(seed, claim)
 	h.close() // that its turn is over is so whoever signed for it, and accuses nobody
 	const askForAnother = "Do not play with it. Ask the casino for a new seed."
@@ -176,7 +177,7 @@ func (h *hearing) checkLogged() {
 }
 
 // Witnessed adds the check that says who has cosigned a checkpoint, and when.
-func (c *Checks) Witnessed(checkpoint Checkpoint) {
+func (c *Checks) Witnessed(checkpoint trust.Checkpoint) {
 	var words []string
 	for _, cosignature := range checkpoint.Cosignatures {
 		words = append(words, cosignature.Witness+" on "+When(cosignature.Time))

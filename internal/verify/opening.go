@@ -6,6 +6,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // UnrevealedReach is how far past a chain's last revealed link a game's hash is looked for. It is
@@ -14,7 +15,7 @@ const UnrevealedReach = 20_000_000
 
 // Opens reports whether a server seed opens a hash, with no log. A chain's link is followed for at
 // most reach links, and links says how many led to the hash. An error is bad input.
-func (p Progress) Opens(envelope derive.Envelope, hash api.Hash, seed string, reach uint64) (links uint64, opens bool, err error) {
+func Opens(progress trust.Progress, envelope derive.Envelope, hash api.Hash, seed string, reach uint64) (links uint64, opens bool, err error) {
 	if derive.IsHashAsSeed(envelope, hash, seed) {
 		return 0, false, errors.New(derive.CommitmentSlip(envelope, hash, seed))
 	}
@@ -29,7 +30,7 @@ func (p Progress) Opens(envelope derive.Envelope, hash api.Hash, seed string, re
 	if link.String() != seed { // it is about to be hashed as it stands
 		return 0, false, errors.New("a chain's server seed is one game's hash: write it in lower case, with nothing around it")
 	}
-	links, opens = p.distance(envelope.Commit, link, hash, reach)
+	links, opens = progress.Distance(envelope.Commit, link, hash, reach)
 	return links, opens, nil
 }
 
@@ -44,7 +45,7 @@ func parseLink(seed string) (api.Hash, error) {
 // checkServerSeed holds the claim's server seed against the hash, which needs no log.
 func (h *hearing) checkServerSeed() (opens bool, err error) {
 	envelope, hash := h.seed.Envelope, h.seed.Hash
-	links, opens, err := h.progress.Opens(envelope, hash, h.ServerSeed, UnrevealedReach)
+	links, opens, err := Opens(h.progress, envelope, hash, h.ServerSeed, UnrevealedReach)
 	switch isChain := envelope.Kind == derive.Chain; {
 	case err != nil:
 	case opens && isChain:

@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // clockSlack is how far a casino's or a player's clock may be from the log's without remark.
@@ -82,7 +83,7 @@ func (h *hearing) assumeInputs() error {
 		h.Nonces = &derive.Range{First: h.rules.FirstNonce(), Last: h.rules.FirstNonce()}
 	}
 	if pinned, ok := h.pinnedClientSeed(); ok && h.ClientSeed == nil && h.tag != "" {
-		starts := h.seed.startsCovering(h.Nonces)
+		starts := h.seed.StartsCovering(h.Nonces)
 		if len(starts) > 0 && !slices.ContainsFunc(starts, func(s ledger.Logged) bool { return !h.isStartedWith(s, pinned) }) {
 			h.ClientSeed = &pinned
 		}
@@ -109,7 +110,7 @@ func (h *hearing) checkClientSeed() {
 	} else if !all {
 		h.Checks.Openf("tuning", "Some games of these rules do not hash your client seed, so it had no effect on those.")
 	}
-	starts := h.seed.startsCovering(h.Nonces)
+	starts := h.seed.StartsCovering(h.Nonces)
 	fits := func(start ledger.Logged) bool { return h.isStartedWith(start, *h.ClientSeed) }
 	if h.Nonces == nil && slices.ContainsFunc(starts, fits) {
 		starts = []ledger.Logged{starts[slices.IndexFunc(starts, fits)]}
@@ -145,7 +146,7 @@ func (h *hearing) mayYetChange(start ledger.Logged) bool {
 
 // checkSalt holds the salt that the player was shown against the logged one.
 func (h *hearing) checkSalt() {
-	starts := slices.DeleteFunc(h.seed.startsCovering(h.Nonces), func(start ledger.Logged) bool { return start.Salt == "" })
+	starts := slices.DeleteFunc(h.seed.StartsCovering(h.Nonces), func(start ledger.Logged) bool { return start.Salt == "" })
 	differs := func(start ledger.Logged) bool { return h.Salt != "" && start.Salt != h.Salt }
 	if h.Nonces == nil && slices.ContainsFunc(starts, func(start ledger.Logged) bool { return !differs(start) }) {
 		starts = slices.DeleteFunc(starts, differs)
@@ -205,7 +206,7 @@ func (h *hearing) isPinned() bool {
 	if pin == nil || pin.Receipt == nil || pin.Hash != h.seed.Hash || pin.Operator != h.seed.Operator || pin.Receipt.Index != h.seed.Commit.Entry {
 		return false
 	}
-	saved, err := ParseCheckpoint(pin.Receipt.Checkpoint)
+	saved, err := trust.ParseCheckpoint(pin.Receipt.Checkpoint)
 	sealed := h.seed.Reveal == nil || h.seed.Reveal.Entry >= saved.Size || h.seed.Envelope.Kind == derive.Chain
 	return err == nil && saved.Origin == h.seed.Checkpoint.Origin && sealed && (h.PlayedAt.IsZero() || h.PlayedAt.Add(clockSlack).After(pin.SavedAt))
 }

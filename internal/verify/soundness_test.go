@@ -11,6 +11,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func chainLink(position uint64) api.Hash { return derive.Text.Walk(api.Hash{7}, 100-position) }
@@ -37,7 +38,7 @@ func TestDroppingAnEntryCannotFrameTheLog(t *testing.T) {
 		f.add(f.casino, c.retried, builtin("stake"))
 		bundle := f.bundle()
 		bundle.Entries = slices.Delete(bundle.Entries, 2, 3)
-		if _, err := f.seeds(bundle, seedHash); !errors.Is(err, verify.ErrBadAnswer) {
+		if _, err := f.seeds(bundle, seedHash); !errors.Is(err, trust.ErrBadAnswer) {
 			t.Errorf("without %s: %v", name, err)
 		}
 	}

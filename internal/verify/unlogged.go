@@ -7,6 +7,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Unlogged derives a claim's rolls from the server seed that it holds, under rules that the player
@@ -25,7 +26,7 @@ func (j *Judge) Unlogged(rules *derive.Rules, claim Claim) (*Verdict, error) {
 	}
 	h := &hearing{
 		Verdict: &Verdict{Hash: claim.Hash, Rules: rules.Name(), Game: game.Name()}, Claim: &claim, game: game, progress: j.Progress,
-		seed: &Seed{History: &ledger.History{Hash: claim.Hash, Envelope: rules.Envelope()}},
+		seed: &trust.Seed{History: &ledger.History{Hash: claim.Hash, Envelope: rules.Envelope()}},
 	}
 	h.Checks.Uncheckedf("logged", "No log was asked. Nothing shows that this seed and this formula were fixed before you played, or that the seed was not picked from many.").
 		Next = "Only a hash that you saved yourself before the bet shows that the seed came first."

@@ -1,3 +1,5 @@
+// Package verify holds a player's record against what a log has proven, and gives the verdict.
+// It has no network, clock or storage, and the browser runs the same code as the command line.
 package verify
 
 import (
@@ -9,6 +11,17 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// Status sums up a verification. The values are the programs' exit statuses.
+type Status int
+
+// The statuses.
+const (
+	StatusOK        Status = 0
+	StatusFailed    Status = 1
+	StatusUnchecked Status = 3
 )
 
 // State is how a check came out.
@@ -108,7 +121,7 @@ type Verdict struct {
 	Checks   Checks       `json:"checks"`
 	Rolls    []Roll       `json:"rolls,omitempty"`
 
-	Seed *Seed `json:"-"` // nil if the log shows none
+	Seed *trust.Seed `json:"-"` // nil if the log shows none
 }
 
 // Roll is one derived outcome.

@@ -11,11 +11,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/history"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/theme"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/present/theme"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const entriesPerPage = 20
@@ -53,14 +53,14 @@ func (r entryRow) Summary() string {
 			}
 		}
 		if n > 0 {
-			parts = append(parts, history.Plural(n, kind.noun))
+			parts = append(parts, audit.Plural(n, kind.noun))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
 func errNoEntry(size uint64) error {
-	return api.Errorf(api.CodeNotFound, "There is no such entry. They are numbered from 0, and the log has %s.", history.Grouped(size))
+	return api.Errorf(api.CodeNotFound, "There is no such entry. They are numbered from 0, and the log has %s.", audit.Grouped(size))
 }
 
 // catchUp lets a page show what another process on the same store has logged a moment ago.
@@ -188,7 +188,7 @@ func (x *explorer) entry(c echo.Context) (*page, error) {
 
 // prove returns an entry's receipt, under a cosigned checkpoint if the policy asks for one and the
 // witnesses have come that far.
-func (x *explorer) prove(ctx context.Context, index uint64) (*api.Receipt, verify.Checkpoint, error) {
+func (x *explorer) prove(ctx context.Context, index uint64) (*api.Receipt, trust.Checkpoint, error) {
 	under := x.Log.Current(x.Policy.NeedsWitnesses())
 	if index >= under.Size {
 		under = x.Log.Current(false)

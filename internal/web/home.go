@@ -10,9 +10,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/httpapi"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 type homeView struct {
-	Checkpoint       verify.Checkpoint
+	Checkpoint       trust.Checkpoint
 	Key              api.Key
 	Frozen           bool
 	Seeds, Operators uint64

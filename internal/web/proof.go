@@ -5,7 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // The picture of a Merkle path is a spine from the root down to the entry, with a branch for each
@@ -31,7 +31,7 @@ type branch struct {
 	Entries uint64
 }
 
-func drawProof(entry api.Inclusion, under verify.Checkpoint) *proofView {
+func drawProof(entry api.Inclusion, under trust.Checkpoint) *proofView {
 	view := &proofView{Index: entry.Index, Size: under.Size, Root: shortBase64(under.Root[:], 12)}
 	// RFC 6962: the left subtree takes the largest power of two below the size.
 	index, size := entry.Index, under.Size

@@ -6,7 +6,7 @@ import (
 	"github.com/transparency-dev/merkle/proof"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func TestBranchesCoverEveryOtherEntryOnItsSide(t *testing.T) {
@@ -25,7 +25,7 @@ func TestBranchesCoverEveryOtherEntryOnItsSide(t *testing.T) {
 				t.Fatal(err)
 			}
 			sides := map[bool]uint64{}
-			for _, branch := range drawProof(api.Inclusion{Index: index, Path: path}, verify.Checkpoint{Size: size}).Branches {
+			for _, branch := range drawProof(api.Inclusion{Index: index, Path: path}, trust.Checkpoint{Size: size}).Branches {
 				sides[branch.Left] += branch.Entries
 			}
 			if sides[true] != index || sides[false] != size-index-1 {

@@ -16,9 +16,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/seedlog/seedlog/internal/chart"
-	"github.com/seedlog/seedlog/internal/theme"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/present/chart"
+	"github.com/seedlog/seedlog/internal/present/theme"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // programFile is the WebAssembly. The worker unpacks it, so any file server sends it compressed.
@@ -60,7 +60,7 @@ func scriptDirectives(connect string) []string {
 
 // trustView is what a verifier's page is pinned to. It is part of the page, so no link can change it.
 type trustView struct {
-	*verify.Policy
+	*trust.Policy
 	Text   string
 	LogURL string // relative to the page
 }
@@ -103,7 +103,7 @@ func WriteSite(dir string, policyText []byte) error {
 }
 
 func siteFiles(policyText []byte, built fs.FS) (map[string][]byte, error) {
-	policy, err := verify.ParsePolicy(policyText)
+	policy, err := trust.ParsePolicy(policyText)
 	if err != nil {
 		return nil, err
 	}

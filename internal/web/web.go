@@ -15,13 +15,13 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Config says what the pages show.
 type Config struct {
 	Log        *log.Log
-	Policy     *verify.Policy
+	Policy     *trust.Policy
 	PolicyText []byte
 }
 

@@ -10,10 +10,11 @@ import (
 	cosign "github.com/transparency-dev/formats/note"
 	"golang.org/x/mod/sumdb/note"
 
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 	"github.com/seedlog/seedlog/internal/web"
 )
 
@@ -37,7 +38,7 @@ func TestPagesShowWhatWitnessesHaveCosigned(t *testing.T) {
 
 	awake, awakeLine := newWitness(t, "awake.example")
 	_, asleepLine := newWitness(t, "asleep.example")
-	policy, err := verify.ParsePolicy(fmt.Appendf(nil, "log %s\n%s%squorum awake.example\n", l.Policy.Logs[0].Key, awakeLine, asleepLine))
+	policy, err := trust.ParsePolicy(fmt.Appendf(nil, "log %s\n%s%squorum awake.example\n", l.Policy.Logs[0].Key, awakeLine, asleepLine))
 	logtest.Must(t, err)
 	signed, err := note.Sign(&note.Note{Text: early.Text()}, awake)
 	logtest.Must(t, err)
@@ -60,7 +61,7 @@ func TestPagesShowWhatWitnessesHaveCosigned(t *testing.T) {
 	logtest.Must(t, opened.SetCosigned(t.Context(), cosigned))
 	get(t, server.URL, nil).has(200, "awake.example</dt><dd>size 1, ", "asleep"+awaited)
 	for index, want := range []verify.Status{verify.StatusOK, verify.StatusUnchecked} {
-		report, err := policy.CheckFile([]byte(get(t, fmt.Sprint(server.URL, "/receipt/", index), nil).has(200).body), nil)
+		report, err := verify.CheckFile(policy, []byte(get(t, fmt.Sprint(server.URL, "/receipt/", index), nil).has(200).body), nil)
 		if err != nil || report.Checks.Status(false) != want {
 			t.Errorf("the receipt of entry %d gives %+v, %v", index, report, err)
 		}

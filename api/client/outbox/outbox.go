@@ -12,7 +12,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/sqlitedb"
+	"github.com/seedlog/seedlog/internal/platform/sqlitedb"
 )
 
 var format = sqlitedb.Format{

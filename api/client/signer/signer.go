@@ -8,7 +8,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/keys"
+	"github.com/seedlog/seedlog/internal/platform/keys"
 )
 
 // Load returns the key at a reference, to sign as the named operator. The reference is what logcli

@@ -13,7 +13,7 @@ import (
 	"github.com/seedlog/seedlog/internal/log/postgres"
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
 	"github.com/seedlog/seedlog/internal/log/storetest"
-	"github.com/seedlog/seedlog/internal/testenv"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // What both stores do alike is tested in the package above.

@@ -15,7 +15,7 @@ import (
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/sqlitedb"
+	"github.com/seedlog/seedlog/internal/platform/sqlitedb"
 )
 
 // classify tells trouble that passes from damage. The queries are fixed, so any other error than

@@ -13,7 +13,7 @@ import (
 	"os"
 
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/sqlitedb"
+	"github.com/seedlog/seedlog/internal/platform/sqlitedb"
 )
 
 const maxConnections = 8

@@ -16,7 +16,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 // fetcher is a log as Tessera reads it, at one checkpoint.

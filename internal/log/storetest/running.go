@@ -11,10 +11,10 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
-	"github.com/seedlog/seedlog/internal/tiles"
+	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 // Folder returns the place as the options of a data folder.

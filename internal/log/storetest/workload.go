@@ -17,9 +17,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/datadir"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/keys"
+	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 // Origin is the name of every test log.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedlog/seedlog/internal/chart"
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/present/chart"
 )
 
 // charts draws the record of some operators, taken together, over time.

@@ -11,9 +11,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/httpapi"
 	"github.com/seedlog/seedlog/internal/monitor"
-	"github.com/seedlog/seedlog/internal/theme"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/present/theme"
 )
 
 // stalledAfter is how long the monitor may give no sign of life within a round. Requests to the log end well before.

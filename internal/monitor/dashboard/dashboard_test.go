@@ -16,7 +16,7 @@ import (
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/monitor/dashboard"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 type site struct {

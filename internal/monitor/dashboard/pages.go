@@ -11,8 +11,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"github.com/seedlog/seedlog/internal/chart"
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/present/chart"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 

@@ -5,7 +5,7 @@ import (
 	"golang.org/x/text/message"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 var english = message.NewPrinter(language.English)

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/history"
-	"github.com/seedlog/seedlog/internal/history/record"
+	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -24,27 +24,27 @@ func (v *Verifier) audit(ctx context.Context, request Request) (*Answer, error) 
 		return nil, err
 	}
 	v.report = nil
-	audit := history.New(options)
+	history := audit.New(options)
 	for _, file := range request.Files {
-		audit.Read(file.Name, bufio.NewReaderSize(file.Content, readSize))
+		history.Read(file.Name, bufio.NewReaderSize(file.Content, readSize))
 	}
-	audit.AddSeeds(request.Fields["seeds"])
-	if v.report, err = audit.Run(ctx); err != nil {
+	history.AddSeeds(request.Fields["seeds"])
+	if v.report, err = history.Run(ctx); err != nil {
 		return nil, err
 	}
 	return auditAnswer(v.report), nil
 }
 
-func (v *Verifier) auditOptions(fields Fields) (options history.Options, err error) {
-	options = history.Options{Operator: fields.operator(), Tag: fields["tag"]}
-	options.Reading.Defaults = map[record.Field]string{}
-	for field, value := range map[record.Field]string{record.Game: fields.word("game"), record.ClientSeed: fields["client_seed"]} {
+func (v *Verifier) auditOptions(fields Fields) (options audit.Options, err error) {
+	options = audit.Options{Operator: fields.operator(), Tag: fields["tag"]}
+	options.Reading.Defaults = map[records.Field]string{}
+	for field, value := range map[records.Field]string{records.Game: fields.word("game"), records.ClientSeed: fields["client_seed"]} {
 		if value != "" {
 			options.Reading.Defaults[field] = value
 		}
 	}
 	columns := strings.FieldsFunc(fields.word("columns"), func(r rune) bool { return r == ',' || r == ';' })
-	if options.Reading.Columns, err = record.ParseColumns(columns); err != nil {
+	if options.Reading.Columns, err = records.ParseColumns(columns); err != nil {
 		return options, err
 	}
 	if progress := v.config.Progress; progress != nil {
@@ -69,7 +69,7 @@ func (v *Verifier) auditOptions(fields Fields) (options history.Options, err err
 	return options, err
 }
 
-func auditAnswer(report *history.Report) *Answer {
+func auditAnswer(report *audit.Report) *Answer {
 	state := states[report.Status]
 	answer := &Answer{
 		State: state, Headline: auditHeadlines[state], Detail: verify.Sentence(strings.TrimPrefix(report.Summary, auditHeadlines[state]+": ")), Charts: report.Charts(),
@@ -80,24 +80,24 @@ func auditAnswer(report *history.Report) *Answer {
 	}
 	for _, count := range report.Counts.List() {
 		if count.Records > 0 {
-			answer.Stats = append(answer.Stats, Value{count.Status.String(), history.Grouped(count.Records)})
+			answer.Stats = append(answer.Stats, Value{count.Status.String(), audit.Grouped(count.Records)})
 		}
 	}
 	for _, finding := range report.Findings[:min(len(report.Findings), listedLines)] {
 		check := verify.Check{ID: string(finding.Kind), State: verify.Open, Essential: true, Reason: finding.Reason}
 		check.Next = verify.Sentence(finding.Bet.String()) + " " + advise(finding.Next)
-		if finding.Kind == history.FailedCheck || finding.Kind == history.WrongResult {
+		if finding.Kind == audit.FailedCheck || finding.Kind == audit.WrongResult {
 			check.State, check.Basis = verify.Failed, finding.Basis
 		}
 		answer.Checks = append(answer.Checks, check)
 	}
 	if more := report.FindingCount - len(answer.Checks); more > 0 {
-		answer.Checks.Openf("more", "There are %s more findings. The file below has them all.", history.Grouped(more))
+		answer.Checks.Openf("more", "There are %s more findings. The file below has them all.", audit.Grouped(more))
 	}
 	for _, note := range report.Notes {
 		check := answer.Checks.Openf("note", "%s", forPage(note.Reason))
-		check.Next = fmt.Sprintf("This concerns %s (%s). %s", history.Plural(note.Bets, "bet"), note.Status, advise(note.Next))
-		check.Essential = note.Status != history.Verified
+		check.Next = fmt.Sprintf("This concerns %s (%s). %s", audit.Plural(note.Bets, "bet"), note.Status, advise(note.Next))
+		check.Essential = note.Status != audit.Verified
 	}
 	gaps, gapCount := gapLines(report)
 	for _, list := range []List{
@@ -112,7 +112,7 @@ func auditAnswer(report *history.Report) *Answer {
 	return answer
 }
 
-func gapLines(report *history.Report) (lines []string, count int) {
+func gapLines(report *audit.Report) (lines []string, count int) {
 	for _, seed := range report.Seeds {
 		for _, gap := range seed.Gaps {
 			if count++; count > listedLines {
@@ -141,7 +141,7 @@ func lines[T fmt.Stringer](items []T) (texts []string) {
 // listOf keeps the first lines, and says how many of the total it leaves out.
 func listOf(title string, lines []string, total int) List {
 	if total > listedLines {
-		lines = append(lines[:listedLines:listedLines], fmt.Sprintf("And %s more.", history.Grouped(total-listedLines)))
+		lines = append(lines[:listedLines:listedLines], fmt.Sprintf("And %s more.", audit.Grouped(total-listedLines)))
 	}
 	return List{Title: title, Lines: lines}
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/remote"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // check is logcli verify.
@@ -22,7 +23,7 @@ func (v *Verifier) check(ctx context.Context, request Request) (*Answer, error) 
 		return nil, err
 	}
 	verdict, err := log.Verify(ctx, claim)
-	if _, unchecked := errors.AsType[*verify.Error](err); unchecked {
+	if _, unchecked := errors.AsType[*trust.Error](err); unchecked {
 		return withOfflineLink(problem(err), request.Fields), nil
 	} else if err != nil {
 		return askForMore(ctx, log, claim, err), nil

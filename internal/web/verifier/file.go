@@ -11,10 +11,10 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/history"
-	"github.com/seedlog/seedlog/internal/monitor/evidence"
-	"github.com/seedlog/seedlog/internal/remote"
+	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
 // File is one that the player chose. It is read as far as needed, a part at a time.
@@ -58,10 +58,10 @@ func (v *Verifier) file(ctx context.Context, request Request) (*Answer, error) {
 	return v.evidence(content)
 }
 
-var checkers = map[string]verify.FileChecker{history.EvidenceFormat: history.CheckEvidence, evidence.Format: evidence.Check}
+var checkers = map[string]verify.FileChecker{audit.EvidenceFormat: audit.CheckEvidence, evidence.Format: evidence.Check}
 
 func (v *Verifier) evidence(file []byte) (*Answer, error) {
-	report, err := v.policy.CheckFile(file, checkers)
+	report, err := verify.CheckFile(v.policy, file, checkers)
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/seedlog/seedlog/internal/history"
-	"github.com/seedlog/seedlog/internal/remote"
+	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Config is what the browser provides.
@@ -19,21 +20,21 @@ type Config struct {
 	LogURL    string
 	Transport remote.Transport
 	Store     Store
-	Progress  verify.Progress
+	Progress  trust.Progress
 }
 
 // Verifier answers one request at a time.
 type Verifier struct {
 	config Config
-	policy *verify.Policy
+	policy *trust.Policy
 	kept   keeper
 	table  table
-	report *history.Report // of the last audit
+	report *audit.Report // of the last audit
 }
 
 // New returns a verifier that trusts the policy, and nothing else for as long as it lives.
 func New(config Config) (*Verifier, error) {
-	policy, err := verify.ParsePolicy(config.Policy)
+	policy, err := trust.ParsePolicy(config.Policy)
 	return &Verifier{config: config, policy: policy, kept: keeper{store: config.Store}}, err
 }
 
@@ -85,7 +86,7 @@ func (v *Verifier) connect() (*remote.Log, error) {
 
 func problem(err error) *Answer {
 	answer := &Answer{State: BadInput, Headline: "Check what you entered", Detail: verify.Sentence(forPage(err.Error()))}
-	if cause, ok := errors.AsType[*verify.Error](err); ok {
+	if cause, ok := errors.AsType[*trust.Error](err); ok {
 		if answer.State, answer.Headline = Unchecked, "This cannot be checked"; cause.ExitStatus() == int(verify.StatusFailed) {
 			answer.State, answer.Headline = Failed, "The log failed a check"
 		}

@@ -1,0 +1,126 @@
+// Package agent is the operator's sidecar: a durable outbox behind plain JSON, for casinos in any
+// language. api/openapi.yaml describes its routes under the tag "agent".
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strconv"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/labstack/echo/v4"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
+)
+
+// Codes for what the agent refuses by itself, before anything is stored.
+const (
+	CodeMismatch api.Code = "mismatch"
+	CodeWrongTag api.Code = "wrong_tag"
+)
+
+// recentEntries is more entries than one round of the outbox makes.
+const recentEntries = 64
+
+// Config says what an agent serves.
+type Config struct {
+	Outbox *client.Durable
+	Token  string
+	Rules  []*client.Rules // the operator's own, which a request may name beside the built-in ones
+	Logger *slog.Logger
+}
+
+type agent struct {
+	Config
+	rules   rulebook
+	answers *lru.Cache[*api.Receipt, []byte] // the callers that share an entry share its encoding
+}
+
+// New returns the agent's routes. Every one of them needs the token.
+func New(config Config) (*echo.Echo, error) {
+	if config.Token == "" {
+		return nil, errors.New("the agent needs a token")
+	}
+	rules, err := newRulebook(config.Rules)
+	if err != nil {
+		return nil, err
+	}
+	a := &agent{Config: config, rules: rules}
+	if a.answers, err = lru.New[*api.Receipt, []byte](recentEntries); err != nil {
+		return nil, err
+	}
+	e := httpapi.NewEcho(config.Logger)
+	e.Use(requireToken(config.Token))
+	e.POST("/v1/commit", route(a, a.commit))
+	e.POST("/v1/start", route(a, a.start))
+	e.POST("/v1/reveal", route(a, a.reveal))
+	e.POST("/v1/rotate", route(a, a.rotate))
+	e.POST("/v1/abandon", route(a, a.abandon))
+	e.GET("/v1/status", func(c echo.Context) error { return c.JSON(http.StatusOK, a.Outbox.Status()) })
+	e.POST("/v1/parked/:id/retry", onParked(a.Outbox.Retry))
+	e.POST("/v1/parked/:id/drop", onParked(a.Outbox.Drop))
+	e.GET("/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", api.OpenAPI) })
+	return e, nil
+}
+
+// route answers 200 only with a verified receipt in hand.
+func route[Body any](a *agent, call func(context.Context, Body) (*api.Receipt, error)) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		text, err := httpapi.ReadBody(c, maxBodySize)
+		if err != nil {
+			return err
+		}
+		body, err := decode[Body](text)
+		if err != nil {
+			return err
+		}
+		receipt, err := call(c.Request().Context(), body)
+		switch {
+		case err == nil:
+			return a.logged(c, receipt)
+		case errors.Is(err, client.ErrPending):
+			return c.JSON(http.StatusAccepted, map[string]any{"logged": false, "message": err.Error()})
+		case errors.Is(err, client.ErrMismatch), errors.Is(err, client.ErrSwapped):
+			return refused(CodeMismatch, err)
+		case errors.Is(err, client.ErrWrongTag):
+			return refused(CodeWrongTag, err)
+		}
+		return err
+	}
+}
+
+func refused(code api.Code, err error) error {
+	var refusal api.Refusal
+	refusal.Add(0, code, err.Error())
+	return refusal.Err()
+}
+
+func (a *agent) logged(c echo.Context, receipt *api.Receipt) (err error) {
+	answer, found := a.answers.Get(receipt)
+	if !found {
+		if answer, err = json.Marshal(map[string]any{"logged": true, "index": receipt.Index, "receipt": receipt}); err != nil {
+			return err
+		}
+		a.answers.Add(receipt, answer)
+	}
+	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(answer)))
+	return c.JSONBlob(http.StatusOK, answer)
+}
+
+func onParked(act func(id int64) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		id, ok := api.ParseNumber(c.Param("id"))
+		if !ok {
+			return api.Errorf(api.CodeBadRequest, "a parked call's id is a number: see /v1/status")
+		}
+		if err := act(int64(id)); err != nil {
+			return err
+		}
+		return c.NoContent(http.StatusNoContent)
+	}
+}

@@ -1,0 +1,133 @@
+package audit
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/records"
+)
+
+// describe returns a bet for people to read. The seed is nil for a bet that has none.
+func (e *examiner) describe(s *seed, index uint32) Bet {
+	b := e.bets.at(index)
+	bet := Bet{
+		File: e.sources[e.sourceOf(index)].name, Line: int(b.line), ID: e.bets.id(b), ClientSeed: e.playOf(b).client,
+		Game: e.kindOf(b).game, Status: b.status,
+	}
+	if b.hasNonce {
+		bet.Nonce = new(b.nonce)
+	}
+	if s == nil {
+		return bet
+	}
+	f := e.examine(s, b)
+	bet.Hash, bet.Derived, bet.Reason = s.Hash, f.outcome.String(), e.reasonOf(s, b, f)
+	bet.ClientSeed, bet.Game = cmp.Or(bet.ClientSeed, s.Runs[b.run].ClientSeed), cmp.Or(bet.Game, s.unnamed)
+	if result := e.resultOf(s, b); b.status != BadRow && (f.differs || b.status == Verified || !mayBePrivate(result)) {
+		bet.Result = tidy(result)
+	}
+	return bet
+}
+
+// mayBePrivate is for a cell that no game has read as a result. It may be a whole JSON object, or
+// an address that has slipped into its place.
+func mayBePrivate(cell string) bool {
+	return strings.ContainsAny(strings.TrimPrefix(cell, ">="), ":=@") || dottedQuad.MatchString(cell)
+}
+
+var dottedQuad = regexp.MustCompile(`[0-9](\.[0-9]{1,3}){3}`)
+
+var listMarks = strings.NewReplacer("],", " | ", "[", " ", "]", " ", ",", " ", `"`, " ")
+
+// tidy puts a result on one line, and a JSON list in the form that outcomes print in.
+func tidy(result string) string {
+	if strings.HasPrefix(result, "[") {
+		result = listMarks.Replace(result)
+	}
+	return strings.Join(strings.Fields(result), " ")
+}
+
+func (e *examiner) reasonOf(s *seed, b *bet, f ruling) string {
+	switch {
+	case b.status == Repeated:
+		return ""
+	case b.flags&doubtful != 0 && b.status == Unsupported:
+		return fmt.Sprintf("Most of these %.40s records do not match, but how they are laid out is only presumed, so that accuses nobody. Check one with logcli verify.", e.kindOf(b).game)
+	case f.differs:
+		return fmt.Sprintf("The seed gives %s, and your record says %.80s.", f.outcome, tidy(e.resultOf(s, b)))
+	}
+	return f.reason
+}
+
+// WriteCSV writes a line for each bet: seed by seed in the order of nonces, then those without seeds.
+func (r *Report) WriteCSV(to io.Writer) error {
+	out, e := csv.NewWriter(to), r.audit.newExaminer()
+	cells := []string{
+		"file", "line", "bet_id", "server_seed_hash", "client_seed", "nonce", "game", "result", records.DerivedColumn,
+		"status", "findings", "reason", "stake", "payout", "currency",
+	}
+	write := func(s *seed, bets []uint32) {
+		for _, index := range bets {
+			b, bet := e.bets.at(index), e.describe(s, index)
+			hash, nonce := "", ""
+			if bet.Hash != (api.Hash{}) {
+				hash = bet.Hash.String()
+			}
+			if b.hasNonce {
+				nonce = strconv.FormatUint(b.nonce, 10)
+			}
+			cells = append(cells[:0], inert(bet.File), strconv.Itoa(bet.Line), inert(bet.ID), hash, inert(bet.ClientSeed), nonce, inert(bet.Game),
+				inert(bet.Result), inert(bet.Derived), bet.Status.String(), strings.Join(b.flags.kinds(), ", "), inert(bet.Reason),
+				amountText(b.stake), amountText(b.payout), inert(e.kindOf(b).currency))
+			_ = out.Write(cells) // Error has it
+		}
+	}
+	_ = out.Write(cells)
+	for _, s := range r.audit.seeds {
+		write(s, s.bets)
+	}
+	write(nil, r.audit.seedless)
+	out.Flush()
+	return out.Error()
+}
+
+func (f flags) kinds() (kinds []string) {
+	for i, kind := range []FindingKind{Conflict, BeyondCount, Unpaid} {
+		if f&(inConflict<<i) != 0 {
+			kinds = append(kinds, string(kind))
+		}
+	}
+	return kinds
+}
+
+func amountText(amount float64) string {
+	if math.IsNaN(amount) {
+		return ""
+	}
+	return strconv.FormatFloat(amount, 'f', -1, 64)
+}
+
+// inert keeps a spreadsheet from taking text for a formula, even one that splits cells at
+// semicolons or tabs.
+func inert(text string) string {
+	if !strings.ContainsAny(text, "=+-@＝＋－＠") {
+		return text
+	}
+	var out strings.Builder
+	atStart := true
+	for _, r := range text {
+		if atStart && strings.ContainsRune("=+-@＝＋－＠", r) {
+			out.WriteByte('\'')
+		}
+		out.WriteRune(r)
+		atStart = strings.ContainsRune(";\t\r\n", r) || (atStart && (r == ' ' || r == '"'))
+	}
+	return out.String()
+}

@@ -1,0 +1,142 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// conclude audits the exhibit's records against its own bundle, and writes into it what they come
+// to. Writer and checker both use it, so a file claims exactly what it can show.
+func (x *exhibit) conclude(ctx context.Context, policy *trust.Policy, rules json.RawMessage) (*Report, error) {
+	a := New(Options{Operator: x.Operator, Tag: x.Tag})
+	var err error
+	if rules != nil {
+		if a.options.Rules, err = derive.Parse(rules); err != nil {
+			return nil, trust.ErrForged.Errorf("%w", err)
+		}
+	}
+	if x.Bundle != nil {
+		logged, err := x.open(policy)
+		if err != nil {
+			return nil, err
+		}
+		a.lookUp = func(_ context.Context, _ string, _ []api.Hash, visit func(api.Hash, []*trust.Seed) error) error {
+			return visit(x.Hash, logged)
+		}
+	}
+	a.ReadWith("evidence", func(_ records.Options, sink records.Sink) error {
+		sink.Seed(x.Seed)
+		for i, t := range x.Bets {
+			sink.Bet(t.record(x.Hash, i+1))
+		}
+		return nil
+	})
+	if a.badRows > 0 || len(x.Bets) == 0 || (x.Bundle == nil && (rules == nil || x.Operator != "")) {
+		return nil, trust.ErrForged.Errorf("the evidence on %s is incomplete", x.Hash.Short())
+	}
+	report, err := a.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := a.newExaminer()
+	for i := range x.Bets {
+		bet := e.describe(a.seeds[0], uint32(i))
+		x.Bets[i].Derived, x.Bets[i].Status = bet.Derived, bet.Status.String()
+	}
+	x.Findings = []string{}
+	for _, found := range report.Findings {
+		x.Findings = append(x.Findings, fmt.Sprintf("%s: %s", found.Kind, x.Bets[found.Bet.Line-1]))
+	}
+	return report, nil
+}
+
+func (x *exhibit) open(policy *trust.Policy) ([]*trust.Seed, error) {
+	bundle, err := api.ParseBundle(x.Bundle)
+	if err != nil {
+		return nil, trust.ErrForged.Errorf("%w", err)
+	}
+	excerpt, err := policy.OpenBundle(bundle)
+	if err != nil {
+		return nil, err
+	}
+	found, err := excerpt.Seeds(x.Operator, []api.Hash{x.Hash}, nil)
+	if err != nil || len(found[x.Hash]) == 0 || x.Operator == "" {
+		return nil, trust.ErrForged.Errorf("the bundle does not show that %.64q committed to %s", x.Operator, x.Hash.Short())
+	}
+	return found[x.Hash], nil
+}
+
+// CheckEvidence is the verify.FileChecker for EvidenceFormat.
+func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
+	var ev evidence
+	decoder := json.NewDecoder(bytes.NewReader(file))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&ev); err != nil || len(ev.Seeds) == 0 || slices.Contains(ev.Seeds, nil) {
+		return nil, trust.ErrForged.Errorf("the evidence is malformed")
+	}
+	if sum, err := ev.checksum(); err != nil || sum != ev.Checksum {
+		return nil, trust.ErrForged.Errorf("the evidence has been changed since it was written")
+	}
+	out := &verify.Report{Kind: "audit"}
+	bets, findings, logged := 0, 0, 0
+	for _, claimed := range ev.Seeds {
+		shown := *claimed
+		shown.Bets = slices.Clone(claimed.Bets)
+		report, err := shown.conclude(context.Background(), policy, ev.Rules)
+		if err != nil {
+			return nil, err
+		}
+		sameEnd := func(x, y testimony) bool { return x.Derived == y.Derived && x.Status == y.Status }
+		if !slices.Equal(shown.Findings, claimed.Findings) || !slices.EqualFunc(shown.Bets, claimed.Bets, sameEnd) {
+			return nil, trust.ErrForged.Errorf("the evidence on %s does not show what it claims", claimed.Hash.Short())
+		}
+		if bets, findings = bets+len(shown.Bets), findings+len(shown.Findings); shown.Bundle != nil {
+			logged++
+		}
+		out.Statements = append(out.Statements, shown.statements(report)...)
+	}
+	if logged > 0 {
+		out.Checks.Provenf("logged", "The operators' statements on %s are in the log, each signed by a key that it had admitted.", Plural(logged, "seed"))
+	}
+	if logged < len(ev.Seeds) {
+		out.Checks.Openf("logged", "The file has no proof from a log for %s, so nothing ties those hashes or their rules to a casino.", Plural(len(ev.Seeds)-logged, "seed"))
+	}
+	out.Checks.Provenf("audit", "Deriving its %s again gives what it claims: %s.", Plural(bets, "bet"), Plural(findings, "finding"))
+	out.Checks.Openf("record", "The bets are the player's own record, which no casino has signed.").Next = "Hold them against the casino's history. The log may also have later statements on these seeds."
+	return out, nil
+}
+
+// statements says what an exhibit shows, with the checks that a reader should weigh it by.
+func (x *exhibit) statements(report *Report) []string {
+	s := report.Seeds[0]
+	lines := []string{fmt.Sprintf("seed %s, rules %s: %d of %s verified", x.Hash, s.Rules, s.Counts.Verified, Plural(len(x.Bets), "bet"))}
+	for _, run := range s.Runs {
+		for _, check := range run.Checks {
+			line := fmt.Sprintf("  %s: %s", check.State, check.Reason)
+			if check.State != verify.Failed && slices.Contains([]string{"logged", "witnessed", "reveal", "client-seed"}, check.ID) && !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	for i, found := range report.Findings {
+		lines = append(lines, "  "+x.Findings[i]+": "+found.Reason)
+	}
+	return lines
+}
+
+// IsUnloggedEvidence reports whether a file is evidence from an audit without a log, which is
+// checked alike under any policy.
+func IsUnloggedEvidence(file []byte) bool {
+	var ev evidence
+	return json.Unmarshal(file, &ev) == nil && ev.Format == EvidenceFormat &&
+		!slices.ContainsFunc(ev.Seeds, func(x *exhibit) bool { return x == nil || x.Bundle != nil })
+}

@@ -1,0 +1,62 @@
+// Package page writes an audit's report as one HTML file that needs nothing else and runs no script.
+package page
+
+import (
+	"cmp"
+	_ "embed"
+	"html/template"
+	"io"
+	"slices"
+
+	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/present/chart"
+	"github.com/seedlog/seedlog/internal/present/theme"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// The most that the page shows of each list. The JSON and the CSV have the rest.
+const (
+	maxSeeds = 200
+	maxRows  = 100
+)
+
+//go:embed report.html
+var source string
+
+var tones = map[audit.Status]string{
+	audit.Verified: "good", audit.Mismatch: "bad", audit.AwaitingReveal: "open", audit.NotLogged: "open",
+	audit.Unsupported: "open", audit.BadRow: "open",
+}
+
+var layout = template.Must(template.New("").Funcs(template.FuncMap{
+	"grouped": audit.Grouped[int],
+	"plural":  audit.Plural[int],
+	"tone":    func(status audit.Status) string { return cmp.Or(tones[status], "plain") },
+	"shown":   func(index int) bool { return index < maxRows },
+}).Parse(source))
+
+// Write writes the page.
+func Write(to io.Writer, report *audit.Report) error {
+	var charts []template.HTML
+	for _, svg := range report.Charts() {
+		charts = append(charts, template.HTML(svg)) // chart escapes all text
+	}
+	seeds := slices.Clone(report.Seeds)
+	slices.SortStableFunc(seeds, func(x, y *audit.SeedReport) int { return concern(y) - concern(x) })
+	return layout.Execute(to, map[string]any{
+		"Report": report, "Charts": charts, "Seeds": seeds[:min(len(seeds), maxSeeds)], "MaxRows": maxRows,
+		"Style": template.CSS(string(theme.Stylesheet) + chart.CSS),
+		"Tone":  map[verify.Status]string{verify.StatusOK: "good", verify.StatusFailed: "bad", verify.StatusUnchecked: "open"}[report.Status],
+	})
+}
+
+// concern ranks the seeds that a reader should see first.
+func concern(s *audit.SeedReport) int {
+	switch {
+	case s.Counts.Mismatch > 0:
+		return 2
+	case s.Counts.Verified == 0 || s.Missing > 0 || s.Beyond > 0:
+		return 1
+	}
+	return 0
+}

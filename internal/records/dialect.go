@@ -1,0 +1,101 @@
+package records
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strings"
+)
+
+const maxLinesInCell = 50
+
+// dialect is how a file separates cells. encoding/csv will not do: there one stray quote swallows
+// the rows after it, and trimming the space after a separator also trims a client seed.
+type dialect struct {
+	separator byte
+	spaced    bool // one space follows each separator
+}
+
+// split appends a line's cells. It is false if a quote is left open, or followed by more text.
+func (d dialect) split(cells []string, line string) ([]string, bool) {
+	if !d.spaced && strings.IndexByte(line, '"') < 0 {
+		return d.splitPlain(cells, line), true
+	}
+	for {
+		var cell string
+		if strings.HasPrefix(line, `="`) { // how exports keep a spreadsheet from rounding
+			line = line[1:]
+		}
+		if line != "" && line[0] == '"' {
+			var closed bool
+			if cell, line, closed = unquote(line); !closed || (line != "" && line[0] != d.separator) {
+				return cells, false
+			}
+		} else if i := strings.IndexByte(line, d.separator); i >= 0 {
+			cell, line = line[:i], line[i:]
+		} else {
+			cell, line = line, ""
+		}
+		if cells = append(cells, cell); line == "" {
+			return cells, true
+		}
+		if line = line[1:]; d.spaced {
+			line = strings.TrimPrefix(line, " ")
+		}
+	}
+}
+
+// splitPlain looks at eight bytes at a time, as most cells are too short to repay a search each.
+func (d dialect) splitPlain(cells []string, line string) []string {
+	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	start, at := 0, 0
+	for ; at+8 <= len(line); at += 8 {
+		word := binary.LittleEndian.Uint64([]byte(line[at:at+8])) ^ ones*uint64(d.separator)
+		for zeros := ^(word&lowBits + lowBits | word | lowBits); zeros != 0; zeros &= zeros - 1 {
+			end := at + bits.TrailingZeros64(zeros)/8
+			cells, start = append(cells, line[start:end]), end+1
+		}
+	}
+	for ; at < len(line); at++ {
+		if line[at] == d.separator {
+			cells, start = append(cells, line[start:at]), at+1
+		}
+	}
+	return append(cells, line[start:])
+}
+
+func unquote(text string) (cell, rest string, closed bool) {
+	for end := 1; ; end += 2 {
+		i := strings.IndexByte(text[end:], '"')
+		if i < 0 {
+			return "", "", false
+		}
+		if end += i; !strings.HasPrefix(text[end:], `""`) {
+			cell = strings.ReplaceAll(text[1:end], `""`, `"`)
+			if len(cell) >= 3 && strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) {
+				cell = cell[2 : len(cell)-1]
+			}
+			return cell, strings.TrimLeft(text[end+1:], " "), true
+		}
+	}
+}
+
+// splitAcross reads a row that has line breaks within a cell. If none fits, it takes no more lines.
+func (d dialect) splitAcross(l *lines, row string, width int) []string {
+	for i := 0; i < maxLinesInCell && len(row) < chunkSize; i++ {
+		line, more := l.peek(i)
+		if !more {
+			break
+		}
+		row += "\n" + line
+		if !strings.Contains(line, `"`) {
+			continue
+		}
+		cells, ok := d.split(nil, row)
+		// Two stray quotes in one column would otherwise hide the bets between them.
+		if ok && len(cells) >= width && strings.Count(row, string(d.separator)) < len(cells)+width-2 {
+			l.skip(i + 1)
+			return cells
+		}
+	}
+	return nil
+}

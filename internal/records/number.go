@@ -1,0 +1,135 @@
+package records
+
+import (
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// numbers reads one file's numbers, and learns from them which decimal mark the file uses.
+type numbers struct{ sawPoint, sawComma bool }
+
+var (
+	// withUnit is a number with what people put around it: a sign, brackets, a symbol or a ticker.
+	withUnit   = regexp.MustCompile(`^(\(|[-−])? ?(?:\p{Sc}|[A-Z]{3,5})? ?([-−+])?([0-9.,][0-9.,' ]*?(?:[eE][-+]?[0-9]+)?) ?(?:\p{Sc}|[%xX×]|[A-Za-z]{3,5})?(\)|-)?$`)
+	pointStyle = regexp.MustCompile(`^([0-9]*|[1-9][0-9]{0,2}([,' ][0-9]{3})+)(\.[0-9]+)?([eE].*)?$`)
+	commaStyle = regexp.MustCompile(`^([0-9]*|[1-9][0-9]{0,2}([.' ][0-9]{3})+)(,[0-9]+)?([eE].*)?$`)
+	fromPoint  = strings.NewReplacer(",", "", "'", "", " ", "")
+	fromComma  = strings.NewReplacer(".", "", "'", "", " ", "", ",", ".")
+)
+
+// read returns NaN for text that is no number, or that may be either of two, as "1,234" may.
+func (n *numbers) read(text string) float64 {
+	if value, places, ok := plainDecimal(text); ok && (places != 3 || !n.sawComma) {
+		n.sawPoint = n.sawPoint || (places > 0 && places != 3)
+		return value
+	}
+	parts := withUnit.FindStringSubmatch(strings.Join(strings.FieldsFunc(text, unicode.IsSpace), " "))
+	if parts == nil {
+		return math.NaN()
+	}
+	digits := parts[3]
+	point, comma := pointStyle.MatchString(digits), commaStyle.MatchString(digits)
+	if point != comma {
+		n.sawPoint, n.sawComma = n.sawPoint || point, n.sawComma || comma
+	} else if strings.ContainsAny(digits, ".,") {
+		comma = comma && n.sawComma && !n.sawPoint
+		point = point && !comma && (n.sawPoint != n.sawComma || strings.Contains(digits, "."))
+	}
+	switch {
+	case point:
+		digits = fromPoint.Replace(digits)
+	case comma:
+		digits = fromComma.Replace(digits)
+	default:
+		return math.NaN()
+	}
+	value, err := strconv.ParseFloat(digits, 64)
+	if err != nil || !isAmount(value) {
+		return math.NaN()
+	}
+	if parts[1]+strings.Trim(parts[2], "+")+parts[4] != "" {
+		return -value
+	}
+	return value
+}
+
+// isAmount keeps sums and ratios of amounts finite.
+func isAmount(value float64) bool {
+	return value == 0 || (math.Abs(value) >= 1e-30 && math.Abs(value) <= 1e30)
+}
+
+// plainDecimal reads the usual case, such as -12.50, quickly and exactly.
+func plainDecimal(text string) (value float64, places int, ok bool) {
+	digits, negative := strings.CutPrefix(text, "-")
+	whole, point := uint64(0), -1
+	for i := range len(digits) {
+		if c := digits[i]; c == '.' && point < 0 && i > 0 {
+			point, places = i, len(digits)-i-1
+		} else if c-'0' > 9 {
+			return 0, 0, false
+		} else {
+			whole = whole*10 + uint64(c-'0')
+		}
+	}
+	if len(digits) > 15 { // beyond what one division rounds rightly
+		value, err := strconv.ParseFloat(text, 64)
+		return value, places, err == nil && isAmount(value)
+	}
+	if value = float64(whole) / math.Pow10(places); negative {
+		value = -value
+	}
+	return value, places, digits != ""
+}
+
+var (
+	groupedWhole = regexp.MustCompile(`^[1-9][0-9]{0,2}([.,'\pZ][0-9]{3})+$`)
+	zeroDecimals = regexp.MustCompile(`[.,]0+$`)
+)
+
+// readWhole reads a nonce. A wrong guess would accuse the casino, so "1.000" is read only where
+// the file has shown its decimal mark.
+func (n *numbers) readWhole(text string) (uint64, bool) {
+	whole, err := strconv.ParseUint(text, 10, 64)
+	if err == nil {
+		return whole, true
+	}
+	grouped, zeros := groupedWhole.MatchString(text), zeroDecimals.FindString(text)
+	if grouped && zeros != "" && len(text) <= len("999.000") {
+		if n.sawPoint == n.sawComma {
+			return 0, false
+		}
+		grouped = (zeros[0] == ',') == n.sawPoint
+	}
+	if grouped {
+		text = Fold(text)
+	} else {
+		text = strings.TrimSuffix(text, zeros)
+	}
+	whole, err = strconv.ParseUint(text, 10, 64)
+	return whole, err == nil
+}
+
+// readTime returns Unix seconds, or 0 for a time whose zone is unknown: it could be hours off.
+func readTime(text string) int64 {
+	const earliest, latest = 1e9, 4e9
+	if text == "" {
+		return 0
+	}
+	seconds, _, isNumber := plainDecimal(text)
+	if isNumber && seconds > latest {
+		seconds /= 1000
+	}
+	if zone := text[max(0, len(text)-6):]; !isNumber && len(text) >= len("2006-01-02T15:04:05Z") && strings.ContainsAny(zone, "Z+-") {
+		if at, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1)); err == nil {
+			seconds = float64(at.Unix())
+		}
+	}
+	if seconds < earliest || seconds > latest {
+		return 0
+	}
+	return int64(seconds)
+}

@@ -1,0 +1,157 @@
+// Package records reads bets from the files that players have: CSV, TSV, JSON and JSON Lines, in
+// any usual spelling, and the exports of particular casinos.
+//
+// It takes only the fields that it knows, and no message of its own quotes a record, so addresses
+// and account ids go no further than this package.
+package records
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Record is one bet. Its strings point into a buffer that is used again: clone those that must
+// outlast the call to the Sink.
+type Record struct {
+	Line int
+	ID   string
+
+	Hash       string // the commitment; for a chain, the terminating hash
+	ServerSeed string // for a chain, the game's own hash
+	ClientSeed string
+	Salt       string
+	Nonce      uint64 // for a chain, the game's number
+	HasNonce   bool
+
+	Game   string
+	Params string // as a URL query
+	Result string // for a chain also "<2" (it ended before 2) or ">=2"
+	Layout Layout
+
+	Stake, Payout, Target float64 // NaN where the record has none
+	BadAmount             bool    // one of them was there, and could not be read
+	Direction             Direction
+	Currency              string
+	Time                  int64 // Unix seconds; 0 if the record has none, or does not give its zone
+}
+
+// Layout says how sure it is that a record's Result means what the rules' outcome means.
+type Layout uint8
+
+// The layouts.
+const (
+	Certain  Layout = iota
+	Presumed        // pieced together in an order that no published source confirms
+	AnyBase         // Presumed, and its tiles may count from 0 or from 1
+	Opaque          // the result is in a form that this package does not know
+)
+
+// Direction is the side of its target on which a dice bet wins.
+type Direction int8
+
+// The directions. Zero is unknown.
+const (
+	Under Direction = -1
+	Over  Direction = 1
+)
+
+// Sink takes what a file holds. What it is given is valid during the call only.
+type Sink interface {
+	Bet(*Record)
+	Seed(serverSeed string) // a revealed seed that stands apart from any bet
+	BadRow(line int, cause string)
+}
+
+// Options fills in what a file does not say.
+type Options struct {
+	Columns  Columns
+	Defaults map[Field]string // for records that lack the field
+}
+
+// ErrNotHistory marks a file that is passed over without putting the audit in doubt.
+var ErrNotHistory = errors.New("it is not a betting history")
+
+// ErrOwnOutput marks a file that an audit wrote. Reading it would count its bets twice.
+var ErrOwnOutput = errors.New("it is the output of an audit")
+
+// ErrNoHeader marks text in which no line names the columns.
+var ErrNoHeader = errors.New("no line names its columns (such as hash, client seed, nonce, result): add a header, or name them with --column FIELD=HEADER")
+
+const chunkSize = 128 << 10
+
+// Read sends a file's records to the sink. After an error the sink may have had some of them.
+func Read(file io.Reader, options Options, sink Sink) error {
+	text := &chunks{source: Text(file)}
+	head := text.next()
+	start := strings.TrimSpace(head)
+	for start != "" && isRemark(start[0]) {
+		_, start, _ = strings.Cut(start, "\n")
+		start = strings.TrimSpace(start)
+	}
+	var err error
+	switch {
+	case strings.TrimSpace(head) == "":
+		err = errors.New("it is empty")
+	case strings.Count(head, "\x00") > len(head)/50+1 || strings.HasPrefix(head, "PK\x03\x04"):
+		err = errors.New("it is not UTF-8 text: save it as CSV or JSON")
+	case strings.HasPrefix(start, "{") || (strings.HasPrefix(start, "[") && strings.IndexAny(strings.TrimSpace(start[1:]), `{["]`) == 0):
+		err = readJSON(head, isJSONLines(start), text, options, sink)
+	default:
+		err = readCSV(head, text, options, sink)
+	}
+	if text.err != nil {
+		return text.err
+	}
+	return err
+}
+
+// isRemark reports whether a byte before or between JSON values starts a comment or a code fence.
+func isRemark(c byte) bool { return c == '#' || c == '/' || c == '`' }
+
+// Text undoes a byte-order mark, and the UTF-16 that one announces.
+func Text(file io.Reader) io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(file, chunkSize), unicode.BOMOverride(transform.Nop))
+}
+
+// chunks cuts a stream into strings, so that cells can be substrings and cost no allocation.
+type chunks struct {
+	source io.Reader
+	ended  bool
+	err    error
+
+	lending bool     // buffers go into lent, from which a caller that is done with one may free it
+	lent    [][]byte // the last is the current chunk's
+	free    [][]byte
+}
+
+// next returns "" at the end.
+func (c *chunks) next() string {
+	if c.ended {
+		return ""
+	}
+	var buffer []byte
+	if last := len(c.free) - 1; last >= 0 {
+		buffer, c.free = c.free[last], c.free[:last]
+	} else {
+		buffer = make([]byte, chunkSize)
+	}
+	if c.lending {
+		c.lent = append(c.lent, buffer)
+	}
+	filled := 0
+	for !c.ended && filled < len(buffer) {
+		// io.ReadFull would hide that a compressed file is cut short.
+		n, err := c.source.Read(buffer[filled:])
+		filled += n
+		if c.ended = err != nil; c.ended && !errors.Is(err, io.EOF) {
+			c.err = err
+		}
+	}
+	return unsafe.String(&buffer[0], filled)
+}

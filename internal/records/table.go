@@ -1,0 +1,89 @@
+package records
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// DerivedColumn heads a column of an audit's own CSV, by which such a file is known.
+const DerivedColumn = "derived_result"
+
+// Table reads rows under a header.
+type Table struct {
+	builder
+	header  []string
+	columns []column
+	named   [fieldCount]bool
+}
+
+type column struct {
+	meaning
+	index int
+}
+
+// NewTable prepares for rows with that header.
+func NewTable(header []string, options Options, sink Sink) (*Table, error) {
+	if slices.Contains(header, DerivedColumn) {
+		return nil, ErrOwnOutput
+	}
+	t := &Table{builder: newBuilder(options, sink), header: slices.Clone(header)}
+	for strings.TrimSpace(t.header[len(t.header)-1]) == "" && len(t.header) > 1 {
+		t.header = t.header[:len(t.header)-1]
+	}
+	found := options.Columns.find(header)
+	slices.SortStableFunc(found, func(a, b column) int { return a.rank - b.rank })
+	for _, c := range found {
+		first := slices.IndexFunc(t.columns, func(other column) bool { return other.field == c.field })
+		if first < 0 {
+			t.columns, t.named[c.field] = append(t.columns, c), true
+		} else if other := t.columns[first]; other.rank == c.rank && c.field <= Result {
+			return nil, fmt.Errorf("the columns %q and %q may both be the %s: choose with --column %[3]s=HEADER, or rename one", header[other.index], header[c.index], c.field)
+		}
+	}
+	return t, nil
+}
+
+func (c Columns) find(header []string) (found []column) {
+	for i, name := range header {
+		if m, known := c.meaning(name); known {
+			found = append(found, column{m, i})
+		}
+	}
+	return found
+}
+
+// Row reads one row, unless it is decoration: a blank line, a rule, units, a total or the header again.
+func (t *Table) Row(line int, cells []string) {
+	var r row
+	for _, c := range t.columns {
+		if c.index < len(cells) {
+			r.cells[c.field] = cells[c.index]
+		}
+	}
+	if nonce := r.cells[Nonce]; (nonce == "" || nonce[0]-'0' > 9 || len(r.cells[Hash]) < 64) && t.isDecoration(cells, &r) {
+		return
+	}
+	// Where cells have slipped, a value would be read as another field. Rows without seeds, which
+	// some programs write wider than their header, come to no harm.
+	if len(cells) != len(t.header) && (t.named[Hash] || t.named[ServerSeed] || t.named[Nonce]) && t.hasSlipped(cells) {
+		t.sink.BadRow(line, fmt.Sprintf("it has %d cells, and the header has %d", len(cells), len(t.header)))
+		return
+	}
+	t.emit(line, &r)
+}
+
+func (t *Table) hasSlipped(cells []string) bool {
+	return len(cells) < len(t.header) || strings.TrimSpace(strings.Join(cells[len(t.header):], "")) != ""
+}
+
+func (t *Table) isDecoration(cells []string, r *row) bool {
+	first := slices.IndexFunc(cells, func(cell string) bool { return strings.Trim(cell, " \t\u00a0-=_*+:~\x1a") != "" })
+	if first < 0 || (len(cells) >= len(t.header) && slices.Equal(cells[:len(t.header)], t.header)) {
+		return true
+	}
+	word := strings.TrimSpace(cells[first])
+	isComment := strings.HasPrefix(word, "# ") || strings.HasPrefix(word, "```")
+	isUnits := !slices.ContainsFunc(cells, func(cell string) bool { return Fold(cell) != "" && !strings.ContainsAny(cell[:1], "([") })
+	return len(r.cells[Hash]) < 64 && (isComment || isUnits || slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, Fold(word)))
+}

@@ -1,0 +1,167 @@
+// Package datadir is a log's data folder: its keys, trust policy, high-water mark and database.
+package datadir
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/log/postgres"
+	"github.com/seedlog/seedlog/internal/log/sqlite"
+	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// The files of a data folder.
+const (
+	PolicyFile       = "policy"
+	LogKeyFile       = "log.key"
+	RegistrarKeyFile = "registrar.key" // may be moved to a safer place
+	RegistrarPubFile = "registrar.vkey"
+	MarkFile         = "high-water" // further replicas in the folder add .2, .3 and so on
+	DatabaseFile     = "log.db"
+	lockFile         = "lock"    // likewise
+	newLogFile       = "new-log" // leave to start a log with a key that exists; removed once there is one
+	startLockFile    = "start-lock"
+	postgresFile     = "uses-postgresql" // keeps an old DatabaseFile from being served by mistake
+)
+
+// Options says where a log is kept.
+type Options struct {
+	Dir          string
+	Database     string // a postgres:// URL; by default the log is in the folder's DatabaseFile
+	Key          string // a reference for keys.Load; by default the folder's LogKeyFile
+	RegistrarKey string // likewise; by default its RegistrarKeyFile
+}
+
+// Path returns the path of one of the folder's files.
+func (o Options) Path(file string) string { return filepath.Join(o.Dir, file) }
+
+// Has reports whether the folder has a file.
+func (o Options) Has(file string) bool { return exists(o.Path(file)) }
+
+// Shared reports whether the log is in PostgreSQL, where it may have replicas.
+func (o Options) Shared() bool { return o.Database != "" }
+
+func (o Options) logKey() string { return cmp.Or(o.Key, o.Path(LogKeyFile)) }
+
+func (o Options) registrarKey() string { return cmp.Or(o.RegistrarKey, o.Path(RegistrarKeyFile)) }
+
+// Policy reads the folder's trust policy. Its first log is the folder's own.
+func (o Options) Policy() (policy *trust.Policy, text []byte, err error) {
+	text, err = os.ReadFile(o.Path(PolicyFile))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil, fmt.Errorf("%s holds no log: check --data, or create one with logd serve", o.Dir)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if policy, err = trust.ParsePolicy(text); err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", o.Path(PolicyFile), err)
+	}
+	return policy, text, nil
+}
+
+// Signer loads the folder's key, which must be that of the log.
+func (o Options) Signer(ctx context.Context, key api.Key) (*keys.Signer, error) {
+	const hint = "a replica needs the log's own key: use or copy the data folder of the first logd, or give --log-key"
+	if o.Key == "" && !o.Has(LogKeyFile) {
+		return nil, fmt.Errorf("the database holds the log %s, and its key is not at %s\nput it there; %s", key.Name, o.logKey(), hint)
+	}
+	signer, err := keys.Load(ctx, o.logKey(), key.Name)
+	if err == nil && signer.Key != key {
+		return nil, fmt.Errorf("the key %s is not that of the log in the database, %s\n%s", o.logKey(), key, hint)
+	}
+	return signer, err
+}
+
+// ErrNoDatabase says that a folder's log is not where the options have it.
+var ErrNoDatabase = errors.New("the log's database is missing or empty, and starting again from nothing would fork the log")
+
+func (o Options) errNoDatabase() error {
+	switch {
+	case !o.Shared():
+		return fmt.Errorf("%w\nput %s back, or run logd restore; for a new log, choose another --data", ErrNoDatabase, o.Path(DatabaseFile))
+	case o.Has(postgresFile):
+		return fmt.Errorf("%w\ncheck --database, or run logd restore; for a new log, choose another --data", ErrNoDatabase)
+	}
+	return fmt.Errorf("%w\nthis log has been in SQLite so far: move it with logd migrate, or leave out --database", ErrNoDatabase)
+}
+
+// CheckKind refuses to look for a log in SQLite when it is known to be in PostgreSQL.
+func (o Options) CheckKind() error {
+	if !o.Shared() && o.Has(postgresFile) {
+		return fmt.Errorf("the log of %s is kept in PostgreSQL: give its URL with --database", o.Dir)
+	}
+	return nil
+}
+
+// RecordKind makes the folder remember whether its log is in PostgreSQL.
+func (o Options) RecordKind() (err error) {
+	switch recorded := o.Has(postgresFile); {
+	case recorded == o.Shared():
+		return nil
+	case recorded:
+		err = os.Remove(o.Path(postgresFile))
+	default:
+		err = writePublic(o.Path(postgresFile), "This log is kept in PostgreSQL: run logd with --database.\n")
+	}
+	return errors.Join(err, SyncFolder(o.Dir))
+}
+
+// OpenStore opens the folder's database, which must hold a log. It takes no lock and needs no key.
+func (o Options) OpenStore(ctx context.Context) (log.Store, error) {
+	store, err := o.openStore(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := store.Head(ctx); errors.Is(err, log.ErrNoLog) {
+		store.Close()
+		return nil, o.errNoDatabase()
+	}
+	return store, nil
+}
+
+// OpenToCheck is OpenStore for a reader. A folder that has never been served, such as a backup, is left
+// untouched, and may be read-only.
+func (o Options) OpenToCheck(ctx context.Context) (log.Store, error) {
+	if o.Shared() || o.Has(lockFile) || o.Has(MarkFile) || !o.Has(DatabaseFile) {
+		return o.OpenStore(ctx)
+	}
+	return sqlite.OpenToRead(ctx, o.Path(DatabaseFile))
+}
+
+func (o Options) openStore(ctx context.Context, mayBeNew bool) (log.Store, error) {
+	if err := o.CheckKind(); err != nil {
+		return nil, err
+	}
+	if o.Shared() {
+		return postgres.Open(ctx, o.Database)
+	}
+	if !mayBeNew && !o.Has(DatabaseFile) {
+		return nil, o.errNoDatabase()
+	}
+	return sqlite.Open(ctx, o.Path(DatabaseFile))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, os.ErrNotExist)
+}
+
+// SyncFolder makes the names in a folder durable.
+func SyncFolder(dir string) error {
+	if runtime.GOOS == "windows" { // which cannot, and need not
+		return nil
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

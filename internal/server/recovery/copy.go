@@ -1,0 +1,154 @@
+package recovery
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/natefinch/atomic"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// target is a database that is being filled.
+type target struct {
+	store   log.Store
+	head    log.Head // as it was found or made
+	resumed bool     // an earlier attempt began it, so it may hold entries
+}
+
+// errOccupied says that a database cannot be a target.
+var errOccupied = errors.New("the database to be filled already holds a log, and is never written over")
+
+// newTarget begins a copy in an empty store, or takes up one that was broken off.
+func newTarget(ctx context.Context, store log.Store, key api.Key) (*target, error) {
+	head := log.Head{Identity: log.NewIdentity(key), Checkpoint: []byte("none yet"), Status: log.Status{Role: log.Incomplete, Move: rand.Text()}}
+	if err := store.Create(ctx, head); !errors.Is(err, log.ErrExists) {
+		return &target{store, head, false}, err
+	}
+	head, err := store.Head(ctx)
+	if isDamage(err) || err == nil && (head.Role != log.Incomplete || head.Key != key.String()) {
+		return nil, errOccupied
+	}
+	return &target{store, head, true}, err
+}
+
+// fill copies the entries of a walk up to a checkpoint.
+func (t *target) fill(ctx context.Context, from *walk, checkpoint trust.Checkpoint) error {
+	return from.to(ctx, checkpoint, func(round log.Round) error {
+		if t.resumed {
+			if err := t.skipPresent(ctx, &round); err != nil {
+				return err
+			}
+		}
+		round.Checkpoint, round.Status = t.head.Checkpoint, t.head.Status
+		return t.append(ctx, &round)
+	})
+}
+
+func (t *target) append(ctx context.Context, round *log.Round) error {
+	return t.store.Append(ctx, func(head log.Head) (*log.Round, error) {
+		if head.Status != t.head.Status { // another run has finished it
+			return nil, errOccupied
+		}
+		return round, nil
+	})
+}
+
+func (t *target) skipPresent(ctx context.Context, round *log.Round) error {
+	present, err := t.store.Entries(ctx, log.Range(round.First, uint64(len(round.Entries))))
+	for _, entry := range present {
+		if entry.Bytes == nil {
+			break
+		}
+		if want := round.Entries[0]; entry.Hash != want.Hash || !bytes.Equal(entry.Bytes, want.Bytes) {
+			return errOtherCopy
+		}
+		round.First, round.Entries = round.First+1, round.Entries[1:]
+	}
+	return err
+}
+
+var errOtherCopy = errors.New("the database to be filled holds an unfinished copy with other entries: give an empty one")
+
+// finish gives the copy its checkpoints and its role. The cosigned checkpoint may be nil.
+func (t *target) finish(ctx context.Context, checkpoint trust.Checkpoint, cosigned []byte, status log.Status) error {
+	if beyond, err := t.store.Entries(ctx, []uint64{checkpoint.Size}); err != nil {
+		return err
+	} else if beyond[0].Bytes != nil {
+		return errOtherCopy
+	}
+	if cosigned != nil {
+		parsed, err := trust.ParseCheckpoint(cosigned)
+		if err != nil {
+			return err
+		}
+		if err := t.store.SetCosigned(ctx, parsed.Size, cosigned); err != nil {
+			return err
+		}
+	}
+	return t.append(ctx, &log.Round{Checkpoint: checkpoint.Raw, Status: status})
+}
+
+// databaseFiles are the suffixes of a SQLite database's files. Its own comes last, so that a move
+// which is cut short never leaves a write-ahead log to be applied to another database.
+var databaseFiles = []string{"-shm", "-wal", "-journal", ""}
+
+// setAside moves a folder's SQLite database into a new folder within it, whose path it returns.
+func setAside(folder datadir.Options) (kept string, err error) {
+	for _, suffix := range databaseFiles {
+		file := datadir.DatabaseFile + suffix
+		if !folder.Has(file) {
+			continue
+		}
+		if kept == "" {
+			if kept, err = os.MkdirTemp(folder.Dir, time.Now().UTC().Format("replaced-20060102-150405-")); err != nil {
+				return "", err
+			}
+		}
+		if err := os.Rename(folder.Path(file), filepath.Join(kept, file)); err != nil {
+			return "", err
+		}
+	}
+	if kept != "" {
+		err = errors.Join(datadir.SyncFolder(kept), datadir.SyncFolder(folder.Dir))
+	}
+	return kept, err
+}
+
+// copyFiles copies those of the files that one folder has and the other has not.
+func copyFiles(from, to datadir.Options, mode os.FileMode, files ...string) error {
+	for _, file := range files {
+		if !from.Has(file) || to.Has(file) {
+			continue
+		}
+		content, err := os.ReadFile(from.Path(file))
+		if err != nil {
+			return err
+		}
+		if err := atomic.WriteFile(to.Path(file), bytes.NewReader(content)); err != nil { // which makes it private
+			return fmt.Errorf("copying %s: %w", file, err)
+		}
+		if err := os.Chmod(to.Path(file), mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyIdentity copies what a log has besides its database.
+func copyIdentity(from, to datadir.Options, withKeys bool) error {
+	err := copyFiles(from, to, 0o644, datadir.PolicyFile, datadir.RegistrarPubFile)
+	if err == nil && withKeys {
+		err = copyFiles(from, to, 0o600, datadir.LogKeyFile, datadir.RegistrarKeyFile)
+	}
+	return errors.Join(err, datadir.SyncFolder(to.Dir))
+}

@@ -1,0 +1,296 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/mod/sumdb/note"
+
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/log/postgres"
+	"github.com/seedlog/seedlog/internal/log/sqlite"
+	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// stagingFile is where a SQLite database is built, before it takes the place of the old one.
+const stagingFile = datadir.DatabaseFile + ".new"
+
+// Sources says what a restore may read, besides a SQLite database that it replaces. Each is optional.
+type Sources struct {
+	Backup   string // a folder
+	Mirror   string // a folder or a URL
+	Replaces string // the URL of the PostgreSQL database that the log was in
+}
+
+// Restored is the outcome of Restore.
+type Restored struct {
+	Summary
+	Taken map[string]uint64 `json:"taken"`           // how many entries came from each source
+	Kept  string            `json:"kept,omitempty"`  // the folder with the database that was replaced
+	Doubt string            `json:"doubt,omitempty"` // why the log may have been longer, and so is frozen
+}
+
+// ErrLost says that no source of a restore has some part of the log.
+var ErrLost = errors.New("the log cannot be restored from these sources")
+
+// restore is a Restore under way.
+type restore struct {
+	subject
+	from Sources
+	merger
+	mark     signed
+	mirror   *source
+	replaced *source
+	opened   []log.Store
+}
+
+// Restore builds a new database from the soundest parts of its sources, up to the largest tree that
+// any of them or the high-water mark knows of. If it cannot get there it replaces nothing.
+func Restore(ctx context.Context, job Job, from Sources) (*Restored, error) {
+	r := &restore{subject: subject{Job: job}, from: from, merger: merger{taken: map[string]uint64{}}}
+	if err := r.findPolicy(); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(job.Folder.Dir, 0o755); err != nil {
+		return nil, err
+	}
+	release, err := job.Folder.LockAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release() //nolint:errcheck // only locks
+	if !job.Folder.Shared() {
+		defer removeDatabase(job.Folder.Path(stagingFile)) //nolint:errcheck // the next run removes it too
+	}
+	defer r.closeAll()
+	if err := r.openSources(ctx); err != nil {
+		return nil, err
+	}
+	restored, err := r.build(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r.closeAll()
+	if from.Backup != "" {
+		lacksKey := job.Folder.Key == "" && !job.Folder.Has(datadir.LogKeyFile) // any other key is absent on purpose
+		if err := copyIdentity(datadir.Options{Dir: from.Backup}, job.Folder, lacksKey); err != nil {
+			return nil, err
+		}
+	}
+	if job.Folder.Shared() {
+		return restored, job.Folder.RecordKind()
+	}
+	if restored.Kept, err = setAside(job.Folder); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(job.Folder.Path(stagingFile), job.Folder.Path(datadir.DatabaseFile)); err != nil {
+		return nil, err
+	}
+	return restored, datadir.SyncFolder(job.Folder.Dir)
+}
+
+func (r *restore) closeAll() {
+	for _, store := range r.opened {
+		store.Close()
+	}
+	r.opened = nil
+}
+
+// findPolicy learns which log is meant: the folder's, or else the backup's.
+func (r *restore) findPolicy() (err error) {
+	if r.from.Replaces != "" && !r.Folder.Shared() {
+		return errors.New("--replaces needs an empty PostgreSQL database to restore into, given with --database")
+	}
+	if err := r.Folder.CheckKind(); err != nil {
+		return err
+	}
+	if r.from.Backup != "" {
+		backup := datadir.Options{Dir: r.from.Backup}
+		if !backup.Has(datadir.PolicyFile) || !backup.Has(datadir.DatabaseFile) {
+			return fmt.Errorf("%s is not a finished backup: give the folder that logd backup wrote", backup.Dir)
+		}
+		if r.policy, _, err = backup.Policy(); err != nil {
+			return err
+		}
+	}
+	if r.Folder.Has(datadir.PolicyFile) {
+		ofBackup := r.policy
+		if r.policy, _, err = r.Folder.Policy(); err != nil {
+			return err
+		}
+		if ofBackup != nil && ofBackup.Logs[0].Key != r.policy.Logs[0].Key {
+			return fmt.Errorf("the backup is of the log %s, and %s holds %s: choose another --data", ofBackup.Logs[0].Key, r.Folder.Dir, r.policy.Logs[0].Key)
+		}
+	}
+	if r.policy == nil {
+		return fmt.Errorf("%s holds no log: check --data, give --backup, or copy the log's policy file to %s", r.Folder.Dir, r.Folder.Path(datadir.PolicyFile))
+	}
+	r.key = r.policy.Logs[0].Key
+	return nil
+}
+
+// openSources puts the database that is being replaced last, as it is the least trusted.
+func (r *restore) openSources(ctx context.Context) (err error) {
+	r.mark.source = log.MarkSource
+	if r.mark.size, r.mark.root, err = r.Folder.HighWater(); err != nil {
+		return err
+	}
+	if r.from.Backup != "" {
+		store, err := sqlite.OpenToRead(ctx, datadir.Options{Dir: r.from.Backup}.Path(datadir.DatabaseFile))
+		if err != nil {
+			return fmt.Errorf("the backup cannot be used: %w", err)
+		}
+		if _, err := r.addStore(ctx, "the backup", store); err != nil {
+			return err
+		}
+	}
+	if r.from.Mirror != "" {
+		if r.mirror, err = mirrorSource(ctx, r.from.Mirror, r.policy); err != nil {
+			return err
+		}
+		r.sources = append(r.sources, r.mirror)
+	}
+	switch {
+	case r.from.Replaces != "":
+		r.store, err = postgres.Open(ctx, r.from.Replaces)
+	case !r.Folder.Shared() && r.Folder.Has(datadir.DatabaseFile):
+		r.store, err = sqlite.OpenToRead(ctx, r.Folder.Path(datadir.DatabaseFile))
+	default:
+		return nil
+	}
+	if isDamage(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.replaced, err = r.addStore(ctx, "the old database", r.store)
+	return err
+}
+
+func (r *restore) addStore(ctx context.Context, name string, store log.Store) (*source, error) {
+	r.opened = append(r.opened, store)
+	s, err := storeSource(ctx, name, store, r.key)
+	r.sources = append(r.sources, s)
+	return s, err
+}
+
+// survey returns the largest checkpoint that the sources have, and the largest that meets the
+// witnesses' quorum. The restored log has to hold every one that it has seen.
+func (r *restore) survey() (largest, cosigned trust.Checkpoint) {
+	r.known = []signed{r.mark}
+	for _, s := range r.sources {
+		own, _ := log.OpenCheckpoint(r.key, s.cosigned)
+		r.known = append(r.known, signed{s.checkpoint.Size, s.checkpoint.Root, s.name}, signed{own.Size, own.Root, s.name})
+		if s.checkpoint.Raw != nil && s.checkpoint.Size >= largest.Size {
+			largest = s.checkpoint
+		}
+		if c, err := r.policy.OpenCheckpoint(s.cosigned); err == nil && own.Raw != nil && c.Cosignatures != nil && c.Size >= cosigned.Size {
+			cosigned = c
+		}
+	}
+	return largest, cosigned
+}
+
+func (r *restore) build(ctx context.Context) (*Restored, error) {
+	checkpoint, cosigned := r.survey()
+	// The old database may have all the entries and no checkpoint. The mark has that checkpoint's
+	// text, and to sign it once more says nothing new.
+	if r.mark.size > checkpoint.Size {
+		checkpoint = trust.Checkpoint{Origin: r.key.Name, Size: r.mark.size, Root: r.mark.root}
+	} else if checkpoint.Raw == nil {
+		return nil, fmt.Errorf("%w: none has a checkpoint of it\ngive --backup or --mirror", ErrLost)
+	}
+	built, err := r.openTarget(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := built.fill(ctx, r.newWalk(built.head.Salt, r.read), checkpoint); err != nil {
+		return nil, r.explain(err, checkpoint.Size)
+	}
+	if checkpoint.Raw == nil {
+		signer, err := r.Folder.Signer(ctx, r.key)
+		if err != nil {
+			return nil, err
+		}
+		if checkpoint.Raw, err = note.Sign(&note.Note{Text: checkpoint.Text()}, signer); err != nil {
+			return nil, err
+		}
+	}
+	if r.from.Replaces != "" && r.replaced != nil && r.replaced.checkpoint.Raw != nil { // without one it cannot be served
+		if err := retire(ctx, r.store, built.head.Move, r.replaced.checkpoint.Raw); err != nil {
+			return nil, err
+		}
+	}
+	doubt := r.doubt()
+	status := log.Status{Frozen: doubt != "" || r.wasFrozen()}
+	if err := built.finish(ctx, checkpoint, cosigned.Raw, status); err != nil {
+		return nil, err
+	}
+	if file, ok := built.store.(*sqlite.Store); ok {
+		err = file.Flush(ctx)
+	}
+	return &Restored{Summary: summarise(checkpoint, status), Taken: r.taken, Doubt: doubt}, err
+}
+
+func (r *restore) openTarget(ctx context.Context) (_ *target, err error) {
+	var store log.Store
+	if r.Folder.Shared() {
+		store, err = postgres.Open(ctx, r.Folder.Database)
+	} else if r.replaced != nil && r.replaced.status.Role == log.Moved {
+		err = r.replaced.status.MustBeLive()
+	} else if err = removeDatabase(r.Folder.Path(stagingFile)); err == nil {
+		store, err = sqlite.Open(ctx, r.Folder.Path(stagingFile))
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.opened = append(r.opened, store)
+	built, err := newTarget(ctx, store, r.key)
+	if errors.Is(err, errOccupied) {
+		err = fmt.Errorf("%w\ngive an empty database with --database, and the old one with --replaces", err)
+	}
+	return built, err
+}
+
+// explain rewords damage, which would send the user back to logd restore.
+func (r *restore) explain(err error, size uint64) error {
+	const advice = "nothing was replaced: try a later backup or another mirror, or else start a successor log"
+	damage, isDamage := errors.AsType[*log.DamageError](err)
+	switch {
+	case !isDamage:
+		return err
+	case r.doubted != nil:
+		return fmt.Errorf("%w: it has signed for %d entries, and none of them has entry %d whole\n%s", ErrLost, size, *r.doubted, advice)
+	}
+	return fmt.Errorf("%w: %s\n%s", ErrLost, damage.What, advice)
+}
+
+// doubt says why the log may have signed for more than the restore knows of. Only a mark that was
+// kept by the log's one process rules that out.
+func (r *restore) doubt() string {
+	switch {
+	case r.mark.size == 0:
+		return "the data folder has no high-water mark"
+	case r.Folder.Shared():
+		return "other replicas may have higher marks"
+	}
+	for _, s := range r.sources {
+		if s != r.replaced && s.checkpoint.Size > r.mark.size {
+			return "the high-water mark is behind " + s.name + ", so it is a stale copy"
+		}
+	}
+	return ""
+}
+
+// wasFrozen goes by the last database that can be read.
+func (r *restore) wasFrozen() (frozen bool) {
+	for _, s := range r.sources {
+		if s != r.mirror && s.checkpoint.Raw != nil {
+			frozen = s.status.Frozen
+		}
+	}
+	return frozen
+}

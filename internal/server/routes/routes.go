@@ -1,0 +1,111 @@
+// Package routes is the log's HTTP interface. api/openapi.yaml describes its routes.
+package routes
+
+import (
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/server/limit"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+const (
+	textType   = "text/plain; charset=utf-8"
+	submitPath = "/v1/entries"
+)
+
+// Config says what a server serves.
+type Config struct {
+	Log        *log.Log
+	Policy     *trust.Policy
+	PolicyText []byte
+	Logger     *slog.Logger
+	Guard      *limit.Guard // by default one with no rates or quotas
+}
+
+type server struct{ Config }
+
+// New returns the routes of a log. Routes that the caller adds are rationed as pages.
+func New(config Config) *echo.Echo {
+	if config.Guard == nil {
+		config.Guard = limit.New(limit.Config{})
+	}
+	s := &server{config}
+	e := httpapi.NewEcho(config.Logger)
+	e.Use(s.ration)
+	read := func(path string, handler echo.HandlerFunc) {
+		e.Match([]string{http.MethodGet, http.MethodHead}, path, handler, public)
+	}
+	read("/checkpoint", s.checkpoint)
+	read("/tile/*", s.tile)
+	read("/policy", func(c echo.Context) error { return c.Blob(http.StatusOK, textType, s.PolicyText) })
+	read("/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", api.OpenAPI) })
+
+	e.POST(submitPath, s.submit)
+
+	read("/v1/head", s.lookup(s.head))
+	read("/v1/entries/:index", s.lookup(s.entry))
+	read("/v1/seeds/:hash", s.lookup(s.seed))
+	e.POST("/v1/seeds", s.seeds, public)
+	read("/v1/rules/:id", s.lookup(s.rules))
+	read("/v1/operators", s.operators)
+	read("/v1/operators/:name", s.lookup(s.operator))
+	read("/v1/operators/:name/channels/:id", s.channel)
+	read("/v1/proofs/inclusion", s.inclusion)
+	read("/v1/proofs/consistency", s.consistency)
+	return e
+}
+
+// ration charges every read to its sender's address.
+func (s *server) ration(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		path := c.Path()
+		if path == submitPath || path == HealthPath || path == ReadyPath {
+			return next(c)
+		}
+		sender := s.Guard.Sender(c.Request())
+		err := sender.AdmitRead()
+		switch {
+		case err != nil:
+			c.Response().Header()[echo.HeaderAccessControlAllowOrigin] = anyOrigin // a page may read when to try again
+		case strings.HasPrefix(path, "/v1/") || path == "/tile/*" || path == "/checkpoint":
+			err = next(c)
+		default:
+			err = sender.Page(c.Request().Context(), func() error { return next(c) })
+		}
+		sender.ChargeAnswer(c.Response().Size)
+		return err
+	}
+}
+
+// answer builds and sends an answer within the guard's bounds on memory.
+func (s *server) answer(c echo.Context, large bool, build func() (limit.Answer, error)) error {
+	if large {
+		return s.Guard.Sender(c.Request()).Large(c.Request().Context(), build)
+	}
+	return s.Guard.Small(c.Request().Context(), build)
+}
+
+// public lets any web page read the answer, and no cache keep it unless the handler says so.
+func public(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		header := c.Response().Header()
+		header[echo.HeaderAccessControlAllowOrigin] = anyOrigin
+		header[echo.HeaderCacheControl] = noCache
+		header[echo.HeaderXContentTypeOptions] = noSniff
+		return next(c)
+	}
+}
+
+// Header values that every look-up shares.
+var (
+	anyOrigin = []string{"*"}
+	noCache   = []string{"no-cache"}
+	noSniff   = []string{"nosniff"}
+)

@@ -1,0 +1,144 @@
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// Memory keeps what a reader has seen beyond its own life. The key is a name for one of the log's
+// keys that is safe in a path.
+type Memory interface {
+	// LoadCheckpoint returns what SaveCheckpoint was last given, or nil.
+	LoadCheckpoint(key string) ([]byte, error)
+	SaveCheckpoint(key string, checkpoint []byte) error
+	// SaveEvidence keeps a JSON file, and says where.
+	SaveEvidence(key string, evidence []byte) (place string, err error)
+}
+
+func memoryKey(listed trust.Log) string {
+	return fmt.Sprintf("%08x-%x", listed.Key.ID(), listed.Key.Public[:4])
+}
+
+// listings returns the policy's lines for this log, one for each of its keys.
+func (l *Log) listings() []trust.Log {
+	return slices.DeleteFunc(slices.Clone(l.Policy().Logs), func(listed trust.Log) bool { return listed.Key.Name != l.Origin() })
+}
+
+// filedUnder returns the memory key of a log key that signed a verified checkpoint. So the
+// checkpoint is recalled for as long as that key is trusted, whatever others come and go.
+func (l *Log) filedUnder(checkpoint []byte) string {
+	listings := l.listings()
+	for _, listed := range listings[1:] {
+		if _, err := (&trust.Policy{Logs: []trust.Log{listed}}).OpenCheckpoint(checkpoint); err == nil {
+			return memoryKey(listed)
+		}
+	}
+	return memoryKey(listings[0])
+}
+
+func (l *Log) recall() error {
+	if l.config.Memory == nil {
+		return nil
+	}
+	for _, listed := range l.listings() {
+		raw, err := l.config.Memory.LoadCheckpoint(memoryKey(listed))
+		if err != nil {
+			return err
+		} else if raw == nil {
+			continue
+		}
+		saved, err := l.Policy().WithoutQuorum().OpenCheckpoint(raw)
+		if err != nil {
+			return fmt.Errorf("the saved checkpoint %s is damaged; remove it to start afresh: %s", memoryKey(listed), err.Error())
+		}
+		if saved.Size >= l.latest.Size {
+			l.latest = saved
+		}
+	}
+	return nil
+}
+
+// Latest returns the largest checkpoint seen so far.
+func (l *Log) Latest() trust.Checkpoint {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.latest
+}
+
+// Accept demands that a verified checkpoint from elsewhere, such as a saved receipt, is of the same
+// history as all that the reader has seen.
+func (l *Log) Accept(ctx context.Context, checkpoint trust.Checkpoint) error {
+	return l.accept(ctx, checkpoint, nil)
+}
+
+func (l *Log) accept(ctx context.Context, checkpoint trust.Checkpoint, offered *api.Consistency) error {
+	if checkpoint.Origin != l.config.Origin {
+		return trust.ErrBadAnswer.Errorf("the answer comes from the log %s, not from %s", checkpoint.Origin, l.config.Origin)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	smaller, larger := l.latest, checkpoint
+	if smaller.Size > larger.Size {
+		smaller, larger = larger, smaller
+	}
+	if smaller.Size > 0 && (offered == nil || !larger.Extends(smaller, offered.Path)) {
+		if err := l.demandConsistency(ctx, smaller, larger); err != nil {
+			return err
+		}
+	}
+	if checkpoint.Size < l.latest.Size || (checkpoint.Size == l.latest.Size && len(checkpoint.Cosignatures) <= len(l.latest.Cosignatures)) {
+		return nil
+	}
+	l.latest = checkpoint
+	if l.config.Memory == nil {
+		return nil
+	}
+	return l.config.Memory.SaveCheckpoint(l.filedUnder(checkpoint.Raw), checkpoint.Raw)
+}
+
+func (l *Log) demandConsistency(ctx context.Context, smaller, larger trust.Checkpoint) error {
+	var consistency api.Consistency
+	var leaf *api.LeafProof
+	if smaller.Size < larger.Size {
+		err := l.readJSON(ctx, fmt.Sprintf("v1/proofs/consistency?from=%d&to=%d", smaller.Size, larger.Size), &consistency)
+		if api.HasCode(err, api.CodeNotFound) {
+			return l.withEvidence(stale(smaller, larger), trust.NewFork(smaller, larger, nil))
+		} else if err != nil {
+			return err
+		}
+	}
+	if larger.Extends(smaller, consistency.Path) {
+		return nil
+	}
+	if smaller.Size < larger.Size && l.readJSON(ctx, fmt.Sprintf("v1/proofs/inclusion?index=%d&size=%d", smaller.Size-1, larger.Size), &leaf) != nil {
+		leaf = nil
+	}
+	fork := trust.NewFork(smaller, larger, leaf)
+	if l.config.Policy.CheckFork(fork) == nil {
+		return l.withEvidence(trust.ErrFork.Errorf("the log has signed two different histories, of sizes %d and %d: trust nothing that it says", smaller.Size, larger.Size), fork)
+	}
+	fork.Proof = nil
+	return l.withEvidence(trust.ErrBadAnswer.Errorf("the log cannot show that its checkpoints of sizes %d and %d are of one history, and may have forked", smaller.Size, larger.Size), fork)
+}
+
+func stale(now, before trust.Checkpoint) error {
+	return trust.ErrStale.Errorf("the log shows %d entries, but has signed for %d before: it is served from a stale copy, or was rolled back", now.Size, before.Size)
+}
+
+func (l *Log) withEvidence(problem error, fork trust.Fork) error {
+	evidence, err := json.MarshalIndent(fork, "", "  ")
+	if err != nil || l.config.Memory == nil {
+		return errors.Join(problem, err, fmt.Errorf("the checkpoints are:\n%s\n%s", fork.Smaller, fork.Larger))
+	}
+	place, err := l.config.Memory.SaveEvidence(l.filedUnder([]byte(fork.Larger)), append(evidence, '\n'))
+	if err != nil {
+		return errors.Join(problem, fmt.Errorf("saving the evidence: %w", err))
+	}
+	return fmt.Errorf("%w\nboth checkpoints are saved in %s", problem, place)
+}

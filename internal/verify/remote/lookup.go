@@ -1,0 +1,223 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// batchesInFlight hides the round trips of a long list of look-ups.
+const batchesInFlight = 4
+
+// Checkpoint returns the log's current checkpoint.
+func (l *Log) Checkpoint(ctx context.Context) (trust.Checkpoint, error) {
+	x, err := l.excerpt(ctx, "v1/head", nil, nil)
+	if err != nil {
+		return trust.Checkpoint{}, err
+	}
+	return x.Checkpoint, nil
+}
+
+func operatorQuery(operator string) (url.Values, error) {
+	if operator == "" {
+		return url.Values{}, nil
+	}
+	return url.Values{"operator": {operator}}, api.CheckName(operator)
+}
+
+// Seeds returns the seeds with that hash, one for each operator that has committed it, the first
+// first. An operator that is not empty leaves the others out. With none it gives ErrNotLogged,
+// which is the log's word only.
+func (l *Log) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*trust.Seed, error) {
+	query, err := operatorQuery(operator)
+	if err != nil {
+		return nil, err
+	}
+	x, err := l.excerpt(ctx, "v1/seeds/"+hash.String(), query, nil)
+	if err != nil {
+		return nil, err
+	}
+	found, err := x.Seeds(operator, []api.Hash{hash}, l.config.Progress)
+	switch {
+	case err != nil || len(found[hash]) > 0:
+		return found[hash], err
+	case x.Bundle.Pending:
+		return nil, trust.ErrUnwitnessed.Errorf("the log says that it has %s, but its witnesses have not cosigned that yet", hash.Short())
+	case operator != "":
+		return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s by %s", l.Origin(), hash.Short(), operator)
+	}
+	return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s", l.Origin(), hash.Short())
+}
+
+// OwnSeed returns an operator's seed, and does not wait for witnesses. It is for that operator.
+func (l *Log) OwnSeed(ctx context.Context, operator string, hash api.Hash) (*trust.Seed, error) {
+	seeds, err := l.Unwitnessed().Seeds(ctx, operator, hash)
+	if err != nil {
+		return nil, err
+	}
+	return seeds[0], nil
+}
+
+// EachSeed looks up many hashes in batches. It calls visit once for each, in any order but never
+// twice at a time, with the seeds as Seeds gives them, or with none.
+func (l *Log) EachSeed(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, []*trust.Seed) error) error {
+	if _, err := operatorQuery(operator); err != nil {
+		return err
+	}
+	var visiting sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(batchesInFlight)
+	for batch := range slices.Chunk(hashes, api.MaxLookupHashes) {
+		group.Go(func() error {
+			for len(batch) > 0 {
+				answered, found, err := l.seedBatch(ctx, operator, batch)
+				visiting.Lock()
+				for i := 0; i < answered && err == nil; i++ {
+					err = visit(batch[i], found[batch[i]])
+				}
+				visiting.Unlock()
+				if err != nil {
+					return err
+				}
+				batch = batch[answered:]
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// seedBatch looks up as many of the hashes as the log will put in one answer.
+func (l *Log) seedBatch(ctx context.Context, operator string, hashes []api.Hash) (answered int, found map[api.Hash][]*trust.Seed, err error) {
+	var body []byte
+	for _, hash := range hashes {
+		body = append(append(body, hash.String()...), '\n')
+	}
+	query, _ := operatorQuery(operator)
+	x, err := l.excerpt(ctx, "v1/seeds", query, body)
+	if err != nil {
+		return 0, nil, err
+	}
+	if more := x.Bundle.More; more != 0 && more < uint64(len(hashes)) {
+		hashes = hashes[:more]
+	}
+	found, err = x.Seeds(operator, hashes, l.config.Progress)
+	return len(hashes), found, err
+}
+
+func channelPath(operator string, channel api.Hash) string {
+	return "v1/operators/" + operator + "/channels/" + channel.String()
+}
+
+// Channel calls visit for each seed of a channel in turn, from a sequence number on.
+func (l *Log) Channel(ctx context.Context, operator string, channel api.Hash, from uint64, visit func(*trust.Seed) error) error {
+	if err := api.CheckName(operator); err != nil {
+		return err
+	}
+	for {
+		x, err := l.excerpt(ctx, channelPath(operator, channel), url.Values{"from": {strconv.FormatUint(from, 10)}}, nil)
+		if err != nil {
+			return err
+		}
+		seeds, err := x.Channel(operator, channel, from, l.config.Progress)
+		if err != nil {
+			return err
+		}
+		for _, seed := range seeds {
+			if err := visit(seed); err != nil {
+				return err
+			}
+		}
+		if from = x.Bundle.More; from == 0 {
+			return nil
+		}
+	}
+}
+
+// NextSeq returns the sequence number for a channel's next commit. It does not wait for witnesses.
+func (l *Log) NextSeq(ctx context.Context, operator string, channel api.Hash) (uint64, error) {
+	if err := api.CheckName(operator); err != nil {
+		return 0, err
+	}
+	x, err := l.Unwitnessed().excerpt(ctx, channelPath(operator, channel), url.Values{"from": {"last"}}, nil)
+	if err != nil {
+		return 0, err
+	}
+	return x.NextSeq(operator, channel), nil
+}
+
+// Rules returns the rules document with that id.
+func (l *Log) Rules(ctx context.Context, id api.Hash) (string, error) {
+	x, err := l.Unwitnessed().excerpt(ctx, "v1/rules/"+id.String(), nil, nil)
+	if err != nil {
+		return "", err
+	}
+	return x.Rules(id)
+}
+
+// Operator returns the keys of a name.
+func (l *Log) Operator(ctx context.Context, name string) (ledger.Operator, error) {
+	if err := api.CheckName(name); err != nil {
+		return ledger.Operator{}, err
+	}
+	x, err := l.excerpt(ctx, "v1/operators/"+name, nil, nil)
+	if err != nil {
+		return ledger.Operator{}, err
+	}
+	return x.Operator(name)
+}
+
+// Operators returns every name and its keys, the registrar first.
+func (l *Log) Operators(ctx context.Context) (all []ledger.Operator, err error) {
+	for from := uint64(0); ; {
+		x, err := l.excerpt(ctx, "v1/operators", url.Values{"from": {strconv.FormatUint(from, 10)}}, nil)
+		if err != nil {
+			return nil, err
+		}
+		page, err := x.Operators()
+		if err != nil {
+			return nil, err
+		}
+		// A page also names operators that merely share an entry with its own. The copy that
+		// holds the most is from the operator's own page.
+		for _, operator := range page {
+			if i := slices.IndexFunc(all, func(o ledger.Operator) bool { return o.Name == operator.Name }); i < 0 {
+				all = append(all, operator)
+			} else if keyEvents(operator) > keyEvents(all[i]) {
+				all[i] = operator
+			}
+		}
+		if x.Bundle.More <= from {
+			return all, nil
+		}
+		from = x.Bundle.More
+	}
+}
+
+func keyEvents(operator ledger.Operator) (count int) {
+	for _, key := range operator.Keys {
+		if count++; key.Revoked != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// Entry returns an excerpt that holds the entry at that index, and the keys behind it. Its receipt
+// is under the current checkpoint, so this also upgrades an old receipt to a cosigned one.
+func (l *Log) Entry(ctx context.Context, index uint64) (*trust.Excerpt, error) {
+	x, err := l.excerpt(ctx, fmt.Sprintf("v1/entries/%d", index), nil, nil)
+	if err == nil && x.Entry(index) == nil {
+		return nil, trust.ErrNotLogged.Errorf("the log shows no entry %d under its checkpoint of size %d", index, x.Checkpoint.Size)
+	}
+	return x, err
+}

@@ -1,0 +1,213 @@
+// Package remote reads a log that it does not trust. Every answer is verified before it is
+// returned, and every checkpoint must be consistent with the last one seen.
+//
+// It leaves HTTP to a Transport, so that the browser can use its own and skip net/http.
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// MaxAnswerSize is the most that a Transport should read.
+const MaxAnswerSize = 64 << 20
+
+// DefaultWitnessWait is how long a look-up waits for witnesses to cosign a fresh entry.
+const DefaultWitnessWait = 5 * time.Second
+
+// Transport makes one request: a POST if there is a body, else a GET. It returns the status and the
+// body of any answer, and an error only if there is none.
+type Transport func(ctx context.Context, url string, body []byte) (Answer, error)
+
+// Answer is an HTTP response.
+type Answer struct {
+	Status     int
+	RetryAfter string // the header
+	Body       []byte
+}
+
+// Config says which log to read, and how.
+type Config struct {
+	Policy      *trust.Policy
+	Origin      string // which of the policy's logs; by default the first
+	URL         string // by default the policy's
+	Transport   Transport
+	Memory      Memory        // by default checkpoints are remembered for the life of the Log only
+	WitnessWait time.Duration // by default DefaultWitnessWait
+	Progress    trust.Progress
+}
+
+// Log is a verifying reader of one log. It is safe for concurrent use.
+type Log struct {
+	config Config
+	*seen
+}
+
+// seen is shared by the views of one Log.
+type seen struct {
+	mu     sync.Mutex
+	latest trust.Checkpoint // the largest seen; of size 0 at first
+
+	opening sync.Mutex
+	fresh   trust.Checkpoint // the last that came with a receipt; zero if that did not verify
+}
+
+// New returns a reader. It makes no request.
+func New(config Config) (*Log, error) {
+	listed, err := config.Policy.Log(config.Origin)
+	if err != nil {
+		return nil, err
+	}
+	config.Origin = listed.Key.Name
+	if config.URL == "" {
+		config.URL = listed.URL
+	}
+	if config.URL == "" {
+		return nil, fmt.Errorf("the policy gives no URL for the log %s: add one at the end of its line", config.Origin)
+	}
+	if config.WitnessWait == 0 {
+		config.WitnessWait = DefaultWitnessWait
+	}
+	l := &Log{config, &seen{}}
+	return l, l.recall()
+}
+
+// Unwitnessed returns a view that is content with the log's own signature, and so never waits for
+// witnesses. It is for an operator that reads its own statements, and not for a player.
+func (l *Log) Unwitnessed() *Log {
+	view := *l
+	view.config.Policy = l.config.Policy.WithoutQuorum()
+	return &view
+}
+
+// Origin returns the log's name.
+func (l *Log) Origin() string { return l.config.Origin }
+
+// Policy returns the trust policy.
+func (l *Log) Policy() *trust.Policy { return l.config.Policy }
+
+// Fetch returns the body at a path below the log's URL, unverified. It posts a body that is not
+// nil. The error wraps an *api.Error if the log gave one.
+func (l *Log) Fetch(ctx context.Context, path string, body []byte) ([]byte, error) {
+	answer, err := l.config.Transport(ctx, l.config.URL+"/"+path, body)
+	if err != nil {
+		return nil, trust.ErrUnreachable.Errorf("cannot reach the log at %s: %w", l.config.URL, err)
+	}
+	if answer.Status == 200 {
+		return answer.Body, nil
+	}
+	refusal := new(api.Error)
+	if json.Unmarshal(answer.Body, refusal) != nil || refusal.Code == "" { // a proxy's, or a file server's
+		refusal = api.Errorf(api.CodeUnavailable, "HTTP status %d", answer.Status)
+		if answer.Status == 404 {
+			refusal.Code = api.CodeNotFound
+		}
+	}
+	if seconds, err := strconv.ParseUint(answer.RetryAfter, 10, 16); err == nil {
+		refusal.RetryAfter = time.Duration(seconds) * time.Second
+	}
+	if refusal.Temporary() || refusal.Code == api.CodeNotFound {
+		return nil, trust.ErrUnreachable.Errorf("the log at %s cannot answer now: %w", l.config.URL, refusal)
+	}
+	return nil, refusal
+}
+
+// read is Fetch for look-ups, which wait their turn when the log asks them to.
+func (l *Log) read(ctx context.Context, path string, body []byte) ([]byte, error) {
+	const patience = 30 * time.Second
+	for deadline := time.Now().Add(patience); ; {
+		answer, err := l.Fetch(ctx, path, body)
+		refusal, answered := errors.AsType[*api.Error](err)
+		switch {
+		case answered && refusal.Code == api.CodeRateLimited && time.Until(deadline) > refusal.RetryAfter:
+			if err := sleep(ctx, max(refusal.RetryAfter, 100*time.Millisecond)); err != nil {
+				return nil, err
+			}
+		case answered && !errors.Is(err, trust.ErrUnreachable):
+			return nil, trust.ErrBadAnswer.Errorf("the log refuses the look-up: %w", err)
+		default:
+			return answer, err
+		}
+	}
+}
+
+func (l *Log) readJSON(ctx context.Context, path string, into any) error {
+	body, err := l.read(ctx, path, nil)
+	if err != nil {
+		return err
+	}
+	return badAnswer(json.Unmarshal(body, into))
+}
+
+// badAnswer keeps a garbled or forged answer from counting as a failed check: anyone on the path
+// could have made it, so it is evidence against nobody.
+func badAnswer(err error) error {
+	if problem, ok := errors.AsType[*trust.Error](err); err == nil || (ok && problem.Problem != trust.ErrForged) {
+		return err
+	}
+	return trust.ErrBadAnswer.Errorf("the log's answer does not verify: %s", err.Error())
+}
+
+// excerpt makes a look-up. Under a policy with a quorum, it waits a little for fresh entries.
+func (l *Log) excerpt(ctx context.Context, path string, query url.Values, body []byte) (*trust.Excerpt, error) {
+	if query == nil {
+		query = url.Values{}
+	}
+	if l.Policy().NeedsWitnesses() {
+		query.Set("witnessed", "true")
+	}
+	deadline := time.Now().Add(l.config.WitnessWait)
+	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+		x, err := l.excerptOnce(ctx, path, query, body)
+		waiting := errors.Is(err, trust.ErrUnwitnessed) || (err == nil && x.Bundle.Pending && l.Policy().NeedsWitnesses())
+		if !waiting || time.Until(deadline) < pause {
+			return x, err
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (l *Log) excerptOnce(ctx context.Context, path string, query url.Values, body []byte) (*trust.Excerpt, error) {
+	before := l.Latest()
+	query.Set("since", strconv.FormatUint(before.Size, 10))
+	text, err := l.read(ctx, path+"?"+query.Encode(), body)
+	if err != nil {
+		return nil, err
+	}
+	bundle, err := api.ParseBundle(text)
+	if err != nil {
+		return nil, badAnswer(err)
+	}
+	x, err := l.Policy().OpenBundle(bundle)
+	if err != nil {
+		return nil, badAnswer(err)
+	}
+	if err := l.accept(ctx, x.Checkpoint, bundle.Consistency); err != nil {
+		return nil, err
+	}
+	// Witnesses may lag behind a checkpoint that came with a fresh receipt. Nothing else may.
+	if x.Checkpoint.Size < before.Size && l.Policy().QuorumMet(before.Cosignatures) {
+		return nil, stale(x.Checkpoint, before)
+	}
+	return x, nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

@@ -1,0 +1,219 @@
+package remote_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// through returns a reader whose requests a liar answers, with the honest server at hand.
+func through(t *testing.T, log *logtest.Log, liar func(url string, body []byte, honest func(string, []byte) []byte) []byte) *remote.Log {
+	reader, err := remote.New(remote.Config{Policy: log.Policy, Transport: func(ctx context.Context, url string, body []byte) (remote.Answer, error) {
+		return remote.Answer{Status: 200, Body: liar(url, body, func(url string, body []byte) []byte {
+			answer, err := client.Over(nil)(ctx, url, body)
+			logtest.Must(t, err)
+			return answer.Body
+		})}, nil
+	}})
+	logtest.Must(t, err)
+	return reader
+}
+
+func TestALyingServerProvesNothing(t *testing.T) {
+	log, impostor := logtest.Start(t), logtest.Start(t)
+	casino, friend := log.Admit("casino"), impostor.Admit("casino")
+	seed, hash := logtest.NewSeed()
+	unloggedSeed, unlogged := logtest.NewSeed()
+	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")), api.Reveal(hash, seed, 1))
+	friend.Send(friend.Commit(unlogged, "tag", 0, friend.Publish("classic")), api.Reveal(unlogged, unloggedSeed, 1))
+	swap := strings.NewReplacer(unlogged.String(), hash.String())
+
+	type honest = func(string, []byte) []byte
+	for name, liar := range map[string]func(string, []byte, honest) []byte{
+		"another seed's bundle": func(url string, body []byte, ask honest) []byte { return ask(swap.Replace(url), body) },
+		"an edited bundle": func(url string, body []byte, ask honest) []byte {
+			return []byte(strings.NewReplacer(hash.String(), unlogged.String(), seed, unloggedSeed).Replace(string(ask(swap.Replace(url), body))))
+		},
+		"another log's key": func(url string, body []byte, ask honest) []byte {
+			return ask(strings.Replace(url, log.URL, impostor.URL, 1), body)
+		},
+		"a web page": func(string, []byte, honest) []byte { return []byte("<html>") },
+	} {
+		verdict, err := through(t, log, liar).Verify(t.Context(), verify.Claim{Hash: unlogged})
+		problem, _ := errors.AsType[*trust.Error](err)
+		if (err == nil && verdict.Checks.Status(false) != verify.StatusUnchecked) || (err != nil && (problem == nil || problem.ExitStatus() != 3)) {
+			t.Errorf("%s: got %+v, %v", name, verdict, err)
+		}
+	}
+
+	// A submission is believed only with a receipt for that very statement.
+	old, err := api.Sign(casino, log.Origin, api.Reveal(hash, seed, 1))
+	logtest.Must(t, err)
+	fresh, err := api.Sign(casino, log.Origin, api.Abandon(unlogged, api.Lost))
+	logtest.Must(t, err)
+	for name, edit := range map[string]func(*api.Submitted){
+		"another's receipt": func(*api.Submitted) {},
+		"no receipt":        func(s *api.Submitted) { s.Receipts = nil },
+		"a null receipt":    func(s *api.Submitted) { s.Receipts = append(s.Receipts, nil) },
+		"no statement":      func(s *api.Submitted) { s.ReceiptOf = nil },
+		"a wild index":      func(s *api.Submitted) { s.ReceiptOf[0] = -1 },
+		"an unproven entry": func(s *api.Submitted) { s.Receipts[0].Entry = append([]byte("time 1\n"), fresh...) },
+	} {
+		_, err := through(t, log, func(url string, _ []byte, ask honest) []byte {
+			var answer api.Submitted
+			logtest.Must(t, json.Unmarshal(ask(url, old), &answer))
+			edit(&answer)
+			text, _ := json.Marshal(answer)
+			return text
+		}).Submit(t.Context(), fresh)
+		if !errors.Is(err, trust.ErrBadAnswer) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestForksAndRollbacksAreNoticed(t *testing.T) {
+	first := logtest.Start(t)
+	casino := first.Admit("casino")
+	rules := casino.Publish("classic")
+	first.Stop()
+	twin := t.TempDir()
+	logtest.Must(t, os.CopyFS(twin, os.DirFS(first.Folder.Dir)))
+	honest, forked := logtest.StartIn(t, first.Folder.Dir, "127.0.0.1:0"), logtest.StartIn(t, twin, "127.0.0.1:0")
+	state := t.TempDir()
+	player := func(log *logtest.Log) *client.Client { // a new process each time
+		c, err := client.NewFromPolicy(first.Policy, client.Options{URL: log.URL, StateDir: state})
+		logtest.Must(t, err)
+		return c
+	}
+	grow := func(log *logtest.Log, seq uint64) api.Hash {
+		seed, hash := logtest.NewSeed()
+		_, err := log.Client.Send(t.Context(), casino, casino.Commit(hash, "tag", seq, rules), api.Reveal(hash, seed, 1))
+		logtest.Must(t, err)
+		return hash
+	}
+	grow(honest, 0)
+	_, err := player(honest).Verify(t.Context(), verify.Claim{Hash: grow(honest, 1)})
+	logtest.Must(t, err)
+
+	if _, err := player(forked).Checkpoint(t.Context()); !errors.Is(err, trust.ErrStale) {
+		t.Errorf("an older tree gives %v", err)
+	}
+	for seq, want := range []error{trust.ErrStale, trust.ErrFork, trust.ErrFork} { // smaller, as large, larger
+		if _, err := player(forked).Verify(t.Context(), verify.Claim{Hash: grow(forked, uint64(seq))}); !errors.Is(err, want) {
+			t.Errorf("a fork with %d entries of its own gives %v, want %v", seq+1, err, want)
+		}
+	}
+	files, _ := filepath.Glob(filepath.Join(state, "evidence", "*"))
+	proofs := 0
+	for _, file := range files {
+		text, _ := os.ReadFile(file)
+		if report, err := verify.CheckFile(first.Policy, text, nil); err == nil && report.Checks.Status(false) == verify.StatusOK {
+			proofs++
+		}
+	}
+	if _, err := player(honest).Checkpoint(t.Context()); err != nil || proofs != 2 || len(files) != 4 {
+		t.Errorf("%d of %d evidence files prove a fork, and the first history then gives %v", proofs, len(files), err)
+	}
+}
+
+func TestAReplayedOldAnswerIsStale(t *testing.T) {
+	log := logtest.Start(t)
+	casino := log.Admit("casino")
+	seed, hash := logtest.NewSeed()
+	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")))
+	sealed, err := log.Client.Fetch(t.Context(), "v1/seeds/"+hash.String(), nil)
+	logtest.Must(t, err)
+	casino.Send(api.Reveal(hash, seed, 0))
+	reader := through(t, log, func(url string, body []byte, ask func(string, []byte) []byte) []byte {
+		if strings.Contains(url, "/seeds/") {
+			return sealed
+		}
+		return ask(url, body)
+	})
+	_, err = reader.Checkpoint(t.Context())
+	logtest.Must(t, err)
+	if _, pin, err := reader.Pin(t.Context(), verify.Claim{Hash: hash}); !errors.Is(err, trust.ErrStale) {
+		t.Errorf("a revealed seed is pinned: %v, %v", pin, err)
+	}
+}
+
+func TestBatchesAndPages(t *testing.T) {
+	log := logtest.Start(t)
+	casino := log.Admit("casino")
+	rules := casino.Publish("classic")
+	const count = 1100 // in two entries each: more than a page, a batch or an answer holds
+	var hashes []api.Hash
+	for seq := range uint64(count) {
+		seed, hash := logtest.NewSeed()
+		casino.Send(casino.Commit(hash, "tag", seq, rules))
+		if hashes = append(hashes, hash); seq%100 != 0 {
+			casino.Send(api.Reveal(hash, seed, 1))
+		}
+	}
+	phaseOf := func(seq uint64) ledger.Phase {
+		return map[bool]ledger.Phase{true: ledger.Retired, false: ledger.Revealed}[seq%100 == 0]
+	}
+	visits := map[api.Hash]int{}
+	logtest.Must(t, log.Client.EachSeed(t.Context(), "", append(hashes[:count:count], api.Hash{1}), func(hash api.Hash, seeds []*trust.Seed) error {
+		visits[hash] += 1 + 10*len(seeds)
+		if len(seeds) == 1 && seeds[0].Phase != phaseOf(seeds[0].Commit.Seq) {
+			return fmt.Errorf("seed %d is %s", seeds[0].Commit.Seq, seeds[0].Phase)
+		}
+		return nil
+	}))
+	next := uint64(7)
+	logtest.Must(t, log.Client.Channel(t.Context(), "casino", api.Channel("casino", "tag"), next, func(seed *trust.Seed) error {
+		if seed.Hash != hashes[next] || seed.Phase != phaseOf(next) || visits[seed.Hash] != 11 {
+			return fmt.Errorf("seed %d is %s, %s, with visits %d", next, seed.Hash, seed.Phase, visits[seed.Hash])
+		}
+		next++
+		return nil
+	}))
+	nextSeq, err := log.Client.NextSeq(t.Context(), "casino", api.Channel("casino", "tag"))
+	if next != count || nextSeq != count || visits[api.Hash{1}] != 1 || err != nil {
+		t.Errorf("the channel ends at %d, its next is %d (%v), and an unknown hash has visits %d", next, nextSeq, err, visits[api.Hash{1}])
+	}
+}
+
+func TestARetiredSeedOnAChannelThatWasNeverPlayed(t *testing.T) {
+	log := logtest.Start(t)
+	casino := log.Admit("casino")
+	rules := casino.Publish("classic")
+	for seq := range byte(5) {
+		casino.Send(casino.Commit(api.Hash{seq}, "tag", uint64(seq), rules))
+	}
+	seeds, err := log.Client.Seeds(t.Context(), "", api.Hash{2})
+	if err != nil || seeds[0].Phase != ledger.Retired || seeds[0].Skipped {
+		t.Errorf("got %+v, %v", seeds, err)
+	}
+}
+
+func TestACheckpointIsRememberedWhateverOtherKeysTheLogHas(t *testing.T) {
+	log, state := logtest.Start(t), t.TempDir()
+	log.Admit("casino")
+	own, other := string(log.PolicyText), fmt.Sprintf("log %s %s\n", log.NewKey(log.Origin).Key, log.URL)
+	third := fmt.Sprintf("log %s %s\n", log.NewKey(log.Origin).Key, log.URL)
+	for i, policy := range []string{other + own, own, third + own, other + own} {
+		c, err := client.New([]byte(policy), client.Options{StateDir: state})
+		logtest.Must(t, err)
+		if i > 0 && c.Latest().Size != 1 {
+			t.Errorf("policy %d has forgotten the checkpoint", i)
+		}
+		_, err = c.Checkpoint(t.Context())
+		logtest.Must(t, err)
+	}
+}

@@ -1,0 +1,95 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// Submit sends a signed note, and checks that the answer proves every statement to be logged under
+// the signer's name. The receipts carry the log's signature only: witnesses come later.
+//
+// A refusal is an *api.Error. After any other error the note may or may not be logged, and
+// sending it again is safe.
+func (l *Log) Submit(ctx context.Context, signedNote []byte) (*api.Submitted, error) {
+	body, err := l.Fetch(ctx, fmt.Sprintf("v1/entries?since=%d", l.Latest().Size), signedNote)
+	if err != nil {
+		return nil, err
+	}
+	answer := new(api.Submitted)
+	if err := json.Unmarshal(body, answer); err != nil {
+		return nil, badAnswer(err)
+	}
+	if len(answer.Receipts) == 0 || slices.Contains(answer.Receipts, nil) {
+		return nil, badAnswer(errors.New("it holds no receipt"))
+	}
+	checkpoint, err := l.openFresh(answer.Receipts[0].Checkpoint)
+	for _, receipt := range answer.Receipts {
+		if err == nil {
+			receipt.Checkpoint, err = checkpoint.Raw, checkpoint.Includes(receipt.Inclusion)
+		}
+	}
+	if err == nil {
+		err = covers(answer, signedNote)
+	}
+	if err != nil {
+		return nil, badAnswer(err)
+	}
+	if err := l.accept(ctx, checkpoint, answer.Consistency); err != nil {
+		return nil, err
+	}
+	return answer, nil
+}
+
+// openFresh verifies a receipt's checkpoint, once for all the notes that the log took in one round.
+func (l *Log) openFresh(raw []byte) (_ trust.Checkpoint, err error) {
+	l.opening.Lock()
+	defer l.opening.Unlock()
+	if l.fresh.Raw == nil || !bytes.Equal(raw, l.fresh.Raw) {
+		l.fresh, err = l.Policy().WithoutQuorum().OpenCheckpoint(raw)
+	}
+	return l.fresh, err
+}
+
+// covers checks that each statement of the note is in the entry that the answer names for it.
+func covers(answer *api.Submitted, signedNote []byte) error {
+	text, _, _ := bytes.Cut(signedNote, []byte("\n\n"))
+	if len(answer.ReceiptOf) != bytes.Count(text, []byte("\n")) {
+		return errors.New("it has not one receipt for each statement")
+	}
+	logged := make([]*api.Note, len(answer.Receipts)) // nil where the entry is the very note that was sent
+	for i, receipt := range answer.Receipts {
+		_, raw, err := api.SplitEntry(receipt.Entry)
+		if err == nil && !bytes.Equal(raw, signedNote) {
+			logged[i], err = api.ParseNote(raw)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var sent *api.Note
+	for line, at := range answer.ReceiptOf {
+		if at < 0 || at >= len(logged) {
+			return errors.New("it names a receipt that it does not hold")
+		}
+		if logged[at] == nil {
+			continue
+		}
+		if sent == nil {
+			var err error
+			if sent, err = api.ParseNote(signedNote); err != nil {
+				return err
+			}
+		}
+		if other := logged[at]; other.Origin != sent.Origin || other.Signer != sent.Signer || !slices.Contains(other.Lines, sent.Lines[line]) {
+			return fmt.Errorf("the receipt for statement %d is for something else", line+1)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package trust
+
+import (
+	"crypto/rand"
+	"errors"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+)
+
+// Excerpt is a part of a log: entries that are proven to be under a trusted checkpoint. What they
+// say is believed only after a replay through the ledger, which its other methods do.
+type Excerpt struct {
+	Checkpoint Checkpoint
+	Bundle     *api.Bundle
+
+	entries map[uint64]*api.Entry
+}
+
+// OpenReceipt checks a receipt as a bundle of one entry.
+func (p *Policy) OpenReceipt(receipt *api.Receipt) (*Excerpt, error) {
+	return p.OpenBundle(&api.Bundle{Entries: []api.Inclusion{receipt.Inclusion}, Checkpoint: receipt.Checkpoint})
+}
+
+// OpenBundle checks a bundle's checkpoint and the inclusion of every entry.
+func (p *Policy) OpenBundle(bundle *api.Bundle) (*Excerpt, error) {
+	checkpoint, err := p.OpenCheckpoint(bundle.Checkpoint)
+	if err != nil && !errors.Is(err, ErrUnwitnessed) {
+		return nil, err
+	}
+	x := &Excerpt{checkpoint, bundle, make(map[uint64]*api.Entry, len(bundle.Entries))}
+	for _, included := range bundle.Entries {
+		if err := checkpoint.Includes(included); err != nil {
+			return nil, err
+		}
+		entry, err := api.ParseEntry(included.Entry)
+		if err != nil {
+			return nil, ErrBadAnswer.Errorf("entry %d is in the log, but this program cannot read it, and may be out of date: %w", included.Index, err)
+		}
+		if entry.Origin != checkpoint.Origin {
+			return nil, ErrBrokenRules.Errorf("the log has taken entry %d, which was meant for the log %s", included.Index, entry.Origin)
+		}
+		x.entries[included.Index] = entry
+	}
+	if err != nil { // last, so that a forgery is never reported as merely unwitnessed
+		return nil, err
+	}
+	return x, nil
+}
+
+// Entry returns the entry at that index of the log, or nil.
+func (x *Excerpt) Entry(index uint64) *api.Entry { return x.entries[index] }
+
+// statements calls visit for every statement, in the log's order.
+func (x *Excerpt) statements(visit func(signer string, statement *api.Statement)) {
+	for _, included := range x.Bundle.Entries {
+		entry := x.entries[included.Index]
+		for i := range entry.Statements {
+			visit(entry.Signer, &entry.Statements[i])
+		}
+	}
+}
+
+// owned is a seed hash or a channel id, which mean something only with their operator.
+type owned struct {
+	operator string
+	hash     api.Hash
+}
+
+// replay runs the keys, the rules and the statements about some seeds through the ledger. Entries
+// are batches, so they hold other statements whose past is not at hand: a refusal counts only for
+// the seeds that are asked about.
+func (x *Excerpt) replay(asked, context map[owned]bool, walker ledger.Walker) (*ledger.State, error) {
+	var salt ledger.Salt
+	rand.Read(salt[:])
+	state := ledger.NewPartial(x.Checkpoint.Origin, salt)
+	for _, included := range x.Bundle.Entries {
+		entry := x.entries[included.Index]
+		matters, needed := false, false
+		batch := state.PrepareOnly(entry.Note, func(s *api.Statement) bool {
+			seed := owned{entry.Signer, s.Hash}
+			keep := !s.IsAboutSeed() || asked[seed] || context[seed]
+			matters, needed = matters || (s.IsAboutSeed() && asked[seed]), needed || keep
+			return keep
+		})
+		if !needed {
+			continue
+		}
+		_, err := state.ApplyWalking(batch, included.Index, walker)
+		state.Settle()
+		refusal, isRefusal := errors.AsType[*api.Error](err)
+		switch {
+		case !isRefusal:
+		case refusal.Code != api.CodeRefused && matters:
+			return nil, forbidden(included.Index, refusal.Code, refusal.Message)
+		default:
+			for _, line := range refusal.Lines {
+				s := &entry.Statements[line.Line-1]
+				// A look-up gives only a chain's last link, so a retry of an earlier one seems late.
+				oldLink := s.Kind == api.KindReveal && line.Code == api.CodeOutOfOrder
+				if line.Code == api.CodeSequenceTaken || (asked[owned{entry.Signer, s.Hash}] && !oldLink) {
+					return nil, forbidden(included.Index, line.Code, line.Cause)
+				}
+			}
+		}
+	}
+	return state, nil
+}
+
+// forbidden tells a refusal that a withheld entry would explain from one that nothing can.
+func forbidden(index uint64, code api.Code, cause string) error {
+	if ledger.Explicable(code) {
+		return ErrBadAnswer.Errorf("the log does not show what entry %d rests on (%s), so nothing in it can be believed", index, code)
+	}
+	return ErrBrokenRules.Errorf("the log has taken entry %d against its own rules: %s", index, cause)
+}
+
+// Operator returns the keys that the registrar has admitted under a name, and the name's rules.
+func (x *Excerpt) Operator(name string) (ledger.Operator, error) {
+	state, err := x.replay(nil, nil, nil)
+	if err != nil {
+		return ledger.Operator{}, err
+	}
+	operator, found := state.Operator(name)
+	if !found {
+		return operator, ErrNotLogged.Errorf("the log shows no operator named %s", name)
+	}
+	return operator, nil
+}
+
+// Operators returns every name whose admission the excerpt holds.
+func (x *Excerpt) Operators() ([]ledger.Operator, error) {
+	state, err := x.replay(nil, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	var operators []ledger.Operator
+	for _, name := range state.Names() {
+		operator, _ := state.Operator(name)
+		operators = append(operators, operator)
+	}
+	return operators, nil
+}
+
+// Rules returns the document with that id. The id is its hash, so it needs no other proof.
+func (x *Excerpt) Rules(id api.Hash) (document string, err error) {
+	x.statements(func(_ string, s *api.Statement) {
+		if s.Kind == api.KindRules && s.Rules == id {
+			document = s.Document
+		}
+	})
+	if document == "" {
+		return "", ErrNotLogged.Errorf("the log shows no rules with the id %s", id)
+	}
+	return document, nil
+}

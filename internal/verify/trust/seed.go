@@ -1,0 +1,176 @@
+package trust
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+)
+
+// Seed is a seed's history, with every statement proven to be in the log and signed by a key that
+// the registrar had admitted.
+type Seed struct {
+	*ledger.History
+	Checkpoint Checkpoint
+	Pending    bool // the log says that newer statements wait for witnesses
+
+	proof []api.Inclusion
+}
+
+// Bundle returns what proves the seed's history offline.
+func (s *Seed) Bundle() *api.Bundle {
+	return &api.Bundle{Entries: s.proof, Checkpoint: s.Checkpoint.Raw}
+}
+
+// Receipt returns the receipt for the seed's commit.
+func (s *Seed) Receipt() *api.Receipt { return s.Bundle().Receipt(s.Commit.Entry) }
+
+// StartsCovering returns the starts that cover any of the nonces, or all if they are nil.
+func (s *Seed) StartsCovering(nonces *derive.Range) (covering []ledger.Logged) {
+	for i, start := range s.Starts {
+		if nonces == nil || (start.Nonce <= nonces.Last && (i == len(s.Starts)-1 || s.Starts[i+1].Nonce > nonces.First)) {
+			covering = append(covering, start)
+		}
+	}
+	return covering
+}
+
+// IsDisputed reports whether a disputed key signed for an input of the outcomes of these nonces,
+// or of any if they are nil: the rules, a salt, or the numbering of a chain's games.
+func (s *Seed) IsDisputed(nonces *derive.Range) bool {
+	isDisputedSalt := func(start ledger.Logged) bool { return start.Disputed && start.Salt != "" }
+	return s.Commit.Disputed || slices.ContainsFunc(s.StartsCovering(nonces), isDisputedSalt) ||
+		(s.Envelope.Kind == derive.Chain && len(s.Starts) > 0 && s.Starts[0].Disputed)
+}
+
+// Progress hears how far a walk along a hash chain has come. It may be nil.
+type Progress func(done, total uint64)
+
+// Seek walks a chain until it meets the target or has taken limit steps.
+func (p Progress) Seek(encoding derive.Encoding, link, target [32]byte, limit uint64) (end [32]byte, steps uint64) {
+	const part = 1 << 18
+	for steps < limit && link != target {
+		var taken uint64
+		link, taken = encoding.Seek(link, target, min(part, limit-steps))
+		if steps += taken; p != nil && limit > part {
+			p(steps, limit)
+		}
+	}
+	if p != nil && limit > part {
+		p(limit, limit)
+	}
+	return link, steps
+}
+
+// Distance counts the steps from a link to the target, if there are at most limit.
+func (p Progress) Distance(encoding derive.Encoding, link, target [32]byte, limit uint64) (uint64, bool) {
+	end, steps := p.Seek(encoding, link, target, limit)
+	return steps, end == target
+}
+
+// Seeds returns for each hash the seeds that the excerpt holds, one for each operator that has
+// committed it, the first first. An operator that is not empty leaves the others out.
+func (x *Excerpt) Seeds(operator string, hashes []api.Hash, progress Progress) (map[api.Hash][]*Seed, error) {
+	wanted := make(map[api.Hash]bool, len(hashes))
+	for _, hash := range hashes {
+		wanted[hash] = true
+	}
+	seeds, err := x.seedsWhere(func(signer string, commit *api.Statement) bool {
+		return wanted[commit.Hash] && (operator == "" || signer == operator)
+	}, progress)
+	byHash := make(map[api.Hash][]*Seed, len(hashes))
+	for _, seed := range seeds {
+		byHash[seed.Hash] = append(byHash[seed.Hash], seed)
+	}
+	return byHash, err
+}
+
+// Channel returns the seeds of a channel from a sequence number on, up to the bundle's More.
+func (x *Excerpt) Channel(operator string, channel api.Hash, from uint64, progress Progress) ([]*Seed, error) {
+	more := x.Bundle.More
+	seeds, err := x.seedsWhere(func(signer string, commit *api.Statement) bool {
+		return signer == operator && commit.Channel == channel && commit.Seq >= from && (more == 0 || commit.Seq < more)
+	}, progress)
+	if err != nil {
+		return nil, err
+	}
+	next := from
+	for next < from+uint64(len(seeds)) && seeds[next-from].Commit.Seq == next {
+		next++
+	}
+	if next != from+uint64(len(seeds)) || (more != 0 && (next != more || len(seeds) == 0)) {
+		return nil, ErrBadAnswer.Errorf("the log's list of the channel leaves out seed %d", next)
+	}
+	return seeds, nil
+}
+
+// NextSeq returns the number after the highest that the excerpt commits on a channel.
+func (x *Excerpt) NextSeq(operator string, channel api.Hash) (next uint64) {
+	x.statements(func(signer string, s *api.Statement) {
+		if signer == operator && s.Kind == api.KindCommit && s.Channel == channel {
+			next = max(next, s.Seq+1)
+		}
+	})
+	return next
+}
+
+// seedsWhere returns the seeds whose commits match, in the log's order.
+func (x *Excerpt) seedsWhere(matches func(signer string, commit *api.Statement) bool, progress Progress) ([]*Seed, error) {
+	var order []owned
+	asked, channels, context := map[owned]bool{}, map[owned]bool{}, map[owned]bool{}
+	x.statements(func(signer string, s *api.Statement) {
+		if seed := (owned{signer, s.Hash}); s.Kind == api.KindCommit && !asked[seed] && matches(signer, s) {
+			order = append(order, seed)
+			asked[seed], channels[owned{signer, s.Channel}] = true, true
+		}
+	})
+	x.statements(func(signer string, s *api.Statement) {
+		if s.Kind == api.KindCommit && channels[owned{signer, s.Channel}] {
+			context[owned{signer, s.Hash}] = true
+		}
+	})
+	state, err := x.replay(asked, context, progress.Distance)
+	if err != nil {
+		return nil, err
+	}
+	return x.collect(state, order), nil
+}
+
+// EverySeed returns the seeds whose commits the ledger accepts, and passes over the others.
+func (x *Excerpt) EverySeed() ([]*Seed, error) {
+	var order []owned
+	all := map[owned]bool{}
+	x.statements(func(signer string, s *api.Statement) {
+		if seed := (owned{signer, s.Hash}); s.Kind == api.KindCommit && !all[seed] {
+			order, all[seed] = append(order, seed), true
+		}
+	})
+	state, err := x.replay(nil, all, derive.Encoding.Distance)
+	if err != nil {
+		return nil, err
+	}
+	return x.collect(state, order), nil
+}
+
+func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
+	for _, seed := range order {
+		for _, id := range state.Find(seed.hash) {
+			if view, _ := state.Seed(id, ledger.Everything); view.Operator == seed.operator {
+				indexes, _ := state.AppendProofEntries(nil, id, ledger.Everything)
+				seeds = append(seeds, &Seed{state.History(view, x.Entry), x.Checkpoint, x.Bundle.Pending, x.inclusions(indexes)})
+			}
+		}
+	}
+	return seeds
+}
+
+func (x *Excerpt) inclusions(indexes []uint64) (found []api.Inclusion) {
+	slices.Sort(indexes)
+	for _, index := range slices.Compact(indexes) {
+		at, _ := slices.BinarySearchFunc(x.Bundle.Entries, index, func(e api.Inclusion, index uint64) int { return cmp.Compare(e.Index, index) })
+		found = append(found, x.Bundle.Entries[at])
+	}
+	return found
+}
