@@ -5,6 +5,7 @@
 package pgtest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -28,8 +30,8 @@ type Cluster struct {
 	Address  string // host:port
 	Password string // of the role seedlog, which is no superuser
 
-	programs, dir string
-	owner         *syscall.Credential // set under root, as which PostgreSQL will not run
+	dir   string
+	owner *syscall.Credential // set under root, as which PostgreSQL will not run
 }
 
 // Start runs a cluster until the test ends, and skips the test if PostgreSQL is not installed.
@@ -54,7 +56,9 @@ func Need(t testing.TB) {
 
 func programs() string {
 	if path, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Dir(path)
+		if target, err := filepath.EvalSymlinks(path); err == nil { // the other programs lie beside that
+			return filepath.Dir(target)
+		}
 	}
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin") // Debian keeps them off PATH
 	if len(found) == 0 {
@@ -65,11 +69,7 @@ func programs() string {
 
 // New runs a cluster until Close. Each setting is a line of postgresql.conf.
 func New(settings ...string) (*Cluster, error) {
-	dir, err := os.MkdirTemp("", "seedlog-postgres-")
-	if err != nil {
-		return nil, err
-	}
-	c := &Cluster{Password: rand.Text(), programs: programs(), dir: dir}
+	c := &Cluster{Password: rand.Text()}
 	if err := c.create(settings); err != nil {
 		c.Close()
 		return nil, err
@@ -78,41 +78,55 @@ func New(settings ...string) (*Cluster, error) {
 }
 
 func (c *Cluster) create(settings []string) error {
-	if os.Geteuid() == 0 {
-		nobody, err := user.Lookup("nobody")
-		if err != nil {
-			return err
-		}
-		uid, _ := strconv.Atoi(nobody.Uid)
-		gid, _ := strconv.Atoi(nobody.Gid)
-		c.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		if err := os.Chown(c.dir, uid, gid); err != nil {
-			return err
-		}
-	}
-	if err := c.run("initdb", "--no-sync", "--no-locale", "--username=postgres", "--auth-local=trust", "--auth-host=scram-sha-256"); err != nil {
+	if err := c.makeFolder(); err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	err := c.run("initdb", "--no-sync", "--no-locale", "--username=postgres", "--auth-local=trust", "--auth-host=scram-sha-256")
+	if err != nil {
+		return err
+	}
+	if err := c.listen(settings...); err != nil {
+		return err
+	}
+	return c.Admin("CREATE ROLE seedlog LOGIN PASSWORD '" + c.Password + "'")
+}
+
+// makeFolder makes a temporary folder that belongs to whoever will run the server.
+func (c *Cluster) makeFolder() (err error) {
+	c.dir, err = os.MkdirTemp("", "seedlog-postgres-")
+	if err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	nobody, err := user.Lookup("nobody")
+	if err != nil {
+		return err
+	}
+	uid, _ := strconv.Atoi(nobody.Uid)
+	gid, _ := strconv.Atoi(nobody.Gid)
+	c.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
+	return os.Chown(c.dir, uid, gid)
+}
+
+// listen starts the server with these settings alone, on the port that it has had or else a free one.
+func (c *Cluster) listen(settings ...string) error {
+	listener, err := net.Listen("tcp", cmp.Or(c.Address, "127.0.0.1:0"))
 	if err != nil {
 		return err
 	}
 	c.Address = listener.Addr().String()
 	listener.Close()
 	settings = append(settings, "listen_addresses = '127.0.0.1'", "port = "+c.port(), "unix_socket_directories = '"+c.dir+"'")
-	if err := os.WriteFile(filepath.Join(c.dir, "data", "postgresql.auto.conf"), []byte(strings.Join(settings, "\n")+"\n"), 0o600); err != nil {
+	text := strings.Join(settings, "\n") + "\n"
+	if err := os.WriteFile(filepath.Join(c.dir, "data", "postgresql.auto.conf"), []byte(text), 0o600); err != nil {
 		return err
 	}
-	if err := c.Resume(); err != nil {
-		return err
-	}
-	return c.admin("CREATE ROLE seedlog LOGIN PASSWORD '" + c.Password + "'")
+	return c.Resume()
 }
 
 func (c *Cluster) port() string { return strings.TrimPrefix(c.Address, "127.0.0.1:") }
 
 func (c *Cluster) run(program string, args ...string) error {
-	cmd := exec.Command(filepath.Join(c.programs, program), append(args, "--pgdata=data")...)
+	cmd := exec.Command(filepath.Join(programs(), program), append(args, "--pgdata=data")...)
 	cmd.Dir, cmd.SysProcAttr = c.dir, &syscall.SysProcAttr{Credential: c.owner}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		serverLog, _ := os.ReadFile(filepath.Join(c.dir, "log"))
@@ -121,8 +135,33 @@ func (c *Cluster) run(program string, args ...string) error {
 	return nil
 }
 
-func (c *Cluster) admin(statement string) error {
-	return Exec(fmt.Sprintf("host=%s port=%s user=postgres dbname=postgres", c.dir, c.port()), statement)
+func (c *Cluster) superuser() string {
+	return fmt.Sprintf("host=%s port=%s user=postgres dbname=postgres", c.dir, c.port())
+}
+
+// Admin runs SQL as the superuser.
+func (c *Cluster) Admin(statement string) error { return Exec(c.superuser(), statement) }
+
+// Ask returns the one value of a query, run as the superuser, as text.
+func (c *Cluster) Ask(query string) (answer string, err error) {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, c.superuser())
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close(ctx)
+	err = conn.QueryRow(ctx, "SELECT ("+query+")::text").Scan(&answer)
+	return answer, err
+}
+
+// Await returns when a condition in SQL holds, or after a minute with an error.
+func (c *Cluster) Await(condition string) error {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if holds, err := c.Ask(condition); err != nil || holds == "true" {
+			return err
+		}
+	}
+	return fmt.Errorf("this did not come true: %s", condition)
 }
 
 // Exec runs SQL in the database at a URL.
@@ -142,7 +181,7 @@ func Exec(url, statement string) error {
 func (c *Cluster) NewDatabase() (url string, err error) {
 	name := "log_" + strings.ToLower(rand.Text())
 	url = fmt.Sprintf("postgres://seedlog:%s@%s/postgres?sslmode=disable&search_path=%s", c.Password, c.Address, name)
-	return url, c.admin("CREATE SCHEMA " + name + " AUTHORIZATION seedlog")
+	return url, c.Admin("CREATE SCHEMA " + name + " AUTHORIZATION seedlog")
 }
 
 // Database is NewDatabase for a test.
@@ -157,7 +196,7 @@ func (c *Cluster) Database(t testing.TB) (url string) {
 
 // Set changes a setting, given as a line of postgresql.conf, and restarts the server.
 func (c *Cluster) Set(setting string) error {
-	if err := c.admin("ALTER SYSTEM SET " + setting); err != nil {
+	if err := c.Admin("ALTER SYSTEM SET " + setting); err != nil {
 		return err
 	}
 	return c.run("pg_ctl", "restart", "--log=log")
@@ -171,6 +210,9 @@ func (c *Cluster) Resume() error { return c.run("pg_ctl", "start", "--log=log") 
 
 // Close stops the server and removes its files.
 func (c *Cluster) Close() {
+	if c.dir == "" {
+		return
+	}
 	_ = c.Crash() // it may not be running
 	_ = os.RemoveAll(c.dir)
 }
