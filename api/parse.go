@@ -34,7 +34,8 @@ func (s Statement) Check() error {
 
 func (s *Statement) parse(line string) error {
 	f := fields{rest: line, more: true}
-	switch s.Kind = Kind(f.word("kind")); s.Kind {
+	s.Kind = Kind(f.word("kind"))
+	switch s.Kind {
 	case KindAdmit:
 		s.Key = f.key()
 	case KindRevoke:
@@ -49,20 +50,13 @@ func (s *Statement) parse(line string) error {
 		s.Hash, s.Channel = f.hash("seed hash"), f.hash("channel")
 		s.Seq, s.Rules = f.number("sequence number"), f.hash("rules id")
 		if f.more {
-			if s.RevealBy = int64(f.number("reveal-by time")); s.RevealBy == 0 || s.RevealBy > maxRevealBy {
+			s.RevealBy = int64(f.number("reveal-by time"))
+			if s.RevealBy == 0 || s.RevealBy > maxRevealBy {
 				f.fail("the reveal-by time must be Unix seconds between the years 1970 and 9999")
 			}
 		}
 	case KindStart:
-		s.Hash, s.Nonce = f.hash("seed hash"), f.number("nonce")
-		switch f.word("input") {
-		case "client":
-			s.Client = f.hash("client-seed digest")
-		case "salt":
-			s.Salt = f.token("salt")
-		default:
-			f.fail(`the nonce must be followed by "client" or "salt"`)
-		}
+		s.parseStart(&f)
 	case KindReveal:
 		s.Hash, s.Seed, s.Bets = f.hash("seed hash"), f.token("seed"), Uncounted
 		if f.more {
@@ -77,6 +71,26 @@ func (s *Statement) parse(line string) error {
 		return errors.New("a statement starts with admit, revoke, rules, commit, start, reveal or abandon")
 	}
 	return f.end()
+}
+
+func (s *Statement) parseStart(f *fields) {
+	s.Hash, s.Nonce = f.hash("seed hash"), f.number("nonce")
+	switch f.word("input") {
+	case "client":
+		s.Client = f.hash("client-seed digest")
+		if f.accept("again") {
+			s.Again = f.positive(`number after "again"`)
+		}
+	case "salt":
+		s.Salt = f.token("salt")
+		if f.accept("from") {
+			s.LoggedFrom = f.positive(`game after "from"`)
+		} else {
+			s.Imported = f.accept("imported")
+		}
+	default:
+		f.fail(`the nonce must be followed by "client" or "salt"`)
+	}
 }
 
 func isNotPrintable(r rune) bool { return r < ' ' || r > '~' }
@@ -109,6 +123,16 @@ func (f *fields) word(name string) (word string) {
 	return word
 }
 
+// accept reads the next word only if it is this one.
+func (f *fields) accept(keyword string) bool {
+	word, rest, more := strings.Cut(f.rest, " ")
+	if word != keyword {
+		return false
+	}
+	f.rest, f.more = rest, more
+	return true
+}
+
 func (f *fields) hash(name string) Hash {
 	hash, ok := canonicalHash(f.word(name))
 	if !ok {
@@ -121,6 +145,14 @@ func (f *fields) number(name string) uint64 {
 	n, ok := ParseNumber(f.word(name))
 	if !ok {
 		f.fail("the %s must be a whole number below 2^53, with no sign or leading zero", name)
+	}
+	return n
+}
+
+func (f *fields) positive(name string) uint64 {
+	n := f.number(name)
+	if n == 0 {
+		f.fail("the %s must be 1 or more", name)
 	}
 	return n
 }

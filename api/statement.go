@@ -46,9 +46,13 @@ type Statement struct {
 	Rules    Hash   // commit, rules: the document's id
 	RevealBy int64  // commit: Unix seconds, or 0 for no promise
 
-	Nonce  uint64 // start: the first bet that it covers, or the number of a chain's next game
+	Nonce  uint64 // start: the first bet that it covers, or the number of the game at a chain's position 1
 	Client Hash   // start: the ClientDigest, unless there is a Salt
 	Salt   string // start: a public input in place of a client seed
+
+	Again      uint64 // start with a Client: from 1, it makes a new line of a client seed that a later start had superseded
+	LoggedFrom uint64 // start of a chain: the game at which logging began, or 0 if it is not stated
+	Imported   bool   // start of a chain: it was already in play, and the operator does not say since which game
 
 	Seed string // reveal: the server seed, or a chain's link
 	Bets int64  // reveal: how many bets the seed served, or Uncounted; for a chain, the link's position
@@ -143,6 +147,17 @@ func (s *Statement) appendLine(line []byte) []byte {
 		} else {
 			word("client")
 			hash(&s.Client)
+		}
+		if s.Again != 0 {
+			word("again")
+			number(s.Again)
+		}
+		if s.LoggedFrom != 0 {
+			word("from")
+			number(s.LoggedFrom)
+		}
+		if s.Imported {
+			word("imported")
 		}
 	case KindReveal:
 		word(s.Seed)

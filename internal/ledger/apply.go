@@ -50,13 +50,15 @@ type step struct {
 	*prepared
 	batch   *Batch
 	signer  *operator // nil in the first entry
+	revoked bool      // the note's key is
 	event   event
 	outcome *Outcome
 	result  *Result
 }
 
 // SigningKey returns the key that has to have signed a note if it is to be the entry at that
-// index. The first entry vouches for itself: it starts by admitting the registrar's key.
+// index. The first entry vouches for itself: it starts by admitting the registrar's key. A revoked
+// key serves for a note of nothing but reveals, since a right reveal proves itself.
 func (s *State) SigningKey(note *api.Note, index uint64) (api.Key, error) {
 	if note.Origin != s.origin {
 		return api.Key{}, api.Errorf(api.CodeWrongOrigin, "the note is for the log %s, and this is %s", note.Origin, s.origin)
@@ -69,10 +71,19 @@ func (s *State) SigningKey(note *api.Note, index uint64) (api.Key, error) {
 	switch {
 	case key == nil:
 		return api.Key{}, api.Errorf(api.CodeUnknownKey, "the key %s+%08x is not admitted: have the log's registrar run logd operator add", note.Signer, note.KeyID)
-	case key.Revoked != nil:
-		return api.Key{}, api.Errorf(api.CodeRevokedKey, "the key %s+%08x was revoked in entry %d: sign with another", note.Signer, note.KeyID, key.Revoked.Entry)
+	case key.Revoked != nil && (note.Signer == api.Registrar || slices.ContainsFunc(note.Statements, isNoReveal)):
+		return api.Key{}, api.Errorf(api.CodeRevokedKey, "the key %s+%08x was revoked in entry %d, and can only reveal seeds: sign with another",
+			note.Signer, note.KeyID, key.Revoked.Entry)
 	}
 	return key.Key, nil
+}
+
+func isNoReveal(s api.Statement) bool { return s.Kind != api.KindReveal }
+
+// HasRevokedKey reports whether a note names a key that is revoked.
+func (s *State) HasRevokedKey(note *api.Note) bool {
+	key := s.byName[note.Signer].key(note.KeyID)
+	return key != nil && key.Revoked != nil
 }
 
 // Apply takes a batch as the entry at that index, wholly or not at all. The error is ErrWalk or
@@ -92,13 +103,14 @@ func (s *State) Apply(b *Batch, index uint64) (Result, error) {
 	before := len(s.unsettled)
 	result := Result{Lines: make([]Outcome, len(b.lines))}
 	var refused api.Refusal
+	revoked := s.HasRevokedKey(b.Note)
 	b.wanted = nil
 	for i := range b.lines {
 		if b.lines[i].skip {
 			continue
 		}
 		st := step{
-			Statement: &b.Note.Statements[i], prepared: &b.lines[i], batch: b, signer: s.byName[b.Note.Signer],
+			Statement: &b.Note.Statements[i], prepared: &b.lines[i], batch: b, signer: s.byName[b.Note.Signer], revoked: revoked,
 			event: event{uint32(index), uint8(i), b.lines[i].print}, outcome: &result.Lines[i], result: &result,
 		}
 		if r := s.decide(&st); r != nil {
@@ -109,6 +121,9 @@ func (s *State) Apply(b *Batch, index uint64) (Result, error) {
 		s.revertTo(before)
 		return Result{}, ErrWalk
 	}
+	if revoked && refused == nil && !s.partial && len(s.unsettled) > before {
+		refused = refusePadding(result.Lines)
+	}
 	if refused != nil && !s.partial {
 		s.revertTo(before)
 		return Result{}, refused.Err()
@@ -116,6 +131,16 @@ func (s *State) Apply(b *Batch, index uint64) (Result, error) {
 	result.Logged = len(s.unsettled) - before
 	result.Retired = s.withoutRevealed(result.Retired)
 	return result, refused.Err()
+}
+
+// refusePadding keeps a revoked key from filling an entry with repeats around one new reveal.
+func refusePadding(lines []Outcome) (refused api.Refusal) {
+	for i, line := range lines {
+		if !line.New {
+			refused.Add(i, api.CodeClosed, "this is logged already, and a revoked key cannot repeat it beside new reveals: leave it out")
+		}
+	}
+	return refused
 }
 
 // ApplyWalking is Apply for a caller that can wait while chains are walked.
@@ -146,7 +171,7 @@ func (s *State) decide(st *step) *refusal {
 	id, other := s.findSeed(st.signer, st.seed)
 	st.outcome.Seed = id
 	if id != 0 {
-		if first, logged := s.findStatement(id, st.print); logged {
+		if first, logged := s.findStatement(id, st); logged {
 			st.outcome.First = first
 			return nil
 		}
@@ -164,14 +189,16 @@ func (s *State) decide(st *step) *refusal {
 	return s.abandon(st, id)
 }
 
-// findStatement finds a statement that is already logged about the seed.
-func (s *State) findStatement(id SeedID, line linePrint) (Position, bool) {
-	switch record := s.seed(id); {
+// findStatement finds a statement that is already logged about the seed. A live key's reveal is no
+// repeat of a revoked key's, since it makes the count of bets good.
+func (s *State) findStatement(id SeedID, st *step) (Position, bool) {
+	record, line := s.seed(id), st.print
+	switch {
 	case record.commit.print == line:
 		return record.commit.position(), true
 	case record.flags&hasStart != 0 && record.start.print == line:
 		return record.start.position(), true
-	case record.flags&hasReveal != 0 && record.reveal.print == line:
+	case record.flags&hasReveal != 0 && record.reveal.print == line && (st.revoked || record.flags&revealedByRevokedKey == 0):
 		return record.reveal.position(), true
 	case record.flags&hasExtra == 0:
 		return Position{}, false

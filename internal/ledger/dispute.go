@@ -6,6 +6,18 @@ import "slices"
 // keeps a thief's long run of commits from costing quadratic time.
 const retirementReach = 8
 
+// isInDoubt reports whether a disputed key of the operator's could have signed a statement. The
+// state does not keep which key did.
+func (op *operator) isInDoubt(e event) bool {
+	entry := uint64(e.entry)
+	return slices.ContainsFunc(op.keys, func(k Key) bool { return k.Disputes(entry) && !k.IsRevokedAt(entry) })
+}
+
+// beyondDoubt removes the statements that are in doubt.
+func (op *operator) beyondDoubt(events []event) []event {
+	return slices.DeleteFunc(events, op.isInDoubt)
+}
+
 // UndisputedRetirement finds the later seeds that retire one whatever a stolen key did: one that is
 // played, or two that are committed. It also returns the entry that does so. The state does not know
 // which key signed an entry, so it passes over all from a time in which any of the operator's is disputed.

@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"math"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 )
@@ -43,7 +41,18 @@ const (
 	revealChainLink
 	recordMismatch
 	abandonSeed
+	recountSeed // a live key reveals again, since the earlier counts are void
+	salvageSeed // a revoked key reveals a pair
+	salvageLink // a revoked key reveals a chain's link
 )
+
+func (k effectKind) isLink() bool { return k == revealChainLink || k == salvageLink }
+
+// showsPlay reports whether the effect shows that the channel has moved on to its seed. A revoked
+// key cannot show that: it would let a thief retire the seed that is in play.
+func (k effectKind) showsPlay() bool {
+	return k == startSeed || k == revealSeed || k == revealChainLink || k == recountSeed
+}
 
 func (s *State) perform(e *effect) {
 	switch e.kind {
@@ -72,7 +81,8 @@ func (s *State) perform(e *effect) {
 	}
 	if e.seed != 0 {
 		op := s.owner(s.seed(e.seed))
-		if e.listed = len(op.entries) == 0 || op.entries[len(op.entries)-1] != e.entry; e.listed {
+		e.listed = len(op.entries) == 0 || op.entries[len(op.entries)-1] != e.entry
+		if e.listed {
 			op.entries = append(op.entries, e.entry)
 		}
 	}
@@ -97,16 +107,19 @@ func (s *State) performOnSeed(e *effect) {
 	record := s.seed(e.seed)
 	ch := s.channels.at(record.channel)
 	e.before = *ch
-	if e.kind != recordMismatch && e.kind != abandonSeed {
+	if e.kind.showsPlay() {
 		ch.played = max(ch.played, record.seq)
 	}
 	switch {
-	case e.kind == startSeed && record.flags&hasStart == 0 && e.number <= math.MaxUint32:
-		record.start, record.startNonce = e.event, uint32(e.number)
+	case e.kind == startSeed && record.flags&hasStart == 0:
+		record.start = e.event
 		record.flags |= hasStart
 	case e.kind == revealSeed:
 		record.reveal = e.event
 		record.flags |= hasReveal | servedNoBets*flags(e.number)
+	case e.kind == salvageSeed:
+		record.reveal = e.event
+		record.flags |= hasReveal | revealedByRevokedKey
 	default:
 		if record.flags&hasExtra == 0 {
 			record.flags |= hasExtra
@@ -116,8 +129,11 @@ func (s *State) performOnSeed(e *effect) {
 		list := more.list(e.kind)
 		*list = append(*list, numbered{e.event, e.number})
 		s.later[laterKey{e.seed, e.print}] = e.position()
-		if e.kind == revealChainLink {
+		if e.kind.isLink() {
 			e.previousLink, more.lastLink = more.lastLink, e.hash
+		}
+		if e.kind == salvageLink {
+			more.revokedLinks++
 		}
 	}
 }
@@ -126,7 +142,9 @@ func (x *extra) list(kind effectKind) *[]numbered {
 	switch kind {
 	case startSeed:
 		return &x.starts
-	case revealChainLink:
+	case recountSeed:
+		return &x.recounts
+	case revealChainLink, salvageLink:
 		return &x.links
 	case recordMismatch:
 		return &x.mismatches
@@ -144,7 +162,8 @@ func (s *State) revert(e *effect) {
 	case admitKey:
 		op := s.byName[e.key.Name]
 		delete(s.publics, e.key.Public)
-		if op.keys = op.keys[:len(op.keys)-1]; len(op.keys) == 0 {
+		op.keys = op.keys[:len(op.keys)-1]
+		if len(op.keys) == 0 {
 			delete(s.byName, op.name)
 			s.operators = s.operators[:op.id]
 		}
@@ -178,15 +197,18 @@ func (s *State) revertOnSeed(e *effect) {
 	switch {
 	case e.kind == startSeed && record.flags&hasStart != 0 && record.start == e.event:
 		record.flags &^= hasStart
-	case e.kind == revealSeed:
-		record.flags &^= hasReveal | servedNoBets
+	case e.kind == revealSeed, e.kind == salvageSeed:
+		record.flags &^= hasReveal | servedNoBets | revealedByRevokedKey
 	default:
 		more := s.extras[e.seed]
 		list := more.list(e.kind)
 		*list = (*list)[:len(*list)-1]
 		delete(s.later, laterKey{e.seed, e.print})
-		if e.kind == revealChainLink {
+		if e.kind.isLink() {
 			more.lastLink = e.previousLink
+		}
+		if e.kind == salvageLink {
+			more.revokedLinks--
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -19,8 +18,10 @@ type History struct {
 
 	Rules      Logged // the statement that holds the Document
 	Commit     Logged
-	Starts     []Logged // by rising nonce
-	Reveal     *Logged  // the good one; for a chain, the last
+	Starts     []Logged // in the log's order
+	Reveal     *Logged  // a pair's first good one, which made the seed public, or a chain's last
+	Recounts   []Logged // a pair's later good reveals, which follow one under a revoked or disputed key: see Served
+	FirstLink  *Logged  // a chain's first good reveal
 	Mismatches []Logged
 	Abandon    *Logged
 }
@@ -31,7 +32,11 @@ type Logged struct {
 	Position
 	Time     time.Time
 	Disputed bool // the registrar has revoked its key, and doubts this entry
+	Revoked  bool // its key was already revoked, so it is a good reveal
 }
+
+// IsOperatorsWord reports whether the statement can be held against its operator.
+func (l *Logged) IsOperatorsWord() bool { return !l.Disputed && !l.Revoked }
 
 // History reads a seed's statements. The function must return the entry at each index that
 // AppendEntries gives.
@@ -39,7 +44,8 @@ func (s *State) History(seed Seed, entryAt func(index uint64) *api.Entry) *Histo
 	op := s.byName[seed.Operator]
 	read := func(at Position) Logged {
 		entry := entryAt(at.Entry)
-		return Logged{entry.Statements[at.Line], at, entry.Time, op.key(entry.KeyID).Disputes(at.Entry)}
+		key := op.key(entry.KeyID)
+		return Logged{entry.Statements[at.Line], at, entry.Time, key.Disputes(at.Entry), key.IsRevokedAt(at.Entry)}
 	}
 	readAll := func(positions []Position) (all []Logged) {
 		for _, at := range positions {
@@ -57,30 +63,109 @@ func (s *State) History(seed Seed, entryAt func(index uint64) *api.Entry) *Histo
 	return &History{
 		Hash: commit.Hash, Operator: seed.Operator, Phase: seed.Phase, Skipped: seed.Skipped, Envelope: seed.Rules.Envelope,
 		Rules: read(seed.Rules.Published), Commit: commit, Starts: readAll(seed.Starts),
-		Reveal: readIfAny(seed.Reveal), Mismatches: readAll(seed.Mismatches), Abandon: readIfAny(seed.Abandon),
+		Reveal: readIfAny(seed.Reveal), Recounts: readAll(seed.Recounts), FirstLink: readIfAny(seed.FirstLink),
+		Mismatches: readAll(seed.Mismatches), Abandon: readIfAny(seed.Abandon),
 	}
 }
 
-// StartAt returns the start that covers a nonce or game number, or nil.
-func (h *History) StartAt(nonce uint64) *Logged {
-	for i := len(h.Starts) - 1; i >= 0; i-- {
-		if h.Starts[i].Nonce <= nonce {
-			return &h.Starts[i]
+// StartAt returns the start that covers a nonce or game number, or nil: the one with the highest
+// nonce at or below it, and the last among equals.
+func (h *History) StartAt(nonce uint64) (covering *Logged) {
+	for i := range h.Starts {
+		if start := &h.Starts[i]; start.Nonce <= nonce && (covering == nil || start.Nonce >= covering.Nonce) {
+			covering = start
 		}
 	}
-	return nil
+	return covering
+}
+
+// Salt returns the salt that counts: the first salted start that is not disputed, else the first
+// salted start, else nil. For a chain, its Nonce numbers the game at position 1.
+func (h *History) Salt() (first *Logged) {
+	for i := range h.Starts {
+		switch start := &h.Starts[i]; {
+		case start.Salt == "":
+		case !start.Disputed:
+			return start
+		case first == nil:
+			first = start
+		}
+	}
+	return first
+}
+
+// ChangedSalts returns the undisputed starts with another salt than the one that counts. The same
+// salt at another nonce is no change.
+func (h *History) ChangedSalts() (changed []Logged) {
+	counting := h.Salt()
+	for _, start := range h.Starts {
+		if start.Salt != "" && !start.Disputed && start.Salt != counting.Salt {
+			changed = append(changed, start)
+		}
+	}
+	return changed
+}
+
+func (h *History) isRevealedPair() bool { return h.Envelope.Kind != derive.Chain && h.Reveal != nil }
+
+// IsSaltLate reports whether a pair's salt was logged after its good reveal.
+func (h *History) IsSaltLate() bool {
+	salt := h.Salt()
+	return h.isRevealedPair() && salt != nil && h.Reveal.Before(salt.Position)
+}
+
+// WasNeverSealed reports whether a pair's commit and good reveal share an entry.
+func (h *History) WasNeverSealed() bool {
+	return h.isRevealedPair() && h.Reveal.Entry == h.Commit.Entry
+}
+
+// LoggedFrom returns the first game of a chain that the log covers. That is 0 unless a start says
+// "from" or "imported". The last "from" stands. For "imported" alone it is the game after the first
+// link's, or api.MaxNumber while there is no link. Disputed starts count only if there are no others.
+func (h *History) LoggedFrom() uint64 {
+	salt, imported := h.Salt(), false
+	for _, start := range slices.Backward(h.Starts) {
+		if start.Disputed && salt != nil && !salt.Disputed {
+			continue
+		}
+		if start.LoggedFrom != 0 && !start.Disputed {
+			return start.LoggedFrom
+		}
+		imported = imported || start.Imported || start.LoggedFrom != 0
+	}
+	switch {
+	case !imported:
+		return 0
+	case h.FirstLink == nil:
+		return api.MaxNumber
+	}
+	return min(salt.Nonce+uint64(h.FirstLink.Bets), api.MaxNumber)
+}
+
+// Served returns a pair's signed count of bets. A count under a key that is disputed, or was
+// revoked when it signed, is none.
+func (h *History) Served() (bets uint64, counted bool) {
+	if !h.isRevealedPair() {
+		return 0, false
+	}
+	for _, reveal := range slices.Concat([]Logged{*h.Reveal}, h.Recounts) {
+		if reveal.IsOperatorsWord() && reveal.Bets != api.Uncounted {
+			return uint64(reveal.Bets), true
+		}
+	}
+	return 0, false
 }
 
 // Statements returns the seed's own statements in the log's order.
 func (h *History) Statements() []Logged {
-	all := slices.Concat([]Logged{h.Commit}, h.Starts, h.Mismatches)
-	for _, s := range []*Logged{h.Reveal, h.Abandon} {
+	all := slices.Concat([]Logged{h.Commit}, h.Starts, h.Recounts, h.Mismatches)
+	for _, s := range []*Logged{h.FirstLink, h.Reveal, h.Abandon} {
 		if s != nil {
 			all = append(all, *s)
 		}
 	}
-	slices.SortFunc(all, func(a, b Logged) int { return cmp.Or(cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Line, b.Line)) })
-	return all
+	slices.SortFunc(all, func(a, b Logged) int { return a.compare(b.Position) })
+	return slices.CompactFunc(all, func(a, b Logged) bool { return a.Position == b.Position }) // a chain's only link is first and last
 }
 
 // IsMismatch reports whether one of the seed's statements is a reveal that does not open it.

@@ -52,7 +52,8 @@ func (s *State) Restore(sealed []byte, serial uint64) error {
 	}
 	for r := (journalReader{rest: sealed[1:end]}); len(r.rest) > 0; {
 		var e effect
-		if e.decode(&r); r.failed || !s.canPerform(&e) {
+		e.decode(&r)
+		if r.failed || !s.canPerform(&e) {
 			return errors.New("it is malformed, or does not follow on the one before")
 		}
 		s.perform(&e)
@@ -72,7 +73,7 @@ func (s *State) canPerform(e *effect) bool {
 	case commitSeed:
 		return int(e.operator) < len(s.operators) && int(e.rules) < len(s.operators[e.operator].rules) &&
 			e.channel <= s.channels.count && (e.channel == 0 || s.channels.at(e.channel).operator == e.operator)
-	case startSeed, revealSeed, revealChainLink, recordMismatch, abandonSeed:
+	case startSeed, revealSeed, revealChainLink, recordMismatch, abandonSeed, recountSeed, salvageSeed, salvageLink:
 		return e.seed != 0 && uint32(e.seed) <= s.seeds.count && (e.kind != revealSeed || e.number <= 1)
 	}
 	return false
@@ -80,7 +81,10 @@ func (s *State) canPerform(e *effect) bool {
 
 func (e *effect) encode(out []byte) []byte {
 	number := func(n uint64) { out = binary.AppendUvarint(out, n) }
-	text := func(b []byte) { number(uint64(len(b))); out = append(out, b...) }
+	text := func(b []byte) {
+		number(uint64(len(b)))
+		out = append(out, b...)
+	}
 
 	out = append(append(out, byte(e.kind), e.line), e.print[:]...)
 	number(uint64(e.entry))
@@ -103,7 +107,7 @@ func (e *effect) encode(out []byte) []byte {
 		}
 	default:
 		number(uint64(e.seed))
-		if e.kind == revealChainLink {
+		if e.kind.isLink() {
 			out = append(out, e.hash[:]...)
 		}
 	}
@@ -133,7 +137,7 @@ func (e *effect) decode(r *journalReader) {
 		}
 	default:
 		e.seed = SeedID(r.number())
-		if e.kind == revealChainLink {
+		if e.kind.isLink() {
 			r.fill(e.hash[:])
 		}
 	}

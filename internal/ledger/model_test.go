@@ -25,7 +25,6 @@ func (m *model) allows(s api.Statement) bool {
 		return m.where(func(o api.Statement) bool { return o.Kind == kind && o.Hash == s.Hash })
 	}
 	good := len(m.where(func(o api.Statement) bool { return o.Hash == s.Hash && opens(o, s.Hash) }))
-	starts := on(api.KindStart)
 	switch {
 	case slices.Contains(m.logged, s):
 		return true
@@ -34,7 +33,7 @@ func (m *model) allows(s api.Statement) bool {
 	case len(on(api.KindCommit)) == 0:
 		return false
 	case s.Kind == api.KindStart:
-		return len(starts) == 0 || (good == 0 && s.Nonce > starts[len(starts)-1].Nonce)
+		return true
 	case s.Kind == api.KindAbandon:
 		return good == 0 && len(on(api.KindAbandon)) == 0
 	case opens(s, s.Hash):

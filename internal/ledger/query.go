@@ -35,7 +35,9 @@ type Seed struct {
 
 	Commit     Position
 	Starts     []Position
-	Reveal     *Position // the good one; for a chain, the last
+	Reveal     *Position  // a pair's first good one, or a chain's last
+	Recounts   []Position // a pair's later good reveals
+	FirstLink  *Position  // a chain's first good reveal
 	Mismatches []Position
 	Abandon    *Position
 
@@ -85,6 +87,10 @@ func (s *State) Seed(id SeedID, size uint64) (Seed, bool) {
 	if record.flags&hasReveal != 0 {
 		view.Reveal = last(numbered{event: record.reveal})
 	}
+	view.Recounts = visible(more.recounts...)
+	if len(more.links) > 0 {
+		view.FirstLink = last(more.links[0])
+	}
 	s.setPhase(&view, record, more)
 	return view, view.Commit.Entry < size
 }
@@ -108,13 +114,12 @@ func (s *State) setPhase(view *Seed, record *seed, more *extra) {
 	}
 	switch view.Phase {
 	case Revealed:
-		view.Skipped = record.flags&servedNoBets != 0
+		view.Skipped = s.servedNoBets(view.ID)
 	case Abandoned:
 		view.Skipped = more.abandons[0].number == 1
 	case Retired:
 		if played := s.channels.at(record.channel).played; played > record.seq {
-			starts, _ := s.starts(s.seedAt(record.channel, played))
-			view.Skipped = starts > 0
+			view.Skipped = s.isStarted(s.seedAt(record.channel, played))
 		}
 	}
 }
@@ -122,7 +127,8 @@ func (s *State) setPhase(view *Seed, record *seed, more *extra) {
 // followsUnstarted recognises play on a channel that logs no starts: the seed before has been
 // revealed without one.
 func (s *State) followsUnstarted(record *seed) bool {
-	return record.previous != 0 && s.seed(record.previous).flags&(hasStart|hasReveal|servedNoBets) == hasReveal
+	before := record.previous
+	return before != 0 && !s.isStarted(before) && len(s.liveReveals(before)) > 0 && !s.servedNoBets(before)
 }
 
 // AppendProofEntries adds the indexes of all that a verifier needs for a seed, from the log's first
@@ -234,10 +240,10 @@ func (s *State) SeedCount() uint64 { return uint64(s.seeds.count) }
 // AppendEntries adds the indexes of the entries that hold the seed's statements and its rules.
 func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
 	indexes = append(indexes, v.Rules.Published.Entry, v.Commit.Entry)
-	for _, at := range slices.Concat(v.Starts, v.Mismatches) {
+	for _, at := range slices.Concat(v.Starts, v.Recounts, v.Mismatches) {
 		indexes = append(indexes, at.Entry)
 	}
-	for _, at := range []*Position{v.Reveal, v.Abandon} {
+	for _, at := range []*Position{v.FirstLink, v.Reveal, v.Abandon} {
 		if at != nil {
 			indexes = append(indexes, at.Entry)
 		}
@@ -248,7 +254,8 @@ func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
 // AppendPhaseEntries is AppendEntries for a seed that matters only to the phase of another.
 func (v *Seed) AppendPhaseEntries(indexes []uint64) []uint64 {
 	brief := *v
-	brief.Starts, brief.Mismatches = v.Starts[:min(1, len(v.Starts))], nil
+	brief.Starts = v.Starts[:min(1, len(v.Starts))]
+	brief.Mismatches, brief.FirstLink = nil, nil
 	return brief.AppendEntries(indexes)
 }
 

@@ -45,62 +45,56 @@ func (s *State) envelope(id SeedID) derive.Envelope {
 	return s.owner(record).rules[record.rules].Envelope
 }
 
-// starts returns how many starts the seed has, and the nonce of the last.
-func (s *State) starts(id SeedID) (count int, lastNonce uint64) {
-	if record := s.seed(id); record.flags&hasStart != 0 {
-		count, lastNonce = 1, uint64(record.startNonce)
-	}
-	if more := s.extraOf(id).starts; len(more) > 0 {
-		count, lastNonce = count+len(more), more[len(more)-1].number
-	}
-	return count, lastNonce
-}
-
 func (s *State) start(st *step, id SeedID) *refusal {
-	switch count, lastNonce := s.starts(id); {
-	case s.envelope(id).Kind == derive.Chain && st.Salt == "":
+	isChain := s.envelope(id).Kind == derive.Chain
+	switch {
+	case isChain && st.Salt == "":
 		return refuse(api.CodeSyntax, "a chain starts with a salt, not a client seed")
-	case count > 0 && st.Nonce <= lastNonce:
-		return refuse(api.CodeOutOfOrder, "the seed was already started at nonce %d: a later start needs a higher nonce", lastNonce)
-	// A first start may arrive after the reveal. Another would change a verdict that was final.
-	case count > 0 && s.seed(id).flags&hasReveal != 0:
-		return refuse(api.CodeOutOfOrder, "the seed is revealed, so its client seed can no longer change")
-	case s.isRevealedGame(id, st.Nonce):
-		return refuse(api.CodeOutOfOrder, "game %d of the chain is revealed, so its salt can no longer change", st.Nonce)
-	case count >= MaxStarts:
+	case !isChain && (st.LoggedFrom != 0 || st.Imported):
+		return refuse(api.CodeSyntax, `only a chain's start says "from" or "imported": for a pair, give the first nonce that is logged`)
+	case !s.hasRoomForStart(id):
 		return refuse(api.CodeLimit, "a seed has at most %d starts: rotate it", MaxStarts)
 	}
 	s.accept(st, effect{kind: startSeed, seed: id, number: st.Nonce})
 	return nil
 }
 
-// isRevealedGame reports whether a chain's links reach the game with that number.
-func (s *State) isRevealedGame(id SeedID, number uint64) bool {
-	record, more := s.seed(id), s.extraOf(id)
-	if len(more.links) == 0 {
-		return false
+// hasRoomForStart leaves the starts that are in doubt out of the count, so that a thief cannot use it up.
+func (s *State) hasRoomForStart(id SeedID) bool {
+	if 1+len(s.extraOf(id).starts) < MaxStarts {
+		return true
 	}
-	first := uint64(record.startNonce)
-	if record.flags&hasStart == 0 {
-		first = more.starts[0].number
-	}
-	return number < first+more.links[len(more.links)-1].number
+	starts := s.starts(id)
+	return len(starts) < MaxStartsInAll && len(s.owner(s.seed(id)).beyondDoubt(starts)) < MaxStarts
 }
 
 func (s *State) reveal(st *step, id SeedID) *refusal {
 	envelope := s.envelope(id)
+	if envelope.Kind != derive.Chain && st.opens == envelope.Commit {
+		return s.revealPair(st, id) // whatever its shape: players need the seed
+	}
 	if err := envelope.Fits(st.Seed); err != nil {
 		return refuse(api.CodeSeedShape, "%v", err)
 	}
-	switch record := s.seed(id); {
-	case envelope.Kind == derive.Chain:
+	if envelope.Kind == derive.Chain {
 		return s.revealLink(st, id, envelope.Commit)
-	case st.opens != envelope.Commit:
-		return s.mismatch(st, id)
-	case record.flags&hasReveal != 0:
+	}
+	return s.mismatch(st, id)
+}
+
+func (s *State) revealPair(st *step, id SeedID) *refusal {
+	record := s.seed(id)
+	isFirst := record.flags&hasReveal == 0
+	switch {
+	case isFirst && st.revoked:
+		s.accept(st, effect{kind: salvageSeed, seed: id})
+	case isFirst:
+		s.accept(st, effect{kind: revealSeed, seed: id, number: bit(st.Bets == 0)})
+	case !st.revoked && len(s.owner(record).beyondDoubt(s.liveReveals(id))) == 0:
+		s.accept(st, effect{kind: recountSeed, seed: id, number: bit(st.Bets == 0)})
+	default:
 		return refuse(api.CodeClosed, "the seed was revealed in entry %d, with another count of bets", record.reveal.entry)
 	}
-	s.accept(st, effect{kind: revealSeed, seed: id, number: bit(st.Bets == 0)})
 	return nil
 }
 
@@ -109,8 +103,8 @@ func (s *State) revealLink(st *step, id SeedID, encoding derive.Encoding) *refus
 	if more := s.extraOf(id); len(more.links) > 0 {
 		anchor, from = more.lastLink, int64(more.links[len(more.links)-1].number)
 	}
-	switch count, _ := s.starts(id); {
-	case count == 0:
+	switch {
+	case !s.isStarted(id):
 		return refuse(api.CodeOutOfOrder, "start the chain with its salt before revealing a link")
 	case st.Bets <= from:
 		return refuse(api.CodeOutOfOrder, "a link needs a position above %d, the chain's last", from)
@@ -118,6 +112,8 @@ func (s *State) revealLink(st *step, id SeedID, encoding derive.Encoding) *refus
 		return refuse(api.CodeLimit, "a chain has at most %d links", MaxChainLength)
 	case st.Bets-from > MaxChainStep && !s.partial:
 		return refuse(api.CodeLimit, "a link lies at most %d past the chain's last, which is at %d: reveal links in between", MaxChainStep, from)
+	case st.revoked && s.extraOf(id).revokedLinks >= MaxRevokedLinks:
+		return refuse(api.CodeLimit, "revoked keys reveal at most %d links of a chain: sign with a live key", MaxRevokedLinks)
 	}
 	link, _ := api.ParseHash(st.Seed) // the envelope has checked its shape
 	steps := uint64(st.Bets - from)
@@ -133,12 +129,19 @@ func (s *State) revealLink(st *step, id SeedID, encoding derive.Encoding) *refus
 	case found.steps != steps:
 		return refuse(api.CodeOpensAnother, "this link is at position %d of its chain, not %d", uint64(from)+found.steps, st.Bets)
 	}
-	s.accept(st, effect{kind: revealChainLink, seed: id, number: uint64(st.Bets), hash: link})
+	kind := revealChainLink
+	if st.revoked {
+		kind = salvageLink
+	}
+	s.accept(st, effect{kind: kind, seed: id, number: uint64(st.Bets), hash: link})
 	return nil
 }
 
 // mismatch records a reveal that does not open its commitment, unless it would publish another seed.
 func (s *State) mismatch(st *step, id SeedID) *refusal {
+	if st.revoked {
+		return refuse(api.CodeRevokedKey, "this seed does not open the commitment, and a revoked key can only reveal one that does")
+	}
 	for _, encoding := range encodings {
 		hash, ok := encoding.Hash(st.Seed)
 		if other, _ := s.findSeed(st.signer, s.seedPrint(hash)); ok && other != 0 && other != id {

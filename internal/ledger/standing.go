@@ -13,12 +13,13 @@ func (s *State) Standing(id SeedID) Standing {
 	record := s.seed(id)
 	standing := Standing{Operator: s.owner(record).name, Commit: uint64(record.commit.entry)}
 	if record.flags&hasReveal != 0 {
-		starts, _ := s.starts(id)
-		standing.Reveal, standing.Skipped = uint64(record.reveal.entry), starts == 0 && record.flags&servedNoBets != 0
+		standing.Reveal = uint64(record.reveal.entry)
+		standing.Skipped = !s.isStarted(id) && s.servedNoBets(id)
 		return standing
 	}
 	view, _ := s.Seed(id, Everything)
-	if standing.Skipped = view.Skipped; view.Reveal != nil {
+	standing.Skipped = view.Skipped
+	if view.Reveal != nil {
 		standing.Reveal = view.Reveal.Entry
 	}
 	return standing
@@ -32,5 +33,5 @@ func (s *State) LacksReveal(id SeedID) bool {
 		return !s.isRevealed(id)
 	}
 	link, abandon := more.links[len(more.links)-1], more.abandons[0]
-	return link.entry < abandon.entry || (link.entry == abandon.entry && link.line < abandon.line)
+	return link.position().Before(abandon.position())
 }

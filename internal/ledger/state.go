@@ -8,6 +8,7 @@
 package ledger
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
@@ -18,13 +19,15 @@ import (
 
 // Limits of the protocol. They bound the size of a look-up's answer and the work of a replay.
 const (
-	MaxStarts       = 256       // for one seed
-	MaxMismatches   = 3         // for one seed
-	MaxChainStep    = 1_000_000 // links from one reveal of a chain to the next
-	MaxChainLength  = 1 << 28   // links
-	MaxRules        = 4096      // documents of one operator
-	MaxKeys         = 256       // of one name
-	chainSlipMargin = 1024      // how far past its stated position a link is still recognised
+	MaxStarts       = 256           // for one seed, without those that a dispute puts in doubt
+	MaxStartsInAll  = 4 * MaxStarts // for one seed, with them
+	MaxRevokedLinks = 512           // of one chain, under revoked keys: about twice what the longest needs
+	MaxMismatches   = 3             // for one seed
+	MaxChainStep    = 1_000_000     // links from one reveal of a chain to the next
+	MaxChainLength  = 1 << 28       // links
+	MaxRules        = 4096          // documents of one operator
+	MaxKeys         = 256           // of one name
+	chainSlipMargin = 1024          // how far past its stated position a link is still recognised
 	maxCount        = math.MaxUint32 - 1
 )
 
@@ -38,6 +41,13 @@ type SeedID uint32
 type Position struct {
 	Entry uint64
 	Line  int // from 0
+}
+
+// Before reports whether p comes earlier in the log.
+func (p Position) Before(other Position) bool { return p.compare(other) < 0 }
+
+func (p Position) compare(other Position) int {
+	return cmp.Or(cmp.Compare(p.Entry, other.Entry), cmp.Compare(p.Line, other.Line))
 }
 
 // State is what a log's entries add up to. It is not safe for concurrent use, except for the Prepare methods.
@@ -101,6 +111,9 @@ type Key struct {
 // Disputes reports whether the registrar has put in doubt what the key signed in that entry.
 func (k Key) Disputes(entry uint64) bool { return k.Revoked != nil && entry >= k.DisputedFrom }
 
+// IsRevokedAt reports whether the key was revoked before that entry.
+func (k Key) IsRevokedAt(entry uint64) bool { return k.Revoked != nil && k.Revoked.Entry < entry }
+
 // Rules is a document that an operator has published.
 type Rules struct {
 	ID        api.Hash
@@ -112,17 +125,16 @@ type channel struct {
 	operator uint32
 	last     SeedID
 	next     uint32 // the sequence number of the next commit
-	played   uint32 // the highest sequence number that was started or revealed
+	played   uint32 // the highest sequence number that was started, or revealed under a live key
 }
 
 // seed holds the statements that nearly every seed has. The others are in its extra.
 type seed struct {
-	channel    uint32
-	previous   SeedID // on the channel
-	seq        uint32
-	startNonce uint32
-	rules      uint16
-	flags      flags
+	channel  uint32
+	previous SeedID // on the channel
+	seq      uint32
+	rules    uint16
+	flags    flags
 
 	commit, start, reveal event
 }
@@ -134,6 +146,7 @@ const (
 	hasReveal
 	hasExtra
 	servedNoBets
+	revealedByRevokedKey
 )
 
 // event is one logged statement.
@@ -147,11 +160,13 @@ func (e event) position() Position { return Position{uint64(e.entry), int(e.line
 
 // extra lists the statements of a seed that its record has no room for.
 type extra struct {
-	starts     []numbered
-	links      []numbered // a chain's good reveals
-	mismatches []numbered
-	abandons   []numbered // at most one; its number is 1 if the seed was never used
-	lastLink   [32]byte
+	starts       []numbered // after the first
+	recounts     []numbered // a pair's good reveals after the first; the number is 1 for a count of 0
+	links        []numbered // a chain's good reveals
+	mismatches   []numbered
+	abandons     []numbered // at most one; its number is 1 if the seed was never used
+	lastLink     [32]byte
+	revokedLinks int // how many of the links a revoked key signed
 }
 
 type numbered struct {
@@ -210,6 +225,39 @@ func (s *State) extraOf(id SeedID) *extra {
 }
 
 var noExtra extra
+
+func (s *State) isStarted(id SeedID) bool { return s.seed(id).flags&hasStart != 0 }
+
+// starts returns the seed's starts, in the log's order.
+func (s *State) starts(id SeedID) []event {
+	if !s.isStarted(id) {
+		return nil
+	}
+	return appendEvents([]event{s.seed(id).start}, s.extraOf(id).starts)
+}
+
+// liveReveals returns a pair's good reveals under keys that were not revoked at the time.
+func (s *State) liveReveals(id SeedID) (reveals []event) {
+	if record := s.seed(id); record.flags&(hasReveal|revealedByRevokedKey) == hasReveal {
+		reveals = append(reveals, record.reveal)
+	}
+	return appendEvents(reveals, s.extraOf(id).recounts)
+}
+
+func appendEvents(events []event, more []numbered) []event {
+	for _, e := range more {
+		events = append(events, e.event)
+	}
+	return events
+}
+
+// servedNoBets reports whether a pair's newest count of bets is 0.
+func (s *State) servedNoBets(id SeedID) bool {
+	if recounts := s.extraOf(id).recounts; len(recounts) > 0 {
+		return recounts[len(recounts)-1].number == 1
+	}
+	return s.seed(id).flags&servedNoBets != 0
+}
 
 // findSeed returns the operator's seed with that fingerprint, and the earliest other operator's.
 func (s *State) findSeed(op *operator, key fingerprint) (own, other SeedID) {

@@ -103,9 +103,9 @@ func dump(s *State) string {
 	}
 	for id := range SeedID(s.SeedCount()) {
 		view, _ := s.Seed(id+1, Everything)
-		reveal, abandon := fmt.Sprint(view.Reveal), fmt.Sprint(view.Abandon)
-		view.Reveal, view.Abandon = nil, nil
-		text += fmt.Sprint("\n", view, reveal, abandon, *s.channels.at(s.seed(id + 1).channel), s.extraOf(id+1).lastLink)
+		pointed := fmt.Sprint(view.FirstLink, view.Reveal, view.Abandon)
+		view.FirstLink, view.Reveal, view.Abandon = nil, nil, nil
+		text += fmt.Sprint("\n", view, pointed, *s.channels.at(s.seed(id + 1).channel), s.extraOf(id+1).lastLink, s.extraOf(id+1).revokedLinks)
 	}
 	return text
 }
