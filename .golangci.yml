@@ -38,6 +38,7 @@ linters:
             - github.com/seedlog/seedlog/internal/derive
             - github.com/seedlog/seedlog/internal/tree
             - github.com/seedlog/seedlog/internal/ledger
+            - github.com/seedlog/seedlog/internal/platform/files
             - github.com/seedlog/seedlog/internal/present
             - github.com/seedlog/seedlog/internal/verify
           deny: *upward
@@ -59,7 +60,7 @@ linters:
             - {pkg: github.com/seedlog/seedlog/internal/web, desc: a wing stands below the pages}
         pure:
           list-mode: lax
-          files: ["**/api/*.go", "**/internal/derive/**", "**/internal/tree/tiles/**", "**/internal/ledger/**", "**/internal/verify/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/derive/**", "**/internal/tree/tiles/**", "**/internal/ledger/**", "**/internal/verify/**", "!**/online/**", "!$test"]
           deny:
             - {pkg: os, desc: this package runs in the browser}
             - {pkg: net/http, desc: this package runs in the browser}

@@ -5,24 +5,18 @@
 package client
 
 import (
-	"bytes"
 	"context"
-	"fmt"
-	"io"
-	"net"
+	"iter"
 	"net/http"
-	"net/url"
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
-
-// requestTimeout bounds a request whose context has no earlier end.
-const requestTimeout = 30 * time.Second
 
 // Options tunes a Client. The zero value is ready for use.
 type Options struct {
@@ -43,9 +37,8 @@ type Options struct {
 
 // Client reads one log and submits to it. It is safe for concurrent use.
 type Client struct {
-	*remote.Log
-
-	state *stateDir // may be nil
+	log   *remote.Log
+	state *online.StateDir // may be nil
 }
 
 // New returns a client that trusts a policy file's text. It makes no request.
@@ -61,11 +54,11 @@ func New(policy []byte, options Options) (*Client, error) {
 func NewFromPolicy(policy *Policy, options Options) (*Client, error) {
 	config := remote.Config{
 		Policy: policy, Origin: options.Origin, URL: options.URL, WitnessWait: options.WitnessWait,
-		Progress: options.Progress, Transport: Over(options.Transport),
+		Progress: options.Progress, Transport: online.HTTP(options.Transport),
 	}
-	var state *stateDir
+	var state *online.StateDir
 	if options.StateDir != "" {
-		state = &stateDir{path: options.StateDir, unsaved: map[string][]byte{}}
+		state = online.NewStateDir(options.StateDir)
 		config.Memory = state
 	}
 	log, err := remote.New(config)
@@ -81,77 +74,43 @@ func (c *Client) Flush() error {
 	if c.state == nil {
 		return nil
 	}
-	return c.state.flush()
+	return c.state.Flush()
+}
+
+// Origin returns the log's name.
+func (c *Client) Origin() string { return c.log.Origin() }
+
+// Policy returns the trust policy.
+func (c *Client) Policy() *Policy { return c.log.Policy() }
+
+// Latest returns the largest checkpoint seen so far, and makes no request. At first it is of size 0.
+func (c *Client) Latest() Checkpoint { return c.log.Latest() }
+
+// Checkpoint returns the log's current checkpoint.
+func (c *Client) Checkpoint(ctx context.Context) (Checkpoint, error) { return c.log.Checkpoint(ctx) }
+
+// Seeds returns the seeds with that hash, one for each operator that has committed it, the first
+// first. An operator that is not empty leaves the others out. With none it gives ErrNotLogged.
+func (c *Client) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*Seed, error) {
+	return c.log.Seeds(ctx, operator, hash)
+}
+
+// Channel lists the seeds of a channel, from a sequence number on. An error ends the list.
+// api.Channel gives the channel of a tag.
+func (c *Client) Channel(ctx context.Context, operator string, channel api.Hash, from uint64) iter.Seq2[*Seed, error] {
+	return c.log.Channel(ctx, operator, channel, from)
 }
 
 // Send signs statements as one note and submits it. It returns the last statement's receipt.
+// Unlike an Operator, it signs whatever it is given.
 func (c *Client) Send(ctx context.Context, signer note.Signer, statements ...api.Statement) (*api.Receipt, error) {
-	signed, err := api.Sign(signer, c.Origin(), statements...)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := c.Submit(ctx, signed)
-	if err != nil {
-		return nil, err
-	}
-	return answer.Receipts[answer.ReceiptOf[len(statements)-1]], nil
+	return c.log.Send(ctx, signer, statements...)
 }
 
-var defaultTransport = func() http.RoundTripper {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
-	transport.ReadBufferSize, transport.WriteBufferSize = 32<<10, 32<<10 // a full note in one write
-	return transport
-}()
-
-const maxRedirects = 10
-
-// checkRedirect refuses the redirects that net/http follows by turning a POST into a GET.
-func checkRedirect(next *http.Request, via []*http.Request) error {
-	if next.Method != via[0].Method || len(via) >= maxRedirects {
-		return fmt.Errorf("it redirects to %s://%s: correct the log's URL", next.URL.Scheme, next.URL.Host)
-	}
-	return nil
-}
-
-// Over returns the function that makes a client's requests, with bounded time and size. A nil
-// transport is the default one.
-func Over(transport http.RoundTripper) remote.Transport {
-	if transport == nil {
-		transport = defaultTransport
-	}
-	httpClient := &http.Client{Transport: transport, CheckRedirect: checkRedirect}
-	return func(ctx context.Context, address string, body []byte) (remote.Answer, error) {
-		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-		method := http.MethodGet
-		if body != nil {
-			method = http.MethodPost
-		}
-		request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-		if err != nil {
-			return remote.Answer{}, err
-		}
-		if body != nil {
-			request.Header.Set("Content-Type", "text/plain; charset=utf-8")
-			request.Header["Idempotency-Key"] = nil // lets net/http repeat it on a connection that has gone stale
-		}
-		if net.ParseIP(request.URL.Hostname()).IsLoopback() {
-			request.Header.Set("Accept-Encoding", "identity") // compressing would only cost time
-		}
-		response, err := httpClient.Do(request)
-		if failure, ok := err.(*url.Error); ok { //nolint:errorlint // Do documents this very type
-			return remote.Answer{}, failure.Err // without the URL, which the caller names
-		}
-		defer response.Body.Close()
-		var answer bytes.Buffer
-		answer.Grow(int(min(response.ContentLength, remote.MaxAnswerSize)) + bytes.MinRead)
-		if _, err := answer.ReadFrom(io.LimitReader(response.Body, remote.MaxAnswerSize+1)); err != nil {
-			return remote.Answer{}, err
-		}
-		if answer.Len() > remote.MaxAnswerSize {
-			return remote.Answer{}, fmt.Errorf("its answer is larger than %d bytes", remote.MaxAnswerSize)
-		}
-		return remote.Answer{Status: response.StatusCode, RetryAfter: response.Header.Get("Retry-After"), Body: answer.Bytes()}, nil
-	}
+// Submit sends a signed note, and checks that the answer proves every statement to be logged.
+//
+// A refusal is an *api.Error. After any other error the note may or may not be logged, and
+// sending it again is safe.
+func (c *Client) Submit(ctx context.Context, signedNote []byte) (*api.Submitted, error) {
+	return c.log.Submit(ctx, signedNote)
 }

@@ -141,9 +141,9 @@ func (c *casino) fails(want any) func(*api.Receipt, error) {
 
 func (c *casino) lookUp(s seed) *client.Seed {
 	c.Helper()
-	found, err := c.log.Client.OwnSeed(c.Context(), "casino", s.hash)
+	found, err := c.log.Client.Seeds(c.Context(), "casino", s.hash)
 	must(c, err)
-	return found
+	return found[0]
 }
 
 func (c *casino) eventually(what string, holds func() bool) {

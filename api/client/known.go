@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -159,14 +158,11 @@ func newQuestions() questions {
 
 func (q questions) count() int { return len(q.seeds) + len(q.tips) + len(q.places) }
 
-// errEnough ends the listing of a channel.
-var errEnough = errors.New("no more seeds are needed")
-
 // ask makes the look-ups side by side, and learns their answers.
 func (o *Operator) ask(ctx context.Context, q questions) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsInFlight)
-	log := o.client.Unwitnessed()
+	log := o.client.log.Unwitnessed()
 	group.Go(func() error {
 		return log.EachSeed(ctx, o.Name(), slices.Collect(maps.Keys(q.seeds)), func(_ api.Hash, seeds []*Seed) error {
 			defer locked(&o.mu)()
@@ -179,24 +175,25 @@ func (o *Operator) ask(ctx context.Context, q questions) error {
 	for at := range q.places {
 		group.Go(func() error {
 			var first api.Hash
-			err := log.Channel(ctx, o.Name(), at.channel, at.seq, func(seed *Seed) error {
-				defer locked(&o.mu)()
-				if o.known.learnLogged(seed); seed.Commit.Seq == at.seq {
-					first = seed.Hash
-					return nil
+			for seed, err := range log.Channel(ctx, o.Name(), at.channel, at.seq) {
+				if err != nil {
+					return err
 				}
+				o.mu.Lock()
+				o.known.learnLogged(seed)
 				o.known.follow(first, seed.Hash)
-				return errEnough
-			})
-			if errors.Is(err, errEnough) {
-				return nil
+				o.mu.Unlock()
+				if seed.Commit.Seq > at.seq {
+					break
+				}
+				first = seed.Hash
 			}
-			return err
+			return nil
 		})
 	}
 	for channel := range q.tips {
 		group.Go(func() error {
-			next, err := o.client.NextSeq(ctx, o.Name(), channel)
+			next, err := log.NextSeq(ctx, o.Name(), channel)
 			defer locked(&o.mu)()
 			if last, _ := o.known.tips.get(channel); err == nil && last.next != next {
 				o.known.tips.put(channel, tip{next: next})

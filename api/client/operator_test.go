@@ -127,7 +127,7 @@ func TestTwoProcessesNumberOneChannel(t *testing.T) {
 		})
 	}
 	committing.Wait()
-	if next, err := c.log.Client.NextSeq(t.Context(), "casino", api.Channel("casino", "table")); next != 150 {
+	if next, err := c.log.Remote.NextSeq(t.Context(), "casino", api.Channel("casino", "table")); next != 150 {
 		t.Errorf("the channel has %d seeds (%v)", next, err)
 	}
 }

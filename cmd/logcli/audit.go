@@ -119,11 +119,11 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Opt
 	if f.offline {
 		return options, nil
 	}
-	dir, c, err := a.client()
+	dir, log, err := a.log()
 	if err != nil {
 		return options, fmt.Errorf("%w\nor, for a casino that is in no log, audit with --offline --rules NAME", err)
 	}
-	options.Log = c.Log
+	options.Log = log
 	if options.Secret, err = dir.Secret(); err != nil {
 		return options, err
 	}

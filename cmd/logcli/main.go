@@ -8,9 +8,10 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/verify/online"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -61,7 +62,7 @@ your configuration folder.`,
 }
 
 // policy returns the user's folder and the trust policy in it.
-func (a *app) policy() (player.Dir, *client.Policy, error) {
+func (a *app) policy() (player.Dir, *trust.Policy, error) {
 	if a.url != "" && !cli.IsURL(a.url) {
 		return "", nil, fmt.Errorf("--url or $SEEDLOG_URL must start with https:// or http://, and %.200q does not", a.url)
 	}
@@ -73,14 +74,17 @@ func (a *app) policy() (player.Dir, *client.Policy, error) {
 	return dir, policy, err
 }
 
-// client returns the user's folder, and a client of the trusted log that keeps its state there.
-func (a *app) client() (player.Dir, *client.Client, error) {
+// log returns the user's folder, and a reader of the trusted log that keeps its state there.
+func (a *app) log() (player.Dir, *remote.Log, error) {
 	dir, policy, err := a.policy()
 	if err != nil {
 		return "", nil, err
 	}
-	c, err := client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: string(dir), Progress: walkProgress()})
-	return dir, c, err
+	log, err := remote.New(remote.Config{
+		Policy: policy, Origin: a.origin, URL: a.url,
+		Transport: online.HTTP(nil), Memory: online.NewStateDir(string(dir)), Progress: walkProgress(),
+	})
+	return dir, log, err
 }
 
 // walkProgress shows a bar for each long walk along a hash chain.

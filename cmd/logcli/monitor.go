@@ -14,12 +14,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/monitor/alert"
 	"github.com/seedlog/seedlog/internal/monitor/dashboard"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/verify/online"
 )
 
 // How long the last alerts may take: at the end of --once, and after a signal.
@@ -87,7 +87,7 @@ func (a *app) completeMonitor(f *monitorFlags) (err error) {
 		return err
 	}
 	log, err := policy.Log(a.origin)
-	f.config.Policy, f.config.Origin, f.config.URL, f.config.Transport = policy, log.Key.Name, strings.TrimRight(a.url, "/"), client.Over(nil)
+	f.config.Policy, f.config.Origin, f.config.URL, f.config.Transport = policy, log.Key.Name, strings.TrimRight(a.url, "/"), online.HTTP(nil)
 	f.config.State = cmp.Or(f.config.State, dir.Path("monitor", fmt.Sprintf("%08x.db", log.Key.ID())))
 	return err
 }

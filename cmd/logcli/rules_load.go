@@ -26,11 +26,11 @@ func (a *app) anyRules(cmd *cobra.Command, text string) (*derive.Rules, error) {
 	if rules, builtin := derive.BuiltinByID(id); builtin {
 		return rules, nil
 	}
-	_, c, err := a.client()
+	_, log, err := a.log()
 	if err != nil {
 		return nil, err
 	}
-	document, err := c.Rules(cmd.Context(), id)
+	document, err := log.Rules(cmd.Context(), id)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ the log shows no seed for you.`,
 			if err != nil {
 				return err
 			}
-			dir, c, err := a.client()
+			dir, log, err := a.log()
 			if err != nil {
 				return err
 			}
@@ -46,7 +46,7 @@ the log shows no seed for you.`,
 			if err != nil {
 				return err
 			}
-			channel, err := audit.ListChannel(cmd.Context(), c.Log, operator, tag, pins)
+			channel, err := audit.ListChannel(cmd.Context(), log, operator, tag, pins)
 			if err != nil {
 				return err
 			}

@@ -37,7 +37,11 @@ func (a *app) operator(cmd *cobra.Command, signer signerFlags) (*client.Operator
 	if err != nil {
 		return nil, err
 	}
-	_, c, err := a.client()
+	dir, policy, err := a.policy()
+	if err != nil {
+		return nil, err
+	}
+	c, err := client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: string(dir), Progress: walkProgress()})
 	if err != nil {
 		return nil, err
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -69,7 +69,7 @@ func readPolicy(cmd *cobra.Command, source string, fromURL bool) ([]byte, error)
 		return text, err
 	}
 	address := strings.TrimSuffix(strings.TrimRight(source, "/"), "/policy") + "/policy"
-	answer, err := client.Over(nil)(cmd.Context(), address, nil)
+	answer, err := online.HTTP(nil)(cmd.Context(), address, nil)
 	if err == nil && answer.Status != http.StatusOK {
 		err = fmt.Errorf("HTTP status %d", answer.Status)
 	}

@@ -9,22 +9,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
 // openClaim fills in a claim's hash and what the user's folder adds to it, and connects to the log.
-func (a *app) openClaim(claim *verify.Claim, hash string) (dir player.Dir, c *client.Client, err error) {
+func (a *app) openClaim(claim *verify.Claim, hash string) (dir player.Dir, c *remote.Log, err error) {
 	if claim.Hash, err = api.ParseHash(hash); err != nil {
 		return "", nil, err
 	}
 	if err := derive.CheckNotMixedUp(claim.Hash, claim.ServerSeed); err != nil {
 		return "", nil, err
 	}
-	if dir, c, err = a.client(); err != nil {
+	if dir, c, err = a.log(); err != nil {
 		return "", nil, err
 	}
 	return dir, c, dir.Complete(claim)

@@ -23,8 +23,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -117,7 +117,7 @@ func serveAgent(socket string, key ed25519.PrivateKey) (fingerprint string, err 
 
 // introduce adds the log to the witness's database. Witnessctl never replaces a key that is there.
 func introduce(ctx context.Context, database string) error {
-	answer, err := client.Over(nil)(ctx, *policy, nil)
+	answer, err := online.HTTP(nil)(ctx, *policy, nil)
 	if err != nil {
 		return err
 	}

@@ -19,9 +19,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/log/storetest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/verify/online"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }
@@ -103,7 +103,7 @@ func (d *logd) said() string {
 	return string(output)
 }
 
-var transport = client.Over(nil)
+var transport = online.HTTP(nil)
 
 func (d *logd) request(ctx context.Context, path string, body []byte) ([]byte, error) {
 	answer, err := transport(ctx, "http://"+*d.address.Load()+"/"+path, body)

@@ -216,10 +216,10 @@ var cheatTable = []struct {
 	}},
 	{"the log breaks its rules", "", func(p *player) {
 		p.upcoming()
-		seed, err := p.client().OwnSeed(p.Context(), casinoName, p.hash(p.upcoming()))
+		seeds, err := p.client().Seeds(p.Context(), casinoName, p.hash(p.upcoming()))
 		must(p, err)
 		_, second := logtest.NewSeed()
-		p.monitor(1, `"kind":"forbidden-entry"`, "--url", p.logWith(api.Commit(second, seed.Commit.Channel, 0, seed.Commit.Rules, time.Time{})))
+		p.monitor(1, `"kind":"forbidden-entry"`, "--url", p.logWith(api.Commit(second, seeds[0].Commit.Channel, 0, seeds[0].Commit.Rules, time.Time{})))
 	}},
 }
 

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 )
 
 // A call that has had a 200 or a 202 is never sent again, so only the agents can get it logged.
@@ -72,7 +71,8 @@ func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 	log, calls := w.client(), 0
 	for _, l := range lines {
 		seq := 0
-		must(t, log.Channel(t.Context(), casinoName, api.Channel(casinoName, l.tag), 0, func(seed *client.Seed) error {
+		for seed, err := range log.Channel(t.Context(), casinoName, api.Channel(casinoName, l.tag), 0) {
+			must(t, err)
 			want := 1
 			if seq > 0 && seq < len(l.seeds)-1 {
 				want++ // its start
@@ -81,11 +81,10 @@ func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 				want++ // its reveal
 			}
 			if seq >= len(l.seeds) || seed.Hash != l.hashes[seq] || len(seed.Statements()) != want || len(seed.Mismatches) > 0 {
-				return fmt.Errorf("seed %d of %s has the statements %v", seq, l.tag, seed.Statements())
+				t.Fatalf("seed %d of %s has the statements %v", seq, l.tag, seed.Statements())
 			}
 			seq++
-			return nil
-		}))
+		}
 		if calls += len(l.seeds); seq != len(l.seeds) {
 			t.Errorf("%s has %d seeds in the log, and %d were accepted", l.tag, seq, len(l.seeds))
 		}

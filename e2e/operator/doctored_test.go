@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 	"testing/fstest"
 	"time"
@@ -17,7 +18,10 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/verify/online"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
 func (w *world) hash(text string) api.Hash {
@@ -51,7 +55,12 @@ func (w *world) hidingProxy() string {
 
 // logWith returns the URL of the log's tiles, with a statement added behind the ledger's back.
 func (w *world) logWith(statement api.Statement) string {
-	log := w.client()
+	policyText, err := os.ReadFile(w.path("data/policy"))
+	must(w, err)
+	policy, err := client.ParsePolicy(policyText)
+	must(w, err)
+	log, err := remote.New(remote.Config{Policy: policy, Transport: online.HTTP(nil)})
+	must(w, err)
 	checkpoint, err := log.Checkpoint(w.Context())
 	must(w, err)
 	tile := func(level string, size uint64) string { return fmt.Sprintf("tile/%s/000.p/%d", level, size) }

@@ -35,7 +35,7 @@ func TestTesseraAndTorchwoodAcceptTheLog(t *testing.T) {
 			group.Go(func() error {
 				signed, err := api.Sign(casino, log.Origin, commit)
 				if err == nil {
-					_, err = log.Client.Fetch(t.Context(), "v1/entries", signed)
+					_, err = log.Remote.Fetch(t.Context(), "v1/entries", signed)
 				}
 				return err
 			})
@@ -83,7 +83,7 @@ func check(t *testing.T, log *logtest.Log, size int64) {
 	}
 
 	if size > 0 { // and a second implementation of proofs accepts a receipt
-		x, err := log.Client.Entry(t.Context(), uint64(size/2))
+		x, err := log.Remote.Entry(t.Context(), uint64(size/2))
 		logtest.Must(t, err)
 		receipt := x.Bundle.Receipt(uint64(size / 2))
 		var proof tlog.RecordProof

@@ -123,7 +123,7 @@ func TestLitewitness(t *testing.T) {
 	forked := logtest.StartIn(t, twin, "127.0.0.1:0")
 	witness.start(t)
 	logtest.Must(t, verify(log, second, patient))
-	served, err := log.Client.Fetch(t.Context(), "checkpoint", nil)
+	served, err := log.Remote.Fetch(t.Context(), "checkpoint", nil)
 	if checkpoint, openErr := log.Policy.OpenCheckpoint(served); err != nil || openErr != nil || checkpoint.Size != 5 {
 		t.Fatalf("/checkpoint is %q (%v, %v)", served, err, openErr)
 	}

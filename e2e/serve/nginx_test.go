@@ -75,7 +75,7 @@ func TestReadsScaleThroughNginx(t *testing.T) {
 			t.Errorf("%s is stale", path)
 		}
 	}
-	_, err := l.client.OwnSeed(t.Context(), c.Name(), last[0].Hash)
+	_, err := l.client.Seeds(t.Context(), c.Name(), last[0].Hash)
 	must(t, err)
 	fetch(proxy+"/metrics", nil).want(t, http.StatusNotFound)
 

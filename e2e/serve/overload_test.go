@@ -195,7 +195,7 @@ func TestSlowReadersOfLargeAnswers(t *testing.T) {
 	}
 	commit := c.commits(1)
 	c.post(c.sign(commit...)).want(t, http.StatusOK)
-	_, err := l.client.OwnSeed(t.Context(), c.Name(), commit[0].Hash)
+	_, err := l.client.Seeds(t.Context(), c.Name(), commit[0].Hash)
 	must(t, err)
 	l.wantPeakBelow(768)
 

@@ -21,6 +21,8 @@ import (
 	"github.com/seedlog/seedlog/internal/platform/keys"
 	"github.com/seedlog/seedlog/internal/server"
 	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/verify/online"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -32,6 +34,7 @@ type Log struct {
 	Policy     *trust.Policy
 	PolicyText []byte
 	Client     *client.Client
+	Remote     *remote.Log // for what the public client leaves out
 	// Stop shuts the log down. The test's end does so too.
 	Stop func()
 
@@ -73,6 +76,8 @@ func StartIn(t testing.TB, dir, address string) *Log {
 	}
 	t.Cleanup(l.Stop)
 	l.Client, err = client.NewFromPolicy(l.Policy, client.Options{})
+	Must(t, err)
+	l.Remote, err = remote.New(remote.Config{Policy: l.Policy, Transport: online.HTTP(nil)})
 	Must(t, err)
 	return l
 }

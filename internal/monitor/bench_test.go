@@ -47,7 +47,7 @@ func fill(b *testing.B, log *logtest.Log, notesEach int) (statements int, took t
 	for _, own := range notes {
 		group.Go(func() (err error) {
 			for i := 0; i < len(own) && err == nil; i++ {
-				_, err = log.Client.Fetch(b.Context(), "v1/entries", own[i])
+				_, err = log.Remote.Fetch(b.Context(), "v1/entries", own[i])
 			}
 			return err
 		})

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/verify/online"
 )
 
 func watchReal(t testing.TB, log *logtest.Log, options ...func(*monitor.Config)) *watcher {
 	t.Helper()
-	return open(t, monitor.Config{Policy: log.Policy, Transport: client.Over(nil)}, options...)
+	return open(t, monitor.Config{Policy: log.Policy, Transport: online.HTTP(nil)}, options...)
 }
 
 // honestCasino plays at random on a real log, and breaks no rule.

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -100,7 +100,7 @@ func TestAMirrorOutlivesTheLog(t *testing.T) {
 
 	server := httptest.NewServer(http.FileServer(http.Dir(dir)))
 	defer server.Close()
-	reader := open(t, monitor.Config{Policy: log.policy, URL: server.URL, Transport: client.Over(nil)})
+	reader := open(t, monitor.Config{Policy: log.policy, URL: server.URL, Transport: online.HTTP(nil)})
 	equal(t, "the finding's id", reader.expect("mismatch")[0].ID, want.ID)
 	equal(t, "the cosigned size", *reader.Status().Cosigned, 303)
 }

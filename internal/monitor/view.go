@@ -32,16 +32,12 @@ type view struct {
 
 // fetch gets a path of the log, and waits its turn when the log is rationing.
 func (m *Monitor) fetch(ctx context.Context, path string) ([]byte, error) {
-	for deadline := time.Now().Add(patience); ; {
-		body, err := m.log.Fetch(ctx, path, nil)
-		refusal, answered := errors.AsType[*api.Error](err)
-		switch {
-		case !answered:
-			return body, err
-		case refusal.RetryAfter == 0 || time.Until(deadline) < refusal.RetryAfter || !sleep(ctx, refusal.RetryAfter):
-			return nil, trust.ErrUnreachable.Errorf("fetching %s: %w", path, err)
-		}
+	asksToWait := func(refusal *api.Error) bool { return refusal.RetryAfter > 0 }
+	body, err := m.log.FetchPatiently(ctx, path, nil, patience, asksToWait)
+	if _, refused := errors.AsType[*api.Error](err); refused {
+		return nil, trust.ErrUnreachable.Errorf("fetching %s: %w", path, err)
 	}
+	return body, err
 }
 
 // openCheckpoint checks the log's own signature. One that fails is evidence against nobody.

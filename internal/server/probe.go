@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/routes"
+	"github.com/seedlog/seedlog/internal/verify/online"
 )
 
 const probeTimeout = 5 * time.Second
@@ -20,7 +20,7 @@ const probeTimeout = 5 * time.Second
 func Probe(ctx context.Context, folder datadir.Options, url string) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	answer, err := client.Over(folder.Transport())(ctx, strings.TrimRight(url, "/")+routes.ReadyPath, nil)
+	answer, err := online.HTTP(folder.Transport())(ctx, strings.TrimRight(url, "/")+routes.ReadyPath, nil)
 	if err != nil {
 		return fmt.Errorf("no log answers at %s: %w", url, err)
 	}

@@ -15,10 +15,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/monitor/alert"
+	"github.com/seedlog/seedlog/internal/verify/online"
 )
 
 var hostile = monitor.Event{Type: monitor.Opened, ID: "x", Evidence: "/private/path", Summary: "<!channel> @everyone ``` [a](b) $(touch x) &\n" + strings.Repeat("é", 3000)}
@@ -28,7 +28,7 @@ func storeWithNotices(t *testing.T) *monitor.Store {
 	log := logtest.Start(t)
 	log.Admit("a")
 	log.Admit("b")
-	m, err := monitor.Open(t.Context(), monitor.Config{Policy: log.Policy, Transport: client.Over(nil), State: t.TempDir()})
+	m, err := monitor.Open(t.Context(), monitor.Config{Policy: log.Policy, Transport: online.HTTP(nil), State: t.TempDir()})
 	logtest.Must(t, err)
 	t.Cleanup(func() { m.Close() })
 	logtest.Must(t, m.Sync(t.Context()))

@@ -12,11 +12,11 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/monitor/dashboard"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/online"
 )
 
 type site struct {
@@ -29,7 +29,7 @@ type site struct {
 func newSite(t *testing.T, operators ...string) *site {
 	s := &site{t: t, log: logtest.Start(t)}
 	var err error
-	s.monitor, err = monitor.Open(t.Context(), monitor.Config{Policy: s.log.Policy, Transport: client.Over(nil), State: t.TempDir()})
+	s.monitor, err = monitor.Open(t.Context(), monitor.Config{Policy: s.log.Policy, Transport: online.HTTP(nil), State: t.TempDir()})
 	logtest.Must(t, err)
 	t.Cleanup(func() { s.monitor.Close() })
 	backlog := func(context.Context) (map[string]int, error) { return map[string]int{"webhook": 7}, nil }

@@ -148,10 +148,10 @@ func TestTheLifeOfASeedPair(t *testing.T) {
 	f.call("/v1/status", "", 200, `"pending":0`)
 
 	var seeds []*client.Seed
-	logtest.Must(t, f.log.Client.Channel(t.Context(), "casino", api.Channel("casino", "t"), 0, func(seed *client.Seed) error {
+	for seed, err := range f.log.Remote.Channel(t.Context(), "casino", api.Channel("casino", "t"), 0) {
+		logtest.Must(t, err)
 		seeds = append(seeds, seed)
-		return nil
-	}))
+	}
 	if len(seeds) != 3 || seeds[0].Reveal.Bets != 9 || seeds[0].Starts[1].Client != api.ClientDigest("t", hash0, "b") || seeds[1].Reveal.Bets != api.Uncounted ||
 		len(seeds[1].Starts) != 1 || seeds[2].Commit.Rules != seeds[1].Commit.Rules || seeds[2].Commit.RevealBy == 0 || seeds[2].Abandon == nil {
 		t.Error("the log does not hold what was asked for")

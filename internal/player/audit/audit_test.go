@@ -11,10 +11,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
@@ -88,7 +88,7 @@ func TestFailedOrOpenSeedVerifiesNothing(t *testing.T) {
 	c := newCasino(t)
 	s := c.played("me", 2)
 	rows := header + s.rows("me", 0, 1)
-	log := c.log.Client.Log
+	log := c.log.Remote
 	expect(t, runAudit(t, audit.Options{Log: log, Tag: "another"}, "", rows), 1, counts{Mismatch: 2}, audit.FailedCheck)
 	expect(t, runAudit(t, audit.Options{Log: log, Rules: builtin("stake-2020")}, "", rows), 1, counts{Mismatch: 2}, audit.FailedCheck)
 	expect(t, runAudit(t, audit.Options{Log: log, Operator: "other.example"}, "", rows), 3, counts{NotLogged: 2})
@@ -124,7 +124,7 @@ func TestPinnedClientSeed(t *testing.T) {
 	derived := secret.ClientSeed(operator, newSeed(t, 0).hash, c.rules)
 	pinned, other := c.played(derived, 1), c.played("me", 1)
 	rows := header + pinned.row("", 0, "dice", pinned.roll("dice", derived, 0, nil)) + other.row("", 0, "dice", other.roll("dice", "me", 0, nil))
-	expect(t, runAudit(t, audit.Options{Log: c.log.Client.Log, Secret: secret}, "", rows), 3, counts{Verified: 1, NoSeedData: 1})
+	expect(t, runAudit(t, audit.Options{Log: c.log.Remote, Secret: secret}, "", rows), 3, counts{Verified: 1, NoSeedData: 1})
 }
 
 func TestLookUpsGoInBatchesAndHoldOnlyHashes(t *testing.T) {
@@ -144,7 +144,7 @@ func TestLookUpsGoInBatchesAndHoldOnlyHashes(t *testing.T) {
 		if requests.Add(1); strings.Trim(string(body), "0123456789abcdef\n") != "" || strings.Contains(url, tag) || strings.Contains(url, "private") {
 			t.Errorf("it sent %s with %.200s", url, body)
 		}
-		return client.Over(nil)(ctx, url, body)
+		return online.HTTP(nil)(ctx, url, body)
 	}})
 	logtest.Must(t, err)
 	if expect(t, runAudit(t, audit.Options{Log: log, Tag: tag}, "", rows), 0, counts{Verified: seeds}); requests.Load() > 5 {
@@ -243,7 +243,7 @@ func TestSettlement(t *testing.T) {
 
 func TestChannel(t *testing.T) {
 	c := newCasino(t)
-	if _, err := audit.ListChannel(t.Context(), c.log.Client.Log, operator, tag, nil); err == nil {
+	if _, err := audit.ListChannel(t.Context(), c.log.Remote, operator, tag, nil); err == nil {
 		t.Error("an empty channel gave no error")
 	}
 	c.played("me", 4)
@@ -252,14 +252,14 @@ func TestChannel(t *testing.T) {
 	active := c.commit()
 	c.Send(api.Start(active.hash, 0, tag, "me"))
 	c.commit()
-	channel, err := audit.ListChannel(t.Context(), c.log.Client.Log, operator, tag, map[api.Hash]*verify.Pin{active.hash: {Operator: operator}})
+	channel, err := audit.ListChannel(t.Context(), c.log.Remote, operator, tag, map[api.Hash]*verify.Pin{active.hash: {Operator: operator}})
 	logtest.Must(t, err)
 	const want = "[revealed after 4 bets retired but unrevealed skipped (retired but unrevealed) active, pinned next]"
 	if fmt.Sprint(channel) != want || channel.Status() != 0 {
 		t.Errorf("got %v", channel)
 	}
 	c.Send(api.Reveal(active.hash, newSeed(t, 99).text, 1))
-	if channel, _ = audit.ListChannel(t.Context(), c.log.Client.Log, operator, tag, nil); channel.Status() != 1 || !channel[3].Mismatch {
+	if channel, _ = audit.ListChannel(t.Context(), c.log.Remote, operator, tag, nil); channel.Status() != 1 || !channel[3].Mismatch {
 		t.Errorf("after a mismatch: %v", channel)
 	}
 }

@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -53,20 +52,15 @@ func (a *Audit) chainsOf(ctx context.Context, operator, game string) (chains []*
 	if a.options.Log == nil || operator == "" {
 		return nil, nil
 	}
-	errPairs := errors.New("a channel of seed pairs")
-	err = a.options.Log.Channel(ctx, operator, api.Channel(operator, game), 0, func(logged *trust.Seed) error {
-		if logged.Envelope.Kind != derive.Chain {
-			return errPairs
+	for logged, err := range a.options.Log.Channel(ctx, operator, api.Channel(operator, game), 0) {
+		if err != nil || logged.Envelope.Kind != derive.Chain {
+			return nil, err
 		}
 		if len(logged.Starts) > 0 {
 			chains = append(chains, logged)
 		}
-		return nil
-	})
-	if errors.Is(err, errPairs) {
-		return nil, nil
 	}
-	return chains, err
+	return chains, nil
 }
 
 // anchor is a link that is known to be on the chain. Every earlier game follows from it.

@@ -37,10 +37,13 @@ type ChannelSeed struct {
 // ListChannel reads a channel from the log. An empty one gives ErrNotLogged.
 func ListChannel(ctx context.Context, log *remote.Log, operator, tag string, pins map[api.Hash]*verify.Pin) (channel Channel, err error) {
 	var judge verify.Judge
-	err = log.Channel(ctx, operator, api.Channel(operator, tag), 0, func(s *trust.Seed) error {
+	for s, err := range log.Channel(ctx, operator, api.Channel(operator, tag), 0) {
+		if err != nil {
+			return nil, err
+		}
 		verdict, err := judge.Verdict(s, verify.Claim{Hash: s.Hash, Tag: tag})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		listed := ChannelSeed{
 			Seq: s.Commit.Seq, Hash: s.Hash, State: string(s.Phase), Phase: s.Phase, Committed: s.Commit.Time.UTC(),
@@ -57,10 +60,9 @@ func ListChannel(ctx context.Context, log *remote.Log, operator, tag string, pin
 			}
 		}
 		channel = append(channel, listed)
-		return nil
-	})
-	if err != nil || len(channel) > 0 {
-		return channel, err
+	}
+	if len(channel) > 0 {
+		return channel, nil
 	}
 	if _, err := log.Operator(ctx, operator); errors.Is(err, trust.ErrNotLogged) {
 		return nil, err

@@ -99,7 +99,7 @@ func (c *casino) played(client string, bets int64) serverSeed {
 
 func (c *casino) audit(files ...string) *audit.Report {
 	c.t.Helper()
-	return runAudit(c.t, audit.Options{Log: c.log.Client.Log, Tag: c.tag}, "", files...)
+	return runAudit(c.t, audit.Options{Log: c.log.Remote, Tag: c.tag}, "", files...)
 }
 
 func offline(s serverSeed, files ...string) *audit.Report {

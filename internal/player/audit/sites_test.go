@@ -22,7 +22,7 @@ func TestSamples(t *testing.T) {
 	const seed = "dfe492cec31f5474b95ee6c95533b61c61e04d3be8cc87263122bd71abe645c3"
 	hash, _ := derive.Text.Hash(seed)
 	c.Send(c.Commit(hash, tag, 0, c.rules), api.Reveal(hash, seed, 14))
-	online := audit.Options{Log: c.log.Client.Log}
+	online := audit.Options{Log: c.log.Remote}
 	run := func(options audit.Options, names ...string) *audit.Report {
 		reader := files.Reader{Audit: audit.New(options)}
 		for _, name := range names {
@@ -150,7 +150,7 @@ func TestStakeCrash(t *testing.T) {
 		return fmt.Sprintf(`{"seed":"%v","gameName":"crash","result":%q,"cashoutAt":%.2f,"amount":1,"payout":%.2f,"seedNumber":%d}`+"\n", seed, result, mark, payout, number)
 	}
 	honest := record(101, c.links[1], "busted", c.point(101)+1) + record(102, crashSalt, "autoCashout", c.point(102))
-	named := audit.Options{Log: c.log.Client.Log, Operator: operator}
+	named := audit.Options{Log: c.log.Remote, Operator: operator}
 	expect(t, runAudit(t, named, "", honest), 0, counts{Verified: 2})
 	expect(t, runAudit(t, named, "", honest+record(103, c.links[3], "busted", c.point(103)-0.01)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
 	expect(t, runAudit(t, named, "", record(103, newSeed(t, 1).text, "busted", 2)), 3, counts{Unsupported: 1})

@@ -37,12 +37,12 @@ func TestRulesOfPairsDoNotFailAChain(t *testing.T) {
 	c := newCrashChain(t)
 	s := c.played("me", 1)
 	dice, crash := header+s.rows("me", 0), "game,"+crashHeader+"crash,"+c.row(105, c.links[5], 0)
-	expect(t, runAudit(t, audit.Options{Log: c.log.Client.Log, Rules: builtin("stake")}, "", dice, crash), 0, counts{Verified: 2})
+	expect(t, runAudit(t, audit.Options{Log: c.log.Remote, Rules: builtin("stake")}, "", dice, crash), 0, counts{Verified: 2})
 	expect(t, offline(s, dice, crash), 3, counts{Verified: 1, Unsupported: 1})
 
 	// A chain in place of the player's own seed pair ignores their client seed, and their tag.
 	posing := "client seed," + crashHeader + "me," + c.row(105, "", 0)
-	expect(t, runAudit(t, audit.Options{Log: c.log.Client.Log, Rules: builtin("stake")}, "", posing), 1, counts{Mismatch: 1}, audit.FailedCheck)
+	expect(t, runAudit(t, audit.Options{Log: c.log.Remote, Rules: builtin("stake")}, "", posing), 1, counts{Mismatch: 1}, audit.FailedCheck)
 	expectOpen(t, c.audit(posing), "client-seed")
 }
 

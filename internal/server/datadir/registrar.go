@@ -7,16 +7,17 @@ import (
 	"net/http/httptest"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/keys"
 	"github.com/seedlog/seedlog/internal/server/routes"
+	"github.com/seedlog/seedlog/internal/verify/online"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Admin is a client of a folder's own log.
 type Admin struct {
-	*client.Client
+	*remote.Log
 	options Options
 }
 
@@ -28,7 +29,7 @@ func WithAdmin(ctx context.Context, options Options, url string, run func(*Admin
 		return err
 	}
 	connect := func(transport http.RoundTripper) error {
-		c, err := client.NewFromPolicy(policy.WithoutQuorum(), client.Options{URL: url, Transport: transport})
+		c, err := remote.New(remote.Config{Policy: policy.WithoutQuorum(), URL: url, Transport: online.HTTP(transport)})
 		if err != nil {
 			return err
 		}

@@ -11,9 +11,10 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/online"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -43,11 +44,11 @@ var ErrMirror = errors.New("cannot read the mirror")
 func mirrorSource(ctx context.Context, place string, policy *trust.Policy) (*source, error) {
 	fetch := func(_ context.Context, path string) ([]byte, error) { return os.ReadFile(filepath.Join(place, path)) }
 	if strings.Contains(place, "://") {
-		remote, err := client.NewFromPolicy(policy, client.Options{URL: place})
+		mirror, err := remote.New(remote.Config{Policy: policy, URL: place, Transport: online.HTTP(nil)})
 		if err != nil {
 			return nil, err
 		}
-		fetch = func(ctx context.Context, path string) ([]byte, error) { return remote.Fetch(ctx, path, nil) }
+		fetch = func(ctx context.Context, path string) ([]byte, error) { return mirror.Fetch(ctx, path, nil) }
 	}
 	raw, err := fetch(ctx, "checkpoint")
 	if err != nil {

@@ -24,7 +24,7 @@ func TestOneWinnerOfARaceForASequenceNumber(t *testing.T) {
 	}
 	racing.Wait()
 	winners := slices.DeleteFunc(results, func(err error) bool { return api.HasCode(err, api.CodeSequenceTaken) })
-	checkpoint, err := log.Client.Checkpoint(t.Context())
+	checkpoint, err := log.Remote.Checkpoint(t.Context())
 	if len(winners) != 1 || winners[0] != nil || err != nil || checkpoint.Size != 3 {
 		t.Errorf("the race leaves %v, and a log of size %d (%v)", winners, checkpoint.Size, err)
 	}
@@ -40,11 +40,11 @@ func TestARegroupedRetryGetsItsFirstReceipts(t *testing.T) {
 	for _, logged := range []int{1, 0} {
 		signed, err := api.Sign(secondKey, log.Origin, start, reveal, commit)
 		logtest.Must(t, err)
-		answer, err := log.Client.Submit(t.Context(), signed)
+		answer, err := log.Remote.Submit(t.Context(), signed)
 		logtest.Must(t, err)
-		if answer.Logged != logged || !slices.Equal(answer.ReceiptOf, []int{1, 2, 0}) || log.Client.Latest().Size != second.Index+2 ||
+		if answer.Logged != logged || !slices.Equal(answer.ReceiptOf, []int{1, 2, 0}) || log.Remote.Latest().Size != second.Index+2 ||
 			!bytes.Equal(answer.Receipts[0].Entry, first.Entry) || answer.Receipts[1].Index != second.Index {
-			t.Errorf("the retry logs %d, with receipts %v, in a log of size %d", answer.Logged, answer.ReceiptOf, log.Client.Latest().Size)
+			t.Errorf("the retry logs %d, with receipts %v, in a log of size %d", answer.Logged, answer.ReceiptOf, log.Remote.Latest().Size)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // BenchmarkLopsidedLog reads, through the Go client, a log with one channel of 100,000 seeds and
@@ -45,15 +44,18 @@ func BenchmarkLopsidedLog(b *testing.B) {
 	b.Run("channel", func(b *testing.B) {
 		for b.Loop() {
 			listed := 0
-			err := log.Client.Channel(b.Context(), "casino", api.Channel("casino", "table"), 0, func(*trust.Seed) error { listed++; return nil })
-			if err != nil || listed != seeds {
-				b.Fatal(listed, err)
+			for _, err := range log.Remote.Channel(b.Context(), "casino", api.Channel("casino", "table"), 0) {
+				logtest.Must(b, err)
+				listed++
+			}
+			if listed != seeds {
+				b.Fatal(listed)
 			}
 		}
 	})
 	b.Run("operators", func(b *testing.B) {
 		for b.Loop() {
-			if listed, err := log.Client.Operators(b.Context()); err != nil || len(listed) != operators+2 {
+			if listed, err := log.Remote.Operators(b.Context()); err != nil || len(listed) != operators+2 {
 				b.Fatal(len(listed), err)
 			}
 		}

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"fmt"
+	"iter"
 	"net/url"
 	"slices"
 	"strconv"
@@ -58,15 +59,6 @@ func (l *Log) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*tru
 	return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s", l.Origin(), hash.Short())
 }
 
-// OwnSeed returns an operator's seed, and does not wait for witnesses. It is for that operator.
-func (l *Log) OwnSeed(ctx context.Context, operator string, hash api.Hash) (*trust.Seed, error) {
-	seeds, err := l.Unwitnessed().Seeds(ctx, operator, hash)
-	if err != nil {
-		return nil, err
-	}
-	return seeds[0], nil
-}
-
 // EachSeed looks up many hashes in batches. It calls visit once for each, in any order but never
 // twice at a time, with the seeds as Seeds gives them, or with none.
 func (l *Log) EachSeed(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, []*trust.Seed) error) error {
@@ -118,29 +110,58 @@ func channelPath(operator string, channel api.Hash) string {
 	return "v1/operators/" + operator + "/channels/" + channel.String()
 }
 
-// Channel calls visit for each seed of a channel in turn, from a sequence number on.
-func (l *Log) Channel(ctx context.Context, operator string, channel api.Hash, from uint64, visit func(*trust.Seed) error) error {
-	if err := api.CheckName(operator); err != nil {
-		return err
-	}
-	for {
-		x, err := l.excerpt(ctx, channelPath(operator, channel), url.Values{"from": {strconv.FormatUint(from, 10)}}, nil)
-		if err != nil {
-			return err
-		}
-		seeds, err := x.Channel(operator, channel, from, l.config.Progress)
-		if err != nil {
-			return err
-		}
-		for _, seed := range seeds {
-			if err := visit(seed); err != nil {
-				return err
+// Channel lists the seeds of a channel, from a sequence number on. An error ends the list.
+func (l *Log) Channel(ctx context.Context, operator string, channel api.Hash, from uint64) iter.Seq2[*trust.Seed, error] {
+	return func(yield func(*trust.Seed, error) bool) {
+		for next := from; ; {
+			seeds, bundle, err := l.channelPage(ctx, operator, channel, next, api.MaxPageSize)
+			if err != nil {
+				yield(nil, err)
+				return
 			}
-		}
-		if from = x.Bundle.More; from == 0 {
-			return nil
+			for _, seed := range seeds {
+				if !yield(seed, nil) {
+					return
+				}
+			}
+			if bundle.More == 0 {
+				return
+			}
+			next = bundle.More
 		}
 	}
+}
+
+// SeedAt returns the seed with that sequence number on a channel. With none it gives ErrNotLogged,
+// which is the log's word only.
+func (l *Log) SeedAt(ctx context.Context, operator string, channel api.Hash, seq uint64) (*trust.Seed, error) {
+	seeds, bundle, err := l.channelPage(ctx, operator, channel, seq, 1)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(seeds) > 0:
+		return seeds[0], nil
+	case bundle.Pending:
+		return nil, trust.ErrUnwitnessed.Errorf("the log says that it has seed %d of the channel, but its witnesses have not cosigned that yet", seq)
+	}
+	return nil, trust.ErrNotLogged.Errorf("the log %s shows no seed %d on this channel of %s", l.Origin(), seq, operator)
+}
+
+// channelPage asks for so many seeds from a sequence number on. The log may give more, or fewer.
+func (l *Log) channelPage(ctx context.Context, operator string, channel api.Hash, from uint64, limit int) ([]*trust.Seed, *api.Bundle, error) {
+	if err := api.CheckName(operator); err != nil {
+		return nil, nil, err
+	}
+	query := url.Values{"from": {strconv.FormatUint(from, 10)}}
+	if limit < api.MaxPageSize {
+		query.Set("limit", strconv.Itoa(limit))
+	}
+	x, err := l.excerpt(ctx, channelPath(operator, channel), query, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	seeds, err := x.Channel(operator, channel, from, l.config.Progress)
+	return seeds, x.Bundle, err
 }
 
 // NextSeq returns the sequence number for a channel's next commit. It does not wait for witnesses.

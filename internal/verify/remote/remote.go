@@ -121,23 +121,30 @@ func (l *Log) Fetch(ctx context.Context, path string, body []byte) ([]byte, erro
 	return nil, refusal
 }
 
-// read is Fetch for look-ups, which wait their turn when the log asks them to.
-func (l *Log) read(ctx context.Context, path string, body []byte) ([]byte, error) {
-	const patience = 30 * time.Second
-	for deadline := time.Now().Add(patience); ; {
+// FetchPatiently is Fetch for a reader that waits out the refusals which passes picks, each for as
+// long as the log asks, and all together for no longer than its patience.
+func (l *Log) FetchPatiently(ctx context.Context, path string, body []byte, patience time.Duration, passes func(*api.Error) bool) ([]byte, error) {
+	deadline := time.Now().Add(patience)
+	for {
 		answer, err := l.Fetch(ctx, path, body)
-		refusal, answered := errors.AsType[*api.Error](err)
-		switch {
-		case answered && refusal.Code == api.CodeRateLimited && time.Until(deadline) > refusal.RetryAfter:
-			if err := sleep(ctx, max(refusal.RetryAfter, 100*time.Millisecond)); err != nil {
-				return nil, err
-			}
-		case answered && !errors.Is(err, trust.ErrUnreachable):
-			return nil, trust.ErrBadAnswer.Errorf("the log refuses the look-up: %w", err)
-		default:
+		refusal, refused := errors.AsType[*api.Error](err)
+		if !refused || !passes(refusal) || time.Until(deadline) <= refusal.RetryAfter {
 			return answer, err
 		}
+		if err := sleep(ctx, max(refusal.RetryAfter, 100*time.Millisecond)); err != nil {
+			return nil, err
+		}
 	}
+}
+
+// read is Fetch for look-ups. They wait their turn, but do not wait for a log that is down.
+func (l *Log) read(ctx context.Context, path string, body []byte) ([]byte, error) {
+	isRationing := func(refusal *api.Error) bool { return refusal.Code == api.CodeRateLimited }
+	answer, err := l.FetchPatiently(ctx, path, body, 30*time.Second, isRationing)
+	if _, refused := errors.AsType[*api.Error](err); refused && !errors.Is(err, trust.ErrUnreachable) {
+		return nil, trust.ErrBadAnswer.Errorf("the log refuses the look-up: %w", err)
+	}
+	return answer, err
 }
 
 func (l *Log) readJSON(ctx context.Context, path string, into any) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -23,7 +24,7 @@ import (
 func through(t *testing.T, log *logtest.Log, liar func(url string, body []byte, honest func(string, []byte) []byte) []byte) *remote.Log {
 	reader, err := remote.New(remote.Config{Policy: log.Policy, Transport: func(ctx context.Context, url string, body []byte) (remote.Answer, error) {
 		return remote.Answer{Status: 200, Body: liar(url, body, func(url string, body []byte) []byte {
-			answer, err := client.Over(nil)(ctx, url, body)
+			answer, err := online.HTTP(nil)(ctx, url, body)
 			logtest.Must(t, err)
 			return answer.Body
 		})}, nil
@@ -135,7 +136,7 @@ func TestAReplayedOldAnswerIsStale(t *testing.T) {
 	casino := log.Admit("casino")
 	seed, hash := logtest.NewSeed()
 	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")))
-	sealed, err := log.Client.Fetch(t.Context(), "v1/seeds/"+hash.String(), nil)
+	sealed, err := log.Remote.Fetch(t.Context(), "v1/seeds/"+hash.String(), nil)
 	logtest.Must(t, err)
 	casino.Send(api.Reveal(hash, seed, 0))
 	reader := through(t, log, func(url string, body []byte, ask func(string, []byte) []byte) []byte {
@@ -168,7 +169,7 @@ func TestBatchesAndPages(t *testing.T) {
 		return map[bool]ledger.Phase{true: ledger.Retired, false: ledger.Revealed}[seq%100 == 0]
 	}
 	visits := map[api.Hash]int{}
-	logtest.Must(t, log.Client.EachSeed(t.Context(), "", append(hashes[:count:count], api.Hash{1}), func(hash api.Hash, seeds []*trust.Seed) error {
+	logtest.Must(t, log.Remote.EachSeed(t.Context(), "", append(hashes[:count:count], api.Hash{1}), func(hash api.Hash, seeds []*trust.Seed) error {
 		visits[hash] += 1 + 10*len(seeds)
 		if len(seeds) == 1 && seeds[0].Phase != phaseOf(seeds[0].Commit.Seq) {
 			return fmt.Errorf("seed %d is %s", seeds[0].Commit.Seq, seeds[0].Phase)
@@ -176,14 +177,29 @@ func TestBatchesAndPages(t *testing.T) {
 		return nil
 	}))
 	next := uint64(7)
-	logtest.Must(t, log.Client.Channel(t.Context(), "casino", api.Channel("casino", "tag"), next, func(seed *trust.Seed) error {
+	for seed, err := range log.Remote.Channel(t.Context(), "casino", api.Channel("casino", "tag"), next) {
+		logtest.Must(t, err)
 		if seed.Hash != hashes[next] || seed.Phase != phaseOf(next) || visits[seed.Hash] != 11 {
-			return fmt.Errorf("seed %d is %s, %s, with visits %d", next, seed.Hash, seed.Phase, visits[seed.Hash])
+			t.Fatalf("seed %d is %s, %s, with visits %d", next, seed.Hash, seed.Phase, visits[seed.Hash])
 		}
 		next++
-		return nil
-	}))
-	nextSeq, err := log.Client.NextSeq(t.Context(), "casino", api.Channel("casino", "tag"))
+	}
+	ignoresLimit, err := remote.New(remote.Config{Policy: log.Policy, Transport: func(ctx context.Context, url string, body []byte) (remote.Answer, error) {
+		return online.HTTP(nil)(ctx, strings.Replace(url, "limit=", "other=", 1), body)
+	}})
+	logtest.Must(t, err)
+	for _, reader := range []*remote.Log{log.Remote, ignoresLimit} {
+		for _, seq := range []uint64{0, 7, count - 1} {
+			seed, err := reader.SeedAt(t.Context(), "casino", api.Channel("casino", "tag"), seq)
+			if err != nil || seed.Hash != hashes[seq] || seed.Phase != phaseOf(seq) {
+				t.Errorf("seed %d is %v, with the error %v", seq, seed, err)
+			}
+		}
+		if _, err := reader.SeedAt(t.Context(), "casino", api.Channel("casino", "tag"), count); !errors.Is(err, trust.ErrNotLogged) {
+			t.Errorf("the place after the last seed gives %v", err)
+		}
+	}
+	nextSeq, err := log.Remote.NextSeq(t.Context(), "casino", api.Channel("casino", "tag"))
 	if next != count || nextSeq != count || visits[api.Hash{1}] != 1 || err != nil {
 		t.Errorf("the channel ends at %d, its next is %d (%v), and an unknown hash has visits %d", next, nextSeq, err, visits[api.Hash{1}])
 	}

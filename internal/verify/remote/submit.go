@@ -8,9 +8,24 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/mod/sumdb/note"
+
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
+
+// Send signs statements as one note and submits it. It returns the last statement's receipt.
+func (l *Log) Send(ctx context.Context, signer note.Signer, statements ...api.Statement) (*api.Receipt, error) {
+	signed, err := api.Sign(signer, l.Origin(), statements...)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := l.Submit(ctx, signed)
+	if err != nil {
+		return nil, err
+	}
+	return answer.Receipts[answer.ReceiptOf[len(statements)-1]], nil
+}
 
 // Submit sends a signed note, and checks that the answer proves every statement to be logged under
 // the signer's name. The receipts carry the log's signature only: witnesses come later.

@@ -57,16 +57,14 @@ func (l *Log) verifyGameHash(ctx context.Context, judge *verify.Judge, claim ver
 		return nil, nil
 	}
 	var chains []*trust.Seed
-	errNoChains := errors.New("a channel of seed pairs")
-	err := l.Channel(ctx, claim.Operator, api.Channel(claim.Operator, claim.Tag), 0, func(seed *trust.Seed) error {
+	for seed, err := range l.Channel(ctx, claim.Operator, api.Channel(claim.Operator, claim.Tag), 0) {
+		if err != nil {
+			return nil, err
+		}
 		if seed.Envelope.Kind != derive.Chain {
-			return errNoChains
+			break
 		}
 		chains = append(chains, seed)
-		return nil
-	})
-	if err != nil && !errors.Is(err, errNoChains) {
-		return nil, err
 	}
 	claim.ServerSeed = claim.Hash.String()
 	for _, chain := range slices.Backward(chains) {

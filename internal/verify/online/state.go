@@ -1,4 +1,4 @@
-package client
+package online
 
 import (
 	"bytes"
@@ -21,8 +21,8 @@ const (
 	saveInterval = time.Second
 )
 
-// stateDir is a remote.Memory in a folder. Its files are a C2SP checkpoint and JSON that names its format.
-type stateDir struct {
+// StateDir is a remote.Memory in a folder. Its files are a C2SP checkpoint and JSON that names its format.
+type StateDir struct {
 	path    string
 	writing sync.Mutex // held across a flush; taken before mu
 
@@ -32,7 +32,13 @@ type stateDir struct {
 	timer   *time.Timer       // set while a flush is due
 }
 
-func (d *stateDir) LoadCheckpoint(key string) ([]byte, error) {
+// NewStateDir returns the memory in a folder, which it makes on the first save.
+func NewStateDir(path string) *StateDir {
+	return &StateDir{path: path, unsaved: map[string][]byte{}}
+}
+
+// LoadCheckpoint implements remote.Memory.
+func (d *StateDir) LoadCheckpoint(key string) ([]byte, error) {
 	checkpoint, err := os.ReadFile(filepath.Join(d.path, "checkpoints", key))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
@@ -40,23 +46,26 @@ func (d *stateDir) LoadCheckpoint(key string) ([]byte, error) {
 	return checkpoint, err
 }
 
-func (d *stateDir) SaveCheckpoint(key string, checkpoint []byte) error {
+// SaveCheckpoint implements remote.Memory.
+func (d *StateDir) SaveCheckpoint(key string, checkpoint []byte) error {
 	d.mu.Lock()
 	d.saves++
 	d.unsaved[key] = checkpoint
 	prompt := d.saves <= promptSaves
 	if !prompt && d.timer == nil {
-		d.timer = time.AfterFunc(saveInterval, func() { _ = d.flush() }) // it stays unsaved, for Flush to report
+		d.timer = time.AfterFunc(saveInterval, func() { _ = d.Flush() }) // it stays unsaved, for Flush to report
 	}
 	d.mu.Unlock()
 	if prompt {
-		return d.flush()
+		return d.Flush()
 	}
 	return nil
 }
 
-func (d *stateDir) flush() error {
-	defer locked(&d.writing)()
+// Flush saves what is still unsaved.
+func (d *StateDir) Flush() error {
+	d.writing.Lock()
+	defer d.writing.Unlock()
 	d.mu.Lock()
 	if d.timer != nil {
 		d.timer.Stop()
@@ -69,17 +78,19 @@ func (d *stateDir) flush() error {
 			return fmt.Errorf("saving the log's checkpoint: %w", err)
 		}
 	}
-	defer locked(&d.mu)()
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	maps.DeleteFunc(d.unsaved, func(key string, checkpoint []byte) bool { return bytes.Equal(checkpoint, unsaved[key]) })
 	return nil
 }
 
-func (d *stateDir) SaveEvidence(key string, evidence []byte) (string, error) {
+// SaveEvidence implements remote.Memory.
+func (d *StateDir) SaveEvidence(key string, evidence []byte) (string, error) {
 	sum := sha256.Sum256(evidence)
 	return d.save("evidence", fmt.Sprintf("fork-%s-%x.json", key, sum[:6]), evidence)
 }
 
-func (d *stateDir) save(folder, name string, content []byte) (string, error) {
+func (d *StateDir) save(folder, name string, content []byte) (string, error) {
 	path := filepath.Join(d.path, folder, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
