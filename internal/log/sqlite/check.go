@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
-	"slices"
 	"strings"
 
 	driver "modernc.org/sqlite"
@@ -42,15 +41,6 @@ func checksum(number uint64, data []byte) uint32 {
 	return crc32.ChecksumIEEE(append(binary.BigEndian.AppendUint64(nil, number), data...))
 }
 
-// selectSchema leaves out the tables that SQLite adds for itself, as on ANALYZE.
-const selectSchema = "(SELECT group_concat(sql, '; ') FROM sqlite_schema WHERE name NOT LIKE 'sqlite%')"
-
-// isCurrent reports whether tables are defined as this program defines them. Every new version of
-// the format has to change a definition: that tells it from a flipped bit in the version.
-func isCurrent(schema string) bool {
-	return slices.Equal(strings.Fields(schema), strings.Fields(format.Migrations[0]))
-}
-
 // checkWritable looks at the byte of the header that makes SQLite, without a word, treat a file as read-only.
 func checkWritable(ctx context.Context, db *sql.DB) error {
 	var writable bool
@@ -80,8 +70,10 @@ func (s *Store) Check(ctx context.Context) error {
 		return classify(err)
 	case checksum(0, salt) != saltSum || checksum(size, cosigned) != cosignedSum:
 		return &log.DamageError{What: "its head does not match its checksums"}
-	case !isCurrent(schema):
+	}
+	version, err := versionOfSchema(ctx, schema)
+	if err == nil && version < s.oldest {
 		return &log.DamageError{What: "the definition of its tables has been altered"}
 	}
-	return nil
+	return err
 }

@@ -40,6 +40,8 @@ type Store struct {
 	db   *sql.DB
 	path string
 	file os.FileInfo // what was at the path when it was opened
+	// oldest is the least version that the tables may have. Open migrates them, and OpenToRead does not.
+	oldest int
 
 	head, swap, addEntry, entries, entryRange, tile *sql.Stmt
 }
@@ -60,7 +62,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		db.Close()
 		return nil, err
 	}
-	return prepare(ctx, db, path)
+	return prepare(ctx, db, path, len(format.Migrations))
 }
 
 // OpenToRead opens a file that nothing is writing, and leaves it as it is. The file may be on a
@@ -78,23 +80,17 @@ func OpenToRead(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	var version int
-	var schema string
-	err = db.QueryRowContext(ctx, "SELECT user_version, "+selectSchema+" FROM pragma_user_version").Scan(&version, &schema)
-	if err == nil && version > len(format.Migrations) && !isCurrent(schema) {
-		err = fmt.Errorf("%s has format version %d: %w", path, version, sqlitedb.ErrNewer)
-	}
-	if err != nil {
+	if err := refuseNewer(ctx, db, path); err != nil {
 		db.Close()
 		return nil, classify(err)
 	}
-	return prepare(ctx, db, path)
+	return prepare(ctx, db, path, 1)
 }
 
-func prepare(ctx context.Context, db *sql.DB, path string) (_ *Store, err error) {
+func prepare(ctx context.Context, db *sql.DB, path string, oldest int) (_ *Store, err error) {
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
-	s := &Store{db: db, path: path}
+	s := &Store{db: db, path: path, oldest: oldest}
 	if s.file, err = os.Stat(path); err != nil {
 		db.Close()
 		return nil, err
