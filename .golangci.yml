@@ -26,7 +26,6 @@ linters:
           allow:
             - github.com/seedlog/seedlog/api$
             - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/hotkey
             - github.com/seedlog/seedlog/internal/platform
             - github.com/seedlog/seedlog/internal/records
           deny: *upward

@@ -3,7 +3,6 @@ module github.com/seedlog/seedlog
 go 1.26.8
 
 require (
-	filippo.io/edwards25519 v1.2.0
 	filippo.io/torchwood v0.6.1
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/chromedp/cdproto v0.160.1

@@ -87,7 +87,7 @@ func TestStatementsHaveOneSpelling(t *testing.T) {
 }
 
 func TestSignRefusesFieldsThatWouldReadAsOthers(t *testing.T) {
-	signer, _ := testenv.Signer(t, "casino.example")
+	signer := testenv.Signer(t, "casino.example")
 	for _, s := range []api.Statement{
 		api.Reveal(api.Hash{}, "abc 5", api.Uncounted),
 		api.Reveal(api.Hash{}, "abc\nabandon "+h+" lost", api.Uncounted),
@@ -103,12 +103,9 @@ func TestSignRefusesFieldsThatWouldReadAsOthers(t *testing.T) {
 }
 
 func signedNote(t testing.TB) (raw []byte, key api.Key, vkey string) {
-	signer, vkey := testenv.Signer(t, "casino.example")
-	key, err := api.ParseKey(vkey)
-	if err != nil {
-		t.Fatal(err)
-	}
-	raw, err = api.Sign(signer, "log.example", api.Reveal(api.Hash{1}, "abc", 3), api.Abandon(api.Hash{2}, api.Lost))
+	signer := testenv.Signer(t, "casino.example")
+	key, vkey = signer.Key, signer.Key.String()
+	raw, err := api.Sign(signer, "log.example", api.Reveal(api.Hash{1}, "abc", 3), api.Abandon(api.Hash{2}, api.Lost))
 	if err != nil {
 		t.Fatal(err)
 	}

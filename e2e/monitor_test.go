@@ -57,15 +57,14 @@ func (p *monitorProcess) nextFinding() (event monitor.Event) {
 }
 
 func (p *monitorProcess) awaitMetric(line string) {
-	for ; ; time.Sleep(10 * time.Millisecond) {
+	testenv.Eventually(p.t, "the metrics show "+line, func() bool {
 		response, err := http.Get(p.dashboard + "/metrics")
 		logtest.Must(p.t, err)
 		metrics, err := io.ReadAll(response.Body)
 		response.Body.Close()
-		if logtest.Must(p.t, err); strings.Contains(string(metrics), line+"\n") {
-			return
-		}
-	}
+		logtest.Must(p.t, err)
+		return strings.Contains(string(metrics), line+"\n")
+	})
 }
 
 func TestMonitorFollowsAndSurvivesAKill(t *testing.T) {

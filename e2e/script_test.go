@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -77,13 +76,13 @@ func serve(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(logd.Start())
 	running.Store(ts, logd)
 	ts.Defer(func() { halt(ts, false, nil) })
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if response, err := http.Get(ts.Getenv("URL") + "/checkpoint"); err == nil {
-			response.Body.Close()
-			return
-		}
+	answers := func() bool {
+		response, err := http.Get(ts.Getenv("URL") + "/checkpoint")
+		return err == nil && response.Body.Close() == nil
 	}
-	ts.Fatalf("logd did not start: %s", ts.ReadFile("logd.out"))
+	if !testenv.Poll(answers) {
+		ts.Fatalf("logd did not start: %s", ts.ReadFile("logd.out"))
+	}
 }
 
 var running sync.Map // each script's logd

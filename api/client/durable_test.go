@@ -19,6 +19,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/api/client/outbox"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // patient never stores a call for slowness alone, so that a loaded machine changes no result.
@@ -42,7 +43,7 @@ func (c *casino) newPath() string { return filepath.Join(c.TempDir(), "outbox.db
 
 func (c *casino) drain(boxes ...box) {
 	c.Helper()
-	c.eventually("the outbox is empty", func() bool {
+	testenv.Eventually(c, "the outbox is empty", func() bool {
 		return !slices.ContainsFunc(boxes, func(b box) bool { return b.Status().Pending > 0 })
 	})
 }
@@ -99,7 +100,7 @@ func TestARefusalParksOneChannel(t *testing.T) {
 	must(t, b.Close())
 
 	b = c.open(path, patient, nil)
-	c.eventually("only one channel waits", func() bool { return b.Status().Pending == 2 })
+	testenv.Eventually(c, "only one channel waits", func() bool { return b.Status().Pending == 2 })
 	c.logged(b.Commit(ctx, c.commitment(s[3], "other", 1)))
 	pending(b.Commit(ctx, c.commitment(s[4], "tag", 1)))
 	parked := b.Status().Parked
@@ -108,12 +109,12 @@ func TestARefusalParksOneChannel(t *testing.T) {
 	}
 	tries := b.count(s[1].hash.String())
 	must(t, b.Retry(parked[0].ID))
-	c.eventually("it is parked again", func() bool { return b.count(s[1].hash.String()) > tries && !b.Status().Parked[0].Retrying })
+	testenv.Eventually(c, "it is parked again", func() bool { return b.count(s[1].hash.String()) > tries && !b.Status().Parked[0].Retrying })
 	c.fails(api.CodeSequenceTaken)(b.Commit(ctx, c.commitment(s[1], "tag", 0)))
 	if c.lookUp(s[0]).Reveal != nil || !api.HasCode(b.Drop(parked[0].ID+1), api.CodeNotFound) {
 		t.Error("a call behind the parked one went out, or could be dropped")
 	}
-	c.eventually("it can be dropped", func() bool { return b.Drop(parked[0].ID) == nil })
+	testenv.Eventually(c, "it can be dropped", func() bool { return b.Drop(parked[0].ID) == nil })
 	c.drain(b)
 	must(t, b.Close())
 	if c.lookUp(s[0]).Reveal == nil || c.lookUp(s[4]).Commit.Seq != 1 || c.open(path, patient, down).Status().Pending > 0 {
@@ -174,7 +175,7 @@ func TestWaitingCallsStarveNoOther(t *testing.T) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	c.fails(client.ErrPending)(b.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
-	c.eventually("the commit is logged", func() bool { return b.Status().Pending == strays })
+	testenv.Eventually(c, "the commit is logged", func() bool { return b.Status().Pending == strays })
 }
 
 func TestASilentLogOrAnUnknownKeyLosesNothing(t *testing.T) {
@@ -187,7 +188,7 @@ func TestASilentLogOrAnUnknownKeyLosesNothing(t *testing.T) {
 	})
 	c.fails(client.ErrPending)(b.Commit(t.Context(), c.commitment(s, "tag")))
 	close(thaw)
-	c.eventually("the status names the key", func() bool { return strings.Contains(b.Status().Outage, "not admitted") })
+	testenv.Eventually(c, "the status names the key", func() bool { return strings.Contains(b.Status().Outage, "not admitted") })
 	c.log.Register(api.Admit(c.key.Key))
 	c.drain(b)
 	c.lookUp(s)
@@ -208,7 +209,7 @@ func TestACallThatCannotBeStoredIsNotAccepted(t *testing.T) {
 	defer o.Close()
 	w.set(down)
 	c.fails(os.ErrPermission)(o.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
-	c.eventually("it is forgotten", func() bool { return o.Status().Pending == 0 })
+	testenv.Eventually(c, "it is forgotten", func() bool { return o.Status().Pending == 0 })
 }
 
 func TestAnOutboxServesOneProcessAndOneName(t *testing.T) {
@@ -257,7 +258,7 @@ func TestALiveSeedInPlaceOfAHashIsNotSent(t *testing.T) {
 	b := c.open(c.newPath(), patient, down)
 	c.fails(client.ErrPending)(b.Abandon(ctx, mistake, api.Lost))
 	b.set(nil)
-	c.eventually("it is parked", func() bool { return len(b.Status().Parked) == 1 })
+	testenv.Eventually(c, "it is parked", func() bool { return len(b.Status().Parked) == 1 })
 	if first.count(s[1].secret)+second.count(s[1].secret)+b.count(s[1].secret) > 0 || b.Status().Parked[0].Hash == mistake {
 		t.Error("the live seed was sent, or is in the status")
 	}
@@ -280,7 +281,7 @@ func TestABusyOutboxKeepsItsLastCheckpoint(t *testing.T) {
 		return size
 	}
 	size := commit(30)
-	c.eventually("the checkpoint is on disk", func() bool { return connect(dir).Latest().Size == size })
+	testenv.Eventually(c, "the checkpoint is on disk", func() bool { return connect(dir).Latest().Size == size })
 	size = commit(3)
 	if must(t, b.Close()); connect(dir).Latest().Size != size {
 		t.Error("closing did not save the checkpoint")

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
@@ -144,13 +143,4 @@ func (c *casino) lookUp(s seed) *client.Seed {
 	found, err := c.log.Client.Seeds(c.Context(), "casino", s.hash)
 	must(c, err)
 	return found[0]
-}
-
-func (c *casino) eventually(what string, holds func() bool) {
-	c.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			c.Fatalf("it never came about that %s", what)
-		}
-	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/player/audit/page"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/records/files"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -195,7 +196,7 @@ func (f *auditFlags) save(cmd *cobra.Command, report *audit.Report) error {
 	if err != nil {
 		return cli.Exit(cmp.Or(int(report.Status), cli.Unchecked), err)
 	}
-	return write(f.evidence, "evidence on "+audit.Plural(bets, "bet"), func(to io.Writer) error {
+	return write(f.evidence, "evidence on "+words.Plural(bets, "bet"), func(to io.Writer) error {
 		_, err := to.Write(evidence)
 		return err
 	})

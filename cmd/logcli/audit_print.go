@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -25,11 +26,11 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 	if report.Log != "" {
 		against = "against the log " + cli.Safe(report.Log)
 	}
-	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n", audit.Plural(report.Records, "record"), audit.Plural(report.Files, "file"), audit.Plural(len(report.Seeds), "seed"), against)
+	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n", words.Plural(report.Records, "record"), words.Plural(report.Files, "file"), words.Plural(len(report.Seeds), "seed"), against)
 	counts := report.Counts.List()
 	for i, left := range counts[:len(counts)/2] {
 		right := counts[len(counts)/2+i]
-		fmt.Fprintf(p, "%11s  %-16s%11s  %s\n", audit.Grouped(left.Records), left.Status, audit.Grouped(right.Records), right.Status)
+		fmt.Fprintf(p, "%11s  %-16s%11s  %s\n", words.Grouped(left.Records), left.Status, words.Grouped(right.Records), right.Status)
 	}
 
 	room := 2 // for each of the lesser lists
@@ -51,7 +52,7 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 		if !verbose && note.Status == audit.Verified {
 			note.Next = ""
 		}
-		p.paragraph("  ", "    ", fmt.Sprintf("%s %s: %s %s", audit.Grouped(note.Bets), note.Status, note.Reason, note.Next))
+		p.paragraph("  ", "    ", fmt.Sprintf("%s %s: %s %s", words.Grouped(note.Bets), note.Status, note.Reason, note.Next))
 	}
 	p.printGaps(report, room)
 	for _, sum := range head(p, "Return, by your records", report.Returns, len(report.Returns), room) {
@@ -74,7 +75,7 @@ func head[T any](p *auditPrinter, title string, list []T, total, room int) []T {
 		room = math.MaxInt
 	}
 	if list = list[:min(len(list), room)]; len(list) < total {
-		title, p.hidden = fmt.Sprintf("%s (%d of %s)", title, len(list), audit.Grouped(total)), !p.verbose
+		title, p.hidden = fmt.Sprintf("%s (%d of %s)", title, len(list), words.Grouped(total)), !p.verbose
 	}
 	if len(list) > 0 {
 		fmt.Fprintf(p, "\n%s\n", title)
@@ -102,7 +103,7 @@ func (p *auditPrinter) printGaps(report *audit.Report, room int) {
 			gaps = append(gaps, fmt.Sprintf("%s %s", seed.Hash.Short(), gap))
 		}
 	}
-	title := audit.Plural(report.Missing, "nonce") + " missing, which proves nothing by itself"
+	title := words.Plural(report.Missing, "nonce") + " missing, which proves nothing by itself"
 	for _, gap := range head(p, "Gaps: "+title, gaps, total, room) {
 		p.paragraph("  ", "    ", gap)
 	}
@@ -111,7 +112,7 @@ func (p *auditPrinter) printGaps(report *audit.Report, room int) {
 func (p *auditPrinter) printSeeds(seeds []*audit.SeedReport) {
 	for _, seed := range seeds {
 		for _, run := range seed.Runs {
-			fmt.Fprintf(p, "\nSeed hash %s\n%s, nonces %d to %d", seed.Hash, audit.Plural(run.Bets, "record"), run.FirstNonce, run.LastNonce)
+			fmt.Fprintf(p, "\nSeed hash %s\n%s, nonces %d to %d", seed.Hash, words.Plural(run.Bets, "record"), run.FirstNonce, run.LastNonce)
 			if run.ClientSeed != "" {
 				fmt.Fprintf(p, `, client seed "%s"`, cli.Safe(run.ClientSeed))
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/operator/importer"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -101,7 +101,7 @@ func (a *app) printImport(cmd *cobra.Command, summary importer.Summary, result *
 	if summary.Hashed > 0 {
 		cli.Notef(cmd, "the file holds %d live seeds in the clear; only their hashes go to the log", summary.Hashed)
 	}
-	seeds, channels := audit.Plural(summary.Seeds, "seed"), audit.Plural(summary.Channels, "channel")
+	seeds, channels := words.Plural(summary.Seeds, "seed"), words.Plural(summary.Channels, "channel")
 	if result == nil {
 		return cli.Printf(cmd, "would log %s on %s, %d of them in play\n", seeds, channels, summary.Started)
 	}

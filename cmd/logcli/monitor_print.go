@@ -10,7 +10,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // longReplay is how many entries behind the monitor must be to show a bar.
@@ -43,7 +43,7 @@ func (a *app) printEvent(cmd *cobra.Command, event monitor.Event) error {
 	if a.json {
 		return cli.PrintJSON(cmd, event)
 	}
-	text := fmt.Sprintf("%s  %s\n  %s\n", verify.When(event.Time), cli.Safe(event.Title()), cli.Safe(event.Summary))
+	text := fmt.Sprintf("%s  %s\n  %s\n", words.When(event.Time), cli.Safe(event.Title()), cli.Safe(event.Summary))
 	switch event.Type {
 	case monitor.Opened:
 		text += "  evidence: " + cli.Safe(event.Evidence) + "\n"
@@ -92,7 +92,7 @@ func (a *app) printMonitorSummary(cmd *cobra.Command, status *monitor.Status) er
 	}
 	fmt.Fprintf(&text, "Replayed %d of %d entries of %s (%s)", status.Replayed, status.Size, cli.Safe(status.Log), witnessed)
 	if !status.AsOf.IsZero() {
-		fmt.Fprintf(&text, ", as of %s", verify.When(status.AsOf))
+		fmt.Fprintf(&text, ", as of %s", words.When(status.AsOf))
 	}
 	fmt.Fprintf(&text, ".\nOpen findings: %d", status.OpenFindings())
 	if len(status.Open) > 0 {

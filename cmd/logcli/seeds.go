@@ -9,7 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/audit"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 func (a *app) seedsCommand() *cobra.Command {
@@ -72,7 +72,7 @@ func (a *app) printChannel(cmd *cobra.Command, channel audit.Channel) error {
 	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "seq\thash\tcommitted\tstate")
 	for _, seed := range channel {
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", seed.Seq, seed.Hash, verify.When(seed.Committed), seed)
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", seed.Seq, seed.Hash, words.When(seed.Committed), seed)
 	}
 	return table.Flush()
 }

@@ -82,13 +82,10 @@ func startSite(t testing.TB) *site {
 	logtest.Must(t, logd.Start())
 	s.Stop = sync.OnceFunc(func() { _, _ = logd.Process.Kill(), logd.Wait() })
 	t.Cleanup(s.Stop)
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if _, err := s.Client.Checkpoint(t.Context()); err == nil {
-			break
-		} else if time.Now().After(deadline) {
-			t.Fatalf("logd did not start: %v", err)
-		}
-	}
+	testenv.Eventually(t, "logd answers", func() bool {
+		_, err := s.Client.Checkpoint(t.Context())
+		return err == nil
+	})
 
 	forward := &httputil.ReverseProxy{
 		Rewrite:      func(r *httputil.ProxyRequest) { r.SetURL(target) },

@@ -128,14 +128,15 @@ func (s *stack) visit(address string, form url.Values) (text string, ok bool) {
 // await returns the text at a URL once it holds a word.
 func (s *stack) await(address, word string) string {
 	s.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		text, ok := s.visit(address, nil)
-		if ok && strings.Contains(text, word) {
-			return text
-		} else if time.Now().After(deadline) {
-			s.t.Fatalf("%s never showed %q:\n%.2000s", address, word, text)
-		}
+	var text string
+	shows := func() (ok bool) {
+		text, ok = s.visit(address, nil)
+		return ok && strings.Contains(text, word)
 	}
+	if !testenv.Poll(shows) {
+		s.t.Fatalf("%s never showed %q:\n%.2000s", address, word, text)
+	}
+	return text
 }
 
 func (s *stack) up() {

@@ -57,7 +57,7 @@ func TestFullDisk(t *testing.T) {
 		if !api.HasCode(err, api.CodeUnavailable) {
 			t.Fatalf("with the disk full, a submission gave %v", err)
 		}
-		await(t, "logd to name the cause", func() bool { return strings.Contains(d.said(), "free some space") })
+		testenv.Eventually(t, "logd names the cause", func() bool { return strings.Contains(d.said(), "free some space") })
 		w.Audit(t, d.fetch)
 		if restart {
 			d.kill()

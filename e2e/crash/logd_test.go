@@ -79,7 +79,7 @@ func (d *logd) launch() {
 func (d *logd) start() {
 	d.t.Helper()
 	d.launch()
-	await(d.t, "logd to start", func() bool {
+	testenv.Eventually(d.t, "logd starts", func() bool {
 		select {
 		case <-d.exited:
 			d.t.Fatal("logd did not start")
@@ -135,7 +135,7 @@ func (d *logd) submit(ctx context.Context, note []byte) (*api.Submitted, error) 
 func (d *logd) awaitReceipts(more int64) {
 	d.t.Helper()
 	goal := d.receipts.Load() + more
-	await(d.t, "receipts", func() bool { return d.receipts.Load() >= goal })
+	testenv.Eventually(d.t, "receipts arrive", func() bool { return d.receipts.Load() >= goal })
 }
 
 // audit has the log checked by the workload, by Tessera's fsck and by its own.
@@ -148,15 +148,6 @@ func (d *logd) audit(w *storetest.Workload) {
 		d.t.Fatalf("logd fsck: %v\n%s", err, out)
 	}
 	d.t.Logf("%d receipts stand in a log of %d entries", w.Receipts(), size)
-}
-
-func await(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
 }
 
 // senders is how many channels rotate at once on each process.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // enoughBets makes it all but certain that one of them would win.
@@ -70,7 +71,7 @@ func (p *player) look() (s shown) {
 
 // upcoming returns the hash that the next client seed will be played with.
 func (p *player) upcoming() (hash string) {
-	p.eventually("a hash is shown", func() bool {
+	testenv.Eventually(p, "a hash is shown", func() bool {
 		s := p.look()
 		if hash = s.Next; s.ClientSeed == "" {
 			hash = s.Active
@@ -249,7 +250,7 @@ func TestEveryCheatIsCaught(t *testing.T) {
 // playHonestly plays both games, through an outage of the log and a crash of the casino.
 func playHonestly(p *player) {
 	p.play(5)
-	p.eventually("a game is open", func() bool {
+	testenv.Eventually(p, "a game is open", func() bool {
 		p.visit(http.MethodPost, "/table/open", "", nil)
 		return p.look().Table != ""
 	})

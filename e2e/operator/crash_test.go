@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // A call that has had a 200 or a 202 is never sent again, so only the agents can get it logged.
@@ -66,7 +67,7 @@ func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 			t.Logf("the outboxes hold:\n%+v\n%+v", agents[0].status(), agents[1].status())
 		}
 	})
-	w.eventually("both outboxes are empty", func() bool { return agents[0].status().Pending+agents[1].status().Pending == 0 })
+	testenv.Eventually(w, "both outboxes are empty", func() bool { return agents[0].status().Pending+agents[1].status().Pending == 0 })
 
 	log, calls := w.client(), 0
 	for _, l := range lines {

@@ -92,7 +92,7 @@ func TestDemo(t *testing.T) {
 		}
 	}
 	for i, want := range []string{"20 bets verified", "20 bets did not match", "No check failed", "MISMATCH", "mismatch, cheating.example"} {
-		w.eventually(commands[i+1]+" says "+want, func() bool {
+		testenv.Eventually(w, commands[i+1]+" says "+want, func() bool {
 			_, stdout, _ := w.try("bash", "-c", commands[0]+"\n"+commands[i+1])
 			return strings.Contains(stdout, want)
 		})

@@ -20,6 +20,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature/kms/cliplugin/handler"
 
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 const pluginProgram = "sigstore-kms-test"
@@ -107,7 +108,7 @@ func (w *world) signWith(reference func(name string) string) (agent *server) {
 	w.log.stop(syscall.SIGTERM)
 	w.log.start()
 	agent = w.serve("logcli", "agent")
-	w.eventually("the agent logs the reveal", func() bool {
+	testenv.Eventually(w, "the agent logs the reveal", func() bool {
 		status, _, _ := request(agent.url+"/v1/reveal", `{"hash":"`+hash.String()+`","seed":"`+seed+`"}`)
 		return status == http.StatusOK
 	})
@@ -152,9 +153,9 @@ func TestKeysInAMockOfVault(t *testing.T) {
 	if status, answer, _ := request(agent.url+route, body); status != http.StatusAccepted {
 		t.Errorf("with a rotated key the agent answers %d: %s", status, answer)
 	}
-	w.eventually("the status names the key", func() bool { return strings.Contains(agent.status().Outage, "signed with another key") })
+	testenv.Eventually(w, "the status names the key", func() bool { return strings.Contains(agent.status().Outage, "signed with another key") })
 	rotated.Store(false)
-	w.eventually("the call is logged", func() bool { return agent.status().Pending == 0 })
+	testenv.Eventually(w, "the call is logged", func() bool { return agent.status().Pending == 0 })
 	w.env = append(w.env, "VAULT_TOKEN=wrong")
 	w.says(2, "permission denied", "keygen", "casino", "--from", "hashivault://casino")
 }

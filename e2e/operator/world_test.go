@@ -102,15 +102,6 @@ func (w *world) client() *client.Client {
 	return log
 }
 
-func (w *world) eventually(what string, holds func() bool) {
-	w.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			w.Fatalf("it never came about that %s", what)
-		}
-	}
-}
-
 // server is a program that keeps its address when it is started again.
 type server struct {
 	*world
@@ -142,7 +133,7 @@ func (s *server) start() {
 			close(ended)
 		}()
 		var up bool
-		s.eventually(s.command[0]+" answers or ends", func() bool {
+		testenv.Eventually(s, s.command[0]+" answers or ends", func() bool {
 			select {
 			case <-ended:
 				return true

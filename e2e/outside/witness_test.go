@@ -70,13 +70,10 @@ func (w *litewitness) start(t *testing.T) {
 		_ = process.Wait() // reports the kill
 	})
 	t.Cleanup(w.stop)
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if connection, err := net.Dial("tcp", w.address); err == nil {
-			connection.Close()
-			return
-		}
-	}
-	t.Fatal("litewitness did not start")
+	testenv.Eventually(t, "litewitness listens", func() bool {
+		connection, err := net.Dial("tcp", w.address)
+		return err == nil && connection.Close() == nil
+	})
 }
 
 func TestLitewitness(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // until repeats a request until it gets that status, and returns how many came before.
@@ -40,7 +41,7 @@ func TestOperatorRateCountsOnlyWhatIsNew(t *testing.T) {
 		t.Errorf("the burst was only %d notes", taken)
 	}
 	modest.post(modest.sign(modest.commits(64)...)).want(t, http.StatusOK)
-	eventually(t, "the debt drains", func() bool { return greedy.post(greedy.sign(greedy.commits(1)...)).status == http.StatusOK })
+	testenv.Eventually(t, "the debt drains", func() bool { return greedy.post(greedy.sign(greedy.commits(1)...)).status == http.StatusOK })
 }
 
 func TestChainWalksCountAsWork(t *testing.T) {
@@ -120,7 +121,7 @@ func TestFloodLocksOutNoOperatorAtItsAddress(t *testing.T) {
 			})
 		}
 	}
-	eventually(t, "the flood has spent its burst", func() bool { return heard.Load() > 150 })
+	testenv.Eventually(t, "the flood has spent its burst", func() bool { return heard.Load() > 150 })
 	for range 200 {
 		c.post(c.sign(c.commits(1)...)).want(t, http.StatusOK)
 	}

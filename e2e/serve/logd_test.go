@@ -52,7 +52,7 @@ func start(t *testing.T, flags ...string) *logd {
 		_ = l.process.Kill() // it may have ended
 		_ = l.wait()
 	})
-	eventually(t, "logd serves", func() bool {
+	testenv.Eventually(t, "logd serves", func() bool {
 		if strings.Contains(l.output(), `"msg":"stopped"`) {
 			t.Fatal(l.output())
 		}
@@ -87,15 +87,6 @@ func (l *logd) clientAt(url string) *client.Client {
 	c, err := client.New([]byte(l.read("policy")), client.Options{URL: url})
 	must(l.t, err)
 	return c
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("it never came about that %s", what)
-		}
-	}
 }
 
 type answer struct {

@@ -47,7 +47,7 @@ func startNginx(t *testing.T, listen, upstream string) {
 		must(t, nginx.Process.Signal(syscall.SIGTERM))
 		must(t, nginx.Wait())
 	})
-	eventually(t, "nginx serves", func() bool { return fetch("http://"+listen+"/readyz", nil).status == http.StatusOK })
+	testenv.Eventually(t, "nginx serves", func() bool { return fetch("http://"+listen+"/readyz", nil).status == http.StatusOK })
 }
 
 func TestReadsScaleThroughNginx(t *testing.T) {
@@ -90,7 +90,7 @@ func TestReadsScaleThroughNginx(t *testing.T) {
 			t.Errorf("a client that takes %s got %v", accepted, got.header)
 		}
 	}
-	eventually(t, "logd has answered 4 of 62 requests for tiles", func() bool {
+	testenv.Eventually(t, "logd has answered 4 of 62 requests for tiles", func() bool {
 		return metric(t, "http://"+private, `seedlog_http_requests_total{route="/tile/*",status="200"}`) == 4
 	})
 

@@ -153,7 +153,7 @@ func TestTenTimesTheLoad(t *testing.T) {
 	clients.Wait()
 	t.Logf("capacity %.0f notes a second; offered %d in %v; %d were shed", capacity, len(notes), time.Since(began), r.shed)
 
-	eventually(t, "the log takes writes again", func() bool { return casinos[0].post(signed(1)[0]).status == http.StatusOK })
+	testenv.Eventually(t, "the log takes writes again", func() bool { return casinos[0].post(signed(1)[0]).status == http.StatusOK })
 	l.wantPeakBelow(512)
 	if r.wantInLog(l); len(r.entries) <= len(trial) {
 		t.Error("the log took nothing under load")
@@ -202,6 +202,6 @@ func TestSlowReadersOfLargeAnswers(t *testing.T) {
 	for _, conn := range readers {
 		conn.Close()
 	}
-	eventually(t, "the memory is free", func() bool { return metric(t, "http://"+private, "seedlog_answer_bytes") == 0 })
+	testenv.Eventually(t, "the memory is free", func() bool { return metric(t, "http://"+private, "seedlog_answer_bytes") == 0 })
 	fetch(l.url+"/tile/entries/000", nil).want(t, http.StatusOK)
 }

@@ -40,7 +40,7 @@ func TestMetricsAndLogs(t *testing.T) {
 		`seedlog_http_refusals_total{code="bad_signature"}`:                 1,
 		`seedlog_http_requests_total{route="/v1/seeds/:hash",status="200"}`: 1,
 	} {
-		eventually(t, series+" is right", func() bool { return metric(t, l.url, series) == want })
+		testenv.Eventually(t, series+" is right", func() bool { return metric(t, l.url, series) == want })
 	}
 	if text := l.output() + fetch(l.url+"/metrics", nil).body; strings.Contains(text, hash) || !strings.Contains(text, `"route":"/v1/seeds/:hash"`) {
 		t.Errorf("logs and metrics must name the route and not the seed:\n%s", text)
@@ -102,7 +102,7 @@ func TestDrainWithdrawsReadinessAndGoesOnServing(t *testing.T) {
 	l := start(t, "--drain", "1h")
 	c := l.admit("casino.example")
 	must(t, l.process.Signal(syscall.SIGTERM))
-	eventually(t, "it is not ready", func() bool { return fetch(l.url+"/readyz", nil).status == http.StatusServiceUnavailable })
+	testenv.Eventually(t, "it is not ready", func() bool { return fetch(l.url+"/readyz", nil).status == http.StatusServiceUnavailable })
 	fetch(l.url+"/healthz", nil).want(t, http.StatusOK)
 	c.post(c.sign(c.commits(1)...)).want(t, http.StatusOK)
 
@@ -149,10 +149,10 @@ func TestTLS(t *testing.T) {
 	l.run("operator", "add", key.String())
 
 	must(t, os.WriteFile(keyFile, []byte("half written"), 0o600))
-	eventually(t, "it warns of the broken key", func() bool {
+	testenv.Eventually(t, "it warns of the broken key", func() bool {
 		return trustedBy(roots) && strings.Contains(l.output(), "keeping the old TLS certificate")
 	})
 	renewed := writeCertificate(t, certFile, keyFile, 2)
-	eventually(t, "it serves the renewed certificate", func() bool { return trustedBy(renewed) })
-	eventually(t, "its own commands trust that", func() bool { return l.command("health").Run() == nil })
+	testenv.Eventually(t, "it serves the renewed certificate", func() bool { return trustedBy(renewed) })
+	testenv.Eventually(t, "its own commands trust that", func() bool { return l.command("health").Run() == nil })
 }

@@ -1,11 +1,11 @@
 package ledger
 
 import (
+	"crypto/ed25519"
 	"errors"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/hotkey"
 )
 
 // Batch is a note on its way into a state. Making it, checking its signature and walking its
@@ -78,7 +78,7 @@ var encodings = [...]derive.Encoding{derive.Text, derive.Bytes}
 // PrepareSigned is Prepare that first checks the signature, with the key that SigningKey returned.
 // After Prepare alone, Apply checks it.
 func (s *State) PrepareSigned(note *api.Note, key api.Key) (*Batch, error) {
-	if key.Name != note.Signer || !hotkey.Verify(key.Public, note.Text, note.Signature) {
+	if key.Name != note.Signer || !ed25519.Verify(key.Public[:], note.Text, note.Signature) {
 		return nil, badSignature(key)
 	}
 	b := s.Prepare(note)

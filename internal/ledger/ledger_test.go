@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 type list = []api.Statement
@@ -70,10 +71,10 @@ func TestRefusalsOfOperators(t *testing.T) {
 
 func TestRefusalsOfKeys(t *testing.T) {
 	w := newWorld(t)
-	stranger, second := newParty(t, "casino"), newParty(t, "casino")
+	stranger, second := testenv.Signer(t, "casino"), testenv.Signer(t, "casino")
 	forged := w.note(w.casino, origin, commit(0))
 	forged.Raw[len("seedlog/v1 "+origin+" casino\ncommit ")] ^= 1
-	w.must(w.registrar, api.Admit(second.key), api.Revoke(second.key, 3))
+	w.must(w.registrar, api.Admit(second.Key), api.Revoke(second.Key, 3))
 	w.must(w.casino, commit(0))
 	for name, c := range map[string]struct {
 		note *api.Note
@@ -86,17 +87,17 @@ func TestRefusalsOfKeys(t *testing.T) {
 		"another's seed":       {w.note(w.rival, origin, reveal(0)), api.CodeUnknownSeed},
 		"another's rules":      {w.note(w.rival, origin, commitOn(0, 0, hashOf(9), chainRules)), api.CodeUnknownRules},
 		"registrar commits":    {w.note(w.registrar, origin, commit(1)), api.CodeWrongSigner},
-		"one key, two names":   {w.note(w.registrar, origin, api.Admit(api.Key{Name: "twin", Public: w.casino.key.Public})), api.CodeKeyTaken},
-		"revoke a stranger":    {w.note(w.registrar, origin, api.Revoke(stranger.key, 0)), api.CodeUnknownKey},
-		"revoke twice":         {w.note(w.registrar, origin, api.Revoke(second.key, 4)), api.CodeRevokedKey},
-		"revoke the registrar": {w.note(w.registrar, origin, api.Revoke(w.registrar.key, 0)), api.CodeLimit},
+		"one key, two names":   {w.note(w.registrar, origin, api.Admit(api.Key{Name: "twin", Public: w.casino.Key.Public})), api.CodeKeyTaken},
+		"revoke a stranger":    {w.note(w.registrar, origin, api.Revoke(stranger.Key, 0)), api.CodeUnknownKey},
+		"revoke twice":         {w.note(w.registrar, origin, api.Revoke(second.Key, 4)), api.CodeRevokedKey},
+		"revoke the registrar": {w.note(w.registrar, origin, api.Revoke(w.registrar.Key, 0)), api.CodeLimit},
 	} {
 		if _, err := w.apply(c.note); !api.HasCode(err, c.code) {
 			t.Errorf("%s: got %v, want %s", name, err, c.code)
 		}
 	}
-	usurper := newParty(t, api.Registrar)
-	if _, err := w.try(usurper, api.Admit(usurper.key)); !api.HasCode(err, api.CodeUnknownKey) {
+	usurper := testenv.Signer(t, api.Registrar)
+	if _, err := w.try(usurper, api.Admit(usurper.Key)); !api.HasCode(err, api.CodeUnknownKey) {
 		t.Errorf("a key admits itself after the first entry: %v", err)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // model is the life cycle of seed pairs on one operator's channels, as plainly as it can be put.
@@ -119,9 +120,9 @@ func TestRollbackOfKeysRulesAndChains(t *testing.T) {
 	w := newWorld(t)
 	w.must(w.casino, commitOn(0, 0, link(0), chainRules), api.StartSalted(link(0), 1, "salt"), revealLink(5, 5))
 	w.Settle()
-	before, size, newcomer := dump(w.State), w.size, newParty(t, "newcomer")
+	before, size, newcomer := dump(w.State), w.size, testenv.Signer(t, "newcomer")
 	for range 2 {
-		w.must(w.registrar, api.Admit(newcomer.key), api.Revoke(w.rival.key, 0))
+		w.must(w.registrar, api.Admit(newcomer.Key), api.Revoke(w.rival.Key, 0))
 		w.must(newcomer, api.Rules([]byte(`{"seed":{"alphabet":"alnum","commit":"text","kind":"pair","max":9,"min":1}}`)), pairRules)
 		for n := range 1100 {
 			w.must(newcomer, commit(n))

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"golang.org/x/mod/sumdb/note"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
@@ -22,35 +20,24 @@ var (
 	chainRules = api.Rules([]byte(`{"seed":{"alphabet":"hex","commit":"text","kind":"chain","max":64,"min":64}}`))
 )
 
-type party struct {
-	note.Signer
-	key api.Key
-}
-
-func newParty(t testing.TB, name string) party {
-	signer, vkey := testenv.Signer(t, name)
-	key, _ := api.ParseKey(vkey)
-	return party{signer, key}
-}
-
 // world is a ledger in which a registrar has admitted two operators, and they have their rules.
 type world struct {
 	*State
 	t                        testing.TB
 	size                     uint64
 	journal                  []byte
-	registrar, casino, rival party
+	registrar, casino, rival testenv.Party
 }
 
 func newWorld(t testing.TB) *world {
-	w := &world{State: New(origin, Salt{1}), t: t, registrar: newParty(t, api.Registrar), casino: newParty(t, "casino"), rival: newParty(t, "rival")}
-	w.must(w.registrar, api.Admit(w.registrar.key), api.Admit(w.casino.key), api.Admit(w.rival.key))
+	w := &world{State: New(origin, Salt{1}), t: t, registrar: testenv.Signer(t, api.Registrar), casino: testenv.Signer(t, "casino"), rival: testenv.Signer(t, "rival")}
+	w.must(w.registrar, api.Admit(w.registrar.Key), api.Admit(w.casino.Key), api.Admit(w.rival.Key))
 	w.must(w.casino, pairRules, bytesRules, chainRules)
 	w.must(w.rival, pairRules)
 	return w
 }
 
-func (w *world) note(by party, to string, statements ...api.Statement) *api.Note {
+func (w *world) note(by testenv.Party, to string, statements ...api.Statement) *api.Note {
 	w.t.Helper()
 	raw, err := api.Sign(by, to, statements...)
 	if err != nil {
@@ -72,12 +59,12 @@ func (w *world) apply(n *api.Note) (Result, error) {
 	return result, err
 }
 
-func (w *world) try(by party, statements ...api.Statement) (Result, error) {
+func (w *world) try(by testenv.Party, statements ...api.Statement) (Result, error) {
 	w.t.Helper()
 	return w.apply(w.note(by, origin, statements...))
 }
 
-func (w *world) must(by party, statements ...api.Statement) Result {
+func (w *world) must(by testenv.Party, statements ...api.Statement) Result {
 	w.t.Helper()
 	result, err := w.try(by, statements...)
 	if err != nil {

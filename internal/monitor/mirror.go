@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -53,7 +54,7 @@ func openMirror(dir string, open func([]byte) (trust.Checkpoint, error)) (*mirro
 func (c *mirror) path(name string) string { return filepath.Join(c.dir, filepath.FromSlash(name)) }
 
 func (c *mirror) put(name string, content []byte) error {
-	if err := writeFile(c.path(name), content); err != nil {
+	if err := files.Write(c.path(name), content, files.Public); err != nil {
 		return fmt.Errorf("writing the mirror: %w", err)
 	}
 	return nil

@@ -19,8 +19,8 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -254,7 +254,7 @@ func (m *Monitor) noteHealth(problem error) {
 		h.failingSince = now
 	case !h.noticed && now.Sub(h.failingSince) >= outageNotice:
 		h.noticed = true
-		m.notify(Unreachable, outage, "", "The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.", verify.When(h.failingSince))
+		m.notify(Unreachable, outage, "", "The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.", words.When(h.failingSince))
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
@@ -174,7 +174,7 @@ func (r *replayer) rulesChanged(operator string, line int, commit *api.Statement
 	about := r.about(operator, line)
 	about.Hash = commit.Hash
 	r.notify(RulesChanged, about, once, "%s moved a channel from the rules %s to %s in entry %d, on %s. Other channels that do the same that day get no notice.",
-		operator, rulesName(before.Rules.ID), rulesName(commit.Rules), r.at.Entry, verify.When(when))
+		operator, rulesName(before.Rules.ID), rulesName(commit.Rules), r.at.Entry, words.When(when))
 }
 
 func rulesName(id api.Hash) string {

@@ -1,15 +1,12 @@
 package monitor
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/natefinch/atomic"
-
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
@@ -57,7 +54,7 @@ func (m *Monitor) raise(claim evidence.Claim, cause suspect, summary string, fil
 	finding.Evidence = m.Store.evidencePath(finding.ID)
 	text, err := json.MarshalIndent(file, "", "  ")
 	if err == nil {
-		err = writeFile(finding.Evidence, append(text, '\n'))
+		err = files.Write(finding.Evidence, append(text, '\n'), files.Public)
 	}
 	if err != nil {
 		return fmt.Errorf("saving evidence: %w", err)
@@ -84,15 +81,4 @@ func (m *Monitor) record(finding Finding) {
 func (m *Monitor) notify(kind evidence.Kind, about evidence.Claim, once, format string, args ...any) {
 	about.Kind, about.Log = kind, m.log.Origin()
 	m.pending.events = append(m.pending.events, Event{Type: Notice, Time: m.now(), ID: about.ID(), Claim: about, Summary: fmt.Sprintf(format, args...), once: once})
-}
-
-// writeFile replaces a file whole or not at all. Evidence and mirrors are for others to read.
-func writeFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil {
-		return err
-	}
-	return os.Chmod(path, 0o644)
 }

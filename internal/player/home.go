@@ -11,9 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -51,10 +50,7 @@ func (d Dir) read(names ...string) ([]byte, error) {
 }
 
 func (d Dir) write(content []byte, names ...string) error {
-	if err := os.MkdirAll(filepath.Dir(d.Path(names...)), 0o700); err != nil {
-		return err
-	}
-	return atomic.WriteFile(d.Path(names...), bytes.NewReader(content))
+	return files.Write(d.Path(names...), content, files.Private)
 }
 
 // Policy returns the trust policy.
@@ -104,12 +100,8 @@ func (d Dir) OfferSecret(offered *verify.Secret) (*verify.Secret, error) {
 	if secret, err := d.Secret(); secret != nil || err != nil {
 		return secret, err
 	}
-	draft := fmt.Sprintf("secret.%d", os.Getpid())
-	if err := d.write([]byte(offered.Export()+"\n"), draft); err != nil {
-		return nil, err
-	}
-	defer os.Remove(d.Path(draft))
-	if err := os.Link(d.Path(draft), d.Path("secret")); err != nil && !errors.Is(err, os.ErrExist) {
+	err := files.Create(d.Path("secret"), []byte(offered.Export()+"\n"), files.Private)
+	if err != nil && !errors.Is(err, os.ErrExist) {
 		return nil, err
 	}
 	return d.Secret()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -57,19 +58,19 @@ func TestALogCannotVouchForWhatTheLedgerForbids(t *testing.T) {
 		forge func(*forger)
 		want  error
 	}{
-		"a key that was never admitted": {func(f *forger) { f.add(newParty(t, "casino"), rules, commit) }, trust.ErrBadAnswer},
+		"a key that was never admitted": {func(f *forger) { f.add(testenv.Signer(t, "casino"), rules, commit) }, trust.ErrBadAnswer},
 		"a key admitted by a usurper": {func(f *forger) {
-			usurper, key := newParty(t, api.Registrar), newParty(t, "casino")
-			f.add(usurper, api.Admit(usurper.key), api.Admit(key.key))
+			usurper, key := testenv.Signer(t, api.Registrar), testenv.Signer(t, "casino")
+			f.add(usurper, api.Admit(usurper.Key), api.Admit(key.Key))
 			f.add(key, rules, commit)
 		}, trust.ErrBadAnswer},
 		"a key admitted afterwards": {func(f *forger) {
-			key := newParty(t, "casino")
+			key := testenv.Signer(t, "casino")
 			f.add(key, rules, commit)
-			f.add(f.registrar, api.Admit(key.key))
+			f.add(f.registrar, api.Admit(key.Key))
 		}, trust.ErrBadAnswer},
 		"a revoked key": {func(f *forger) {
-			f.add(f.registrar, api.Revoke(f.casino.key, api.MaxNumber))
+			f.add(f.registrar, api.Revoke(f.casino.Key, api.MaxNumber))
 			f.add(f.casino, rules, commit)
 		}, trust.ErrBrokenRules},
 		"a forged signature": {func(f *forger) {

@@ -12,6 +12,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // randomStatement draws from so few seeds and places that repeats, slips and copies are common.
@@ -58,12 +59,12 @@ func TestALookUpGivesTheHistoryThatTheWholeLogDoes(t *testing.T) {
 			f.entries = f.entries[:len(entries)]
 		}
 		offer()
-		for _, operator := range []party{f.casino, f.rival} {
+		for _, operator := range []testenv.Party{f.casino, f.rival} {
 			f.add(operator, pairs, chains)
 			offer()
 		}
 		for turn := range 900 {
-			operator := []party{f.casino, f.casino, f.casino, f.rival}[random.IntN(4)]
+			operator := []testenv.Party{f.casino, f.casino, f.casino, f.rival}[random.IntN(4)]
 			statements := list{randomStatement(random, operator.Name(), pairs, chains)}
 			if old := entries[random.IntN(len(entries))]; old.Signer == operator.Name() { // a regrouped retry
 				statements = append(statements, old.Statements[random.IntN(len(old.Statements))])

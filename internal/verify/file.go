@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -31,7 +32,7 @@ func CheckFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Re
 	report, err := checkFile(p, file, others)
 	if problem, ok := errors.AsType[*trust.Error](err); ok {
 		report = &Report{Kind: "unverified"}
-		switch reason := Sentence(err.Error()); {
+		switch reason := words.Sentence(err.Error()); {
 		case problem.ExitStatus() == int(StatusFailed):
 			report.Checks.Failedf("file", YourRecord, "%s", reason).Next = "The file proves nothing. It was altered, or comes from a log that you do not trust."
 		case problem.Problem == trust.ErrUnwitnessed:
@@ -77,7 +78,7 @@ func checkReceipt(p *trust.Policy, file []byte) (*Report, error) {
 	}
 	entry := x.Entry(receipt.Index)
 	report := &Report{Kind: "receipt", Statements: describe(entry)}
-	report.Checks.Provenf("logged", "The log %s took this entry from %s on %s, at index %d.", x.Checkpoint.Origin, entry.Signer, When(entry.Time), receipt.Index)
+	report.Checks.Provenf("logged", "The log %s took this entry from %s on %s, at index %d.", x.Checkpoint.Origin, entry.Signer, words.When(entry.Time), receipt.Index)
 	report.Checks.Witnessed(x.Checkpoint)
 	report.Checks.Openf("signer", "That the signing key was %s's rests on the log's word: a receipt does not hold its admission.", entry.Signer).
 		Next = "A bundle does: logcli proof HASH --full"
@@ -129,7 +130,7 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 			if s.Disputed {
 				report.Checks.Uncheckedf("signer", "The key that signed entry %d is revoked and disputed.", s.Entry)
 			}
-			report.Statements = append(report.Statements, fmt.Sprintf("entry %d, %s, %s: %s%s", s.Entry, When(s.Time), seed.Operator, s.Statement, remark))
+			report.Statements = append(report.Statements, fmt.Sprintf("entry %d, %s, %s: %s%s", s.Entry, words.When(s.Time), seed.Operator, s.Statement, remark))
 		}
 	}
 	return report, nil

@@ -30,35 +30,24 @@ var (
 	epoch    = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
-type party struct {
-	note.Signer
-	key api.Key
-}
-
-func newParty(t testing.TB, name string) party {
-	signer, vkey := testenv.Signer(t, name)
-	key, _ := api.ParseKey(vkey)
-	return party{signer, key}
-}
-
 // forger is a log with no ledger: it signs for any entry at all. Entry n is n hours past epoch.
 type forger struct {
 	t                             testing.TB
-	log, registrar, casino, rival party
+	log, registrar, casino, rival testenv.Party
 	policy                        *trust.Policy
 	entries                       [][]byte
 }
 
 func newForger(t testing.TB) *forger {
-	f := &forger{t: t, log: newParty(t, origin), registrar: newParty(t, api.Registrar), casino: newParty(t, "casino"), rival: newParty(t, "rival")}
+	f := &forger{t: t, log: testenv.Signer(t, origin), registrar: testenv.Signer(t, api.Registrar), casino: testenv.Signer(t, "casino"), rival: testenv.Signer(t, "rival")}
 	var err error
-	f.policy, err = trust.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", f.log.key))
+	f.policy, err = trust.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", f.log.Key))
 	logtest.Must(t, err)
-	f.add(f.registrar, api.Admit(f.registrar.key), api.Admit(f.casino.key), api.Admit(f.rival.key))
+	f.add(f.registrar, api.Admit(f.registrar.Key), api.Admit(f.casino.Key), api.Admit(f.rival.Key))
 	return f
 }
 
-func (f *forger) add(by party, statements ...api.Statement) {
+func (f *forger) add(by testenv.Party, statements ...api.Statement) {
 	raw, err := api.Sign(by, origin, statements...)
 	logtest.Must(f.t, err)
 	f.entries = append(f.entries, api.MarshalEntry(epoch.Add(time.Duration(len(f.entries))*time.Hour), raw))

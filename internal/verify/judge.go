@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -148,7 +149,7 @@ func (j *Judge) BeforePlay(seed *trust.Seed, claim Claim) *Verdict {
 	const askForAnother = "Do not play with it. Ask the casino for a new seed."
 	switch {
 	case seed.Phase == ledger.Revealed:
-		h.Checks.Failedf("sealed", Signed, "This seed was already revealed, on %s.", When(seed.Reveal.Time)).Next = askForAnother
+		h.Checks.Failedf("sealed", Signed, "This seed was already revealed, on %s.", words.When(seed.Reveal.Time)).Next = askForAnother
 	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !bad.Disputed }):
 		h.Checks.Failedf("sealed", Signed, "The operator has already tried to reveal this seed, with one that does not match.").Next = askForAnother
 	case seed.Phase == ledger.Retired || seed.Phase == ledger.Abandoned:
@@ -171,21 +172,21 @@ func (h *hearing) checkLogged() {
 		h.Checks.Uncheckedf("logged", "This hash is in the log under %s's name (entry %d), but the key that signed it is revoked and disputed.", h.seed.Operator, commit.Entry).
 			Next = "Someone else may have signed it. Ask the casino."
 	} else {
-		h.Checks.Provenf("logged", "%s committed to this hash on %s (entry %d).", h.seed.Operator, When(commit.Time), commit.Entry)
+		h.Checks.Provenf("logged", "%s committed to this hash on %s (entry %d).", h.seed.Operator, words.When(commit.Time), commit.Entry)
 	}
 	h.Checks.Witnessed(h.seed.Checkpoint)
 }
 
 // Witnessed adds the check that says who has cosigned a checkpoint, and when.
 func (c *Checks) Witnessed(checkpoint trust.Checkpoint) {
-	var words []string
+	var cosigners []string
 	for _, cosignature := range checkpoint.Cosignatures {
-		words = append(words, cosignature.Witness+" on "+When(cosignature.Time))
+		cosigners = append(cosigners, cosignature.Witness+" on "+words.When(cosignature.Time))
 	}
-	if words == nil {
+	if cosigners == nil {
 		c.Openf("witnessed", "The log is unwitnessed: nobody else vouches that it shows everyone the same history.")
 	} else {
-		c.Provenf("witnessed", "The log's history is cosigned by %s.", strings.Join(words, ", "))
+		c.Provenf("witnessed", "The log's history is cosigned by %s.", strings.Join(cosigners, ", "))
 	}
 }
 
@@ -228,7 +229,7 @@ func (h *hearing) checkRules() {
 // on record, but no longer put a result in doubt.
 func (h *hearing) checkMismatches(madeGood bool) (failed bool) {
 	for _, bad := range h.seed.Mismatches {
-		reason := fmt.Sprintf("On %s (entry %d) the operator signed a reveal that does not match the hash: a mismatch.", When(bad.Time), bad.Entry)
+		reason := fmt.Sprintf("On %s (entry %d) the operator signed a reveal that does not match the hash: a mismatch.", words.When(bad.Time), bad.Entry)
 		switch {
 		case bad.Disputed:
 			h.Checks.Openf("mismatch", "%s The key that signed it is disputed.", reason)
@@ -249,13 +250,13 @@ func (h *hearing) checkUnrevealed(what string) {
 	case seed.Pending:
 		h.Checks.Uncheckedf("reveal", "The log has newer statements on %s, which its witnesses have not cosigned yet.", what).Next = "Try again shortly."
 	case seed.Phase == ledger.Abandoned:
-		h.Checks.Uncheckedf("reveal", "On %s the operator declared %s %s, so no result under it can be checked.", When(seed.Abandon.Time), what, seed.Abandon.Reason).
+		h.Checks.Uncheckedf("reveal", "On %s the operator declared %s %s, so no result under it can be checked.", words.When(seed.Abandon.Time), what, seed.Abandon.Reason).
 			Next = "If you played with it, ask the casino why."
 	case seed.Phase == ledger.Retired:
 		h.Checks.Uncheckedf("reveal", "The channel has moved on, but the log shows no reveal of %s.", what).
 			Next = "A reveal may arrive late. If it stays away, ask the casino: monitors report such seeds."
 	case seed.Commit.RevealBy != 0:
-		h.Checks.Uncheckedf("reveal", "The log shows no reveal of %s yet. The operator promised one by %s.", what, When(time.Unix(seed.Commit.RevealBy, 0)))
+		h.Checks.Uncheckedf("reveal", "The log shows no reveal of %s yet. The operator promised one by %s.", what, words.When(time.Unix(seed.Commit.RevealBy, 0)))
 	case seed.Envelope.Kind == derive.Chain:
 		h.Checks.Uncheckedf("reveal", "The log shows no reveal of %s yet.", what).Next = "Pass the game's own hash as the server seed, or try again later."
 	default:

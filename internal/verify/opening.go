@@ -6,6 +6,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -57,7 +58,7 @@ func (h *hearing) checkServerSeed() (opens bool, err error) {
 			Next = "It is of another chain, or the chain is longer: logcli roll --max-links follows it further."
 	default:
 		h.Checks.Failedf("server-seed", YourRecord, "The server seed that you were shown is not the one that was committed.").
-			Next = Sentence(derive.CommitmentSlip(envelope, hash, h.ServerSeed))
+			Next = words.Sentence(derive.CommitmentSlip(envelope, hash, h.ServerSeed))
 	}
 	return opens, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -33,7 +34,7 @@ func (h *hearing) checkOpening() error {
 	hasMismatch := h.checkMismatches(seed.Reveal != nil)
 	if seed.Reveal != nil {
 		h.opening = seed.Reveal.Seed
-		h.Checks.Provenf("reveal", "The seed that was revealed on %s (entry %d) matches the hash.", When(seed.Reveal.Time), seed.Reveal.Entry)
+		h.Checks.Provenf("reveal", "The seed that was revealed on %s (entry %d) matches the hash.", words.When(seed.Reveal.Time), seed.Reveal.Entry)
 	} else if !hasMismatch {
 		h.checkUnrevealed("this seed")
 	}
@@ -161,7 +162,7 @@ func (h *hearing) checkSalt() {
 	case wrong >= 0:
 		h.Checks.Failedf("salt", YourRecord, "The operator signed for another salt than the one that you gave: %s.", starts[wrong].Salt)
 	default:
-		check := h.Checks.Openf("salt", "The salt %s was logged on %s, but the log cannot show that the operator did not choose it.", starts[0].Salt, When(starts[0].Time))
+		check := h.Checks.Openf("salt", "The salt %s was logged on %s, but the log cannot show that the operator did not choose it.", starts[0].Salt, words.When(starts[0].Time))
 		for _, later := range starts[1:] {
 			check.Reason += fmt.Sprintf(" From number %d on, it was changed to %s.", later.Nonce, later.Salt)
 		}
@@ -175,9 +176,9 @@ func (h *hearing) checkSalt() {
 func (h *hearing) checkOrder() {
 	seed := h.seed
 	if at := h.PlayedAt; !at.IsZero() && at.Add(clockSlack).Before(seed.Commit.Time) {
-		h.Checks.Openf("time", "By your record you played on %s, before the hash was logged.", When(at)).Next = "Clocks and time zones differ, so this proves nothing by itself."
+		h.Checks.Openf("time", "By your record you played on %s, before the hash was logged.", words.When(at)).Next = "Clocks and time zones differ, so this proves nothing by itself."
 	} else if seed.Reveal != nil && seed.Envelope.Kind == derive.Pair && at.After(seed.Reveal.Time.Add(clockSlack)) {
-		h.Checks.Openf("time", "By your record you played on %s, after the seed was revealed.", When(at)).Next = "Clocks and time zones differ, so this proves nothing by itself."
+		h.Checks.Openf("time", "By your record you played on %s, after the seed was revealed.", words.When(at)).Next = "Clocks and time zones differ, so this proves nothing by itself."
 	}
 
 	const advice = "Next time, run logcli pin on the hash before you play, and use the client seed that it prints."
@@ -193,7 +194,7 @@ func (h *hearing) checkOrder() {
 			h.Checks.Openf("order", "Only the log's clock shows that the hash came before your bets.").Next = "Next time, run logcli pin on the hash before you play."
 		}
 	default:
-		h.Checks.Provenf("order", "You saved the receipt on %s, before the reveal: bets after that came after the commitment.", When(h.Pin.SavedAt))
+		h.Checks.Provenf("order", "You saved the receipt on %s, before the reveal: bets after that came after the commitment.", words.When(h.Pin.SavedAt))
 		if hasInput {
 			h.Checks.Openf("tuning", "If the casino knew your client seed beforehand, it could have picked the seed to suit it.").Next = advice
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // roll derives the claim's nonces, and holds the outcomes against the results that it expects.
@@ -83,6 +84,6 @@ func (h *hearing) checkResults(wrong []Roll) {
 		if len(wrong) > 1 {
 			reason += fmt.Sprintf(" %d of %d results differ.", len(wrong), len(h.Expect))
 		}
-		h.Checks.Failedf("results", YourRecord, "%s", reason).Next = Sentence(h.game.Slip(first.inputs, first.Nonce, first.Expected))
+		h.Checks.Failedf("results", YourRecord, "%s", reason).Next = words.Sentence(h.game.Slip(first.inputs, first.Nonce, first.Expected))
 	}
 }

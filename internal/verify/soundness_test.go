@@ -48,7 +48,7 @@ func TestAThiefCannotFailAVerdict(t *testing.T) {
 	t.Run("with rules", func(t *testing.T) {
 		f, rules := newForger(t), api.Rules([]byte(strings.Replace(builtin("classic").Document, `"key":"{server}"`, `"key":"house"`, 1)))
 		f.add(f.casino, rules, commitAs("casino", "the thief's", seedHash, 0, rules), api.Reveal(seedHash, serverSeed, 1))
-		f.add(f.registrar, api.Revoke(f.casino.key, 1))
+		f.add(f.registrar, api.Revoke(f.casino.Key, 1))
 		verdict, err := f.verdict(honestClaim(nil))
 		expect(t, verdict, err, 3, "channel:open rules:open results:open")
 		verdict, err = f.verdict(honestClaim(func(c *verify.Claim) { c.ServerSeed = strings.Repeat("0", 32) }))
@@ -57,7 +57,7 @@ func TestAThiefCannotFailAVerdict(t *testing.T) {
 	t.Run("with a salt", func(t *testing.T) {
 		f := withChain(t, 1001)
 		f.add(f.casino, api.StartSalted(chainLink(0), 1008, "pepper"), api.Reveal(chainLink(0), chainLink(20).String(), 20))
-		f.add(f.registrar, api.Revoke(f.casino.key, 2))
+		f.add(f.registrar, api.Revoke(f.casino.Key, 2))
 		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1008, 1008), Expect: []string{"1.22"}})
 		expect(t, verdict, err, 3, "results:open")
 		verdict, err = f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1007, 1007), Expect: []string{"1.22"}})
@@ -67,7 +67,7 @@ func TestAThiefCannotFailAVerdict(t *testing.T) {
 		f, rules := newForger(t), builtin("classic")
 		f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
 		f.add(f.casino, api.Reveal(seedHash, strings.Repeat("0", 32), 1))
-		f.add(f.registrar, api.Revoke(f.casino.key, 2))
+		f.add(f.registrar, api.Revoke(f.casino.Key, 2))
 		seeds, err := f.seeds(f.bundle(), seedHash)
 		logtest.Must(t, err)
 		expect(t, new(verify.Judge).BeforePlay(seeds[0], verify.Claim{}), nil, 3, "sealed:open")

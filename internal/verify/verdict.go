@@ -5,8 +5,6 @@ package verify
 import (
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -143,14 +141,3 @@ func (r Roll) Explain() ([]derive.Step, error) {
 	}
 	return roller.Explain(r.Nonce)
 }
-
-// Sentence turns a hint or an error's text into a sentence.
-func Sentence(hint string) string {
-	if hint == "" {
-		return ""
-	}
-	return strings.ToUpper(hint[:1]) + strings.TrimSuffix(hint[1:], ".") + "."
-}
-
-// When prints a time as verdicts do.
-func When(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }

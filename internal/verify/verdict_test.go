@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -103,13 +104,13 @@ func TestVerdictsOnPairs(t *testing.T) {
 func TestDisputedKeysNeitherProveNorAccuse(t *testing.T) {
 	for disputedFrom, status := range map[uint64]verify.Status{2: 3, 3: 0, api.MaxNumber: 0} {
 		f := playedOut(t)
-		f.add(f.registrar, api.Revoke(f.casino.key, disputedFrom))
+		f.add(f.registrar, api.Revoke(f.casino.Key, disputedFrom))
 		verdict, err := f.verdict(honestClaim(nil))
 		expect(t, verdict, err, status, "results:proven")
 	}
-	f, rules, successor := newForger(t), builtin("classic"), newParty(t, "casino")
+	f, rules, successor := newForger(t), builtin("classic"), testenv.Signer(t, "casino")
 	f.add(f.casino, rules)
-	f.add(f.registrar, api.Revoke(f.casino.key, 0), api.Admit(successor.key))
+	f.add(f.registrar, api.Revoke(f.casino.Key, 0), api.Admit(successor.Key))
 	f.add(successor, commitAs("casino", tag, seedHash, 0, rules), api.Reveal(seedHash, serverSeed, 1))
 	verdict, err := f.verdict(honestClaim(nil))
 	expect(t, verdict, err, 0, "logged:proven")
@@ -117,7 +118,7 @@ func TestDisputedKeysNeitherProveNorAccuse(t *testing.T) {
 	f = newForger(t)
 	f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
 	f.add(f.casino, api.Start(seedHash, 0, tag, "the thief's"), api.Reveal(seedHash, strings.Repeat("0", 32), 1))
-	f.add(f.registrar, api.Revoke(f.casino.key, 2))
+	f.add(f.registrar, api.Revoke(f.casino.Key, 2))
 	verdict, err = f.verdict(honestClaim(nil))
 	expect(t, verdict, err, 3, "mismatch:open client-seed:open")
 }

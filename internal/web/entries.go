@@ -13,8 +13,8 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/theme"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -53,14 +53,14 @@ func (r entryRow) Summary() string {
 			}
 		}
 		if n > 0 {
-			parts = append(parts, audit.Plural(n, kind.noun))
+			parts = append(parts, words.Plural(n, kind.noun))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
 func errNoEntry(size uint64) error {
-	return api.Errorf(api.CodeNotFound, "There is no such entry. They are numbered from 0, and the log has %s.", audit.Grouped(size))
+	return api.Errorf(api.CodeNotFound, "There is no such entry. They are numbered from 0, and the log has %s.", words.Grouped(size))
 }
 
 // catchUp lets a page show what another process on the same store has logged a moment ago.

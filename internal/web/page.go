@@ -13,9 +13,8 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/theme"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 //go:embed templates
@@ -34,7 +33,7 @@ type page struct {
 	ContentPolicy string // for a host that sends no such header
 }
 
-var templateFuncs = template.FuncMap{"when": verify.When, "number": audit.Grouped[uint64], "count": audit.Plural[uint64], "builtinRules": derive.BuiltinNames}
+var templateFuncs = template.FuncMap{"when": words.When, "number": words.Grouped[uint64], "count": words.Plural[uint64], "builtinRules": derive.BuiltinNames}
 
 // templates holds, by its file's name, each page joined with the layout and the shared parts.
 var templates = sync.OnceValue(func() map[string]*template.Template {

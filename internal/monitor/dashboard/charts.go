@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/present/chart"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // charts draws the record of some operators, taken together, over time.
@@ -37,7 +38,7 @@ func charts(operators []monitor.Figures) []template.HTML {
 			longest = max(longest, wait[i])
 		}
 	}
-	u := monitor.UnitFor(int64(longest))
+	u := words.UnitFor(int64(longest))
 	for i := range wait {
 		wait[i] = math.Round(10*wait[i]/float64(u.Seconds)) / 10
 	}

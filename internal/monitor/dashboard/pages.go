@@ -13,7 +13,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/present/chart"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 const (
@@ -30,7 +30,7 @@ var ownStyles string
 var stylesheet = []byte(chart.CSS + ownStyles)
 
 var pages = template.Must(template.New("").Funcs(template.FuncMap{
-	"when": verify.When, "count": count, "percent": monitor.Percent, "span": monitor.Span, "meaning": meaning, "isZero": isZero,
+	"when": words.When, "count": words.GroupedAny, "percent": monitor.Percent, "span": monitor.Span, "meaning": meaning, "isZero": isZero,
 }).ParseFS(pageFiles, "pages/*.html"))
 
 // page is what the templates read. Each page sets its own part.

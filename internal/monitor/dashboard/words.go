@@ -1,16 +1,9 @@
 package dashboard
 
 import (
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
-
-var english = message.NewPrinter(language.English)
-
-func count(number any) string { return english.Sprintf("%d", number) }
 
 func isZero(hash api.Hash) bool { return hash == api.Hash{} }
 

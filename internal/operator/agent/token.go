@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
-	"github.com/natefinch/atomic"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/platform/files"
 )
 
 // TokenVariable names the environment variable that holds the bearer token.
@@ -27,7 +27,7 @@ func Token(path string) (token, source string, err error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		token = rand.Text()
-		return token, path, atomic.WriteFile(path, strings.NewReader(token+"\n")) // a new file gets mode 0600
+		return token, path, files.Write(path, []byte(token+"\n"), files.Private)
 	}
 	if token = strings.TrimSpace(string(text)); err == nil && token == "" {
 		err = fmt.Errorf("%s holds no token: remove it to get a new one", path)

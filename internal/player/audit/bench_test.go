@@ -18,7 +18,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
-	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // BenchmarkAudit runs the built logcli against a real log, in turn with bench/baseline/audit.py,
@@ -39,7 +39,7 @@ func BenchmarkAudit(b *testing.B) {
 
 			var ours, theirs cost
 			for b.Loop() {
-				ours.run(b, "No check failed: "+audit.Plural(size.bets, "bet")+" verified", logcli, "audit", bets, "--tag", tag)
+				ours.run(b, "No check failed: "+words.Plural(size.bets, "bet")+" verified", logcli, "audit", bets, "--tag", tag)
 				theirs.run(b, fmt.Sprintf("%d verified, 0 mismatched", size.bets), python, baseline, bets, seeds)
 			}
 			b.ReportMetric(0, "ns/op")

@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -87,7 +88,7 @@ func (s ChannelSeed) String() string {
 	if s.State != string(s.Phase) {
 		text = fmt.Sprintf("%s (%s)", s.State, text)
 	} else if s.Bets != nil {
-		text += " after " + Plural(uint64(*s.Bets), "bet")
+		text += " after " + words.Plural(uint64(*s.Bets), "bet")
 	}
 	if s.Pinned {
 		text += ", pinned"

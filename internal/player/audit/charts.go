@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/internal/present/chart"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // Charts returns inline SVG: the spread of the dice and limbo outcomes, and the running return of
@@ -96,11 +97,11 @@ func (r *Report) returnChart(sum *Return) string {
 	for n, index := range bets {
 		b := a.bets.at(index)
 		if profit, stakes = profit+b.payout-b.stake, stakes+b.stake; (n+1)%stride == 0 || n+1 == len(bets) {
-			labels, profits, staked = append(labels, Grouped(n+1)), append(profits, profit), append(staked, stakes)
+			labels, profits, staked = append(labels, words.Grouped(n+1)), append(profits, profit), append(staked, stakes)
 		}
 	}
 	c := chart.Chart{
-		Title: strings.TrimSpace(fmt.Sprintf("Profit over %s: %.24s %.12s", Plural(sum.Bets, "bet"), sum.Game, sum.Currency)), Description: sum.String(),
+		Title: strings.TrimSpace(fmt.Sprintf("Profit over %s: %.24s %.12s", words.Plural(sum.Bets, "bet"), sum.Game, sum.Currency)), Description: sum.String(),
 		Labels: labels, Series: []chart.Series{{Name: "your profit", Values: profits}},
 	}
 	if sum.Expectation != nil {
@@ -114,7 +115,7 @@ func (r *Report) returnChart(sum *Return) string {
 
 // String says the return in a sentence.
 func (r *Return) String() string {
-	text := fmt.Sprintf("%s: %s staked %s and returned %.2f%%", cmp.Or(r.Game, "unnamed game"), Plural(r.Bets, "bet"),
+	text := fmt.Sprintf("%s: %s staked %s and returned %.2f%%", cmp.Or(r.Game, "unnamed game"), words.Plural(r.Bets, "bet"),
 		strings.TrimSpace(amountText(math.Round(r.Staked*1e8)/1e8)+" "+r.Currency), 100*r.Paid/r.Staked)
 	if x := r.Expectation; x != nil {
 		text += fmt.Sprintf(". The multipliers imply a house edge of %.2f%%, so expect %.2f%% ± %.2f%%", 100*x.HouseEdge, 100*x.Paid/r.Staked, 100*x.Deviation/r.Staked)

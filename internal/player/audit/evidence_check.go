@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -105,12 +106,12 @@ func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
 		out.Statements = append(out.Statements, shown.statements(report)...)
 	}
 	if logged > 0 {
-		out.Checks.Provenf("logged", "The operators' statements on %s are in the log, each signed by a key that it had admitted.", Plural(logged, "seed"))
+		out.Checks.Provenf("logged", "The operators' statements on %s are in the log, each signed by a key that it had admitted.", words.Plural(logged, "seed"))
 	}
 	if logged < len(ev.Seeds) {
-		out.Checks.Openf("logged", "The file has no proof from a log for %s, so nothing ties those hashes or their rules to a casino.", Plural(len(ev.Seeds)-logged, "seed"))
+		out.Checks.Openf("logged", "The file has no proof from a log for %s, so nothing ties those hashes or their rules to a casino.", words.Plural(len(ev.Seeds)-logged, "seed"))
 	}
-	out.Checks.Provenf("audit", "Deriving its %s again gives what it claims: %s.", Plural(bets, "bet"), Plural(findings, "finding"))
+	out.Checks.Provenf("audit", "Deriving its %s again gives what it claims: %s.", words.Plural(bets, "bet"), words.Plural(findings, "finding"))
 	out.Checks.Openf("record", "The bets are the player's own record, which no casino has signed.").Next = "Hold them against the casino's history. The log may also have later statements on these seeds."
 	return out, nil
 }
@@ -118,7 +119,7 @@ func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
 // statements says what an exhibit shows, with the checks that a reader should weigh it by.
 func (x *exhibit) statements(report *Report) []string {
 	s := report.Seeds[0]
-	lines := []string{fmt.Sprintf("seed %s, rules %s: %d of %s verified", x.Hash, s.Rules, s.Counts.Verified, Plural(len(x.Bets), "bet"))}
+	lines := []string{fmt.Sprintf("seed %s, rules %s: %d of %s verified", x.Hash, s.Rules, s.Counts.Verified, words.Plural(len(x.Bets), "bet"))}
 	for _, run := range s.Runs {
 		for _, check := range run.Checks {
 			line := fmt.Sprintf("  %s: %s", check.State, check.Reason)

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
@@ -224,21 +223,4 @@ type Note struct {
 	Bets   int    `json:"bets"`
 	Reason string `json:"reason"` // where it differs from seed to seed, the first's
 	Next   string `json:"next,omitempty"`
-}
-
-// Grouped writes a count with commas.
-func Grouped[N int | uint64](count N) string {
-	text := strconv.FormatUint(uint64(count), 10)
-	for at := len(text) - 3; at > 0; at -= 3 {
-		text = text[:at] + "," + text[at:]
-	}
-	return text
-}
-
-// Plural writes a count and its noun.
-func Plural[N int | uint64](count N, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return Grouped(count) + " " + noun
 }

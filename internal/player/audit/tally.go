@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -95,7 +96,7 @@ func (t *tally) addSeed(s *seed) {
 		if b.flags&beyondCount != 0 && !beyondReported {
 			beyondReported = true
 			t.addLesser(s, index, BeyondCount, func(Bet) string {
-				return fmt.Sprintf("The operator signed that this seed served %s from nonce %d on, and your records have %d outside that.", Plural(int(*s.Served), "bet"), s.rules.FirstNonce(), s.Beyond)
+				return fmt.Sprintf("The operator signed that this seed served %s from nonce %d on, and your records have %d outside that.", words.Plural(int(*s.Served), "bet"), s.rules.FirstNonce(), s.Beyond)
 			})
 		}
 	}
@@ -113,7 +114,7 @@ func (t *tally) addSeed(s *seed) {
 
 func (t *tally) addFailedCheck(s *seed, run *Run, index uint32) {
 	if t.FindingCount++; len(t.Findings) < maxListed {
-		reason := fmt.Sprintf("%s This concerns %s.", run.obstacle.Reason, Plural(run.Bets, "record"))
+		reason := fmt.Sprintf("%s This concerns %s.", run.obstacle.Reason, words.Plural(run.Bets, "record"))
 		t.Findings = append(t.Findings, Finding{FailedCheck, run.obstacle.Basis, reason, run.obstacle.Next, t.describe(s, index)})
 	}
 }
@@ -202,32 +203,32 @@ func (a *Audit) isPartial(b *bet) bool { return b.hasNonce || a.playOf(b).client
 
 func (t *tally) sumUp() {
 	c := t.Counts
-	var words []string
+	var sentences []string
 	unchecked := c.AwaitingReveal + c.NotLogged + c.Unsupported + t.incomplete
 	switch {
 	case c.Mismatch > 0:
-		t.Status, words = verify.StatusFailed, []string{"A check failed: " + Plural(c.Mismatch, "bet") + " did not match, and " + Grouped(c.Verified) + " did."}
+		t.Status, sentences = verify.StatusFailed, []string{"A check failed: " + words.Plural(c.Mismatch, "bet") + " did not match, and " + words.Grouped(c.Verified) + " did."}
 	case c.Verified == 0:
-		t.Status, words = verify.StatusUnchecked, []string{"No bet could be checked."}
+		t.Status, sentences = verify.StatusUnchecked, []string{"No bet could be checked."}
 	case unchecked+c.BadRows+t.unread > 0:
-		t.Status, words = verify.StatusUnchecked, []string{"This cannot be fully checked: " + Plural(c.Verified, "bet") + " verified, and no mismatch."}
+		t.Status, sentences = verify.StatusUnchecked, []string{"This cannot be fully checked: " + words.Plural(c.Verified, "bet") + " verified, and no mismatch."}
 	default:
-		words = []string{"No check failed: " + Plural(c.Verified, "bet") + " verified."}
+		sentences = []string{"No check failed: " + words.Plural(c.Verified, "bet") + " verified."}
 	}
 	if t.lookUp == nil && c.Verified > 0 {
-		words = append(words, "That rests on your files alone, with no log.")
+		sentences = append(sentences, "That rests on your files alone, with no log.")
 	}
 	if c.Mismatch > max(2, c.Verified) && t.Findings[0].Kind == WrongResult {
-		words = append(words, "So many can also come from a wrong column or the wrong rules: see logcli rules detect.")
+		sentences = append(sentences, "So many can also come from a wrong column or the wrong rules: see logcli rules detect.")
 	}
 	if t.unread > 0 {
-		words = append(words, Plural(t.unread, "file")+" could not be read.")
+		sentences = append(sentences, words.Plural(t.unread, "file")+" could not be read.")
 	}
 	if t.badAmounts > 0 {
-		words = append(words, "The amounts in "+Plural(t.badAmounts, "record")+" could not be read.")
+		sentences = append(sentences, "The amounts in "+words.Plural(t.badAmounts, "record")+" could not be read.")
 	}
 	if c.Mismatch == 0 && t.FindingCount > 0 {
-		words = append(words, "Ask the casino about "+Plural(t.FindingCount, "finding")+".")
+		sentences = append(sentences, "Ask the casino about "+words.Plural(t.FindingCount, "finding")+".")
 	}
-	t.Summary = strings.Join(words, " ")
+	t.Summary = strings.Join(sentences, " ")
 }

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/platform/keys"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -47,11 +46,11 @@ func (f *Folder) create(ctx context.Context, name Name) error {
 	if err != nil {
 		return err
 	}
-	if err := writePublic(f.Path(RegistrarPubFile), registrar.Key.String()+"\n"); err != nil {
+	if err := files.Write(f.Path(RegistrarPubFile), []byte(registrar.Key.String()+"\n"), files.Public); err != nil {
 		return err
 	}
 	f.Config.Key, f.Config.Signer, f.Config.Registrar = signer.Key, signer, registrar.Key
-	if err := SyncFolder(f.Dir); err != nil { // no log may outlive its key
+	if err := files.SyncFolder(f.Dir); err != nil { // no log may outlive its key
 		return err
 	}
 	if err = log.Create(ctx, f.Config); errors.Is(err, log.ErrExists) {
@@ -70,7 +69,7 @@ func (f *Folder) checkKeyIsUnused() error {
 	case f.Has(newLogFile):
 		return nil
 	case f.Key == "" && !f.Has(LogKeyFile): // it is about to be made, and a run that is cut short may go on with it
-		return errors.Join(writePublic(f.Path(newLogFile), ""), SyncFolder(f.Dir))
+		return files.Write(f.Path(newLogFile), nil, files.Public)
 	}
 	return fmt.Errorf("%s holds no log, and a new one would be a fork if its key has signed for a log before\n"+
 		"if it has, check --data and --database, or run logd restore; if it is unused, create the empty file %s", f.Dir, f.Path(newLogFile))
@@ -113,12 +112,5 @@ func (f *Folder) updatePolicy(name Name) error {
 	if _, err := trust.ParsePolicy([]byte(text)); err != nil {
 		return err
 	}
-	return writePublic(f.Path(PolicyFile), text)
-}
-
-func writePublic(path, text string) error {
-	if err := atomic.WriteFile(path, strings.NewReader(text)); err != nil {
-		return err
-	}
-	return os.Chmod(path, 0o644)
+	return files.Write(f.Path(PolicyFile), []byte(text), files.Public)
 }

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/postgres"
 	"github.com/seedlog/seedlog/internal/log/sqlite"
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/platform/keys"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -109,9 +109,9 @@ func (o Options) RecordKind() (err error) {
 	case recorded:
 		err = os.Remove(o.Path(postgresFile))
 	default:
-		err = writePublic(o.Path(postgresFile), "This log is kept in PostgreSQL: run logd with --database.\n")
+		err = files.Write(o.Path(postgresFile), []byte("This log is kept in PostgreSQL: run logd with --database.\n"), files.Public)
 	}
-	return errors.Join(err, SyncFolder(o.Dir))
+	return errors.Join(err, files.SyncFolder(o.Dir))
 }
 
 // OpenStore opens the folder's database, which must hold a log. It takes no lock and needs no key.
@@ -152,16 +152,4 @@ func (o Options) openStore(ctx context.Context, mayBeNew bool) (log.Store, error
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return !errors.Is(err, os.ErrNotExist)
-}
-
-// SyncFolder makes the names in a folder durable.
-func SyncFolder(dir string) error {
-	if runtime.GOOS == "windows" { // which cannot, and need not
-		return nil
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

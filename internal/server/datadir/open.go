@@ -10,6 +10,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/platform/keys"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -89,7 +90,7 @@ func open(ctx context.Context, options Options, name *Name, seats int) (_ *Folde
 	if f.Config.Mark = (seatMark{mark, options}); f.Shared() {
 		f.Config.Poll = replicaPoll
 	}
-	return f, errors.Join(f.RecordKind(), SyncFolder(f.Dir))
+	return f, errors.Join(f.RecordKind(), files.SyncFolder(f.Dir))
 }
 
 // openLog opens the store and loads the keys, or on a first run makes all of them.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -21,12 +22,12 @@ func (f *Folder) SetPolicy(text []byte) error {
 		return err
 	}
 	f.Policy, f.PolicyText = policy, text
-	return writePublic(f.Path(PolicyFile), string(text))
+	return files.Write(f.Path(PolicyFile), text, files.Public)
 }
 
 // KeepCertificate lets the folder's own commands trust the running log, whoever signed its certificate.
 func (f *Folder) KeepCertificate(leaf *x509.Certificate) error {
-	return writePublic(f.Path(certificateFile), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: leaf.Raw})))
+	return files.Write(f.Path(certificateFile), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: leaf.Raw}), files.Public)
 }
 
 // Transport reaches the folder's running log. It trusts the kept certificate beside the system's.

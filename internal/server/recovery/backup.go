@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/sqlite"
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
@@ -36,7 +37,7 @@ func Backup(ctx context.Context, job Job, dir string, withKeys bool) (Summary, e
 	if err != nil {
 		return Summary{}, errors.Join(err, removeDatabase(backup.Path(datadir.DatabaseFile)))
 	}
-	return summary, errors.Join(copyIdentity(job.Folder, backup, withKeys), datadir.SyncFolder(filepath.Dir(filepath.Clean(dir))))
+	return summary, errors.Join(copyIdentity(job.Folder, backup, withKeys), files.SyncFolder(filepath.Dir(filepath.Clean(dir))))
 }
 
 func (s *subject) backUp(ctx context.Context, path string) (_ Summary, err error) {

@@ -5,15 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/natefinch/atomic"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -119,14 +117,14 @@ func setAside(folder datadir.Options) (kept string, err error) {
 		}
 	}
 	if kept != "" {
-		err = errors.Join(datadir.SyncFolder(kept), datadir.SyncFolder(folder.Dir))
+		err = errors.Join(files.SyncFolder(kept), files.SyncFolder(folder.Dir))
 	}
 	return kept, err
 }
 
 // copyFiles copies those of the files that one folder has and the other has not.
-func copyFiles(from, to datadir.Options, mode os.FileMode, files ...string) error {
-	for _, file := range files {
+func copyFiles(from, to datadir.Options, mode os.FileMode, names ...string) error {
+	for _, file := range names {
 		if !from.Has(file) || to.Has(file) {
 			continue
 		}
@@ -134,10 +132,7 @@ func copyFiles(from, to datadir.Options, mode os.FileMode, files ...string) erro
 		if err != nil {
 			return err
 		}
-		if err := atomic.WriteFile(to.Path(file), bytes.NewReader(content)); err != nil { // which makes it private
-			return fmt.Errorf("copying %s: %w", file, err)
-		}
-		if err := os.Chmod(to.Path(file), mode); err != nil {
+		if err := files.Write(to.Path(file), content, mode); err != nil {
 			return err
 		}
 	}
@@ -146,9 +141,9 @@ func copyFiles(from, to datadir.Options, mode os.FileMode, files ...string) erro
 
 // copyIdentity copies what a log has besides its database.
 func copyIdentity(from, to datadir.Options, withKeys bool) error {
-	err := copyFiles(from, to, 0o644, datadir.PolicyFile, datadir.RegistrarPubFile)
+	err := copyFiles(from, to, files.Public, datadir.PolicyFile, datadir.RegistrarPubFile)
 	if err == nil && withKeys {
-		err = copyFiles(from, to, 0o600, datadir.LogKeyFile, datadir.RegistrarKeyFile)
+		err = copyFiles(from, to, files.Private, datadir.LogKeyFile, datadir.RegistrarKeyFile)
 	}
-	return errors.Join(err, datadir.SyncFolder(to.Dir))
+	return errors.Join(err, files.SyncFolder(to.Dir))
 }

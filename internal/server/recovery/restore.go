@@ -11,6 +11,7 @@ import (
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/postgres"
 	"github.com/seedlog/seedlog/internal/log/sqlite"
+	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -89,7 +90,7 @@ func Restore(ctx context.Context, job Job, from Sources) (*Restored, error) {
 	if err := os.Rename(job.Folder.Path(stagingFile), job.Folder.Path(datadir.DatabaseFile)); err != nil {
 		return nil, err
 	}
-	return restored, datadir.SyncFolder(job.Folder.Dir)
+	return restored, files.SyncFolder(job.Folder.Dir)
 }
 
 func (r *restore) closeAll() {

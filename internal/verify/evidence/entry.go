@@ -10,7 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // CodeRepeat is the refusal of an entry that says nothing new, which an honest log never adds.
@@ -95,5 +95,5 @@ func (e *examination) timeReversed() (string, error) {
 	if beforeErr != nil || thenErr != nil || !then.Before(before) {
 		return "", fmt.Errorf("entry %d is not dated before entry %d", e.Entry, entries[0].Index)
 	}
-	return e.proven("The log dated entry %d %s, which is %s before entry %d.", e.Entry, verify.When(then), before.Sub(then), entries[0].Index), nil
+	return e.proven("The log dated entry %d %s, which is %s before entry %d.", e.Entry, words.When(then), before.Sub(then), entries[0].Index), nil
 }

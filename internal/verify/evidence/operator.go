@@ -9,7 +9,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -134,7 +134,7 @@ func (e *examination) unrevealed() (string, error) {
 
 	due := e.checks.Provenf("due", "%s committed to %s in entry %d, and %s.", e.Operator, e.Hash.Short(), e.Entry, e.whyDue(seed)).Reason
 	e.signed()
-	e.checks.Openf(string(Unrevealed), "No file can prove that a reveal is absent. That there was none on %s rests on %s.", verify.When(e.AsOf), e.replayed()).
+	e.checks.Openf(string(Unrevealed), "No file can prove that a reveal is absent. That there was none on %s rests on %s.", words.When(e.AsOf), e.replayed()).
 		Next = "Ask the log yourself: logcli verify " + e.Hash.String()
 	return fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size), nil
 }
@@ -167,7 +167,7 @@ func (e *examination) whyDue(seed *trust.Seed) string {
 	case seed.Phase == ledger.Retired:
 		return "has since moved that channel on to later seeds"
 	case seed.Commit.RevealBy != 0 && !promised.After(e.AsOf) && promised.Before(time.Now()):
-		return "promised to reveal the seed by " + verify.When(promised)
+		return "promised to reveal the seed by " + words.When(promised)
 	}
 	return ""
 }

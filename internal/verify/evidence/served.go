@@ -7,8 +7,8 @@ import (
 	"io/fs"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
-	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -113,7 +113,7 @@ func (e *examination) unwitnessed() (string, error) {
 	if e.strict.QuorumMet(e.checkpoint.Cosignatures) && e.strict.NeedsWitnesses() {
 		return "", fmt.Errorf("the checkpoint over entry %d has the quorum that your policy demands", e.Entry)
 	}
-	e.checks.Provenf("logged", "The log %s took entry %d on %s, and the checkpoint in this file has %d cosignatures from your witnesses.", e.Log, e.Entry, verify.When(taken), len(e.checkpoint.Cosignatures))
+	e.checks.Provenf("logged", "The log %s took entry %d on %s, and the checkpoint in this file has %d cosignatures from your witnesses.", e.Log, e.Entry, words.When(taken), len(e.checkpoint.Cosignatures))
 	e.monitorsWord("the log served none with a quorum over that entry")
-	return fmt.Sprintf("No checkpoint with a quorum of cosignatures covers entry %d, taken on %s, or any later one. The witnesses are down, or refuse the log.", e.Entry, verify.When(taken)), nil
+	return fmt.Sprintf("No checkpoint with a quorum of cosignatures covers entry %d, taken on %s, or any later one. The witnesses are down, or refuse the log.", e.Entry, words.When(taken)), nil
 }

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/natefinch/atomic"
+	"github.com/seedlog/seedlog/internal/platform/files"
 )
 
 // A short run saves every checkpoint at once. A busy client sees hundreds a second, and a synced
@@ -92,8 +92,5 @@ func (d *StateDir) SaveEvidence(key string, evidence []byte) (string, error) {
 
 func (d *StateDir) save(folder, name string, content []byte) (string, error) {
 	path := filepath.Join(d.path, folder, name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	return path, atomic.WriteFile(path, bytes.NewReader(content))
+	return path, files.Write(path, content, files.Private)
 }

@@ -29,7 +29,7 @@ func newWitness(t testing.TB, name string) (note.Signer, string) {
 }
 
 func TestPolicyRefusals(t *testing.T) {
-	_, log := testenv.Signer(t, "log.example")
+	log := testenv.Signer(t, "log.example").Key.String()
 	_, a := newWitness(t, "a.example")
 	_, b := newWitness(t, "b.example")
 	key, _ := api.ParseKey(log)
@@ -65,15 +65,15 @@ func TestPolicyRefusals(t *testing.T) {
 }
 
 func TestCheckpointsNeedTheLogAndTheQuorum(t *testing.T) {
-	log, logKey := testenv.Signer(t, "log.example")
-	other, otherKey := testenv.Signer(t, "other.example")
-	impostor, _ := testenv.Signer(t, "log.example")
+	log := testenv.Signer(t, "log.example")
+	other := testenv.Signer(t, "other.example")
+	impostor := testenv.Signer(t, "log.example")
 	a, aKey := newWitness(t, "a.example")
 	b, bKey := newWitness(t, "b.example")
 	c, cKey := newWitness(t, "c.example")
 	stranger, _ := newWitness(t, "a.example")
 	policy, err := trust.ParsePolicy(fmt.Appendf(nil,
-		"log %s\nlog %s\nwitness a %s\nwitness b %s\nwitness c %s\ngroup either any b c\ngroup both all a either\nquorum both\n", logKey, otherKey, aKey, bKey, cKey))
+		"log %s\nlog %s\nwitness a %s\nwitness b %s\nwitness c %s\ngroup either any b c\ngroup both all a either\nquorum both\n", log.Key, other.Key, aKey, bKey, cKey))
 	logtest.Must(t, err)
 	text := trust.Checkpoint{Origin: "log.example", Size: 7, Root: api.Hash{1}}.Text()
 	sign := func(text string, signers ...note.Signer) []byte {
@@ -108,7 +108,7 @@ func TestCheckpointsNeedTheLogAndTheQuorum(t *testing.T) {
 }
 
 func FuzzPolicy(f *testing.F) {
-	_, log := testenv.Signer(f, "log.example")
+	log := testenv.Signer(f, "log.example").Key.String()
 	_, witness := newWitness(f, "a.example")
 	f.Add(fmt.Sprintf("log %s http://log.example\nwitness a %s\ngroup g 1 a\nquorum g\n", log, witness))
 	f.Fuzz(func(t *testing.T, text string) {

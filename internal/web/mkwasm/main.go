@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
+	"github.com/seedlog/seedlog/internal/platform/files"
 )
 
 // Inlining adds a twelfth to the download, so it is on only where hashing and signatures need it.
@@ -69,7 +69,7 @@ func update(path string, content []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
 		return nil
 	}
-	return errors.Join(atomic.WriteFile(path, bytes.NewReader(content)), os.Chmod(path, 0o644))
+	return files.Write(path, content, files.Public)
 }
 
 func goTool(args ...string) (string, error) {

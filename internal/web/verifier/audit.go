@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -72,7 +73,7 @@ func (v *Verifier) auditOptions(fields Fields) (options audit.Options, err error
 func auditAnswer(report *audit.Report) *Answer {
 	state := states[report.Status]
 	answer := &Answer{
-		State: state, Headline: auditHeadlines[state], Detail: verify.Sentence(strings.TrimPrefix(report.Summary, auditHeadlines[state]+": ")), Charts: report.Charts(),
+		State: state, Headline: auditHeadlines[state], Detail: words.Sentence(strings.TrimPrefix(report.Summary, auditHeadlines[state]+": ")), Charts: report.Charts(),
 		Downloads: []Download{{Label: "Save every bet's result", Action: "results"}},
 	}
 	if report.FindingCount > 0 {
@@ -80,23 +81,23 @@ func auditAnswer(report *audit.Report) *Answer {
 	}
 	for _, count := range report.Counts.List() {
 		if count.Records > 0 {
-			answer.Stats = append(answer.Stats, Value{count.Status.String(), audit.Grouped(count.Records)})
+			answer.Stats = append(answer.Stats, Value{count.Status.String(), words.Grouped(count.Records)})
 		}
 	}
 	for _, finding := range report.Findings[:min(len(report.Findings), listedLines)] {
 		check := verify.Check{ID: string(finding.Kind), State: verify.Open, Essential: true, Reason: finding.Reason}
-		check.Next = verify.Sentence(finding.Bet.String()) + " " + advise(finding.Next)
+		check.Next = words.Sentence(finding.Bet.String()) + " " + advise(finding.Next)
 		if finding.Kind == audit.FailedCheck || finding.Kind == audit.WrongResult {
 			check.State, check.Basis = verify.Failed, finding.Basis
 		}
 		answer.Checks = append(answer.Checks, check)
 	}
 	if more := report.FindingCount - len(answer.Checks); more > 0 {
-		answer.Checks.Openf("more", "There are %s more findings. The file below has them all.", audit.Grouped(more))
+		answer.Checks.Openf("more", "There are %s more findings. The file below has them all.", words.Grouped(more))
 	}
 	for _, note := range report.Notes {
 		check := answer.Checks.Openf("note", "%s", forPage(note.Reason))
-		check.Next = fmt.Sprintf("This concerns %s (%s). %s", audit.Plural(note.Bets, "bet"), note.Status, advise(note.Next))
+		check.Next = fmt.Sprintf("This concerns %s (%s). %s", words.Plural(note.Bets, "bet"), note.Status, advise(note.Next))
 		check.Essential = note.Status != audit.Verified
 	}
 	gaps, gapCount := gapLines(report)
@@ -141,7 +142,7 @@ func lines[T fmt.Stringer](items []T) (texts []string) {
 // listOf keeps the first lines, and says how many of the total it leaves out.
 func listOf(title string, lines []string, total int) List {
 	if total > listedLines {
-		lines = append(lines[:listedLines:listedLines], fmt.Sprintf("And %s more.", audit.Grouped(total-listedLines)))
+		lines = append(lines[:listedLines:listedLines], fmt.Sprintf("And %s more.", words.Grouped(total-listedLines)))
 	}
 	return List{Title: title, Lines: lines}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -83,7 +84,7 @@ func (v *Verifier) pins(context.Context, Request) (*Answer, error) {
 		pins, answer.Detail = pins[:listedPins], fmt.Sprintf("These are the newest %d.", listedPins)
 	}
 	for _, pin := range pins {
-		label := fmt.Sprintf("%s at %s, %s", pin.Hash.Short(), pin.Operator, verify.When(pin.SavedAt))
+		label := fmt.Sprintf("%s at %s, %s", pin.Hash.Short(), pin.Operator, words.When(pin.SavedAt))
 		answer.Links = append(answer.Links, Value{label, url.Values{"hash": {pin.Hash.String()}, "operator": {pin.Operator}}.Encode()})
 	}
 	return answer, nil

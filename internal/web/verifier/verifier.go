@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -85,7 +86,7 @@ func (v *Verifier) connect() (*remote.Log, error) {
 }
 
 func problem(err error) *Answer {
-	answer := &Answer{State: BadInput, Headline: "Check what you entered", Detail: verify.Sentence(forPage(err.Error()))}
+	answer := &Answer{State: BadInput, Headline: "Check what you entered", Detail: words.Sentence(forPage(err.Error()))}
 	if cause, ok := errors.AsType[*trust.Error](err); ok {
 		if answer.State, answer.Headline = Unchecked, "This cannot be checked"; cause.ExitStatus() == int(verify.StatusFailed) {
 			answer.State, answer.Headline = Failed, "The log failed a check"

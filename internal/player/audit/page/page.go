@@ -11,6 +11,7 @@ import (
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/chart"
 	"github.com/seedlog/seedlog/internal/present/theme"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -29,8 +30,8 @@ var tones = map[audit.Status]string{
 }
 
 var layout = template.Must(template.New("").Funcs(template.FuncMap{
-	"grouped": audit.Grouped[int],
-	"plural":  audit.Plural[int],
+	"grouped": words.Grouped[int],
+	"plural":  words.Plural[int],
 	"tone":    func(status audit.Status) string { return cmp.Or(tones[status], "plain") },
 	"shown":   func(index int) bool { return index < maxRows },
 }).Parse(source))
