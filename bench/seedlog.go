@@ -12,6 +12,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/server"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
@@ -32,7 +33,7 @@ func (b *bench) newSeedlog(flags ...string) *seedlog {
 	s.launch = func() *process { return b.start(address, "/readyz", filepath.Join(b.bin, "logd"), flags...) }
 	s.process = s.launch()
 	ctx := context.Background()
-	check(datadir.WithAdmin(ctx, datadir.Options{Dir: s.dir}, s.url, func(admin *datadir.Admin) error {
+	check(server.WithAdmin(ctx, datadir.Options{Dir: s.dir}, s.url, func(admin *server.Admin) error {
 		for _, casino := range casinos {
 			_, admitErr := admin.Register(ctx, api.Admit(must(api.ParseKey(casino.vkey))))
 			_, rulesErr := admin.Send(ctx, casino, api.Rules(rules.Document()))

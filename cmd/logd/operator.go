@@ -9,20 +9,20 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/server"
 )
 
 func (a *app) operatorCommand() *cobra.Command {
 	var url string
 	var disputedFrom uint64
 	// change makes the body of a command that logs one statement about a key.
-	change := func(done string, register func(*cobra.Command, *datadir.Admin, api.Key) (*api.Receipt, error)) func(*cobra.Command, []string) error {
+	change := func(done string, register func(*cobra.Command, *server.Admin, api.Key) (*api.Receipt, error)) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
 			key, err := api.ParseKey(strings.TrimSpace(args[0]))
 			if err != nil {
 				return err
 			}
-			return datadir.WithAdmin(cmd.Context(), a.folder, url, func(admin *datadir.Admin) error {
+			return server.WithAdmin(cmd.Context(), a.folder, url, func(admin *server.Admin) error {
 				receipt, err := register(cmd, admin, key)
 				if err != nil {
 					return err
@@ -40,7 +40,7 @@ func (a *app) operatorCommand() *cobra.Command {
 		Long:    "Admit a key under the name that it carries. A name may have several keys at once.",
 		Example: `  logd operator add --data data "$(logcli keygen casino.example --out casino.key)"`,
 		Args:    cli.Args("VKEY"),
-		RunE: change("admitted", func(cmd *cobra.Command, admin *datadir.Admin, key api.Key) (*api.Receipt, error) {
+		RunE: change("admitted", func(cmd *cobra.Command, admin *server.Admin, key api.Key) (*api.Receipt, error) {
 			return admin.Register(cmd.Context(), api.Admit(key))
 		}),
 	}
@@ -51,7 +51,7 @@ func (a *app) operatorCommand() *cobra.Command {
 			"entry that the thief may have signed, and verifiers will rely on none from there on.",
 		Example: "  logd operator revoke --data data casino.example+1a2b3c4d+AbCd... --disputed-from 5120",
 		Args:    cli.Args("VKEY"),
-		RunE: change("revoked", func(cmd *cobra.Command, admin *datadir.Admin, key api.Key) (*api.Receipt, error) {
+		RunE: change("revoked", func(cmd *cobra.Command, admin *server.Admin, key api.Key) (*api.Receipt, error) {
 			return admin.Revoke(cmd.Context(), key, cli.IfSet(cmd, "disputed-from", disputedFrom))
 		}),
 	}
@@ -62,7 +62,7 @@ func (a *app) operatorCommand() *cobra.Command {
 		Example: "  logd operator list --data data",
 		Args:    cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return datadir.WithAdmin(cmd.Context(), a.folder, url, func(admin *datadir.Admin) error {
+			return server.WithAdmin(cmd.Context(), a.folder, url, func(admin *server.Admin) error {
 				operators, err := admin.Operators(cmd.Context())
 				for _, operator := range operators {
 					for _, key := range operator.Keys {

@@ -25,9 +25,9 @@ func (a *app) serveCommand() *cobra.Command {
 	f := serveFlags{config: server.Config{Limits: limit.Defaults(), HTTP: httpapi.Defaults()}}
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the log, creating it on a first run",
-		Long: "Serve the log, creating it on a first run. Its diagnostics go to standard error, as JSON under --json.\n" +
-			"A limit or time-out of 0 is off.",
+		Short: "Serve the log",
+		Long: "Serve the log. A first run creates it only if its URL is on loopback: for any other, run logd init first.\n" +
+			"Diagnostics go to standard error, as JSON under --json. A limit or time-out of 0 is off.",
 		Example: `  logd serve --data data
   logd serve --data /var/lib/seedlog --url https://log.example --trusted-proxies 127.0.0.1 --metrics-listen 127.0.0.1:8489`,
 		Args: cli.Args(),
@@ -43,8 +43,7 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8480", "the `[HOST:]PORT` to listen on")
 	flags.StringVar(&config.URL, "url", "", "the log's public `URL`, for its policy file (default: the address that it listens on)")
 	flags.StringVar(&config.Origin, "origin", "", "the log's permanent `name`, on a first run (default: its URL without the scheme)")
-	flags.StringSliceVar(&config.Witnesses.List, "witness", nil, "make `VKEY@URL` a witness, in place of those in DATA/policy; may be repeated")
-	flags.UintVar(&config.Witnesses.Quorum, "quorum", 0, "how many of those `witnesses` must cosign (default: more than half)")
+	witnessFlags(flags, &config.Witnesses)
 	flags.StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`, read again when it changes")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "the PEM `file` with that certificate's key")
 	flags.Var(&limits.TrustedProxies, "trusted-proxies", "believe X-Forwarded-For from these addresses or networks (default: none)")
@@ -62,6 +61,11 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.DurationVar(&http.WriteTimeout, "write-timeout", http.WriteTimeout, "the `time` from a request to the end of its answer")
 	flags.DurationVar(&config.Drain, "drain", 0, "at shutdown, the `time` to go on serving after /readyz has started to fail")
 	flags.DurationVar(&http.ShutdownTimeout, "shutdown-timeout", http.ShutdownTimeout, "after that, the `time` for requests under way")
+}
+
+func witnessFlags(flags *pflag.FlagSet, witnesses *server.Witnesses) {
+	flags.StringSliceVar(&witnesses.List, "witness", nil, "make `VKEY@URL` a witness, in place of those in DATA/policy; may be repeated")
+	flags.UintVar(&witnesses.Quorum, "quorum", 0, "how many of those `witnesses` must cosign (default: more than half)")
 }
 
 // prepare checks the flags, and opens what they name.
@@ -101,7 +105,9 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags) error {
 		return err
 	}
 	config := f.config
-	config.Folder, config.Logger, config.Limits.SpareLoopback = a.folder, cli.Logger(cmd, f.level), !cmd.Flags().Changed("lookup-rate")
+	config.Folder = a.folder
+	config.Logger = cli.Logger(cmd, f.level)
+	config.Limits.SpareLoopback = !cmd.Flags().Changed("lookup-rate")
 	config.OnReady = func(folder *datadir.Folder) {
 		if folder.Created && !a.json {
 			cmd.PrintErrf(firstRun, folder.Dir, folder.Path(datadir.PolicyFile))

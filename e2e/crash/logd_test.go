@@ -61,7 +61,7 @@ func (d *logd) command(args ...string) *exec.Cmd {
 func (d *logd) launch() {
 	output, err := os.OpenFile(d.output, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	must(d.t, err)
-	cmd := d.command("serve", "--url", "https://"+storetest.Origin, "--refusal-rate", "0")
+	cmd := d.command("serve", "--origin", storetest.Origin, "--refusal-rate", "0")
 	address := testenv.FreeAddress(d.t)
 	cmd.Args = append(cmd.Args, "--listen", address)
 	cmd.Stderr = struct{ io.Writer }{output} // through a pipe, which no limit on files stops

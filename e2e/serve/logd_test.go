@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -41,6 +42,9 @@ func start(t *testing.T, flags ...string) *logd {
 	t.Helper()
 	l := &logd{t: t, dir: t.TempDir(), address: testenv.FreeAddress(t)}
 	l.url = "http://" + l.address
+	if i := slices.Index(flags, "--url"); i >= 0 {
+		l.run("init", "--url", flags[i+1])
+	}
 	output, err := os.Create(filepath.Join(l.dir, "output"))
 	must(t, err)
 	defer output.Close()

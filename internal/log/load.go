@@ -54,31 +54,6 @@ func (l *Log) load(ctx context.Context) error {
 	return l.adopt(ctx, head)
 }
 
-// Open returns the head's checkpoint, if the database is that of the key's log.
-func (h Head) Open(key api.Key) (trust.Checkpoint, error) {
-	checkpoint, err := OpenCheckpoint(key, h.Checkpoint)
-	if h.Key == key.String() {
-		return checkpoint, err
-	}
-	if other, parseErr := api.ParseKey(h.Key); parseErr == nil && err != nil {
-		return checkpoint, fmt.Errorf("the database belongs to the log %s, and not to %s: use the data folder and key that go with it", other, key)
-	}
-	return checkpoint, damaged("the log's key in it has been altered")
-}
-
-// OpenCheckpoint checks the log's own signature on a stored checkpoint.
-func OpenCheckpoint(key api.Key, raw []byte) (trust.Checkpoint, error) {
-	self, err := trust.ParsePolicy(fmt.Appendf(nil, "log %s\nquorum none\n", key))
-	if err != nil {
-		return trust.Checkpoint{}, err
-	}
-	checkpoint, err := self.OpenCheckpoint(raw)
-	if err != nil {
-		return trust.Checkpoint{}, damaged("a stored checkpoint does not verify (%v)", err)
-	}
-	return checkpoint, nil
-}
-
 // holds checks that a tree for which the log has signed is the start of the snapshot's.
 func (l *Log) holds(ctx context.Context, in *snapshot, size uint64, root api.Hash, source string) error {
 	if size == 0 {
@@ -187,7 +162,11 @@ func (l *Log) adopt(ctx context.Context, head Head) error {
 }
 
 func (l *Log) offerCosigned(checkpoint trust.Checkpoint) {
-	for current := l.cosigned.Load(); current == nil || current.Size <= checkpoint.Size; current = l.cosigned.Load() {
+	for {
+		current := l.cosigned.Load()
+		if current != nil && current.Size > checkpoint.Size {
+			return
+		}
 		if l.cosigned.CompareAndSwap(current, &checkpoint) {
 			return
 		}

@@ -13,7 +13,6 @@ package log
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -177,12 +176,4 @@ func (l *Log) Current(witnessed bool) trust.Checkpoint {
 		return cosigned
 	}
 	return latest
-}
-
-func sign(config Config, tree tiles.Tree) (c trust.Checkpoint, err error) {
-	c = trust.Checkpoint{Origin: config.Key.Name, Size: tree.Size(), Root: tree.Root()}
-	if c.Raw, err = note.Sign(&note.Note{Text: c.Text()}, config.Signer); err != nil {
-		return c, fmt.Errorf("signing the checkpoint: %w", err)
-	}
-	return c, nil
 }

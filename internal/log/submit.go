@@ -40,13 +40,10 @@ func (l *Log) signingKey(note *api.Note) (key api.Key, err error) {
 
 // Submit logs an authenticated batch, and returns its receipts once they are durable. With a since
 // above 0 it adds the proof that their tree extends the tree of that size.
-func (l *Log) Submit(ctx context.Context, batch *ledger.Batch, since uint64) (*api.Submitted, error) {
-	return l.SubmitPaced(ctx, batch, since, func(walk func() uint64) error { walk(); return nil })
-}
-
-// SubmitPaced is Submit for a caller that rations the hashing of chains. Pace runs walk, which
-// returns how many links it may have taken, or refuses to.
-func (l *Log) SubmitPaced(ctx context.Context, batch *ledger.Batch, since uint64, pace func(walk func() uint64) error) (*api.Submitted, error) {
+//
+// A reveal may need a long walk along a hash chain, which the caller rations: pace either refuses,
+// or runs walk and learns from it how many links that may have taken.
+func (l *Log) Submit(ctx context.Context, batch *ledger.Batch, since uint64, pace func(walk func() uint64) error) (*api.Submitted, error) {
 	r := &request{batch: batch}
 	err := l.await(ctx, r)
 	for errors.Is(err, ledger.ErrWalk) {

@@ -93,7 +93,7 @@ func Must(t testing.TB, err error) {
 // Register logs statements as the registrar.
 func (l *Log) Register(statements ...api.Statement) {
 	l.t.Helper()
-	Must(l.t, datadir.WithAdmin(l.t.Context(), l.Folder, l.URL, func(admin *datadir.Admin) error {
+	Must(l.t, server.WithAdmin(l.t.Context(), l.Folder, l.URL, func(admin *server.Admin) error {
 		_, err := admin.Register(l.t.Context(), statements...)
 		return err
 	}))

@@ -1,16 +1,15 @@
 package server
 
 import (
-	"net"
 	"net/http"
 	"net/http/pprof"
-	"net/url"
 
 	"github.com/labstack/echo/v4"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 const metricsPath = "/metrics"
@@ -34,9 +33,8 @@ func privateRoutes(config Config, m *metrics) *echo.Echo {
 // localMetrics serves the metrics beside the public routes, unless anything suggests that the world
 // can reach those. A proxy's requests come from loopback too, so the sender's address proves nothing.
 func localMetrics(config Config, m *metrics, publicURL string) echo.HandlerFunc {
-	listening, _, _ := net.SplitHostPort(config.Listener.Addr().String())
-	public, err := url.Parse(publicURL)
-	isLocal := isLoopback(listening) && err == nil && isLoopback(public.Hostname()) && len(config.Limits.TrustedProxies) == 0
+	listening := "http://" + config.Listener.Addr().String()
+	isLocal := datadir.IsLoopbackURL(listening) && datadir.IsLoopbackURL(publicURL) && len(config.Limits.TrustedProxies) == 0
 	serve := m.handler()
 	return func(c echo.Context) error {
 		header := c.Request().Header
@@ -46,5 +44,3 @@ func localMetrics(config Config, m *metrics, publicURL string) echo.HandlerFunc 
 		return serve(c)
 	}
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -114,14 +114,11 @@ func Run(ctx context.Context, config Config) error {
 var errEnded = errors.New("the log has ended")
 
 func openFolder(ctx context.Context, config Config) (*datadir.Folder, error) {
-	folder, err := datadir.OpenOrCreate(ctx, config.Folder, datadir.Name{Origin: config.Origin, URL: config.URL, LocalURL: config.localURL()})
+	folder, err := datadir.OpenToServe(ctx, config.Folder, datadir.Name{Origin: config.Origin, URL: config.URL, LocalURL: config.localURL()})
 	if err != nil {
 		return nil, err
 	}
-	text, err := config.Witnesses.apply(folder.PolicyText)
-	if err == nil {
-		err = folder.SetPolicy(text)
-	}
+	err = config.Witnesses.Set(folder)
 	if err == nil && config.Certificate != nil {
 		err = folder.KeepCertificate(config.Certificate.leaf())
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -46,6 +47,15 @@ func (w Witnesses) Check() error {
 	}
 	_, err := w.apply(fmt.Appendf(nil, "log %s\n", api.Key{Name: "any"}))
 	return err
+}
+
+// Set writes the witnesses into a folder's policy.
+func (w Witnesses) Set(folder *datadir.Folder) error {
+	text, err := w.apply(folder.PolicyText)
+	if err != nil {
+		return err
+	}
+	return folder.SetPolicy(text)
 }
 
 // apply returns a policy's text with these witnesses in place of its own.

@@ -29,7 +29,7 @@ type Running struct {
 
 // TryStart opens or creates the place's log, after each adjust has seen its configuration.
 func (p Place) TryStart(t testing.TB, adjust ...func(*log.Config)) (*Running, error) {
-	folder, err := datadir.OpenOrCreate(t.Context(), p.Folder(), datadir.Name{URL: "https://" + Origin})
+	folder, err := datadir.OpenToServe(t.Context(), p.Folder(), datadir.Name{Origin: Origin, URL: "http://localhost"})
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,10 @@ func (r *Running) Send(ctx context.Context, note []byte) (*api.Submitted, error)
 	if err != nil {
 		return nil, err
 	}
-	return r.Submit(ctx, batch, 0)
+	return r.Submit(ctx, batch, 0, func(walk func() uint64) error {
+		walk()
+		return nil
+	})
 }
 
 // Fetch is a tiles.Fetch.

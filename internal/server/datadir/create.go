@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -25,7 +27,28 @@ type Name struct {
 
 func (n Name) url() string { return strings.TrimRight(cmp.Or(n.URL, n.LocalURL), "/") }
 
-func (f *Folder) create(ctx context.Context, name Name) error {
+func (n Name) isLocal() bool { return IsLoopbackURL(n.url()) }
+
+// IsLoopbackURL reports whether a URL leads to this machine from this machine alone.
+func IsLoopbackURL(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && (strings.EqualFold(parsed.Hostname(), "localhost") || net.ParseIP(parsed.Hostname()).IsLoopback())
+}
+
+func (o Options) errNotCreated() error {
+	return fmt.Errorf("%s holds no log, and one with a public URL is never created unasked\n"+
+		"check --data, --database and the volume, or run logd restore; on a first run, create the log with logd init", o.Dir)
+}
+
+func (o Options) errCreated() error {
+	return fmt.Errorf("%s or its database holds a log already: run logd serve, or choose another --data and --database", o.Dir)
+}
+
+func (f *Folder) create(ctx context.Context, want intent) error {
+	if !want.mayCreate {
+		return f.errNotCreated()
+	}
+	name := *want.name
 	_, address, _ := strings.Cut(name.url(), "://")
 	if !strings.HasPrefix(name.url(), "http") || address == "" {
 		return fmt.Errorf("the log's URL must start with https:// or http://, and %q does not", name.url())
@@ -34,7 +57,7 @@ func (f *Folder) create(ctx context.Context, name Name) error {
 	if err := api.CheckOrigin(origin); err != nil {
 		return err
 	}
-	if err := f.checkKeyIsUnused(); err != nil {
+	if err := f.checkKeyIsUnused(want.keyIsUnused); err != nil {
 		return err
 	}
 	absent := slices.DeleteFunc([]string{LogKeyFile, RegistrarKeyFile, RegistrarPubFile}, f.Has)
@@ -53,7 +76,8 @@ func (f *Folder) create(ctx context.Context, name Name) error {
 	if err := files.SyncFolder(f.Dir); err != nil { // no log may outlive its key
 		return err
 	}
-	if err = log.Create(ctx, f.Config); errors.Is(err, log.ErrExists) {
+	err = log.Create(ctx, f.Config)
+	if errors.Is(err, log.ErrExists) {
 		f.Config.Registrar = api.Key{}
 		for _, file := range append(absent, newLogFile) { // these were made for a log that will never exist
 			_ = os.Remove(f.Path(file))
@@ -64,15 +88,15 @@ func (f *Folder) create(ctx context.Context, name Name) error {
 
 // checkKeyIsUnused keeps a lost volume or a mistyped --data from passing for a first run: an empty
 // log under a key that has signed before is a fork. Only its owner can tell whether a key has.
-func (f *Folder) checkKeyIsUnused() error {
+func (f *Folder) checkKeyIsUnused(ownersWord bool) error {
 	switch {
-	case f.Has(newLogFile):
+	case ownersWord, f.Has(newLogFile):
 		return nil
 	case f.Key == "" && !f.Has(LogKeyFile): // it is about to be made, and a run that is cut short may go on with it
 		return files.Write(f.Path(newLogFile), nil, files.Public)
 	}
 	return fmt.Errorf("%s holds no log, and a new one would be a fork if its key has signed for a log before\n"+
-		"if it has, check --data and --database, or run logd restore; if it is unused, create the empty file %s", f.Dir, f.Path(newLogFile))
+		"if it has, check --data and --database, or run logd restore; if it is unused, run logd init --unused-key", f.Dir)
 }
 
 // loadOrGenerate makes a missing key only at its default place: elsewhere it is a typing error.

@@ -27,7 +27,7 @@ const (
 	MarkFile         = "high-water" // further replicas in the folder add .2, .3 and so on
 	DatabaseFile     = "log.db"
 	lockFile         = "lock"    // likewise
-	newLogFile       = "new-log" // leave to start a log with a key that exists; removed once there is one
+	newLogFile       = "new-log" // says that the key has not signed yet; removed once there is a log
 	startLockFile    = "start-lock"
 	postgresFile     = "uses-postgresql" // keeps an old DatabaseFile from being served by mistake
 )
@@ -57,7 +57,7 @@ func (o Options) registrarKey() string { return cmp.Or(o.RegistrarKey, o.Path(Re
 func (o Options) Policy() (policy *trust.Policy, text []byte, err error) {
 	text, err = os.ReadFile(o.Path(PolicyFile))
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil, fmt.Errorf("%s holds no log: check --data, or create one with logd serve", o.Dir)
+		return nil, nil, fmt.Errorf("%s holds no log: check --data, or create one with logd init", o.Dir)
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -78,6 +78,11 @@ func (o Options) Signer(ctx context.Context, key api.Key) (*keys.Signer, error) 
 		return nil, fmt.Errorf("the key %s is not that of the log in the database, %s\n%s", o.logKey(), key, hint)
 	}
 	return signer, err
+}
+
+// Registrar loads the key that admits operators.
+func (o Options) Registrar(ctx context.Context) (*keys.Signer, error) {
+	return keys.Load(ctx, o.registrarKey(), api.Registrar)
 }
 
 // ErrNoDatabase says that a folder's log is not where the options have it.

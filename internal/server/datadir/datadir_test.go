@@ -5,6 +5,7 @@ package datadir_test
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -20,12 +21,12 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 
 var (
 	must = storetest.Must
-	name = datadir.Name{URL: "https://log.example"}
+	name = datadir.Name{Origin: "log.example", URL: "http://localhost"}
 )
 
 // start does what logd serve does before it listens.
 func start(t *testing.T, options datadir.Options) (*datadir.Folder, error) {
-	folder, err := datadir.OpenOrCreate(t.Context(), options, name)
+	folder, err := datadir.OpenToServe(t.Context(), options, name)
 	if err != nil {
 		return nil, err
 	}
@@ -170,12 +171,54 @@ func allowNewLog(t *testing.T, options datadir.Options) {
 // A lost volume or a mistyped --data looks like a first run, but the key has signed before.
 func TestAKeyFromElsewhereStartsNoLogUnasked(t *testing.T) {
 	first := create(t, datadir.Options{Dir: t.TempDir()})
-	refused(t, datadir.Options{Dir: t.TempDir(), Key: first.Path(datadir.LogKeyFile)}, "new-log")
+	refused(t, datadir.Options{Dir: t.TempDir(), Key: first.Path(datadir.LogKeyFile)}, "--unused-key")
 	copied := datadir.Options{Dir: t.TempDir()}
 	must(t, os.Link(first.Path(datadir.LogKeyFile), copied.Path(datadir.LogKeyFile)))
-	refused(t, copied, "new-log")
-	allowNewLog(t, copied)
-	if create(t, copied); copied.Has("new-log") || first.Has("new-log") {
+	refused(t, copied, "--unused-key")
+	_, err := datadir.Create(t.Context(), copied, name, false)
+	storetest.Refused(t, err, "--unused-key")
+	folder, err := datadir.Create(t.Context(), copied, name, true)
+	must(t, errors.Join(err, folder.Close()))
+	if first.Has("new-log") {
 		t.Error("the leave to start a log outlives its use")
 	}
+}
+
+func TestOnlyALoopbackLogIsCreatedUnasked(t *testing.T) {
+	for url, creates := range map[string]bool{
+		"http://127.0.0.1:8480": true, "http://localhost": true, "https://[::1]:8443/": true,
+		"https://log.example": false, "http://10.0.0.1": false, "http://127.0.0.1.example": false, "http://localhost@log.example": false,
+	} {
+		options := datadir.Options{Dir: filepath.Join(t.TempDir(), "data")}
+		folder, err := datadir.OpenToServe(t.Context(), options, datadir.Name{URL: url, LocalURL: "http://127.0.0.1:1"})
+		if creates {
+			must(t, errors.Join(err, folder.Close()))
+			continue
+		}
+		storetest.Refused(t, err, "logd init")
+		if options.Has(".") {
+			t.Errorf("%s: the refusal has left a folder behind", url)
+		}
+	}
+}
+
+func TestAPublicLogIsCreatedOnce(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, place storetest.Place) {
+		public := datadir.Name{URL: "https://log.example"}
+		_, err := datadir.OpenToServe(t.Context(), place.Folder(), public)
+		storetest.Refused(t, err, "logd init")
+		created, err := datadir.Create(t.Context(), place.Folder(), public, false)
+		must(t, errors.Join(err, created.Close()))
+		served, err := datadir.OpenToServe(t.Context(), place.Folder(), public)
+		must(t, errors.Join(err, served.Close()))
+		if served.Created || served.Config.Key != created.Config.Key {
+			t.Errorf("created %s, and served %s", created.Config.Key, served.Config.Key)
+		}
+		_, err = datadir.Create(t.Context(), place.Folder(), public, true)
+		storetest.Refused(t, err, "holds a log already")
+		if place.Database != "" {
+			_, err = datadir.Create(t.Context(), datadir.Options{Dir: t.TempDir(), Database: place.Database}, public, true)
+			storetest.Refused(t, err, "holds a log already")
+		}
+	})
 }

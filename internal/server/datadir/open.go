@@ -11,7 +11,6 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/files"
-	"github.com/seedlog/seedlog/internal/platform/keys"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -35,22 +34,44 @@ func Open(ctx context.Context, options Options) (*Folder, error) {
 	if _, _, err := options.Policy(); err != nil {
 		return nil, err
 	}
-	return open(ctx, options, nil, 1)
+	return open(ctx, options, intent{seats: 1, mayExist: true})
 }
 
-// OpenOrCreate opens a folder to serve it, and on a first run creates the log with that name.
-// Replicas on PostgreSQL may share a folder.
-func OpenOrCreate(ctx context.Context, options Options, name Name) (*Folder, error) {
+// OpenToServe opens a folder to serve it under that name. Replicas on PostgreSQL may share a folder.
+//
+// It creates a missing log only if the name's URL is on loopback. Under a public URL, a missing log
+// is more likely a lost volume or a mistyped path than a first run.
+func OpenToServe(ctx context.Context, options Options, name Name) (*Folder, error) {
+	want := intent{name: &name, seats: 1, mayExist: true, mayCreate: name.isLocal()}
+	if options.Shared() {
+		want.seats = maxSeats
+	} else if !want.mayCreate && !options.Has(PolicyFile) && !options.Has(MarkFile) && !options.Has(DatabaseFile) {
+		return nil, options.errNotCreated() // before anything is written to the wrong place
+	}
+	return open(ctx, options, want)
+}
+
+// Create makes a new log with that name, and returns its open folder. It takes a key that exists
+// already only on the caller's word that the key is unused.
+func Create(ctx context.Context, options Options, name Name, keyIsUnused bool) (*Folder, error) {
+	if options.Has(PolicyFile) || options.Has(MarkFile) {
+		return nil, options.errCreated()
+	}
+	return open(ctx, options, intent{name: &name, seats: 1, mayCreate: true, keyIsUnused: keyIsUnused})
+}
+
+// intent is what the caller of open wants.
+type intent struct {
+	name                *Name // nil leaves the policy as it is
+	seats               int
+	mayExist, mayCreate bool
+	keyIsUnused         bool
+}
+
+func open(ctx context.Context, options Options, want intent) (_ *Folder, err error) {
 	if err := os.MkdirAll(options.Dir, 0o755); err != nil { // others may read the policy
 		return nil, err
 	}
-	if options.Shared() {
-		return open(ctx, options, &name, maxSeats)
-	}
-	return open(ctx, options, &name, 1)
-}
-
-func open(ctx context.Context, options Options, name *Name, seats int) (_ *Folder, err error) {
 	start, err := options.lockStart(ctx)
 	if err != nil {
 		return nil, err
@@ -62,17 +83,17 @@ func open(ctx context.Context, options Options, name *Name, seats int) (_ *Folde
 			f.Close()
 		}
 	}()
-	if f.seat, err = f.takeSeat(1, seats, &f.closers); err != nil {
+	if f.seat, err = f.takeSeat(1, want.seats, &f.closers); err != nil {
 		return nil, err
 	}
-	if err := f.openLog(ctx, name); err != nil {
+	if err := f.openLog(ctx, want); err != nil {
 		return nil, err
 	}
 	if err := os.RemoveAll(f.Path(newLogFile)); err != nil {
 		return nil, err
 	}
-	if name != nil {
-		if err := f.updatePolicy(*name); err != nil {
+	if want.name != nil {
+		if err := f.updatePolicy(*want.name); err != nil {
 			return nil, err
 		}
 	}
@@ -87,14 +108,15 @@ func open(ctx context.Context, options Options, name *Name, seats int) (_ *Folde
 		return nil, err
 	}
 	f.add(mark.Close)
-	if f.Config.Mark = (seatMark{mark, options}); f.Shared() {
+	f.Config.Mark = seatMark{mark, options}
+	if f.Shared() {
 		f.Config.Poll = replicaPoll
 	}
 	return f, errors.Join(f.RecordKind(), files.SyncFolder(f.Dir))
 }
 
 // openLog opens the store and loads the keys, or on a first run makes all of them.
-func (f *Folder) openLog(ctx context.Context, name *Name) error {
+func (f *Folder) openLog(ctx context.Context, want intent) error {
 	// The policy is written last, so a first run that was cut short starts again. The mark tells
 	// that from a log which has lost its policy.
 	isNew := !f.Has(PolicyFile) && !f.Has(MarkFile)
@@ -106,8 +128,9 @@ func (f *Folder) openLog(ctx context.Context, name *Name) error {
 	f.add(store.Close)
 	head, err := store.Head(ctx)
 	if errors.Is(err, log.ErrNoLog) && isNew {
-		err = f.create(ctx, *name)
-		if f.Created = err == nil; !errors.Is(err, log.ErrExists) {
+		err = f.create(ctx, want)
+		f.Created = err == nil
+		if !errors.Is(err, log.ErrExists) {
 			return err
 		}
 		head, err = store.Head(ctx) // a replica with a folder of its own was quicker
@@ -117,6 +140,8 @@ func (f *Folder) openLog(ctx context.Context, name *Name) error {
 		return f.errNoDatabase()
 	case err != nil:
 		return err
+	case !want.mayExist:
+		return f.errCreated()
 	case head.Cosigned != nil && !f.Has(PolicyFile):
 		return fmt.Errorf("the log has witnesses, and %s, which names them, is missing: copy it from another replica or a backup", f.Path(PolicyFile))
 	}
@@ -142,7 +167,7 @@ func (f *Folder) loadKeys(ctx context.Context, head log.Head) error {
 	case !errors.Is(err, os.ErrNotExist):
 		return err
 	case exists(f.registrarKey()) || f.RegistrarKey != "":
-		registrar, err := keys.Load(ctx, f.registrarKey(), api.Registrar)
+		registrar, err := f.Registrar(ctx)
 		if err != nil {
 			return err
 		}

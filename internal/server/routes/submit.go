@@ -51,7 +51,7 @@ func (s *server) logNote(ctx context.Context, signedNote []byte, since uint64) (
 	}
 	published := func() map[api.Hash]bool { return s.rulesOf(batch.Note.Signer) }
 	err = operator.WithinQuota(ctx, batch.Note, published, func() (err error) {
-		answer, err = s.Log.SubmitPaced(ctx, batch, since, func(walk func() uint64) error { return operator.Walk(ctx, walk) })
+		answer, err = s.Log.Submit(ctx, batch, since, func(walk func() uint64) error { return operator.Walk(ctx, walk) })
 		return err
 	})
 	if err != nil {

@@ -1,14 +1,14 @@
-package datadir
+package server
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
-	"net/http/httptest"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/routes"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
@@ -18,29 +18,29 @@ import (
 // Admin is a client of a folder's own log.
 type Admin struct {
 	*remote.Log
-	options Options
+	options datadir.Options
 }
 
 // WithAdmin runs a function with a client of the folder's log: of the running logd, at a URL that is
 // by default the policy's, or else of the log itself, which it opens for the while.
-func WithAdmin(ctx context.Context, options Options, url string, run func(*Admin) error) error {
+func WithAdmin(ctx context.Context, options datadir.Options, url string, run func(*Admin) error) error {
 	policy, text, err := options.Policy()
 	if err != nil {
 		return err
 	}
-	connect := func(transport http.RoundTripper) error {
-		c, err := remote.New(remote.Config{Policy: policy.WithoutQuorum(), URL: url, Transport: online.HTTP(transport)})
+	connect := func(transport remote.Transport) error {
+		c, err := remote.New(remote.Config{Policy: policy.WithoutQuorum(), URL: url, Transport: transport})
 		if err != nil {
 			return err
 		}
 		return run(&Admin{c, options})
 	}
 	if url != "" {
-		return connect(options.Transport())
+		return connect(online.HTTP(options.Transport()))
 	}
-	folder, err := Open(ctx, options)
-	if errors.Is(err, ErrInUse) {
-		return connect(options.Transport())
+	folder, err := datadir.Open(ctx, options)
+	if errors.Is(err, datadir.ErrInUse) {
+		return connect(online.HTTP(options.Transport()))
 	} else if err != nil {
 		return err
 	}
@@ -51,20 +51,39 @@ func WithAdmin(ctx context.Context, options Options, url string, run func(*Admin
 	}
 	defer opened.Close()
 	url = "http://in-process"
-	return connect(inProcess{routes.New(routes.Config{Log: opened, Policy: policy, PolicyText: text})})
+	return connect(inProcess(routes.New(routes.Config{Log: opened, Policy: policy, PolicyText: text})))
 }
 
-type inProcess struct{ http.Handler }
-
-func (h inProcess) RoundTrip(request *http.Request) (*http.Response, error) {
-	recorder := httptest.NewRecorder()
-	h.ServeHTTP(recorder, request)
-	return recorder.Result(), nil
+// inProcess hands a client's requests straight to a handler, with no socket.
+func inProcess(handler http.Handler) remote.Transport {
+	return func(ctx context.Context, url string, body []byte) (remote.Answer, error) {
+		method := http.MethodGet
+		if body != nil {
+			method = http.MethodPost
+		}
+		request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
+		if err != nil {
+			return remote.Answer{}, err
+		}
+		written := &response{header: http.Header{}, status: http.StatusOK}
+		handler.ServeHTTP(written, request)
+		return remote.Answer{Status: written.status, Body: written.Bytes()}, nil
+	}
 }
+
+// response is an http.ResponseWriter in memory.
+type response struct {
+	bytes.Buffer
+	header http.Header
+	status int
+}
+
+func (r *response) Header() http.Header    { return r.header }
+func (r *response) WriteHeader(status int) { r.status = status }
 
 // Register logs admit and revoke statements, and returns the receipt of the last.
 func (a *Admin) Register(ctx context.Context, statements ...api.Statement) (*api.Receipt, error) {
-	registrar, err := keys.Load(ctx, a.options.registrarKey(), api.Registrar)
+	registrar, err := a.options.Registrar(ctx)
 	if err != nil {
 		return nil, err
 	}
