@@ -11,7 +11,7 @@ import (
 // line near the top that has the most of the names. Blank lines, rules, totals and repeats of the
 // header are passed over. A row whose cells do not fit the header is visited with none.
 func EachRow(text io.Reader, names []string, header func([]string) error, visit func(line int, cells []string) error) error {
-	source := &chunks{source: text}
+	source := newChunks(text)
 	l := newLines(source.next(), source)
 	columns := Columns{}
 	for _, name := range names {

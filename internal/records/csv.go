@@ -2,7 +2,6 @@ package records
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 )
 
@@ -25,7 +24,6 @@ func readCSV(head string, text *chunks, options Options, sink Sink) error {
 		return err
 	}
 	l.skip(at + 1)
-	text.lending = true // from here on, as the header must last
 
 	// Cutting text into cells takes as long as reading the cells, so it gets a core of its own.
 	const inFlight = 4
@@ -86,7 +84,7 @@ func (t *Table) readTitle(line string, d dialect, columns Columns) {
 // checkColumns refuses a file whose every row would fail for one and the same reason.
 func (t *Table) checkColumns() error {
 	if t.named[Nonce] && !t.named[Result] && !t.named[ServerSeed] {
-		return fmt.Errorf("no column holds the result: name it with --column %s=HEADER", Result)
+		return ErrNoResult
 	}
 	return nil
 }

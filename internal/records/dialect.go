@@ -1,10 +1,6 @@
 package records
 
-import (
-	"encoding/binary"
-	"math/bits"
-	"strings"
-)
+import "strings"
 
 const maxLinesInCell = 50
 
@@ -44,23 +40,15 @@ func (d dialect) split(cells []string, line string) ([]string, bool) {
 	}
 }
 
-// splitPlain looks at eight bytes at a time, as most cells are too short to repay a search each.
+// splitPlain is strings.Split that appends.
 func (d dialect) splitPlain(cells []string, line string) []string {
-	const ones, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
-	start, at := 0, 0
-	for ; at+8 <= len(line); at += 8 {
-		word := binary.LittleEndian.Uint64([]byte(line[at:at+8])) ^ ones*uint64(d.separator)
-		for zeros := ^(word&lowBits + lowBits | word | lowBits); zeros != 0; zeros &= zeros - 1 {
-			end := at + bits.TrailingZeros64(zeros)/8
-			cells, start = append(cells, line[start:end]), end+1
+	for {
+		end := strings.IndexByte(line, d.separator)
+		if end < 0 {
+			return append(cells, line)
 		}
+		cells, line = append(cells, line[:end]), line[end+1:]
 	}
-	for ; at < len(line); at++ {
-		if line[at] == d.separator {
-			cells, start = append(cells, line[start:at]), at+1
-		}
-	}
-	return append(cells, line[start:])
 }
 
 func unquote(text string) (cell, rest string, closed bool) {

@@ -29,6 +29,7 @@ const (
 	Side
 	Currency
 	Time
+	Date
 	Mines
 	Rows
 	Segments
@@ -58,7 +59,8 @@ var spellings = [fieldCount][]string{
 	Chance:     {"chance", "chance"},
 	Side:       {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
 	Currency:   {"currency", "currency currencyname", "coin"},
-	Time:       {"time", "createdat placedat playedat", "timestamp datetime time at", "date"},
+	Time:       {"time", "createdat placedat playedat bettime", "timestamp datetime time at", "created createtime timeutc timestamputc"},
+	Date:       {"date", "betdate", "date dateutc"},
 	Mines:      {"mines", "minescount minecount", "mines"},
 	Rows:       {"rows", "rows"},
 	Segments:   {"segments", "segments"},

@@ -78,32 +78,26 @@ func (l *lines) next() (string, bool) {
 type batch struct {
 	cells []string
 	rows  []batchRow
-	spent [][]byte // buffers that no later batch points into
 }
 
 type batchRow struct{ line, end int }
 
-// fill takes the next rows, and is false if there are none. The batch's earlier rows, and those of
-// all batches before them, must be done with.
+// fill replaces the batch's rows with the next ones, and is false if there are none.
 func (b *batch) fill(l *lines, d dialect, width int) bool {
 	const cellsABatch = 8192
-	text := l.source
-	text.free = append(text.free, b.spent...)
-	b.cells, b.rows, b.spent = b.cells[:0], b.rows[:0], b.spent[:0]
+	b.cells, b.rows = b.cells[:0], b.rows[:0]
 	for size := 0; size < chunkSize && len(b.cells)+len(b.rows) < cellsABatch; {
 		line, more := l.next()
-		if size += len(line); !more {
+		if !more {
 			break
 		}
+		size += len(line)
 		number := l.number
 		cells, ok := d.split(b.cells, line)
 		if !ok {
 			cells = append(cells[:len(b.cells)], d.splitAcross(l, line, width)...)
 		}
 		b.cells, b.rows = cells, append(b.rows, batchRow{number, len(cells)})
-	}
-	if current := len(text.lent) - 1; current > 0 && len(l.ahead) == 0 {
-		b.spent, text.lent = append(b.spent, text.lent[:current]...), text.lent[current:]
 	}
 	return len(b.rows) > 0
 }

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 )
 
@@ -111,25 +110,4 @@ func (n *numbers) readWhole(text string) (uint64, bool) {
 	}
 	whole, err = strconv.ParseUint(text, 10, 64)
 	return whole, err == nil
-}
-
-// readTime returns Unix seconds, or 0 for a time whose zone is unknown: it could be hours off.
-func readTime(text string) int64 {
-	const earliest, latest = 1e9, 4e9
-	if text == "" {
-		return 0
-	}
-	seconds, _, isNumber := plainDecimal(text)
-	if isNumber && seconds > latest {
-		seconds /= 1000
-	}
-	if zone := text[max(0, len(text)-6):]; !isNumber && len(text) >= len("2006-01-02T15:04:05Z") && strings.ContainsAny(zone, "Z+-") {
-		if at, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1)); err == nil {
-			seconds = float64(at.Unix())
-		}
-	}
-	if seconds < earliest || seconds > latest {
-		return 0
-	}
-	return int64(seconds)
 }

@@ -60,12 +60,23 @@ func (o *objects) keysUnder(parent string) map[string]*key {
 }
 
 func (o *objects) newKey(parent, name string) *key {
-	k := &key{folded: strings.Clone(Fold(name))}
+	k := &key{folded: Fold(name)}
 	if k.meaning, k.known = o.columns.meaning(parent + name); !k.known {
 		k.meaning, k.known = o.columns.meaning(name)
-		k.known = k.known && (k.field != ID || k.rank == 0 || slices.Contains(wrappers, parent))
+		k.known = k.known && (k.rank == 0 || isOfTheBet(k.field, parent))
 	}
 	return k
+}
+
+// isOfTheBet tells a bet's own id and time from those of something within it, such as its seed.
+func isOfTheBet(field Field, parent string) bool {
+	switch field {
+	case ID:
+		return slices.Contains(wrappers, parent)
+	case Time, Date:
+		return !strings.Contains(parent, "seed") && parent != "currency"
+	}
+	return true
 }
 
 // isAside reports whether an object is about a person, or about another seed than the bet's.
@@ -79,8 +90,9 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 	value.ForEach(func(name, value gjson.Result) bool {
 		k := keys[name.Str]
 		if k == nil {
-			k = o.newKey(parent, name.Str)
-			keys[strings.Clone(name.Str)] = k
+			kept := strings.Clone(name.Str) // or the piece of the file around it would stay in memory
+			k = o.newKey(parent, kept)
+			keys[kept] = k
 		}
 		switch isObject := value.IsObject(); {
 		case value.Type == gjson.JSON && isDetail(k.folded):
@@ -164,7 +176,7 @@ func (o *objects) readObject(value gjson.Result, container *object, amongSeeds b
 	case amongSeeds && b.cells[Result] == "":
 		o.sink.Seed(b.cells[ServerSeed])
 	case b.cells == [fieldCount]string{}:
-		o.sink.BadRow(line, "it has none of the fields of a bet: name them with --column FIELD=KEY")
+		o.sink.BadRow(line, "it has none of the fields of a bet under a known name")
 	default:
 		o.emit(line, &b.row)
 	}

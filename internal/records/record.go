@@ -8,16 +8,15 @@ package records
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Record is one bet. Its strings point into a buffer that is used again: clone those that must
-// outlast the call to the Sink.
+// Record is one bet. Its strings are parts of a large piece of the file: clone one to keep it without the rest.
 type Record struct {
 	Line int
 	ID   string
@@ -38,7 +37,10 @@ type Record struct {
 	BadAmount             bool    // one of them was there, and could not be read
 	Direction             Direction
 	Currency              string
-	Time                  int64 // Unix seconds; 0 if the record has none, or does not give its zone
+
+	Time        int64 // Unix seconds; 0 if the record has none, or BadTime is set
+	TimeHasZone bool  // if not, Time is read as if it were UTC, and may be 14 hours off
+	BadTime     bool  // a time was there, but it is unreadable, could be read two ways, or is only a date
 }
 
 // Layout says how sure it is that a record's Result means what the rules' outcome means.
@@ -61,7 +63,7 @@ const (
 	Over  Direction = 1
 )
 
-// Sink takes what a file holds. What it is given is valid during the call only.
+// Sink takes what a file holds. Bet is given the same Record each time, filled anew.
 type Sink interface {
 	Bet(*Record)
 	Seed(serverSeed string) // a revealed seed that stands apart from any bet
@@ -80,14 +82,28 @@ var ErrNotHistory = errors.New("it is not a betting history")
 // ErrOwnOutput marks a file that an audit wrote. Reading it would count its bets twice.
 var ErrOwnOutput = errors.New("it is the output of an audit")
 
-// ErrNoHeader marks text in which no line names the columns.
-var ErrNoHeader = errors.New("no line names its columns (such as hash, client seed, nonce, result): add a header, or name them with --column FIELD=HEADER")
+// ErrNoHeader marks text in which no line names the columns. Like ErrNoResult and RivalColumnsError,
+// it is mended by Options.Columns: a front end says how its users set those.
+var ErrNoHeader = errors.New("no line names its columns (such as hash, client seed, nonce, result)")
+
+// ErrNoResult marks a table of bets in which no column has a known name for the result.
+var ErrNoResult = errors.New("no column holds the result")
+
+// RivalColumnsError marks a table in which two columns have equally good names for one field.
+type RivalColumnsError struct {
+	Field         Field
+	First, Second string
+}
+
+func (e *RivalColumnsError) Error() string {
+	return fmt.Sprintf("the columns %q and %q may both be the %s", e.First, e.Second, e.Field)
+}
 
 const chunkSize = 128 << 10
 
 // Read sends a file's records to the sink. After an error the sink may have had some of them.
 func Read(file io.Reader, options Options, sink Sink) error {
-	text := &chunks{source: Text(file)}
+	text := newChunks(Text(file))
 	head := text.next()
 	start := strings.TrimSpace(head)
 	for start != "" && isRemark(start[0]) {
@@ -122,36 +138,26 @@ func Text(file io.Reader) io.Reader {
 // chunks cuts a stream into strings, so that cells can be substrings and cost no allocation.
 type chunks struct {
 	source io.Reader
+	buffer []byte
 	ended  bool
 	err    error
+}
 
-	lending bool     // buffers go into lent, from which a caller that is done with one may free it
-	lent    [][]byte // the last is the current chunk's
-	free    [][]byte
+func newChunks(source io.Reader) *chunks {
+	return &chunks{source: source, buffer: make([]byte, chunkSize)}
 }
 
 // next returns "" at the end.
 func (c *chunks) next() string {
-	if c.ended {
-		return ""
-	}
-	var buffer []byte
-	if last := len(c.free) - 1; last >= 0 {
-		buffer, c.free = c.free[last], c.free[:last]
-	} else {
-		buffer = make([]byte, chunkSize)
-	}
-	if c.lending {
-		c.lent = append(c.lent, buffer)
-	}
 	filled := 0
-	for !c.ended && filled < len(buffer) {
+	for !c.ended && filled < len(c.buffer) {
 		// io.ReadFull would hide that a compressed file is cut short.
-		n, err := c.source.Read(buffer[filled:])
+		n, err := c.source.Read(c.buffer[filled:])
 		filled += n
-		if c.ended = err != nil; c.ended && !errors.Is(err, io.EOF) {
+		c.ended = err != nil
+		if !errors.Is(err, io.EOF) {
 			c.err = err
 		}
 	}
-	return unsafe.String(&buffer[0], filled)
+	return string(c.buffer[:filled])
 }

@@ -78,8 +78,8 @@ func TestBadRowsLeaveTheRest(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                 "empty",
-		"a,b\n1,2\n":                       "--column",
-		"nonce,hash,dropped\n1,HASH,2\n":   "--column result=HEADER",
+		"a,b\n1,2\n":                       ErrNoHeader.Error(),
+		"nonce,hash,dropped\n1,HASH,2\n":   ErrNoResult.Error(),
 		"nonce,roll,lucky\n1,2,3\n":        "may both be the result",
 		"n\x00o\x00n\x00c\x00e\x00":        "not UTF-8",
 		strings.Repeat(`{"a":`, 100):       "nested",
@@ -130,14 +130,9 @@ func TestNumbers(t *testing.T) {
 			t.Errorf("the stake, payout and profit %v gave %v", test[:3], got)
 		}
 	}
-	for text, want := range map[string]int64{"1700000001500": 1700000001, "2023-11-14T23:13:20+01:00": 1700000000, "2023-11-14 22:13:20": 0, "45000": 0} {
-		if got := readTime(text); got != want {
-			t.Errorf("%q gave %d", text, got)
-		}
-	}
 }
 
-// Files of many chunks use their buffers again, and cut rows and cells at every kind of place.
+// Files of many chunks cut rows and cells at every kind of place.
 func TestAgreesWithEncodingCSV(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		seeds := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("ab ,;\"\né")), 1, 5, -1), 1, 5).Draw(t, "seeds")

@@ -89,7 +89,11 @@ func (b *builder) emit(line int, r *row) {
 	out := &b.record
 	*out = Record{
 		Line: line, ID: r.text(ID), Hash: r.text(Hash), Game: r.text(Game), Params: r.params(),
-		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: r.text(Currency), Time: readTime(r.text(Time)),
+		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: r.text(Currency),
+	}
+	if text := r.timeText(); text != "" {
+		at, ok := readTime(text)
+		out.Time, out.TimeHasZone, out.BadTime = at.seconds, at.hasZone, !ok
 	}
 	if !IsBlank(r.cells[ClientSeed]) {
 		out.ClientSeed = r.cells[ClientSeed]

@@ -38,7 +38,7 @@ func NewTable(header []string, options Options, sink Sink) (*Table, error) {
 		if first < 0 {
 			t.columns, t.named[c.field] = append(t.columns, c), true
 		} else if other := t.columns[first]; other.rank == c.rank && c.field <= Result {
-			return nil, fmt.Errorf("the columns %q and %q may both be the %s: choose with --column %[3]s=HEADER, or rename one", header[other.index], header[c.index], c.field)
+			return nil, &RivalColumnsError{c.field, header[other.index], header[c.index]}
 		}
 	}
 	return t, nil

@@ -2,7 +2,7 @@ package audit
 
 import (
 	"math"
-	"unsafe"
+	"strings"
 )
 
 // bet is a record in 64 bytes with no pointer, so that a million cost the collector nothing.
@@ -40,29 +40,7 @@ const (
 type store struct {
 	count uint32
 	pages [][]bet
-	texts [][]byte // only ever appended to
-
-	betSlab  slab[bet]
-	textSlab slab[byte]
-}
-
-// slab hands out pages from ever larger blocks. T holds no pointer.
-type slab[T any] struct {
-	spare []T
-	size  int
-}
-
-func (s *slab[T]) take(length int) (page []T) {
-	const largest, huge = 32 << 20, 4 << 20 // bytes
-	if len(s.spare) < length {
-		width := int(unsafe.Sizeof(*new(T)))
-		s.size = max(length, min(4*s.size, largest/width))
-		if s.spare = make([]T, s.size); s.size*width >= huge {
-			preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&s.spare[0])), s.size*width))
-		}
-	}
-	page, s.spare = s.spare[:length:length], s.spare[length:]
-	return page
+	texts []*strings.Builder // each bet's id, then its result
 }
 
 func (s *store) isFull() bool {
@@ -70,16 +48,19 @@ func (s *store) isFull() bool {
 }
 
 func (s *store) add(b bet, id, result string) uint32 {
-	if len(s.texts) == 0 || len(s.texts[len(s.texts)-1])+len(id)+len(result) >= 1<<textBits {
-		s.texts = append(s.texts, s.textSlab.take(1 << textBits)[:0])
+	if len(s.texts) == 0 || s.texts[len(s.texts)-1].Len()+len(id)+len(result) >= 1<<textBits {
+		page := new(strings.Builder)
+		page.Grow(1 << textBits)
+		s.texts = append(s.texts, page)
 	}
-	page := &s.texts[len(s.texts)-1]
-	b.text, b.idLength, b.resultLength = uint32((len(s.texts)-1)<<textBits|len(*page)), uint8(len(id)), uint16(len(result))
-	*page = append(*page, id...)
-	*page = append(*page, result...)
+	page := s.texts[len(s.texts)-1]
+	b.text = uint32((len(s.texts)-1)<<textBits | page.Len())
+	b.idLength, b.resultLength = uint8(len(id)), uint16(len(result))
+	page.WriteString(id)
+	page.WriteString(result)
 
 	if int(s.count>>pageBits) == len(s.pages) {
-		s.pages = append(s.pages, s.betSlab.take(1<<pageBits))
+		s.pages = append(s.pages, make([]bet, 1<<pageBits))
 	}
 	*s.at(s.count) = b
 	s.count++
@@ -89,8 +70,7 @@ func (s *store) add(b bet, id, result string) uint32 {
 func (s *store) at(index uint32) *bet { return &s.pages[index>>pageBits][index&(1<<pageBits-1)] }
 
 func (s *store) textOf(b *bet) string {
-	text := s.texts[b.text>>textBits][b.text&(1<<textBits-1):]
-	return unsafe.String(unsafe.SliceData(text), len(text))
+	return s.texts[b.text>>textBits].String()[b.text&(1<<textBits-1):]
 }
 
 func (s *store) id(b *bet) string { return s.textOf(b)[:b.idLength] }
@@ -109,7 +89,8 @@ type table[K comparable, V any] struct {
 func (t *table[K, V]) find(key K, create func(K) (K, V)) (uint32, *V) {
 	if len(t.keys) == 0 || key != t.keys[t.last] {
 		var found bool
-		if t.last, found = t.indexes[key]; !found {
+		t.last, found = t.indexes[key]
+		if !found {
 			if t.indexes == nil {
 				t.indexes = map[K]uint32{}
 			}

@@ -10,8 +10,10 @@ import (
 	"github.com/seedlog/seedlog/internal/records"
 )
 
-// diceBotBets leaves out the uid, which is the player's account.
-const diceBotBets = `SELECT rowid, 'dice' AS game, betid, hash, client, nonce, lucky, stake, profit, chance, high FROM bet ORDER BY rowid`
+// diceBotBets leaves out the uid, which is the player's account. The date is the player's local time:
+// without the cast, the driver would parse it and call it UTC.
+const diceBotBets = `SELECT rowid, 'dice' AS game, betid, hash, client, nonce, lucky, stake, profit, chance, high,
+	CAST(date AS TEXT) AS date FROM bet ORDER BY rowid`
 
 // readDiceBot gives each bet its row number in place of a line.
 func readDiceBot(ctx context.Context, path string, options records.Options, sink records.Sink) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/records"
 )
 
 const seed = "5f0c2a91d6e84b37a1c9e02f7b64d853"
@@ -51,9 +52,10 @@ func diceBot(t *testing.T) []byte {
 	path := filepath.Join(t.TempDir(), "db")
 	db, err := sql.Open("sqlite", path)
 	logtest.Must(t, err)
-	_, err = db.Exec(`CREATE TABLE bet (betid, stake, profit, chance, high, lucky, hash, nonce, uid, Client); CREATE TABLE seed (hash, server);
+	_, err = db.Exec(`CREATE TABLE bet (betid, stake, profit, chance, high, lucky, hash, nonce, uid, Client, date datetime); CREATE TABLE seed (hash, server);
 		INSERT INTO seed VALUES (?1, ?2);
-		INSERT INTO bet VALUES (7, 1e-8, -1e-8, 49.5, 1, 71.71, ?1, 1, 42, 'my-own-seed'), (8, 1, 1, 49.5, 1, 60, NULL, -1, 42, '')`, hash, seed)
+		INSERT INTO bet VALUES (7, 1e-8, -1e-8, 49.5, 1, 71.71, ?1, 1, 42, 'my-own-seed', '2023-11-14 22:13:20'),
+			(8, 1, 1, 49.5, 1, 60, NULL, -1, 42, '', NULL)`, hash, seed)
 	logtest.Must(t, err)
 	logtest.Must(t, db.Close())
 	content, err := os.ReadFile(path)
@@ -104,5 +106,22 @@ func TestUnreadableFileLeavesTheAuditOpen(t *testing.T) {
 		if err != nil || report.Status != 3 || report.Counts.Verified != 1 || len(report.Problems) != 1 || report.Problems[0].File != name {
 			t.Errorf("%s: %+v, %v", name, report, err)
 		}
+	}
+}
+
+// times is a Sink that keeps when the bets were made.
+type times []string
+
+func (s *times) Bet(r *records.Record) { *s = append(*s, fmt.Sprint(r.Time, r.TimeHasZone, r.BadTime)) }
+func (s *times) Seed(string)           {}
+func (s *times) BadRow(int, string)    {}
+
+func TestDiceBotsDatesHaveNoZone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "DiceBot.db")
+	logtest.Must(t, os.WriteFile(path, diceBot(t), 0o600))
+	var got times
+	logtest.Must(t, readDiceBot(t.Context(), path, records.Options{}, &got))
+	if fmt.Sprint(got) != "[1700000000 false false 0 false false]" {
+		t.Error(got)
 	}
 }
