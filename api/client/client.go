@@ -1,11 +1,17 @@
 // Package client is the Go client of a seedlog log. It verifies every answer against a trust
 // policy before it returns it, and imports no database.
 //
-// A player or an auditor makes a Client and calls Verify. A casino wraps it in an Operator.
+// A player or an auditor makes a [Client], calls [Client.Pin] before play, and [Client.Verify] after it.
+//
+// A casino wraps a Client in an [Operator], which commits, starts and reveals its seeds, and derives
+// its results from the same [Rules] that players check them by. Beside this package, outbox keeps
+// an operator's calls through crashes and outages, signer loads its key, and clienttest runs a real
+// log for tests.
 package client
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"net/http"
 	"time"
@@ -15,7 +21,6 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Options tunes a Client. The zero value is ready for use.
@@ -43,7 +48,7 @@ type Client struct {
 
 // New returns a client that trusts a policy file's text. It makes no request.
 func New(policy []byte, options Options) (*Client, error) {
-	parsed, err := trust.ParsePolicy(policy)
+	parsed, err := ParsePolicy(policy)
 	if err != nil {
 		return nil, err
 	}
@@ -52,8 +57,11 @@ func New(policy []byte, options Options) (*Client, error) {
 
 // NewFromPolicy is New for a policy that is already parsed.
 func NewFromPolicy(policy *Policy, options Options) (*Client, error) {
+	if policy == nil || policy.policy == nil {
+		return nil, errors.New("a policy must come from ParsePolicy")
+	}
 	config := remote.Config{
-		Policy: policy, Origin: options.Origin, URL: options.URL, WitnessWait: options.WitnessWait,
+		Policy: policy.policy, Origin: options.Origin, URL: options.URL, WitnessWait: options.WitnessWait,
 		Progress: options.Progress, Transport: online.HTTP(options.Transport),
 	}
 	var state *online.StateDir
@@ -81,24 +89,50 @@ func (c *Client) Flush() error {
 func (c *Client) Origin() string { return c.log.Origin() }
 
 // Policy returns the trust policy.
-func (c *Client) Policy() *Policy { return c.log.Policy() }
+func (c *Client) Policy() *Policy { return policyOf(c.log.Policy()) }
 
 // Latest returns the largest checkpoint seen so far, and makes no request. At first it is of size 0.
-func (c *Client) Latest() Checkpoint { return c.log.Latest() }
+func (c *Client) Latest() Checkpoint { return checkpointOf(c.log.Latest()) }
 
 // Checkpoint returns the log's current checkpoint.
-func (c *Client) Checkpoint(ctx context.Context) (Checkpoint, error) { return c.log.Checkpoint(ctx) }
+func (c *Client) Checkpoint(ctx context.Context) (Checkpoint, error) {
+	checkpoint, err := c.log.Checkpoint(ctx)
+	return checkpointOf(checkpoint), err
+}
 
 // Seeds returns the seeds with that hash, one for each operator that has committed it, the first
 // first. An operator that is not empty leaves the others out. With none it gives ErrNotLogged.
 func (c *Client) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*Seed, error) {
-	return c.log.Seeds(ctx, operator, hash)
+	found, err := c.log.Seeds(ctx, operator, hash)
+	if err != nil {
+		return nil, err
+	}
+	seeds := make([]*Seed, len(found))
+	for i, seed := range found {
+		seeds[i] = seedOf(seed)
+	}
+	return seeds, nil
 }
 
 // Channel lists the seeds of a channel, from a sequence number on. An error ends the list.
 // api.Channel gives the channel of a tag.
 func (c *Client) Channel(ctx context.Context, operator string, channel api.Hash, from uint64) iter.Seq2[*Seed, error] {
-	return c.log.Channel(ctx, operator, channel, from)
+	return func(yield func(*Seed, error) bool) {
+		for seed, err := range c.log.Channel(ctx, operator, channel, from) {
+			if !yield(seedOf(seed), err) {
+				return
+			}
+		}
+	}
+}
+
+// Rules returns the logged rules with that id, as a Seed's commit names them.
+func (c *Client) Rules(ctx context.Context, id api.Hash) (*Rules, error) {
+	document, err := c.log.Rules(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRules([]byte(document))
 }
 
 // Send signs statements as one note and submits it. It returns the last statement's receipt.
@@ -107,10 +141,19 @@ func (c *Client) Send(ctx context.Context, signer note.Signer, statements ...api
 	return c.log.Send(ctx, signer, statements...)
 }
 
-// Submit sends a signed note, and checks that the answer proves every statement to be logged.
+// Submit sends a signed note. It returns a verified receipt for each of its statements: that of the
+// entry which first logged it.
 //
 // A refusal is an *api.Error. After any other error the note may or may not be logged, and
 // sending it again is safe.
-func (c *Client) Submit(ctx context.Context, signedNote []byte) (*api.Submitted, error) {
-	return c.log.Submit(ctx, signedNote)
+func (c *Client) Submit(ctx context.Context, signedNote []byte) ([]*api.Receipt, error) {
+	answer, err := c.log.Submit(ctx, signedNote)
+	if err != nil {
+		return nil, err
+	}
+	receipts := make([]*api.Receipt, len(answer.ReceiptOf))
+	for line, at := range answer.ReceiptOf {
+		receipts[line] = answer.Receipts[at]
+	}
+	return receipts, nil
 }

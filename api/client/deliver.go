@@ -18,7 +18,7 @@ func (o *Operator) deliver(p *parcel) error {
 		var answer *api.Submitted
 		signed, err := api.Sign(o.signer, o.client.Origin(), p.statements...)
 		if err == nil {
-			answer, err = o.client.Submit(o.ctx, signed)
+			answer, err = o.client.log.Submit(o.ctx, signed)
 		}
 		if err == nil {
 			o.settle(p, answer)

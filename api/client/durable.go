@@ -18,10 +18,6 @@ import (
 // DefaultWait is how long a durable operator's call waits for its receipt.
 const DefaultWait = time.Second
 
-// ErrPending says that a call is stored, and will be logged when the log takes it. Play can go on
-// after a start or a reveal, but a hash must not be shown: repeat its commit until it has a receipt.
-var ErrPending = errors.New("stored, and not yet logged")
-
 // Store keeps the calls that a durable operator has accepted. One operator has it to itself, and
 // makes one call at a time. Package outbox has one on SQLite.
 type Store interface {
@@ -117,7 +113,7 @@ func (o *Operator) restore(stored Record) (err error) {
 	if j.rules = o.known.rules[j.Rules]; j.rules == nil && j.Rules != (api.Hash{}) {
 		rules, builtin := derive.BuiltinByID(j.Rules)
 		if !builtin {
-			if rules, err = ParseRules([]byte(r.Document)); err != nil {
+			if rules, err = derive.Parse([]byte(r.Document)); err != nil {
 				return fmt.Errorf("the rules of stored call %d: %w", stored.ID, err)
 			}
 		}

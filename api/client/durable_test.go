@@ -267,7 +267,7 @@ func TestALiveSeedInPlaceOfAHashIsNotSent(t *testing.T) {
 func TestABusyOutboxKeepsItsLastCheckpoint(t *testing.T) {
 	c := newCasino(t)
 	connect := func(dir string) *client.Client {
-		log, err := client.NewFromPolicy(c.log.Policy, client.Options{StateDir: dir})
+		log, err := client.New(c.log.PolicyText, client.Options{StateDir: dir})
 		must(t, err)
 		return log
 	}

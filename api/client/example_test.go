@@ -7,15 +7,18 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/api/client/clienttest"
 )
 
 // A player's seed pair, from its commit to the player's check.
 func ExampleOperator() {
-	policy, key, stop := logtest.ForExample("casino.example") // yours: the log's policy file, and signer.Load
-	defer stop()
+	testLog, err := clienttest.New()
+	check(err)
+	defer testLog.Close()
+	key, err := testLog.Admit("casino.example") // in production: signer.Load
+	check(err)
 	ctx := context.Background()
-	seedlog, err := client.New(policy, client.Options{})
+	seedlog, err := client.New(testLog.Policy, client.Options{})
 	check(err)
 	rules, err := client.LoadRules("classic")
 	check(err)
@@ -48,10 +51,13 @@ func ExampleOperator() {
 
 // One seed for one game, with a deadline that monitors hold the casino to.
 func ExampleOperator_Commit() {
-	policy, key, stop := logtest.ForExample("casino.example") // yours: the log's policy file, and signer.Load
-	defer stop()
+	testLog, err := clienttest.New()
+	check(err)
+	defer testLog.Close()
+	key, err := testLog.Admit("casino.example") // in production: signer.Load
+	check(err)
 	ctx := context.Background()
-	seedlog, err := client.New(policy, client.Options{})
+	seedlog, err := client.New(testLog.Policy, client.Options{})
 	check(err)
 	rules, err := client.LoadRules("d6")
 	check(err)

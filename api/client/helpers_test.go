@@ -81,7 +81,7 @@ func newCasino(t *testing.T) *casino {
 
 func (c *casino) connect() (*client.Client, *wire) {
 	w := &wire{}
-	log, err := client.NewFromPolicy(c.log.Policy, client.Options{Transport: w})
+	log, err := client.New(c.log.PolicyText, client.Options{Transport: w})
 	must(c, err)
 	return log, w
 }

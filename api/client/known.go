@@ -11,6 +11,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
@@ -45,8 +46,8 @@ type tip struct {
 type rulesFacts struct {
 	id       api.Hash
 	envelope derive.Envelope
-	parsed   *Rules // nil for logged rules that this program cannot read
-	unusable error  // why nothing may be committed under them
+	parsed   *derive.Rules // nil for logged rules that this program cannot read
+	unusable error         // why nothing may be committed under them
 }
 
 // table is a bounded map. With a draft, writes go there and leave the rest as it was.
@@ -110,9 +111,9 @@ func (k known) follow(hash, successor api.Hash) {
 	}
 }
 
-func (k known) learnLogged(seed *Seed) {
+func (k known) learnLogged(seed *trust.Seed) {
 	if id := seed.Commit.Rules; k.rules[id] == nil {
-		if parsed, err := ParseRules([]byte(seed.Rules.Document)); err == nil {
+		if parsed, err := derive.Parse([]byte(seed.Rules.Document)); err == nil {
 			k.rules[id] = factsOf(parsed)
 		} else {
 			k.rules[id] = &rulesFacts{id: id, envelope: seed.Envelope, unusable: api.Errorf(api.CodeBadRules, "this program cannot read the seed's rules: %v", err)}
@@ -124,12 +125,12 @@ func (k known) learnLogged(seed *Seed) {
 	}
 }
 
-func factsOf(rules *Rules) *rulesFacts {
+func factsOf(rules *derive.Rules) *rulesFacts {
 	return &rulesFacts{id: rules.ID(), envelope: rules.Envelope(), parsed: rules, unusable: checkSafe(rules)}
 }
 
 // safeRules checks a document the first time that it is seen.
-func (o *Operator) safeRules(rules *Rules) (*rulesFacts, error) {
+func (o *Operator) safeRules(rules *derive.Rules) (*rulesFacts, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	facts := o.known.rules[rules.ID()]
@@ -164,7 +165,7 @@ func (o *Operator) ask(ctx context.Context, q questions) error {
 	group.SetLimit(lookupsInFlight)
 	log := o.client.log.Unwitnessed()
 	group.Go(func() error {
-		return log.EachSeed(ctx, o.Name(), slices.Collect(maps.Keys(q.seeds)), func(_ api.Hash, seeds []*Seed) error {
+		return log.EachSeed(ctx, o.Name(), slices.Collect(maps.Keys(q.seeds)), func(_ api.Hash, seeds []*trust.Seed) error {
 			defer locked(&o.mu)()
 			for _, seed := range seeds {
 				o.known.learnLogged(seed)

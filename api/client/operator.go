@@ -12,6 +12,7 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
 )
 
 // Operator logs a casino's seeds. It is safe for concurrent use: calls that arrive while others are
@@ -74,6 +75,21 @@ type Commitment struct {
 	RevealWithin time.Duration
 }
 
+// ParseDeadline reads a Commitment's RevealBy, such as 2027-01-02T15:04:05Z, or else its
+// RevealWithin, such as 10m.
+func ParseDeadline(text string) (by time.Time, within time.Duration, err error) {
+	within, err = time.ParseDuration(text)
+	if err == nil && within > 0 {
+		return time.Time{}, within, nil
+	}
+	by, err = time.Parse(time.RFC3339, text)
+	if err != nil {
+		return time.Time{}, 0, badRequest("a time to reveal by is a span such as 10m or 2h, " +
+			"or a moment with its zone such as 2027-01-02T15:04:05Z")
+	}
+	return by, 0, nil
+}
+
 // Play says what a seed is played with: a tag and a client seed, or else a public salt.
 type Play struct {
 	Hash       api.Hash
@@ -105,26 +121,18 @@ type Rotation struct {
 	RevealWithin time.Duration
 }
 
-// Reasons why a call was refused before anything was sent or stored. Test for them with errors.Is.
-// The log's own refusals are of type *api.Error.
-var (
-	ErrMismatch = errors.New("the seed does not open this hash, so it was not sent")
-	ErrSwapped  = errors.New("the seed and its hash are mixed up, so neither was sent: the hash is what the player saw before play")
-	ErrWrongTag = errors.New("the seed was committed under another tag: give that one")
-)
-
 // Name returns the operator's name in the log.
 func (o *Operator) Name() string { return o.signer.Name() }
 
 // Publish logs a rules document at once, past any outbox. Commit does so by itself.
 func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, error) {
-	if err := checkSafe(rules); err != nil {
+	if err := checkSafe(rules.rules); err != nil {
 		return nil, err
 	}
 	return o.client.Send(ctx, o.signer, api.Rules(rules.Document()))
 }
 
-func checkSafe(rules *Rules) error {
+func checkSafe(rules *derive.Rules) error {
 	if err := rules.Unsafe(); err != nil {
 		return api.Errorf(api.CodeBadRules, "these rules are unsafe, and were not published: %v", err)
 	}

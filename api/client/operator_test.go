@@ -206,7 +206,7 @@ func TestAFarLinkIsRevealedInSteps(t *testing.T) {
 	rules, err := client.LoadRules("bustabit")
 	must(t, err)
 	const far = ledger.MaxChainStep + 50
-	walk, last := rules.Envelope().Commit.Walk, c.seeds(1)[0].hash
+	walk, last := derive.Bytes.Walk, c.seeds(1)[0].hash
 	near := api.Hash(walk(last, far-10))
 	chain, ctx := seed{hash: walk(near, 10)}, t.Context()
 	o, _ := c.operator()
@@ -233,9 +233,11 @@ func TestUnsafeRulesAreNotPublished(t *testing.T) {
 }
 
 func TestNewSeedFitsEveryBuiltin(t *testing.T) {
-	for _, rules := range derive.Builtins() {
+	for _, name := range derive.BuiltinNames() {
+		rules, err := client.LoadRules(name)
+		must(t, err)
 		secret, hash := client.NewSeed(rules)
-		if opened, _ := rules.Envelope().Commit.Hash(secret); rules.Envelope().Fits(secret) != nil || opened != hash {
+		if opened, _ := rules.Hash(secret); rules.CheckSeed(secret) != nil || opened != hash {
 			t.Errorf("%s: %s does not fit", rules.Name(), secret)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // plan is a job's statements for one attempt.
@@ -49,7 +50,7 @@ func (p *planner) plan(j *job) (plan, error) {
 		return plan{}, errAsk
 	}
 	if !found {
-		return plan{}, ErrNotLogged.Errorf("the log shows no commitment to this hash under your name: commit it first")
+		return plan{}, trust.ErrNotLogged.Errorf("the log shows no commitment to this hash under your name: commit it first")
 	}
 	if err := j.fits(seed); err != nil {
 		return plan{}, err
@@ -158,7 +159,7 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 	if hasActive && old.successor != j.Commits {
 		previous = active
 	} else if j.Starts {
-		return plan{}, ErrNotLogged.Errorf("no seed is committed after this one, so none can start: commit the next seed ahead of the rotation")
+		return plan{}, trust.ErrNotLogged.Errorf("no seed is committed after this one, so none can start: commit the next seed ahead of the rotation")
 	}
 	if j.Starts {
 		start, err := j.start(old.successor, active.rules)

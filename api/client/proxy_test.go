@@ -47,7 +47,7 @@ func TestARedirectThatWouldDropTheNoteIsNamed(t *testing.T) {
 			w.WriteHeader(status)
 		}))
 		t.Cleanup(proxy.Close)
-		log, err := client.NewFromPolicy(c.log.Policy, client.Options{URL: proxy.URL})
+		log, err := client.New(c.log.PolicyText, client.Options{URL: proxy.URL})
 		must(t, err)
 		_, err = log.Send(t.Context(), c.key, api.Rules(c.classic.Document()))
 		if (err == nil) != (want == "") || (err != nil && !strings.Contains(err.Error(), want)) {

@@ -83,7 +83,7 @@ func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 		j.Channel = api.Channel(o.Name(), c.Tag)
 	}
 	if c.Rules != nil {
-		if j.rules, err = o.safeRules(c.Rules); err != nil {
+		if j.rules, err = o.safeRules(c.Rules.rules); err != nil {
 			return err
 		}
 		j.Rules = j.rules.id

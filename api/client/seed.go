@@ -1,42 +1,90 @@
 package client
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// NewSeed returns a random server seed that fits the rules, and its hash. It is 64 hex digits, or
-// as near to that as the rules allow. Keep the seed in your own database until it is revealed.
-func NewSeed(rules *Rules) (seed string, hash api.Hash) {
-	envelope := rules.Envelope()
-	length := min(max(64, envelope.Min), envelope.Max)
-	if even := length &^ 1; even >= envelope.Min { // a seed that is hashed as bytes has whole ones
-		length = even
-	} else if length < envelope.Max {
-		length++
-	}
-	random := make([]byte, (length+1)/2)
-	rand.Read(random)
-	seed = hex.EncodeToString(random)[:length]
-	hash, _ = envelope.Commit.Hash(seed)
-	return seed, hash
+// Phase is where a seed stands in its life.
+type Phase string
+
+// The phases of a seed.
+const (
+	Next      Phase = "next"      // committed, and not yet known to be in play
+	Active    Phase = "active"    // in play; a chain stays so while its links are revealed
+	Revealed  Phase = "revealed"  // opened by a reveal
+	Retired   Phase = "retired"   // left behind by its channel, and not revealed
+	Abandoned Phase = "abandoned" // declared lost or unused, and not revealed
+)
+
+// Seed is a seed's history. Every statement in it is proven to be in the log, and to be signed by a
+// key of its operator.
+type Seed struct {
+	Hash     api.Hash
+	Operator string
+	Phase    Phase
+	Skipped  bool // it was logged for a player, and never played
+
+	Commit     Logged
+	Starts     []Logged // in the log's order
+	Reveal     *Logged  // the first that opens the hash, or a chain's last link
+	Mismatches []Logged // reveals that do not open it
+	Abandon    *Logged
+
+	Checkpoint Checkpoint // the state of the log that all this was read from
+	Pending    bool       // the log says that newer statements wait for witnesses
+
+	seed *trust.Seed
 }
 
-// ParseDeadline reads a Commitment's RevealBy, such as 2027-01-02T15:04:05Z, or else its
-// RevealWithin, such as 10m.
-func ParseDeadline(text string) (by time.Time, within time.Duration, err error) {
-	if within, err = time.ParseDuration(text); err == nil && within > 0 {
-		return time.Time{}, within, nil
-	}
-	if by, err = time.Parse(time.RFC3339, text); err != nil {
-		return time.Time{}, 0, badRequest("a time to reveal by is a span such as 10m or 2h, or a moment with its zone such as 2027-01-02T15:04:05Z")
-	}
-	return by, 0, nil
+// Logged is a statement, with where and when the log took it.
+type Logged struct {
+	api.Statement
+
+	Entry    uint64 // the entry's index
+	Line     int    // the statement's place in the entry, from 0
+	Time     time.Time
+	Disputed bool // the registrar has revoked its key, and doubts this entry
+	Revoked  bool // its key was already revoked, which only a right reveal gets past
 }
 
-// Outcome is the result of one roll of a game of some Rules.
-type Outcome = derive.Outcome
+// Statements returns all of the seed's statements, in the log's order.
+func (s *Seed) Statements() []Logged { return allLogged(s.seed.Statements()) }
+
+// Bets returns how many bets the seed served, if its operator has signed for that.
+func (s *Seed) Bets() (count uint64, counted bool) { return s.seed.Served() }
+
+// Receipt returns the receipt for the seed's commit.
+func (s *Seed) Receipt() *api.Receipt { return s.seed.Receipt() }
+
+// Bundle returns what proves the seed's history offline.
+func (s *Seed) Bundle() *api.Bundle { return s.seed.Bundle() }
+
+func seedOf(seed *trust.Seed) *Seed {
+	if seed == nil {
+		return nil
+	}
+	return &Seed{
+		Hash: seed.Hash, Operator: seed.Operator, Phase: Phase(seed.Phase), Skipped: seed.Skipped,
+		Commit: *loggedOf(&seed.Commit), Starts: allLogged(seed.Starts), Reveal: loggedOf(seed.Reveal),
+		Mismatches: allLogged(seed.Mismatches), Abandon: loggedOf(seed.Abandon),
+		Checkpoint: checkpointOf(seed.Checkpoint), Pending: seed.Pending, seed: seed,
+	}
+}
+
+func loggedOf(l *ledger.Logged) *Logged {
+	if l == nil {
+		return nil
+	}
+	return &Logged{Statement: l.Statement, Entry: l.Entry, Line: l.Line, Time: l.Time, Disputed: l.Disputed, Revoked: l.Revoked}
+}
+
+func allLogged(statements []ledger.Logged) (all []Logged) {
+	for i := range statements {
+		all = append(all, *loggedOf(&statements[i]))
+	}
+	return all
+}

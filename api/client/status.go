@@ -7,11 +7,11 @@ import (
 	"github.com/seedlog/seedlog/api"
 )
 
-// maxListed is the most parked calls that a Status lists.
+// maxListed is the most parked calls that an OutboxStatus lists.
 const maxListed = 1000
 
-// Status says what a durable operator still holds.
-type Status struct {
+// OutboxStatus says what a durable operator still holds.
+type OutboxStatus struct {
 	Operator string    `json:"operator"`
 	Log      string    `json:"log"`
 	Outage   string    `json:"outage,omitempty"` // why the last attempt to send failed
@@ -35,9 +35,9 @@ type Parked struct {
 }
 
 // Status reports on the calls that are not yet logged.
-func (d *Durable) Status() Status {
+func (d *Durable) Status() OutboxStatus {
 	defer locked(&d.mu)()
-	status := Status{Operator: d.Name(), Log: d.client.Origin(), Pending: d.queue.Len(), Parked: []Parked{}}
+	status := OutboxStatus{Operator: d.Name(), Log: d.client.Origin(), Pending: d.queue.Len(), Parked: []Parked{}}
 	if d.outage != nil {
 		status.Outage = d.outage.Error()
 	}

@@ -50,7 +50,7 @@ which is made on a first run. Each agent needs an outbox of its own.`,
 func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	config := agent.Config{Logger: cli.Logger(cmd, slog.LevelInfo)}
 	for _, name := range flags.rules {
-		rules, err := a.anyRules(cmd, name)
+		rules, err := a.operatorRules(cmd, name)
 		if err != nil {
 			return err
 		}
@@ -60,12 +60,12 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	dir, policy, err := a.policy()
+	dir, _, err := a.policy()
 	if err != nil {
 		return err
 	}
 	path := cmp.Or(flags.outbox, dir.Path("outbox.db"))
-	log, err := client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: path + ".state"})
+	log, err := a.client(dir, path+".state")
 	if err != nil {
 		return err
 	}

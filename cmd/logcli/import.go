@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -41,11 +42,14 @@ Columns, in any case or spelling:
 			}
 			options := importer.Options{Check: operator.CheckLiveSeed}
 			if rules != "" {
-				if options.Rules, err = a.anyRules(cmd, rules); err != nil {
+				if options.Rules, err = a.operatorRules(cmd, rules); err != nil {
 					return err
 				}
 			}
 			file, err := readSeeds(cmd, args[0], options)
+			if errors.Is(err, importer.ErrNoRules) || errors.Is(err, importer.ErrUnknownRules) {
+				err = fmt.Errorf("%w\npass --rules, or name built-in rules in a column of that name: see logcli rules list", err)
+			}
 			if err != nil {
 				return fmt.Errorf("nothing was sent, as %s cannot be imported:\n%w", args[0], err)
 			}
@@ -100,6 +104,10 @@ func (a *app) printImport(cmd *cobra.Command, summary importer.Summary, result *
 	}
 	if summary.Hashed > 0 {
 		cli.Notef(cmd, "the file holds %d live seeds in the clear; only their hashes go to the log", summary.Hashed)
+	}
+	if summary.Misshapen > 0 {
+		cli.Notef(cmd, "warning: %d of them have not the length or alphabet that their rules state\n"+
+			"they can be revealed, but verdicts may hold that against them: publish rules that fit (logcli rules show)", summary.Misshapen)
 	}
 	seeds, channels := words.Plural(summary.Seeds, "seed"), words.Plural(summary.Channels, "channel")
 	if result == nil {

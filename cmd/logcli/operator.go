@@ -69,7 +69,7 @@ Repeating it changes nothing.`,
 	revealByFlag(cmd, &commitment.RevealBy, &commitment.RevealWithin)
 	cli.Require(cmd, "rules", "tag")
 	return a.aboutHash(cmd, "committed", &commitment.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
-		if commitment.Rules, err = a.anyRules(cmd, rules); err != nil {
+		if commitment.Rules, err = a.operatorRules(cmd, rules); err != nil {
 			return nil, err
 		}
 		commitment.Seq = cli.IfSet(cmd, "seq", seq)
@@ -164,7 +164,7 @@ player's client seed, and commit a new hash behind that. Without --client-seed n
 			return nil, fmt.Errorf("--next: %w", err)
 		}
 		if rules != "" {
-			if rotation.Rules, err = a.anyRules(cmd, rules); err != nil {
+			if rotation.Rules, err = a.operatorRules(cmd, rules); err != nil {
 				return nil, err
 			}
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 )
 
@@ -18,7 +17,7 @@ func (a *app) publishCommand() *cobra.Command {
 	var signer signerFlags
 	signer.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		rules, err := loadRules(cmd, args[0])
+		rules, err := a.operatorRules(cmd, args[0])
 		if err != nil {
 			return err
 		}
@@ -30,7 +29,7 @@ func (a *app) publishCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		id := api.Hash(rules.ID())
+		id := rules.ID()
 		if a.json {
 			return cli.PrintJSON(cmd, map[string]any{"id": id, "index": receipt.Index, "receipt": receipt})
 		}

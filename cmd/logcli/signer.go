@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/keys"
+	"github.com/seedlog/seedlog/internal/player"
 )
 
 // signerFlags say who signs.
@@ -37,15 +38,33 @@ func (a *app) operator(cmd *cobra.Command, signer signerFlags) (*client.Operator
 	if err != nil {
 		return nil, err
 	}
-	dir, policy, err := a.policy()
+	dir, _, err := a.policy()
 	if err != nil {
 		return nil, err
 	}
-	c, err := client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: string(dir), Progress: walkProgress()})
+	c, err := a.client(dir, string(dir))
 	if err != nil {
 		return nil, err
 	}
 	return client.NewOperator(c, key), nil
+}
+
+// client returns a casino's client of the log that the user's folder trusts.
+func (a *app) client(dir player.Dir, stateDir string) (*client.Client, error) {
+	policy, err := os.ReadFile(dir.Path("policy"))
+	if err != nil {
+		return nil, err
+	}
+	return client.New(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: stateDir, Progress: walkProgress()})
+}
+
+// operatorRules is anyRules for a casino's client.
+func (a *app) operatorRules(cmd *cobra.Command, text string) (*client.Rules, error) {
+	rules, err := a.anyRules(cmd, text)
+	if err != nil {
+		return nil, err
+	}
+	return client.ParseRules(rules.Document())
 }
 
 func (a *app) keygenCommand() *cobra.Command {

@@ -18,10 +18,10 @@ import (
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/keys"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func (w *world) hash(text string) api.Hash {
@@ -57,7 +57,7 @@ func (w *world) hidingProxy() string {
 func (w *world) logWith(statement api.Statement) string {
 	policyText, err := os.ReadFile(w.path("data/policy"))
 	must(w, err)
-	policy, err := client.ParsePolicy(policyText)
+	policy, err := trust.ParsePolicy(policyText)
 	must(w, err)
 	log, err := remote.New(remote.Config{Policy: policy, Transport: online.HTTP(nil)})
 	must(w, err)

@@ -189,7 +189,7 @@ func requestInto(answer io.Writer, url, body string) (status int, err error) {
 	return response.StatusCode, err
 }
 
-func (s *server) status() (status client.Status) {
+func (s *server) status() (status client.OutboxStatus) {
 	_, answer, err := request(s.url+"/v1/status", "")
 	must(s, err)
 	must(s, json.Unmarshal(answer, &status))

@@ -79,8 +79,8 @@ func (r *receipts) submit(ctx context.Context, l *logd, note []byte) {
 	defer r.mu.Unlock()
 	refusal, answered := errors.AsType[*api.Error](err)
 	switch {
-	case err == nil && r.entries[answer.Receipts[0].Index] == nil:
-		r.entries[answer.Receipts[0].Index] = answer.Receipts[0].Entry
+	case err == nil && r.entries[answer[0].Index] == nil:
+		r.entries[answer[0].Index] = answer[0].Entry
 	case answered && refusal.Temporary() && refusal.RetryAfter > 0, !answered && errors.Is(err, trust.ErrUnreachable):
 		r.shed++
 	default:

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"net"
 	"path/filepath"
 	"sync"
@@ -53,33 +54,43 @@ func StartIn(t testing.TB, dir, address string) *Log {
 	listener, err := net.Listen("tcp", address)
 	Must(t, err)
 	l := &Log{Folder: datadir.Options{Dir: dir}, URL: httpapi.LocalURL(listener), t: t}
-	ctx, cancel := context.WithCancel(context.Background())
-	ready, ended := make(chan *datadir.Folder, 1), make(chan error, 1)
-	go func() {
-		ended <- server.Run(ctx, server.Config{
-			Folder: l.Folder, Listener: listener, Logger: slog.New(slog.DiscardHandler),
-			OnReady: func(folder *datadir.Folder) { ready <- folder },
-		})
-	}()
+	folder, stop, err := Serve(l.Folder, listener)
+	Must(t, err)
+	l.Origin, l.Policy, l.PolicyText = folder.Config.Key.Name, folder.Policy, folder.PolicyText
 	l.Stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-ended; err != nil {
+		if err := stop(); err != nil {
 			t.Errorf("the log ended with: %v", err)
 		}
 	})
-	select {
-	case err := <-ended:
-		cancel()
-		t.Fatalf("the log did not start: %v", err)
-	case folder := <-ready:
-		l.Origin, l.Policy, l.PolicyText = folder.Config.Key.Name, folder.Policy, folder.PolicyText
-	}
 	t.Cleanup(l.Stop)
-	l.Client, err = client.NewFromPolicy(l.Policy, client.Options{})
+	l.Client, err = client.New(l.PolicyText, client.Options{})
 	Must(t, err)
 	l.Remote, err = remote.New(remote.Config{Policy: l.Policy, Transport: online.HTTP(nil)})
 	Must(t, err)
 	return l
+}
+
+// Serve runs the log in a folder, which may be new, until stop is called, once.
+func Serve(options datadir.Options, listener net.Listener) (folder *datadir.Folder, stop func() error, err error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ready, ended := make(chan *datadir.Folder, 1), make(chan error, 1)
+	go func() {
+		ended <- server.Run(ctx, server.Config{
+			Folder: options, Listener: listener, Logger: slog.New(slog.DiscardHandler),
+			OnReady: func(folder *datadir.Folder) { ready <- folder },
+		})
+	}()
+	stop = func() error {
+		cancel()
+		return <-ended
+	}
+	select {
+	case err := <-ended:
+		cancel()
+		return nil, nil, fmt.Errorf("the log did not start: %w", err)
+	case folder := <-ready:
+		return folder, stop, nil
+	}
 }
 
 // Must ends the test on an error.

@@ -31,7 +31,7 @@ func newWitness(t *testing.T, name string) (signer note.Signer, policyLine strin
 func TestPagesShowWhatWitnessesHaveCosigned(t *testing.T) {
 	l := logtest.Start(t)
 	casino := l.Admit("casino.example")
-	early, err := l.Client.Checkpoint(t.Context())
+	early, err := l.Remote.Checkpoint(t.Context())
 	logtest.Must(t, err)
 	casino.Publish("classic")
 	l.Stop()

@@ -9,18 +9,22 @@ import (
 	"path/filepath"
 
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/api/client/clienttest"
 	"github.com/seedlog/seedlog/api/client/outbox"
-	"github.com/seedlog/seedlog/internal/logtest"
 )
 
 // While the log is down, a call is stored and returns client.ErrPending.
 func Example() {
-	policy, key, stopLog := logtest.ForExample("casino.example") // yours: the log's policy file, and signer.Load
+	testLog, err := clienttest.New()
+	check(err)
+	defer testLog.Close()
+	key, err := testLog.Admit("casino.example") // in production: signer.Load
+	check(err)
 	ctx := context.Background()
 	dir, err := os.MkdirTemp("", "casino")
 	check(err)
 	defer os.RemoveAll(dir)
-	seedlog, err := client.New(policy, client.Options{})
+	seedlog, err := client.New(testLog.Policy, client.Options{})
 	check(err)
 	rules, err := client.LoadRules("classic")
 	check(err)
@@ -28,7 +32,7 @@ func Example() {
 	check(err)
 	defer casino.Close()
 
-	stopLog()
+	check(testLog.Stop())
 	_, hash := client.NewSeed(rules)
 	switch _, err := casino.Commit(ctx, client.Commitment{Hash: hash, Rules: rules, Tag: "the-players-tag"}); {
 	case err == nil:

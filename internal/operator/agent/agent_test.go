@@ -148,7 +148,7 @@ func TestTheLifeOfASeedPair(t *testing.T) {
 	f.call("/v1/status", "", 200, `"pending":0`)
 
 	var seeds []*client.Seed
-	for seed, err := range f.log.Remote.Channel(t.Context(), "casino", api.Channel("casino", "t"), 0) {
+	for seed, err := range f.log.Client.Channel(t.Context(), "casino", api.Channel("casino", "t"), 0) {
 		logtest.Must(t, err)
 		seeds = append(seeds, seed)
 	}

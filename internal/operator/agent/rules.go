@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/derive"
 )
@@ -15,18 +14,22 @@ type rulebook map[string]*client.Rules
 
 func newRulebook(own []*client.Rules) (rulebook, error) {
 	book := rulebook{}
-	for _, rules := range derive.Builtins() {
-		book[rules.Name()], book[api.Hash(rules.ID()).String()] = rules, rules
+	for _, name := range derive.BuiltinNames() {
+		rules, err := client.LoadRules(name)
+		if err != nil {
+			return nil, err
+		}
+		book[rules.Name()], book[rules.ID().String()] = rules, rules
 	}
 	for _, rules := range own {
 		name := strings.ToLower(rules.Name())
 		if other := book[name]; other != nil && other.ID() != rules.ID() {
 			return nil, fmt.Errorf("two rules documents are named %q, so a request could not tell them apart: rename yours", name)
 		}
-		if err := rules.Unsafe(); err != nil {
+		if err := rules.CheckSafe(); err != nil {
 			return nil, fmt.Errorf("the rules %q are unsafe: %w", name, err)
 		}
-		book[name], book[api.Hash(rules.ID()).String()] = rules, rules
+		book[name], book[rules.ID().String()] = rules, rules
 	}
 	return book, nil
 }

@@ -22,6 +22,12 @@ import (
 // maxProblems is how many bad rows, or refused seeds, are named.
 const maxProblems = 20
 
+// Errors about a row's rules. A front end adds how to give Options.Rules.
+var (
+	ErrNoRules      = errors.New("no rules are named")
+	ErrUnknownRules = errors.New("its rules are neither built in nor those given for the whole file")
+)
+
 // Options says how to read a file.
 type Options struct {
 	Rules *client.Rules // for rows that name none; may be nil
@@ -30,11 +36,12 @@ type Options struct {
 
 // Summary says what a file holds.
 type Summary struct {
-	Seeds    int      `json:"seeds"`
-	Channels int      `json:"channels"`
-	Started  int      `json:"started"`           // seeds that are in play
-	Hashed   int      `json:"hashed"`            // seeds that the file held in the clear
-	Ignored  []string `json:"ignored,omitempty"` // columns
+	Seeds     int      `json:"seeds"`
+	Channels  int      `json:"channels"`
+	Started   int      `json:"started"`             // seeds that are in play
+	Misshapen int      `json:"misshapen,omitempty"` // seeds in the clear that have not the length or alphabet of their rules
+	Hashed    int      `json:"hashed"`              // seeds that the file held in the clear
+	Ignored   []string `json:"ignored,omitempty"`   // columns
 }
 
 // File is a list of seeds that has passed every check which needs no log.
@@ -153,11 +160,11 @@ func (r *reader) rulesNamed(name string) (*client.Rules, error) {
 	case r.Rules != nil && (id == r.Rules.ID() || strings.EqualFold(name, r.Rules.Name())):
 		return r.Rules, nil
 	case builtin:
-		return rules, nil
+		return client.LoadRules(rules.Name())
 	case name == "":
-		return nil, errors.New("no rules are named: pass --rules, or add a column of that name")
+		return nil, ErrNoRules
 	}
-	return nil, errors.New("its rules are neither built in nor those of --rules: see logcli rules list")
+	return nil, ErrUnknownRules
 }
 
 func number(values row, f field, fallback uint64) (uint64, error) {
@@ -173,7 +180,7 @@ func number(values row, f field, fallback uint64) (uint64, error) {
 
 func (r *reader) hash(rules *client.Rules, values row, hashField, seedField field) (api.Hash, error) {
 	given, err := api.ParseHash(values[hashField])
-	secret, envelope := values[seedField], rules.Envelope()
+	secret := values[seedField]
 	switch {
 	case values[hashField]+secret == "":
 		return given, fmt.Errorf("the %s is missing", hashField)
@@ -181,16 +188,23 @@ func (r *reader) hash(rules *client.Rules, values row, hashField, seedField fiel
 		return given, fmt.Errorf("the %s: %w", hashField, err)
 	case secret == "":
 		return given, nil
-	case envelope.Kind == derive.Chain:
+	case rules.IsChain():
 		return given, fmt.Errorf("a chain is imported by its terminating hash alone: remove the %s", seedField)
+	case !derive.IsToken(secret):
+		return given, fmt.Errorf("the %s could never be revealed: the log takes up to %d letters, digits and +/=._-", seedField, derive.MaxSeedLength)
 	}
-	if err := envelope.Fits(secret); err != nil {
+	hash, err := rules.Hash(secret)
+	if err != nil {
 		return given, fmt.Errorf("the %s could never be revealed: %w", seedField, err)
 	}
-	hash, _ := envelope.Commit.Hash(secret) // it fits
-	if r.Hashed++; values[hashField] != "" && hash != given {
+	if values[hashField] != "" && hash != given {
+		envelope, _ := derive.ParseEnvelope(rules.Document()) // the document is checked
 		slip := cmp.Or(derive.CommitmentSlip(envelope, given, secret), "check the export")
 		return given, fmt.Errorf("the %s does not open the %s: %s", seedField, hashField, slip)
+	}
+	r.Hashed++
+	if rules.CheckSeed(secret) != nil {
+		r.Misshapen++
 	}
 	return hash, nil
 }

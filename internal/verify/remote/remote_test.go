@@ -96,7 +96,7 @@ func TestForksAndRollbacksAreNoticed(t *testing.T) {
 	honest, forked := logtest.StartIn(t, first.Folder.Dir, "127.0.0.1:0"), logtest.StartIn(t, twin, "127.0.0.1:0")
 	state := t.TempDir()
 	player := func(log *logtest.Log) *client.Client { // a new process each time
-		c, err := client.NewFromPolicy(first.Policy, client.Options{URL: log.URL, StateDir: state})
+		c, err := client.New(first.PolicyText, client.Options{URL: log.URL, StateDir: state})
 		logtest.Must(t, err)
 		return c
 	}
@@ -212,7 +212,7 @@ func TestARetiredSeedOnAChannelThatWasNeverPlayed(t *testing.T) {
 	for seq := range byte(5) {
 		casino.Send(casino.Commit(api.Hash{seq}, "tag", uint64(seq), rules))
 	}
-	seeds, err := log.Client.Seeds(t.Context(), "", api.Hash{2})
+	seeds, err := log.Remote.Seeds(t.Context(), "", api.Hash{2})
 	if err != nil || seeds[0].Phase != ledger.Retired || seeds[0].Skipped {
 		t.Errorf("got %+v, %v", seeds, err)
 	}

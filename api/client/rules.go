@@ -1,0 +1,160 @@
+package client
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"os"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+// Rules is a checked rules document: the shape of a seed, and the formula of each game.
+// LoadRules and ParseRules make one. It is safe for concurrent use.
+type Rules struct{ rules *derive.Rules }
+
+// LoadRules returns the built-in rules of that name, or else the rules document in that file.
+func LoadRules(nameOrPath string) (*Rules, error) {
+	return rulesOf(derive.Load(nameOrPath, os.ReadFile))
+}
+
+// ParseRules checks a rules document.
+func ParseRules(document []byte) (*Rules, error) { return rulesOf(derive.Parse(document)) }
+
+func rulesOf(rules *derive.Rules, err error) (*Rules, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Rules{rules}, nil
+}
+
+// Name returns what the document calls itself. Anyone can choose any name: see IsBuiltin.
+func (r *Rules) Name() string { return r.rules.Name() }
+
+// ID returns the SHA-256 of the canonical document, by which a commit names it.
+func (r *Rules) ID() api.Hash { return r.rules.ID() }
+
+// Document returns the canonical document.
+func (r *Rules) Document() []byte { return r.rules.Document() }
+
+// Describe returns the rules in plain words.
+func (r *Rules) Describe() string { return r.rules.Describe() }
+
+// IsBuiltin reports whether the document is, byte for byte, one that ships with seedlog.
+func (r *Rules) IsBuiltin() bool { return r.rules.IsBuiltin() }
+
+// IsChain reports whether a commitment is the end of a hash chain, and not the hash of one seed.
+func (r *Rules) IsChain() bool { return r.rules.Envelope().Kind == derive.Chain }
+
+// CheckSafe returns an error if outcomes can be computed without the secret seed. An Operator
+// commits nothing under such rules.
+func (r *Rules) CheckSafe() error { return r.rules.Unsafe() }
+
+// FirstNonce returns the nonce of a seed's first bet.
+func (r *Rules) FirstNonce() uint64 { return r.rules.FirstNonce() }
+
+// Hash returns the commitment to a seed. For a chain's link, that is the link of the game before.
+func (r *Rules) Hash(seed string) (api.Hash, error) {
+	hash, ok := r.rules.Envelope().Commit.Hash(seed)
+	if !ok {
+		return api.Hash{}, errors.New("the seed is not hexadecimal, and its rules decode it to bytes")
+	}
+	return hash, nil
+}
+
+// CheckSeed reports how a seed departs from the length and alphabet that the rules state. Such a
+// seed can still be revealed, but a player's verdict may hold its shape against it.
+func (r *Rules) CheckSeed(seed string) error { return r.rules.Envelope().Fits(seed) }
+
+// NewSeed returns a random server seed that fits the rules, and its hash. It is 64 hex digits, or
+// as near to that as the rules allow. Keep the seed in your own database until it is revealed.
+func NewSeed(rules *Rules) (seed string, hash api.Hash) {
+	envelope := rules.rules.Envelope()
+	length := min(max(64, envelope.Min), envelope.Max)
+	if even := length &^ 1; even >= envelope.Min { // a seed that is hashed as bytes has whole ones
+		length = even
+	} else if length < envelope.Max {
+		length++
+	}
+	random := make([]byte, (length+1)/2)
+	rand.Read(random)
+	seed = hex.EncodeToString(random)[:length]
+	hash, _ = envelope.Commit.Hash(seed)
+	return seed, hash
+}
+
+// Games returns the names of the games in alphabetical order.
+func (r *Rules) Games() []string { return r.rules.Games() }
+
+// Game returns the game of that name, which may be "" where the rules have only one.
+func (r *Rules) Game(name string) (*Game, error) {
+	game, err := r.rules.Game(name)
+	if err != nil {
+		return nil, err
+	}
+	return &Game{game}, nil
+}
+
+// Game is one formula of some Rules. It is safe for concurrent use.
+type Game struct{ game *derive.Game }
+
+// Name returns the game's name within its rules.
+func (g *Game) Name() string { return g.game.Name() }
+
+// Describe says in plain words how the game's outcome is derived.
+func (g *Game) Describe() string { return g.game.Describe() }
+
+// Inputs are what a game derives its outcomes from.
+type Inputs struct {
+	ServerSeed string // for a chain, the game's own link
+	ClientSeed string
+	Salt       string
+	Params     map[string]string // such as "mines": "3"
+}
+
+// Roller prepares the game for a set of inputs.
+func (g *Game) Roller(in Inputs) (*Roller, error) {
+	roller, err := g.game.Roller(derive.Inputs{ServerSeed: in.ServerSeed, ClientSeed: in.ClientSeed, Salt: in.Salt, Params: in.Params})
+	if err != nil {
+		return nil, err
+	}
+	return &Roller{roller}, nil
+}
+
+// Roller derives the outcomes of one game under one set of inputs. It serves one goroutine at a time.
+type Roller struct{ roller *derive.Roller }
+
+// Roll returns the outcome of a nonce.
+func (r *Roller) Roll(nonce uint64) (Outcome, error) {
+	outcome, err := r.roller.Roll(nonce)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{outcome.Clone()}, nil
+}
+
+// Outcome is the result of one roll: a number, a list or rows of them.
+type Outcome struct{ outcome derive.Outcome }
+
+// Values returns every value, row after row, without its decimal point: a roll of 75.65 is 7565.
+func (o Outcome) Values() []int64 { return o.outcome.Values() }
+
+// Rows returns the values by row. A number or a list is one row.
+func (o Outcome) Rows() [][]int64 { return o.outcome.Rows() }
+
+// Number returns the outcome as a player reads it, such as 75.65, or false for a list or rows.
+func (o Outcome) Number() (float64, bool) { return o.outcome.Number() }
+
+// Labels returns each of the values as a player sees it, such as "Q♠" or "1.98x".
+func (o Outcome) Labels() []string { return o.outcome.Labels() }
+
+// String returns the outcome on one line, as a player sees it.
+func (o Outcome) String() string { return o.outcome.String() }
+
+// Matches reports whether a result, as a casino shows it, is this outcome. The error says that the
+// text is no result of this game at all.
+func (o Outcome) Matches(shown string) (bool, error) { return o.outcome.Matches(shown) }
+
+// MarshalJSON writes a value, an array of values or an array of rows. A decimal is a string.
+func (o Outcome) MarshalJSON() ([]byte, error) { return o.outcome.MarshalJSON() }
