@@ -48,7 +48,7 @@ func TestOtherArchitectures(t *testing.T) {
 		args                 []string
 	}{{"linux", "arm64", "qemu-aarch64", nil}, {"js", "wasm", "node", []string{wasmRunner}}} {
 		t.Run(target.goarch, func(t *testing.T) {
-			runner, vectors := testenv.Program(t, target.runner), testenv.Shared(t, "vectors.jsonl")
+			runner := testenv.Program(t, target.runner)
 			binary := filepath.Join(t.TempDir(), "derive.test")
 			build := exec.Command("go", "test", "-c", "-o", binary)
 			build.Env = append(os.Environ(), "GOOS="+target.goos, "GOARCH="+target.goarch, "CGO_ENABLED=0")
@@ -57,7 +57,7 @@ func TestOtherArchitectures(t *testing.T) {
 			}
 			tests := []string{"TestOtherArchitectures", "TestPublishedVectors", "TestConstructedDigests", "TestFormulas", "TestMatches", "TestUntruncatedLimboPassesAndACentMoreDoesNot"}
 			run := exec.Command(runner, append(target.args, binary, "-test.v", "-test.run", strings.Join(tests, "|"))...)
-			run.Env = []string{vectorsVariable + "=" + vectors, fingerprintVariable + "=" + fingerprint(t)}
+			run.Env = []string{fingerprintVariable + "=" + fingerprint(t)}
 			if out, err := run.CombinedOutput(); err != nil || strings.Count(string(out), "--- PASS") != len(tests) {
 				t.Errorf("%v\n%s", err, out)
 			}

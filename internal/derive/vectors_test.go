@@ -2,19 +2,23 @@ package derive_test
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
-// vectorsVariable hands the file's path to a test binary that cannot run the go command.
-const vectorsVariable = "SEEDLOG_VECTORS"
+//go:embed testdata/published.txt
+var published string
 
 type vector struct {
 	Rules      string          `json:"rules"`
@@ -27,7 +31,7 @@ type vector struct {
 	Params     map[string]any  `json:"params"`
 	Outcome    json.RawMessage `json:"outcome"`
 	AnyOrder   bool            `json:"any_order"`
-	Kind       string          `json:"kind"`
+	Source     string          `json:"source"`
 }
 
 func (v vector) inputs() derive.Inputs {
@@ -38,13 +42,54 @@ func (v vector) inputs() derive.Inputs {
 	return in
 }
 
-func readVectors(t *testing.T) []vector {
-	t.Helper()
-	path := os.Getenv(vectorsVariable)
-	if path == "" {
-		path = testenv.Shared(t, "vectors.jsonl")
+func publishedVectors(t *testing.T) (vectors []vector) {
+	for _, paragraph := range strings.Split(strings.ReplaceAll(published, "\r", ""), "\n\n")[1:] {
+		v := vector{Params: map[string]any{}}
+		for line := range strings.SplitSeq(strings.TrimSpace(paragraph), "\n") {
+			if err := v.set(line); err != nil {
+				t.Fatalf("published.txt: %q: %v", line, err)
+			}
+		}
+		if v.Source == "" {
+			t.Fatalf("published.txt: this has no source:\n%s", paragraph)
+		}
+		vectors = append(vectors, v)
 	}
-	data, err := os.ReadFile(path)
+	return vectors
+}
+
+func (v *vector) set(line string) (err error) {
+	switch name, value, _ := strings.Cut(line, ": "); name {
+	case "game":
+		v.Rules, v.Game, _ = strings.Cut(value, " ")
+	case "source":
+		v.Source = value
+	case "seed":
+		v.ServerSeed = value
+	case "hash":
+		v.Hash = value
+	case "client":
+		v.ClientSeed = value
+	case "salt":
+		v.Salt = value
+	case "nonce":
+		v.Nonce, err = strconv.ParseUint(value, 10, 64)
+	case "param":
+		param, setting, _ := strings.Cut(value, "=")
+		v.Params[param] = setting
+	case "order":
+		v.AnyOrder = value == "any"
+	case "outcome":
+		v.Outcome = json.RawMessage(value)
+	default:
+		err = errors.New("unknown field")
+	}
+	return err
+}
+
+// sharedVectors reads a larger collection, which is no part of the project.
+func sharedVectors(t *testing.T) []vector {
+	data, err := os.ReadFile(testenv.Shared(t, "vectors.jsonl"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,8 +104,12 @@ func readVectors(t *testing.T) []vector {
 	return vectors
 }
 
-func TestPublishedVectors(t *testing.T) {
-	for i, v := range readVectors(t) {
+func TestPublishedVectors(t *testing.T) { checkVectors(t, publishedVectors(t)) }
+
+func TestSharedVectors(t *testing.T) { checkVectors(t, sharedVectors(t)) }
+
+func checkVectors(t *testing.T, vectors []vector) {
+	for i, v := range vectors {
 		game := builtinGame(t, v.Rules, v.Game)
 		outcome := roll(t, game, v.inputs(), v.Nonce)
 		got := outcome.AppendJSON(nil)
@@ -68,32 +117,32 @@ func TestPublishedVectors(t *testing.T) {
 			got, _ = json.Marshal(slices.Sorted(slices.Values(outcome.Values())))
 		}
 		if !bytes.Equal(got, v.Outcome) {
-			t.Errorf("line %d, %s %s: got %s, want %s", i+1, v.Rules, v.Game, got, v.Outcome)
+			t.Errorf("result %d, %s %s: got %s, want %s", i+1, v.Rules, v.Game, got, v.Outcome)
 		}
 		for _, claim := range []string{string(v.Outcome), outcome.String()} {
 			if same, err := outcome.Matches(claim); !same || err != nil {
-				t.Errorf("line %d: Matches(%s) = %v, %v", i+1, claim, same, err)
+				t.Errorf("result %d: Matches(%s) = %v, %v", i+1, claim, same, err)
 			}
 		}
 		envelope := game.Rules().Envelope()
 		if hash, _ := envelope.Commit.Hash(v.ServerSeed); v.Hash != "" && hex.EncodeToString(hash[:]) != v.Hash {
-			t.Errorf("line %d: the seed does not open its hash", i+1)
+			t.Errorf("result %d: the seed does not open its hash", i+1)
 		}
 		// Verifiers' own tests use a few toy seeds, such as "server seed".
 		if err := envelope.Fits(v.ServerSeed); err != nil && len(v.ServerSeed) >= 16 {
-			t.Errorf("line %d: a published seed could not be logged under %s: %v", i+1, v.Rules, err)
+			t.Errorf("result %d: a published seed could not be logged under %s: %v", i+1, v.Rules, err)
 		}
 	}
 }
 
 func TestOnlyGamesWithVectorsAreConfirmed(t *testing.T) {
-	published := map[[2]string]bool{}
-	for _, v := range readVectors(t) {
-		published[[2]string{v.Rules, v.Game}] = true
+	hasResult := map[[2]string]bool{}
+	for _, v := range publishedVectors(t) {
+		hasResult[[2]string{v.Rules, v.Game}] = true
 	}
 	for _, game := range builtinGames(t) {
-		if key := [2]string{game.Rules().Name(), game.Name()}; game.Confirmed() != published[key] {
-			t.Errorf("%v: confirmed is %v", key, game.Confirmed())
+		if key := [2]string{game.Rules().Name(), game.Name()}; game.Confirmed() != hasResult[key] {
+			t.Errorf("%v: confirmed is %v, which testdata/published.txt does not bear out", key, game.Confirmed())
 		}
 	}
 }
