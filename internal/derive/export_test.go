@@ -1,5 +1,10 @@
 package derive
 
+import (
+	"hash"
+	"slices"
+)
+
 // ForceDigests makes the roller's last step give these digests in turn, and then the last one for
 // ever, so that a test can reach fields that no known seed gives.
 func (r *Roller) ForceDigests(digests ...[]byte) {
@@ -9,7 +14,7 @@ func (r *Roller) ForceDigests(digests ...[]byte) {
 }
 
 type forcedHash struct {
-	resumableHash
+	hash.Hash
 	digests [][]byte
 }
 
@@ -20,6 +25,11 @@ func (h *forcedHash) Sum(out []byte) []byte {
 		h.digests = h.digests[1:]
 	}
 	return append(out, digest...)
+}
+
+// HasVaryingKey reports whether each digest takes a new HMAC key.
+func (r *Roller) HasVaryingKey() bool {
+	return slices.ContainsFunc(r.steps, func(step boundStep) bool { return step.keyVaries })
 }
 
 // ReplaceInvalidUTF8 is replaceInvalidUTF8.

@@ -1,9 +1,9 @@
 package derive
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/sha512"
-	"encoding"
 	"hash"
 	"strings"
 )
@@ -33,26 +33,18 @@ func (a algorithm) title() string {
 	return name
 }
 
-// resumableHash is what the standard library's SHA-2 hashes are documented to be.
-type resumableHash interface {
-	hash.Hash
-	encoding.BinaryAppender
-	encoding.BinaryUnmarshaler
-}
-
-// hasher computes hashes and HMACs (RFC 2104) without allocating. crypto/hmac allocates for every
-// new key, and several schemes put the nonce in the key.
-type hasher struct {
-	hash         resumableHash
-	inner, outer []byte // the hash's states after the two padded keys
-	block        [sha512.BlockSize]byte
-}
-
-func (a algorithm) newHash() resumableHash {
+func (a algorithm) newHash() hash.Hash {
 	if a.size == sha256.Size {
-		return sha256.New().(resumableHash)
+		return sha256.New()
 	}
-	return sha512.New().(resumableHash)
+	return sha512.New()
+}
+
+// hasher computes one step's hashes and HMACs. Only a new key allocates.
+type hasher struct {
+	hash    hash.Hash
+	withKey hash.Hash // the HMAC under the last key
+	used    bool      // withKey has taken a message
 }
 
 // sum overwrites out, which may be the message, with the plain hash of the message.
@@ -62,36 +54,16 @@ func (h *hasher) sum(out, message []byte) []byte {
 	return h.hash.Sum(out[:0])
 }
 
-func (h *hasher) setKey(key []byte) {
-	block := h.block[:h.hash.BlockSize()]
-	clear(block)
-	if len(key) > len(block) {
-		h.sum(block, key)
-	} else {
-		copy(block, key)
-	}
-	h.inner = h.stateAfter(h.inner, block, 0x36)
-	h.outer = h.stateAfter(h.outer, block, 0x36^0x5c)
-}
-
-func (h *hasher) stateAfter(state, block []byte, mask byte) []byte {
-	for i := range block {
-		block[i] ^= mask
-	}
-	h.hash.Reset()
-	h.hash.Write(block)
-	state, err := h.hash.AppendBinary(state[:0])
-	must(err)
-	return state
+func (s *boundStep) setKey(key []byte) {
+	s.withKey, s.used = hmac.New(s.newHash, key), false
 }
 
 // mac overwrites out with the HMAC of the message under the last key.
 func (h *hasher) mac(out, message []byte) []byte {
-	return h.resume(out, h.outer, h.resume(out, h.inner, message))
-}
-
-func (h *hasher) resume(out, state, message []byte) []byte {
-	must(h.hash.UnmarshalBinary(state))
-	h.hash.Write(message)
-	return h.hash.Sum(out[:0])
+	if h.used { // the first Reset saves the padded key's state, which is wasted on a key that is used once
+		h.withKey.Reset()
+	}
+	h.used = true
+	h.withKey.Write(message)
+	return h.withKey.Sum(out[:0])
 }

@@ -94,8 +94,8 @@ func (g *Game) Roller(in Inputs) (*Roller, error) {
 	return r, nil
 }
 
-// Roll returns the outcome of a nonce without allocating. The outcome is valid until the roller's
-// next Roll or Explain; [Outcome.Clone] keeps it.
+// Roll returns the outcome of a nonce, and allocates only if the nonce is part of an HMAC key. The outcome is valid
+// until the roller's next Roll or Explain; [Outcome.Clone] keeps it.
 func (r *Roller) Roll(nonce uint64) (Outcome, error) {
 	if nonce > r.lastNonce {
 		return Outcome{}, fmt.Errorf("these rules have no nonce above %d", r.lastNonce)
