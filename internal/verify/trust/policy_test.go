@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"filippo.io/torchwood"
 	cosign "github.com/transparency-dev/formats/note"
 	"golang.org/x/mod/sumdb/note"
 
@@ -126,11 +127,28 @@ func FuzzPolicy(f *testing.F) {
 	})
 }
 
+// FuzzCheckpoint holds the parser to torchwood's: they read the same fields, and ours takes what that one writes.
 func FuzzCheckpoint(f *testing.F) {
-	f.Add(trust.Checkpoint{Origin: "log.example", Size: 7}.Text() + "\n— log.example AAAA\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := trust.ParseCheckpoint([]byte(text)); err == nil && !strings.HasPrefix(text, c.Text()) {
-			t.Fatalf("%q reads back as %q", text, c.Text())
+	root := strings.Repeat("A", 43) + "="
+	f.Add("log.example", "7", root)
+	f.Add("log.example", "07", root)
+	f.Add("log.example", "9223372036854775808", root)
+	f.Add("log.example", "7", root[:42]+"B=")
+	f.Add("", "7", root+"\r")
+	f.Fuzz(func(t *testing.T, origin, size, root string) {
+		text := origin + "\n" + size + "\n" + root + "\n"
+		if strings.Count(text, "\n") != 3 || len(text) > 1000 {
+			return
+		}
+		ours, err := trust.ParseCheckpoint([]byte(text + "\n— log.example AAAA\n"))
+		theirs, theirErr := torchwood.ParseCheckpoint(text)
+		switch {
+		case err == nil && (theirErr != nil || ours.Origin != theirs.Origin || ours.Size != uint64(theirs.N) || ours.Root != api.Hash(theirs.Hash)):
+			t.Fatalf("%q is read as %+v, and by torchwood as %+v, %v", text, ours, theirs, theirErr)
+		case err == nil && theirs.String() != text:
+			t.Fatalf("%q is taken, though it is a second spelling of %q", text, theirs.String())
+		case err != nil && theirErr == nil && theirs.String() == text && theirs.N > 0: // ours also knows the empty tree's root
+			t.Fatalf("%q is refused: %v", text, err)
 		}
 	})
 }
