@@ -5,9 +5,12 @@ ARG BASE_IMAGE=alpine:3.22
 FROM ${GO_IMAGE} AS build
 WORKDIR /src
 COPY . .
+# What --version says. The builder gets no Git history to take it from.
+ARG VERSION
 RUN export CGO_ENABLED=0 GOFLAGS=-trimpath \
  && go generate ./internal/web/... \
- && go build -ldflags="-s -w" -o /out/bin/ ./cmd/logd ./cmd/logcli \
+ && go build -ldflags="-s -w -X github.com/seedlog/seedlog/internal/platform/release.version=$VERSION" \
+      -o /out/bin/ ./cmd/logd ./cmd/logcli \
  && go build -ldflags="-s -w" -o /out/stack/ ./deploy/witness ./examples/casino \
       filippo.io/torchwood/cmd/litewitness filippo.io/torchwood/cmd/witnessctl \
  && mkdir /out/empty

@@ -1,10 +1,14 @@
 export CGO_ENABLED := 0
-GOBUILD := go build -trimpath
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+BUILDFLAGS := -trimpath -ldflags "-X github.com/seedlog/seedlog/internal/platform/release.version=$(VERSION)"
 
-.PHONY: build wasm run test lint demo web bench bench-quick dist clean
+.PHONY: build install wasm run test lint demo web bench bench-quick dist clean
 
 build: wasm ## logd and logcli, in bin/
-	$(GOBUILD) -o bin/ ./cmd/logd ./cmd/logcli
+	go build $(BUILDFLAGS) -o bin/ ./cmd/logd ./cmd/logcli
+
+install: wasm ## the same, where go install puts programs
+	go install $(BUILDFLAGS) ./cmd/logd ./cmd/logcli
 
 wasm: ## the browser's verifier, for logd to embed
 	go generate ./internal/web/...

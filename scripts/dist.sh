@@ -13,7 +13,7 @@ for target in ${TARGETS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windo
   name=seedlog-$version-${target/\//-}
   mkdir -p "dist/$name"
   GOOS=${target%/*} GOARCH=${target#*/} go build -trimpath -buildvcs=false -o "dist/$name/" \
-    -ldflags "-s -w -X github.com/seedlog/seedlog/internal/platform/cli.version=$version" ./cmd/logd ./cmd/logcli
+    -ldflags "-s -w -X github.com/seedlog/seedlog/internal/platform/release.version=$version" ./cmd/logd ./cmd/logcli
   cp -R LICENSE README.md CHANGELOG.md docs "dist/$name/"
   mkdir "dist/$name/api" && cp api/openapi.yaml "dist/$name/api/"
   (

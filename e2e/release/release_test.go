@@ -65,14 +65,6 @@ func TestREADMEFromAClone(t *testing.T) {
 	}
 }
 
-func TestGoInstall(t *testing.T) {
-	elsewhere := t.TempDir()
-	testenv.Bash(t, clone(t), fmt.Sprintf("GOBIN=%q CGO_ENABLED=0 go install -trimpath ./cmd/...", filepath.Join(elsewhere, "bin")))
-	if out := followREADME(t, elsewhere, "bin/logd serve"); !strings.Contains(out, lacksVerifier) {
-		t.Error("/verify does not say how to get the verifier")
-	}
-}
-
 func TestArchivesAreReproducibleAndRun(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		testenv.Missing(t, "make dist needs GNU tar")

@@ -12,8 +12,8 @@ import (
 
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/witness"
-	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/platform/release"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/limit"
 	"github.com/seedlog/seedlog/internal/server/routes"
@@ -72,7 +72,7 @@ func Run(ctx context.Context, config Config) error {
 
 	latest, _ := opened.Latest()
 	config.Logger.Info("serving", "origin", latest.Origin, "size", latest.Size, "url", config.localURL(),
-		"witnesses", len(folder.Policy.Witnesses), "version", cli.Version())
+		"witnesses", len(folder.Policy.Witnesses), "version", release.Version())
 	if config.OnReady != nil {
 		config.OnReady(folder)
 	}

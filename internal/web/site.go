@@ -16,6 +16,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/seedlog/seedlog/internal/platform/release"
 	"github.com/seedlog/seedlog/internal/present/chart"
 	"github.com/seedlog/seedlog/internal/present/theme"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -77,8 +78,9 @@ func registerVerifier(get func(string, echo.HandlerFunc), origin string, trust t
 	}
 	verifier, demo := verifierPages(trust)
 	for route, p := range map[string]page{"/verify": verifier, "/see-it-happen": demo} {
-		if p.Origin = origin; files[programFile] == nil {
-			p.Template, p.Script = "unbuilt", ""
+		p.Origin = origin
+		if files[programFile] == nil {
+			p.Template, p.Script, p.Data = "unbuilt", "", release.InstallCommand()
 		}
 		get(route, func(c echo.Context) error { return new(p).send(c, http.StatusOK, scriptDirectives("'self'")...) })
 		get(route+"/", func(c echo.Context) error { return c.Redirect(http.StatusMovedPermanently, ".."+route) })

@@ -16,7 +16,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/seedlog/seedlog/internal/monitor"
-	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // WebhookVariable may hold the webhook's URL, which keeps it out of the list of processes.
@@ -42,7 +42,7 @@ type message struct {
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 func newMessage(event monitor.Event) message {
-	text := fmt.Sprintf("seedlog %s\n%.*s\n%s", cli.Safe(event.Title()), maxSummary, cli.Safe(event.Summary), event.ID)
+	text := fmt.Sprintf("seedlog %s\n%.*s\n%s", words.Safe(event.Title()), maxSummary, words.Safe(event.Summary), event.ID)
 	event.Evidence = "" // a path on this machine is nobody else's business
 	// Discord cannot turn its markup off, but shows a code block as it is.
 	return message{Text: slackEscaper.Replace(text), Content: "```\n" + strings.ReplaceAll(text, "`", "'") + "\n```", Event: event}

@@ -5,29 +5,18 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
+
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
-// Safe escapes everything in one line of foreign text that could steer a terminal, line breaks
-// included.
-func Safe(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
-}
+// Safe makes one line of foreign text fit to print.
+func Safe(text string) string { return words.Safe(text) }
 
 func wantsJSON(cmd *cobra.Command) bool {
 	wanted, _ := cmd.Root().PersistentFlags().GetBool("json") // a program without the flag prints text

@@ -11,10 +11,11 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/internal/platform/release"
 )
 
 // The exit statuses.
@@ -24,20 +25,6 @@ const (
 	Usage     = 2
 	Unchecked = 3
 )
-
-// version is set by the linker in release builds.
-var version string
-
-// Version names this build.
-func Version() string {
-	if version != "" {
-		return version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	return "devel"
-}
 
 type exitError struct {
 	status int
@@ -65,11 +52,12 @@ func Exit(status int, err error) error {
 // Run executes the command line and returns its exit status. An error chooses its status with an
 // ExitStatus method; any other error is bad usage or input.
 func Run(root *cobra.Command) int {
-	root.Version = Version()
+	root.Version = release.Version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetVersionTemplate(versionTemplate)
 	root.SetFlagErrorFunc(explainFlagError)
 	onlyHolds(root)
+	refuseUnknownTopics(root)
 	err := root.Execute()
 	if err == nil {
 		return OK

@@ -61,6 +61,23 @@ func onlyHolds(cmd *cobra.Command) {
 	cmd.Args, cmd.RunE = Args(), func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 }
 
+// refuseUnknownTopics makes "help nonsense" bad usage. Cobra would print some other help, and succeed.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() != "help" {
+			continue
+		}
+		cmd.Args = func(_ *cobra.Command, topic []string) error {
+			found, rest, err := root.Find(topic)
+			if err == nil && len(rest) > 0 {
+				return unknownCommand(found, rest[0])
+			}
+			return err
+		}
+	}
+}
+
 // Require makes a command refuse to run without these flags, and say what each is for.
 func Require(cmd *cobra.Command, names ...string) {
 	earlier := cmd.PreRunE

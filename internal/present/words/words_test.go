@@ -22,6 +22,7 @@ func TestWords(t *testing.T) {
 		{Sentence("ask the casino."), "Ask the casino."},
 		{Sentence("été.csv is empty"), "Été.csv is empty."},
 		{When(time.Unix(86399, 5e8).In(time.FixedZone("", 3600))), "1970-01-01 23:59:59 UTC"},
+		{Safe("é \x1b[2J\n\u202e"), `é \x1b[2J\n\u202e`},
 		{Span(119), "119 s"},
 		{Span(120), "2 min"},
 		{Span(47 * 3600), "47 h"},
