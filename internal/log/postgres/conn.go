@@ -1,14 +1,11 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"net"
-	"strconv"
-	"strings"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,7 +15,7 @@ import (
 
 const (
 	readConnections  = 8
-	writeConnections = 2 // the sequencer's and the witnesses'
+	writeConnections = 4 // for a round and for a cosigned checkpoint, and to confirm a head for a round and for a reader
 
 	// answerTimeout bounds each exchange with the server and, unless the URL says otherwise, connecting to a host.
 	answerTimeout = 3 * time.Second
@@ -40,45 +37,30 @@ func hasCode(err error, code string) bool {
 	return ok && refusal.Code == code
 }
 
-// IsURL reports whether a text is meant as the address of a PostgreSQL database.
-func IsURL(text string) bool {
-	return strings.HasPrefix(text, "postgres://") || strings.HasPrefix(text, "postgresql://")
-}
-
-// ErrBadURL does not quote the URL, as no program can find the password in a malformed one.
-var ErrBadURL = errors.New("the database's URL cannot be used: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, " +
-	"percent-encode any of @ / ? # % in the password, and check the options and the files that they name")
-
 func connect(ctx context.Context, url string) (*Store, error) {
-	// A bare @ or / in a password would turn a part of it into a host's or a database's name.
-	_, rest, _ := strings.Cut(url, "://")
-	if at := strings.LastIndex(rest, "@"); !IsURL(url) || at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
-		return nil, ErrBadURL
-	}
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parseURL(url)
 	if err != nil {
-		return nil, ErrBadURL
+		return nil, err
 	}
 	conn := config.ConnConfig
-	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, answerTimeout)
-	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "logd")
+	conn.OnNotice = noteCancelledWait
 	conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary                    // a standby would pass for a stale copy
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false } // see retryStale
-	if !strings.Contains(url, "pool_max_conns=") {
-		config.MaxConns = readConnections
+
+	// The driver gives each host its own time-out, and tries one after another.
+	s := &Store{connectTimeout: conn.ConnectTimeout * time.Duration(len(hostsOf(&conn.Config)))}
+	s.replicated, _ = lru.New[headID, struct{}](rememberedHeads) // fails only for a size below 1
+	if err := s.adaptToPooler(ctx, conn); err != nil {
+		return nil, err
 	}
 	ctx = context.WithoutCancel(ctx)
-	// The driver gives each host its own time-out, and tries one after another.
-	hosts := map[string]bool{net.JoinHostPort(conn.Host, strconv.Itoa(int(conn.Port))): true}
-	for _, other := range conn.Fallbacks {
-		hosts[net.JoinHostPort(other.Host, strconv.Itoa(int(other.Port)))] = true
-	}
-	s := &Store{connectTimeout: conn.ConnectTimeout * time.Duration(len(hosts))}
-	if s.readers, err = pgxpool.NewWithConfig(ctx, config.Copy()); err != nil {
+	s.readers, err = pgxpool.NewWithConfig(ctx, config.Copy())
+	if err != nil {
 		return nil, err
 	}
 	config.MaxConns, config.MinConns, config.MinIdleConns = writeConnections, 0, 0
-	if s.writers, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+	s.writers, err = pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
 		s.readers.Close()
 		return nil, err
 	}
@@ -93,6 +75,9 @@ type failure struct {
 
 func (f *failure) Error() string   { return "PostgreSQL: " + f.cause.Error() }
 func (f *failure) Unwrap() []error { return []error{f.cause, log.ErrUnreachable} }
+
+// talk sends statements, and reads the answers.
+type talk func(context.Context, *pgx.Conn) error
 
 // session is a connection that has been taken from a pool.
 type session struct {
@@ -112,10 +97,14 @@ func (s *Store) acquire(ctx context.Context, pool *pgxpool.Pool) (session, error
 
 // exchange talks to the server for a limited time. The caller's context cannot cut it short, as
 // that would cost the connection.
-func (s session) exchange(ctx context.Context, limit time.Duration, talk func(context.Context, *pgx.Conn) error) error {
+func (s session) exchange(ctx context.Context, limit time.Duration, run talk) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit)
 	defer cancel()
-	switch err := talk(ctx, s.conn.Conn()); {
+	err := run(ctx, s.conn.Conn())
+	if takeCancelledWait(s.conn.Conn().PgConn()) {
+		err = errUnreplicated
+	}
+	switch {
 	case err == nil:
 		return nil
 	case hasCode(err, notNullViolation):
@@ -123,7 +112,7 @@ func (s session) exchange(ctx context.Context, limit time.Duration, talk func(co
 	case hasCode(err, dataCorrupted), hasCode(err, indexCorrupted), hasCode(err, uniqueViolation):
 		return &log.DamageError{What: "PostgreSQL says: " + err.Error()}
 	default:
-		return &failure{err, s.conn.Conn().IsClosed() && ctx.Err() == nil}
+		return &failure{cause: err, stale: s.conn.Conn().IsClosed() && ctx.Err() == nil}
 	}
 }
 
@@ -133,18 +122,18 @@ func (s session) release() {
 		s.conn.Release() // which closes it, should it still be in a transaction
 		return
 	}
-	s.conn.Hijack() // or its place in the pool stays taken until a silent server has been waited out
+	s.conn.Hijack() // frees its place in the pool at once, where Release would wait for a silent server
 	s.store.readers.Reset()
 	s.store.writers.Reset()
 }
 
-func (s *Store) use(ctx context.Context, pool *pgxpool.Pool, limit time.Duration, talk func(context.Context, *pgx.Conn) error) error {
+func (s *Store) use(ctx context.Context, pool *pgxpool.Pool, limit time.Duration, run talk) error {
 	held, err := s.acquire(ctx, pool)
 	if err != nil {
 		return err
 	}
 	defer held.release()
-	return held.exchange(ctx, limit, talk)
+	return held.exchange(ctx, limit, run)
 }
 
 // retryStale hides a connection that a restart or a firewall has closed while it was idle.
@@ -156,6 +145,6 @@ func retryStale(try func() error) error {
 	return err
 }
 
-func (s *Store) read(ctx context.Context, query func(context.Context, *pgx.Conn) error) error {
-	return retryStale(func() error { return s.use(ctx, s.readers, answerTimeout, query) })
+func (s *Store) read(ctx context.Context, query talk) error {
+	return retryStale(func() error { return s.use(ctx, s.readers, answerTimeout, s.withSettings(query)) })
 }

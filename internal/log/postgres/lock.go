@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"github.com/seedlog/seedlog/internal/log"
 )
 
 // The write lock is an advisory lock of the transaction, which waiters get in turn and which no
@@ -22,15 +20,17 @@ const (
 	lockPatience = 10 * time.Second
 	// A commit gets answerTimeout, and this much more for each byte: a second for 4 MB.
 	timePerByte = 250 * time.Nanosecond
-
-	begin = "BEGIN ISOLATION LEVEL READ COMMITTED" // so the head is read as it is once the lock is won
 )
 
-// settings hold for one transaction, whatever the server, the role or the URL say.
+// settings hold for one transaction, whatever the server, the role or the URL say. Only remote_apply,
+// which waits for more than "on" does, is left as it is. Warnings tell of a cancelled wait for a standby.
 func settings(lockTimeout time.Duration) string {
-	return fmt.Sprintf(`SELECT set_config('synchronous_commit', 'on', true), set_config('lock_timeout', '%d', true),
-		set_config('idle_in_transaction_session_timeout', '%d', true), set_config('statement_timeout', '%d', true),
-		set_config('plan_cache_mode', 'force_generic_plan', true)`,
+	return fmt.Sprintf(`SELECT
+		set_config('synchronous_commit',
+			CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, true),
+		set_config('client_min_messages', 'warning', true), set_config('plan_cache_mode', 'force_generic_plan', true),
+		set_config('lock_timeout', '%d', true), set_config('idle_in_transaction_session_timeout', '%d', true),
+		set_config('statement_timeout', '%d', true)`,
 		lockTimeout.Milliseconds(), maxSilence.Milliseconds(), createTimeout.Milliseconds())
 }
 
@@ -46,28 +46,29 @@ var (
 		lockClass, maxSilence.Milliseconds())
 )
 
-// write commits, under the write lock, what fill has queued. That returns its size in bytes.
-func (s *Store) write(ctx context.Context, fill func(log.Head, *pgx.Batch) (int, error)) error {
+// write takes the write lock, and commits what fill queues. Fill returns the size of that in bytes.
+func (s *Store) write(ctx context.Context, fill func(headRow, *pgx.Batch) (int, error)) error {
 	var held session
 	var row headRow
-	locking := retryStale(func() (err error) {
-		if held, err = s.acquire(ctx, s.writers); err != nil {
+	err := retryStale(func() (err error) {
+		held, err = s.acquire(ctx, s.writers)
+		if err != nil {
 			return err
 		}
-		if err = held.lock(ctx, &row); err != nil {
+		err = held.lock(ctx, &row)
+		if err != nil {
 			held.release()
 		}
 		return err
 	})
-	if locking == nil {
+	if err == nil {
 		defer held.release()
 	}
-	head, err := row.parse(locking)
-	if err != nil {
+	if err := row.parse(err); err != nil {
 		return err
 	}
 	batch := &pgx.Batch{}
-	size, err := fill(head, batch)
+	size, err := fill(row, batch)
 	if err != nil {
 		return err
 	}
@@ -82,8 +83,10 @@ func (s session) lock(ctx context.Context, row *headRow) error {
 	for deadline := time.Now().Add(lockPatience); ; {
 		syncs := true
 		err := s.exchange(ctx, answerTimeout, func(ctx context.Context, conn *pgx.Conn) error {
-			batch := &pgx.Batch{}
-			batch.Queue(begin)
+			batch, err := s.store.begin(ctx, conn)
+			if err != nil {
+				return err
+			}
 			batch.Queue(roundSettings)
 			batch.Queue(selectSyncs).QueryRow(func(row pgx.Row) error { return row.Scan(&syncs) })
 			batch.Queue(takeLock)

@@ -1,7 +1,8 @@
 // Package postgres keeps a log in PostgreSQL, where several processes can share it.
 //
 // A round takes two round trips: one takes the write lock and reads the head, the other writes and
-// commits. There is no leader, so nothing has to be elected when a process dies.
+// commits. There is no leader, so nothing has to be elected when a process dies. No head leaves the
+// store before the server's synchronous standby has it: replicated.go says how that is known.
 package postgres
 
 import (
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -33,12 +35,14 @@ const schema = `
 	ALTER TABLE seedlog_journals ALTER journal SET STORAGE EXTERNAL;
 	ALTER TABLE seedlog_tiles ALTER hashes SET STORAGE EXTERNAL`
 
-const selectHead = "SELECT key, salt, checkpoint, cosigned, status FROM seedlog_head"
+const selectHead = `SELECT key, salt, checkpoint, cosigned, status,
+	current_setting('synchronous_standby_names') <> '', pg_is_in_recovery() FROM seedlog_head`
 
 // No session can set fsync for itself, and a reload can change it at any time.
 const selectSyncs = "SELECT current_setting('fsync')::boolean"
 
-var errNoSync = errors.New("PostgreSQL runs with fsync off, so a power cut could lose entries that have receipts: set fsync = on, and reload it")
+var errNoSync = errors.New("PostgreSQL runs with fsync off, so a power cut could lose entries that have receipts: " +
+	"set fsync = on, and reload it")
 
 // journalsPerQuery keeps a query within its time-out: a journal can be over 300 KB.
 const journalsPerQuery = 32
@@ -48,6 +52,8 @@ type Store struct {
 	// No number of readers can keep a round from its connection.
 	readers, writers *pgxpool.Pool
 	connectTimeout   time.Duration
+	localSettings    map[string]string            // the URL's settings, if a pooler will not keep them
+	replicated       *lru.Cache[headID, struct{}] // the newest heads that are known to be replicated
 }
 
 // Open connects to the database at a postgres:// URL. It creates nothing.
@@ -67,7 +73,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	case !syncs:
 		err = errNoSync
 	case found != version:
-		err = fmt.Errorf("the log's tables in PostgreSQL have format version %d, and this program knows up to %d: upgrade the program", found, version)
+		err = fmt.Errorf("the log's tables in PostgreSQL have format version %d, and this program knows up to %d: "+
+			"upgrade the program", found, version)
 	case err == nil || isAbsent(err):
 		return s, nil
 	}
@@ -91,20 +98,24 @@ func (s *Store) Check(context.Context) error { return nil }
 func (s *Store) Create(ctx context.Context, head log.Head) error {
 	exists := false
 	err := s.use(ctx, s.writers, createTimeout, func(ctx context.Context, conn *pgx.Conn) error {
-		// Replicas may start for the first time together.
-		script := fmt.Sprintf("%s; %s; SELECT pg_advisory_xact_lock(%d, 0)", begin, settings(createTimeout), lockClass)
-		if _, err := conn.Exec(ctx, script); err != nil {
+		batch, err := s.begin(ctx, conn)
+		if err != nil {
 			return err
 		}
-		if err := conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema AND tablename = 'seedlog_head')").Scan(&exists); err != nil {
+		batch.Queue(settings(createTimeout))
+		batch.Queue("SELECT pg_advisory_xact_lock($1, 0)", lockClass) // replicas may start for the first time together
+		batch.Queue("SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema AND tablename = 'seedlog_head')").
+			QueryRow(func(row pgx.Row) error { return row.Scan(&exists) })
+		if err := conn.SendBatch(ctx, batch).Close(); err != nil {
 			return err
 		}
-		batch := &pgx.Batch{}
+		batch = &pgx.Batch{}
 		if !exists {
 			if _, err := conn.Exec(ctx, schema); err != nil {
 				return err
 			}
-			batch.Queue("INSERT INTO seedlog_head VALUES ($1, 1, $2, $3, $4, $5, NULL, 0)", version, head.Key, head.Salt[:], head.Checkpoint, log.FormatStatus(head.Status))
+			batch.Queue("INSERT INTO seedlog_head VALUES ($1, 1, $2, $3, $4, $5, NULL, 0)",
+				version, head.Key, head.Salt[:], head.Checkpoint, log.FormatStatus(head.Status))
 		}
 		batch.Queue("COMMIT")
 		return conn.SendBatch(ctx, batch).Close()
@@ -120,51 +131,79 @@ type headRow struct {
 	log.Head
 	salt   []byte
 	status string
+
+	hasStandby bool // commits wait for one
+	isStandby  bool // a pooler can lead to one at any time
 }
 
 func (r *headRow) scan(row pgx.Row) error {
-	return row.Scan(&r.Key, &r.salt, &r.Checkpoint, &r.Cosigned, &r.status)
+	return row.Scan(&r.Key, &r.salt, &r.Checkpoint, &r.Cosigned, &r.status, &r.hasStandby, &r.isStandby)
 }
 
-// parse returns the head, given the outcome of its query.
-func (r *headRow) parse(err error) (log.Head, error) {
-	if isAbsent(err) {
-		return log.Head{}, log.ErrNoLog
-	} else if err != nil {
-		return log.Head{}, err
+// parse completes the head, given the outcome of its query.
+func (r *headRow) parse(err error) error {
+	switch {
+	case isAbsent(err):
+		return log.ErrNoLog
+	case err != nil:
+		return err
+	case r.isStandby:
+		return &failure{cause: errStandby}
 	}
 	copy(r.Salt[:], r.salt)
 	r.Status, err = log.ParseStatus(r.status)
-	return r.Head, err
+	return err
 }
 
 // Head implements log.Store.
 func (s *Store) Head(ctx context.Context) (log.Head, error) {
 	var row headRow
-	return row.parse(s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error { return row.scan(conn.QueryRow(ctx, selectHead)) }))
+	err := s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error { return row.scan(conn.QueryRow(ctx, selectHead)) })
+	if err := row.parse(err); err != nil {
+		return log.Head{}, err
+	}
+	return s.replicatedHead(ctx, row)
 }
 
 // Append implements log.Store.
 func (s *Store) Append(ctx context.Context, build func(log.Head) (*log.Round, error)) error {
-	return s.write(ctx, func(head log.Head, batch *pgx.Batch) (size int, err error) {
-		round, err := build(head)
+	var round *log.Round
+	err := s.write(ctx, func(locked headRow, batch *pgx.Batch) (int, error) {
+		head, err := s.replicatedHead(ctx, locked)
+		if err != nil {
+			return 0, err
+		}
+		if idOf(head) != idOf(locked.Head) {
+			return 0, &failure{cause: errLockLost}
+		}
+		round, err = build(head)
 		if err != nil || round == nil {
 			return 0, err
 		}
-		// COMMIT is sent before any answer is read, so a lost swap has to be an error: a NULL is.
-		batch.Queue("UPDATE seedlog_head SET checkpoint = CASE WHEN checkpoint = $1 THEN $2::bytea END, status = $3",
-			head.Checkpoint, round.Checkpoint, log.FormatStatus(round.Status))
-		size = queueEntries(batch, round)
-		for _, tile := range round.Tiles {
-			batch.Queue("INSERT INTO seedlog_tiles VALUES ($1, $2, $3) ON CONFLICT (level, idx) DO UPDATE SET hashes = excluded.hashes",
-				tile.Level, tile.Index, tile.Hashes)
-		}
-		for _, journal := range round.Journals {
-			batch.Queue("INSERT INTO seedlog_journals VALUES ($1, $2) ON CONFLICT (idx) DO UPDATE SET journal = excluded.journal",
-				journal.Index, journal.Bytes)
-		}
-		return size, nil
+		return queueRound(batch, head, round), nil
 	})
+	if err == nil && round != nil {
+		s.remember(log.Head{Checkpoint: round.Checkpoint, Status: round.Status})
+	}
+	return err
+}
+
+// queueRound returns the size of the round's entries.
+func queueRound(batch *pgx.Batch, head log.Head, round *log.Round) (size int) {
+	// COMMIT is sent before any answer is read. So if the checkpoint has changed, the update must
+	// fail and not just miss: it then writes a NULL, which the column refuses.
+	batch.Queue("UPDATE seedlog_head SET checkpoint = CASE WHEN checkpoint = $1 THEN $2::bytea END, status = $3",
+		head.Checkpoint, round.Checkpoint, log.FormatStatus(round.Status))
+	size = queueEntries(batch, round)
+	for _, tile := range round.Tiles {
+		batch.Queue("INSERT INTO seedlog_tiles VALUES ($1, $2, $3) ON CONFLICT (level, idx) DO UPDATE SET hashes = excluded.hashes",
+			tile.Level, tile.Index, tile.Hashes)
+	}
+	for _, journal := range round.Journals {
+		batch.Queue("INSERT INTO seedlog_journals VALUES ($1, $2) ON CONFLICT (idx) DO UPDATE SET journal = excluded.journal",
+			journal.Index, journal.Bytes)
+	}
+	return size
 }
 
 // queueEntries sends a round's entries end to end, for the server to cut apart. As an array, the
@@ -174,7 +213,9 @@ func queueEntries(batch *pgx.Batch, round *log.Round) (size int) {
 	starts, lengths := make([]int32, len(round.Entries)), make([]int32, len(round.Entries))
 	for i := range round.Entries {
 		entry := &round.Entries[i]
-		parts, starts[i], lengths[i] = append(parts, entry.Hash[:], entry.Bytes), int32(size+1), int32(len(entry.Bytes))
+		parts = append(parts, entry.Hash[:], entry.Bytes)
+		starts[i] = int32(size + 1) // SQL counts from 1
+		lengths[i] = int32(len(entry.Bytes))
 		size += len(entry.Hash) + len(entry.Bytes)
 	}
 	batch.Queue(`INSERT INTO seedlog_entries SELECT $1::bigint + n - 1, substr($2::bytea, start, 32), substr($2, start + 32, length)
@@ -185,7 +226,7 @@ func queueEntries(batch *pgx.Batch, round *log.Round) (size int) {
 
 // SetCosigned implements log.Store.
 func (s *Store) SetCosigned(ctx context.Context, size uint64, checkpoint []byte) error {
-	return s.write(ctx, func(_ log.Head, batch *pgx.Batch) (int, error) {
+	return s.write(ctx, func(_ headRow, batch *pgx.Batch) (int, error) {
 		batch.Queue("UPDATE seedlog_head SET cosigned = $1, cosigned_size = $2 WHERE cosigned_size <= $2", checkpoint, size)
 		return len(checkpoint), nil
 	})

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 var must = storetest.Must
 
 func created(t *testing.T, url string) log.Store {
-	store := storetest.Place{Database: url}.Open(t)
+	store := open(t, url)
 	must(t, store.Create(t.Context(), log.Head{Checkpoint: []byte("empty")}))
 	return store
 }
@@ -38,7 +38,8 @@ func write(t *testing.T, store log.Store, checkpoint string, whileLocked func())
 func holds(t *testing.T, store log.Store, want string) {
 	t.Helper()
 	head, err := store.Head(t.Context())
-	if must(t, err); string(head.Checkpoint) != want {
+	must(t, err)
+	if string(head.Checkpoint) != want {
 		t.Fatalf("the checkpoint is %q, want %q", head.Checkpoint, want)
 	}
 }
@@ -46,7 +47,7 @@ func holds(t *testing.T, store log.Store, want string) {
 func TestAPausedHolderLosesTheLock(t *testing.T) {
 	t.Parallel()
 	url := storetest.Cluster(t).Database(t)
-	paused, other := created(t, url), storetest.Place{Database: url}.Open(t)
+	paused, other := created(t, url), open(t, url)
 	err := write(t, paused, "late", func() {
 		holds(t, other, "empty")
 		must(t, write(t, other, "in time", func() {}))
@@ -62,7 +63,7 @@ func TestAHolderCutOffHalfwayLosesTheLock(t *testing.T) {
 	t.Parallel()
 	cluster := storetest.Cluster(t)
 	url, proxy := cluster.Database(t), cluster.Proxy(t)
-	other, distant := created(t, url), storetest.Place{Database: proxy.Through(url)}.Open(t)
+	other, distant := created(t, url), open(t, proxy.Through(url))
 	cut, late := proxy.CutBefore("entry of late"), make(chan error)
 	go func() { late <- write(t, distant, "late", func() {}) }()
 	<-cut
@@ -80,6 +81,33 @@ func TestCommitsAreAlwaysSynchronous(t *testing.T) {
 	must(t, pgtest.Exec(url, `ALTER TABLE seedlog_entries ADD CHECK (
 		current_setting('synchronous_commit') = 'on' AND current_setting('transaction_isolation') = 'read committed')`))
 	must(t, write(t, store, "durable", func() {}))
+}
+
+func TestAStricterCommitIsKept(t *testing.T) {
+	url := storetest.Cluster(t).Database(t)
+	store := created(t, url+"&synchronous_commit=remote_apply")
+	must(t, pgtest.Exec(url, "ALTER TABLE seedlog_entries ADD CHECK (current_setting('synchronous_commit') = 'remote_apply')"))
+	must(t, write(t, store, "applied", func() {}))
+}
+
+func TestLogsBehindOnePoolerKeepToTheirSchemas(t *testing.T) {
+	cluster := storetest.Cluster(t)
+	first := cluster.Pooled(t, cluster.Database(t))
+	server, _, _ := strings.Cut(first, "?")
+	_, options, _ := strings.Cut(cluster.Database(t), "?")
+	one, other := created(t, first), created(t, server+"?"+options)
+	must(t, write(t, one, "one", func() { must(t, write(t, other, "other", func() {})) }))
+	for range 4 {
+		holds(t, one, "one")
+		holds(t, other, "other")
+	}
+	// No setting stays behind in a session, and a URL without any needs none.
+	bare := open(t, server+"?sslmode=disable")
+	for range 4 {
+		if _, err := bare.Head(t.Context()); !errors.Is(err, log.ErrNoLog) {
+			t.Fatalf("the default schema gave %v", err)
+		}
+	}
 }
 
 func TestAClosedIdleConnectionIsNotNoticed(t *testing.T) {
@@ -101,6 +129,7 @@ func TestNoErrorShowsThePassword(t *testing.T) {
 		"postgres://seedlog:hunter2@" + testenv.FreeAddress(t) + "/postgres",
 		"postgres://seedlog:a@hunter2@" + address + "/postgres",
 		"postgres://seedlog:1/hunter2@" + address + "/postgres",
+		"postgres://seedlog:1/hunter2?x@" + address + "/postgres",
 		"postgres://seedlog:%hunter2@" + address + "/postgres",
 		"postgres://seedlog:hunter2@" + address + "/postgres?sslmode=maybe",
 		"mysql://seedlog:hunter2@" + address,
