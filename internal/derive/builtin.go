@@ -72,14 +72,17 @@ func Builtin(name string) (*Rules, bool) {
 }
 
 // BuiltinByID returns the built-in rules with that id.
-func BuiltinByID(id [32]byte) (*Rules, bool) {
+func BuiltinByID(id [32]byte) (*Rules, bool) { return Builtin(BuiltinName(id)) }
+
+// BuiltinName returns the name of the built-in rules with that id, or "".
+func BuiltinName(id [32]byte) string {
 	text := hex.EncodeToString(id[:])
 	for name, about := range catalogue() {
 		if about.ID == text {
-			return Builtin(name)
+			return name
 		}
 	}
-	return nil, false
+	return ""
 }
 
 // Builtins returns all built-in rules, by name.

@@ -23,6 +23,10 @@ type Outcome struct {
 	RulesChanged bool     // a new commit under other rules than the channel's previous seed
 	Seed         SeedID   // for a statement about a seed
 	CopyOf       SeedID   // for a new commit: the first seed of another operator with that hash
+
+	Restart   bool // a new start of a seed that had one
+	Revealed  bool // a new statement about a pair that has a good reveal by now
+	SameEntry bool // as Revealed, and that reveal is in the entry of the commit
 }
 
 // refusal is the reason for turning down one statement.
@@ -50,7 +54,7 @@ type step struct {
 	*prepared
 	batch   *Batch
 	signer  *operator // nil in the first entry
-	revoked bool      // the note's key is
+	revoked bool      // the note is signed with a revoked key
 	event   event
 	outcome *Outcome
 	result  *Result
@@ -70,7 +74,8 @@ func (s *State) SigningKey(note *api.Note, index uint64) (api.Key, error) {
 	key := s.byName[note.Signer].key(note.KeyID)
 	switch {
 	case key == nil:
-		return api.Key{}, api.Errorf(api.CodeUnknownKey, "the key %s+%08x is not admitted: have the log's registrar run logd operator add", note.Signer, note.KeyID)
+		return api.Key{}, api.Errorf(api.CodeUnknownKey,
+			"the key %s+%08x is not admitted: have the log's registrar admit it", note.Signer, note.KeyID)
 	case key.Revoked != nil && (note.Signer == api.Registrar || slices.ContainsFunc(note.Statements, isNoReveal)):
 		return api.Key{}, api.Errorf(api.CodeRevokedKey, "the key %s+%08x was revoked in entry %d, and can only reveal seeds: sign with another",
 			note.Signer, note.KeyID, key.Revoked.Entry)
@@ -216,8 +221,12 @@ func (s *State) accept(st *step, e effect) {
 	if e.seed == 0 {
 		return
 	}
+	record := s.seed(e.seed)
+	st.outcome.Revealed = record.flags&hasReveal != 0
+	st.outcome.SameEntry = st.outcome.Revealed && record.reveal.entry == record.commit.entry
+
 	// The channel may have moved on, and left seeds behind.
-	channelID := s.seed(e.seed).channel
+	channelID := record.channel
 	from, to := e.before.unretired(), s.channels.at(channelID).unretired()
 	if from == to {
 		return

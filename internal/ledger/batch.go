@@ -3,6 +3,7 @@ package ledger
 import (
 	"crypto/ed25519"
 	"errors"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -48,7 +49,8 @@ func (s *State) PrepareOnly(note *api.Note, keep func(*api.Statement) bool) *Bat
 	b := &Batch{Note: note, lines: make([]prepared, len(note.Statements))}
 	for i := range note.Statements {
 		statement, line := &note.Statements[i], &b.lines[i]
-		if line.skip = keep != nil && !keep(statement); line.skip {
+		line.skip = keep != nil && !keep(statement)
+		if line.skip {
 			continue
 		}
 		if statement.IsAboutSeed() {
@@ -86,8 +88,29 @@ func (s *State) PrepareSigned(note *api.Note, key api.Key) (*Batch, error) {
 	return b, nil
 }
 
+// PrepareEntry parses an entry of the log and prepares its note, ahead of a replay. It checks the
+// signature if the key is admitted by now. Apply has the last word: it checks again unless that was
+// the key that it demands. An entry whose note cannot be read may still have a time.
+func (s *State) PrepareEntry(leaf []byte) (received time.Time, _ *Batch, _ error) {
+	received, signed, err := api.SplitEntry(leaf)
+	if err != nil {
+		return time.Time{}, nil, err
+	}
+	note, err := api.ParseNote(signed)
+	if err != nil {
+		return received, nil, err
+	}
+	if key, known := s.everAdmitted.Load(keyName{note.Signer, note.KeyID}); known {
+		if batch, err := s.PrepareSigned(note, key.(api.Key)); err == nil {
+			return received, batch, nil
+		}
+	}
+	return received, s.Prepare(note), nil
+}
+
 func badSignature(key api.Key) error {
-	return api.Errorf(api.CodeBadSignature, "the signature is not %s's for this text: sign every byte before the empty line, the last line break included", key.Name)
+	return api.Errorf(api.CodeBadSignature,
+		"the signature is not %s's for this text: sign every byte before the empty line, the last line break included", key.Name)
 }
 
 // ErrWalk is how Apply asks for a call of the batch's Walk, after which it can be tried again.

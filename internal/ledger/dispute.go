@@ -2,12 +2,24 @@ package ledger
 
 import "slices"
 
-// retirementReach is how many seeds are looked at, after a seed and at the end of its channel. It
-// keeps a thief's long run of commits from costing quadratic time.
-const retirementReach = 8
+// A statement is disputed if the registrar has revoked the key that signed it, and doubts its entry.
+// The state does not keep which key signed an entry. By itself it knows only that a statement is in
+// doubt: some key of its operator was in dispute at the time. Admission gives every statement in
+// doubt the benefit of it. Whoever accuses must ask which key it was.
 
-// isInDoubt reports whether a disputed key of the operator's could have signed a statement. The
-// state does not keep which key did.
+// Disputes reports whether the registrar has put in doubt what the key signed in that entry.
+func (k Key) Disputes(entry uint64) bool { return k.Revoked != nil && entry >= k.DisputedFrom }
+
+// IsRevokedAt reports whether the key was revoked before that entry.
+func (k Key) IsRevokedAt(entry uint64) bool { return k.Revoked != nil && k.Revoked.Entry < entry }
+
+// Disputes reports whether an entry that the operator's key with that id signed is disputed.
+func (o Operator) Disputes(keyID uint32, entry uint64) bool { return disputes(o.Keys, keyID, entry) }
+
+func disputes(keys []Key, keyID uint32, entry uint64) bool {
+	return slices.ContainsFunc(keys, func(k Key) bool { return k.id == keyID && k.Disputes(entry) })
+}
+
 func (op *operator) isInDoubt(e event) bool {
 	entry := uint64(e.entry)
 	return slices.ContainsFunc(op.keys, func(k Key) bool { return k.Disputes(entry) && !k.IsRevokedAt(entry) })
@@ -16,40 +28,4 @@ func (op *operator) isInDoubt(e event) bool {
 // beyondDoubt removes the statements that are in doubt.
 func (op *operator) beyondDoubt(events []event) []event {
 	return slices.DeleteFunc(events, op.isInDoubt)
-}
-
-// UndisputedRetirement finds the later seeds that retire one whatever a stolen key did: one that is
-// played, or two that are committed. It also returns the entry that does so. The state does not know
-// which key signed an entry, so it passes over all from a time in which any of the operator's is disputed.
-func (s *State) UndisputedRetirement(id SeedID) (by []SeedID, entry uint64, found bool) {
-	record := s.seed(id)
-	keys, next := s.owner(record).keys, s.channels.at(record.channel).next
-	isSure := func(e event) bool {
-		return !slices.ContainsFunc(keys, func(k Key) bool { return k.Disputes(uint64(e.entry)) && uint64(e.entry) < k.Revoked.Entry })
-	}
-	last := s.channels.at(record.channel).last
-	for steps := 0; last != id && !isSure(s.seed(last).commit); last = s.seed(last).previous {
-		if steps++; steps == retirementReach { // the channel is still as the thief left it
-			return nil, 0, false
-		}
-	}
-	for seq := record.seq + 1; seq < next; seq++ {
-		if seq-record.seq > retirementReach && next-seq > retirementReach {
-			seq = next - retirementReach
-		}
-		other := s.seedAt(record.channel, seq)
-		later := s.seed(other)
-		if !isSure(later.commit) {
-			continue
-		}
-		switch by = append(by, other); {
-		case later.flags&hasStart != 0 && isSure(later.start):
-			return by, uint64(later.start.entry), true
-		case later.flags&hasReveal != 0 && isSure(later.reveal):
-			return by, uint64(later.reveal.entry), true
-		case len(by) == 2:
-			return by, uint64(later.commit.entry), true
-		}
-	}
-	return nil, 0, false
 }

@@ -64,6 +64,7 @@ func (s *State) perform(e *effect) {
 		}
 		op.keys = append(op.keys, Key{Key: *e.key, Admitted: e.position(), id: e.key.ID()})
 		s.publics[e.key.Public] = true
+		s.everAdmitted.Store(keyName{op.name, e.key.ID()}, *e.key)
 	case revokeKey:
 		key, at := s.byName[e.key.Name].key(e.key.ID()), e.position()
 		key.Revoked, key.DisputedFrom = &at, e.number

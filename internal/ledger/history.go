@@ -108,10 +108,14 @@ func (h *History) ChangedSalts() (changed []Logged) {
 
 func (h *History) isRevealedPair() bool { return h.Envelope.Kind != derive.Chain && h.Reveal != nil }
 
-// IsSaltLate reports whether a pair's salt was logged after its good reveal.
+// IsSaltLate reports whether a pair's salt was logged after its good reveal. It is not if it only
+// restates one that was logged in time under a key that is now disputed.
 func (h *History) IsSaltLate() bool {
 	salt := h.Salt()
-	return h.isRevealedPair() && salt != nil && h.Reveal.Before(salt.Position)
+	if !h.isRevealedPair() || salt == nil {
+		return false
+	}
+	return !slices.ContainsFunc(h.Starts, func(start Logged) bool { return start.Salt == salt.Salt && start.Before(h.Reveal.Position) })
 }
 
 // WasNeverSealed reports whether a pair's commit and good reveal share an entry.

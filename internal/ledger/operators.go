@@ -38,7 +38,7 @@ func (s *State) revoke(st *step) *refusal {
 	known := op.key(st.Key.ID())
 	switch {
 	case known == nil || known.Key != *st.Key:
-		return refuse(api.CodeUnknownKey, "this key was never admitted: see logd operator list")
+		return refuse(api.CodeUnknownKey, "this key was never admitted: compare it with those of its name")
 	case known.Revoked != nil && known.DisputedFrom == st.DisputedFrom:
 		st.outcome.First = *known.Revoked
 		return nil

@@ -145,7 +145,7 @@ func (s *State) AppendProofEntries(indexes []uint64, id SeedID, size uint64) (_ 
 		for _, seq := range []uint32{max(record.seq, 1) - 1, record.seq + 1, min(record.seq, maxCount-1) + 2, played} {
 			if other := s.seedAt(record.channel, seq); other != 0 && other != id {
 				if neighbour, committed := s.Seed(other, size); committed {
-					indexes = neighbour.AppendPhaseEntries(indexes)
+					indexes = neighbour.appendPhaseEntries(indexes)
 				}
 			}
 		}
@@ -251,8 +251,8 @@ func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
 	return indexes
 }
 
-// AppendPhaseEntries is AppendEntries for a seed that matters only to the phase of another.
-func (v *Seed) AppendPhaseEntries(indexes []uint64) []uint64 {
+// appendPhaseEntries is AppendEntries for a seed that matters only to the phase of another.
+func (v *Seed) appendPhaseEntries(indexes []uint64) []uint64 {
 	brief := *v
 	brief.Starts = v.Starts[:min(1, len(v.Starts))]
 	brief.Mismatches, brief.FirstLink = nil, nil

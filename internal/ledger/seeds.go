@@ -7,7 +7,8 @@ import (
 
 func (s *State) commit(st *step, own, other SeedID) *refusal {
 	if own != 0 {
-		return refuse(api.CodeHashTaken, "%s committed this hash in entry %d, with other fields: a seed is used once", st.signer.name, s.seed(own).commit.entry)
+		return refuse(api.CodeHashTaken,
+			"%s committed this hash in entry %d, with other fields: a seed is used once", st.signer.name, s.seed(own).commit.entry)
 	}
 	rules, known := st.signer.rulesAt[st.Rules]
 	if !known {
@@ -55,6 +56,7 @@ func (s *State) start(st *step, id SeedID) *refusal {
 	case !s.hasRoomForStart(id):
 		return refuse(api.CodeLimit, "a seed has at most %d starts: rotate it", MaxStarts)
 	}
+	st.outcome.Restart = s.isStarted(id)
 	s.accept(st, effect{kind: startSeed, seed: id, number: st.Nonce})
 	return nil
 }
@@ -111,7 +113,8 @@ func (s *State) revealLink(st *step, id SeedID, encoding derive.Encoding) *refus
 	case st.Bets > MaxChainLength:
 		return refuse(api.CodeLimit, "a chain has at most %d links", MaxChainLength)
 	case st.Bets-from > MaxChainStep && !s.partial:
-		return refuse(api.CodeLimit, "a link lies at most %d past the chain's last, which is at %d: reveal links in between", MaxChainStep, from)
+		return refuse(api.CodeLimit,
+			"a link lies at most %d past the chain's last, which is at %d: reveal links in between", MaxChainStep, from)
 	case st.revoked && s.extraOf(id).revokedLinks >= MaxRevokedLinks:
 		return refuse(api.CodeLimit, "revoked keys reveal at most %d links of a chain: sign with a live key", MaxRevokedLinks)
 	}
@@ -145,7 +148,8 @@ func (s *State) mismatch(st *step, id SeedID) *refusal {
 	for _, encoding := range encodings {
 		hash, ok := encoding.Hash(st.Seed)
 		if other, _ := s.findSeed(st.signer, s.seedPrint(hash)); ok && other != 0 && other != id {
-			return refuse(api.CodeOpensAnother, "this seed belongs to another commitment, in entry %d, which may be live: check for an off-by-one", s.seed(other).commit.entry)
+			return refuse(api.CodeOpensAnother,
+				"this seed belongs to another commitment, in entry %d, which may be live: check for an off-by-one", s.seed(other).commit.entry)
 		}
 	}
 	if len(s.extraOf(id).mismatches) >= MaxMismatches {

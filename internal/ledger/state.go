@@ -12,6 +12,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
+	"sync"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -20,7 +21,7 @@ import (
 // Limits of the protocol. They bound the size of a look-up's answer and the work of a replay.
 const (
 	MaxStarts       = 256           // for one seed, without those that a dispute puts in doubt
-	MaxStartsInAll  = 4 * MaxStarts // for one seed, with them
+	MaxStartsInAll  = 3 * MaxStarts // for one seed, with them: in the largest entries, that is 48 MiB
 	MaxRevokedLinks = 512           // of one chain, under revoked keys: about twice what the longest needs
 	MaxMismatches   = 3             // for one seed
 	MaxChainStep    = 1_000_000     // links from one reveal of a chain to the next
@@ -50,11 +51,14 @@ func (p Position) compare(other Position) int {
 	return cmp.Or(cmp.Compare(p.Entry, other.Entry), cmp.Compare(p.Line, other.Line))
 }
 
-// State is what a log's entries add up to. It is not safe for concurrent use, except for the Prepare methods.
+// State is what a log's entries add up to. It is not safe for concurrent use, except for the methods that prepare a batch.
 type State struct {
 	origin  string
 	salt    Salt
 	partial bool
+
+	// everAdmitted maps a keyName to its api.Key, for goroutines that check signatures ahead of Apply.
+	everAdmitted sync.Map
 
 	operators []*operator
 	byName    map[string]*operator
@@ -108,11 +112,10 @@ type Key struct {
 	id uint32
 }
 
-// Disputes reports whether the registrar has put in doubt what the key signed in that entry.
-func (k Key) Disputes(entry uint64) bool { return k.Revoked != nil && entry >= k.DisputedFrom }
-
-// IsRevokedAt reports whether the key was revoked before that entry.
-func (k Key) IsRevokedAt(entry uint64) bool { return k.Revoked != nil && k.Revoked.Entry < entry }
+type keyName struct {
+	signer string
+	id     uint32
+}
 
 // Rules is a document that an operator has published.
 type Rules struct {
@@ -282,6 +285,3 @@ func (s *State) seedAt(channelID, seq uint32) SeedID {
 	}
 	return id
 }
-
-// unretired returns the lowest sequence number of the channel that is not retired.
-func (c *channel) unretired() uint32 { return max(c.played, max(c.next, 2)-2) }

@@ -5,8 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
@@ -25,20 +25,20 @@ func (e Entry) Intact() bool { return e.Bytes != nil && tiles.LeafHash(e.Bytes) 
 
 // prepared is an entry after the work that needs no order.
 type prepared struct {
-	*api.Entry
+	time  time.Time
 	batch *ledger.Batch
 	err   error
 }
 
 // prepare hashes, parses and checks the signatures of entries, on every core.
-func (m *machine) prepare(first uint64, entries []Entry) []prepared {
+func (m *machine) prepare(entries []Entry) []prepared {
 	ready := make([]prepared, len(entries))
 	var workers sync.WaitGroup
 	count := min(runtime.GOMAXPROCS(0), len(entries))
 	for worker := range count {
 		workers.Go(func() {
 			for i := worker; i < len(entries); i += count {
-				ready[i] = m.prepareOne(first+uint64(i), entries[i])
+				ready[i] = m.prepareOne(entries[i])
 			}
 		})
 	}
@@ -46,25 +46,20 @@ func (m *machine) prepare(first uint64, entries []Entry) []prepared {
 	return ready
 }
 
-func (m *machine) prepareOne(index uint64, stored Entry) prepared {
+func (m *machine) prepareOne(stored Entry) prepared {
 	if !stored.Intact() {
 		return prepared{err: errEntryAltered}
 	}
-	entry, err := api.ParseEntry(stored.Bytes)
+	received, batch, err := m.state.PrepareEntry(stored.Bytes)
 	if err != nil {
 		return prepared{err: fmt.Errorf("cannot be parsed: %w", err)}
 	}
-	if key, err := m.state.SigningKey(entry.Note, index); err == nil {
-		if batch, err := m.state.PrepareSigned(entry.Note, key); err == nil {
-			return prepared{entry, batch, nil}
-		}
-	}
-	return prepared{entry, m.state.Prepare(entry.Note), nil} // Apply decides, once it knows every earlier key
+	return prepared{received, batch, nil}
 }
 
 // apply extends a snapshot with stored entries.
 func (m *machine) apply(next *snapshot, entries []Entry) (derived Derived, err error) {
-	for i, entry := range m.prepare(next.tree.Size(), entries) {
+	for i, entry := range m.prepare(entries) {
 		if entry.err != nil {
 			return derived, damagedEntry(next.tree.Size(), entry.err)
 		}
@@ -74,7 +69,7 @@ func (m *machine) apply(next *snapshot, entries []Entry) (derived Derived, err e
 		if err != nil {
 			return derived, damagedEntry(next.tree.Size(), fmt.Errorf("breaks the ledger's rules: %w", err))
 		}
-		next.lastTime = entry.Time
+		next.lastTime = entry.time
 		m.extend(next, entries[i].Hash, result, &derived)
 	}
 	return derived, nil

@@ -60,7 +60,8 @@ func (h *History) at(second int64) *Period {
 func newHistory(first, last time.Time) History {
 	h := History{}
 	for i := 0; ; i++ {
-		if h.Step *= 2; i < len(periodLengths) {
+		h.Step *= 2
+		if i < len(periodLengths) {
 			h.Step = periodLengths[i]
 		}
 		h.Start = first.UTC().Truncate(h.Step)
@@ -87,7 +88,8 @@ func (s *spread) add(seconds int64) {
 func (s *spread) median() int64 {
 	seen := uint64(0)
 	for bucket, count := range s.buckets {
-		if seen += count; 2*seen >= s.total {
+		seen += count
+		if 2*seen >= s.total {
 			shift := max(bucket/16-1, 0)
 			return int64(bucket-shift*16) << shift
 		}

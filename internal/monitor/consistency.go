@@ -43,7 +43,8 @@ func (m *Monitor) accept(ctx context.Context, v view) error {
 	if v.cosigned.Size == m.latest.Size && v.cosigned.Raw != nil {
 		m.latest = v.cosigned
 	}
-	if m.reader = reader; v.cosigned.Size > m.cosigned {
+	m.reader = reader
+	if v.cosigned.Size > m.cosigned {
 		m.cosigned, m.cursor.Cosigned = v.cosigned.Size, v.cosigned.Raw
 	}
 	if finding := m.openOf(evidence.Rollback); finding != nil && !v.isCopy {
@@ -91,7 +92,8 @@ func (m *Monitor) reportFork(smaller, larger trust.Checkpoint, leaf *api.LeafPro
 		return fmt.Errorf("the monitor's tiles are damaged, as they show a fork that its checkpoints do not: %s", err.Error())
 	}
 	if m.openOf(evidence.Fork) == nil {
-		summary := fmt.Sprintf("The log has signed two histories that cannot both be true, of sizes %d and %d. Trust nothing that it says.", smaller.Size, larger.Size)
+		summary := fmt.Sprintf("The log has signed two histories that cannot both be true, of sizes %d and %d. Trust nothing that it says.",
+			smaller.Size, larger.Size)
 		if err := m.raise(m.claim(evidence.Fork, m.latest.Size), suspect{}, summary, fork); err != nil {
 			return err
 		}
@@ -160,11 +162,11 @@ func (m *Monitor) checkWitnesses(ctx context.Context) error {
 	case finding != nil && !overdue:
 		m.close(finding, "The log's checkpoints have the cosignatures that the policy demands.")
 	case finding == nil && overdue:
-		bundle, err := m.prove(ctx, []uint64{first})
+		file, err := m.newEvidence(ctx, m.claim(evidence.Unwitnessed, first))
 		if err != nil {
 			return err
 		}
-		return m.accuse(evidence.New(m.claim(evidence.Unwitnessed, first), bundle), suspect{})
+		return m.accuse(file, suspect{})
 	}
 	return nil
 }

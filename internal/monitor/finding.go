@@ -34,11 +34,12 @@ const (
 
 // The kinds of notice.
 const (
-	RulesChanged evidence.Kind = "rules-changed"
-	KeyAdmitted  evidence.Kind = "key-admitted"
-	KeyRevoked   evidence.Kind = "key-revoked"
-	Unreachable  evidence.Kind = "unreachable"
-	Reachable    evidence.Kind = "reachable"
+	RulesChanged  evidence.Kind = "rules-changed"
+	KeyAdmitted   evidence.Kind = "key-admitted"
+	KeyRevoked    evidence.Kind = "key-revoked"
+	Unreachable   evidence.Kind = "unreachable"
+	Reachable     evidence.Kind = "reachable"
+	MirrorDamaged evidence.Kind = "mirror-damaged"
 )
 
 // Event is one alert. Its ID, Type and Time together tell a repeated delivery.
@@ -60,11 +61,7 @@ func (e Event) Title() string {
 	if e.Type == Test {
 		return "test alert"
 	}
-	who := e.Operator
-	if who == "" {
-		who = "the log " + e.Log
-	}
-	return fmt.Sprintf("%s: %s, %s", e.Type, e.Kind, who)
+	return fmt.Sprintf("%s: %s, %s", e.Type, e.Kind, e.Subject())
 }
 
 // Event returns the last thing that happened to the finding.

@@ -63,46 +63,73 @@ func (m *Monitor) prove(ctx context.Context, indexes []uint64) (*api.Bundle, err
 	return bundle, nil
 }
 
+// history reads the statements about a seed.
+func (m *Monitor) history(ctx context.Context, id ledger.SeedID) (*ledger.History, error) {
+	seed, _ := m.ledger.Seed(id, ledger.Everything)
+	entries := map[uint64]*api.Entry{}
+	for _, index := range seed.AppendEntries(nil) {
+		entry, err := m.entry(ctx, index)
+		if err != nil {
+			return nil, err
+		}
+		entries[index] = entry
+	}
+	return m.ledger.History(seed, func(index uint64) *api.Entry { return entries[index] }), nil
+}
+
 // gather puts together the evidence against a suspect.
 func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (*evidence.File, error) {
-	indexes := []uint64{claim.Entry}
 	switch s.Kind {
 	case forbiddenEntry:
 		return m.gatherForbidden(ctx, claim, evidence.Codes[s.Detail])
 	case timeReversed:
-		indexes = append(indexes, uint64(s.Detail))
+		return m.newEvidence(ctx, claim, uint64(s.Detail))
 	case unreadableEntry:
-	default:
-		entry, err := m.entry(ctx, claim.Entry)
-		if err != nil {
-			return nil, err
-		}
-		if claim.Hash = entry.Statements[claim.Line].Hash; s.Kind == unsafeRules {
-			claim.Hash = entry.Statements[claim.Line].Rules
-			indexes = m.ledger.AppendKeyEntries(indexes, claim.Operator, ledger.Everything)
-			break
-		}
-		indexes, _ = m.ledger.AppendProofEntries(append(indexes, uint64(s.Entry)), s.Seed, ledger.Everything)
-		if s.Kind == unrevealed {
-			later, _, _ := m.ledger.UndisputedRetirement(s.Seed)
-			for _, id := range later {
-				seed, _ := m.ledger.Seed(id, ledger.Everything)
-				indexes = seed.AppendPhaseEntries(indexes)
-			}
-		}
-		if s.Kind == reused {
-			indexes, _ = m.ledger.AppendProofEntries(indexes, m.ledger.Find(claim.Hash)[0], ledger.Everything)
-		}
+		return m.newEvidence(ctx, claim)
 	}
-	bundle, err := m.prove(ctx, indexes)
+	entry, err := m.entry(ctx, claim.Entry)
 	if err != nil {
 		return nil, err
 	}
-	file := evidence.New(claim, bundle)
-	if s.Kind == unrevealed {
+	statement := &entry.Statements[claim.Line]
+	if s.Kind == unsafeRules {
+		claim.Hash = statement.Rules
+		return m.newEvidence(ctx, claim, m.ledger.AppendKeyEntries(nil, claim.Operator, ledger.Everything)...)
+	}
+
+	claim.Hash = statement.Hash
+	indexes, _ := m.ledger.AppendProofEntries([]uint64{uint64(s.Entry)}, s.Seed, ledger.Everything)
+	switch s.Kind {
+	case unrevealed:
+		return m.gatherUnrevealed(ctx, claim, s.Seed, indexes)
+	case reused:
+		indexes, _ = m.ledger.AppendProofEntries(indexes, m.ledger.Find(claim.Hash)[0], ledger.Everything)
+	}
+	return m.newEvidence(ctx, claim, indexes...)
+}
+
+// newEvidence bundles the entry that a claim names with some others.
+func (m *Monitor) newEvidence(ctx context.Context, claim evidence.Claim, others ...uint64) (*evidence.File, error) {
+	bundle, err := m.prove(ctx, append(others, claim.Entry))
+	if err != nil {
+		return nil, err
+	}
+	return evidence.New(claim, bundle), nil
+}
+
+func (m *Monitor) gatherUnrevealed(ctx context.Context, claim evidence.Claim, seed ledger.SeedID, own []uint64) (*evidence.File, error) {
+	retired, err := m.retirement(ctx, seed)
+	if err != nil {
+		return nil, err
+	}
+	if retired != nil {
+		own = append(own, retired.Entries...)
+	}
+	file, err := m.newEvidence(ctx, claim, own...)
+	if err == nil {
 		file.AsOf = m.cursor.AsOf.UTC()
 	}
-	return file, nil
+	return file, err
 }
 
 // gatherForbidden bundles an entry with the earlier ones that its statements bear on.
@@ -133,11 +160,10 @@ func (m *Monitor) gatherForbidden(ctx context.Context, claim evidence.Claim, ref
 		}
 	}
 	indexes = slices.DeleteFunc(indexes, func(index uint64) bool { return index > claim.Entry })
-	bundle, err := m.prove(ctx, append(indexes, claim.Entry))
+	file, err := m.newEvidence(ctx, claim, indexes...)
 	if err != nil {
 		return nil, err
 	}
-	file := evidence.New(claim, bundle)
 	file.Refusal = refusal
 	if _, _, err := file.Examine(m.config.Policy); err != nil {
 		file.Refusal = "" // these entries do not show the reason, so the file claims none

@@ -33,7 +33,8 @@ func (m *Monitor) claimOf(s suspect) evidence.Claim {
 	switch {
 	case s.Seed != 0:
 		seed, _ := m.ledger.Seed(s.Seed, ledger.Everything)
-		if claim.Operator = seed.Operator; s.Kind == unrevealed {
+		claim.Operator = seed.Operator
+		if s.Kind == unrevealed || s.Kind.isAboutOrder() {
 			claim.Entry, claim.Line = seed.Commit.Entry, seed.Commit.Line
 		}
 	case s.Kind == unsafeRules:
@@ -60,25 +61,25 @@ func (m *Monitor) disputeTest() func(operator string, s suspect) bool {
 			operator, _ = m.ledger.Operator(name)
 			operators[name] = operator
 		}
-		return evidence.Disputes(operator, s.KeyID, uint64(s.Entry))
+		return operator.Disputes(s.KeyID, uint64(s.Entry))
 	}
 }
 
 // judge turns the suspects that are due into findings, or lets them go. Signed wrongs come first,
 // so that a flood of unrevealed seeds cannot hold up a mismatch.
 func (m *Monitor) judge(ctx context.Context) error {
-	var first error
+	first := m.reviewDoubts(ctx)
 	failures, disputed := 0, m.disputeTest()
-	m.doubted = slices.DeleteFunc(m.doubted, m.resolveDoubt)
+	cleared := map[evidence.Claim]bool{}
 	for _, wantUnrevealed := range []bool{false, true} {
 		for i := 0; i < len(m.suspects) && failures < maxFailures; i++ {
 			s := m.suspects[i]
-			if (s.Kind == unrevealed) != wantUnrevealed || s.Kind == 0 || !m.isDue(s) || m.isHeldBack(s) {
+			if (s.Kind == unrevealed) != wantUnrevealed || s.Kind == settled || !m.isDue(s) || m.isHeldBack(s) {
 				continue
 			}
-			switch err := m.judgeOne(ctx, s, disputed); {
+			switch err := m.judgeOne(ctx, s, disputed, cleared); {
 			case err == nil:
-				m.suspects[i].Kind = 0
+				m.suspects[i].Kind = settled
 			case errors.Is(err, trust.ErrForged): // its evidence does not hold, which says nothing of the others
 				first = cmp.Or(first, err)
 			case isPassing(err):
@@ -93,7 +94,7 @@ func (m *Monitor) judge(ctx context.Context) error {
 			}
 		}
 	}
-	m.suspects = slices.DeleteFunc(m.suspects, func(s suspect) bool { return s.Kind == 0 })
+	m.suspects = slices.DeleteFunc(m.suspects, func(s suspect) bool { return s.Kind == settled })
 	if len(m.pending.events) > 0 {
 		if err := m.commit(ctx); err != nil {
 			return err
@@ -113,14 +114,24 @@ func (m *Monitor) isHeldBack(s suspect) bool {
 	return m.quotas[q] >= m.config.MaxOpen
 }
 
-func (m *Monitor) judgeOne(ctx context.Context, s suspect, disputed func(string, suspect) bool) error {
+// judgeOne opens a finding, or lets the suspect go. Cleared holds the claims that have already come to nothing.
+func (m *Monitor) judgeOne(ctx context.Context, s suspect, disputed func(string, suspect) bool, cleared map[evidence.Claim]bool) error {
 	claim := m.claimOf(s)
-	if m.open[claim.ID()] != nil {
+	if m.open[claim.ID()] != nil || cleared[claim] {
 		return nil
 	}
 	if disputed(claim.Operator, s) {
-		m.doubt(s)
-		return nil
+		return m.doubt(ctx, s)
+	}
+	if s.Kind.isAboutOrder() {
+		seed, err := m.history(ctx, s.Seed)
+		if err != nil {
+			return err
+		}
+		if !claim.Kind.IsShownBy(seed) {
+			cleared[claim] = true
+			return nil
+		}
 	}
 	file, err := m.gather(ctx, claim, s)
 	if err == nil {
@@ -175,9 +186,10 @@ func (m *Monitor) revokedSince(entry uint64) map[string]bool {
 	if len(m.open) == 0 {
 		return revoked
 	}
+	isNewlyRevoked := func(k ledger.Key) bool { return k.Revoked != nil && k.Revoked.Entry >= entry }
 	for _, name := range m.ledger.Names() {
 		operator, _ := m.ledger.Operator(name)
-		if name != api.Registrar && slices.ContainsFunc(operator.Keys, func(k ledger.Key) bool { return k.Revoked != nil && k.Revoked.Entry >= entry }) {
+		if name != api.Registrar && slices.ContainsFunc(operator.Keys, isNewlyRevoked) {
 			revoked[name] = true
 		}
 	}
@@ -186,13 +198,26 @@ func (m *Monitor) revokedSince(entry uint64) map[string]bool {
 
 // review withdraws a finding that the registrar has since put in doubt.
 func (m *Monitor) review(ctx context.Context, finding *Finding) error {
-	file, err := m.gather(ctx, finding.Claim, finding.cause)
-	if err != nil {
+	disputed, err := m.isDisputed(ctx, finding)
+	if err != nil || !disputed {
 		return err
 	}
-	if _, _, err := file.Examine(m.config.Policy); errors.Is(err, evidence.ErrDisputed) {
-		m.close(finding, "Withdrawn: it rests on a key that the registrar has revoked and disputed.")
-		return m.doubtUnlessStolen(ctx, finding.Claim, finding.cause)
+	if err := m.doubtUnlessStolen(ctx, finding.Claim, finding.cause); err != nil {
+		return err
 	}
+	m.close(finding, "Withdrawn: it rests on a key that the registrar has revoked and disputed.")
 	return nil
+}
+
+func (m *Monitor) isDisputed(ctx context.Context, finding *Finding) (bool, error) {
+	if finding.cause.Kind.isAboutOrder() {
+		seed, err := m.history(ctx, finding.cause.Seed)
+		return err == nil && !finding.Kind.IsShownBy(seed), err
+	}
+	file, err := m.gather(ctx, finding.Claim, finding.cause)
+	if err != nil {
+		return false, err
+	}
+	_, _, objection := file.Examine(m.config.Policy)
+	return errors.Is(objection, evidence.ErrDisputed), nil
 }

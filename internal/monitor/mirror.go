@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
@@ -29,7 +30,8 @@ type mirror struct {
 	lock       *flock.Flock
 	checkpoint trust.Checkpoint // without Raw in a new folder
 	cosigned   []byte
-	ahead      sync.Map // the ids of bundles that the replay has written since that checkpoint
+	inspected  time.Time // when it was last found whole
+	ahead      sync.Map  // the ids of the files that were written since that checkpoint
 }
 
 func openMirror(dir string, open func([]byte) (trust.Checkpoint, error)) (*mirror, error) {
@@ -129,13 +131,22 @@ func (m *Monitor) updateMirror(ctx context.Context) error {
 }
 
 func (m *Monitor) mirrorTile(ctx context.Context, id tiles.ID) error {
-	if id.Level == tiles.EntriesLevel {
-		_, err := m.fetchBundle(ctx, id.Index)
-		return err
-	}
-	hashes, err := m.Store.tile(ctx, id)
+	content, err := m.tileContent(ctx, id)
 	if err != nil {
 		return err
 	}
-	return m.mirror.put(id.Path(), hashes)
+	if err := m.mirror.put(id.Path(), content); err != nil {
+		return err
+	}
+	m.mirror.ahead.Store(id, true)
+	return nil
+}
+
+// tileContent returns a tile of the latest tree from the monitor's state, or a verified bundle from the source.
+func (m *Monitor) tileContent(ctx context.Context, id tiles.ID) ([]byte, error) {
+	if id.Level != tiles.EntriesLevel {
+		return m.Store.tile(ctx, id)
+	}
+	entries, err := m.reader.Entries(ctx, id.Index)
+	return tiles.MarshalEntries(entries), err
 }

@@ -1,9 +1,3 @@
-// Package monitor replays a log that it does not trust, and reports what operators and the log
-// must answer for.
-//
-// Each round asks for the newest checkpoint, checks it against the last one, replays the new
-// entries through the ledger, and only then judges what the replay has met. Only entries that are
-// proven under a signed checkpoint are replayed.
 package monitor
 
 import (
@@ -17,7 +11,6 @@ import (
 	"github.com/gofrs/flock"
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
@@ -73,19 +66,20 @@ type Monitor struct {
 	lock   *flock.Flock
 	mirror *mirror // nil without one
 
-	cursor   cursor
-	latest   trust.Checkpoint // as in the cursor
-	cosigned uint64           // the size of the cursor's Cosigned, if that meets the policy
-	reader   *tiles.Reader    // of latest; nil until it is needed
-	tree     tiles.Tree       // rebuilt from the entries
-	ledger   *ledger.State
-	times    timeline
-	suspects []suspect
-	doubted  []suspect // unrevealed seeds that only a disputed key has made due, so far
-	sweptAt  int       // the length of suspects after the last sweep
-	excused  map[ledger.SeedID]bool
-	open     map[string]*Finding // by id
-	quotas   map[quota]int       // how many findings are open
+	cursor         cursor
+	latest         trust.Checkpoint // as in the cursor
+	cosigned       uint64           // the size of the cursor's Cosigned, if that meets the policy
+	reader         *tiles.Reader    // of latest; nil until it is needed
+	tree           tiles.Tree       // rebuilt from the entries
+	ledger         *ledger.State
+	times          timeline
+	suspects       []suspect
+	doubted        []suspect // unrevealed seeds that only a disputed key has made due, so far
+	doubtsReviewed uint64    // the tree's size when doubted was last gone through
+	sweptAt        int       // the length of suspects after the last sweep
+	excused        map[ledger.SeedID]bool
+	open           map[string]*Finding // by id
+	quotas         map[quota]int       // how many findings are open
 
 	pending     changes
 	row         journalRow
@@ -93,7 +87,7 @@ type Monitor struct {
 	storedTicks int
 	committedAt time.Time
 
-	keys    atomic.Pointer[map[keyName]api.Key] // for the workers that check signatures ahead of the ledger
+	signers map[uint64]uint32 // the key ids of entries from the time of a dispute
 	entries *lru.Cache[uint64, []byte]
 	bundles *lru.Cache[uint64, [][]byte]
 
@@ -109,7 +103,9 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	m := &Monitor{config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{}}
+	m := &Monitor{
+		config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{}, signers: map[uint64]uint32{},
+	}
 	m.entries, _ = lru.New[uint64, []byte](cachedEntries) // the sizes are positive
 	m.bundles, _ = lru.New[uint64, [][]byte](cachedBundles)
 	if m.log, err = remote.New(remote.Config{Policy: config.Policy, Origin: config.Origin, URL: config.URL, Transport: config.Transport}); err != nil {
@@ -189,7 +185,8 @@ func (m *Monitor) round(ctx context.Context) error {
 	}
 	// One step's trouble with the log must not keep the others from their findings.
 	var first error
-	for _, step := range []func(context.Context) error{m.closeAnswered, m.judge, m.checkWitnesses, m.updateMirror, m.sample} {
+	steps := []func(context.Context) error{m.closeAnswered, m.judge, m.checkClock, m.checkWitnesses, m.updateMirror, m.mendMirror, m.sample}
+	for _, step := range steps {
 		err := step(ctx)
 		if err != nil && !isPassing(err) {
 			return err
@@ -220,7 +217,8 @@ func (m *Monitor) Follow(ctx context.Context, interval time.Duration) error {
 		case err == nil || ctx.Err() != nil:
 			pause, last = interval, ""
 		default:
-			if pause = max(interval, min(2*pause, maxPause)); err.Error() != last {
+			pause = max(interval, min(2*pause, maxPause))
+			if err.Error() != last {
 				last = err.Error()
 				m.warn(err)
 			}
@@ -254,7 +252,8 @@ func (m *Monitor) noteHealth(problem error) {
 		h.failingSince = now
 	case !h.noticed && now.Sub(h.failingSince) >= outageNotice:
 		h.noticed = true
-		m.notify(Unreachable, outage, "", "The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.", words.When(h.failingSince))
+		m.notify(Unreachable, outage, "",
+			"The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.", words.When(h.failingSince))
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
@@ -25,45 +24,6 @@ type prepared struct {
 	hash  tiles.Hash
 	time  time.Time     // zero if it has none
 	batch *ledger.Batch // nil if it cannot be read
-}
-
-type keyName struct {
-	signer string
-	id     uint32
-}
-
-// shareKeys gives the workers the keys that the ledger now holds.
-func (m *Monitor) shareKeys() {
-	keys := map[keyName]api.Key{}
-	for _, name := range m.ledger.Names() {
-		operator, _ := m.ledger.Operator(name)
-		for _, key := range operator.Keys {
-			keys[keyName{name, key.ID()}] = key.Key
-		}
-	}
-	m.keys.Store(&keys)
-}
-
-// prepare parses an entry, and checks its signature if its key is known by now. The ledger has the
-// last word on that: it checks again unless this was the key that it demands.
-func (m *Monitor) prepare(leaf []byte) prepared {
-	p := prepared{leaf: leaf, hash: tiles.LeafHash(leaf)}
-	received, signed, err := api.SplitEntry(leaf)
-	if err != nil {
-		return p
-	}
-	p.time = received
-	note, err := api.ParseNote(signed)
-	if err != nil {
-		return p
-	}
-	if key, known := (*m.keys.Load())[keyName{note.Signer, note.KeyID}]; known {
-		p.batch, _ = m.ledger.PrepareSigned(note, key)
-	}
-	if p.batch == nil {
-		p.batch = m.ledger.Prepare(note)
-	}
-	return p
 }
 
 // ahead is a queue of work that runs in the background, and whose results are taken in order.
@@ -123,7 +83,8 @@ func (m *Monitor) readAhead(ctx context.Context, from uint64, take func([]prepar
 			}
 			for rest := bundle.value; len(rest) > 0; {
 				run := firstRun(rest)
-				if rest = rest[len(run):]; !runs.start(ctx, &running, func() ([]prepared, error) { return m.prepareAll(run), nil }) {
+				rest = rest[len(run):]
+				if !runs.start(ctx, &running, func() ([]prepared, error) { return m.prepareAll(run), nil }) {
 					return
 				}
 			}
@@ -153,7 +114,8 @@ func (m *Monitor) fetchBundle(ctx context.Context, index uint64) ([][]byte, erro
 func firstRun(leaves [][]byte) [][]byte {
 	size := 0
 	for i, leaf := range leaves {
-		if size += len(leaf); size >= runSize {
+		size += len(leaf)
+		if size >= runSize {
 			return leaves[:i+1]
 		}
 	}
@@ -163,7 +125,8 @@ func firstRun(leaves [][]byte) [][]byte {
 func (m *Monitor) prepareAll(leaves [][]byte) []prepared {
 	run := make([]prepared, len(leaves))
 	for i, leaf := range leaves {
-		run[i] = m.prepare(leaf)
+		received, batch, _ := m.ledger.PrepareEntry(leaf) // the evidence says what is wrong with an unreadable one
+		run[i] = prepared{leaf, tiles.LeafHash(leaf), received, batch}
 	}
 	return run
 }

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (m *Monitor) replay(ctx context.Context, v view) error {
 		}
 	}
 	if m.tree.Root() != m.latest.Root {
-		return errors.New("the monitor's tree does not match entries that it has verified: its state is damaged, so name a new --state")
+		return errors.New("the monitor's tree does not match entries that it has verified: its state is damaged, so start a new one")
 	}
 	if horizon := m.horizon(v); horizon.After(m.cursor.AsOf) || m.cursor.AsOf.After(v.asked) {
 		m.cursor.AsOf = horizon
@@ -106,9 +107,6 @@ func (r *replayer) take(entry prepared) {
 	for _, seed := range result.Retired {
 		r.suspect(unrevealed, 0, seed, taken)
 	}
-	if entry.batch.Note.Signer == api.Registrar {
-		r.shareKeys()
-	}
 }
 
 var hashPattern = regexp.MustCompile(`[0-9a-f]{64}`)
@@ -136,9 +134,21 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 		if outcome.RulesChanged {
 			r.rulesChanged(note.Signer, line, s)
 		}
+	case api.KindStart:
+		if outcome.SameEntry {
+			r.suspect(neverSealed, line, outcome.Seed, 0)
+		}
+		if s.Salt != "" && outcome.Restart {
+			r.suspect(saltChanged, line, outcome.Seed, 0)
+		}
+		if s.Salt != "" && outcome.Revealed {
+			r.suspect(saltLate, line, outcome.Seed, 0)
+		}
 	case api.KindReveal:
 		if outcome.Mismatch {
 			r.suspect(mismatch, line, outcome.Seed, 0)
+		} else if outcome.SameEntry && s.Bets != 0 {
+			r.suspect(neverSealed, line, outcome.Seed, 0)
 		}
 	case api.KindAbandon:
 		r.suspect(unrevealed, line, outcome.Seed, taken)
@@ -173,13 +183,9 @@ func (r *replayer) rulesChanged(operator string, line int, commit *api.Statement
 	r.changed[once] = true
 	about := r.about(operator, line)
 	about.Hash = commit.Hash
-	r.notify(RulesChanged, about, once, "%s moved a channel from the rules %s to %s in entry %d, on %s. Other channels that do the same that day get no notice.",
+	r.notify(RulesChanged, about, once,
+		"%s moved a channel from the rules %s to %s in entry %d, on %s. Other channels that do the same that day get no notice.",
 		operator, rulesName(before.Rules.ID), rulesName(commit.Rules), r.at.Entry, words.When(when))
 }
 
-func rulesName(id api.Hash) string {
-	if rules, builtin := derive.BuiltinByID(id); builtin {
-		return rules.Name()
-	}
-	return id.Short()
-}
+func rulesName(id api.Hash) string { return cmp.Or(derive.BuiltinName(id), id.Short()) }

@@ -45,6 +45,9 @@ func (m *Monitor) accuse(file *evidence.File, cause suspect) error {
 	if err != nil {
 		return fmt.Errorf("the evidence for %s does not hold, so nobody is accused: %w", file.ID, err)
 	}
+	if file.Kind == evidence.HiddenEntry {
+		summary = m.source() + ": " + summary
+	}
 	return m.raise(file.Claim, cause, summary, file)
 }
 
@@ -80,5 +83,6 @@ func (m *Monitor) record(finding Finding) {
 // notify adds a notice to the next commit. Of those with the same once, only the first is kept.
 func (m *Monitor) notify(kind evidence.Kind, about evidence.Claim, once, format string, args ...any) {
 	about.Kind, about.Log = kind, m.log.Origin()
-	m.pending.events = append(m.pending.events, Event{Type: Notice, Time: m.now(), ID: about.ID(), Claim: about, Summary: fmt.Sprintf(format, args...), once: once})
+	notice := Event{Type: Notice, Time: m.now(), ID: about.ID(), Claim: about, Summary: fmt.Sprintf(format, args...), once: once}
+	m.pending.events = append(m.pending.events, notice)
 }

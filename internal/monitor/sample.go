@@ -128,11 +128,10 @@ func (m *Monitor) checkAnswer(ctx context.Context, hash api.Hash, answer *api.Bu
 		case shown && finding != nil:
 			m.close(finding, "A look-up of %s shows entry %d again.", hash.Short(), at.Entry)
 		case !shown && finding == nil && m.quotas[quota{kind: claim.Kind}] < m.config.MaxOpen:
-			bundle, err := m.prove(ctx, []uint64{at.Entry})
+			file, err := m.newEvidence(ctx, claim)
 			if err != nil {
 				return err
 			}
-			file := evidence.New(claim, bundle)
 			file.Answer = answer.Marshal()
 			return m.accuse(file, suspect{})
 		case !shown:
@@ -149,11 +148,11 @@ func (m *Monitor) statementsOf(hash api.Hash, size uint64) (positions []ledger.P
 		if !committed {
 			continue
 		}
-		positions = slices.Concat(positions, []ledger.Position{seed.Commit}, seed.Starts, seed.Mismatches)
+		positions = slices.Concat(positions, []ledger.Position{seed.Commit}, seed.Starts, seed.Recounts, seed.Mismatches)
 		if seed.Abandon != nil {
 			positions = append(positions, *seed.Abandon)
 		}
-		// A look-up gives only a chain's last link, and the replay may not have met that yet.
+		// Of a chain's links only the last is owed, and the replay may not have met that yet.
 		if seed.Reveal != nil && (seed.Rules.Envelope.Kind == derive.Pair || size <= m.tree.Size()) {
 			positions = append(positions, *seed.Reveal)
 		}

@@ -32,6 +32,8 @@ type cursor struct {
 	Reviewed   uint64   // open findings are checked against the revocations in this many entries
 	// AsOf is a time at which the log held no entry beyond those replayed.
 	AsOf time.Time
+	// LastLook is the last time that the log was seen, for judging the dates of the entries that follow.
+	LastLook sighting
 }
 
 // changes is what the next commit writes, besides the cursor.
@@ -77,7 +79,6 @@ func (m *Monitor) load(ctx context.Context) error {
 		return err
 	}
 	m.storedTicks = len(m.times)
-	m.shareKeys()
 
 	var err error
 	if m.tree, err = tiles.NewTree(m.cursor.Size, func(id tiles.ID) ([]byte, error) { return m.Store.tile(ctx, id) }); err != nil {

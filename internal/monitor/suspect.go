@@ -38,12 +38,22 @@ const (
 	timeReversed
 	// excused marks a seed that is named in an entry which the replay could not take. That entry may reveal it.
 	excused
+	neverSealed
+	saltChanged
+	saltLate
 )
+
+// isAboutOrder reports whether a suspicion is settled by the order of its seed's own statements.
+func (s suspicion) isAboutOrder() bool { return s == neverSealed || s == saltChanged || s == saltLate }
 
 var kinds = [...]evidence.Kind{
 	mismatch: evidence.Mismatch, unrevealed: evidence.Unrevealed, reused: evidence.Reused, unsafeRules: evidence.UnsafeRules,
 	forbiddenEntry: evidence.ForbiddenEntry, unreadableEntry: evidence.UnreadableEntry, timeReversed: evidence.TimeReversed,
+	neverSealed: evidence.NeverSealed, saltChanged: evidence.SaltChanged, saltLate: evidence.SaltLate,
 }
+
+// settled stands in for the kind of a suspect that has been judged, until it is removed.
+const settled suspicion = 0
 
 // isMoot reports whether later entries have already answered a suspicion.
 func (m *Monitor) isMoot(s suspect) bool {

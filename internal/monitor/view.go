@@ -1,9 +1,11 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -85,9 +87,11 @@ func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 		}
 	}
 	v.newest, err = m.fetchHead(ctx)
-	if v.live = err == nil; m.isStatic(err) {
+	v.live = err == nil
+	if m.isStatic(err) {
 		v.isCopy = m.isElsewhere()
-		if v.newest, err = m.fetchCheckpoint(ctx, "checkpoint"); err == nil && !m.hasQuorum(v.newest) {
+		v.newest, err = m.fetchCheckpoint(ctx, "checkpoint")
+		if err == nil && !m.hasQuorum(v.newest) {
 			other, _ = m.fetchCheckpoint(ctx, cosignedFile) // a copy need not have one
 		}
 	}
@@ -109,6 +113,16 @@ func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 func (m *Monitor) isElsewhere() bool {
 	listed, _ := m.config.Policy.Log(m.log.Origin())
 	return m.config.URL != "" && m.config.URL != listed.URL
+}
+
+// source returns the URL that the monitor reads, without any password: findings are for others to see.
+func (m *Monitor) source() string {
+	listed, _ := m.config.Policy.Log(m.log.Origin())
+	source, err := url.Parse(cmp.Or(m.config.URL, listed.URL))
+	if err != nil {
+		return m.log.Origin()
+	}
+	return (&url.URL{Scheme: source.Scheme, Host: source.Host, Path: source.Path}).String()
 }
 
 // isStatic reports whether fetchHead's error shows that the source has no API. Hosts of static files

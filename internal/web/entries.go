@@ -99,7 +99,7 @@ func (x *explorer) entryRows(ctx context.Context, indexes []uint64) ([]entryRow,
 func newEntryRow(state *ledger.State, size, index uint64, entry *api.Entry) entryRow {
 	row := entryRow{Index: index, Time: entry.Time, Signer: entry.Signer, Statements: make([]statementView, len(entry.Statements))}
 	signer, _ := state.Operator(entry.Signer)
-	row.Disputed = slices.ContainsFunc(signer.Keys, func(key ledger.Key) bool { return key.Disputes(index) && key.ID() == entry.KeyID })
+	row.Disputed = signer.Disputes(entry.KeyID, index)
 	for line := range entry.Statements {
 		view := statementView{Statement: &entry.Statements[line]}
 		if view.Kind == api.KindReveal {

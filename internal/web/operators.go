@@ -74,12 +74,7 @@ type rulesLink struct {
 	Builtin string // their name, if they are built in
 }
 
-func linkRules(id api.Hash) rulesLink {
-	if rules, builtin := derive.BuiltinByID(id); builtin {
-		return rulesLink{id, rules.Name()}
-	}
-	return rulesLink{ID: id}
-}
+func linkRules(id api.Hash) rulesLink { return rulesLink{id, derive.BuiltinName(id)} }
 
 func (x *explorer) operator(c echo.Context) (_ *page, err error) {
 	name := c.Param("name")

@@ -43,13 +43,16 @@ type atomLink struct {
 func (d *dashboard) feed(c echo.Context) error {
 	status, operators := d.status(), d.Operators
 	base := "urn:seedlog:" + url.QueryEscape(status.Log)
-	feed := atomFeed{ID: base, Title: "seedlog monitor: " + status.Log, Updated: status.Heartbeat.UTC(), Author: "seedlog monitor", Links: []atomLink{{"alternate", "./"}}}
+	feed := atomFeed{ID: base, Title: "seedlog monitor: " + status.Log, Updated: status.Heartbeat.UTC(), Author: "seedlog monitor"}
+	self := "feed.atom"
 	if name := c.QueryParam("operator"); name != "" {
 		if api.CheckName(name) != nil || !operators.Include(name) {
 			return d.notFound(c)
 		}
 		operators, feed.ID, feed.Title = monitor.Operators{name}, base+":"+name, feed.Title+", "+name
+		self += "?operator=" + name
 	}
+	feed.Links = []atomLink{{"self", self}, {"alternate", "./"}}
 	events, err := d.Monitor.Store.Recent(c.Request().Context(), operators, feedEntries)
 	if err != nil {
 		return err
@@ -58,7 +61,10 @@ func (d *dashboard) feed(c echo.Context) error {
 		if i == 0 {
 			feed.Updated = event.Time
 		}
-		entry := atomEntry{ID: fmt.Sprintf("%s:%s:%s:%d", base, event.ID, event.Type, event.Time.UnixMilli()), Title: event.Title(), Updated: event.Time, Content: event.Summary}
+		entry := atomEntry{
+			ID:    fmt.Sprintf("%s:%s:%s:%d", base, event.ID, event.Type, event.Time.UnixMilli()),
+			Title: event.Title(), Updated: event.Time, Content: event.Summary,
+		}
 		if event.Type != monitor.Notice {
 			entry.Links = []atomLink{{"alternate", "findings/" + event.ID}, {"enclosure", "evidence/" + event.ID + ".json"}}
 		}

@@ -36,6 +36,7 @@ type examination struct {
 	policy     *trust.Policy // without its quorum: a log is bound by all that it signs
 	bundle     *api.Bundle
 	checkpoint trust.Checkpoint
+	excerpt    *trust.Excerpt // for a claim against an operator; one against the log may hold unreadable entries
 	checks     verify.Checks
 }
 
@@ -47,6 +48,9 @@ var operatorExaminers = map[Kind]examiner{
 	Unrevealed:  (*examination).unrevealed,
 	Reused:      (*examination).reused,
 	UnsafeRules: (*examination).unsafeRules,
+	NeverSealed: (*examination).neverSealed,
+	SaltChanged: (*examination).saltChanged,
+	SaltLate:    (*examination).saltLate,
 }
 
 var logExaminers = map[Kind]examiner{
@@ -57,14 +61,16 @@ var logExaminers = map[Kind]examiner{
 	TimeReversed:    (*examination).timeReversed,
 	HiddenEntry:     (*examination).hiddenEntry,
 	Unwitnessed:     (*examination).unwitnessed,
+	ClockAhead:      (*examination).clockAhead,
+	ClockBehind:     (*examination).clockBehind,
 }
 
-// Examine works out what the file shows. The error is verify.ErrForged if that is not its claim.
-// Where nothing signed stands against anyone, and the finding rests on what the monitor says it was
-// served, the checks are left unchecked.
+// Examine works out what the file shows. The error is trust.ErrForged if that is not its claim.
+// A claim that rests on the sender's word, or on an entry being absent, is left unchecked.
 func (f *File) Examine(policy *trust.Policy) (summary string, checks verify.Checks, err error) {
 	e := &examination{File: f, strict: policy, policy: policy.WithoutQuorum()}
-	if err = e.open(); err == nil {
+	err = e.open()
+	if err == nil {
 		summary, err = e.examine()
 	}
 	if err != nil {
@@ -81,10 +87,15 @@ func (e *examination) open() (err error) {
 	if e.ID != e.Claim.ID() {
 		return errors.New("the finding's id does not fit its claim")
 	}
-	if e.bundle, err = api.ParseBundle(e.Bundle); err != nil {
+	e.bundle, err = api.ParseBundle(e.Bundle)
+	if err != nil {
 		return err
 	}
-	if e.checkpoint, err = e.openCheckpoint(e.bundle.Checkpoint); err != nil {
+	if e.Operator != "" {
+		return e.openExcerpt()
+	}
+	e.checkpoint, err = e.openCheckpoint(e.bundle.Checkpoint)
+	if err != nil {
 		return err
 	}
 	for _, entry := range e.bundle.Entries {
@@ -93,6 +104,15 @@ func (e *examination) open() (err error) {
 		}
 	}
 	return nil
+}
+
+func (e *examination) openExcerpt() (err error) {
+	e.excerpt, err = e.policy.OpenBundle(e.bundle)
+	if err != nil {
+		return err
+	}
+	e.checkpoint = e.excerpt.Checkpoint
+	return e.demandOwnLog(e.checkpoint)
 }
 
 func (e *examination) examine() (string, error) {
@@ -109,19 +129,27 @@ func (e *examination) examine() (string, error) {
 // hasSpareField reports whether the file holds something that the check of its kind would not look at.
 func (f *File) hasSpareField() bool {
 	namesStatement := f.Operator != "" || f.Kind == HiddenEntry
+	needsTime := f.Kind == Unrevealed || f.Kind == ClockAhead || f.Kind == ClockBehind
 	return (!namesStatement && (f.Hash != api.Hash{} || f.Line != 0)) ||
 		(f.Kind != BadTile && (f.Path != "" || f.Tiles != nil)) ||
 		(f.Kind != ForbiddenEntry && f.Refusal != "") ||
 		(f.Kind != Rollback && f.Kind != HiddenEntry && f.Answer != nil) ||
-		(f.Kind == Unrevealed) == f.AsOf.IsZero()
+		needsTime == f.AsOf.IsZero()
 }
 
 func (e *examination) openCheckpoint(raw []byte) (trust.Checkpoint, error) {
 	checkpoint, err := e.policy.OpenCheckpoint(raw)
-	if err == nil && checkpoint.Origin != e.Log {
-		err = fmt.Errorf("the checkpoint is of the log %s, not of the one that the claim names", checkpoint.Origin)
+	if err != nil {
+		return checkpoint, err
 	}
-	return checkpoint, err
+	return checkpoint, e.demandOwnLog(checkpoint)
+}
+
+func (e *examination) demandOwnLog(checkpoint trust.Checkpoint) error {
+	if checkpoint.Origin != e.Log {
+		return fmt.Errorf("the checkpoint is of the log %s, not of the one that the claim names", checkpoint.Origin)
+	}
+	return nil
 }
 
 // accused returns the bytes of the entry that the claim names.
@@ -151,9 +179,14 @@ func (e *examination) proven(format string, args ...any) string {
 	return e.checks.Provenf(string(e.Kind), format, args...).Reason
 }
 
-// replayed names the checkpoint up to which a claim of absence holds.
-func (e *examination) replayed() string {
-	return fmt.Sprintf("the monitor's replay of the log %s up to its checkpoint of size %d with the root %s", e.Log, e.checkpoint.Size, e.checkpoint.Root)
+// unproven records the part of a claim that no file can show.
+func (e *examination) unproven(format string, args ...any) {
+	e.checks.Uncheckedf(string(e.Kind), format, args...).Next = seeForYourself
 }
 
-const replayYourself = "Replay the log yourself: logcli monitor --once"
+// absent records that the claim holds only if the file leaves out no entry of some kind.
+func (e *examination) absent(what string) {
+	e.unproven("The file cannot prove that %s. Anyone could make one like it by leaving an entry out.", what)
+}
+
+const seeForYourself = "Run a monitor on the log yourself."

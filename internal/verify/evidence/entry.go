@@ -49,11 +49,26 @@ func (e *examination) refusals() ([]api.LineError, error) {
 			return nil, fmt.Errorf("entry %d: %w", included.Index, err)
 		}
 		refusals := Refusals(state.ApplyWalking(state.Prepare(entry.Note), included.Index, derive.Encoding.Distance))
-		if state.Settle(); included.Index == e.Entry {
+		state.Settle()
+		if included.Index == e.Entry {
 			return refusals, nil
 		}
 	}
 	return nil, fmt.Errorf("the evidence does not hold entry %d", e.Entry)
+}
+
+// mayBeRecount reports whether the accused entry repeats a reveal that another key signed first. It
+// is new if that key was revoked at the time, which the file may leave out.
+func (e *examination) mayBeRecount() bool {
+	accused, _, err := e.statement()
+	if err != nil {
+		return false
+	}
+	isReveal := func(s api.Statement) bool { return s.Kind == api.KindReveal && slices.Contains(accused.Statements, s) }
+	return slices.ContainsFunc(e.bundle.Entries, func(included api.Inclusion) bool {
+		entry, err := api.ParseEntry(included.Entry)
+		return err == nil && entry.KeyID != accused.KeyID && slices.ContainsFunc(entry.Statements, isReveal)
+	})
 }
 
 func (e *examination) forbiddenEntry() (string, error) {
@@ -61,9 +76,9 @@ func (e *examination) forbiddenEntry() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if e.Refusal == "" || ledger.Explicable(e.Refusal) {
+	if e.Refusal == "" || ledger.Explicable(e.Refusal) || (e.Refusal == CodeRepeat && e.mayBeRecount()) {
 		e.checks.Provenf("logged", "Entry %d is in the log %s.", e.Entry, e.Log)
-		e.checks.Uncheckedf(string(e.Kind), "That the ledger refuses it depends on entries that a file cannot rule out, and rests on %s.", e.replayed()).Next = replayYourself
+		e.absent("no earlier entry allows it")
 		return fmt.Sprintf("The log took entry %d against its own rules (%s).", e.Entry, cmp.Or(e.Refusal, api.CodeRefused)), nil
 	}
 	i := slices.IndexFunc(refusals, func(r api.LineError) bool { return r.Code == e.Refusal })
@@ -80,7 +95,8 @@ func (e *examination) unreadableEntry() (string, error) {
 	}
 	if _, unreadable := api.ParseEntry(leaf); unreadable != nil {
 		refusal := Refusals(ledger.Result{}, unreadable)[0]
-		return e.proven("The log took entry %d, which this program cannot read: %s. The entry is malformed, or of a newer version.", e.Entry, refusal.Cause), nil
+		return e.proven("The log took entry %d, which this program cannot read: %s. The entry is malformed, or of a newer version.",
+			e.Entry, refusal.Cause), nil
 	}
 	return "", fmt.Errorf("entry %d is well-formed", e.Entry)
 }
@@ -95,5 +111,6 @@ func (e *examination) timeReversed() (string, error) {
 	if beforeErr != nil || thenErr != nil || !then.Before(before) {
 		return "", fmt.Errorf("entry %d is not dated before entry %d", e.Entry, entries[0].Index)
 	}
-	return e.proven("The log dated entry %d %s, which is %s before entry %d.", e.Entry, words.When(then), before.Sub(then), entries[0].Index), nil
+	return e.proven("The log dated entry %d %s, which is %s before entry %d.",
+		e.Entry, words.When(then), before.Sub(then), entries[0].Index), nil
 }

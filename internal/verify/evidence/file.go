@@ -26,9 +26,12 @@ const (
 	Unrevealed  Kind = "unrevealed"
 	Reused      Kind = "reused"
 	UnsafeRules Kind = "unsafe-rules"
+	NeverSealed Kind = "never-sealed"
+	SaltChanged Kind = "salt-changed"
+	SaltLate    Kind = "salt-late"
 )
 
-// Findings about the log.
+// Findings about the log, or about what is served in its name.
 const (
 	Fork            Kind = "fork"
 	Rollback        Kind = "rollback"
@@ -38,6 +41,8 @@ const (
 	TimeReversed    Kind = "time-reversed"
 	HiddenEntry     Kind = "hidden-entry"
 	Unwitnessed     Kind = "unwitnessed"
+	ClockAhead      Kind = "clock-ahead"
+	ClockBehind     Kind = "clock-behind"
 )
 
 // Claim says who is accused of what, and where.
@@ -46,8 +51,8 @@ type Claim struct {
 	Log      string   `json:"log"`
 	Operator string   `json:"operator,omitempty"` // empty if the log is accused
 	Hash     api.Hash `json:"hash,omitzero"`      // of a seed, or the id of rules
-	// Entry and Line place the statement at fault; for an unrevealed seed, its commit. For a fork
-	// or a rollback, Entry is the size that the monitor had seen before.
+	// Entry and Line place the statement at fault; for a finding about a seed as a whole, its commit.
+	// For a fork or a rollback, Entry is the size that the monitor had seen before.
 	Entry uint64 `json:"entry"`
 	Line  int    `json:"line,omitempty"` // from 0
 	Path  string `json:"path,omitempty"` // of a bad tile
@@ -57,6 +62,17 @@ type Claim struct {
 func (c Claim) ID() string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%d\n%d\n%s", c.Log, c.Kind, c.Entry, c.Line, c.Path))
 	return fmt.Sprintf("%s-%x", c.Kind, sum[:8])
+}
+
+// Subject names whom or what the claim is about, for a headline.
+func (c Claim) Subject() string {
+	switch {
+	case c.Operator != "":
+		return c.Operator
+	case c.Kind == HiddenEntry:
+		return "an answer at the monitored URL"
+	}
+	return "the log " + c.Log
 }
 
 // File is the evidence for one claim.
@@ -69,7 +85,8 @@ type File struct {
 	Bundle Text `json:"bundle"`
 	// Refusal is the ledger's reason against a forbidden entry.
 	Refusal api.Code `json:"refusal,omitempty"`
-	// AsOf is when the monitor found no reveal in the log.
+	// AsOf is a reading of the monitor's clock: when it found no reveal, when it held an entry that is
+	// dated later, or when the log still lacked one that is dated earlier.
 	AsOf time.Time `json:"as_of,omitzero"`
 	// Answer is what the monitor was served: a look-up's bundle, or a checkpoint that lags.
 	Answer Text `json:"answer,omitempty"`

@@ -43,9 +43,8 @@ func PathOf(mismatch *tiles.MismatchError) string {
 	return mismatch.ID.Path()
 }
 
-func (e *examination) monitorsWord(what string) {
-	e.checks.Uncheckedf(string(e.Kind), "That %s rests on the monitor's word, as answers are not signed. A proxy or a cache on the way may be at fault.", what).
-		Next = "Ask the log yourself: logcli monitor --once"
+func (e *examination) sendersWord(what string) {
+	e.unproven("That %s rests on the sender's word, as answers are not signed. A proxy or a cache on the way may be at fault.", what)
 }
 
 func (e *examination) badTile() (string, error) {
@@ -60,8 +59,10 @@ func (e *examination) badTile() (string, error) {
 		return "", fmt.Errorf("the evidence shows nothing wrong with %.80q", e.Path)
 	}
 	e.checks.Provenf("differs", "The bytes in this file do not match the log's checkpoint of size %d: %v.", e.checkpoint.Size, mismatch)
-	e.monitorsWord("the log served these bytes")
-	return fmt.Sprintf("What was served does not match the checkpoint of size %d (%v). The log, or a proxy or copy on the way, is damaged or lying.", e.checkpoint.Size, mismatch), nil
+	e.sendersWord("the log served these bytes")
+	return fmt.Sprintf("What was served does not match the checkpoint of size %d (%v). "+
+		"The log, or a proxy or copy on the way, is damaged or lying.",
+		e.checkpoint.Size, mismatch), nil
 }
 
 func (e *examination) rollback() (string, error) {
@@ -73,8 +74,9 @@ func (e *examination) rollback() (string, error) {
 		return "", errors.New("the checkpoint that was served is not the smaller one")
 	}
 	e.checks.Provenf("signed", "The log %s has signed checkpoints of sizes %d and %d.", e.Log, served.Size, e.checkpoint.Size)
-	e.monitorsWord("it served the smaller one as its newest, after the larger one,")
-	return fmt.Sprintf("The log shows %d entries, and has signed for %d before. It was rolled back, or is served from a stale copy.", served.Size, e.checkpoint.Size), nil
+	e.sendersWord("it served the smaller one as its newest, after the larger one,")
+	return fmt.Sprintf("The log shows %d entries, and has signed for %d before. It was rolled back, or is served from a stale copy.",
+		served.Size, e.checkpoint.Size), nil
 }
 
 func (e *examination) hiddenEntry() (string, error) {
@@ -93,9 +95,12 @@ func (e *examination) hiddenEntry() (string, error) {
 	if !statement.IsAboutSeed() || statement.Hash != e.Hash || e.Entry >= under.Size || Shows(answer, under, e.Entry) {
 		return "", fmt.Errorf("the answer leaves out no statement about %s in entry %d", e.Hash.Short(), e.Entry)
 	}
-	e.checks.Provenf("logged", "Entry %d of the log %s holds a %s of %s, and the answer in this file lacks it.", e.Entry, e.Log, statement.Kind, e.Hash.Short())
-	e.monitorsWord("the log gave this answer")
-	return fmt.Sprintf("A look-up of %s under the checkpoint of size %d left out its %s, which is in entry %d.", e.Hash.Short(), under.Size, statement.Kind, e.Entry), nil
+	e.checks.Provenf("logged", "Entry %d of the log %s holds a %s of %s, and the answer in this file lacks it.",
+		e.Entry, e.Log, statement.Kind, e.Hash.Short())
+	e.sendersWord("anyone served this answer")
+	return fmt.Sprintf("The answer at this URL to a look-up of %s left out its %s in entry %d. "+
+		"That is no proof against the log: answers are not signed, and a proxy on the way can drop an entry.",
+		e.Hash.Short(), statement.Kind, e.Entry), nil
 }
 
 // Shows reports whether a look-up's answer proves the entry at that index under its checkpoint.
@@ -113,7 +118,9 @@ func (e *examination) unwitnessed() (string, error) {
 	if e.strict.QuorumMet(e.checkpoint.Cosignatures) && e.strict.NeedsWitnesses() {
 		return "", fmt.Errorf("the checkpoint over entry %d has the quorum that your policy demands", e.Entry)
 	}
-	e.checks.Provenf("logged", "The log %s took entry %d on %s, and the checkpoint in this file has %d cosignatures from your witnesses.", e.Log, e.Entry, words.When(taken), len(e.checkpoint.Cosignatures))
-	e.monitorsWord("the log served none with a quorum over that entry")
-	return fmt.Sprintf("No checkpoint with a quorum of cosignatures covers entry %d, taken on %s, or any later one. The witnesses are down, or refuse the log.", e.Entry, words.When(taken)), nil
+	e.checks.Provenf("logged", "The log %s took entry %d on %s, and the checkpoint in this file has %d cosignatures from your witnesses.",
+		e.Log, e.Entry, words.When(taken), len(e.checkpoint.Cosignatures))
+	e.sendersWord("the log served none with a quorum over that entry")
+	return fmt.Sprintf("No checkpoint with a quorum of cosignatures covers entry %d, taken on %s, or any later one. "+
+		"The witnesses are down, or refuse the log.", e.Entry, words.When(taken)), nil
 }

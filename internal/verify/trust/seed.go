@@ -15,6 +15,8 @@ type Seed struct {
 	*ledger.History
 	Checkpoint Checkpoint
 	Pending    bool // the log says that newer statements wait for witnesses
+	// MovedOn says that undisputed statements in the excerpt retire the seed. Phase counts disputed ones too.
+	MovedOn bool
 
 	proof []api.Inclusion
 }
@@ -54,7 +56,8 @@ func (p Progress) Seek(encoding derive.Encoding, link, target [32]byte, limit ui
 	for steps < limit && link != target {
 		var taken uint64
 		link, taken = encoding.Seek(link, target, min(part, limit-steps))
-		if steps += taken; p != nil && limit > part {
+		steps += taken
+		if p != nil && limit > part {
 			p(steps, limit)
 		}
 	}
@@ -159,12 +162,17 @@ func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
 		for _, id := range state.Find(seed.hash) {
 			if view, _ := state.Seed(id, ledger.Everything); view.Operator == seed.operator {
 				indexes, _ := state.AppendProofEntries(nil, id, ledger.Everything)
-				seeds = append(seeds, &Seed{state.History(view, x.Entry), x.Checkpoint, x.Bundle.Pending, x.inclusions(indexes)})
+				seeds = append(seeds, &Seed{
+					History: state.History(view, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
+					MovedOn: state.Retirement(id, x.keyOf) != nil, proof: x.inclusions(indexes),
+				})
 			}
 		}
 	}
 	return seeds
 }
+
+func (x *Excerpt) keyOf(index uint64) uint32 { return x.Entry(index).KeyID }
 
 func (x *Excerpt) inclusions(indexes []uint64) (found []api.Inclusion) {
 	slices.Sort(indexes)

@@ -1,0 +1,31 @@
+// Package monitor replays a log that it does not trust, and reports what operators and the log must
+// answer for.
+//
+// A Monitor works in rounds. Each one:
+//
+//  1. asks the source for its newest checkpoint (view.go), and demands that it extends all that the
+//     monitor has seen before (consistency.go);
+//  2. fetches the new entries, proves them under that checkpoint (pipeline.go), and runs them through
+//     the ledger (replay.go), which notes suspects and accuses nobody;
+//  3. once it has caught up, closes the findings that new entries have answered, and judges the
+//     suspects that are due (judge.go). It gathers the evidence for each (gather.go), and opens a
+//     finding only if package evidence, which anyone can run offline, accepts that (report.go);
+//  4. checks the log's clock (clock.go) and its witnesses, brings the mirror up to date (mirror.go,
+//     mend.go), and compares a sample of look-ups with the replay (sample.go);
+//  5. commits its cursor, findings and events in one transaction (state.go), and publishes a Status.
+//
+// The terms:
+//
+//   - The source is the URL that is read: the log, or a copy of its static files. A view is what it
+//     says in one round.
+//   - A suspect is something that may become a finding, such as a wrong reveal or a retired seed. It
+//     waits, since a later entry may reveal the seed or dispute the key.
+//   - A suspect is due once its grace period is over; only an unrevealed seed has one. It is moot once
+//     later entries have answered it, and held back while its operator has Config.MaxOpen such findings.
+//   - A seed is excused if an entry that the ledger could not take names it, as that may be its reveal.
+//   - A seed is doubted if only a disputed key has made it due. It is a suspect again once its operator
+//     moves on by undisputed statements (doubt.go).
+//   - A finding is a claim with its evidence. It is open until it is answered or withdrawn. A notice
+//     accuses nobody. Each opening, closing and notice is an event, which package alert delivers.
+//   - The census is the operators' figures (census.go), which package dashboard shows.
+package monitor

@@ -1,0 +1,86 @@
+package evidence
+
+import (
+	"fmt"
+
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// The findings in this file are about the order of one seed's own statements: they show that the
+// operator could still choose an input after the bets. A seed has at most one finding of each kind.
+
+// IsShownBy reports whether a seed's history bears out a finding of the kind NeverSealed, SaltChanged or
+// SaltLate, by statements that can be held against its operator.
+func (k Kind) IsShownBy(seed *ledger.History) bool {
+	if seed.Commit.Disputed {
+		return false
+	}
+	switch k {
+	case NeverSealed:
+		return seed.WasNeverSealed() && servedBets(seed)
+	case SaltChanged:
+		return len(seed.ChangedSalts()) > 0
+	case SaltLate:
+		// A thief who publishes a seed early must not make its salt late.
+		return seed.IsSaltLate() && seed.Salt().IsOperatorsWord() && seed.Reveal.IsOperatorsWord()
+	}
+	return false
+}
+
+// servedBets goes by the signed count, and without one by a start. A start alone does not outweigh a
+// count of 0: a player may choose a client seed during an outage of the log, and never bet.
+func servedBets(seed *ledger.History) bool {
+	if bets, counted := seed.Served(); counted {
+		return bets > 0
+	}
+	for _, start := range seed.Starts {
+		if !start.Disputed {
+			return true
+		}
+	}
+	return false
+}
+
+// seedAtFault returns the claim's seed, if its history bears the claim out.
+func (e *examination) seedAtFault() (*trust.Seed, error) {
+	seed, err := e.committedSeed()
+	if err == nil && !e.Kind.IsShownBy(seed.History) {
+		return nil, fmt.Errorf("the undisputed statements about %s in the evidence do not show %s", e.Hash.Short(), e.Kind)
+	}
+	return seed, err
+}
+
+func (e *examination) neverSealed() (string, error) {
+	if _, err := e.seedAtFault(); err != nil {
+		return "", err
+	}
+	shown := e.checks.Provenf("logged", "%s logged both the hash %s and its seed in entry %d, and signed that it was played.",
+		e.Operator, e.Hash.Short(), e.Entry).Reason
+	e.signed()
+	e.absent("the commit in that entry is the first, and no retry")
+	return shown + " The log never held that hash while the seed was secret, so it proves nothing about those bets.", nil
+}
+
+func (e *examination) saltChanged() (string, error) {
+	seed, err := e.seedAtFault()
+	if err != nil {
+		return "", err
+	}
+	summary := e.proven("%s logged a salt for %s in entry %d, and another salt in entry %d. Whoever can change a salt can choose results.",
+		e.Operator, e.Hash.Short(), seed.Salt().Entry, seed.ChangedSalts()[0].Entry)
+	e.signed()
+	return summary, nil
+}
+
+func (e *examination) saltLate() (string, error) {
+	seed, err := e.seedAtFault()
+	if err != nil {
+		return "", err
+	}
+	shown := e.checks.Provenf("logged", "%s revealed the seed of %s in entry %d, and logged its salt after that, in entry %d.",
+		e.Operator, e.Hash.Short(), seed.Reveal.Entry, seed.Salt().Entry).Reason
+	e.signed()
+	e.absent("the same salt was not also logged before the reveal")
+	return shown + " Nothing in the log fixed that salt before the game.", nil
+}
