@@ -41,6 +41,7 @@ func TestRefusalsOfOperators(t *testing.T) {
 		"abandon after reveal":    {list{commit(0), reveal(0)}, api.Abandon(hashOf(0), api.Lost), api.CodeClosed},
 		"abandon twice":           {list{commit(0), api.Abandon(hashOf(0), api.Unused)}, api.Abandon(hashOf(0), api.Lost), api.CodeClosed},
 		"chain without salt":      {chain[:1], api.Start(link(0), 1, "tag", "client"), api.CodeSyntax},
+		"a pair that is imported": {list{commit(0)}, api.Statement{Kind: api.KindStart, Hash: hashOf(0), Salt: "s", Imported: true}, api.CodeSyntax},
 		"link before start":       {chain[:1], revealLink(1, 1), api.CodeOutOfOrder},
 		"link goes back":          {append(chain[:2:2], revealLink(9, 9)), revealLink(8, 8), api.CodeOutOfOrder},
 		"link with no position":   {chain, revealLink(8, api.Uncounted), api.CodeOutOfOrder},
@@ -247,6 +248,12 @@ func TestDamagedJournalIsRefused(t *testing.T) {
 func FuzzJournal(f *testing.F) {
 	w := newWorld(f)
 	w.must(w.casino, commit(0), start(0, 0), reveal(0), commitOn(1, 0, link(0), chainRules), api.StartSalted(link(0), 1, "s"), revealLink(2, 2))
+	f.Add(w.journal)
+	old := w.secondKey()
+	w.must(w.casino, commit(1), start(0, 0), start(0, 1<<40))
+	w.must(w.registrar, api.Revoke(old.Key, 0))
+	w.must(old, reveal(1), revealLink(3, 3))
+	w.must(w.casino, reveal(1))
 	f.Add(w.journal)
 	f.Fuzz(func(t *testing.T, journal []byte) {
 		s := New(origin, Salt{1})

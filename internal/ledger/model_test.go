@@ -10,10 +10,41 @@ import (
 )
 
 // model is the life cycle of seed pairs on one operator's channels, as plainly as it can be put.
-type model struct{ logged []api.Statement }
+type model struct {
+	logged   []api.Statement // under the live key
+	salvaged []api.Statement // under the revoked one
+}
 
 func (m *model) where(match func(api.Statement) bool) []api.Statement {
 	return slices.DeleteFunc(slices.Clone(m.logged), func(s api.Statement) bool { return !match(s) })
+}
+
+// after returns the model with a note applied, or nil if the note is refused.
+func (m *model) after(statements list, revoked bool) *model {
+	next := &model{slices.Clone(m.logged), slices.Clone(m.salvaged)}
+	for _, s := range statements {
+		switch {
+		case revoked && s.Kind != api.KindReveal:
+			return nil
+		case slices.Contains(next.logged, s), revoked && slices.Contains(next.salvaged, s):
+		case !next.allows(s), revoked && (!opens(s, s.Hash) || next.isSalvaged(s.Hash)):
+			return nil
+		case revoked:
+			next.salvaged = append(next.salvaged, s)
+		default:
+			next.logged = append(next.logged, s)
+		}
+	}
+	if added := next.count() - m.count(); revoked && added > 0 && added < len(statements) {
+		return nil
+	}
+	return next
+}
+
+func (m *model) count() int { return len(m.logged) + len(m.salvaged) }
+
+func (m *model) isSalvaged(hash api.Hash) bool {
+	return slices.ContainsFunc(m.salvaged, func(s api.Statement) bool { return s.Hash == hash })
 }
 
 func opens(s api.Statement, hash api.Hash) bool {
@@ -27,8 +58,6 @@ func (m *model) allows(s api.Statement) bool {
 	}
 	good := len(m.where(func(o api.Statement) bool { return o.Hash == s.Hash && opens(o, s.Hash) }))
 	switch {
-	case slices.Contains(m.logged, s):
-		return true
 	case s.Kind == api.KindCommit:
 		return len(on(api.KindCommit)) == 0 && int(s.Seq) == len(m.where(func(o api.Statement) bool { return o.Kind == api.KindCommit && o.Channel == s.Channel }))
 	case len(on(api.KindCommit)) == 0:
@@ -36,7 +65,7 @@ func (m *model) allows(s api.Statement) bool {
 	case s.Kind == api.KindStart:
 		return true
 	case s.Kind == api.KindAbandon:
-		return good == 0 && len(on(api.KindAbandon)) == 0
+		return good == 0 && !m.isSalvaged(s.Hash) && len(on(api.KindAbandon)) == 0
 	case opens(s, s.Hash):
 		return good == 0
 	}
@@ -69,24 +98,28 @@ func randomStatement(random *rand.Rand) api.Statement {
 }
 
 func TestRandomHistoriesAgreeWithModelJournalAndRollback(t *testing.T) {
-	accepted := 0
+	accepted, salvaged := 0, 0
 	for seed := range uint64(25) {
 		random, w, m := rand.New(rand.NewPCG(seed, 0)), newWorld(t), &model{}
+		old := w.secondKey()
+		w.must(w.registrar, api.Revoke(old.Key, api.MaxNumber))
 		reported := map[SeedID]bool{}
-		for range 250 {
+		for range 300 {
 			w.Settle()
 			before := dump(w.State)
-			next, allowed, statements := &model{slices.Clone(m.logged)}, true, list{}
-			for range 1 + random.IntN(2) {
-				s := randomStatement(random)
-				statements, allowed = append(statements, s), allowed && next.allows(s)
-				if allowed && !slices.Contains(next.logged, s) {
-					next.logged = append(next.logged, s)
-				}
+			signer, revoked := w.casino, random.IntN(4) == 0
+			if revoked {
+				signer = old
 			}
+			var statements list
+			for range 1 + random.IntN(2) {
+				statements = append(statements, randomStatement(random))
+			}
+			next := m.after(statements, revoked)
+			allowed := next != nil
 			size, journal := w.size, w.journal
-			result, err := w.try(w.casino, statements...)
-			if allowed != (err == nil) || (allowed && result.Logged != len(next.logged)-len(m.logged)) {
+			result, err := w.try(signer, statements...)
+			if allowed != (err == nil) || (allowed && result.Logged != next.count()-m.count()) {
 				t.Fatalf("seed %d: the model says %v to %v, and the ledger %d new, %v", seed, allowed, statements, result.Logged, err)
 			}
 			if !allowed || random.IntN(5) == 0 {
@@ -101,18 +134,19 @@ func TestRandomHistoriesAgreeWithModelJournalAndRollback(t *testing.T) {
 				reported[id] = true
 			}
 			for i, commit := range m.where(func(s api.Statement) bool { return s.Kind == api.KindCommit }) {
+				if found := w.Retirement(SeedID(i+1), nil) != nil; found != m.isRetired(commit) {
+					t.Fatalf("seed %d: %v has a retirement: %v", seed, commit, found)
+				}
 				if view, _ := w.Seed(SeedID(i+1), Everything); view.Reveal == nil && reported[view.ID] != m.isRetired(commit) {
 					t.Fatalf("seed %d: %v is reported retired: %v", seed, commit, reported[view.ID])
 				}
 			}
 		}
-		restored := New(origin, Salt{1})
-		if err := restored.Restore(w.SealJournal(w.journal, 0), 0); err != nil || dump(restored) != dump(w.State) {
-			t.Fatalf("seed %d: the journal gives another state (%v)", seed, err)
-		}
+		w.demandJournalRestores()
+		salvaged += len(m.salvaged)
 	}
-	if accepted < 500 {
-		t.Errorf("only %d statements were accepted, which tests too little", accepted)
+	if accepted < 500 || salvaged < 5 {
+		t.Errorf("only %d statements were accepted, %d under the revoked key, which tests too little", accepted, salvaged)
 	}
 }
 
@@ -127,6 +161,9 @@ func TestRollbackOfKeysRulesAndChains(t *testing.T) {
 		for n := range 1100 {
 			w.must(newcomer, commit(n))
 		}
+		old := w.secondKey()
+		w.must(w.registrar, api.Revoke(old.Key, 0))
+		w.must(old, revealLink(7, 7))
 		w.must(w.casino, revealLink(9, 9))
 		w.Rollback()
 		if w.size = size; dump(w.State) != before {

@@ -26,11 +26,15 @@ type world struct {
 	t                        testing.TB
 	size                     uint64
 	journal                  []byte
+	notes                    map[uint64]*api.Note
 	registrar, casino, rival testenv.Party
 }
 
 func newWorld(t testing.TB) *world {
-	w := &world{State: New(origin, Salt{1}), t: t, registrar: testenv.Signer(t, api.Registrar), casino: testenv.Signer(t, "casino"), rival: testenv.Signer(t, "rival")}
+	w := &world{
+		State: New(origin, Salt{1}), t: t, notes: map[uint64]*api.Note{},
+		registrar: testenv.Signer(t, api.Registrar), casino: testenv.Signer(t, "casino"), rival: testenv.Signer(t, "rival"),
+	}
 	w.must(w.registrar, api.Admit(w.registrar.Key), api.Admit(w.casino.Key), api.Admit(w.rival.Key))
 	w.must(w.casino, pairRules, bytesRules, chainRules)
 	w.must(w.rival, pairRules)
@@ -53,6 +57,7 @@ func (w *world) note(by testenv.Party, to string, statements ...api.Statement) *
 func (w *world) apply(n *api.Note) (Result, error) {
 	result, err := w.ApplyWalking(w.Prepare(n), w.size, derive.Encoding.Distance)
 	if result.Logged > 0 {
+		w.notes[w.size] = n
 		w.size++
 		w.journal = w.AppendJournal(w.journal, result.Logged)
 	}
@@ -78,6 +83,19 @@ func (w *world) view(n int) Seed {
 	return view
 }
 
+func (w *world) history(hash api.Hash) *History {
+	view, _ := w.Seed(w.Find(hash)[0], Everything)
+	return w.History(view, func(index uint64) *api.Entry { return &api.Entry{Note: w.notes[index]} })
+}
+
+func (w *world) demandJournalRestores() {
+	w.t.Helper()
+	restored := New(origin, Salt{1})
+	if err := restored.Restore(w.SealJournal(w.journal, 0), 0); err != nil || dump(restored) != dump(w.State) {
+		w.t.Fatalf("the journal gives another state (%v)", err)
+	}
+}
+
 // dump is all that can be asked of a state.
 func dump(s *State) string {
 	text := fmt.Sprint(s.channels.count, len(s.publics), len(s.later), s.firstUse, s.landmarks)
@@ -92,7 +110,7 @@ func dump(s *State) string {
 		view, _ := s.Seed(id+1, Everything)
 		pointed := fmt.Sprint(view.FirstLink, view.Reveal, view.Abandon)
 		view.FirstLink, view.Reveal, view.Abandon = nil, nil, nil
-		text += fmt.Sprint("\n", view, pointed, *s.channels.at(s.seed(id + 1).channel), s.extraOf(id+1).lastLink, s.extraOf(id+1).revokedLinks)
+		text += fmt.Sprint("\n", view, pointed, *s.channels.at(s.seed(id + 1).channel), s.extraOf(id+1).lastLink, s.extraOf(id+1).revokedLinks, s.seed(id+1).flags&^hasExtra)
 	}
 	return text
 }

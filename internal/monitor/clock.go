@@ -71,6 +71,8 @@ func (m *Monitor) checkClockBehind(ctx context.Context, newest time.Time) error 
 		}
 	}
 	m.cursor.LastLook = current
+	isFirstRound := m.health.caughtUp.IsZero() // and perhaps the only one
+	m.pending.cursor = isFirstRound || current.Late != before.Late
 	return nil
 }
 

@@ -52,14 +52,14 @@ func TestAThiefsCommitDoesNotCountTowardsRetirement(t *testing.T) {
 }
 
 // Each of these files is made of an honest operator's entries, by leaving one out.
-func TestEvidenceThatLeavesAnEntryOutKeepsItsClaimOpen(t *testing.T) {
+func TestEvidenceThatLeavesAnEntryOutIsUnchecked(t *testing.T) {
 	log := newFakeLog(t)
 	victim, copycat := log.admit("victim"), log.admit("copycat")
 	s := victim.retire("table")
 	committed := uint64(len(log.leaves) - 3)
 	copycat.send(copycat.commitment(s, "table", 0))
 	retried := victim.send(victim.commitment(s, "table", 0), builtin("stake"))
-	revealed := victim.send(s.reveal())
+	revealed := victim.send(victim.commitment(s, "table", 0), s.reveal())
 	w := log.watch()
 	equal(t, "the check against the copycat", w.check(w.expect("reused")[0]), verify.StatusOK)
 
@@ -75,11 +75,65 @@ func TestEvidenceThatLeavesAnEntryOutKeepsItsClaimOpen(t *testing.T) {
 	}
 	unrevealed := forge(evidence.Unrevealed, committed, revealed)
 	unrevealed.AsOf = log.now
-	for id, file := range map[string]*evidence.File{"first": forge(evidence.Reused, retried, committed, committed+1, committed+2, revealed), "unrevealed": unrevealed} {
-		_, checks, err := file.Examine(log.policy)
-		logtest.Must(t, err)
-		checks = slices.DeleteFunc(checks, func(c verify.Check) bool { return c.ID == "witnessed" })
-		equal(t, "the strict status", checks.Status(true), verify.StatusUnchecked)
-		equal(t, "that the check "+id+" is open", slices.ContainsFunc(checks, func(c verify.Check) bool { return c.ID == id && c.State == verify.Open }), true)
+	for _, file := range []*evidence.File{
+		unrevealed,
+		forge(evidence.Reused, retried, committed, committed+1, committed+2, revealed),
+		forge(evidence.NeverSealed, revealed, committed, committed+1, committed+2, retried),
+	} {
+		equal(t, "the check of "+file.ID, w.statusOf(file), verify.StatusUnchecked)
 	}
+}
+
+func TestAnotherKeysRetirementStandsThroughADispute(t *testing.T) {
+	log := newFakeLog(t)
+	casino, thief := log.admit("casino"), log.admit("casino")
+	casino.retire("table")
+	log.wait(2 * time.Hour)
+	early := log.watch()
+	early.expect("unrevealed")
+	log.registrar.send(api.Revoke(thief.key, 0))
+	early.expect()
+	log.watch().expect("unrevealed")
+}
+
+func TestTheOperatorsOwnStartAfterAThiefsRetiresASeed(t *testing.T) {
+	log := newFakeLog(t)
+	casino, thief := log.admit("casino"), log.admit("casino")
+	casino.commit("table", 0)
+	next := casino.commit("table", 1)
+	log.registrar.send(api.Revoke(thief.key, thief.send(api.Start(next.hash, 0, "tag", "the thief's"))))
+	log.wait(2 * time.Hour)
+	w := log.watch()
+	w.expect()
+	casino.send(next.start())
+	w.expect()
+	log.wait(time.Hour)
+	w.expect("unrevealed")
+}
+
+func TestARevokedKeyAnswersAFindingAndRaisesNone(t *testing.T) {
+	log := newFakeLog(t)
+	casino, w := log.admit("casino"), log.watch()
+	owed := casino.retire("a")
+	casino.send(casino.commit("b", 0).start())
+	next := casino.commit("b", 1)
+	log.registrar.send(api.Revoke(casino.key, api.MaxNumber))
+	log.wait(2 * time.Hour)
+	w.expect("unrevealed")
+	casino.send(owed.reveal(), next.reveal())
+	w.expect("closed unrevealed")
+	log.wait(2 * time.Hour)
+	w.restart()
+	w.expect()
+
+	// With the revocation left out, the live key's reveal looks like a mere repeat.
+	revocation := uint64(len(log.leaves) - 2)
+	recount := log.admit("casino").send(owed.reveal())
+	w.expect()
+	bundle, err := api.ParseBundle(log.lookUp(""))
+	logtest.Must(t, err)
+	bundle.Entries = slices.DeleteFunc(bundle.Entries, func(e api.Inclusion) bool { return e.Index == revocation })
+	forged := evidence.New(evidence.Claim{Kind: evidence.ForbiddenEntry, Log: origin, Entry: recount}, bundle)
+	forged.Refusal = evidence.CodeRepeat
+	equal(t, "the check of a forged repeat", w.statusOf(forged), verify.StatusUnchecked)
 }

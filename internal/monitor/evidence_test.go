@@ -23,6 +23,8 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 	log.hidden = int(casino.send(casino.commit("a", 0).wrongReveal()))
 	casino.send(casino.commitment(other.commit("a", 0), "b", 0), rulesWith(t, "{server}", "public"))
 	casino.retire("c")
+	unsealed := newSeed()
+	casino.send(casino.commitment(unsealed, "d", 0), unsealed.reveal(), unsealed.salted(0, "a"), unsealed.salted(0, "b"))
 	casino.send(classic)
 	log.append([]byte("unreadable"))
 	log.wait(-time.Second)
@@ -31,7 +33,8 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 	log.wait(2 * time.Hour)
 
 	w := log.watch()
-	events := w.expect("mismatch", "reused", "unsafe-rules", "forbidden-entry", "unreadable-entry", "time-reversed", "unrevealed", "unwitnessed", "hidden-entry")
+	events := w.expect("mismatch", "reused", "unsafe-rules", "never-sealed", "salt-late", "salt-changed",
+		"forbidden-entry", "unreadable-entry", "time-reversed", "unrevealed", "unwitnessed", "hidden-entry")
 	casino.pad(1)
 	log.flip(fmt.Sprint("tile/0/000.p/", len(log.leaves)))
 	events = append(events, w.expectProblem(trust.ErrBadAnswer, "bad-tile")...)
@@ -82,17 +85,17 @@ func TestAlteredEvidenceFails(t *testing.T) {
 	}
 }
 
-// Whichever entries of an honest log a forger picks, no claim about them may pass, except that a
-// retired seed's reveal is absent, which a file can never show and says so.
+// Whichever entries of an honest log a forger picks, no claim about them may pass.
 func TestNoClaimPassesAgainstAnHonestLog(t *testing.T) {
 	log := newFakeLog(t)
 	casino := log.admit("casino")
 	promised := newSeed()
 	commit := casino.commitment(promised, "table", 0)
 	commit.RevealBy = time.Now().Add(time.Hour).Unix()
-	casino.send(commit, promised.start())
+	casino.send(commit, promised.salted(0, "salt"))
 	next := casino.commit("table", 1)
-	casino.send(commit, promised.reveal())
+	casino.send(commit, promised.reveal(), promised.salted(1, "salt"))
+	casino.send(next.start())
 	w := log.watch()
 	whole, err := api.ParseBundle(log.lookUp(""))
 	logtest.Must(t, err)
@@ -100,8 +103,11 @@ func TestNoClaimPassesAgainstAnHonestLog(t *testing.T) {
 	var claims []evidence.File
 	for entry := range uint64(len(log.leaves)) {
 		for _, hash := range []api.Hash{promised.hash, next.hash, classic.Rules} {
-			for _, kind := range []evidence.Kind{evidence.Mismatch, evidence.Reused, evidence.UnsafeRules, evidence.Unrevealed} {
-				claim := evidence.File{Claim: evidence.Claim{Kind: kind, Operator: "casino", Hash: hash, Entry: entry, Line: int(entry / 5)}}
+			for _, kind := range []evidence.Kind{
+				evidence.Mismatch, evidence.Reused, evidence.UnsafeRules, evidence.Unrevealed,
+				evidence.NeverSealed, evidence.SaltChanged, evidence.SaltLate,
+			} {
+				claim := evidence.File{Claim: evidence.Claim{Kind: kind, Operator: "casino", Hash: hash, Entry: entry}}
 				if kind == evidence.Unrevealed {
 					claim.AsOf = time.Now().Add(24 * time.Hour)
 				}

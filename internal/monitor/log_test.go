@@ -183,6 +183,8 @@ func TestHiddenEntry(t *testing.T) {
 	log.wait(time.Minute)
 	finding := w.expect("hidden-entry")[0]
 	equal(t, "the entry", finding.Entry, entry)
+	equal(t, "the title", finding.Title(), "finding: hidden-entry, an answer at the monitored URL")
+	equal(t, "that the summary names the URL", strings.HasPrefix(finding.Summary, logURL+": The answer at this URL"), true)
 	equal(t, "the check", w.check(finding), verify.StatusUnchecked)
 	log.wait(time.Minute)
 	w.expect()

@@ -205,7 +205,8 @@ func isPassing(err error) bool {
 
 func (m *Monitor) hasChanges() bool {
 	const refresh = time.Minute // of AsOf and Cosigned, which an idle log moves on too
-	return m.tree.Size() > m.storedSize || len(m.pending.events) > 0 || m.latest.Size > m.tree.Size() || time.Since(m.committedAt) > refresh
+	return m.tree.Size() > m.storedSize || len(m.pending.events) > 0 || m.pending.cursor ||
+		m.latest.Size > m.tree.Size() || time.Since(m.committedAt) > refresh
 }
 
 // Follow makes a round at every interval until the context ends, and outlasts any trouble with the log.

@@ -75,9 +75,9 @@ func TestUnrevealedWaitsForGraceAndClosesOnALateReveal(t *testing.T) {
 			finding := w.expect("unrevealed")[0]
 			equal(t, "the hash", finding.Hash, s.hash)
 			report := w.report(w.evidence(finding))
-			equal(t, "the check", report.Checks.Status(false), verify.StatusOK)
-			if text := fmt.Sprint(report.Checks); !strings.Contains(text, fmt.Sprintf("replay of the log %s up to its checkpoint of size %d", origin, len(log.leaves))) {
-				t.Errorf("the check does not say what absence rests on: %s", text)
+			equal(t, "the check", report.Checks.Status(false), verify.StatusUnchecked)
+			if text := fmt.Sprint(report.Checks); !strings.Contains(text, "cannot prove that the log held no reveal") {
+				t.Errorf("the check does not say that absence is unproven: %s", text)
 			}
 			w.restart()
 			w.expect()
@@ -152,7 +152,7 @@ func TestReusedIsHeldAgainstTheCopycatOnly(t *testing.T) {
 	w := log.watch()
 	for _, finding := range w.expect("reused", "mismatch", "unrevealed") {
 		equal(t, "the accused", finding.Operator, "copycat")
-		equal(t, "the check", w.check(finding), verify.StatusOK)
+		equal(t, "that the check proves "+finding.ID, w.check(finding) == verify.StatusOK, finding.Kind == "mismatch")
 	}
 }
 

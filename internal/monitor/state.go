@@ -43,6 +43,7 @@ type changes struct {
 	tiles    []tiles.Full
 	findings []*Finding
 	events   []Event
+	cursor   bool // it has news that cannot wait for other changes
 }
 
 // journalRow is the last stored journal, which may still grow.

@@ -3,6 +3,7 @@ package monitor_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
@@ -123,4 +125,39 @@ func TestAMirrorIsNeverOverwrittenByAnotherHistory(t *testing.T) {
 	content, err := os.ReadFile(filepath.Join(dir, "tile/entries/000"))
 	logtest.Must(t, err)
 	equal(t, "the likeness of the first bundle", string(content) == kept, true)
+}
+
+func TestHolesInAMirrorAreReportedAndMended(t *testing.T) {
+	log, dir := newFakeLog(t), t.TempDir()
+	casino, w := log.admit("casino"), log.watch(func(c *monitor.Config) { c.Mirror = dir })
+	casino.pad(600)
+	w.expect()
+	damage := map[string][]byte{"tile/entries/000": nil, "tile/entries/001": log.file("tile/entries/000"), "tile/0/001": {1}, "checkpoint": nil}
+	for path, content := range damage {
+		logtest.Must(t, os.Remove(filepath.Join(dir, path)))
+		if content != nil {
+			logtest.Must(t, os.WriteFile(filepath.Join(dir, path), content, 0o644))
+		}
+	}
+	log.wait(time.Hour)
+	log.tamper = func(path string, body []byte) []byte {
+		if path == "tile/entries/001" {
+			return nil
+		}
+		return body
+	}
+	w.expectProblem(trust.ErrUnreachable)
+	equal(t, "the notices", fmt.Sprint(w.noticeKinds()), "[mirror-damaged]")
+	equal(t, "that the notice counts the tiles", strings.Contains(w.notices[0].Summary, "3 files"), true)
+
+	log.tamper = nil
+	w.expect()
+	for path := range damage {
+		content, err := os.ReadFile(filepath.Join(dir, path))
+		logtest.Must(t, err)
+		equal(t, "the likeness of "+path, string(content) == string(log.file(path)), true)
+	}
+	w.restart()
+	w.expect()
+	equal(t, "the notices about a sound mirror", len(w.notices), 0)
 }

@@ -41,7 +41,8 @@ func newSite(t *testing.T, operators ...string) *site {
 func (s *site) cheat(mismatches int) {
 	honest, cheat := s.log.Admit("honest.example"), s.log.Admit("cheat.example")
 	seed, hash := logtest.NewSeed()
-	honest.Send(honest.Commit(hash, "table", 0, honest.Publish("classic")), api.Reveal(hash, seed, 1))
+	honest.Send(honest.Commit(hash, "table", 0, honest.Publish("classic")))
+	honest.Send(api.Reveal(hash, seed, 1))
 	rules := cheat.Publish("classic")
 	for i := range mismatches {
 		_, hash := logtest.NewSeed()
@@ -121,6 +122,7 @@ func TestFeedAndMetricsNameTheFindings(t *testing.T) {
 		XMLName xml.Name `xml:"http://www.w3.org/2005/Atom feed"`
 		Titles  []string `xml:"entry>title"`
 	}
+	s.get("/feed.atom?operator=cheat.example", http.StatusOK, `rel="self" href="feed.atom?operator=cheat.example"`)
 	logtest.Must(t, xml.Unmarshal([]byte(s.get("/feed.atom?operator=cheat.example", http.StatusOK)), &feed))
 	if got := strings.Join(feed.Titles, "; "); got != "finding: mismatch, cheat.example; finding: mismatch, cheat.example; notice: key-admitted, cheat.example" {
 		t.Errorf("the feed holds %s", got)

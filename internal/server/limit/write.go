@@ -23,6 +23,8 @@ const (
 	maxDelay = 2 * time.Second
 	// linksPerStatement is how many links of a hash chain cost as much as one statement.
 	linksPerStatement = 25
+	// revokedKeyRate is the most statements a second of a revoked key: a million open seeds take 17 minutes.
+	revokedKeyRate = 1000
 )
 
 // Submit runs a submission of that many bytes, and charges the address if it logs nothing.
@@ -76,17 +78,26 @@ func (s *Sender) inLane(ctx context.Context, submit func() (*api.Submitted, erro
 type Operator struct {
 	config         *Config
 	name           string
+	rate           uint
 	statements     account
 	walking, rules *semaphore.Weighted
 }
 
 // Operator returns the account of a name whose signature has been checked.
-func (g *Guard) Operator(name string) *Operator {
+func (g *Guard) Operator(name string) *Operator { return g.account(name, g.config.OperatorRate) }
+
+// RevokedKey returns the account of a revoked key, which can still reveal seeds.
+func (g *Guard) RevokedKey(name string, id uint32) *Operator {
+	rate := min(cmp.Or(g.config.OperatorRate, revokedKeyRate), revokedKeyRate)
+	return g.account(fmt.Sprintf("the revoked key %s+%08x", name, id), rate)
+}
+
+func (g *Guard) account(name string, rate uint) *Operator {
 	known, found := g.operators.Load(name)
 	if !found {
 		name = strings.Clone(name) // or the whole note would stay in memory
 		known, _ = g.operators.LoadOrStore(name, &Operator{
-			config: &g.config, name: name, statements: newAccount(g.config.OperatorRate),
+			config: &g.config, name: name, rate: rate, statements: newAccount(rate),
 			walking: semaphore.NewWeighted(1), rules: semaphore.NewWeighted(1),
 		})
 	}
@@ -96,7 +107,7 @@ func (g *Guard) Operator(name string) *Operator {
 // Admit refuses an operator that is in debt.
 func (o *Operator) Admit() error {
 	if debt := o.statements.debt(); debt > 0 {
-		return tooMany(debt, "%s logs more than %d statements a second: send this again shortly", o.name, o.config.OperatorRate)
+		return tooMany(debt, "%s logs more than %d statements a second: send this again shortly", o.name, o.rate)
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (s *server) logNote(ctx context.Context, signedNote []byte, since uint64) (
 	if err != nil {
 		return nil, err
 	}
-	operator := s.Guard.Operator(batch.Note.Signer)
+	operator := s.accountFor(batch.Note)
 	if err := operator.Admit(); err != nil {
 		return nil, err
 	}
@@ -59,6 +59,18 @@ func (s *server) logNote(ctx context.Context, signedNote []byte, since uint64) (
 	}
 	operator.Charge(answer.Logged)
 	return answer, nil
+}
+
+// accountFor keeps whoever holds a revoked key from spending the rate of the operator that it belonged to.
+func (s *server) accountFor(note *api.Note) *limit.Operator {
+	revoked := false
+	if ledger.OnlyReveals(note) {
+		s.Log.Inspect(func(state *ledger.State, _ uint64) { revoked = state.HasRevokedKey(note) })
+	}
+	if revoked {
+		return s.Guard.RevokedKey(note.Signer, note.KeyID)
+	}
+	return s.Guard.Operator(note.Signer)
 }
 
 func (s *server) rulesOf(name string) map[api.Hash]bool {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/logtest"
 )
 
@@ -55,4 +56,30 @@ func TestOnlyTheLogsOwnRegistrarSignsTheFirstEntry(t *testing.T) {
 	if _, err := usurper.Try(api.Admit(usurper.Key)); !api.HasCode(err, api.CodeUnknownKey) {
 		t.Error(err)
 	}
+}
+
+func TestARevokedKeyRevealsOnAnAccountOfItsOwn(t *testing.T) {
+	log := logtest.Start(t)
+	casino, thief := log.Admit("casino"), log.Admit("casino")
+	seed, hash := logtest.NewSeed()
+	link, chain := logtest.NewSeed()
+	casino.Send(casino.Commit(hash, "table", 0, casino.Publish("classic")))
+	casino.Send(casino.Commit(chain, "crash", 0, casino.Publish("bustabit")), api.StartSalted(chain, 1, "salt"))
+	log.Register(api.Revoke(thief.Key, api.MaxNumber))
+	submit := func(by *logtest.Operator, statement api.Statement) error {
+		signed, err := api.Sign(by, log.Origin, statement)
+		logtest.Must(t, err)
+		_, err = log.Remote.Fetch(t.Context(), "v1/entries", signed)
+		return err
+	}
+	logtest.Must(t, submit(thief, api.Reveal(hash, seed, 1)))
+
+	// The longest walk leaves the key in debt for half a minute.
+	if err := submit(thief, api.Reveal(chain, hash.String(), ledger.MaxChainStep)); !api.HasCode(err, api.CodeRevokedKey) {
+		t.Fatalf("a wrong link under a revoked key gives %v", err)
+	}
+	if err := submit(thief, api.Reveal(chain, link, 1)); !api.HasCode(err, api.CodeRateLimited) {
+		t.Errorf("the revoked key's next note gives %v", err)
+	}
+	logtest.Must(t, submit(casino, api.Reveal(hash, seed, 1)))
 }
