@@ -31,6 +31,7 @@ const (
 // Codes for one statement. CodeSyntax, CodeUnknownKey and CodeRevokedKey serve there too.
 const (
 	CodeWrongSigner   Code = "wrong_signer"
+	CodeBadKey        Code = "bad_key"
 	CodeKeyTaken      Code = "key_taken"
 	CodeBadRules      Code = "bad_rules"
 	CodeUnknownRules  Code = "unknown_rules"

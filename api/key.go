@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"filippo.io/edwards25519"
 )
 
 // Registrar is the name that admits and revokes keys, and that signs nothing else.
@@ -57,6 +59,36 @@ func ParseKey(vkey string) (Key, error) {
 		return Key{}, errors.New("the verifier key's id does not fit its name and key: copy it again")
 	}
 	return key, nil
+}
+
+// checkPoint reports why no private key can have made this public key. Anyone can sign under some
+// such keys, and verifiers disagree about others. Logs once admitted them, so ParseKey reads them.
+func (k Key) checkPoint() error {
+	point, err := new(edwards25519.Point).SetBytes(k.Public[:])
+	switch {
+	case err != nil:
+		return errors.New("the key is not a point of the Ed25519 curve")
+	case [ed25519.PublicKeySize]byte(point.Bytes()) != k.Public:
+		return errors.New("the key is not in its canonical encoding")
+	case new(edwards25519.Point).MultByCofactor(point).Equal(edwards25519.NewIdentityPoint()) == 1:
+		return errors.New("the key has a small order, so anyone can sign under it")
+	}
+	return nil
+}
+
+// CheckAdmissions refuses each admit statement whose key no private key can have made. A log does
+// so before its ledger sees a note, and a replay of its entries does not.
+func CheckAdmissions(statements []Statement) error {
+	var refusal Refusal
+	for i := range statements {
+		if statements[i].Kind != KindAdmit {
+			continue
+		}
+		if err := statements[i].Key.checkPoint(); err != nil {
+			refusal.Add(i, CodeBadKey, err.Error()+": make a new key")
+		}
+	}
+	return refusal.Err()
 }
 
 // ID returns the four bytes by which a signature names its key.

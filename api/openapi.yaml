@@ -507,6 +507,7 @@ components:
         - unavailable
         - internal
         - wrong_signer
+        - bad_key
         - key_taken
         - bad_rules
         - unknown_rules

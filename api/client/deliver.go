@@ -16,7 +16,7 @@ const maxGuesses = 32
 func (o *Operator) deliver(p *parcel) error {
 	for len(p.plans) > 0 {
 		var answer *api.Submitted
-		signed, err := api.Sign(o.signer, o.client.Origin(), p.statements...)
+		signed, err := o.client.log.Sign(o.ctx, o.signer, p.statements...)
 		if err == nil {
 			answer, err = o.client.log.Submit(o.ctx, signed)
 		}

@@ -4,14 +4,11 @@ import (
 	"crypto"
 	"crypto/ed25519"
 	"crypto/sha256"
-	"encoding/base64"
-	"encoding/json"
 	"io"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -21,6 +18,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/platform/keys/vaulttest"
 )
 
 const pluginProgram = "sigstore-kms-test"
@@ -56,40 +54,6 @@ func (p plugin) PublicKey(...signature.PublicKeyOption) (crypto.PublicKey, error
 func (p plugin) SignMessage(message io.Reader, _ ...signature.SignOption) ([]byte, error) {
 	text, err := io.ReadAll(message)
 	return ed25519.Sign(p.key, text), err
-}
-
-// mockVault answers the two calls of Vault's transit API that sigstore makes. Once rotated, it
-// signs with other keys than it has shown.
-func mockVault(rotated *atomic.Bool) http.Handler {
-	type object = map[string]any
-	mux := http.NewServeMux()
-	handle := func(pattern string, data func(*http.Request) object) {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if r.Header.Get("X-Vault-Token") != token {
-				http.Error(w, `{"errors":["permission denied"]}`, http.StatusForbidden)
-			} else if err := json.NewEncoder(w).Encode(object{"data": data(r)}); err != nil {
-				panic(err)
-			}
-		})
-	}
-	handle("GET /v1/transit/keys/{name}", func(r *http.Request) object {
-		return object{"latest_version": 1, "keys": object{"1": object{"name": "ed25519", "public_key": keyNamed(r.PathValue("name")).Public()}}}
-	})
-	handle("PUT /v1/transit/sign/{name}", func(r *http.Request) object {
-		var body struct {
-			Input     []byte
-			Prehashed bool
-		}
-		name := r.PathValue("name")
-		if json.NewDecoder(r.Body).Decode(&body) != nil || body.Prehashed {
-			return nil
-		}
-		if rotated.Load() {
-			name += " rotated"
-		}
-		return object{"signature": "vault:v1:" + base64.StdEncoding.EncodeToString(ed25519.Sign(keyNamed(name), body.Input))}
-	})
-	return mux
 }
 
 // signWith runs a log, its registrar, logcli and the agent on the keys that reference names.
@@ -141,21 +105,69 @@ func TestKeysBehindAPlugin(t *testing.T) {
 	w.signWith(func(name string) string { return "test://" + name })
 }
 
+func vaultWorld(t *testing.T) (*world, *vaulttest.Vault) {
+	w, vault := emptyWorld(t), vaulttest.Start(t, token)
+	w.env = append(w.env, "VAULT_ADDR="+vault.URL, "VAULT_TOKEN="+token)
+	return w, vault
+}
+
+func inVault(name string) string { return "hashivault://" + name }
+
 func TestKeysInAMockOfVault(t *testing.T) {
 	t.Parallel()
-	w := emptyWorld(t)
-	var rotated atomic.Bool
-	w.env = append(w.env, "VAULT_ADDR="+w.host(mockVault(&rotated)), "VAULT_TOKEN="+token)
-	agent := w.signWith(func(name string) string { return "hashivault://" + name })
+	w, vault := vaultWorld(t)
+	agent := w.signWith(inVault)
 
-	rotated.Store(true)
+	vault.With(func(s *vaulttest.State) { s.Replaced = true })
 	route, body := (&line{tag: "other"}).next()
 	if status, answer, _ := request(agent.url+route, body); status != http.StatusAccepted {
-		t.Errorf("with a rotated key the agent answers %d: %s", status, answer)
+		t.Errorf("with a replaced key the agent answers %d: %s", status, answer)
 	}
 	testenv.Eventually(w, "the status names the key", func() bool { return strings.Contains(agent.status().Outage, "signed with another key") })
-	rotated.Store(false)
+	vault.With(func(s *vaulttest.State) { s.Replaced = false })
 	testenv.Eventually(w, "the call is logged", func() bool { return agent.status().Pending == 0 })
 	w.env = append(w.env, "VAULT_TOKEN=wrong")
 	w.says(2, "permission denied", "keygen", "casino", "--from", "hashivault://casino")
+}
+
+func TestRotationInVaultStopsNobody(t *testing.T) {
+	t.Parallel()
+	w, vault := vaultWorld(t)
+	agent := w.signWith(inVault)
+	everyoneSigns := func(tag string) {
+		_, hash := logtest.NewSeed()
+		w.run(0, "logcli", "commit", hash.String(), "--rules", "classic", "--tag", tag)
+		w.run(0, "logd", "operator", "add", w.run(0, "logcli", "keygen", tag), "--registrar-key", inVault("registrar"))
+		route, body := (&line{tag: "agent-" + tag}).next()
+		if status, answer, _ := request(agent.url+route, body); status != http.StatusOK && status != http.StatusAccepted {
+			t.Fatalf("the agent answers %d: %s", status, answer)
+		}
+		testenv.Eventually(w, "the agent's call is logged", func() bool { return agent.status().Pending == 0 })
+	}
+	vault.Rotate()
+	everyoneSigns("running")
+	w.log.stop(syscall.SIGTERM)
+	agent.stop(syscall.SIGTERM)
+	agent.start() // with no log to ask
+	w.log.start()
+	everyoneSigns("restarted")
+
+	// A casino moves to the new version as it would to any new key.
+	old := w.run(0, "logcli", "keygen", casinoName, "--from", inVault("casino?version=1"))
+	w.run(0, "logd", "operator", "add", w.run(0, "logcli", "keygen", casinoName, "--from", inVault("casino")), "--registrar-key", inVault("registrar"))
+	agent.stop(syscall.SIGTERM)
+	agent.start()
+	w.run(0, "logd", "operator", "revoke", old, "--registrar-key", inVault("registrar"))
+	everyoneSigns("moved")
+}
+
+func TestAnEmptyAnswerFromVaultStopsNoLog(t *testing.T) {
+	t.Parallel()
+	w, vault := vaultWorld(t)
+	w.signWith(inVault)
+	add := []string{"logd", "operator", "add", w.run(0, "logcli", "keygen", "other"), "--registrar-key", inVault("registrar")}
+	vault.With(func(s *vaulttest.State) { s.Mute = "log" })
+	w.run(3, add[0], add[1:]...)
+	vault.With(func(s *vaulttest.State) { s.Mute = "" })
+	w.run(0, add[0], add[1:]...)
 }

@@ -70,6 +70,12 @@ func TestRefusalsOfOperators(t *testing.T) {
 	}
 }
 
+// Admission refuses a key of small order. 1.0 did not, and its entries must replay.
+func TestAKeyOfSmallOrderReplays(t *testing.T) {
+	w := newWorld(t)
+	w.must(w.registrar, api.Admit(api.Key{Name: "weak", Public: [32]byte{1}}))
+}
+
 func TestRefusalsOfKeys(t *testing.T) {
 	w := newWorld(t)
 	stranger, second := testenv.Signer(t, "casino"), testenv.Signer(t, "casino")

@@ -26,7 +26,11 @@ func (l *Log) Authenticate(ctx context.Context, signedNote []byte) (*ledger.Batc
 	if err != nil {
 		return nil, err
 	}
-	return l.state.PrepareSigned(note, key)
+	batch, err := l.state.PrepareSigned(note, key)
+	if err != nil {
+		return nil, err
+	}
+	return batch, api.CheckAdmissions(note.Statements)
 }
 
 func (l *Log) signingKey(note *api.Note) (key api.Key, err error) {

@@ -88,6 +88,7 @@ func (a *Admin) Register(ctx context.Context, statements ...api.Statement) (*api
 		return nil, err
 	}
 	if _, err := a.Operator(ctx, api.Registrar); errors.Is(err, trust.ErrNotLogged) {
+		registrar = a.options.AsCreated(registrar)
 		statements = append([]api.Statement{api.Admit(registrar.Key)}, statements...)
 	} else if err != nil {
 		return nil, err

@@ -10,14 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"github.com/sigstore/sigstore/pkg/signature"
-	"github.com/sigstore/sigstore/pkg/signature/kms"
-	_ "github.com/sigstore/sigstore/pkg/signature/kms/hashivault" // registers hashivault://
-	"github.com/sigstore/sigstore/pkg/signature/options"
+	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/term"
 
 	"github.com/seedlog/seedlog/api"
@@ -26,35 +25,26 @@ import (
 // PassphraseVariable names the environment variable that unlocks an encrypted key file.
 const PassphraseVariable = "SEEDLOG_PASSPHRASE"
 
-const serviceTimeout = 30 * time.Second
+var errNotEd25519 = errors.New("it is not an Ed25519 key")
 
-// ask bounds a call to a key service. The context ends a plugin, but sigstore's client for Vault
-// ignores it and has no limit of its own, so that call is left behind.
-func ask[T any](ctx context.Context, call func(options.RequestContext) (T, error)) (none T, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, serviceTimeout)
-	defer cancel()
-	var answer T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		answer, err = call(options.WithContext(ctx))
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return answer, err
-	case <-ctx.Done():
-		return none, fmt.Errorf("the key service does not answer: %w", ctx.Err())
-	}
+type signFunc func(ctx context.Context, text []byte) ([]byte, error)
+
+// version is one key pair. Only Vault keeps several under one reference.
+type version struct {
+	public crypto.PublicKey
+	sign   signFunc
 }
 
-// Signer is a note.Signer.
+// Signer is a note.Signer. It signs with one key for good.
 type Signer struct {
 	Key api.Key
 
 	id     uint32
-	signer signature.Signer
+	sign   signFunc
 	remote bool
+
+	older    []*Signer // the earlier versions of its key, the newest first
+	admitted atomic.Pointer[Signer]
 }
 
 // Name implements note.Signer.
@@ -66,51 +56,88 @@ func (s *Signer) KeyHash() uint32 { return s.id }
 // Sign implements note.Signer.
 func (s *Signer) Sign(text []byte) ([]byte, error) {
 	if !s.remote {
-		return s.signer.SignMessage(bytes.NewReader(text))
+		return s.sign(context.Background(), text)
 	}
-	signed, err := ask(context.Background(), func(limit options.RequestContext) ([]byte, error) {
-		return s.signer.SignMessage(bytes.NewReader(text), limit)
-	})
-	// A service may have rotated the key behind the reference.
+	signed, err := ask(context.Background(), func(ctx context.Context) ([]byte, error) { return s.sign(ctx, text) })
+	// A service may have put another key behind the reference.
 	if err == nil && !ed25519.Verify(s.Key.Public[:], text, signed) {
 		return nil, fmt.Errorf("the key service signed with another key than %s", s.Key)
 	}
 	return signed, err
 }
 
-// isRemote reports whether a reference names a key service and not a file.
-func isRemote(reference string) bool { return strings.Contains(reference, "://") }
+// Among returns the newest version of the signer's key that is among those, or else the signer itself.
+func (s *Signer) Among(keys ...api.Key) *Signer {
+	for _, candidate := range append([]*Signer{s}, s.older...) {
+		if slices.Contains(keys, candidate.Key) {
+			return candidate
+		}
+	}
+	return s
+}
+
+// Admitted is Among for the keys that a log takes. It asks for them only if there is a choice of
+// versions, and no more once one has matched.
+func (s *Signer) Admitted(liveKeys func() ([]api.Key, error)) (note.Signer, error) {
+	if len(s.older) == 0 {
+		return s, nil
+	}
+	if chosen := s.admitted.Load(); chosen != nil {
+		return chosen, nil
+	}
+	keys, err := liveKeys()
+	if err != nil {
+		return nil, err
+	}
+	chosen := s.Among(keys...)
+	if slices.Contains(keys, chosen.Key) {
+		s.admitted.Store(chosen)
+	}
+	return chosen, nil
+}
 
 // Load returns the key at a reference, to sign under a name. The reference is a PEM file's path,
-// hashivault://KEY, or NAME://KEY for the plugin sigstore-kms-NAME.
+// NAME://KEY for the plugin sigstore-kms-NAME, or hashivault://KEY. That stands for the key's newest
+// version, unless it ends in ?version=N.
 func Load(ctx context.Context, reference, name string) (*Signer, error) {
 	if strings.Contains(reference, "PRIVATE KEY") { // the errors below would print it
 		return nil, errors.New("the key itself was given in place of its path: save it in a file, and name that")
 	}
-	var signer signature.Signer
+	var versions []version
 	var err error
-	if isRemote(reference) {
-		signer, err = kms.Get(ctx, reference, crypto.Hash(0))
-	} else {
-		signer, err = signature.LoadSignerFromPEMFile(reference, crypto.SHA256, passphrase) // an Ed25519 key takes no hash, and ignores it
-	}
-	if _, unknown := errors.AsType[*kms.ProviderNotFoundError](err); unknown {
-		scheme, _, _ := strings.Cut(reference, "://")
-		return nil, fmt.Errorf("the key %s needs the plugin sigstore-kms-%s, which is not on PATH", reference, scheme)
-	}
-	var public crypto.PublicKey
-	if err == nil {
-		public, err = ask(ctx, func(limit options.RequestContext) (crypto.PublicKey, error) { return signer.PublicKey(limit) })
+	remote := strings.Contains(reference, "://")
+	switch {
+	case isVault(reference):
+		versions, err = ask(ctx, func(ctx context.Context) ([]version, error) { return loadVault(ctx, reference) })
+	case remote:
+		versions, err = ask(ctx, func(ctx context.Context) ([]version, error) { return loadPlugin(ctx, reference) })
+	default:
+		versions, err = loadFile(reference)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("loading the key %s: %w", reference, err)
 	}
-	edwards, ok := public.(ed25519.PublicKey)
-	if !ok {
-		return nil, fmt.Errorf("the key %s is not an Ed25519 key: make one with logcli keygen", reference)
+	var signers []*Signer
+	for _, version := range versions {
+		public, ok := version.public.(ed25519.PublicKey)
+		if !ok || len(public) != ed25519.PublicKeySize {
+			return nil, fmt.Errorf("loading the key %s: %w", reference, errNotEd25519)
+		}
+		key := api.Key{Name: name, Public: [ed25519.PublicKeySize]byte(public)}
+		signers = append(signers, &Signer{Key: key, id: key.ID(), sign: version.sign, remote: remote})
 	}
-	key := api.Key{Name: name, Public: [ed25519.PublicKeySize]byte(edwards)}
-	return &Signer{key, key.ID(), signer, isRemote(reference)}, nil
+	signers[0].older = signers[1:]
+	return signers[0], nil
+}
+
+func loadFile(path string) ([]version, error) {
+	signer, err := signature.LoadSignerFromPEMFile(path, crypto.SHA256, passphrase) // an Ed25519 key takes no hash, and ignores it
+	if err != nil {
+		return nil, err
+	}
+	public, err := signer.PublicKey()
+	sign := func(_ context.Context, text []byte) ([]byte, error) { return signer.SignMessage(bytes.NewReader(text)) }
+	return []version{{public, sign}}, err
 }
 
 // Generate writes a new key to a file that only its owner can read, and never over another.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
@@ -74,15 +75,26 @@ func (o Options) Signer(ctx context.Context, key api.Key) (*keys.Signer, error) 
 		return nil, fmt.Errorf("the database holds the log %s, and its key is not at %s\nput it there; %s", key.Name, o.logKey(), hint)
 	}
 	signer, err := keys.Load(ctx, o.logKey(), key.Name)
-	if err == nil && signer.Key != key {
+	if err != nil {
+		return nil, err
+	}
+	signer = signer.Among(key) // a key service may have rotated it
+	if signer.Key != key {
 		return nil, fmt.Errorf("the key %s is not that of the log in the database, %s\n%s", o.logKey(), key, hint)
 	}
-	return signer, err
+	return signer, nil
 }
 
 // Registrar loads the key that admits operators.
 func (o Options) Registrar(ctx context.Context) (*keys.Signer, error) {
 	return keys.Load(ctx, o.registrarKey(), api.Registrar)
+}
+
+// AsCreated returns the version of the registrar's key with which the log was created, as far as the folder tells.
+func (o Options) AsCreated(registrar *keys.Signer) *keys.Signer {
+	text, _ := os.ReadFile(o.Path(RegistrarPubFile))
+	first, _ := api.ParseKey(strings.TrimSpace(string(text))) // if there is none, no version matches
+	return registrar.Among(first)
 }
 
 // ErrNoDatabase says that a folder's log is not where the options have it.

@@ -14,9 +14,39 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
+// versioned is a signer whose key service may have rotated the key since it was admitted.
+type versioned interface {
+	Admitted(liveKeys func() ([]api.Key, error)) (note.Signer, error)
+}
+
+// Sign makes a note for the log. Of a key with several versions, it uses the newest that the log takes.
+func (l *Log) Sign(ctx context.Context, signer note.Signer, statements ...api.Statement) ([]byte, error) {
+	if versions, ok := signer.(versioned); ok {
+		admitted, err := versions.Admitted(func() ([]api.Key, error) { return l.liveKeys(ctx, signer.Name()) })
+		if err != nil {
+			return nil, err
+		}
+		signer = admitted
+	}
+	return api.Sign(signer, l.Origin(), statements...)
+}
+
+func (l *Log) liveKeys(ctx context.Context, name string) (live []api.Key, err error) {
+	operator, err := l.Operator(ctx, name)
+	if errors.Is(err, trust.ErrNotLogged) {
+		return nil, nil
+	}
+	for _, key := range operator.Keys {
+		if key.Revoked == nil {
+			live = append(live, key.Key)
+		}
+	}
+	return live, err
+}
+
 // Send signs statements as one note and submits it. It returns the last statement's receipt.
 func (l *Log) Send(ctx context.Context, signer note.Signer, statements ...api.Statement) (*api.Receipt, error) {
-	signed, err := api.Sign(signer, l.Origin(), statements...)
+	signed, err := l.Sign(ctx, signer, statements...)
 	if err != nil {
 		return nil, err
 	}
