@@ -47,7 +47,8 @@ func verifyPage(t *testing.T, dir string) string {
 func TestGoInstallAndTheCommandThatCompletesIt(t *testing.T) {
 	checkout, fromClone, fromURL := clone(t), t.TempDir(), t.TempDir()
 	settings := publish(t, checkout)
-	testenv.Bash(t, checkout, fmt.Sprintf("git tag %s; GOBIN=%q/bin CGO_ENABLED=0 go install -trimpath -buildvcs=true ./cmd/...", tag, fromClone))
+	testenv.Bash(t, checkout, fmt.Sprintf(`git tag %s
+		GOBIN=%q/bin CGO_ENABLED=0 go install -trimpath -buildvcs=true ./cmd/...`, tag, fromClone))
 	testenv.Bash(t, fromURL, settings+"go install "+release.Module+"/cmd/...@latest")
 
 	named := regexp.MustCompile(`<pre>(go run \S+@` + tag + `)</pre>`)

@@ -59,8 +59,8 @@ func findHeader(l *lines, columns Columns) (at int, best dialect, header []strin
 	for i := range maxTitleLines {
 		line, _ := l.peek(i)
 		for _, separator := range []byte(",;\t|") {
-			d := dialect{separator: separator}
-			d.spaced = strings.Count(line, string(separator)+" ") >= strings.Count(strings.TrimRight(line, string(separator)), string(separator))
+			mark := string(separator)
+			d := dialect{separator: separator, spaced: strings.Count(line, mark+" ") >= strings.Count(strings.TrimRight(line, mark), mark)}
 			cells, ok := d.split(nil, line)
 			if named := len(columns.find(cells)); ok && named > most {
 				most, at, best, header = named, i, d, cells

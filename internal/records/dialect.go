@@ -23,7 +23,8 @@ func (d dialect) split(cells []string, line string) ([]string, bool) {
 		}
 		if line != "" && line[0] == '"' {
 			var closed bool
-			if cell, line, closed = unquote(line); !closed || (line != "" && line[0] != d.separator) {
+			cell, line, closed = unquote(line)
+			if !closed || (line != "" && line[0] != d.separator) {
 				return cells, false
 			}
 		} else if i := strings.IndexByte(line, d.separator); i >= 0 {
@@ -31,10 +32,12 @@ func (d dialect) split(cells []string, line string) ([]string, bool) {
 		} else {
 			cell, line = line, ""
 		}
-		if cells = append(cells, cell); line == "" {
+		cells = append(cells, cell)
+		if line == "" {
 			return cells, true
 		}
-		if line = line[1:]; d.spaced {
+		line = line[1:]
+		if d.spaced {
 			line = strings.TrimPrefix(line, " ")
 		}
 	}
@@ -57,7 +60,8 @@ func unquote(text string) (cell, rest string, closed bool) {
 		if i < 0 {
 			return "", "", false
 		}
-		if end += i; !strings.HasPrefix(text[end:], `""`) {
+		end += i
+		if !strings.HasPrefix(text[end:], `""`) {
 			cell = strings.ReplaceAll(text[1:end], `""`, `"`)
 			if len(cell) >= 3 && strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) {
 				cell = cell[2 : len(cell)-1]

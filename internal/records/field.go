@@ -41,29 +41,38 @@ const (
 var spellings = [fieldCount][]string{
 	Hash: {
 		"hash",
-		"serverseedhash serverseedhashed hashedserverseed serverseedsha256 serverseedseedhash activeserverseedhashed activeserverseedhash terminatinghash",
+		"serverseedhash serverseedhashed hashedserverseed serverseedsha256 serverseedseedhash " +
+			"activeserverseedhashed activeserverseedhash terminatinghash",
 		"serverhash seedhash hashedseed commitment", "hash",
 	},
-	ServerSeed: {"server-seed", "serverseed serverseedseed unhashedserverseed serverseedunhashed revealedserverseed revealedseed gameseedseed gamehash", "server seed"},
+	ServerSeed: {
+		"server-seed",
+		"serverseed serverseedseed unhashedserverseed serverseedunhashed revealedserverseed revealedseed gameseedseed gamehash",
+		"server seed",
+	},
 	ClientSeed: {"client-seed", "clientseed clientseedseed activeclientseed", "playerseed userseed", "client"},
 	Salt:       {"salt", "salt publicseed"},
 	Nonce:      {"nonce", "nonce betnonce gameseednonce", "seednumber gamenumber"},
 	Game:       {"game", "gamename", "game", "gametype"},
 	Params:     {"params", "params parameters"},
-	Result:     {"result", "roll rolled diceroll rollresult rollnumber lucky luckynumber crashpoint resultmultiplier", "result resultvalue betresult gameresult", "outcome"},
-	ID:         {"id", "betid iid", "id"},
-	Stake:      {"stake", "stake betamount wager wagered", "amount", "bet"},
-	Payout:     {"payout", "payoutamount winamount amountwon", "payout", "paid"},
-	Profit:     {"profit", "profit netprofit"},
-	Target:     {"target", "target multipliertarget targetmultiplier uservalue cashoutat"},
-	Chance:     {"chance", "chance"},
-	Side:       {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
-	Currency:   {"currency", "currency currencyname", "coin"},
-	Time:       {"time", "createdat placedat playedat bettime", "timestamp datetime time at", "created createtime timeutc timestamputc"},
-	Date:       {"date", "betdate", "date dateutc"},
-	Mines:      {"mines", "minescount minecount", "mines"},
-	Rows:       {"rows", "rows"},
-	Segments:   {"segments", "segments"},
+	Result: {
+		"result",
+		"roll rolled diceroll rollresult rollnumber lucky luckynumber crashpoint resultmultiplier",
+		"result resultvalue betresult gameresult", "outcome",
+	},
+	ID:       {"id", "betid iid", "id"},
+	Stake:    {"stake", "stake betamount wager wagered", "amount", "bet"},
+	Payout:   {"payout", "payoutamount winamount amountwon", "payout", "paid"},
+	Profit:   {"profit", "profit netprofit"},
+	Target:   {"target", "target multipliertarget targetmultiplier uservalue cashoutat"},
+	Chance:   {"chance", "chance"},
+	Side:     {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
+	Currency: {"currency", "currency currencyname", "coin"},
+	Time:     {"time", "createdat placedat playedat bettime", "timestamp datetime time at", "created createtime timeutc timestamputc"},
+	Date:     {"date", "betdate", "date dateutc"},
+	Mines:    {"mines", "minescount minecount", "mines"},
+	Rows:     {"rows", "rows"},
+	Segments: {"segments", "segments"},
 }
 
 func (f Field) String() string { return spellings[f][0] }
@@ -89,7 +98,8 @@ var usualNames = func() map[string]meaning {
 // Fold drops case, spaces and punctuation from a name.
 func Fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if r = narrow(r); unicode.IsLetter(r) || unicode.IsDigit(r) {
+		r = narrow(r)
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1

@@ -80,11 +80,13 @@ func (s *scanner) scan(chunk string) error {
 		case s.inString:
 			s.escaped = c == '\\'
 		case c == '{' || c == '[':
-			if s.depth++; s.depth > maxNesting {
+			s.depth++
+			if s.depth > maxNesting {
 				return fmt.Errorf("line %d is nested more than %d deep: is it the right file?", s.line, maxNesting)
 			}
 		case c == '}' || c == ']':
-			if s.depth--; s.depth == 0 {
+			s.depth--
+			if s.depth == 0 {
 				if err := s.endObject(chunk[start : i+1]); err != nil {
 					return err
 				}
@@ -136,7 +138,8 @@ func (s *scanner) endObject(text string) error {
 		text = s.earlier.String()
 		s.earlier.Reset()
 	}
-	if s.count++; !gjson.Valid(text) {
+	s.count++
+	if !gjson.Valid(text) {
 		s.sink.BadRow(s.firstLine+linesBeforeFault(text), fmt.Sprintf("object %d of the file is not valid JSON", s.count))
 		return nil
 	}

@@ -13,7 +13,8 @@ type numbers struct{ sawPoint, sawComma bool }
 
 var (
 	// withUnit is a number with what people put around it: a sign, brackets, a symbol or a ticker.
-	withUnit   = regexp.MustCompile(`^(\(|[-−])? ?(?:\p{Sc}|[A-Z]{3,5})? ?([-−+])?([0-9.,][0-9.,' ]*?(?:[eE][-+]?[0-9]+)?) ?(?:\p{Sc}|[%xX×]|[A-Za-z]{3,5})?(\)|-)?$`)
+	withUnit = regexp.MustCompile(`^(\(|[-−])? ?(?:\p{Sc}|[A-Z]{3,5})? ?([-−+])?` +
+		`([0-9.,][0-9.,' ]*?(?:[eE][-+]?[0-9]+)?) ?(?:\p{Sc}|[%xX×]|[A-Za-z]{3,5})?(\)|-)?$`)
 	pointStyle = regexp.MustCompile(`^([0-9]*|[1-9][0-9]{0,2}([,' ][0-9]{3})+)(\.[0-9]+)?([eE].*)?$`)
 	commaStyle = regexp.MustCompile(`^([0-9]*|[1-9][0-9]{0,2}([.' ][0-9]{3})+)(,[0-9]+)?([eE].*)?$`)
 	fromPoint  = strings.NewReplacer(",", "", "'", "", " ", "")
@@ -68,7 +69,7 @@ func plainDecimal(text string) (value float64, places int, ok bool) {
 	for i := range len(digits) {
 		if c := digits[i]; c == '.' && point < 0 && i > 0 {
 			point, places = i, len(digits)-i-1
-		} else if c-'0' > 9 {
+		} else if !isDigit(c) {
 			return 0, 0, false
 		} else {
 			whole = whole*10 + uint64(c-'0')
@@ -78,7 +79,8 @@ func plainDecimal(text string) (value float64, places int, ok bool) {
 		value, err := strconv.ParseFloat(text, 64)
 		return value, places, err == nil && isAmount(value)
 	}
-	if value = float64(whole) / math.Pow10(places); negative {
+	value = float64(whole) / math.Pow10(places)
+	if negative {
 		value = -value
 	}
 	return value, places, digits != ""

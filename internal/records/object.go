@@ -61,7 +61,8 @@ func (o *objects) keysUnder(parent string) map[string]*key {
 
 func (o *objects) newKey(parent, name string) *key {
 	k := &key{folded: Fold(name)}
-	if k.meaning, k.known = o.columns.meaning(parent + name); !k.known {
+	k.meaning, k.known = o.columns.meaning(parent + name)
+	if !k.known {
 		k.meaning, k.known = o.columns.meaning(name)
 		k.known = k.known && (k.rank == 0 || isOfTheBet(k.field, parent))
 	}
@@ -200,6 +201,7 @@ func isBetList(name string) bool {
 // isContainer tells a list of bets from a bet that has a list, as one on sports does.
 func (b *object) isContainer() bool {
 	return len(b.lists) > 0 && (!b.isBet() || slices.ContainsFunc(b.lists, func(l list) bool {
-		return isBetList(l.name) && slices.ContainsFunc([]string{"nonce", "Nonce", "NONCE"}, func(word string) bool { return strings.Contains(l.value.Raw, word) })
+		mentions := func(word string) bool { return strings.Contains(l.value.Raw, word) }
+		return isBetList(l.name) && (mentions("nonce") || mentions("Nonce") || mentions("NONCE"))
 	}))
 }

@@ -39,6 +39,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"BOM and CRLF":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16":          utf16,
+		"data frame":      strings.Replace(clean, "993,", "993.0,", 1),
 		"tabs":            strings.ReplaceAll(clean, ",", "\t"),
 		"spaced":          strings.ReplaceAll(clean, ",", ", "),
 		"decorated":       "sep=,\nMy bets, by nonce\n\n" + clean + ",,,,,\n,,,-,(roll),$\n-----\nTotal,,,,,1250.5\n" + strings.Split(clean, "\n")[0],

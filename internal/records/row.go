@@ -50,20 +50,30 @@ func IsBlank(cell string) bool {
 
 // text returns a cell that is not hashed, without the space around it.
 func (r *row) text(field Field) string {
-	if cell := r.cells[field]; cell == "" || (cell[0]-'0' <= 9 && cell[len(cell)-1]-'0' <= 9) {
+	if cell := r.cells[field]; cell == "" || (isDigit(cell[0]) && endsInDigit(cell)) {
 		return cell
 	}
 	return trimmed(r.cells[field])
 }
 
 func trimmed(cell string) string {
-	if cell = strings.TrimSpace(cell); cell != "" && cell[0] >= utf8.RuneSelf {
+	cell = strings.TrimSpace(cell)
+	if cell != "" && cell[0] >= utf8.RuneSelf {
 		cell = strings.Map(narrow, cell)
 	}
 	if !IsBlank(cell) {
 		return cell
 	}
 	return ""
+}
+
+// id drops the ".0" that a whole number gains in a data frame, so that one bet has one id in all files.
+func (r *row) id() string {
+	id := r.text(ID)
+	if whole, found := strings.CutSuffix(id, ".0"); found && strings.Trim(whole, "0123456789") == "" {
+		return whole
+	}
+	return id
 }
 
 // isBet tells a bet from a row of a list of seeds, which may well have a nonce.
@@ -88,7 +98,7 @@ func (b *builder) emit(line int, r *row) {
 	}
 	out := &b.record
 	*out = Record{
-		Line: line, ID: r.text(ID), Hash: r.text(Hash), Game: r.text(Game), Params: r.params(),
+		Line: line, ID: r.id(), Hash: r.text(Hash), Game: r.text(Game), Params: r.params(),
 		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: r.text(Currency),
 	}
 	if text := r.timeText(); text != "" {
@@ -105,7 +115,8 @@ func (b *builder) emit(line int, r *row) {
 		out.ServerSeed = r.cells[ServerSeed]
 	}
 	b.readTerms(r)
-	if out.Nonce, out.HasNonce = b.readWhole(nonce); nonce != "" && !out.HasNonce {
+	out.Nonce, out.HasNonce = b.readWhole(nonce)
+	if nonce != "" && !out.HasNonce {
 		b.sink.BadRow(line, "its nonce is not a plain whole number")
 		return
 	}
@@ -128,7 +139,8 @@ func (b *builder) readTerms(r *row) {
 		out.Payout = payoutOf(out.Stake, out.Payout, amount(Profit))
 	}
 	if math.IsNaN(out.Target) && out.Direction != 0 {
-		if out.Target = amount(Chance); out.Direction == Over {
+		out.Target = amount(Chance)
+		if out.Direction == Over {
 			out.Target = 100 - out.Target
 		}
 		if r.cells[Chance] != "" && (out.Target < 1 || out.Target > 99) { // it may be a fraction, and no percentage

@@ -48,7 +48,8 @@ type state gjson.Result
 // get finds a member by its folded name.
 func (s state) get(folded string) gjson.Result {
 	for name, member := range gjson.Result(s).ForEach {
-		if strings.EqualFold(name.Str, folded) || (len(name.Str) > len(folded) && strings.ContainsAny(name.Str, "_- ") && Fold(name.Str) == folded) {
+		hasGaps := len(name.Str) > len(folded) && strings.ContainsAny(name.Str, "_- ")
+		if strings.EqualFold(name.Str, folded) || (hasGaps && Fold(name.Str) == folded) {
 			return member
 		}
 	}
@@ -56,14 +57,16 @@ func (s state) get(folded string) gjson.Result {
 }
 
 func (b *object) readBCGame(value gjson.Result) {
-	if b.cells[Result] = state(value).get("initialhard").Raw; b.cells[Result] == "" {
+	b.cells[Result] = state(value).get("initialhard").Raw
+	if b.cells[Result] == "" {
 		b.layout = Opaque
 	}
 }
 
 func (b *object) readShuffle(dice gjson.Result) {
 	s := state(dice)
-	b.cells[Result], b.cells[Target], b.cells[Side] = textOf(s.get("resultvalue")), textOf(s.get("uservalue")), s.get("userdicedirection").Str
+	b.cells[Result] = textOf(s.get("resultvalue"))
+	b.cells[Target], b.cells[Side] = textOf(s.get("uservalue")), s.get("userdicedirection").Str
 	if b.cells[Result] == "" {
 		b.layout = Opaque
 	}

@@ -61,7 +61,7 @@ func (t *Table) Row(line int, cells []string) {
 			r.cells[c.field] = cells[c.index]
 		}
 	}
-	if nonce := r.cells[Nonce]; (nonce == "" || nonce[0]-'0' > 9 || len(r.cells[Hash]) < 64) && t.isDecoration(cells, &r) {
+	if nonce := r.cells[Nonce]; (nonce == "" || !isDigit(nonce[0]) || len(r.cells[Hash]) < 64) && t.isDecoration(cells, &r) {
 		return
 	}
 	// Where cells have slipped, a value would be read as another field. Rows without seeds, which
@@ -85,5 +85,6 @@ func (t *Table) isDecoration(cells []string, r *row) bool {
 	word := strings.TrimSpace(cells[first])
 	isComment := strings.HasPrefix(word, "# ") || strings.HasPrefix(word, "```")
 	isUnits := !slices.ContainsFunc(cells, func(cell string) bool { return Fold(cell) != "" && !strings.ContainsAny(cell[:1], "([") })
-	return len(r.cells[Hash]) < 64 && (isComment || isUnits || slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, Fold(word)))
+	isTotal := slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, Fold(word))
+	return len(r.cells[Hash]) < 64 && (isComment || isUnits || isTotal)
 }

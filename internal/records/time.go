@@ -1,6 +1,7 @@
 package records
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -45,7 +46,7 @@ func readTime(text string) (moment, bool) {
 	return at, true
 }
 
-// readDigits reads a Unix time in seconds or any thousandth of them, or a date and time run together.
+// readDigits reads a time without a colon: a date and time run together, a spreadsheet's number, or a Unix time.
 func readDigits(text string) (moment, bool) {
 	number, _, isNumber := plainDecimal(text)
 	if !isNumber && groupedWhole.MatchString(text) {
@@ -57,6 +58,10 @@ func readDigits(text string) (moment, bool) {
 				return moment{at.Unix(), strings.Contains(layout, "Z")}, true
 			}
 		}
+	}
+	if isNumber && number < 1e5 && number != math.Trunc(number) { // a spreadsheet's count of days
+		const daysBefore1970 = 25569
+		return moment{int64(math.Round((number - daysBefore1970) * 86400)), false}, true
 	}
 	if len(text) == len("200601021504") && strings.HasPrefix(text, "20") { // or milliseconds of 1976
 		return moment{}, false

@@ -26,7 +26,7 @@ func TestTimesAsExportsWriteThem(t *testing.T) {
 			"14.11.2023 12:03:20", "14.11.2023, 12:03:20", "14. 11. 2023 12:03:20", "2023.11.14 12:03:20", "14-11-2023 12:03:20",
 			"14/11/2023 12:03:20", "11/14/2023, 12:03:20\u202fPM", "11/14/23 12:03:20 p.m.", "12:03:20 PM 11/14/2023",
 			"14-Nov-23 12:03:20", "14 November 2023 at 12:03:20", "November 14th, 2023 12:03:20pm", "Nov. 14, 2023, 12:03:20",
-			"2023年11月14日 12:03:20", "2023-11-14 12:03:20 CST", "12:03:20 NOV 14 2023",
+			"2023年11月14日 12:03:20", "2023-11-14 12:03:20 CST", "12:03:20 NOV 14 2023", "45244.502315",
 		},
 		{noon - 12*3600, false}:  {"11/14/2023 12:00 AM", "14.11.2023 0:00"},
 		{noon - 3*86400, false}:  {"11/11/2023 12:00"},
@@ -37,7 +37,7 @@ func TestTimesAsExportsWriteThem(t *testing.T) {
 		{ /* none of these is read */ }: {
 			"01/02/2027 12:00", "01-02-2027 12:00", "13/01/27 12:00", "13.01.27 12:00", // two ways
 			"2023-11-14", "14 Nov 2023", "20231114", "12:03:20", "03:20.5", "Nov 14 12:03", // not whole
-			"45244.5", "1.69996E+12", "202311141203", "0", "-1699963400", "1e30", strings.Repeat("9", 25), "yesterday", "5 minutes ago",
+			"45244", "45244.0", "12.5", "1.69996E+12", "202311141203", "0", "-1699963400", "1e30", strings.Repeat("9", 25), "yesterday", "5 minutes ago",
 			"1970-12-31T23:59:59Z", "2101-01-01T00:00:00Z", "0001-01-01 00:00:00",
 			"2023-02-30 12:00", "2023-11-14 24:00", "2023-11-14 13:00 PM", "2023-11-14 112:03", "2023-11-14 12:034",
 			"2023-11-14 12:03 +25:00", "2023-11-14 午後 1:03", "14 Mai 2023 12:03", "2023-11-14 12:03 to 12:04",
@@ -53,7 +53,8 @@ func TestTimesAsExportsWriteThem(t *testing.T) {
 
 // Whatever a layout makes of a time is read as that time, or not at all if it is in doubt.
 func TestTimesAreNeverMisread(t *testing.T) {
-	sure := []string{time.RFC3339Nano, time.DateTime, time.RFC1123Z, time.RubyDate, time.ANSIC, "2.1.2006 15:04:05", "Jan 2, 2006 3:04:05 PM"}
+	sure := []string{time.RFC3339Nano, time.DateTime, time.RFC1123Z, time.RubyDate, time.ANSIC,
+		"2.1.2006 15:04:05", "Jan 2, 2006 3:04:05 PM"}
 	doubtful := []string{"1/2/2006 3:04:05 PM", "02/01/2006 15:04:05", "1/2/06 15:04:05", "06-01-02 15:04:05", "02.01.06 15:04:05"}
 	rapid.Check(t, func(t *rapid.T) {
 		zone := time.FixedZone("", 900*rapid.IntRange(-48, 56).Draw(t, "quarter hours"))

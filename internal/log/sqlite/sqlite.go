@@ -91,7 +91,8 @@ func prepare(ctx context.Context, db *sql.DB, path string, oldest int) (_ *Store
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
 	s := &Store{db: db, path: path, oldest: oldest}
-	if s.file, err = os.Stat(path); err != nil {
+	s.file, err = os.Stat(path)
+	if err != nil {
 		db.Close()
 		return nil, err
 	}
@@ -103,7 +104,8 @@ func prepare(ctx context.Context, db *sql.DB, path string, oldest int) (_ *Store
 		&s.entryRange: "SELECT idx, hash, entry FROM entries WHERE idx BETWEEN ? AND ? ORDER BY idx",
 		&s.tile:       "SELECT hashes FROM tiles WHERE position = ?",
 	} {
-		if *statement, err = db.PrepareContext(ctx, query); err != nil {
+		*statement, err = db.PrepareContext(ctx, query)
+		if err != nil {
 			db.Close()
 			return nil, classify(fmt.Errorf("opening the log database %s: %w", path, err))
 		}
@@ -198,7 +200,8 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, round *log.Round) error 
 		}
 	}
 	for _, tile := range round.Tiles {
-		if _, err := tx.ExecContext(ctx, "REPLACE INTO tiles VALUES (?, ?)", tilePosition(tile.Level, tile.Index), tile.Hashes); err != nil {
+		position := tilePosition(tile.Level, tile.Index)
+		if _, err := tx.ExecContext(ctx, "REPLACE INTO tiles VALUES (?, ?)", position, tile.Hashes); err != nil {
 			return err
 		}
 	}

@@ -1,30 +1,42 @@
 package cli
 
 import (
+	"os"
+	"os/exec"
 	"runtime"
 	"runtime/metrics"
 	"testing"
-	"time"
+
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
-func TestPaceGC(t *testing.T) {
-	t.Setenv("GOGC", "")
-	t.Setenv("GOMEMLIMIT", "")
-	PaceGC()
-	for _, c := range []struct{ live, headroom int64 }{{0, 64}, {200, 64}, {1000, 150}, {20, 64}} { // MiB
-		ballast := make([]byte, c.live<<20) // never touched, so never resident
-		samples := []metrics.Sample{{Name: "/gc/heap/goal:bytes"}, {Name: "/gc/heap/live:bytes"}}
-		for try := 0; ; try++ {
-			runtime.GC()
-			time.Sleep(10 * time.Millisecond)
-			metrics.Read(samples)
-			headroom := int64(samples[0].Value.Uint64()-samples[1].Value.Uint64()) >> 20
-			if c.headroom-8 <= headroom && headroom <= c.headroom+2 {
-				break
-			} else if try == 200 {
-				t.Fatalf("with %d MiB live the headroom is %d MiB, want %d", c.live, headroom, c.headroom)
-			}
+func TestHeadroom(t *testing.T) {
+	for live, want := range map[uint64]uint64{4: 64, 20: 64, 200: 64, 1000: 150} { // MiB
+		if got := live * uint64(gcPercent(live<<20)) / 100; got != want {
+			t.Errorf("with %d MiB live the headroom is %d MiB, want %d", live, got, want)
 		}
+	}
+}
+
+// The pacer cannot be turned off, so this test runs again in a process of its own.
+func TestThePacerFollowsTheHeap(t *testing.T) {
+	if os.Getenv("SEEDLOG_PACED") == "" {
+		again := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		again.Env = append(os.Environ(), "SEEDLOG_PACED=1", "GOGC=", "GOMEMLIMIT=")
+		if out, err := again.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, out)
+		}
+		return
+	}
+	PaceGC()
+	for _, live := range []int{1000 << 20, 0} {
+		ballast := make([]byte, live) // never touched, so never resident
+		testenv.Eventually(t, "the setting follows the heap", func() bool {
+			runtime.GC()
+			setting := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+			metrics.Read(setting)
+			return (setting[0].Value.Uint64() == minGCPercent) == (live > 0)
+		})
 		runtime.KeepAlive(ballast)
 	}
 }

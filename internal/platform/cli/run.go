@@ -73,7 +73,8 @@ func Run(root *cobra.Command) int {
 	return status
 }
 
-const versionTemplate = `{{if eq (.Flag "json").Value.String "true"}}{"version":{{printf "%q" .Version}}}{{else}}{{.Name}} version {{.Version}}{{end}}
+const versionTemplate = `{{if eq (.Flag "json").Value.String "true"}}{"version":{{printf "%q" .Version}}}` +
+	`{{else}}{{.Name}} version {{.Version}}{{end}}
 `
 
 func statusOf(err error) int {

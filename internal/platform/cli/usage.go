@@ -29,7 +29,8 @@ func Args(names ...string) cobra.PositionalArgs {
 		case len(args) > 0 && cmd.HasSubCommands():
 			return unknownCommand(cmd, args[0])
 		case len(args) > len(names):
-			return Misuse(cmd, "unexpected argument %.70q: is its flag missing, or the quotes around a value with a space?", args[len(names)])
+			extra := args[len(names)]
+			return Misuse(cmd, "unexpected argument %.70q: is its flag missing, or the quotes around a value with a space?", extra)
 		}
 		return nil
 	}

@@ -119,7 +119,8 @@ func (g *gate) leave(conn net.Conn) {
 }
 
 func (g *gate) count(change int) {
-	if g.open += change; g.options.OnConnections != nil {
+	g.open += change
+	if g.options.OnConnections != nil {
 		g.options.OnConnections(g.open)
 	}
 }

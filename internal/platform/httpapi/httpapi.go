@@ -87,7 +87,8 @@ func describe(err error) (status int, answer *api.Error) {
 	default:
 		answer = api.Errorf(api.CodeInternal, "the server has a fault, which its own log names")
 	}
-	if status, known = statuses[answer.Code]; !known {
+	status, known = statuses[answer.Code]
+	if !known {
 		status = http.StatusBadRequest
 	}
 	return status, answer

@@ -94,7 +94,8 @@ func migrate(ctx context.Context, db *sql.DB, format Format) error {
 	}
 	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
 	// Another process may have been quicker.
-	if version, err = versionOf(ctx, tx, format); err != nil {
+	version, err = versionOf(ctx, tx, format)
+	if err != nil {
 		return err
 	}
 	script := strings.Join(format.Migrations[version:], ";\n") +

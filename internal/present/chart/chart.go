@@ -87,7 +87,8 @@ func (c Chart) Lines() string {
 			case has(i + 1):
 				fmt.Fprintf(&path, "M%.1f %.1f", x(i), f.y(value))
 			default:
-				f.printf(`<circle cx="%.1f" cy="%.1f" r="3" fill="currentColor"><title>%s</title></circle>`, x(i), f.y(value), escape(c.caption(series, i)))
+				f.printf(`<circle cx="%.1f" cy="%.1f" r="3" fill="currentColor"><title>%s</title></circle>`,
+					x(i), f.y(value), escape(c.caption(series, i)))
 			}
 		}
 		f.printf(`<path d="%s" %s stroke-dasharray="%s"/></g>`, &path, stroke, dashes[s%len(dashes)])

@@ -41,7 +41,8 @@ func newFrame(c Chart) *frame {
 	if f.high-f.low < 1e-300 {
 		f.high = 1
 	}
-	if f.step = roundStep((f.high - f.low) / 5); whole {
+	f.step = roundStep((f.high - f.low) / 5)
+	if whole {
 		f.step = max(f.step, 1) // there is no half of a count
 	}
 	f.low, f.high = math.Floor(f.low/f.step)*f.step, math.Ceil(f.high/f.step)*f.step
@@ -136,7 +137,8 @@ func (f *frame) finish(drawKey func(series int, x, y float64)) string {
 			x += 36 + textWidth(name)
 		}
 	}
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 %d %g" role="img" aria-label="%s" font-size="12">`+
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 %d %g" `+
+		`role="img" aria-label="%s" font-size="12">`+
 		`<desc>%s</desc><text x="0" y="16" font-size="14" font-weight="600" fill="currentColor">%s</text>%s</svg>`,
 		boxWidth, height, escape(f.Title), escape(f.Description), escape(f.Title), &f.body)
 }

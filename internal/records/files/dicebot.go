@@ -34,7 +34,8 @@ func readDiceBot(ctx context.Context, path string, options records.Options, sink
 	if err != nil {
 		return err
 	}
-	return eachRow(ctx, db, `SELECT rowid, server FROM seed`, func([]string) error { return nil }, func(_ int, cells []string) { sink.Seed(cells[0]) })
+	anyHeader := func([]string) error { return nil }
+	return eachRow(ctx, db, `SELECT rowid, server FROM seed`, anyHeader, func(_ int, cells []string) { sink.Seed(cells[0]) })
 }
 
 // eachRow runs a query whose first column is the row number, and gives the others as text.

@@ -27,7 +27,9 @@ const (
 )
 
 // historyTypes are the files that are taken from a folder or an archive.
-var historyTypes = []string{".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".db", ".sqlite", ".zip", ".gz", ".xlsx", ".xls", ".ods"}
+var historyTypes = []string{
+	".csv", ".tsv", ".tab", ".txt", ".json", ".jsonl", ".ndjson", ".db", ".sqlite", ".zip", ".gz", ".xlsx", ".xls", ".ods",
+}
 
 // Audit takes the files that a Reader finds.
 type Audit interface {
@@ -124,7 +126,8 @@ func (r *Reader) add(ctx context.Context, name string, source io.Reader, depth i
 		err = errors.New("it is packed too many times over: unpack it first")
 	case isGzip:
 		var unpacked io.Reader
-		if unpacked, err = gzip.NewReader(content); err == nil {
+		unpacked, err = gzip.NewReader(content)
+		if err == nil {
 			r.add(ctx, name, unpacked, depth+1)
 		}
 	case isZip:
