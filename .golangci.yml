@@ -16,62 +16,51 @@ linters:
   settings:
     depguard:
       rules:
-        leaves:
-          list-mode: lax
-          files: ["**/internal/derive/**", "**/internal/tree/**", "**/internal/present/**", "!$test"]
-          deny: &upward [{pkg: github.com/seedlog/seedlog, desc: imports point down the table in docs/architecture.md}]
-        wire:
-          list-mode: lax
-          files: ["**/api/*.go", "**/internal/ledger/**", "**/internal/platform/**", "**/internal/records/**", "!$test"]
-          allow:
-            - github.com/seedlog/seedlog/api$
-            - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/platform
-            - github.com/seedlog/seedlog/internal/records
-          deny: *upward
-        verify:
-          list-mode: lax
-          files: ["**/internal/verify/**", "!$test"]
-          allow:
-            - github.com/seedlog/seedlog/api$
-            - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/tree
-            - github.com/seedlog/seedlog/internal/ledger
-            - github.com/seedlog/seedlog/internal/platform/files
-            - github.com/seedlog/seedlog/internal/present
-            - github.com/seedlog/seedlog/internal/verify
-          deny: *upward
+        # Imports point down the table in docs/architecture.md. Each rule names one row, and the files that may not import it.
+        server:
+          files: [&libraries "**/{api,internal}/**", &helpers "!**/{log,store,client}test/**", "!$test", "!**/internal/server/**"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/server}]
+        web:
+          files: [*libraries, *helpers, "!$test", "!**/internal/{server,web}/**"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/web}]
+        player:
+          files: [*libraries, *helpers, "!$test", "!**/internal/{server,web,player}/**"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/player}]
+        operator:
+          files: [*libraries, *helpers, "!$test", "!**/internal/{server,web,player,operator}/**"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/operator}]
+        monitor:
+          files: [*libraries, *helpers, "!$test", "!**/internal/{server,web,player,operator,monitor}/**"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/monitor}]
+        log:
+          files: [*libraries, *helpers, "!$test", "!**/internal/{server,web,player,operator,monitor,log}/**"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/log}]
         client:
-          list-mode: lax
-          files: ["**/api/client/**", "!**/clienttest/**", "!$test"]
-          allow:
-            - github.com/seedlog/seedlog/api
-            - github.com/seedlog/seedlog/internal/derive
-            - github.com/seedlog/seedlog/internal/ledger
-            - github.com/seedlog/seedlog/internal/platform
-            - github.com/seedlog/seedlog/internal/verify
-          deny: *upward
-        wings:
-          list-mode: lax
-          files: ["**/internal/log/**", "**/internal/monitor/**", "**/internal/operator/**", "**/internal/player/**", "!**/storetest/**", "!$test"]
-          deny:
-            - {pkg: github.com/seedlog/seedlog/internal/server, desc: a wing stands below the server}
-            - {pkg: github.com/seedlog/seedlog/internal/web, desc: a wing stands below the pages}
-        pure:
-          list-mode: lax
-          files: ["**/api/*.go", "**/internal/derive/**", "**/internal/tree/tiles/**", "**/internal/ledger/**", "**/internal/verify/**", "!**/online/**", "!$test"]
-          deny:
-            - {pkg: os, desc: this package runs in the browser}
-            - {pkg: net/http, desc: this package runs in the browser}
-            - {pkg: database/sql, desc: this package runs in the browser}
-            - {pkg: github.com/sigstore, desc: this package runs in the browser}
-        no-database:
-          list-mode: lax
+          files: ["**/internal/{records,verify,ledger,derive,tree,present,platform}/**", "!$test"]
+          deny: [{pkg: github.com/seedlog/seedlog/api/client}]
+        records:
+          files: ["**/api/*.go", "**/internal/{verify,ledger,derive,tree,present,platform}/**", "!$test"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/records}]
+        verify:
+          files: ["**/api/*.go", "**/internal/{ledger,derive,tree,present,platform}/**", "!$test"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/verify}]
+        ledger:
+          files: ["**/api/*.go", "**/internal/{derive,tree,present,platform}/**", "!$test"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/ledger}]
+        api: # the one exception: platform uses its keys and errors
+          files: ["**/internal/{derive,tree,present}/**", "!$test"]
+          deny: [{pkg: github.com/seedlog/seedlog/api}]
+        browser:
+          files: ["**/api/*.go", "**/internal/{derive,tree/tiles,ledger,verify,present/words}/**", "!**/online/**", "!$test"]
+          deny: [{pkg: os}, {pkg: net/http}, {pkg: database/sql}, {pkg: github.com/sigstore}]
+        light-client:
           files: ["**/api/client/*.go", "!$test"]
           deny:
-            - {pkg: database/sql, desc: the client takes a note.Signer and imports no database}
-            - {pkg: github.com/seedlog/seedlog/internal/platform/sqlitedb, desc: the client takes a note.Signer and imports no database}
-            - {pkg: github.com/seedlog/seedlog/internal/platform/keys, desc: the client takes a note.Signer and imports no database}
+            - pkg: database/sql
+            - pkg: github.com/seedlog/seedlog/internal/platform/sqlitedb
+            - pkg: github.com/seedlog/seedlog/internal/platform/keys
+        no-unsafe:
+          deny: [{pkg: unsafe}]
   exclusions:
     presets:
       - std-error-handling
