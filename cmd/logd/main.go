@@ -18,7 +18,6 @@ type app struct {
 
 func main() {
 	cli.PaceGC()
-	cli.SpareThreads()
 	os.Exit(cli.Run(newRoot()))
 }
 
