@@ -70,7 +70,8 @@ func ParseBundle(text []byte) (*Bundle, error) {
 	}
 	r, b := bundleReader{rest: text}, &Bundle{}
 	if numbers, path, ok := r.line("more", 1); ok {
-		if b.More = numbers[0]; b.More == 0 || len(path) > 0 {
+		b.More = numbers[0]
+		if b.More == 0 || len(path) > 0 {
 			return nil, errors.New(`the bundle's "more" line is malformed`)
 		}
 	}
@@ -93,7 +94,8 @@ func ParseBundle(text []byte) (*Bundle, error) {
 		b.Entries = append(b.Entries, Inclusion{index, r.rest[:length:length], path})
 		r.rest = r.rest[length:]
 	}
-	if b.Checkpoint, found = bytes.CutPrefix(r.rest, []byte("checkpoint\n")); !found {
+	b.Checkpoint, found = bytes.CutPrefix(r.rest, []byte("checkpoint\n"))
+	if !found {
 		return nil, errors.New("the bundle has a malformed line, or no checkpoint")
 	}
 	return b, nil
@@ -109,7 +111,8 @@ func (r *bundleReader) line(keyword string, count int) (numbers [2]uint64, path 
 		return numbers, nil, false
 	}
 	for i := range count {
-		if numbers[i], ok = ParseNumber(words[1+i]); !ok {
+		numbers[i], ok = ParseNumber(words[1+i])
+		if !ok {
 			return numbers, nil, false
 		}
 	}

@@ -32,6 +32,8 @@ paths:
         The answer comes once the entry is durable. The log takes the whole note or none of it.
         A statement that is already logged changes nothing and gets its first receipt, so after
         any time-out, 429 or 5xx it is safe to send the same statements again.
+        A start is taken in any order. A revoked key gets a 403, unless the note holds only reveals:
+        those that open their hashes are taken, and their counts of bets are void.
       parameters:
         - $ref: "#/components/parameters/since"
       requestBody:
@@ -80,6 +82,7 @@ paths:
       tags: [look-up]
       operationId: seed
       summary: All that a verifier needs for a seed hash
+      description: Of a hash chain's good reveals, it holds the first and the last.
       parameters:
         - {name: hash, in: path, required: true, schema: {$ref: "#/components/schemas/Hash"}}
         - $ref: "#/components/parameters/operator"

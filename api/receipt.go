@@ -94,7 +94,8 @@ func parsePath(words []string) (Path, error) {
 	path := make(Path, len(words))
 	for i, word := range words {
 		var ok bool
-		if path[i], ok = decodeBase64(word); !ok || len(path[i]) != 32 {
+		path[i], ok = decodeBase64(word)
+		if !ok || len(path[i]) != 32 {
 			return nil, errors.New("a hash of a proof is not 32 bytes in base64")
 		}
 	}

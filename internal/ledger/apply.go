@@ -77,8 +77,8 @@ func (s *State) SigningKey(note *api.Note, index uint64) (api.Key, error) {
 		return api.Key{}, api.Errorf(api.CodeUnknownKey,
 			"the key %s+%08x is not admitted: have the log's registrar admit it", note.Signer, note.KeyID)
 	case key.Revoked != nil && (note.Signer == api.Registrar || !OnlyReveals(note)):
-		return api.Key{}, api.Errorf(api.CodeRevokedKey, "the key %s+%08x was revoked in entry %d, and can only reveal seeds: sign with another",
-			note.Signer, note.KeyID, key.Revoked.Entry)
+		return api.Key{}, api.Errorf(api.CodeRevokedKey,
+			"the key %s+%08x was revoked in entry %d, and can only reveal seeds: sign with another", note.Signer, note.KeyID, key.Revoked.Entry)
 	}
 	return key.Key, nil
 }

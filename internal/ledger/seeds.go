@@ -149,7 +149,8 @@ func (s *State) mismatch(st *step, id SeedID) *refusal {
 		hash, ok := encoding.Hash(st.Seed)
 		if other, _ := s.findSeed(st.signer, s.seedPrint(hash)); ok && other != 0 && other != id {
 			return refuse(api.CodeOpensAnother,
-				"this seed belongs to another commitment, in entry %d, which may be live: check for an off-by-one", s.seed(other).commit.entry)
+				"this seed belongs to another commitment, in entry %d, which may be live: check for an off-by-one",
+				s.seed(other).commit.entry)
 		}
 	}
 	if len(s.extraOf(id).mismatches) >= MaxMismatches {

@@ -24,7 +24,8 @@ func (m *Monitor) accept(ctx context.Context, v view) error {
 	reader := m.reader
 	if reader == nil || v.newest.Size > m.latest.Size {
 		var err error
-		if reader, err = tiles.NewReader(ctx, m.fetch, v.newest.Size, v.newest.Root); err != nil {
+		reader, err = tiles.NewReader(ctx, m.fetch, v.newest.Size, v.newest.Root)
+		if err != nil {
 			return err
 		}
 	}

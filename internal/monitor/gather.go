@@ -26,7 +26,8 @@ func (m *Monitor) leaf(ctx context.Context, index uint64) ([]byte, error) {
 	bundle, _ := m.bundles.Get(index / tiles.Width)
 	if uint64(len(bundle)) <= index%tiles.Width {
 		var err error
-		if bundle, err = m.reader.Entries(ctx, index/tiles.Width); err != nil {
+		bundle, err = m.reader.Entries(ctx, index/tiles.Width)
+		if err != nil {
 			return nil, err
 		}
 		m.bundles.Add(index/tiles.Width, bundle)

@@ -93,7 +93,8 @@ func (m *Monitor) updateMirror(ctx context.Context) error {
 		return nil
 	}
 	if c.checkpoint.Size > m.latest.Size {
-		return trust.ErrStale.Errorf("the source shows %d entries, and the mirror holds %d, which are kept", m.latest.Size, c.checkpoint.Size)
+		return trust.ErrStale.Errorf("the source shows %d entries, and the mirror holds %d, which are kept",
+			m.latest.Size, c.checkpoint.Size)
 	}
 	ids := newTiles(c.checkpoint.Size, m.latest.Size)
 	group, groupCtx := errgroup.WithContext(ctx)

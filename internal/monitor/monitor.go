@@ -19,7 +19,7 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// The defaults of logcli monitor.
+// The defaults that front ends offer.
 const (
 	DefaultGrace        = time.Hour
 	DefaultWitnessGrace = 5 * time.Minute
@@ -104,14 +104,17 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 		config.Now = time.Now
 	}
 	m := &Monitor{
-		config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{}, signers: map[uint64]uint32{},
+		config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{},
+		signers: map[uint64]uint32{},
 	}
 	m.entries, _ = lru.New[uint64, []byte](cachedEntries) // the sizes are positive
 	m.bundles, _ = lru.New[uint64, [][]byte](cachedBundles)
-	if m.log, err = remote.New(remote.Config{Policy: config.Policy, Origin: config.Origin, URL: config.URL, Transport: config.Transport}); err != nil {
+	m.log, err = remote.New(remote.Config{Policy: config.Policy, Origin: config.Origin, URL: config.URL, Transport: config.Transport})
+	if err != nil {
 		return nil, err
 	}
-	if m.Store, err = OpenStore(ctx, config.State); err != nil {
+	m.Store, err = OpenStore(ctx, config.State)
+	if err != nil {
 		return nil, err
 	}
 	m.lock = flock.New(m.Store.path + ".lock")
@@ -121,13 +124,14 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 		}
 	}()
 	if locked, err := m.lock.TryLock(); err != nil || !locked {
-		return nil, cmp.Or(err, fmt.Errorf("another monitor is running on %s: give this one its own --state", m.Store.path))
+		return nil, cmp.Or(err, fmt.Errorf("another monitor is running on %s: give this one a state file of its own", m.Store.path))
 	}
 	if err := m.load(ctx); err != nil {
-		return nil, fmt.Errorf("cannot use the state in %s: %w\nname a new file with --state to replay the log afresh", m.Store.path, err)
+		return nil, fmt.Errorf("cannot use the state in %s: %w\nname a new state file to replay the log afresh", m.Store.path, err)
 	}
 	if config.Mirror != "" {
-		if m.mirror, err = openMirror(config.Mirror, m.openCheckpoint); err != nil {
+		m.mirror, err = openMirror(config.Mirror, m.openCheckpoint)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -254,7 +258,8 @@ func (m *Monitor) noteHealth(problem error) {
 	case !h.noticed && now.Sub(h.failingSince) >= outageNotice:
 		h.noticed = true
 		m.notify(Unreachable, outage, "",
-			"The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.", words.When(h.failingSince))
+			"The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.",
+			words.When(h.failingSince))
 	}
 }
 

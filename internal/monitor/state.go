@@ -69,7 +69,8 @@ func (m *Monitor) load(ctx context.Context) error {
 	m.ledger = ledger.New(m.log.Origin(), m.cursor.Salt)
 	if m.cursor.Checkpoint != nil {
 		var err error
-		if m.latest, err = m.openCheckpoint(m.cursor.Checkpoint); err != nil {
+		m.latest, err = m.openCheckpoint(m.cursor.Checkpoint)
+		if err != nil {
 			return errors.New("it was made for another log, or under a key that the policy no longer lists")
 		}
 	}
@@ -82,7 +83,8 @@ func (m *Monitor) load(ctx context.Context) error {
 	m.storedTicks = len(m.times)
 
 	var err error
-	if m.tree, err = tiles.NewTree(m.cursor.Size, func(id tiles.ID) ([]byte, error) { return m.Store.tile(ctx, id) }); err != nil {
+	m.tree, err = tiles.NewTree(m.cursor.Size, func(id tiles.ID) ([]byte, error) { return m.Store.tile(ctx, id) })
+	if err != nil {
 		return err
 	}
 	if m.tree.Root() != m.cursor.Root {
@@ -157,7 +159,8 @@ func (m *Monitor) write(ctx context.Context) error {
 	exec("INSERT OR REPLACE INTO cursor VALUES (1, ?)", asJSON(m.cursor))
 	if m.tree.Size() > m.storedSize {
 		row := m.growJournal()
-		exec("INSERT OR REPLACE INTO journals VALUES (?, ?, ?, ?)", row.serial, m.ledger.SealJournal(row.ledger, row.serial), row.suspects, row.ticks)
+		exec("INSERT OR REPLACE INTO journals VALUES (?, ?, ?, ?)",
+			row.serial, m.ledger.SealJournal(row.ledger, row.serial), row.suspects, row.ticks)
 		for _, tile := range slices.Concat(m.pending.tiles, edgeOf(m.tree)) {
 			exec("INSERT OR REPLACE INTO tiles VALUES (?, ?, ?)", tile.Level, tile.Index, tile.Marshal(tile.Width))
 		}

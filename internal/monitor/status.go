@@ -49,7 +49,7 @@ func (s Status) Narrow(operators Operators) *Status {
 func (s Status) Demand(operators Operators) error {
 	for _, name := range operators {
 		if !slices.ContainsFunc(s.Operators, func(f Figures) bool { return f.Operator == name }) {
-			return fmt.Errorf("the log has no operator named %s: check --operator", name)
+			return fmt.Errorf("the log has no operator named %s: check its spelling", name)
 		}
 	}
 	return nil

@@ -82,7 +82,8 @@ func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 	v.asked = m.config.Now()
 	var other trust.Checkpoint // that may have the quorum which the newest lacks
 	if m.config.Policy.NeedsWitnesses() {
-		if other, err = m.fetchCheckpoint(ctx, "checkpoint"); err != nil {
+		other, err = m.fetchCheckpoint(ctx, "checkpoint")
+		if err != nil {
 			return v, err
 		}
 	}

@@ -119,8 +119,11 @@ type entryList struct {
 	Paged   bool   // there are newer ones
 }
 
-// listEntries shows the page that the query asks for. The function picks up to limit indexes.
-func (x *explorer) listEntries(c echo.Context, below func(state *ledger.State, end uint64, limit int) []uint64) (list entryList, err error) {
+// entryPicker returns up to limit indexes below end, the highest first.
+type entryPicker func(state *ledger.State, end uint64, limit int) []uint64
+
+// listEntries shows the page that the query asks for.
+func (x *explorer) listEntries(c echo.Context, below entryPicker) (list entryList, err error) {
 	before, err := numberParam(c, "before", ledger.Everything)
 	if err != nil {
 		return list, err

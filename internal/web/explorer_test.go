@@ -209,3 +209,27 @@ func TestAPlainBuildSaysHowToGetTheVerifier(t *testing.T) {
 	defer server.Close()
 	get(t, server.URL+"/verify/", nil).has(200, "make build", "logcli verify").lacks("<script")
 }
+
+func TestTheSeedPageShowsEveryOrderOfStatements(t *testing.T) {
+	l := logtest.Start(t)
+	casino, old := l.Admit("casino.example"), l.Admit("casino.example")
+	seed, hash := logtest.NewSeed()
+	page := l.URL + "/seed/" + hash.String()
+	casino.Send(casino.Commit(hash, "table", 0, casino.Publish("classic")), api.StartSalted(hash, 5, "first"))
+	l.Register(api.Revoke(old.Key, api.MaxNumber))
+	old.Send(api.Reveal(hash, seed, 9))
+	get(t, page, nil).has(200, "This matches the hash", "revoked key", "is void").lacks("9 bets", "more than one salt")
+	casino.Send(api.Reveal(hash, seed, 7), api.StartSalted(hash, 0, "second"))
+	get(t, page, nil).has(200, "Revealed again", "7 bets", "more than one salt").lacks(alarm)
+
+	chainRules, _ := derive.Builtin("bustabit")
+	link := func(position uint64) api.Hash { return chainRules.Envelope().Commit.Walk(hash, 9-position) }
+	start := api.StartSalted(link(0), 1, "salt")
+	start.LoggedFrom = 3
+	casino.Send(casino.Commit(link(0), "crash", 0, casino.Publish("bustabit")), start)
+	for _, position := range []uint64{2, 4, 6} {
+		casino.Send(api.Reveal(link(0), link(position).String(), int64(position)))
+	}
+	get(t, l.URL+"/seed/"+link(0).String(), nil).
+		has(200, "Logging began at game 3", "First link revealed", "link 2 of", "Latest link revealed", "link 6 of").lacks("link 4 of")
+}

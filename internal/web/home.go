@@ -108,5 +108,6 @@ func locate(state *ledger.State, size uint64, text string) (path string, err err
 	if err == nil {
 		return "", errNoEntry(size)
 	}
-	return "", api.Errorf(api.CodeNotFound, "That is not a hash of 64 hex digits, an entry's number or the full name of one of this log's operators.")
+	return "", api.Errorf(api.CodeNotFound,
+		"That is not a hash of 64 hex digits, an entry's number or the full name of one of this log's operators.")
 }

@@ -28,7 +28,8 @@ func pageOf[T any](all []T, from uint64) (items []T, beside pager) {
 	if from > 0 {
 		beside.Previous = new(from - min(from, namesPerPage))
 	}
-	if items = all[from:]; len(items) > namesPerPage {
+	items = all[from:]
+	if len(items) > namesPerPage {
 		items, beside.Next = items[:namesPerPage], new(from+namesPerPage)
 	}
 	return items, beside

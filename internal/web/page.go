@@ -33,7 +33,9 @@ type page struct {
 	ContentPolicy string // for a host that sends no such header
 }
 
-var templateFuncs = template.FuncMap{"when": words.When, "number": words.Grouped[uint64], "count": words.Plural[uint64], "builtinRules": derive.BuiltinNames}
+var templateFuncs = template.FuncMap{
+	"when": words.When, "number": words.Grouped[uint64], "count": words.Plural[uint64], "builtinRules": derive.BuiltinNames,
+}
 
 // templates holds, by its file's name, each page joined with the layout and the shared parts.
 var templates = sync.OnceValue(func() map[string]*template.Template {

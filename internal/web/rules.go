@@ -33,13 +33,15 @@ func (x *explorer) describe(published *api.Statement) *rulesView {
 	view := &rulesView{rulesLink: linkRules(published.Rules), Document: published.Document}
 	defer x.described.Add(published.Rules, view)
 	rules, err := derive.Parse([]byte(published.Document))
-	if view.Unreadable = err; err != nil {
+	view.Unreadable = err
+	if err != nil {
 		return view
 	}
 	view.Seed, view.Unsafe = rules.DescribeSeed(), rules.Unsafe()
 	for _, name := range rules.Games() {
 		game, _ := rules.Game(name) // the rules have named it
-		view.Games = append(view.Games, gameView{name, strings.TrimPrefix(game.Describe(), name+": "), rules.IsBuiltin() && !game.Confirmed()})
+		description := strings.TrimPrefix(game.Describe(), name+": ")
+		view.Games = append(view.Games, gameView{name, description, rules.IsBuiltin() && !game.Confirmed()})
 	}
 	return view
 }

@@ -10,10 +10,12 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 var errNoSeed = api.Errorf(api.CodeNotFound,
-	"This log shows no commitment to that hash. That accuses nobody: check that you have the hash and not the seed, and that the casino uses this log.")
+	"This log shows no commitment to that hash. That accuses nobody: "+
+		"check that you have the hash and not the seed, and that the casino uses this log.")
 
 // seedView is one operator's seed. Anyone can commit a hash that they have seen, so what others
 // signed about the same hash stays on pages of their own.
@@ -33,6 +35,7 @@ type seedView struct {
 type event struct {
 	ledger.Logged
 	Mismatch bool
+	Heading  string    // of a good reveal
 	HashesTo *api.Hash // of a mismatch, where one hash tells
 }
 
@@ -42,6 +45,20 @@ func (v seedView) IsChain() bool { return v.Envelope.Kind == derive.Chain }
 // Accused reports whether a key that is not in dispute signed a mismatch.
 func (v seedView) Accused() bool {
 	return slices.ContainsFunc(v.Mismatches, func(bad ledger.Logged) bool { return !bad.Disputed })
+}
+
+// Warnings says in what ways the order of the seed's statements leaves its operator a choice of results.
+func (v seedView) Warnings() (warnings []string) {
+	if evidence.NeverSealed.IsShownBy(v.History) {
+		warnings = append(warnings, "The hash and its seed were logged together, so the log does not show that the seed came before the bets.")
+	}
+	if evidence.SaltChanged.IsShownBy(v.History) {
+		warnings = append(warnings, "The operator logged more than one salt. Only the first counts.")
+	}
+	if evidence.SaltLate.IsShownBy(v.History) {
+		warnings = append(warnings, "The salt was logged after the seed was revealed, so the log does not show that it came before the game.")
+	}
+	return warnings
 }
 
 // Served returns a reveal's count of bets or its position on the chain, or nil.
@@ -107,7 +124,8 @@ func (x *explorer) findSeed(ctx context.Context, hash api.Hash, operator string,
 		if i < 0 {
 			return
 		}
-		if chosen, view.First = ids[i:i+1], state.OwnerOf(ids[0]); len(ids) == 1 {
+		chosen, view.First = ids[i:i+1], state.OwnerOf(ids[0])
+		if len(ids) == 1 {
 			return
 		}
 		ids, view.pager = pageOf(ids, from)
@@ -131,6 +149,9 @@ func (x *explorer) findSeed(ctx context.Context, hash api.Hash, operator string,
 func timeline(seed *ledger.History) (events []event) {
 	for _, statement := range seed.Statements() {
 		e := event{Logged: statement, Mismatch: seed.IsMismatch(statement)}
+		if e.Kind == api.KindReveal && !e.Mismatch {
+			e.Heading = revealHeading(seed, statement)
+		}
 		if e.Mismatch && seed.Envelope.Kind == derive.Pair {
 			if hash, ok := seed.Envelope.Commit.Hash(e.Seed); ok && hash != seed.Hash {
 				e.HashesTo = new(api.Hash(hash))
@@ -141,9 +162,23 @@ func timeline(seed *ledger.History) (events []event) {
 	return events
 }
 
+func revealHeading(seed *ledger.History, reveal ledger.Logged) string {
+	isChain, isMain := seed.Envelope.Kind == derive.Chain, reveal.Position == seed.Reveal.Position
+	switch {
+	case isChain && isMain:
+		return "Latest link revealed"
+	case isChain:
+		return "First link revealed"
+	case isMain:
+		return "Revealed"
+	}
+	return "Revealed again, under another key"
+}
+
 func (x *explorer) findNeighbours(ctx context.Context, view *seedView) (err error) {
 	if seq := view.Commit.Seq; seq > 0 {
-		if view.Earlier, err = x.hashOnChannel(ctx, view.History, seq-1); err != nil {
+		view.Earlier, err = x.hashOnChannel(ctx, view.History, seq-1)
+		if err != nil {
 			return err
 		}
 	}

@@ -125,7 +125,8 @@ func siteFiles(policyText []byte, built fs.FS) (map[string][]byte, error) {
 	for name, p := range map[string]page{"index.html": verifier, "see-it-happen.html": demo} {
 		p.Root, p.Origin, p.Standalone = "./", log.Key.Name, true
 		p.ContentPolicy = theme.ContentPolicy(scriptDirectives("'self' " + address.Scheme + "://" + address.Host)...)
-		if files[name], err = p.render(); err != nil {
+		files[name], err = p.render()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -111,7 +111,8 @@ func (c *Courier) place(sink Sink) string {
 func (c *Courier) Backlog(ctx context.Context) (counts map[string]int, err error) {
 	counts = map[string]int{}
 	for _, sink := range c.Sinks {
-		if counts[sink.Name], err = c.store.Backlog(ctx, c.place(sink)); err != nil {
+		counts[sink.Name], err = c.store.Backlog(ctx, c.place(sink))
+		if err != nil {
 			return nil, err
 		}
 	}

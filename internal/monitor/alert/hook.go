@@ -20,7 +20,8 @@ import (
 func Hook(program string, output io.Writer) (Sink, error) {
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return Sink{}, fmt.Errorf("the hook cannot be run: %w\nname one program, such as ./alert.sh: no shell reads it, so put any arguments in a script", err)
+		return Sink{}, fmt.Errorf("the hook cannot be run: %w\n"+
+			"name one program, such as ./alert.sh: no shell reads it, so put any arguments in a script", err)
 	}
 	return Sink{Name: "hook", Send: func(ctx context.Context, event monitor.Event) error {
 		line, err := json.Marshal(event)

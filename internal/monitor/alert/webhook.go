@@ -85,7 +85,8 @@ func post(ctx context.Context, client *http.Client, address string, event monito
 		return nil
 	}
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil && seconds > 0 {
-		return fmt.Errorf("HTTP status %d: %w", response.StatusCode, &backoff.RetryAfterError{Duration: min(time.Duration(seconds)*time.Second, maxPause)})
+		pause := min(time.Duration(seconds)*time.Second, maxPause)
+		return fmt.Errorf("HTTP status %d: %w", response.StatusCode, &backoff.RetryAfterError{Duration: pause})
 	}
 	return fmt.Errorf("HTTP status %d", response.StatusCode)
 }

@@ -34,7 +34,8 @@ func charts(operators []monitor.Figures) []template.HTML {
 	longest := 0.0
 	for i, soFar := range runningTotal(revealed) {
 		open[i] -= soFar
-		if wait[i] /= revealed[i]; revealed[i] > 0 { // NaN leaves a hole
+		wait[i] /= revealed[i]
+		if revealed[i] > 0 { // NaN leaves a hole
 			longest = max(longest, wait[i])
 		}
 	}

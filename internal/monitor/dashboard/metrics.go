@@ -39,7 +39,8 @@ func (d *dashboard) Collect(out chan<- prometheus.Metric) {
 	}
 	gauge("open_findings_all", "Open findings of every kind.", nil, float64(status.OpenFindings()))
 	for _, open := range status.Open {
-		gauge("open_findings", "Open findings. The operator is empty for the log.", prometheus.Labels{"kind": string(open.Kind), "operator": open.Operator}, float64(open.Count))
+		gauge("open_findings", "Open findings. The operator is empty for the log.",
+			prometheus.Labels{"kind": string(open.Kind), "operator": open.Operator}, float64(open.Count))
 	}
 	for _, f := range status.Operators {
 		operator := prometheus.Labels{"operator": f.Operator}

@@ -92,7 +92,8 @@ func (d *dashboard) overview(c echo.Context, operators monitor.Operators) (p pag
 	p.Status, p.Prev = d.Monitor.Status().Narrow(operators), max(int(number), 1)-1
 	p.Scores, p.Charts = scores(p.Status), charts(p.Operators)
 	ctx := c.Request().Context()
-	if p.Findings, err = d.Monitor.Store.OpenPage(ctx, operators, p.Prev*findingsPerPage, findingsPerPage+1); err != nil {
+	p.Findings, err = d.Monitor.Store.OpenPage(ctx, operators, p.Prev*findingsPerPage, findingsPerPage+1)
+	if err != nil {
 		return p, err
 	}
 	if len(p.Findings) > findingsPerPage {

@@ -8,23 +8,33 @@ import (
 func isZero(hash api.Hash) bool { return hash == api.Hash{} }
 
 var meanings = map[evidence.Kind]string{
-	evidence.Mismatch:        "The operator signed a seed that is not the one it had committed to. Results that were derived from it prove nothing.",
-	evidence.Unrevealed:      "The seed is no longer in play, or was promised by now, and the log holds no reveal. Until one comes, nobody can check its bets.",
-	evidence.Reused:          "The operator committed to a hash that another had logged first. It may not know the seed, or may share it with others.",
-	evidence.UnsafeRules:     "Under these rules, outcomes can be worked out without the secret seed, so a commitment protects nobody.",
-	evidence.NeverSealed:     "The hash reached the log together with its seed, so the log does not show that the seed was fixed before the bets.",
-	evidence.SaltChanged:     "The operator logged more than one salt for this seed or chain. It knows the seed, so a choice of salt is a choice of results.",
-	evidence.SaltLate:        "The salt reached the log after the seed was revealed, so the log does not show that it was fixed before the game.",
-	evidence.ClockAhead:      "By this monitor's clock, the log dates entries in the future. Its times do not show when a hash was logged.",
-	evidence.ClockBehind:     "By this monitor's clock, the log dates new entries in the past. A hash could seem older than it is.",
-	evidence.Fork:            "The log has signed two different histories, so it can show one thing to a player and another to a monitor.",
-	evidence.Rollback:        "The log shows fewer entries than it has signed for. It may have lost data, or a stale copy may be answering.",
-	evidence.BadTile:         "Part of the log, as it was served, is not what the log signed. Damage or a proxy would look the same as a lie.",
+	evidence.Mismatch: "The operator signed a seed that is not the one it had committed to. " +
+		"Results that were derived from it prove nothing.",
+	evidence.Unrevealed: "The seed is no longer in play, or was promised by now, and the log holds no reveal. " +
+		"Until one comes, nobody can check its bets.",
+	evidence.Reused: "The operator committed to a hash that another had logged first. " +
+		"It may not know the seed, or may share it with others.",
+	evidence.UnsafeRules: "Under these rules, outcomes can be worked out without the secret seed, so a commitment protects nobody.",
+	evidence.NeverSealed: "The hash reached the log together with its seed, " +
+		"so the log does not show that the seed was fixed before the bets.",
+	evidence.SaltChanged: "The operator logged more than one salt for this seed or chain. " +
+		"It knows the seed, so a choice of salt is a choice of results.",
+	evidence.SaltLate: "The salt reached the log after the seed was revealed, " +
+		"so the log does not show that it was fixed before the game.",
+	evidence.ClockAhead:  "By this monitor's clock, the log dates entries in the future. Its times do not show when a hash was logged.",
+	evidence.ClockBehind: "By this monitor's clock, the log dates new entries in the past. A hash could seem older than it is.",
+	evidence.Fork:        "The log has signed two different histories, so it can show one thing to a player and another to a monitor.",
+	evidence.Rollback: "The log shows fewer entries than it has signed for. " +
+		"It may have lost data, or a stale copy may be answering.",
+	evidence.BadTile: "Part of the log, as it was served, is not what the log signed. " +
+		"Damage or a proxy would look the same as a lie.",
 	evidence.ForbiddenEntry:  "The log took an entry that its own rules forbid, so it cannot be relied on to refuse others.",
 	evidence.UnreadableEntry: "The log holds an entry that this monitor cannot read. The monitor may be out of date.",
 	evidence.TimeReversed:    "The log's times must never decrease, and here they do.",
-	evidence.HiddenEntry:     "The answer at this URL left out something that the log holds. A proxy may have dropped it, so this is no proof against the log.",
-	evidence.Unwitnessed:     "Too few witnesses vouch for the log's newer entries, so verifiers that demand them cannot check those entries.",
+	evidence.HiddenEntry: "The answer at this URL left out something that the log holds. " +
+		"A proxy may have dropped it, so this is no proof against the log.",
+	evidence.Unwitnessed: "Too few witnesses vouch for the log's newer entries, " +
+		"so verifiers that demand them cannot check those entries.",
 }
 
 // meaning explains a kind of finding to a player.

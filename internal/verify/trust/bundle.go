@@ -35,7 +35,8 @@ func (p *Policy) OpenBundle(bundle *api.Bundle) (*Excerpt, error) {
 		}
 		entry, err := api.ParseEntry(included.Entry)
 		if err != nil {
-			return nil, ErrBadAnswer.Errorf("entry %d is in the log, but this program cannot read it, and may be out of date: %w", included.Index, err)
+			return nil, ErrBadAnswer.Errorf("entry %d is in the log, but this program cannot read it, and may be out of date: %w",
+				included.Index, err)
 		}
 		if entry.Origin != checkpoint.Origin {
 			return nil, ErrBrokenRules.Errorf("the log has taken entry %d, which was meant for the log %s", included.Index, entry.Origin)

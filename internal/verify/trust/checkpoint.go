@@ -95,7 +95,8 @@ func (p *Policy) OpenCheckpoint(raw []byte) (Checkpoint, error) {
 		return Checkpoint{}, untrusted
 	}
 	if !p.QuorumMet(c.Cosignatures) {
-		return c, ErrUnwitnessed.Errorf("the checkpoint of size %d has %d cosignatures, too few for your policy's quorum", c.Size, len(c.Cosignatures))
+		return c, ErrUnwitnessed.Errorf("the checkpoint of size %d has %d cosignatures, too few for your policy's quorum",
+			c.Size, len(c.Cosignatures))
 	}
 	return c, nil
 }

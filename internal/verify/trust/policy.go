@@ -52,7 +52,10 @@ func ParsePolicy(text []byte) (*Policy, error) {
 	if len(text) > MaxPolicySize {
 		return nil, fmt.Errorf("a policy is at most %d bytes", MaxPolicySize)
 	}
-	b := policyBuilder{Policy: &Policy{groups: map[string]group{}}, defined: map[string]bool{}, used: map[string]bool{}, keys: map[string]bool{}}
+	b := policyBuilder{
+		Policy:  &Policy{groups: map[string]group{}},
+		defined: map[string]bool{}, used: map[string]bool{}, keys: map[string]bool{},
+	}
 	for i, line := range strings.Split(string(text), "\n") {
 		if err := b.line(line); err != nil {
 			return nil, fmt.Errorf("line %d of the policy: %w", i+1, err)
@@ -100,10 +103,12 @@ func (b *policyBuilder) log(vkey string, address []string) error {
 		return err
 	}
 	log := Log{Key: key}
-	if log.verifier, err = note.NewVerifier(vkey); err != nil {
+	log.verifier, err = note.NewVerifier(vkey)
+	if err != nil {
 		return err
 	}
-	if log.URL, err = optionalURL(address); err != nil {
+	log.URL, err = optionalURL(address)
+	if err != nil {
 		return err
 	}
 	b.Logs = append(b.Logs, log)
@@ -116,7 +121,8 @@ func (b *policyBuilder) witness(name, vkey string, address []string) error {
 		return err
 	}
 	witness := Witness{Name: name, VKey: vkey, Verifier: verifier}
-	if witness.URL, err = optionalURL(address); err != nil {
+	witness.URL, err = optionalURL(address)
+	if err != nil {
 		return err
 	}
 	b.Witnesses = append(b.Witnesses, witness)

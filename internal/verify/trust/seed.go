@@ -177,7 +177,9 @@ func (x *Excerpt) keyOf(index uint64) uint32 { return x.Entry(index).KeyID }
 func (x *Excerpt) inclusions(indexes []uint64) (found []api.Inclusion) {
 	slices.Sort(indexes)
 	for _, index := range slices.Compact(indexes) {
-		at, _ := slices.BinarySearchFunc(x.Bundle.Entries, index, func(e api.Inclusion, index uint64) int { return cmp.Compare(e.Index, index) })
+		at, _ := slices.BinarySearchFunc(x.Bundle.Entries, index, func(e api.Inclusion, index uint64) int {
+			return cmp.Compare(e.Index, index)
+		})
 		found = append(found, x.Bundle.Entries[at])
 	}
 	return found
