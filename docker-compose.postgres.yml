@@ -2,7 +2,8 @@
 #
 #   docker compose -f docker-compose.postgres.yml up
 #
-# It is a log of its own, with its own volumes.
+# It is a log of its own. Compose gives both files one project, so no service, network or volume here
+# is named as in the other file, and the two can run side by side on different ports.
 
 x-replica: &replica
   extends: {file: deploy/compose/services.yml, service: log}
@@ -12,10 +13,10 @@ x-replica: &replica
     # The replicas publish no port, so only this stack's containers can reach them.
     SEEDLOG_TRUSTED_PROXIES: 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16
   volumes: [pg-log:/data, "pg-public:/public:ro"]
-  networks: [default, storage]
+  networks: {pg: {aliases: [replicas]}, storage: {}}
   depends_on:
     database: {condition: service_healthy}
-    witness: {condition: service_healthy}
+    pg-witness: {condition: service_healthy}
 
 services:
   database:
@@ -24,6 +25,7 @@ services:
     environment:
       POSTGRES_USER: seedlog
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-seedlog}
+      POSTGRES_INITDB_ARGS: --data-checksums
     volumes: [pg-database:/var/lib/postgresql/data]
     networks: [storage]
     healthcheck:
@@ -31,20 +33,22 @@ services:
       interval: 2s
       start_period: 2m
 
-  witness:
+  pg-witness:
     extends: {file: deploy/compose/services.yml, service: witness}
     volumes: [pg-witness:/data, pg-public:/public]
+    networks: {pg: {aliases: [witness]}}
 
   replica1: *replica
   replica2: *replica
 
-  log:
+  pg-log:
     image: ${NGINX_IMAGE:-nginx:1.28-alpine}
     restart: unless-stopped
     volumes:
       - ./deploy/nginx/seedlog.conf:/etc/nginx/conf.d/default.conf:ro
       - ./deploy/compose/upstream.conf:/etc/nginx/conf.d/upstream.conf:ro
     ports: ["${BIND:-127.0.0.1}:${LOG_PORT:-8480}:8080"]
+    networks: {pg: {aliases: [log]}}
     healthcheck:
       test: [CMD, wget, -qO/dev/null, http://127.0.0.1:8080/readyz]
       interval: 2s
@@ -53,25 +57,29 @@ services:
       replica1: {condition: service_healthy}
       replica2: {condition: service_healthy}
 
-  setup:
+  pg-setup:
     extends: {file: deploy/compose/services.yml, service: setup}
     volumes: [pg-log:/data, pg-public:/public, pg-casino:/casino]
+    networks: [pg]
     depends_on:
-      log: {condition: service_healthy}
+      pg-log: {condition: service_healthy}
 
-  monitor:
+  pg-monitor:
     extends: {file: deploy/compose/services.yml, service: monitor}
     volumes: [pg-monitor:/data, "pg-public:/public:ro"]
+    networks: [pg]
     depends_on:
-      setup: {condition: service_completed_successfully}
+      pg-setup: {condition: service_completed_successfully}
 
-  casino:
+  pg-casino:
     extends: {file: deploy/compose/services.yml, service: casino}
     volumes: [pg-casino:/data, "pg-public:/public:ro"]
+    networks: [pg]
     depends_on:
-      setup: {condition: service_completed_successfully}
+      pg-setup: {condition: service_completed_successfully}
 
 networks:
+  pg:
   storage: {internal: true}
 
 volumes:

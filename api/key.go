@@ -33,7 +33,8 @@ func CheckName(name string) error {
 func CheckOrigin(origin string) error {
 	odd := func(r rune) bool { return r <= ' ' || r > '~' || r == '+' }
 	if origin == "" || len(origin) > 255 || strings.ContainsFunc(origin, odd) {
-		return fmt.Errorf("%.70q is not a log's origin: use its URL without the scheme, in up to 255 ASCII characters with no space or +", origin)
+		return fmt.Errorf("%.70q is not a log's origin: use its URL without the scheme, "+
+			"in up to 255 ASCII characters with no space or +", origin)
 	}
 	return nil
 }

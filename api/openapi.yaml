@@ -218,6 +218,8 @@ paths:
           content:
             application/octet-stream:
               schema: {type: string, format: binary}
+        "206": {description: "The part that `Range` asks for, never compressed."}
+        "416": {description: "`Range` lies outside the tile."}
         "404": {$ref: "#/components/responses/Error"}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}

@@ -1,10 +1,20 @@
-# Prometheus alerting rules for logd, scraped as the job "seedlog". docs/running.md says what to do about each.
+# Prometheus alerting rules for logd, scraped as the job "seedlog", and for a monitor, as "seedlog-monitor".
+# Leave out the group of one that you do not run. docs/running.md and docs/monitors.md say what to do about each.
 groups:
   - name: seedlog
     rules:
       - alert: SeedlogDown
         expr: up{job="seedlog"} == 0
         for: 1m
+        labels: {severity: page}
+      - alert: SeedlogAbsent
+        expr: absent(up{job="seedlog"})
+        for: 5m
+        labels: {severity: page}
+      - alert: SeedlogShrank # the second half is for a process that has come back under another address
+        expr: >
+          seedlog_tree_size < max_over_time(seedlog_tree_size[1d])
+          or max by (job) (seedlog_tree_size) < max by (job) (max_over_time(seedlog_tree_size[1d] offset 2m))
         labels: {severity: page}
       - alert: SeedlogDamaged
         expr: seedlog_damaged == 1
@@ -35,3 +45,28 @@ groups:
       - alert: SeedlogPanicked
         expr: increase(seedlog_http_panics_total[15m]) > 0
         labels: {severity: ticket}
+
+  - name: seedlog-monitor
+    rules:
+      - alert: SeedlogMonitorDown
+        expr: up{job="seedlog-monitor"} == 0 or absent(up{job="seedlog-monitor"})
+        for: 5m
+        labels: {severity: page}
+      - alert: SeedlogMonitorStalled
+        expr: time() - seedlog_monitor_heartbeat_timestamp_seconds > 600
+        for: 1m
+        labels: {severity: page}
+      - alert: SeedlogMonitorBehind
+        expr: time() - seedlog_monitor_caught_up_timestamp_seconds > 600
+        for: 20m
+        labels: {severity: ticket}
+      - alert: SeedlogMonitorAccusesLog
+        expr: seedlog_monitor_open_findings{operator=""} > 0
+        labels: {severity: page}
+      - alert: SeedlogMonitorNewFinding
+        expr: seedlog_monitor_open_findings_all > min_over_time(seedlog_monitor_open_findings_all[1h])
+        labels: {severity: ticket}
+      - alert: SeedlogMonitorAlertsStuck
+        expr: seedlog_monitor_undelivered_alerts > 0
+        for: 15m
+        labels: {severity: page}

@@ -73,6 +73,9 @@ func showReport(report *recovery.Report) (text string) {
 			text += "this is not the live database: its role is " + report.Role + "\n"
 		}
 	}
+	if report.Partial {
+		text += "every entry was checked, but not the file's whole structure, as the log is too busy: for that, run fsck at a quiet time\n"
+	}
 	for _, problem := range report.Problems {
 		text += "damaged: " + cli.Safe(problem.What) + "\n"
 	}

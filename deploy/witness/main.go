@@ -40,7 +40,8 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
-	if stop(); err != nil && !errors.Is(err, context.Canceled) {
+	stop()
+	if err != nil && !errors.Is(err, context.Canceled) {
 		log.Fatal(err)
 	}
 }
@@ -72,8 +73,10 @@ func run(ctx context.Context) error {
 			time.Sleep(time.Second)
 		}
 	}()
-	witness := exec.CommandContext(ctx, "litewitness", "-name", *name, "-db", database, "-listen", *listen, "-ssh-agent", socket, "-key", fingerprint)
-	witness.Stderr, witness.Cancel = os.Stderr, func() error { return witness.Process.Signal(os.Interrupt) }
+	witness := exec.CommandContext(ctx, "litewitness",
+		"-name", *name, "-db", database, "-listen", *listen, "-ssh-agent", socket, "-key", fingerprint)
+	witness.Stderr = os.Stderr
+	witness.Cancel = func() error { return witness.Process.Signal(os.Interrupt) }
 	return witness.Run()
 }
 
@@ -108,7 +111,8 @@ func serveAgent(socket string, key ed25519.PrivateKey) (fingerprint string, err 
 	}
 	go func() {
 		conn, err := listener.Accept()
-		if listener.Close(); err == nil {
+		listener.Close()
+		if err == nil {
 			_ = agent.ServeAgent(keyring, conn) // it ends when litewitness does
 		}
 	}()

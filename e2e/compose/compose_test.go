@@ -26,7 +26,8 @@ func TestCompose(t *testing.T) {
 	t.Run("SQLite", func(t *testing.T) {
 		s := e.newStack(t, "docker-compose.yml")
 		s.useAndRestart("log")
-		described := s.run(0, s.dir, "docker", "inspect", "--format={{.Config.User}} {{.State.Health.Status}} {{.HostConfig.PortBindings}}", s.compose("ps", "-q", "log"))
+		const format = "--format={{.Config.User}} {{.State.Health.Status}} {{.HostConfig.PortBindings}}"
+		described := s.run(0, s.dir, "docker", "inspect", format, s.compose("ps", "-q", "log"))
 		if !regexp.MustCompile(`^65532:65532 healthy .*\{127\.0\.0\.1 `).MatchString(described) {
 			t.Errorf("the log's user, health and ports are: %s", described)
 		}
@@ -42,6 +43,18 @@ func TestCompose(t *testing.T) {
 			s.playOneSeed()
 			s.compose("start", replica)
 		}
+		if !regexp.MustCompile(`checksum version: +1`).MatchString(s.compose("exec", "-T", "database", "pg_controldata")) {
+			t.Error("the database has no checksums")
+		}
+		s.moveReplicas()
+		s.playOneSeed()
+
+		beside := e.newStack(t, "docker-compose.yml")
+		beside.up()
+		if beside.await(beside.log+"/policy", "") == s.await(s.log+"/policy", "") {
+			t.Error("the two stacks serve one log")
+		}
+		s.playOneSeed()
 	})
 }
 
@@ -77,6 +90,25 @@ func (s *stack) useAndRestart(service string) {
 	s.logcli(0, "commit", hash.String(), "--rules", "classic", "--tag", "cheated")
 	s.logcli(0, "reveal", hash.String(), "--seed", strings.Repeat("0", len(seed)), "--force")
 	s.await(s.monitor+"/feed.atom", hash.String()[:12])
+}
+
+// moveReplicas brings both replicas back at new addresses, while nginx runs on.
+func (s *stack) moveReplicas() {
+	addresses := func() []string {
+		inspect := []string{"docker", "inspect", `--format={{(index .NetworkSettings.Networks "` + s.name + `_pg").IPAddress}}`}
+		return strings.Fields(s.run(0, s.dir, append(inspect, strings.Fields(s.compose("ps", "-q", "replica1", "replica2"))...)...))
+	}
+	old := addresses()
+	s.compose("stop", "replica1", "replica2")
+	for range 2 { // these take the old addresses
+		squatter := s.compose("run", "--detach", "--no-deps", "--entrypoint=cat", "pg-monitor")
+		defer s.run(0, s.dir, "docker", "rm", "--force", squatter)
+	}
+	s.compose("start", "replica1", "replica2")
+	if now := addresses(); slices.Contains(old, now[0]) || slices.Contains(old, now[1]) {
+		s.t.Fatalf("the replicas were at %v, and are at %v", old, now)
+	}
+	s.await(s.log+"/readyz", "ok")
 }
 
 func (s *stack) save(name, text string) {

@@ -117,7 +117,8 @@ func goToolchain(i *image) {
 	root, modules, cache := folders[0], folders[1], folders[2]
 	i.tree(root, "/goroot", `^(api|doc|test|src/cmd)$|testdata$|_test\.go$`)
 
-	const files = `{{.Export}}{{"\n"}}{{range .GoFiles}}F{{end}}{{range .SFiles}}F{{end}}{{range .HFiles}}F{{end}}{{range .EmbedFiles}}F{{end}}`
+	const files = `{{.Export}}{{"\n"}}{{range .GoFiles}}F{{end}}{{range .SFiles}}F{{end}}` +
+		`{{range .HFiles}}F{{end}}{{range .EmbedFiles}}F{{end}}`
 	list := []string{"list", "-trimpath", "-export", "-deps", "-f", strings.ReplaceAll(files, "}}F{{", `}}{{$.Dir}}/{{.}}{{"\n"}}{{`)}
 	needed := run(nil, append(list, "./cmd/logd", "./cmd/logcli", "./deploy/witness", "./examples/casino", "./internal/web/...", "tool")...)
 	needed = append(needed, run([]string{"GOOS=js", "GOARCH=wasm"}, append(list, "./cmd/verifier")...)...)
@@ -149,7 +150,8 @@ func goToolchain(i *image) {
 // nginx stands in for the official image, which reads conf.d.
 func nginx(i *image) {
 	i.program(testenv.Program(i.t, "nginx"), "/bin/nginx")
-	i.text("/etc/nginx/nginx.conf", "user service;\npid /tmp/nginx.pid;\nevents {}\nhttp {\n  access_log off;\n  include /etc/nginx/conf.d/*.conf;\n}\n")
+	i.text("/etc/nginx/nginx.conf",
+		"user service;\npid /tmp/nginx.pid;\nevents {}\nhttp {\n  access_log off;\n  include /etc/nginx/conf.d/*.conf;\n}\n")
 	for _, dir := range []string{"/var/cache/nginx", "/var/lib/nginx"} {
 		i.text(dir+"/.keep", "")
 	}
@@ -159,7 +161,7 @@ func nginx(i *image) {
 const postgresStart = `set -e
 if [ ! -e "$PGDATA/PG_VERSION" ]; then
   echo "$POSTGRES_PASSWORD" >/tmp/password
-  initdb --no-sync --username="$POSTGRES_USER" --pwfile=/tmp/password --auth=scram-sha-256
+  initdb --no-sync --username="$POSTGRES_USER" --pwfile=/tmp/password --auth=scram-sha-256 $POSTGRES_INITDB_ARGS
   echo 'host all all all scram-sha-256' >>"$PGDATA/pg_hba.conf"
   echo "CREATE DATABASE $POSTGRES_USER" | postgres --single postgres
 fi
@@ -175,7 +177,7 @@ func postgres(t *testing.T) (fill func(*image), changes []string) {
 	bin := filepath.Dir(found[len(found)-1])
 	home, share := filepath.Dir(bin), "/usr/share/postgresql/"+filepath.Base(filepath.Dir(bin))
 	return func(i *image) {
-			for _, name := range []string{"initdb", "postgres", "pg_isready"} {
+			for _, name := range []string{"initdb", "postgres", "pg_isready", "pg_controldata"} {
 				i.program(bin+"/"+name, bin+"/"+name)
 			}
 			i.tree(home+"/lib", home+"/lib", `^bitcode$|llvm`)

@@ -45,7 +45,8 @@ func TestAKeyThatNobodyHoldsIsNotAdmitted(t *testing.T) {
 			t.Errorf("%s: %s", digits, refusal)
 		}
 	}
-	if out, err := l.command("operator", "add", key.String()).CombinedOutput(); err == nil || !strings.Contains(string(out), "make a new key") {
+	out, err := l.command("operator", "add", key.String()).CombinedOutput()
+	if err == nil || !strings.Contains(string(out), "make a new key") {
 		t.Errorf("logd operator add gave %v: %s", err, out)
 	}
 }

@@ -72,12 +72,13 @@ func TestRulesQuota(t *testing.T) {
 		all.Go(func() {
 			if got := c.post(note); got.status == http.StatusOK {
 				taken.Add(1)
-			} else if got.status != http.StatusUnprocessableEntity || !strings.Contains(got.body, "--rules-quota") {
+			} else if got.status != http.StatusUnprocessableEntity || !strings.Contains(got.body, "takes 3 rules documents") {
 				t.Errorf("status %d: %s", got.status, got.body)
 			}
 		})
 	}
-	if all.Wait(); taken.Load() != 2 {
+	all.Wait()
+	if taken.Load() != 2 {
 		t.Errorf("%d more documents were taken, want 2", taken.Load())
 	}
 	c.post(c.sign(append(c.commits(1), rules(t, "d6", ""))...)).want(t, http.StatusOK)

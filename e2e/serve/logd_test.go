@@ -207,7 +207,8 @@ func (c *casino) post(note []byte) answer {
 func forged(note []byte) []byte {
 	altered := bytes.Clone(note)
 	digit := bytes.Index(altered, []byte("commit ")) + len("commit ")
-	if altered[digit] = '0'; note[digit] == '0' {
+	altered[digit] = '0'
+	if note[digit] == '0' {
 		altered[digit] = '1'
 	}
 	return altered

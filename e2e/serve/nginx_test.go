@@ -31,12 +31,10 @@ http {
 func startNginx(t *testing.T, listen, upstream string) {
 	dir := t.TempDir()
 	shipped := func(file string) string {
-		text, err := os.ReadFile(filepath.Join(testenv.Root(t), "deploy", "nginx", file))
-		must(t, err)
 		return strings.NewReplacer(
 			"listen 8080", "listen "+listen, "/var/cache/nginx", dir,
 			"127.0.0.1:8480", testenv.FreeAddress(t)+" max_fails=0; server "+upstream,
-		).Replace(string(text))
+		).Replace(projectFile(t, "deploy/nginx/"+file))
 	}
 	config := filepath.Join(dir, "nginx.conf")
 	must(t, os.WriteFile(config, fmt.Appendf(nil, nginxMain, shipped("upstream.conf"), shipped("seedlog.conf")), 0o600))
@@ -79,7 +77,9 @@ func TestReadsScaleThroughNginx(t *testing.T) {
 	must(t, err)
 	fetch(proxy+"/metrics", nil).want(t, http.StatusNotFound)
 
-	lasting := map[string]string{"/tile/0/000": "", "/tile/1/000.p/1": "", "/tile/entries/000": "", "/v1/proofs/consistency?from=3&to=200": ""}
+	lasting := map[string]string{
+		"/tile/0/000": "", "/tile/1/000.p/1": "", "/tile/entries/000": "", "/v1/proofs/consistency?from=3&to=200": "",
+	}
 	for path := range lasting {
 		for range 20 {
 			lasting[path] = fetch(proxy+path, nil).want(t, http.StatusOK).body

@@ -33,7 +33,8 @@ func (l *logd) wantPeakBelow(bound int) {
 	must(l.t, err)
 	peak, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
 	must(l.t, err)
-	if l.t.Logf("at most %d MiB were resident", peak>>10); peak>>10 > bound {
+	l.t.Logf("at most %d MiB were resident", peak>>10)
+	if peak>>10 > bound {
 		l.t.Errorf("that is above %d MiB", bound)
 	}
 }
@@ -155,7 +156,8 @@ func TestTenTimesTheLoad(t *testing.T) {
 
 	testenv.Eventually(t, "the log takes writes again", func() bool { return casinos[0].post(signed(1)[0]).status == http.StatusOK })
 	l.wantPeakBelow(512)
-	if r.wantInLog(l); len(r.entries) <= len(trial) {
+	r.wantInLog(l)
+	if len(r.entries) <= len(trial) {
 		t.Error("the log took nothing under load")
 	}
 }

@@ -33,7 +33,7 @@ type Store interface {
 	// Journals calls visit with each journal from first to before end, in order. The bytes are valid for the call.
 	Journals(ctx context.Context, first, end uint64, visit func(Journal) error) error
 
-	// Check gives a *DamageError for damage that no other call would show.
+	// Check gives a *DamageError for damage that no other call would show, or ErrPartlyChecked.
 	Check(ctx context.Context) error
 	Close() error
 }
@@ -43,6 +43,8 @@ var (
 	ErrNoLog  = errors.New("the database holds no log")
 	ErrExists = errors.New("the database already holds a log")
 	ErrMoved  = errors.New("the log's checkpoint changed under the write lock")
+	// ErrPartlyChecked says that Check found no damage, but left a part out so as not to harm a running log.
+	ErrPartlyChecked = errors.New("the log is so busy that a check of every page would fill its disk: a part of that was left out")
 	// ErrUnreachable is what the log's clients are told of a store that may come back.
 	ErrUnreachable error = unavailable("the log cannot use its database now: try again shortly")
 )

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/binary"
@@ -8,7 +9,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
+	"os"
 	"strings"
+	"time"
 
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -51,15 +54,59 @@ func checkWritable(ctx context.Context, db *sql.DB) error {
 	return classify(err)
 }
 
-// Check implements log.Store. It reads every page.
+// Check implements log.Store. It reads every page, unless the log is too busy for that.
 func (s *Store) Check(ctx context.Context) error {
-	var verdict, schema string
-	if err := s.db.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&verdict); err != nil {
+	pagesErr := s.checkPages(ctx)
+	if pagesErr != nil && !errors.Is(pagesErr, log.ErrPartlyChecked) {
+		return pagesErr
+	}
+	return cmp.Or(s.checkHead(ctx), pagesErr)
+}
+
+// maxWALGrowth is what a check may cost the disk of a running log.
+const maxWALGrowth = 64 << 20
+
+// checkPages runs SQLite's own check. That is one long read, during which the write-ahead log cannot
+// be emptied. If it grows too much, only the parts that are not read along with the entries are checked.
+func (s *Store) checkPages(ctx context.Context) error {
+	bounded, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	limit := s.walSize() + maxWALGrowth
+	go func() {
+		for bounded.Err() == nil && s.walSize() <= limit {
+			time.Sleep(20 * time.Millisecond)
+		}
+		cancel(log.ErrPartlyChecked)
+	}()
+	err := s.integrityCheck(bounded, "1") // which stops at the first fault
+	if err == nil || !errors.Is(context.Cause(bounded), log.ErrPartlyChecked) {
+		return err
+	}
+	// The check of sqlite_schema takes in the list of free pages.
+	return cmp.Or(s.integrityCheck(ctx, "sqlite_schema"), s.integrityCheck(ctx, "head"), log.ErrPartlyChecked)
+}
+
+func (s *Store) walSize() int64 {
+	file, err := os.Stat(s.path + "-wal")
+	if err != nil {
+		return 0
+	}
+	return file.Size()
+}
+
+func (s *Store) integrityCheck(ctx context.Context, argument string) error {
+	var verdict string
+	if err := s.db.QueryRowContext(ctx, "PRAGMA integrity_check("+argument+")").Scan(&verdict); err != nil {
 		return classify(err)
 	}
 	if verdict != "ok" {
 		return &log.DamageError{What: "SQLite's check of its pages says: " + strings.Join(strings.Fields(verdict), " ")}
 	}
+	return nil
+}
+
+func (s *Store) checkHead(ctx context.Context) error {
+	var schema string
 	var salt, cosigned []byte
 	var size uint64
 	var saltSum, cosignedSum uint32

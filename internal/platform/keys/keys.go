@@ -164,7 +164,7 @@ func Generate(path, name string, encrypt bool) (api.Key, error) {
 		return api.Key{}, err
 	}
 	_, err = file.Write(pem)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return api.Key{}, errors.Join(err, os.Remove(path))
 	}
 	return api.Key{Name: name, Public: [ed25519.PublicKeySize]byte(public)}, nil

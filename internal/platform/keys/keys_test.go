@@ -32,7 +32,8 @@ func TestAnEncryptedFileNeedsItsPassphrase(t *testing.T) {
 	logtest.Must(t, err)
 	signer, err := keys.Load(t.Context(), path, "casino")
 	logtest.Must(t, err)
-	if signature, _ := signer.Sign([]byte("text")); !ed25519.Verify(key.Public[:], []byte("text"), signature) || signer.KeyHash() != key.ID() {
+	signature, _ := signer.Sign([]byte("text"))
+	if !ed25519.Verify(key.Public[:], []byte("text"), signature) || signer.KeyHash() != key.ID() {
 		t.Error("the loaded key is not the one that was made")
 	}
 	t.Setenv(keys.PassphraseVariable, "wrong")

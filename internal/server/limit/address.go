@@ -44,13 +44,15 @@ func (p Proxies) client(request *http.Request) netip.Addr {
 	if !p.contain(address) {
 		return address
 	}
-	for hops := strings.Join(request.Header["X-Forwarded-For"], ","); hops != "" && p.contain(address); {
+	hops := strings.Join(request.Header["X-Forwarded-For"], ",")
+	for hops != "" && p.contain(address) {
 		comma := strings.LastIndexByte(hops, ',')
 		previous := parseAddress(strings.TrimSpace(hops[comma+1:]))
 		if !previous.IsValid() {
 			break
 		}
-		address, hops = previous, hops[:max(comma, 0)]
+		address = previous
+		hops = hops[:max(comma, 0)]
 	}
 	return address
 }

@@ -114,5 +114,7 @@ func tooMany(wait time.Duration, format string, args ...any) error {
 }
 
 func busy() error {
-	return &api.Error{Code: api.CodeUnavailable, RetryAfter: time.Second, Message: "the log is busy with other answers: send this again shortly"}
+	err := api.Errorf(api.CodeUnavailable, "the log is busy with other answers: send this again shortly")
+	err.RetryAfter = time.Second
+	return err
 }

@@ -129,7 +129,8 @@ func TestFloodIsPacedAndItsNeighbourIsNot(t *testing.T) {
 				for time.Now().Before(end) {
 					start := time.Now()
 					_, err := sender.Submit(t.Context(), 300, func() (*api.Submitted, error) { return &api.Submitted{Logged: 1}, nil })
-					if must(t, err); time.Since(start) > 64/slowLaneWidth*work {
+					must(t, err)
+					if time.Since(start) > 64/slowLaneWidth*work {
 						t.Errorf("an honest submission waited %v", time.Since(start))
 					}
 					time.Sleep(100 * time.Millisecond)

@@ -27,7 +27,8 @@ func (s *Sender) AdmitRead() error {
 	if s.reads.bucket == nil || s.reads.bucket.Allow() {
 		return nil
 	}
-	return tooMany(max(s.reads.debt(), time.Second), "your address makes more than %d look-ups a second: wait, or look up many hashes at once", s.guard.config.LookupRate)
+	return tooMany(max(s.reads.debt(), time.Second),
+		"your address makes more than %d look-ups a second: wait, or look up many hashes at once", s.guard.config.LookupRate)
 }
 
 // ChargeAnswer charges for the size of an answer.

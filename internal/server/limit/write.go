@@ -29,9 +29,9 @@ const (
 
 // Submit runs a submission of that many bytes, and charges the address if it logs nothing.
 //
-// Only a signature check tells an honest operator from a flood at the same address, so an address
-// in debt is never turned away unheard. Its submissions share a narrow lane, and those that again
-// log nothing get their answers late, which holds a flood to the rate.
+// An honest operator may share its address with a flood, and only its signature tells them apart.
+// So the submissions of an address in debt are still run, but few at a time. Those that again log
+// nothing get their answers late, which holds the flood to the rate.
 func (s *Sender) Submit(ctx context.Context, size int, submit func() (*api.Submitted, error)) (*api.Submitted, error) {
 	answer, err := s.inLane(ctx, submit)
 	if api.HasCode(err, api.CodeUnavailable) || (err == nil && answer.Logged > 0) {
@@ -45,13 +45,15 @@ func (s *Sender) Submit(ctx context.Context, size int, submit func() (*api.Submi
 	if delay == 0 {
 		return answer, err
 	}
-	return answer, cmp.Or(err, s.guard.Send(Answer{Size: held, Send: func() error {
+	// While the answer is held back, it counts against the memory for answers.
+	delayErr := s.guard.Send(Answer{Size: held, Send: func() error {
 		select {
 		case <-ctx.Done():
 		case <-time.After(min(delay, maxDelay)):
 		}
 		return nil
-	}}))
+	}})
+	return answer, cmp.Or(err, delayErr)
 }
 
 // ReceiptsSize returns the bytes of the entries in the answer to a submission, which may be nil.
@@ -148,8 +150,9 @@ func (o *Operator) WithinQuota(ctx context.Context, note *api.Note, published fu
 	var refusal api.Refusal
 	for i, statement := range note.Statements {
 		if isRules(statement) && !ids[statement.Rules] {
-			if ids[statement.Rules] = true; uint(len(ids)) > o.config.RulesQuota {
-				refusal.Add(i, api.CodeLimit, fmt.Sprintf("this log takes %d rules documents from one operator: ask its keeper to raise --rules-quota", o.config.RulesQuota))
+			ids[statement.Rules] = true
+			if quota := o.config.RulesQuota; uint(len(ids)) > quota {
+				refusal.Add(i, api.CodeLimit, fmt.Sprintf("this log takes %d rules documents from one operator: ask its keeper for more", quota))
 			}
 		}
 	}

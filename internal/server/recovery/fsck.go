@@ -35,7 +35,8 @@ type Report struct {
 	Role     string    `json:"role,omitempty"`
 	Problems []Problem `json:"problems"`
 	Count    int       `json:"problem_count"`
-	Remedy   string    `json:"remedy,omitempty"` // for all of them
+	Remedy   string    `json:"remedy,omitempty"`  // for all of them
+	Partial  bool      `json:"partial,omitempty"` // see log.ErrPartlyChecked
 }
 
 func (r *Report) add(problem Problem) {
@@ -71,7 +72,9 @@ func Fsck(ctx context.Context, job Job) (*Report, error) {
 		return report, report.note(err)
 	}
 	defer s.store.Close()
-	if err := report.note(s.store.Check(ctx)); err != nil {
+	err = s.store.Check(ctx)
+	report.Partial = errors.Is(err, log.ErrPartlyChecked)
+	if err := report.note(err); err != nil && !report.Partial {
 		return nil, err
 	}
 	head, checkpoint, err := s.head(ctx)

@@ -94,7 +94,8 @@ func (s *server) seeds(c echo.Context) error {
 func (s *server) seedsAmong(c echo.Context, view log.View, words []string) (_ *api.Bundle, err error) {
 	hashes := make([]api.Hash, len(words))
 	for i, word := range words {
-		if hashes[i], err = hash(word); err != nil {
+		hashes[i], err = hash(word)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -130,7 +131,8 @@ func (s *server) channel(c echo.Context) error {
 	}
 	from := uint64(log.LastSeed)
 	if c.QueryParam("from") != "last" {
-		if from, err = optionalNumber(c, "from", 0); err != nil {
+		from, err = optionalNumber(c, "from", 0)
+		if err != nil {
 			return err
 		}
 	}

@@ -39,7 +39,7 @@ func TestEveryRouteIsSpecified(t *testing.T) {
 	documented := specified(t)
 	for _, route := range routes.New(routes.Config{}).Routes() {
 		path := regexp.MustCompile(`:(\w+)`).ReplaceAllString(strings.Replace(route.Path, "*", ":path", 1), "{$1}")
-		if route.Method != http.MethodHead && documented[route.Method+" "+path] == nil {
+		if route.Method != http.MethodHead && route.Method != http.MethodOptions && documented[route.Method+" "+path] == nil {
 			t.Errorf("openapi.yaml lacks %s %s", route.Method, path)
 		}
 	}
@@ -112,7 +112,8 @@ func TestAnswersFitTheSpecification(t *testing.T) {
 			Status:                 response.StatusCode, Header: response.Header, Body: io.NopCloser(bytes.NewReader(body)),
 			Options: &openapi3filter.Options{IncludeResponseStatus: true},
 		})
-		if err != nil || response.StatusCode != c.status || !strings.Contains(response.Header.Get("Cache-Control"), c.caching) || !bytes.Contains(body, []byte(c.holds)) {
+		cachesRight := strings.Contains(response.Header.Get("Cache-Control"), c.caching)
+		if err != nil || response.StatusCode != c.status || !cachesRight || !bytes.Contains(body, []byte(c.holds)) {
 			t.Errorf("%s: status %d, %v, %.200q (%.300v)", c.url, response.StatusCode, response.Header, body, err)
 		}
 		if c.caching != "" && c.route != "POST /v1/entries" && response.Header.Get("Access-Control-Allow-Origin") != "*" {

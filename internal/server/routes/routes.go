@@ -41,6 +41,7 @@ func New(config Config) *echo.Echo {
 	e.Use(s.ration)
 	read := func(path string, handler echo.HandlerFunc) {
 		e.Match([]string{http.MethodGet, http.MethodHead}, path, handler, public)
+		e.OPTIONS(path, preflight, public)
 	}
 	read("/checkpoint", s.checkpoint)
 	read("/tile/*", s.tile)
@@ -53,6 +54,7 @@ func New(config Config) *echo.Echo {
 	read("/v1/entries/:index", s.lookup(s.entry))
 	read("/v1/seeds/:hash", s.lookup(s.seed))
 	e.POST("/v1/seeds", s.seeds, public)
+	e.OPTIONS("/v1/seeds", preflight, public)
 	read("/v1/rules/:id", s.lookup(s.rules))
 	read("/v1/operators", s.operators)
 	read("/v1/operators/:name", s.lookup(s.operator))
@@ -101,6 +103,15 @@ func public(next echo.HandlerFunc) echo.HandlerFunc {
 		header[echo.HeaderXContentTypeOptions] = noSniff
 		return next(c)
 	}
+}
+
+// preflight lets a web page send any header to a public route. None of those takes credentials, and
+// a browser allows GET and POST unasked.
+func preflight(c echo.Context) error {
+	header := c.Response().Header()
+	header.Set(echo.HeaderAccessControlAllowHeaders, "*")
+	header.Set(echo.HeaderAccessControlMaxAge, "86400")
+	return c.NoContent(http.StatusNoContent)
 }
 
 // Header values that every look-up shares.

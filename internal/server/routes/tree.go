@@ -1,8 +1,10 @@
 package routes
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
+	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/klauspost/compress/gzip"
@@ -33,14 +35,15 @@ func (s *server) tile(c echo.Context) error {
 	isBundle := id.Level == tiles.EntriesLevel
 	return s.answer(c, isBundle, func() (limit.Answer, error) {
 		tile, err := s.Log.Tile(c.Request().Context(), id)
-		var send http.Handler = http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		var send http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set(echo.HeaderCacheControl, immutable)
 			w.Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
-			_, _ = w.Write(tile) // the client has gone
+			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(tile))
 		})
 		size := len(tile)
 		if isBundle { // hashes do not compress
-			send, size = compressed(send), size+compressorSize
+			send = compressed(send)
+			size += compressorSize
 		}
 		return limit.Answer{Size: size, Send: func() error {
 			send.ServeHTTP(c.Response(), c.Request())
