@@ -23,6 +23,8 @@ func maintain[T any](a *app, cmd *cobra.Command, work func(context.Context, reco
 	}})
 	_ = bar.Finish()
 	switch {
+	case explainGuard(err) != nil:
+		return outcome, explainGuard(err)
 	case recovery.IsFinding(err):
 		return outcome, cli.Exit(cli.Failed, err)
 	case errors.Is(err, log.ErrUnreachable) || errors.Is(err, recovery.ErrMirror):

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -25,7 +26,7 @@ func (a *app) operatorCommand() *cobra.Command {
 			return server.WithAdmin(cmd.Context(), a.folder, url, func(admin *server.Admin) error {
 				receipt, err := register(cmd, admin, key)
 				if err != nil {
-					return err
+					return cmp.Or(explainGuard(err), err)
 				}
 				if a.json {
 					return cli.PrintJSON(cmd, map[string]any{"key": key, "index": receipt.Index, "receipt": receipt})

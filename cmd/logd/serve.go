@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/seedlog/seedlog/internal/log/witness"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/server"
@@ -44,6 +46,8 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&config.URL, "url", "", "the log's public `URL`, for its policy file (default: the address that it listens on)")
 	flags.StringVar(&config.Origin, "origin", "", "the log's permanent `name`, on a first run (default: its URL without the scheme)")
 	witnessFlags(flags, &config.Witnesses)
+	flags.DurationVar(&config.WitnessInterval, "witness-interval", witness.DefaultInterval,
+		"the `time` between two requests to a witness, for all replicas together")
 	flags.StringVar(&f.tlsCert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`, read again when it changes")
 	flags.StringVar(&f.tlsKey, "tls-key", "", "the PEM `file` with that certificate's key")
 	flags.Var(&limits.TrustedProxies, "trusted-proxies", "believe X-Forwarded-For from these addresses or networks (default: none)")
@@ -76,6 +80,8 @@ func (f *serveFlags) prepare() (err error) {
 		return errors.New("--url must start with https:// or http://")
 	case (f.tlsCert == "") != (f.tlsKey == ""):
 		return errors.New("TLS needs both --tls-cert and --tls-key")
+	case config.WitnessInterval < 10*time.Millisecond:
+		return errors.New("--witness-interval must be 10ms or more")
 	case config.Profiling && f.metricsListen == "":
 		return errors.New("--pprof needs --metrics-listen, as profiles are not for the public")
 	case min(config.HTTP.ReadTimeout, config.HTTP.WriteTimeout, config.HTTP.ShutdownTimeout, config.Drain) < 0:
@@ -114,11 +120,18 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags) error {
 		}
 	}
 	err := server.Run(ctx, config)
-	if err != nil && a.json { // a fixed message, for alarms to match
-		config.Logger.Error("stopped", "error", err)
-		return cli.Exit(cli.Failed, nil)
+	if err == nil {
+		return nil
 	}
-	return cli.ExitIf(cli.Failed, err)
+	status := cli.Failed
+	if refused := explainGuard(err); refused != nil {
+		status, err = refusedStatus, refused
+	}
+	if a.json { // a fixed message, for alarms to match
+		config.Logger.Error("stopped", "error", err)
+		return cli.Exit(status, nil)
+	}
+	return cli.Exit(status, err)
 }
 
 const firstRun = `

@@ -52,12 +52,16 @@ const (
 )
 
 func (e *BehindError) Error() string {
-	state := fmt.Sprintf("holds %d entries, but %s shows that the log has signed for %d: it is a stale copy", e.Size, e.Source, e.Signed)
-	if e.Size >= e.Signed {
-		state = fmt.Sprintf("does not hold the %d entries that %s shows the log to have signed for: it is of another history", e.Signed, e.Source)
-	}
-	return "the database " + state + ", and going on would fork the log\n" +
+	return describeBehind(e.Size, e.Signed, e.Source) + "\n" +
 		"put the current database back, or run logd restore with a mirror; failing both, start a successor log with a new key"
+}
+
+func describeBehind(size, signed uint64, source string) string {
+	state := fmt.Sprintf("holds %d entries, but %s shows that the log has signed for %d: it is a stale copy", size, source, signed)
+	if size >= signed {
+		state = fmt.Sprintf("does not hold the %d entries that %s shows the log to have signed for: it is of another history", signed, source)
+	}
+	return "the database " + state + ", and going on would fork the log"
 }
 
 // ErrReplaced says that a running log's database is no longer the one that it loaded.
@@ -69,7 +73,8 @@ func IsFatal(err error) bool {
 	_, isDamage := errors.AsType[*DamageError](err)
 	_, isBehind := errors.AsType[*BehindError](err)
 	_, isNotLive := errors.AsType[RoleError](err)
-	return isDamage || isBehind || isNotLive || errors.Is(err, ErrReplaced) || errors.Is(err, ErrNoLog)
+	_, isRefused := errors.AsType[Refusal](err)
+	return isDamage || isBehind || isNotLive || isRefused || errors.Is(err, ErrReplaced) || errors.Is(err, ErrNoLog)
 }
 
 func unavailable(message string) *api.Error {

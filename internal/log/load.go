@@ -147,7 +147,10 @@ func (l *Log) adopt(ctx context.Context, head Head) error {
 	if err := head.MustBeLive(); err != nil {
 		return err
 	}
-	l.frozen.Store(head.Frozen)
+	if err := head.Standing.Err(); err != nil && !l.config.ReadIfRefused {
+		return err
+	}
+	l.status.Store(&head.Status)
 	if current, _ := l.Cosigned(); head.Cosigned == nil || bytes.Equal(head.Cosigned, current.Raw) {
 		return nil
 	}

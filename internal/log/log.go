@@ -44,6 +44,11 @@ type Config struct {
 	// Poll, if above zero, says that other processes add to the store, and how often to look.
 	Poll time.Duration
 
+	// Guard, if it is not nil, may keep a round from signing. It is given the time, and that of the last entry.
+	Guard func(now, lastEntry time.Time) *Hold
+	// ReadIfRefused opens a database that has a Refusal too. Nothing is signed in it all the same.
+	ReadIfRefused bool
+
 	Now     func() time.Time // by default time.Now
 	Logger  *slog.Logger     // by default none
 	OnRound func(RoundStats) // may be nil; runs in the sequencer
@@ -61,7 +66,8 @@ type Log struct {
 
 	published atomic.Pointer[snapshot]
 	cosigned  atomic.Pointer[trust.Checkpoint]
-	frozen    atomic.Bool
+	status    atomic.Pointer[Status]
+	signer    signerHealth
 	damage    atomic.Pointer[DamageError]
 
 	queue    queue
@@ -94,10 +100,13 @@ func Create(ctx context.Context, config Config) error {
 }
 
 // Open loads a log and starts its sequencer. It refuses a store that is damaged, that belongs to
-// another key, or that is behind the high-water mark.
+// another key, that is behind the high-water mark, or that a witness has refused.
 func Open(ctx context.Context, config Config) (*Log, error) {
 	if config.Now == nil {
 		config.Now = time.Now
+	}
+	if config.Guard == nil {
+		config.Guard = func(_, _ time.Time) *Hold { return nil }
 	}
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
@@ -110,6 +119,7 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 		return nil, err
 	}
 	ctx, l.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	go l.probeSigner(ctx) // not waited for, as a key service may hang
 	go func() {
 		var running sync.WaitGroup
 		running.Go(func() { l.follow(ctx) })
@@ -151,7 +161,7 @@ func (l *Log) Err() error {
 func (l *Log) Key() api.Key { return l.config.Key }
 
 // Frozen reports whether the log has been made read-only.
-func (l *Log) Frozen() bool { return l.frozen.Load() }
+func (l *Log) Frozen() bool { return l.status.Load().Frozen }
 
 // Latest returns the newest checkpoint, and a channel that is closed when there is a newer one.
 func (l *Log) Latest() (trust.Checkpoint, <-chan struct{}) {

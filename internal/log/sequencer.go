@@ -2,6 +2,7 @@ package log
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -24,18 +25,28 @@ func (l *Log) sequence(ctx context.Context) {
 		}
 		p := l.queue.take()
 		if len(p.requests) > 0 {
-			start := time.Now()
-			// A round is never cut short, as that would leave its outcome unknown.
-			stats, err := l.round(context.WithoutCancel(ctx), p.requests)
-			if err != nil {
-				stats = RoundStats{Err: err}
-				l.abort(p.requests, err)
-			}
-			if stats.Duration = time.Since(start); l.config.OnRound != nil {
-				l.config.OnRound(stats)
-			}
+			l.runRound(context.WithoutCancel(ctx), p.requests) // cut short, it would have an unknown outcome
 		}
 		close(p.done)
+	}
+}
+
+func (l *Log) runRound(ctx context.Context, requests []*request) {
+	start := time.Now()
+	stats, err := l.round(ctx, requests)
+	if hold, held := errors.AsType[*Hold](err); held {
+		for _, r := range requests {
+			r.err = unavailable(hold.Error())
+		}
+		return
+	}
+	if err != nil {
+		stats = RoundStats{Err: err}
+		l.abort(requests, err)
+	}
+	stats.Duration = time.Since(start)
+	if l.config.OnRound != nil {
+		l.config.OnRound(stats)
 	}
 }
 
@@ -62,18 +73,38 @@ func (l *Log) round(ctx context.Context, requests []*request) (stats RoundStats,
 			return nil, err
 		}
 		next = *l.published.Load()
-		if round, stats.Statements = l.admit(&next, requests, head.Frozen); len(round.Entries) == 0 {
+		now := l.config.Now().Round(0) // by the wall clock alone
+		if err := l.maySign(head.Status, now, next.lastTime); err != nil {
+			return nil, err
+		}
+		if now.After(next.lastTime) {
+			next.lastTime = now
+		}
+		round, stats.Statements = l.admit(&next, requests, head.Frozen)
+		stats.Entries = len(round.Entries)
+		if stats.Entries == 0 {
 			return nil, nil
 		}
 		// Should the commit fail, nobody is ever shown this signature.
-		next.checkpoint, err = sign(l.config, next.tree)
-		round.Checkpoint, round.Status, stats.Entries = next.checkpoint.Raw, head.Status, len(round.Entries)
+		next.checkpoint, err = l.sign(next.tree)
+		round.Checkpoint, round.Status = next.checkpoint.Raw, head.Status
 		return round, err
 	})
 	if err != nil || stats.Entries == 0 {
 		return stats, err
 	}
 	return stats, l.publish(&next)
+}
+
+// maySign decides for a whole round. A database that may be stale must not refuse statements either.
+func (l *Log) maySign(status Status, now, lastEntry time.Time) error {
+	if err := status.Standing.Err(); err != nil || status.Frozen {
+		return err
+	}
+	if hold := l.config.Guard(now, lastEntry); hold != nil {
+		return hold
+	}
+	return nil
 }
 
 // takeTurn returns the function that ends the turn, and takes back whatever it has not published.
@@ -91,13 +122,11 @@ func (l *Log) takeTurn() (end func()) {
 // something new.
 func (l *Log) admit(next *snapshot, requests []*request, frozen bool) (round *Round, statements int) {
 	round = &Round{First: next.tree.Size()}
-	if now := l.config.Now().Round(0); now.After(next.lastTime) { // by the wall clock, which can step back
-		next.lastTime = now
-	}
 	for _, r := range requests {
 		r.index = next.tree.Size()
 		l.stateMu.Lock()
-		if r.result, r.err = l.state.Apply(r.batch, r.index); frozen && r.result.Logged > 0 {
+		r.result, r.err = l.state.Apply(r.batch, r.index)
+		if frozen && r.result.Logged > 0 {
 			l.state.Rollback()
 			r.err = api.Errorf(api.CodeFrozen, "the log is frozen and takes no new statements: use its successor")
 		}

@@ -2,6 +2,7 @@ package log
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,8 @@ type Status struct {
 	Frozen bool // it takes no new statements
 	Role   Role
 	Move   string // pairs a Moved database with the Incomplete one that takes its place
+
+	Standing Standing
 }
 
 // Role tells the one database in which a log may grow from every copy of it.
@@ -28,19 +31,29 @@ var roleNames = []string{"live", "backup", "incomplete", "moved"}
 
 func (r Role) String() string { return roleNames[r] }
 
+const standingPrefix = "witnesses/v1 "
+
 // FormatStatus returns the stored form. It is words, so that no flipped bit makes one status of another.
+// A Standing, which is rare, follows as a second line.
 func FormatStatus(s Status) string {
 	access := "open"
 	if s.Frozen {
 		access = "frozen"
 	}
-	return strings.TrimSpace(s.Role.String() + " " + access + " " + s.Move)
+	text := strings.TrimSpace(s.Role.String() + " " + access + " " + s.Move)
+	if s.Standing == (Standing{}) {
+		return text
+	}
+	standing, _ := json.Marshal(s.Standing) // texts and numbers cannot fail
+	return text + "\n" + standingPrefix + string(standing)
 }
 
 // ParseStatus is the inverse of FormatStatus.
 func ParseStatus(text string) (Status, error) {
-	words := append(strings.SplitN(text, " ", 3), "", "")
-	status := Status{words[1] == "frozen", Role(slices.Index(roleNames, words[0])), words[2]}
+	first, standing, _ := strings.Cut(text, "\n")
+	words := append(strings.SplitN(first, " ", 3), "", "")
+	status := Status{Frozen: words[1] == "frozen", Role: Role(slices.Index(roleNames, words[0])), Move: words[2]}
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(standing, standingPrefix)), &status.Standing) // a fault shows in the comparison
 	if status.Role < 0 || FormatStatus(status) != text {
 		return Status{}, damaged("its status %.40q is unknown", text)
 	}
@@ -66,13 +79,16 @@ func (s Status) MustBeLive() error {
 	return nil
 }
 
-// SetFrozen makes a log read-only, or writable again, from the next round of every process on.
-// It returns the head that it found under the write lock.
-func SetFrozen(ctx context.Context, store Store, frozen bool) (found Head, err error) {
+// ChangeStatus changes a live database's status, from the next round of every process on. It returns
+// the head that it found under the write lock.
+func ChangeStatus(ctx context.Context, store Store, change func(*Status) error) (found Head, err error) {
 	err = store.Append(ctx, func(head Head) (*Round, error) {
+		found = head
+		if err := head.MustBeLive(); err != nil {
+			return nil, err
+		}
 		round := head.Unchanged()
-		found, round.Status.Frozen = head, frozen
-		return round, head.MustBeLive()
+		return round, change(&round.Status)
 	})
 	return found, err
 }

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"log/slog"
 	"net/http"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/routes"
 	"github.com/seedlog/seedlog/internal/verify/online"
@@ -19,6 +19,7 @@ import (
 type Admin struct {
 	*remote.Log
 	options datadir.Options
+	local   *guarded // nil if the log runs in another process
 }
 
 // WithAdmin runs a function with a client of the folder's log: of the running logd, at a URL that is
@@ -28,30 +29,47 @@ func WithAdmin(ctx context.Context, options datadir.Options, url string, run fun
 	if err != nil {
 		return err
 	}
-	connect := func(transport remote.Transport) error {
+	connect := func(url string, transport remote.Transport, local *guarded) error {
 		c, err := remote.New(remote.Config{Policy: policy.WithoutQuorum(), URL: url, Transport: transport})
 		if err != nil {
 			return err
 		}
-		return run(&Admin{c, options})
+		return run(&Admin{c, options, local})
 	}
 	if url != "" {
-		return connect(online.HTTP(options.Transport()))
+		return connect(url, online.HTTP(options.Transport()), nil)
 	}
 	folder, err := datadir.Open(ctx, options)
 	if errors.Is(err, datadir.ErrInUse) {
-		return connect(online.HTTP(options.Transport()))
+		return connect("", online.HTTP(options.Transport()), nil)
 	} else if err != nil {
 		return err
 	}
 	defer folder.Close()
-	opened, err := log.Open(ctx, folder.Config)
+	folder.Config.ReadIfRefused = true // a successor needs the list of operators
+	local, err := openGuarded(ctx, folder, slog.New(slog.DiscardHandler), 0)
 	if err != nil {
 		return err
 	}
-	defer opened.Close()
-	url = "http://in-process"
-	return connect(inProcess(routes.New(routes.Config{Log: opened, Policy: policy, PolicyText: text})))
+	defer local.close()
+	return connect("http://in-process", inProcess(routes.New(routes.Config{Log: local.Log, Policy: policy, PolicyText: text})), local)
+}
+
+// maySign puts a log in this process through the checks that a served one has at its start.
+func (a *Admin) maySign(ctx context.Context) error {
+	if a.local == nil {
+		return nil
+	}
+	if err := a.local.Standing().Err(); err != nil {
+		return err
+	}
+	if err := a.local.start(ctx); err != nil {
+		return err
+	}
+	if hold := a.local.Held(); hold != nil {
+		return hold
+	}
+	return nil
 }
 
 // inProcess hands a client's requests straight to a handler, with no socket.
@@ -85,6 +103,9 @@ func (r *response) WriteHeader(status int) { r.status = status }
 func (a *Admin) Register(ctx context.Context, statements ...api.Statement) (*api.Receipt, error) {
 	registrar, err := a.options.Registrar(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := a.maySign(ctx); err != nil {
 		return nil, err
 	}
 	if _, err := a.Operator(ctx, api.Registrar); errors.Is(err, trust.ErrNotLogged) {

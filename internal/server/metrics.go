@@ -104,6 +104,20 @@ func (m *metrics) watch(opened *log.Log, policy *trust.Policy, guard *limit.Guar
 	}
 }
 
+// watchHolds adds the figures that say why a log signs nothing.
+func (m *metrics) watchHolds(g *guarded) {
+	for _, cause := range []log.Cause{log.ByWitnesses, log.ByClock, log.BySigner} {
+		labels := prometheus.Labels{"cause": string(cause)}
+		options := prometheus.GaugeOpts{Name: "held", Help: "1 while the log signs nothing for this cause.", ConstLabels: labels}
+		m.factory.NewGaugeFunc(options, func() float64 {
+			hold := g.Held()
+			return oneIf(hold != nil && hold.Cause == cause)
+		})
+	}
+	options := prometheus.GaugeOpts{Name: "clock_offset_seconds", Help: "How far the clock is ahead of the time that it is held against."}
+	m.factory.NewGaugeFunc(options, func() float64 { return g.clock.Offset().Seconds() })
+}
+
 func oneIf(condition bool) float64 {
 	if condition {
 		return 1

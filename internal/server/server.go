@@ -10,8 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/seedlog/seedlog/internal/log"
-	"github.com/seedlog/seedlog/internal/log/witness"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/platform/release"
 	"github.com/seedlog/seedlog/internal/server/datadir"
@@ -29,6 +27,8 @@ type Config struct {
 	Witnesses Witnesses
 	Logger    *slog.Logger
 	OnReady   func(*datadir.Folder) // may be nil
+
+	WitnessInterval time.Duration // see witness.Config
 
 	Limits      limit.Config
 	HTTP        httpapi.Options
@@ -51,19 +51,20 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer folder.Close()
 	m := newMetrics()
-	folder.Config.Logger, folder.Config.OnRound = config.Logger, m.onRound
-	opened, err := log.Open(ctx, folder.Config)
+	folder.Config.OnRound = m.onRound
+	guarded, err := openGuarded(ctx, folder, config.Logger, config.WitnessInterval)
 	if err != nil {
 		return err
 	}
-	defer opened.Close()
-	witnesses := witness.New(opened, folder.Policy, config.Logger)
-	if err := witnesses.Check(ctx); err != nil {
+	defer guarded.close()
+	if err := guarded.start(ctx); err != nil {
 		return err
 	}
+	opened := guarded.Log
 
 	guard := limit.New(config.Limits)
 	m.watch(opened, folder.Policy, guard)
+	m.watchHolds(guarded)
 	public := routes.New(routes.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger, Guard: guard})
 	public.Pre(m.observe(config.Logger))
 	public.GET(metricsPath, localMetrics(config, m, folder.Policy.Logs[0].URL))
@@ -91,10 +92,6 @@ func Run(ctx context.Context, config Config) error {
 			return nil
 		})
 	}
-	tasks.Go(func() error {
-		witnesses.Run(running)
-		return nil
-	})
 	tasks.Go(func() error {
 		select {
 		case <-running.Done():

@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/mod/sumdb/note"
 
@@ -18,88 +22,146 @@ import (
 )
 
 const (
-	maxAnswerSize = 16 << 10
-	maxConflicts  = 3 // another replica may move the witness on between two requests
+	requestTimeout = 10 * time.Second
+	// maxAnswerSize holds 16 signature lines of ML-DSA-44, at 3.3 KB each, with room to spare.
+	maxAnswerSize = 128 << 10
+	// maxRequests bounds one exchange: one request learns the witness's size, and a replica may move it on once more.
+	maxRequests = 3
 )
 
-// client speaks C2SP tlog-witness to one witness. One goroutine uses it at a time.
-type client struct {
-	trust.Witness
-	log  *log.Log
-	size uint64 // the last that the witness is known to hold
+// exchange gets one cosignature from one witness, by C2SP tlog-witness.
+type exchange struct {
+	*Config
+	witness  trust.Witness
+	size     uint64 // what the witness is thought to hold; it learns better on the way
+	requests int    // that it has made
 }
 
-// aheadError says that the witness has cosigned a larger tree than the one it was offered.
-type aheadError struct{ size uint64 }
-
-func (e aheadError) Error() string { return fmt.Sprintf("it is already at size %d", e.size) }
-
-// conflictError says that the witness has cosigned a tree that the offered one does not extend.
-type conflictError struct{ size uint64 }
-
-func (e conflictError) Error() string {
-	return fmt.Sprintf("it holds another history of size %d", e.size)
+// cosignature is a witness's verified signature line on one of the log's checkpoints.
+type cosignature struct {
+	size uint64
+	line string
+	time time.Time // by the witness's clock
 }
 
-// cosign returns the witness's verified signature line for a checkpoint that bears only the log's.
-func (c *client) cosign(ctx context.Context, checkpoint trust.Checkpoint) (string, error) {
-	for range maxConflicts {
-		status, answer, err := c.offer(ctx, checkpoint)
+// busyError is a witness's wish to be left alone. Its wait is zero if it has named none.
+type busyError struct {
+	status int
+	wait   time.Duration
+}
+
+func (e busyError) Error() string {
+	return fmt.Sprintf("it asks for fewer requests, with status %d", e.status)
+}
+
+// run offers a checkpoint that bears only the log's signature. The error is a log.Refusal if the
+// witness says that it has cosigned what the database lacks.
+func (e *exchange) run(ctx context.Context, checkpoint trust.Checkpoint) (cosignature, error) {
+	for range maxRequests {
+		status, answer, err := e.offer(ctx, checkpoint)
 		if err != nil {
-			return "", err
+			return cosignature{}, err
 		}
-		switch status {
-		case http.StatusOK:
-			return c.takeSignature(checkpoint, answer)
-		case http.StatusUnprocessableEntity:
-			if c.size > 0 {
-				return "", conflictError{c.size}
+		size, namesSize := api.ParseNumber(strings.TrimSuffix(answer, "\n"))
+		switch {
+		case status == http.StatusOK:
+			e.size = checkpoint.Size
+			return e.takeSignature(checkpoint, answer)
+		case status == http.StatusConflict && namesSize && size != e.size:
+			if checkpoint, err = e.reach(ctx, checkpoint, size); err != nil {
+				return cosignature{}, err
 			}
-		case http.StatusConflict:
-			size, ok := api.ParseNumber(strings.TrimSuffix(answer, "\n"))
-			switch {
-			case !ok && c.size == checkpoint.Size, ok && size == c.size && size > 0:
-				return "", conflictError{c.size}
-			case ok && size > checkpoint.Size:
-				return "", aheadError{size}
-			case ok:
-				c.size = size
-				continue
-			}
+			e.size = size
+		case e.size > 0 && status == http.StatusUnprocessableEntity, // the proof does not start at its root
+			e.size > 0 && status == http.StatusConflict && e.size == checkpoint.Size: // the same size has another root
+			return cosignature{}, log.Refusal{Witness: e.witness.Name, Signed: e.size, Size: checkpoint.Size}
+		default:
+			return cosignature{}, fmt.Errorf("it answered with status %d: %.200q", status, answer)
 		}
-		return "", fmt.Errorf("it answered with status %d: %.200q", status, answer)
 	}
-	return "", fmt.Errorf("its size changed %d times in a row", maxConflicts)
+	return cosignature{}, fmt.Errorf("its size changed %d times in a row", maxRequests)
 }
 
-func (c *client) offer(ctx context.Context, checkpoint trust.Checkpoint) (status int, answer string, err error) {
-	proof, err := c.log.ProveConsistency(ctx, c.size, checkpoint.Size)
+// reach returns a checkpoint of at least the witness's size. A witness that is ahead of the offered
+// one may only have heard from another replica, so the database decides.
+func (e *exchange) reach(ctx context.Context, offered trust.Checkpoint, size uint64) (trust.Checkpoint, error) {
+	if size <= offered.Size {
+		return offered, nil
+	}
+	if err := e.Log.Refresh(ctx); err != nil {
+		return offered, err
+	}
+	latest, _ := e.Log.Latest()
+	if latest.Size < size {
+		return offered, log.Refusal{Witness: e.witness.Name, Signed: size, Size: latest.Size}
+	}
+	return latest, nil
+}
+
+func (e *exchange) offer(ctx context.Context, checkpoint trust.Checkpoint) (status int, answer string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	proof, err := e.Log.ProveConsistency(ctx, e.size, checkpoint.Size)
 	if err != nil {
 		return 0, "", err
 	}
-	body := fmt.Appendf(nil, "old %d\n", c.size)
+	body := fmt.Appendf(nil, "old %d\n", e.size)
 	for _, hash := range proof.Path {
-		body = append(base64.StdEncoding.AppendEncode(body, hash), '\n')
+		body = fmt.Appendln(body, base64.StdEncoding.EncodeToString(hash))
 	}
-	body = append(append(body, '\n'), checkpoint.Raw...)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL+"/add-checkpoint", bytes.NewReader(body))
+	body = fmt.Appendf(body, "\n%s", checkpoint.Raw)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.witness.URL+"/add-checkpoint", bytes.NewReader(body))
 	if err != nil {
 		return 0, "", err
 	}
-	response, err := http.DefaultClient.Do(request)
+	e.requests++
+	response, err := (&http.Client{Transport: e.Transport}).Do(request)
 	if err != nil {
 		return 0, "", err
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerSize))
-	return response.StatusCode, string(text), err
+	status, wait := response.StatusCode, retryAfter(response.Header.Get("Retry-After"))
+	if status == http.StatusTooManyRequests || status >= http.StatusInternalServerError && wait > 0 {
+		return 0, "", busyError{status, wait}
+	}
+	return status, string(text), err
 }
 
-func (c *client) takeSignature(checkpoint trust.Checkpoint, lines string) (string, error) {
-	opened, err := note.Open(slices.Concat(checkpoint.Raw, []byte(lines)), note.VerifierList(c.Verifier))
-	if err != nil {
-		return "", fmt.Errorf("its answer holds no valid cosignature by the policy's key: %w", err)
+// retryAfter reads the header in either of its forms, seconds or a date. It gives zero for anything else.
+func retryAfter(header string) time.Duration {
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		return time.Duration(seconds) * time.Second
 	}
-	c.size = checkpoint.Size
-	return "— " + opened.Sigs[0].Name + " " + opened.Sigs[0].Base64 + "\n", nil
+	if date, err := http.ParseTime(header); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return 0
+}
+
+func (e *exchange) takeSignature(checkpoint trust.Checkpoint, lines string) (cosignature, error) {
+	signature, found := cosignatureIn(slices.Concat(checkpoint.Raw, []byte(lines)), e.witness)
+	if !found {
+		return cosignature{}, errors.New("its answer holds no valid cosignature by the policy's key")
+	}
+	return signature, nil
+}
+
+// cosignatureIn finds a witness's cosignature on a signed checkpoint. Other lines are ignored.
+func cosignatureIn(signed []byte, witness trust.Witness) (cosignature, bool) {
+	opened, err := note.Open(signed, note.VerifierList(witness.Verifier))
+	if err != nil {
+		return cosignature{}, false
+	}
+	checkpoint, err := trust.ParseCheckpoint(signed)
+	if err != nil {
+		return cosignature{}, false
+	}
+	// After the key's id come the time and the signature. Encoding them anew gives the one form that clients take.
+	raw, err := base64.StdEncoding.DecodeString(opened.Sigs[0].Base64)
+	if err != nil {
+		return cosignature{}, false
+	}
+	line := fmt.Sprintf("— %s %s\n", opened.Sigs[0].Name, base64.StdEncoding.EncodeToString(raw))
+	return cosignature{checkpoint.Size, line, time.Unix(int64(binary.BigEndian.Uint64(raw[4:])), 0)}, true
 }

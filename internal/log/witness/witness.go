@@ -1,13 +1,23 @@
-// Package witness has a log's checkpoints cosigned by the witnesses of its policy. It runs beside
-// the sequencer, which never waits for it.
+// Package witness has a log's checkpoints cosigned by the witnesses of its policy, and learns from them
+// whether the log's database has been rolled back. No write waits for a cosignature.
+//
+// One goroutine, Run, owns all state. In a round it offers the newest checkpoint to every witness that
+// is due, each in an exchange of its own. Two kinds of slot set the pace, and replicas share both:
+// one spaces the rounds, so that all witnesses cosign the same checkpoint, and one for each witness
+// spaces its requests and carries its wish for a pause.
+//
+// A log that starts cannot know whether it is a rolled-back snapshot, so it is held until enough
+// witnesses have cosigned its checkpoint. A witness that is ahead stops it for good, at any time.
 package witness
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"log/slog"
+	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seedlog/seedlog/internal/log"
@@ -15,180 +25,156 @@ import (
 )
 
 const (
-	requestTimeout = 3 * time.Second
-	// minInterval spares the witnesses: a busy log signs hundreds of checkpoints a second.
-	minInterval = 100 * time.Millisecond
-	// stragglerWait is how long a round waits for further witnesses once it has its quorum.
-	stragglerWait = 200 * time.Millisecond
-	retryInterval = time.Second
+	// DefaultInterval is the highest rate that public witnesses grant a log.
+	DefaultInterval = time.Second
+	// patience is how long a round waits. An entry may wait out two rounds, and verifiers wait 5 seconds.
+	patience = 2 * time.Second
 	// refreshInterval renews the cosignatures of an idle log, whose times show that it is current.
 	refreshInterval = 10 * time.Minute
+	// doubtInterval takes its place while the log's clock is in doubt.
+	doubtInterval = 5 * time.Second
+	// lookInterval is how often to look for a change that sends no signal.
+	lookInterval = 250 * time.Millisecond
+
+	roundSlot = "round"
 )
+
+// Clock is the log's clock, which witnesses can vouch for.
+type Clock interface {
+	Now() time.Time
+	InDoubt() bool
+	Witnessed(times []time.Time)
+}
+
+// Config says what a collector works with.
+type Config struct {
+	Log    *log.Log
+	Policy *trust.Policy
+	Clock  Clock
+	Logger *slog.Logger
+
+	IsNew     bool              // this process has just created the log, so there is no rollback to rule out
+	Interval  time.Duration     // between two requests to a witness; by default DefaultInterval
+	Pacer     Pacer             // nil for a log without replicas
+	Transport http.RoundTripper // may be nil
+}
 
 // Collector gathers cosignatures for one log.
 type Collector struct {
-	log       *log.Log
-	policy    *trust.Policy
-	logger    *slog.Logger
-	witnesses []*member
-}
+	config  Config
+	pace    *pace
+	hold    atomic.Pointer[log.Hold]
+	started chan struct{}
+	answers chan answer // has room for one of each member
+	asking  sync.WaitGroup
 
-type member struct {
-	client
-	busy    sync.Mutex // held during a request, and guards the rest
-	failing bool
-	last    cosignature
-}
-
-// cosignature is kept, so that a later round has a slow witness's and need not ask a quick one again.
-type cosignature struct {
-	size uint64
-	line string
-	at   time.Time
+	// The rest belongs to Run.
+	members    []*member
+	cleared    bool      // a rollback is ruled out
+	current    *round    // of the newest checkpoint that has been offered
+	lastRound  time.Time // when the last round for a new checkpoint ended
+	adopted    []byte    // the stored checkpoint that the members know of
+	storeFails bool
 }
 
 // New returns a collector for the policy's witnesses that have a URL.
-func New(opened *log.Log, policy *trust.Policy, logger *slog.Logger) *Collector {
-	c := &Collector{log: opened, policy: policy, logger: logger}
-	for _, witness := range policy.Witnesses {
+func New(config Config) *Collector {
+	config.Interval = cmp.Or(config.Interval, DefaultInterval)
+	c := &Collector{config: config, started: make(chan struct{})}
+	c.pace = &pace{shared: config.Pacer, logger: config.Logger, ends: map[string]time.Time{}}
+	for _, witness := range config.Policy.Witnesses {
 		if witness.URL != "" {
-			c.witnesses = append(c.witnesses, &member{client: client{Witness: witness, log: opened}})
+			c.members = append(c.members, &member{Witness: witness})
 		}
 	}
+	c.answers = make(chan answer, len(c.members))
+	c.cleared = config.IsNew || len(c.members) == 0
+	c.updateHold()
 	return c
 }
 
-// Check runs a first round, before the log takes any entry. It fails if a witness has cosigned what
-// the database lacks. A witness that cannot be reached does not keep the log from starting.
-func (c *Collector) Check(ctx context.Context) error {
-	latest, _ := c.log.Latest()
-	var behind error
-	for _, failure := range c.round(ctx, latest, requestTimeout).failures {
-		if _, ok := errors.AsType[*log.BehindError](failure); ok {
-			behind = failure
-		}
-	}
-	return behind
-}
+// Started is closed once the witnesses have had their first chance to answer.
+func (c *Collector) Started() <-chan struct{} { return c.started }
 
-// Run keeps the newest checkpoint cosigned until the context ends.
-//
-// A witness's word that the log is behind carries no signature. So, unlike Check, Run only reports
-// it: one faulty witness must not be able to stop a running log.
+// Run keeps the newest checkpoint cosigned, until the context ends or the log stops.
 func (c *Collector) Run(ctx context.Context) {
-	for len(c.witnesses) > 0 && ctx.Err() == nil {
-		earliest := time.After(minInterval)
-		latest, superseded := c.log.Latest()
-		again := refreshInterval
-		if c.round(ctx, latest, stragglerWait).signatures < len(c.witnesses) {
-			again = retryInterval
+	markStarted := sync.OnceFunc(func() { close(c.started) })
+	defer markStarted()
+	ctx, cancel := context.WithCancel(ctx)
+	defer c.asking.Wait()
+	defer cancel()
+	for len(c.members) > 0 && ctx.Err() == nil {
+		wait, wake := c.step(ctx)
+		if c.current != nil { // not before, or a waiver would outrun a witness that is about to answer
+			c.review(ctx)
+			if !slices.ContainsFunc(c.members, func(m *member) bool { return m.claim != nil }) {
+				markStarted()
+			}
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(again):
-		case <-superseded:
-			<-earliest
+		case <-c.config.Log.Stopped():
+			return
+		case <-wake:
+		case <-time.After(min(wait, lookInterval, c.config.Interval)):
+		case got := <-c.answers:
+			c.take(ctx, got)
+			c.publish(ctx, got.round)
 		}
 	}
 }
 
-type outcome struct {
-	signatures int
-	failures   []error
+// step asks the witnesses that are due. It returns when to step again: after a wait, or when wake is closed.
+func (c *Collector) step(ctx context.Context) (wait time.Duration, wake <-chan struct{}) {
+	c.adoptStored()
+	latest, superseded := c.config.Log.Latest()
+	if stored, exists := c.config.Log.Cosigned(); exists && stored.Size == latest.Size {
+		c.current = newRound(latest, c.members) // whichever process had the round for it
+	}
+	if c.current == nil || c.current.checkpoint.Size != latest.Size {
+		return c.offerNew(ctx, latest), nil
+	}
+	// Those that have missed the round need no slot but their own, so they delay no new checkpoint.
+	c.runRound(ctx, c.current, c.due(latest, 0), false)
+	return lookInterval, superseded
 }
 
-type answer struct {
-	line string
-	err  error
+// offerNew runs the round for a new checkpoint, or returns how long that has to wait.
+func (c *Collector) offerNew(ctx context.Context, latest trust.Checkpoint) (wait time.Duration) {
+	interval := c.config.Interval
+	if wait := c.pace.left(roundSlot); wait > 0 {
+		return wait
+	}
+	due := c.due(latest, c.slack())
+	if len(due) == 0 {
+		return lookInterval
+	}
+	if wait := c.pace.reserve(ctx, roundSlot, max(interval, patience)); wait > 0 {
+		if !c.cleared || c.config.Clock.InDoubt() { // it has to hear the witnesses itself, so it watches for the gap below
+			c.pace.remember(roundSlot, interval/20)
+		}
+		return c.pace.left(roundSlot)
+	}
+	start := time.Now()
+	c.current = newRound(latest, c.members)
+	c.runRound(ctx, c.current, due, time.Since(c.lastRound) < 2*interval)
+	c.lastRound = time.Now()
+	c.pace.extend(ctx, roundSlot, max(interval-time.Since(start), 0))
+	if c.config.Pacer != nil { // a gap, in which another replica can get a turn
+		c.pace.remember(roundSlot, c.pace.left(roundSlot)+interval/10)
+	}
+	return 0
 }
 
-// round offers a checkpoint to each witness that is not still busy with an earlier one, and
-// publishes it each time a cosignature adds to a quorum.
-func (c *Collector) round(ctx context.Context, checkpoint trust.Checkpoint, patience time.Duration) (result outcome) {
-	answers, asked := make(chan answer, len(c.witnesses)), 0
-	for _, w := range c.witnesses {
-		if w.busy.TryLock() {
-			asked++
-			go func() {
-				line, err := c.ask(ctx, w, checkpoint)
-				w.busy.Unlock()
-				answers <- answer{line, err}
-			}()
+// due returns the witnesses to which a checkpoint should be offered, and whose slot is free within the slack.
+func (c *Collector) due(checkpoint trust.Checkpoint, slack time.Duration) (due []*member) {
+	inDoubt := c.config.Clock.InDoubt()
+	for _, m := range c.members {
+		wanted := !m.heard || m.signed.size != checkpoint.Size || time.Since(m.signedAt) >= refreshInterval ||
+			inDoubt && time.Since(m.askedAt) >= doubtInterval
+		if wanted && !m.asking && c.pace.left(m.slot()) <= slack {
+			due = append(due, m)
 		}
 	}
-	signed := slices.Clone(checkpoint.Raw)
-	var enough <-chan time.Time
-	for range asked {
-		var got answer
-		select {
-		case <-enough:
-			return result
-		case got = <-answers:
-		}
-		if got.err != nil {
-			result.failures = append(result.failures, got.err)
-			continue
-		}
-		signed, result.signatures = append(signed, got.line...), result.signatures+1
-		cosigned, err := c.policy.OpenCheckpoint(slices.Clip(signed))
-		if err != nil {
-			continue // no quorum yet
-		}
-		if err := c.publish(ctx, cosigned); err != nil && ctx.Err() == nil {
-			c.logger.Error("cannot store a cosigned checkpoint", "error", err)
-			return outcome{}
-		}
-		if enough == nil {
-			enough = time.After(patience)
-		}
-	}
-	return result
-}
-
-// publish replaces a checkpoint by the same one only for a new cosignature, and never for fewer.
-func (c *Collector) publish(ctx context.Context, cosigned trust.Checkpoint) error {
-	if current, exists := c.log.Cosigned(); exists && current.Size == cosigned.Size {
-		if old, err := c.policy.OpenCheckpoint(current.Raw); err == nil && !improves(cosigned.Cosignatures, old.Cosignatures) {
-			return nil
-		}
-	}
-	return c.log.SetCosigned(ctx, cosigned)
-}
-
-func improves(fresh, old []trust.Cosignature) bool {
-	return len(fresh) >= len(old) && slices.ContainsFunc(fresh, func(c trust.Cosignature) bool { return !slices.Contains(old, c) })
-}
-
-func (c *Collector) ask(parent context.Context, w *member, checkpoint trust.Checkpoint) (string, error) {
-	if w.last.size == checkpoint.Size && time.Since(w.last.at) < refreshInterval {
-		return w.last.line, nil
-	}
-	ctx, cancel := context.WithTimeout(parent, requestTimeout)
-	defer cancel()
-	line, err := w.cosign(ctx, checkpoint)
-	if err == nil {
-		w.last = cosignature{checkpoint.Size, line, time.Now()}
-	}
-	source := "the witness " + w.Name
-	if conflict, ok := errors.AsType[conflictError](err); ok {
-		err = &log.BehindError{Size: checkpoint.Size, Signed: conflict.size, Source: source}
-	} else if ahead, ok := errors.AsType[aheadError](err); ok {
-		if err := c.log.Refresh(ctx); err != nil {
-			return "", err
-		}
-		latest, _ := c.log.Latest()
-		if latest.Size >= ahead.size {
-			return "", ahead // another replica got there first, which is no fault
-		}
-		err = &log.BehindError{Size: latest.Size, Signed: ahead.size, Source: source}
-	}
-	switch failing := err != nil; {
-	case failing == w.failing || parent.Err() != nil:
-	case failing:
-		c.logger.Warn("a witness does not cosign", "witness", w.Name, "error", err)
-	default:
-		c.logger.Info("a witness cosigns again", "witness", w.Name)
-	}
-	w.failing = err != nil
-	return line, err
+	return due
 }

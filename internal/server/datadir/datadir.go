@@ -26,6 +26,7 @@ const (
 	RegistrarKeyFile = "registrar.key" // may be moved to a safer place
 	RegistrarPubFile = "registrar.vkey"
 	MarkFile         = "high-water" // further replicas in the folder add .2, .3 and so on
+	ClockFile        = "clock"
 	DatabaseFile     = "log.db"
 	lockFile         = "lock"    // likewise
 	newLogFile       = "new-log" // says that the key has not signed yet; removed once there is a log

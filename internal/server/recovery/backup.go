@@ -60,7 +60,7 @@ func (s *subject) backUp(ctx context.Context, path string) (_ Summary, err error
 	if err := copied.fill(ctx, s.newWalk(copied.head.Salt, readStore(s.store)), checkpoint); err != nil {
 		return Summary{}, err
 	}
-	status := log.Status{Role: log.Backup, Frozen: head.Frozen}
+	status := log.Status{Role: log.Backup, Frozen: head.Frozen, Standing: log.Standing{Refusal: head.Standing.Refusal}}
 	if err := copied.finish(ctx, checkpoint, head.Cosigned, status); err != nil {
 		return Summary{}, err
 	}

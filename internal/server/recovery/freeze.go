@@ -20,7 +20,13 @@ func Freeze(ctx context.Context, job Job, frozen bool) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	final, err := log.SetFrozen(ctx, s.store, frozen)
+	final, err := log.ChangeStatus(ctx, s.store, func(status *log.Status) error {
+		status.Frozen = frozen
+		if frozen {
+			return nil
+		}
+		return status.Standing.Err()
+	})
 	if err != nil {
 		return Summary{}, err
 	}

@@ -76,7 +76,7 @@ func Migrate(ctx context.Context, job Job, to string) (Summary, error) {
 		err = moved.RecordKind()
 	}
 	if err == nil {
-		err = copied.finish(ctx, checkpoint, head.Cosigned, log.Status{Frozen: head.Frozen})
+		err = copied.finish(ctx, checkpoint, head.Cosigned, log.Status{Frozen: head.Frozen, Standing: head.Standing})
 	}
 	if err != nil {
 		return Summary{}, fmt.Errorf("%w\nthe old database is retired and the new one is unfinished: run the same command again", err)

@@ -25,7 +25,7 @@ const (
 )
 
 // RegisterHealth adds the probes. Health fails when only a restart can help. Readiness fails while
-// the store does not answer, and from the moment that leaving is closed.
+// the store does not answer or the log cannot sign, and from the moment that leaving is closed.
 func RegisterHealth(e *echo.Echo, opened *log.Log, leaving <-chan struct{}) {
 	probe := func(path string, problem func(context.Context) string) {
 		e.Match([]string{http.MethodGet, http.MethodHead}, path, func(c echo.Context) error {
@@ -55,6 +55,9 @@ func RegisterHealth(e *echo.Echo, opened *log.Log, leaving <-chan struct{}) {
 		defer cancel()
 		if opened.Refresh(ctx) != nil {
 			return "the log's storage does not answer"
+		}
+		if hold := opened.Held(); hold != nil {
+			return hold.Error()
 		}
 		return ""
 	})
