@@ -35,6 +35,8 @@ services:
 
   pg-witness:
     extends: {file: deploy/compose/services.yml, service: witness}
+    # From a replica, as nginx waits for the replicas, and they are not ready until the witness knows the log.
+    environment: {POLICY_URL: "http://replica1:8080/policy"}
     volumes: [pg-witness:/data, pg-public:/public]
     networks: {pg: {aliases: [witness]}}
 

@@ -23,6 +23,14 @@ groups:
         expr: increase(seedlog_failed_rounds_total[2m]) > 0
         for: 3m
         labels: {severity: page}
+      - alert: SeedlogHeld
+        expr: seedlog_held == 1
+        for: 1m
+        labels: {severity: page}
+      - alert: SeedlogClockOff
+        expr: abs(seedlog_clock_offset_seconds) > 20
+        for: 10m
+        labels: {severity: ticket}
       - alert: SeedlogStuck
         expr: seedlog_queue_wait_seconds > 30
         labels: {severity: page}

@@ -18,7 +18,12 @@ x-service: &service
 services:
   witness:
     <<: *service
-    command: [witness, --data=/data, --listen=0.0.0.0:7380, --vkey-file=/public/witness.vkey, --policy=http://log:8080/policy]
+    environment:
+      POLICY_URL: http://log:8080/policy
+    command:
+      - sh
+      - -c
+      - exec witness --data=/data --listen=0.0.0.0:7380 --vkey-file=/public/witness.vkey --policy="$$POLICY_URL"
     healthcheck:
       test: [CMD, wget, -qO/dev/null, http://127.0.0.1:7380/]
       interval: 2s
@@ -37,8 +42,21 @@ services:
       LOCAL_URL: http://127.0.0.1:${LOG_PORT:-8480}
     command:
       - sh
-      - -ec
-      - exec logd serve --url "$${PUBLIC_URL:-$$LOCAL_URL}" --witness "$$(cat /public/witness.vkey)@http://witness:7380"
+      - -c
+      - |
+        if [ -e /public/policy ] && [ ! -e /data/policy ]; then
+          echo "this stack has had a log, and its volume is empty now: put the volume back, or run logd restore" >&2
+          exit 1
+        fi
+        trap 'kill $$!; wait $$!; exit' TERM INT
+        logd serve --url "$${PUBLIC_URL:-$$LOCAL_URL}" --witness "$$(cat /public/witness.vkey)@http://witness:7380" &
+        wait $$!
+        status=$$?
+        [ $$status = 4 ] || exit $$status
+        # Docker restarts on any status. So the container stays up, unhealthy, and its owner can exec logd in it.
+        echo "logd stays stopped until you restart this container" >&2
+        sleep 2147483647 &
+        wait $$!
 
   # Hands the policy to the other services, and admits the casino on a first run.
   setup:

@@ -31,6 +31,8 @@ func TestCompose(t *testing.T) {
 		if !regexp.MustCompile(`^65532:65532 healthy .*\{127\.0\.0\.1 `).MatchString(described) {
 			t.Errorf("the log's user, health and ports are: %s", described)
 		}
+		s.rollBack()
+		s.loseTheVolume()
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
 		fill, changes := postgres(t)

@@ -42,7 +42,7 @@ func importImage(t *testing.T, tag string, fill func(*image), changes ...string)
 	i.folder("/tmp", 0o1777, 0)
 	i.text("/etc/passwd", "root:x:0:0::/:\nservice:x:70:70::/tmp:\n")
 	i.text("/etc/group", "root:x:0:\nservice:x:70:\n")
-	for _, name := range []string{"sh", "cat", "mkdir", "wget"} {
+	for _, name := range []string{"sh", "cat", "mkdir", "sleep", "wget"} {
 		i.program(testenv.Program(t, name), "/bin/"+name)
 	}
 	fill(i)

@@ -43,7 +43,8 @@ func read(t *testing.T, stored string) {
 		logtest.Must(t, err)
 		logtest.Must(t, pgtest.Exec(url, string(dump)))
 		run(t, dir, fmt.Sprintf(`rm log/log.db*; export SEEDLOG_DATABASE=%q SEEDLOG_URL=http://$LOG
-			logd fsck --data log; serve log; logcli verify "$(hash_of 1)" --nonce 0; logcli reveal "$(hash_of 5)" --seed "$(seed 5)"`, url))
+			logd fsck --data log; logd overrule clock --data log; serve log
+			logcli verify "$(hash_of 1)" --nonce 0; logcli reveal "$(hash_of 5)" --seed "$(seed 5)"`, url))
 	})
 }
 

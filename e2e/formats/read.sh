@@ -7,6 +7,7 @@ logcli monitor findings --state monitor.db --json >findings || true
 grep '"kind":"mismatch"' findings
 
 logd fsck --data log
+logd overrule clock --data log # the log has been stopped since its release
 serve log
 logcli verify "$(hash_of 1)" --nonce 0 >verdict # the secret gives the tag and the client seed
 grep 'seed 0 of your channel' verdict

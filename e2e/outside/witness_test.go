@@ -1,6 +1,7 @@
 package outside
 
 import (
+	"context"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/server"
@@ -81,12 +83,12 @@ func TestLitewitness(t *testing.T) {
 	casino := log.Admit("casino")
 	rules := casino.Publish("classic")
 	log.Stop()
+	unwitnessed := t.TempDir()
+	logtest.Must(t, os.CopyFS(unwitnessed, os.DirFS(log.Folder.Dir)))
 	witness := newLitewitness(t, log.Policy.Logs[0].Key)
 	witness.start(t)
 	policy := strings.Replace(string(log.PolicyText), "quorum none", fmt.Sprintf("witness w %s http://%s\nquorum w", witness.vkey, witness.address), 1)
 	logtest.Must(t, os.WriteFile(log.Folder.Path(datadir.PolicyFile), []byte(policy), 0o600))
-	twin := t.TempDir()
-	logtest.Must(t, os.CopyFS(twin, os.DirFS(log.Folder.Dir)))
 	log = logtest.StartIn(t, log.Folder.Dir, "127.0.0.1:0")
 
 	grow := func(log *logtest.Log, seq uint64) api.Hash {
@@ -116,8 +118,6 @@ func TestLitewitness(t *testing.T) {
 	if err := verify(log, second, brief); !errors.Is(err, client.ErrUnwitnessed) {
 		t.Fatalf("with the witness down: %v", err)
 	}
-	// A copy of the log can start only now that the witness cannot tell it that it is behind.
-	forked := logtest.StartIn(t, twin, "127.0.0.1:0")
 	witness.start(t)
 	logtest.Must(t, verify(log, second, patient))
 	served, err := log.Remote.Fetch(t.Context(), "checkpoint", nil)
@@ -125,23 +125,31 @@ func TestLitewitness(t *testing.T) {
 		t.Fatalf("/checkpoint is %q (%v, %v)", served, err, openErr)
 	}
 
-	// The witness refuses the fork at every size, so a verifier does, and it cannot start again.
-	for seq := range uint64(4) {
-		if err := verify(forked, grow(forked, seq), 2*brief); !errors.Is(err, client.ErrUnwitnessed) {
-			t.Fatalf("the fork with %d entries of its own: %v", seq+1, err)
+	// A copy is refused whether it is shorter than the witness's tree, as long or longer, and for good.
+	for own := range uint64(5) {
+		dir := t.TempDir()
+		logtest.Must(t, os.CopyFS(dir, os.DirFS(unwitnessed)))
+		twin := logtest.StartIn(t, dir, "127.0.0.1:0")
+		for seq := range own {
+			grow(twin, seq)
 		}
-		forked.Stop()
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		logtest.Must(t, err)
-		err = server.Run(t.Context(), server.Config{
-			Folder: forked.Folder, Listener: listener, Logger: slog.New(slog.DiscardHandler),
-			OnReady: func(*datadir.Folder) { t.Fatal("the fork starts") },
-		})
-		if err == nil || !strings.Contains(err.Error(), "the witness w") {
-			t.Fatalf("the fork ends with %v", err)
-		}
+		twin.Stop()
+		logtest.Must(t, os.WriteFile(twin.Folder.Path(datadir.PolicyFile), []byte(policy), 0o600))
+		wantRefusal(t, twin.Folder)
 		witness.stop()
-		forked = logtest.StartIn(t, twin, "127.0.0.1:0")
+		wantRefusal(t, twin.Folder)
 		witness.start(t)
+	}
+}
+
+func wantRefusal(t *testing.T, folder datadir.Options) {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	logtest.Must(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err = server.Run(ctx, server.Config{Folder: folder, Listener: listener, Logger: slog.New(slog.DiscardHandler)})
+	if refusal, _ := errors.AsType[log.Refusal](err); refusal.Witness != "w" || refusal.Signed != 5 {
+		t.Fatalf("the copy ends with %v", err)
 	}
 }
