@@ -385,6 +385,35 @@ paths:
         "401": {$ref: "#/components/responses/Error"}
         "404": {$ref: "#/components/responses/Error"}
         "503": {$ref: "#/components/responses/Later"}
+  /v1/resume:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: resume
+      summary: End the halt after a fork
+      description: The log is checked before anything is sent. If it still has another history, the halt returns.
+      security: [{token: []}]
+      responses:
+        "204": {description: Done.}
+        "401": {$ref: "#/components/responses/Error"}
+        "500": {$ref: "#/components/responses/Error"}
+  /v1/receipts:
+    servers: *sidecar
+    get:
+      tags: [agent]
+      operationId: receipts
+      summary: The newest receipts, for a log that has lost entries
+      security: [{token: []}]
+      parameters:
+        - {name: from, in: query, description: The first entry's index., schema: {$ref: "#/components/schemas/Number"}}
+      responses:
+        "200":
+          description: A tar archive with one `.tlog-proof` file for each entry.
+          content:
+            application/x-tar: {}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "500": {$ref: "#/components/responses/Error"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: "SEEDLOG_AGENT_TOKEN, or the content of the agent's token file."}
@@ -571,6 +600,7 @@ components:
         client_seed: {type: string}
         salt: {type: string}
         nonce: {type: integer, minimum: 0, nullable: true, description: "The first bet that it covers. By default the rules' first."}
+        logged_from: {type: integer, minimum: 0, nullable: true, description: "For a chain that was in play before its commit: the first game played after it."}
     Reveal:
       type: object
       required: [hash, seed]
@@ -603,12 +633,14 @@ components:
         reason: {type: string, enum: [lost, unused]}
     Status:
       type: object
-      required: [operator, log, pending, parked]
+      required: [operator, log, pending, parked, largest_size]
       additionalProperties: false
       properties:
         operator: {$ref: "#/components/schemas/Name"}
         log: {type: string, description: The log's origin.}
         outage: {type: string, description: Why the last attempt to send failed.}
+        fork: {type: string, description: "The log has signed two histories, so nothing is sent to it."}
+        largest_size: {type: integer, description: The most entries that the log has been seen to sign for.}
         pending: {type: integer, description: "Calls that are not yet logged, parked ones included."}
         oldest: {type: string, format: date-time, description: When the first of them came in.}
         parked:
@@ -625,5 +657,5 @@ components:
               channel: {$ref: "#/components/schemas/Hash"}
               since: {type: string, format: date-time}
               reason: {type: string}
-              retrying: {type: boolean, description: "It lacks a commit that another agent may yet log, and is tried again by itself."}
+              retrying: {type: boolean, description: "It lacks a commit or a salt that another agent may yet log, and is tried again by itself."}
               behind: {type: integer, description: How many calls on its channel wait for it.}

@@ -2,7 +2,9 @@ package client
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -11,18 +13,31 @@ import (
 // maxGuesses bounds the races for a channel's next number that one attempt may lose.
 const maxGuesses = 32
 
+// submit signs statements as one note, and has the log take it.
+func (o *Operator) submit(ctx context.Context, statements ...api.Statement) (*api.Submitted, error) {
+	signed, err := o.client.log.Sign(ctx, o.signer, statements...)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := o.client.log.Submit(ctx, signed)
+	if err != nil {
+		return nil, err
+	}
+	o.custody.logged(answer.Receipts)
+	return answer, nil
+}
+
 // deliver submits a parcel and settles its jobs. The log refuses a note as a whole, so the lanes
 // that it did not name go again at once. An error is about the note, and is no job's fault.
 func (o *Operator) deliver(p *parcel) error {
 	for len(p.plans) > 0 {
-		var answer *api.Submitted
-		signed, err := o.client.log.Sign(o.ctx, o.signer, p.statements...)
-		if err == nil {
-			answer, err = o.client.log.Submit(o.ctx, signed)
-		}
+		answer, err := o.submit(o.ctx, p.statements...)
 		if err == nil {
 			o.settle(p, answer)
 			return nil
+		}
+		if api.HasCode(err, api.CodeClosed) && len(p.plans) > 1 && !slices.ContainsFunc(p.statements, isNoReveal) {
+			return o.deliverSingly(p) // the key may be revoked, and then cannot repeat a reveal beside new ones
 		}
 		faults := p.faults(err)
 		if len(faults) == 0 {
@@ -36,10 +51,26 @@ func (o *Operator) deliver(p *parcel) error {
 	return nil
 }
 
+func isNoReveal(s api.Statement) bool { return s.Kind != api.KindReveal }
+
+func (o *Operator) deliverSingly(p *parcel) error {
+	for _, planned := range p.plans {
+		var single parcel
+		single.add(planned)
+		if err := o.deliver(&single); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settle hands out the receipts of a parcel that the log has taken.
 func (o *Operator) settle(p *parcel, answer *api.Submitted) {
 	defer locked(&o.mu)()
+	newest := slices.MaxFunc(answer.Receipts, func(a, b *api.Receipt) int { return cmp.Compare(a.Index, b.Index) })
 	o.progress = time.Now()
-	line := 0
+	o.logSize = max(o.logSize, newest.Index+1)
+	lines := 0
 	for _, planned := range p.plans {
 		j := planned.job
 		for i := range planned.statements {
@@ -47,8 +78,17 @@ func (o *Operator) settle(p *parcel, answer *api.Submitted) {
 				o.known.learn(s)
 			}
 		}
-		if line += len(planned.statements); !planned.partial {
-			o.finish(j, answer.Receipts[answer.ReceiptOf[line-1]], nil)
+		lines += len(planned.statements)
+		receipt := answer.Receipts[answer.ReceiptOf[lines-1]]
+		isRepeat := answer.Logged == 0 || receipt != newest
+		j.err = nil
+		switch {
+		case planned.partial:
+			j.revealed = j.Call == callRotate
+		case isRepeat && j.startsClientSeed():
+			j.repeat.answer = receipt
+		default:
+			o.finish(j, receipt, nil)
 		}
 	}
 }
@@ -58,6 +98,7 @@ type fault struct {
 	plan
 	err       error
 	published bool // the plan lacked only its rules, which are logged now
+	noRoom    bool // its seed has had all the starts that the log takes
 }
 
 // faults shares out a refusal's lines among the parcel's plans.
@@ -69,14 +110,17 @@ func (p *parcel) faults(err error) (faults []fault) {
 	before := 0
 	for _, planned := range p.plans {
 		var own api.Refusal
+		noRoom := false
 		for _, line := range refusal.Lines {
 			if at := line.Line - 1 - before; at >= 0 && at < len(planned.statements) {
 				own.Add(at, line.Code, line.Cause)
+				noRoom = noRoom || (line.Code == api.CodeLimit && planned.statements[at].Kind == api.KindStart)
 			}
 		}
-		if before += len(planned.statements); own != nil {
-			faults = append(faults, fault{plan: planned, err: own.Err()})
+		if own != nil {
+			faults = append(faults, fault{plan: planned, err: own.Err(), noRoom: noRoom})
 		}
+		before += len(planned.statements)
 	}
 	return faults
 }
@@ -91,12 +135,15 @@ func (o *Operator) publishMissing(faults []fault) error {
 		}
 		err, tried := outcomes[rules]
 		if !tried {
-			_, err = o.client.Send(o.ctx, o.signer, api.Rules(rules.parsed.Document()))
+			_, err = o.submit(o.ctx, api.Rules(rules.parsed.Document()))
 			outcomes[rules] = err
 		}
-		if f.published = err == nil; api.HasCode(err, api.CodeRefused) {
+		switch {
+		case err == nil:
+			f.published = true
+		case api.HasCode(err, api.CodeRefused):
 			f.err = err
-		} else if err != nil {
+		default:
 			return err
 		}
 	}
@@ -111,14 +158,8 @@ func (o *Operator) blame(p *parcel, faults []fault) {
 	for _, f := range faults {
 		j := f.job
 		firstBad[j.lane] = cmp.Or(firstBad[j.lane], j.id)
-		lostRace := f.guessed && !j.Seq.Given && api.HasCode(f.err, api.CodeSequenceTaken)
-		wrongGuess := lostRace || (f.guessed && (api.HasCode(f.err, api.CodeHashTaken) || api.HasCode(f.err, api.CodeOutOfOrder)))
-		switch {
-		case (f.published || wrongGuess) && j.guesses < maxGuesses:
-			j.outdated = wrongGuess
-			j.guesses++
-		case firstBad[j.lane] == j.id:
-			o.refuse(j, f.err, lostRace)
+		if !o.correct(f) && firstBad[j.lane] == j.id {
+			o.custody.refused(j, f.err, o.outlookOfFault(f))
 		}
 	}
 	plans := p.plans
@@ -128,4 +169,53 @@ func (o *Operator) blame(p *parcel, faults []fault) {
 			p.add(planned)
 		}
 	}
+}
+
+// correct prepares a refused job for a better plan, if there may be one.
+func (o *Operator) correct(f fault) bool {
+	j := f.job
+	wrongGuess := f.guessed && (api.HasCode(f.err, api.CodeHashTaken) || api.HasCode(f.err, api.CodeOutOfOrder))
+	switch {
+	case j.attempt.guesses >= maxGuesses:
+		return false
+	case f.noRoom && j.Call == callRotate:
+		o.logger.Warn("a rotation goes without its start, as the seed has had all the starts that the log takes", "id", j.id)
+		j.withoutStart = true
+	case wrongGuess, f.lostRace(), j.attempt.guesses == 0 && o.mayLackSalt(f):
+		j.attempt.outdated = true
+	case !f.published:
+		return false
+	}
+	j.attempt.guesses++
+	return true
+}
+
+// lostRace reports whether another process has taken the sequence number that a plan guessed.
+func (f fault) lostRace() bool {
+	return f.guessed && !f.job.Seq.Given && api.HasCode(f.err, api.CodeSequenceTaken)
+}
+
+// mayLackSalt reports whether a chain's link may have been refused for coming before the salt.
+func (o *Operator) mayLackSalt(f fault) bool {
+	seed, _ := o.known.seeds.get(f.job.Hash)
+	return f.job.chain != nil && seed.link.Position == 0 && api.HasCode(f.err, api.CodeOutOfOrder)
+}
+
+func (o *Operator) outlookOfFault(f fault) state {
+	switch {
+	case f.noRoom && f.job.Call == callStart:
+		return setAside
+	case f.lostRace(), o.mayLackSalt(f):
+		return waiting
+	}
+	return outlookOf(f.err)
+}
+
+// outlookOf returns the state in which a refused job would be held. The commit that it lacks may be
+// in another process's outbox.
+func outlookOf(refusal error) state {
+	if errors.Is(refusal, ErrNotLogged) || api.HasCode(refusal, api.CodeSequenceGap) || api.HasCode(refusal, api.CodeUnknownSeed) {
+		return waiting
+	}
+	return parked
 }

@@ -3,63 +3,85 @@ package client
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // DefaultWait is how long a durable operator's call waits for its receipt.
 const DefaultWait = time.Second
 
-// Store keeps the calls that a durable operator has accepted. One operator has it to itself, and
-// makes one call at a time. Package outbox has one on SQLite.
-type Store interface {
-	// Load visits every record, by rising id.
-	Load(ctx context.Context, visit func(Record) error) error
-	// Update adds records and removes others, all or nothing, and returns once that is durable. It
-	// may be repeated after an error.
-	Update(ctx context.Context, add []Record, remove []int64) error
-}
+const (
+	// Pauses before a waiting job is tried again.
+	firstRetry = 20 * time.Millisecond
+	lastRetry  = 2 * time.Second
+	warnAfter  = 10 * time.Second
 
-// Record is one stored call. Its data may hold a tag and a client seed, and never a live seed.
-type Record struct {
-	ID   int64
-	Data []byte
-}
+	// silence is how long a log may go unheard before it could have been restored from a backup.
+	silence = 5 * time.Second
+)
 
 // DurableOptions tunes a durable operator. The zero value is ready for use.
 type DurableOptions struct {
 	// Wait is how long a call waits for its receipt before it is stored. By default it is DefaultWait.
 	Wait time.Duration
-	// Logger hears of outages and parked channels. By default it is slog's.
+	// Logger hears of outages, forks and parked channels. By default it is slog's.
 	Logger *slog.Logger
 }
 
 // Durable is an Operator whose calls outlive a crash and an outage of the log. A call that has no
 // receipt in time is stored, and returns ErrPending.
 //
-// A stored call that the log then refuses parks its channel, and no other: see Status.
-type Durable struct{ *Operator }
+// A stored call that the log then refuses parks its channel, and no other. A log that has lost
+// entries or forked is sent nothing. Status shows both.
+type Durable struct {
+	*Operator
 
-// NewDurable returns an operator that first sends what the store holds.
+	store   Store
+	wait    time.Duration
+	storeMu sync.Mutex // held across a write to the store; taken before mu
+
+	// The operator's mu guards these.
+	byRequest  map[request]*job // so that a repeat joins the original
+	erase      []int64          // finished jobs that are still in the store
+	forkStored bool
+
+	// The sender's own.
+	recalled trust.Checkpoint // of the newest stored receipt, until the log has been held to it
+	heardAt  time.Time        // when the log last showed its history; zero after a failure
+
+	losesReceipts atomic.Bool
+}
+
+// NewDurable returns an operator that first sends what the store holds. Most programs use outbox.Open.
 func NewDurable(ctx context.Context, client *Client, signer note.Signer, store Store, options DurableOptions) (*Durable, error) {
-	o := NewOperator(client, signer)
-	o.store, o.wait, o.logger = store, cmp.Or(options.Wait, DefaultWait), cmp.Or(options.Logger, slog.Default())
-	if err := store.Load(ctx, o.restore); err != nil {
+	d := &Durable{Operator: NewOperator(client, signer), store: store, wait: cmp.Or(options.Wait, DefaultWait), byRequest: map[request]*job{}}
+	d.custody = d
+	d.logger = cmp.Or(options.Logger, slog.Default())
+	if err := d.recallCheckpoint(ctx); err != nil {
 		return nil, err
 	}
-	defer locked(&o.mu)()
+	if err := store.Load(ctx, d.restore); err != nil {
+		return nil, err
+	}
+	if err := d.flush(); err != nil {
+		return nil, err
+	}
+	defer locked(&d.mu)()
 	// An id that someone has read in a status must not come to mean another call after a restart.
-	o.lastID = max(o.lastID, time.Now().UnixMicro())
-	o.wakeSender()
-	return &Durable{o}, nil
+	d.lastID = max(d.lastID, time.Now().UnixMicro())
+	if d.queue.Len() > 0 {
+		d.wakeSender()
+	}
+	return d, nil
 }
 
 // Close stops sending, and leaves the store to the caller. Stored calls go out after the next start.
@@ -71,104 +93,161 @@ func (d *Durable) Close() error {
 	return errors.Join(d.flush(), d.client.Flush())
 }
 
-const recordVersion = 1
-
-// record is the stored form of a job.
-type record struct {
-	Version int `json:"version"`
-	request
-	Since      time.Time  `json:"since"`
-	Operator   string     `json:"operator"`
-	Origin     string     `json:"origin"`
-	Tag        []byte     `json:"tag,omitempty"` // bytes, as JSON would alter a string that is not UTF-8
-	ClientSeed []byte     `json:"client_seed,omitempty"`
-	Document   string     `json:"document,omitempty"`
-	Chain      *chainPath `json:"chain,omitempty"`
+// original lets a start join only the last of its seed: after another, it is a change back.
+func (d *Durable) original(j *job) *job {
+	original := d.byRequest[j.request]
+	if j.startsClientSeed() && original != d.lastStart[j.Hash] {
+		return nil
+	}
+	return original
 }
 
-func (o *Operator) recordOf(j *job) (Record, error) {
-	r := record{
-		Version: recordVersion, request: j.request, Since: j.since, Operator: o.Name(), Origin: o.client.Origin(),
-		Tag: []byte(j.tag), ClientSeed: []byte(j.clientSeed), Chain: j.chain,
+func (d *Durable) queued(j *job) { d.byRequest[j.request] = j }
+
+func (d *Durable) finished(j *job) {
+	if d.byRequest[j.request] == j {
+		delete(d.byRequest, j.request)
 	}
-	if j.rules != nil && !j.rules.parsed.IsBuiltin() {
-		r.Document = string(j.rules.parsed.Document())
+	if j.storage != unstored {
+		d.erase = append(d.erase, j.id)
 	}
-	data, err := json.Marshal(r)
-	return Record{j.id, data}, err
 }
 
-func (o *Operator) restore(stored Record) (err error) {
-	var r record
-	switch err := json.Unmarshal(stored.Data, &r); {
-	case r.Version > recordVersion:
-		return fmt.Errorf("stored call %d has format version %d, and this program knows up to %d: upgrade the program", stored.ID, r.Version, recordVersion)
-	case err != nil || r.Version < 1:
-		return fmt.Errorf("stored call %d is damaged: put back a copy of the outbox", stored.ID)
-	case r.Operator != o.Name() || r.Origin != o.client.Origin():
-		return fmt.Errorf("it holds calls of %s for the log %s: run as that operator until they are sent, or use another outbox", r.Operator, r.Origin)
+// await waits only so long for a job's end, and then stores the job. One that the log takes in time
+// is durable there, and never costs a synced write.
+func (d *Durable) await(ctx context.Context, t ticket) (*api.Receipt, error) {
+	j := t.job
+	timer := time.NewTimer(d.wait - time.Since(t.issued))
+	defer timer.Stop()
+	select {
+	case <-t.changed:
+	case <-t.stall:
+	case <-timer.C:
+	case <-ctx.Done():
 	}
-	j := &job{request: r.request, chain: r.Chain, id: stored.ID, since: r.Since, stored: true, accepted: true}
-	j.tag, j.clientSeed = string(r.Tag), string(r.ClientSeed)
-	if j.rules = o.known.rules[j.Rules]; j.rules == nil && j.Rules != (api.Hash{}) {
-		rules, builtin := derive.BuiltinByID(j.Rules)
-		if !builtin {
-			if rules, err = derive.Parse([]byte(r.Document)); err != nil {
-				return fmt.Errorf("the rules of stored call %d: %w", stored.ID, err)
-			}
+	defer locked(&d.mu)()
+	var notStored error
+	if j.state != done && j.storage != promised {
+		d.mu.Unlock()
+		notStored = d.flush()
+		d.mu.Lock()
+	}
+	j.callers--
+	switch {
+	case j.state == done || j.needsSomeone():
+		return j.receipt, j.err
+	case notStored != nil && j.storage != promised:
+		return nil, notStored
+	}
+	j.storage = promised
+	if why := cmp.Or(d.outage, j.err); why != nil {
+		return nil, fmt.Errorf("%w: %s", ErrPending, why.Error())
+	}
+	return nil, fmt.Errorf("%w: the log is slow, or an earlier call holds up the channel", ErrPending)
+}
+
+// refused ends a job whose caller is there to hear of it, unless waiting may help.
+func (d *Durable) refused(j *job, err error, outlook state) {
+	if outlook != waiting && j.storage != promised {
+		d.finish(j, nil, err)
+		return
+	}
+	j.state, j.err, j.attempt = outlook, err, attempt{}
+	switch outlook {
+	case waiting:
+		d.scheduleRetry(j)
+		return
+	case setAside:
+		d.logger.Warn("a refused start is set aside, and its channel goes on", "id", j.id, "error", err)
+	default:
+		d.logger.Warn("a refused call has parked its channel", "id", j.id, "call", j.Call, "retrying", false, "error", err)
+	}
+	j.notify()
+}
+
+func (d *Durable) scheduleRetry(j *job) {
+	last, _ := d.known.tips.get(j.channel())
+	pause := min(max(2*j.retry.pause, firstRetry), lastRetry)
+	if last.next > j.retry.nextSeq {
+		pause = firstRetry // the channel moves, so two outboxes may be taking turns on it
+	}
+	now := time.Now()
+	j.retry = retry{refusedAt: now, dueAt: now.Add(pause), pause: pause, lane: j.lane, nextSeq: last.next, warned: j.retry.warned}
+	if !j.retry.warned && pause == lastRetry && now.Sub(j.since) > warnAfter {
+		j.retry.warned = true
+		d.logger.Warn("a refused call has parked its channel", "id", j.id, "call", j.Call, "retrying", true, "error", j.err)
+	}
+}
+
+func (d *Durable) stalled(failure outage) time.Duration { return max(failure.retryAfter, firstProbe) }
+
+// beforeRound makes sure that a log which may have been restored still has all that it has signed
+// for. If it has not, the first note that it took would fork it.
+func (d *Durable) beforeRound() error {
+	d.mu.Lock()
+	nothingAtStake := d.logSize == 0 || d.queue.Len() == 0
+	heardLately := !d.heardAt.IsZero() && min(time.Since(d.heardAt), time.Since(d.progress)) < silence
+	d.mu.Unlock()
+	if nothingAtStake || heardLately {
+		return nil
+	}
+	log := d.client.log.Unwitnessed()
+	if d.recalled.Size > 0 {
+		if err := log.Accept(d.ctx, d.recalled); err != nil {
+			return err
 		}
-		j.rules = factsOf(rules)
-		o.known.rules[j.Rules] = j.rules
+		d.recalled = trust.Checkpoint{}
 	}
-	o.push(j)
+	if _, err := log.Checkpoint(d.ctx); err != nil {
+		return err
+	}
+	d.heardAt = time.Now()
 	return nil
 }
 
-// flush brings the store up to date with the whole queue, so that callers share one write and no
-// call is stored ahead of an earlier one.
-func (o *Operator) flush() error {
-	defer locked(&o.storeMu)()
-	o.mu.Lock()
-	var fresh []*job
-	for element := o.queue.Back(); element != nil && !element.Value.(*job).stored; element = element.Prev() {
-		j := element.Value.(*job)
-		fresh, j.stored = append(fresh, j), true
+// afterRound stores a fork, and removes finished jobs. One that a crash leaves behind is sent again,
+// to no effect.
+func (d *Durable) afterRound(failure error) {
+	if failure != nil {
+		d.heardAt = time.Time{}
 	}
-	remove := o.erase
-	o.erase = nil
-	o.mu.Unlock()
-	if len(fresh)+len(remove) == 0 {
-		return nil
-	}
-
-	var err error
-	add := make([]Record, len(fresh))
-	for i := 0; i < len(fresh) && err == nil; i++ {
-		add[i], err = o.recordOf(fresh[len(fresh)-1-i])
-	}
-	if err == nil {
-		err = o.store.Update(context.WithoutCancel(o.ctx), add, remove)
-	}
-	if err == nil {
-		return nil
-	}
-	defer locked(&o.mu)()
-	o.erase = append(o.erase, remove...)
-	for _, j := range fresh {
-		j.stored = false
-	}
-	return fmt.Errorf("the outbox cannot be written, so the call was not taken: %w", err)
-}
-
-// tidyStore removes finished jobs. One that a crash leaves behind is sent again, to no effect.
-func (o *Operator) tidyStore() {
-	o.mu.Lock()
-	untidy := len(o.erase) > 0
-	o.mu.Unlock()
+	d.mu.Lock()
+	untidy := len(d.erase) > 0 || d.forkStored != (d.fork != nil)
+	d.mu.Unlock()
 	if !untidy {
 		return
 	}
-	if err := o.flush(); err != nil {
-		o.logger.Error("logged calls stay in the outbox", "error", err)
+	if err := d.flush(); err != nil {
+		d.logger.Error("the outbox is out of date", "error", err)
 	}
+}
+
+// logged keeps receipts before any caller has them. If it cannot, they are good all the same.
+func (d *Durable) logged(receipts []*api.Receipt) {
+	store, keeps := d.store.(ReceiptStore)
+	if !keeps {
+		return
+	}
+	err := store.KeepReceipts(context.WithoutCancel(d.ctx), receipts)
+	if lostBefore := d.losesReceipts.Swap(err != nil); err != nil && !lostBefore {
+		d.logger.Error("the outbox cannot keep its receipts", "error", err)
+	}
+}
+
+// recallCheckpoint takes up the newest stored receipt, unless that is from another log.
+func (d *Durable) recallCheckpoint(ctx context.Context) error {
+	store, keeps := d.store.(ReceiptStore)
+	if !keeps {
+		return nil
+	}
+	receipt, err := store.LastReceipt(ctx)
+	if err != nil || receipt == nil {
+		return err
+	}
+	checkpoint, untrusted := d.client.log.Policy().WithoutQuorum().OpenCheckpoint(receipt.Checkpoint)
+	if untrusted == nil && checkpoint.Origin == d.client.Origin() {
+		d.recalled = checkpoint
+		d.logSize = max(d.logSize, checkpoint.Size)
+	}
+	return nil
 }

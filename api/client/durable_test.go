@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pgregory.net/rapid"
@@ -24,6 +25,8 @@ import (
 
 // patient never stores a call for slowness alone, so that a loaded machine changes no result.
 var patient = client.DurableOptions{Wait: time.Minute, Logger: slog.New(slog.DiscardHandler)}
+
+var hasty = client.DurableOptions{Wait: time.Millisecond, Logger: patient.Logger}
 
 type box struct {
 	*outbox.Outbox
@@ -55,7 +58,7 @@ func TestStoredCallsSurviveAndKeepTheirOrder(t *testing.T) {
 	must(t, err)
 	b := c.open(path, patient, nil)
 	c.logged(b.Commit(ctx, c.commitment(s[0], "tag")))
-	b.set(loseAnswer)
+	b.set(loseReceipt)
 	pending(b.Commit(ctx, c.commitment(s[1], "tag")))
 	must(t, b.Close())
 
@@ -125,7 +128,6 @@ func TestARefusalParksOneChannel(t *testing.T) {
 // Calls that name their sequence numbers reach the log whole, whichever outbox gets them, in any order.
 func TestTwoOutboxesAgreeInAnyOrder(t *testing.T) {
 	c := newCasino(t)
-	hasty := client.DurableOptions{Wait: time.Millisecond, Logger: patient.Logger}
 	boxes := []box{c.open(c.newPath(), hasty, nil), c.open(c.newPath(), hasty, nil)}
 	var channels [][]seed
 	for example := range 25 {
@@ -165,17 +167,28 @@ func TestTwoOutboxesAgreeInAnyOrder(t *testing.T) {
 
 func TestWaitingCallsStarveNoOther(t *testing.T) {
 	c := newCasino(t)
-	b := c.open(c.newPath(), client.DurableOptions{Wait: time.Millisecond, Logger: patient.Logger}, func(r *http.Request) (*http.Response, error) {
-		time.Sleep(200 * time.Millisecond) // so that more of them fall due during every look-up
-		return http.DefaultTransport.RoundTrip(r)
+	synctest.Test(t, func(t *testing.T) {
+		log, w := c.connect()
+		// The clock stands still while a request is on the network, and no connection outlives its request.
+		network := &http.Transport{DisableKeepAlives: true}
+		w.set(func(r *http.Request) (*http.Response, error) {
+			time.Sleep(200 * time.Millisecond) // so that more of them fall due during every look-up
+			return network.RoundTrip(r)
+		})
+		o, err := client.NewDurable(t.Context(), log, c.key, anyDisk{}, hasty)
+		must(t, err)
+		defer o.Close()
+		const strays = 40
+		for _, s := range c.seeds(strays) {
+			c.fails(client.ErrPending)(o.Reveal(t.Context(), s.opening()))
+			time.Sleep(50 * time.Millisecond)
+		}
+		c.fails(client.ErrPending)(o.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
+		time.Sleep(5 * time.Second)
+		if pending := o.Status().Pending; pending != strays {
+			t.Errorf("%d calls are pending, and %d of them wait for a commit", pending, strays)
+		}
 	})
-	const strays = 40
-	for _, s := range c.seeds(strays) {
-		c.fails(client.ErrPending)(b.Reveal(t.Context(), s.opening()))
-		time.Sleep(50 * time.Millisecond)
-	}
-	c.fails(client.ErrPending)(b.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
-	testenv.Eventually(c, "the commit is logged", func() bool { return b.Status().Pending == strays })
 }
 
 func TestASilentLogOrAnUnknownKeyLosesNothing(t *testing.T) {
@@ -236,7 +249,7 @@ func (r oneRecord) Load(_ context.Context, visit func(client.Record) error) erro
 
 func TestARecordOfALaterVersionIsRefused(t *testing.T) {
 	c := newCasino(t)
-	for data, want := range map[string]string{`{"version":2}`: "upgrade", `{"vers`: "damaged"} {
+	for data, want := range map[string]string{`{"version":3}`: "upgrade", `{"vers`: "damaged"} {
 		if _, err := client.NewDurable(t.Context(), c.log.Client, c.key, oneRecord{data: []byte(data)}, patient); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", data, err, want)
 		}

@@ -63,6 +63,14 @@ func loseAnswer(r *http.Request) (*http.Response, error) {
 	return down(r)
 }
 
+// loseReceipt is loseAnswer for notes alone.
+func loseReceipt(r *http.Request) (*http.Response, error) {
+	if r.URL.Path == "/v1/entries" {
+		return loseAnswer(r)
+	}
+	return http.DefaultTransport.RoundTrip(r)
+}
+
 // casino is a log with one admitted operator.
 type casino struct {
 	*testing.T

@@ -1,5 +1,38 @@
 package client
 
+// How an Operator gets calls into the log
+//
+// A call that passes the checks which need no log becomes a job, and joins one queue. A single
+// goroutine, the sender, works through that queue in rounds:
+//
+//  1. pack.go walks the queue from its oldest job on, and has plan.go turn each into statements.
+//  2. If a plan needs a fact that is not known, known.go looks it up, and the packing is done again.
+//  3. deliver.go signs and submits the parcels side by side, and shares out receipts and refusals.
+//
+// Calls that arrive during a round go in the next. That is all the batching there is: it has no timer.
+//
+// The terms:
+//
+//	request  what the caller asked for, with the numbers that it left open still open
+//	job      a request in the queue
+//	lane     the jobs of one channel. They go in order, and lanes do not wait for each other
+//	plan     a job's statements for one attempt. It may rest on a guess, which the log corrects
+//	parcel   the plans that share one note, and so one signature and one entry
+//	ticket   one caller's claim on a job. A durable operator's repeated call joins the first
+//	custody  what becomes of a job that the log does not take at once. A plain Operator hands its
+//	         caller the error (custody.go), and a Durable stores it (durable.go)
+//
+// A job's states, of which the last row is a Durable's alone:
+//
+//	  ┌───▶ ready ◀──────────▶ sending ──────▶ done
+//	  │                           │ refused
+//	  │        ┌──────────────────┼─────────────────┐
+//	  │        ▼                  ▼                 ▼
+//	  └──── waiting            parked           setAside
+//
+// A job goes back from sending to ready after a wrong guess or an outage. The planner can refuse
+// a ready job as the log would. Retry, or a repeat of the call, makes any refused job ready.
+
 import (
 	"container/list"
 	"time"
@@ -7,11 +40,25 @@ import (
 	"github.com/seedlog/seedlog/api"
 )
 
-// Pauses before a job that lacks another process's commit is tried again.
+// state is where a job stands on its way to the log.
+type state int
+
 const (
-	firstRetry = 20 * time.Millisecond
-	lastRetry  = 2 * time.Second
-	warnAfter  = 10 * time.Second
+	ready    state = iota // it goes as soon as its lane lets it
+	sending               // it is in a parcel of the round that is under way
+	waiting               // it lacks what another process may yet log, and is tried again by itself
+	parked                // it was refused, and holds up its lane until someone acts
+	setAside              // it was refused, and its lane goes on without it
+	done                  // it has left the queue, with a receipt or an error
+)
+
+// storage is how far a Durable has gone in keeping a job.
+type storage int
+
+const (
+	unstored storage = iota
+	stored
+	promised // a caller has been told that it is stored, so only the log or Drop can end it
 )
 
 // job is a request on its way to the log. Once it is queued, the operator's mu guards it.
@@ -22,33 +69,42 @@ type job struct {
 
 	id      int64
 	since   time.Time
-	element *list.Element // nil once the job is finished
-	after   *job          // an earlier job that commits its seed
-	lane    api.Hash      // its channel; while that is unknown, its seed's hash
+	element *list.Element
+	after   *job     // an earlier job that commits its seed
+	lane    api.Hash // its channel; while that is unknown, its seed's hash
 
-	callers  int
-	changed  chan struct{} // closed when there is news for them
-	stored   bool
-	accepted bool // a caller has been told that it is stored, so only the log or Drop can end it
+	state   state
+	storage storage
+	callers int
+	changed chan struct{} // closed when there is news for them
 
-	asked    asked
-	outdated bool // the log has refused a guess
-	guesses  int
-	round    int64 // the last in which it was sent
+	attempt attempt
+	repeat  repeat
+	retry   retry
+
+	// Of a rotation:
+	revealed     bool // its reveal has gone ahead of the rest
+	withoutStart bool // the log has no room for its start
 
 	receipt *api.Receipt
-	err     error // its end, or while it is queued, why it holds up its lane
-	hold    hold
+	err     error // why it is done without a receipt, or why it was last refused
 }
 
-// hold is the state of a job that was refused, and is kept.
-type hold struct {
-	since   time.Time
-	retryAt time.Time // zero if the job is parked until someone acts
-	pause   time.Duration
-	lane    api.Hash
-	next    uint64 // the channel's next sequence number at the time
-	warned  bool
+// attempt is what a job has been through since it was last refused.
+type attempt struct {
+	askedOpened, askedSeed, askedSuccessor bool // look-ups that have been made for it
+
+	outdated bool // the log has refused a guess, so it is asked afresh
+	guesses  int
+}
+
+// retry says when a waiting job is tried again.
+type retry struct {
+	refusedAt, dueAt time.Time
+	pause            time.Duration
+	lane             api.Hash // at the refusal, like the following; a change is a reason to try at once
+	nextSeq          uint64
+	warned           bool
 }
 
 // channel is the job's lane, or while that is unknown, the channel that its tag names.
@@ -59,8 +115,15 @@ func (j *job) channel() api.Hash {
 	return j.lane
 }
 
-func (j *job) isHeld() bool   { return j.err != nil }
-func (j *job) isParked() bool { return j.isHeld() && j.hold.retryAt.IsZero() }
+// needsSomeone reports whether the job stays where it is until Retry or Drop.
+func (j *job) needsSomeone() bool { return j.state == parked || j.state == setAside }
+
+// release has a refused job tried again at once.
+func (j *job) release() {
+	if j.state == waiting || j.needsSomeone() {
+		j.state = ready
+	}
+}
 
 func (j *job) notify() {
 	if j.changed != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -86,6 +87,12 @@ func (k known) draft() known {
 	return k
 }
 
+// isCommittedInDraft reports whether the seed's commit is among the statements that the log has yet to take.
+func (k known) isCommittedInDraft(hash api.Hash) bool {
+	_, drafted := k.seeds.draft[hash]
+	return drafted && !k.seeds.settled.Contains(hash)
+}
+
 func (k known) learn(s *api.Statement) {
 	seed, found := k.seeds.get(s.Hash)
 	switch {
@@ -116,7 +123,8 @@ func (k known) learnLogged(seed *trust.Seed) {
 		if parsed, err := derive.Parse([]byte(seed.Rules.Document)); err == nil {
 			k.rules[id] = factsOf(parsed)
 		} else {
-			k.rules[id] = &rulesFacts{id: id, envelope: seed.Envelope, unusable: api.Errorf(api.CodeBadRules, "this program cannot read the seed's rules: %v", err)}
+			unusable := api.Errorf(api.CodeBadRules, "this program cannot read the seed's rules: %v", err)
+			k.rules[id] = &rulesFacts{id: id, envelope: seed.Envelope, unusable: unusable}
 		}
 	}
 	k.learn(&seed.Commit.Statement)
@@ -146,6 +154,8 @@ type questions struct {
 	seeds  map[api.Hash]bool
 	tips   map[api.Hash]bool
 	places map[place]bool // each asks for the seed there, and its successor
+
+	repeats map[api.Hash]plan // starts that wait to hear of the others of their seed, which is in seeds
 }
 
 type place struct {
@@ -154,7 +164,7 @@ type place struct {
 }
 
 func newQuestions() questions {
-	return questions{map[api.Hash]bool{}, map[api.Hash]bool{}, map[place]bool{}}
+	return questions{seeds: map[api.Hash]bool{}, tips: map[api.Hash]bool{}, places: map[place]bool{}, repeats: map[api.Hash]plan{}}
 }
 
 func (q questions) count() int { return len(q.seeds) + len(q.tips) + len(q.places) }
@@ -165,10 +175,15 @@ func (o *Operator) ask(ctx context.Context, q questions) error {
 	group.SetLimit(lookupsInFlight)
 	log := o.client.log.Unwitnessed()
 	group.Go(func() error {
-		return log.EachSeed(ctx, o.Name(), slices.Collect(maps.Keys(q.seeds)), func(_ api.Hash, seeds []*trust.Seed) error {
+		return log.EachSeed(ctx, o.Name(), slices.Collect(maps.Keys(q.seeds)), func(hash api.Hash, seeds []*trust.Seed) error {
 			defer locked(&o.mu)()
+			var starts []ledger.Logged
 			for _, seed := range seeds {
 				o.known.learnLogged(seed)
+				starts = seed.Starts
+			}
+			if sent, found := q.repeats[hash]; found {
+				o.resolveRepeat(sent, starts)
 			}
 			return nil
 		})

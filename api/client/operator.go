@@ -3,7 +3,6 @@ package client
 import (
 	"container/list"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -19,18 +18,16 @@ import (
 // on their way go out together, with no added delay, and in the order of their arrival on each channel.
 //
 // A call returns a verified receipt or an error, never both. Any call may be repeated, and then
-// returns its first receipt. The operator remembers the seeds that it has lately seen, and asks the
-// log only about others.
+// returns its first receipt; Start has one exception. The operator remembers the seeds that it has
+// lately seen, and asks the log only about others.
 //
-// A call fails while the log is down. Package outbox has an Operator that keeps it for later.
+// A call fails while the log is down, and for good once the log has forked. Package outbox has an
+// Operator that keeps it for later.
 type Operator struct {
-	client *Client
-	signer note.Signer
-	logger *slog.Logger
-
-	store   Store // nil unless the operator is durable
-	wait    time.Duration
-	storeMu sync.Mutex // held across a write to the store; taken before mu
+	client  *Client
+	signer  note.Signer
+	logger  *slog.Logger
+	custody custody
 
 	ctx    context.Context // of the sender, which serves many callers
 	cancel context.CancelFunc
@@ -38,25 +35,26 @@ type Operator struct {
 	wake   chan struct{}
 
 	mu         sync.Mutex
-	queue      list.List // of *job, by rising id
+	queue      list.List // of *job, by rising id; job.go tells how it is worked through
 	lastID     int64
-	byRequest  map[request]*job  // in a durable operator, so that a repeat joins the original
-	committing map[api.Hash]*job // the job that will commit a hash
-	erase      []int64           // finished jobs that are still in the store
+	committing map[api.Hash]*job // by seed, the job that will commit it
+	lastStart  map[api.Hash]*job // by seed, the last job that starts it with a client seed
 	known      known
-	rounds     int64         // the number of the round that is under way, or comes next
-	sending    bool          // the sender is running
+	running    bool          // the sender is
+	logSize    uint64        // the largest that the log has signed for
 	progress   time.Time     // when the log last took a note
 	outage     error         // why the last round failed
-	stalled    chan struct{} // closed and replaced when a round fails
+	fork       error         // why no round is run
+	stall      chan struct{} // closed and replaced when a round fails
 }
 
 // NewOperator returns the operator that the signer names. It needs no closing.
 func NewOperator(client *Client, signer note.Signer) *Operator {
 	o := &Operator{
-		client: client, signer: signer, logger: slog.New(slog.DiscardHandler), wake: make(chan struct{}, 1),
-		byRequest: map[request]*job{}, committing: map[api.Hash]*job{}, known: newKnown(), stalled: make(chan struct{}), rounds: 1,
+		client: client, signer: signer, logger: slog.New(slog.DiscardHandler), wake: make(chan struct{}, 1), stall: make(chan struct{}),
+		committing: map[api.Hash]*job{}, lastStart: map[api.Hash]*job{}, known: newKnown(), logSize: client.log.Latest().Size,
 	}
+	o.custody = callersCustody{o}
 	o.ctx, o.cancel = context.WithCancel(context.Background())
 	return o
 }
@@ -95,15 +93,25 @@ type Play struct {
 	Hash       api.Hash
 	Tag        string
 	ClientSeed string
-	Salt       string
-	Nonce      *uint64 // by default the rules' first
+	// EmptyClientSeed says that the player's client seed is "". Without it, that is refused as an oversight.
+	EmptyClientSeed bool
+	Salt            string
+	// Nonce is that of the first bet which is played so, or the number of a chain's first game. By
+	// default it is the rules' first, so a change of client seed after any bet must give it.
+	Nonce *uint64
+	// LoggedFrom is for a chain that was in play before its commit: the first game played after it.
+	// Earlier games stay unproven.
+	LoggedFrom *uint64
 }
 
 // Opening is a seed to reveal, or a chain's link.
 type Opening struct {
 	Hash api.Hash
 	Seed string
-	Bets int64 // or api.Uncounted; for a chain, the link's position
+	// Bets is how many bets the seed served, or a link's position. At 0 no count is signed, unless Counted is set.
+	Bets int64
+	// Counted signs for Bets even if that is 0, which says for good that the seed was never played.
+	Counted bool
 	// Force sends a seed that does not open the hash. The log keeps it as evidence against the operator.
 	Force bool
 }
@@ -129,7 +137,17 @@ func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, err
 	if err := checkSafe(rules.rules); err != nil {
 		return nil, err
 	}
-	return o.client.Send(ctx, o.signer, api.Rules(rules.Document()))
+	o.mu.Lock()
+	fork := o.fork
+	o.mu.Unlock()
+	if fork != nil {
+		return nil, fork
+	}
+	answer, err := o.submit(ctx, api.Rules(rules.Document()))
+	if err != nil {
+		return nil, err
+	}
+	return answer.Receipts[answer.ReceiptOf[0]], nil
 }
 
 func checkSafe(rules *derive.Rules) error {
@@ -146,6 +164,9 @@ func (o *Operator) Commit(ctx context.Context, c Commitment) (*api.Receipt, erro
 }
 
 // Start logs what a seed is played with. The log gets only a keyed digest of a client seed.
+//
+// At one nonce the client seed of the last call stands, even if it is a change back to an earlier
+// one. So repeat a start only while it is the last for its nonce.
 func (o *Operator) Start(ctx context.Context, p Play) (*api.Receipt, error) {
 	j := &job{request: request{Call: callStart, Hash: p.Hash}}
 	return o.do(ctx, j, o.addStart(j, p))
@@ -153,6 +174,8 @@ func (o *Operator) Start(ctx context.Context, p Play) (*api.Receipt, error) {
 
 // Reveal logs a seed, once it has checked it against its hash. A chain's link may lie any way
 // ahead: links in between are revealed as the log needs them.
+//
+// A revoked key can still reveal, but its count of bets counts only once a live key repeats the call.
 func (o *Operator) Reveal(ctx context.Context, opening Opening) (*api.Receipt, error) {
 	j := &job{request: request{Call: callReveal, Hash: opening.Hash}}
 	return o.do(ctx, j, o.addReveal(ctx, j, opening))
@@ -173,8 +196,10 @@ func (o *Operator) Rotate(ctx context.Context, r Rotation) (*api.Receipt, error)
 // LiveSeed is a seed that may already be in play when it is first logged.
 type LiveSeed struct {
 	Commitment
-	// Play, if set, is logged in the same entry. Its Nonce is that of the seed's next bet, and
-	// earlier bets stay unproven. Its Hash and Tag are taken from the commitment.
+	// Play, if set, is logged in the same entry. Its Hash and Tag are taken from the commitment.
+	//
+	// A seed pair needs its Nonce, that of the next bet, and earlier bets stay unproven. For a chain
+	// without LoggedFrom, so do all games up to the first link that is revealed.
 	Play *Play
 }
 
@@ -185,6 +210,7 @@ func (o *Operator) CheckLiveSeed(seed LiveSeed) error {
 }
 
 // Import logs many seeds in the order given, in full notes. It returns an error, or nil, for each.
+// If the client has a StateDir, call its Flush afterwards.
 func (o *Operator) Import(ctx context.Context, seeds []LiveSeed) []error {
 	jobs, errs := make([]*job, len(seeds)), make([]error, len(seeds))
 	for i, seed := range seeds {
@@ -200,11 +226,8 @@ func (o *Operator) Import(ctx context.Context, seeds []LiveSeed) []error {
 	o.mu.Unlock()
 	for i, t := range tickets {
 		if errs[i] == nil {
-			_, errs[i] = o.await(ctx, t)
+			_, errs[i] = o.custody.await(ctx, t)
 		}
-	}
-	if err := o.client.Flush(); err != nil && len(errs) > 0 {
-		errs[0] = errors.Join(errs[0], err)
 	}
 	return errs
 }
@@ -218,6 +241,11 @@ func (o *Operator) importJob(seed LiveSeed) (*job, error) {
 	play.Hash, play.Tag = seed.Hash, seed.Tag
 	if err := o.addStart(j, play); err != nil {
 		return nil, fmt.Errorf("its start: %w", err)
+	}
+	if seed.Rules.IsChain() {
+		j.Imported = play.LoggedFrom == nil
+	} else if play.Nonce == nil {
+		return nil, badRequest("a seed in play needs the nonce of its next bet")
 	}
 	return j, j.fits(seedFacts{channel: j.Channel, rules: j.rules})
 }

@@ -140,7 +140,7 @@ func TestMistakesNeverLeaveTheProcess(t *testing.T) {
 	c.logged(warm.Commit(ctx, c.commitment(s[1], "tag")))
 	cold, coldWire := c.operator()
 	seedAsHash, _ := api.ParseHash(s[1].secret)
-	c.fails(client.ErrSwapped)(warm.Start(ctx, client.Play{Hash: seedAsHash, Tag: "tag"}))
+	c.fails(client.ErrSwapped)(warm.Start(ctx, client.Play{Hash: seedAsHash, Tag: "tag", ClientSeed: "x"}))
 	for o, w := range map[*client.Operator]*wire{warm: warmWire, cold: coldWire} {
 		for _, force := range []bool{false, true} {
 			c.fails(client.ErrSwapped)(o.Reveal(ctx, client.Opening{Hash: seedAsHash, Seed: s[1].hash.String(), Force: force}))
@@ -239,6 +239,49 @@ func TestNewSeedFitsEveryBuiltin(t *testing.T) {
 		secret, hash := client.NewSeed(rules)
 		if opened, _ := rules.Hash(secret); rules.CheckSeed(secret) != nil || opened != hash {
 			t.Errorf("%s: %s does not fit", rules.Name(), secret)
+		}
+	}
+}
+
+func TestNoZeroValueSignsAFalsehood(t *testing.T) {
+	c := newCasino(t)
+	o, w := c.operator()
+	s, ctx := c.seeds(5), t.Context()
+	for i := range 3 {
+		c.logged(o.Commit(ctx, c.commitment(s[i], "tag")))
+	}
+	c.fails(api.CodeBadRequest)(o.Start(ctx, client.Play{Hash: s[0].hash, Tag: "tag"}))
+	inPlay := client.LiveSeed{Commitment: c.commitment(s[3], "other"), Play: &client.Play{ClientSeed: "x"}}
+	if errs := o.Import(ctx, []client.LiveSeed{inPlay}); !api.HasCode(errs[0], api.CodeBadRequest) || w.count("start ") > 0 {
+		t.Errorf("a start went out with no client seed, or no nonce: %v", errs)
+	}
+	c.logged(o.Start(ctx, client.Play{Hash: s[0].hash, Tag: "tag", EmptyClientSeed: true}))
+	c.stands(s[0], "", 1)
+
+	c.logged(o.Reveal(ctx, client.Opening{Hash: s[0].hash, Seed: s[0].secret}))
+	c.logged(o.Rotate(ctx, client.Rotation{Reveal: client.Opening{Hash: s[1].hash, Seed: s[1].secret}, Next: s[4].hash}))
+	c.logged(o.Reveal(ctx, client.Opening{Hash: s[2].hash, Seed: s[2].secret, Counted: true}))
+	for i, want := range []bool{false, false, true} {
+		if _, counted := c.lookUp(s[i]).Bets(); counted != want || c.lookUp(s[i]).Skipped != want {
+			t.Errorf("seed %d has the reveal %v", i, c.lookUp(s[i]).Reveal)
+		}
+	}
+}
+
+func TestASeedOfAnyShapeIsRevealedIfItOpensItsHash(t *testing.T) {
+	c := newCasino(t)
+	warm, _ := c.operator()
+	hex := c.seeds(1)[0].secret
+	for i, secret := range []string{"3f2504e0-4f89-41d3-9a0c-0305e82c3301", strings.ToUpper(hex), hex + hex} {
+		hash, err := c.classic.Hash(secret)
+		must(t, err)
+		s, tag := seed{secret, hash}, fmt.Sprint(i)
+		c.logged(warm.Commit(t.Context(), c.commitment(s, tag)))
+		cold, _ := c.operator()
+		c.logged(cold.Rotate(t.Context(), client.Rotation{Reveal: s.opening(), Next: c.seeds(1)[0].hash}))
+		c.logged(warm.Reveal(t.Context(), s.opening()))
+		if found := c.lookUp(s); c.classic.CheckSeed(secret) == nil || found.Phase != client.Revealed {
+			t.Errorf("%s is %s", secret, found.Phase)
 		}
 	}
 }

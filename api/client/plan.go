@@ -17,18 +17,16 @@ type plan struct {
 	// guessed says that a field rests on knowledge which may be out of date. A hash is logged once
 	// at most, so a wrong guess is refused and can be corrected without harm.
 	guessed bool
-	partial bool // a step along a chain, with more to follow
+	partial bool // more is to follow: it is a step along a chain, or a rotation's reveal alone
 }
-
-// asked records which look-ups have been made for a job's current attempt.
-type asked struct{ opened, seed, successor bool }
 
 // errAsk says that a job cannot be planned until the planner's questions are answered.
 var errAsk = errors.New("the log has to be asked first")
 
 // planner turns jobs into statements. It is the only place where they are made.
 type planner struct {
-	known     // a draft
+	known // a draft
+	scope
 	questions questions
 	now       time.Time
 
@@ -45,8 +43,9 @@ func (p *planner) plan(j *job) (plan, error) {
 			return plan{}, err
 		}
 	}
-	if (!found && !j.asked.seed) || (j.outdated && j.Call == callReveal) {
-		j.asked.seed, j.outdated, p.questions.seeds[j.Hash] = true, false, true
+	if (!found && !j.attempt.askedSeed) || (j.attempt.outdated && j.Call == callReveal) {
+		j.attempt.askedSeed, j.attempt.outdated = true, false
+		p.questions.seeds[j.Hash] = true
 		return plan{}, errAsk
 	}
 	if !found {
@@ -57,8 +56,7 @@ func (p *planner) plan(j *job) (plan, error) {
 	}
 	switch j.Call {
 	case callStart:
-		start, err := j.start(j.Hash, seed.rules)
-		return plan{job: j, statements: []api.Statement{start}}, err
+		return p.planStart(j, seed)
 	case callReveal:
 		return planReveal(j, seed), nil
 	case callRotate:
@@ -70,9 +68,10 @@ func (p *planner) plan(j *job) (plan, error) {
 // ruleOutLiveSeed comes before the look-up of a hash that no seed of the caller's vouches for. It
 // asks about the commitments that the hash would open, which gives nothing away.
 func (p *planner) ruleOutLiveSeed(j *job) error {
-	if !j.asked.opened {
+	if !j.attempt.askedOpened {
+		j.attempt.askedOpened = true
 		for _, opened := range openedBy(j.Hash) {
-			j.asked.opened, p.questions.seeds[opened] = true, true
+			p.questions.seeds[opened] = true
 		}
 		return errAsk
 	}
@@ -83,8 +82,10 @@ func (p *planner) ruleOutLiveSeed(j *job) error {
 }
 
 func (p *planner) planCommit(j *job) (plan, error) {
-	if j.outdated {
-		j.outdated, p.questions.seeds[j.Hash], p.questions.tips[j.Channel] = false, true, true
+	if j.attempt.outdated {
+		j.attempt.outdated = false
+		p.questions.seeds[j.Hash] = true
+		p.questions.tips[j.Channel] = true
 		return plan{}, errAsk
 	}
 	last, _ := p.tips.get(j.Channel)
@@ -118,8 +119,22 @@ func (p *planner) commit(j *job, at place, rules api.Hash) (commit api.Statement
 	return commit, !found
 }
 
+func (p *planner) planStart(j *job, seed seedFacts) (plan, error) {
+	start, err := j.start(j.Hash, seed.rules)
+	planned := plan{job: j, statements: []api.Statement{start}}
+	if err == nil && j.repeat.answer != nil {
+		p.questions.seeds[j.Hash] = true
+		p.questions.repeats[j.Hash] = planned
+		return plan{}, errAsk
+	}
+	return planned, err
+}
+
 func (j *job) start(hash api.Hash, rules *rulesFacts) (api.Statement, error) {
-	start := api.Statement{Kind: api.KindStart, Hash: hash, Nonce: j.Nonce.Value, Client: j.Client, Salt: j.Salt}
+	start := api.Statement{
+		Kind: api.KindStart, Hash: hash, Nonce: j.Nonce.Value, Client: j.Client, Salt: j.Salt,
+		Again: j.repeat.again, LoggedFrom: j.LoggedFrom, Imported: j.Imported,
+	}
 	if j.Call == callRotate {
 		start = api.Start(hash, 0, j.tag, j.clientSeed)
 	}
@@ -145,23 +160,28 @@ func planReveal(j *job, seed seedFacts) plan {
 }
 
 func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
+	statements := append(make([]api.Statement, 0, 3), api.Reveal(j.Hash, j.Seed, j.Bets))
+	if p.revealsOnly {
+		return plan{job: j, statements: statements, partial: true}, nil
+	}
 	active, hasActive := p.seeds.get(old.successor)
 	needsActive := j.Starts || (j.rules == nil && j.Seq.Value > old.seq+1)
-	if j.outdated || (needsActive && !hasActive && !j.asked.successor) {
+	if j.attempt.outdated || (needsActive && !hasActive && !j.attempt.askedSuccessor) {
 		if j.RevealWithin != 0 { // the call may be a repeat, which keeps its first deadline
 			p.questions.seeds[j.Commits] = true
 		}
-		j.asked.successor, j.outdated, p.questions.places[place{old.channel, old.seq}] = true, false, true
+		j.attempt.askedSuccessor, j.attempt.outdated = true, false
+		p.questions.places[place{old.channel, old.seq}] = true
 		return plan{}, errAsk
 	}
-	statements := append(make([]api.Statement, 0, 3), api.Reveal(j.Hash, j.Seed, j.Bets))
 	previous := old
 	if hasActive && old.successor != j.Commits {
 		previous = active
 	} else if j.Starts {
-		return plan{}, trust.ErrNotLogged.Errorf("no seed is committed after this one, so none can start: commit the next seed ahead of the rotation")
+		return plan{}, trust.ErrNotLogged.Errorf("no seed is committed after this one, so none can start: " +
+			"commit the next seed ahead of the rotation")
 	}
-	if j.Starts {
+	if j.Starts && !j.withoutStart {
 		start, err := j.start(old.successor, active.rules)
 		if err != nil {
 			return plan{}, err

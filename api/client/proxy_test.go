@@ -33,7 +33,7 @@ func TestALongRetryAfterDoesNotHoldUpAnOutbox(t *testing.T) {
 		defer o.Close()
 		c.fails(client.ErrPending)(o.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
 		time.Sleep(100 * time.Second)
-		if tries := w.count("/v1/entries"); tries != 4 {
+		if tries := w.count("/v1/"); tries != 4 {
 			t.Errorf("the log was tried %d times in 100 s", tries)
 		}
 	})

@@ -4,8 +4,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
+	"iter"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -17,9 +17,10 @@ const MaxPending = 1 << 20
 
 // ticket is one caller's claim on a job.
 type ticket struct {
-	job              *job
-	changed, stalled <-chan struct{}
-	deadline         time.Time
+	job     *job
+	changed <-chan struct{} // closed when there is news of the job
+	stall   <-chan struct{} // closed when a round fails
+	issued  time.Time
 }
 
 // do logs a job, unless making it has failed.
@@ -33,13 +34,14 @@ func (o *Operator) do(ctx context.Context, j *job, err error) (*api.Receipt, err
 	if err != nil {
 		return nil, err
 	}
-	return o.await(ctx, t)
+	return o.custody.await(ctx, t)
 }
 
 // expected returns what is known of a seed that is logged, or that a queued job will commit.
 func (o *Operator) expected(hash api.Hash) (seed seedFacts, by *job) {
 	seed, found := o.known.seeds.get(hash)
-	if by = o.committing[hash]; found || by == nil {
+	by = o.committing[hash]
+	if found || by == nil {
 		return seed, nil
 	}
 	return seedFacts{channel: by.Channel, rules: by.rules}, by
@@ -49,17 +51,18 @@ func (o *Operator) enqueue(j *job) (ticket, error) {
 	if o.ctx.Err() != nil {
 		return ticket{}, api.Errorf(api.CodeUnavailable, "the outbox is closed")
 	}
-	if original := o.byRequest[j.request]; original != nil {
+	if original := o.custody.original(j); original != nil {
 		j = original
 		j.release()
 	} else if err := o.admit(j); err != nil {
 		return ticket{}, err
 	}
-	if j.callers++; j.changed == nil {
+	j.callers++
+	if j.changed == nil {
 		j.changed = make(chan struct{})
 	}
 	o.wakeSender()
-	return ticket{j, j.changed, o.stalled, time.Now().Add(o.wait)}, nil
+	return ticket{job: j, changed: j.changed, stall: o.stall, issued: time.Now()}, nil
 }
 
 // admit queues a new job, unless what is known already speaks against it.
@@ -81,6 +84,12 @@ func (o *Operator) admit(j *job) error {
 		}
 	}
 	j.id, j.since = o.lastID+1, time.Now()
+	if j.startsClientSeed() {
+		j.repeat.logSize = o.logSize
+		if last := o.lastStart[j.Hash]; last != nil {
+			j.repeat.follows = last.Client
+		}
+	}
 	o.push(j)
 	return nil
 }
@@ -109,22 +118,30 @@ func (o *Operator) push(j *job) {
 	if j.commits() && o.committing[j.Commits] == nil {
 		o.committing[j.Commits] = j
 	}
-	if o.store != nil {
-		o.byRequest[j.request] = j
+	if j.startsClientSeed() {
+		o.lastStart[j.Hash] = j
 	}
-	o.lastID, j.element = j.id, o.queue.PushBack(j)
+	o.lastID = j.id
+	j.element = o.queue.PushBack(j)
+	o.custody.queued(j)
 }
 
-// release makes a held job due at once.
-func (j *job) release() {
-	if j.err != nil {
-		j.hold.retryAt = time.Now()
+// jobs lists the queue from its oldest job up to an id. The loop may finish the job that it is given.
+func (o *Operator) jobs(lastID int64) iter.Seq[*job] {
+	return func(yield func(*job) bool) {
+		for element := o.queue.Front(); element != nil; {
+			j := element.Value.(*job)
+			element = element.Next()
+			if j.id > lastID || !yield(j) {
+				return
+			}
+		}
 	}
 }
 
 func (o *Operator) wakeSender() {
-	if !o.sending {
-		o.sending = true
+	if !o.running {
+		o.running = true
 		o.sender.Go(o.send)
 	}
 	select {
@@ -133,90 +150,17 @@ func (o *Operator) wakeSender() {
 	}
 }
 
-// await waits for a job's end. A durable operator waits only so long, and then stores the job: one
-// that the log takes in time is durable there, and never costs a write.
-func (o *Operator) await(ctx context.Context, t ticket) (*api.Receipt, error) {
-	j := t.job
-	var timeout <-chan time.Time
-	var stalled <-chan struct{}
-	if o.store != nil {
-		timer := time.NewTimer(time.Until(t.deadline))
-		defer timer.Stop()
-		timeout, stalled = timer.C, t.stalled
-	}
-	select {
-	case <-t.changed:
-	case <-stalled:
-	case <-timeout:
-	case <-ctx.Done():
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	var notStored error
-	if j.element != nil && o.store != nil && !j.accepted {
-		o.mu.Unlock()
-		notStored = o.flush()
-		o.mu.Lock()
-	}
-	switch j.callers--; {
-	case j.element == nil || j.isParked():
-		return j.receipt, j.err
-	case o.store == nil:
-		return nil, fmt.Errorf("no receipt came, so this may or may not be logged; repeating it is safe: %w", context.Cause(ctx))
-	case notStored != nil && !j.accepted:
-		return nil, notStored
-	}
-	j.accepted = true
-	return nil, fmt.Errorf("%w: %s", ErrPending, o.whyPending(j))
-}
-
-func (o *Operator) whyPending(j *job) string {
-	switch {
-	case o.outage != nil:
-		return o.outage.Error()
-	case j.err != nil:
-		return j.err.Error()
-	}
-	return "the log is slow, or an earlier call holds up the channel"
-}
-
+// finish takes a job out of the queue, and tells its callers.
 func (o *Operator) finish(j *job, receipt *api.Receipt, err error) {
 	o.queue.Remove(j.element)
-	j.element, j.after, j.receipt, j.err = nil, nil, receipt, err
+	j.state, j.receipt, j.err = done, receipt, err
+	j.element, j.after = nil, nil
 	if o.committing[j.Commits] == j {
 		delete(o.committing, j.Commits)
 	}
-	if o.store != nil {
-		delete(o.byRequest, j.request)
+	if o.lastStart[j.Hash] == j {
+		delete(o.lastStart, j.Hash)
 	}
-	if j.stored {
-		o.erase = append(o.erase, j.id)
-	}
+	o.custody.finished(j)
 	j.notify()
-}
-
-// refuse deals with a job that cannot be logged as things stand. If its caller is there to hear
-// that, the job ends. Otherwise it stays, and holds up its lane.
-func (o *Operator) refuse(j *job, err error, mayPass bool) {
-	// The commit that it lacks may be in another process's outbox.
-	mayPass = mayPass || errors.Is(err, ErrNotLogged) || api.HasCode(err, api.CodeSequenceGap) || api.HasCode(err, api.CodeUnknownSeed)
-	if o.store == nil || (!mayPass && !j.accepted) {
-		o.finish(j, nil, err)
-		return
-	}
-	last, _ := o.known.tips.get(j.channel())
-	pause := min(max(2*j.hold.pause, firstRetry), lastRetry)
-	if last.next > j.hold.next {
-		pause = firstRetry // the channel moves, so two outboxes may be taking turns on it
-	}
-	warn := !mayPass || (!j.hold.warned && pause == lastRetry && time.Since(j.since) > warnAfter)
-	if warn {
-		o.logger.Warn("a refused call has parked its channel", "id", j.id, "call", j.Call, "retrying", mayPass, "error", err)
-	}
-	j.err, j.asked, j.guesses, j.hold = err, asked{}, 0, hold{since: time.Now(), pause: pause, lane: j.lane, next: last.next, warned: warn || j.hold.warned}
-	if mayPass {
-		j.hold.retryAt = time.Now().Add(pause)
-	} else {
-		j.notify()
-	}
 }

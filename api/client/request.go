@@ -33,10 +33,12 @@ type request struct {
 	RevealBy     int64         `json:"reveal_by,omitzero"`
 	RevealWithin time.Duration `json:"reveal_within,omitzero"`
 
-	Starts bool     `json:"starts,omitzero"`
-	Nonce  optional `json:"nonce,omitzero"`
-	Client api.Hash `json:"client,omitzero"`
-	Salt   string   `json:"salt,omitzero"`
+	Starts     bool     `json:"starts,omitzero"`
+	Nonce      optional `json:"nonce,omitzero"`
+	Client     api.Hash `json:"client,omitzero"`
+	Salt       string   `json:"salt,omitzero"`
+	LoggedFrom uint64   `json:"logged_from,omitzero"`
+	Imported   bool     `json:"imported,omitzero"`
 	// A rotation's digest depends on the hash of the seed that starts, which only planning tells.
 	tag, clientSeed string
 
@@ -61,6 +63,8 @@ func optionalOf(number *uint64) optional {
 func (r *request) commits() bool { return r.Call == callCommit || r.Call == callRotate }
 func (r *request) reveals() bool { return r.Call == callReveal || r.Call == callRotate }
 
+func (r *request) startsSalt() bool { return r.Call == callStart && r.Salt != "" }
+
 func badRequest(message string) error { return api.Errorf(api.CodeBadRequest, "%s", message) }
 
 func checkSyntax(statement api.Statement) error {
@@ -83,25 +87,33 @@ func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 		j.Channel = api.Channel(o.Name(), c.Tag)
 	}
 	if c.Rules != nil {
-		if j.rules, err = o.safeRules(c.Rules.rules); err != nil {
+		j.rules, err = o.safeRules(c.Rules.rules)
+		if err != nil {
 			return err
 		}
 		j.Rules = j.rules.id
 	}
 	j.Commits, j.Seq, j.RevealWithin = c.Hash, optionalOf(c.Seq), c.RevealWithin
 	commit := api.Commit(c.Hash, j.Channel, j.Seq.Value, j.Rules, c.RevealBy)
-	if j.RevealBy = commit.RevealBy; j.RevealBy == 0 && commit.Seq <= api.MaxNumber {
+	j.RevealBy = commit.RevealBy
+	if j.RevealBy == 0 && commit.Seq <= api.MaxNumber {
 		return nil // hashes are always well-formed
 	}
 	return checkSyntax(commit)
 }
 
+var errOnlyChains = badRequest("only a hash chain says at which game its logging began: for a seed pair, give the nonce of its next bet")
+
 func (o *Operator) addStart(j *job, p Play) error {
 	switch {
 	case p.Salt == "" && p.Tag == "":
 		return badRequest("a start with a client seed needs the tag that the seed was committed under")
-	case p.Salt != "" && p.ClientSeed != "":
+	case p.Salt != "" && (p.ClientSeed != "" || p.EmptyClientSeed):
 		return badRequest("a start has a client seed or a salt, not both")
+	case p.Salt == "" && p.ClientSeed == "" && !p.EmptyClientSeed:
+		return badRequest("a start needs a client seed or a salt: if the client seed really is empty, set EmptyClientSeed")
+	case p.Salt == "" && p.LoggedFrom != nil:
+		return errOnlyChains
 	case p.Salt == "":
 		j.Client = api.ClientDigest(p.Tag, p.Hash, p.ClientSeed)
 	}
@@ -112,7 +124,10 @@ func (o *Operator) addStart(j *job, p Play) error {
 	if p.Salt == "" && j.Nonce.Value <= api.MaxNumber {
 		return nil
 	}
-	return checkSyntax(api.StartSalted(p.Hash, j.Nonce.Value, p.Salt))
+	j.LoggedFrom = optionalOf(p.LoggedFrom).Value
+	start := api.StartSalted(p.Hash, j.Nonce.Value, p.Salt)
+	start.LoggedFrom = j.LoggedFrom
+	return checkSyntax(start)
 }
 
 func (o *Operator) addRotation(ctx context.Context, j *job, r Rotation) error {
@@ -134,6 +149,9 @@ var everyEncoding = []derive.Encoding{derive.Text, derive.Bytes}
 // seed, and must not go out in a look-up.
 func (o *Operator) addReveal(ctx context.Context, j *job, opening Opening) (err error) {
 	j.Seed, j.Bets, j.Force = opening.Seed, opening.Bets, opening.Force
+	if opening.Bets == 0 && !opening.Counted {
+		j.Bets = api.Uncounted
+	}
 	o.mu.Lock()
 	seed, _ := o.expected(j.Hash)
 	o.mu.Unlock()
@@ -197,7 +215,8 @@ type chainPath struct {
 // to the terminating hash.
 func walkChain(ctx context.Context, encoding derive.Encoding, opening Opening, anchor link) (*chainPath, error) {
 	at := link{Position: opening.Bets}
-	if at.Hash, _ = api.ParseHash(opening.Seed); at.Hash.String() != opening.Seed || at.Position < 1 || at.Position > ledger.MaxChainLength {
+	at.Hash, _ = api.ParseHash(opening.Seed)
+	if at.Hash.String() != opening.Seed || at.Position < 1 || at.Position > ledger.MaxChainLength {
 		return nil, nil
 	}
 	if anchor.Position == 0 || anchor.Position >= at.Position {
@@ -231,8 +250,12 @@ func (j *job) fits(seed seedFacts) error {
 		return badRequest("a chain is not rotated: reveal its last link, and commit the next chain")
 	case isChain && j.Starts && j.Salt == "":
 		return badRequest("a chain starts with a salt, not a client seed")
+	case !isChain && j.LoggedFrom != 0:
+		return errOnlyChains
 	case !j.reveals():
 		return nil
+	case !isChain && j.opens(envelope.Commit):
+		return nil // whatever its shape: players need the seed
 	}
 	switch err := envelope.Fits(j.Seed); {
 	case err != nil:
@@ -241,7 +264,7 @@ func (j *job) fits(seed seedFacts) error {
 		return nil
 	case isChain && (j.chain == nil || j.chain.Encoding != envelope.Commit):
 		return j.mismatch(envelope.Commit, true)
-	case !isChain && !j.opens(envelope.Commit):
+	case !isChain:
 		return j.mismatch(envelope.Commit, false)
 	}
 	return nil

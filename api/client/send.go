@@ -1,14 +1,15 @@
 package client
 
 import (
-	"cmp"
 	"errors"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
@@ -16,46 +17,56 @@ const (
 	// While the log is down it is tried at rising intervals, and sooner when a call comes in.
 	firstProbe = 100 * time.Millisecond
 	lastProbe  = 5 * time.Second
-	// patience is how long an operator with no store obeys Retry-After, with nothing logged, before its calls fail.
+	// patience is how long a plain Operator obeys Retry-After, with nothing logged, before its calls fail.
 	// No pause is longer, so a proxy that asks for an hour does not hold up an outbox for that long.
 	patience = 30 * time.Second
+
+	everyJob = math.MaxInt64 // as a last id
 )
+
+// scope limits a round.
+type scope struct {
+	maxParcels  int
+	lastID      int64
+	revealsOnly bool
+}
 
 // send runs rounds for as long as there are jobs. What arrives during one goes in the next.
 func (o *Operator) send() {
 	probes := &backoff.ExponentialBackOff{InitialInterval: firstProbe, MaxInterval: lastProbe, Multiplier: 2, RandomizationFactor: 0.2}
-	for maxParcels := notesInFlight; o.ctx.Err() == nil; {
-		due, err := o.round(maxParcels)
+	next := scope{maxParcels: notesInFlight, lastID: everyJob}
+	for o.ctx.Err() == nil {
+		due, failure := o.tryRound(next)
 		if o.ctx.Err() != nil {
 			return
 		}
-		var retryAfter time.Duration
-		if refusal, ok := errors.AsType[*api.Error](err); ok {
-			retryAfter = refusal.RetryAfter
-		}
-		o.noteOutage(err, retryAfter)
-		o.tidyStore()
-		if maxParcels = notesInFlight; err == nil {
+		pause := o.noteOutage(failure)
+		o.custody.afterRound(failure.err)
+		if failure.err == nil {
 			probes.Reset()
+			next.maxParcels = notesInFlight
 		} else {
-			maxParcels, due = 1, time.Now().Add(probes.NextBackOff())
-			if o.store != nil || retryAfter > 0 {
-				o.sleep(time.After(min(max(retryAfter, firstProbe), patience)), nil)
-			}
+			due = time.Now().Add(probes.NextBackOff())
+			next.maxParcels = 1
 		}
-		o.mu.Lock()
-		o.sending = o.queue.Len() > 0
-		more := o.sending
-		o.mu.Unlock()
-		switch {
-		case !more:
+		if pause > 0 {
+			o.sleep(time.After(min(pause, patience)), nil)
+		}
+		if o.stopIfIdle() {
 			return
-		case due.IsZero():
+		}
+		if due.IsZero() {
 			o.sleep(nil, o.wake)
-		case time.Until(due) > 0:
+		} else if time.Until(due) > 0 {
 			o.sleep(time.After(time.Until(due)), o.wake)
 		}
 	}
+}
+
+func (o *Operator) stopIfIdle() bool {
+	defer locked(&o.mu)()
+	o.running = o.queue.Len() > 0
+	return !o.running
 }
 
 func (o *Operator) sleep(timer <-chan time.Time, wake <-chan struct{}) {
@@ -66,67 +77,157 @@ func (o *Operator) sleep(timer <-chan time.Time, wake <-chan struct{}) {
 	}
 }
 
-// noteOutage deals with an error that is no job's fault: the log is down, or refuses the key.
-func (o *Operator) noteOutage(err error, retryAfter time.Duration) {
-	defer locked(&o.mu)()
-	switch {
-	case err == nil && o.outage != nil:
-		o.logger.Info("the log takes statements again", "pending", o.queue.Len())
-	case err != nil && o.outage == nil:
-		o.logger.Warn("the log takes no statements now, so calls are being stored", "error", err)
+// tryRound runs a round unless the log has forked. It returns when the next is due, or zero if only
+// a new call can bring work.
+func (o *Operator) tryRound(s scope) (due time.Time, failure outage) {
+	o.mu.Lock()
+	failure = outage{err: o.fork, lastID: everyJob}
+	o.mu.Unlock()
+	if failure.err == nil {
+		failure.err = o.custody.beforeRound()
 	}
-	if o.outage = err; err == nil {
-		return
+	if failure.err == nil {
+		due, _, failure.err = o.round(s)
 	}
-	close(o.stalled)
-	o.stalled = make(chan struct{})
-	for element := o.queue.Front(); element != nil && o.store == nil; {
-		j := element.Value.(*job)
-		if element = element.Next(); retryAfter == 0 || min(time.Since(j.since), time.Since(o.progress))+retryAfter > patience {
-			o.finish(j, nil, err)
+	if api.HasCode(failure.err, api.CodeRevokedKey) {
+		failure = o.sendReveals(failure.err)
+	}
+	if refusal, ok := errors.AsType[*api.Error](failure.err); ok {
+		failure.retryAfter = refusal.RetryAfter
+	}
+	return due, failure
+}
+
+// sendReveals sends what a revoked key still can: notes of nothing but reveals.
+func (o *Operator) sendReveals(revoked error) outage {
+	o.mu.Lock()
+	s := scope{maxParcels: notesInFlight, lastID: o.lastID, revealsOnly: true}
+	o.mu.Unlock()
+	for {
+		_, sent, err := o.round(s)
+		if err != nil {
+			return outage{err: err, lastID: s.lastID}
+		}
+		if !sent {
+			return outage{err: revoked, lastID: s.lastID}
 		}
 	}
 }
 
-// round sends what can be sent. It returns when the next round is due, or zero if only a new call
-// can bring work.
-func (o *Operator) round(maxParcels int) (due time.Time, err error) {
+// noteOutage records how a round has ended, and returns the least pause before the next.
+func (o *Operator) noteOutage(failure outage) time.Duration {
+	size := o.client.log.Latest().Size
+	defer locked(&o.mu)()
+	o.logSize = max(o.logSize, size)
+	before := o.outage
+	o.outage = failure.err
+	switch {
+	case failure.err == nil && before != nil:
+		o.logger.Info("the log takes statements again", "pending", o.queue.Len())
+	case errors.Is(failure.err, ErrFork):
+		o.halt(failure.err)
+	case failure.err != nil && (before == nil || causeOf(before) != causeOf(failure.err)):
+		o.logger.Warn("the log takes no statements now, so calls are being stored", "error", failure.err)
+	}
+	if failure.err == nil {
+		return 0
+	}
+	close(o.stall)
+	o.stall = make(chan struct{})
+	return o.custody.stalled(failure)
+}
+
+// halt stops all sending: a receipt from a log with two histories proves nothing.
+func (o *Operator) halt(fork error) {
+	if o.fork == nil {
+		o.fork = fork
+		o.logger.Error("THE LOG HAS FORKED: nothing more is sent to it, and calls are being stored", "error", fork, "largest_size", o.logSize)
+	}
+}
+
+// cause tells outages apart without their words, which may change at every try.
+type cause struct {
+	problem trust.Problem
+	code    api.Code
+}
+
+func causeOf(err error) (c cause) {
+	if problem, ok := errors.AsType[*trust.Error](err); ok {
+		c.problem = problem.Problem
+	}
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		c.code = refusal.Code
+	}
+	return c
+}
+
+// round sends what can be sent, and reports whether that was anything.
+func (o *Operator) round(s scope) (due time.Time, sent bool, err error) {
+	defer locked(&o.mu)()
+	p, err := o.packAsking(s)
+	if err != nil {
+		return time.Time{}, false, err
+	}
+	if len(p.parcels) == 0 {
+		return p.due, false, nil
+	}
+	for _, j := range p.packed {
+		j.state = sending
+	}
+
+	o.mu.Unlock()
+	var travelling sync.WaitGroup
+	for _, parcel := range p.parcels {
+		travelling.Go(func() { parcel.err = o.deliver(parcel) })
+	}
+	travelling.Wait()
 	o.mu.Lock()
-	defer o.mu.Unlock()
-	start, lastID := time.Now(), o.lastID
-	p := o.pack(start, lastID, maxParcels)
-	for p.questions.count() > 0 {
+
+	for _, parcel := range p.parcels {
+		if gravity(parcel.err) > gravity(err) {
+			err = parcel.err
+		}
+	}
+	for _, j := range p.packed {
+		if j.state == sending {
+			j.state = ready
+			j.repeat.unsure = j.repeat.unsure || err != nil
+		}
+	}
+	return time.Now(), true, err
+}
+
+// packAsking packs until no question is left. It lets go of mu while it asks the log.
+func (o *Operator) packAsking(s scope) (*packing, error) {
+	start := time.Now()
+	s.lastID = min(s.lastID, o.lastID)
+	for {
+		p := o.pack(start, s)
+		if p.questions.count() == 0 {
+			return p, nil
+		}
 		o.mu.Unlock()
-		err = o.ask(o.ctx, p.questions)
+		err := o.ask(o.ctx, p.questions)
 		o.mu.Lock()
 		if err != nil {
 			for _, j := range p.askers {
-				j.asked = asked{} // or the failure would pass for a "not found"
+				j.attempt = attempt{guesses: j.attempt.guesses} // or the failure would pass for a "not found"
 			}
-			return due, err
+			return nil, err
 		}
-		p = o.pack(start, lastID, maxParcels)
 	}
-	if len(p.parcels) == 0 {
-		return p.due, nil
-	}
+}
 
-	var travelling sync.WaitGroup
-	for _, parcel := range p.parcels {
-		for _, planned := range parcel.plans {
-			planned.job.round = o.rounds
-		}
-		travelling.Go(func() { parcel.err = o.deliver(parcel) })
+// gravity ranks the errors of a round's parcels, of which one decides what the sender does next.
+func gravity(err error) int {
+	refusal, refused := errors.AsType[*api.Error](err)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, ErrFork):
+		return 3
+	case refused && refusal.RetryAfter > 0:
+		return 2
 	}
-	o.mu.Unlock()
-	travelling.Wait()
-	o.mu.Lock()
-	o.rounds++
-	for _, parcel := range p.parcels {
-		if refusal, ok := errors.AsType[*api.Error](parcel.err); ok && refusal.RetryAfter > 0 {
-			err = parcel.err
-		}
-		err = cmp.Or(err, parcel.err)
-	}
-	return time.Now(), err
+	return 1
 }

@@ -15,12 +15,17 @@ type OutboxStatus struct {
 	Operator string    `json:"operator"`
 	Log      string    `json:"log"`
 	Outage   string    `json:"outage,omitempty"` // why the last attempt to send failed
+	Fork     string    `json:"fork,omitempty"`   // why nothing is sent until Resume
 	Pending  int       `json:"pending"`          // calls that are not yet logged, parked ones included
 	Oldest   time.Time `json:"oldest,omitzero"`  // when the first of them came in
 	Parked   []Parked  `json:"parked"`           // the oldest thousand
+
+	// LargestSize is the most entries that the log has been seen to sign for. A restored log needs as many.
+	LargestSize uint64 `json:"largest_size"`
 }
 
-// Parked is a stored call that was refused. Later calls on its channel wait behind it.
+// Parked is a stored call that was refused. Later calls on its channel wait behind it, unless
+// it is a start for which its seed has no room.
 type Parked struct {
 	ID      int64     `json:"id"`
 	Call    string    `json:"call"`
@@ -28,7 +33,7 @@ type Parked struct {
 	Channel api.Hash  `json:"channel,omitzero"` // unless the seed is unknown
 	Since   time.Time `json:"since"`
 	Reason  string    `json:"reason"`
-	// Retrying says that it lacks a commit which another process may yet log, so it is tried again
+	// Retrying says that it lacks a commit or a salt which another process may yet log, so it is tried again
 	// by itself. Otherwise it stays until Retry or Drop.
 	Retrying bool `json:"retrying"`
 	Behind   int  `json:"behind"` // how many calls wait behind it
@@ -37,25 +42,23 @@ type Parked struct {
 // Status reports on the calls that are not yet logged.
 func (d *Durable) Status() OutboxStatus {
 	defer locked(&d.mu)()
-	status := OutboxStatus{Operator: d.Name(), Log: d.client.Origin(), Pending: d.queue.Len(), Parked: []Parked{}}
+	status := OutboxStatus{Operator: d.Name(), Log: d.client.Origin(), Pending: d.queue.Len(), Parked: []Parked{}, LargestSize: d.logSize}
 	if d.outage != nil {
 		status.Outage = d.outage.Error()
 	}
-	placeOf := map[api.Hash]int{} // of a lane's last parked call
-	for element := d.queue.Front(); element != nil; element = element.Next() {
-		j := element.Value.(*job)
+	if d.fork != nil {
+		status.Fork = d.fork.Error()
+	}
+	placeOf := map[api.Hash]int{} // of the last parked call that holds up a lane
+	for j := range d.jobs(everyJob) {
 		if status.Oldest.IsZero() {
 			status.Oldest = j.since.UTC()
 		}
-		if j.isHeld() && j.accepted && len(status.Parked) < maxListed {
-			parked := Parked{ID: j.id, Call: j.Call, Hash: j.Hash, Since: j.since.UTC(), Reason: j.err.Error(), Retrying: !j.isParked()}
-			if errors.Is(j.err, ErrSwapped) {
-				parked.Hash = api.Hash{}
+		if j.err != nil && j.storage == promised && len(status.Parked) < maxListed {
+			if j.state != setAside {
+				placeOf[j.lane] = len(status.Parked)
 			}
-			if j.lane != j.Hash {
-				parked.Channel = j.lane
-			}
-			placeOf[j.lane], status.Parked = len(status.Parked), append(status.Parked, parked)
+			status.Parked = append(status.Parked, j.asParked())
 		} else if at, found := placeOf[j.lane]; found {
 			status.Parked[at].Behind++
 		}
@@ -63,10 +66,34 @@ func (d *Durable) Status() OutboxStatus {
 	return status
 }
 
+func (j *job) asParked() Parked {
+	call := Parked{ID: j.id, Call: j.Call, Hash: j.Hash, Since: j.since.UTC(), Reason: j.err.Error(), Retrying: !j.needsSomeone()}
+	if errors.Is(j.err, ErrSwapped) {
+		call.Hash = api.Hash{}
+	}
+	if j.lane != j.Hash {
+		call.Channel = j.lane
+	}
+	return call
+}
+
+// Resume ends the halt after a fork, for when the log's owner has put back the history that this
+// operator has receipts for. That is checked before anything is sent, and if it is not so, the halt returns.
+func (d *Durable) Resume() error {
+	d.mu.Lock()
+	if d.fork != nil {
+		d.fork, d.outage = nil, nil
+		d.logger.Warn("the halt after the log's fork was lifted")
+		d.wakeSender()
+	}
+	d.mu.Unlock()
+	return d.flush()
+}
+
 // Retry sends a parked call again. If it is refused again, it is parked again.
 func (d *Durable) Retry(id int64) error {
 	defer locked(&d.mu)()
-	j, err := d.parked(id)
+	j, err := d.refusedJob(id)
 	if err == nil {
 		j.release()
 		d.wakeSender()
@@ -77,9 +104,10 @@ func (d *Durable) Retry(id int64) error {
 // Drop gives up a parked call for good, and lets the calls behind it go on.
 func (d *Durable) Drop(id int64) error {
 	d.mu.Lock()
-	j, err := d.parked(id)
-	if err == nil && j.round == d.rounds {
-		err = &api.Error{Code: api.CodeUnavailable, RetryAfter: time.Second, Message: "the call is being tried right now: drop it again in a moment"}
+	j, err := d.refusedJob(id)
+	if err == nil && j.state == sending {
+		const message = "the call is being tried right now: drop it again in a moment"
+		err = &api.Error{Code: api.CodeUnavailable, RetryAfter: time.Second, Message: message}
 	}
 	if err == nil {
 		d.logger.Warn("a parked call was dropped", "id", id, "call", j.Call)
@@ -93,9 +121,9 @@ func (d *Durable) Drop(id int64) error {
 	return d.flush()
 }
 
-func (d *Durable) parked(id int64) (*job, error) {
-	for element := d.queue.Front(); element != nil; element = element.Next() {
-		if j := element.Value.(*job); j.id == id && j.isHeld() {
+func (d *Durable) refusedJob(id int64) (*job, error) {
+	for j := range d.jobs(id) {
+		if j.id == id && j.err != nil {
 			return j, nil
 		}
 	}

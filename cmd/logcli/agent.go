@@ -30,6 +30,7 @@ func (a *app) agentCommand() *cobra.Command {
 
 200 carries the receipt. 202 means stored in the outbox and not yet logged: play can go on, but a
 hash may be shown to a player only after 200. GET /v1/status lists what is waiting or parked.
+An agent that meets a fork of the log stops sending, keeps its calls, and says so there.
 
 Every request needs the bearer token: $` + agent.TokenVariable + `, or else the one in the token file,
 which is made on a first run. Each agent needs an outbox of its own.`,
@@ -44,6 +45,7 @@ which is made on a first run. Each agent needs an outbox of its own.`,
 	cmd.Flags().StringVar(&flags.outbox, "outbox", "", "the `FILE` for calls that are not yet logged (default: outbox.db in $SEEDLOG_HOME)")
 	cmd.Flags().StringVar(&flags.tokenFile, "token-file", "", "the `FILE` for the token (default: the outbox's name, with .token added)")
 	cmd.Flags().StringArrayVar(&flags.rules, "rules", nil, "your own rules, as a `FILE` or a logged id, for requests to name; may be repeated")
+	cmd.AddCommand(a.receiptsCommand())
 	return cmd
 }
 
@@ -78,8 +80,9 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	defer func() { err = errors.Join(err, box.Close()) }()
 
 	var tokenSource string
-	config.Outbox = box.Durable
-	if config.Token, tokenSource, err = agent.Token(cmp.Or(flags.tokenFile, path+".token")); err != nil {
+	config.Outbox = box
+	config.Token, tokenSource, err = agent.Token(cmp.Or(flags.tokenFile, path+".token"))
+	if err != nil {
 		return err
 	}
 	routes, err := agent.New(config)
@@ -90,7 +93,8 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	config.Logger.Info("the agent is listening", "url", httpapi.LocalURL(listener), "operator", key.Name(), "token", tokenSource, "pending", box.Status().Pending)
+	config.Logger.Info("the agent is listening", "url", httpapi.LocalURL(listener), "operator", key.Name(),
+		"token", tokenSource, "pending", box.Status().Pending)
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		config.Logger.Warn("other machines can reach the agent, and its token travels unencrypted: keep it on a private network")
 	}

@@ -29,6 +29,8 @@ Columns, in any case or spelling:
   hash                  or server_seed, which is hashed here and never sent
   client_seed, nonce    for a seed in play: the nonce of its next bet; earlier bets stay unproven
   salt                  in place of client_seed
+  logged_from           for a chain in play: the first game played after the import; by default
+                        the one after the first link that you reveal
   next_hash             or next_server_seed: the seed after it, if there is one
   rules                 by default those of --rules
   seq                   by default the row's place among those of its tag, from 0`,
@@ -36,13 +38,14 @@ Columns, in any case or spelling:
   logcli import seeds.csv --rules stake`,
 		Args: cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			operator, err := a.operator(cmd, signer)
+			operator, log, err := a.operator(cmd, signer)
 			if err != nil {
 				return err
 			}
 			options := importer.Options{Check: operator.CheckLiveSeed}
 			if rules != "" {
-				if options.Rules, err = a.operatorRules(cmd, rules); err != nil {
+				options.Rules, err = a.operatorRules(cmd, rules)
+				if err != nil {
 					return err
 				}
 			}
@@ -56,7 +59,7 @@ Columns, in any case or spelling:
 			if dryRun {
 				return a.printImport(cmd, file.Summary, nil)
 			}
-			return a.sendSeeds(cmd, file, operator)
+			return errors.Join(a.sendSeeds(cmd, file, operator), log.Flush())
 		},
 	}
 	signer.register(cmd)
@@ -87,7 +90,8 @@ func (a *app) sendSeeds(cmd *cobra.Command, file *importer.File, operator *clien
 	if err := a.printImport(cmd, file.Summary, &result); err != nil || result.Refused == 0 {
 		return err
 	}
-	return fmt.Errorf("%s\nthe log refused %d seeds: mend their rows, and run the same command again", strings.Join(result.Refusals, "\n"), result.Refused)
+	return fmt.Errorf("%s\nthe log refused %d seeds: mend their rows, and run the same command again",
+		strings.Join(result.Refusals, "\n"), result.Refused)
 }
 
 // printImport takes no result for a dry run.

@@ -18,10 +18,11 @@ func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send fu
 	signer.register(cmd)
 	cmd.Args = cli.Args("HASH")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if *hash, err = api.ParseHash(args[0]); err != nil {
+		*hash, err = api.ParseHash(args[0])
+		if err != nil {
 			return err
 		}
-		operator, err := a.operator(cmd, signer)
+		operator, _, err := a.operator(cmd, signer)
 		if err != nil {
 			return err
 		}
@@ -69,7 +70,8 @@ Repeating it changes nothing.`,
 	revealByFlag(cmd, &commitment.RevealBy, &commitment.RevealWithin)
 	cli.Require(cmd, "rules", "tag")
 	return a.aboutHash(cmd, "committed", &commitment.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
-		if commitment.Rules, err = a.operatorRules(cmd, rules); err != nil {
+		commitment.Rules, err = a.operatorRules(cmd, rules)
+		if err != nil {
 			return nil, err
 		}
 		commitment.Seq = cli.IfSet(cmd, "seq", seq)
@@ -79,12 +81,13 @@ Repeating it changes nothing.`,
 
 func (a *app) startCommand() *cobra.Command {
 	var play client.Play
-	var nonce uint64
+	var nonce, from uint64
 	cmd := &cobra.Command{
 		Use:   "start HASH",
 		Short: "Log the client seed or salt that a seed is played with",
 		Long: `Log that from a nonce on, a seed is played with a client seed or a public salt. The log gets only a
-keyed digest of a client seed. When the player changes it, start again with a higher nonce.`,
+keyed digest of a client seed. When the player changes it, start again with the next bet's nonce.
+At one nonce, the last client seed stands.`,
 		Example: `  logcli start HASH --tag PLAYERS_TAG --client-seed their-seed
   logcli start TERMINATING_HASH --salt BLOCK_HASH --nonce 1`,
 	}
@@ -92,6 +95,7 @@ keyed digest of a client seed. When the player changes it, start again with a hi
 	cmd.Flags().StringVar(&play.ClientSeed, "client-seed", "", "the player's client `SEED`")
 	cmd.Flags().StringVar(&play.Salt, "salt", "", "a public `SALT`, in place of a client seed")
 	cmd.Flags().Uint64Var(&nonce, "nonce", 0, "the first `NONCE` it covers, or a chain's first game number (default: the rules' first)")
+	cmd.Flags().Uint64Var(&from, "from", 0, "for a chain that was in play before its commit, the first `GAME` played after it")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("client-seed") == cmd.Flags().Changed("salt") {
 			return cli.Misuse(cmd, "give either --client-seed with --tag, or --salt")
@@ -99,7 +103,8 @@ keyed digest of a client seed. When the player changes it, start again with a hi
 		return nil
 	}
 	return a.aboutHash(cmd, "started", &play.Hash, func(operator *client.Operator) (*api.Receipt, error) {
-		play.Nonce = cli.IfSet(cmd, "nonce", nonce)
+		play.Nonce, play.LoggedFrom = cli.IfSet(cmd, "nonce", nonce), cli.IfSet(cmd, "from", from)
+		play.EmptyClientSeed = cmd.Flags().Changed("client-seed") && play.ClientSeed == ""
 		return operator.Start(cmd.Context(), play)
 	})
 }
@@ -118,9 +123,8 @@ func (f *openingFlags) register(cmd *cobra.Command) {
 }
 
 func (f *openingFlags) opening(cmd *cobra.Command) client.Opening {
-	if f.Bets = api.Uncounted; cmd.Flags().Changed("bets") {
-		f.Bets = int64(min(f.bets, api.MaxNumber+1)) // too large, but never negative
-	}
+	f.Bets = int64(min(f.bets, api.MaxNumber+1)) // too large, but never negative
+	f.Counted = cmd.Flags().Changed("bets")
 	return f.Opening
 }
 
@@ -160,11 +164,13 @@ player's client seed, and commit a new hash behind that. Without --client-seed n
 	revealByFlag(cmd, &rotation.RevealBy, &rotation.RevealWithin)
 	cli.Require(cmd, "next")
 	return a.aboutHash(cmd, "rotated", &flags.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
-		if rotation.Next, err = api.ParseHash(next); err != nil {
+		rotation.Next, err = api.ParseHash(next)
+		if err != nil {
 			return nil, fmt.Errorf("--next: %w", err)
 		}
 		if rules != "" {
-			if rotation.Rules, err = a.operatorRules(cmd, rules); err != nil {
+			rotation.Rules, err = a.operatorRules(cmd, rules)
+			if err != nil {
 				return nil, err
 			}
 		}

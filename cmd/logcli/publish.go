@@ -21,7 +21,7 @@ func (a *app) publishCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		operator, err := a.operator(cmd, signer)
+		operator, _, err := a.operator(cmd, signer)
 		if err != nil {
 			return err
 		}

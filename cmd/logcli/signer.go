@@ -24,7 +24,8 @@ func (f *signerFlags) register(cmd *cobra.Command) {
 func (f *signerFlags) load(cmd *cobra.Command) (*keys.Signer, error) {
 	name, key := cmp.Or(f.name, os.Getenv("SEEDLOG_OPERATOR")), cmp.Or(f.key, os.Getenv("SEEDLOG_KEY"))
 	if name == "" || key == "" {
-		return nil, errors.New("signing needs your name and key\nset SEEDLOG_OPERATOR and SEEDLOG_KEY, or pass --operator and --key; logcli keygen makes a key")
+		return nil, errors.New("signing needs your name and key\n" +
+			"set SEEDLOG_OPERATOR and SEEDLOG_KEY, or pass --operator and --key; logcli keygen makes a key")
 	}
 	name, err := parseName(name)
 	if err != nil {
@@ -33,20 +34,20 @@ func (f *signerFlags) load(cmd *cobra.Command) (*keys.Signer, error) {
 	return keys.Load(cmd.Context(), key, name)
 }
 
-func (a *app) operator(cmd *cobra.Command, signer signerFlags) (*client.Operator, error) {
+func (a *app) operator(cmd *cobra.Command, signer signerFlags) (*client.Operator, *client.Client, error) {
 	key, err := signer.load(cmd)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	dir, _, err := a.policy()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	c, err := a.client(dir, string(dir))
+	log, err := a.client(dir, string(dir))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return client.NewOperator(c, key), nil
+	return client.NewOperator(log, key), log, nil
 }
 
 // client returns a casino's client of the log that the user's folder trusts.
@@ -88,7 +89,8 @@ log's registrar. With --from it prints the verifier key of a key that exists, as
 				signer, err = keys.Load(cmd.Context(), from, name)
 			} else {
 				out = cmp.Or(out, name+".key")
-				if signer.Key, err = keys.Generate(out, name, encrypt); err == nil {
+				signer.Key, err = keys.Generate(out, name, encrypt)
+				if err == nil {
 					cli.Notef(cmd, "wrote the private key to %s", out)
 				}
 			}

@@ -173,7 +173,7 @@ func (c *crook) tuneSeed() error {
 		}
 		note := func(_ *api.Receipt, failed error) { err = errors.Join(err, failed) }
 		for _, s := range []*seed{c.worst(c.candidates(), clientSeed), newSeed(c.game.rules)} {
-			note(c.Reveal(ctx, client.Opening{Hash: p.active().Hash, Seed: p.active().Secret}))
+			note(c.Reveal(ctx, client.Opening{Hash: p.active().Hash, Seed: p.active().Secret, Counted: true}))
 			note(c.Commit(ctx, client.Commitment{Hash: s.Hash, Rules: c.game.rules, Tag: p.Tag, Seq: new(p.Active + 2)}))
 			p.Seeds, p.Active, s.Logged = append(p.Seeds, s), p.Active+1, true
 		}
@@ -198,7 +198,7 @@ func (c *crook) commitLate() error {
 
 func (c *crook) revealEarly() error {
 	c.game.started = func(ctx context.Context, p *player) error {
-		_, err := c.Reveal(ctx, client.Opening{Hash: p.active().Hash, Seed: p.active().Secret})
+		_, err := c.Reveal(ctx, client.Opening{Hash: p.active().Hash, Seed: p.active().Secret, Counted: true})
 		return err
 	}
 	c.alterRotations(func(r *client.Rotation) { r.Reveal.Bets = 0 })

@@ -111,7 +111,7 @@ func (g *pairs) settle(ctx context.Context, p *player) (err error) {
 	case owesRotation:
 		old := p.Seeds[p.Active-1]
 		_, err = g.log.Rotate(ctx, client.Rotation{
-			Reveal: client.Opening{Hash: old.Hash, Seed: old.Secret, Bets: int64(old.Nonce)},
+			Reveal: client.Opening{Hash: old.Hash, Seed: old.Secret, Bets: int64(old.Nonce), Counted: true},
 			Tag:    p.Tag, ClientSeed: &active.ClientSeed, Next: p.next().Hash, Seq: new(p.Active + 1), Rules: g.rules,
 		})
 	}

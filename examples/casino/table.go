@@ -114,7 +114,7 @@ func (t *table) throw(ctx context.Context, hash string) (bet, error) {
 
 func (t *table) reveal(ctx context.Context) error {
 	game := t.state.Game
-	_, err := t.log.Reveal(ctx, client.Opening{Hash: game.Hash, Seed: game.Secret, Bets: int64(game.Nonce)})
+	_, err := t.log.Reveal(ctx, client.Opening{Hash: game.Hash, Seed: game.Secret, Bets: int64(game.Nonce), Counted: true})
 	if err != nil && !errors.Is(err, client.ErrPending) {
 		return err
 	}

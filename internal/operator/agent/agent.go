@@ -15,6 +15,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/api/client/outbox"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 )
 
@@ -29,7 +30,7 @@ const recentEntries = 64
 
 // Config says what an agent serves.
 type Config struct {
-	Outbox *client.Durable
+	Outbox *outbox.Outbox
 	Token  string
 	Rules  []*client.Rules // the operator's own, which a request may name beside the built-in ones
 	Logger *slog.Logger
@@ -51,7 +52,8 @@ func New(config Config) (*echo.Echo, error) {
 		return nil, err
 	}
 	a := &agent{Config: config, rules: rules}
-	if a.answers, err = lru.New[*api.Receipt, []byte](recentEntries); err != nil {
+	a.answers, err = lru.New[*api.Receipt, []byte](recentEntries)
+	if err != nil {
 		return nil, err
 	}
 	e := httpapi.NewEcho(config.Logger)
@@ -64,6 +66,8 @@ func New(config Config) (*echo.Echo, error) {
 	e.GET("/v1/status", func(c echo.Context) error { return c.JSON(http.StatusOK, a.Outbox.Status()) })
 	e.POST("/v1/parked/:id/retry", onParked(a.Outbox.Retry))
 	e.POST("/v1/parked/:id/drop", onParked(a.Outbox.Drop))
+	e.POST("/v1/resume", a.resume)
+	e.GET("/v1/receipts", a.receipts)
 	e.GET("/openapi.yaml", func(c echo.Context) error { return c.Blob(http.StatusOK, "application/yaml", api.OpenAPI) })
 	return e, nil
 }
@@ -103,13 +107,21 @@ func refused(code api.Code, err error) error {
 func (a *agent) logged(c echo.Context, receipt *api.Receipt) (err error) {
 	answer, found := a.answers.Get(receipt)
 	if !found {
-		if answer, err = json.Marshal(map[string]any{"logged": true, "index": receipt.Index, "receipt": receipt}); err != nil {
+		answer, err = json.Marshal(map[string]any{"logged": true, "index": receipt.Index, "receipt": receipt})
+		if err != nil {
 			return err
 		}
 		a.answers.Add(receipt, answer)
 	}
 	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(answer)))
 	return c.JSONBlob(http.StatusOK, answer)
+}
+
+func (a *agent) resume(c echo.Context) error {
+	if err := a.Outbox.Resume(); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
 }
 
 func onParked(act func(id int64) error) echo.HandlerFunc {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"archive/tar"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -56,7 +57,7 @@ func start(t *testing.T) *fixture {
 	logtest.Must(t, err)
 	own, err := client.ParseRules(bytes.Replace(classic.Document(), []byte("classic"), []byte("our-own"), 1))
 	logtest.Must(t, err)
-	f.routes, err = New(Config{Outbox: f.box.Durable, Token: f.token, Rules: []*client.Rules{own}, Logger: logger})
+	f.routes, err = New(Config{Outbox: f.box, Token: f.token, Rules: []*client.Rules{own}, Logger: logger})
 	logtest.Must(t, err)
 	return f
 }
@@ -68,7 +69,7 @@ func (f *fixture) call(path string, body any, status int, holds string) []byte {
 		encoded, _ := json.Marshal(body)
 		text = string(encoded)
 	}
-	route := &routers.Route{Spec: f.spec, Path: regexp.MustCompile(`parked/\w+`).ReplaceAllString(path, "parked/{id}")}
+	route := &routers.Route{Spec: f.spec, Path: regexp.MustCompile(`parked/\w+`).ReplaceAllString(strings.Split(path, "?")[0], "parked/{id}")}
 	route.PathItem = f.spec.Paths.Value(route.Path)
 	for route.Method, route.Operation = range route.PathItem.Operations() { // each has one
 		break
@@ -146,6 +147,21 @@ func TestTheLifeOfASeedPair(t *testing.T) {
 	f.call("/v1/reveal", object{"hash": hash1, "seed": seed1}, 200, "")
 	f.call("/v1/abandon", object{"hash": hash2, "reason": "unused"}, 200, "")
 	f.call("/v1/status", "", 200, `"pending":0`)
+
+	f.call("/v1/resume", "", 204, "")
+	f.call("/v1/receipts?from=x", "", 400, "index of an entry")
+	archive, size := tar.NewReader(bytes.NewReader(f.call("/v1/receipts?from=2", "", 200, ""))), f.log.Client.Latest().Size
+	for index := uint64(2); index < size; index++ {
+		header, err := archive.Next()
+		logtest.Must(t, err)
+		text, _ := io.ReadAll(archive)
+		receipt, err := api.ParseReceipt(text)
+		logtest.Must(t, err)
+		if _, err := f.log.Policy.OpenCheckpoint(receipt.Checkpoint); err != nil || receipt.Index != index || header.Name != ReceiptFile(receipt) {
+			t.Errorf("%s is for entry %d, want %d (%v)", header.Name, receipt.Index, index, err)
+		}
+	}
+	f.call("/v1/status", "", 200, fmt.Sprintf(`"largest_size":%d`, size))
 
 	var seeds []*client.Seed
 	for seed, err := range f.log.Client.Channel(t.Context(), "casino", api.Channel("casino", "t"), 0) {

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/seedlog/seedlog/api"
@@ -18,8 +17,11 @@ type commitBody struct {
 
 func (a *agent) commit(ctx context.Context, body commitBody) (*api.Receipt, error) {
 	var f fields
-	c := client.Commitment{Hash: f.hash("hash", body.Hash), Rules: f.rules(a.rules, f.needed("rules", body.Rules)), Tag: f.needed("tag", body.Tag), Seq: body.Seq}
-	if c.RevealBy, c.RevealWithin = f.deadline(body.RevealBy); f.err != nil {
+	c := client.Commitment{
+		Hash: f.hash("hash", body.Hash), Rules: f.rules(a.rules, f.needed("rules", body.Rules)), Tag: f.needed("tag", body.Tag), Seq: body.Seq,
+	}
+	c.RevealBy, c.RevealWithin = f.deadline(body.RevealBy)
+	if f.err != nil {
 		return nil, f.err
 	}
 	return a.Outbox.Commit(ctx, c)
@@ -31,11 +33,15 @@ type startBody struct {
 	ClientSeed *string `json:"client_seed"`
 	Salt       string  `json:"salt"`
 	Nonce      *uint64 `json:"nonce"`
+	LoggedFrom *uint64 `json:"logged_from"`
 }
 
 func (a *agent) start(ctx context.Context, body startBody) (*api.Receipt, error) {
 	var f fields
-	play := client.Play{Hash: f.hash("hash", body.Hash), Tag: body.Tag, ClientSeed: *cmp.Or(body.ClientSeed, new(string)), Salt: body.Salt, Nonce: body.Nonce}
+	play := client.Play{Hash: f.hash("hash", body.Hash), Tag: body.Tag, Salt: body.Salt, Nonce: body.Nonce, LoggedFrom: body.LoggedFrom}
+	if body.ClientSeed != nil {
+		play.ClientSeed, play.EmptyClientSeed = *body.ClientSeed, *body.ClientSeed == ""
+	}
 	if (body.ClientSeed == nil) == (body.Salt == "") {
 		f.fail(`give "tag" and "client_seed", or else "salt"`)
 	}
@@ -52,7 +58,7 @@ type revealBody struct {
 }
 
 func (f *fields) opening(body revealBody) client.Opening {
-	opening := client.Opening{Hash: f.hash("hash", body.Hash), Seed: f.needed("seed", body.Seed), Bets: api.Uncounted}
+	opening := client.Opening{Hash: f.hash("hash", body.Hash), Seed: f.needed("seed", body.Seed), Counted: body.Bets != nil}
 	if body.Bets != nil {
 		opening.Bets = int64(min(*body.Bets, api.MaxNumber+1)) // too large, but never negative
 	}
@@ -84,7 +90,8 @@ func (a *agent) rotate(ctx context.Context, body rotateBody) (*api.Receipt, erro
 		Reveal: f.opening(body.revealBody), Tag: body.Tag, ClientSeed: body.ClientSeed,
 		Next: f.hash("next", body.Next), Seq: body.Seq, Rules: f.rules(a.rules, body.Rules),
 	}
-	if r.RevealBy, r.RevealWithin = f.deadline(body.RevealBy); f.err != nil {
+	r.RevealBy, r.RevealWithin = f.deadline(body.RevealBy)
+	if f.err != nil {
 		return nil, f.err
 	}
 	return a.Outbox.Rotate(ctx, r)

@@ -21,7 +21,8 @@ const TokenVariable = "SEEDLOG_AGENT_TOKEN"
 // Token returns the bearer token and where it came from: the environment, or else a file that only
 // its owner can read, which is made if need be.
 func Token(path string) (token, source string, err error) {
-	if token = strings.TrimSpace(os.Getenv(TokenVariable)); token != "" {
+	token = strings.TrimSpace(os.Getenv(TokenVariable))
+	if token != "" {
 		return token, "$" + TokenVariable, nil
 	}
 	text, err := os.ReadFile(path)
@@ -29,7 +30,8 @@ func Token(path string) (token, source string, err error) {
 		token = rand.Text()
 		return token, path, files.Write(path, []byte(token+"\n"), files.Private)
 	}
-	if token = strings.TrimSpace(string(text)); err == nil && token == "" {
+	token = strings.TrimSpace(string(text))
+	if err == nil && token == "" {
 		err = fmt.Errorf("%s holds no token: remove it to get a new one", path)
 	}
 	return token, path, err

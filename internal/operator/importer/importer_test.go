@@ -61,38 +61,39 @@ func TestEveryFormGivesTheSameSeeds(t *testing.T) {
 
 func TestBadFilesAreNamedAndQuoteNoSeed(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                           "empty",
-		"tag,hash\n":                                 "no seed",
-		"a,S0\nb,S1\n":                               "no line names",
-		"user,seed,nonce\n":                          "no line names",
-		"tag,seed,next\na,S0,S1":                     "next_hash or next_server_seed",
-		"tag,hash,seed_hash":                         "two columns",
-		"tag,hash\n,H0":                              "line 2: the tag is missing",
-		"tag,hash\na ,H0":                            "white space",
-		"tag,hash\n\xe9,H0":                          "UTF-8",
-		"tag,hash\na,":                               "hash is missing",
-		"tag,hash\na,S0ff":                           "64 hex digits",
-		"tag,hash\na,H0,S0":                          "do not fit",
-		"tag,seed\na,S0 ":                            "never be revealed",
-		"tag,seed,rules\na,S0,S1":                    "neither built in",
-		"tag,seed,rules\na,S0,bustabit":              "terminating hash",
-		"tag,hash,seed\na,S0,H0":                     "swapped",
-		"tag,hash,seed\na,H0,S1":                     "does not open",
-		"tag,hash\na,H0\nb,H0":                       "line 3: the same seed is in line 2",
-		"tag,hash\na,H0\na,H1\na,H2":                 "at most two",
-		"tag,hash,seq\na,H0,0\na,H1,2":               "not next to",
-		"tag,hash,nonce\na,H0,7":                     "needs its client_seed",
-		"tag,hash,client_seed\na,H0,S1":              "needs the nonce",
-		"tag,hash,salt,nonce\na,H0,s,1.5":            "whole number",
-		"tag,hash,salt,nonce\na,H0,,\na,H1,s,4":      "only the first",
-		`{"tag":"a","seed":"S0"}` + "\n" + `{"S1`:    "record 2 is not valid JSON",
-		`[{"tag":"a","seed":"S0"}`:                   "cut short",
-		`{"tag":"a","seed":"S0"}]`:                   "not valid JSON",
-		`["S0"]`:                                     "not a JSON object",
-		`{"tag":"a","seed":["S0"]}`:                  "neither a string",
-		`{"tag":"a","seed":"S0","serverSeed":"S1"}`:  "two keys",
-		`{"x":"` + strings.Repeat("x", 2<<20) + `"}`: "megabyte",
-		"tag,hash\n" + strings.Repeat("a,b\n", 99):   "there may be more",
+		"":                                            "empty",
+		"tag,hash\n":                                  "no seed",
+		"a,S0\nb,S1\n":                                "no line names",
+		"user,seed,nonce\n":                           "no line names",
+		"tag,seed,next\na,S0,S1":                      "next_hash or next_server_seed",
+		"tag,hash,seed_hash":                          "two columns",
+		"tag,hash\n,H0":                               "line 2: the tag is missing",
+		"tag,hash\na ,H0":                             "white space",
+		"tag,hash\n\xe9,H0":                           "UTF-8",
+		"tag,hash\na,":                                "hash is missing",
+		"tag,hash\na,S0ff":                            "64 hex digits",
+		"tag,hash\na,H0,S0":                           "do not fit",
+		"tag,seed\na,S0 ":                             "never be revealed",
+		"tag,seed,rules\na,S0,S1":                     "neither built in",
+		"tag,seed,rules\na,S0,bustabit":               "terminating hash",
+		"tag,hash,seed\na,S0,H0":                      "swapped",
+		"tag,hash,seed\na,H0,S1":                      "does not open",
+		"tag,hash\na,H0\nb,H0":                        "line 3: the same seed is in line 2",
+		"tag,hash\na,H0\na,H1\na,H2":                  "at most two",
+		"tag,hash,seq\na,H0,0\na,H1,2":                "not next to",
+		"tag,hash,nonce\na,H0,7":                      "needs its client_seed",
+		"tag,hash,client_seed\na,H0,S1":               "needs the nonce",
+		"tag,hash,salt,nonce,logged_from\na,H0,s,1,9": "only a hash chain",
+		"tag,hash,salt,nonce\na,H0,s,1.5":             "whole number",
+		"tag,hash,salt,nonce\na,H0,,\na,H1,s,4":       "only the first",
+		`{"tag":"a","seed":"S0"}` + "\n" + `{"S1`:     "record 2 is not valid JSON",
+		`[{"tag":"a","seed":"S0"}`:                    "cut short",
+		`{"tag":"a","seed":"S0"}]`:                    "not valid JSON",
+		`["S0"]`:                                      "not a JSON object",
+		`{"tag":"a","seed":["S0"]}`:                   "neither a string",
+		`{"tag":"a","seed":"S0","serverSeed":"S1"}`:   "two keys",
+		`{"x":"` + strings.Repeat("x", 2<<20) + `"}`:  "megabyte",
+		"tag,hash\n" + strings.Repeat("a,b\n", 99):    "there may be more",
 	} {
 		_, err := read(t, text)
 		if message := fmt.Sprint(err); !strings.Contains(message, want) || strings.Contains(message, secret(0)[:12]) || strings.Contains(message, secret(1)[:12]) {
@@ -129,6 +130,28 @@ func TestAnImportResumesAndGoesOnPastARefusal(t *testing.T) {
 		logtest.Must(t, err)
 		if (verdict.Checks.Status(false) == client.StatusOK) != want {
 			t.Errorf("nonce %d: %+v", nonce, verdict.Checks)
+		}
+	}
+}
+
+func TestASeedOfAnotherShapeIsCounted(t *testing.T) {
+	file, err := read(t, "tag,seed\na,3f2504e0-4f89-41d3-9a0c-0305e82c3301\nb,S0\nc,S1S2\n")
+	if err != nil || file.Seeds != 3 || file.Misshapen != 2 {
+		t.Errorf("got %+v, %v", file, err)
+	}
+}
+
+func TestAChainSaysWhereItsLoggingBegan(t *testing.T) {
+	log := logtest.Start(t)
+	file, err := read(t, "tag,hash,salt,nonce,rules,logged_from\na,H0,s,1,bustabit,900\nb,H1,s,1,bustabit,\nc,H2,s,0,bustabit,0\n")
+	logtest.Must(t, err)
+	_, err = file.Send(t.Context(), client.NewOperator(log.Client, log.Admit("casino")), func(int) {})
+	logtest.Must(t, err)
+	for i, want := range []string{"salt s from 900", "salt s imported", "salt s"} {
+		seeds, err := log.Client.Seeds(t.Context(), "casino", hashOf(i))
+		logtest.Must(t, err)
+		if start := seeds[0].Starts[0].String(); !strings.HasSuffix(start, want) {
+			t.Errorf("chain %d starts with %q, want %q", i, start, want)
 		}
 	}
 }

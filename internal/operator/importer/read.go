@@ -57,6 +57,7 @@ type seed struct {
 	rules      *client.Rules
 	tag, input string // input is the client seed or the salt of a seed in play
 	seq, nonce uint64
+	loggedFrom *uint64
 	line       int
 	salted     bool
 }
@@ -64,7 +65,7 @@ type seed struct {
 func (s *seed) live() client.LiveSeed {
 	live := client.LiveSeed{Commitment: client.Commitment{Hash: s.hash, Rules: s.rules, Tag: s.tag, Seq: &s.seq}}
 	if s.salted {
-		live.Play = &client.Play{Salt: s.input, Nonce: &s.nonce}
+		live.Play = &client.Play{Salt: s.input, Nonce: &s.nonce, LoggedFrom: s.loggedFrom}
 	} else if s.input != "" {
 		live.Play = &client.Play{ClientSeed: s.input, Nonce: &s.nonce}
 	}
@@ -123,14 +124,17 @@ func (r *reader) add(line int, values row) (err error) {
 	if s.tag == "" || s.tag != strings.TrimSpace(s.tag) {
 		return errors.New("the tag is missing, or has white space around it, which would make it another tag")
 	}
-	if s.rules, err = r.rulesNamed(strings.TrimSpace(values[fieldRules])); err != nil {
+	s.rules, err = r.rulesNamed(strings.TrimSpace(values[fieldRules]))
+	if err != nil {
 		return err
 	}
-	if s.seq, err = number(values, fieldSeq, uint64(len(r.channels[s.tag]))); err != nil {
+	s.seq, err = number(values, fieldSeq, uint64(len(r.channels[s.tag])))
+	if err != nil {
 		return err
 	}
 	next := s
-	if s.hash, err = r.hash(s.rules, values, fieldHash, fieldSeed); err != nil {
+	s.hash, err = r.hash(s.rules, values, fieldHash, fieldSeed)
+	if err != nil {
 		return err
 	}
 	if err := s.readPlay(values); err != nil {
@@ -139,7 +143,8 @@ func (r *reader) add(line int, values row) (err error) {
 	if err := r.keep(s); err != nil || values[fieldNextHash]+values[fieldNextSeed] == "" {
 		return err
 	}
-	if next.hash, err = r.hash(s.rules, values, fieldNextHash, fieldNextSeed); err != nil {
+	next.hash, err = r.hash(s.rules, values, fieldNextHash, fieldNextSeed)
+	if err != nil {
 		return err
 	}
 	next.seq++
@@ -213,7 +218,8 @@ func (r *reader) hash(rules *client.Rules, values row, hashField, seedField fiel
 func (s *seed) readPlay(values row) (err error) {
 	salt := strings.TrimSpace(values[fieldSalt])
 	s.input, s.salted = strings.Clone(values[fieldClientSeed]+salt), salt != ""
-	switch s.nonce, err = number(values, fieldNonce, 0); {
+	s.nonce, err = number(values, fieldNonce, 0)
+	switch {
 	case err != nil:
 		return err
 	case s.salted && values[fieldClientSeed] != "":
@@ -222,8 +228,14 @@ func (s *seed) readPlay(values row) (err error) {
 		return errors.New("a seed in play needs the nonce of its next bet")
 	case s.input == "" && s.nonce > s.rules.FirstNonce():
 		return errors.New("its nonce shows that the seed is in play, so it needs its client_seed or salt")
+	case values[fieldLoggedFrom] == "":
+		return nil
+	case !s.salted || !s.rules.IsChain():
+		return errors.New("only a hash chain with its salt has a logged_from")
 	}
-	return nil
+	from, err := number(values, fieldLoggedFrom, 0)
+	s.loggedFrom = &from
+	return err
 }
 
 func (r *reader) keep(s seed) error {

@@ -73,7 +73,8 @@ func (s *sender) send(ctx context.Context, all []int32) (err error) {
 				err = failed
 			}
 		}
-		if s.progress(s.Logged + s.Refused); err != nil {
+		s.progress(s.Logged + s.Refused)
+		if err != nil {
 			break
 		}
 	}
@@ -82,7 +83,8 @@ func (s *sender) send(ctx context.Context, all []int32) (err error) {
 
 func (s *sender) refuse(place int32, reason error) {
 	s.refusedTags[s.seeds[place].tag] = true
-	if s.Refused++; s.Refused <= maxProblems {
+	s.Refused++
+	if s.Refused <= maxProblems {
 		s.Refusals = append(s.Refusals, fmt.Sprintf("%s %d: %v", s.unit, s.seeds[place].line, reason))
 	}
 }

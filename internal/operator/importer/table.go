@@ -28,6 +28,7 @@ const (
 	fieldClientSeed
 	fieldSalt
 	fieldNonce
+	fieldLoggedFrom
 	fieldUnclear // a seed or a hash, which look alike; to take it for a hash could publish a live seed
 	fieldCount
 )
@@ -45,6 +46,7 @@ var spellings = [fieldCount][]string{
 	fieldClientSeed: {"client_seed"},
 	fieldSalt:       {"salt"},
 	fieldNonce:      {"nonce", "next_nonce"},
+	fieldLoggedFrom: {"logged_from"},
 	fieldUnclear:    {"next"},
 }
 
@@ -67,7 +69,8 @@ func (r *reader) fieldOf(name string) field {
 	found = field(slices.IndexFunc(spellings[:], func(names []string) bool {
 		return slices.ContainsFunc(names, func(known string) bool { return records.Fold(known) == records.Fold(name) })
 	}))
-	if name = strings.Clone(name); found >= 0 || len(r.Ignored) < maxIgnored {
+	name = strings.Clone(name)
+	if found >= 0 || len(r.Ignored) < maxIgnored {
 		r.fields[name] = found
 		if found < 0 && strings.TrimSpace(name) != "" && len(name) <= maxQuotedName {
 			r.Ignored = append(r.Ignored, name)
@@ -79,7 +82,8 @@ func (r *reader) fieldOf(name string) field {
 func (r *reader) readAny(file io.Reader) error {
 	text := bufio.NewReader(records.Text(file))
 	head, _ := text.Peek(text.Size()) // a fault shows again in the next read
-	switch head = bytes.TrimSpace(head); {
+	head = bytes.TrimSpace(head)
+	switch {
 	case bytes.HasPrefix(head, []byte("{")), bytes.HasPrefix(head, []byte("[")):
 		return r.readJSON(text, head[0] == '[')
 	case len(head) == 0:
@@ -133,7 +137,8 @@ func (r *reader) readJSON(text io.Reader, isArray bool) (err error) {
 	number := 1
 	for ; err == nil && decoder.More(); number++ {
 		var raw json.RawMessage
-		if err = decoder.Decode(&raw); err != nil {
+		err = decoder.Decode(&raw)
+		if err != nil {
 			break
 		}
 		limited.N = maxRecordSize

@@ -1,0 +1,201 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// Store keeps the calls that a durable operator has accepted. One operator has it to itself, and
+// makes one call at a time. Package outbox has one on SQLite.
+type Store interface {
+	// Load visits every record, by rising id.
+	Load(ctx context.Context, visit func(Record) error) error
+	// Update adds records and removes others, all or nothing, and returns once that is durable. It
+	// may be repeated after an error.
+	Update(ctx context.Context, add []Record, remove []int64) error
+}
+
+// Record is one stored call, or under the id 0 the mark of a fork. Its data may hold a tag and a
+// client seed, and never a live seed.
+type Record struct {
+	ID   int64
+	Data []byte
+}
+
+// ReceiptStore is a Store that also keeps the newest receipts. Each holds its entry, so a log that
+// has lost its disk can be made whole from them.
+type ReceiptStore interface {
+	Store
+	// KeepReceipts is given the receipts of every note, before any caller has them. Its calls may
+	// overlap with each other and with Update, and may repeat a receipt.
+	KeepReceipts(ctx context.Context, receipts []*api.Receipt) error
+	// LastReceipt returns the receipt that was kept last, or nil.
+	LastReceipt(ctx context.Context) (*api.Receipt, error)
+}
+
+const (
+	// recordVersion 2 adds the mark of a fork, a chain's first logged game, and what a start follows.
+	recordVersion = 2
+	forkID        = 0
+)
+
+// record is the stored form of a job, or of a fork.
+type record struct {
+	Version  int    `json:"version"`
+	Operator string `json:"operator"`
+	Origin   string `json:"origin"`
+	Fork     string `json:"fork,omitempty"`
+
+	request
+	Since      time.Time  `json:"since"`
+	Tag        []byte     `json:"tag,omitempty"` // bytes, as JSON would alter a string that is not UTF-8
+	ClientSeed []byte     `json:"client_seed,omitempty"`
+	Document   string     `json:"document,omitempty"`
+	Chain      *chainPath `json:"chain,omitempty"`
+	LogSize    uint64     `json:"log_size,omitzero"`
+	Follows    api.Hash   `json:"follows,omitzero"`
+}
+
+func (d *Durable) encode(id int64, r record) (Record, error) {
+	r.Version, r.Operator, r.Origin = recordVersion, d.Name(), d.client.Origin()
+	data, err := json.Marshal(r)
+	return Record{ID: id, Data: data}, err
+}
+
+// record reads only fields that never change once the job is queued.
+func (j *job) record() record {
+	r := record{
+		request: j.request, Since: j.since, Tag: []byte(j.tag), ClientSeed: []byte(j.clientSeed), Chain: j.chain,
+		LogSize: j.repeat.logSize, Follows: j.repeat.follows,
+	}
+	if j.rules != nil && !j.rules.parsed.IsBuiltin() {
+		r.Document = string(j.rules.parsed.Document())
+	}
+	return r
+}
+
+func (d *Durable) restore(from Record) error {
+	var r record
+	err := json.Unmarshal(from.Data, &r)
+	switch {
+	case r.Version > recordVersion:
+		return fmt.Errorf("stored call %d has format version %d, and this program knows up to %d: upgrade the program",
+			from.ID, r.Version, recordVersion)
+	case err != nil || r.Version < 1:
+		return fmt.Errorf("stored call %d is damaged: put back a copy of the outbox", from.ID)
+	case r.Fork != "":
+		d.restoreFork(r)
+		return nil
+	case r.Operator != d.Name() || r.Origin != d.client.Origin():
+		return fmt.Errorf("it holds calls of %s for the log %s: run as that operator until they are sent, or use another outbox",
+			r.Operator, r.Origin)
+	}
+	j := &job{request: r.request, chain: r.Chain, id: from.ID, since: r.Since, storage: promised}
+	j.tag, j.clientSeed = string(r.Tag), string(r.ClientSeed)
+	j.repeat = repeat{logSize: r.LogSize, follows: r.Follows, unsure: true}
+	j.rules, err = d.restoreRules(r)
+	if err != nil {
+		return fmt.Errorf("the rules of stored call %d: %w", from.ID, err)
+	}
+	d.push(j)
+	return nil
+}
+
+// restoreFork halts the operator, unless it has moved to another log. Then the first flush removes the mark.
+func (d *Durable) restoreFork(r record) {
+	d.forkStored = true
+	if r.Origin == d.client.Origin() {
+		d.halt(trust.ErrFork.Errorf("%s", r.Fork))
+		d.outage = d.fork
+	}
+}
+
+func (d *Durable) restoreRules(r record) (_ *rulesFacts, err error) {
+	if facts := d.known.rules[r.Rules]; facts != nil || r.Rules == (api.Hash{}) {
+		return facts, nil
+	}
+	rules, builtin := derive.BuiltinByID(r.Rules)
+	if !builtin {
+		rules, err = derive.Parse([]byte(r.Document))
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.known.rules[r.Rules] = factsOf(rules)
+	return d.known.rules[r.Rules], nil
+}
+
+// change is what the store lacks.
+type change struct {
+	jobs       []*job
+	remove     []int64
+	markFork   error
+	unmarkFork bool
+}
+
+// flush brings the store up to date with the whole queue, so that callers share one write and no
+// call is stored ahead of an earlier one.
+func (d *Durable) flush() error {
+	defer locked(&d.storeMu)()
+	c := d.takeChange()
+	err := d.write(c)
+	defer locked(&d.mu)()
+	if err == nil {
+		d.forkStored = (d.forkStored || c.markFork != nil) && !c.unmarkFork
+		return nil
+	}
+	d.erase = append(d.erase, c.remove...)
+	for _, j := range c.jobs {
+		j.storage = unstored
+	}
+	return fmt.Errorf("the outbox cannot be written, so the call was not taken: %w", err)
+}
+
+func (d *Durable) takeChange() change {
+	defer locked(&d.mu)()
+	c := change{remove: d.erase, unmarkFork: d.forkStored && d.fork == nil}
+	d.erase = nil
+	if !d.forkStored {
+		c.markFork = d.fork
+	}
+	for element := d.queue.Back(); element != nil && element.Value.(*job).storage == unstored; element = element.Prev() {
+		j := element.Value.(*job)
+		j.storage = stored
+		c.jobs = append(c.jobs, j)
+	}
+	slices.Reverse(c.jobs)
+	return c
+}
+
+func (d *Durable) write(c change) error {
+	var add []Record
+	if c.markFork != nil {
+		mark, err := d.encode(forkID, record{Fork: c.markFork.Error(), Since: time.Now()})
+		if err != nil {
+			return err
+		}
+		add = append(add, mark)
+	}
+	for _, j := range c.jobs {
+		call, err := d.encode(j.id, j.record())
+		if err != nil {
+			return err
+		}
+		add = append(add, call)
+	}
+	remove := c.remove
+	if c.unmarkFork {
+		remove = append(remove, forkID)
+	}
+	if len(add)+len(remove) == 0 {
+		return nil
+	}
+	return d.store.Update(context.WithoutCancel(d.ctx), add, remove)
+}
