@@ -204,7 +204,8 @@ type line struct {
 	hashes   []api.Hash
 }
 
-// next returns the commit of a new seed: by itself for the first two, and then in a rotation.
+// next returns the commit of a new seed: by itself for the first two, and then in a rotation. It counts
+// no bets, since a line goes on without waiting for receipts, and a seed must not be played before its own.
 func (l *line) next() (route, body string) {
 	seed, hash := logtest.NewSeed()
 	n, seq := len(l.seeds), "null"
@@ -215,5 +216,5 @@ func (l *line) next() (route, body string) {
 	if n < 2 {
 		return "/v1/commit", fmt.Sprintf(`{"hash":"%s","rules":"classic","tag":%q,"seq":%s}`, hash, l.tag, seq)
 	}
-	return "/v1/rotate", fmt.Sprintf(`{"hash":"%s","seed":"%s","bets":7,"tag":%q,"client_seed":"lucky","next":"%s","seq":%s}`, l.hashes[n-2], l.seeds[n-2], l.tag, hash, seq)
+	return "/v1/rotate", fmt.Sprintf(`{"hash":"%s","seed":"%s","bets":0,"tag":%q,"client_seed":"lucky","next":"%s","seq":%s}`, l.hashes[n-2], l.seeds[n-2], l.tag, hash, seq)
 }
