@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,11 +38,11 @@ func (a *app) restoreCommand() *cobra.Command {
 	var from recovery.Sources
 	cmd := &cobra.Command{
 		Use:   "restore",
-		Short: "Rebuild the database from a backup, a mirror and what is left of it",
+		Short: "Rebuild the database from a backup, a mirror, receipts and what is left of it",
 		Long: "Build a new database, taking each entry from whichever source has it whole. It has to reach\n" +
-			"the high-water mark, or nothing is replaced. The old database is kept. Stop logd first.\n" +
+			"the high-water mark and every receipt, or nothing is replaced. The old database is kept. Stop logd first.\n" +
 			"Where no mark shows that the result is the whole log, it is left frozen.",
-		Example: `  logd restore --data data --backup /backups/monday --mirror https://mirror.example
+		Example: `  logd restore --data data --backup /backups/monday --mirror https://mirror.example --receipts handed-over/
   logd restore --data data --database postgres://db/new --replaces postgres://db/old --mirror /srv/mirror`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -54,20 +55,49 @@ func (a *app) restoreCommand() *cobra.Command {
 			if a.folder.Key == "" && !a.folder.Has(datadir.LogKeyFile) {
 				cli.Notef(cmd, "put the log's key at %s, or serve with --log-key", a.folder.Path(datadir.LogKeyFile))
 			}
-			if restored.Doubt != "" {
-				cli.Notef(cmd, "the log is frozen, as it may have been longer: %s\n"+
-					"if no replica, witness or monitor has seen more than %d entries, run logd freeze --undo", restored.Doubt, restored.Size)
-			} else if restored.Frozen {
-				cli.Notef(cmd, "the log is frozen, as it was before")
-			}
+			adviseRestored(cmd, restored)
 			return nil
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&from.Backup, "backup", "", "the `folder` that logd backup wrote")
 	flags.StringVar(&from.Mirror, "mirror", "", "a `folder or URL` that has the log's checkpoint and tile/")
+	flags.StringArrayVar(&from.Receipts, "receipts", nil, "a .tlog-proof `file or folder` of them, from an operator; may be repeated")
 	flags.StringVar(&from.Replaces, "replaces", "", "the `URL` of the PostgreSQL database that the log was in: it is read, then retired")
 	return cmd
+}
+
+// adviseRestored names the way to unfreeze only once every operator's receipts have been held against the result.
+func adviseRestored(cmd *cobra.Command, restored *recovery.Restored) {
+	if restored.Foreign > 0 {
+		cli.Notef(cmd, "passed over %d receipts of other logs", restored.Foreign)
+	}
+	if restored.Refusal.Witness != "" {
+		cli.Notef(cmd, "logd will not serve this yet: %v\nrestore again with a later mirror, or with the operators' receipts", restored.Refusal)
+		return
+	}
+	if !restored.Frozen {
+		return
+	}
+	why := "as it was before"
+	if restored.Doubt != "" {
+		why = "as it may have been longer: " + restored.Doubt
+	}
+	if len(restored.Unheard) > 0 {
+		const shown = 20
+		names := strings.Join(restored.Unheard[:min(len(restored.Unheard), shown)], ", ")
+		if more := len(restored.Unheard) - shown; more > 0 {
+			names += fmt.Sprintf(" and %d more", more)
+		}
+		cli.Notef(cmd, "the log is frozen, %s\n"+
+			"leave it frozen: an operator may hold a receipt for a later entry, and then one new entry would fork the log\n"+
+			"restore again with --receipts, once you have the newest receipts of: %s", why, names)
+		return
+	}
+	cli.Notef(cmd, "the log is frozen, %s\n"+
+		"it holds every receipt that you gave; one receipt that it lacks would make the next entry a fork\n"+
+		"only if those are the newest of every agent, no operator was admitted since, and no replica, witness or monitor\n"+
+		"has seen more than %d entries, run logd freeze --undo", why, restored.Size)
 }
 
 func showRestored(restored *recovery.Restored) string {

@@ -115,3 +115,6 @@ func (r *Replay) Add(entries []Entry) (Derived, error) {
 
 // Tree returns the tree of the entries so far.
 func (r *Replay) Tree() tiles.Tree { return r.next.tree }
+
+// Operators returns the names that have been admitted so far.
+func (r *Replay) Operators() []string { return r.state.Names() }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -92,7 +93,8 @@ func (w *Workload) Send(ctx context.Context, submit Submit, note []byte) error {
 	answer, err := submit(ctx, note)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.notes[string(note)] = true; err == nil {
+	w.notes[string(note)] = true
+	if err == nil {
 		w.receipts = append(w.receipts, answer.Receipts...)
 	}
 	return err
@@ -129,6 +131,13 @@ func (w *Workload) Add(t testing.TB, submit Submit, entries int) {
 		})
 	}
 	Must(t, senders.Wait())
+}
+
+// ReceiptsFrom returns the receipts that the workload has been given for entries from that index on.
+func (w *Workload) ReceiptsFrom(index uint64) []*api.Receipt {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(w.receipts), func(receipt *api.Receipt) bool { return receipt.Index < index })
 }
 
 // Receipts returns how many receipts the workload has been given.

@@ -25,7 +25,8 @@ const (
 	LogKeyFile       = "log.key"
 	RegistrarKeyFile = "registrar.key" // may be moved to a safer place
 	RegistrarPubFile = "registrar.vkey"
-	MarkFile         = "high-water" // further replicas in the folder add .2, .3 and so on
+	MarkFile         = "high-water"    // further replicas in the folder add .2, .3 and so on
+	ReceiptsMarkFile = MarkFile + ".0" // the largest tree that receipts have shown to a restore
 	ClockFile        = "clock"
 	DatabaseFile     = "log.db"
 	lockFile         = "lock"    // likewise

@@ -12,6 +12,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/platform/files"
 )
 
 // A process that serves a folder holds a seat in it: a lock, and the high-water mark of the same
@@ -83,8 +84,8 @@ func (o Options) LockAll(ctx context.Context) (release func() error, err error) 
 
 // HighWater returns the highest of the folder's marks. Its size is 0 if there is none.
 func (o Options) HighWater() (size uint64, root api.Hash, err error) {
-	files, err := os.ReadDir(o.Dir)
-	for _, file := range files {
+	listed, err := os.ReadDir(o.Dir)
+	for _, file := range listed {
 		if suffix, isMark := strings.CutPrefix(file.Name(), MarkFile); !isMark || strings.Trim(suffix, ".0123456789") != "" {
 			continue
 		}
@@ -97,6 +98,15 @@ func (o Options) HighWater() (size uint64, root api.Hash, err error) {
 		}
 	}
 	return size, root, err
+}
+
+// SaveReceiptsMark raises the folder's high water to a tree that receipts have shown.
+func (o Options) SaveReceiptsMark(size uint64, root api.Hash) error {
+	mark, err := log.OpenMark(o.Path(ReceiptsMarkFile))
+	if err != nil {
+		return err
+	}
+	return errors.Join(mark.Save(size, root), mark.Close(), files.SyncFolder(o.Dir))
 }
 
 // seatMark saves to one seat's mark, and loads the highest of all.

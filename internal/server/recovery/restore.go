@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"golang.org/x/mod/sumdb/note"
 
@@ -21,9 +23,10 @@ const stagingFile = datadir.DatabaseFile + ".new"
 
 // Sources says what a restore may read, besides a SQLite database that it replaces. Each is optional.
 type Sources struct {
-	Backup   string // a folder
-	Mirror   string // a folder or a URL
-	Replaces string // the URL of the PostgreSQL database that the log was in
+	Backup   string   // a folder
+	Mirror   string   // a folder or a URL
+	Receipts []string // files, and folders of them
+	Replaces string   // the URL of the PostgreSQL database that the log was in
 }
 
 // Restored is the outcome of Restore.
@@ -32,6 +35,10 @@ type Restored struct {
 	Taken map[string]uint64 `json:"taken"`           // how many entries came from each source
 	Kept  string            `json:"kept,omitempty"`  // the folder with the database that was replaced
 	Doubt string            `json:"doubt,omitempty"` // why the log may have been longer, and so is frozen
+	// Unheard are the operators of a frozen log that have handed over no receipt. Any may hold one for a later entry.
+	Unheard []string    `json:"unheard,omitempty"`
+	Foreign int         `json:"foreign_receipts,omitempty"` // receipts of other logs, which were passed over
+	Refusal log.Refusal `json:"refusal,omitzero"`           // that still stands
 }
 
 // ErrLost says that no source of a restore has some part of the log.
@@ -43,7 +50,7 @@ type restore struct {
 	from Sources
 	merger
 	mark     signed
-	mirror   *source
+	receipts *receipts
 	replaced *source
 	opened   []log.Store
 }
@@ -149,10 +156,14 @@ func (r *restore) openSources(ctx context.Context) (err error) {
 		}
 	}
 	if r.from.Mirror != "" {
-		if r.mirror, err = mirrorSource(ctx, r.from.Mirror, r.policy); err != nil {
+		mirror, err := mirrorSource(ctx, r.from.Mirror, r.policy)
+		if err != nil {
 			return err
 		}
-		r.sources = append(r.sources, r.mirror)
+		r.sources = append(r.sources, mirror)
+	}
+	if err := r.openReceipts(ctx); err != nil {
+		return err
 	}
 	switch {
 	case r.from.Replaces != "":
@@ -169,6 +180,20 @@ func (r *restore) openSources(ctx context.Context) (err error) {
 	}
 	r.replaced, err = r.addStore(ctx, "the old database", r.store)
 	return err
+}
+
+// openReceipts also makes the folder remember what the receipts prove. So if this restore fails, no
+// shorter database can be served from the folder, or unfrozen there.
+func (r *restore) openReceipts(ctx context.Context) (err error) {
+	r.receipts, err = readReceipts(ctx, r.key, r.from.Receipts)
+	if err != nil || r.receipts.count == 0 {
+		return err
+	}
+	r.sources = append(r.sources, r.receipts.source())
+	if largest := r.receipts.largest; largest.Size > r.mark.size {
+		return r.Folder.SaveReceiptsMark(largest.Size, largest.Root)
+	}
+	return nil
 }
 
 func (r *restore) addStore(ctx context.Context, name string, store log.Store) (*source, error) {
@@ -192,6 +217,7 @@ func (r *restore) survey() (largest, cosigned trust.Checkpoint) {
 			cosigned = c
 		}
 	}
+	r.known = slices.AppendSeq(r.known, maps.Keys(r.receipts.trees))
 	return largest, cosigned
 }
 
@@ -208,7 +234,8 @@ func (r *restore) build(ctx context.Context) (*Restored, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := built.fill(ctx, r.newWalk(built.head.Salt, r.read), checkpoint); err != nil {
+	entries := r.newWalk(built.head.Salt, r.read)
+	if err := built.fill(ctx, entries, checkpoint); err != nil {
 		return nil, r.explain(err, checkpoint.Size)
 	}
 	if checkpoint.Raw == nil {
@@ -226,14 +253,22 @@ func (r *restore) build(ctx context.Context) (*Restored, error) {
 		}
 	}
 	doubt := r.doubt()
-	status := log.Status{Frozen: doubt != "" || r.wasFrozen()}
+	status := r.status(checkpoint.Size)
+	status.Frozen = status.Frozen || doubt != ""
 	if err := built.finish(ctx, checkpoint, cosigned.Raw, status); err != nil {
 		return nil, err
 	}
 	if file, ok := built.store.(*sqlite.Store); ok {
 		err = file.Flush(ctx)
 	}
-	return &Restored{Summary: summarise(checkpoint, status), Taken: r.taken, Doubt: doubt}, err
+	restored := &Restored{
+		Summary: summarise(checkpoint, status), Taken: r.taken, Doubt: doubt,
+		Foreign: r.receipts.foreign, Refusal: status.Standing.Refusal,
+	}
+	if status.Frozen {
+		restored.Unheard = r.receipts.unheard(entries.Operators())
+	}
+	return restored, err
 }
 
 func (r *restore) openTarget(ctx context.Context) (_ *target, err error) {
@@ -258,7 +293,7 @@ func (r *restore) openTarget(ctx context.Context) (_ *target, err error) {
 
 // explain rewords damage, which would send the user back to logd restore.
 func (r *restore) explain(err error, size uint64) error {
-	const advice = "nothing was replaced: try a later backup or another mirror, or else start a successor log"
+	const advice = "nothing was replaced: try a later backup, another mirror or more of the operators' receipts, or else start a successor log"
 	damage, isDamage := errors.AsType[*log.DamageError](err)
 	switch {
 	case !isDamage:
@@ -275,6 +310,8 @@ func (r *restore) doubt() string {
 	switch {
 	case r.mark.size == 0:
 		return "the data folder has no high-water mark"
+	case r.markIsOfReceipts():
+		return "only receipts show how far it had grown"
 	case r.Folder.Shared():
 		return "other replicas may have higher marks"
 	}
@@ -286,12 +323,23 @@ func (r *restore) doubt() string {
 	return ""
 }
 
-// wasFrozen goes by the last database that can be read.
-func (r *restore) wasFrozen() (frozen bool) {
+func (r *restore) markIsOfReceipts() bool {
+	size, _, err := log.ReadMark(r.Folder.Path(datadir.ReceiptsMarkFile))
+	return err != nil || size >= r.mark.size
+}
+
+// status is what the restored database takes over from the old ones. It is frozen if the last that
+// can be read was. A witness's refusal stands unless the log has grown, and to what the witness claimed.
+func (r *restore) status(size uint64) (status log.Status) {
 	for _, s := range r.sources {
-		if s != r.mirror && s.checkpoint.Raw != nil {
-			frozen = s.status.Frozen
+		if s.status == nil || s.checkpoint.Raw == nil {
+			continue
+		}
+		status.Frozen = s.status.Frozen
+		if refusal := s.status.Standing.Refusal; size < refusal.Signed || refusal.Signed > 0 && size == s.checkpoint.Size {
+			refusal.Size = size
+			status.Standing.Refusal = refusal
 		}
 	}
-	return frozen
+	return status
 }

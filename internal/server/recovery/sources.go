@@ -24,7 +24,7 @@ type source struct {
 	read       reader
 	checkpoint trust.Checkpoint // zero if it has none that verifies
 	cosigned   []byte
-	status     log.Status
+	status     *log.Status // nil unless it is a database
 }
 
 func storeSource(ctx context.Context, name string, store log.Store, key api.Key) (*source, error) {
@@ -32,7 +32,7 @@ func storeSource(ctx context.Context, name string, store log.Store, key api.Key)
 	if err != nil && !isDamage(err) && !errors.Is(err, log.ErrNoLog) {
 		return nil, err
 	}
-	s := &source{name: name, read: readStore(store), cosigned: head.Cosigned, status: head.Status}
+	s := &source{name: name, read: readStore(store), cosigned: head.Cosigned, status: &head.Status}
 	s.checkpoint, _ = log.OpenCheckpoint(key, head.Checkpoint)
 	return s, nil
 }
@@ -54,9 +54,9 @@ func mirrorSource(ctx context.Context, place string, policy *trust.Policy) (*sou
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w\na mirror is a folder or URL that has checkpoint and tile/", ErrMirror, err)
 	}
-	checkpoint, err := withoutCosignatures(policy.Logs[0].Key, raw)
-	if err != nil {
-		return nil, err
+	checkpoint, signedByLog := withoutCosignatures(policy.Logs[0].Key, raw)
+	if !signedByLog {
+		return nil, fmt.Errorf("the mirror's checkpoint is not signed by %s: is it a mirror of this log?", policy.Logs[0].Key)
 	}
 	mirror, err := tiles.NewReader(ctx, fetch, checkpoint.Size, checkpoint.Root)
 	if err != nil {
@@ -79,15 +79,15 @@ func mirrorSource(ctx context.Context, place string, policy *trust.Policy) (*sou
 	return &source{name: "the mirror", read: read, checkpoint: checkpoint, cosigned: raw}, nil
 }
 
-// withoutCosignatures returns a mirror's checkpoint as the log first signed it.
-func withoutCosignatures(key api.Key, raw []byte) (trust.Checkpoint, error) {
+// withoutCosignatures returns a checkpoint as the log first signed it.
+func withoutCosignatures(key api.Key, raw []byte) (_ trust.Checkpoint, signedByLog bool) {
 	text, signatures, _ := strings.Cut(string(raw), "\n\n")
 	for line := range strings.Lines(signatures) {
 		if checkpoint, err := log.OpenCheckpoint(key, []byte(text+"\n\n"+line)); err == nil {
-			return checkpoint, nil
+			return checkpoint, true
 		}
 	}
-	return trust.Checkpoint{}, fmt.Errorf("the mirror's checkpoint is not signed by %s: is it a mirror of this log?", key)
+	return trust.Checkpoint{}, false
 }
 
 // merger takes each entry from the first source that has it whole.

@@ -117,12 +117,11 @@ func readStore(store log.Store) reader {
 // scan reads the entries from first to before end. It stops at the end of each bundle, and at the
 // size of each known tree.
 func (s *subject) scan(ctx context.Context, read reader, first, end uint64, visit func(first uint64, entries []log.Entry) error) error {
+	slices.SortStableFunc(s.known, func(a, b signed) int { return cmp.Compare(a.size, b.size) })
 	for first < end {
 		stop := min(end, first-first%tiles.Width+tiles.Width)
-		for _, known := range s.known {
-			if known.size > first {
-				stop = min(stop, known.size)
-			}
+		if later := s.knownFrom(first + 1); len(later) > 0 {
+			stop = min(stop, later[0].size)
 		}
 		entries, err := read(ctx, first, stop-first)
 		if err := cmp.Or(ctx.Err(), err); err != nil {
@@ -131,11 +130,18 @@ func (s *subject) scan(ctx context.Context, read reader, first, end uint64, visi
 		if err := visit(first, entries); err != nil {
 			return err
 		}
-		if first = stop; s.Progress != nil {
+		first = stop
+		if s.Progress != nil {
 			s.Progress(first, end)
 		}
 	}
 	return nil
+}
+
+// knownFrom returns the known trees of at least that size, the smallest first. It is for use during a scan.
+func (s *subject) knownFrom(size uint64) []signed {
+	i, _ := slices.BinarySearchFunc(s.known, size, func(tree signed, size uint64) int { return cmp.Compare(tree.size, size) })
+	return s.known[i:]
 }
 
 // walk is a replay that is held against every tree that the log is known to have signed.
@@ -162,8 +168,11 @@ func (w *walk) to(ctx context.Context, target trust.Checkpoint, visit func(log.R
 		if err != nil {
 			return err
 		}
-		for _, known := range w.known {
-			if known.size == w.Tree().Size() && known.root != w.Tree().Root() {
+		for _, known := range w.knownFrom(w.Tree().Size()) {
+			if known.size > w.Tree().Size() {
+				break
+			}
+			if known.root != w.Tree().Root() {
 				w.other = &known
 			}
 		}
