@@ -147,7 +147,8 @@ func FuzzCheckpoint(f *testing.F) {
 			t.Fatalf("%q is read as %+v, and by torchwood as %+v, %v", text, ours, theirs, theirErr)
 		case err == nil && theirs.String() != text:
 			t.Fatalf("%q is taken, though it is a second spelling of %q", text, theirs.String())
-		case err != nil && theirErr == nil && theirs.String() == text && theirs.N > 0: // ours also knows the empty tree's root
+		case theirs.N == 0 || theirs.N > api.MaxNumber: // ours also knows the empty tree's root, and the protocol's largest number
+		case err != nil && theirErr == nil && theirs.String() == text:
 			t.Fatalf("%q is refused: %v", text, err)
 		}
 	})
