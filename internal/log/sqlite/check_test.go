@@ -24,7 +24,7 @@ func TestACheckGivesWayToABusyLog(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log.db")
 	writer, err := Open(t.Context(), path)
 	must(err)
-	defer writer.Close()
+	t.Cleanup(func() { writer.Close() })
 	must(writer.Create(t.Context(), log.Head{Checkpoint: []byte("any")}))
 	must(writer.Check(t.Context()))
 	_, err = writer.db.Exec(slowTable)
@@ -32,7 +32,7 @@ func TestACheckGivesWayToABusyLog(t *testing.T) {
 	must(writer.Flush(t.Context()))
 	checker, err := Open(t.Context(), path)
 	must(err)
-	defer checker.Close()
+	t.Cleanup(func() { checker.Close() })
 
 	outcome := make(chan error, 1)
 	go func() { outcome <- checker.Check(t.Context()) }()
