@@ -26,6 +26,7 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/api/client/outbox"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 type object = map[string]any
@@ -232,12 +233,11 @@ func TestAnOutageAndAParkedChannel(t *testing.T) {
 
 	logtest.StartIn(t, f.log.Folder.Dir, strings.TrimPrefix(f.log.URL, "http://"))
 	awaitParked := func() string {
-		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-			if parked := f.box.Status().Parked; len(parked) > 0 && !parked[0].Retrying {
-				return fmt.Sprint("/v1/parked/", parked[0].ID)
-			}
-		}
-		panic("nothing was parked")
+		testenv.Eventually(t, "a statement is parked", func() bool {
+			parked := f.box.Status().Parked
+			return len(parked) > 0 && !parked[0].Retrying
+		})
+		return fmt.Sprint("/v1/parked/", f.box.Status().Parked[0].ID)
 	}
 	f.call(awaitParked()+"/retry", "", 204, "")
 	f.call("/v1/status", "", 200, `"behind":1`)

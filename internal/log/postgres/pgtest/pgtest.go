@@ -18,7 +18,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -154,14 +153,17 @@ func (c *Cluster) Ask(query string) (answer string, err error) {
 	return answer, err
 }
 
-// Await returns when a condition in SQL holds, or after a minute with an error.
-func (c *Cluster) Await(condition string) error {
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if holds, err := c.Ask(condition); err != nil || holds == "true" {
-			return err
-		}
+// Await returns when a condition in SQL holds, or with an error if it never does.
+func (c *Cluster) Await(condition string) (err error) {
+	settled := testenv.Poll(func() bool {
+		var holds string
+		holds, err = c.Ask(condition)
+		return err != nil || holds == "true"
+	})
+	if !settled {
+		return fmt.Errorf("this did not come true: %s", condition)
 	}
-	return fmt.Errorf("this did not come true: %s", condition)
+	return err
 }
 
 // Exec runs SQL in the database at a URL.

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
@@ -55,14 +54,9 @@ func (c *Cluster) Pooled(t testing.TB, url string) string {
 		_ = pooler.Process.Kill() // it may have failed to start
 		_ = pooler.Wait()
 	})
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+	testenv.Eventually(t, "PgBouncer listens", func() bool {
 		conn, err := net.Dial("tcp", address)
-		if err == nil {
-			conn.Close()
-			return strings.Replace(url, c.Address, address, 1)
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("PgBouncer does not listen: %v", err)
-		}
-	}
+		return err == nil && conn.Close() == nil
+	})
+	return strings.Replace(url, c.Address, address, 1)
 }
