@@ -123,7 +123,9 @@ func TestKeysInAMockOfVault(t *testing.T) {
 	if status, answer, _ := request(agent.url+route, body); status != http.StatusAccepted {
 		t.Errorf("with a replaced key the agent answers %d: %s", status, answer)
 	}
-	testenv.Eventually(w, "the status names the key", func() bool { return strings.Contains(agent.status().Outage, "signed with another key") })
+	testenv.Eventually(w, "the status names the key", func() bool {
+		return strings.Contains(agent.status().Outage, "signed with another key")
+	})
 	vault.With(func(s *vaulttest.State) { s.Replaced = false })
 	testenv.Eventually(w, "the call is logged", func() bool { return agent.status().Pending == 0 })
 	w.env = append(w.env, "VAULT_TOKEN=wrong")
@@ -154,11 +156,20 @@ func TestRotationInVaultStopsNobody(t *testing.T) {
 
 	// A casino moves to the new version as it would to any new key.
 	old := w.run(0, "logcli", "keygen", casinoName, "--from", inVault("casino?version=1"))
-	w.run(0, "logd", "operator", "add", w.run(0, "logcli", "keygen", casinoName, "--from", inVault("casino")), "--registrar-key", inVault("registrar"))
+	newest := w.run(0, "logcli", "keygen", casinoName, "--from", inVault("casino"))
+	w.run(0, "logd", "operator", "add", newest, "--registrar-key", inVault("registrar"))
 	agent.stop(syscall.SIGTERM)
 	agent.start()
 	w.run(0, "logd", "operator", "revoke", old, "--registrar-key", inVault("registrar"))
 	everyoneSigns("moved")
+}
+
+func TestRotationInVaultBeforeTheFirstEntry(t *testing.T) {
+	t.Parallel()
+	w, vault := vaultWorld(t)
+	w.log = w.serve("logd", "serve", "--registrar-key", inVault("registrar"))
+	vault.Rotate()
+	w.run(0, "logd", "operator", "add", w.run(0, "logcli", "keygen", casinoName), "--registrar-key", inVault("registrar"))
 }
 
 func TestAnEmptyAnswerFromVaultStopsNoLog(t *testing.T) {

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
@@ -65,7 +66,8 @@ func (s *Store) withSettings(query talk) talk {
 		if _, err := s.begin(ctx, conn); err != nil {
 			return err
 		}
-		defer conn.Exec(ctx, "ROLLBACK") //nolint:errcheck // the pool closes a connection that is left in a transaction
-		return query(ctx, conn)
+		queryErr := query(ctx, conn)
+		_, err := conn.Exec(ctx, "COMMIT") // which rolls back if the query has failed
+		return cmp.Or(queryErr, err)
 	}
 }

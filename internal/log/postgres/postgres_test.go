@@ -7,6 +7,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
@@ -106,6 +107,18 @@ func TestLogsBehindOnePoolerKeepToTheirSchemas(t *testing.T) {
 	for range 4 {
 		if _, err := bare.Head(t.Context()); !errors.Is(err, log.ErrNoLog) {
 			t.Fatalf("the default schema gave %v", err)
+		}
+	}
+}
+
+func TestASlotIsKeptBehindAPooler(t *testing.T) {
+	cluster := storetest.Cluster(t)
+	store, err := postgres.Open(t.Context(), cluster.Pooled(t, cluster.Database(t)))
+	must(t, err)
+	defer store.Close()
+	for _, isFree := range []bool{true, false} {
+		if wait, err := store.Reserve(t.Context(), "slot", time.Hour); err != nil || (wait == 0) != isFree {
+			t.Fatalf("the wait is %v, and the error %v", wait, err)
 		}
 	}
 }

@@ -43,30 +43,17 @@ func (s *Store) Extend(ctx context.Context, slot string, span time.Duration) err
 	})
 }
 
-// withSlots runs a query in a transaction, after making the table if that is missing.
+// withSlots runs a query, after making the table if that is missing.
 func (s *Store) withSlots(ctx context.Context, query talk) error {
-	if err := s.transact(ctx, query); !hasCode(err, undefinedTable) {
+	if err := s.read(ctx, query); !hasCode(err, undefinedTable) {
 		return err
 	}
-	createErr := s.transact(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+	createErr := s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, createSlots)
 		return err
 	})
-	if err := s.transact(ctx, query); err != nil { // the table may be another replica's work
+	if err := s.read(ctx, query); err != nil { // the table may be another replica's work
 		return cmp.Or(createErr, err)
 	}
 	return nil
 }
-
-func (s *Store) transact(ctx context.Context, query talk) error {
-	return s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		if err := query(ctx, conn); err != nil || conn.PgConn().TxStatus() == idle {
-			return err
-		}
-		_, err := conn.Exec(ctx, "COMMIT") // behind a pooler, read has begun a transaction
-		return err
-	})
-}
-
-// idle is the status of a connection that is in no transaction.
-const idle = 'I'
