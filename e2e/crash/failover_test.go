@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seedlog/seedlog/e2e/logdtest"
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
 	"github.com/seedlog/seedlog/internal/log/storetest"
 )
@@ -17,7 +18,7 @@ type pair struct {
 	t                testing.TB
 	cluster          *pgtest.Cluster
 	proxy            *pgtest.Proxy
-	victim, survivor *logd
+	victim, survivor *logdtest.Logd
 	workload         *storetest.Workload
 	finish           []func()
 }
@@ -26,10 +27,10 @@ func startPair(t testing.TB) *pair {
 	p := &pair{t: t, cluster: storetest.Cluster(t)}
 	p.proxy = p.cluster.Proxy(t)
 	place := storetest.Place{Dir: t.TempDir(), Database: p.cluster.Database(t)}
-	p.survivor = newLogd(t, place)
-	p.victim = newLogd(t, storetest.Place{Dir: place.Dir, Database: p.proxy.Through(place.Database)})
-	p.workload = storetest.NewWorkload(t, place.Folder(), p.victim.submit)
-	p.finish = []func(){p.victim.load(p.workload), p.survivor.load(p.workload)}
+	p.survivor = logdtest.Start(t, place)
+	p.victim = logdtest.Start(t, storetest.Place{Dir: place.Dir, Database: p.proxy.Through(place.Database)})
+	p.workload = storetest.NewWorkload(t, place.Folder(), p.victim.Submit)
+	p.finish = []func(){p.victim.Load(p.workload), p.survivor.Load(p.workload)}
 	return p
 }
 
@@ -43,7 +44,7 @@ const (
 func (p *pair) holdLock(before string) {
 	select {
 	case <-p.proxy.CutBefore(before):
-	case <-time.After(patience):
+	case <-time.After(logdtest.Patience):
 		p.t.Fatal("the victim never wrote")
 	}
 }
@@ -55,19 +56,19 @@ var outages = []struct {
 }{
 	{
 		"kill",
-		func(p *pair) { p.holdLock(beforeEntries); p.victim.kill(); p.proxy.Mend() },
-		func(p *pair) { p.victim.start() },
+		func(p *pair) { p.holdLock(beforeEntries); p.victim.Kill(); p.proxy.Mend() },
+		func(p *pair) { p.victim.Start() },
 	},
 	{
 		"pause",
-		func(p *pair) { p.holdLock(beforeCheckpoint); must(p.t, p.victim.process.Signal(syscall.SIGSTOP)) },
-		func(p *pair) { p.proxy.Mend(); must(p.t, p.victim.process.Signal(syscall.SIGCONT)) },
+		func(p *pair) { p.holdLock(beforeCheckpoint); must(p.t, p.victim.Process.Signal(syscall.SIGSTOP)) },
+		func(p *pair) { p.proxy.Mend(); must(p.t, p.victim.Process.Signal(syscall.SIGCONT)) },
 	},
 	{
 		"cut",
 		func(p *pair) { p.holdLock(beforeEntries) },
 		func(p *pair) {
-			_, err := p.victim.fetch(p.t.Context(), "v1/head") // from what it has
+			_, err := p.victim.Fetch(p.t.Context(), "v1/head") // from what it has
 			must(p.t, err)
 			p.proxy.Mend()
 		},
@@ -81,13 +82,13 @@ var outages = []struct {
 
 // endure returns how long writes took to resume on the survivor, and sees them resume on the victim.
 func (p *pair) endure(begin, end func(*pair)) time.Duration {
-	p.victim.awaitReceipts(3 * senders)
+	p.victim.AwaitReceipts(3 * logdtest.Senders)
 	begin(p)
 	start := time.Now()
-	p.survivor.awaitReceipts(senders + 1) // more than can have been on their way
+	p.survivor.AwaitReceipts(logdtest.Senders + 1) // more than can have been on their way
 	took := time.Since(start)
 	end(p)
-	p.victim.awaitReceipts(senders + 1)
+	p.victim.AwaitReceipts(logdtest.Senders + 1)
 	return took
 }
 
@@ -95,8 +96,9 @@ func (p *pair) audit() {
 	for _, finish := range p.finish {
 		finish()
 	}
-	for _, replica := range []*logd{p.survivor, p.victim} {
-		if replica.audit(p.workload); strings.Contains(replica.said(), p.cluster.Password) {
+	for _, replica := range []*logdtest.Logd{p.survivor, p.victim} {
+		replica.Audit(p.workload)
+		if strings.Contains(replica.Said(), p.cluster.Password) {
 			p.t.Error("logd has printed the database's password")
 		}
 	}

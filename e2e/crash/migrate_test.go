@@ -6,26 +6,25 @@ import (
 	"bytes"
 	"testing"
 
+	"github.com/seedlog/seedlog/e2e/logdtest"
 	"github.com/seedlog/seedlog/internal/log/storetest"
 )
 
 func TestMigrateAfterAKill(t *testing.T) {
-	d := newLogd(t, storetest.Place{Dir: t.TempDir()})
-	w := storetest.NewWorkload(t, d.place.Folder(), d.submit)
+	d := logdtest.Start(t, storetest.Place{Dir: t.TempDir()})
+	w := storetest.NewWorkload(t, d.Place.Folder(), d.Submit)
 	url := storetest.Cluster(t).Database(t)
 	for _, move := range []struct{ to, database string }{{url, url}, {"sqlite", ""}} {
-		w.Add(t, d.submit, 20)
-		before, err := d.fetch(t.Context(), "checkpoint")
+		w.Add(t, d.Submit, 20)
+		before, err := d.Fetch(t.Context(), "checkpoint")
 		must(t, err)
-		d.kill()
-		if out, err := d.command("migrate", "--to", move.to).CombinedOutput(); err != nil {
-			t.Fatalf("logd migrate: %v\n%s", err, out)
-		}
-		d.place.Database = move.database
-		d.start()
-		if after, err := d.fetch(t.Context(), "checkpoint"); !bytes.Equal(before, after) {
+		d.Kill()
+		d.Run(0, "migrate", "--to", move.to)
+		d.Place.Database = move.database
+		d.Start()
+		if after, err := d.Fetch(t.Context(), "checkpoint"); !bytes.Equal(before, after) {
 			t.Fatalf("the checkpoint %q has become %q (%v)", before, after, err)
 		}
 	}
-	d.audit(w)
+	d.Audit(w)
 }

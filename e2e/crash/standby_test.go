@@ -6,29 +6,30 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seedlog/seedlog/e2e/logdtest"
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
 	"github.com/seedlog/seedlog/internal/log/storetest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
-func (d *logd) failedRounds() int { return strings.Count(d.said(), "a round failed") }
+func failedRounds(d *logdtest.Logd) int { return strings.Count(d.Said(), "a round failed") }
 
 func TestNoReceiptIsLostWithThePrimary(t *testing.T) {
 	servers := pgtest.StartPair(t)
 	place := storetest.Place{Dir: t.TempDir(), Database: servers.Database(t)}
-	replicas := []*logd{newLogd(t, place), newLogd(t, place)}
-	workload := storetest.NewWorkload(t, place.Folder(), replicas[0].submit)
+	replicas := []*logdtest.Logd{logdtest.Start(t, place), logdtest.Start(t, place)}
+	workload := storetest.NewWorkload(t, place.Folder(), replicas[0].Submit)
 	var finishes []func()
 	for _, replica := range replicas {
-		finishes = append(finishes, replica.load(workload))
-		replica.awaitReceipts(3 * senders)
+		finishes = append(finishes, replica.Load(workload))
+		replica.AwaitReceipts(3 * logdtest.Senders)
 	}
 	// The senders repeat their notes, so later rounds meet the commit that the first has left.
-	endure := func(replica *logd) {
-		goal := replica.failedRounds() + 2
-		testenv.Eventually(t, "two more rounds fail", func() bool { return replica.failedRounds() >= goal })
+	endure := func(replica *logdtest.Logd) {
+		goal := failedRounds(replica) + 2
+		testenv.Eventually(t, "two more rounds fail", func() bool { return failedRounds(replica) >= goal })
 		for _, path := range []string{"checkpoint", "v1/head", "v1/entries/1", "v1/operators/casino.example"} {
-			_, err := replica.fetch(t.Context(), path)
+			_, err := replica.Fetch(t.Context(), path)
 			must(t, err)
 		}
 	}
@@ -43,17 +44,15 @@ func TestNoReceiptIsLostWithThePrimary(t *testing.T) {
 
 	for i, replica := range replicas {
 		testenv.Eventually(t, "writes resume", func() bool {
-			select {
-			case <-replica.exited:
+			if replica.Status() != logdtest.Running {
 				t.Fatal("a replica has shown entries that were lost with the primary")
-			default:
 			}
-			return workload.Send(t.Context(), replica.submit, workload.Channel()()) == nil
+			return workload.Send(t.Context(), replica.Submit, workload.Channel()()) == nil
 		})
 		finishes[i]()
 	}
 	for _, replica := range replicas {
-		replica.audit(workload)
+		replica.Audit(workload)
 	}
 }
 
@@ -61,14 +60,14 @@ func TestReplicasWorkThroughPgBouncer(t *testing.T) {
 	cluster := storetest.Cluster(t)
 	direct := storetest.Place{Dir: t.TempDir(), Database: cluster.Database(t)}
 	pooled := storetest.Place{Dir: direct.Dir, Database: cluster.Pooled(t, direct.Database)}
-	replicas := []*logd{newLogd(t, pooled), newLogd(t, pooled), newLogd(t, direct)}
-	workload := storetest.NewWorkload(t, direct.Folder(), replicas[0].submit)
-	finish := replicas[0].load(workload)
-	workload.Add(t, replicas[1].submit, 300) // past a full tile
+	replicas := []*logdtest.Logd{logdtest.Start(t, pooled), logdtest.Start(t, pooled), logdtest.Start(t, direct)}
+	workload := storetest.NewWorkload(t, direct.Folder(), replicas[0].Submit)
+	finish := replicas[0].Load(workload)
+	workload.Add(t, replicas[1].Submit, 300) // past a full tile
 	finish()
 	for _, replica := range replicas {
-		replica.audit(workload)
-		if said := replica.said(); strings.Contains(said, "PostgreSQL:") {
+		replica.Audit(workload)
+		if said := replica.Said(); strings.Contains(said, "PostgreSQL:") {
 			t.Errorf("the database gave an error:\n%s", said)
 		}
 	}

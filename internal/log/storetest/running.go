@@ -4,6 +4,7 @@ package storetest
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"strings"
@@ -112,9 +113,10 @@ func (p Place) Snapshot(t testing.TB) (putBack func()) {
 		return func() { Must(t, os.WriteFile(path, content, 0o600)) }
 	}
 	var save, load string
+	prefix := "old_" + rand.Text()
 	for _, table := range []string{"head", "entries", "tiles", "journals"} {
-		save += fmt.Sprintf("CREATE TABLE old_%[1]s AS TABLE seedlog_%[1]s;", table)
-		load += fmt.Sprintf("DELETE FROM seedlog_%[1]s; INSERT INTO seedlog_%[1]s TABLE old_%[1]s;", table)
+		save += fmt.Sprintf("CREATE TABLE %[2]s_%[1]s AS TABLE seedlog_%[1]s;", table, prefix)
+		load += fmt.Sprintf("DELETE FROM seedlog_%[1]s; INSERT INTO seedlog_%[1]s TABLE %[2]s_%[1]s;", table, prefix)
 	}
 	Must(t, pgtest.Exec(p.Database, save))
 	return func() { Must(t, pgtest.Exec(p.Database, load)) }

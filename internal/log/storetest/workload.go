@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -138,6 +139,27 @@ func (w *Workload) ReceiptsFrom(index uint64) []*api.Receipt {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(w.receipts), func(receipt *api.Receipt) bool { return receipt.Index < index })
+}
+
+// Lose forgets the receipts for entries from that index on, which a rollback has taken. It returns how many.
+func (w *Workload) Lose(index uint64) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	before := len(w.receipts)
+	w.receipts = slices.DeleteFunc(w.receipts, func(receipt *api.Receipt) bool { return receipt.Index >= index })
+	return before - len(w.receipts)
+}
+
+// HandOver writes the receipts for entries from that index on into a new folder, as an operator would.
+func (w *Workload) HandOver(t testing.TB, index uint64) (dir string) {
+	t.Helper()
+	dir = t.TempDir()
+	Must(t, os.Mkdir(filepath.Join(dir, "agent"), 0o700))
+	Must(t, os.WriteFile(filepath.Join(dir, "README"), []byte("no receipt"), 0o600))
+	for _, receipt := range w.ReceiptsFrom(index) {
+		Must(t, os.WriteFile(filepath.Join(dir, "agent", fmt.Sprint(receipt.Index, ".tlog-proof")), receipt.Marshal(), 0o600))
+	}
+	return dir
 }
 
 // Receipts returns how many receipts the workload has been given.

@@ -5,28 +5,15 @@ package recovery_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/storetest"
-	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/server/recovery"
 )
-
-// handOver writes receipts into a folder of folders.
-func handOver(t *testing.T, receipts ...*api.Receipt) string {
-	dir := t.TempDir()
-	for _, receipt := range receipts {
-		must(t, files.Write(filepath.Join(dir, "agent", fmt.Sprint(receipt.Index, ".tlog-proof")), receipt.Marshal(), files.Public))
-	}
-	must(t, files.Write(filepath.Join(dir, "README"), []byte("no receipt"), files.Public))
-	return dir
-}
 
 // lostDisk returns a backup of 250 entries, and the workload that has receipts for 260.
 func lostDisk(t *testing.T) (backup string, w *storetest.Workload) {
@@ -41,7 +28,7 @@ func lostDisk(t *testing.T) (backup string, w *storetest.Workload) {
 func TestReceiptsBringBackTheLostEntries(t *testing.T) {
 	backup, w := lostDisk(t)
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
-		restored, err := recovery.Restore(t.Context(), job(place), recovery.Sources{Backup: backup, Receipts: []string{handOver(t, w.ReceiptsFrom(240)...)}})
+		restored, err := recovery.Restore(t.Context(), job(place), recovery.Sources{Backup: backup, Receipts: []string{w.HandOver(t, 240)}})
 		must(t, err)
 		if restored.Size != 260 || restored.Taken["the receipts"] != 10 || !restored.Frozen || len(restored.Unheard) != 0 {
 			t.Fatalf("restored %+v", restored)
@@ -60,7 +47,7 @@ func TestReceiptsThatCannotBeReachedForbidAnUnfreeze(t *testing.T) {
 	if !slices.Equal(restored.Unheard, []string{"casino.example"}) {
 		t.Errorf("it has not heard from %q", restored.Unheard)
 	}
-	_, err = recovery.Restore(t.Context(), job(place), recovery.Sources{Receipts: []string{handOver(t, w.ReceiptsFrom(252)...)}})
+	_, err = recovery.Restore(t.Context(), job(place), recovery.Sources{Receipts: []string{w.HandOver(t, 252)}})
 	refused(t, err, "signed for 260", "entry 250")
 	_, err = recovery.Freeze(t.Context(), job(place), false)
 	refused(t, err, "signed for 260")
@@ -69,9 +56,9 @@ func TestReceiptsThatCannotBeReachedForbidAnUnfreeze(t *testing.T) {
 
 	// What the receipts have shown is no proof that the log ended there.
 	fresh := storetest.Place{Dir: t.TempDir()}
-	_, err = recovery.Restore(t.Context(), job(fresh), recovery.Sources{Backup: backup, Receipts: []string{handOver(t, w.ReceiptsFrom(252)...)}})
+	_, err = recovery.Restore(t.Context(), job(fresh), recovery.Sources{Backup: backup, Receipts: []string{w.HandOver(t, 252)}})
 	refused(t, err, "entry 250")
-	restored, err = recovery.Restore(t.Context(), job(fresh), recovery.Sources{Backup: backup, Receipts: []string{handOver(t, w.ReceiptsFrom(250)...)}})
+	restored, err = recovery.Restore(t.Context(), job(fresh), recovery.Sources{Backup: backup, Receipts: []string{w.HandOver(t, 250)}})
 	if must(t, err); restored.Size != 260 || !restored.Frozen {
 		t.Errorf("restored %+v", restored)
 	}
@@ -84,7 +71,7 @@ func TestAReceiptOfAnotherHistoryStopsARestore(t *testing.T) {
 	twin := storetest.Place{Dir: t.TempDir()}
 	must(t, os.CopyFS(twin.Dir, os.DirFS(place.Dir)))
 	w.Add(t, twin.Start(t).Send, 1)
-	ofTwin := handOver(t, w.ReceiptsFrom(3)...)
+	ofTwin := w.HandOver(t, 3)
 	running = place.Start(t)
 	w.Add(t, running.Send, 3)
 	backup := backUp(t, place, false)
@@ -146,7 +133,7 @@ func TestARefusalStandsUntilARestoreMeetsIt(t *testing.T) {
 	_, err = place.TryStart(t)
 	stands(err)
 
-	_, err = recovery.Restore(t.Context(), job(place), recovery.Sources{Receipts: []string{handOver(t, w.ReceiptsFrom(250)...)}})
+	_, err = recovery.Restore(t.Context(), job(place), recovery.Sources{Receipts: []string{w.HandOver(t, 250)}})
 	must(t, err)
 	w.Audit(t, place.Start(t).Fetch)
 }
