@@ -31,13 +31,16 @@ func newRoot() *cobra.Command {
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.folder.Dir, "data", "data", "the log's data `folder`")
-	flags.StringVar(&a.folder.Database, "database", "", "keep the log in PostgreSQL, at this postgres:// `URL` (default: SQLite, in DATA/log.db)")
+	flags.StringVar(&a.folder.Database, "database", "",
+		"keep the log in PostgreSQL, at this postgres:// `URL` (default: SQLite, in DATA/log.db)")
 	flags.StringVar(&a.folder.Key, "log-key", "", "the log's key: a PEM `file`, hashivault://KEY or PLUGIN://KEY (default DATA/log.key)")
-	flags.StringVar(&a.folder.RegistrarKey, "registrar-key", "", "the `key` that admits operators, in the same forms (default DATA/registrar.key)")
+	flags.StringVar(&a.folder.RegistrarKey, "registrar-key", "",
+		"the `key` that admits operators, in the same forms (default DATA/registrar.key)")
 	flags.BoolVar(&a.json, "json", false, "print JSON, one object a line")
 	root.AddCommand(a.initCommand(), a.serveCommand(), a.healthCommand(), a.operatorCommand(),
 		a.fsckCommand(), a.backupCommand(), a.restoreCommand(), a.reindexCommand(),
 		a.freezeCommand(), a.migrateCommand(), a.overruleCommand())
+	explainAll(root)
 	cli.BindEnvironment(root)
 	return root
 }

@@ -23,8 +23,6 @@ func maintain[T any](a *app, cmd *cobra.Command, work func(context.Context, reco
 	}})
 	_ = bar.Finish()
 	switch {
-	case explainGuard(err) != nil:
-		return outcome, explainGuard(err)
 	case recovery.IsFinding(err):
 		return outcome, cli.Exit(cli.Failed, err)
 	case errors.Is(err, log.ErrUnreachable) || errors.Is(err, recovery.ErrMirror):
@@ -58,17 +56,18 @@ func (a *app) fsckCommand() *cobra.Command {
 			if err != nil || report.Count == 0 {
 				return err
 			}
-			return cli.Exit(cli.Failed, errors.New(map[string]string{
-				recovery.ByReindex: "the entries are sound: run logd reindex, which rebuilds the rest from them",
-				recovery.ByRestore: "stop logd, and run logd restore with a backup or a mirror",
-			}[report.Remedy]))
+			if report.Remedy == recovery.ByReindex {
+				return cli.Exit(cli.Failed, errors.New("the entries are sound: run logd reindex, which rebuilds the rest from them"))
+			}
+			return cli.Exit(cli.Failed, errors.New("stop logd, and run logd restore with a backup or a mirror"))
 		},
 	}
 }
 
 func showReport(report *recovery.Report) (text string) {
 	if report.Count == 0 {
-		if text = says("no damage in")(report.Summary); report.Frozen {
+		text = says("no damage in")(report.Summary)
+		if report.Frozen {
 			text += "the log is frozen\n"
 		}
 		if report.Role != log.Live.String() {
@@ -107,13 +106,18 @@ func (a *app) freezeCommand() *cobra.Command {
 		Use:   "freeze",
 		Short: "Make the log read-only",
 		Long: "Make the log refuse new statements, at once and on every replica. It goes on serving proofs,\n" +
-			"and receipts for statements that it has. The log may be running.",
+			"and receipts for statements that it has. The log may be running.\n" +
+			"After a restore, undo it only once logd restore has had every operator's newest receipts.",
 		Example: "  logd freeze --data data\n  logd freeze --data data --undo",
 		Args:    cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			done := "froze"
+			if undo {
+				done = "unfroze"
+			}
 			_, err := maintain(a, cmd, func(ctx context.Context, job recovery.Job) (recovery.Summary, error) {
 				return recovery.Freeze(ctx, job, !undo)
-			}, says(map[bool]string{false: "froze", true: "unfroze"}[undo]))
+			}, says(done))
 			return err
 		},
 	}

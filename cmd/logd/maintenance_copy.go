@@ -73,7 +73,8 @@ func adviseRestored(cmd *cobra.Command, restored *recovery.Restored) {
 		cli.Notef(cmd, "passed over %d receipts of other logs", restored.Foreign)
 	}
 	if restored.Refusal.Witness != "" {
-		cli.Notef(cmd, "logd will not serve this yet: %v\nrestore again with a later mirror, or with the operators' receipts", restored.Refusal)
+		cli.Notef(cmd, "logd will not serve this yet: %v\n"+
+			"restore again with a later mirror, or with the operators' receipts", restored.Refusal)
 		return
 	}
 	if !restored.Frozen {

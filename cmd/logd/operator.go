@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -13,11 +12,14 @@ import (
 	"github.com/seedlog/seedlog/internal/server"
 )
 
+// registration logs a statement about a key.
+type registration func(*cobra.Command, *server.Admin, api.Key) (*api.Receipt, error)
+
 func (a *app) operatorCommand() *cobra.Command {
 	var url string
 	var disputedFrom uint64
 	// change makes the body of a command that logs one statement about a key.
-	change := func(done string, register func(*cobra.Command, *server.Admin, api.Key) (*api.Receipt, error)) func(*cobra.Command, []string) error {
+	change := func(done string, register registration) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
 			key, err := api.ParseKey(strings.TrimSpace(args[0]))
 			if err != nil {
@@ -26,7 +28,7 @@ func (a *app) operatorCommand() *cobra.Command {
 			return server.WithAdmin(cmd.Context(), a.folder, url, func(admin *server.Admin) error {
 				receipt, err := register(cmd, admin, key)
 				if err != nil {
-					return cmp.Or(explainGuard(err), err)
+					return err
 				}
 				if a.json {
 					return cli.PrintJSON(cmd, map[string]any{"key": key, "index": receipt.Index, "receipt": receipt})

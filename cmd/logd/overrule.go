@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -9,26 +8,8 @@ import (
 
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/server"
 	"github.com/seedlog/seedlog/internal/server/recovery"
 )
-
-// refusedStatus is the exit status once a witness has shown that the database is not current. A
-// supervisor must not restart on it.
-const refusedStatus = 4
-
-// explainGuard gives an error that comes from the log's guards its exit status and its next step.
-// It returns nil for any other.
-func explainGuard(err error) error {
-	if _, refused := errors.AsType[log.Refusal](err); refused {
-		return cli.Exit(refusedStatus, fmt.Errorf("%w\nput the current database back, or run logd restore with a mirror and the operators' receipts\n"+
-			"only if you know that the witness is wrong, run logd overrule witnesses", err))
-	}
-	if hold, held := errors.AsType[*log.Hold](err); held {
-		return cli.Exit(cli.Unchecked, fmt.Errorf("%w\n%s", err, server.Remedy(hold)))
-	}
-	return nil
-}
 
 func (a *app) overruleCommand() *cobra.Command {
 	witnesses := &cobra.Command{
@@ -71,5 +52,6 @@ func showOverruled(done recovery.Overruled) string {
 	if refusal := done.Refusal; refusal.Witness != "" {
 		text += fmt.Sprintf("overruled the witness %s, which claimed a tree of %d entries\n", refusal.Witness, refusal.Signed)
 	}
-	return text + fmt.Sprintf("a logd that is running, or starts within %.0f minutes, need not hear its witnesses\n", log.WaiverLife.Minutes())
+	minutes := log.WaiverLife.Minutes()
+	return text + fmt.Sprintf("a logd that is running, or starts within %.0f minutes, need not hear its witnesses\n", minutes)
 }

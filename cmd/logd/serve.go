@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"time"
@@ -57,8 +58,10 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 
 	flags.UintVar(&limits.OperatorRate, "operator-rate", limits.OperatorRate, "new `statements` a second from one operator")
 	flags.UintVar(&limits.RulesQuota, "rules-quota", limits.RulesQuota, "rules `documents` of one operator")
-	flags.UintVar(&limits.LookupRate, "lookup-rate", limits.LookupRate, "`reads` a second from one address; loopback has no limit unless this is set")
-	flags.UintVar(&limits.RefusalRate, "refusal-rate", limits.RefusalRate, "`submissions` a second from one address that are refused or log nothing new")
+	flags.UintVar(&limits.LookupRate, "lookup-rate", limits.LookupRate,
+		"`reads` a second from one address; loopback has no limit unless this is set")
+	flags.UintVar(&limits.RefusalRate, "refusal-rate", limits.RefusalRate,
+		"`submissions` a second from one address that are refused or log nothing new")
 	flags.UintVar(&limits.AnswerMemory, "answer-memory", limits.AnswerMemory, "`MiB` for answers that clients are still reading")
 	flags.UintVar(&http.MaxConnections, "max-connections", http.MaxConnections, "open `connections`, of which one address gets a quarter")
 	flags.DurationVar(&http.ReadTimeout, "read-timeout", http.ReadTimeout, "the `time` to send a whole request")
@@ -91,11 +94,13 @@ func (f *serveFlags) prepare() (err error) {
 		return err
 	}
 	if f.tlsCert != "" {
-		if config.Certificate, err = server.LoadCertificate(f.tlsCert, f.tlsKey); err != nil {
+		config.Certificate, err = server.LoadCertificate(f.tlsCert, f.tlsKey)
+		if err != nil {
 			return err
 		}
 	}
-	if config.Listener, err = cli.Listen("listen", f.listen); err != nil {
+	config.Listener, err = cli.Listen("listen", f.listen)
+	if err != nil {
 		return err
 	}
 	if f.metricsListen != "" {
@@ -119,19 +124,12 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags) error {
 			cmd.PrintErrf(firstRun, folder.Dir, folder.Path(datadir.PolicyFile))
 		}
 	}
-	err := server.Run(ctx, config)
-	if err == nil {
-		return nil
+	err := cli.ExitIf(cli.Failed, server.Run(ctx, config))
+	if err != nil && a.json { // a fixed message, for alarms to match
+		config.Logger.Error("stopped", "error", explain(err))
+		return cli.Exit(cmp.Or(guardStatus(err), cli.Failed), nil)
 	}
-	status := cli.Failed
-	if refused := explainGuard(err); refused != nil {
-		status, err = refusedStatus, refused
-	}
-	if a.json { // a fixed message, for alarms to match
-		config.Logger.Error("stopped", "error", err)
-		return cli.Exit(status, nil)
-	}
-	return cli.Exit(status, err)
+	return err
 }
 
 const firstRun = `

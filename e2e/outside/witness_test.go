@@ -51,7 +51,8 @@ func newLitewitness(t *testing.T, log api.Key) *litewitness {
 		}
 	}()
 	for _, arguments := range [][]string{{"add-log"}, {"add-key", "-key", log.String()}} {
-		control := exec.Command(testenv.Build(t, "filippo.io/torchwood/cmd/witnessctl"), append(arguments, "-db", database, "-origin", log.Name)...)
+		arguments = append(arguments, "-db", database, "-origin", log.Name)
+		control := exec.Command(testenv.Build(t, "filippo.io/torchwood/cmd/witnessctl"), arguments...)
 		if out, err := control.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
@@ -60,7 +61,8 @@ func newLitewitness(t *testing.T, log api.Key) *litewitness {
 	w.vkey, err = cosign.VKeyToCosignatureV1(api.Key{Name: "witness.example", Public: [32]byte(public)}.String())
 	logtest.Must(t, err)
 	sshKey, _ := ssh.NewPublicKey(public)
-	w.arguments = []string{"-name", "witness.example", "-db", database, "-ssh-agent", socket, "-listen", w.address, "-key", ssh.FingerprintSHA256(sshKey)}
+	w.arguments = []string{"-name", "witness.example", "-db", database, "-ssh-agent", socket,
+		"-listen", w.address, "-key", ssh.FingerprintSHA256(sshKey)}
 	return w
 }
 
@@ -87,7 +89,8 @@ func TestLitewitness(t *testing.T) {
 	logtest.Must(t, os.CopyFS(unwitnessed, os.DirFS(log.Folder.Dir)))
 	witness := newLitewitness(t, log.Policy.Logs[0].Key)
 	witness.start(t)
-	policy := strings.Replace(string(log.PolicyText), "quorum none", fmt.Sprintf("witness w %s http://%s\nquorum w", witness.vkey, witness.address), 1)
+	witnessed := fmt.Sprintf("witness w %s http://%s\nquorum w", witness.vkey, witness.address)
+	policy := strings.Replace(string(log.PolicyText), "quorum none", witnessed, 1)
 	logtest.Must(t, os.WriteFile(log.Folder.Path(datadir.PolicyFile), []byte(policy), 0o600))
 	log = logtest.StartIn(t, log.Folder.Dir, "127.0.0.1:0")
 

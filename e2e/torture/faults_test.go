@@ -181,7 +181,8 @@ func TestRestoreAdvisesNoUnfreezeUntilItHasTheReceipts(t *testing.T) {
 	s.write(2)
 	s.stop(os.Kill)
 	d.Place.Dir = t.TempDir()
-	if advice := d.Run(0, "restore", "--backup", backup); strings.Contains(advice, "--undo") || !strings.Contains(advice, "casino.example") {
+	advice := d.Run(0, "restore", "--backup", backup)
+	if strings.Contains(advice, "--undo") || !strings.Contains(advice, "casino.example") {
 		t.Fatalf("with two entries lost, the advice is:\n%s", advice)
 	}
 	d.Run(1, "restore", "--receipts", s.workload.HandOver(t, 3))
@@ -209,7 +210,9 @@ func TestAnImplausibleTimeWaitsForTheOwnersWord(t *testing.T) {
 			s.start()
 			s.wantHeld("after " + name)
 			wantText(t, s.metrics(), `seedlog_held{cause="clock"} 1`, "seedlog_clock_offset_seconds ")
-			testenv.Eventually(t, "logd names the way out", func() bool { return strings.Contains(s.first().Said(), "logd overrule clock") })
+			testenv.Eventually(t, "logd names the way out", func() bool {
+				return strings.Contains(s.first().Said(), "logd overrule clock")
+			})
 			s.first().Run(0, "overrule", "clock")
 			s.awaitReady()
 			s.write(1)

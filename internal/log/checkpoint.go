@@ -28,7 +28,8 @@ func (h Head) Open(key api.Key) (trust.Checkpoint, error) {
 		return checkpoint, err
 	}
 	if other, parseErr := api.ParseKey(h.Key); parseErr == nil && err != nil {
-		return checkpoint, fmt.Errorf("the database belongs to the log %s, and not to %s: use the data folder and key that go with it", other, key)
+		return checkpoint, fmt.Errorf("the database belongs to the log %s, and not to %s: "+
+			"use the data folder and key that go with it", other, key)
 	}
 	return checkpoint, damaged("the log's key in it has been altered")
 }

@@ -15,12 +15,7 @@ type DamageError struct {
 	Derived bool    // the entries can make it again
 }
 
-func (e *DamageError) Error() string {
-	if e.Derived {
-		return fmt.Sprintf("the database is damaged: %s\nrun logd reindex, which rebuilds this from the entries", e.What)
-	}
-	return fmt.Sprintf("the database is damaged: %s\nstop logd, run logd fsck, then logd restore with a backup or a mirror", e.What)
-}
+func (e *DamageError) Error() string { return "the database is damaged: " + e.What }
 
 func damaged(format string, args ...any) *DamageError {
 	return &DamageError{What: fmt.Sprintf(format, args...)}
@@ -51,22 +46,19 @@ const (
 	CosignedSource = "its last cosigned checkpoint"
 )
 
-func (e *BehindError) Error() string {
-	return describeBehind(e.Size, e.Signed, e.Source) + "\n" +
-		"put the current database back, or run logd restore with a mirror; failing both, start a successor log with a new key"
-}
+func (e *BehindError) Error() string { return describeBehind(e.Size, e.Signed, e.Source) }
 
 func describeBehind(size, signed uint64, source string) string {
 	state := fmt.Sprintf("holds %d entries, but %s shows that the log has signed for %d: it is a stale copy", size, source, signed)
 	if size >= signed {
-		state = fmt.Sprintf("does not hold the %d entries that %s shows the log to have signed for: it is of another history", signed, source)
+		state = fmt.Sprintf("does not hold the %d entries that %s shows the log to have signed for: "+
+			"it is of another history", signed, source)
 	}
 	return "the database " + state + ", and going on would fork the log"
 }
 
 // ErrReplaced says that a running log's database is no longer the one that it loaded.
-var ErrReplaced = errors.New("the database was removed or replaced while logd was using it\n" +
-	"start logd again, which checks that the database is current")
+var ErrReplaced = errors.New("the database was removed or replaced while it was in use")
 
 // IsFatal reports whether an error of a running log makes it unsafe to try again.
 func IsFatal(err error) bool {

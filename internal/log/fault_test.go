@@ -101,7 +101,8 @@ func TestEveryWriteFailsEveryWay(t *testing.T) {
 					t.Fatalf("fault %d at size %d showed a checkpoint of size %d", kind, size, latest.Size)
 				}
 			}
-			if f.now.Store(int32(none)); size%2 == 0 {
+			f.now.Store(int32(none))
+			if size%2 == 0 {
 				running.Stop()
 				running = place.Start(t, f.install)
 			}
@@ -175,7 +176,7 @@ func TestAStaleCopyIsRefused(t *testing.T) {
 		running.Stop()
 		putBack()
 		_, err := place.TryStart(t)
-		storetest.Refused(t, err, "holds 5 entries", "signed for 8", "logd restore")
+		storetest.Refused(t, err, "holds 5 entries", "signed for 8")
 
 		// A copy that was made to grow apart is no better.
 		apart := place.Start(t, func(c *log.Config) { c.Mark = noMark{} })

@@ -37,26 +37,28 @@ func newFollower() *follower {
 
 func (l *Log) follow(ctx context.Context) {
 	poll := time.Tick(cmp.Or(l.config.Poll, idlePoll))
-	for failing := false; ; {
+	failing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-l.follower.wake:
 		case <-poll:
 		}
-		current, start := l.follower.next.Swap(&look{done: make(chan struct{})}), time.Now()
+		current := l.follower.next.Swap(&look{done: make(chan struct{})})
+		start := time.Now()
 		err := l.readStore(ctx)
 		l.follower.lagging.Store(err != nil || time.Since(start) > lookUpPatience)
 		switch {
 		case IsFatal(err):
 			l.Halt(err)
-		case failing == (err != nil) || ctx.Err() != nil:
-		case failing:
+		case err == nil && failing:
 			l.config.Logger.Info("the database can be read again")
-		default:
+		case err != nil && !failing && ctx.Err() == nil:
 			l.config.Logger.Error("cannot keep up with the database; serving what this process has", "error", err)
 		}
-		if failing = err != nil; failing {
+		failing = err != nil
+		if failing {
 			current.err = ErrUnreachable
 		}
 		close(current.done)
@@ -72,7 +74,8 @@ func (l *Log) readStore(ctx context.Context) error {
 	if head.Identity == l.identity && bytes.Equal(head.Checkpoint, known.checkpoint.Raw) {
 		return l.adopt(ctx, head) // without waiting for a commit of our own
 	}
-	defer l.takeTurn()()
+	endTurn := l.takeTurn()
+	defer endTurn()
 	return l.catchUp(ctx, head, known)
 }
 

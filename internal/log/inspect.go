@@ -36,7 +36,8 @@ func (l *Log) Histories(ctx context.Context, choose func(*ledger.State) []ledger
 	}
 	entries := make(map[uint64]*api.Entry, len(indexes))
 	for i, index := range indexes {
-		if entries[index], err = api.ParseEntry(leaves[i]); err != nil {
+		entries[index], err = api.ParseEntry(leaves[i])
+		if err != nil {
 			return nil, err
 		}
 	}

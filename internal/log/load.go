@@ -30,7 +30,8 @@ func (l *Log) load(ctx context.Context) error {
 	}
 	l.identity, l.state = head.Identity, ledger.New(l.config.Key.Name, head.Salt)
 	next := &snapshot{}
-	if next.tree, err = l.restore(ctx, stored.Size/tiles.Width); err != nil {
+	next.tree, err = l.restore(ctx, stored.Size/tiles.Width)
+	if err != nil {
 		return err
 	}
 	if err := l.replay(ctx, next, stored); err != nil {
@@ -41,7 +42,8 @@ func (l *Log) load(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if next.lastTime, _, err = api.SplitEntry(last[0]); err != nil {
+		next.lastTime, _, err = api.SplitEntry(last[0])
+		if err != nil {
 			return err
 		}
 	}

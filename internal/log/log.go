@@ -8,6 +8,12 @@
 // Several processes may share a store. Each round starts under the store's write lock by replaying
 // what others have added. The same replay loads a log, and settles a commit of unknown outcome.
 // A second goroutine, the follower, runs it between rounds, so no reader waits for the write lock.
+//
+// Three things keep it from signing a fork or a wrong time:
+//
+//   - The mark (mark.go) is the size and root that it last showed, kept apart from the database.
+//   - A refusal (standing.go) is a witness's word that the database is not current. It stops the log for good.
+//   - A hold (hold.go) is a passing doubt, of the witnesses, the clock or the signer. Reads go on.
 package log
 
 import (

@@ -100,7 +100,9 @@ func (l *Log) LookUpSeeds(ctx context.Context, view View, operator string, hashe
 }
 
 // LookUpChannel bundles up to limit seeds of a channel, from a sequence number or LastSeed on.
-func (l *Log) LookUpChannel(ctx context.Context, view View, operator string, channel api.Hash, from uint64, limit int) (*api.Bundle, error) {
+func (l *Log) LookUpChannel(
+	ctx context.Context, view View, operator string, channel api.Hash, from uint64, limit int,
+) (*api.Bundle, error) {
 	return l.lookUp(ctx, view, func(s *selection) {
 		if from == LastSeed {
 			_, next := s.state.Channel(operator, channel, 0, 0)
@@ -135,7 +137,8 @@ func (s *selection) shows(operator string, channel api.Hash, seq uint64) (commit
 func (l *Log) LookUpRules(ctx context.Context, view View, id api.Hash) (*api.Bundle, error) {
 	return l.lookUp(ctx, view, func(s *selection) {
 		at, found := s.state.FindRules(id)
-		if s.pending = found && at.Entry >= s.size; found && !s.pending {
+		s.pending = found && at.Entry >= s.size
+		if found && !s.pending {
 			s.indexes = []uint64{at.Entry}
 		}
 	})
@@ -172,7 +175,8 @@ func (l *Log) LookUpEntry(ctx context.Context, view View, index uint64) (*api.Bu
 		return nil, err
 	}
 	return l.lookUp(ctx, view, func(s *selection) {
-		if s.pending = index >= s.size; !s.pending {
+		s.pending = index >= s.size
+		if !s.pending {
 			s.indexes = s.state.AppendKeyEntries([]uint64{index}, entry.Signer, s.size)
 		}
 	})

@@ -53,14 +53,16 @@ func (q *queue) join(r *request) (<-chan struct{}, error) {
 	p := q.waiting
 	switch {
 	case p.bySigner[signer]+weight > MaxQueuedBytesOfSigner:
-		return nil, &api.Error{Code: api.CodeRateLimited, RetryAfter: time.Second, Message: "too many of your requests are waiting: send this one again shortly"}
+		const message = "too many of your requests are waiting: send this one again shortly"
+		return nil, &api.Error{Code: api.CodeRateLimited, RetryAfter: time.Second, Message: message}
 	case p.bytes+weight > MaxQueuedBytes:
 		return nil, unavailable("the log's queue is full: send this again shortly")
 	}
 	if len(p.requests) == 0 {
 		p.opened = time.Now()
 	}
-	p.requests, p.bytes = append(p.requests, r), p.bytes+weight
+	p.requests = append(p.requests, r)
+	p.bytes += weight
 	p.bySigner[signer] += weight
 	select {
 	case q.wake <- struct{}{}:
@@ -82,7 +84,8 @@ func (q *queue) take() *pool {
 func (l *Log) Queued() (requests int, waited time.Duration) {
 	l.queue.mu.Lock()
 	defer l.queue.mu.Unlock()
-	if requests = len(l.queue.waiting.requests); requests > 0 {
+	requests = len(l.queue.waiting.requests)
+	if requests > 0 {
 		waited = time.Since(l.queue.waiting.opened)
 	}
 	return requests, waited

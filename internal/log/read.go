@@ -66,7 +66,8 @@ func (l *Log) readEntries(ctx context.Context, in *snapshot, indexes []uint64) (
 	entries := make([][]byte, len(indexes))
 	var missing []uint64
 	for i, index := range indexes {
-		if entries[i], _ = l.entries.Get(index); entries[i] == nil {
+		entries[i], _ = l.entries.Get(index)
+		if entries[i] == nil {
 			missing = append(missing, index)
 		}
 	}
@@ -97,7 +98,8 @@ func (l *Log) storedEntries(ctx context.Context, in *snapshot, indexes []uint64)
 		if err != nil {
 			return nil, err
 		}
-		if entries[i] = stored[i].Bytes; tiles.LeafHash(entries[i]) != tiles.Hash(want) {
+		entries[i] = stored[i].Bytes
+		if tiles.LeafHash(entries[i]) != tiles.Hash(want) {
 			return nil, l.report(damaged("entry %d %v", index, errEntryAltered))
 		}
 	}
@@ -184,7 +186,9 @@ func (l *Log) ProveConsistency(ctx context.Context, from, to uint64) (*api.Consi
 }
 
 // prove bundles entries with their proofs under one of the snapshot's checkpoints.
-func (l *Log) prove(ctx context.Context, in *snapshot, under trust.Checkpoint, indexes []uint64, entries [][]byte, since uint64) (*api.Bundle, error) {
+func (l *Log) prove(
+	ctx context.Context, in *snapshot, under trust.Checkpoint, indexes []uint64, entries [][]byte, since uint64,
+) (*api.Bundle, error) {
 	source := l.fullTiles(ctx, in)
 	bundle := &api.Bundle{Checkpoint: under.Raw, Entries: make([]api.Inclusion, len(indexes))}
 	for i, index := range indexes {

@@ -65,9 +65,9 @@ type RoleError struct{ Role Role }
 
 func (e RoleError) Error() string {
 	return map[Role]string{
-		Backup:     "the database is a backup, and the log may have grown since\nrun logd restore --backup, which checks that",
-		Incomplete: "the database is an unfinished copy\nrun the logd migrate or logd restore that began it again",
-		Moved:      "the log has moved to another database, and signing in this one would fork it\nchange --database to where it has moved",
+		Backup:     "the database is a backup, and the log may have grown since",
+		Incomplete: "the database is an unfinished copy",
+		Moved:      "the log has moved to another database, and signing in this one would fork it",
 	}[e.Role]
 }
 

@@ -120,7 +120,8 @@ func TestStoreKeepsARound(t *testing.T) {
 		}
 
 		again := headOf(t, store).Unchanged()
-		again.Tiles, again.Journals = []log.Tile{{Level: 0, Index: 1, Hashes: []byte("new")}}, []log.Journal{{Index: 5, Bytes: []byte("new")}}
+		again.Tiles = []log.Tile{{Level: 0, Index: 1, Hashes: []byte("new")}}
+		again.Journals = []log.Journal{{Index: 5, Bytes: []byte("new")}}
 		must(t, commit(t, store, *again))
 		for level, want := range [][]byte{[]byte("new"), []byte("high"), nil} {
 			got, err := store.Tile(t.Context(), level, 1)
@@ -178,11 +179,13 @@ func TestStoreSerialisesWriters(t *testing.T) {
 						size := uint64(len(head.Checkpoint) - 1)
 						// Reads work under the lock, for its holder and for others.
 						for _, s := range []log.Store{store, reader} {
-							if got, err := s.Entries(context.Background(), []uint64{max(size, 1) - 1, size + 1}); err != nil || got[0].Intact() != (size > 0) {
+							got, err := s.Entries(context.Background(), []uint64{max(size, 1) - 1, size + 1})
+							if err != nil || got[0].Intact() != (size > 0) {
 								return nil, fmt.Errorf("entry before %d: %v, %w", size, got, err)
 							}
 						}
-						return &log.Round{First: size, Entries: []log.Entry{entry([]byte("e"))}, Checkpoint: append(head.Checkpoint, '+')}, nil
+						entries := []log.Entry{entry([]byte("e"))}
+						return &log.Round{First: size, Entries: entries, Checkpoint: append(head.Checkpoint, '+')}, nil
 					})
 					if err != nil {
 						t.Error(err)
@@ -212,6 +215,8 @@ func TestStoreKeepsTheLargestCosignedCheckpoint(t *testing.T) {
 func FuzzParseStatus(f *testing.F) {
 	f.Add("live open")
 	f.Add("moved frozen ABC")
+	standing := log.Standing{Refusal: log.Refusal{Witness: "w", Signed: 2, Size: 1}, Overruled: "v", Waived: 3}
+	f.Add(log.FormatStatus(log.Status{Standing: standing}))
 	f.Fuzz(func(t *testing.T, text string) {
 		if status, err := log.ParseStatus(text); err == nil && log.FormatStatus(status) != text {
 			t.Fatalf("%q was read as %+v", text, status)

@@ -19,7 +19,8 @@ func (l *Log) Authenticate(ctx context.Context, signedNote []byte) (*ledger.Batc
 	}
 	key, err := l.signingKey(note)
 	if l.config.Poll > 0 && api.HasCode(err, api.CodeUnknownKey) { // another process may just have admitted it
-		if err = l.Refresh(ctx); err == nil {
+		err = l.Refresh(ctx)
+		if err == nil {
 			key, err = l.signingKey(note)
 		}
 	}
@@ -35,7 +36,8 @@ func (l *Log) Authenticate(ctx context.Context, signedNote []byte) (*ledger.Batc
 
 func (l *Log) signingKey(note *api.Note) (key api.Key, err error) {
 	l.Inspect(func(state *ledger.State, size uint64) {
-		if key, err = state.SigningKey(note, size); err == nil && size == 0 && key != l.config.Registrar {
+		key, err = state.SigningKey(note, size)
+		if err == nil && size == 0 && key != l.config.Registrar {
 			err = api.Errorf(api.CodeUnknownKey, "only the log's own registrar key can sign its first entry")
 		}
 	})
@@ -70,7 +72,8 @@ func (l *Log) Submit(ctx context.Context, batch *ledger.Batch, since uint64, pac
 	now := l.published.Load()
 	entries := [][]byte{r.entry}
 	if r.entry == nil || len(indexes) > 1 {
-		if entries, err = l.readEntries(ctx, now, indexes); err != nil {
+		entries, err = l.readEntries(ctx, now, indexes)
+		if err != nil {
 			return nil, err
 		}
 	}

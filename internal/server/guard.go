@@ -57,7 +57,7 @@ func (g *guarded) check(now, lastEntry time.Time) *log.Hold {
 
 // start begins to ask the witnesses, and returns once they have had a chance to refuse the log.
 func (g *guarded) start(ctx context.Context) error {
-	if g.cancel != nil {
+	if g.cancel != nil { // it has been started before
 		return g.Err()
 	}
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -85,14 +85,15 @@ func (g *guarded) close() {
 func (g *guarded) watch(ctx context.Context) {
 	var told log.Cause
 	saveFails := false
-	for ticks := time.Tick(watchInterval); ; {
+	ticks := time.Tick(watchInterval)
+	for {
 		hold := g.Held()
 		switch {
 		case hold == nil && told != "":
 			g.logger.Info("the log signs again")
 			told = ""
 		case hold != nil && hold.Cause != told:
-			g.logger.Error("the log signs nothing for now", "cause", hold.Cause, "reason", hold.Reason, "next", Remedy(hold))
+			g.logger.Error("the log signs nothing for now", "cause", hold.Cause, "reason", hold.Reason, "next", NextStep(hold))
 			told = hold.Cause
 		}
 		err := g.clock.Sync()
@@ -105,17 +106,5 @@ func (g *guarded) watch(ctx context.Context) {
 			return
 		case <-ticks:
 		}
-	}
-}
-
-// Remedy tells a log's owner what to do about a hold.
-func Remedy(hold *log.Hold) string {
-	switch hold.Cause {
-	case log.ByWitnesses:
-		return "it goes on once they cosign; only if you know the database to be current, run logd overrule witnesses"
-	case log.ByClock:
-		return "set the clock right, and it goes on; if the clock is right, run logd overrule clock"
-	default:
-		return "it goes on once its key signs again"
 	}
 }

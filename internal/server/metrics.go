@@ -37,17 +37,24 @@ func newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	f := promauto.With(prometheus.WrapRegistererWithPrefix("seedlog_", registry))
-	f.NewGauge(prometheus.GaugeOpts{Name: "build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": release.Version()}}).Set(1)
+	version := prometheus.Labels{"version": release.Version()}
+	f.NewGauge(prometheus.GaugeOpts{Name: "build_info", Help: "Always 1.", ConstLabels: version}).Set(1)
 	seconds := prometheus.ExponentialBuckets(0.00025, 2, 16)
 	counter := func(name, help string) prometheus.Counter {
 		return f.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
+	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return f.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	timing := func(name, help string) prometheus.HistogramOpts {
+		return prometheus.HistogramOpts{Name: name, Help: help, Buckets: seconds}
+	}
 	return &metrics{
 		registry: registry, factory: f,
-		requests:       f.NewCounterVec(prometheus.CounterOpts{Name: "http_requests_total", Help: "Requests answered."}, []string{"route", "status"}),
-		refusals:       f.NewCounterVec(prometheus.CounterOpts{Name: "http_refusals_total", Help: "Requests refused, by error code."}, []string{"code"}),
-		requestSeconds: f.NewHistogramVec(prometheus.HistogramOpts{Name: "http_request_seconds", Help: "Time to answer a request.", Buckets: seconds}, []string{"route"}),
-		roundSeconds:   f.NewHistogram(prometheus.HistogramOpts{Name: "round_seconds", Help: "Time to sequence, sign and commit a round.", Buckets: seconds}),
+		requests:       counters("http_requests_total", "Requests answered.", "route", "status"),
+		refusals:       counters("http_refusals_total", "Requests refused, by error code.", "code"),
+		requestSeconds: f.NewHistogramVec(timing("http_request_seconds", "Time to answer a request."), []string{"route"}),
+		roundSeconds:   f.NewHistogram(timing("round_seconds", "Time to sequence, sign and commit a round.")),
 		statements:     counter("statements_total", "Statements that this process has logged."),
 		failedRounds:   counter("failed_rounds_total", "Rounds that the store or the signer failed."),
 		panics:         counter("http_panics_total", "Handlers that panicked."),
@@ -95,11 +102,13 @@ func (m *metrics) watch(opened *log.Log, policy *trust.Policy, guard *limit.Guar
 		return float64(cosigned.Size)
 	})
 	for _, witness := range policy.Witnesses {
-		options := prometheus.GaugeOpts{Name: "witness_cosigned", Help: "1 if that checkpoint has the witness's cosignature.", ConstLabels: prometheus.Labels{"witness": witness.Name}}
+		const help = "1 if that checkpoint has the witness's cosignature."
+		options := prometheus.GaugeOpts{Name: "witness_cosigned", Help: help, ConstLabels: prometheus.Labels{"witness": witness.Name}}
+		isIts := func(c trust.Cosignature) bool { return c.Witness == witness.Name }
 		m.factory.NewGaugeFunc(options, func() float64 {
 			cosigned, _ := opened.Cosigned()
 			checked, err := policy.WithoutQuorum().OpenCheckpoint(cosigned.Raw)
-			return oneIf(err == nil && slices.ContainsFunc(checked.Cosignatures, func(c trust.Cosignature) bool { return c.Witness == witness.Name }))
+			return oneIf(err == nil && slices.ContainsFunc(checked.Cosignatures, isIts))
 		})
 	}
 }
@@ -143,7 +152,8 @@ func (m *metrics) observe(logger *slog.Logger) echo.MiddlewareFunc {
 			m.requests.WithLabelValues(route, strconv.Itoa(status)).Inc()
 			m.requestSeconds.WithLabelValues(route).Observe(took.Seconds())
 			logger.LogAttrs(c.Request().Context(), slog.LevelDebug, "request",
-				slog.String("route", route), slog.Int("status", status), slog.Int64("bytes", c.Response().Size), slog.Duration("took", took))
+				slog.String("route", route), slog.Int("status", status),
+				slog.Int64("bytes", c.Response().Size), slog.Duration("took", took))
 			return nil
 		}
 	}

@@ -62,10 +62,12 @@ func Run(ctx context.Context, config Config) error {
 	}
 	opened := guarded.Log
 
-	guard := limit.New(config.Limits)
-	m.watch(opened, folder.Policy, guard)
+	limits := limit.New(config.Limits)
+	m.watch(opened, folder.Policy, limits)
 	m.watchHolds(guarded)
-	public := routes.New(routes.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger, Guard: guard})
+	public := routes.New(routes.Config{
+		Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger, Guard: limits,
+	})
 	public.Pre(m.observe(config.Logger))
 	public.GET(metricsPath, localMetrics(config, m, folder.Policy.Logs[0].URL))
 	routes.RegisterHealth(public, opened, ctx.Done())
@@ -111,7 +113,8 @@ func Run(ctx context.Context, config Config) error {
 var errEnded = errors.New("the log has ended")
 
 func openFolder(ctx context.Context, config Config) (*datadir.Folder, error) {
-	folder, err := datadir.OpenToServe(ctx, config.Folder, datadir.Name{Origin: config.Origin, URL: config.URL, LocalURL: config.localURL()})
+	name := datadir.Name{Origin: config.Origin, URL: config.URL, LocalURL: config.localURL()}
+	folder, err := datadir.OpenToServe(ctx, config.Folder, name)
 	if err != nil {
 		return nil, err
 	}

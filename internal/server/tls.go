@@ -40,7 +40,9 @@ func (c *Certificate) leaf() *x509.Certificate { return c.current.Load().Leaf }
 
 // follow takes up renewals until the context ends. Files that do not load leave the old one in use.
 func (c *Certificate) follow(ctx context.Context, logger *slog.Logger, renewed func(*x509.Certificate) error) {
-	for ticks, failing := time.Tick(reloadInterval), false; ; {
+	ticks := time.Tick(reloadInterval)
+	failing := false
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -51,7 +53,8 @@ func (c *Certificate) follow(ctx context.Context, logger *slog.Logger, renewed f
 		if err != nil && !failing {
 			logger.Warn("keeping the old TLS certificate", "error", err)
 		}
-		if failing = err != nil; !c.leaf().Equal(before) {
+		failing = err != nil
+		if !c.leaf().Equal(before) {
 			logger.Info("serving a renewed TLS certificate", "expires", c.leaf().NotAfter)
 			if err := renewed(c.leaf()); err != nil {
 				logger.Warn("cannot copy the TLS certificate to the data folder", "error", err)

@@ -26,7 +26,8 @@ func (w Witnesses) lines() (string, error) {
 	for _, witness := range w.List {
 		vkey, rest, found := strings.Cut(strings.TrimSpace(witness), "@http")
 		if !found || len(strings.Fields(witness)) != 1 {
-			return "", fmt.Errorf("a witness is its key, @ and its URL, as in witness.example+1a2b3c4d+BKey...@https://witness.example, and %q is not", witness)
+			return "", fmt.Errorf("a witness is its key, @ and its URL, "+
+				"as in witness.example+1a2b3c4d+BKey...@https://witness.example, and %q is not", witness)
 		}
 		name, _, _ := strings.Cut(vkey, "+")
 		names = append(names, name)

@@ -50,7 +50,10 @@ func (r record) write(path string) error {
 // A running guard learns of it at its next Sync.
 func Overrule(path string, machine Machine) (time.Time, error) {
 	now := machine.Wall().UTC()
-	vouched := record{Time: now, Uptime: machine.Uptime(), Boot: machine.Boot, Overruled: now, DespiteWitnesses: true, DespiteLastEntry: true}
+	vouched := record{
+		Time: now, Uptime: machine.Uptime(), Boot: machine.Boot,
+		Overruled: now, DespiteWitnesses: true, DespiteLastEntry: true,
+	}
 	return now, vouched.write(path)
 }
 

@@ -85,7 +85,8 @@ func (w *Workload) Channel() (next func() []byte) {
 		if seq >= 1 {
 			statements = append(statements, api.Start(hash(seq-1), 0, tag, "lucky"))
 		}
-		return w.sign(w.operator, append(statements, api.Commit(hash(seq), api.Channel(w.operator.Name(), tag), uint64(seq), w.rules, time.Time{}))...)
+		commit := api.Commit(hash(seq), api.Channel(w.operator.Name(), tag), uint64(seq), w.rules, time.Time{})
+		return w.sign(w.operator, append(statements, commit)...)
 	}
 }
 

@@ -68,7 +68,8 @@ func (e *exchange) run(ctx context.Context, checkpoint trust.Checkpoint) (cosign
 			e.size = checkpoint.Size
 			return e.takeSignature(checkpoint, answer)
 		case status == http.StatusConflict && namesSize && size != e.size:
-			if checkpoint, err = e.reach(ctx, checkpoint, size); err != nil {
+			checkpoint, err = e.reach(ctx, checkpoint, size)
+			if err != nil {
 				return cosignature{}, err
 			}
 			e.size = size

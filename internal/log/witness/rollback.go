@@ -83,7 +83,8 @@ func (c *Collector) updateHold() {
 	var unheard []string
 	for _, m := range c.members {
 		if m.claim != nil {
-			c.hold.Store(&log.Hold{Cause: log.ByWitnesses, Reason: fmt.Sprintf("the witness %s says that the database is not current", m.Name)})
+			reason := fmt.Sprintf("the witness %s says that the database is not current", m.Name)
+			c.hold.Store(&log.Hold{Cause: log.ByWitnesses, Reason: reason})
 			return
 		}
 		if !m.heard {

@@ -64,7 +64,8 @@ func (o Options) Policy() (policy *trust.Policy, text []byte, err error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	if policy, err = trust.ParsePolicy(text); err != nil {
+	policy, err = trust.ParsePolicy(text)
+	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", o.Path(PolicyFile), err)
 	}
 	return policy, text, nil

@@ -94,7 +94,8 @@ func startTogether(t *testing.T, all ...datadir.Options) (opened []*datadir.Fold
 	creators := 0
 	for _, folder := range folders {
 		if folder != nil {
-			if opened = append(opened, folder); folder.Created {
+			opened = append(opened, folder)
+			if folder.Created {
 				creators++
 			}
 		}

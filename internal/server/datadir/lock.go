@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,9 +37,10 @@ func (c *closers) add(release func() error) { *c = append(*c, release) }
 
 // Close may be called more than once.
 func (c *closers) Close() (err error) {
-	for ; len(*c) > 0; *c = (*c)[:len(*c)-1] {
-		err = errors.Join(err, (*c)[len(*c)-1]())
+	for _, release := range slices.Backward(*c) {
+		err = errors.Join(err, release())
 	}
+	*c = nil
 	return err
 }
 

@@ -83,7 +83,8 @@ func open(ctx context.Context, options Options, want intent) (_ *Folder, err err
 			f.Close()
 		}
 	}()
-	if f.seat, err = f.takeSeat(1, want.seats, &f.closers); err != nil {
+	f.seat, err = f.takeSeat(1, want.seats, &f.closers)
+	if err != nil {
 		return nil, err
 	}
 	if err := f.openLog(ctx, want); err != nil {
@@ -97,7 +98,8 @@ func open(ctx context.Context, options Options, want intent) (_ *Folder, err err
 			return nil, err
 		}
 	}
-	if f.Policy, f.PolicyText, err = f.Options.Policy(); err != nil {
+	f.Policy, f.PolicyText, err = f.Options.Policy()
+	if err != nil {
 		return nil, err
 	}
 	if f.Policy.Logs[0].Key != f.Config.Key {
@@ -143,7 +145,8 @@ func (f *Folder) openLog(ctx context.Context, want intent) error {
 	case !want.mayExist:
 		return f.errCreated()
 	case head.Cosigned != nil && !f.Has(PolicyFile):
-		return fmt.Errorf("the log has witnesses, and %s, which names them, is missing: copy it from another replica or a backup", f.Path(PolicyFile))
+		return fmt.Errorf("the log has witnesses, and %s, which names them, is missing: "+
+			"copy it from another replica or a backup", f.Path(PolicyFile))
 	}
 	return f.loadKeys(ctx, head)
 }
@@ -156,7 +159,8 @@ func (f *Folder) loadKeys(ctx context.Context, head log.Head) error {
 	if err := head.MustBeLive(); err != nil {
 		return err
 	}
-	if f.Config.Signer, err = f.Signer(ctx, key); err != nil {
+	f.Config.Signer, err = f.Signer(ctx, key)
+	if err != nil {
 		return err
 	}
 	f.Config.Key = key

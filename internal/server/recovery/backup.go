@@ -27,7 +27,8 @@ func Backup(ctx context.Context, job Job, dir string, withKeys bool) (Summary, e
 	}
 	defer s.store.Close()
 	if withKeys && (job.Folder.Key != "" || !job.Folder.Has(datadir.LogKeyFile)) {
-		return Summary{}, fmt.Errorf("the log's key is not kept at %s: back it up where it is, and leave out --with-keys", job.Folder.Path(datadir.LogKeyFile))
+		return Summary{}, fmt.Errorf("the log's key is not kept at %s: "+
+			"back it up where it is, and leave out --with-keys", job.Folder.Path(datadir.LogKeyFile))
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return Summary{}, err

@@ -28,7 +28,8 @@ var errOccupied = errors.New("the database to be filled already holds a log, and
 
 // newTarget begins a copy in an empty store, or takes up one that was broken off.
 func newTarget(ctx context.Context, store log.Store, key api.Key) (*target, error) {
-	head := log.Head{Identity: log.NewIdentity(key), Checkpoint: []byte("none yet"), Status: log.Status{Role: log.Incomplete, Move: rand.Text()}}
+	status := log.Status{Role: log.Incomplete, Move: rand.Text()}
+	head := log.Head{Identity: log.NewIdentity(key), Checkpoint: []byte("none yet"), Status: status}
 	if err := store.Create(ctx, head); !errors.Is(err, log.ErrExists) {
 		return &target{store, head, false}, err
 	}
@@ -108,7 +109,8 @@ func setAside(folder datadir.Options) (kept string, err error) {
 			continue
 		}
 		if kept == "" {
-			if kept, err = os.MkdirTemp(folder.Dir, time.Now().UTC().Format("replaced-20060102-150405-")); err != nil {
+			kept, err = os.MkdirTemp(folder.Dir, time.Now().UTC().Format("replaced-20060102-150405-"))
+			if err != nil {
 				return "", err
 			}
 		}

@@ -5,6 +5,7 @@ package recovery_test
 import (
 	"bytes"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -16,6 +17,7 @@ import (
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
 	"github.com/seedlog/seedlog/internal/log/storetest"
+	"github.com/seedlog/seedlog/internal/server"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/recovery"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
@@ -55,7 +57,8 @@ func TestFsckNamesTheDamage(t *testing.T) {
 			{"UPDATE $entries SET entry = hash WHERE idx IN (3, 400)", "entry 3 is .*entry 400 is", recovery.ByRestore},
 			{"UPDATE $entries SET hash = x'00' WHERE idx = 519", "entry 519 is", recovery.ByRestore},
 			{"DELETE FROM $entries WHERE idx = 256", "entry 256 is missing", recovery.ByRestore},
-			{fmt.Sprintf("UPDATE $entries SET entry = x'%x', hash = x'%x' WHERE idx = 300", later, tiles.LeafHash(later)), "entry 300 is not", recovery.ByRestore},
+			{fmt.Sprintf("UPDATE $entries SET entry = x'%x', hash = x'%x' WHERE idx = 300", later, tiles.LeafHash(later)),
+				"entry 300 is not", recovery.ByRestore},
 			{"UPDATE $head SET checkpoint = salt", "checkpoint does not verify", recovery.ByRestore},
 			{"UPDATE $head SET cosigned = salt", "checkpoint does not verify", recovery.ByRestore},
 			{"UPDATE $head SET status = 'live opeo'", "status", recovery.ByRestore},
@@ -71,7 +74,7 @@ func TestFsckNamesTheDamage(t *testing.T) {
 				t.Fatalf("%.70s: fsck found %+v", c.statement, report)
 			}
 			if c.remedy == recovery.ByReindex {
-				refused(t, errOf(place.TryStart(t)), "logd reindex")
+				refused(t, errors.New(server.NextStep(errOf(place.TryStart(t)))), "logd reindex")
 				must(t, errOf(recovery.Reindex(t.Context(), job(place))))
 				sound(t, place)
 				continue
@@ -79,7 +82,7 @@ func TestFsckNamesTheDamage(t *testing.T) {
 			refused(t, errOf(recovery.Backup(t.Context(), job(place), t.TempDir(), false)), "damaged")
 			store := place.Open(t)
 			before, _ := store.Tile(t.Context(), 0, 1)
-			refused(t, errOf(recovery.Reindex(t.Context(), job(place))), "logd restore")
+			refused(t, errors.New(server.NextStep(errOf(recovery.Reindex(t.Context(), job(place))))), "logd restore")
 			if after, _ := store.Tile(t.Context(), 0, 1); before == nil || !bytes.Equal(before, after) {
 				t.Fatalf("%.70s: reindex spoilt a good tile", c.statement)
 			}
@@ -127,7 +130,9 @@ func TestAFlippedBit(t *testing.T) {
 	original := storetest.Place{Dir: t.TempDir()}
 	running, w := original.Fill(t, 270)
 	backup, served := backUp(t, original, false), map[string][]byte{}
-	for _, path := range []string{"checkpoint", "tile/0/000", "tile/0/001.p/14", "tile/1/000.p/1", "tile/entries/000", "tile/entries/001.p/14"} {
+	for _, path := range []string{
+		"checkpoint", "tile/0/000", "tile/0/001.p/14", "tile/1/000.p/1", "tile/entries/000", "tile/entries/001.p/14",
+	} {
 		served[path], err = running.Fetch(t.Context(), path)
 		must(t, err)
 	}
@@ -166,7 +171,8 @@ func TestAFlippedBit(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("fsck noticed %d of %d", noticed, len(bits)); noticed < flips/3 {
+	t.Logf("fsck noticed %d of %d", noticed, len(bits))
+	if noticed < flips/3 {
 		t.Error("too few flips did any damage for the test to mean much")
 	}
 }

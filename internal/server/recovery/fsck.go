@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
@@ -40,7 +39,8 @@ type Report struct {
 }
 
 func (r *Report) add(problem Problem) {
-	if r.Count++; r.Count <= maxProblems {
+	r.Count++
+	if r.Count <= maxProblems {
 		r.Problems = append(r.Problems, problem)
 	}
 	if r.Remedy != ByRestore {
@@ -54,8 +54,7 @@ func (r *Report) note(err error) error {
 	if damage, ok := errors.AsType[*log.DamageError](err); ok {
 		r.add(Problem{damage.What, damage.Entry, ByRestore})
 	} else if isBehind {
-		what, _, _ := strings.Cut(err.Error(), "\n")
-		r.add(Problem{What: what, Remedy: ByRestore})
+		r.add(Problem{What: err.Error(), Remedy: ByRestore})
 	} else {
 		return err
 	}

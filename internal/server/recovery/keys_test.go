@@ -18,7 +18,8 @@ func TestRestoreLeavesAnOfflineKeyOffline(t *testing.T) {
 	running.Stop()
 	must(t, os.Remove(place.Folder().Path(datadir.RegistrarKeyFile)))
 	_, err := recovery.Restore(t.Context(), job(place), recovery.Sources{Backup: backup})
-	if must(t, err); place.Folder().Has(datadir.RegistrarKeyFile) {
+	must(t, err)
+	if place.Folder().Has(datadir.RegistrarKeyFile) {
 		t.Error("the registrar's key is back on the server")
 	}
 }

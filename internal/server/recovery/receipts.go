@@ -44,7 +44,8 @@ func readReceipts(ctx context.Context, key api.Key, paths []string) (*receipts, 
 			return nil, err
 		}
 		if r.count == before {
-			return nil, fmt.Errorf("%s holds no receipt of the log %s: give its %s files, or folders of them", root, key.Name, receiptSuffix)
+			return nil, fmt.Errorf("%s holds no receipt of the log %s: give its %s files, or folders of them",
+				root, key.Name, receiptSuffix)
 		}
 	}
 	return r, nil

@@ -59,7 +59,8 @@ func TestReceiptsThatCannotBeReachedForbidAnUnfreeze(t *testing.T) {
 	_, err = recovery.Restore(t.Context(), job(fresh), recovery.Sources{Backup: backup, Receipts: []string{w.HandOver(t, 252)}})
 	refused(t, err, "entry 250")
 	restored, err = recovery.Restore(t.Context(), job(fresh), recovery.Sources{Backup: backup, Receipts: []string{w.HandOver(t, 250)}})
-	if must(t, err); restored.Size != 260 || !restored.Frozen {
+	must(t, err)
+	if restored.Size != 260 || !restored.Frozen {
 		t.Errorf("restored %+v", restored)
 	}
 }
@@ -103,7 +104,8 @@ func TestReceiptsAsPeopleSendThem(t *testing.T) {
 	} {
 		file := filepath.Join(t.TempDir(), "attachment.txt")
 		must(t, os.WriteFile(file, c.text, 0o600))
-		restored, err := recovery.Restore(t.Context(), job(storetest.Place{Dir: t.TempDir()}), recovery.Sources{Backup: backup, Receipts: []string{file}})
+		from := recovery.Sources{Backup: backup, Receipts: []string{file}}
+		restored, err := recovery.Restore(t.Context(), job(storetest.Place{Dir: t.TempDir()}), from)
 		if c.refusal != "" {
 			refused(t, err, c.refusal)
 		} else if err != nil || restored.Size != 3 {

@@ -116,7 +116,7 @@ func TestABackupCannotBeServed(t *testing.T) {
 	place.Fill(t, 3)
 	backup := storetest.Place{Dir: backUp(t, place, true)}
 	_, err := backup.TryStart(t)
-	refused(t, err, "is a backup", "logd restore")
+	refused(t, err, "is a backup")
 	_, err = recovery.Freeze(t.Context(), job(backup), false)
 	refused(t, err, "is a backup")
 	_, err = recovery.Migrate(t.Context(), job(backup), "postgres://seedlog@"+storetest.Cluster(t).Address+"/postgres")
@@ -198,7 +198,9 @@ func TestRestoreTrustsNoMirror(t *testing.T) {
 	must(t, os.Remove(place.Folder().Path(datadir.DatabaseFile)))
 	flip(t, filepath.Join(altered, "tile/entries/000.p/5"), 8*10)
 	stranger, _ := storetest.Place{Dir: t.TempDir()}.Fill(t, 9)
-	for from, want := range map[string]string{altered: "entry 0 is not the one", mirror(t, stranger): "not signed by", t.TempDir(): "cannot read the mirror"} {
+	for from, want := range map[string]string{
+		altered: "entry 0 is not the one", mirror(t, stranger): "not signed by", t.TempDir(): "cannot read the mirror",
+	} {
 		_, err := recovery.Restore(t.Context(), job(place), recovery.Sources{Mirror: from})
 		refused(t, err, want)
 	}
@@ -275,7 +277,8 @@ func TestFreeze(t *testing.T) {
 		logged, waiting := next(), next()
 		must(t, w.Send(t.Context(), running.Send, logged))
 		summary, err := recovery.Freeze(t.Context(), job(place), true)
-		if must(t, err); summary.Size != 3 || !summary.Frozen {
+		must(t, err)
+		if summary.Size != 3 || !summary.Frozen {
 			t.Fatalf("froze %+v", summary)
 		}
 		for range 2 {
@@ -302,7 +305,8 @@ func TestMigrateThereAndBack(t *testing.T) {
 	refused(t, err, "another logd")
 	running.Stop()
 	moved, err := recovery.Migrate(t.Context(), job(first), shared.Database)
-	if must(t, err); moved.Root != latest.Root || sound(t, shared).Root != latest.Root {
+	must(t, err)
+	if moved.Root != latest.Root || sound(t, shared).Root != latest.Root {
 		t.Fatal("the root has changed")
 	}
 	_, err = first.TryStart(t)
@@ -331,7 +335,8 @@ func TestMigrateThereAndBack(t *testing.T) {
 		}
 	}
 	moved, err = recovery.Migrate(t.Context(), back, recovery.ToSQLite)
-	if must(t, err); moved.Size != 309 {
+	must(t, err)
+	if moved.Size != 309 {
 		t.Fatalf("moved %d entries", moved.Size)
 	}
 	if err := w.Send(t.Context(), replica.Send, w.Channel()()); err == nil {

@@ -91,7 +91,8 @@ func Restore(ctx context.Context, job Job, from Sources) (*Restored, error) {
 	if job.Folder.Shared() {
 		return restored, job.Folder.RecordKind()
 	}
-	if restored.Kept, err = setAside(job.Folder); err != nil {
+	restored.Kept, err = setAside(job.Folder)
+	if err != nil {
 		return nil, err
 	}
 	if err := os.Rename(job.Folder.Path(stagingFile), job.Folder.Path(datadir.DatabaseFile)); err != nil {
@@ -120,21 +121,25 @@ func (r *restore) findPolicy() (err error) {
 		if !backup.Has(datadir.PolicyFile) || !backup.Has(datadir.DatabaseFile) {
 			return fmt.Errorf("%s is not a finished backup: give the folder that logd backup wrote", backup.Dir)
 		}
-		if r.policy, _, err = backup.Policy(); err != nil {
+		r.policy, _, err = backup.Policy()
+		if err != nil {
 			return err
 		}
 	}
 	if r.Folder.Has(datadir.PolicyFile) {
 		ofBackup := r.policy
-		if r.policy, _, err = r.Folder.Policy(); err != nil {
+		r.policy, _, err = r.Folder.Policy()
+		if err != nil {
 			return err
 		}
 		if ofBackup != nil && ofBackup.Logs[0].Key != r.policy.Logs[0].Key {
-			return fmt.Errorf("the backup is of the log %s, and %s holds %s: choose another --data", ofBackup.Logs[0].Key, r.Folder.Dir, r.policy.Logs[0].Key)
+			return fmt.Errorf("the backup is of the log %s, and %s holds %s: choose another --data",
+				ofBackup.Logs[0].Key, r.Folder.Dir, r.policy.Logs[0].Key)
 		}
 	}
 	if r.policy == nil {
-		return fmt.Errorf("%s holds no log: check --data, give --backup, or copy the log's policy file to %s", r.Folder.Dir, r.Folder.Path(datadir.PolicyFile))
+		return fmt.Errorf("%s holds no log: check --data, give --backup, or copy the log's policy file to %s",
+			r.Folder.Dir, r.Folder.Path(datadir.PolicyFile))
 	}
 	r.key = r.policy.Logs[0].Key
 	return nil
@@ -143,7 +148,8 @@ func (r *restore) findPolicy() (err error) {
 // openSources puts the database that is being replaced last, as it is the least trusted.
 func (r *restore) openSources(ctx context.Context) (err error) {
 	r.mark.source = log.MarkSource
-	if r.mark.size, r.mark.root, err = r.Folder.HighWater(); err != nil {
+	r.mark.size, r.mark.root, err = r.Folder.HighWater()
+	if err != nil {
 		return err
 	}
 	if r.from.Backup != "" {
@@ -243,7 +249,8 @@ func (r *restore) build(ctx context.Context) (*Restored, error) {
 		if err != nil {
 			return nil, err
 		}
-		if checkpoint.Raw, err = note.Sign(&note.Note{Text: checkpoint.Text()}, signer); err != nil {
+		checkpoint.Raw, err = note.Sign(&note.Note{Text: checkpoint.Text()}, signer)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -273,11 +280,15 @@ func (r *restore) build(ctx context.Context) (*Restored, error) {
 
 func (r *restore) openTarget(ctx context.Context) (_ *target, err error) {
 	var store log.Store
-	if r.Folder.Shared() {
+	switch {
+	case r.Folder.Shared():
 		store, err = postgres.Open(ctx, r.Folder.Database)
-	} else if r.replaced != nil && r.replaced.status.Role == log.Moved {
-		err = r.replaced.status.MustBeLive()
-	} else if err = removeDatabase(r.Folder.Path(stagingFile)); err == nil {
+	case r.replaced != nil && r.replaced.status.Role == log.Moved:
+		return nil, r.replaced.status.MustBeLive()
+	default:
+		if err := removeDatabase(r.Folder.Path(stagingFile)); err != nil {
+			return nil, err
+		}
 		store, err = sqlite.Open(ctx, r.Folder.Path(stagingFile))
 	}
 	if err != nil {
@@ -293,7 +304,8 @@ func (r *restore) openTarget(ctx context.Context) (_ *target, err error) {
 
 // explain rewords damage, which would send the user back to logd restore.
 func (r *restore) explain(err error, size uint64) error {
-	const advice = "nothing was replaced: try a later backup, another mirror or more of the operators' receipts, or else start a successor log"
+	const advice = "nothing was replaced: try a later backup, another mirror or more of the operators' receipts, " +
+		"or else start a successor log"
 	damage, isDamage := errors.AsType[*log.DamageError](err)
 	switch {
 	case !isDamage:

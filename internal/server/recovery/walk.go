@@ -71,13 +71,15 @@ func (j Job) openWith(ctx context.Context, openStore func(context.Context) (log.
 
 // head returns the database's head and its checkpoint, and learns of its cosigned checkpoint.
 func (s *subject) head(ctx context.Context) (head log.Head, checkpoint trust.Checkpoint, err error) {
-	if head, err = s.store.Head(ctx); err != nil {
+	head, err = s.store.Head(ctx)
+	if err != nil {
 		return head, checkpoint, err
 	}
 	if head.Role == log.Incomplete {
 		return head, checkpoint, head.MustBeLive()
 	}
-	if checkpoint, err = head.Open(s.key); err != nil || head.Cosigned == nil {
+	checkpoint, err = head.Open(s.key)
+	if err != nil || head.Cosigned == nil {
 		return head, checkpoint, err
 	}
 	cosigned, err := log.OpenCheckpoint(s.key, head.Cosigned)
