@@ -181,7 +181,7 @@ func TestAFlippedBit(t *testing.T) {
 func tryServing(t *testing.T, place storetest.Place, want map[string][]byte, note []byte) (harm error) {
 	running, err := place.TryStart(t)
 	if err != nil {
-		if !regexp.MustCompile("logd (restore|reindex)").MatchString(err.Error()) {
+		if !regexp.MustCompile("logd (restore|reindex)").MatchString(server.NextStep(err) + err.Error()) {
 			t.Errorf("the log stopped without a way out: %v", err)
 		}
 		return err
