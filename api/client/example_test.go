@@ -6,6 +6,7 @@ import (
 	"log"
 	"time"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/api/client/clienttest"
 )
@@ -45,8 +46,77 @@ func ExampleOperator() {
 
 	verdict, err := seedlog.Verify(ctx, client.Claim{Hash: hash, Tag: tag, ClientSeed: new("lucky"), Nonces: &client.Range{Last: 38}})
 	check(err)
-	fmt.Println(verdict.Phase, len(verdict.Rolls), verdict.Checks.Status(false) == client.StatusOK)
-	// Output: revealed 39 true
+	fmt.Println(verdict.Phase, len(verdict.Rolls), verdict.Grade)
+	// Output: revealed 39 matches
+}
+
+// A careful player gives the casino a tag, pins the hash, plays with the pinned client seed, and
+// checks every bet. That leaves the casino no move.
+func ExampleClient_Verify() {
+	testLog, err := clienttest.New()
+	check(err)
+	defer testLog.Close()
+	ctx := context.Background()
+	seedlog, err := client.New(testLog.Policy, client.Options{})
+	check(err)
+	secret := client.NewSecret() // keep secret.Export()
+	table := openTable(testLog, secret.Tag("casino.example"))
+
+	before, pin, err := seedlog.Pin(ctx, client.Claim{Hash: table.hash, Secret: secret})
+	check(err)
+	if before.Grade.Status() != client.StatusOK {
+		log.Panic("do not play: ", before.Summary)
+	}
+	results := table.play(before.ClientSeed, 3)
+
+	claim := client.Claim{Hash: table.hash, Secret: secret, Pin: pin, Nonces: &client.Range{Last: 2}, Expect: results}
+	honest, err := seedlog.Verify(ctx, claim)
+	check(err)
+	claim.Expect[1] = "100.00"
+	cheated, err := seedlog.Verify(ctx, claim)
+	check(err)
+	fmt.Println(honest.Grade, cheated.Grade)
+	// Output: proven failed
+}
+
+// table stands in for a casino's site, with one seed for one player.
+type table struct {
+	casino    *client.Operator
+	rules     *client.Rules
+	tag, seed string
+	hash      api.Hash
+}
+
+func openTable(testLog *clienttest.Log, tag string) *table {
+	key, err := testLog.Admit("casino.example")
+	check(err)
+	seedlog, err := client.New(testLog.Policy, client.Options{})
+	check(err)
+	t := &table{casino: client.NewOperator(seedlog, key), tag: tag}
+	t.rules, err = client.LoadRules("classic")
+	check(err)
+	t.seed, t.hash = client.NewSeed(t.rules)
+	_, err = t.casino.Commit(context.Background(), client.Commitment{Hash: t.hash, Rules: t.rules, Tag: tag})
+	check(err)
+	return t
+}
+
+// play takes so many bets, and reveals the seed.
+func (t *table) play(clientSeed string, bets int64) (results []string) {
+	_, err := t.casino.Start(context.Background(), client.Play{Hash: t.hash, Tag: t.tag, ClientSeed: clientSeed})
+	check(err)
+	dice, err := t.rules.Game("dice")
+	check(err)
+	roller, err := dice.Roller(client.Inputs{ServerSeed: t.seed, ClientSeed: clientSeed})
+	check(err)
+	for nonce := range uint64(bets) {
+		outcome, err := roller.Roll(nonce)
+		check(err)
+		results = append(results, outcome.String())
+	}
+	_, err = t.casino.Reveal(context.Background(), client.Opening{Hash: t.hash, Seed: t.seed, Bets: bets})
+	check(err)
+	return results
 }
 
 // One seed for one game, with a deadline that monitors hold the casino to.

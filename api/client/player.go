@@ -2,53 +2,123 @@ package client
 
 import (
 	"context"
+	"time"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// What a player's calls take and return.
-type (
-	// Secret is a player's secret.
-	Secret = verify.Secret
-	// Claim is a player's record of play under one seed.
-	Claim = verify.Claim
-	// Range is a run of nonces, both ends included.
-	Range = derive.Range
-	// Pin is a player's note that they saw a seed logged before they played.
-	Pin = verify.Pin
-	// Verdict is what the log proves of a Claim.
-	Verdict = verify.Verdict
-	// Check is one line of a Verdict.
-	Check = verify.Check
-)
+// Secret is the one thing that a player keeps. Their tags and client seeds derive from it.
+// NewSecret and ParseSecret make one.
+type Secret struct{ secret *verify.Secret }
 
-// The states of a Check.
-const (
-	Proven = verify.Proven
-	Failed = verify.Failed
-	Open   = verify.Open
-)
+// NewSecret returns a random secret.
+func NewSecret() *Secret { return &Secret{verify.NewSecret()} }
 
-// What a Verdict's Checks come to.
-const (
-	StatusOK        = verify.StatusOK
-	StatusFailed    = verify.StatusFailed
-	StatusUnchecked = verify.StatusUnchecked
-)
-
-// ParseSecret reads a player's secret in its exported form.
-func ParseSecret(text string) (*Secret, error) { return verify.ParseSecret(text) }
-
-// Verify checks a player's record against the log. Only the hash and the operator's name are sent.
-//
-// A verdict comes back whenever the log gave a sound answer, be it that it shows no such seed. An
-// error is bad input, or one of ErrUnreachable and its kin.
-func (c *Client) Verify(ctx context.Context, claim Claim) (*Verdict, error) {
-	return c.log.Verify(ctx, claim)
+// ParseSecret is the inverse of Export.
+func ParseSecret(text string) (*Secret, error) {
+	secret, err := verify.ParseSecret(text)
+	if err != nil {
+		return nil, err
+	}
+	return &Secret{secret}, nil
 }
 
-// Pin checks a seed before play. If its checks come to StatusOK, it also returns the pin to keep.
+// Export returns the secret as one word, as logcli and the browser keep it.
+func (s *Secret) Export() string { return s.secret.Export() }
+
+// Tag returns the tag to give to an operator, once. Tags at two operators cannot be linked.
+func (s *Secret) Tag(operator string) string { return s.secret.Tag(operator) }
+
+// ClientSeed returns the client seed to play a commitment with. Nobody could have known it when the
+// seed and the rules were chosen, so playing with it proves that they came first. Client.Pin gives
+// it as Verdict.ClientSeed.
+func (s *Secret) ClientSeed(operator string, hash, rules api.Hash) string {
+	return s.secret.ClientSeed(operator, hash, rules)
+}
+
+// Pin is a player's own note that they saw a seed logged, and not yet revealed. It can be kept as JSON.
+type Pin struct {
+	Operator string       `json:"operator"`
+	Hash     api.Hash     `json:"hash"`
+	SavedAt  time.Time    `json:"saved_at"`
+	Receipt  *api.Receipt `json:"receipt"`
+}
+
+// Range is the nonces from First to Last, both included.
+type Range struct{ First, Last uint64 }
+
+// Claim is a player's record of play under one seed. Only Hash is needed, and each further field
+// allows a further check. For GradeProven it needs the Secret, play with the pinned client seed, and
+// the result of every bet from the first nonce on.
+type Claim struct {
+	Hash     api.Hash // as the casino showed it; for a chain, the terminating hash
+	Operator string
+
+	Tag    string  // one that the player knows they used, so it can fail a check
+	Secret *Secret // gives the tag and the client seed that they may have used
+	Pin    *Pin    // of this hash
+	// OtherPins are those of other seeds. They show a seed that was swapped after its pin.
+	OtherPins []*Pin
+
+	// Rules is the id of the rules that the player expects. Naming a casino's own rules accepts them.
+	Rules      api.Hash
+	ServerSeed string  // as the casino showed it; for a chain, one game's hash
+	ClientSeed *string // if nil, the pinned one is taken where the casino has signed for it
+	Salt       string
+	PlayedAt   time.Time
+
+	Nonces *Range // for a chain, game numbers
+	Game   string // may be "" where the rules have only one
+	Params map[string]string
+	Expect []string // the results that the casino showed, one for each nonce
+}
+
+// Verify checks a player's record against the log, which is sent hashes, a channel's id and the
+// operator's name, and nothing of the bets. If the log does not show the hash, Verify checks what it
+// can by the claim's ServerSeed and Rules alone.
+//
+// A verdict comes back whenever the log gave a sound answer. An error is bad input, or one of
+// ErrUnreachable and its kin.
+func (c *Client) Verify(ctx context.Context, claim Claim) (*Verdict, error) {
+	verdict, err := c.judgeOf(claim).Verify(ctx, claim.internal())
+	if err != nil {
+		return nil, err
+	}
+	return verdictOf(verdict)
+}
+
+// Pin checks a seed before play, and returns the pin to keep. Play only if the verdict's
+// Grade.Status is StatusOK, and with its ClientSeed if there is one. The pin is nil for a seed that
+// is revealed, retired, disputed or someone else's. A hash that is not logged gives ErrNotLogged.
 func (c *Client) Pin(ctx context.Context, claim Claim) (*Verdict, *Pin, error) {
-	return c.log.Pin(ctx, claim)
+	judged, pin, err := c.judgeOf(claim).BeforePlay(ctx, claim.internal())
+	if err != nil {
+		return nil, nil, err
+	}
+	verdict, err := verdictOf(judged)
+	if err == nil && judged.TakesClientSeed && claim.Secret != nil {
+		verdict.ClientSeed = pin.ClientSeed(claim.Secret.secret)
+	}
+	return verdict, (*Pin)(pin), err
+}
+
+func (c *Client) judgeOf(claim Claim) *verify.Judge {
+	pins := make([]*verify.Pin, 0, len(claim.OtherPins)+1)
+	for _, pin := range claim.OtherPins {
+		pins = append(pins, (*verify.Pin)(pin))
+	}
+	judge := &verify.Judge{Log: c.log, Pins: verify.NewPinMap(append(pins, (*verify.Pin)(claim.Pin))...), Progress: c.log.Progress()}
+	if claim.Secret != nil {
+		judge.Secret = claim.Secret.secret
+	}
+	return judge
+}
+
+func (c Claim) internal() verify.Claim {
+	return verify.Claim{
+		Hash: c.Hash, Operator: c.Operator, Tag: c.Tag, RulesID: c.Rules, ServerSeed: c.ServerSeed, ClientSeed: c.ClientSeed, Salt: c.Salt,
+		PlayedAt: c.PlayedAt, Nonces: (*derive.Range)(c.Nonces), Game: c.Game, Params: c.Params, Expect: c.Expect,
+	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/seedlog/seedlog/api/client/outbox"
 	"github.com/seedlog/seedlog/internal/operator/agent"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
@@ -29,7 +29,7 @@ The agent may be running or stopped, and neither the key nor the log is needed.`
 		Args:    cli.Args("FOLDER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if path == "" {
-				dir, err := player.Default()
+				dir, err := home.Default()
 				if err != nil {
 					return err
 				}

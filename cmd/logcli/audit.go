@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/player/audit/page"
+	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/records/files"
@@ -26,7 +26,8 @@ import (
 // auditFlags are the flags of logcli audit.
 type auditFlags struct {
 	whose                        verify.Claim
-	offline, strict, verbose     bool
+	offline, verbose             bool
+	strict                       strictFlag
 	rules                        string
 	seeds, columns, params       []string
 	hash, clientSeed, salt, game string
@@ -40,9 +41,9 @@ func (a *app) auditCommand() *cobra.Command {
 		Short: "Check a whole betting history",
 		Long: `Check every bet in your exports against the log. A PATH is a file, a folder, a zip archive, or -
 for standard input. It reads CSV, TSV, JSON, JSON Lines, DiceBot's database, and the records of
-Stake, Duel, Shuffle and BC.Game. Your bets stay here: only the hashes of seeds go to the log.
+Stake, Duel, Shuffle and BC.Game. Your bets stay here: only hashes and channel ids go to the log.
 
-The status is 1 for any mismatch, else 3 if a bet with seed data could not be checked or none was.
+The last line is the verdict: proven or matches (status 0), unproven (3) or failed (1).
 
 The fields for --column are: ` + records.FieldNames() + ".",
 		Example: `  logcli audit bet-archive/ --html report.html
@@ -60,26 +61,27 @@ The fields for --column are: ` + records.FieldNames() + ".",
 			if err != nil {
 				return err
 			}
-			if f.strict {
-				report.Status = report.StrictStatus()
-			}
+			status := f.strict.status(report.Grade)
+			saveErr := f.save(cmd, report) // first, so that the verdict is the last line
 			if a.json {
-				err = cli.PrintJSON(cmd, report)
+				err = cli.PrintJSON(cmd, struct {
+					Status verify.Status `json:"status"`
+					*audit.Report
+				}{status, report})
 			} else {
 				err = printAudit(cmd.OutOrStdout(), report, f.verbose)
 			}
-			if err = errors.Join(err, f.save(cmd, report)); report.Status == verify.StatusFailed {
-				return cli.Exit(cli.Failed, err) // a file that cannot be saved must not hide a mismatch
-			} else if err != nil {
+			err = errors.Join(err, saveErr)
+			if err != nil && status != verify.StatusFailed { // a file that cannot be saved must not hide a mismatch
 				return err
 			}
-			return cli.Exit(int(report.Status), nil)
+			return cli.Exit(int(status), err)
 		},
 	}
 	whoseFlags(cmd, &f.whose)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.offline, "offline", false, "use no log, for a casino that is in none; needs --rules")
-	flags.StringVar(&f.rules, "rules", "", "the rules that the casino says it uses: a `NAME`, file or id")
+	flags.StringVar(&f.rules, "rules", "", rulesUsage)
 	flags.StringArrayVar(&f.seeds, "seeds", nil, "a `FILE` with revealed server seeds, in any layout")
 	flags.StringArrayVar(&f.columns, "column", nil, "name a column or a JSON key that is not recognised, as `FIELD=HEADER`")
 	flags.StringVar(&f.game, "game", "", "the `GAME`, for records that name none")
@@ -91,13 +93,13 @@ The fields for --column are: ` + records.FieldNames() + ".",
 	flags.StringVar(&f.html, "html", "", "write a report with charts to this `FILE`")
 	flags.StringVar(&f.evidence, "evidence", "", "write a `FILE` for a dispute, which logcli check verifies offline")
 	flags.BoolVarP(&f.verbose, "verbose", "v", false, "print the full lists, and each seed's checks and gaps")
-	flags.BoolVar(&f.strict, "strict", false, "exit with status 3 for any finding, gap or open check")
+	f.strict.register(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("rules", completeRules) // the flag is there
 	return cmd
 }
 
 func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Options, err error) {
-	options.Operator, options.Tag = f.whose.Operator, f.whose.Tag
+	options.Operator, options.Tag, options.Adviser = f.whose.Operator, f.whose.Tag, advise
 	options.Reading.Defaults = map[records.Field]string{
 		records.Hash: f.hash, records.ClientSeed: f.clientSeed, records.Salt: f.salt, records.Game: f.game, records.Params: strings.Join(f.params, " "),
 	}
@@ -117,18 +119,19 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Opt
 	} else if f.offline {
 		return options, errors.New("--offline needs --rules NAME, as there is no log to say which\nsee: logcli rules list")
 	}
-	if f.offline {
-		return options, nil
+	if !f.offline {
+		if _, options.Log, err = a.log(); err != nil {
+			return options, fmt.Errorf("%w\nor, for a casino that is in no log, audit with --offline --rules NAME", err)
+		}
 	}
-	dir, log, err := a.log()
+	dir, err := home.Default()
 	if err != nil {
-		return options, fmt.Errorf("%w\nor, for a casino that is in no log, audit with --offline --rules NAME", err)
+		return options, nil //nolint:nilerr // with no home there is no log either, and nothing is kept
 	}
-	options.Log = log
-	if options.Secret, err = dir.Secret(); err != nil {
+	if options.Secret, err = dir.Keeper().Secret(); err != nil {
 		return options, err
 	}
-	options.Pins, err = dir.Pins()
+	options.Pins, err = dir.Keeper().Pins()
 	return options, err
 }
 
@@ -194,7 +197,7 @@ func (f *auditFlags) save(cmd *cobra.Command, report *audit.Report) error {
 	}
 	evidence, bets, err := report.Evidence(cmd.Context())
 	if err != nil {
-		return cli.Exit(cmp.Or(int(report.Status), cli.Unchecked), err)
+		return cli.Exit(cli.Unchecked, err)
 	}
 	return write(f.evidence, "evidence on "+words.Plural(bets, "bet"), func(to io.Writer) error {
 		_, err := to.Write(evidence)

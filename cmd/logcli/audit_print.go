@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -13,7 +14,8 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// auditPrinter prints a report. Unless it is verbose, it shows only the head of each list.
+// auditPrinter prints a report. Unless it is verbose, it shows only the head of each list of
+// details. The checks, which decide the grade, are always there in full.
 type auditPrinter struct {
 	*bufio.Writer
 	verbose bool
@@ -27,10 +29,8 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 		against = "against the log " + cli.Safe(report.Log)
 	}
 	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n", words.Plural(report.Records, "record"), words.Plural(report.Files, "file"), words.Plural(len(report.Seeds), "seed"), against)
-	counts := report.Counts.List()
-	for i, left := range counts[:len(counts)/2] {
-		right := counts[len(counts)/2+i]
-		fmt.Fprintf(p, "%11s  %-16s%11s  %s\n", words.Grouped(left.Records), left.Status, words.Grouped(right.Records), right.Status)
+	for _, count := range report.Counts.List() {
+		fmt.Fprintf(p, "%11s  %s\n", words.Grouped(count.Records), count.Status.Label())
 	}
 
 	room := 2 // for each of the lesser lists
@@ -48,12 +48,6 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 	for _, problem := range head(p, "Not read", report.Problems, max(len(report.Problems), report.Counts.BadRows), room+1) {
 		fmt.Fprintf(p, "  %s\n", cli.Safe(problem.String()))
 	}
-	for _, note := range head(p, "Open", report.Notes, len(report.Notes), 2*room) {
-		if !verbose && note.Status == audit.Verified {
-			note.Next = ""
-		}
-		p.paragraph("  ", "    ", fmt.Sprintf("%s %s: %s %s", words.Grouped(note.Bets), note.Status, note.Reason, note.Next))
-	}
 	p.printGaps(report, room)
 	for _, sum := range head(p, "Return, by your records", report.Returns, len(report.Returns), room) {
 		p.paragraph("  ", "    ", sum.String())
@@ -61,12 +55,14 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 	if verbose {
 		p.printSeeds(report.Seeds)
 	}
-	fmt.Fprintln(p)
-	p.paragraph("", "", report.Summary)
 	if p.hidden {
-		fmt.Fprintln(p, "For the full lists, add --verbose, --csv FILE or --html FILE.")
+		fmt.Fprintln(p, "\nFor the full lists, add --verbose, --csv FILE or --html FILE.")
 	}
-	return p.Flush()
+	if len(report.Concerns) > 0 {
+		fmt.Fprintln(p)
+		_ = printChecks(p, report.Checklist()) // Flush has the error
+	}
+	return errors.Join(printRuling(p, report.Ruling), p.Flush())
 }
 
 // head prints a list's title, and returns as much of the list as there is room for.
@@ -74,7 +70,8 @@ func head[T any](p *auditPrinter, title string, list []T, total, room int) []T {
 	if p.verbose {
 		room = math.MaxInt
 	}
-	if list = list[:min(len(list), room)]; len(list) < total {
+	list = list[:min(len(list), room)]
+	if len(list) < total {
 		title, p.hidden = fmt.Sprintf("%s (%d of %s)", title, len(list), words.Grouped(total)), !p.verbose
 	}
 	if len(list) > 0 {
@@ -103,7 +100,7 @@ func (p *auditPrinter) printGaps(report *audit.Report, room int) {
 			gaps = append(gaps, fmt.Sprintf("%s %s", seed.Hash.Short(), gap))
 		}
 	}
-	title := words.Plural(report.Missing, "nonce") + " missing, which proves nothing by itself"
+	title := words.Plural(report.Missing, "nonce") + " missing"
 	for _, gap := range head(p, "Gaps: "+title, gaps, total, room) {
 		p.paragraph("  ", "    ", gap)
 	}
@@ -119,5 +116,6 @@ func (p *auditPrinter) printSeeds(seeds []*audit.SeedReport) {
 			fmt.Fprintln(p)
 			_ = printChecks(p, run.Checks) // Flush has the error
 		}
+		_ = printChecks(p, seed.Checks)
 	}
 }

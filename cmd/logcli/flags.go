@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -88,11 +87,3 @@ func (f *seedFlags) inputs() (in derive.Inputs, err error) {
 }
 
 func missingFlag(name, why string) error { return fmt.Errorf("--%s is missing: %s", name, why) }
-
-// askForGame names the flag where an error is that no game was chosen.
-func askForGame(err error) error {
-	if errors.Is(err, derive.ErrSeveralGames) {
-		return missingFlag("game", err.Error())
-	}
-	return err
-}

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -9,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/player/home"
+	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -33,8 +35,9 @@ func newRoot() *cobra.Command {
 		Short: "Commit, reveal and check the seeds of provably fair games",
 		Long: `Commit, reveal and check the seeds of provably fair games.
 
-Exit status: 0 no check failed, 1 a check failed, 2 bad usage or input, 3 cannot be checked.
-Trust, receipts and the player's secret are kept in $` + player.Variable + `, by default "seedlog" in
+A verdict is proven or matches (status 0), unproven (3) or failed (1), and its last line says why.
+Status 2 is bad usage or input.
+Trust, receipts and the player's secret are kept in $` + home.Variable + `, by default "seedlog" in
 your configuration folder.`,
 		Example: `  logcli trust policy
   logcli pin HASH
@@ -62,20 +65,23 @@ your configuration folder.`,
 }
 
 // policy returns the user's folder and the trust policy in it.
-func (a *app) policy() (player.Dir, *trust.Policy, error) {
+func (a *app) policy() (home.Dir, *trust.Policy, error) {
 	if a.url != "" && !cli.IsURL(a.url) {
 		return "", nil, fmt.Errorf("--url or $SEEDLOG_URL must start with https:// or http://, and %.200q does not", a.url)
 	}
-	dir, err := player.Default()
+	dir, err := home.Default()
 	if err != nil {
 		return "", nil, err
 	}
 	policy, err := dir.Policy()
+	if errors.Is(err, home.ErrNoPolicy) {
+		err = fmt.Errorf("%w\nget its policy file from a source that you trust, then run: logcli trust FILE", err)
+	}
 	return dir, policy, err
 }
 
 // log returns the user's folder, and a reader of the trusted log that keeps its state there.
-func (a *app) log() (player.Dir, *remote.Log, error) {
+func (a *app) log() (home.Dir, *remote.Log, error) {
 	dir, policy, err := a.policy()
 	if err != nil {
 		return "", nil, err
@@ -85,6 +91,25 @@ func (a *app) log() (player.Dir, *remote.Log, error) {
 		Transport: online.HTTP(nil), Memory: online.NewStateDir(string(dir)), Progress: walkProgress(),
 	})
 	return dir, log, err
+}
+
+// judgeFor returns the user's folder, and a judge that knows the secret and pins in it. The log may be nil.
+func judgeFor(log *remote.Log) (home.Dir, *verify.Judge, error) {
+	judge := &verify.Judge{Log: log, Adviser: advise, Progress: walkProgress()}
+	dir, err := home.Default()
+	if err != nil {
+		return "", nil, err
+	}
+	return dir, judge, dir.Keeper().Brief(judge)
+}
+
+// judge is judgeFor the trusted log.
+func (a *app) judge() (home.Dir, *verify.Judge, error) {
+	_, log, err := a.log()
+	if err != nil {
+		return "", nil, err
+	}
+	return judgeFor(log)
 }
 
 // walkProgress shows a bar for each long walk along a hash chain.

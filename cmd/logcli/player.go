@@ -7,19 +7,11 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// ensureSecret returns the player's secret, and makes one on first use.
-func ensureSecret(cmd *cobra.Command, dir player.Dir) (*verify.Secret, error) {
-	fresh := verify.NewSecret()
-	secret, err := dir.OfferSecret(fresh)
-	if err == nil && *secret == *fresh {
-		cli.Notef(cmd, "made your secret, which finds your seeds again: keep a copy (logcli secret export)")
-	}
-	return secret, err
-}
+const madeSecret = "made your secret, which finds your seeds again: keep a copy (logcli secret export)"
 
 func (a *app) tagCommand() *cobra.Command {
 	return &cobra.Command{
@@ -31,13 +23,16 @@ cannot pick among seeds afterwards. It derives from your secret, and differs at 
 		Args:    cli.Args("OPERATOR"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			operator, invalid := parseName(args[0])
-			dir, err := player.Default()
+			dir, err := home.Default()
 			if err := errors.Join(err, invalid); err != nil {
 				return err
 			}
-			secret, err := ensureSecret(cmd, dir)
+			secret, isNew, err := dir.Keeper().EnsureSecret()
 			if err != nil {
 				return err
+			}
+			if isNew {
+				cli.Notef(cmd, madeSecret)
 			}
 			tag := secret.Tag(operator)
 			if a.json {
@@ -50,51 +45,74 @@ cannot pick among seeds afterwards. It derives from your secret, and differs at 
 
 func (a *app) pinCommand() *cobra.Command {
 	var claim verify.Claim
+	var rules string
+	var strict strictFlag
 	cmd := &cobra.Command{
 		Use:   "pin HASH",
 		Short: "Before you play: save a seed's receipt, and get a client seed for it",
-		Long: `Check that a hash is logged and not yet revealed, save its receipt, and print a client seed to
-play with. That client seed is made from the hash and your secret, so the casino cannot have known
-it when it chose its own seed.`,
+		Long: `Check that a hash is logged for you and not yet revealed, save its receipt, and print a client
+seed to play with. That client seed is made from the hash and your secret, so the casino cannot have
+known it when it chose its own seed. A game that takes no client seed gets none.
+
+Play only if the status is 0.`,
 		Example: "  logcli pin HASH",
 		Args:    cli.Args("HASH"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, c, err := a.openClaim(&claim, args[0])
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := readSubject(cmd, &claim, args[0], rules); err != nil {
+				return err
+			}
+			dir, judge, err := a.judge()
 			if err != nil {
 				return err
 			}
-			verdict, pin, err := c.Pin(cmd.Context(), claim)
+			pinned, err := dir.Keeper().PinSeed(cmd.Context(), judge, claim)
 			if err != nil {
-				return err
+				return withFlag(err)
 			}
-			result := struct {
-				Status verify.Status `json:"status"`
-				*verify.Verdict
-				ClientSeed string `json:"client_seed,omitempty"`
-				Receipt    string `json:"receipt_file,omitempty"`
-			}{Status: verdict.Checks.Status(false), Verdict: verdict}
-			if pin != nil {
-				secret, err := ensureSecret(cmd, dir)
-				if err != nil {
-					return err
-				}
-				result.ClientSeed = secret.ClientSeed(pin.Operator, pin.Hash, verdict.Seed.Commit.Rules)
-				if result.Receipt, err = dir.SavePin(pin); err != nil {
+			if pinned.NewSecret != nil {
+				cli.Notef(cmd, madeSecret)
+			}
+			result := pinResult{Status: strict.status(pinned.Verdict.Grade), Verdict: pinned.Verdict, ClientSeed: pinned.ClientSeed}
+			if pinned.Pin != nil {
+				if result.Receipt, err = dir.SaveReceipt(pinned.Pin); err != nil {
 					return err
 				}
 			}
-			if a.json {
-				err = cli.PrintJSON(cmd, result)
-			} else if err = printChecks(cmd.ErrOrStderr(), verdict.Checks); err == nil && pin != nil {
-				cli.Notef(cmd, "saved the receipt in %s\nplay with this client seed:", result.Receipt)
-				err = cli.Printf(cmd, "%s\n", result.ClientSeed)
-			}
-			if err != nil {
+			if err := a.printPin(cmd, result); err != nil {
 				return err
 			}
 			return cli.Exit(int(result.Status), nil)
 		},
 	}
 	whoseFlags(cmd, &claim)
+	cmd.Flags().StringVar(&rules, "rules", "", rulesUsage)
+	strict.register(cmd)
 	return cmd
+}
+
+type pinResult struct {
+	Status verify.Status `json:"status"`
+	*verify.Verdict
+	ClientSeed string `json:"client_seed,omitempty"`
+	Receipt    string `json:"receipt_file,omitempty"`
+}
+
+// printPin gives standard output the client seed alone, for scripts.
+func (a *app) printPin(cmd *cobra.Command, result pinResult) error {
+	if a.json {
+		return cli.PrintJSON(cmd, result)
+	}
+	if err := printChecks(cmd.ErrOrStderr(), result.Checks); err != nil {
+		return err
+	}
+	if result.Receipt != "" {
+		cli.Notef(cmd, "saved the receipt in %s", result.Receipt)
+	}
+	if result.ClientSeed != "" {
+		cli.Notef(cmd, "the client seed for this hash is:")
+		if err := cli.Printf(cmd, "%s\n", result.ClientSeed); err != nil {
+			return err
+		}
+	}
+	return printRuling(cmd.ErrOrStderr(), result.Ruling)
 }

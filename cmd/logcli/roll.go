@@ -24,6 +24,7 @@ type rollFlags struct {
 	expect            []string
 	explain           bool
 	maxLinks          uint64
+	strict            strictFlag
 }
 
 func (a *app) rollCommand() *cobra.Command {
@@ -34,11 +35,8 @@ func (a *app) rollCommand() *cobra.Command {
 		Long: `Derive the outcomes of a game from its revealed seeds. The seeds never leave this machine,
 and a log is asked only for rules that are given by an id that is not built in.
 
-This shows what the seeds give. It does not show that the casino committed to them
-before you played: "logcli verify" checks that against the log.
-
-The status is 1 if --hash or --expect does not match, and 3 if a chain does not reach --hash
-within --max-links, as it may be longer.`,
+Alone it is a calculator, and checks no commitment. With --hash, or where --expect differs, it ends in
+a verdict. That is at best "matches": only a log shows that the hash came before your bets.`,
 		Example: `  logcli roll --rules classic --server-seed b7e3c91f4a2d8e6015f9c3a7d4e8b2f6 \
     --client-seed shattered-demo-42 --nonce 38 --explain
   logcli roll --rules stake --game mines --param mines=3 --server-seed SEED --client-seed mine --nonce 0-99
@@ -54,6 +52,7 @@ within --max-links, as it may be longer.`,
 	flags.StringVar(&f.hash, "hash", "", "check first that the server seed opens this `HASH`; for a chain, its terminating hash")
 	flags.StringArrayVar(&f.expect, "expect", nil, expectUsage)
 	flags.BoolVar(&f.explain, "explain", false, "show every step from the seeds to the outcome")
+	f.strict.register(cmd)
 	flags.Uint64Var(&f.maxLinks, "max-links", longestChain, "follow a chain for at most `N` links in search of --hash")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rules", completeRules))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("game", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
@@ -67,96 +66,81 @@ within --max-links, as it may be longer.`,
 }
 
 func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
-	if f.rules == "" {
-		return missingFlag("rules", `"logcli rules list" shows the built-in ones, and "logcli rules detect" finds yours`)
-	}
-	rules, err := a.anyRules(cmd, f.rules)
+	claim, err := a.rollClaim(cmd, f)
 	if err != nil {
 		return err
 	}
-	game, err := f.chooseGame(cmd, rules)
+	judge := &verify.Judge{Adviser: advise, Progress: walkProgress(), MaxLinks: f.maxLinks}
+	verdict, err := judge.Unlogged(cmd.Context(), claim)
 	if err != nil {
-		return err
+		return withFlag(err)
 	}
-	in, err := f.inputs()
-	if err != nil {
-		return err
-	}
-	roller, err := game.Roller(in)
-	if err != nil {
-		return err
-	}
-	if cmd.Flags().Changed("hash") {
-		if err := f.checkCommitment(cmd, game.Rules().Envelope()); err != nil {
-			return err
-		}
-	}
-	noteCaveats(cmd, game, in)
+	game, _ := claim.Rules.Game(claim.Game) // the judge has found it
+	noteCaveats(cmd, game, f.in)
+
 	printer := rollPrinter{out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), json: a.json, alone: f.nonces.Single(), numbered: game.UsesNonce()}
-	status := cli.OK
-	for nonce := range f.nonces.All() {
-		var line rollLine
-		if line, err = f.rollOne(game, roller, in, nonce); err == nil {
-			err = printer.print(&line)
+	if !verdict.IsCalculation {
+		printer.grade = verdict.Grade
+	}
+	for roll, err := range verdict.Rolls() {
+		if err == nil {
+			err = printer.print(roll, f.explain)
 		}
 		if err != nil {
-			break
-		}
-		if line.Matches != nil && !*line.Matches {
-			status = cli.Failed
+			return errors.Join(err, printer.out.Flush())
 		}
 	}
-	if err = errors.Join(err, printer.out.Flush()); err != nil {
+	if verdict.IsCalculation {
+		err := printer.out.Flush()
+		cli.Notef(cmd, "this checked no commitment: give --hash to hold the seed against one")
+		if err != nil || !f.strict {
+			return err
+		}
+	} else if err := printer.finish(verdict); err != nil {
 		return err
 	}
-	return cli.Exit(status, nil)
+	return cli.Exit(int(f.strict.status(verdict.Grade)), nil)
 }
 
-// chooseGame also refuses flags that do not go with the game, before any work.
-func (f *rollFlags) chooseGame(cmd *cobra.Command, rules *derive.Rules) (*derive.Game, error) {
-	game, err := rules.Game(f.game)
-	switch {
-	case err != nil:
-		return nil, askForGame(err)
-	case game.UsesClientSeed() && !cmd.Flags().Changed("client-seed"):
-		return nil, missingFlag("client-seed", "these rules hash it into every bet")
-	case game.UsesSalt() && f.in.Salt == "":
-		return nil, missingFlag("salt", "these rules hash it into every game")
-	case game.UsesNonce() && !f.nonces.given:
-		return nil, missingFlag("nonce", fmt.Sprintf("it is the bet's number, and these rules count from %d", rules.FirstNonce()))
-	case !game.UsesNonce() && !f.nonces.Single():
-		return nil, errors.New("these rules have one outcome for each server seed, so leave --nonce out")
+func (a *app) rollClaim(cmd *cobra.Command, f *rollFlags) (claim verify.Claim, err error) {
+	if f.rules == "" {
+		return claim, missingFlag("rules", `"logcli rules list" shows the built-in ones, and "logcli rules detect" finds yours`)
 	}
-	f.expect, err = f.nonces.expected(f.expect)
-	return game, err
+	claim = verify.Claim{
+		ServerSeed: f.in.ServerSeed, ClientSeed: cli.IfSet(cmd, "client-seed", f.in.ClientSeed), Salt: f.in.Salt,
+		Game: f.game, Nonces: cli.IfSet(cmd, "nonce", f.nonces.Range),
+	}
+	if claim.Rules, err = a.anyRules(cmd, f.rules); err != nil {
+		return claim, err
+	}
+	if claim.Params, err = derive.ParseParams(f.params); err != nil {
+		return claim, err
+	}
+	if cmd.Flags().Changed("hash") {
+		if claim.Hash, err = api.ParseHash(f.hash); err != nil {
+			return claim, fmt.Errorf("--hash: %w", err)
+		}
+	}
+	claim.Expect, err = f.nonces.expected(f.expect)
+	return claim, err
 }
 
-func (f *rollFlags) checkCommitment(cmd *cobra.Command, envelope derive.Envelope) error {
-	hash, err := api.ParseHash(f.hash)
-	if err != nil {
-		return fmt.Errorf("--hash: %w", err)
+// noteShape warns a casino that tries its own seeds, before it commits any under rules that they do not fit.
+func noteShape(cmd *cobra.Command, rules *derive.Rules, seed string) {
+	envelope := rules.Envelope()
+	misfit := envelope.Fits(seed)
+	if misfit == nil || envelope.Kind == derive.Chain {
+		return
 	}
-	seed, isChain := f.in.ServerSeed, envelope.Kind == derive.Chain
-	switch links, opens, err := verify.Opens(walkProgress(), envelope, hash, seed, f.maxLinks); {
-	case err != nil:
-		return err
-	case opens && isChain:
-		cli.Notef(cmd, "the game's hash leads to the terminating hash in %d links", links)
-		return nil
-	case opens:
-		cli.Notef(cmd, "the server seed opens the hash")
-		return nil
-	case isChain:
-		return cli.Exit(cli.Unchecked, fmt.Errorf("the game's hash does not lead to that terminating hash within %d links, so no roll is given\nif the chain is longer, raise --max-links", f.maxLinks))
+	remedy := "no rules can hold it: a seed has only letters, digits and + / = . _ -"
+	if shape, found := envelope.ShapeFor(seed); found {
+		remedy = fmt.Sprintf(`to make rules that it fits, save "logcli rules show %s --document" as a file, and in it set a name of your own, `+
+			`seed.alphabet to %q, and seed.min and seed.max to %d; then run "logcli rules lint" on the file`, rules.Name(), shape.Alphabet, shape.Max)
 	}
-	message := "the server seed does not open the hash, so no roll is given"
-	if got, ok := envelope.Commit.Hash(seed); ok {
-		message += fmt.Sprintf("\nits hash is %x", got)
+	if risk := rules.RiskOf(seed, nil); risk != nil {
+		misfit = fmt.Errorf("%w, and %w", misfit, risk)
 	}
-	if slip := derive.CommitmentSlip(envelope, hash, seed); slip != "" {
-		message += "\nhint: " + slip
-	}
-	return cli.Exit(cli.Failed, errors.New(message))
+	cli.Notef(cmd, "this seed does not fit the rules %s: %v\n%s", rules.Name(), misfit, remedy)
 }
 
 func noteCaveats(cmd *cobra.Command, game *derive.Game, in derive.Inputs) {
@@ -167,6 +151,7 @@ func noteCaveats(cmd *cobra.Command, game *derive.Game, in derive.Inputs) {
 	if err := rules.Unsafe(); err != nil {
 		cli.Notef(cmd, "these rules are unsafe: %v", err)
 	}
+	noteShape(cmd, rules, in.ServerSeed)
 	for _, seed := range []struct{ what, text string }{{"server seed", in.ServerSeed}, {"client seed", in.ClientSeed}, {"salt", in.Salt}} {
 		if seed.text != strings.TrimSpace(seed.text) {
 			cli.Notef(cmd, "the %s begins or ends with whitespace, which is hashed like any other character", seed.what)
@@ -181,27 +166,4 @@ func noteCaveats(cmd *cobra.Command, game *derive.Game, in derive.Inputs) {
 	if in.Salt != "" && !game.UsesSalt() {
 		cli.Notef(cmd, "these rules use no salt, so --salt has no effect")
 	}
-}
-
-func (f *rollFlags) rollOne(game *derive.Game, roller *derive.Roller, in derive.Inputs, nonce uint64) (line rollLine, err error) {
-	line.Nonce = nonce
-	if f.explain {
-		line.Steps, err = roller.Explain(nonce)
-	}
-	if err == nil {
-		line.Outcome, err = roller.Roll(nonce)
-	}
-	if err != nil {
-		return line, fmt.Errorf("nonce %d: %w", nonce, err)
-	}
-	if len(f.expect) == 0 {
-		return line, nil
-	}
-	line.Expected = f.expect[nonce-f.nonces.First]
-	matches, err := line.Outcome.Matches(line.Expected)
-	if err != nil {
-		return line, fmt.Errorf("--expect: %w", err)
-	}
-	line.Matches, line.Hint = &matches, game.Slip(in, nonce, line.Expected)
-	return line, nil
 }

@@ -3,12 +3,14 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // rollLine is what roll reports about one nonce.
@@ -20,17 +22,25 @@ type rollLine struct {
 	Matches  *bool          `json:"matches,omitempty"`
 	Hint     string         `json:"hint,omitempty"`
 	Steps    []derive.Step  `json:"steps,omitempty"`
+	Grade    verify.Grade   `json:"grade,omitempty"` // of all the rolls together
 }
 
 // rollPrinter streams rolls. Its writer keeps the first error, so only a roll's last write is checked.
 type rollPrinter struct {
 	out      *bufio.Writer
 	json     bool
-	alone    bool // there is one roll, so there is room for a board
-	numbered bool // the game has nonces
+	alone    bool         // there is one roll, so there is room for a board
+	numbered bool         // the game has nonces
+	grade    verify.Grade // zero for a mere calculation
 }
 
-func (p *rollPrinter) print(line *rollLine) error {
+func (p *rollPrinter) print(roll *verify.Roll, explain bool) (err error) {
+	line := &rollLine{Nonce: roll.Nonce, Outcome: roll.Outcome, Expected: roll.Expected, Matches: roll.Matches, Hint: roll.Slip(), Grade: p.grade}
+	if explain {
+		if line.Steps, err = roll.Explain(); err != nil {
+			return err
+		}
+	}
 	if p.json {
 		return p.printJSON(line)
 	}
@@ -70,8 +80,23 @@ func (p *rollPrinter) printJSON(line *rollLine) error {
 	text := strconv.AppendUint(append(p.out.AvailableBuffer(), `{"nonce":`...), line.Nonce, 10)
 	text = line.Outcome.AppendJSON(append(text, `,"outcome":`...))
 	text = line.Outcome.AppendString(append(text, `,"text":"`...))
+	if p.grade != 0 {
+		text = append(append(text, `","grade":"`...), p.grade.String()...)
+	}
 	_, err := p.out.Write(append(text, "\"}\n"...))
 	return err
+}
+
+// finish prints the verdict. In JSON every roll has its grade, so it stands alone only where there are none.
+func (p *rollPrinter) finish(verdict *verify.Verdict) (err error) {
+	switch {
+	case !p.json:
+		fmt.Fprintln(p.out)
+		err = errors.Join(printChecks(p.out, verdict.Checks), printRuling(p.out, verdict.Ruling))
+	case verdict.RollCount() == 0:
+		err = json.NewEncoder(p.out).Encode(verdict)
+	}
+	return errors.Join(err, p.out.Flush())
 }
 
 // printSteps prints a derivation, indented, one step a line.

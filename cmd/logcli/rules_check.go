@@ -91,6 +91,13 @@ have a formula of its own.`,
 				}
 				fits = derive.WithCommitment(fits, commitment, in.ServerSeed)
 			}
+			noted := map[*derive.Rules]bool{}
+			for _, fit := range fits {
+				if rules := fit.Game.Rules(); !noted[rules] {
+					noted[rules] = true
+					noteShape(cmd, rules, in.ServerSeed)
+				}
+			}
 			return a.printFits(cmd, fits)
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // maxRulesFile leaves room for any formatting of the largest document.
@@ -30,24 +31,7 @@ func (a *app) anyRules(cmd *cobra.Command, text string) (*derive.Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	document, err := log.Rules(cmd.Context(), id)
-	if err != nil {
-		return nil, err
-	}
-	rules, err := derive.Parse([]byte(document))
-	return rules, cli.ExitIf(cli.Unchecked, err)
-}
-
-// rulesID returns the id of the rules that a name, a file or an id stands for, or zero for "".
-func rulesID(cmd *cobra.Command, text string) (api.Hash, error) {
-	if id, err := api.ParseHash(text); err == nil || text == "" {
-		return id, nil
-	}
-	rules, err := loadRules(cmd, text)
-	if err != nil {
-		return api.Hash{}, err
-	}
-	return rules.ID(), nil
+	return verify.RulesByID(cmd.Context(), log, id)
 }
 
 // completeRules offers the built-in names, and files.

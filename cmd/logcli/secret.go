@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -28,11 +28,11 @@ casino that learns it can tune its seeds to your client seeds.`,
 		Example: "  logcli secret export --out secret.txt",
 		Args:    cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := player.Default()
+			dir, err := home.Default()
 			if err != nil {
 				return err
 			}
-			secret, err := dir.Secret()
+			secret, err := dir.Keeper().Secret()
 			switch {
 			case err != nil:
 				return err
@@ -79,18 +79,24 @@ only with --replace, and a copy of it is kept.`,
 				return err
 			}
 			secret, err := verify.ParseSecret(string(text))
-			dir, dirErr := player.Default()
+			dir, dirErr := home.Default()
 			if err := errors.Join(err, dirErr); err != nil {
 				return err
 			}
-			kept, err := dir.ImportSecret(secret, replace)
+			var kept string
+			if replace {
+				kept, err = dir.Keeper().ReplaceSecret(secret)
+			} else if err = dir.Keeper().ImportSecret(secret); err != nil {
+				err = fmt.Errorf("%w\nadd --replace to switch, which keeps a copy of the old one", err)
+			}
 			if err != nil {
 				return err
 			}
 			if a.json {
 				return cli.PrintJSON(cmd, map[string]any{"imported": true, "previous_file": kept})
 			}
-			if cli.Notef(cmd, "this is now your secret"); kept != "" {
+			cli.Notef(cmd, "this is now your secret")
+			if kept != "" {
 				cli.Notef(cmd, "the one before it is kept as %s", kept)
 			}
 			return nil

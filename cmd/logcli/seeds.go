@@ -29,24 +29,17 @@ the log shows no seed for you.`,
 			if err != nil {
 				return err
 			}
-			dir, log, err := a.log()
+			_, judge, err := a.judge()
 			if err != nil {
 				return err
 			}
 			if tag == "" {
-				secret, err := dir.Secret()
-				if err != nil {
-					return err
-				} else if secret == nil {
+				if judge.Secret == nil {
 					return errors.New("you have no secret here, so there is no channel to list\nbring yours with logcli secret import, or name a tag with --tag")
 				}
-				tag = secret.Tag(operator)
+				tag = judge.Secret.Tag(operator)
 			}
-			pins, err := dir.Pins()
-			if err != nil {
-				return err
-			}
-			channel, err := audit.ListChannel(cmd.Context(), log, operator, tag, pins)
+			channel, err := audit.ListChannel(cmd.Context(), judge, operator, tag)
 			if err != nil {
 				return err
 			}

@@ -10,7 +10,7 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/keys"
-	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/player/home"
 )
 
 // signerFlags say who signs.
@@ -51,7 +51,7 @@ func (a *app) operator(cmd *cobra.Command, signer signerFlags) (*client.Operator
 }
 
 // client returns a casino's client of the log that the user's folder trusts.
-func (a *app) client(dir player.Dir, stateDir string) (*client.Client, error) {
+func (a *app) client(dir home.Dir, stateDir string) (*client.Client, error) {
 	policy, err := os.ReadFile(dir.Path("policy"))
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -42,7 +42,7 @@ Given a log's URL, it fetches the policy from there and asks you to confirm the 
 					return err
 				}
 			}
-			dir, err := player.Default()
+			dir, err := home.Default()
 			if err != nil {
 				return err
 			}

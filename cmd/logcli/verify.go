@@ -11,23 +11,23 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
-// openClaim fills in a claim's hash and what the user's folder adds to it, and connects to the log.
-func (a *app) openClaim(claim *verify.Claim, hash string) (dir player.Dir, c *remote.Log, err error) {
-	if claim.Hash, err = api.ParseHash(hash); err != nil {
-		return "", nil, err
+const rulesUsage = "the rules that you expect and accept: a `NAME`, file or id"
+
+// readSubject fills in a claim's hash, and the rules that a name, a file or an id stands for.
+func readSubject(cmd *cobra.Command, claim *verify.Claim, hash, rules string) (err error) {
+	if claim.Hash, err = api.ParseHash(hash); err != nil || rules == "" {
+		return err
 	}
-	if err := derive.CheckNotMixedUp(claim.Hash, claim.ServerSeed); err != nil {
-		return "", nil, err
+	if id, err := api.ParseHash(rules); err == nil {
+		claim.RulesID = id
+		return nil
 	}
-	if dir, c, err = a.log(); err != nil {
-		return "", nil, err
-	}
-	return dir, c, dir.Complete(claim)
+	claim.Rules, err = loadRules(cmd, rules)
+	return err
 }
 
 // whoseFlags are the flags that say whose seed a hash is.
@@ -41,13 +41,16 @@ func (a *app) verifyCommand() *cobra.Command {
 	var seeds seedFlags
 	var nonces nonceFlag
 	var rules, playedAt string
-	var strict, explain bool
+	var explain bool
+	var strict strictFlag
 	cmd := &cobra.Command{
 		Use:   "verify HASH",
 		Short: "Check a seed, and your bets under it, against the log",
 		Long: `Check that a server seed's hash was logged, that its reveal matches, and that the results
-you were shown are what the seed gives. The seed and the formula come from the log. Only the hash
-is sent to it.
+you were shown are what the seed gives. The seed and the formula come from the log. Your bets and
+client seeds are not sent to it. The last line is the verdict: proven, matches, unproven or failed.
+
+For a hash that is in no log, give --server-seed and --rules to check what can be checked without one.
 
 For a hash chain, HASH is the terminating hash, --nonce is the game's number, and --server-seed is
 the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
@@ -64,7 +67,7 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 			if claim.Params, err = derive.ParseParams(seeds.params); err != nil {
 				return err
 			}
-			if claim.Rules, err = rulesID(cmd, rules); err != nil {
+			if err := readSubject(cmd, &claim, args[0], rules); err != nil {
 				return err
 			}
 			if playedAt != "" {
@@ -72,18 +75,22 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 					return errors.New("--played-at must be a time with its zone, such as 2027-01-02T15:04:05Z")
 				}
 			}
-			_, c, err := a.openClaim(&claim, args[0])
+			_, judge, err := a.judge()
+			if errors.Is(err, home.ErrNoPolicy) && claim.ServerSeed != "" {
+				_, judge, err = judgeFor(nil)
+			}
 			if err != nil {
 				return err
 			}
-			verdict, err := c.Verify(cmd.Context(), claim)
+			verdict, err := judge.Verify(cmd.Context(), claim)
 			if err != nil {
-				return askForGame(err)
+				return withFlag(err)
 			}
-			if err := a.printVerdict(cmd, verdict, strict, explain); err != nil {
+			status := strict.status(verdict.Grade)
+			if err := a.printVerdict(cmd, verdict, status, explain); err != nil {
 				return err
 			}
-			return cli.Exit(int(verdict.Checks.Status(strict)), nil)
+			return cli.Exit(int(status), nil)
 		},
 	}
 	whoseFlags(cmd, &claim)
@@ -92,29 +99,34 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 	flags.Var(&nonces, "nonce", "the bet's nonce, or a range; for a hash chain, the game's number")
 	flags.StringVar(&claim.Game, "game", "", "the `GAME`, where the rules have several")
 	flags.StringArrayVar(&claim.Expect, "expect", nil, expectUsage)
-	flags.StringVar(&rules, "rules", "", "the rules that the casino says it uses: a `NAME`, file or id")
+	flags.StringVar(&rules, "rules", "", rulesUsage)
 	flags.StringVar(&playedAt, "played-at", "", "the `TIME` of the bet, such as 2027-01-02T15:04:05Z")
 	flags.BoolVar(&explain, "explain", false, "show each step of each roll")
-	flags.BoolVar(&strict, "strict", false, "exit with status 3 if any check is open")
+	strict.register(cmd)
 	return cmd
 }
 
-func (a *app) printVerdict(cmd *cobra.Command, verdict *verify.Verdict, strict, explain bool) error {
+func (a *app) printVerdict(cmd *cobra.Command, verdict *verify.Verdict, status verify.Status, explain bool) error {
+	rolls, err := verdict.AllRolls()
+	if err != nil {
+		return err
+	}
 	if a.json {
 		return cli.PrintJSON(cmd, struct {
 			Status verify.Status `json:"status"`
 			*verify.Verdict
-		}{verdict.Checks.Status(strict), verdict})
+			Rolls []verify.Roll `json:"rolls,omitempty"`
+		}{status, verdict, rolls})
 	}
 	out := bufio.NewWriter(cmd.OutOrStdout())
 	fmt.Fprintf(out, "Seed hash %s\n\n", verdict.Hash)
 	if err := printChecks(out, verdict.Checks); err != nil {
 		return err
 	}
-	if len(verdict.Rolls) > 0 {
+	if len(rolls) > 0 {
 		fmt.Fprintf(out, "\n  %7s  %s\n", "nonce", cli.Safe(verdict.Game))
 	}
-	for _, roll := range verdict.Rolls {
+	for _, roll := range rolls {
 		remark := ""
 		if roll.Matches != nil && !*roll.Matches {
 			remark = "   <- you were shown " + roll.Expected
@@ -130,6 +142,5 @@ func (a *app) printVerdict(cmd *cobra.Command, verdict *verify.Verdict, strict, 
 			}
 		}
 	}
-	fmt.Fprintf(out, "\n%s\n", verdict.Checks.Summary(strict))
-	return out.Flush()
+	return errors.Join(printRuling(out, verdict.Ruling), out.Flush())
 }

@@ -34,16 +34,24 @@ func (o Outcome) Matches(claimed string) (bool, error) {
 	if err != nil || !regular {
 		return false, err
 	}
-	shorter := min(len(values), len(o.values))
-	agrees := o.agrees(values[:shorter])
-	// The first cards of a hand, or the first levels of a tower, neither match nor contradict.
-	if isSet := o.display.AnyOrder && o.display.Depth == 1; agrees && len(values) != len(o.values) && !isSet {
-		return false, fmt.Errorf("the claimed result has %d values and the game gives %d, though they begin alike: give the whole result, or check the game's parameters", len(values), len(o.values))
+	isSet := o.display.AnyOrder && o.display.Depth == 1
+	switch agrees := o.agrees(values[:min(len(values), len(o.values))]); {
+	case agrees && len(values) < len(o.values):
+		return false, ErrPartial
+	case agrees && len(values) > len(o.values) && !isSet:
+		return false, fmt.Errorf("the claimed result has %d values and the game gives %d, though they begin alike: check the game's parameters",
+			len(values), len(o.values))
+	default:
+		return agrees && len(values) == len(o.values), nil
 	}
-	return agrees && len(values) == len(o.values), nil
 }
 
-// agrees reports whether the outcome begins with these values, which it may reorder.
+// ErrPartial means that a claimed result agrees with the outcome as far as it goes, like the first
+// cards of a hand or the one mine that was hit.
+var ErrPartial = errors.New("the claimed result is only a part of the outcome: give the whole result, or check the game's parameters")
+
+// agrees reports whether the outcome begins with these values. Where order does not matter, it
+// sorts each row of them, and the last may be any part of its row.
 func (o Outcome) agrees(values []int64) bool {
 	if !o.display.AnyOrder {
 		return slices.Equal(values, o.values[:len(values)])
@@ -54,11 +62,21 @@ func (o Outcome) agrees(values []int64) bool {
 		derived := append(buffer[:0], o.values[start:start+width]...)
 		slices.Sort(claimed)
 		slices.Sort(derived)
-		if !slices.Equal(claimed, derived) {
+		if !isSubset(claimed, derived) {
 			return false
 		}
 	}
 	return true
+}
+
+// isSubset takes two sorted lists, and counts a repeated value as often as it occurs.
+func isSubset(part, whole []int64) bool {
+	for _, value := range whole {
+		if len(part) > 0 && part[0] == value {
+			part = part[1:]
+		}
+	}
+	return len(part) == 0
 }
 
 func (o Outcome) matchesNumber(units float64) bool {

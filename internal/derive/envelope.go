@@ -129,6 +129,12 @@ func (e Encoding) Hash(seed string) ([32]byte, bool) {
 	return sha256.Sum256(input), true
 }
 
+// Opens reports whether the hash is the commitment to that seed.
+func (e Encoding) Opens(hash [32]byte, seed string) bool {
+	got, ok := e.Hash(seed)
+	return ok && got == hash
+}
+
 // IsToken reports whether s is 1 to MaxSeedLength characters of the widest seed alphabet.
 func IsToken(s string) bool {
 	allowed := alphabets["token"]

@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -153,6 +154,16 @@ func (p Param) Allowed() string {
 	return fmt.Sprintf("%d to %d", p.Min, p.Max)
 }
 
+// MissingParamError means that a game's parameter has no value, and no default.
+type MissingParamError struct {
+	Game string
+	Param
+}
+
+func (e *MissingParamError) Error() string {
+	return fmt.Sprintf("%s needs the parameter %s (%s)", e.Game, e.Name, e.Allowed())
+}
+
 // bindParams returns each parameter's value as text and as a number, in the order of g.params.
 func (g *Game) bindParams(given map[string]string) (texts [maxParams]string, numbers [maxParams]int64, err error) {
 	for name := range given {
@@ -161,11 +172,9 @@ func (g *Game) bindParams(given map[string]string) (texts [maxParams]string, num
 		}
 	}
 	for i, param := range g.params {
-		if texts[i] = given[param.Name]; texts[i] == "" {
-			texts[i] = param.Default
-		}
+		texts[i] = cmp.Or(given[param.Name], param.Default)
 		if texts[i] == "" {
-			return texts, numbers, fmt.Errorf("%s needs the parameter %s (%s): give it with --param %[2]s=VALUE", g.name, param.Name, param.Allowed())
+			return texts, numbers, &MissingParamError{Game: g.name, Param: param}
 		}
 		if param.Text {
 			continue

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -43,7 +42,7 @@ const (
 // Unsafe returns an error if outcomes can be computed without the secret seed, for all seeds or
 // for some that the rules allow. It reports only what the document proves, and never guesses.
 func (r *Rules) Unsafe() error {
-	if problems := r.collect(r.searchableSeed(), (*Game).unsafe); len(problems) > 0 {
+	if problems := r.collect(r.envelope.searchable(), func(g *Game) []Problem { return g.unsafe(r.envelope) }); len(problems) > 0 {
 		return errors.New(problems[0].String())
 	}
 	return nil
@@ -51,8 +50,8 @@ func (r *Rules) Unsafe() error {
 
 // Lint returns everything that is wrong with the rules or worth knowing, the worst first.
 func (r *Rules) Lint() []Problem {
-	problems := r.collect(r.lintSeed(), func(g *Game) []Problem {
-		problems := g.unsafe()
+	problems := r.collect(append(r.lintSeed(), r.lintName()...), func(g *Game) []Problem {
+		problems := g.unsafe(r.envelope)
 		if len(problems) == 0 {
 			problems = g.lintSamples()
 		}
@@ -94,28 +93,35 @@ func (e Envelope) bits(length int) float64 {
 	return float64(length) * math.Log2(float64(size))
 }
 
-func (r *Rules) searchableSeed() []Problem {
-	if e := r.envelope; e.bits(e.Max) <= searchableBits {
+func (e Envelope) searchable() []Problem {
+	if e.bits(e.Max) <= searchableBits {
 		return problemf(SeverityUnsafe, "short-seed", "a seed has at most %d characters, so anyone can try them all against the published hash: raise seed.min and seed.max", e.Max)
 	}
 	return nil
 }
 
 func (r *Rules) lintSeed() []Problem {
-	problems := r.searchableSeed()
+	problems := r.envelope.searchable()
 	if e := r.envelope; problems == nil && e.bits(e.Min) < strongBits {
 		return problemf(SeverityWarning, "short-seed", "a seed may have only %d characters, at most %.0f bits, and might be found from its hash: raise seed.min", e.Min, e.bits(e.Min))
 	}
 	return problems
 }
 
+func (r *Rules) lintName() []Problem {
+	isNamesake := func(name string) bool { return foldName(name) == foldName(r.name) }
+	if r.IsBuiltin() || !slices.ContainsFunc(BuiltinNames(), isNamesake) {
+		return nil
+	}
+	return problemf(SeverityWarning, "builtin-name", "the rules are called %s, like built-in rules that they differ from, and need a name of their own", r.name)
+}
+
 // unsafe follows the secret through the digests. Each step feeds the next, so one step that needs
 // the secret makes the last digest need it.
-func (g *Game) unsafe() []Problem {
+func (g *Game) unsafe(e Envelope) []Problem {
 	if !g.result.varies {
 		return problemf(SeverityUnsafe, "constant", "the outcome is the same whatever the server seed is, so it does not depend on the secret")
 	}
-	e := g.rules.envelope
 	committed := func(t template) bool {
 		return len(t) == 1 && t[0].source == fromServer && (t[0].form == asBytes) == (e.Commit == Bytes)
 	}
@@ -140,45 +146,18 @@ func (g *Game) unsafe() []Problem {
 
 // lintSamples rolls a few seeds, to find what the document's shape does not show.
 func (g *Game) lintSamples() []Problem {
-	samples := min(1024, g.affordableRolls(1<<15/len(g.rules.games)))
-	in := Inputs{ClientSeed: "10", Salt: "10", Params: map[string]string{}}
-	for _, param := range g.params {
-		in.Params[param.Name] = "10"
-		if !param.Text {
-			in.Params[param.Name] = strconv.FormatInt(param.Min+(param.Max-param.Min)/2, 10)
-		}
-	}
-	seen := map[string]bool{}
-	for i := range samples {
-		in.ServerSeed = unrelatedSeed(i)
-		outcome, err := g.rollOnce(in, g.rules.firstNonce)
+	samples, seen := 0, map[string]bool{}
+	for outcome, err := range g.samples() {
 		if err != nil {
 			return problemf(SeverityWarning, "no-outcome", "some seeds have no outcome: %v", err)
 		}
+		samples++
 		seen[outcome.String()] = true
 	}
 	if len(seen) == 1 {
 		return problemf(SeverityWarning, "seems-constant", "%d different seeds all gave the same outcome, so it may not depend on the secret", samples)
 	}
 	return nil
-}
-
-// affordableRolls returns how many rolls cost about as much as so many draws, so that sampling a
-// heavy game takes no longer than sampling a light one.
-func (g *Game) affordableRolls(draws int) int {
-	return max(2, draws/int(1+g.result.draws+g.result.work/16))
-}
-
-func unrelatedSeed(i int) string {
-	return fmt.Sprintf("%x", sha256.Sum256(strconv.AppendInt(nil, int64(i), 10)))
-}
-
-func (g *Game) rollOnce(in Inputs, nonce uint64) (Outcome, error) {
-	roller, err := g.Roller(in)
-	if err != nil {
-		return Outcome{}, err
-	}
-	return roller.Roll(nonce)
 }
 
 // lintBias reports the most uneven draw. When N does not divide the number of accepted fields,

@@ -205,27 +205,28 @@ func IsHashAsSeed(e Envelope, hash [32]byte, seed string) bool {
 	return strings.EqualFold(seed, hex.EncodeToString(swapped[:]))
 }
 
+// OpensInAnyEncoding reports whether the hash is of the seed, as text or as bytes.
+func OpensInAnyEncoding(hash [32]byte, seed string) bool {
+	return seed != "" && (Text.Opens(hash, seed) || Bytes.Opens(hash, seed))
+}
+
 // CommitmentSlip names a usual mistake that would explain why a seed does not open a commitment,
 // or returns "". It never quotes the seed.
 func CommitmentSlip(e Envelope, hash [32]byte, seed string) string {
-	opens := func(encoding Encoding, seed string) bool {
-		got, ok := encoding.Hash(seed)
-		return ok && got == hash
-	}
 	switch {
-	case opens(e.Commit, seed):
+	case e.Commit.Opens(hash, seed):
 		return ""
 	case strings.EqualFold(strings.TrimFunc(seed, isInvisible), hex.EncodeToString(hash[:])):
 		return "that is the hash itself, not the server seed: the casino shows the seed once you rotate it"
 	case IsHashAsSeed(e, hash, seed):
 		return "the server seed and its hash are swapped"
-	case opens(Bytes, seed):
+	case Bytes.Opens(hash, seed):
 		return "the hash is of the seed decoded from hex to bytes, and these rules hash it as text"
-	case opens(Text, seed):
+	case Text.Opens(hash, seed):
 		return "the hash is of the seed as text, and these rules decode it from hex to bytes first"
 	}
 	for _, other := range append(respellings(seed), respelling{strings.ToUpper(seed), "in upper case"}) {
-		if opens(e.Commit, other.text) {
+		if e.Commit.Opens(hash, other.text) {
 			return "the hash is of the seed " + other.words
 		}
 	}

@@ -13,10 +13,10 @@ func ParseParams(pairs []string) (map[string]string, error) {
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, "=")
 		if name = strings.ToLower(strings.TrimSpace(name)); !ok || name == "" {
-			return nil, fmt.Errorf("--param %.70q must be a name and a value, such as mines=3", pair)
+			return nil, fmt.Errorf("the parameter %.70q must be a name and a value, such as mines=3", pair)
 		}
 		if earlier, repeated := params[name]; repeated && earlier != value {
-			return nil, fmt.Errorf("--param %s is given twice, with different values", name)
+			return nil, fmt.Errorf("the parameter %s is given twice, with different values", name)
 		}
 		params[name] = value
 	}

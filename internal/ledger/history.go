@@ -68,17 +68,6 @@ func (s *State) History(seed Seed, entryAt func(index uint64) *api.Entry) *Histo
 	}
 }
 
-// StartAt returns the start that covers a nonce or game number, or nil: the one with the highest
-// nonce at or below it, and the last among equals.
-func (h *History) StartAt(nonce uint64) (covering *Logged) {
-	for i := range h.Starts {
-		if start := &h.Starts[i]; start.Nonce <= nonce && (covering == nil || start.Nonce >= covering.Nonce) {
-			covering = start
-		}
-	}
-	return covering
-}
-
 // Salt returns the salt that counts: the first salted start that is not disputed, else the first
 // salted start, else nil. For a chain, its Nonce numbers the game at position 1.
 func (h *History) Salt() (first *Logged) {

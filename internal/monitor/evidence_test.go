@@ -51,7 +51,7 @@ func (w *watcher) statusOf(file *evidence.File) verify.Status {
 	w.t.Helper()
 	text, err := json.Marshal(file)
 	logtest.Must(w.t, err)
-	return w.report(text).Checks.Status(false)
+	return w.report(text).Checks.Grade().Status()
 }
 
 func TestAlteredEvidenceFails(t *testing.T) {
@@ -81,7 +81,7 @@ func TestAlteredEvidenceFails(t *testing.T) {
 			}
 		}
 		withProse := bytes.Replace(text, []byte(`"id":`), []byte(`"summary": "They stole it all.", "id":`), 1)
-		equal(t, "the check of a file with a summary", w.report(withProse).Checks.Status(false), verify.StatusFailed)
+		equal(t, "the check of a file with a summary", w.report(withProse).Checks.Grade().Status(), verify.StatusFailed)
 	}
 }
 

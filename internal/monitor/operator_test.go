@@ -75,7 +75,7 @@ func TestUnrevealedWaitsForGraceAndClosesOnALateReveal(t *testing.T) {
 			finding := w.expect("unrevealed")[0]
 			equal(t, "the hash", finding.Hash, s.hash)
 			report := w.report(w.evidence(finding))
-			equal(t, "the check", report.Checks.Status(false), verify.StatusUnchecked)
+			equal(t, "the check", report.Grade.Status(), verify.StatusUnchecked)
 			if text := fmt.Sprint(report.Checks); !strings.Contains(text, "cannot prove that the log held no reveal") {
 				t.Errorf("the check does not say that absence is unproven: %s", text)
 			}

@@ -98,7 +98,7 @@ func (w *watcher) evidence(event monitor.Event) []byte {
 
 func (w *watcher) report(file []byte) *verify.Report {
 	w.t.Helper()
-	report, err := verify.CheckFile(w.config.Policy, file, map[string]verify.FileChecker{evidence.Format: evidence.Check})
+	report, err := new(verify.Judge).CheckFile(w.config.Policy, file, map[string]verify.FileChecker{evidence.Format: evidence.Check})
 	logtest.Must(w.t, err)
 	return report
 }
@@ -106,7 +106,7 @@ func (w *watcher) report(file []byte) *verify.Report {
 // check returns the exit status of logcli check.
 func (w *watcher) check(event monitor.Event) verify.Status {
 	w.t.Helper()
-	return w.report(w.evidence(event)).Checks.Status(false)
+	return w.report(w.evidence(event)).Checks.Grade().Status()
 }
 
 func (w *watcher) noticeKinds() (kinds []evidence.Kind) {

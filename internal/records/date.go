@@ -1,6 +1,7 @@
 package records
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -11,11 +12,12 @@ type order struct{ year, month, day int }
 
 var yearFirst, dayFirst, monthFirst = order{0, 1, 2}, order{2, 1, 0}, order{2, 0, 1}
 
-// readDate tries every order in which people write such a date, and is true if all that fit agree.
-func readDate(text string) (time.Time, bool) {
+// readDate tries every order in which people write such a date. Where those that fit disagree, the
+// moment lies midway between their midnights, and its days reach all of them.
+func readDate(text string) (moment, bool) {
 	parts, ok := dateParts(text)
 	if !ok {
-		return time.Time{}, false
+		return moment{}, false
 	}
 	orders := []order{yearFirst, dayFirst, monthFirst}
 	switch hasName := monthNamed(parts[0]) != 0 || monthNamed(parts[1]) != 0; {
@@ -24,17 +26,18 @@ func readDate(text string) (time.Time, bool) {
 	case strings.Count(text, ".") >= 2: // nobody who writes dots puts the month first
 		orders = []order{yearFirst, dayFirst}
 	}
-	var found time.Time
+	var readings []int64
 	for _, o := range orders {
-		date, fits := dateOf(parts[o.year], parts[o.month], parts[o.day])
-		if fits && !found.IsZero() && !date.Equal(found) {
-			return time.Time{}, false
-		}
-		if fits {
-			found = date
+		if date, fits := dateOf(parts[o.year], parts[o.month], parts[o.day]); fits {
+			readings = append(readings, date.Unix())
 		}
 	}
-	return found, !found.IsZero()
+	if len(readings) == 0 {
+		return moment{}, false
+	}
+	first, last := slices.Min(readings), slices.Max(readings)
+	days := ((last-first)/secondsInDay + 1) / 2
+	return moment{seconds: first + days*secondsInDay, days: uint8(days), isAmbiguous: days > 0}, days < math.MaxUint8
 }
 
 // dateParts returns a date's three numbers, one of which may be a month's name.

@@ -38,9 +38,10 @@ type Record struct {
 	Direction             Direction
 	Currency              string
 
-	Time        int64 // Unix seconds; 0 if the record has none, or BadTime is set
+	Time        int64 // Unix seconds; 0 if the record has none that can be read
 	TimeHasZone bool  // if not, Time is read as if it were UTC, and may be 14 hours off
-	BadTime     bool  // a time was there, but it is unreadable, could be read two ways, or is only a date
+	TimeDays    uint8 // by which Time may be off besides: it is only a date, or could be read two ways
+	BadTime     bool  // a time was there, but it is unreadable or could be read two ways
 }
 
 // Layout says how sure it is that a record's Result means what the rules' outcome means.

@@ -103,7 +103,8 @@ func (b *builder) emit(line int, r *row) {
 	}
 	if text := r.timeText(); text != "" {
 		at, ok := readTime(text)
-		out.Time, out.TimeHasZone, out.BadTime = at.seconds, at.hasZone, !ok
+		out.Time, out.TimeHasZone, out.TimeDays = at.seconds, at.hasZone, at.days
+		out.BadTime = !ok || at.isAmbiguous
 	}
 	if !IsBlank(r.cells[ClientSeed]) {
 		out.ClientSeed = r.cells[ClientSeed]

@@ -13,9 +13,13 @@ const earliest, latest = 31_536_000, 4_133_980_799
 
 // moment is a time that has been read. Without a zone, it is read as if it were in UTC.
 type moment struct {
-	seconds int64
-	hasZone bool
+	seconds     int64
+	hasZone     bool
+	days        uint8 // by which it may be off, either way
+	isAmbiguous bool  // its date can be read in several ways
 }
+
+const secondsInDay = 86400
 
 // timeText returns a row's time, which some files spread over a date column and a clock column.
 func (r *row) timeText() string {
@@ -29,8 +33,8 @@ func (r *row) timeText() string {
 	return clock
 }
 
-// readTime never guesses, since verdicts rest on times. It is false for text that could be read
-// two ways, and for a date without a time of day.
+// readTime never guesses, since verdicts rest on times. A date that could be read two ways,
+// or has no time of day, gives a moment that spans every reading.
 func readTime(text string) (moment, bool) {
 	var at moment
 	var ok bool
@@ -38,6 +42,11 @@ func readTime(text string) (moment, bool) {
 		at, ok = readDateAndClock(text)
 	} else {
 		at, ok = readDigits(text)
+	}
+	if !ok {
+		at, ok = readDate(text)
+		at.seconds += secondsInDay / 2
+		at.days++
 	}
 	if !ok || at.seconds < earliest || at.seconds > latest {
 		return moment{}, false
@@ -54,13 +63,13 @@ func readDigits(text string) (moment, bool) {
 	if !isNumber || len(text) == len("20060102150405") {
 		for _, layout := range []string{"20060102150405", "20060102T150405", "20060102T150405Z0700"} {
 			if at, err := time.Parse(layout, text); err == nil {
-				return moment{at.Unix(), strings.Contains(layout, "Z")}, true
+				return moment{seconds: at.Unix(), hasZone: strings.Contains(layout, "Z")}, true
 			}
 		}
 	}
 	if isNumber && number < 1e5 && number != math.Trunc(number) { // a spreadsheet's count of days
 		const daysBefore1970 = 25569
-		return moment{int64(math.Round((number - daysBefore1970) * 86400)), false}, true
+		return moment{seconds: int64(math.Round((number - daysBefore1970) * secondsInDay))}, true
 	}
 	if len(text) == len("200601021504") && strings.HasPrefix(text, "20") { // or milliseconds of 1976
 		return moment{}, false
@@ -70,7 +79,7 @@ func readDigits(text string) (moment, bool) {
 			number /= 1000
 		}
 	}
-	return moment{int64(min(number, latest+1)), true}, isNumber
+	return moment{seconds: int64(min(number, latest+1)), hasZone: true}, isNumber
 }
 
 var (
@@ -100,13 +109,14 @@ func readDateAndClock(text string) (moment, bool) {
 	if endsInDigit(before) || (after != "" && endsInDigit(text[:place[1]]) && endsInDigit(after[:1])) {
 		return moment{}, false
 	}
-	date, isDate := readDate(before + " " + withoutZoneName(after))
+	at, isDate := readDate(before + " " + withoutZoneName(after))
 	clock, isClock := secondsOfDay(group(1), group(2), group(3), group(4))
 	offset, isOffset := secondsOfDay(group(7), group(8), "", "")
 	if group(6) == "-" {
 		offset = -offset
 	}
-	at := moment{date.Unix() + clock - offset, group(5) != "" || group(6) != ""}
+	at.seconds += clock - offset
+	at.hasZone = group(5) != "" || group(6) != ""
 	return at, isDate && isClock && isOffset && max(offset, -offset) <= 14*3600
 }
 
@@ -124,7 +134,7 @@ func readUsual(text string) (moment, bool) {
 		layout = time.DateTime
 	}
 	at, err := time.Parse(layout, text)
-	return moment{at.Unix(), layout != time.DateTime}, err == nil
+	return moment{seconds: at.Unix(), hasZone: layout != time.DateTime}, err == nil
 }
 
 func endsInDigit(text string) bool { return text != "" && isDigit(text[len(text)-1]) }

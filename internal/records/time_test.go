@@ -11,7 +11,7 @@ import (
 const noon = 1699963200 // 2023-11-14 12:00:00 UTC
 
 func TestTimesAsExportsWriteThem(t *testing.T) {
-	zoned, local := moment{noon + 200, true}, moment{noon + 200, false}
+	zoned, local := moment{seconds: noon + 200, hasZone: true}, moment{seconds: noon + 200}
 	for want, texts := range map[moment][]string{
 		zoned: {
 			"1699963400", "1699963400.75", "1699963400500", "1699963400500000", "1699963400500000000", "1,699,963,400",
@@ -28,15 +28,17 @@ func TestTimesAsExportsWriteThem(t *testing.T) {
 			"14-Nov-23 12:03:20", "14 November 2023 at 12:03:20", "November 14th, 2023 12:03:20pm", "Nov. 14, 2023, 12:03:20",
 			"2023年11月14日 12:03:20", "2023-11-14 12:03:20 CST", "12:03:20 NOV 14 2023", "45244.502315",
 		},
-		{noon - 12*3600, false}:  {"11/14/2023 12:00 AM", "14.11.2023 0:00"},
-		{noon - 3*86400, false}:  {"11/11/2023 12:00"},
-		{noon - 13*86400, false}: {"01.11.2023 12:00", "1 Nov 2023 12:00", "2023-11-01 12:00"},
-		{noon - 31*86400, false}: {"12:00 OCT 14 2023"},
-		{earliest, true}:         {"1971-01-01T00:00:00Z"},
-		{latest, true}:           {"2100-12-31T23:59:59Z"},
+		{seconds: noon - 12*3600}:                               {"11/14/2023 12:00 AM", "14.11.2023 0:00"},
+		{seconds: noon - 3*86400}:                               {"11/11/2023 12:00"},
+		{seconds: noon - 13*86400}:                              {"01.11.2023 12:00", "1 Nov 2023 12:00", "2023-11-01 12:00"},
+		{seconds: noon - 31*86400}:                              {"12:00 OCT 14 2023"},
+		{seconds: earliest, hasZone: true}:                      {"1971-01-01T00:00:00Z"},
+		{seconds: latest, hasZone: true}:                        {"2100-12-31T23:59:59Z"},
+		{seconds: noon, days: 1}:                                {"2023-11-14", "14 Nov 2023", "14/11/2023"},
+		{seconds: noon + 13*86400, days: 15, isAmbiguous: true}: {"12/11/2023 12:00", "11-12-2023 12:00"},
 		{ /* none of these is read */ }: {
-			"01/02/2027 12:00", "01-02-2027 12:00", "13/01/27 12:00", "13.01.27 12:00", // two ways
-			"2023-11-14", "14 Nov 2023", "20231114", "12:03:20", "03:20.5", "Nov 14 12:03", // not whole
+			"13/01/27 12:00", "13.01.27 12:00", // two ways, years apart
+			"20231114", "12:03:20", "03:20.5", "Nov 14 12:03", // not whole
 			"45244", "45244.0", "12.5", "1.69996E+12", "202311141203", "0", "-1699963400", "1e30", strings.Repeat("9", 25), "yesterday", "5 minutes ago",
 			"1970-12-31T23:59:59Z", "2101-01-01T00:00:00Z", "0001-01-01 00:00:00",
 			"2023-02-30 12:00", "2023-11-14 24:00", "2023-11-14 13:00 PM", "2023-11-14 112:03", "2023-11-14 12:034",
@@ -52,7 +54,7 @@ func TestTimesAsExportsWriteThem(t *testing.T) {
 	}
 }
 
-// Whatever a layout makes of a time is read as that time, or not at all if it is in doubt.
+// Whatever a layout makes of a time is read as that time, or, if it is in doubt, as a span that holds it or not at all.
 func TestTimesAreNeverMisread(t *testing.T) {
 	sure := []string{time.RFC3339Nano, time.DateTime, time.RFC1123Z, time.RubyDate, time.ANSIC,
 		"2.1.2006 15:04:05", "Jan 2, 2006 3:04:05 PM"}
@@ -61,11 +63,13 @@ func TestTimesAreNeverMisread(t *testing.T) {
 		zone := time.FixedZone("", 900*rapid.IntRange(-48, 56).Draw(t, "quarter hours"))
 		at := time.Unix(rapid.Int64Range(1e9, 4e9).Draw(t, "seconds"), 5e8).In(zone)
 		for i, layout := range append(sure, doubtful...) {
-			want := moment{at.Unix(), strings.Contains(layout, "07")}
+			want := moment{seconds: at.Unix(), hasZone: strings.Contains(layout, "07")}
 			if _, offset := at.Zone(); !want.hasZone {
 				want.seconds += int64(offset)
 			}
-			if got, ok := readTime(at.Format(layout)); got != want && (ok || i < len(sure)) {
+			got, ok := readTime(at.Format(layout))
+			isSpanned := got.isAmbiguous && max(got.seconds-want.seconds, want.seconds-got.seconds) <= int64(got.days)*secondsInDay
+			if got != want && (i < len(sure) || (ok && !isSpanned)) {
 				t.Fatalf("%q gave %v, want %v", at.Format(layout), got, want)
 			}
 		}
@@ -84,8 +88,9 @@ func TestARecordsTime(t *testing.T) {
 	for text, want := range map[string]Record{
 		"nonce,result\n1,2":                                                              {},
 		"nonce,result,time\n1,2,NULL":                                                    {},
-		"nonce,result,time\n1,2,01/02/2027 12:00":                                        {BadTime: true},
-		"nonce,result,date\n1,2,2023-11-14":                                              {BadTime: true},
+		"nonce,result,time\n1,2,12/11/2023 12:00":                                        {Time: noon + 13*86400, TimeDays: 15, BadTime: true},
+		"nonce,result,time\n1,2,soon":                                                    {BadTime: true},
+		"nonce,result,date\n1,2,2023-11-14":                                              {Time: noon, TimeDays: 1},
 		"nonce,result,date\n1,2,2023-11-14 12:00":                                        {Time: noon},
 		"nonce,result,Date,Time\n1,2,14.11.2023,12:00":                                   {Time: noon},
 		"nonce,result,date,time\n1,2,2023-11-14,1699963200":                              {Time: noon, TimeHasZone: true},
@@ -93,7 +98,8 @@ func TestARecordsTime(t *testing.T) {
 	} {
 		var got lastBet
 		err := Read(strings.NewReader(text), Options{}, &got)
-		if err != nil || !got.HasNonce || got.Time != want.Time || got.TimeHasZone != want.TimeHasZone || got.BadTime != want.BadTime {
+		if err != nil || !got.HasNonce || got.Time != want.Time || got.TimeHasZone != want.TimeHasZone ||
+			got.TimeDays != want.TimeDays || got.BadTime != want.BadTime {
 			t.Errorf("%s\ngave %+v, %v", text, got.Record, err)
 		}
 	}

@@ -1,117 +1,228 @@
 package verify
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
+	"slices"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 )
 
+// UnrevealedReach is how far past a chain's last revealed link a game's hash is looked for. It is
+// twice the length of most chains, and takes about two seconds.
+const UnrevealedReach = 20_000_000
+
 // A chain's terminating hash has position 0. The link at position p hashes to it in p steps, and
-// decides game number first + p - 1, where first is the nonce of the chain's first start.
+// decides game number first + p - 1, where first is the nonce of the start whose salt counts.
 type chain struct {
-	*hearing
-	encoding derive.Encoding
-	first    uint64
-	revealed uint64 // the position of the last revealed link
+	// anchor is the latest game that is known to be on the chain. Every earlier one follows from it.
+	anchor     *ChainGame
+	anchorAt   uint64            // its position
+	byOwnHash  bool              // it is from the player's record, and not from a reveal
+	searchedTo uint64            // how far the last search in vain went
+	strays     map[api.Hash]bool // hashes past the anchor that were not at their place
 }
 
-func (h *hearing) judgeChain() error {
-	c := chain{hearing: h, encoding: h.seed.Envelope.Commit}
-	if h.seed.Reveal != nil {
-		c.revealed = uint64(h.seed.Reveal.Bets)
-	}
-	madeGood := true
-	for _, bad := range h.seed.Mismatches {
-		madeGood = madeGood && uint64(bad.Bets) <= c.revealed
-	}
-	h.checkMismatches(madeGood)
-	if len(h.seed.Starts) == 0 {
-		h.Checks.Uncheckedf("salt", "The chain has not been started: the log shows no salt and no first game.")
-		return nil
-	}
-	c.first = h.seed.Starts[0].Nonce
-	if h.Nonces != nil && h.Nonces.First < c.first {
-		return fmt.Errorf("this chain starts at game %d", c.first)
-	}
-	if h.game != nil && h.Nonces == nil && h.ServerSeed == "" {
-		return errors.New("a result needs its game: give the number with --nonce, or its hash with --server-seed")
-	}
-
-	last, found, err := c.findLink()
-	if err != nil {
-		return err
-	}
-	h.checkClientSeed()
-	h.checkSalt()
-	h.checkOrder()
-	if !found || h.game == nil {
-		return nil
-	}
-	links := make([]api.Hash, h.Nonces.Last-h.Nonces.First+1)
-	for i := len(links) - 1; i >= 0; i-- {
-		links[i], last = last, c.encoding.Walk(last, 1)
-	}
-	return h.roll(func(number uint64) derive.Inputs {
-		return derive.Inputs{ServerSeed: links[number-h.Nonces.First].String(), Params: h.Params}
-	})
+// ChainGame is one game of a hash chain in a player's record.
+type ChainGame struct {
+	Number uint64
+	Link   api.Hash // zero if the record does not show the game's hash
 }
 
-// findLink returns the link of the claim's last game, and sets the claim's nonces if it has none.
-func (c chain) findLink() (link api.Hash, found bool, err error) {
-	if c.ServerSeed != "" {
-		return c.placeLink()
+// LinkState is where a game stands with its chain.
+type LinkState uint8
+
+// The states of a game.
+const (
+	LinkUnknown LinkState = iota // no known link is as late as the game
+	LinkDerived                  // its link follows from a later one
+	LinkShown                    // and the record shows that very link
+	LinkStray                    // the record shows a hash that is not the game's link
+	// LinkMaybeStray is LinkStray on a chain that the record does not name, and that may be the wrong one.
+	LinkMaybeStray
+)
+
+// firstGame returns the number of the game at position 1. Without a log only the anchor tells.
+func (c *Case) firstGame() uint64 {
+	if c.seed != nil {
+		return c.seed.Salt().Nonce
 	}
-	if c.revealed == 0 || (c.Nonces != nil && c.position(c.Nonces.Last) > c.revealed) {
-		c.checkUnrevealed("this part of the chain")
-		return link, false, nil
-	}
-	reveal := c.seed.Reveal
-	c.Checks.Provenf("reveal", "The chain is revealed up to game %d (entry %d), and that link hashes to the commitment.", c.first+c.revealed-1, reveal.Entry)
-	if c.Nonces == nil {
-		return link, false, nil
-	}
-	link, _ = api.ParseHash(reveal.Seed) // the ledger has checked it
-	link, _ = c.progress.Seek(c.encoding, link, c.seed.Hash, c.revealed-c.position(c.Nonces.Last))
-	return link, true, nil
+	return c.chain.anchor.Number - min(c.chain.anchor.Number, c.chain.anchorAt-1)
 }
 
-// position is past every chain's end for a game number that is, and never wraps around.
-func (c chain) position(game uint64) uint64 { return min(game-c.first, ledger.MaxChainLength) + 1 }
+func (c *Case) revealedLinks() uint64 {
+	if c.seed == nil || c.seed.Reveal == nil {
+		return 0
+	}
+	return uint64(c.seed.Reveal.Bets)
+}
 
-// placeLink finds the game hash that the player was shown on the chain. That needs no reveal.
-func (c chain) placeLink() (link api.Hash, found bool, err error) {
-	if link, err = parseLink(c.ServerSeed); err != nil {
-		return link, false, err
+func (c *Case) lastRevealedGame() uint64 { return c.firstGame() + c.revealedLinks() - 1 }
+
+func (c *Case) isStarted() bool { return c.seed == nil || c.seed.Salt() != nil }
+
+// search returns a link's position, if that is at most reach.
+func (c *Case) search(link api.Hash, reach uint64) (position uint64, found bool) {
+	position, found = c.judge.Progress.Distance(c.envelope().Commit, link, c.subject.Hash, reach)
+	if !found {
+		c.chain.searchedTo = reach
 	}
-	if link == c.seed.Hash {
-		return link, false, errors.New("that is the chain's terminating hash, which decides no game: give a game's own hash")
+	return position, found && position > 0
+}
+
+func (c *Case) blindReach() uint64 {
+	return c.revealedLinks() + cmp.Or(c.judge.MaxLinks, UnrevealedReach)
+}
+
+// locate returns the number of the logged chain's game that has this hash, and anchors the chain there.
+func (c *Case) locate(link api.Hash) (number uint64, found bool) {
+	if anchor := c.chain.anchor; anchor != nil && anchor.Link == link {
+		return anchor.Number, true
 	}
-	reach := c.revealed + UnrevealedReach
-	if c.Nonces != nil {
-		if !c.Nonces.Single() || c.position(c.Nonces.Last) > ledger.MaxChainLength {
-			return link, false, fmt.Errorf("a game's hash goes with one game number, at most %d after the chain's first", ledger.MaxChainLength)
+	position, found := c.search(link, c.blindReach())
+	if !found {
+		return 0, false
+	}
+	number = c.firstGame() + position - 1
+	c.setAnchor(ChainGame{number, link}, position)
+	return number, true
+}
+
+func (c *Case) setAnchor(game ChainGame, position uint64) {
+	c.chain.anchor, c.chain.anchorAt, c.chain.byOwnHash = &game, position, position > c.revealedLinks()
+}
+
+// Trace finds the links of a chain's games, which must be in rising order. It looks for the latest
+// that is known to be on the chain, and walks back from that once.
+func (c *Case) Trace(games []ChainGame) {
+	c.links = make(map[uint64]api.Hash, len(games))
+	if !c.isStarted() || len(games) == 0 || c.subject.Hash == (api.Hash{}) {
+		return
+	}
+	if revealed := c.revealedLinks(); revealed > 0 && (c.chain.anchor == nil || c.chain.anchor.Number < games[len(games)-1].Number) {
+		link, _ := api.ParseHash(c.seed.Reveal.Seed) // the ledger has checked it
+		c.setAnchor(ChainGame{c.lastRevealedGame(), link}, revealed)
+	}
+	c.anchorOnOwnHash(games)
+	if c.chain.anchor == nil {
+		return
+	}
+	at, first, encoding := *c.chain.anchor, c.firstGame(), c.envelope().Commit
+	for _, game := range slices.Backward(games) {
+		if game.Number >= first && game.Number <= at.Number {
+			link, _ := c.judge.Progress.Seek(encoding, at.Link, c.subject.Hash, at.Number-game.Number)
+			at = ChainGame{game.Number, link}
+			c.links[at.Number] = at.Link
 		}
-		reach = c.position(c.Nonces.Last) + ledger.MaxChainStep
 	}
-	position, found := c.progress.Distance(c.encoding, link, c.seed.Hash, reach)
-	number := c.first + position - 1
+}
+
+// anchorOnOwnHash moves the anchor on to a later game whose hash the player was shown.
+func (c *Case) anchorOnOwnHash(games []ChainGame) {
+	attempts := 3 // each is a long walk
+	for _, game := range slices.Backward(games) {
+		if attempts == 0 || (c.chain.anchor != nil && game.Number <= c.chain.anchor.Number) {
+			return
+		}
+		if game.Link == (api.Hash{}) {
+			continue
+		}
+		attempts--
+		if c.seed == nil {
+			if position, found := c.search(game.Link, c.blindReach()); found {
+				c.setAnchor(game, position)
+			}
+			continue
+		}
+		if game.Number < c.firstGame() || game.Number-c.firstGame() >= ledger.MaxChainLength {
+			continue
+		}
+		place := game.Number - c.firstGame() + 1
+		if position, found := c.search(game.Link, place); found && position == place {
+			c.setAnchor(game, position)
+			continue
+		}
+		if c.chain.strays == nil {
+			c.chain.strays = map[api.Hash]bool{}
+		}
+		c.chain.strays[game.Link] = true
+	}
+}
+
+// LinkState says where a game that was traced stands.
+func (c *Case) LinkState(game ChainGame) LinkState {
+	link, known := c.links[game.Number]
 	switch {
-	case !found && c.Nonces == nil: // the chain may be longer
-		c.Checks.Uncheckedf("server-seed", "The game's hash is not among the first %d links of the committed chain.", reach).
-			Next = "Give the game's number with --nonce, so that it is looked for at its place."
-		return link, false, nil
-	case !found:
-		c.Checks.Failedf("server-seed", YourRecord, "The game's hash is not among the first %d links of the committed chain.", reach).
-			Next = "Check that you copied it whole, that the game belongs to this chain, and its number."
-		return link, false, nil
-	case c.Nonces != nil && c.Nonces.Last != number:
-		c.Checks.Failedf("server-seed", YourRecord, "The hash is on the committed chain, but as game %d and not as game %d.", number, c.Nonces.Last)
-		return link, false, nil
+	case !known && c.chain.strays[game.Link]:
+		return LinkStray
+	case !known:
+		return LinkUnknown
+	case game.Link == api.Hash{}:
+		return LinkDerived
+	case game.Link == link:
+		return LinkShown
 	}
-	c.Checks.Provenf("server-seed", "The game's hash is on the committed chain, as game %d.", number)
-	c.Nonces = &derive.Range{First: number, Last: number}
-	return link, true, nil
+	return LinkStray
+}
+
+// checkLink asks whether a run's games are on the chain.
+func (c *Case) checkLink(checks *Checks, run Run) {
+	if c.seed != nil {
+		madeGood := !slices.ContainsFunc(c.seed.Mismatches, func(bad ledger.Logged) bool { return uint64(bad.Bets) > c.revealedLinks() })
+		c.checkMismatches(checks, madeGood)
+	}
+	if !c.isStarted() || c.subject.Hash == (api.Hash{}) {
+		return // other checks say so
+	}
+	const stray = "The hash that you were shown is not the chain's link for the game with that number."
+	isKnown := run.Link == LinkDerived || run.Link == LinkShown
+	switch {
+	case run.Link == LinkStray:
+		checks.contradictf(c.isDisputed(nil), CheckServerSeed, YourRecord, stray).
+			Next = "Check that you copied it whole, that the game belongs to this chain, and its number."
+	case run.Link == LinkMaybeStray:
+		checks.Doubtf(CheckServerSeed, stray+" Your records do not name their chain, so this may be the wrong one.").
+			Advice = Advice{Step: GiveForHistory, Input: InputHash}
+	case isKnown && c.seed == nil:
+		checks.Provenf(CheckServerSeed, "A game's hash from your record leads to the terminating hash, in %d links.", c.chain.anchorAt)
+	case isKnown && c.chain.byOwnHash:
+		checks.Provenf(CheckServerSeed, "The hash that you were shown for game %d is on the committed chain, and earlier games follow from it.",
+			c.chain.anchor.Number)
+	case c.revealedLinks() > 0 && (isKnown || (run.Nonces == nil && c.chain.searchedTo == 0)):
+		checks.Provenf(CheckReveal, "The chain is revealed up to game %d (entry %d), and that link hashes to the commitment.",
+			c.lastRevealedGame(), c.seed.Reveal.Entry)
+		if run.Link == LinkShown {
+			checks.Provenf(CheckServerSeed, "The hash that you were shown is the chain's link for its game.")
+		}
+	case c.seed == nil && c.chain.searchedTo > 0:
+		checks.Doubtf(CheckServerSeed, "The game's hash does not lead to the terminating hash within %d links.", c.chain.searchedTo).
+			Advice = Advice{Step: WalkFurther}
+	case c.seed == nil:
+		checks.Doubtf(CheckReveal, "You have no hash of these games, or of a later one, that leads to the terminating hash.")
+	case run.Nonces == nil && c.chain.searchedTo > 0:
+		checks.Doubtf(CheckServerSeed, "The game's hash is not among the first %d links of the committed chain.", c.chain.searchedTo).
+			Advice = Advice{Step: Give, Input: InputNonce}
+	case run.Nonces == nil || run.Nonces.Last >= c.firstGame():
+		c.checkUnrevealed(checks, "this part of the chain")
+	}
+}
+
+func (c *Case) checkChainCoverage(checks *Checks, run Run) {
+	if !c.isStarted() {
+		return
+	}
+	from := c.seed.LoggedFrom()
+	const imported = "The chain was already in play when it was logged, so the log says nothing of games before number %d."
+	switch {
+	case run.Nonces != nil && run.Nonces.First < c.firstGame():
+		checks.Doubtf(CheckCoverage, "This chain starts at game %d, so it decided no game before that.", c.firstGame())
+	case from == api.MaxNumber:
+		checks.Doubtf(CheckCoverage, "The chain was already in play when it was logged, and the log does not show yet how far it had come.").
+			Next = "Check again once the casino has revealed a game."
+	case from <= c.firstGame():
+	case run.Nonces == nil:
+		checks.Openf(CheckCoverage, imported, from)
+	case run.Nonces.First < from:
+		checks.Doubtf(CheckCoverage, imported, from)
+	}
 }

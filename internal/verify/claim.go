@@ -1,17 +1,15 @@
 package verify
 
 import (
+	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// MaxRolls is the most outcomes that one verdict derives.
+// MaxRolls is the most nonces that one verdict against a log covers.
 const MaxRolls = 100_000
 
 // Claim is a player's record of play under one seed. Only Hash is needed; each further field
@@ -19,13 +17,12 @@ const MaxRolls = 100_000
 type Claim struct {
 	Hash     api.Hash // as the casino showed it; for a chain, the terminating hash
 	Operator string
+	Tag      string
 
-	Tag    string  // one that the player knows they used, so it can fail a check
-	Secret *Secret // gives a tag and a client seed that they may have used
-	Pin    *Pin
+	RulesID api.Hash      // of the rules that the player expects and accepts
+	Rules   *derive.Rules // in place of RulesID, where they are at hand
 
-	Rules      api.Hash // the id of the rules that the casino said it uses
-	ServerSeed string   // as the casino showed it; for a chain, one game's hash
+	ServerSeed string // as the casino showed it; for a chain, one game's hash
 	ClientSeed *string
 	Salt       string
 	PlayedAt   time.Time
@@ -34,59 +31,137 @@ type Claim struct {
 	Game   string
 	Params map[string]string
 	Expect []string // the results that the casino showed, one for each nonce
+
+	// A casino's link can fill a claim in. These say what the player has not typed themselves.
+	TagIsLinked, BetIsLinked bool
+
+	wantsRolls bool
 }
 
-// Pin is a player's own note that they saw a seed logged, and not yet revealed.
-type Pin struct {
-	Operator string       `json:"operator"`
-	Hash     api.Hash     `json:"hash"`
-	SavedAt  time.Time    `json:"saved_at"`
-	Receipt  *api.Receipt `json:"receipt"`
+func (c *Claim) subject() Subject {
+	subject := Subject{Hash: c.Hash, Operator: c.Operator, Tag: c.Tag, RulesID: c.RulesID, Rules: c.Rules, ServerSeed: c.ServerSeed}
+	if c.Rules != nil {
+		subject.RulesID = c.Rules.ID()
+	}
+	if c.TagIsLinked {
+		subject.Tag, subject.OfferedTag = "", c.Tag
+	}
+	subject.ExpectsLog = c.Tag != "" // only a casino in a log has tags
+	return subject
 }
 
-// tagFor returns the tag that names the seed's channel, if the claim has one.
-func (c *Claim) tagFor(seed *trust.Seed) (tag string, found bool) {
-	if tag = c.Tag; tag == "" && c.Secret != nil {
-		tag = c.Secret.Tag(seed.Operator)
-	}
-	return tag, tag != "" && api.Channel(seed.Operator, tag) == seed.Commit.Channel
-}
-
-// Choose picks the seed that the claim is about, among several operators' with its hash. Anyone
-// can copy a hash, so it never guesses: the pin, the tag or the operator's name must tell.
-func (c *Claim) Choose(seeds []*trust.Seed) (*trust.Seed, error) {
-	if len(seeds) == 1 {
-		return seeds[0], nil
-	}
-	for _, fits := range []func(*trust.Seed) bool{
-		func(seed *trust.Seed) bool { return seed.Operator == c.Operator },
-		func(seed *trust.Seed) bool { return c.Pin != nil && seed.Operator == c.Pin.Operator },
-		func(seed *trust.Seed) bool { _, found := c.tagFor(seed); return found },
-	} {
-		// A public game's tag is no secret, so a copycat can have it too.
-		if i := slices.IndexFunc(seeds, fits); i >= 0 && !slices.ContainsFunc(seeds[i+1:], fits) {
-			return seeds[i], nil
-		}
-	}
-	names := make([]string, len(seeds))
-	for i, seed := range seeds {
-		names[i] = seed.Operator
-	}
-	return nil, fmt.Errorf("several operators have committed %s (%s, in that order): name yours with --operator", c.Hash.Short(), strings.Join(names, ", "))
-}
-
-// checkNonces checks the size of the range. One result may come without it: for a game that has no
-// nonce, or for the game of a chain that its hash names.
+// checkNonces checks the range against the results. One result may come without it: for a game
+// that has no nonce, or for the game of a chain that its hash names.
 func (c *Claim) checkNonces() error {
-	count := uint64(1)
+	var further uint64
 	if c.Nonces != nil {
-		if c.Nonces.Last < c.Nonces.First || c.Nonces.Last-c.Nonces.First >= MaxRolls {
-			return fmt.Errorf("a verdict covers 1 to %d nonces: use logcli audit or logcli roll for more", MaxRolls)
+		if c.Nonces.Last < c.Nonces.First {
+			return errors.New("the range of nonces runs backwards")
 		}
-		count = c.Nonces.Last - c.Nonces.First + 1
+		further = c.Nonces.Last - c.Nonces.First
 	}
-	if len(c.Expect) > 0 && uint64(len(c.Expect)) != count {
-		return fmt.Errorf("there are %d nonces and %d expected results: give one result for each nonce", count, len(c.Expect))
+	if len(c.Expect) > 0 && uint64(len(c.Expect)-1) != further {
+		return fmt.Errorf("there are %d nonces and %d expected results: give one result for each nonce", further+1, len(c.Expect))
 	}
 	return nil
+}
+
+// runOf reads a claim's bets, and fills in what the player need not type.
+func (c *Case) runOf(claim Claim) (run Run, err error) {
+	run = Run{Nonces: claim.Nonces, ClientSeed: claim.ClientSeed, Salt: claim.Salt}
+	if !claim.PlayedAt.IsZero() {
+		run.At = Moment{Unix: claim.PlayedAt.Unix(), HasZone: true}
+	}
+	wantsRolls := claim.wantsRolls || claim.Nonces != nil || len(claim.Expect) > 0 || (c.IsChain() && claim.ServerSeed != "")
+	if wantsRolls && c.Rules != nil {
+		run.Game, err = c.Rules.Game(claim.Game)
+		if errors.Is(err, derive.ErrSeveralGames) {
+			return run, missing(InputGame, "%v", err)
+		}
+		if err != nil {
+			return run, err
+		}
+	}
+	if c.IsChain() {
+		return run, c.placeOnChain(&run, claim)
+	}
+	if derive.IsHashAsSeed(c.envelope(), claim.Hash, claim.ServerSeed) {
+		return run, errors.New(derive.CommitmentSlip(c.envelope(), claim.Hash, claim.ServerSeed))
+	}
+	run.ServerSeed = claim.ServerSeed
+	if run.Game != nil {
+		if run.Nonces, err = noncesOf(run.Game, run.Nonces); err != nil {
+			return run, err
+		}
+	}
+	if pinned, assumed := c.AssumedClientSeed(run.Nonces); assumed && run.ClientSeed == nil {
+		run.ClientSeed = &pinned
+	}
+	return run, nil
+}
+
+func noncesOf(game *derive.Game, given *derive.Range) (*derive.Range, error) {
+	first := game.Rules().FirstNonce()
+	switch {
+	case given == nil && game.UsesNonce():
+		return nil, missing(InputNonce, "a result needs the nonce of its bet, which these rules count from %d", first)
+	case given == nil:
+		return &derive.Range{First: first, Last: first}, nil
+	case !game.UsesNonce() && !given.Single():
+		return nil, errors.New("these rules have one outcome for each server seed, so they take no range of nonces")
+	}
+	return given, nil
+}
+
+// placeOnChain traces the claim's games, and numbers one that is given by its hash alone.
+func (c *Case) placeOnChain(run *Run, claim Claim) (err error) {
+	if run.Game == nil || !c.isStarted() {
+		return nil
+	}
+	if c.seed == nil || claim.ServerSeed != "" {
+		if run.Nonces != nil && !run.Nonces.Single() {
+			return errors.New("a game's hash decides one game, so it takes no range of numbers")
+		}
+	}
+	if c.seed == nil && run.Nonces == nil {
+		run.Nonces = &derive.Range{} // without a log, nothing numbers the games
+	}
+	if claim.Hash == (api.Hash{}) {
+		return nil
+	}
+	shown, err := parseLink(claim)
+	if err != nil {
+		return err
+	}
+	if run.Nonces == nil {
+		if claim.ServerSeed == "" {
+			return missing(InputNonce, "a result needs its game: the game's number, or its hash as the server seed")
+		}
+		number, found := c.locate(shown)
+		if !found {
+			return nil
+		}
+		run.Nonces = &derive.Range{First: number, Last: number}
+	}
+	var games []ChainGame
+	for number := range run.Nonces.All() {
+		games = append(games, ChainGame{number, shown})
+	}
+	c.Trace(games)
+	run.Link = c.LinkState(games[len(games)-1])
+	return nil
+}
+
+// parseLink returns the game's hash in a claim on a chain, or zero.
+func parseLink(claim Claim) (link api.Hash, err error) {
+	if claim.ServerSeed == "" {
+		return link, nil
+	}
+	if link, err = api.ParseHash(claim.ServerSeed); err != nil {
+		return link, fmt.Errorf("a chain's server seed is one game's hash: %w", err)
+	}
+	if link == claim.Hash {
+		return link, errors.New("that is the chain's terminating hash, which decides no game: give a game's own hash")
+	}
+	return link, nil
 }

@@ -28,8 +28,8 @@ func playedOut(t testing.TB) *forger {
 }
 
 func passes(policy *trust.Policy, file []byte) bool {
-	report, err := verify.CheckFile(policy, file, nil)
-	return err == nil && report.Checks.Status(false) == verify.StatusOK
+	report, err := new(verify.Judge).CheckFile(policy, file, nil)
+	return err == nil && report.Grade.Status() == verify.StatusOK
 }
 
 func TestNoBitOfAReceiptCanChange(t *testing.T) {
@@ -96,7 +96,12 @@ func TestALogCannotVouchForWhatTheLedgerForbids(t *testing.T) {
 
 // Whatever a server leaves out, a false result must not pass, and a true record must not fail.
 func TestWithheldEntriesNeitherProveNorAccuse(t *testing.T) {
-	f := playedOut(t)
+	f, rules := newForger(t), builtin("classic")
+	f.add(f.casino, rules)
+	f.add(f.casino, commitAs("casino", tag, seedHash, 0, rules))
+	f.add(f.casino, api.Start(seedHash, 0, tag, "the site's default"))
+	f.add(f.casino, api.Start(seedHash, 0, tag, clientSeed))
+	f.add(f.casino, api.Reveal(seedHash, serverSeed, 10))
 	whole := f.bundle()
 	for shown := range 1 << len(whole.Entries) {
 		part := *whole
@@ -105,12 +110,13 @@ func TestWithheldEntriesNeitherProveNorAccuse(t *testing.T) {
 		if err != nil && !errors.Is(err, trust.ErrBadAnswer) {
 			t.Fatalf("entries %05b: %v", shown, err)
 		}
-		for _, seed := range seeds {
-			for expect, forbidden := range map[string]verify.Status{roll0: verify.StatusFailed, "12.34": verify.StatusOK} {
-				verdict, err := new(verify.Judge).Verdict(seed, honestClaim(func(c *verify.Claim) { c.Expect = []string{expect} }))
-				if err != nil || verdict.Checks.Status(false) == forbidden {
-					t.Errorf("entries %05b, result %s: %+v, %v", shown, expect, verdict, err)
-				}
+		if len(seeds) == 0 {
+			continue
+		}
+		for expect, forbidden := range map[string]verify.Status{roll0: verify.StatusFailed, "12.34": verify.StatusOK} {
+			verdict, err := f.judgeOver(&part).Verify(t.Context(), honestClaim(func(c *verify.Claim) { c.Expect = []string{expect} }))
+			if err != nil || verdict.Grade.Status() == forbidden {
+				t.Errorf("entries %06b, result %s: %+v, %v", shown, expect, verdict, err)
 			}
 		}
 	}
@@ -150,7 +156,7 @@ func FuzzCheckFile(f *testing.F) {
 	f.Add(fmt.Appendf(nil, `{"format":%q,"smaller":%q,"larger":%[2]q,"proof":{}}`, trust.ForkFormat, log.bundle().Checkpoint))
 	stranger := newForger(f).policy
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if report, err := verify.CheckFile(log.policy, file, nil); passes(stranger, file) || (err == nil && report.Kind == "fork") {
+		if report, err := new(verify.Judge).CheckFile(log.policy, file, nil); passes(stranger, file) || (err == nil && report.Kind == "fork") {
 			t.Fatalf("%q proves what it cannot", file)
 		}
 	})

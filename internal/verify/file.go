@@ -12,37 +12,58 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// Report is what a file proves offline. Its checks are about the file: they are proven where it is
-// authentic and shows what it claims, be that good or bad news for someone.
+// Report is what a file proves offline. Its grade is about the file: proven if it is authentic and
+// shows its whole claim, be that good or bad news for someone; unproven if the claim rests on its
+// sender's word or on an absence; failed if it was altered.
 type Report struct {
+	Ruling
 	Kind       string   `json:"kind"`
+	Wrongdoing bool     `json:"wrongdoing"` // what it proves is that someone did wrong
 	Checks     Checks   `json:"checks"`
 	Statements []string `json:"statements,omitempty"`
+
+	Claim string `json:"-"` // what it proves if its checks hold, in a sentence or two
 }
 
-// FileChecker checks one format of JSON evidence.
+// FileChecker checks one format of JSON evidence. It sets all of the report but its Ruling.
 type FileChecker func(policy *trust.Policy, file []byte) (*Report, error)
 
 // CheckFile checks a receipt, a bundle, evidence of a fork, or JSON evidence whose "format" has a
 // checker in others. It returns an error only for a file that is none of these.
-func CheckFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
+func (j *Judge) CheckFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
 	// Mail and editors change line endings and outer space. No signed text holds a carriage return.
 	file = append(bytes.TrimSpace(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n"))), '\n')
-
 	report, err := checkFile(p, file, others)
 	if problem, ok := errors.AsType[*trust.Error](err); ok {
-		report = &Report{Kind: "unverified"}
-		switch reason := words.Sentence(err.Error()); {
-		case problem.ExitStatus() == int(StatusFailed):
-			report.Checks.Failedf("file", YourRecord, "%s", reason).Next = "The file proves nothing. It was altered, or comes from a log that you do not trust."
-		case problem.Problem == trust.ErrUnwitnessed:
-			report.Checks.Uncheckedf("file", "%s", reason).Next = "Fetch a cosigned receipt with logcli proof."
-		default:
-			report.Checks.Uncheckedf("file", "%s", reason)
-		}
-		return report, nil
+		report = &Report{Kind: "unverified", Checks: checksOfProblem(problem)}
+	} else if err != nil {
+		return nil, err
 	}
-	return report, err
+	worst := j.advised(report.Checks).Worst()
+	switch {
+	case worst.Grade == GradeProven && report.Wrongdoing:
+		report.Ruling = Ruling{GradeProven, "This file proves wrongdoing: " + report.Claim}
+	case worst.Grade == GradeProven:
+		report.Ruling = Ruling{GradeProven, "This file is authentic. " + report.Claim}
+	case worst.Grade == GradeFailed:
+		report.Ruling, report.Wrongdoing = Ruling{GradeFailed, sentences(worst.Reason, worst.Next)}, false
+	default:
+		report.Ruling = Ruling{GradeUnproven, sentences("This file does not prove its claim, and accuses nobody.", worst.Reason, worst.Next)}
+		report.Wrongdoing = false
+	}
+	return report, nil
+}
+
+func checksOfProblem(problem *trust.Error) (checks Checks) {
+	switch reason := words.Sentence(problem.Error()); {
+	case problem.ExitStatus() == int(StatusFailed):
+		checks.Failedf(CheckFile, YourRecord, "%s", reason).Next = "The file proves nothing. It was altered, or comes from a log that you do not trust."
+	case problem.Problem == trust.ErrUnwitnessed:
+		checks.Doubtf(CheckFile, "%s", reason).Advice = Advice{Step: FetchCosigned}
+	default:
+		checks.Doubtf(CheckFile, "%s", reason)
+	}
+	return checks
 }
 
 func checkFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
@@ -78,10 +99,11 @@ func checkReceipt(p *trust.Policy, file []byte) (*Report, error) {
 	}
 	entry := x.Entry(receipt.Index)
 	report := &Report{Kind: "receipt", Statements: describe(entry)}
-	report.Checks.Provenf("logged", "The log %s took this entry from %s on %s, at index %d.", x.Checkpoint.Origin, entry.Signer, words.When(entry.Time), receipt.Index)
+	report.Claim = report.Checks.Provenf(CheckLogged, "The log %s took this entry from %s on %s, at index %d.",
+		x.Checkpoint.Origin, entry.Signer, words.When(entry.Time), receipt.Index).Reason
 	report.Checks.Witnessed(x.Checkpoint)
-	report.Checks.Openf("signer", "That the signing key was %s's rests on the log's word: a receipt does not hold its admission.", entry.Signer).
-		Next = "A bundle does: logcli proof HASH --full"
+	report.Checks.Remarkf(CheckSigner, "That the signing key was %s's rests on the log's word: a receipt does not hold its admission.", entry.Signer).
+		Advice = Advice{Step: FetchBundle}
 	return report, nil
 }
 
@@ -89,8 +111,8 @@ func describe(entry *api.Entry) (lines []string) {
 	for i, line := range entry.Lines {
 		if s := &entry.Statements[i]; s.Kind == api.KindRules {
 			line = "rules with the id " + s.Rules.String()
-			if rules, builtin := derive.BuiltinByID(s.Rules); builtin {
-				line += " (" + rules.Name() + ")"
+			if name := derive.BuiltinName(s.Rules); name != "" {
+				line += " (" + name + ")"
 			}
 		}
 		lines = append(lines, line)
@@ -115,25 +137,46 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 	}
 	report := &Report{Kind: "bundle"}
 	if len(seeds) == 0 {
-		report.Checks.Uncheckedf("logged", "The bundle's checkpoint is authentic, but it proves no seed.")
+		report.Checks.Doubtf(CheckLogged, "The bundle's checkpoint is authentic, but it proves no seed.")
 		return report, nil
 	}
-	report.Checks.Provenf("logged", "The statements below are in the log %s, each signed by a key that it had admitted.", x.Checkpoint.Origin)
+	report.Checks.Provenf(CheckLogged, "The statements below are in the log %s, each signed by a key that it had admitted.", x.Checkpoint.Origin)
 	report.Checks.Witnessed(x.Checkpoint)
+	var wrongs Checks
 	for _, seed := range seeds {
+		wrongs = append(wrongs, wrongsOf(seed)...)
 		for _, s := range seed.Statements() {
 			remark := ""
 			if seed.IsMismatch(s) {
 				remark = " (MISMATCH: it does not open the hash)"
-				report.Checks.Provenf("mismatch", "In entry %d, %s's key signed a reveal that does not match %s.", s.Entry, seed.Operator, seed.Hash.Short())
 			}
 			if s.Disputed {
-				report.Checks.Uncheckedf("signer", "The key that signed entry %d is revoked and disputed.", s.Entry)
+				report.Checks.Doubtf(CheckSigner, "The key that signed entry %d is revoked and disputed.", s.Entry)
 			}
 			report.Statements = append(report.Statements, fmt.Sprintf("entry %d, %s, %s: %s%s", s.Entry, words.When(s.Time), seed.Operator, s.Statement, remark))
 		}
 	}
+	report.Claim = fmt.Sprintf("The log %s holds these statements on %s. It may hold later ones too.", x.Checkpoint.Origin, words.Plural(len(seeds), "seed"))
+	if len(wrongs) > 0 {
+		report.Checks, report.Claim, report.Wrongdoing = append(report.Checks, wrongs...), wrongs[0].Reason, true
+	}
 	return report, nil
+}
+
+// wrongsOf returns a proven check for each wrong that a seed's own signed statements show.
+func wrongsOf(seed *trust.Seed) (wrongs Checks) {
+	if seed.Commit.Disputed {
+		return nil
+	}
+	if changed := seed.ChangedSalts(); len(changed) > 0 {
+		wrongs.Provenf(CheckSalt, "In entry %d, %s changed the salt that it had logged for %s.", changed[0].Entry, seed.Operator, seed.Hash.Short())
+	}
+	for _, bad := range seed.Mismatches {
+		if !bad.Disputed {
+			wrongs.Provenf(CheckMismatch, "In entry %d, %s signed a reveal that does not match its hash %s.", bad.Entry, seed.Operator, seed.Hash.Short())
+		}
+	}
+	return wrongs
 }
 
 func checkFork(p *trust.Policy, file []byte) (*Report, error) {
@@ -144,7 +187,7 @@ func checkFork(p *trust.Policy, file []byte) (*Report, error) {
 	if err := p.CheckFork(fork); err != nil {
 		return nil, err
 	}
-	report := &Report{Kind: "fork"}
-	report.Checks.Provenf("fork", "The log has signed two histories that cannot both be true.").Next = "Trust nothing that it says, and publish this file."
+	report := &Report{Kind: "fork", Wrongdoing: true, Claim: "The log has signed two histories that cannot both be true."}
+	report.Checks.Provenf(CheckFork, "%s", report.Claim).Next = "Trust nothing that it says, and publish this file."
 	return report, nil
 }

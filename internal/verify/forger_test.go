@@ -1,8 +1,12 @@
 package verify_test
 
 import (
+	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +19,7 @@ import (
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -27,7 +32,7 @@ const (
 
 var (
 	seedHash = api.Hash(sha256.Sum256([]byte(serverSeed)))
-	epoch    = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	epoch    = time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC)
 )
 
 // forger is a log with no ledger: it signs for any entry at all. Entry n is n hours past epoch.
@@ -36,6 +41,9 @@ type forger struct {
 	log, registrar, casino, rival testenv.Party
 	policy                        *trust.Policy
 	entries                       [][]byte
+	secret                        *verify.Secret
+	pins                          []*verify.Pin
+	asked                         []string // the URLs of all requests
 }
 
 func newForger(t testing.TB) *forger {
@@ -90,12 +98,44 @@ func (f *forger) seeds(bundle *api.Bundle, hash api.Hash) ([]*trust.Seed, error)
 	return found[hash], err
 }
 
-func (f *forger) verdict(claim verify.Claim) (*verify.Verdict, error) {
-	seeds, err := f.seeds(f.bundle(), claim.Hash)
+// judgeOver returns a judge whose log gives that bundle as its answer to every question.
+func (f *forger) judgeOver(bundle *api.Bundle) *verify.Judge {
+	log, err := remote.New(remote.Config{Policy: f.policy, URL: "http://" + origin, Transport: func(_ context.Context, url string, _ []byte) (remote.Answer, error) {
+		f.asked = append(f.asked, url)
+		if strings.Contains(url, "/consistency") {
+			return f.consistency(url), nil
+		}
+		return remote.Answer{Status: http.StatusOK, Body: bundle.Marshal()}, nil
+	}})
 	logtest.Must(f.t, err)
-	seed, err := claim.Choose(seeds)
-	if err != nil {
-		return nil, err
+	return &verify.Judge{Log: log, Secret: f.secret, Pins: verify.NewPinMap(f.pins...)}
+}
+
+func (f *forger) consistency(url string) remote.Answer {
+	var from, to uint64
+	_, query, _ := strings.Cut(url, "?")
+	_, err := fmt.Sscanf(query, "from=%d&to=%d", &from, &to)
+	logtest.Must(f.t, err)
+	tree := testonly.New(rfc6962.DefaultHasher)
+	tree.AppendData(f.entries...)
+	path, err := tree.ConsistencyProof(from, to)
+	logtest.Must(f.t, err)
+	body, err := json.Marshal(api.Consistency{From: from, Path: path})
+	logtest.Must(f.t, err)
+	return remote.Answer{Status: http.StatusOK, Body: body}
+}
+
+func (f *forger) verdict(claim verify.Claim) (*verify.Verdict, error) {
+	return f.judgeOver(f.bundle()).Verify(f.t.Context(), claim)
+}
+
+// pin pins a seed as the log stands, half an hour after its last entry.
+func (f *forger) pin(hash api.Hash) *verify.Pin {
+	verdict, pin, err := f.judgeOver(f.bundle()).BeforePlay(f.t.Context(), verify.Claim{Hash: hash})
+	if err != nil || pin == nil {
+		f.t.Fatalf("no pin: %+v, %v", verdict, err)
 	}
-	return new(verify.Judge).Verdict(seed, claim)
+	pin.SavedAt = epoch.Add(time.Duration(len(f.entries))*time.Hour - 30*time.Minute)
+	f.pins = append(f.pins, pin)
+	return pin
 }

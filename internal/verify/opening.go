@@ -1,64 +1,116 @@
 package verify
 
 import (
-	"errors"
-	"fmt"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// UnrevealedReach is how far past a chain's last revealed link a game's hash is looked for. It is
-// twice the length of most chains, and takes about two seconds.
-const UnrevealedReach = 20_000_000
-
-// Opens reports whether a server seed opens a hash, with no log. A chain's link is followed for at
-// most reach links, and links says how many led to the hash. An error is bad input.
-func Opens(progress trust.Progress, envelope derive.Envelope, hash api.Hash, seed string, reach uint64) (links uint64, opens bool, err error) {
-	if derive.IsHashAsSeed(envelope, hash, seed) {
-		return 0, false, errors.New(derive.CommitmentSlip(envelope, hash, seed))
+// opens reports whether a pair's server seed is the one behind the hash. Without rules, either encoding will do.
+func (c *Case) opens(seed string) bool {
+	if encoding := c.envelope().Commit; encoding != "" {
+		return seed != "" && encoding.Opens(c.subject.Hash, seed)
 	}
-	if envelope.Kind == derive.Pair {
-		got, ok := envelope.Commit.Hash(seed)
-		return 0, ok && got == hash, nil
-	}
-	link, err := parseLink(seed)
-	if err != nil {
-		return 0, false, err
-	}
-	if link.String() != seed { // it is about to be hashed as it stands
-		return 0, false, errors.New("a chain's server seed is one game's hash: write it in lower case, with nothing around it")
-	}
-	links, opens = progress.Distance(envelope.Commit, link, hash, reach)
-	return links, opens, nil
+	return derive.OpensInAnyEncoding(c.subject.Hash, seed)
 }
 
-func parseLink(seed string) (api.Hash, error) {
-	link, err := api.ParseHash(seed)
-	if err != nil {
-		return link, fmt.Errorf("a chain's server seed is one game's hash: %w", err)
+// envelope is zero if there is neither a logged seed nor rules.
+func (c *Case) envelope() derive.Envelope {
+	switch {
+	case c.seed != nil:
+		return c.seed.Envelope
+	case c.formula.rules != nil:
+		return c.formula.rules.Envelope()
 	}
-	return link, nil
+	return derive.Envelope{}
 }
 
-// checkServerSeed holds the claim's server seed against the hash, which needs no log.
-func (h *hearing) checkServerSeed() (opens bool, err error) {
-	envelope, hash := h.seed.Envelope, h.seed.Hash
-	links, opens, err := Opens(h.progress, envelope, hash, h.ServerSeed, UnrevealedReach)
-	switch isChain := envelope.Kind == derive.Chain; {
-	case err != nil:
-	case opens && isChain:
-		h.Checks.Provenf("server-seed", "The game's hash leads to the terminating hash that you gave, in %d links.", links)
-	case opens:
-		h.Checks.Provenf("server-seed", "The server seed matches the hash that you gave.")
-	case isChain:
-		h.Checks.Uncheckedf("server-seed", "The game's hash does not lead to that terminating hash within %d links.", UnrevealedReach).
-			Next = "It is of another chain, or the chain is longer: logcli roll --max-links follows it further."
+// IsChain reports whether the case is of a hash chain, and not of a seed pair.
+func (c *Case) IsChain() bool { return c.envelope().Kind == derive.Chain }
+
+// checkOpening asks whether a pair's hash has been opened, by the log or by the player's own files.
+func (c *Case) checkOpening(checks *Checks, run Run) {
+	if seed := c.seed; seed != nil {
+		c.checkMismatches(checks, seed.Reveal != nil)
+		if seed.Reveal != nil {
+			checks.Provenf(CheckReveal, "The seed that was revealed on %s (entry %d) matches the hash.", words.When(seed.Reveal.Time), seed.Reveal.Entry)
+		} else if !checks.Has(CheckMismatch, Failed) {
+			c.checkUnrevealed(checks, "this seed")
+		}
+	}
+	if c.subject.Hash != (api.Hash{}) {
+		c.checkServerSeed(checks, run.ServerSeed)
+	}
+	if c.serverSeed != "" && c.Rules != nil {
+		if risk := c.Rules.RiskOf(c.serverSeed, run.Game); risk != nil {
+			checks.Doubtf(CheckShape, "The server seed does not have the shape that its rules demand, and %v.", risk)
+		}
+	}
+}
+
+// checkServerSeed holds the seed that the casino showed against the hash, which needs no log.
+func (c *Case) checkServerSeed(checks *Checks, shown string) {
+	own, hash := c.subject.ServerSeed, c.subject.Hash
+	opensOtherwise := c.seed == nil && c.serverSeed == "" && derive.OpensInAnyEncoding(hash, own)
+	switch {
+	case opensOtherwise:
+		checks.Doubtf(CheckRules, "These may be the wrong rules: %s.", derive.CommitmentSlip(c.envelope(), hash, own)).Advice = Advice{Step: DetectRules}
+	case shown != "" && !c.opens(shown) && c.Rules == nil && c.seed == nil:
+		checks.Doubtf(CheckServerSeed, "The server seed that you were shown does not hash to this hash in any usual way.").
+			Advice = Advice{Step: Give, Input: InputRules}
+	case shown != "" && !c.opens(shown):
+		checks.Failedf(CheckServerSeed, YourRecord, "The server seed that you were shown is not the one behind the hash.").
+			Next = words.Sentence(derive.CommitmentSlip(c.envelope(), hash, shown))
+	case c.subject.HashIsDerived: // then its match says nothing
+	case shown != "", c.seed == nil && c.serverSeed != "":
+		checks.Provenf(CheckServerSeed, "The server seed that you were shown matches the hash.")
+	case c.seed == nil && c.judge.Log == nil:
+		checks.Doubtf(CheckReveal, "You have no server seed that matches this hash, so its bets cannot be checked yet.").
+			Advice = Advice{Step: c.give(), Input: InputServerSeed}
+	}
+}
+
+// checkMismatches reports the reveals that did not open the commitment. After a good one they stay
+// on record, but no longer put a result in doubt.
+func (c *Case) checkMismatches(checks *Checks, madeGood bool) {
+	const reason = "On %s (entry %d) %s signed a reveal that does not match the hash: a mismatch."
+	for _, bad := range c.seed.Mismatches {
+		when, operator := words.When(bad.Time), c.seed.Operator
+		switch {
+		case bad.Disputed:
+			checks.Remarkf(CheckMismatch, reason+" The key that signed it is disputed.", when, bad.Entry, operator)
+		case madeGood:
+			checks.Openf(CheckMismatch, reason+" It stays on record beside the right one.", when, bad.Entry, operator)
+		case !c.confirmed && c.opens(c.subject.ServerSeed):
+			checks.Doubtf(CheckMismatch, reason+" You hold the right seed, so that operator may only have copied your casino's hash.",
+				when, bad.Entry, operator).Advice = Advice{Step: Give, Input: InputOperator}
+		default:
+			checks.contradictf(c.seed.Commit.Disputed, CheckMismatch, Signed, reason, when, bad.Entry, operator).
+				Advice = Advice{Step: KeepBundle, About: c.seed.Hash.String()}
+		}
+	}
+}
+
+// checkUnrevealed says why there is no reveal. Only a monitor can show that there is none.
+func (c *Case) checkUnrevealed(checks *Checks, what string) {
+	seed := c.seed
+	switch {
+	case seed.Pending:
+		checks.Doubtf(CheckReveal, "The log has newer statements on %s, which its witnesses have not cosigned yet.", what).Next = "Try again shortly."
+	case seed.Phase == ledger.Abandoned:
+		checks.Doubtf(CheckReveal, "On %s the casino declared %s %s, so no result under it can be checked.",
+			words.When(seed.Abandon.Time), what, seed.Abandon.Reason).Next = "If you played with it, ask the casino why."
+	case seed.Phase == ledger.Retired:
+		checks.Doubtf(CheckReveal, "The casino has moved on to other seeds, but the log shows no reveal of %s.", what).
+			Next = "A reveal may arrive late. If it stays away, ask the casino: monitors report such seeds."
+	case seed.Commit.RevealBy != 0:
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet. The casino promised one by %s.", what, words.When(time.Unix(seed.Commit.RevealBy, 0)))
+	case c.IsChain():
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet.", what).Next = "Give the game's own hash as the server seed, or try again later."
 	default:
-		h.Checks.Failedf("server-seed", YourRecord, "The server seed that you were shown is not the one that was committed.").
-			Next = words.Sentence(derive.CommitmentSlip(envelope, hash, h.ServerSeed))
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet.", what).Next = "Rotate your seed at the casino, then check again."
 	}
-	return opens, err
 }

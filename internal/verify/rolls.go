@@ -1,89 +1,93 @@
 package verify
 
 import (
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
+	"iter"
+	"math"
 
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/present/words"
 )
 
-// roll derives the claim's nonces, and holds the outcomes against the results that it expects.
-func (h *hearing) roll(inputsAt func(nonce uint64) derive.Inputs) (err error) {
-	var roller *derive.Roller
-	var current derive.Inputs
-	var wrong []Roll
-	for nonce := range h.Nonces.All() {
-		inputs := inputsAt(nonce)
-		if inputs.Salt = h.Salt; h.game.UsesSalt() {
-			if start := h.seed.StartAt(nonce); start != nil && start.Salt != "" {
-				inputs.Salt = start.Salt
-			} else if h.Salt == "" {
-				return errors.New("the rolls need the salt, which is not in the log: give it with --salt")
+// Roll is one derived outcome.
+type Roll struct {
+	Nonce    uint64         `json:"nonce"` // for a chain, the game's number
+	Outcome  derive.Outcome `json:"outcome"`
+	Expected string         `json:"expected,omitempty"`
+	Matches  *bool          `json:"matches,omitempty"`
+
+	game   *derive.Game
+	inputs derive.Inputs
+}
+
+// RollCount returns how many outcomes Rolls gives: none if they cannot be derived.
+func (v *Verdict) RollCount() uint64 {
+	if v.replay == nil {
+		return 0
+	}
+	return min(v.nonces.Last-v.nonces.First, math.MaxUint64-1) + 1
+}
+
+// Rolls derives the claim's outcomes, in order. Each is valid until the next, unless it is cloned.
+func (v *Verdict) Rolls() iter.Seq2[*Roll, error] {
+	return func(yield func(*Roll, error) bool) {
+		if v.replay == nil {
+			return
+		}
+		roll := &Roll{game: v.replay.Game}
+		for nonce := range v.nonces.All() {
+			var err error
+			roll.Nonce = nonce
+			if len(v.expect) == 0 {
+				roll.Outcome, err = v.replay.Roll(nonce)
+			} else {
+				var agreement Agreement
+				roll.Expected = v.expect[nonce-v.nonces.First]
+				roll.Outcome, agreement, err = v.replay.Compare(nonce, roll.Expected)
+				roll.Matches = new(agreement != Differs)
 			}
-		}
-		if roller == nil || inputs.ServerSeed != current.ServerSeed || inputs.Salt != current.Salt {
-			if roller, err = h.game.Roller(inputs); err != nil {
-				return err
-			}
-			current = inputs
-		}
-		outcome, err := roller.Roll(nonce)
-		if err != nil {
-			h.Checks.Uncheckedf("results", "The rules give no outcome for nonce %d: %v.", nonce, err)
-			return nil
-		}
-		roll := Roll{Nonce: nonce, Outcome: outcome.Clone(), game: h.game, inputs: inputs}
-		if len(h.Expect) > 0 {
-			roll.Expected = h.Expect[nonce-h.Nonces.First]
-			matches, err := outcome.Matches(roll.Expected)
 			if err != nil {
-				return fmt.Errorf("the expected result for nonce %d: %w", nonce, err)
+				yield(nil, fmt.Errorf("nonce %d: %w", nonce, err))
+				return
 			}
-			if roll.Matches = &matches; !matches {
-				wrong = append(wrong, roll)
+			roll.inputs = v.replay.inputs
+			if !yield(roll, nil) {
+				return
 			}
 		}
-		h.Rolls = append(h.Rolls, roll)
-	}
-	h.Checks.OpenInputs(h.game)
-	h.checkResults(wrong)
-	return nil
-}
-
-// OpenInputs adds a check for each input of a game that nothing fixes, unless there is one.
-func (c *Checks) OpenInputs(game *derive.Game) {
-	lacks := func(id string) bool {
-		return !slices.ContainsFunc(*c, func(check Check) bool { return check.ID == id })
-	}
-	if game.UsesSalt() && lacks("salt") {
-		c.Openf("salt", "No log shows the salt of these games, so that rests on your record.")
-	}
-	if open := game.OpenParams(); len(open) > 0 && lacks("parameters") {
-		c.Openf("parameters", "The outcome also depends on %s, which the log does not fix.", strings.Join(open, " and "))
 	}
 }
 
-func (h *hearing) checkResults(wrong []Roll) {
-	unit := "nonce"
-	if h.seed.Envelope.Kind == derive.Chain {
-		unit = "game"
-	}
-	switch {
-	case len(h.Expect) == 0:
-		h.Checks.Openf("results", "You gave no result to compare.").Next = "Hold the outcomes against what the casino showed you."
-	case len(wrong) == 0 && len(h.Expect) == 1:
-		h.Checks.Provenf("results", "The result that you were shown is what the seed gives.")
-	case len(wrong) == 0:
-		h.Checks.Provenf("results", "All %d results that you were shown are what the seed gives.", len(h.Expect))
-	default:
-		first := wrong[0]
-		reason := fmt.Sprintf("At %s %d the seed gives %s, and your record says %.80s.", unit, first.Nonce, first.Outcome, first.Expected)
-		if len(wrong) > 1 {
-			reason += fmt.Sprintf(" %d of %d results differ.", len(wrong), len(h.Expect))
+// AllRolls is Rolls as a list.
+func (v *Verdict) AllRolls() (all []Roll, err error) {
+	for roll, err := range v.Rolls() {
+		if err != nil {
+			return nil, err
 		}
-		h.Checks.Failedf("results", YourRecord, "%s", reason).Next = words.Sentence(h.game.Slip(first.inputs, first.Nonce, first.Expected))
+		all = append(all, roll.Clone())
 	}
+	return all, nil
+}
+
+// Clone returns a roll that outlives the next.
+func (r *Roll) Clone() Roll {
+	clone := *r
+	clone.Outcome = r.Outcome.Clone()
+	return clone
+}
+
+// Explain returns the steps of the roll's derivation.
+func (r *Roll) Explain() ([]derive.Step, error) {
+	roller, err := r.game.Roller(r.inputs)
+	if err != nil {
+		return nil, err
+	}
+	return roller.Explain(r.Nonce)
+}
+
+// Slip names a usual mistake that would explain why the expected result differs, or returns "".
+func (r *Roll) Slip() string {
+	if r.Matches == nil || *r.Matches {
+		return ""
+	}
+	return r.game.Slip(r.inputs, r.Nonce, r.Expected)
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/seedlog/seedlog/api"
 )
 
-const secretPrefix = "seedlog-secret-v1-"
+const (
+	secretPrefix  = "seedlog-secret-v1-"
+	derivedLength = 32 // hex digits in a tag or a client seed
+)
 
 // Secret is the one thing that a player keeps. Their tags and client seeds derive from it.
 type Secret struct{ key [32]byte }
@@ -32,7 +35,8 @@ func ParseSecret(text string) (*Secret, error) {
 	}
 	s := new(Secret)
 	raw, _ := hex.DecodeString(digits) // whatever is wrong, the comparison finds it
-	if copy(s.key[:], raw); s.Export() != text {
+	copy(s.key[:], raw)
+	if s.Export() != text {
 		return nil, errors.New("the secret has a typing error, or is cut short: copy it again")
 	}
 	return s, nil
@@ -56,5 +60,5 @@ func (s *Secret) ClientSeed(operator string, hash, rules api.Hash) string {
 func (s *Secret) derive(purpose string, inputs ...string) string {
 	mac := hmac.New(sha256.New, s.key[:])
 	mac.Write([]byte("seedlog/v1 " + purpose + "\n" + strings.Join(inputs, "\n")))
-	return hex.EncodeToString(mac.Sum(nil)[:16])
+	return hex.EncodeToString(mac.Sum(nil)[:derivedLength/2])
 }

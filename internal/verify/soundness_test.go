@@ -50,27 +50,29 @@ func TestAThiefCannotFailAVerdict(t *testing.T) {
 		f.add(f.casino, rules, commitAs("casino", "the thief's", seedHash, 0, rules), api.Reveal(seedHash, serverSeed, 1))
 		f.add(f.registrar, api.Revoke(f.casino.Key, 1))
 		verdict, err := f.verdict(honestClaim(nil))
-		expect(t, verdict, err, 3, "channel:open rules:open results:open")
+		expect(t, verdict, err, unproven, "channel:doubt rules:doubt results:doubt")
 		verdict, err = f.verdict(honestClaim(func(c *verify.Claim) { c.ServerSeed = strings.Repeat("0", 32) }))
-		expect(t, verdict, err, 1, "server-seed:failed")
+		expect(t, verdict, err, failed, "server-seed:failed")
 	})
 	t.Run("with a salt", func(t *testing.T) {
 		f := withChain(t, 1001)
 		f.add(f.casino, api.StartSalted(chainLink(0), 1008, "pepper"), api.Reveal(chainLink(0), chainLink(20).String(), 20))
 		f.add(f.registrar, api.Revoke(f.casino.Key, 2))
 		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1008, 1008), Expect: []string{"1.22"}})
-		expect(t, verdict, err, 3, "results:open")
+		expect(t, verdict, err, matches, "salt:open results:proven")
 		verdict, err = f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1007, 1007), Expect: []string{"1.22"}})
-		expect(t, verdict, err, 1, "results:failed")
+		expect(t, verdict, err, failed, "results:failed")
 	})
 	t.Run("with a wrong reveal before play", func(t *testing.T) {
 		f, rules := newForger(t), builtin("classic")
 		f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
 		f.add(f.casino, api.Reveal(seedHash, strings.Repeat("0", 32), 1))
 		f.add(f.registrar, api.Revoke(f.casino.Key, 2))
-		seeds, err := f.seeds(f.bundle(), seedHash)
-		logtest.Must(t, err)
-		expect(t, new(verify.Judge).BeforePlay(seeds[0], verify.Claim{}), nil, 3, "sealed:open")
+		verdict, pin, err := f.judgeOver(f.bundle()).BeforePlay(t.Context(), verify.Claim{Hash: seedHash})
+		expect(t, verdict, err, unproven, "sealed:doubt")
+		if pin != nil {
+			t.Error("it was pinned")
+		}
 	})
 }
 
@@ -78,29 +80,50 @@ func TestTheTerminatingHashDecidesNoGame(t *testing.T) {
 	f := withChain(t, 0)
 	f.add(f.casino, api.Reveal(chainLink(0), chainLink(20).String(), 20))
 	verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(math.MaxUint64, math.MaxUint64)})
-	expect(t, verdict, err, 3, "reveal:open results:")
+	expect(t, verdict, err, unproven, "reveal:doubt results:")
 }
 
-func TestEverySaltInPlayIsNamed(t *testing.T) {
-	f := withChain(t, 1)
-	f.add(f.casino, api.StartSalted(chainLink(0), 8, "pepper"), api.Reveal(chainLink(0), chainLink(20).String(), 20))
-	verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1, 10)})
+func TestAChangedSaltIsADoubtAndExcusesNoFalseResult(t *testing.T) {
+	f := withChain(t, 1001)
+	f.add(f.casino, api.StartSalted(chainLink(0), 1008, "pepper"), api.Reveal(chainLink(0), chainLink(20).String(), 20))
+	rules, _ := derive.Builtin("stake-crash")
+	crash, _ := rules.Game("")
+	roller, err := crash.Roller(derive.Inputs{ServerSeed: chainLink(8).String(), Salt: "pepper"})
 	logtest.Must(t, err)
-	if !slices.ContainsFunc(verdict.Checks, func(c verify.Check) bool { return strings.Contains(c.Reason, "pepper") }) {
-		t.Errorf("the change of salt goes unsaid: %+v", verdict.Checks)
+	peppered, _ := roller.Roll(0)
+	for result, grade := range map[string]verify.Grade{"1.22": unproven, peppered.String(): unproven, "777.77": failed} {
+		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1008, 1008), Expect: []string{result}})
+		expect(t, verdict, err, grade, "salt:doubt")
+	}
+}
+
+func TestAChainCoversNoGameFromBeforeItsImport(t *testing.T) {
+	from, imported := api.StartSalted(chainLink(0), 1001, "salt"), api.StartSalted(chainLink(0), 1001, "salt")
+	from.LoggedFrom, imported.Imported = 1008, true
+	for _, start := range []api.Statement{from, imported} {
+		f, rules := newForger(t), builtin("stake-crash")
+		f.add(f.casino, rules, commitAs("casino", "crash", chainLink(0), 0, rules), start)
+		f.add(f.casino, api.Reveal(chainLink(0), chainLink(7).String(), 7))
+		f.add(f.casino, api.Reveal(chainLink(0), chainLink(20).String(), 20))
+		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1007, 1007), Expect: []string{"4.07"}})
+		expect(t, verdict, err, unproven, "coverage:doubt results:proven")
+		verdict, err = f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1008, 1008), Expect: []string{"1.22"}})
+		expect(t, verdict, err, matches, "coverage: results:proven")
 	}
 }
 
 func TestAPinnedClientSeedProvesNothingWhereItIsIgnored(t *testing.T) {
 	secret := verify.NewSecret()
-	rules := api.Rules([]byte(strings.Replace(builtin("classic").Document, "{client}", "house", 1)))
+	rules := api.Rules([]byte(strings.NewReplacer("{client}", "house", "classic", "mine").Replace(builtin("classic").Document)))
 	pinned, f := secret.ClientSeed("casino", seedHash, rules.Rules), newForger(t)
-	f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules), api.Start(seedHash, 0, tag, pinned), api.Reveal(seedHash, serverSeed, 1))
-	verdict, err := f.verdict(honestClaim(func(c *verify.Claim) { c.Secret, c.ClientSeed, c.Expect = secret, &pinned, nil }))
-	expect(t, verdict, err, 0, "client-seed:open order:open")
+	f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules), api.Start(seedHash, 0, tag, pinned))
+	f.add(f.casino, api.Reveal(seedHash, serverSeed, 1))
+	f.secret = secret
+	verdict, err := f.verdict(honestClaim(func(c *verify.Claim) { c.RulesID, c.ClientSeed, c.Expect = rules.Rules, &pinned, nil }))
+	expect(t, verdict, err, matches, "client-seed:open order: tuning:open")
 }
 
 func TestAChainMayBeLongerThanTheSearch(t *testing.T) {
 	verdict, err := withChain(t, 1).verdict(verify.Claim{Hash: chainLink(0), ServerSeed: seedHash.String()})
-	expect(t, verdict, err, 3, "server-seed:open")
+	expect(t, verdict, err, unproven, "server-seed:doubt")
 }

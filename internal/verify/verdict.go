@@ -1,143 +1,152 @@
-// Package verify holds a player's record against what a log has proven, and gives the verdict.
-// It has no network, clock or storage, and the browser runs the same code as the command line.
 package verify
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// Status sums up a verification. The values are the programs' exit statuses.
-type Status int
-
-// The statuses.
-const (
-	StatusOK        Status = 0
-	StatusFailed    Status = 1
-	StatusUnchecked Status = 3
-)
-
-// State is how a check came out.
-type State string
-
-// The states of a check.
-const (
-	Proven State = "proven"
-	Failed State = "failed"
-	Open   State = "open" // neither: the evidence at hand cannot tell
-)
-
-// Basis says what a failed check rests on.
-type Basis string
-
-// The bases of a failure.
-const (
-	Signed     Basis = "signed" // statements in the log, which anyone can check
-	YourRecord Basis = "record" // the log against what the user supplied, which may hold a slip
-)
-
-// Check is one line of a verdict.
-type Check struct {
-	ID     string `json:"id"`
-	State  State  `json:"state"`
-	Reason string `json:"reason"`
-	Next   string `json:"next,omitempty"` // what the reader can do about it
-	Basis  Basis  `json:"basis,omitempty"`
-	// Essential marks an open check without which the matter counts as unchecked.
-	Essential bool `json:"essential,omitempty"`
-}
-
-// Checks is a checklist.
-type Checks []Check
-
-// Provenf adds a check that is proven.
-func (c *Checks) Provenf(id, format string, args ...any) *Check {
-	return c.add(Check{ID: id, State: Proven}, format, args)
-}
-
-// Failedf adds a check that has failed.
-func (c *Checks) Failedf(id string, basis Basis, format string, args ...any) *Check {
-	return c.add(Check{ID: id, State: Failed, Basis: basis}, format, args)
-}
-
-// Openf adds an open check that the verdict can do without.
-func (c *Checks) Openf(id, format string, args ...any) *Check {
-	return c.add(Check{ID: id, State: Open}, format, args)
-}
-
-// Uncheckedf adds an open check that is essential.
-func (c *Checks) Uncheckedf(id, format string, args ...any) *Check {
-	return c.add(Check{ID: id, State: Open, Essential: true}, format, args)
-}
-
-// add returns the check so that the caller can set its Next at once.
-func (c *Checks) add(check Check, format string, args []any) *Check {
-	check.Reason = fmt.Sprintf(format, args...)
-	*c = append(*c, check)
-	return &(*c)[len(*c)-1]
-}
-
-// Status sums up the checks. Under strict, every open check is essential.
-func (c Checks) Status(strict bool) Status {
-	switch {
-	case slices.ContainsFunc(c, func(check Check) bool { return check.State == Failed }):
-		return StatusFailed
-	case len(c) == 0, slices.ContainsFunc(c, func(check Check) bool { return check.State == Open && (strict || check.Essential) }):
-		return StatusUnchecked
-	}
-	return StatusOK
-}
-
-// Summary is the checklist in a sentence. It never says "fair": the checks say what is known.
-func (c Checks) Summary(strict bool) string {
-	counts := map[State]int{}
-	for _, check := range c {
-		counts[check.State]++
-	}
-	tally := fmt.Sprintf("%d proven, %d failed, %d open", counts[Proven], counts[Failed], counts[Open])
-	switch c.Status(strict) {
-	case StatusFailed:
-		return "A check failed: " + tally + "."
-	case StatusUnchecked:
-		return "This cannot be fully checked: " + tally + "."
-	}
-	return "No check failed: " + tally + "."
-}
-
-// Verdict is what the log proves of a claim.
+// Verdict is what the judge makes of a claim.
 type Verdict struct {
+	Ruling
 	Hash     api.Hash     `json:"hash"`
 	Operator string       `json:"operator,omitempty"`
 	Phase    ledger.Phase `json:"phase,omitempty"`
 	Rules    string       `json:"rules,omitempty"` // the name of built-in rules, or else the document's id
 	Game     string       `json:"game,omitempty"`
 	Checks   Checks       `json:"checks"`
-	Rolls    []Roll       `json:"rolls,omitempty"`
 
-	Seed *trust.Seed `json:"-"` // nil if the log shows none
+	Seed    *trust.Seed   `json:"-"` // nil if no log shows it
+	Formula *derive.Rules `json:"-"` // nil if there are no rules that this program can read
+	// IsCalculation means that the claim has no hash and no result that differs, so there was nothing to judge.
+	IsCalculation   bool `json:"-"`
+	TakesClientSeed bool `json:"-"` // for a pin: a client seed would have an effect
+
+	replay *Replay // nil if no outcome can be derived
+	nonces derive.Range
+	expect []string
 }
 
-// Roll is one derived outcome.
-type Roll struct {
-	Nonce    uint64         `json:"nonce"` // for a chain, the game's number
-	Outcome  derive.Outcome `json:"outcome"`
-	Expected string         `json:"expected,omitempty"`
-	Matches  *bool          `json:"matches,omitempty"`
-
-	game   *derive.Game
-	inputs derive.Inputs
+func (c *Case) newVerdict(checks Checks) *Verdict {
+	v := &Verdict{Hash: c.subject.Hash, Rules: c.RulesName(), Checks: checks, Seed: c.seed, Formula: c.Rules}
+	if c.seed != nil {
+		v.Operator, v.Phase = c.seed.Operator, c.seed.Phase
+	}
+	return v
 }
 
-// Explain returns the steps of the roll's derivation.
-func (r Roll) Explain() ([]derive.Step, error) {
-	roller, err := r.game.Roller(r.inputs)
+func (c *Case) verdict(ctx context.Context, claim Claim) (*Verdict, error) {
+	if err := claim.checkNonces(); err != nil {
+		return nil, err
+	}
+	run, err := c.runOf(claim)
 	if err != nil {
 		return nil, err
 	}
-	return roller.Explain(r.Nonce)
+	checks, err := c.Check(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.checkPassedOver(ctx, &checks, run); err != nil {
+		return nil, err
+	}
+	if run.Game != nil && run.Game.UsesNonce() {
+		numbering := c.Numbering(run.Game)
+		numbering.Add(*run.Nonces, run.At)
+		numbering.Close()
+		checks = append(checks, numbering.Checks()...)
+	}
+	v, tally := c.newVerdict(checks), c.judge.NewTally()
+	tally.Bets = len(claim.Expect)
+	results, err := c.compareClaim(v, claim, run)
+	if err != nil {
+		return nil, err
+	}
+	if claim.BetIsLinked {
+		v.Checks.Openf(CheckLink, "The bet's details came from a link, so this takes its maker's word for what you played and were shown.").
+			Next = "Compare the form with your own record."
+	}
+	tally.AddSealing(c.Sealing())
+	tally.Add(v.Checks, tally.Bets)
+	v.Checks = append(v.Checks, tally.AddResults(&results)...)
+	v.Ruling = tally.Ruling()
+	v.IsCalculation = claim.Hash == api.Hash{} && v.replay != nil && results.Differ == 0
+	return v, nil
+}
+
+// compareClaim compares the claim's results. Where there are none to compare, it adds a check that says why.
+func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, err error) {
+	if len(claim.Expect) == 0 && (run.Game == nil || c.isOpenFor(run)) {
+		v.Checks.Openf(CheckResults, "You gave no result to compare, so this says nothing of any bet.").Advice = Advice{Step: Give, Input: InputResult}
+	}
+	if run.Game == nil {
+		if c.seed == nil && c.Rules == nil && len(claim.Expect) > 0 && c.serverSeed != "" {
+			v.Checks.Doubtf(CheckResults, "No log says which formula this seed was played by, so the results cannot be checked.").
+				Advice = Advice{Step: Give, Input: InputRules}
+		}
+		return results, nil
+	}
+	v.Game = run.Game.Name()
+	if !c.isOpenFor(run) {
+		return results, nil // a check has said why
+	}
+	replay, err := c.Replay(run.Game, run.ClientSeed, run.Salt, claim.Params)
+	if err != nil {
+		return results, err
+	}
+	results, err = compare(replay, *run.Nonces, claim.Expect, c.IsChain())
+	switch {
+	case err == nil:
+		v.replay, v.nonces, v.expect = replay, *run.Nonces, claim.Expect
+	case errors.As(err, new(ResultError)):
+		return results, err
+	case !errors.Is(err, ErrSealed):
+		v.Checks.Doubtf(CheckResults, "The rules give no outcome: %v.", err)
+	}
+	return results, nil
+}
+
+func (c *Case) isOpenFor(run Run) bool {
+	return c.serverSeed != "" || run.Link == LinkDerived || run.Link == LinkShown
+}
+
+// compare holds each expected result against its outcome. With none, it tries both ends of the range.
+func compare(replay *Replay, nonces derive.Range, expect []string, isChain bool) (Results, error) {
+	results := Results{Footing: replay.Footing()}
+	if len(expect) == 0 {
+		_, err := replay.Roll(nonces.First)
+		if err == nil {
+			_, err = replay.Roll(nonces.Last)
+		}
+		return results, err
+	}
+	for i, result := range expect {
+		nonce := nonces.First + uint64(i)
+		outcome, agreement, err := replay.Compare(nonce, result)
+		if err != nil {
+			return results, fmt.Errorf("nonce %d: %w", nonce, err)
+		}
+		if agreement == Differs && results.Differ == 0 {
+			results.First = words.Sentence(placeOf(replay.Game, nonce, isChain) + Difference(outcome, result))
+			results.Hint = words.Sentence(replay.Game.Slip(replay.inputs, nonce, result))
+		}
+		results.Add(agreement)
+	}
+	return results, nil
+}
+
+func placeOf(game *derive.Game, nonce uint64, isChain bool) string {
+	switch {
+	case game.UsesNonce():
+		return fmt.Sprintf("at nonce %d ", nonce)
+	case isChain && nonce > 0:
+		return fmt.Sprintf("in game %d ", nonce)
+	}
+	return ""
 }

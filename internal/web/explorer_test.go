@@ -79,8 +79,8 @@ func TestASeedsLife(t *testing.T) {
 
 	committed := casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")))
 	get(t, page, nil).has(200, "Not revealed yet", "own word", "HMAC-SHA256", "Merkle path").lacks(alarm)
-	report, err := verify.CheckFile(l.Policy, []byte(get(t, fmt.Sprint(l.URL, "/receipt/", committed.Index), nil).has(200).body), nil)
-	if err != nil || report.Checks.Status(false) != verify.StatusOK || !strings.Contains(report.Statements[0], hash.String()) {
+	report, err := new(verify.Judge).CheckFile(l.Policy, []byte(get(t, fmt.Sprint(l.URL, "/receipt/", committed.Index), nil).has(200).body), nil)
+	if err != nil || report.Grade.Status() != verify.StatusOK || !strings.Contains(report.Statements[0], hash.String()) {
 		t.Errorf("the receipt gives %+v, %v", report, err)
 	}
 

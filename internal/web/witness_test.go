@@ -61,8 +61,8 @@ func TestPagesShowWhatWitnessesHaveCosigned(t *testing.T) {
 	logtest.Must(t, opened.SetCosigned(t.Context(), cosigned))
 	get(t, server.URL, nil).has(200, "awake.example</dt><dd>size 1, ", "asleep"+awaited)
 	for index, want := range []verify.Status{verify.StatusOK, verify.StatusUnchecked} {
-		report, err := verify.CheckFile(policy, []byte(get(t, fmt.Sprint(server.URL, "/receipt/", index), nil).has(200).body), nil)
-		if err != nil || report.Checks.Status(false) != want {
+		report, err := new(verify.Judge).CheckFile(policy, []byte(get(t, fmt.Sprint(server.URL, "/receipt/", index), nil).has(200).body), nil)
+		if err != nil || report.Grade.Status() != want {
 			t.Errorf("the receipt of entry %d gives %+v, %v", index, report, err)
 		}
 	}

@@ -1,19 +1,28 @@
-// Package audit audits a player's whole betting history against a log, or without one.
+// Package audit takes a player's whole betting history before the judge, with a log or without.
 //
-// Make an [Audit], [Audit.Read] each file into it, and [Audit.Run] it for a [Report]. Only the
-// hashes of server seeds are sent to the log. The package builds for WebAssembly, so it takes
-// readers and not paths: folders, archives and the HTML report are in the packages below it.
+// Make an [Audit], [Audit.Read] each file into it, and [Audit.Run] it for a [Report]. The package
+// gathers facts, and package verify says what they come to. It builds for WebAssembly, so it takes
+// readers and not paths.
+//
+// Its terms:
+//
+//   - A bet is one record, packed small. Its play is what the record says of its seeds, and its
+//     kind what it says of its game. Many bets share both.
+//   - A seed is one hash, of a server seed or a chain, with the bets under it.
+//   - A run is those of a seed's bets that share their checks.
+//   - A setup is a game that is ready to roll one play and kind of bet.
+//
+// Run looks the hashes up in batches, and an examiner on each core takes a seed as its answer
+// arrives (seed.go): it rolls each bet, drops repeats, forms the runs and follows the nonces. Only
+// the statuses are kept, so whatever prints a bet rolls it again. When all seeds are done, the
+// results of each game are weighed together, and the report is added up (tally.go).
 package audit
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"math"
 	"net/url"
-	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -25,25 +34,27 @@ import (
 // Options says what to audit against. It needs a Log or Rules.
 type Options struct {
 	Log *remote.Log
-	// Rules are what an audit without a log derives by. With a log they are what the casino says
-	// it uses, and a seed that was committed under others fails.
+	// Rules are what an audit without a log derives by. With a log they are the rules that the
+	// player expects and accepts, and a seed that was committed under others fails.
 	Rules *derive.Rules
 
 	Operator string
 	Tag      string
 	Secret   *verify.Secret
-	Pins     map[api.Hash]*verify.Pin
+	Pins     []*verify.Pin
 
 	Reading records.Options
+	Adviser verify.Adviser
 	// Progress, if set, hears how many of the bets have been checked, from one goroutine at a time.
 	Progress func(done, total int)
 }
 
 // Audit is a history that is being read. It is not safe for concurrent use.
 type Audit struct {
-	options Options
-	lookUp  lookUp // nil without a log
-	unsafe  error  // what is wrong with the rules that stand in for one
+	options   Options
+	judge     *verify.Judge
+	lookUp    lookUp // nil without a log
+	isExcerpt bool   // its bets were picked from a history, for evidence
 
 	bets     store
 	sources  []source
@@ -55,11 +66,9 @@ type Audit struct {
 	seedless []uint32
 	revealed []string // seeds from anywhere, to be joined to hashes by hashing
 
-	badRows    int
-	badAmounts int
-	problems   []Problem
-	unread     int // files
-	tooLarge   bool
+	flaws    [verify.FlawCount]int
+	problems []Problem
+	tooLarge bool
 }
 
 // source is a file, and the first bet that came from it.
@@ -93,6 +102,10 @@ func (k *kind) settings() url.Values {
 // New returns an empty audit.
 func New(options Options) *Audit {
 	a := &Audit{options: options, byHash: map[api.Hash]*seed{}, byGame: map[string]*seed{}}
+	a.judge = &verify.Judge{
+		Log: options.Log, Secret: options.Secret, Pins: verify.NewPinMap(options.Pins...), Adviser: options.Adviser,
+		HasBets: func(hash api.Hash) bool { return a.byHash[hash] != nil },
+	}
 	if options.Log != nil {
 		a.lookUp = options.Log.EachSeed
 	}
@@ -118,8 +131,16 @@ func (a *Audit) Skip(name string, err error) {
 		a.addProblem(Problem{File: name, Cause: "passed over: " + err.Error()})
 		return
 	}
-	a.unread++
-	a.addProblem(Problem{File: name, Cause: err.Error()})
+	a.flaws[verify.UnreadFile]++
+	problem := Problem{File: name, Cause: err.Error()}
+	if rivals, found := errors.AsType[*records.RivalColumnsError](err); found {
+		problem.Next = a.judge.Word(verify.Advice{Step: verify.NameColumn, About: rivals.Field.String()})
+	} else if errors.Is(err, records.ErrNoResult) {
+		problem.Next = a.judge.Word(verify.Advice{Step: verify.NameColumn, About: records.Result.String()})
+	} else if errors.Is(err, records.ErrNoHeader) {
+		problem.Next = a.judge.Word(verify.Advice{Step: verify.NameColumn})
+	}
+	a.addProblem(problem)
 }
 
 func (a *Audit) addProblem(problem Problem) {
@@ -145,109 +166,4 @@ func (a *Audit) AddSeeds(text string) {
 			}
 		}
 	}
-}
-
-// intake is the audit as a record.Sink.
-type intake struct{ *Audit }
-
-func (a intake) Seed(seed string) { a.revealed = append(a.revealed, strings.Clone(seed)) }
-
-func (a intake) BadRow(line int, cause string) {
-	a.badRows++
-	a.addProblem(Problem{File: a.sources[len(a.sources)-1].name, Line: line, Cause: cause})
-}
-
-func (a intake) Bet(r *records.Record) {
-	switch { // first, as every seed that is made must get a bet
-	case len(r.ID) > math.MaxUint8 || len(r.Result) > math.MaxUint16:
-		a.BadRow(r.Line, "its id or its result is too long to be one")
-		return
-	case a.bets.isFull():
-		a.tooLarge = true
-		return
-	}
-	key := playKey{hash: r.Hash, shown: r.ServerSeed, client: r.ClientSeed, salt: r.Salt}
-	if r.Hash == "" && r.HasNonce && records.IsChainGame(r.Game) {
-		key.chain = r.Game
-	} else if rules := a.options.Rules; r.Hash == "" && r.ServerSeed != "" && rules != nil && rules.Envelope().Kind == derive.Chain {
-		key.chain = rules.Games()[0]
-	}
-	playIndex, p := a.plays.find(key, a.newPlay)
-	if p.err != nil {
-		a.BadRow(r.Line, p.err.Error())
-		return
-	}
-	kindIndex, _ := a.kinds.find(kind{r.Game, r.Params, r.Currency, r.Layout, r.Direction}, newKind)
-	index := a.bets.add(bet{
-		nonce: r.Nonce, hasNonce: r.HasNonce, stake: r.Stake, payout: r.Payout, target: r.Target, time: uint32(r.Time),
-		line: uint32(r.Line), play: playIndex, kind: kindIndex, status: NoSeedData,
-	}, r.ID, r.Result)
-	if p.seed == nil {
-		a.seedless = append(a.seedless, index)
-		return
-	}
-	p.seed.bets = append(p.seed.bets, index)
-	if r.BadAmount {
-		a.badAmounts++
-	}
-}
-
-func newKind(k kind) (kind, kind) {
-	k.game, k.params, k.currency = strings.Clone(k.game), strings.Clone(k.params), strings.Clone(k.currency)
-	return k, k
-}
-
-// rounded is what a spreadsheet makes of a long seed of digits.
-var rounded = regexp.MustCompile(`^[0-9]([.,][0-9]+)?E\+[0-9]+$`)
-
-// minSeedLength tells a server seed from a word in its place, such as "hidden".
-const minSeedLength = 16
-
-func (a *Audit) newPlay(key playKey) (playKey, play) {
-	key = playKey{strings.Clone(key.hash), strings.Clone(key.shown), strings.Clone(key.client), strings.Clone(key.salt), strings.Clone(key.chain)}
-	p := play{playKey: key}
-	if key.shown != "" {
-		a.revealed = append(a.revealed, key.shown)
-	}
-	if p.shown = strings.TrimSpace(key.shown); len(p.shown) < minSeedLength || !derive.IsToken(p.shown) || strings.EqualFold(p.shown, key.hash) {
-		p.shown = ""
-	}
-	switch {
-	case !utf8.ValidString(key.client):
-		p.err = errors.New("its client seed is not UTF-8, so the bytes that were hashed are unknown: save the file as UTF-8")
-	case strings.Contains(key.client, "E+") && rounded.MatchString(key.client):
-		p.err = errors.New("a spreadsheet has rounded its client seed: use the file as it was downloaded")
-	case key.hash != "":
-		hash, err := api.ParseHash(key.hash)
-		if err != nil {
-			p.err = fmt.Errorf("its server seed's hash cannot be read: %w", err)
-			break
-		}
-		p.seed = a.seedOf(hash)
-		p.seed.hashShown = true
-	case key.chain != "":
-		game := strings.ToLower(key.chain)
-		if a.byGame[game] == nil {
-			a.byGame[game] = &seed{}
-		}
-		p.seed = a.byGame[game]
-	case p.shown != "":
-		encoding := derive.Text
-		if a.options.Rules != nil {
-			encoding = a.options.Rules.Envelope().Commit
-		}
-		if hash, ok := encoding.Hash(p.shown); ok {
-			p.seed = a.seedOf(hash)
-		}
-	}
-	return key, p
-}
-
-func (a *Audit) seedOf(hash api.Hash) *seed {
-	s := a.byHash[hash]
-	if s == nil {
-		s = &seed{SeedReport: SeedReport{Hash: hash}}
-		a.byHash[hash], a.seeds = s, append(a.seeds, s)
-	}
-	return s
 }

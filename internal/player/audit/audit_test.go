@@ -64,7 +64,7 @@ func TestPrecision(t *testing.T) {
 			rt.Errorf("%v for %v: %+v", noisy, roll, report.Counts)
 		}
 		report := offline(s, header+s.row("me", nonce, game, fmt.Sprintf("%.2f", roll-0.01)))
-		if report.Status != 1 || *report.Findings[0].Bet.Nonce != nonce || report.Findings[0].Bet.ID != fmt.Sprint("b", nonce) {
+		if report.Grade.Status() != 1 || *report.Findings[0].Bet.Nonce != nonce || report.Findings[0].Bet.ID != fmt.Sprint("b", nonce) {
 			rt.Errorf("a cent below %v: %+v", roll, report)
 		}
 	})
@@ -80,8 +80,8 @@ func TestClientSeeds(t *testing.T) {
 	if runs := report.Seeds[0].Runs; len(runs) != 3 || runs[1].ClientSeed != " two " {
 		t.Errorf("runs: %+v", runs)
 	}
-	// The rolls follow from this client seed, but the operator signed for another.
-	expect(t, c.audit(header+s.rows("one", 2, 3, 4)), 1, counts{Verified: 1, Mismatch: 2}, audit.FailedCheck)
+	// The rolls follow from this client seed, but the log shows another.
+	expect(t, c.audit(header+s.rows("one", 2, 3, 4)), 3, counts{Verified: 1, InDoubt: 2})
 }
 
 func TestFailedOrOpenSeedVerifiesNothing(t *testing.T) {
@@ -132,12 +132,14 @@ func TestLookUpsGoInBatchesAndHoldOnlyHashes(t *testing.T) {
 	const seeds = 640
 	rows := header
 	for range seeds / 32 {
-		var statements []api.Statement
+		var commits, reveals []api.Statement
 		for range 32 {
 			s, commit := c.draw()
-			statements, rows = append(statements, commit, api.Reveal(s.hash, s.text, 1)), rows+s.rows("private", 0)
+			commits, reveals = append(commits, commit), append(reveals, api.Reveal(s.hash, s.text, 1))
+			rows += s.rows("private", 0)
 		}
-		c.Send(statements...)
+		c.Send(commits...)
+		c.Send(reveals...)
 	}
 	var requests atomic.Int32
 	log, err := remote.New(remote.Config{Policy: c.log.Policy, Transport: func(ctx context.Context, url string, body []byte) (remote.Answer, error) {
@@ -156,15 +158,15 @@ func TestGapsAndCount(t *testing.T) {
 	c := newCasino(t)
 	s := c.played("me", 8)
 	report := c.audit(header + s.rows("me", 12, 1, 2, 5, 6))
-	expect(t, report, 0, counts{Verified: 5}, audit.BeyondCount)
+	expect(t, report, 3, counts{Verified: 5}, audit.BeyondCount)
 	roll := func(nonce uint64) string { return s.roll("dice", "me", nonce, nil).String() }
 	want := []string{"nonce 0 would have rolled, as dice: " + roll(0), "nonces 3 to 4 would have rolled, as dice: " + roll(3) + ", " + roll(4), "nonce 7 would have rolled, as dice: " + roll(7)}
-	if seed := report.Seeds[0]; fmt.Sprint(seed.Gaps) != fmt.Sprint(want) || seed.Missing != 4 || seed.Beyond != 1 || report.StrictStatus() != 3 {
+	if seed := report.Seeds[0]; fmt.Sprint(seed.Gaps) != fmt.Sprint(want) || seed.Missing != 4 || seed.Beyond != 1 || report.Grade.StrictStatus() != 3 {
 		t.Errorf("got %+v", seed)
 	}
 
 	vast := offline(s, header+s.rows("me", 5, 1<<63, 1<<64-1)).Seeds[0]
-	if len(vast.Gaps) != 2 || len(vast.Gaps[0].Rolls) != 100 || vast.Missing != 1<<64-8 {
+	if len(vast.Gaps) != 3 || len(vast.Gaps[1].Rolls) != 70 || vast.Missing != 1<<64-3 {
 		t.Errorf("vast gaps: %+v", vast)
 	}
 }
@@ -174,8 +176,8 @@ func TestRepeatsAndConflicts(t *testing.T) {
 	first := header + s.rows("me", 0, 1)
 	expect(t, offline(s, first, header+s.rows("me", 1, 2)+"slot,,,,Fruit,\nslot,,,,Fruit,\n"), 0, counts{Verified: 3, NoSeedData: 1, Repeated: 2})
 	expect(t, offline(s, first, header+s.row("me", 1, "dice", 101)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult, audit.Conflict)
-	expect(t, offline(s, first, header+s.row("me", 1, "limbo", s.roll("limbo", "me", 1, nil))), 0, counts{Verified: 3}, audit.Conflict)
-	expect(t, offline(s, first+"another"+s.rows("me", 1)), 0, counts{Verified: 3}, audit.Conflict)
+	expect(t, offline(s, first, header+s.row("me", 1, "limbo", s.roll("limbo", "me", 1, nil))), 3, counts{Verified: 3}, audit.Conflict)
+	expect(t, offline(s, first+"another"+s.rows("me", 1)), 3, counts{Verified: 3}, audit.Conflict)
 
 	unrevealed := offline(newSeed(t, 1), header+s.row("me", 0, "limbo", 3.06)+s.row("me", 1, "dice", 5), header+s.row("me", 0, "Limbo", 3.0633)+s.row("me", 1, "dice", 5.01))
 	expect(t, unrevealed, 3, counts{AwaitingReveal: 3, Repeated: 1}, audit.Conflict)
@@ -219,9 +221,9 @@ func TestSettlement(t *testing.T) {
 	for row, unpaid := range map[string]bool{
 		bet(0, "dice", "above", -0.01, "0"): true, bet(0, "dice", "Under", 0.01, "0"): true, bet(0, "limbo", "", 0, "0"): true,
 		bet(0, "dice", "above", 0, "0"): false, bet(0, "dice", "below", -0.01, "0"): false, bet(0, "limbo", "", 0.01, "0"): false,
-		bet(0, "dice", "", -1, "0"): false, bet(0, "dice", "above", -1, ""): false, bet(0, "dice", "above", -1, "2"): false,
+		bet(0, "dice", "", -1, "0"): false, bet(0, "dice", "above", -1, ""): false, bet(0, "dice", "above", -1, "900"): false,
 	} {
-		if report := offline(s, priced+row); report.Status != 0 || unpaid != slices.ContainsFunc(report.Findings, func(f audit.Finding) bool { return f.Kind == audit.Unpaid }) {
+		if report := offline(s, priced+row); (report.Grade.Status() == 3) != unpaid || unpaid != slices.ContainsFunc(report.Findings, func(f audit.Finding) bool { return f.Kind == audit.Unpaid }) {
 			t.Errorf("%s: %+v", row, report.Findings)
 		}
 	}
@@ -243,7 +245,8 @@ func TestSettlement(t *testing.T) {
 
 func TestChannel(t *testing.T) {
 	c := newCasino(t)
-	if _, err := audit.ListChannel(t.Context(), c.log.Remote, operator, tag, nil); err == nil {
+	judge := &verify.Judge{Log: c.log.Remote}
+	if _, err := audit.ListChannel(t.Context(), judge, operator, tag); err == nil {
 		t.Error("an empty channel gave no error")
 	}
 	c.played("me", 4)
@@ -252,14 +255,17 @@ func TestChannel(t *testing.T) {
 	active := c.commit()
 	c.Send(api.Start(active.hash, 0, tag, "me"))
 	c.commit()
-	channel, err := audit.ListChannel(t.Context(), c.log.Remote, operator, tag, map[api.Hash]*verify.Pin{active.hash: {Operator: operator}})
+	_, pin, err := judge.BeforePlay(t.Context(), verify.Claim{Hash: active.hash})
+	logtest.Must(t, err)
+	judge.Pins = verify.NewPinMap(pin)
+	channel, err := audit.ListChannel(t.Context(), judge, operator, tag)
 	logtest.Must(t, err)
 	const want = "[revealed after 4 bets retired but unrevealed skipped (retired but unrevealed) active, pinned next]"
 	if fmt.Sprint(channel) != want || channel.Status() != 0 {
 		t.Errorf("got %v", channel)
 	}
 	c.Send(api.Reveal(active.hash, newSeed(t, 99).text, 1))
-	if channel, _ = audit.ListChannel(t.Context(), c.log.Remote, operator, tag, nil); channel.Status() != 1 || !channel[3].Mismatch {
+	if channel, _ = audit.ListChannel(t.Context(), judge, operator, tag); channel.Status() != 1 || !channel[3].Mismatch {
 		t.Errorf("after a mismatch: %v", channel)
 	}
 }

@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"encoding/csv"
-	"fmt"
 	"io"
 	"math"
 	"regexp"
@@ -11,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // describe returns a bet for people to read. The seed is nil for a bet that has none.
@@ -21,16 +22,16 @@ func (e *examiner) describe(s *seed, index uint32) Bet {
 		File: e.sources[e.sourceOf(index)].name, Line: int(b.line), ID: e.bets.id(b), ClientSeed: e.playOf(b).client,
 		Game: e.kindOf(b).game, Status: b.status,
 	}
-	if b.hasNonce {
+	if b.is(hasNonce) {
 		bet.Nonce = new(b.nonce)
 	}
 	if s == nil {
 		return bet
 	}
-	f := e.examine(s, b)
-	bet.Hash, bet.Derived, bet.Reason = s.Hash, f.outcome.String(), e.reasonOf(s, b, f)
-	bet.ClientSeed, bet.Game = cmp.Or(bet.ClientSeed, s.Runs[b.run].ClientSeed), cmp.Or(bet.Game, s.unnamed)
-	if result := e.resultOf(s, b); b.status != BadRow && (f.differs || b.status == Verified || !mayBePrivate(result)) {
+	c := e.compare(s, b)
+	bet.Hash, bet.Derived, bet.Reason = s.Hash, c.outcome.String(), e.reasonOf(s, b, c)
+	bet.ClientSeed, bet.Game = e.clientSeedOf(s, b), cmp.Or(bet.Game, s.unnamed)
+	if result := e.resultOf(s, b); b.status != BadRow && (b.agreement != verify.NotCompared || !mayBePrivate(result)) {
 		bet.Result = tidy(result)
 	}
 	return bet
@@ -54,16 +55,19 @@ func tidy(result string) string {
 	return strings.Join(strings.Fields(result), " ")
 }
 
-func (e *examiner) reasonOf(s *seed, b *bet, f ruling) string {
-	switch {
-	case b.status == Repeated:
+func (e *examiner) reasonOf(s *seed, b *bet, c comparison) string {
+	switch run := s.Runs[b.run]; {
+	case b.status == Repeated, b.status == Verified:
 		return ""
-	case b.flags&doubtful != 0 && b.status == Unsupported:
-		return fmt.Sprintf("Most of these %.40s records do not match, but how they are laid out is only presumed, so that accuses nobody. Check one with logcli verify.", e.kindOf(b).game)
-	case f.differs:
-		return fmt.Sprintf("The seed gives %s, and your record says %.80s.", f.outcome, tidy(e.resultOf(s, b)))
+	case run.ceiling == Mismatch:
+		return run.Checks.Worst().Reason
+	case c.agreement == verify.Differs:
+		return words.Sentence(verify.Difference(c.outcome, tidy(e.resultOf(s, b))))
+	case c.cause != nil:
+		return words.Sentence(c.cause.Error())
+	default:
+		return run.Checks.Worst().Reason
 	}
-	return f.reason
 }
 
 // WriteCSV writes a line for each bet: seed by seed in the order of nonces, then those without seeds.
@@ -80,11 +84,11 @@ func (r *Report) WriteCSV(to io.Writer) error {
 			if bet.Hash != (api.Hash{}) {
 				hash = bet.Hash.String()
 			}
-			if b.hasNonce {
+			if b.is(hasNonce) {
 				nonce = strconv.FormatUint(b.nonce, 10)
 			}
 			cells = append(cells[:0], inert(bet.File), strconv.Itoa(bet.Line), inert(bet.ID), hash, inert(bet.ClientSeed), nonce, inert(bet.Game),
-				inert(bet.Result), inert(bet.Derived), bet.Status.String(), strings.Join(b.flags.kinds(), ", "), inert(bet.Reason),
+				inert(bet.Result), inert(bet.Derived), r.statusWord(bet.Status), strings.Join(b.flags.kinds(), ", "), inert(bet.Reason),
 				amountText(b.stake), amountText(b.payout), inert(e.kindOf(b).currency))
 			_ = out.Write(cells) // Error has it
 		}
@@ -98,10 +102,23 @@ func (r *Report) WriteCSV(to io.Writer) error {
 	return out.Error()
 }
 
+// statusWord keeps "verified" for what a log stands behind.
+func (r *Report) statusWord(status Status) string {
+	if status == Verified && r.Log == "" {
+		return "consistent"
+	}
+	return status.String()
+}
+
+var flaggedKinds = []struct {
+	flag flags
+	kind FindingKind
+}{{inConflict, Conflict}, {outOfStep, OutOfStep}, {beyondCount, BeyondCount}, {unpaid, Unpaid}, {paidShort, PaidShort}}
+
 func (f flags) kinds() (kinds []string) {
-	for i, kind := range []FindingKind{Conflict, BeyondCount, Unpaid} {
-		if f&(inConflict<<i) != 0 {
-			kinds = append(kinds, string(kind))
+	for _, flagged := range flaggedKinds {
+		if f&flagged.flag != 0 {
+			kinds = append(kinds, string(flagged.kind))
 		}
 	}
 	return kinds

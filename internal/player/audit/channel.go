@@ -8,11 +8,9 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -27,48 +25,68 @@ type ChannelSeed struct {
 	Phase     ledger.Phase `json:"phase"`
 	Committed time.Time    `json:"committed"`
 	Seed      string       `json:"server_seed,omitempty"`
-	Bets      *int64       `json:"bets,omitempty"`
+	Bets      *uint64      `json:"bets,omitempty"`
 	Pinned    bool         `json:"pinned"`
 	Mismatch  bool         `json:"mismatch"` // a signed reveal does not open it
-	Disputed  bool         `json:"disputed"` // so is the key that signed one of its statements
+	Disputed  bool         `json:"disputed"` // one of its statements was signed with a key that is disputed
 
-	failed bool
+	failed, unplayed bool
 }
 
-// ListChannel reads a channel from the log. An empty one gives ErrNotLogged.
-func ListChannel(ctx context.Context, log *remote.Log, operator, tag string, pins map[api.Hash]*verify.Pin) (channel Channel, err error) {
-	var judge verify.Judge
-	for s, err := range log.Channel(ctx, operator, api.Channel(operator, tag), 0) {
+const skipped = "skipped"
+
+// ListChannel reads a channel from the judge's log. An empty one gives ErrNotLogged.
+func ListChannel(ctx context.Context, judge *verify.Judge, operator, tag string) (channel Channel, err error) {
+	lastStarted := 0
+	for s, err := range judge.Log.Channel(ctx, operator, api.Channel(operator, tag), 0) {
 		if err != nil {
 			return nil, err
 		}
-		verdict, err := judge.Verdict(s, verify.Claim{Hash: s.Hash, Tag: tag})
+		listed, err := listSeed(ctx, judge, s, tag)
 		if err != nil {
 			return nil, err
 		}
-		listed := ChannelSeed{
-			Seq: s.Commit.Seq, Hash: s.Hash, State: string(s.Phase), Phase: s.Phase, Committed: s.Commit.Time.UTC(),
-			Pinned: pins[s.Hash] != nil && pins[s.Hash].Operator == operator, Mismatch: len(s.Mismatches) > 0,
-			Disputed: slices.ContainsFunc(s.Statements(), func(l ledger.Logged) bool { return l.Disputed }),
-			failed:   hasCheck(verdict.Checks, "mismatch", verify.Failed),
-		}
-		if s.Skipped {
-			listed.State = "skipped"
-		}
-		if s.Reveal != nil && s.Envelope.Kind == derive.Pair {
-			if listed.Seed = s.Reveal.Seed; s.Reveal.Bets != api.Uncounted {
-				listed.Bets = new(s.Reveal.Bets)
-			}
+		if len(s.Starts) > 0 {
+			lastStarted = len(channel)
 		}
 		channel = append(channel, listed)
+	}
+	for i := range lastStarted {
+		if channel[i].unplayed {
+			channel[i].State = skipped
+		}
 	}
 	if len(channel) > 0 {
 		return channel, nil
 	}
-	if _, err := log.Operator(ctx, operator); errors.Is(err, trust.ErrNotLogged) {
+	if _, err := judge.Log.Operator(ctx, operator); errors.Is(err, trust.ErrNotLogged) {
 		return nil, err
 	}
-	return nil, trust.ErrNotLogged.Errorf("the log shows no seed under your tag at %s\nthe casino needs that tag first: logcli tag %[1]s", operator)
+	return nil, trust.ErrNotLogged.Errorf("the log shows no seed under your tag at %s: the casino needs that tag first", operator)
+}
+
+func listSeed(ctx context.Context, judge *verify.Judge, s *trust.Seed, tag string) (ChannelSeed, error) {
+	c, err := judge.Open(ctx, verify.Subject{Hash: s.Hash, Operator: s.Operator, Tag: tag}, []*trust.Seed{s})
+	if err != nil {
+		return ChannelSeed{}, err
+	}
+	checks, err := c.Check(ctx, verify.Run{})
+	listed := ChannelSeed{
+		Seq: s.Commit.Seq, Hash: s.Hash, State: string(s.Phase), Phase: s.Phase, Committed: s.Commit.Time.UTC(),
+		Pinned: c.IsPinned(), Mismatch: len(s.Mismatches) > 0,
+		Disputed: slices.ContainsFunc(s.Statements(), func(l ledger.Logged) bool { return l.Disputed }),
+		failed:   checks.Has(verify.CheckMismatch, verify.Failed), unplayed: verify.WasPassedOver(s),
+	}
+	if s.Skipped {
+		listed.State = skipped
+	}
+	if s.Reveal != nil && !c.IsChain() {
+		listed.Seed = s.Reveal.Seed
+	}
+	if bets, counted := s.Served(); counted {
+		listed.Bets = &bets
+	}
+	return listed, err
 }
 
 // Status fails for a reveal that does not match and has not been put right.
@@ -88,7 +106,7 @@ func (s ChannelSeed) String() string {
 	if s.State != string(s.Phase) {
 		text = fmt.Sprintf("%s (%s)", s.State, text)
 	} else if s.Bets != nil {
-		text += " after " + words.Plural(uint64(*s.Bets), "bet")
+		text += " after " + words.Plural(*s.Bets, "bet")
 	}
 	if s.Pinned {
 		text += ", pinned"

@@ -34,8 +34,8 @@ func (r *Report) outcomeCharts() (charts []string) {
 			if b.status != Verified {
 				continue
 			}
-			f := e.examine(s, b)
-			switch roll, t := e.rollOf(b, f), f.setup.terms; {
+			c := e.compare(s, b)
+			switch roll, t := e.rollOf(b, c), c.setup.terms; {
 			case t.faces != 0:
 				dice[min(int(roll/10), 9)]++
 				for i := range diceExpected {
@@ -56,7 +56,7 @@ func (r *Report) outcomeCharts() (charts []string) {
 	}
 	add := func(title string, label func(int) string, seen, expected []float64) {
 		c := chart.Chart{
-			Title: title, Description: "How many verified bets fell in each band, beside how many chance alone would put there.",
+			Title: title, Description: "How many matching bets fell in each band, beside how many chance alone would put there.",
 			Series: []chart.Series{{Name: "your bets", Values: seen}, {Name: "expected", Values: expected}},
 		}
 		for i := range seen {
@@ -96,7 +96,9 @@ func (r *Report) returnChart(sum *Return) string {
 	profit, stakes, stride := 0.0, 0.0, int(math.Ceil(float64(len(bets))/points))
 	for n, index := range bets {
 		b := a.bets.at(index)
-		if profit, stakes = profit+b.payout-b.stake, stakes+b.stake; (n+1)%stride == 0 || n+1 == len(bets) {
+		profit += b.payout - b.stake
+		stakes += b.stake
+		if (n+1)%stride == 0 || n+1 == len(bets) {
 			labels, profits, staked = append(labels, words.Grouped(n+1)), append(profits, profit), append(staked, stakes)
 		}
 	}
@@ -111,14 +113,4 @@ func (r *Report) returnChart(sum *Return) string {
 		c.Series = append(c.Series, chart.Series{Name: "expected", Values: staked})
 	}
 	return c.Lines()
-}
-
-// String says the return in a sentence.
-func (r *Return) String() string {
-	text := fmt.Sprintf("%s: %s staked %s and returned %.2f%%", cmp.Or(r.Game, "unnamed game"), words.Plural(r.Bets, "bet"),
-		strings.TrimSpace(amountText(math.Round(r.Staked*1e8)/1e8)+" "+r.Currency), 100*r.Paid/r.Staked)
-	if x := r.Expectation; x != nil {
-		text += fmt.Sprintf(". The multipliers imply a house edge of %.2f%%, so expect %.2f%% ± %.2f%%", 100*x.HouseEdge, 100*x.Paid/r.Staked, 100*x.Deviation/r.Staked)
-	}
-	return text + "."
 }

@@ -17,8 +17,11 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// EvidenceFormat names the file that Report.Evidence writes and CheckEvidence reads.
-const EvidenceFormat = "seedlog-audit-evidence/v1"
+// The formats that CheckEvidence reads. Report.Evidence writes the first, whose bets may have times.
+const (
+	EvidenceFormat   = "seedlog-audit-evidence/v2"
+	EvidenceFormatV1 = "seedlog-audit-evidence/v1"
+)
 
 // maxEvidenceBets keeps a file small enough to send.
 const maxEvidenceBets = 5000
@@ -28,24 +31,24 @@ const maxEvidenceBets = 5000
 type evidence struct {
 	Format string          `json:"format"`
 	Rules  json.RawMessage `json:"rules,omitempty"` // those that the audit was given
-	Seeds  []*exhibit      `json:"seeds"`
+	Seeds  []*seedEvidence `json:"seeds"`
 	// Checksum shows a careless edit. It is no signature: the records are the player's word.
 	Checksum api.Hash `json:"checksum"`
 }
 
-// exhibit is the evidence on one seed.
-type exhibit struct {
-	Hash     api.Hash    `json:"hash"`
-	Operator string      `json:"operator,omitempty"`
-	Tag      string      `json:"tag,omitempty"`
-	Seed     string      `json:"server_seed,omitempty"` // from the player's files
-	Bundle   []byte      `json:"bundle,omitempty"`      // absent without a log
-	Bets     []testimony `json:"bets"`
-	Findings []string    `json:"findings"`
+// seedEvidence is the evidence on one seed.
+type seedEvidence struct {
+	Hash     api.Hash      `json:"hash"`
+	Operator string        `json:"operator,omitempty"`
+	Tag      string        `json:"tag,omitempty"`
+	Seed     string        `json:"server_seed,omitempty"` // from the player's files
+	Bundle   []byte        `json:"bundle,omitempty"`      // absent without a log
+	Bets     []betEvidence `json:"bets"`
+	Findings []string      `json:"findings"`
 }
 
-// testimony is a record with nothing left to presume, and what became of it.
-type testimony struct {
+// betEvidence is a record with nothing left to presume, and what became of it.
+type betEvidence struct {
 	ID         string            `json:"id,omitempty"`
 	ServerSeed string            `json:"server_seed,omitempty"`
 	ClientSeed string            `json:"client_seed,omitempty"`
@@ -57,6 +60,8 @@ type testimony struct {
 	Stake      *float64          `json:"stake,omitempty"`
 	Payout     *float64          `json:"payout,omitempty"`
 	Target     *float64          `json:"target,omitempty"`
+	Time       int64             `json:"time,omitempty"` // in Unix seconds
+	LocalTime  bool              `json:"time_has_no_zone,omitempty"`
 	Direction  records.Direction `json:"direction,omitempty"`
 
 	Derived string `json:"derived,omitempty"`
@@ -70,27 +75,31 @@ func (ev evidence) checksum() (api.Hash, error) {
 }
 
 // Evidence returns a file for a dispute, and how many bets it holds: those behind the findings or,
-// where there are none, the verified ones. It asks the log again for their seeds' proofs.
+// where there are none, those that match. It asks the log again for their seeds' proofs.
 func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error) {
 	a, ev := r.audit, evidence{Format: EvidenceFormat}
 	if a.options.Rules != nil {
 		ev.Rules = a.options.Rules.Document()
 	}
-	chosen := a.choose(func(b *bet) bool { return b.status == Mismatch }, func(b *bet) bool {
-		return b.flags&^doubtful != 0 || (r.FindingCount == 0 && b.status == Verified)
-	})
-	e, byHash := a.newExaminer(), map[api.Hash]*exhibit{}
+	chosen := a.choose(
+		func(_ *seed, b *bet) bool { return b.status == Mismatch },
+		func(_ *seed, b *bet) bool { return b.is(findingFlags) },
+		func(s *seed, b *bet) bool {
+			return b.status != Repeated && (s.isOutOfStep || (r.FindingCount == 0 && isAgreed(b)))
+		},
+	)
+	e, byHash := a.newExaminer(), map[api.Hash]*seedEvidence{}
 	var hashes []api.Hash
 	for _, s := range a.seeds {
 		if len(chosen[s]) == 0 || (a.lookUp != nil && s.Operator == "") {
 			continue
 		}
 		if byHash[s.Hash] == nil {
-			byHash[s.Hash] = &exhibit{Hash: s.Hash, Operator: s.Operator, Tag: a.tagToShow(s), Seed: s.given}
+			byHash[s.Hash] = &seedEvidence{Hash: s.Hash, Operator: s.Operator, Tag: a.tagToShow(s), Seed: s.given}
 			ev.Seeds, hashes = append(ev.Seeds, byHash[s.Hash]), append(hashes, s.Hash)
 		}
 		for _, index := range chosen[s] {
-			byHash[s.Hash].Bets = append(byHash[s.Hash].Bets, e.testify(s, index))
+			byHash[s.Hash].Bets = append(byHash[s.Hash].Bets, e.evidenceOn(s, index))
 		}
 		bets += len(chosen[s])
 	}
@@ -121,13 +130,15 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 	return append(file, '\n'), bets, err
 }
 
+func isAgreed(b *bet) bool { return b.agreement == verify.Same || b.agreement == verify.SameInPart }
+
 // choose returns up to maxEvidenceBets, those that pass an earlier test first.
-func (a *Audit) choose(tests ...func(*bet) bool) map[*seed][]uint32 {
+func (a *Audit) choose(tests ...func(*seed, *bet) bool) map[*seed][]uint32 {
 	chosen, taken := map[*seed][]uint32{}, map[uint32]bool{}
 	for _, test := range tests {
 		for _, s := range a.seeds {
 			for _, index := range s.bets {
-				if len(taken) < maxEvidenceBets && test(a.bets.at(index)) && !taken[index] {
+				if len(taken) < maxEvidenceBets && test(s, a.bets.at(index)) && !taken[index] {
 					chosen[s], taken[index] = append(chosen[s], index), true
 				}
 			}
@@ -137,20 +148,21 @@ func (a *Audit) choose(tests ...func(*bet) bool) map[*seed][]uint32 {
 }
 
 // tagToShow returns the tag with which a reader can check the channel and the client seed. One that
-// the user typed may be their account's name, so it is shown only where a failure rests on it.
+// the user typed may be their account's name, so it is shown only where a doubt or a failure rests on it.
 func (a *Audit) tagToShow(s *seed) string {
-	for _, run := range s.Runs {
-		switch {
-		case a.options.Tag != "" && (hasCheck(run.Checks, "channel", verify.Failed) || hasCheck(run.Checks, "client-seed", verify.Failed)):
-			return a.options.Tag
-		case a.options.Tag == "" && a.options.Secret != nil && s.links == nil && hasCheck(run.Checks, "channel", verify.Proven):
-			return a.options.Secret.Tag(s.Operator)
-		}
+	if a.options.Tag == "" {
+		return s.tag
+	}
+	restsOnTag := func(check verify.Check) bool {
+		return check.Grade <= verify.GradeUnproven && (check.ID == verify.CheckChannel || check.ID == verify.CheckClientSeed)
+	}
+	if slices.ContainsFunc(s.Runs, func(run *Run) bool { return slices.ContainsFunc(run.Checks, restsOnTag) }) {
+		return a.options.Tag
 	}
 	return ""
 }
 
-func (e *examiner) testify(s *seed, index uint32) testimony {
+func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	b, bet := e.bets.at(index), e.describe(s, index)
 	known := func(amount float64) *float64 {
 		if math.IsNaN(amount) {
@@ -158,18 +170,21 @@ func (e *examiner) testify(s *seed, index uint32) testimony {
 		}
 		return &amount
 	}
-	t := testimony{
+	t := betEvidence{
 		ID: bet.ID, ServerSeed: e.playOf(b).shown, ClientSeed: bet.ClientSeed, Salt: e.playOf(b).salt, Nonce: bet.Nonce,
 		Game: bet.Game, Params: e.paramsOf(s, b), Result: bet.Result, Direction: e.kindOf(b).direction,
 	}
-	if link, found := s.links[b.nonce]; found && t.ServerSeed == "" {
+	if link, found := s.opened.Link(b.nonce); found && t.ServerSeed == "" {
 		t.ServerSeed = link.String() // it may have followed from a later record, which is not here
 	}
-	if b.status == Unsupported {
-		t.Result = "" // or a layout that is only presumed would come to accuse
+	if b.status == Unsupported || (b.status == InDoubt && b.agreement == verify.Differs) {
+		t.Result = "" // or a layout or a formula that is only presumed would come to accuse
 	}
-	if b.flags&(unpaid|inConflict) != 0 { // amounts are nobody's business otherwise
+	if b.is(unpaid | paidShort | inConflict) { // amounts and times are nobody's business otherwise
 		t.Stake, t.Payout, t.Target = known(b.stake), known(b.payout), known(b.target)
+	}
+	if b.time != 0 && b.timeDays == 0 && (b.is(inConflict) || s.isOutOfStep || s.Runs[b.run].Checks.Has(verify.CheckTime, verify.Open)) {
+		t.Time, t.LocalTime = int64(b.time), !b.is(timeHasZone)
 	}
 	return t
 }
@@ -177,26 +192,25 @@ func (e *examiner) testify(s *seed, index uint32) testimony {
 // paramsOf returns the parameters that the bet's game takes. Their cell may hold anything else too.
 func (e *examiner) paramsOf(s *seed, b *bet) string {
 	taken := url.Values{}
-	if s.rules != nil {
-		for name, value := range e.setupOf(s, b).inputs.Params {
-			if value != "" {
-				taken.Set(name, value)
-			}
+	for name, value := range e.setupOf(s, b).params {
+		if value != "" {
+			taken.Set(name, value)
 		}
 	}
 	return taken.Encode()
 }
 
-func (t testimony) record(hash api.Hash, line int) *records.Record {
+func (t betEvidence) record(hash api.Hash, line int) *records.Record {
 	amount := func(known *float64) float64 { return *cmp.Or(known, new(math.NaN())) }
 	return &records.Record{
 		Line: line, ID: t.ID, Hash: hash.String(), ServerSeed: t.ServerSeed, ClientSeed: t.ClientSeed, Salt: t.Salt,
 		Nonce: *cmp.Or(t.Nonce, new(uint64)), HasNonce: t.Nonce != nil, Game: t.Game, Params: t.Params, Result: t.Result,
 		Stake: amount(t.Stake), Payout: amount(t.Payout), Target: amount(t.Target), Direction: t.Direction,
+		Time: t.Time, TimeHasZone: !t.LocalTime,
 	}
 }
 
-func (t testimony) String() string {
+func (t betEvidence) String() string {
 	text := "bet"
 	if t.ID != "" {
 		text += " " + t.ID

@@ -15,10 +15,11 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// conclude audits the exhibit's records against its own bundle, and writes into it what they come
+// conclude audits a seed's records against its own bundle, and writes into it what they come
 // to. Writer and checker both use it, so a file claims exactly what it can show.
-func (x *exhibit) conclude(ctx context.Context, policy *trust.Policy, rules json.RawMessage) (*Report, error) {
+func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules json.RawMessage) (*Report, error) {
 	a := New(Options{Operator: x.Operator, Tag: x.Tag})
+	a.isExcerpt = true
 	var err error
 	if rules != nil {
 		if a.options.Rules, err = derive.Parse(rules); err != nil {
@@ -41,7 +42,7 @@ func (x *exhibit) conclude(ctx context.Context, policy *trust.Policy, rules json
 		}
 		return nil
 	})
-	if a.badRows > 0 || len(x.Bets) == 0 || (x.Bundle == nil && (rules == nil || x.Operator != "")) {
+	if a.flaws[verify.BadRow] > 0 || len(x.Bets) == 0 || (x.Bundle == nil && (rules == nil || x.Operator != "")) {
 		return nil, trust.ErrForged.Errorf("the evidence on %s is incomplete", x.Hash.Short())
 	}
 	report, err := a.Run(ctx)
@@ -60,7 +61,7 @@ func (x *exhibit) conclude(ctx context.Context, policy *trust.Policy, rules json
 	return report, nil
 }
 
-func (x *exhibit) open(policy *trust.Policy) ([]*trust.Seed, error) {
+func (x *seedEvidence) open(policy *trust.Policy) ([]*trust.Seed, error) {
 	bundle, err := api.ParseBundle(x.Bundle)
 	if err != nil {
 		return nil, trust.ErrForged.Errorf("%w", err)
@@ -88,7 +89,8 @@ func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
 		return nil, trust.ErrForged.Errorf("the evidence has been changed since it was written")
 	}
 	out := &verify.Report{Kind: "audit"}
-	bets, findings, logged := 0, 0, 0
+	var signed *Finding
+	bets, findings, logged, asClaimed, restsOnRecord := 0, 0, 0, true, false
 	for _, claimed := range ev.Seeds {
 		shown := *claimed
 		shown.Bets = slices.Clone(claimed.Bets)
@@ -96,34 +98,58 @@ func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		sameEnd := func(x, y testimony) bool { return x.Derived == y.Derived && x.Status == y.Status }
+		sameEnd := func(x, y betEvidence) bool { return x.Derived == y.Derived && x.Status == y.Status }
 		if !slices.Equal(shown.Findings, claimed.Findings) || !slices.EqualFunc(shown.Bets, claimed.Bets, sameEnd) {
-			return nil, trust.ErrForged.Errorf("the evidence on %s does not show what it claims", claimed.Hash.Short())
+			if ev.Format == EvidenceFormat {
+				return nil, trust.ErrForged.Errorf("the evidence on %s does not show what it claims", claimed.Hash.Short())
+			}
+			asClaimed = false
 		}
-		if bets, findings = bets+len(shown.Bets), findings+len(shown.Findings); shown.Bundle != nil {
+		bets += len(shown.Bets)
+		findings += len(shown.Findings)
+		if shown.Bundle != nil {
 			logged++
+		}
+		for i, found := range report.Findings {
+			if found.Basis != verify.Signed {
+				restsOnRecord = true
+			} else if signed == nil {
+				signed = &report.Findings[i]
+			}
 		}
 		out.Statements = append(out.Statements, shown.statements(report)...)
 	}
+	checks := &out.Checks
+	if signed != nil && !restsOnRecord {
+		out.Claim, out.Wrongdoing = signed.Reason, true
+	} else {
+		checks.Doubtf(verify.CheckRecords, "Its bets are the player's own record, which no casino has signed. If they are true, it shows %s in %s.",
+			words.Plural(findings, "finding"), words.Plural(bets, "bet")).Next = "Hold them against the casino's own history."
+	}
 	if logged > 0 {
-		out.Checks.Provenf("logged", "The operators' statements on %s are in the log, each signed by a key that it had admitted.", words.Plural(logged, "seed"))
+		checks.Provenf(verify.CheckLogged, "The operators' statements on %s are in the log, each signed by a key that it had admitted.", words.Plural(logged, "seed"))
 	}
 	if logged < len(ev.Seeds) {
-		out.Checks.Openf("logged", "The file has no proof from a log for %s, so nothing ties those hashes or their rules to a casino.", words.Plural(len(ev.Seeds)-logged, "seed"))
+		checks.Doubtf(verify.CheckLogged, "The file has no proof from a log for %s, so nothing ties those hashes or their rules to a casino.",
+			words.Plural(len(ev.Seeds)-logged, "seed"))
 	}
-	out.Checks.Provenf("audit", "Deriving its %s again gives what it claims: %s.", words.Plural(bets, "bet"), words.Plural(findings, "finding"))
-	out.Checks.Openf("record", "The bets are the player's own record, which no casino has signed.").Next = "Hold them against the casino's history. The log may also have later statements on these seeds."
+	if asClaimed {
+		checks.Provenf(verify.CheckResults, "Deriving its bets again gives the findings that it claims.")
+	} else { // the first version was judged by other rules
+		checks.Doubtf(verify.CheckResults, "Deriving its bets again does not give the findings that it claims. Those listed here are this program's own.")
+	}
 	return out, nil
 }
 
-// statements says what an exhibit shows, with the checks that a reader should weigh it by.
-func (x *exhibit) statements(report *Report) []string {
+// statements says what the evidence on a seed shows, with the checks that a reader should weigh it by.
+func (x *seedEvidence) statements(report *Report) []string {
 	s := report.Seeds[0]
-	lines := []string{fmt.Sprintf("seed %s, rules %s: %d of %s verified", x.Hash, s.Rules, s.Counts.Verified, words.Plural(len(x.Bets), "bet"))}
+	lines := []string{fmt.Sprintf("seed %s, rules %s: %d of %s matching", x.Hash, s.Rules, s.Counts.Verified, words.Plural(len(x.Bets), "bet"))}
 	for _, run := range s.Runs {
 		for _, check := range run.Checks {
 			line := fmt.Sprintf("  %s: %s", check.State, check.Reason)
-			if check.State != verify.Failed && slices.Contains([]string{"logged", "witnessed", "reveal", "client-seed"}, check.ID) && !slices.Contains(lines, line) {
+			isBackground := check.ID == verify.CheckLogged || check.ID == verify.CheckWitnessed || check.ID == verify.CheckReveal
+			if (isBackground || check.ID == verify.CheckClientSeed || check.Grade == verify.GradeUnproven) && !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}
 		}
@@ -138,6 +164,6 @@ func (x *exhibit) statements(report *Report) []string {
 // checked alike under any policy.
 func IsUnloggedEvidence(file []byte) bool {
 	var ev evidence
-	return json.Unmarshal(file, &ev) == nil && ev.Format == EvidenceFormat &&
-		!slices.ContainsFunc(ev.Seeds, func(x *exhibit) bool { return x == nil || x.Bundle != nil })
+	return json.Unmarshal(file, &ev) == nil && (ev.Format == EvidenceFormat || ev.Format == EvidenceFormatV1) &&
+		!slices.ContainsFunc(ev.Seeds, func(x *seedEvidence) bool { return x == nil || x.Bundle != nil })
 }

@@ -2,184 +2,170 @@ package audit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // examiner derives bets' outcomes. Each goroutine has its own.
 type examiner struct {
 	*Audit
-	judge  verify.Judge
-	logged *trust.Seed   // the seed that it is hearing, if the log shows it
-	checks verify.Checks // those of the last run that it added
+	lastChecks verify.Checks // those of the last run that it formed
 
-	run      *Run // the one that setups are for
-	setups   map[uint32]*setup
-	last     *setup // most bets are of the same kind as the one before
-	lastKind uint32
+	seed    *seed // the one that setups are for
+	setups  map[setupKey]*setup
+	last    *setup // most bets are like the one before
+	lastBet bet
 }
 
-func (a *Audit) newExaminer() *examiner { return &examiner{Audit: a, setups: map[uint32]*setup{}} }
+func (a *Audit) newExaminer() *examiner { return &examiner{Audit: a, setups: map[setupKey]*setup{}} }
 
-// setup is a game that is ready to roll one kind of bet of a run, or the reason why it is not.
+type setupKey struct {
+	kind         uint32
+	client, salt string
+	assumed      bool
+}
+
+// setup is a game that is ready to roll one kind of bet, or the reason why it is not.
 type setup struct {
-	game   *derive.Game
-	inputs derive.Inputs
-	roller *derive.Roller // nil while the seed is unknown
-	terms  terms
-	used   bool // it has verified a bet
+	game    *derive.Game // nil if the rules lack it
+	isUsual bool         // see runKey
+	terms   terms
+	params  map[string]string
+	replay  *verify.Replay
+	footing verify.Footing
 
-	status Status
-	reason string
+	status Status // of its bets, if there is no replay
+	cause  error  // nil where a check gives the reason
 }
 
 func (e *examiner) setupOf(s *seed, b *bet) *setup {
-	if run := s.Runs[b.run]; run != e.run {
-		e.run = run
+	if s != e.seed {
+		e.seed = s
 		clear(e.setups)
-	} else if b.kind == e.lastKind {
+	} else if b.kind == e.lastBet.kind && b.play == e.lastBet.play && b.is(assumesPin) == e.lastBet.is(assumesPin) {
 		return e.last
 	}
-	set := e.setups[b.kind]
+	key := setupKey{b.kind, e.clientSeedOf(s, b), e.playOf(b).salt, b.is(assumesPin)}
+	set := e.setups[key]
 	if set == nil {
-		k := *e.kindOf(b)
-		k.game = cmp.Or(k.game, s.unnamed)
-		set = newSetup(s, e.run, k)
-		e.setups[b.kind] = set
+		set = e.newSetup(s, key)
+		e.setups[key] = set
 	}
-	e.last, e.lastKind = set, b.kind
+	e.last, e.lastBet = set, *b
 	return set
 }
 
-func newSetup(s *seed, run *Run, k kind) *setup {
-	game, err := s.rules.Game(k.game)
+var (
+	errOtherKind = &verify.MissingError{Input: verify.InputRules, Why: "some games are on a hash chain, and need an audit of their own with its rules"}
+	errNoGame    = &verify.MissingError{Input: verify.InputGame, Why: "the records do not name their game"}
+	errNoNonce   = &verify.MissingError{Input: verify.InputNonce, Why: "the records have no nonce"}
+)
+
+func (e *examiner) newSetup(s *seed, key setupKey) *setup {
+	rules, k := s.opened.Rules, &e.kinds.values[key.kind]
+	if rules == nil {
+		if e.lookUp == nil && s.Hash != (api.Hash{}) {
+			return &setup{status: Unsupported, cause: errOtherKind}
+		}
+		return &setup{status: AwaitingReveal}
+	}
+	name := cmp.Or(k.game, s.unnamed)
+	game, err := rules.Game(name)
 	switch {
-	case err != nil && k.game == "":
-		return &setup{status: Unsupported, reason: "The records do not name their game: give it with --game."}
+	case err != nil && name == "":
+		return &setup{status: Unsupported, cause: errNoGame}
 	case err != nil:
-		return &setup{status: Unsupported, reason: fmt.Sprintf("The rules %s have no game %.40q.", s.Rules, k.game)}
-	case k.layout == records.Opaque:
-		return &setup{status: Unsupported, reason: fmt.Sprintf("These %s records hold their result in a form that this program cannot read.", game.Name())}
+		return &setup{status: Unsupported, cause: fmt.Errorf("the rules %s have no game %.40q", s.Rules, name)}
 	}
-	set := &setup{game: game, inputs: derive.Inputs{ServerSeed: s.opening, ClientSeed: run.ClientSeed, Salt: run.salt}, terms: termsOf(game)}
-	given := k.settings()
-	for _, param := range game.Params() {
-		if set.inputs.Params == nil {
-			set.inputs.Params = map[string]string{}
+	set := &setup{game: game, terms: termsOf(game), isUsual: game.UsesClientSeed() && !game.UsesSalt() && game.OpenParams() == nil}
+	if k.layout == records.Opaque {
+		set.status, set.cause = Unsupported, fmt.Errorf("these %s records hold their result in a form that this program cannot read", game.Name())
+		return set
+	}
+	if params := game.Params(); len(params) > 0 {
+		given := k.settings()
+		set.params = map[string]string{}
+		for _, param := range params {
+			set.params[param.Name] = given.Get(param.Name)
 		}
-		set.inputs.Params[param.Name] = given.Get(param.Name)
 	}
+	var clientSeed *string
+	if key.client != "" {
+		clientSeed = &key.client
+	}
+	replay, err := s.opened.Replay(game, clientSeed, key.salt, set.params)
+	lack, lacks := errors.AsType[*verify.MissingError](err)
 	switch {
-	case s.opening == "" && s.links == nil:
-	case game.UsesClientSeed() && run.ClientSeed == "":
-		set.status, set.reason = NoSeedData, "The records have no client seed: name its column with --column, or give it with --client-seed."
-	case game.UsesSalt() && run.salt == "":
-		set.status, set.reason = NoSeedData, "Neither the records nor a log hold the salt: give it with --salt."
-	case s.links == nil:
-		if set.roller, err = game.Roller(set.inputs); err != nil {
-			set.status, set.reason = Unsupported, fmt.Sprintf("The game cannot be rolled: %v.", err)
-		}
+	case err == nil:
+		set.replay, set.footing = replay, replay.Footing()
+		set.footing.Presumed, set.footing.Assumed = s.presumed || k.layout != records.Certain, key.assumed
+	case errors.Is(err, verify.ErrSealed):
+		set.status = AwaitingReveal
+	case lacks && lack.Input != verify.InputParam:
+		set.status, set.cause = NoSeedData, err
+	default:
+		set.status, set.cause = Unsupported, err
 	}
 	return set
 }
 
-// ruling is what became of a bet.
-type ruling struct {
-	status  Status
-	reason  string
-	setup   *setup         // nil without rules
-	outcome derive.Outcome // valid until the next roll; empty if there was none
-	differs bool           // the outcome is not the record's result
+// comparison is what a bet's result alone comes to.
+type comparison struct {
+	status    Status
+	cause     error // why it was not compared, unless a check says so
+	agreement verify.Agreement
+	outcome   derive.Outcome // valid until the next roll; empty if there was none
+	setup     *setup
 }
 
-// examine holds a bet against its seed. It gives the same answer every time, so nothing but the
-// status needs to be kept.
-func (e *examiner) examine(s *seed, b *bet) ruling {
-	run := s.Runs[b.run]
-	f := ruling{status: Verified}
-	if s.rules != nil {
-		f = e.compare(s, b)
-	}
-	// A result that differs under a seed that opens the hash is a mismatch whatever else is open,
-	// unless a thief may have chosen the formula or the salt.
-	overruled := f.status == Verified || f.status == NoSeedData || (f.status == Mismatch && run.disputed)
-	if run.ceiling == Mismatch || (run.ceiling != Verified && overruled) {
-		f.status, f.reason, f.differs = run.ceiling, run.obstacle.Reason, false
-	}
-	return f
-}
-
-// compare says Verified where nothing speaks against it. The run's checks have the last word.
-func (e *examiner) compare(s *seed, b *bet) ruling {
+// compare holds a bet against its seed. It gives the same answer every time.
+func (e *examiner) compare(s *seed, b *bet) comparison {
 	set := e.setupOf(s, b)
-	f := ruling{status: set.status, reason: set.reason, setup: set}
-	if f.reason != "" {
-		return f
+	c := comparison{status: set.status, cause: set.cause, setup: set}
+	if set.game != nil && !b.is(hasNonce) && (set.game.UsesNonce() || s.isChain) {
+		c.status, c.cause = NoSeedData, errNoNonce
+		return c
 	}
-	roller := set.roller
-	if link, known := s.links[b.nonce]; known {
-		set.inputs.ServerSeed = link.String()
-		roller, _ = set.game.Roller(set.inputs) // without one the bet stays unchecked
+	if set.replay == nil {
+		return c
 	}
 	var err error
+	c.outcome, c.agreement, err = set.replay.Compare(b.nonce, e.resultOf(s, b))
 	switch {
-	case !b.hasNonce && (set.game.UsesNonce() || s.links != nil):
-		f.status, f.reason = NoSeedData, "The records have no nonce: name its column with --column nonce=HEADER."
-		return f
-	case roller == nil && e.run.ceiling == Verified:
-		f.status, f.reason = Unsupported, "The game cannot be rolled with the parameters in these records."
-		return f
-	case roller == nil:
-		f.status = Verified
-		return f
-	}
-	if f.outcome, err = roller.Roll(b.nonce); err != nil {
-		f.status, f.reason = Unsupported, fmt.Sprintf("The rules give no outcome: %v.", err)
-		return f
-	}
-	switch same, err := matches(f.outcome, e.resultOf(s, b), s.links != nil); {
-	case err != nil:
-		f.status, f.reason = BadRow, unreadable(e.bets.result(b), set.game)
-	case same:
-		f.status = Verified
+	case err == nil && c.agreement == verify.Differs:
+		c.status = Mismatch
+	case err == nil:
+		c.status = Verified
+	case errors.Is(err, verify.ErrSealed):
+		c.status = AwaitingReveal
+	case errors.As(err, new(verify.ResultError)):
+		c.status, c.cause = BadRow, unreadable(e.bets.result(b), set.game)
 	default:
-		f.status, f.differs = Mismatch, true
+		c.status, c.cause = Unsupported, fmt.Errorf("the rules give no outcome: %w", err)
 	}
-	return f
+	return c
 }
+
+var errNoNumber = errors.New("its result is not a number")
 
 // unreadable does not quote the cell, which may be anything that slipped into its place.
-func unreadable(result string, game *derive.Game) string {
+func unreadable(result string, game *derive.Game) error {
 	switch {
 	case result == "":
-		return "it has no result"
+		return errors.New("it has no result")
 	case game.Display().Depth > 0:
-		return "its result is not a whole result of " + game.Name() + " with these parameters"
+		return errors.New("its result is not one of " + game.Name() + " with these parameters")
 	case strings.Contains(result, ","):
-		return "the comma in its result is ambiguous: write it with a decimal point and no grouping"
+		return errors.New("the comma in its result is ambiguous: write it with a decimal point and no grouping")
 	}
-	return "its result is not a number: if another column holds the roll, name it with --column result=HEADER"
-}
-
-// matches also takes the bounds that a crash bet gives in place of the round's multiplier.
-func matches(outcome derive.Outcome, result string, isChain bool) (bool, error) {
-	if point, isNumber := outcome.Number(); isChain && isNumber {
-		if text, found := strings.CutPrefix(result, "<"); found {
-			bound, err := strconv.ParseFloat(text, 64)
-			return point <= bound, err // sites differ on who wins a tie
-		}
-		if text, found := strings.CutPrefix(result, ">="); found {
-			bound, err := strconv.ParseFloat(text, 64)
-			return point >= bound-0.011, err // it comes from a rounded payout
-		}
-	}
-	return outcome.Matches(result)
+	return errNoNumber
 }
 
 // resultOf returns a bet's result in the numbering of the rules.
@@ -196,29 +182,25 @@ func (e *examiner) resultOf(s *seed, b *bet) string {
 	return strings.Join(tiles, " ")
 }
 
-func (a *Audit) isPresumed(s *seed, b *bet) bool {
-	return s.presumed || a.kindOf(b).layout != records.Certain
-}
-
-// decide examines a bet and keeps the answer.
+// decide compares a bet, and keeps the answer.
 func (e *examiner) decide(s *seed, b *bet) {
-	f := e.examine(s, b)
-	if b.status = f.status; f.status == Mismatch && e.isPresumed(s, b) && (f.differs || (s.presumed && s.Runs[b.run].obstacle.ID == "server-seed")) {
-		b.flags |= doubtful
+	c := e.compare(s, b)
+	b.status, b.agreement = c.status, c.agreement
+	direction := e.kindOf(b).direction
+	if c.status == BadRow || !(b.stake > 0 && b.payout >= 0) || !c.setup.terms.won(e.rollOf(b, c), b.target, direction) {
+		return
 	}
-	if run := s.Runs[b.run]; f.status == Verified && !f.setup.used {
-		f.setup.used = true
-		run.Checks.OpenInputs(f.setup.game)
-	}
-	if b.payout == 0 && b.stake > 0 && f.setup != nil && f.status != BadRow && f.setup.terms.won(e.rollOf(b, f), b.target, e.kindOf(b).direction) {
+	if b.payout == 0 {
 		b.flags |= unpaid
+	} else if c.setup.terms.isShort(b, direction) {
+		b.flags |= paidShort
 	}
 }
 
 // learnConventions settles what the records leave unsaid, once for the whole seed so that a casino
 // cannot have it both ways: the reading under which most of a sample of its bets match.
 func (e *examiner) learnConventions(s *seed) {
-	if s.rules == nil || s.opening == "" {
+	if s.opened.Rules == nil {
 		return
 	}
 	const sampleSize = 32
@@ -238,15 +220,16 @@ func (e *examiner) learnConventions(s *seed) {
 				matched++
 			}
 		}
-		e.run = nil
+		e.seed = nil // the setups were for a trial
 		return matched > 0 && 2*matched >= len(sample)
 	}
-	if s.fromZero = true; !mostMatch(anyBase) {
-		s.fromZero = false
+	if len(anyBase) > 0 {
+		s.fromZero = true
+		s.fromZero = mostMatch(anyBase)
 	}
-	if len(unnamed) > 0 && len(s.rules.Games()) > 1 {
-		// Only dice is guessed: its rolls are too many to match by chance.
-		if s.unnamed = "dice"; !mostMatch(unnamed) {
+	if len(unnamed) > 0 && len(s.opened.Rules.Games()) > 1 {
+		s.unnamed = "dice" // only dice is guessed: its rolls are too many to match by chance
+		if !mostMatch(unnamed) {
 			s.unnamed = ""
 		}
 	}

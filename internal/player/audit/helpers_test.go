@@ -93,7 +93,8 @@ func (c *casino) commit() serverSeed {
 // played logs a seed's whole life.
 func (c *casino) played(client string, bets int64) serverSeed {
 	s, commit := c.draw()
-	c.Send(commit, api.Start(s.hash, 0, c.tag, client), api.Reveal(s.hash, s.text, bets))
+	c.Send(commit, api.Start(s.hash, 0, c.tag, client))
+	c.Send(api.Reveal(s.hash, s.text, bets))
 	return s
 }
 
@@ -132,7 +133,7 @@ func expect(t testing.TB, report *audit.Report, status verify.Status, counts aud
 	for _, finding := range report.Findings {
 		found = append(found, finding.Kind)
 	}
-	if report.Status != status || report.Counts != counts || fmt.Sprint(found) != fmt.Sprint(findings) {
-		t.Errorf("status %d, %+v\nwant   %d, %+v and the findings %q\n%+v\n%+v\n%+v", report.Status, report.Counts, status, counts, findings, report.Findings, report.Notes, report.Problems)
+	if report.Grade.Status() != status || report.Counts != counts || fmt.Sprint(found) != fmt.Sprint(findings) {
+		t.Errorf("status %d, %+v\nwant   %d, %+v and the findings %q\n%+v\n%+v\n%+v", report.Grade.Status(), report.Counts, status, counts, findings, report.Findings, report.Concerns, report.Problems)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/player/audit/page"
@@ -17,9 +18,9 @@ import (
 
 func check(t *testing.T, policy *trust.Policy, file []byte) (verify.Status, string) {
 	t.Helper()
-	report, err := verify.CheckFile(policy, file, map[string]verify.FileChecker{audit.EvidenceFormat: audit.CheckEvidence})
+	report, err := new(verify.Judge).CheckFile(policy, file, map[string]verify.FileChecker{audit.EvidenceFormat: audit.CheckEvidence})
 	logtest.Must(t, err)
-	return report.Checks.Status(false), strings.Join(report.Statements, "\n")
+	return report.Grade.Status(), strings.Join(report.Statements, "\n")
 }
 
 func TestEvidence(t *testing.T) {
@@ -32,16 +33,25 @@ func TestEvidence(t *testing.T) {
 		says   string
 	}{
 		"mismatch":    {c.audit(rows), 1, "wrong result: bet b2, nonce 2"},
-		"clean":       {c.audit(header + s.rows("me", 0, 1)), 2, "2 of 2 bets verified"},
-		"client seed": {c.audit(header + s.rows("other", 0)), 1, "signed for another client seed"},
+		"clean":       {c.audit(header + s.rows("me", 0, 1)), 2, "2 of 2 bets matching"},
+		"client seed": {c.audit(header + s.rows("other", 0)), 1, "shows another client seed"},
 		"no log":      {offline(s, rows, header+s.rows("me", 2)), 2, "conflict: bet b2"},
 		"chain":       {c.audit(crashHeader + c.row(125, "", 1) + c.row(130, c.links[30], 0)), 1, "wrong result: bet, nonce 125"},
 	} {
 		file, bets, err := test.report.Evidence(t.Context())
 		logtest.Must(t, err)
-		if status, says := check(t, c.log.Policy, file); status != 0 || bets != test.bets || !strings.Contains(says, test.says) {
+		if status, says := check(t, c.log.Policy, file); status != 3 || bets != test.bets || !strings.Contains(says, test.says) {
 			t.Errorf("%s: status %d for %d bets:\n%s", name, status, bets, says)
 		}
+	}
+
+	// Only what the casino has signed proves itself.
+	swapped := c.commit()
+	c.Send(api.Reveal(swapped.hash, newSeed(t, 99).text, 1))
+	signed, _, err := c.audit(header + swapped.rows("me", 0)).Evidence(t.Context())
+	logtest.Must(t, err)
+	if status, says := check(t, c.log.Policy, signed); status != 0 {
+		t.Errorf("status %d for a signed mismatch:\n%s", status, says)
 	}
 
 	file, _, err := c.audit(rows).Evidence(t.Context())

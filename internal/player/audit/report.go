@@ -2,10 +2,12 @@ package audit
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -22,6 +24,7 @@ type Status uint8
 const (
 	Verified Status = iota + 1
 	Mismatch
+	InDoubt
 	AwaitingReveal
 	NotLogged
 	Unsupported
@@ -30,9 +33,17 @@ const (
 	BadRow
 )
 
-var statusNames = [...]string{"", "verified", "mismatch", "awaiting reveal", "not logged", "unsupported game", "no seed data", "repeated", "bad row"}
+var statusNames = [...]string{"", "verified", "mismatch", "in doubt", "awaiting reveal", "not logged", "unsupported game", "no seed data", "repeated", "bad row"}
 
 func (s Status) String() string { return statusNames[s] }
+
+// Label is String for a reader, who would take "verified" for the verdict.
+func (s Status) Label() string {
+	if s == Verified {
+		return "matching"
+	}
+	return s.String()
+}
 
 // MarshalText implements encoding.TextMarshaler.
 func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
@@ -41,6 +52,7 @@ func (s Status) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 type Counts struct {
 	Verified       int `json:"verified"`
 	Mismatch       int `json:"mismatch"`
+	InDoubt        int `json:"in_doubt"`
 	AwaitingReveal int `json:"awaiting_reveal"`
 	NotLogged      int `json:"not_logged"`
 	Unsupported    int `json:"unsupported_game"`
@@ -50,7 +62,7 @@ type Counts struct {
 }
 
 func (c *Counts) at(s Status) *int {
-	return [...]*int{&c.Verified, &c.Mismatch, &c.AwaitingReveal, &c.NotLogged, &c.Unsupported, &c.NoSeedData, &c.Repeated, &c.BadRows}[s-1]
+	return [...]*int{&c.Verified, &c.Mismatch, &c.InDoubt, &c.AwaitingReveal, &c.NotLogged, &c.Unsupported, &c.NoSeedData, &c.Repeated, &c.BadRows}[s-1]
 }
 
 // Count is how many records have a status.
@@ -59,49 +71,48 @@ type Count struct {
 	Records int
 }
 
-// List returns the counts in the order of the statuses.
+// List returns the counts that are not zero, in the order of the statuses.
 func (c Counts) List() (list []Count) {
 	for s := Verified; s <= BadRow; s++ {
-		list = append(list, Count{s, *c.at(s)})
+		if count := *c.at(s); count > 0 {
+			list = append(list, Count{s, count})
+		}
 	}
 	return list
 }
 
 // Report is the outcome of an audit. Its strings may hold any text from the user's files.
 type Report struct {
-	Format  string        `json:"format"`
-	Status  verify.Status `json:"status"`
-	Summary string        `json:"summary"`       // in a sentence or two
-	Log     string        `json:"log,omitempty"` // its origin; "" without one
-	Files   int           `json:"files"`
-	Records int           `json:"records"`
-	Counts  Counts        `json:"counts"`
+	Format string `json:"format"`
+	verify.Ruling
+	Log     string `json:"log,omitempty"` // its origin; "" without one
+	Files   int    `json:"files"`
+	Records int    `json:"records"`
+	Counts  Counts `json:"counts"`
 
-	FindingCount int       `json:"finding_count"`
-	Findings     []Finding `json:"findings"` // the first thousand, mismatches first
-	Problems     []Problem `json:"problems"` // the first thousand bad rows and files
-	Notes        []Note    `json:"notes"`    // why bets went unchecked, and what stays unproven
+	FindingCount int              `json:"finding_count"`
+	Findings     []Finding        `json:"findings"` // the first thousand, mismatches first
+	Problems     []Problem        `json:"problems"` // the first thousand bad rows and files
+	Concerns     []verify.Concern `json:"checks"`   // all that is not proven, the worst first
 
 	Missing uint64        `json:"missing_nonces"`
 	Seeds   []*SeedReport `json:"seeds"`
 	Returns []*Return     `json:"returns"`
 
+	judged   int // that the ruling is about
 	audit    *Audit
 	accounts *accounts
 }
 
-// StrictStatus is the Status, unless a finding, a gap or an open check leaves something to ask.
-func (r *Report) StrictStatus() verify.Status {
-	open := r.FindingCount > 0 || r.Missing > 0
-	for _, s := range r.Seeds {
-		for _, run := range s.Runs {
-			open = open || run.Checks.Status(true) != verify.StatusOK
+// Checklist returns the concerns as checks that say how many bets they touch, where that is not all.
+func (r *Report) Checklist() (checks verify.Checks) {
+	for _, concern := range r.Concerns {
+		if concern.Bets > 0 && concern.Bets < r.judged && concern.ID != verify.CheckRecords && concern.ID != verify.CheckPayout {
+			concern.Reason += " This concerns " + words.Plural(concern.Bets, "bet") + "."
 		}
+		checks = append(checks, concern.Check)
 	}
-	if open && r.Status == verify.StatusOK {
-		return verify.StatusUnchecked
-	}
-	return r.Status
+	return checks
 }
 
 // SeedReport is what became of one server seed, or of one hash chain.
@@ -113,10 +124,11 @@ type SeedReport struct {
 	Counts   Counts       `json:"counts"`
 	Runs     []*Run       `json:"runs"`
 
-	Served  *int64 `json:"served,omitempty"` // the count of bets that the operator signed
-	Missing uint64 `json:"missing_nonces"`
-	Gaps    []Gap  `json:"gaps,omitempty"`
-	Beyond  int    `json:"beyond_count"`
+	Checks  verify.Checks `json:"checks,omitempty"` // of its nonces
+	Served  *uint64       `json:"served,omitempty"` // the count of bets that the operator signed
+	Missing uint64        `json:"missing_nonces"`
+	Gaps    []Gap         `json:"gaps,omitempty"`
+	Beyond  uint64        `json:"beyond_count"`
 }
 
 // Run is the bets under a seed that share their checks, as those with one client seed do.
@@ -127,17 +139,15 @@ type Run struct {
 	Bets       int           `json:"records"`
 	Checks     verify.Checks `json:"checks"`
 
-	shown, salt string
-	disputed    bool          // a disputed key signed for an input of its outcomes
-	ceiling     Status        // the best that its bets can come to
-	obstacle    *verify.Check // why that is not Verified
+	timing  verify.Timing
+	ceiling Status // the best that its bets can come to
 }
 
-// Gap is nonces that the history has no record of. Exports are often incomplete, so it proves nothing.
+// Gap is nonces that the history has no record of.
 type Gap struct {
 	First uint64   `json:"first"`
 	Last  uint64   `json:"last"`
-	Game  string   `json:"game,omitempty"`  // that of the bet before
+	Game  string   `json:"game,omitempty"`  // that of the bet next to it
 	Rolls []string `json:"rolls,omitempty"` // what they would have rolled, for a seed's first hundred
 }
 
@@ -164,6 +174,8 @@ const (
 	WrongResult FindingKind = "wrong result"
 	Conflict    FindingKind = "conflict"
 	Unpaid      FindingKind = "unpaid win"
+	PaidShort   FindingKind = "short win"
+	OutOfStep   FindingKind = "out of step"
 	BeyondCount FindingKind = "beyond count"
 )
 
@@ -174,6 +186,10 @@ type Finding struct {
 	Reason string       `json:"reason"`
 	Next   string       `json:"next,omitempty"`
 	Bet    Bet          `json:"bet"`
+}
+
+func (f Finding) String() string {
+	return strings.TrimSpace(words.Sentence(fmt.Sprintf("%s: %s", f.Kind, f.Bet)) + " " + f.Reason + " " + f.Next)
 }
 
 // Bet is one record, and what became of it.
@@ -208,19 +224,17 @@ type Problem struct {
 	File  string `json:"file"`
 	Line  int    `json:"line,omitempty"` // 0 for the whole file
 	Cause string `json:"cause"`
+	Next  string `json:"next,omitempty"`
 }
 
 func (p Problem) String() string {
-	if p.Line == 0 {
-		return p.File + ": " + p.Cause
+	text := p.File
+	if p.Line != 0 {
+		text += ":" + strconv.Itoa(p.Line)
 	}
-	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Cause)
-}
-
-// Note says why some bets were not checked, or what stays unproven of those that were.
-type Note struct {
-	Status Status `json:"status"` // of those bets
-	Bets   int    `json:"bets"`
-	Reason string `json:"reason"` // where it differs from seed to seed, the first's
-	Next   string `json:"next,omitempty"`
+	text += ": " + p.Cause
+	if p.Next != "" {
+		text += ". " + p.Next
+	}
+	return text
 }

@@ -21,20 +21,26 @@ func TestSamples(t *testing.T) {
 	c := newCasino(t)
 	const seed = "dfe492cec31f5474b95ee6c95533b61c61e04d3be8cc87263122bd71abe645c3"
 	hash, _ := derive.Text.Hash(seed)
-	c.Send(c.Commit(hash, tag, 0, c.rules), api.Reveal(hash, seed, 14))
+	c.Send(c.Commit(hash, tag, 0, c.rules))
+	c.Send(api.Reveal(hash, seed, 14))
 	online := audit.Options{Log: c.log.Remote}
 	run := func(options audit.Options, names ...string) *audit.Report {
-		reader := files.Reader{Audit: audit.New(options)}
+		history := audit.New(options)
+		history.AddSeeds(seed)
+		reader := files.Reader{Audit: history}
 		for _, name := range names {
 			logtest.Must(t, reader.Add(t.Context(), dir+"/"+name))
 		}
-		report, err := reader.Audit.(*audit.Audit).Run(t.Context())
+		report, err := history.Run(t.Context())
 		logtest.Must(t, err)
 		return report
 	}
-	all := run(online, "stake-archive-flat.json", "stake-archive-wrapped.json", "DiceBot.db", "shuffle-bet-api.json")
+	// The bets are older than this test's log, so only an audit without it can match.
+	expect(t, run(online, "DiceBot.db"), 3, counts{NotLogged: 3})
+	unlogged := audit.Options{Rules: builtin("stake")}
+	all := run(unlogged, "stake-archive-flat.json", "stake-archive-wrapped.json", "DiceBot.db", "shuffle-bet-api.json")
 	expect(t, all, 0, counts{Verified: 12, NoSeedData: 1, Repeated: 5})
-	expect(t, run(online, "DiceBot.db"), 0, counts{Verified: 3})
+	expect(t, run(unlogged, "DiceBot.db"), 0, counts{Verified: 3})
 	expect(t, run(online, "mydicebot-console_bet.csv"), 3, counts{NoSeedData: 3})
 	expect(t, run(audit.Options{Rules: builtin("duel")}, "duel-audit-dataset.json"), 0, counts{Verified: 4})
 	expect(t, run(audit.Options{Rules: builtin("bcgame")}, "bcgame-bet-record.SHAPE-ONLY.json"), 1, counts{Mismatch: 1}, audit.WrongResult)
@@ -44,7 +50,7 @@ func TestSamples(t *testing.T) {
 
 	flat, err := os.ReadFile(dir + "/stake-archive-flat.json")
 	logtest.Must(t, err)
-	changed := runAudit(t, online, "", strings.Replace(string(flat), "16.78", "16.79", 1))
+	changed := runAudit(t, unlogged, seed, strings.Replace(string(flat), "16.78", "16.79", 1))
 	if expect(t, changed, 1, counts{Verified: 7, Mismatch: 1, NoSeedData: 1}, audit.WrongResult); changed.Findings[0].Bet.ID != "house:900000000003" {
 		t.Errorf("it names %v", changed.Findings[0].Bet)
 	}

@@ -22,12 +22,12 @@ func TestARewrittenBetIsNoRepeat(t *testing.T) {
 		return fmt.Sprintf("target,condition,stake,payout,%s%.2f,%s,1,0,%s", header, roll+offset, side, s.rows("me", 0))
 	}
 	for _, rewritten := range []string{lost("under", -1), lost("over", 1)} {
-		expect(t, offline(s, rewritten, lost("over", -1)), 0, counts{Verified: 2}, audit.Conflict, audit.Unpaid)
+		expect(t, offline(s, rewritten, lost("over", -1)), 3, counts{Verified: 2}, audit.Conflict, audit.Unpaid)
 	}
 	mines := func(count string) string {
 		return "mines," + header + count + "," + s.row("me", 0, "mines", s.roll("mines", "me", 0, map[string]string{"mines": count}))
 	}
-	expect(t, offline(s, mines("3"), mines("4")), 0, counts{Verified: 2}, audit.Conflict)
+	expect(t, offline(s, mines("3"), mines("4")), 3, counts{Verified: 2}, audit.Conflict)
 	expect(t, offline(s, mines("3"), mines("3")), 0, counts{Verified: 1, Repeated: 1})
 	// The second record could be checked if it had its hash, and must not vanish behind the first.
 	expect(t, offline(s, header+s.rows("me", 0)+"b1,,,,dice,5\nb1,,me,1,dice,5\n"), 3, counts{Verified: 1, NoSeedData: 1, Repeated: 1})
@@ -46,7 +46,7 @@ func TestRulesOfPairsDoNotFailAChain(t *testing.T) {
 	expectOpen(t, c.audit(posing), "client-seed")
 }
 
-func expectOpen(t *testing.T, report *audit.Report, id string) {
+func expectOpen(t *testing.T, report *audit.Report, id verify.CheckID) {
 	t.Helper()
 	checks := report.Seeds[0].Runs[0].Checks
 	if !slices.ContainsFunc(checks, func(c verify.Check) bool { return c.ID == id && c.State == verify.Open }) {
@@ -63,9 +63,9 @@ func TestADisputedKeyMakesNoMismatch(t *testing.T) {
 	c := newCrashChain(t)
 	s := c.played("me", 1)
 	theft := c.Send(api.StartSalted(c.links[0], 125, "pepper"), api.Reveal(c.links[0], c.links[30].String(), 30))
-	c.log.Register(api.Revoke(c.Key, theft.Index-1))
-	expect(t, c.audit(crashHeader+c.row(105, "", 0)+c.row(128, "", 0)), 3, counts{Verified: 1, NotLogged: 1})
-	expect(t, c.audit(header+s.row("me", 5, "dice", 101)), 3, counts{NotLogged: 1})
+	c.log.Register(api.Revoke(c.Key, theft.Index-2))
+	expect(t, c.audit(crashHeader+c.row(105, "", 0)+c.row(128, "", 0)), 0, counts{Verified: 2}) // the thief's salt counts for nothing
+	expect(t, c.audit(header+s.row("me", 0, "dice", 101)), 3, counts{InDoubt: 1})
 }
 
 // ownRules returns stake's rules with one change.
@@ -75,12 +75,13 @@ func ownRules(t *testing.T, from, to string) *derive.Rules {
 	return rules
 }
 
-func TestInputsThatNothingFixesAreSaid(t *testing.T) {
-	s, rules := newSeed(t, 0), ownRules(t, "{client}", "{client}{salt}")
-	row := "salt," + header + "e," + s.row("m", 0, "dice", s.roll("dice", "me", 0, nil))
-	report := runAudit(t, audit.Options{Rules: rules}, s.text, row)
-	expect(t, report, 0, counts{Verified: 1})
-	expectOpen(t, report, "salt")
+func TestASaltThatNoLogFixesIsADoubt(t *testing.T) {
+	c, s, rules := newCasino(t), newSeed(t, 0), ownRules(t, "{client}", "{client}{salt}")
+	c.Send(api.Rules(rules.Document()), c.Commit(s.hash, tag, 0, rules.ID()))
+	c.Send(api.Reveal(s.hash, s.text, 1))
+	report := c.audit("salt," + header + "e," + s.row("m", 0, "dice", s.roll("dice", "me", 0, nil)))
+	expect(t, report, 3, counts{InDoubt: 1})
+	expectOpen(t, report, verify.CheckSalt)
 }
 
 func TestCellsThatHoldMoreStayOutOfOutputs(t *testing.T) {

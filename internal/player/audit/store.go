@@ -3,6 +3,9 @@ package audit
 import (
 	"math"
 	"strings"
+
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // bet is a record in 64 bytes with no pointer, so that a million cost the collector nothing.
@@ -16,19 +19,43 @@ type bet struct {
 	text                  uint32 // where its id and result are
 	resultLength          uint16
 	idLength              uint8
-	hasNonce              bool
+	timeDays              uint8 // see verify.Moment
 	status                Status
+	agreement             verify.Agreement
 	flags                 flags
 }
 
-type flags uint8
+type flags uint16
 
 const (
-	inConflict flags = 1 << iota
+	// What the record says.
+	hasNonce flags = 1 << iota
+	timeHasZone
+	assumesPin // it has no client seed, and the casino signed for the pinned one
+
+	// What the audit has found.
+	inConflict
+	outOfStep
 	beyondCount
 	unpaid
-	doubtful // it does not match, but the layout of its record is only presumed
+	paidShort
+
+	findingFlags = inConflict | outOfStep | beyondCount | unpaid | paidShort
 )
+
+func (b *bet) is(flag flags) bool { return b.flags&flag != 0 }
+
+func (b *bet) moment() verify.Moment {
+	return verify.Moment{Unix: int64(b.time), HasZone: b.is(timeHasZone), Days: b.timeDays}
+}
+
+// nonces returns nil for a bet that has none.
+func (b *bet) nonces() *derive.Range {
+	if !b.is(hasNonce) {
+		return nil
+	}
+	return &derive.Range{First: b.nonce, Last: b.nonce}
+}
 
 const (
 	pageBits = 12

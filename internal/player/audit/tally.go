@@ -1,12 +1,13 @@
 package audit
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
-	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -14,221 +15,185 @@ import (
 type tally struct {
 	*Report
 	*examiner
-	notes      map[noteKey]int // where each is in Notes
-	lesser     []Finding       // those that make no mismatch
-	incomplete int             // bets that have some of their seed data
+	verdict *verify.Tally
+	lesser  []Finding // those that make no mismatch
+
+	differences map[verify.Footing]verify.Grade // what a result that differs comes to
+	unchecked   map[string]*unchecked           // by their cause's words
+	skipped     verify.Skipped
 }
 
-type noteKey struct {
-	status Status
-	topic  string
+type unchecked struct {
+	cause error
+	bets  int
 }
 
 func (a *Audit) report() *Report {
+	badRows := a.flaws[verify.BadRow]
 	r := &Report{
-		Format: ReportFormat, Files: len(a.sources), Records: int(a.bets.count) + a.badRows, Counts: Counts{BadRows: a.badRows},
-		Findings: []Finding{}, Notes: []Note{}, Seeds: []*SeedReport{},
+		Format: ReportFormat, Files: len(a.sources), Records: int(a.bets.count) + badRows, Counts: Counts{BadRows: badRows},
+		Findings: []Finding{}, Seeds: []*SeedReport{},
 		audit: a, accounts: &accounts{Audit: a, returns: []*Return{}, byName: map[Return]*Return{}},
 	}
 	if a.options.Log != nil {
 		r.Log = a.options.Log.Origin()
 	}
-	t := &tally{Report: r, examiner: a.newExaminer(), notes: map[noteKey]int{}}
+	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}}
+	t.weighResults()
 	for _, s := range a.seeds {
 		t.addSeed(s)
 	}
 	t.addSeedless()
 	r.Findings = append(r.Findings, t.lesser[:min(len(t.lesser), maxListed-len(r.Findings))]...)
 	r.Problems, r.Returns = append([]Problem{}, a.problems...), r.accounts.close()
-	slices.SortStableFunc(r.Notes, func(x, y Note) int { return cmp.Compare(noteOrder(x), noteOrder(y)) })
 	t.sumUp()
 	return r
 }
 
-// noteOrder puts what went unchecked before what stays open of the verified.
-func noteOrder(n Note) Status { return (n.Status + BadRow - 2) % BadRow }
+// weighResults has the judge weigh each game's results over all seeds: only together do they show
+// whether a difference is the casino's, or comes from the wrong rules or a wrong guess at a layout.
+func (t *tally) weighResults() {
+	var order []*verify.Results
+	sums := map[verify.Footing]*verify.Results{}
+	for _, s := range t.seeds {
+		for _, results := range s.results {
+			sum := sums[results.Footing]
+			if sum == nil {
+				sum = &verify.Results{Footing: results.Footing, Selected: t.isExcerpt}
+				sums[results.Footing], order = sum, append(order, sum)
+			}
+			if results.Differ > 0 && sum.Differ == 0 {
+				t.describeFirstDifference(s, sum)
+			}
+			sum.Merge(results)
+		}
+	}
+	t.differences = map[verify.Footing]verify.Grade{}
+	for _, sum := range order {
+		t.differences[sum.Footing] = t.verdict.AddResults(sum).Grade()
+	}
+}
 
-func (t *tally) note(status Status, bets int, topic, reason, next string) {
-	at, known := t.notes[noteKey{status, topic}]
-	if !known {
-		if at = len(t.Notes); at == maxListed {
+func (t *tally) describeFirstDifference(s *seed, results *verify.Results) {
+	for _, index := range s.bets {
+		if b := t.bets.at(index); b.status == Mismatch && s.Runs[b.run].ceiling != Mismatch && t.setupOf(s, b).footing == results.Footing {
+			bet := t.describe(s, index)
+			results.First = fmt.Sprintf("In %s, %s.", bet, verify.Difference(t.compare(s, b).outcome, bet.Result))
+			results.Hint = t.slipOf(s, b)
 			return
 		}
-		t.notes[noteKey{status, topic}], t.Notes = at, append(t.Notes, Note{Status: status, Reason: reason, Next: next})
 	}
-	t.Notes[at].Bets += bets
 }
 
 func (t *tally) addSeed(s *seed) {
-	t.Seeds, t.Missing = append(t.Seeds, &s.SeedReport), t.Missing+s.Missing
-	verified, reported := make([]int, len(s.Runs)), make([]bool, len(s.Runs))
-	beyondReported := false
-	var rival *uint32 // the first record of a nonce in conflict
-	for n, index := range s.bets {
+	t.Seeds = append(t.Seeds, &s.SeedReport)
+	t.Missing += s.Missing
+	notes := seedNotes{bets: make([]int, len(s.Runs)), failed: make([]bool, len(s.Runs))}
+	for _, index := range s.bets {
 		b := t.bets.at(index)
+		if b.status == Mismatch && s.Runs[b.run].ceiling != Mismatch {
+			b.status = t.statusOfDifference(s, b)
+		}
 		*s.Counts.at(b.status)++
+		*t.Counts.at(b.status)++
+		if b.status == Repeated {
+			continue
+		}
+		notes.bets[b.run]++
 		t.accounts.add(s, b)
-		switch run := s.Runs[b.run]; {
-		case b.status == Verified:
-			verified[b.run]++
-		case b.status == Mismatch && run.ceiling == Mismatch:
-			if !reported[b.run] {
-				reported[b.run] = true
-				t.addFailedCheck(s, run, index)
-			}
-		case b.status == Mismatch:
-			t.addWrongResult(s, index)
-		case b.status != Repeated:
+		if b.status != Verified && b.agreement == verify.NotCompared {
 			t.addUnchecked(s, index)
 		}
-		if b.flags&inConflict != 0 {
-			if rival == nil || t.bets.at(*rival).nonce != b.nonce {
-				rival = &s.bets[n]
-			} else {
-				t.addConflict(s, *rival, index)
-			}
+		if b.status == Mismatch || b.is(findingFlags) {
+			t.addFindings(s, index, &notes)
 		}
-		if b.flags&unpaid != 0 {
-			t.addLesser(s, index, Unpaid, func(bet Bet) string {
-				return fmt.Sprintf("The roll of %s wins against the target of %g, and your record shows no payout on the stake of %g.", bet.Result, b.target, b.stake)
-			})
-		}
-		if b.flags&beyondCount != 0 && !beyondReported {
-			beyondReported = true
-			t.addLesser(s, index, BeyondCount, func(Bet) string {
-				return fmt.Sprintf("The operator signed that this seed served %s from nonce %d on, and your records have %d outside that.", words.Plural(int(*s.Served), "bet"), s.rules.FirstNonce(), s.Beyond)
-			})
-		}
-	}
-	for _, count := range s.Counts.List() {
-		*t.Counts.at(count.Status) += count.Records
 	}
 	for i, run := range s.Runs {
-		for _, check := range run.Checks {
-			if check.State == verify.Open && verified[i] > 0 && check.ID != "count" {
-				t.note(Verified, verified[i], check.ID, check.Reason, check.Next)
-			}
-		}
+		t.verdict.Add(run.Checks, notes.bets[i])
 	}
+	t.verdict.Add(s.Checks, len(s.bets)-s.Counts.Repeated)
+	t.verdict.AddSealing(s.sealing)
+	t.skipped.Merge(s.skipped)
+	t.flaws[verify.IdenticalRows] += s.identical
 }
 
-func (t *tally) addFailedCheck(s *seed, run *Run, index uint32) {
-	if t.FindingCount++; len(t.Findings) < maxListed {
-		reason := fmt.Sprintf("%s This concerns %s.", run.obstacle.Reason, words.Plural(run.Bets, "record"))
-		t.Findings = append(t.Findings, Finding{FailedCheck, run.obstacle.Basis, reason, run.obstacle.Next, t.describe(s, index)})
+func (t *tally) statusOfDifference(s *seed, b *bet) Status {
+	switch footing := t.setupOf(s, b).footing; {
+	case t.differences[footing] == verify.GradeFailed:
+		return Mismatch
+	case footing.Presumed:
+		return Unsupported
 	}
-}
-
-func (t *tally) addWrongResult(s *seed, index uint32) {
-	const maxSlips = 20 // looking for one takes a thousand rolls
-	if t.FindingCount++; len(t.Findings) == maxListed {
-		return
-	}
-	bet := t.describe(s, index)
-	found := Finding{Kind: WrongResult, Basis: verify.YourRecord, Reason: bet.Reason, Bet: bet}
-	if b := t.bets.at(index); len(t.Findings) < maxSlips {
-		set := t.examine(s, b).setup
-		if slip := set.game.Slip(set.inputs, b.nonce, t.resultOf(s, b)); slip != "" {
-			found.Next = "A possible slip: " + slip + "."
-		}
-	}
-	t.Findings = append(t.Findings, found)
-}
-
-func (t *tally) addConflict(s *seed, first, second uint32) {
-	t.addLesser(s, second, Conflict, func(bet Bet) string {
-		other := t.describe(s, first)
-		x, y := t.bets.at(first), t.bets.at(second)
-		about := "their ids"
-		switch {
-		case other.ClientSeed != bet.ClientSeed:
-			about = "the client seed"
-		case gameKey(other.Game) != gameKey(bet.Game):
-			about = "the game"
-		case other.Status != bet.Status || !isSameResult(other.Result, bet.Result):
-			about = "the result"
-		case differ(x.stake, y.stake) || differ(x.payout, y.payout):
-			about = "the stake or the payout"
-		case t.differInTerms(x, y):
-			about = "the target or the game's settings"
-		}
-		return fmt.Sprintf("Another record (%s:%d) has the same nonce, and they disagree about %s.", other.File, other.Line, about)
-	})
-}
-
-func (t *tally) addLesser(s *seed, index uint32, kind FindingKind, reason func(Bet) string) {
-	if t.FindingCount++; len(t.lesser) < maxListed {
-		bet := t.describe(s, index)
-		t.lesser = append(t.lesser, Finding{Kind: kind, Basis: verify.YourRecord, Reason: reason(bet), Bet: bet})
-	}
+	return InDoubt
 }
 
 func (t *tally) addUnchecked(s *seed, index uint32) {
 	b := t.bets.at(index)
-	run, reason := s.Runs[b.run], t.reasonOf(s, b, t.examine(s, b))
-	switch {
+	switch cause := t.compare(s, b).cause; {
+	case cause == nil:
 	case b.status == BadRow:
-		t.addProblem(Problem{t.sources[t.sourceOf(index)].name, int(b.line), reason})
-	case run.obstacle != nil && reason == run.obstacle.Reason:
-		t.note(b.status, 1, run.obstacle.ID+run.obstacle.Next, reason, run.obstacle.Next)
+		t.flaws[verify.BadRow]++
+		problem := Problem{File: t.sources[t.sourceOf(index)].name, Line: int(b.line), Cause: cause.Error()}
+		if errors.Is(cause, errNoNumber) {
+			problem.Next = t.judge.Word(verify.Advice{Step: verify.NameColumn, About: records.Result.String()})
+		}
+		t.addProblem(problem)
 	default:
-		t.note(b.status, 1, reason, reason, "")
-	}
-	if b.status == NoSeedData {
-		t.incomplete++
+		if t.unchecked[cause.Error()] == nil {
+			if len(t.unchecked) == maxListed {
+				return
+			}
+			t.unchecked[cause.Error()] = &unchecked{cause: cause}
+		}
+		t.unchecked[cause.Error()].bets++
 	}
 }
 
-const (
-	noSeeds = "These records hold no hash and no server seed, so they cannot be verified. Third-party games and sports bets have none, and some programs leave them out."
-	noHash  = "These records have a nonce or a client seed, but no hash and no server seed."
-)
-
+// addSeedless tells bets whose seed data is missing from records that never had any.
 func (t *tally) addSeedless() {
+	rules := map[*derive.Rules]bool{t.options.Rules: true}
+	for _, s := range t.seeds {
+		rules[s.opened.Rules] = true
+	}
+	delete(rules, nil)
+	var known table[uint32, bool]
+	isOfTheRules := func(kind uint32) (uint32, bool) {
+		for rules := range rules {
+			if _, err := rules.Game(t.kinds.values[kind].game); err == nil {
+				return kind, true
+			}
+		}
+		return kind, false
+	}
 	for _, index := range t.seedless {
 		b := t.bets.at(index)
 		*t.Counts.at(b.status)++
-		switch {
+		_, isKnownGame := known.find(b.kind, isOfTheRules)
+		switch isNamed := t.kindOf(b).game != ""; {
 		case b.status == Repeated:
-		case t.isPartial(b):
-			t.incomplete++
-			t.note(NoSeedData, 1, noHash, noHash, "Name the column with --column hash=HEADER, or give the hash with --hash.")
+		case t.hasSomeSeedData(b):
+			t.flaws[verify.NoHash]++
+		case isNamed && *isKnownGame, !isNamed && b.resultLength > 0:
+			t.flaws[verify.NoSeedData]++
 		default:
-			t.note(NoSeedData, 1, noSeeds, noSeeds, "")
+			t.flaws[verify.ForeignGame]++
 		}
 	}
 }
 
-func (a *Audit) isPartial(b *bet) bool { return b.hasNonce || a.playOf(b).client != "" }
-
 func (t *tally) sumUp() {
-	c := t.Counts
-	var sentences []string
-	unchecked := c.AwaitingReveal + c.NotLogged + c.Unsupported + t.incomplete
-	switch {
-	case c.Mismatch > 0:
-		t.Status, sentences = verify.StatusFailed, []string{"A check failed: " + words.Plural(c.Mismatch, "bet") + " did not match, and " + words.Grouped(c.Verified) + " did."}
-	case c.Verified == 0:
-		t.Status, sentences = verify.StatusUnchecked, []string{"No bet could be checked."}
-	case unchecked+c.BadRows+t.unread > 0:
-		t.Status, sentences = verify.StatusUnchecked, []string{"This cannot be fully checked: " + words.Plural(c.Verified, "bet") + " verified, and no mismatch."}
-	default:
-		sentences = []string{"No check failed: " + words.Plural(c.Verified, "bet") + " verified."}
+	v := t.verdict
+	v.Bets = t.Records - t.Counts.Repeated - t.flaws[verify.ForeignGame]
+	for _, cause := range slices.Sorted(maps.Keys(t.unchecked)) {
+		v.AddUnchecked(t.unchecked[cause].cause, t.unchecked[cause].bets)
 	}
-	if t.lookUp == nil && c.Verified > 0 {
-		sentences = append(sentences, "That rests on your files alone, with no log.")
+	for flaw, count := range t.flaws {
+		v.AddFlaw(verify.Flaw(flaw), count)
 	}
-	if c.Mismatch > max(2, c.Verified) && t.Findings[0].Kind == WrongResult {
-		sentences = append(sentences, "So many can also come from a wrong column or the wrong rules: see logcli rules detect.")
+	if len(t.seeds) > 1 { // a casino may skip too few wins under each seed to show there
+		v.Add(t.skipped.Checks(), 0)
 	}
-	if t.unread > 0 {
-		sentences = append(sentences, words.Plural(t.unread, "file")+" could not be read.")
-	}
-	if t.badAmounts > 0 {
-		sentences = append(sentences, "The amounts in "+words.Plural(t.badAmounts, "record")+" could not be read.")
-	}
-	if c.Mismatch == 0 && t.FindingCount > 0 {
-		sentences = append(sentences, "Ask the casino about "+words.Plural(t.FindingCount, "finding")+".")
-	}
-	t.Summary = strings.Join(sentences, " ")
+	t.judged = v.Bets
+	t.Ruling = v.Ruling()
+	t.Concerns = v.Concerns()
 }

@@ -77,7 +77,7 @@ func TestFolder(t *testing.T) {
 	logtest.Must(t, reader.Add(t.Context(), dir))
 	report, err := reader.Audit.(*audit.Audit).Run(t.Context())
 	logtest.Must(t, err)
-	if report.Status != 0 || report.Counts != (audit.Counts{Verified: 2, NoSeedData: 1, Repeated: 2}) || len(report.Problems) != 2 {
+	if report.Grade.Status() != 3 || report.Counts != (audit.Counts{Verified: 2, NoSeedData: 1, Repeated: 2}) || len(report.Problems) != 2 {
 		t.Errorf("%+v", report)
 	}
 	if len(report.Findings) != 1 || report.Findings[0].Kind != audit.Unpaid || report.Findings[0].Bet.File != filepath.Join(dir, "c.zip", "DiceBot.db") {
@@ -103,7 +103,7 @@ func TestUnreadableFileLeavesTheAuditOpen(t *testing.T) {
 		reader.AddStream(t.Context(), "good", bytes.NewReader(bets))
 		reader.AddStream(t.Context(), name, bytes.NewReader(content))
 		report, err := reader.Audit.(*audit.Audit).Run(t.Context())
-		if err != nil || report.Status != 3 || report.Counts.Verified != 1 || len(report.Problems) != 1 || report.Problems[0].File != name {
+		if err != nil || report.Grade.Status() != 3 || report.Counts.Verified != 1 || len(report.Problems) != 1 || report.Problems[0].File != name {
 			t.Errorf("%s: %+v, %v", name, report, err)
 		}
 	}

@@ -22,11 +22,11 @@ func Check(policy *trust.Policy, text []byte) (*verify.Report, error) {
 	if err := decoder.Decode(&file); err != nil {
 		return nil, trust.ErrForged.Errorf("the evidence is malformed: %w", err)
 	}
-	_, checks, err := file.Examine(policy)
+	summary, checks, err := file.Examine(policy)
 	if err != nil {
 		return nil, err
 	}
-	return &verify.Report{Kind: string(file.Kind), Checks: checks}, nil
+	return &verify.Report{Kind: string(file.Kind), Checks: checks, Claim: summary, Wrongdoing: true}, nil
 }
 
 // examination is a file whose checkpoint and entries are known to be authentic.
@@ -176,17 +176,15 @@ func (e *examination) statement() (*api.Entry, *api.Statement, error) {
 
 // proven records the finding itself as a proven check.
 func (e *examination) proven(format string, args ...any) string {
-	return e.checks.Provenf(string(e.Kind), format, args...).Reason
+	return e.checks.Provenf(verify.CheckID(e.Kind), format, args...).Reason
 }
 
 // unproven records the part of a claim that no file can show.
 func (e *examination) unproven(format string, args ...any) {
-	e.checks.Uncheckedf(string(e.Kind), format, args...).Next = seeForYourself
+	e.checks.Doubtf(verify.CheckID(e.Kind), format, args...).Advice = verify.Advice{Step: verify.ReplayLog}
 }
 
 // absent records that the claim holds only if the file leaves out no entry of some kind.
 func (e *examination) absent(what string) {
 	e.unproven("The file cannot prove that %s. Anyone could make one like it by leaving an entry out.", what)
 }
-
-const seeForYourself = "Run a monitor on the log yourself."

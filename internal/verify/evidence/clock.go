@@ -6,6 +6,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // ClockSlack is how far the clocks of a log and a monitor may differ without a finding.
@@ -19,7 +20,7 @@ func (e *examination) dated() (time.Time, error) {
 	}
 	dated, _, err := api.SplitEntry(leaf)
 	if err == nil {
-		e.checks.Provenf("logged", "The log %s dated entry %d %s.", e.Log, e.Entry, words.When(dated))
+		e.checks.Provenf(verify.CheckLogged, "The log %s dated entry %d %s.", e.Log, e.Entry, words.When(dated))
 	}
 	return dated, err
 }

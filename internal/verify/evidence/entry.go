@@ -11,6 +11,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // CodeRepeat is the refusal of an entry that says nothing new, which an honest log never adds.
@@ -77,7 +78,7 @@ func (e *examination) forbiddenEntry() (string, error) {
 		return "", err
 	}
 	if e.Refusal == "" || ledger.Explicable(e.Refusal) || (e.Refusal == CodeRepeat && e.mayBeRecount()) {
-		e.checks.Provenf("logged", "Entry %d is in the log %s.", e.Entry, e.Log)
+		e.checks.Provenf(verify.CheckLogged, "Entry %d is in the log %s.", e.Entry, e.Log)
 		e.absent("no earlier entry allows it")
 		return fmt.Sprintf("The log took entry %d against its own rules (%s).", e.Entry, cmp.Or(e.Refusal, api.CodeRefused)), nil
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -45,8 +46,8 @@ func (e *examination) committedSeed() (*trust.Seed, error) {
 
 // signed adds what every accusation of an operator rests on.
 func (e *examination) signed() {
-	e.checks.Provenf("signer", "The log %s had admitted the key that signed this for %s.", e.Log, e.Operator).
-		Next = "A revocation that this file does not hold may dispute the key. " + seeForYourself
+	e.checks.Provenf(verify.CheckSigner, "The log %s had admitted the key that signed this for %s.", e.Log, e.Operator).
+		Next = "A revocation that this file does not hold may dispute the key."
 }
 
 func (e *examination) mismatch() (string, error) {
@@ -81,7 +82,7 @@ func (e *examination) reused() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	e.checks.Provenf("logged", "Entry %d holds %s's commitment to %s, and the earlier entry %d holds %s's.",
+	e.checks.Provenf(verify.CheckLogged, "Entry %d holds %s's commitment to %s, and the earlier entry %d holds %s's.",
 		e.Entry, e.Operator, e.Hash.Short(), first.Commit.Entry, first.Operator)
 	summary := fmt.Sprintf("%s committed to %s in entry %d, though %s had done so in entry %d. This says nothing against %[4]s.",
 		e.Operator, e.Hash.Short(), e.Entry, first.Operator, first.Commit.Entry)

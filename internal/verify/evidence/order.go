@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -55,7 +56,7 @@ func (e *examination) neverSealed() (string, error) {
 	if _, err := e.seedAtFault(); err != nil {
 		return "", err
 	}
-	shown := e.checks.Provenf("logged", "%s logged both the hash %s and its seed in entry %d, and signed that it was played.",
+	shown := e.checks.Provenf(verify.CheckLogged, "%s logged both the hash %s and its seed in entry %d, and signed that it was played.",
 		e.Operator, e.Hash.Short(), e.Entry).Reason
 	e.signed()
 	e.absent("the commit in that entry is the first, and no retry")
@@ -78,7 +79,7 @@ func (e *examination) saltLate() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	shown := e.checks.Provenf("logged", "%s revealed the seed of %s in entry %d, and logged its salt after that, in entry %d.",
+	shown := e.checks.Provenf(verify.CheckLogged, "%s revealed the seed of %s in entry %d, and logged its salt after that, in entry %d.",
 		e.Operator, e.Hash.Short(), seed.Reveal.Entry, seed.Salt().Entry).Reason
 	e.signed()
 	e.absent("the same salt was not also logged before the reveal")

@@ -9,6 +9,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -95,7 +96,7 @@ func (e *examination) hiddenEntry() (string, error) {
 	if !statement.IsAboutSeed() || statement.Hash != e.Hash || e.Entry >= under.Size || Shows(answer, under, e.Entry) {
 		return "", fmt.Errorf("the answer leaves out no statement about %s in entry %d", e.Hash.Short(), e.Entry)
 	}
-	e.checks.Provenf("logged", "Entry %d of the log %s holds a %s of %s, and the answer in this file lacks it.",
+	e.checks.Provenf(verify.CheckLogged, "Entry %d of the log %s holds a %s of %s, and the answer in this file lacks it.",
 		e.Entry, e.Log, statement.Kind, e.Hash.Short())
 	e.sendersWord("anyone served this answer")
 	return fmt.Sprintf("The answer at this URL to a look-up of %s left out its %s in entry %d. "+
@@ -118,7 +119,7 @@ func (e *examination) unwitnessed() (string, error) {
 	if e.strict.QuorumMet(e.checkpoint.Cosignatures) && e.strict.NeedsWitnesses() {
 		return "", fmt.Errorf("the checkpoint over entry %d has the quorum that your policy demands", e.Entry)
 	}
-	e.checks.Provenf("logged", "The log %s took entry %d on %s, and the checkpoint in this file has %d cosignatures from your witnesses.",
+	e.checks.Provenf(verify.CheckLogged, "The log %s took entry %d on %s, and the checkpoint in this file has %d cosignatures from your witnesses.",
 		e.Log, e.Entry, words.When(taken), len(e.checkpoint.Cosignatures))
 	e.sendersWord("the log served none with a quorum over that entry")
 	return fmt.Sprintf("No checkpoint with a quorum of cosignatures covers entry %d, taken on %s, or any later one. "+

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // BenchmarkLopsidedLog reads, through the Go client, a log with one channel of 100,000 seeds and
@@ -35,8 +35,8 @@ func BenchmarkLopsidedLog(b *testing.B) {
 
 	b.Run("verify", func(b *testing.B) {
 		for i := 0; b.Loop(); i += 7919 {
-			verdict, err := log.Client.Verify(b.Context(), verify.Claim{Hash: plays[i%len(plays)].Hash})
-			if err != nil || verdict.Checks.Status(false) != verify.StatusOK {
+			verdict, err := log.Client.Verify(b.Context(), client.Claim{Hash: plays[i%len(plays)].Hash})
+			if err != nil || verdict.Grade.Status() != client.StatusOK {
 				b.Fatal(verdict, err)
 			}
 		}

@@ -92,6 +92,9 @@ func (l *Log) Unwitnessed() *Log {
 // Origin returns the log's name.
 func (l *Log) Origin() string { return l.config.Origin }
 
+// Progress returns what hears of long walks along a chain. It may be nil.
+func (l *Log) Progress() trust.Progress { return l.config.Progress }
+
 // Policy returns the trust policy.
 func (l *Log) Policy() *trust.Policy { return l.config.Policy }
 

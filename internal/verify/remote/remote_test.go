@@ -53,9 +53,9 @@ func TestALyingServerProvesNothing(t *testing.T) {
 		},
 		"a web page": func(string, []byte, honest) []byte { return []byte("<html>") },
 	} {
-		verdict, err := through(t, log, liar).Verify(t.Context(), verify.Claim{Hash: unlogged})
+		verdict, err := (&verify.Judge{Log: through(t, log, liar)}).Verify(t.Context(), verify.Claim{Hash: unlogged})
 		problem, _ := errors.AsType[*trust.Error](err)
-		if (err == nil && verdict.Checks.Status(false) != verify.StatusUnchecked) || (err != nil && (problem == nil || problem.ExitStatus() != 3)) {
+		if (err == nil && verdict.Grade.Status() != verify.StatusUnchecked) || (err != nil && (problem == nil || problem.ExitStatus() != 3)) {
 			t.Errorf("%s: got %+v, %v", name, verdict, err)
 		}
 	}
@@ -107,14 +107,14 @@ func TestForksAndRollbacksAreNoticed(t *testing.T) {
 		return hash
 	}
 	grow(honest, 0)
-	_, err := player(honest).Verify(t.Context(), verify.Claim{Hash: grow(honest, 1)})
+	_, err := player(honest).Verify(t.Context(), client.Claim{Hash: grow(honest, 1)})
 	logtest.Must(t, err)
 
 	if _, err := player(forked).Checkpoint(t.Context()); !errors.Is(err, trust.ErrStale) {
 		t.Errorf("an older tree gives %v", err)
 	}
 	for seq, want := range []error{trust.ErrStale, trust.ErrFork, trust.ErrFork} { // smaller, as large, larger
-		if _, err := player(forked).Verify(t.Context(), verify.Claim{Hash: grow(forked, uint64(seq))}); !errors.Is(err, want) {
+		if _, err := player(forked).Verify(t.Context(), client.Claim{Hash: grow(forked, uint64(seq))}); !errors.Is(err, want) {
 			t.Errorf("a fork with %d entries of its own gives %v, want %v", seq+1, err, want)
 		}
 	}
@@ -122,7 +122,7 @@ func TestForksAndRollbacksAreNoticed(t *testing.T) {
 	proofs := 0
 	for _, file := range files {
 		text, _ := os.ReadFile(file)
-		if report, err := verify.CheckFile(first.Policy, text, nil); err == nil && report.Checks.Status(false) == verify.StatusOK {
+		if report, err := new(verify.Judge).CheckFile(first.Policy, text, nil); err == nil && report.Grade.Status() == verify.StatusOK {
 			proofs++
 		}
 	}
@@ -147,7 +147,7 @@ func TestAReplayedOldAnswerIsStale(t *testing.T) {
 	})
 	_, err = reader.Checkpoint(t.Context())
 	logtest.Must(t, err)
-	if _, pin, err := reader.Pin(t.Context(), verify.Claim{Hash: hash}); !errors.Is(err, trust.ErrStale) {
+	if _, pin, err := (&verify.Judge{Log: reader}).BeforePlay(t.Context(), verify.Claim{Hash: hash}); !errors.Is(err, trust.ErrStale) {
 		t.Errorf("a revealed seed is pinned: %v, %v", pin, err)
 	}
 }

@@ -29,24 +29,6 @@ func (s *Seed) Bundle() *api.Bundle {
 // Receipt returns the receipt for the seed's commit.
 func (s *Seed) Receipt() *api.Receipt { return s.Bundle().Receipt(s.Commit.Entry) }
 
-// StartsCovering returns the starts that cover any of the nonces, or all if they are nil.
-func (s *Seed) StartsCovering(nonces *derive.Range) (covering []ledger.Logged) {
-	for i, start := range s.Starts {
-		if nonces == nil || (start.Nonce <= nonces.Last && (i == len(s.Starts)-1 || s.Starts[i+1].Nonce > nonces.First)) {
-			covering = append(covering, start)
-		}
-	}
-	return covering
-}
-
-// IsDisputed reports whether a disputed key signed for an input of the outcomes of these nonces,
-// or of any if they are nil: the rules, a salt, or the numbering of a chain's games.
-func (s *Seed) IsDisputed(nonces *derive.Range) bool {
-	isDisputedSalt := func(start ledger.Logged) bool { return start.Disputed && start.Salt != "" }
-	return s.Commit.Disputed || slices.ContainsFunc(s.StartsCovering(nonces), isDisputedSalt) ||
-		(s.Envelope.Kind == derive.Chain && len(s.Starts) > 0 && s.Starts[0].Disputed)
-}
-
 // Progress hears how far a walk along a hash chain has come. It may be nil.
 type Progress func(done, total uint64)
 

@@ -6,19 +6,20 @@ import { showRolls } from "./outcome.js";
 
 /** @typedef {import("./types").Answer} Answer */
 
-const TONES = { ok: "good", failed: "bad", unchecked: "open", input: "info", note: "plain" };
+const GRADE_TONES = { proven: "good", matches: "plain", unproven: "open", failed: "bad" };
+const STATE_TONES = { ok: "plain", failed: "bad", unchecked: "open", input: "info", note: "plain" };
 const BASES = { signed: "This is signed evidence, which anyone can check.", record: "This rests on what you supplied." };
 
 /**
- * What decides the verdict comes first.
- * @param {import("./types").Check} check
+ * A file that proves wrongdoing is proven, and still bad news.
+ * @param {Answer} answer
  */
-const rank = ({ state, essential }) => ({ failed: 0, proven: 2, open: essential ? 1 : 3 })[state];
+const toneOf = ({ state, grade }) => grade && state !== "failed" ? GRADE_TONES[grade] : STATE_TONES[state];
 
 /** @param {import("./types").Check} check */
-const showCheck = ({ id, state, reason, next, basis }) => {
-  const item = el("li", { className: state },
-    el("span", { className: "state" }, state),
+const showCheck = ({ id, label, reason, next, basis }) => {
+  const item = el("li", { className: label },
+    el("span", { className: "state" }, label),
     el("div", {}, reason, (basis || next) && el("p", { className: "muted small" }, [basis && BASES[basis], next].filter(Boolean).join(" "))));
   item.dataset.check = id;
   return item;
@@ -62,6 +63,7 @@ const showChart = (svg) => el("figure", { className: "card" }, new DOMParser().p
 /** @param {HTMLElement} place for answers */
 export function clear(place) {
   delete place.dataset.state;
+  delete place.dataset.grade;
   fill(find("#announcement"));
   return fill(place);
 }
@@ -70,15 +72,16 @@ export function clear(place) {
 export function show(place, answer) {
   const { state, headline, detail, values, stats, rolls, checks, charts, lists, downloads, links } = answer;
   fill(clear(place),
-    el("div", { className: `banner verdict ${TONES[state]}`, tabIndex: -1 }, el("h2", {}, headline), detail && el("p", {}, detail)),
+    el("div", { className: `banner verdict ${toneOf(answer)}`, tabIndex: -1 }, el("h2", {}, headline), detail && el("p", {}, detail)),
     values?.map(showValue),
     stats && el("dl", { className: "stats" }, stats.map(({ label, text }) => el("div", {}, el("dt", {}, label), el("dd", {}, text)))),
     rolls && showRolls(rolls, answer.more_rolls ?? 0),
-    checks && el("ul", { className: "card checks" }, [...checks].sort((a, b) => rank(a) - rank(b)).map(showCheck)),
+    checks && el("ul", { className: "card checks" }, checks.map(showCheck)),
     lists?.map(showList),
     charts?.map(showChart),
     links && el("ul", { className: "card lines" }, links.map(({ label, text }) => el("li", {}, el("a", { href: `#${text}` }, label)))),
     downloads && el("p", { className: "row" }, downloads.map(showDownload)));
+  if (answer.grade) place.dataset.grade = answer.grade;
   place.dataset.state = state;
   fill(find("#announcement"), `${headline}. ${detail ?? ""}`);
 }

@@ -8,6 +8,7 @@ export interface Request {
 
 export interface Answer {
   state: "ok" | "failed" | "input" | "unchecked" | "note";
+  grade?: "proven" | "matches" | "unproven" | "failed";
   headline: string;
   detail?: string;
   values?: Value[];
@@ -31,10 +32,9 @@ export interface Param { name: string; allowed: string; default: string }
 
 export interface Check {
   id: string;
-  state: "proven" | "failed" | "open";
+  label: "proven" | "note" | "open" | "doubt" | "failed";
   reason: string;
   next?: string;
-  essential?: boolean;
   basis?: "signed" | "record";
 }
 

@@ -22,20 +22,27 @@ const (
 // Answer is what a page shows, from the top down. static/types.d.ts says the same in TypeScript.
 // All of it is plain text, except for the charts.
 type Answer struct {
-	State     State         `json:"state"`
-	Headline  string        `json:"headline"`
-	Detail    string        `json:"detail,omitempty"`
-	Values    []Value       `json:"values,omitempty"`
-	Stats     []Value       `json:"stats,omitempty"`
-	Rolls     []Roll        `json:"rolls,omitempty"`
-	MoreRolls int           `json:"more_rolls,omitempty"` // derived and checked, but not shown
-	Checks    verify.Checks `json:"checks,omitempty"`
-	Charts    []string      `json:"charts,omitempty"` // SVG from package chart
-	Lists     []List        `json:"lists,omitempty"`
-	Downloads []Download    `json:"downloads,omitempty"`
-	Links     []Value       `json:"links,omitempty"` // each text is a fragment for this page
-	Games     []Game        `json:"games,omitempty"` // for the form to offer
-	Table     *Table        `json:"table,omitempty"` // of the demonstration
+	State     State        `json:"state"`
+	Grade     verify.Grade `json:"grade,omitempty"`
+	Headline  string       `json:"headline"`
+	Detail    string       `json:"detail,omitempty"`
+	Values    []Value      `json:"values,omitempty"`
+	Stats     []Value      `json:"stats,omitempty"`
+	Rolls     []Roll       `json:"rolls,omitempty"`
+	MoreRolls uint64       `json:"more_rolls,omitempty"` // not shown
+	Checks    []Check      `json:"checks,omitempty"`
+	Charts    []string     `json:"charts,omitempty"` // SVG from package chart
+	Lists     []List       `json:"lists,omitempty"`
+	Downloads []Download   `json:"downloads,omitempty"`
+	Links     []Value      `json:"links,omitempty"` // each text is a fragment for this page
+	Games     []Game       `json:"games,omitempty"` // for the form to offer
+	Table     *Table       `json:"table,omitempty"` // of the demonstration
+}
+
+// Check is a check as the page lists it.
+type Check struct {
+	verify.Check
+	Label string `json:"label"`
 }
 
 // Value is a text with its label.
@@ -63,38 +70,21 @@ type Download struct {
 
 var states = map[verify.Status]State{verify.StatusOK: OK, verify.StatusFailed: Failed, verify.StatusUnchecked: Unchecked}
 
-// checklist starts the answer to a verification.
-func checklist(checks verify.Checks) *Answer {
-	answer := &Answer{State: states[checks.Status(false)], Checks: slices.Clone(checks)}
-	answer.Headline, answer.Detail, _ = strings.Cut(checks.Summary(false), ": ")
-	for i, check := range checks {
-		answer.Checks[i].Next = advise(check.Next)
-	}
-	return answer
+// verdictAnswer starts the answer that shows a verdict.
+func verdictAnswer(ruling verify.Ruling, checks verify.Checks) *Answer {
+	return &Answer{State: states[ruling.Grade.Status()], Grade: ruling.Grade, Headline: ruling.Title(), Detail: ruling.Summary, Checks: listed(checks)}
 }
 
-// advise points to the page's own parts where advice names a command that they stand in for.
-func advise(next string) string {
-	switch {
-	case strings.Contains(next, "logcli tag"):
-		return "Enter the tag that you play under, or give the casino your own from “Before you play”."
-	case strings.Contains(next, "logcli pin"):
-		return "Next time, pin the hash under “Before you play”."
+// listed puts what decides the verdict first, and mere remarks last.
+func listed(checks verify.Checks) (list []Check) {
+	for _, check := range checks {
+		list = append(list, Check{check, check.Label()})
 	}
-	return forPage(next)
+	slices.SortStableFunc(list, func(a, b Check) int {
+		if a.Grade == verify.GradeProven && b.Grade == verify.GradeProven {
+			return strings.Compare(b.Label, a.Label) // "proven" before "note"
+		}
+		return a.Compare(&b.Check)
+	})
+	return list
 }
-
-// forPage names the form's fields in a message that names logcli's flags.
-var forPage = strings.NewReplacer(
-	"with --nonce", "under “Nonce”",
-	"with --client-seed", "under “Client seed”",
-	"with --server-seed", "under “Server seed”",
-	"with --salt", "under “Salt”",
-	"with --param ", "among the game's settings, as ",
-	"with --game", "under “Game”",
-	"with --seeds FILE", "under “Revealed server seeds”",
-	"with --column, or give it with --client-seed", "under “Columns”, or give it under “Client seed”",
-	"with --column ", "under “Columns”, as ",
-	"with --offline --rules NAME", "by choosing its rules under “Check against”",
-	"with --operator", "under “Casino”",
-).Replace

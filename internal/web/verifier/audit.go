@@ -17,10 +17,8 @@ import (
 // listedLines is how long a list on the page may be.
 const listedLines = 100
 
-var auditHeadlines = map[State]string{OK: "No check failed", Failed: "A check failed", Unchecked: "This cannot be fully checked"}
-
 func (v *Verifier) audit(ctx context.Context, request Request) (*Answer, error) {
-	options, err := v.auditOptions(request.Fields)
+	options, err := v.auditOptions(ctx, request.Fields)
 	if err != nil {
 		return nil, err
 	}
@@ -36,8 +34,8 @@ func (v *Verifier) audit(ctx context.Context, request Request) (*Answer, error) 
 	return auditAnswer(v.report), nil
 }
 
-func (v *Verifier) auditOptions(fields Fields) (options audit.Options, err error) {
-	options = audit.Options{Operator: fields.operator(), Tag: fields["tag"]}
+func (v *Verifier) auditOptions(ctx context.Context, fields Fields) (options audit.Options, err error) {
+	options = audit.Options{Operator: fields.operator(), Tag: fields["tag"], Adviser: advise}
 	options.Reading.Defaults = map[records.Field]string{}
 	for field, value := range map[records.Field]string{records.Game: fields.word("game"), records.ClientSeed: fields["client_seed"]} {
 		if value != "" {
@@ -51,59 +49,41 @@ func (v *Verifier) auditOptions(fields Fields) (options audit.Options, err error
 	if progress := v.config.Progress; progress != nil {
 		options.Progress = func(done, total int) { progress(uint64(done), uint64(total)) }
 	}
+	if options.Secret, err = v.kept.Secret(); err != nil {
+		return options, err
+	}
+	if options.Pins, err = v.kept.Pins(); err != nil {
+		return options, err
+	}
 	if fields.word("rules") != "" {
 		options.Rules, err = builtinRules(fields)
 		return options, err
 	}
-	if options.Secret, err = v.kept.secret(); err != nil {
+	if options.Log, err = v.connect(); err != nil {
 		return options, err
 	}
-	pins, err := v.kept.pins()
-	if err != nil {
-		return options, err
+	id, err := fields.rulesID("accept")
+	if err == nil && id != (api.Hash{}) {
+		options.Rules, err = verify.RulesByID(ctx, options.Log, id)
 	}
-	options.Pins = map[api.Hash]*verify.Pin{}
-	for _, pin := range pins {
-		options.Pins[pin.Hash] = pin
-	}
-	options.Log, err = v.connect()
 	return options, err
 }
 
 func auditAnswer(report *audit.Report) *Answer {
-	state := states[report.Status]
-	answer := &Answer{
-		State: state, Headline: auditHeadlines[state], Detail: words.Sentence(strings.TrimPrefix(report.Summary, auditHeadlines[state]+": ")), Charts: report.Charts(),
-		Downloads: []Download{{Label: "Save every bet's result", Action: "results"}},
-	}
+	answer := verdictAnswer(report.Ruling, report.Checklist())
+	answer.Charts = report.Charts()
+	answer.Downloads = []Download{{Label: "Save every bet's result", Action: "results"}}
 	if report.FindingCount > 0 {
 		answer.Downloads = append(answer.Downloads, Download{Label: "Save evidence for a dispute", Action: "dispute"})
 	}
 	for _, count := range report.Counts.List() {
-		if count.Records > 0 {
-			answer.Stats = append(answer.Stats, Value{count.Status.String(), words.Grouped(count.Records)})
-		}
-	}
-	for _, finding := range report.Findings[:min(len(report.Findings), listedLines)] {
-		check := verify.Check{ID: string(finding.Kind), State: verify.Open, Essential: true, Reason: finding.Reason}
-		check.Next = words.Sentence(finding.Bet.String()) + " " + advise(finding.Next)
-		if finding.Kind == audit.FailedCheck || finding.Kind == audit.WrongResult {
-			check.State, check.Basis = verify.Failed, finding.Basis
-		}
-		answer.Checks = append(answer.Checks, check)
-	}
-	if more := report.FindingCount - len(answer.Checks); more > 0 {
-		answer.Checks.Openf("more", "There are %s more findings. The file below has them all.", words.Grouped(more))
-	}
-	for _, note := range report.Notes {
-		check := answer.Checks.Openf("note", "%s", forPage(note.Reason))
-		check.Next = fmt.Sprintf("This concerns %s (%s). %s", words.Plural(note.Bets, "bet"), note.Status, advise(note.Next))
-		check.Essential = note.Status != audit.Verified
+		answer.Stats = append(answer.Stats, Value{count.Status.Label(), words.Grouped(count.Records)})
 	}
 	gaps, gapCount := gapLines(report)
 	for _, list := range []List{
+		listOf("Bets to ask the casino about", lines(report.Findings), report.FindingCount),
 		listOf("Rows and files that could not be read", lines(report.Problems), len(report.Problems)),
-		listOf("Nonces that the history lacks (exports are often incomplete)", gaps, gapCount),
+		listOf("Nonces that the history lacks", gaps, gapCount),
 		listOf("What you staked and were paid, by your records", lines(report.Returns), len(report.Returns)),
 	} {
 		if len(list.Lines) > 0 {
@@ -116,17 +96,10 @@ func auditAnswer(report *audit.Report) *Answer {
 func gapLines(report *audit.Report) (lines []string, count int) {
 	for _, seed := range report.Seeds {
 		for _, gap := range seed.Gaps {
-			if count++; count > listedLines {
-				continue
+			count++
+			if count <= listedLines {
+				lines = append(lines, fmt.Sprintf("Seed %s: %s", seed.Hash.Short(), gap))
 			}
-			line := fmt.Sprintf("Seed %s: nonce %d", seed.Hash.Short(), gap.First)
-			if gap.Last > gap.First {
-				line += fmt.Sprintf(" to %d", gap.Last)
-			}
-			if len(gap.Rolls) > 0 {
-				line += fmt.Sprintf(", which in %s would give %s", gap.Game, strings.Join(gap.Rolls, "; "))
-			}
-			lines = append(lines, line)
 		}
 	}
 	return lines, count
@@ -134,7 +107,7 @@ func gapLines(report *audit.Report) (lines []string, count int) {
 
 func lines[T fmt.Stringer](items []T) (texts []string) {
 	for _, item := range items {
-		texts = append(texts, forPage(item.String()))
+		texts = append(texts, item.String())
 	}
 	return texts
 }

@@ -4,85 +4,55 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"slices"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // check is logcli verify.
 func (v *Verifier) check(ctx context.Context, request Request) (*Answer, error) {
-	claim, err := v.loggedClaim(request.Fields)
+	claim, err := request.claim()
 	if err != nil {
 		return nil, err
 	}
-	log, err := v.connect()
+	judge, err := v.judge()
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := log.Verify(ctx, claim)
+	verdict, err := judge.Verify(ctx, claim)
 	if _, unchecked := errors.AsType[*trust.Error](err); unchecked {
 		return withOfflineLink(problem(err), request.Fields), nil
 	} else if err != nil {
-		return askForMore(ctx, log, claim, err), nil
+		return askForMore(ctx, judge, claim, err), nil
 	}
+	answer, err := betAnswer(verdict, claim)
 	if verdict.Seed == nil {
-		return withOfflineLink(checklist(verdict.Checks), request.Fields), nil
+		return withOfflineLink(answer, request.Fields), err
 	}
-	answer := seedAnswer(verdict, claim, request)
-	rules, unreadable := new(verify.Judge).Rules(verdict.Seed)
-	if unreadable == nil {
-		answer.Games = gamesOf(rules, claim.Game)
-		answer.Lists = append(answer.Lists, describe(rules, verdict.Game))
-	}
-	answer.Downloads = append(answer.Downloads, Download{Label: "Save the signed evidence", Name: claim.Hash.String()[:12] + ".bundle", Text: string(verdict.Seed.Bundle().Marshal())})
-	return answer, answer.addRolls(verdict.Rolls, unitOf(verdict.Seed.Envelope.Kind, claim, true))
+	bundle := Download{Label: "Save the signed evidence", Name: claim.Hash.String()[:12] + ".bundle", Text: string(verdict.Seed.Bundle().Marshal())}
+	answer.Downloads = append(answer.Downloads, bundle)
+	return answer, err
 }
 
-// seedAnswer starts the answer about a seed that the log shows.
-func seedAnswer(verdict *verify.Verdict, claim verify.Claim, request Request) *Answer {
-	// A casino that picks one of many seeds can put that seed's tag into its link as well.
-	if slices.Contains(request.Linked, "tag") && claim.Tag != "" && (claim.Secret == nil || claim.Secret.Tag(verdict.Operator) != claim.Tag) {
-		for i, check := range verdict.Checks {
-			if check.ID == "channel" && check.State == verify.Proven {
-				verdict.Checks[i] = verify.Check{
-					ID: check.ID, State: verify.Open,
-					Reason: "The seed is on the channel of the tag in the link. Whoever made the link chose that tag, so it may not be yours.",
-					Next:   "If you knew this tag before you played, type it in yourself.",
-				}
-			}
-		}
+// betAnswer shows a verdict with its rolls and its rules.
+func betAnswer(verdict *verify.Verdict, claim verify.Claim) (*Answer, error) {
+	answer, rules := verdictAnswer(verdict.Ruling, verdict.Checks), verdict.Formula
+	if rules == nil {
+		return answer, nil
 	}
-	if slices.ContainsFunc(request.Linked, func(field string) bool { return field == "client_seed" || field == "nonce" || field == "expect" }) {
-		verdict.Checks.Openf("link", "The bet's details came from a link, so the checks above take its maker's word for what you played and were shown.").
-			Next = "Compare the form with your own record."
-	}
-	return checklist(verdict.Checks)
+	answer.Games = gamesOf(rules, claim.Game)
+	answer.Lists = []List{describe(rules, verdict.Game)}
+	return answer, answer.addRolls(verdict, unitOf(rules.Envelope().Kind, claim, verdict.Seed != nil))
 }
 
 // askForMore answers bad input. Only the seed's rules tell which games the form should offer.
-func askForMore(ctx context.Context, log *remote.Log, claim verify.Claim, cause error) *Answer {
+func askForMore(ctx context.Context, judge *verify.Judge, claim verify.Claim, cause error) *Answer {
 	answer := problem(cause)
-	seed, err := log.Find(ctx, claim)
-	if err != nil {
-		return answer
+	if rules, err := judge.RulesOf(ctx, claim); err == nil && rules != nil {
+		answer.Games = gamesOf(rules, claim.Game)
 	}
-	rules, err := new(verify.Judge).Rules(seed)
-	if err != nil {
-		return answer
-	}
-	return answer.offerGames(rules, claim.Game)
-}
-
-// offerGames lets the form choose among the rules' games, and asks for that where it is what lacks.
-func (a *Answer) offerGames(rules *derive.Rules, chosen string) *Answer {
-	a.Games = gamesOf(rules, chosen)
-	if _, err := rules.Game(chosen); err != nil && chosen == "" && a.Detail == problem(err).Detail {
-		a.Headline, a.Detail = "Which game was it?", "These rules have several. Choose yours under “Game”, then try again."
-	}
-	return a
+	return answer
 }
 
 func withOfflineLink(answer *Answer, fields Fields) *Answer {

@@ -46,12 +46,13 @@ func throw(key string, count uint64, results []string) ([]Roll, error) {
 		return nil, nil
 	}
 	rules, _ := derive.Builtin("d6")
-	verdict, err := new(verify.Judge).Unlogged(rules, verify.Claim{ServerSeed: key, Nonces: &derive.Range{Last: count - 1}, Expect: results})
+	claim := verify.Claim{Rules: rules, ServerSeed: key, Nonces: &derive.Range{Last: count - 1}, Expect: results}
+	verdict, err := new(verify.Judge).Unlogged(context.Background(), claim)
 	if err != nil {
 		return nil, err
 	}
 	var drawn Answer
-	err = drawn.addRolls(verdict.Rolls, "roll")
+	err = drawn.addRolls(verdict, "roll")
 	return drawn.Rolls, err
 }
 
@@ -121,23 +122,25 @@ func (t *Table) check() (*Answer, error) {
 		return nil, err
 	}
 	var checks verify.Checks
-	add := func(id string, holds bool, yes, no string) {
+	add := func(id verify.CheckID, holds bool, yes, no string) {
 		if holds {
 			checks.Provenf(id, "%s", yes)
 		} else {
 			checks.Failedf(id, "", "%s", no)
 		}
 	}
-	add("key", stamp(t.Key) == t.ShownStamp, "The key hashes to the stamp that the casino shows.",
+	add(verify.CheckServerSeed, stamp(t.Key) == t.ShownStamp, "The key hashes to the stamp that the casino shows.",
 		"The key hashes to "+stamp(t.Key).Short()+" and not to the stamp that the casino shows.")
 	for i := range derived {
 		t.Rolls[i].Matches, t.Rolls[i].Steps = derived[i].Matches, derived[i].Steps
 	}
 	wrong := derived[max(0, slices.IndexFunc(derived, func(roll Roll) bool { return !*roll.Matches }))]
-	add("results", *wrong.Matches, "Every roll is what that key gives.", "The key gives "+wrong.Text+" where the casino shows "+wrong.Expected+".")
-	add("logged", t.ShownStamp == t.LoggedStamp, "That stamp is the one that went into the log before the first roll.",
+	add(verify.CheckResults, *wrong.Matches, "Every roll is what that key gives.", "The key gives "+wrong.Text+" where the casino shows "+wrong.Expected+".")
+	add(verify.CheckLogged, t.ShownStamp == t.LoggedStamp, "That stamp is the one that went into the log before the first roll.",
 		"That is not the stamp in the log. The casino's own page adds up, so without the log you would never have known.")
-	answer := checklist(checks)
-	answer.Table = t
+	answer := &Answer{State: OK, Headline: "Nothing was changed", Checks: listed(checks), Table: t}
+	if checks.Grade() == verify.GradeFailed {
+		answer.State, answer.Headline = Failed, "The casino is caught"
+	}
 	return answer, nil
 }

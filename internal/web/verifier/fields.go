@@ -3,7 +3,9 @@ package verifier
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -49,20 +51,36 @@ func (f Fields) claim() (claim verify.Claim, err error) {
 		claim.Nonces = &nonces
 	}
 	claim.Expect = nonces.SplitResults(f["expect"])
-	return claim, nil
+	if at := f.word("played_at"); at != "" {
+		if claim.PlayedAt, err = time.Parse(time.RFC3339, at); err != nil {
+			return claim, errors.New("write the time with its zone, as in 2027-01-02T15:04:05Z")
+		}
+	}
+	claim.RulesID, err = f.rulesID("rules")
+	return claim, err
 }
 
-// loggedClaim is claim with what the browser keeps, for a question to the log.
-func (v *Verifier) loggedClaim(fields Fields) (claim verify.Claim, err error) {
-	if fields.word("hash") == "" {
-		return claim, errors.New("enter the server seed's hash, which the casino shows before you play")
+// rulesID reads the name of built-in rules, or the id of any. It is zero for an empty field.
+func (f Fields) rulesID(name string) (api.Hash, error) {
+	text := f.word(name)
+	if rules, builtin := derive.Builtin(strings.ToLower(text)); builtin {
+		return rules.ID(), nil
 	}
-	if claim, err = fields.claim(); err != nil {
-		return claim, err
+	id, err := api.ParseHash(text)
+	if err != nil && text != "" {
+		return id, fmt.Errorf("%.70q is neither the name of built-in rules nor an id", text)
 	}
-	if claim.Secret, err = v.kept.secret(); err != nil {
-		return claim, err
+	return id, nil
+}
+
+// claim is that of the request's fields, and says what in it came from a link.
+func (r Request) claim() (verify.Claim, error) {
+	claim, err := r.Fields.claim()
+	isLinked := func(field string) bool { return slices.Contains(r.Linked, field) }
+	claim.TagIsLinked = isLinked("tag")
+	claim.BetIsLinked = slices.ContainsFunc([]string{"client_seed", "nonce", "expect"}, isLinked)
+	if _, builtin := derive.BuiltinByID(claim.RulesID); isLinked("rules") && !builtin {
+		claim.RulesID = api.Hash{} // only the player can accept a casino's own rules
 	}
-	claim.Pin, err = v.kept.pin(claim.Hash)
 	return claim, err
 }

@@ -8,12 +8,10 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
@@ -58,27 +56,17 @@ func (v *Verifier) file(ctx context.Context, request Request) (*Answer, error) {
 	return v.evidence(content)
 }
 
-var checkers = map[string]verify.FileChecker{audit.EvidenceFormat: audit.CheckEvidence, evidence.Format: evidence.Check}
-
 func (v *Verifier) evidence(file []byte) (*Answer, error) {
-	report, err := verify.CheckFile(v.policy, file, checkers)
+	report, err := player.CheckFile(v.offlineJudge(), v.policy, file)
 	if err != nil {
 		return nil, err
 	}
-	// Authentic is not good news where the file proves a wrong, so that is never shown in green.
-	answer := checklist(report.Checks)
+	answer := verdictAnswer(report.Ruling, report.Checks)
 	switch {
-	case answer.State == Failed:
+	case report.Wrongdoing: // which is never shown in green
+		answer.State, answer.Headline = Failed, "This file proves a finding"
+	case report.Grade == verify.GradeFailed:
 		answer.Headline = "This file does not verify"
-	case answer.State == Unchecked:
-	case report.Kind == "audit":
-		answer.State, answer.Headline = Note, "This audit shows what it claims"
-	case slices.ContainsFunc(report.Checks, func(check verify.Check) bool { return check.ID == "mismatch" && check.State == verify.Proven }):
-		answer.State, answer.Headline = Failed, "This file proves a finding: mismatch"
-	case report.Kind == "receipt" || report.Kind == "bundle":
-		answer.Headline = "This " + report.Kind + " is authentic"
-	default:
-		answer.State, answer.Headline = Failed, "This file proves a finding: "+report.Kind
 	}
 	if len(report.Statements) > 0 {
 		answer.Lists = []List{listOf("What it holds", report.Statements, len(report.Statements))}

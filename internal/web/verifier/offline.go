@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/verify"
 )
 
 func builtinRules(fields Fields) (*derive.Rules, error) {
@@ -25,32 +24,33 @@ func (v *Verifier) games(_ context.Context, request Request) (*Answer, error) {
 }
 
 // roll is logcli roll: it asks no log, and says what that leaves unproven.
-func (v *Verifier) roll(_ context.Context, request Request) (*Answer, error) {
+func (v *Verifier) roll(ctx context.Context, request Request) (*Answer, error) {
 	rules, err := builtinRules(request.Fields)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := v.rollUnder(rules, request.Fields)
+	answer, err := v.rollUnder(ctx, request)
 	if err != nil {
 		answer = problem(err)
 	}
-	return answer.offerGames(rules, request.Fields.word("game")), nil
+	answer.Games = gamesOf(rules, request.Fields.word("game"))
+	return answer, nil
 }
 
-func (v *Verifier) rollUnder(rules *derive.Rules, fields Fields) (*Answer, error) {
-	claim, err := fields.claim()
+func (v *Verifier) rollUnder(ctx context.Context, request Request) (*Answer, error) {
+	claim, err := request.claim()
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := (&verify.Judge{Progress: v.config.Progress}).Unlogged(rules, claim)
+	verdict, err := v.offlineJudge().Unlogged(ctx, claim)
 	if err != nil {
 		return nil, err
 	}
-	answer := checklist(verdict.Checks)
-	if answer.State != Failed {
+	answer, err := betAnswer(verdict, claim)
+	if verdict.IsCalculation {
+		answer.State, answer.Grade, answer.Checks = Note, 0, nil
 		answer.Headline = "Derived without a log"
-		answer.Detail = "This shows what the seeds give, and not that the casino was bound to them."
+		answer.Detail = "This shows what the seeds give. It checked no commitment: enter the hash for that."
 	}
-	answer.Lists = []List{describe(rules, verdict.Game)}
-	return answer, answer.addRolls(verdict.Rolls, unitOf(rules.Envelope().Kind, claim, false))
+	return answer, err
 }

@@ -25,13 +25,23 @@ type Roll struct {
 
 // addRolls draws a verdict's first rolls. Where there are too many, those that differ come first.
 // The unit is what their numbers count, or "" if they have none.
-func (a *Answer) addRolls(rolls []verify.Roll, unit string) error {
-	if len(rolls) > shownRolls {
-		differs := func(roll verify.Roll) bool { return roll.Matches != nil && !*roll.Matches }
-		agrees := func(roll verify.Roll) bool { return !differs(roll) }
-		rolls = slices.Concat(slices.DeleteFunc(slices.Clone(rolls), agrees), slices.DeleteFunc(rolls, differs))
-		a.MoreRolls, rolls = len(rolls)-shownRolls, rolls[:shownRolls]
+func (a *Answer) addRolls(verdict *verify.Verdict, unit string) error {
+	var rolls []verify.Roll
+	for roll, err := range verdict.Rolls() {
+		if err != nil {
+			return err
+		}
+		if roll.Matches == nil && len(rolls) == shownRolls {
+			break // the range may be vast, and nothing in it can differ
+		}
+		rolls = append(rolls, roll.Clone())
 	}
+	if len(rolls) > shownRolls {
+		differs := func(roll verify.Roll) bool { return !*roll.Matches }
+		differing := slices.DeleteFunc(slices.Clone(rolls), func(roll verify.Roll) bool { return !differs(roll) })
+		rolls = append(differing, slices.DeleteFunc(rolls, differs)...)[:shownRolls]
+	}
+	a.MoreRolls = verdict.RollCount() - uint64(len(rolls))
 	for _, roll := range rolls {
 		steps, err := roll.Explain()
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -18,15 +19,10 @@ func secretFile(secret *verify.Secret) Download {
 	return Download{Label: "Save your secret", Name: "seedlog-secret.txt", Text: secret.Export() + "\n"}
 }
 
-// ensureSecret makes the player's secret on first use, and has the answer say so.
-func (v *Verifier) ensureSecret(answer *Answer) (*verify.Secret, error) {
-	fresh := verify.NewSecret()
-	secret, err := v.kept.offerSecret(fresh)
-	if err == nil && *secret == *fresh {
-		answer.Detail += " This browser has just made your secret. Save a copy: browsers forget, and nobody can restore it."
-		answer.Downloads = append(answer.Downloads, secretFile(secret))
-	}
-	return secret, err
+// announce tells of a secret that has just been made.
+func (a *Answer) announce(secret *verify.Secret) {
+	a.Detail += " This browser has just made your secret. Save a copy: browsers forget, and nobody can restore it."
+	a.Downloads = append(a.Downloads, secretFile(secret))
 }
 
 // tag is logcli tag.
@@ -36,9 +32,12 @@ func (v *Verifier) tag(_ context.Context, request Request) (*Answer, error) {
 		return nil, err
 	}
 	answer := &Answer{State: Note, Headline: "Your tag for " + operator, Detail: "Enter it in the casino's fairness settings."}
-	secret, err := v.ensureSecret(answer)
+	secret, isNew, err := v.kept.EnsureSecret()
 	if err != nil {
 		return nil, err
+	}
+	if isNew {
+		answer.announce(secret)
 	}
 	answer.Values = []Value{{"Tag", secret.Tag(operator)}}
 	return answer, nil
@@ -46,35 +45,39 @@ func (v *Verifier) tag(_ context.Context, request Request) (*Answer, error) {
 
 // pin is logcli pin.
 func (v *Verifier) pin(ctx context.Context, request Request) (*Answer, error) {
-	claim, err := v.loggedClaim(request.Fields)
+	claim, err := request.claim()
 	if err != nil {
 		return nil, err
 	}
-	log, err := v.connect()
+	judge, err := v.judge()
 	if err != nil {
 		return nil, err
 	}
-	verdict, pin, err := log.Pin(ctx, claim)
+	pinned, err := v.kept.PinSeed(ctx, judge, claim)
 	if err != nil {
 		return nil, err
 	}
-	answer := seedAnswer(verdict, claim, request)
-	if pin == nil {
+	answer := verdictAnswer(pinned.Verdict.Ruling, pinned.Verdict.Checks)
+	if pinned.Pin == nil {
 		return answer, nil
 	}
-	answer.Headline, answer.Detail = "Pinned: the seed is logged and still sealed", "Play with this client seed."
-	secret, err := v.ensureSecret(answer)
-	if err != nil {
-		return nil, err
+	if answer.State == OK {
+		answer.Headline = "Pinned: the seed is logged and still sealed"
 	}
-	answer.Values = []Value{{"Client seed", secret.ClientSeed(pin.Operator, pin.Hash, verdict.Seed.Commit.Rules)}}
-	answer.Downloads = append(answer.Downloads, Download{Label: "Save the receipt", Name: pin.Hash.String()[:12] + ".tlog-proof", Text: string(pin.Receipt.Marshal())})
-	return answer, v.kept.savePin(pin, claim.Pin)
+	if pinned.ClientSeed != "" {
+		answer.Values = []Value{{"Client seed", pinned.ClientSeed}}
+	}
+	if pinned.NewSecret != nil {
+		answer.announce(pinned.NewSecret)
+	}
+	receipt := Download{Label: "Save the receipt", Name: claim.Hash.String()[:12] + ".tlog-proof", Text: string(pinned.Pin.Receipt.Marshal())}
+	answer.Downloads = append(answer.Downloads, receipt)
+	return answer, nil
 }
 
 // pins links to the check of each recent pin.
 func (v *Verifier) pins(context.Context, Request) (*Answer, error) {
-	pins, err := v.kept.pins()
+	pins, err := v.kept.Pins()
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +94,7 @@ func (v *Verifier) pins(context.Context, Request) (*Answer, error) {
 }
 
 func (v *Verifier) exportSecret(context.Context, Request) (*Answer, error) {
-	secret, err := v.kept.secret()
+	secret, err := v.kept.Secret()
 	if err != nil {
 		return nil, err
 	}
@@ -102,10 +105,10 @@ func (v *Verifier) exportSecret(context.Context, Request) (*Answer, error) {
 		State: Note, Headline: "Your secret", Detail: "Show it to nobody, least of all a casino: it tells your future client seeds.",
 		Values: []Value{{"Secret", secret.Export()}}, Downloads: []Download{secretFile(secret)},
 	}
-	former, err := v.kept.store.Values(formerSecretKeys)
+	former, err := v.kept.FormerSecrets()
 	for _, text := range former {
-		if string(text) != secret.Export() {
-			answer.Values = append(answer.Values, Value{"A secret that you replaced", string(text)})
+		if text != secret.Export() {
+			answer.Values = append(answer.Values, Value{"A secret that you replaced", text})
 		}
 	}
 	return answer, err
@@ -116,17 +119,17 @@ func (v *Verifier) importSecret(_ context.Context, request Request) (*Answer, er
 	if err != nil {
 		return nil, err
 	}
-	kept, err := v.kept.offerSecret(offered)
-	if err != nil {
-		return nil, err
-	}
 	answer := &Answer{State: Note, Headline: "This browser now uses that secret"}
-	if *kept == *offered {
-		return answer, nil
-	}
 	if request.Fields["replace"] == "" {
-		return nil, errors.New("this browser already has another secret, which your tags here come from: tick the box to replace it")
+		err := v.kept.ImportSecret(offered)
+		if errors.Is(err, player.ErrOtherSecret) {
+			err = fmt.Errorf("%w: tick the box to replace it", err)
+		}
+		return answer, err
 	}
-	answer.Detail = "The one before is set aside, under “Show my secret”."
-	return answer, v.kept.replaceSecret(kept, offered)
+	former, err := v.kept.ReplaceSecret(offered)
+	if former != "" {
+		answer.Detail = "The one before is set aside, under “Show my secret”."
+	}
+	return answer, err
 }

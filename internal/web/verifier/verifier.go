@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -26,17 +27,19 @@ type Config struct {
 
 // Verifier answers one request at a time.
 type Verifier struct {
-	config Config
-	policy *trust.Policy
-	kept   keeper
-	table  table
-	report *audit.Report // of the last audit
+	config  Config
+	policy  *trust.Policy
+	storage *storage
+	kept    player.Keeper
+	table   table
+	report  *audit.Report // of the last audit
 }
 
 // New returns a verifier that trusts the policy, and nothing else for as long as it lives.
 func New(config Config) (*Verifier, error) {
 	policy, err := trust.ParsePolicy(config.Policy)
-	return &Verifier{config: config, policy: policy, kept: keeper{store: config.Store}}, err
+	stored := &storage{store: config.Store}
+	return &Verifier{config: config, policy: policy, storage: stored, kept: player.Keeper{Storage: stored}}, err
 }
 
 // Request is a form that was sent.
@@ -69,26 +72,46 @@ func (v *Verifier) Do(ctx context.Context, request Request) *Answer {
 	if action == nil {
 		return problem(fmt.Errorf("the page and its program are of different versions (%.20q): reload it", request.Action))
 	}
-	v.kept.evidence = nil
+	v.storage.evidence = nil
 	answer, err := action(v, ctx, request)
 	if err != nil {
 		answer = problem(err)
 	}
-	answer.Downloads = append(answer.Downloads, v.kept.evidence...)
+	answer.Downloads = append(answer.Downloads, v.storage.evidence...)
 	return answer
 }
 
 // connect starts from the saved checkpoint each time, as another tab may have moved it on.
 func (v *Verifier) connect() (*remote.Log, error) {
 	return remote.New(remote.Config{
-		Policy: v.policy, URL: v.config.LogURL, Transport: v.config.Transport, Memory: &v.kept, Progress: v.config.Progress,
+		Policy: v.policy, URL: v.config.LogURL, Transport: v.config.Transport, Memory: v.storage, Progress: v.config.Progress,
 	})
 }
 
+// offlineJudge asks no log, and knows nothing of the player.
+func (v *Verifier) offlineJudge() *verify.Judge {
+	return &verify.Judge{Adviser: advise, Progress: v.config.Progress}
+}
+
+func (v *Verifier) judge() (judge *verify.Judge, err error) {
+	judge = v.offlineJudge()
+	if judge.Log, err = v.connect(); err != nil {
+		return nil, err
+	}
+	return judge, v.kept.Brief(judge)
+}
+
 func problem(err error) *Answer {
-	answer := &Answer{State: BadInput, Headline: "Check what you entered", Detail: words.Sentence(forPage(err.Error()))}
+	answer := &Answer{State: BadInput, Headline: "Check what you entered", Detail: words.Sentence(err.Error())}
+	if lack, lacks := errors.AsType[*verify.MissingError](err); lacks {
+		answer.Detail += " " + advise(verify.Advice{Step: verify.Give, Input: lack.Input})
+		if lack.Input == verify.InputGame {
+			answer.Headline, answer.Detail = "Which game was it?", "These rules have several. Choose yours under “Game”, then try again."
+		}
+	}
 	if cause, ok := errors.AsType[*trust.Error](err); ok {
-		if answer.State, answer.Headline = Unchecked, "This cannot be checked"; cause.ExitStatus() == int(verify.StatusFailed) {
+		answer.State, answer.Headline = Unchecked, "This cannot be checked"
+		if cause.ExitStatus() == int(verify.StatusFailed) {
 			answer.State, answer.Headline = Failed, "The log failed a check"
 		}
 	}

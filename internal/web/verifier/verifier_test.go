@@ -110,7 +110,8 @@ func playExample(t *testing.T) (*logtest.Log, *logtest.Operator, player) {
 	l := logtest.Start(t)
 	casino := l.Admit("casino.example")
 	hash, _ := api.ParseHash(exampleHash)
-	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")), api.Start(hash, 0, "tag", exampleClient), api.Reveal(hash, exampleSeed, 500))
+	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")), api.Start(hash, 0, "tag", exampleClient))
+	casino.Send(api.Reveal(hash, exampleSeed, 500))
 	return l, casino, newPlayer(t, l.PolicyText, memory{})
 }
 
@@ -145,7 +146,7 @@ func TestARollThatDiffersIsNeverLeftOut(t *testing.T) {
 	}
 	results[150] = results[0]
 	answer := p.gets(form("check", "hash", exampleHash, "client_seed", exampleClient, "nonce", "0-199", "expect", strings.Join(results, ", ")), verifier.Failed)
-	if *answer.Rolls[0].Nonce != 150 || len(answer.Rolls)+answer.MoreRolls != 200 {
+	if *answer.Rolls[0].Nonce != 150 || len(answer.Rolls) != 100 || answer.MoreRolls != 100 {
 		t.Errorf("the first of %d and %d more rolls has nonce %d", len(answer.Rolls), answer.MoreRolls, *answer.Rolls[0].Nonce)
 	}
 }
@@ -155,7 +156,8 @@ func TestWithoutALogNothingComesOutProven(t *testing.T) {
 	dice := func(pairs ...string) verifier.Request {
 		return form("roll", append([]string{"rules", "classic", "server_seed", exampleSeed, "client_seed", exampleClient, "nonce", "38"}, pairs...)...)
 	}
-	p.gets(dice("hash", exampleHash, "expect", "97.86"), verifier.Unchecked, "No log was asked")
+	p.gets(dice("hash", exampleHash, "expect", "97.86"), verifier.OK, `"grade":"matches"`, "No log was asked")
+	p.gets(dice("expect", "97.86"), verifier.Note, "checked no commitment")
 	p.gets(dice("expect", "97.85"), verifier.Failed)
 	p.gets(dice("client_seed", "", "expect", "97.86"), verifier.BadInput)
 	p.gets(dice("hash", exampleHash, "server_seed", exampleHash), verifier.BadInput)
@@ -164,16 +166,16 @@ func TestWithoutALogNothingComesOutProven(t *testing.T) {
 	}
 	link, _ := api.ParseHash(exampleHash)
 	terminating := api.Hash(derive.Text.Walk(link, 9))
-	p.gets(form("roll", "rules", "bustabit-v2", "server_seed", exampleHash, "salt", "salt", "hash", terminating.String()), verifier.Unchecked, "in 9 links")
+	p.gets(form("roll", "rules", "bustabit-v2", "server_seed", exampleHash, "salt", "salt", "hash", terminating.String()), verifier.OK, `"grade":"matches"`, "in 9 links")
 }
 
 func TestEvidenceOfAWrongIsNeverGreen(t *testing.T) {
 	_, casino, p := playExample(t)
-	p.gets(file(p.gets(form("check", "hash", exampleHash), verifier.OK).Downloads[0].Text), verifier.OK, "bundle is authentic")
+	p.gets(file(p.gets(form("check", "hash", exampleHash), verifier.OK).Downloads[0].Text), verifier.OK, "file is authentic")
 	_, hash := logtest.NewSeed()
 	wrong, _ := logtest.NewSeed()
 	casino.Send(casino.Commit(hash, "tag", 1, casino.Publish("stake")), api.Reveal(hash, wrong, 1))
-	p.gets(file(p.gets(form("check", "hash", hash.String()), verifier.Failed).Downloads[0].Text), verifier.Failed, "proves a finding: mismatch")
+	p.gets(file(p.gets(form("check", "hash", hash.String()), verifier.Failed).Downloads[0].Text), verifier.Failed, "proves a finding", "does not match its hash")
 }
 
 func TestAuditsAndTheirFiles(t *testing.T) {
@@ -181,12 +183,21 @@ func TestAuditsAndTheirFiles(t *testing.T) {
 	p.gets(form("results"), verifier.BadInput)
 	rows := fmt.Sprintf("hash;client seed;Zug;result\n%[1]s;%[2]s;0;75.65\n%[1]s;%[2]s;2;11.11\n", exampleHash, exampleClient)
 	p.gets(file(rows), verifier.Unchecked, "under “Columns”")
-	p.gets(file(rows, "columns", "nonce=Zug"), verifier.Failed, "44.16", "nonce 1, which in dice would give 73.05")
+	p.gets(file(rows, "columns", "nonce=Zug"), verifier.Failed, "44.16", "nonce 1 would have rolled, as dice: 73.05")
 	p.gets(form("results"), verifier.Note, "mismatch")
 	dispute := p.gets(form("dispute"), verifier.Note).Downloads[0].Text
 	l.Stop()
-	p.gets(file(dispute), verifier.Note, "shows what it claims")
-	p.gets(file(rows, "columns", "nonce=Zug", "rules", "classic", "seeds", exampleSeed), verifier.Failed, "44.16", "no log")
+	p.gets(file(dispute), verifier.Unchecked, "player's own record", "wrong result")
+	p.gets(file(rows, "columns", "nonce=Zug", "rules", "classic", "seeds", exampleSeed), verifier.Failed, "44.16", "No log")
+}
+
+func TestAPinWithoutItsFormatOpens(t *testing.T) {
+	l, casino, _ := playExample(t)
+	_, hash := logtest.NewSeed()
+	receipt := casino.Send(casino.Commit(hash, "tag", 1, casino.Publish("stake")))
+	stored, err := json.Marshal(verify.Pin{Operator: "casino.example", Hash: hash, Receipt: receipt})
+	logtest.Must(t, err)
+	newPlayer(t, l.PolicyText, memory{"pin/" + hash.String(): stored}).gets(form("pins"), verifier.Note, hash.String())
 }
 
 func TestAReplacedSecretIsKept(t *testing.T) {

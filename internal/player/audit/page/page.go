@@ -4,6 +4,7 @@ package page
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"html/template"
 	"io"
 	"slices"
@@ -12,7 +13,6 @@ import (
 	"github.com/seedlog/seedlog/internal/present/chart"
 	"github.com/seedlog/seedlog/internal/present/theme"
 	"github.com/seedlog/seedlog/internal/present/words"
-	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // The most that the page shows of each list. The JSON and the CSV have the rest.
@@ -25,14 +25,20 @@ const (
 var source string
 
 var tones = map[audit.Status]string{
-	audit.Verified: "good", audit.Mismatch: "bad", audit.AwaitingReveal: "open", audit.NotLogged: "open",
-	audit.Unsupported: "open", audit.BadRow: "open",
+	audit.Mismatch: "bad", audit.AwaitingReveal: "open", audit.NotLogged: "open",
+	audit.InDoubt: "open", audit.Unsupported: "open", audit.BadRow: "open",
+}
+
+// judgedTones is for the name of a grade, and for the label of a check.
+var judgedTones = map[string]string{
+	"proven": "good", "matches": "plain", "unproven": "open", "failed": "bad", "note": "plain", "open": "info", "doubt": "open",
 }
 
 var layout = template.Must(template.New("").Funcs(template.FuncMap{
-	"grouped": words.Grouped[int],
+	"grouped": words.GroupedAny,
 	"plural":  words.Plural[int],
 	"tone":    func(status audit.Status) string { return cmp.Or(tones[status], "plain") },
+	"toneOf":  func(name any) string { return judgedTones[fmt.Sprint(name)] },
 	"shown":   func(index int) bool { return index < maxRows },
 }).Parse(source))
 
@@ -47,7 +53,6 @@ func Write(to io.Writer, report *audit.Report) error {
 	return layout.Execute(to, map[string]any{
 		"Report": report, "Charts": charts, "Seeds": seeds[:min(len(seeds), maxSeeds)], "MaxRows": maxRows,
 		"Style": template.CSS(string(theme.Stylesheet) + chart.CSS),
-		"Tone":  map[verify.Status]string{verify.StatusOK: "good", verify.StatusFailed: "bad", verify.StatusUnchecked: "open"}[report.Status],
 	})
 }
 
@@ -56,7 +61,7 @@ func concern(s *audit.SeedReport) int {
 	switch {
 	case s.Counts.Mismatch > 0:
 		return 2
-	case s.Counts.Verified == 0 || s.Missing > 0 || s.Beyond > 0:
+	case s.Counts.Verified == 0 || s.Counts.InDoubt > 0 || s.Missing > 0 || s.Beyond > 0:
 		return 1
 	}
 	return 0

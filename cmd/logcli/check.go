@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player"
+	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// maxEvidenceSize bounds a file for logcli check.
+const maxEvidenceSize = 512 << 20
+
+func (a *app) checkCommand() *cobra.Command {
+	var strict strictFlag
+	cmd := &cobra.Command{
+		Use:   "check FILE",
+		Short: "Verify a receipt, a bundle or an evidence file, offline",
+		Long: `Verify a file against your trust policy, with no network: a receipt, a bundle, or evidence from an
+audit, a monitor or a fork. The status is about the file, and the last line says what it proves.
+It is 0 if the file proves its claim, even where that is someone's wrongdoing, 1 if it has been
+altered, and 3 if the claim rests on its sender's word or on an entry being absent.`,
+		Example: "  logcli check commit.tlog-proof",
+		Args:    cli.Args("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := cli.ReadText(cmd, args[0], maxEvidenceSize)
+			if err != nil {
+				return err
+			}
+			_, policy, err := a.policy()
+			if err != nil && audit.IsUnloggedEvidence(file) {
+				policy = new(trust.Policy) // it rests on no log, so it needs no trust
+			} else if err != nil {
+				return err
+			}
+			report, err := player.CheckFile(&verify.Judge{Adviser: advise}, policy, file)
+			if err != nil {
+				return err
+			}
+			if err := a.printReport(cmd, report, strict.status(report.Grade)); err != nil {
+				return err
+			}
+			return cli.Exit(int(strict.status(report.Grade)), nil)
+		},
+	}
+	strict.register(cmd)
+	return cmd
+}
+
+func (a *app) printReport(cmd *cobra.Command, report *verify.Report, status verify.Status) error {
+	if a.json {
+		return cli.PrintJSON(cmd, struct {
+			Status verify.Status `json:"status"`
+			*verify.Report
+		}{status, report})
+	}
+	var text bytes.Buffer
+	if err := printChecks(&text, report.Checks); err != nil {
+		return err
+	}
+	if len(report.Statements) > 0 {
+		text.WriteString("\nIt says:\n")
+	}
+	for _, statement := range report.Statements {
+		text.WriteString("  " + cli.Safe(statement) + "\n")
+	}
+	return errors.Join(printRuling(&text, report.Ruling), cli.Printf(cmd, "%s", &text))
+}

@@ -1,0 +1,61 @@
+package derive
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+)
+
+// samples yields the game's outcomes under some unrelated seeds, with each parameter in mid-range.
+func (g *Game) samples() iter.Seq2[Outcome, error] {
+	in := Inputs{ClientSeed: "10", Salt: "10", Params: map[string]string{}}
+	for _, param := range g.params {
+		in.Params[param.Name] = "10"
+		if !param.Text {
+			in.Params[param.Name] = strconv.FormatInt(param.Min+(param.Max-param.Min)/2, 10)
+		}
+	}
+	return func(yield func(Outcome, error) bool) {
+		for i := range min(1024, g.affordableRolls(1<<15/len(g.rules.games))) {
+			in.ServerSeed = unrelatedSeed(i)
+			if !yield(g.rollOnce(in, g.rules.firstNonce)) {
+				return
+			}
+		}
+	}
+}
+
+// Spread returns the lowest and the highest value in a sample of the game's outcomes, as players see them.
+func (g *Game) Spread() (low, high string, ok bool) {
+	var values []int64
+	for outcome, err := range g.samples() {
+		if err != nil {
+			return "", "", false
+		}
+		values = append(values, outcome.values...)
+	}
+	if len(values) == 0 {
+		return "", "", false
+	}
+	return string(g.display.appendValue(nil, slices.Min(values))), string(g.display.appendValue(nil, slices.Max(values))), true
+}
+
+// affordableRolls returns how many rolls cost about as much as so many draws, so that sampling a
+// heavy game takes no longer than sampling a light one.
+func (g *Game) affordableRolls(draws int) int {
+	return max(2, draws/int(1+g.result.draws+g.result.work/16))
+}
+
+func unrelatedSeed(i int) string {
+	return fmt.Sprintf("%x", sha256.Sum256(strconv.AppendInt(nil, int64(i), 10)))
+}
+
+func (g *Game) rollOnce(in Inputs, nonce uint64) (Outcome, error) {
+	roller, err := g.Roller(in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return roller.Roll(nonce)
+}

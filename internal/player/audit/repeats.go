@@ -1,0 +1,156 @@
+package audit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// dropRepeats marks the records that repeat a bet, and those that disagree about a nonce.
+func (e *examiner) dropRepeats(s *seed) {
+	const maxCompared = 16 // keeps a file that gives every bet one nonce from taking quadratic time
+	var kept []uint32      // the distinct records of the current nonce
+	for _, index := range s.bets {
+		b := e.bets.at(index)
+		if len(kept) > 0 && e.bets.at(kept[0]).nonce != b.nonce {
+			kept = kept[:0]
+		}
+		if b.status == BadRow {
+			continue
+		}
+		if at := slices.IndexFunc(kept, func(other uint32) bool { return e.isRepeat(s, other, index) }); at >= 0 {
+			kept[at] = e.keepOne(s, kept[at], index)
+			continue
+		}
+		if len(kept) > 0 && b.is(hasNonce) && e.bets.at(kept[0]).is(hasNonce) && !e.isSharedRound(s, b) {
+			b.flags |= inConflict
+			e.bets.at(kept[0]).flags |= inConflict
+		}
+		if len(kept) < maxCompared {
+			kept = append(kept, index)
+		}
+	}
+}
+
+// isSharedRound reports whether a player may well place several bets on a bet's nonce.
+func (e *examiner) isSharedRound(s *seed, b *bet) bool {
+	return s.isShared || (s.opened.Rules == nil && records.IsChainGame(e.kindOf(b).game))
+}
+
+// keepOne takes two records of one bet, and returns the one that says the most. The other is a repeat.
+func (e *examiner) keepOne(s *seed, first, second uint32) uint32 {
+	kept, dropped := first, second
+	if e.completeness(e.bets.at(second)) > e.completeness(e.bets.at(first)) {
+		kept, dropped = second, first
+	}
+	x, y := e.bets.at(kept), e.bets.at(dropped)
+	// Overlapping exports repeat bets. Within a file, or under two ids, it may be a roll that was served again.
+	lackIDs := e.sourceOf(kept) == e.sourceOf(dropped) && (x.idLength == 0 || y.idLength == 0)
+	haveTwoIDs := x.idLength > 0 && y.idLength > 0 && e.bets.id(x) != e.bets.id(y)
+	if (lackIDs || haveTwoIDs) && !e.isSharedRound(s, x) {
+		s.identical++
+	}
+	x.flags |= y.flags & inConflict
+	y.flags &^= findingFlags
+	y.status = Repeated
+	return kept
+}
+
+func (e *examiner) completeness(b *bet) (score int) {
+	for _, has := range []bool{b.agreement == verify.Same, !math.IsNaN(b.payout), !math.IsNaN(b.target), b.time != 0, e.kindOf(b).currency != ""} {
+		score *= 2
+		if has {
+			score++
+		}
+	}
+	return score
+}
+
+// isRepeat reports whether two records of a nonce tell of the same bet. They may come from
+// different programs, which write ids, games, times and numbers in their own ways, or leave them out.
+func (e *examiner) isRepeat(s *seed, i, j uint32) bool {
+	x, y := e.bets.at(i), e.bets.at(j)
+	agree := func(a, b string) bool { return a == "" || b == "" || a == b }
+	sameFile := e.sourceOf(i) == e.sourceOf(j)
+	switch {
+	case (x.agreement == verify.Differs) != (y.agreement == verify.Differs), x.is(hasNonce) != y.is(hasNonce),
+		!agree(e.playOf(x).client, e.playOf(y).client),
+		!agree(gameKey(e.kindOf(x).game), gameKey(e.kindOf(y).game)),
+		differ(x.stake, y.stake), differ(x.payout, y.payout), e.differInTerms(x, y),
+		(sameFile || s.isShared) && !agree(e.bets.id(x), e.bets.id(y)),
+		sameFile && x.time != 0 && y.time != 0 && x.time != y.time, x.moment().IsApartFrom(y.moment()):
+		return false
+	}
+	return (x.agreement == verify.Same && y.agreement == verify.Same) || isSameResult(e.bets.result(x), e.bets.result(y))
+}
+
+// differInTerms reports whether two records disagree about what was bet on.
+func (a *Audit) differInTerms(x, y *bet) bool {
+	const slack = 0.015 // a target that follows from a chance can be one face off
+	first, second := a.kindOf(x), a.kindOf(y)
+	if math.Abs(x.target-y.target) > slack+1e-6*math.Abs(x.target) || first.direction*second.direction < 0 {
+		return true
+	}
+	if first.params == second.params {
+		return false
+	}
+	others := second.settings()
+	for name, values := range first.settings() {
+		// The count of cards grows while a round is open.
+		if name != "count" && others.Has(name) && others.Get(name) != values[0] {
+			return true
+		}
+	}
+	return false
+}
+
+// gameKey folds the spellings of a game's name together.
+func gameKey(name string) string {
+	return strings.TrimSuffix(strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToLower(name)), "path")
+}
+
+// differ allows for rounding, and is false where a number is missing.
+func differ(a, b float64) bool { return math.Abs(a-b) > 1e-8+1e-6*math.Abs(a) }
+
+// isSameResult allows for further digits, and for further cards in a round that was still open.
+func isSameResult(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	x, errX := strconv.ParseFloat(a, 64)
+	y, errY := strconv.ParseFloat(b, 64)
+	if errX == nil && errY == nil {
+		return !differ(x, y) || !differ(x, math.Floor(y*100)/100)
+	}
+	return a == "" || strings.HasPrefix(b+" ", a+" ")
+}
+
+// dropSeedlessRepeats goes by the id, which is all that such records have.
+func (a *Audit) dropSeedlessRepeats() {
+	compare := func(i, j uint32) int {
+		x, y := a.bets.at(i), a.bets.at(j)
+		if order := strings.Compare(a.bets.id(x), a.bets.id(y)); order != 0 {
+			return order
+		}
+		return strings.Compare(a.kindOf(x).game, a.kindOf(y).game)
+	}
+	rank := func(i uint32) int { // a record with some seed data is the one to keep
+		if a.hasSomeSeedData(a.bets.at(i)) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortFunc(a.seedless, func(i, j uint32) int { return cmp.Or(compare(i, j), rank(i)-rank(j), cmp.Compare(i, j)) })
+	for n := 1; n < len(a.seedless); n++ {
+		if b := a.bets.at(a.seedless[n]); b.idLength > 0 && compare(a.seedless[n-1], a.seedless[n]) == 0 {
+			b.status = Repeated
+		}
+	}
+}
+
+func (a *Audit) hasSomeSeedData(b *bet) bool { return b.is(hasNonce) || a.playOf(b).client != "" }

@@ -1,0 +1,160 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// seed is one commitment, and the bets under it.
+type seed struct {
+	SeedReport
+	bets      []uint32 // by nonce, once it has been examined
+	hashShown bool     // the records hold the hash, and not just the seed
+	given     string   // a seed from the user's files that opens the hash
+	presumed  bool     // it is a chain that the records do not name
+	queued    bool
+
+	// What its examiner has found.
+	opened          *verify.Opened
+	sealing         verify.Sealing
+	tag             string // that of its channel, if it is from the player's secret
+	pinnedClient    string // for the bets that assume it
+	isChain         bool
+	isShared        bool   // all players have the same outcomes
+	mayBeOtherChain bool   // it is presumed, and most of the records' hashes are not on it
+	unnamed         string // the game of the records that name none
+	fromZero        bool   // its AnyBase records count from 0
+	results         []verify.Results
+	skipped         verify.Skipped
+	listedRolls     int
+	isOutOfStep     bool
+	identical       int // repeats that may be bets of their own
+}
+
+// examine checks one seed and the bets under it. It keeps nothing of the log's entries.
+func (e *examiner) examine(ctx context.Context, s *seed, logged []*trust.Seed) error {
+	slices.SortFunc(s.bets, func(i, j uint32) int {
+		if x, y := e.bets.at(i).nonce, e.bets.at(j).nonce; x != y {
+			return cmp.Compare(x, y)
+		}
+		return cmp.Compare(i, j)
+	})
+	c, err := e.judge.Open(ctx, e.subjectOf(s, logged), logged)
+	if err != nil {
+		return err
+	}
+	s.take(c)
+	if s.isChain {
+		e.trace(s, c)
+	} else {
+		e.assumeClientSeeds(s, c)
+		e.learnConventions(s)
+	}
+	for _, index := range s.bets {
+		e.decide(s, e.bets.at(index))
+	}
+	e.dropRepeats(s)
+	if err := e.formRuns(ctx, s, c); err != nil {
+		return err
+	}
+	e.countResults(s)
+	e.followNonces(s, c)
+	return nil
+}
+
+// subjectOf says what the user's files and options say of a seed.
+func (e *examiner) subjectOf(s *seed, logged []*trust.Seed) verify.Subject {
+	subject := verify.Subject{
+		Hash: s.Hash, Operator: e.options.Operator, Tag: e.options.Tag, ServerSeed: s.given, ExpectsLog: e.lookUp != nil,
+		HashIsDerived: !s.hashShown && !s.presumed, PublicTag: strings.ToLower(e.kindOf(e.bets.at(s.bets[0])).game),
+	}
+	kind := derive.Chain // which is all that records without a log can be of, apart from their rules' own kind
+	if len(logged) > 0 {
+		kind = logged[0].Envelope.Kind
+		// The player's own tag says nothing about a public game.
+		isPublic := kind == derive.Chain || (logged[0].Salt() != nil && e.playOf(e.bets.at(s.bets[0])).client == "")
+		if isPublic && api.Channel(logged[0].Operator, subject.Tag) != logged[0].Commit.Channel {
+			subject.Tag = ""
+		}
+	}
+	if rules := e.options.Rules; rules != nil && !e.isBesideTheRules(s, kind, len(logged) > 0) {
+		subject.Rules, subject.RulesID = rules, rules.ID()
+	}
+	return subject
+}
+
+// isBesideTheRules reports whether a seed's records are of another kind of game than the rules that
+// the user named. A casino's public chain and its players' seed pairs cannot share their rules.
+func (a *Audit) isBesideTheRules(s *seed, kind derive.Kind, isLogged bool) bool {
+	rules := a.options.Rules
+	claimsTheRules := func(index uint32) bool {
+		b := a.bets.at(index)
+		if game := a.kindOf(b).game; game != "" {
+			_, err := rules.Game(game)
+			return err == nil || records.IsChainGame(game) != (kind == derive.Chain)
+		}
+		return !isLogged || (a.playOf(b).client == "") != (kind == derive.Chain)
+	}
+	return rules.Envelope().Kind != kind && !slices.ContainsFunc(s.bets, claimsTheRules)
+}
+
+func (s *seed) take(c *verify.Case) {
+	s.opened, s.sealing, s.tag = c.Opened, c.Sealing(), c.SecretTag()
+	s.Rules, s.isChain, s.isShared = c.RulesName(), c.IsChain(), c.IsShared(nil)
+	if logged := c.Seed(); logged != nil {
+		s.Operator, s.Phase = strings.Clone(logged.Operator), logged.Phase
+		if bets, counted := logged.Served(); counted {
+			s.Served = &bets
+		}
+	}
+}
+
+func (e *examiner) assumeClientSeeds(s *seed, c *verify.Case) {
+	stretch, assumed := -1, false
+	for _, index := range s.bets {
+		b := e.bets.at(index)
+		if e.playOf(b).client != "" {
+			continue
+		}
+		if next := c.Stretch(b.nonce); next != stretch {
+			var clientSeed string
+			clientSeed, assumed = c.AssumedClientSeed(b.nonces())
+			stretch, s.pinnedClient = next, cmp.Or(clientSeed, s.pinnedClient)
+		}
+		if assumed {
+			b.flags |= assumesPin
+		}
+	}
+}
+
+func (a *Audit) clientSeedOf(s *seed, b *bet) string {
+	if b.is(assumesPin) {
+		return s.pinnedClient
+	}
+	return a.playOf(b).client
+}
+
+// countResults counts how the seed's results agree, on each footing.
+func (e *examiner) countResults(s *seed) {
+	for _, index := range s.bets {
+		b := e.bets.at(index)
+		if b.agreement == verify.NotCompared || b.status == Repeated || s.Runs[b.run].ceiling == Mismatch {
+			continue
+		}
+		footing := e.setupOf(s, b).footing
+		at := slices.IndexFunc(s.results, func(results verify.Results) bool { return results.Footing == footing })
+		if at < 0 {
+			at = len(s.results)
+			s.results = append(s.results, verify.Results{Footing: footing})
+		}
+		s.results[at].Add(b.agreement)
+	}
+}

@@ -1,0 +1,135 @@
+package verify
+
+import "fmt"
+
+// Advice is a next step that each front end words in its own way: with a command, or a part of a page.
+type Advice struct {
+	Step  Step
+	Input Input  // for Give and GiveForHistory
+	About string // the operator, hash, rules id, log or parameter that the step concerns
+}
+
+// Step is what a reader can do next.
+type Step uint8
+
+// The steps. The zero Step is none.
+const (
+	Give           Step = iota + 1 // supply an Input
+	GiveForHistory                 // name the column that holds an Input, or supply it for all records
+	NameColumn                     // say which column holds the field About, or any field if that is ""
+	UseTag                         // About is the operator
+	PinFirst
+	ListSeeds   // About is the operator
+	ReadRules   // About is their id
+	AcceptRules // About is their id
+	DetectRules
+	KeepBundle // About is the hash
+	AuditHistory
+	AuditWithoutLog
+	AskOtherLog // About is its origin
+	WalkFurther
+	FetchCosigned
+	FetchBundle
+	ReplayLog
+)
+
+// Input is something that a player supplies.
+type Input string
+
+// The inputs.
+const (
+	InputHash       Input = "hash"
+	InputOperator   Input = "operator"
+	InputRules      Input = "rules"
+	InputGame       Input = "game"
+	InputParam      Input = "param"
+	InputServerSeed Input = "server-seed"
+	InputClientSeed Input = "client-seed"
+	InputSalt       Input = "salt"
+	InputNonce      Input = "nonce"
+	InputResult     Input = "result"
+)
+
+var inputWords = map[Input]string{
+	InputHash: "the hash", InputOperator: "the casino's name", InputRules: "the rules", InputGame: "the game", InputParam: "the parameter",
+	InputServerSeed: "the server seed", InputClientSeed: "your client seed", InputSalt: "the salt", InputNonce: "the nonce",
+	InputResult: "the result",
+}
+
+// Words names the input within a sentence.
+func (i Input) Words() string { return inputWords[i] }
+
+// Adviser words advice for one front end. Where it returns "", the advice's String serves.
+type Adviser func(Advice) string
+
+// String words the advice for any front end.
+func (a Advice) String() string {
+	switch a.Step {
+	case Give, GiveForHistory:
+		return "Give " + a.Input.Words() + "."
+	case NameColumn:
+		return "Say which column holds what."
+	case UseTag:
+		return "Give the tag that you play under, or give the casino your own."
+	case PinFirst:
+		return "Next time, pin the hash before you play, and use the client seed that the pin gives you."
+	case ListSeeds:
+		return "If you did not rotate past it yourself, ask the casino why."
+	case ReadRules:
+		return "Read the rules " + a.About + "."
+	case AcceptRules:
+		return "Read the rules " + a.About + ", and name them if you accept them."
+	case DetectRules:
+		return "Check the rules, and which column holds what."
+	case KeepBundle:
+		return "Keep the seed's bundle as evidence."
+	case AuditHistory:
+		return "Check all of this seed's bets together."
+	case AuditWithoutLog:
+		return "If the casino is in no log, check without one, under the casino's rules."
+	case AskOtherLog:
+		return "Your policy lists other logs too, such as " + a.About + "."
+	case WalkFurther:
+		return "It is of another chain, or the chain is longer."
+	case FetchCosigned:
+		return "Fetch the receipt again, once the log's witnesses have cosigned."
+	case FetchBundle:
+		return "The seed's bundle does."
+	case ReplayLog:
+		return "Run a monitor on the log yourself."
+	}
+	return ""
+}
+
+// MissingError is bad input: a claim lacks something that the verdict needs.
+type MissingError struct {
+	Input Input
+	Name  string // of a parameter
+	Why   string
+}
+
+func (e *MissingError) Error() string { return e.Why }
+
+func missing(input Input, format string, args ...any) error {
+	return &MissingError{Input: input, Why: fmt.Sprintf(format, args...)}
+}
+
+// Word returns advice in the front end's words.
+func (j *Judge) Word(advice Advice) string {
+	if j.Adviser != nil {
+		if text := j.Adviser(advice); text != "" {
+			return text
+		}
+	}
+	return advice.String()
+}
+
+// advised words the advice in checks that are about to be handed out.
+func (j *Judge) advised(checks Checks) Checks {
+	for i := range checks {
+		if check := &checks[i]; check.Advice.Step != 0 && check.Next == "" {
+			check.Next = j.Word(check.Advice)
+		}
+	}
+	return checks
+}

@@ -1,0 +1,61 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
+)
+
+// checkSealed asks whether a seed is still to be played. That its turn is over is a fact whoever
+// signed for it, so a disputed key does not soften these failures.
+func (c *Case) checkSealed(checks *Checks) {
+	const askForAnother = "Do not play with it. Ask the casino for a new seed."
+	seed := c.seed
+	switch {
+	case seed.Phase == ledger.Revealed:
+		checks.Failedf(CheckSealed, Signed, "This seed was already revealed, on %s.", words.When(seed.Reveal.Time)).Next = askForAnother
+	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !bad.Disputed }):
+		checks.Failedf(CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).Next = askForAnother
+	case seed.Phase == ledger.Retired || seed.Phase == ledger.Abandoned:
+		checks.Failedf(CheckSealed, Signed, "This seed is %s: its turn on its channel is over.", seed.Phase).Next = askForAnother
+	case len(seed.Mismatches) > 0:
+		checks.Doubtf(CheckSealed, "A disputed key has signed a wrong reveal of this seed.").Next = askForAnother
+	case seed.Pending:
+		checks.Doubtf(CheckSealed, "The log has newer statements on this seed, which its witnesses have not cosigned yet.").Next = "Try again shortly."
+	case seed.Reveal != nil:
+		checks.Provenf(CheckSealed, "The log shows no reveal of this chain past game %d.", c.lastRevealedGame())
+	default:
+		checks.Provenf(CheckSealed, "The log shows no reveal of this seed.")
+	}
+}
+
+// checkProspects says beforehand what will keep bets under this seed from being proven.
+func (c *Case) checkProspects(checks *Checks) {
+	f := c.formula
+	ignoresPlayer := func(game *derive.Game) bool { return !game.UsesClientSeed() }
+	switch {
+	case f.rules == nil:
+	case !f.any((*derive.Game).UsesClientSeed):
+		checks.Openf(CheckTuning, noInput)
+	case f.any(ignoresPlayer):
+		checks.Openf(CheckTuning, "Some games of these rules take nothing from you, so the casino may have picked a seed that suits it in those.")
+	}
+	if f.any((*derive.Game).UsesSalt) {
+		if c.seed.Salt() == nil {
+			checks.Openf(CheckSalt, "The results also depend on a salt, which the casino has yet to log and may choose.").Next = c.saltSource()
+		} else {
+			c.checkSalt(checks, Run{})
+		}
+	}
+	// One game with a hashed parameter spoils no other, so it is a doubt only if all have one.
+	hasOpenParams := func(game *derive.Game) bool { return len(game.OpenParams()) > 0 }
+	if at := slices.IndexFunc(f.games, hasOpenParams); at >= 0 {
+		if f.any(func(game *derive.Game) bool { return !hasOpenParams(game) }) {
+			checks.Openf(CheckParameters, "In %s, the outcome also depends on a parameter that nothing fixes in advance.", f.games[at].Name())
+		} else {
+			c.checkParameters(checks, f.games[at])
+		}
+	}
+}

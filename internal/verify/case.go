@@ -1,0 +1,241 @@
+package verify
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// Subject is what a player says of a server seed or a hash chain, apart from their bets.
+type Subject struct {
+	Hash     api.Hash // zero if they have none
+	Operator string
+	Tag      string // one that they know they used, so it can fail a check
+	// OfferedTag came from someone else, as in a link. It counts only where it fits, and proves nothing.
+	OfferedTag string
+	// PublicTag is the name of the game, which is the tag of its channel if the game is shared.
+	PublicTag string
+
+	RulesID api.Hash      // of the rules that they expect and accept
+	Rules   *derive.Rules // those rules, if they are at hand
+
+	ServerSeed string // from their own files
+	// HashIsDerived means that their records have only the seed, and Hash was made from it.
+	HashIsDerived bool
+	// ExpectsLog means that they take the casino to be in the log, so a hash that is not there is a doubt.
+	ExpectsLog bool
+}
+
+// Case is one server seed or hash chain before the judge. It is not safe for concurrent use.
+type Case struct {
+	*Opened
+	judge   *Judge
+	subject Subject
+	formula *formula    // never nil, though it may have no rules
+	seed    *trust.Seed // nil if no log shows it
+	unclear error       // why not, if several operators have the hash
+	checks  Checks      // those that hold whatever the bets are
+
+	pin          *Pin   // of this very commitment
+	pinnedClient string // the client seed that a pin of it gives, if there is a secret
+	tag          string // the one that names the seed's channel, if the player has it
+	isOwn        bool   // that tag is from the player's secret
+	confirmed    bool   // a name, a pin or a tag says that this operator is the player's casino
+
+	borders []uint64 // the nonces at which the log's word on the bets changes, rising
+	chain   chain
+}
+
+// Open makes the case of a subject, given the seeds that the log shows for its hash.
+func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed) (*Case, error) {
+	pin, err := j.pinOf(subject.Hash)
+	if err != nil {
+		return nil, err
+	}
+	c := &Case{judge: j, subject: subject, checks: make(Checks, 0, 4)}
+	c.seed, c.unclear = c.choose(logged, pin)
+	c.formula = j.formulaOf(c.seed, subject)
+	c.Opened = c.open()
+	if c.seed == nil {
+		c.checkUnlogged(pin != nil)
+		c.checkRules()
+		return c, nil
+	}
+	if pin.isOf(c.seed) {
+		c.pin = pin
+	}
+	if j.Secret != nil {
+		c.pinnedClient = j.Secret.ClientSeed(c.seed.Operator, c.seed.Hash, c.seed.Commit.Rules)
+	}
+	c.confirmed = subject.Operator != "" || pin != nil
+	c.findBorders()
+	c.checkLogged()
+	if err := c.checkChannel(ctx); err != nil {
+		return nil, err
+	}
+	c.checkRules()
+	return c, nil
+}
+
+// Seed returns what the log shows of the seed, or nil.
+func (c *Case) Seed() *trust.Seed { return c.seed }
+
+// IsPinned reports whether the player holds a pin of this very commitment.
+func (c *Case) IsPinned() bool { return c.pin != nil }
+
+// RulesName returns the name of the rules, or their id where a name could mislead.
+func (c *Case) RulesName() string {
+	switch {
+	case c.Rules != nil && (c.seed == nil || c.Rules.IsBuiltin()):
+		return c.Rules.Name()
+	case c.seed != nil:
+		return c.seed.Commit.Rules.String()
+	}
+	return ""
+}
+
+// choose picks the subject's seed among several operators' with its hash. Anyone can copy a hash,
+// so it never guesses: the operator's name, the pin or the tag must tell.
+func (c *Case) choose(seeds []*trust.Seed, pin *Pin) (*trust.Seed, error) {
+	named := c.subject.Operator
+	if named == "" && pin != nil {
+		named = pin.Operator
+	}
+	if named != "" {
+		seeds = slices.DeleteFunc(slices.Clone(seeds), func(seed *trust.Seed) bool { return seed.Operator != named })
+	}
+	switch len(seeds) {
+	case 0:
+		return nil, nil
+	case 1:
+		return seeds[0], nil
+	}
+	var tagged []*trust.Seed
+	var names []string
+	for _, seed := range seeds {
+		names = append(names, seed.Operator)
+		if isOnChannel(seed, c.subject.Tag) || isOnChannel(seed, c.judge.secretTag(seed.Operator)) {
+			tagged = append(tagged, seed)
+		}
+	}
+	if len(tagged) == 1 { // a public game's tag is no secret, so a copycat can have it too
+		return tagged[0], nil
+	}
+	return nil, missing(InputOperator, "several operators have committed %s (%s, in that order)", c.subject.Hash.Short(), strings.Join(names, ", "))
+}
+
+func (c *Case) checkLogged() {
+	seed := c.seed
+	if seed.Commit.Disputed { // who published the rules does not matter: the commit names them by their hash
+		c.checks.Doubtf(CheckLogged, "This hash is in the log under %s's name (entry %d), but the key that signed it is revoked and disputed.",
+			seed.Operator, seed.Commit.Entry).Next = "Someone else may have signed it. Ask the casino."
+	} else {
+		c.checks.Provenf(CheckLogged, "%s committed to this hash on %s (entry %d).", seed.Operator, words.When(seed.Commit.Time), seed.Commit.Entry)
+	}
+	c.checks.Witnessed(seed.Checkpoint)
+}
+
+// Witnessed adds the check that says who has cosigned a checkpoint, and when. Whether a log needs
+// witnesses is its user's choice of policy, so their lack lowers no grade.
+func (c *Checks) Witnessed(checkpoint trust.Checkpoint) {
+	var signers []string
+	for _, cosignature := range checkpoint.Cosignatures {
+		signers = append(signers, cosignature.Witness+" on "+words.When(cosignature.Time))
+	}
+	if signers == nil {
+		c.Remarkf(CheckWitnessed, "The log is unwitnessed: nobody else vouches that it shows everyone the same history.")
+	} else {
+		c.Provenf(CheckWitnessed, "The log's history is cosigned by %s.", strings.Join(signers, ", "))
+	}
+}
+
+// checkUnlogged says what it means that no log shows the seed.
+func (c *Case) checkUnlogged(isPinned bool) {
+	const unfixed = "so nothing shows that the seed was fixed before you played."
+	log, subject := c.judge.Log, c.subject
+	switch {
+	case c.unclear != nil:
+		c.checks.Doubtf(CheckLogged, "It is unclear whose seed this is: %v.", c.unclear).Advice = Advice{Step: Give, Input: InputOperator}
+	case subject.Hash == api.Hash{}, log == nil && subject.HashIsDerived:
+		c.checks.Doubtf(CheckLogged, "There is no hash to check against, so the casino may have made the seed up afterwards.").
+			Advice = Advice{Step: c.give(), Input: InputHash}
+	case log == nil:
+		c.checks.Openf(CheckLogged, "No log was asked, "+unfixed).Next = "Only a hash that you saved yourself before the bets shows that."
+	case isPinned:
+		c.checks.Doubtf(CheckLogged, "The log shows no commitment to this hash, though you hold a receipt for it.").
+			Next = "If that is from this log, the log is hiding an entry: tell a monitor."
+	case subject.ExpectsLog || subject.ServerSeed == "":
+		check := c.checks.Doubtf(CheckLogged, "The log %s shows no commitment to this hash%s. That is its word, and accuses nobody.",
+			log.Origin(), byOperator(subject.Operator))
+		check.Advice = c.whereElse()
+	default:
+		c.checks.Openf(CheckLogged, "The log %s does not show this hash, "+unfixed, log.Origin()).
+			Next = "If the casino says that it uses this log, ask it why."
+	}
+}
+
+// give returns the step that asks for an input: of one claim, or of a history.
+func (c *Case) give() Step {
+	if c.judge.HasBets != nil {
+		return GiveForHistory
+	}
+	return Give
+}
+
+func (c *Case) whereElse() Advice {
+	for _, other := range c.judge.Log.Policy().Logs {
+		if other.Key.Name != c.judge.Log.Origin() {
+			return Advice{Step: AskOtherLog, About: other.Key.Name}
+		}
+	}
+	return Advice{Step: AuditWithoutLog}
+}
+
+// contradictf adds a failed check, unless whoever stole a key may have signed what it rests on.
+func (c *Checks) contradictf(disputed bool, id CheckID, basis Basis, format string, args ...any) *Check {
+	if !disputed {
+		return c.Failedf(id, basis, format, args...)
+	}
+	check := c.Doubtf(id, format, args...)
+	check.Reason += " That rests on a disputed key, so it accuses nobody."
+	return check
+}
+
+// Run is some bets under one seed that share every input but their nonces.
+type Run struct {
+	Game       *derive.Game  // nil if the bets name none that the rules have
+	Nonces     *derive.Range // for a chain, game numbers; nil if the bets have none
+	ServerSeed string        // of a pair, as the casino showed it
+	Link       LinkState     // of a chain
+	ClientSeed *string
+	Salt       string
+	At         Moment // of one of the bets, which all have the same Timing
+}
+
+// Check returns the checks of the seed and of a run of bets under it, apart from their results and
+// their numbering. An empty run checks the seed alone.
+func (c *Case) Check(ctx context.Context, run Run) (Checks, error) {
+	checks := append(make(Checks, 0, len(c.checks)+6), c.checks...)
+	if c.IsChain() {
+		c.checkLink(&checks, run)
+	} else {
+		c.checkOpening(&checks, run)
+	}
+	if err := c.checkOtherPins(ctx, &checks, run); err != nil {
+		return nil, err
+	}
+	if c.seed != nil {
+		c.checkCoverage(&checks, run)
+		c.checkClientSeed(&checks, run)
+		c.checkSalt(&checks, run)
+		c.checkTime(&checks, run)
+		c.checkOrder(&checks, run)
+	}
+	c.checkParameters(&checks, run.Game)
+	return c.judge.advised(checks), nil
+}

@@ -1,0 +1,186 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+func isOnChannel(seed *trust.Seed, tag string) bool {
+	return tag != "" && api.Channel(seed.Operator, tag) == seed.Commit.Channel
+}
+
+func (j *Judge) secretTag(operator string) string {
+	if j.Secret == nil {
+		return ""
+	}
+	return j.Secret.Tag(operator)
+}
+
+// seedAt returns nil if the log shows no seed at that place, or none that its witnesses have seen.
+func (j *Judge) seedAt(ctx context.Context, operator string, channel api.Hash, seq uint64) (*trust.Seed, error) {
+	if j.Log == nil {
+		return nil, nil
+	}
+	seed, err := j.Log.SeedAt(ctx, operator, channel, seq)
+	if errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed) {
+		return nil, nil
+	}
+	return seed, err
+}
+
+// checkChannel asks whether the seed was set aside for this player, or is one of many.
+func (c *Case) checkChannel(ctx context.Context) error {
+	seed, subject, ownTag := c.seed, c.subject, c.judge.secretTag(c.seed.Operator)
+	const onlyOne = "and the log allows no other at that place."
+	switch {
+	case isOnChannel(seed, subject.Tag), subject.Tag == "" && isOnChannel(seed, ownTag):
+		c.tag = subject.Tag
+		if c.tag == "" {
+			c.tag = ownTag
+		}
+		c.isOwn, c.confirmed = c.tag == ownTag, true
+		c.checks.Provenf(CheckChannel, "It is seed %d of your channel, "+onlyOne, seed.Commit.Seq)
+		return nil
+	case subject.Tag != "":
+		check := c.checks.contradictf(seed.Commit.Disputed, CheckChannel, YourRecord, "This seed is not on the channel of the tag that you gave.")
+		check.Next = "The casino gave you a seed that was not set aside for you, or the tag is mistyped."
+		if isOnChannel(seed, strings.TrimSpace(subject.Tag)) {
+			check.Next = "It fits without the white space around the tag."
+		}
+	case isOnChannel(seed, subject.PublicTag) && !c.formula.any((*derive.Game).UsesClientSeed):
+		c.checks.Provenf(CheckChannel, "It is seed %d of this public game's channel, "+onlyOne, seed.Commit.Seq)
+	default:
+		if err := c.checkOffChannel(ctx, ownTag); err != nil {
+			return err
+		}
+	}
+	if !c.confirmed {
+		c.checks.Remarkf(CheckOperator, "Anyone can log a hash, and nothing of yours confirms that %s is the casino that you played at.", seed.Operator).
+			Advice = Advice{Step: Give, Input: InputOperator}
+	}
+	return nil
+}
+
+// checkOffChannel is for a seed that no tag of the player's fits.
+func (c *Case) checkOffChannel(ctx context.Context, ownTag string) error {
+	seed := c.seed
+	if ownTag != "" && c.formula.any((*derive.Game).UsesClientSeed) { // a shared game is on nobody's own channel
+		first, err := c.judge.channelStarts.get(seed.Operator, func() (*trust.Seed, error) {
+			return c.judge.seedAt(ctx, seed.Operator, api.Channel(seed.Operator, ownTag), 0)
+		})
+		if err != nil {
+			return err
+		}
+		if first != nil && first.Commit.Before(seed.Commit.Position) {
+			c.checks.Doubtf(CheckChannel, "%s had your tag when it logged this seed, but did not set it aside for you, so it may be one of many.", seed.Operator).
+				Next = "Ask the casino why, or give the other tag that you play under."
+			return nil
+		}
+	}
+	if isOnChannel(seed, c.subject.OfferedTag) {
+		c.tag = c.subject.OfferedTag
+		c.checks.Openf(CheckChannel, "The seed is on the channel of the tag in the link, but whoever made the link chose that tag.").
+			Next = "If you knew this tag before you played, type it in yourself."
+		return nil
+	}
+	c.checks.Openf(CheckChannel, "Nothing shows that this seed was set aside for you, so the casino may have picked it from many.").
+		Advice = Advice{Step: UseTag, About: seed.Operator}
+	return nil
+}
+
+// SecretTag returns the tag that names the seed's channel, if it is from the player's secret.
+func (c *Case) SecretTag() string {
+	if !c.isOwn {
+		return ""
+	}
+	return c.tag
+}
+
+// WasPassedOver reports whether a seed was never played, on a channel where a later one has a
+// start. It needs no count of bets, which a casino that picks among seeds would leave out.
+func WasPassedOver(seed *trust.Seed) bool {
+	bets, _ := seed.Served()
+	return seed.Skipped || (len(seed.Starts) == 0 && bets == 0 && seed.Phase != ledger.Next)
+}
+
+// checkPassedOver looks at the seed before. A pinned client seed makes any choice among seeds blind.
+func (c *Case) checkPassedOver(ctx context.Context, checks *Checks, run Run) error {
+	seed := c.seed
+	if seed == nil || c.tag == "" || seed.Commit.Seq == 0 || len(seed.Starts) == 0 || c.isPinnedClient(run.ClientSeed) {
+		return nil
+	}
+	previous, err := c.judge.seedAt(ctx, seed.Operator, seed.Commit.Channel, seed.Commit.Seq-1)
+	if previous != nil && WasPassedOver(previous) {
+		checks.Openf(CheckPassedOver, "The seed before this one on your channel was never played, so the casino may have chosen between them.").
+			Advice = Advice{Step: ListSeeds, About: seed.Operator}
+	}
+	return err
+}
+
+// checkOtherPins notices a seed that was swapped after the pin: the client seed was made for
+// another hash, which was never played. An honest rotation carries a client seed over too, but from
+// a seed that was played.
+func (c *Case) checkOtherPins(ctx context.Context, checks *Checks, run Run) error {
+	j := c.judge
+	if j.Secret == nil || j.Pins == nil || run.ClientSeed == nil || len(*run.ClientSeed) != derivedLength || c.isPinnedClient(run.ClientSeed) {
+		return nil
+	}
+	pins, err := j.pinsByClient.get(struct{}{}, j.indexPins)
+	pin := pins[*run.ClientSeed]
+	if err != nil || pin == nil || pin.Hash == c.subject.Hash || (c.seed != nil && pin.Operator != c.seed.Operator) {
+		return err
+	}
+	played, err := c.wasPlayed(ctx, pin, *run.ClientSeed)
+	if err == nil && !played {
+		checks.Doubtf(CheckPin, "You made this client seed for the hash %s, which was never played: the casino may have swapped the seed after you entered it.",
+			pin.Hash.Short()).Next = "Ask the casino why. After every rotation, pin the new hash."
+	}
+	return err
+}
+
+func (j *Judge) indexPins() (map[string]*Pin, error) {
+	pins, err := j.Pins.Pins()
+	byClient := make(map[string]*Pin, len(pins))
+	for _, pin := range pins {
+		byClient[pin.ClientSeed(j.Secret)] = pin
+	}
+	return byClient, err
+}
+
+// wasPlayed reports whether the player's history or the log shows play under a pinned seed.
+func (c *Case) wasPlayed(ctx context.Context, pin *Pin, clientSeed string) (bool, error) {
+	j := c.judge
+	if j.HasBets != nil && j.HasBets(pin.Hash) {
+		return true, nil
+	}
+	if j.Log == nil {
+		return j.HasBets == nil, nil // one bet and no log cannot tell
+	}
+	pinned, err := j.pinnedSeeds.get(pin.Hash, func() (*trust.Seed, error) {
+		seeds, err := j.Log.Seeds(ctx, pin.Operator, pin.Hash)
+		if err != nil {
+			return nil, err
+		}
+		return seeds[0], nil
+	})
+	if errors.Is(err, trust.ErrNotLogged) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	if bets, counted := pinned.Served(); counted || j.HasBets != nil {
+		return bets > 0, nil
+	}
+	logsNoStarts := len(pinned.Starts) == 0 && c.seed != nil && len(c.seed.Starts) == 0
+	digest := api.ClientDigest(c.tag, pin.Hash, clientSeed)
+	isStarted := slices.ContainsFunc(pinned.Starts, func(start ledger.Logged) bool { return c.tag == "" || start.Client == digest })
+	return isStarted || (logsNoStarts && pinned.Reveal != nil), nil
+}

@@ -1,0 +1,79 @@
+package verify
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// Pin is a player's own note that they saw a seed logged, and not yet revealed.
+type Pin struct {
+	Operator string       `json:"operator"`
+	Hash     api.Hash     `json:"hash"`
+	SavedAt  time.Time    `json:"saved_at"`
+	Receipt  *api.Receipt `json:"receipt"`
+}
+
+// Pins is where a player's pins are kept.
+type Pins interface {
+	// Pin returns nil if the hash has none.
+	Pin(hash api.Hash) (*Pin, error)
+	Pins() ([]*Pin, error)
+}
+
+// PinMap is Pins in memory.
+type PinMap map[api.Hash]*Pin
+
+// NewPinMap keeps the pins by their hashes. It passes over nil.
+func NewPinMap(pins ...*Pin) PinMap {
+	byHash := make(PinMap, len(pins))
+	for _, pin := range pins {
+		if pin != nil {
+			byHash[pin.Hash] = pin
+		}
+	}
+	return byHash
+}
+
+// Pin implements Pins.
+func (m PinMap) Pin(hash api.Hash) (*Pin, error) { return m[hash], nil }
+
+// Pins implements Pins.
+func (m PinMap) Pins() ([]*Pin, error) { return slices.Collect(maps.Values(m)), nil }
+
+// sizeIn returns how many entries a log had when the pin was made, or 0 for a pin from another log.
+func (p *Pin) sizeIn(origin string) uint64 {
+	if p == nil || p.Receipt == nil {
+		return 0
+	}
+	saved, err := trust.ParseCheckpoint(p.Receipt.Checkpoint)
+	if err != nil || saved.Origin != origin {
+		return 0
+	}
+	return saved.Size
+}
+
+// isOf reports whether the pin holds the receipt of this very commitment.
+func (p *Pin) isOf(seed *trust.Seed) bool {
+	return p.sizeIn(seed.Checkpoint.Origin) > 0 && p.Hash == seed.Hash && p.Operator == seed.Operator && p.Receipt.Index == seed.Commit.Entry
+}
+
+// ClientSeed returns the client seed that the pin gives, or "" if its receipt does not show the rules.
+func (p *Pin) ClientSeed(secret *Secret) string {
+	if p.Receipt == nil {
+		return ""
+	}
+	entry, err := api.ParseEntry(p.Receipt.Entry)
+	if err != nil {
+		return ""
+	}
+	for _, statement := range entry.Statements {
+		if statement.Kind == api.KindCommit && statement.Hash == p.Hash {
+			return secret.ClientSeed(p.Operator, p.Hash, statement.Rules)
+		}
+	}
+	return ""
+}

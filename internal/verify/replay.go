@@ -1,0 +1,198 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+// Opened is all of a Case that its outcomes are derived from. It holds none of the log's entries,
+// so an audit can keep one for every seed.
+type Opened struct {
+	Rules *derive.Rules // nil if there are none that this program can read
+
+	serverSeed string              // of a pair, once it is known to open the hash
+	links      map[uint64]api.Hash // of a chain, by game number
+	salts      []string            // those in the log: the one that counts, then any that it was changed to
+	saltLogged time.Time
+
+	isLogged, commitDisputed, saltDisputed bool
+}
+
+func (c *Case) open() *Opened {
+	o, seed := &Opened{Rules: c.formula.rules}, c.seed
+	if c.subject.Hash == (api.Hash{}) || (!c.IsChain() && c.opens(c.subject.ServerSeed)) {
+		o.serverSeed = c.subject.ServerSeed
+	}
+	if seed == nil {
+		return o
+	}
+	o.isLogged, o.commitDisputed = true, seed.Commit.Disputed
+	if seed.Reveal != nil && !c.IsChain() {
+		o.serverSeed = strings.Clone(seed.Reveal.Seed)
+	}
+	if salt := seed.Salt(); salt != nil && c.formula.any((*derive.Game).UsesSalt) {
+		o.salts, o.saltLogged, o.saltDisputed = []string{strings.Clone(salt.Salt)}, salt.Time, salt.Disputed
+		for _, changed := range seed.ChangedSalts() {
+			o.salts = append(o.salts, strings.Clone(changed.Salt))
+		}
+	}
+	return o
+}
+
+// Link returns the hash of a chain's game, if that is known.
+func (o *Opened) Link(number uint64) (api.Hash, bool) {
+	link, known := o.links[number]
+	return link, known
+}
+
+// IsSalt reports whether the log shows that text as a salt of this seed.
+func (o *Opened) IsSalt(text string) bool { return slices.Contains(o.salts, text) }
+
+// isDisputed reports whether a thief may have chosen an input of a game, or of any if it is nil.
+func (o *Opened) isDisputed(game *derive.Game) bool {
+	return o.commitDisputed || (o.saltDisputed && (game == nil || game.UsesSalt()))
+}
+
+// ErrSealed means that an outcome cannot be derived, as its seed or link is not known. A check says why.
+var ErrSealed = errors.New("the seed is not known")
+
+// ResultError means that a claimed result cannot be read as one of its game's.
+type ResultError struct{ error }
+
+// Agreement is how a claimed result stands to the outcome.
+type Agreement uint8
+
+// The agreements.
+const (
+	NotCompared Agreement = iota
+	Same
+	SameInPart // the claim is a part of the outcome, such as the one mine that was hit
+	Differs
+)
+
+// Replay derives the outcomes of one game under one seed. It is not safe for concurrent use.
+type Replay struct {
+	Game *derive.Game
+
+	opened *Opened
+	inputs derive.Inputs
+	roller *derive.Roller // nil for a chain, which needs one for each game
+}
+
+// Replay prepares a game for the player's side of its inputs. The error is ErrSealed, a
+// MissingError, or says what is wrong with a parameter.
+func (o *Opened) Replay(game *derive.Game, clientSeed *string, salt string, params map[string]string) (*Replay, error) {
+	r := &Replay{Game: game, opened: o, inputs: derive.Inputs{ServerSeed: o.serverSeed, Salt: salt, Params: params}}
+	if clientSeed != nil {
+		r.inputs.ClientSeed = *clientSeed
+	}
+	if len(o.salts) > 0 && !o.IsSalt(salt) {
+		r.inputs.Salt = o.salts[0]
+	}
+	switch {
+	case o.serverSeed == "" && len(o.links) == 0:
+		return nil, ErrSealed
+	case game.UsesClientSeed() && clientSeed == nil:
+		return nil, missing(InputClientSeed, "the rolls need your client seed")
+	case game.UsesSalt() && r.inputs.Salt == "":
+		return nil, missing(InputSalt, "the rolls need the salt, which no log shows")
+	}
+	trial := r.inputs
+	if o.serverSeed == "" {
+		trial.ServerSeed = api.Hash{}.String() // any link shows whether the other inputs will do
+	}
+	roller, err := game.Roller(trial)
+	if param, lacks := errors.AsType[*derive.MissingParamError](err); lacks {
+		return nil, &MissingError{Input: InputParam, Name: param.Name, Why: err.Error()}
+	}
+	if o.serverSeed != "" {
+		r.roller = roller
+	}
+	return r, err
+}
+
+// Inputs returns those of the last roll.
+func (r *Replay) Inputs() derive.Inputs { return r.inputs }
+
+// Roll returns an outcome, which is valid until the next roll.
+func (r *Replay) Roll(nonce uint64) (derive.Outcome, error) {
+	if r.roller != nil {
+		return r.roller.Roll(nonce)
+	}
+	link, known := r.opened.links[nonce]
+	if !known {
+		return derive.Outcome{}, ErrSealed
+	}
+	r.inputs.ServerSeed = link.String()
+	return r.rollUnder(r.inputs, nonce)
+}
+
+func (r *Replay) rollUnder(inputs derive.Inputs, nonce uint64) (derive.Outcome, error) {
+	roller, err := r.Game.Roller(inputs)
+	if err != nil {
+		return derive.Outcome{}, err
+	}
+	return roller.Roll(nonce)
+}
+
+// Compare is Roll that holds the outcome against a claimed result.
+func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement, error) {
+	outcome, err := r.Roll(nonce)
+	if err != nil {
+		return outcome, NotCompared, err
+	}
+	agreement, err := r.agreement(outcome, result)
+	if agreement != Differs || len(r.opened.salts) < 2 {
+		return outcome, agreement, err
+	}
+	// A changed salt is a doubt of its own. A result that one of the salts gives is not false too.
+	inputs := r.inputs
+	for _, inputs.Salt = range r.opened.salts {
+		if other, err := r.rollUnder(inputs, nonce); err == nil {
+			if agreement, _ := r.agreement(other, result); agreement == Same {
+				return other, Same, nil
+			}
+		}
+	}
+	return outcome, Differs, nil
+}
+
+func (r *Replay) agreement(outcome derive.Outcome, result string) (Agreement, error) {
+	same, err := matches(outcome, result, r.roller == nil)
+	switch {
+	case err == nil && same:
+		return Same, nil
+	case err == nil:
+		return Differs, nil
+	case errors.Is(err, derive.ErrPartial):
+		return SameInPart, nil
+	}
+	return NotCompared, ResultError{err}
+}
+
+// matches also takes the bounds that a crash bet gives in place of the round's multiplier.
+func matches(outcome derive.Outcome, result string, isChain bool) (bool, error) {
+	if point, isNumber := outcome.Number(); isChain && isNumber {
+		if text, found := strings.CutPrefix(result, "<"); found {
+			bound, err := strconv.ParseFloat(text, 64)
+			return point <= bound, err // sites differ on who wins a tie
+		}
+		if text, found := strings.CutPrefix(result, ">="); found {
+			bound, err := strconv.ParseFloat(text, 64)
+			return point >= bound-0.011, err // it comes from a rounded payout
+		}
+	}
+	return outcome.Matches(result)
+}
+
+// Difference words a result that differs from its outcome.
+func Difference(outcome derive.Outcome, result string) string {
+	return fmt.Sprintf("the seed gives %s, and your record says %.80s", outcome, result)
+}

@@ -1,0 +1,102 @@
+package verify
+
+import (
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
+)
+
+// Footing is what the outcomes of a game rest on. Results on one footing are weighed together.
+type Footing struct {
+	Game     *derive.Game
+	Presumed bool // how the records lay the result out, or which chain they are on, is a guess
+	Assumed  bool // the records have no client seed, and the pinned one stands in
+
+	logged, disputed bool
+}
+
+// Footing returns the footing of the replay's outcomes.
+func (r *Replay) Footing() Footing {
+	return Footing{Game: r.Game, logged: r.opened.isLogged, disputed: r.opened.isDisputed(r.Game)}
+}
+
+// Results counts how the claimed results on one footing stand to their outcomes.
+type Results struct {
+	Footing
+	Same, SameInPart, Differ int
+	// Selected means that the bets were picked for differing, so their share says nothing.
+	Selected bool
+
+	First string // the first difference, in words
+	Hint  string // a usual slip that would explain it
+}
+
+// Add counts one result.
+func (r *Results) Add(agreement Agreement) {
+	switch agreement {
+	case Same:
+		r.Same++
+	case SameInPart:
+		r.SameInPart++
+	case Differs:
+		r.Differ++
+	}
+}
+
+// Merge adds the counts of other results on the same footing.
+func (r *Results) Merge(other Results) {
+	r.Same += other.Same
+	r.SameInPart += other.SameInPart
+	r.Differ += other.Differ
+}
+
+// agree returns how many results the seed gives, wholly or as far as they go.
+func (r *Results) agree() int { return r.Same + r.SameInPart }
+
+// NearlyAll reports whether so many of so many things are wrong that the fault is more likely in
+// the rules or columns that were chosen than with the casino.
+func NearlyAll(wrong, total int) bool {
+	const many = 5
+	return wrong >= many && 10*wrong >= 9*total
+}
+
+// checks says what the results come to. If any differ, that is the first check.
+func (r *Results) checks() (checks Checks) {
+	switch {
+	case r.Differ > 0:
+		r.checkDifference(&checks)
+	case r.Same == 1 && r.SameInPart == 0:
+		checks.Provenf(CheckResults, "The result that you were shown is what the seed gives.")
+	case r.Same > 0 && r.SameInPart == 0:
+		checks.Provenf(CheckResults, "All %s results that you were shown are what the seed gives.", words.Grouped(r.Same))
+	}
+	if r.SameInPart > 0 {
+		checks.Openf(CheckResults, "Only a part of a %s result was given. It agrees, but the rest was not compared.", r.Game.Name()).
+			Next = "Give the whole result, and check the game's parameters."
+	}
+	return checks
+}
+
+func (r *Results) checkDifference(checks *Checks) {
+	reason, total := r.First, r.agree()+r.Differ
+	if r.Differ > 1 {
+		reason += " " + words.Grouped(r.Differ) + " " + r.Game.Name() + " results differ."
+	}
+	switch {
+	case r.Presumed && r.Differ > r.agree():
+		checks.Doubtf(CheckResults, "Most of these %s records do not match, but how they are laid out is only presumed, so that accuses nobody.",
+			r.Game.Name()).Next = "Check one of the bets on its own."
+	case r.Assumed:
+		checks.Doubtf(CheckResults, "%s Your records have no client seed, so the pinned one was taken, and you may have used another.", reason).
+			Advice = Advice{Step: GiveForHistory, Input: InputClientSeed}
+	case !r.logged && r.Game.Rules().IsBuiltin() && !r.Game.Confirmed():
+		checks.Doubtf(CheckResults, "%s No published result confirms this formula, so the fault may be the formula's.", reason).Next = r.Hint
+	case !r.logged && !r.Selected && NearlyAll(r.Differ, total):
+		check := checks.Doubtf(CheckResults, "Nearly all %s results differ, so these may be the wrong rules or columns. %s", r.Game.Name(), r.First)
+		check.Next = r.Hint
+		if r.Hint == "" {
+			check.Advice = Advice{Step: DetectRules}
+		}
+	default:
+		checks.contradictf(r.disputed, CheckResults, YourRecord, "%s", reason).Next = r.Hint
+	}
+}

@@ -1,0 +1,43 @@
+package verify
+
+import (
+	"slices"
+
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
+)
+
+// checkSalt asks when the salt was fixed, and holds the one that the player was shown against it.
+func (c *Case) checkSalt(checks *Checks, run Run) {
+	if !c.formula.holdsFor(run.Game, (*derive.Game).UsesSalt) {
+		return
+	}
+	salt, changed := c.seed.Salt(), c.seed.ChangedSalts()
+	switch {
+	case salt == nil && c.IsChain():
+		checks.Doubtf(CheckSalt, "The chain has not been started: the log shows no salt and no first game.")
+	case salt == nil && run.Game != nil:
+		checks.Doubtf(CheckSalt, "The log shows no salt for this game, so the casino may have picked it last, and with it the result.")
+	case salt == nil:
+	case salt.Disputed:
+		checks.Doubtf(CheckSalt, "The salt was logged with a key that is now disputed.")
+	case run.Salt != "" && !slices.Contains(c.salts, run.Salt):
+		checks.contradictf(c.seed.Commit.Disputed, CheckSalt, YourRecord, "The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
+	case len(changed) > 0:
+		checks.Doubtf(CheckSalt, "The casino changed the salt after it had logged one, which lets it pick results: entry %d has %s.",
+			changed[0].Entry, changed[0].Salt).Next = "Ask the casino why. Monitors report this."
+	case c.seed.IsSaltLate():
+		checks.Doubtf(CheckSalt, "The salt was logged only after the seed was revealed, so the casino may have picked it last, and with it the result.").
+			Next = "Ask the casino why. Monitors report this."
+	default:
+		checks.Openf(CheckSalt, "The casino may have chosen the salt to suit itself: it logged %s on %s, and nothing shows where that came from.",
+			salt.Salt, words.When(salt.Time)).Next = c.saltSource()
+	}
+}
+
+func (c *Case) saltSource() string {
+	if source := c.Rules.SaltSource(); source != "" {
+		return "Compare it with its source, which the rules give as: " + source
+	}
+	return ""
+}

@@ -1,0 +1,56 @@
+package verifier
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+var fieldNames = map[verify.Input]string{
+	verify.InputHash: "“Server seed hash”", verify.InputOperator: "“Casino”", verify.InputRules: "“Rules”", verify.InputGame: "“Game”",
+	verify.InputParam: "the game's settings", verify.InputServerSeed: "“Server seed”", verify.InputClientSeed: "“Client seed”",
+	verify.InputSalt: "“Salt”", verify.InputNonce: "“Nonce”", verify.InputResult: "“Result”",
+}
+
+// advise words the judge's advice with the parts of the page.
+func advise(advice verify.Advice) string {
+	switch advice.Step {
+	case verify.Give:
+		return "Enter " + advice.Input.Words() + " under " + fieldNames[advice.Input] + "."
+	case verify.GiveForHistory:
+		return adviseOnHistory(advice)
+	case verify.NameColumn:
+		return "Name the right column under “Columns”, as " + cmp.Or(advice.About, "FIELD") + "=HEADER."
+	case verify.UseTag:
+		return "Enter the tag that you play under, or give the casino your own from “Before you play”."
+	case verify.PinFirst:
+		return "Next time, pin the hash under “Before you play”, and use the client seed that you get there."
+	case verify.ReadRules:
+		return "To read the rules, search the log's explorer for " + advice.About
+	case verify.AcceptRules:
+		return "Read the formula in the log's explorer, and if you accept it, enter its id under “Rules”: " + advice.About
+	case verify.KeepBundle:
+		return "Save the evidence below."
+	case verify.AuditHistory:
+		return "Drop a complete export of this seed's bets under “Check a file”."
+	case verify.AuditWithoutLog:
+		return "If the casino is in no log, give its rules and the revealed server seed."
+	}
+	return ""
+}
+
+func adviseOnHistory(advice verify.Advice) string {
+	switch advice.Input {
+	case verify.InputServerSeed:
+		return "Rotate your seed at the casino, and enter the revealed one under “Revealed server seeds”."
+	case verify.InputRules:
+		return "Choose the rules under “Check against”."
+	case verify.InputParam:
+		return "If a column holds the parameter, name it under “Columns”, as params=HEADER."
+	case verify.InputGame, verify.InputClientSeed:
+		return fmt.Sprintf("Enter %s under %s, or name its column under “Columns”, as %s=HEADER.",
+			advice.Input.Words(), fieldNames[advice.Input], advice.Input)
+	}
+	return fmt.Sprintf("If a column holds %s, name it under “Columns”, as %s=HEADER.", advice.Input.Words(), advice.Input)
+}
