@@ -118,6 +118,7 @@ func (p Place) Snapshot(t testing.TB) (putBack func()) {
 		save += fmt.Sprintf("CREATE TABLE %[2]s_%[1]s AS TABLE seedlog_%[1]s;", table, prefix)
 		load += fmt.Sprintf("DELETE FROM seedlog_%[1]s; INSERT INTO seedlog_%[1]s TABLE %[2]s_%[1]s;", table, prefix)
 	}
-	Must(t, pgtest.Exec(p.Database, save))
-	return func() { Must(t, pgtest.Exec(p.Database, load)) }
+	primary := p.Database + "&target_session_attrs=read-write" // the URL may name a standby too
+	Must(t, pgtest.Exec(primary, save))
+	return func() { Must(t, pgtest.Exec(primary, load)) }
 }
