@@ -149,13 +149,17 @@ func (x *torture) rollBackCosigned() {
 	putBack()
 
 	behave(witnesstest.Away, knowing...)
-	ignorant.Behave(pick(x, honest, honest, witnesstest.Away))
-	x.stepClock(pick(x, 0, 0, x.wrongStep()))
-	for range 1 + x.random.IntN(2) {
+	restart := func(manner witnesstest.Manner, step time.Duration) {
 		x.stopSomehow()
+		ignorant.Behave(manner)
+		x.stepClock(step)
 		x.start()
 		x.wantHeld("rolled back")
 		x.tally["starts held for want of witnesses"]++
+	}
+	restart(honest, 0) // a cosignature, and no wrong clock to hold the log in the witnesses' place
+	if pick(x, true, false) {
+		restart(pick(x, honest, witnesstest.Away), pick(x, 0, x.wrongStep()))
 	}
 	pick(x, knowing...).Behave(honest)
 	for _, replica := range x.replicas {

@@ -16,7 +16,7 @@ var ahead = witnesstest.Manner{Status: http.StatusConflict, Body: "1000\n"}
 
 func TestAStartNeedsOneWitnessOfEveryQuorum(t *testing.T) {
 	for _, c := range []struct{ quorum, count, needed int }{{1, 1, 1}, {2, 3, 2}, {3, 3, 1}, {1, 3, 3}, {3, 4, 2}} {
-		inWorld(t, c.quorum, c.count, func(t *testing.T, w *world) {
+		inWorld(t, c.quorum, c.count, func(_ *testing.T, w *world) {
 			for _, member := range w.witnesses {
 				member.Behave(witnesstest.Away)
 			}
@@ -40,7 +40,7 @@ func TestOnlyACosignatureCountsAsHearingAWitness(t *testing.T) {
 		{Status: http.StatusNotFound}, {Status: http.StatusForbidden}, {Status: http.StatusOK, Body: "<html>"},
 		{Status: http.StatusConflict, Body: "0\n"}, {Status: http.StatusConflict, Body: "busy"}, {Delay: time.Hour},
 	} {
-		inWorld(t, 1, 1, func(t *testing.T, w *world) {
+		inWorld(t, 1, 1, func(_ *testing.T, w *world) {
 			w.witnesses[0].Behave(manner)
 			p := w.start()
 			time.Sleep(30 * time.Second)
@@ -69,7 +69,7 @@ func TestARefusalOutlastsRestartsWithTheWitnessAway(t *testing.T) {
 }
 
 func TestASlowerWitnessIsHeardBeforeTheQuorumLetsTheLogSign(t *testing.T) {
-	inWorld(t, 2, 3, func(t *testing.T, w *world) {
+	inWorld(t, 2, 3, func(_ *testing.T, w *world) {
 		w.witnesses[0].Behave(witnesstest.Away)
 		w.witnesses[1].Behave(witnesstest.Away)
 		w.overrule()
@@ -83,7 +83,7 @@ func TestASlowerWitnessIsHeardBeforeTheQuorumLetsTheLogSign(t *testing.T) {
 
 func TestACopyBesideTheLiveLogStopsAtItsNextRequest(t *testing.T) {
 	for _, copyWrites := range []int{1, 2, 3} { // it is shorter, as long, and longer
-		inWorld(t, 1, 1, func(t *testing.T, w *world) {
+		inWorld(t, 1, 1, func(_ *testing.T, w *world) {
 			place := w.copyFolder()
 			live, twin := w.start(), w.startIn(place)
 			time.Sleep(5 * time.Second)
@@ -99,6 +99,27 @@ func TestACopyBesideTheLiveLogStopsAtItsNextRequest(t *testing.T) {
 			live.wantServed("a")
 		})
 	}
+}
+
+func TestAWitnessThatAnotherReplicaHasMovedOnShowsNoRollback(t *testing.T) {
+	inWorld(t, 1, 1, func(t *testing.T, w *world) {
+		w.pacer = &slots{ends: map[string]time.Time{}}
+		first := w.start()
+		first.config.Poll = 24 * time.Hour // for the second, which so misses the first's writes
+		second := w.replica(first)
+		time.Sleep(3 * time.Second)
+		first.write(3)
+		time.Sleep(3 * time.Second)
+		first.stop()
+		if latest, _ := second.Latest(); latest.Size != 2 || w.witnesses[0].Size() != 5 {
+			t.Fatalf("the second replica is at size %d, and the witness at %d", latest.Size, w.witnesses[0].Size())
+		}
+		time.Sleep(11 * time.Minute) // it renews the cosignature of its old checkpoint
+		second.wantServed("a")
+		if latest, _ := second.Latest(); latest.Size != 5 || second.Err() != nil {
+			t.Fatalf("it is at size %d, and has ended with %v", latest.Size, second.Err())
+		}
+	})
 }
 
 func TestARefusalStopsEveryReplica(t *testing.T) {
@@ -120,7 +141,7 @@ func TestARefusalStopsEveryReplica(t *testing.T) {
 }
 
 func TestAClaimThatACosignatureWithdrawsOnlyHoldsTheLog(t *testing.T) {
-	inWorld(t, 2, 3, func(t *testing.T, w *world) {
+	inWorld(t, 2, 3, func(_ *testing.T, w *world) {
 		p := w.start()
 		time.Sleep(3 * time.Second)
 		w.witnesses[2].Behave(witnesstest.Manner{Status: http.StatusConflict, Body: "1000\n", Times: 1, Delay: 100 * time.Millisecond})
@@ -136,7 +157,7 @@ func TestAClaimThatACosignatureWithdrawsOnlyHoldsTheLog(t *testing.T) {
 }
 
 func TestAClaimThatTheWitnessHasBeliedStopsNothing(t *testing.T) {
-	inWorld(t, 2, 3, func(t *testing.T, w *world) {
+	inWorld(t, 2, 3, func(_ *testing.T, w *world) {
 		p := w.start()
 		w.witnesses[2].Behave(witnesstest.Manner{Status: http.StatusUnprocessableEntity}) // of a tree that it has cosigned
 		p.keepBusy(3*time.Second, func() {})
@@ -168,7 +189,7 @@ func TestAnOverruledWitnessCannotStopTheLogUntilItCosignsAgain(t *testing.T) {
 }
 
 func TestAWaiverServesARunningLogAndThenExpires(t *testing.T) {
-	inWorld(t, 1, 1, func(t *testing.T, w *world) {
+	inWorld(t, 1, 1, func(_ *testing.T, w *world) {
 		w.witnesses[0].Behave(witnesstest.Away)
 		p := w.start()
 		p.wantHeld(log.ByWitnesses)
@@ -185,7 +206,7 @@ func TestAWaiverServesARunningLogAndThenExpires(t *testing.T) {
 }
 
 func TestWitnessesVouchForALongPause(t *testing.T) {
-	inWorld(t, 2, 3, func(t *testing.T, w *world) {
+	inWorld(t, 2, 3, func(_ *testing.T, w *world) {
 		w.witnesses[0].Behave(witnesstest.Manner{Skew: time.Hour})
 		time.Sleep(30 * 24 * time.Hour)
 		w.start().write(1)
@@ -193,7 +214,7 @@ func TestWitnessesVouchForALongPause(t *testing.T) {
 }
 
 func TestWitnessesContradictAWrongClock(t *testing.T) {
-	inWorld(t, 2, 3, func(t *testing.T, w *world) {
+	inWorld(t, 2, 3, func(_ *testing.T, w *world) {
 		w.step.Store(int64(time.Hour)) // too little to be implausible
 		w.witnesses[0].Behave(witnesstest.Manner{Skew: time.Hour})
 		p := w.start()
@@ -207,7 +228,7 @@ func TestWitnessesContradictAWrongClock(t *testing.T) {
 
 // To a machine that was suspended, its own clock and the witnesses' have leapt together.
 func TestWitnessesVouchForASuspendedMachine(t *testing.T) {
-	inWorld(t, 1, 1, func(t *testing.T, w *world) {
+	inWorld(t, 1, 1, func(_ *testing.T, w *world) {
 		p := w.start()
 		time.Sleep(time.Minute)
 		w.step.Store(int64(time.Hour))

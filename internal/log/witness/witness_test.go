@@ -23,7 +23,7 @@ func (w *world) wantPolite(member *witnesstest.Witness, atLeast int) {
 }
 
 func TestABusyLogAsksOnceASecond(t *testing.T) {
-	inWorld(t, 2, 3, func(t *testing.T, w *world) {
+	inWorld(t, 2, 3, func(_ *testing.T, w *world) {
 		w.witnesses[2].Behave(witnesstest.Away)
 		p := w.start()
 		p.keepBusy(10*time.Second, func() {})
@@ -48,7 +48,7 @@ func TestAnIdleLogRenewsItsCosignaturesAndNoMore(t *testing.T) {
 }
 
 func TestALoneWriteIsCosignedAtOnce(t *testing.T) {
-	inWorld(t, 2, 4, func(t *testing.T, w *world) {
+	inWorld(t, 2, 4, func(_ *testing.T, w *world) {
 		w.witnesses[2].Behave(witnesstest.Manner{Delay: 400 * time.Millisecond})
 		w.witnesses[3].Behave(witnesstest.Away)
 		p := w.start()

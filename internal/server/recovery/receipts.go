@@ -111,7 +111,7 @@ func (r *receipts) add(text []byte) error {
 		return err
 	}
 	r.count++
-	r.signers[entry.Note.Signer] = true
+	r.signers[entry.Signer] = true
 	r.entries[receipt.Index] = receipt.Entry
 	r.trees[signed{checkpoint.Size, checkpoint.Root, "a receipt"}] = true
 	if checkpoint.Size > r.largest.Size {
