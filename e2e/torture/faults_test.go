@@ -242,7 +242,7 @@ func TestAStepOfTheClockOutlastsARestart(t *testing.T) {
 	testenv.Eventually(t, "the time is on record", func() bool { return s.first().Place.Folder().Has(datadir.ClockFile) })
 	s.stepClock(time.Hour)
 	s.wantHeld("after a step of its clock")
-	if runtime.GOOS == "linux" { // elsewhere a new process knows nothing of the machine's uptime
+	if runtime.GOOS == "linux" || runtime.GOOS == "darwin" { // elsewhere a new process knows nothing of the machine's uptime
 		s.stop(os.Kill)
 		s.start()
 		s.wantHeld("after a step and a restart")

@@ -28,12 +28,13 @@ type member struct {
 	toldTime, toldAt time.Time
 	passedOn         time.Time // the toldAt that the clock was last told of
 
-	asking  bool
-	askedAt time.Time
-	slow    bool          // its last exchange failed, or outlasted a round's patience
-	pause   time.Duration // the last that it has asked for
-	failure string        // the last that was reported
-	claim   *log.Refusal  // which it is being asked to confirm
+	asking   bool
+	askedAt  time.Time
+	slow     bool          // its last exchange failed, or outlasted a round's patience
+	pause    time.Duration // the last that it has asked for
+	failure  string        // the last that was reported
+	claim    *log.Refusal  // which it is being asked to confirm
+	withdrew bool          // it has withdrawn one, so the next does not hold the log meanwhile
 }
 
 func (m *member) slot() string { return "witness " + m.VKey }

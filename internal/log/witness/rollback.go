@@ -25,6 +25,7 @@ func (c *Collector) weigh(ctx context.Context, got answer) {
 	switch {
 	case got.err == nil && m.claim != nil:
 		m.claim = nil
+		m.withdrew = true
 		c.updateHold()
 	case m.claim != nil:
 		c.config.Log.Refuse(ctx, *m.claim)
@@ -82,7 +83,7 @@ func (c *Collector) heardEnough(standing log.Standing) bool {
 func (c *Collector) updateHold() {
 	var unheard []string
 	for _, m := range c.members {
-		if m.claim != nil {
+		if m.claim != nil && !m.withdrew {
 			reason := fmt.Sprintf("the witness %s says that the database is not current", m.Name)
 			c.hold.Store(&log.Hold{Cause: log.ByWitnesses, Reason: reason})
 			return

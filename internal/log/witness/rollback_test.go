@@ -140,19 +140,28 @@ func TestARefusalStopsEveryReplica(t *testing.T) {
 	})
 }
 
-func TestAClaimThatACosignatureWithdrawsOnlyHoldsTheLog(t *testing.T) {
+func TestAClaimThatACosignatureWithdrawsHoldsTheLogOnlyOnce(t *testing.T) {
 	inWorld(t, 2, 3, func(_ *testing.T, w *world) {
 		p := w.start()
 		time.Sleep(3 * time.Second)
-		w.witnesses[2].Behave(witnesstest.Manner{Status: http.StatusConflict, Body: "1000\n", Times: 1, Delay: 100 * time.Millisecond})
-		p.write(1)
-		time.Sleep(50 * time.Millisecond)
-		w.witnesses[2].Behave(witnesstest.Manner{Delay: 300 * time.Millisecond})
-		time.Sleep(100 * time.Millisecond)
+		claimAndDawdle := func() {
+			w.witnesses[2].Behave(witnesstest.Manner{Status: http.StatusConflict, Body: "1000\n", Delay: 100 * time.Millisecond})
+			p.write(1)
+			time.Sleep(50 * time.Millisecond)
+			w.witnesses[2].Behave(witnesstest.Manner{Delay: 300 * time.Millisecond})
+			time.Sleep(100 * time.Millisecond)
+		}
+		claimAndDawdle()
 		p.wantHeld(log.ByWitnesses)
-		time.Sleep(time.Second)
+		time.Sleep(5 * time.Second)
 		p.wantServed("abc")
+
+		claimAndDawdle() // or it could hold the log for ever
 		p.write(1)
+		time.Sleep(5 * time.Second)
+		w.witnesses[2].Behave(ahead)
+		p.write(1)
+		p.wantRefusal("c")
 	})
 }
 
