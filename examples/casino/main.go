@@ -1,6 +1,6 @@
 // Command casino is a small dice site for play money, on seedlog's Go client. It uses only the
 // public packages, so it can be copied into another module. pairs.go and table.go hold all that an
-// honest casino does; cheats.go shows what the log is there to catch.
+// honest casino does; cheats*.go show what the log is there to catch.
 package main
 
 import (
@@ -43,7 +43,8 @@ func main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx, c)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "casino:", err)
 		os.Exit(2)
 	}

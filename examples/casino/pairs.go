@@ -32,7 +32,9 @@ type pairs struct {
 
 	// Where the cheats get in.
 	started func(context.Context, *player) error
-	roll    func(p *player, under hundredths) (hundredths, error)
+	nonce   func(*player, bet) uint64
+	roll    func(*player, bet) (hundredths, error)
+	paid    func(*player, *bet)
 }
 
 func newPairs(f folder, log recorder) (*pairs, error) {
@@ -40,24 +42,28 @@ func newPairs(f folder, log recorder) (*pairs, error) {
 	return &pairs{
 		folder: f, rules: rules, log: log,
 		started: func(context.Context, *player) error { return nil },
-		roll:    func(p *player, _ hundredths) (hundredths, error) { return rollDice(rules, *p.active()) },
+		nonce:   func(p *player, _ bet) uint64 { return p.active().Nonce },
+		roll: func(p *player, b bet) (hundredths, error) {
+			return rollDice(rules, p.active().Secret, b.ClientSeed, b.Nonce)
+		},
+		paid: func(*player, *bet) {},
 	}, err
 }
 
-func derive(rules *client.Rules, s seed) (client.Outcome, error) {
+func derive(rules *client.Rules, secret, clientSeed string, nonce uint64) (client.Outcome, error) {
 	game, err := rules.Game("dice")
 	if err != nil {
 		return client.Outcome{}, err
 	}
-	roller, err := game.Roller(client.Inputs{ServerSeed: s.Secret, ClientSeed: s.ClientSeed})
+	roller, err := game.Roller(client.Inputs{ServerSeed: secret, ClientSeed: clientSeed})
 	if err != nil {
 		return client.Outcome{}, err
 	}
-	return roller.Roll(s.Nonce)
+	return roller.Roll(nonce)
 }
 
-func rollDice(rules *client.Rules, s seed) (hundredths, error) {
-	outcome, err := derive(rules, s)
+func rollDice(rules *client.Rules, secret, clientSeed string, nonce uint64) (hundredths, error) {
+	outcome, err := derive(rules, secret, clientSeed, nonce)
 	if err != nil {
 		return 0, err
 	}
@@ -104,8 +110,9 @@ func (g *pairs) settle(ctx context.Context, p *player) (err error) {
 		for seq := uint64(0); seq < 2 && err == nil; seq++ {
 			_, err = g.log.Commit(ctx, client.Commitment{Hash: p.Seeds[seq].Hash, Rules: g.rules, Tag: p.Tag, Seq: &seq})
 		}
-	case owesStart:
-		if _, err = g.log.Start(ctx, client.Play{Hash: active.Hash, Tag: p.Tag, ClientSeed: active.ClientSeed}); errors.Is(err, client.ErrPending) {
+	case owesStart, owesChange:
+		_, err = g.log.Start(ctx, client.Play{Hash: active.Hash, Tag: p.Tag, ClientSeed: active.ClientSeed, Nonce: new(active.Since)})
+		if errors.Is(err, client.ErrPending) {
 			err = nil
 		}
 	case owesRotation:
@@ -120,8 +127,9 @@ func (g *pairs) settle(ctx context.Context, p *player) (err error) {
 	} else if err != nil {
 		return err
 	}
+	begins := p.Owed == owesStart || p.Owed == owesRotation
 	active.Logged, p.next().Logged, p.Owed = true, true, owesNothing
-	if active.ClientSeed != "" && active.Nonce == 0 {
+	if begins && active.Nonce == 0 {
 		err = g.started(ctx, p)
 	}
 	return errors.Join(err, g.save(p))
@@ -132,7 +140,8 @@ func (g *pairs) recover(ctx context.Context) {
 	files, err := os.ReadDir(filepath.Join(string(g.folder), "players"))
 	for _, file := range files {
 		var stored player
-		if err = errors.Join(err, g.folder.load(filepath.Join("players", file.Name()), &stored)); stored.Owed != owesNothing {
+		err = errors.Join(err, g.folder.load(filepath.Join("players", file.Name()), &stored))
+		if stored.Owed != owesNothing {
 			err = errors.Join(err, g.with(stored.Tag, func(p *player) error { return g.settle(ctx, p) }))
 		}
 	}
@@ -141,8 +150,8 @@ func (g *pairs) recover(ctx context.Context) {
 	}
 }
 
-// useClientSeed starts the player's first seed, or else rotates to the next.
-func (g *pairs) useClientSeed(ctx context.Context, p *player, clientSeed string) error {
+// useClientSeed starts the player's first seed, or else rotates to the next, unless they keep the one in play.
+func (g *pairs) useClientSeed(ctx context.Context, p *player, clientSeed string, keep bool) error {
 	if err := g.settle(ctx, p); err != nil {
 		return err
 	}
@@ -151,6 +160,8 @@ func (g *pairs) useClientSeed(ctx context.Context, p *player, clientSeed string)
 		return refusal("Your next seed is not in the log yet. Try again shortly.")
 	case p.active().ClientSeed == "":
 		p.Owed = owesStart
+	case keep:
+		p.active().Since, p.Owed = p.active().Nonce, owesChange
 	default:
 		p.Seeds, p.Active, p.Owed = append(p.Seeds, newSeed(g.rules)), p.Active+1, owesRotation
 	}
@@ -162,19 +173,22 @@ func (g *pairs) useClientSeed(ctx context.Context, p *player, clientSeed string)
 }
 
 // bet never waits for the log.
-func (g *pairs) bet(p *player, under hundredths) error {
-	if p.active().ClientSeed == "" {
+func (g *pairs) bet(p *player, stake, under hundredths) error {
+	s := p.active()
+	if s.ClientSeed == "" {
 		return refusal("Choose a client seed first.")
 	}
-	roll, err := g.roll(p, under)
+	b := bet{Time: time.Now(), Hash: s.Hash, ClientSeed: s.ClientSeed, Stake: stake, Under: under}
+	b.Nonce = g.nonce(p, b)
+	roll, err := g.roll(p, b)
 	if err != nil {
 		return err
 	}
-	s := p.active()
-	b := bet{Time: time.Now(), Hash: s.Hash, ClientSeed: s.ClientSeed, Nonce: s.Nonce, Result: roll.String(), Under: under}
+	b.Result = roll.String()
 	if roll < under {
 		b.Payout = stake * 9900 / under // a house edge of 1%
 	}
+	g.paid(p, &b)
 	p.Bets = append(p.Bets, b)
 	s.Nonce++
 	return g.save(p)

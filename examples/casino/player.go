@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
@@ -20,7 +22,7 @@ func (h hundredths) String() string {
 	return fmt.Sprintf("%d.%02d", h/100, h%100)
 }
 
-const stake hundredths = 100
+const usualStake hundredths = 100
 
 // player is one account. Its tag names its channel in the log.
 type player struct {
@@ -39,6 +41,7 @@ const (
 	owesNothing  debt = ""
 	owesCommits  debt = "commits"
 	owesStart    debt = "start"
+	owesChange   debt = "change" // of the client seed alone
 	owesRotation debt = "rotation"
 )
 
@@ -48,6 +51,7 @@ type seed struct {
 	Logged     bool   // its receipt is in hand, so the hash may be shown
 	ClientSeed string // empty until play starts
 	Nonce      uint64 // of the next bet
+	Since      uint64 // the nonce from which ClientSeed holds
 }
 
 func (p *player) active() *seed { return p.Seeds[p.Active] }
@@ -59,15 +63,19 @@ type bet struct {
 	ClientSeed string
 	Nonce      uint64
 	Result     string
+	Stake      hundredths // 0 in older files, for the usual stake
 	Under      hundredths // the seed-pair game's target; 0 at the table
 	Payout     hundredths
 	Secret     string // at the table, where the seed is revealed at once
 }
 
+// Staked is what the bet cost.
+func (b bet) Staked() hundredths { return cmp.Or(b.Stake, usualStake) }
+
 // Balance is what the player has won or lost.
 func (p *player) Balance() (balance hundredths) {
 	for _, b := range p.Bets {
-		balance += b.Payout - stake
+		balance += b.Payout - b.Staked()
 	}
 	return balance
 }
@@ -78,16 +86,20 @@ func (p *player) writeHistory(w io.Writer) error {
 	for _, s := range p.Seeds[:p.Active] {
 		revealed[s.Hash] = s.Secret
 	}
-	rows := [][]string{{"time", "game", "server_seed_hash", "server_seed", "client_seed", "nonce", "result", "condition", "target", "amount", "payout"}}
+	rows := [][]string{
+		{"time", "game", "server_seed_hash", "server_seed", "client_seed", "nonce", "result", "condition", "target", "amount", "payout"},
+	}
 	for _, b := range p.Bets {
 		secret, condition, target := b.Secret, "", ""
 		if b.Under != 0 {
 			secret, condition, target = revealed[b.Hash], "under", b.Under.String()
 		}
-		rows = append(rows, []string{
-			b.Time.UTC().Format(time.RFC3339), "dice", b.Hash.String(), secret, b.ClientSeed, strconv.FormatUint(b.Nonce, 10),
-			b.Result, condition, target, stake.String(), b.Payout.String(),
-		})
+		when := []string{b.Time.UTC().Format("2006-01-02T15:04:05.000Z"), "dice"}
+		seeds := []string{b.Hash.String(), secret, b.ClientSeed, strconv.FormatUint(b.Nonce, 10)}
+		if b.Hash == (api.Hash{}) { // only a cheat leaves it out
+			clear(seeds)
+		}
+		rows = append(rows, slices.Concat(when, seeds, []string{b.Result, condition, target, b.Staked().String(), b.Payout.String()}))
 	}
 	return csv.NewWriter(w).WriteAll(rows)
 }

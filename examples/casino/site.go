@@ -118,7 +118,7 @@ func (s *site) useClientSeed(r *http.Request, p *player) error {
 	if !word.MatchString(clientSeed) {
 		return notAWord
 	}
-	return s.pairs.useClientSeed(r.Context(), p, clientSeed)
+	return s.pairs.useClientSeed(r.Context(), p, clientSeed, r.FormValue("keep") != "")
 }
 
 func (s *site) bet(r *http.Request, p *player) error {
@@ -126,7 +126,11 @@ func (s *site) bet(r *http.Request, p *player) error {
 	if err != nil || under < 2 || under > 98 {
 		return refusal("Choose a whole number from 2 to 98 to roll under.")
 	}
-	return s.pairs.bet(p, hundredths(100*under))
+	stake, err := strconv.Atoi(cmp.Or(r.FormValue("stake"), "1"))
+	if err != nil || stake < 1 || stake > 100 {
+		return refusal("Stake a whole number from 1 to 100.")
+	}
+	return s.pairs.bet(p, hundredths(100*stake), hundredths(100*under))
 }
 
 func (s *site) throw(r *http.Request, p *player) error {

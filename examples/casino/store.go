@@ -31,7 +31,8 @@ func (f folder) load(name string, content any) error {
 		return err
 	}
 	stored := document{Content: content}
-	if err = json.Unmarshal(text, &stored); stored.Version > formatVersion {
+	err = json.Unmarshal(text, &stored)
+	if stored.Version > formatVersion {
 		return fmt.Errorf("%s has format version %d, and this program knows up to %d: upgrade it", name, stored.Version, formatVersion)
 	}
 	return err

@@ -97,13 +97,13 @@ func (t *table) throw(ctx context.Context, hash string) (bet, error) {
 	if game == nil || !game.Logged || game.Nonce > 0 || game.Hash.String() != hash {
 		return bet{}, refusal("That game is over. Open the next one.")
 	}
-	dice, err := derive(t.rules, *game)
+	dice, err := derive(t.rules, game.Secret, "", 0)
 	if err != nil {
 		return bet{}, err
 	}
-	b := bet{Time: time.Now(), Hash: game.Hash, Result: dice.String(), Secret: game.Secret}
+	b := bet{Time: time.Now(), Hash: game.Hash, Result: dice.String(), Stake: usualStake, Secret: game.Secret}
 	if faces := dice.Values(); faces[0]+faces[1] > 7 {
-		b.Payout = stake * 235 / 100
+		b.Payout = usualStake * 235 / 100
 	}
 	game.Nonce++
 	if err := t.set(t.state); err != nil {

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,5 +49,21 @@ func TestAMistypedOutboxIsNotCreated(t *testing.T) {
 	}
 	if _, err := os.Stat(path); failure == nil || err == nil {
 		t.Errorf("reading gives %v, and the file's state is %v", failure, err)
+	}
+}
+
+// BenchmarkKeepReceipt gives what keeping receipts adds to an entry of one rotation, and to a full one.
+func BenchmarkKeepReceipt(b *testing.B) {
+	for name, size := range map[string]int{"rotation": 700, "full": 11_000} {
+		b.Run(name, func(b *testing.B) {
+			s, err := openStore(b.Context(), filepath.Join(b.TempDir(), "outbox.db"))
+			logtest.Must(b, err)
+			defer s.close()
+			receipt := &api.Receipt{Inclusion: api.Inclusion{Entry: make([]byte, size)}, Checkpoint: make([]byte, 600)}
+			for b.Loop() {
+				receipt.Index++
+				logtest.Must(b, s.keep(context.Background(), receipt))
+			}
+		})
 	}
 }
