@@ -15,8 +15,10 @@ import (
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
+type route func(*http.Request) (*http.Response, error)
+
 // copyOfLog runs a copy of the log as it is now. It returns a client of it, and a way there.
-func (c *casino) copyOfLog() (*client.Client, func(*http.Request) (*http.Response, error)) {
+func (c *casino) copyOfLog() (*client.Client, route) {
 	c.log.Stop()
 	dir := c.TempDir()
 	must(c, os.CopyFS(dir, os.DirFS(c.log.Folder.Dir)))

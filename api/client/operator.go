@@ -137,10 +137,7 @@ func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, err
 	if err := checkSafe(rules.rules); err != nil {
 		return nil, err
 	}
-	o.mu.Lock()
-	fork := o.fork
-	o.mu.Unlock()
-	if fork != nil {
+	if fork := o.halted(); fork != nil {
 		return nil, fork
 	}
 	answer, err := o.submit(ctx, api.Rules(rules.Document()))

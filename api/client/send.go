@@ -80,17 +80,18 @@ func (o *Operator) sleep(timer <-chan time.Time, wake <-chan struct{}) {
 // tryRound runs a round unless the log has forked. It returns when the next is due, or zero if only
 // a new call can bring work.
 func (o *Operator) tryRound(s scope) (due time.Time, failure outage) {
-	o.mu.Lock()
-	failure = outage{err: o.fork, lastID: everyJob}
-	o.mu.Unlock()
-	if failure.err == nil {
-		failure.err = o.custody.beforeRound()
+	if fork := o.halted(); fork != nil {
+		return time.Time{}, outage{err: fork, lastID: everyJob}
 	}
+	failure = outage{err: o.custody.beforeRound(), lastID: everyJob}
 	if failure.err == nil {
 		due, _, failure.err = o.round(s)
 	}
 	if api.HasCode(failure.err, api.CodeRevokedKey) {
 		failure = o.sendReveals(failure.err)
+	}
+	if errors.Is(failure.err, ErrFork) {
+		o.halt(failure.err)
 	}
 	if refusal, ok := errors.AsType[*api.Error](failure.err); ok {
 		failure.retryAfter = refusal.RetryAfter
@@ -124,8 +125,7 @@ func (o *Operator) noteOutage(failure outage) time.Duration {
 	switch {
 	case failure.err == nil && before != nil:
 		o.logger.Info("the log takes statements again", "pending", o.queue.Len())
-	case errors.Is(failure.err, ErrFork):
-		o.halt(failure.err)
+	case errors.Is(failure.err, ErrFork): // halt has said so
 	case failure.err != nil && (before == nil || causeOf(before) != causeOf(failure.err)):
 		o.logger.Warn("the log takes no statements now, so calls are being stored", "error", failure.err)
 	}
@@ -139,10 +139,16 @@ func (o *Operator) noteOutage(failure outage) time.Duration {
 
 // halt stops all sending: a receipt from a log with two histories proves nothing.
 func (o *Operator) halt(fork error) {
+	defer locked(&o.mu)()
 	if o.fork == nil {
 		o.fork = fork
 		o.logger.Error("THE LOG HAS FORKED: nothing more is sent to it, and calls are being stored", "error", fork, "largest_size", o.logSize)
 	}
+}
+
+func (o *Operator) halted() (fork error) {
+	defer locked(&o.mu)()
+	return o.fork
 }
 
 // cause tells outages apart without their words, which may change at every try.

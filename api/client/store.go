@@ -36,7 +36,7 @@ type ReceiptStore interface {
 	// KeepReceipts is given the receipts of every note, before any caller has them. Its calls may
 	// overlap with each other and with Update, and may repeat a receipt.
 	KeepReceipts(ctx context.Context, receipts []*api.Receipt) error
-	// LastReceipt returns the receipt that was kept last, or nil.
+	// LastReceipt returns the receipt of the newest entry, or nil.
 	LastReceipt(ctx context.Context) (*api.Receipt, error)
 }
 

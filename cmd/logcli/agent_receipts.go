@@ -44,7 +44,8 @@ The agent may be running or stopped, and neither the key nor the log is needed.`
 			case saved.Count == 0:
 				return cli.Printf(cmd, "the outbox holds no receipt from entry %d on\n", from)
 			}
-			return cli.Printf(cmd, "saved %s in %s, from entry %d to %d\n", words.Plural(saved.Count, "receipt"), args[0], *saved.First, *saved.Last)
+			count := words.Plural(saved.Count, "receipt")
+			return cli.Printf(cmd, "saved %s in %s, from entry %d to %d\n", count, args[0], *saved.First, *saved.Last)
 		},
 	}
 	cmd.Flags().StringVar(&path, "outbox", "", "the agent's outbox `FILE` (default: outbox.db in $SEEDLOG_HOME)")

@@ -12,8 +12,10 @@ import (
 	"github.com/seedlog/seedlog/internal/platform/cli"
 )
 
+type operatorCall func(*client.Operator) (*api.Receipt, error)
+
 // aboutHash completes a command that logs something about the hash in its argument.
-func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send func(*client.Operator) (*api.Receipt, error)) *cobra.Command {
+func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send operatorCall) *cobra.Command {
 	var signer signerFlags
 	signer.register(cmd)
 	cmd.Args = cli.Args("HASH")

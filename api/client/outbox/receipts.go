@@ -88,7 +88,9 @@ func (s *store) syncReceipts() {
 
 func (s *store) LastReceipt(ctx context.Context) (*api.Receipt, error) {
 	var text []byte
-	err := s.db.QueryRowContext(ctx, `SELECT receipt FROM receipts ORDER BY id DESC LIMIT 1`).Scan(&text)
+	// Notes that travel side by side are kept in any order, so the last row need not be the last entry.
+	err := s.db.QueryRowContext(ctx, `SELECT receipt FROM receipts WHERE id > (SELECT max(id) - 64 FROM receipts)
+		ORDER BY +entry DESC LIMIT 1`).Scan(&text)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {

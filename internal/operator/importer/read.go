@@ -196,7 +196,8 @@ func (r *reader) hash(rules *client.Rules, values row, hashField, seedField fiel
 	case rules.IsChain():
 		return given, fmt.Errorf("a chain is imported by its terminating hash alone: remove the %s", seedField)
 	case !derive.IsToken(secret):
-		return given, fmt.Errorf("the %s could never be revealed: the log takes up to %d letters, digits and +/=._-", seedField, derive.MaxSeedLength)
+		return given, fmt.Errorf("the %s could never be revealed: the log takes up to %d letters, digits and +/=._-",
+			seedField, derive.MaxSeedLength)
 	}
 	hash, err := rules.Hash(secret)
 	if err != nil {

@@ -92,7 +92,8 @@ func (l *Log) accept(ctx context.Context, checkpoint trust.Checkpoint, offered *
 			return err
 		}
 	}
-	if checkpoint.Size < l.latest.Size || (checkpoint.Size == l.latest.Size && len(checkpoint.Cosignatures) <= len(l.latest.Cosignatures)) {
+	hasMoreCosignatures := checkpoint.Size == l.latest.Size && len(checkpoint.Cosignatures) > len(l.latest.Cosignatures)
+	if checkpoint.Size <= l.latest.Size && !hasMoreCosignatures {
 		return nil
 	}
 	l.latest = checkpoint
@@ -116,19 +117,25 @@ func (l *Log) demandConsistency(ctx context.Context, smaller, larger trust.Check
 	if larger.Extends(smaller, consistency.Path) {
 		return nil
 	}
-	if smaller.Size < larger.Size && l.readJSON(ctx, fmt.Sprintf("v1/proofs/inclusion?index=%d&size=%d", smaller.Size-1, larger.Size), &leaf) != nil {
-		leaf = nil
+	if smaller.Size < larger.Size {
+		err := l.readJSON(ctx, fmt.Sprintf("v1/proofs/inclusion?index=%d&size=%d", smaller.Size-1, larger.Size), &leaf)
+		if err != nil {
+			leaf = nil // the two checkpoints are worth keeping without it
+		}
 	}
 	fork := trust.NewFork(smaller, larger, leaf)
 	if l.config.Policy.CheckFork(fork) == nil {
-		return l.withEvidence(trust.ErrFork.Errorf("the log has signed two different histories, of sizes %d and %d: trust nothing that it says", smaller.Size, larger.Size), fork)
+		const forked = "the log has signed two different histories, of sizes %d and %d: trust nothing that it says"
+		return l.withEvidence(trust.ErrFork.Errorf(forked, smaller.Size, larger.Size), fork)
 	}
 	fork.Proof = nil
-	return l.withEvidence(trust.ErrBadAnswer.Errorf("the log cannot show that its checkpoints of sizes %d and %d are of one history, and may have forked", smaller.Size, larger.Size), fork)
+	const unshown = "the log cannot show that its checkpoints of sizes %d and %d are of one history, and may have forked"
+	return l.withEvidence(trust.ErrBadAnswer.Errorf(unshown, smaller.Size, larger.Size), fork)
 }
 
 func stale(now, before trust.Checkpoint) error {
-	return trust.ErrStale.Errorf("the log shows %d entries, but has signed for %d before: it is served from a stale copy, or was rolled back", now.Size, before.Size)
+	return trust.ErrStale.Errorf("the log shows %d entries, but has signed for %d before: it is served from a stale copy, or was rolled back",
+		now.Size, before.Size)
 }
 
 func (l *Log) withEvidence(problem error, fork trust.Fork) error {

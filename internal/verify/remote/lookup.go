@@ -88,8 +88,8 @@ func (l *Log) EachSeed(ctx context.Context, operator string, hashes []api.Hash, 
 	return group.Wait()
 }
 
-// seedBatch looks up as many of the hashes as the log will put in one answer.
-func (l *Log) seedBatch(ctx context.Context, operator string, hashes []api.Hash) (answered int, found map[api.Hash][]*trust.Seed, err error) {
+// seedBatch looks up as many of the hashes as the log will put in one answer, and says how many.
+func (l *Log) seedBatch(ctx context.Context, operator string, hashes []api.Hash) (int, map[api.Hash][]*trust.Seed, error) {
 	var body []byte
 	for _, hash := range hashes {
 		body = append(append(body, hash.String()...), '\n')
@@ -102,7 +102,7 @@ func (l *Log) seedBatch(ctx context.Context, operator string, hashes []api.Hash)
 	if more := x.Bundle.More; more != 0 && more < uint64(len(hashes)) {
 		hashes = hashes[:more]
 	}
-	found, err = x.Seeds(operator, hashes, l.config.Progress)
+	found, err := x.Seeds(operator, hashes, l.config.Progress)
 	return len(hashes), found, err
 }
 
@@ -142,13 +142,15 @@ func (l *Log) SeedAt(ctx context.Context, operator string, channel api.Hash, seq
 	case len(seeds) > 0:
 		return seeds[0], nil
 	case bundle.Pending:
-		return nil, trust.ErrUnwitnessed.Errorf("the log says that it has seed %d of the channel, but its witnesses have not cosigned that yet", seq)
+		return nil, trust.ErrUnwitnessed.Errorf("the log says that it has seed %d of the channel, but its witnesses have yet to cosign", seq)
 	}
 	return nil, trust.ErrNotLogged.Errorf("the log %s shows no seed %d on this channel of %s", l.Origin(), seq, operator)
 }
 
 // channelPage asks for so many seeds from a sequence number on. The log may give more, or fewer.
-func (l *Log) channelPage(ctx context.Context, operator string, channel api.Hash, from uint64, limit int) ([]*trust.Seed, *api.Bundle, error) {
+func (l *Log) channelPage(
+	ctx context.Context, operator string, channel api.Hash, from uint64, limit int,
+) ([]*trust.Seed, *api.Bundle, error) {
 	if err := api.CheckName(operator); err != nil {
 		return nil, nil, err
 	}
@@ -226,7 +228,8 @@ func (l *Log) Operators(ctx context.Context) (all []ledger.Operator, err error) 
 
 func keyEvents(operator ledger.Operator) (count int) {
 	for _, key := range operator.Keys {
-		if count++; key.Revoked != nil {
+		count++
+		if key.Revoked != nil {
 			count++
 		}
 	}

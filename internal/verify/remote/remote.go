@@ -126,7 +126,9 @@ func (l *Log) Fetch(ctx context.Context, path string, body []byte) ([]byte, erro
 
 // FetchPatiently is Fetch for a reader that waits out the refusals which passes picks, each for as
 // long as the log asks, and all together for no longer than its patience.
-func (l *Log) FetchPatiently(ctx context.Context, path string, body []byte, patience time.Duration, passes func(*api.Error) bool) ([]byte, error) {
+func (l *Log) FetchPatiently(
+	ctx context.Context, path string, body []byte, patience time.Duration, passes func(*api.Error) bool,
+) ([]byte, error) {
 	deadline := time.Now().Add(patience)
 	for {
 		answer, err := l.Fetch(ctx, path, body)

@@ -128,11 +128,13 @@ func covers(answer *api.Submitted, signedNote []byte) error {
 		}
 		if sent == nil {
 			var err error
-			if sent, err = api.ParseNote(signedNote); err != nil {
+			sent, err = api.ParseNote(signedNote)
+			if err != nil {
 				return err
 			}
 		}
-		if other := logged[at]; other.Origin != sent.Origin || other.Signer != sent.Signer || !slices.Contains(other.Lines, sent.Lines[line]) {
+		other := logged[at]
+		if other.Origin != sent.Origin || other.Signer != sent.Signer || !slices.Contains(other.Lines, sent.Lines[line]) {
 			return fmt.Errorf("the receipt for statement %d is for something else", line+1)
 		}
 	}
