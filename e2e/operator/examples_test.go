@@ -2,6 +2,7 @@ package operator
 
 import (
 	"bufio"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -57,6 +58,19 @@ func TestWhatTheClientLinks(t *testing.T) {
 	}
 	if imports := list("-f", "{{.Imports}}", "./examples/casino"); strings.Contains(imports, "/internal/") || !strings.Contains(imports, "client/outbox") {
 		t.Errorf("another module could not build the casino, which imports %s", imports)
+	}
+}
+
+// The Go examples play casino and player against clienttest.
+func TestTheGoExamplesRunInAnotherModule(t *testing.T) {
+	t.Parallel()
+	out := testenv.Bash(t, t.TempDir(), fmt.Sprintf(`export CGO_ENABLED=0; cp %q/go.sum .
+		mkdir outbox; cp %[1]q/api/client/example_test.go .; cp %[1]q/api/client/outbox/example_test.go outbox
+		go mod init casino.example/check
+		go mod edit -require github.com/seedlog/seedlog@v0.0.0 -replace github.com/seedlog/seedlog=%[1]q
+		go test -mod=mod -trimpath -vet=off -v ./...`, testenv.Root(t)))
+	if strings.Count(out, "--- PASS: Example") < 4 {
+		t.Errorf("the examples give:\n%s", out)
 	}
 }
 
