@@ -1,12 +1,8 @@
 package operator
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"os"
 	"strings"
 	"syscall"
@@ -14,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
@@ -21,112 +18,40 @@ import (
 // enoughBets makes it all but certain that one of them would win.
 const enoughBets = 12
 
-// player visits the example casino with a browser's cookies, and checks it with logcli.
-type player struct {
-	*world
-	casino  *server
-	browser *http.Client
-	tag     string
-}
-
-func newPlayer(t *testing.T, cheat string) *player {
-	w := newWorld(t)
-	jar, err := cookiejar.New(nil)
-	must(t, err)
-	p := &player{w, w.serve("casino", "--cheat", cheat), &http.Client{Jar: jar}, w.run(0, "logcli", "tag", casinoName)}
-	p.post("/join", "tag", p.tag)
-	return p
-}
-
-func (p *player) visit(method, path, accept string, form url.Values) (int, string) {
-	p.Helper()
-	r, err := http.NewRequest(method, p.casino.url+path, strings.NewReader(form.Encode()))
-	must(p, err)
-	r.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {accept}}
-	response, err := p.browser.Do(r)
-	must(p, err)
-	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
-	must(p, err)
-	return response.StatusCode, string(page)
-}
-
-func (p *player) post(path, name, value string) {
-	p.Helper()
-	if status, page := p.visit(http.MethodPost, path, "text/html", url.Values{name: {value}}); status != http.StatusOK || !strings.Contains(page, "</html>") {
-		p.Fatalf("%s: status %d\n%s", path, status, page)
-	}
-}
-
-type shown struct {
-	Active, Next, Table string
-	ClientSeed          string `json:"client_seed"`
-}
-
-func (p *player) look() (s shown) {
-	_, page := p.visit(http.MethodGet, "/fairness", "application/json", nil)
-	must(p, json.Unmarshal([]byte(page), &s))
-	return s
-}
-
-// upcoming returns the hash that the next client seed will be played with.
-func (p *player) upcoming() (hash string) {
-	testenv.Eventually(p, "a hash is shown", func() bool {
-		s := p.look()
-		if hash = s.Next; s.ClientSeed == "" {
-			hash = s.Active
-		}
-		return hash != ""
-	})
-	return hash
-}
-
-func (p *player) playWith(clientSeed string, bets int) {
-	p.Helper()
-	p.upcoming()
-	p.post("/client-seed", "client_seed", clientSeed)
-	for range bets {
-		p.post("/bet", "under", "90")
-	}
-}
-
-// play pins a seed and bets on it. It returns the pinned hash.
-func (p *player) play(bets int) string {
-	p.Helper()
-	hash := p.upcoming()
-	p.playWith(p.run(0, "logcli", "pin", hash), bets)
-	return hash
-}
-
-// audit rotates, waits for the log to hear of that, and checks the casino's own export.
-func (p *player) audit(status int, text string, flags ...string) {
-	p.Helper()
-	p.playWith("the-last", 0)
-	p.upcoming()
-	_, history := p.visit(http.MethodGet, "/history.csv", "", nil)
-	must(p, os.WriteFile(p.path("history.csv"), []byte(history), 0o600))
-	p.says(status, text, append([]string{"audit", "history.csv", "--json"}, flags...)...)
-}
-
-func (p *player) monitor(status int, kind string, flags ...string) {
-	p.Helper()
-	p.says(status, kind, append([]string{"monitor", "--once", "--grace", "0", "--json"}, flags...)...)
-}
-
-func check(id, state string) string { return fmt.Sprintf(`"id":%q,"state":%q`, id, state) }
+const proven, matches, unproven, failed = client.GradeProven, client.GradeMatches, client.GradeUnproven, client.GradeFailed
 
 var cheatTable = []struct {
 	name, mode string
 	catch      func(*player)
 }{
 	{"the honest casino is never accused", "", playHonestly},
+	{"the honest casino is proven to a careful player", "", func(p *player) {
+		p.play(5)
+		p.playWith("the-sites-own", 0)
+		p.upcoming()
+		pinned := p.run(0, "logcli", "pin", p.look().Active)
+		for _, clientSeed := range []string{pinned, "a-slip", pinned} {
+			p.change(clientSeed)
+		}
+		p.bet(5, "50")
+		p.audit(proven, `"verified":10,`)
+		p.retime(0)
+		p.grades(proven, `"verified":10,`)
+		p.monitor(0, `"open_findings":0`)
+	}},
+	{"the honest casino changes a client seed between bets", "", func(p *player) {
+		p.play(3)
+		p.change("my-own")
+		p.bet(3, "50")
+		p.audit(matches, `"verified":6,`)
+	}},
 	{"swaps the seed", "swap-seed", func(p *player) {
 		p.play(3)
-		p.audit(1, check("server-seed", "failed"))
+		p.audit(failed, check("server-seed", "failed"))
 	}},
 	{"rewrites the hash in its history", "rewrite-hash", func(p *player) {
 		pinned := p.play(3)
-		p.audit(3, `"not_logged":3`)
+		p.audit(unproven, `"not_logged":3`)
 		history, _ := os.ReadFile(p.path("history.csv"))
 		serverSeed := strings.Split(strings.Split(string(history), "\n")[1], ",")[3]
 		p.says(1, check("server-seed", "failed"), "verify", pinned, "--server-seed", serverSeed, "--json")
@@ -135,57 +60,94 @@ var cheatTable = []struct {
 		p.play(3)
 		_, second := logtest.NewSeed()
 		p.says(2, "sequence_taken", "commit", second.String(), "--rules", "classic", "--tag", p.tag, "--seq", "0")
-		p.audit(1, check("channel", "failed"), "--tag", p.tag)
+		p.audit(unproven, check("channel", "open"))
+		p.grades(failed, check("channel", "failed"), "--tag", p.tag)
+	}},
+	{"serves a seed from another channel", "other-channel", func(p *player) {
+		p.play(0)
+		p.says(3, check("channel", "open"), "pin", p.upcoming(), "--json")
+		p.playWith("all-the-same", 3)
+		p.audit(unproven, check("channel", "open"))
 	}},
 	{"tunes a seed to a client seed that it knows", "tune-seed", func(p *player) {
 		p.says(3, check("order", "proven"), "verify", p.play(3), "--json")
 		p.playWith("my-usual", 3)
 		p.playWith("my-usual", 3)
-		p.upcoming()
-		p.says(3, check("order", "open"), "verify", p.look().Active, "--client-seed", "my-usual", "--json")
+		p.audit(matches, check("order", "open"))
 		p.says(0, `"state":"skipped"`, "seeds", casinoName, "--json")
 	}},
-	{"commits after the bet", "late-commit", func(p *player) {
+	{"swaps the seed after the pin", "swap-after-pin", func(p *player) {
+		p.play(3)
+		p.audit(unproven, check("pin", "open"))
+	}},
+	{"commits after the bets", "late-commit", func(p *player) {
 		p.says(3, "shows no commitment", "pin", p.upcoming())
 		p.playWith("lucky", 3)
-		p.audit(0, check("order", "open"))
+		p.audit(matches, check("order", "open")) // a commit within minutes may be a slow clock's
+		p.retime(-time.Hour)
+		p.grades(unproven, check("time", "open"))
 	}},
 	{"takes bets after the reveal", "early-reveal", func(p *player) {
 		hash := p.play(3)
 		p.upcoming()
 		p.says(1, "already revealed", "pin", hash)
-		p.audit(3, check("count", "open"), "--strict")
+		p.audit(unproven, check("count", "open"))
 	}},
 	{"ignores the client seed", "client-seed", func(p *player) {
 		p.play(3)
-		p.audit(1, check("client-seed", "failed"))
+		p.audit(failed, `"status":"mismatch"`)
 	}},
 	{"changes the formula", "formula", func(p *player) {
 		p.play(3)
-		p.play(3)
-		p.audit(0, check("rules", "open"))
-		p.audit(1, check("rules", "failed"), "--rules", "classic")
+		p.playWith("all-the-same", 3)
+		p.audit(unproven, check("rules", "open"))
+		p.grades(failed, check("rules", "failed"), "--rules", "classic")
 		p.monitor(0, `"kind":"rules-changed"`)
+	}},
+	{"rigs rules of its own", "own-rules", func(p *player) {
+		p.play(3)
+		p.audit(matches, check("rules", "open"))
+		p.grades(failed, check("rules", "failed"), "--rules", "classic")
 	}},
 	{"reports a false result", "false-result", func(p *player) {
 		p.play(enoughBets)
-		p.audit(1, `"status":"mismatch"`)
+		p.audit(failed, `"status":"mismatch"`)
 	}},
-	{"skips nonces", "skip-nonces", func(p *player) {
+	{"skips winning nonces", "skip-nonces", func(p *player) {
+		p.play(0)
+		p.bet(60, "75") // so that the skipped wins are beyond chance
+		p.audit(unproven, check("nonce", "open"))
+	}},
+	{"picks the first nonce", "first-nonce", func(p *player) {
+		p.play(3)
+		p.audit(unproven, check("nonce", "open"))
+	}},
+	{"reorders nonces", "reorder-nonces", func(p *player) {
 		p.play(enoughBets)
-		p.audit(0, fmt.Sprintf(`"verified":%d,`, enoughBets))
-		if report := p.run(3, "logcli", "audit", "history.csv", "--json", "--strict"); !strings.Contains(report, `"missing_nonces":`) || strings.Contains(report, `"missing_nonces":0`) {
-			p.Errorf("no gap is listed: %s", report)
-		}
+		p.export()
+		p.retime(0)
+		p.grades(unproven, check("nonce", "open"))
+	}},
+	{"reuses a nonce", "reuse-nonce", func(p *player) {
+		p.play(enoughBets)
+		p.audit(unproven, check("nonce", "open"))
+	}},
+	{"blanks the seed columns", "blank-seeds", func(p *player) {
+		p.play(enoughBets)
+		p.audit(unproven, fmt.Sprintf(`"no_seed_data":%d`, enoughBets-1))
+	}},
+	{"does not pay wins", "unpaid-wins", func(p *player) {
+		p.play(enoughBets)
+		p.audit(unproven, check("payout", "open"))
 	}},
 	{"reveals a wrong seed", "wrong-reveal", func(p *player) {
 		p.play(3)
-		p.audit(1, check("mismatch", "failed"))
+		p.audit(failed, check("mismatch", "failed"))
 		p.monitor(1, `"kind":"mismatch"`)
 	}},
 	{"never reveals", "never-reveal", func(p *player) {
 		p.play(3)
-		p.audit(3, check("reveal", "open"))
+		p.audit(unproven, check("reveal", "open"))
 		p.monitor(1, `"kind":"unrevealed"`)
 	}},
 
@@ -196,7 +158,7 @@ var cheatTable = []struct {
 		p.log.stop(syscall.SIGTERM)
 		must(p, os.CopyFS(p.path("backup"), os.DirFS(p.path("data"))))
 		p.log.start()
-		p.audit(0, `"verified":1,`)
+		p.audit(proven, `"verified":1,`)
 		p.monitor(0, `"open_findings":0`)
 
 		p.log.stop(syscall.SIGTERM)
@@ -265,7 +227,7 @@ func playHonestly(p *player) {
 	p.log.start()
 	p.casino.start()
 	p.play(5)
-	p.audit(0, `"verified":16,"mismatch":0,`)
+	p.audit(matches, `"verified":16,"mismatch":0,`)
 	p.says(0, `"finding_count":0,`, "audit", "history.csv", "--json")
 	p.casino.stop(syscall.SIGTERM) // which ends the game that the outage left open
 	p.monitor(0, `"commitments":7,"revealed":5,`)

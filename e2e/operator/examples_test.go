@@ -105,7 +105,7 @@ func TestDemo(t *testing.T) {
 			t.Errorf("%s: status %d (%v)", link, status, err)
 		}
 	}
-	for i, want := range []string{"20 bets verified", "20 bets did not match", "No check failed", "MISMATCH", "mismatch, cheating.example"} {
+	for i, want := range []string{"Verdict: proven", "Verdict: failed", "Verdict: matches", "MISMATCH", "mismatch, cheating.example"} {
 		testenv.Eventually(w, commands[i+1]+" says "+want, func() bool {
 			_, stdout, _ := w.try("bash", "-c", commands[0]+"\n"+commands[i+1])
 			return strings.Contains(stdout, want)

@@ -18,9 +18,9 @@ func (c *crook) changeFormula() error { return c.rigRules("classic", 1) }
 
 func (c *crook) rigOwnRules() error { return c.rigRules("house-dice", 0) }
 
-// rigRules never rolls under 10, from a sequence number on.
+// rigRules never rolls under 20, from a sequence number on.
 func (c *crook) rigRules(name string, from uint64) error {
-	rig := strings.NewReplacer(`"of":10000`, `"first":1000,"of":9000`, `"classic"`, strconv.Quote(name))
+	rig := strings.NewReplacer(`"of":10000`, `"first":2000,"of":8000`, `"classic"`, strconv.Quote(name))
 	rigged, err := client.ParseRules([]byte(rig.Replace(string(c.game.rules.Document()))))
 	rulesAt := func(seq uint64) *client.Rules {
 		if seq < from {
