@@ -90,13 +90,15 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 			return errors.Join(err, printer.out.Flush())
 		}
 	}
+	if err := printer.out.Flush(); err != nil {
+		return err
+	}
 	if verdict.IsCalculation {
-		err := printer.out.Flush()
 		cli.Notef(cmd, "this checked no commitment: give --hash to hold the seed against one")
-		if err != nil || !f.strict {
-			return err
+		if !f.strict {
+			return nil
 		}
-	} else if err := printer.finish(verdict); err != nil {
+	} else if err := a.printRollVerdict(cmd, verdict, len(claim.Expect) > 0); err != nil {
 		return err
 	}
 	return cli.Exit(int(f.strict.status(verdict.Grade)), nil)

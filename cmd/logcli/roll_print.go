@@ -8,6 +8,8 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/spf13/cobra"
+
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -87,16 +89,25 @@ func (p *rollPrinter) printJSON(line *rollLine) error {
 	return err
 }
 
-// finish prints the verdict. In JSON every roll has its grade, so it stands alone only where there are none.
-func (p *rollPrinter) finish(verdict *verify.Verdict) (err error) {
-	switch {
-	case !p.json:
-		fmt.Fprintln(p.out)
-		err = errors.Join(printChecks(p.out, verdict.Checks), printRuling(p.out, verdict.Ruling))
-	case verdict.RollCount() == 0:
-		err = json.NewEncoder(p.out).Encode(verdict)
+// printRollVerdict leaves standard output to the rolls, unless results were compared. In JSON every
+// roll has the grade, so the verdict stands alone only where there are none.
+func (a *app) printRollVerdict(cmd *cobra.Command, verdict *verify.Verdict, compared bool) error {
+	if a.json && verdict.RollCount() == 0 {
+		return cli.PrintJSON(cmd, verdict)
 	}
-	return errors.Join(err, p.out.Flush())
+	if a.json {
+		for _, check := range verdict.Checks {
+			cli.Notef(cmd, "%s: %s", check.Label(), check.Reason)
+		}
+		cli.Notef(cmd, "%s", verdict.Line())
+		return nil
+	}
+	out := cmd.ErrOrStderr()
+	if compared {
+		out = cmd.OutOrStdout()
+	}
+	fmt.Fprintln(out)
+	return errors.Join(printChecks(out, verdict.Checks), printRuling(out, verdict.Ruling))
 }
 
 // printSteps prints a derivation, indented, one step a line.

@@ -56,7 +56,7 @@ func TestHonestAndSwappedSeeds(t *testing.T) {
 	b.send("check")
 	b.expect("failed", "your record says 60.20")
 	b.send("check", "expect", "97.86", "server_seed", other)
-	b.expect("failed", "not the one that was committed")
+	b.expect("failed", "not the one behind the hash")
 	b.visit(s.Pages + "/verify" + link("hash", swapped.String(), "client_seed", exampleClient, "nonce", "0"))
 	b.expect("failed", "a mismatch", "signed evidence")
 	b.send("check", "hash", strings.Repeat("ab", 32))
@@ -69,7 +69,7 @@ func TestHonestAndSwappedSeeds(t *testing.T) {
 	b.do(chromedp.WaitVisible(chromedp.CSS("[data-view=roll] " + answered)))
 	b.choose("roll", "rules", "classic")
 	b.send("roll", "server_seed", exampleSeed)
-	b.expect("unchecked", "75.65", "No log was asked", "matches the hash that you gave")
+	b.expect("ok", "75.65", "Matches, but not proof", "No log was asked", "matches the hash")
 	s.demandPrivate(t, exampleHash, exampleClient, playerTag, exampleSeed, other, "97.86")
 }
 
@@ -101,18 +101,18 @@ func TestReceiptsAndHistories(t *testing.T) {
 
 	b.visit(s.Pages + "/verify")
 	b.drop("commit.tlog-proof", receipt.Marshal())
-	b.expect("ok", "This receipt is authentic", exampleHash)
+	b.expect("ok", "This file is authentic", exampleHash)
 	receipt.Entry = bytes.Replace(receipt.Entry, []byte(exampleHash[:8]), []byte("00000000"), 1)
 	b.drop("forged.tlog-proof", receipt.Marshal())
 	b.expect("failed", "does not verify")
 
 	b.drop("bets.csv", history)
-	b.expect("ok", "verified\n600")
+	b.expect("ok", "matching\n600")
 	if b.count("svg.chart rect") == 0 {
 		t.Error("the audit has no chart")
 	}
 	b.drop("bets.csv", falsify(history))
-	b.expect("failed", "verified\n599", "mismatch\n1", "nonce 199")
+	b.expect("failed", "matching\n599", "mismatch\n1", "nonce 199")
 	saved := call[string](b, `s => new Promise(resolve => {
 		URL.createObjectURL = blob => { resolve(blob.text()); return "#"; };
 		HTMLAnchorElement.prototype.click = () => {};
@@ -132,7 +132,7 @@ func TestAnEditStopsLongWork(t *testing.T) {
 	b.visit(s.Pages + "/verify" + link("view", "roll", "rules", "bustabit-v2", "server_seed", exampleHash, "salt", "salt", "hash", notOnTheChain))
 	b.do(chromedp.WaitVisible(chromedp.CSS("progress[value]")))
 	b.send("roll", "hash", " ")
-	b.expect("unchecked", "You gave no hash")
+	b.expect("note", "checked no commitment")
 }
 
 func TestTagPinAndSecret(t *testing.T) {
@@ -248,10 +248,10 @@ func TestSeeItHappen(t *testing.T) {
 	if dice := b.count("#throws .die"); dice != 4 {
 		t.Errorf("two rolls show %d dice", dice)
 	}
-	for move, caughtBy := range map[string]string{"fake-roll": "results", "swap-key": "key", "rewrite-stamp": "logged"} {
+	for move, caughtBy := range map[string]string{"fake-roll": "results", "swap-key": "server-seed", "rewrite-stamp": "logged"} {
 		b.click("[data-move=" + move + "]")
 		b.do(chromedp.WaitVisible(chromedp.CSS("[data-move=" + move + "][aria-pressed=true]")))
-		b.expect("failed", "1 failed")
+		b.expect("failed", "The casino is caught")
 		if b.count(".failed[data-check="+caughtBy+"]") != 1 {
 			t.Errorf("%s is not caught by the check %q:\n%s", move, caughtBy, b.text(answered))
 		}

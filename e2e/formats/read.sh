@@ -1,8 +1,10 @@
 # Opens all that write.sh has stored, in a copy of its folder.
 export SEEDLOG_URL=http://$LOG
-for file in commit.tlog-proof mismatch.bundle audit.json fork.json home/receipts/* monitor-evidence/*; do
+for file in commit.tlog-proof mismatch.bundle fork.json home/receipts/* monitor-evidence/*; do
   logcli check "$file"
 done
+exits 3 logcli check audit.json >dispute # its bets are the player's word
+grep 'gives the findings that it claims' dispute
 logcli monitor findings --state monitor.db --json >findings || true
 grep '"kind":"mismatch"' findings
 
@@ -12,14 +14,16 @@ serve log
 logcli verify "$(hash_of 1)" --nonce 0 >verdict # the secret gives the tag and the client seed
 grep 'seed 0 of your channel' verdict
 grep 'Your client seed was made from this hash' verdict
-logcli verify "$(hash_of 1)" | grep -E 'You saved the receipt|Your client seed was made'
+logcli seeds casino.example >seeds || [[ $? == 1 ]]
+grep "$(hash_of 1).*pinned" seeds
 exits 1 logcli verify "$(hash_of 2)"
 exits 2 logcli commit "$(hash_of 4)" --rules classic --tag another # known from the journal
 
-exits 3 logcli verify "$(hash_of 3)"
+is_revealed() { [[ $(logcli verify "$(hash_of 3)" --json || true) == *'"phase":"revealed"'* ]]; }
+exits 1 is_revealed
 agent
-for _ in {1..600}; do logcli verify "$(hash_of 3)" >/dev/null && break; sleep 0.1; done
-logcli verify "$(hash_of 3)"
+for _ in {1..600}; do is_revealed && break; sleep 0.1; done
+is_revealed
 
 # The monitor carries on where it was, and repeats no finding.
 logcli reveal "$(hash_of 4)" --seed "$(seed 997)" --force

@@ -44,7 +44,7 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 	if c.subject.Hash != (api.Hash{}) {
 		c.checkServerSeed(checks, run.ServerSeed)
 	}
-	if c.serverSeed != "" && c.Rules != nil {
+	if c.seed != nil && c.serverSeed != "" && c.Rules != nil { // without a log, no casino has promised a shape
 		if risk := c.Rules.RiskOf(c.serverSeed, run.Game); risk != nil {
 			checks.Doubtf(CheckShape, "The server seed does not have the shape that its rules demand, and %v.", risk)
 		}
