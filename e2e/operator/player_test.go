@@ -148,10 +148,10 @@ func (p *player) grades(want client.Grade, text string, flags ...string) {
 	}
 }
 
-func (p *player) audit(want client.Grade, text string, flags ...string) {
+func (p *player) audit(want client.Grade, text string) {
 	p.Helper()
 	p.export()
-	p.grades(want, text, flags...)
+	p.grades(want, text)
 }
 
 func (p *player) monitor(status int, kind string, flags ...string) {

@@ -31,7 +31,8 @@ func TestAKilledAgentsReceiptsMendALostDisk(t *testing.T) {
 	for _, hash := range l.hashes {
 		w.run(0, "logcli", "proof", hash.String())
 	}
-	if status, archive, err := request(agent.url+"/v1/receipts", ""); status != http.StatusOK || strings.Count(string(archive), ".tlog-proof") != 7 {
+	status, archive, err := request(agent.url+"/v1/receipts", "")
+	if status != http.StatusOK || strings.Count(string(archive), ".tlog-proof") != 7 {
 		t.Errorf("the agent hands over %d bytes with status %d (%v)", len(archive), status, err)
 	}
 }
