@@ -62,12 +62,14 @@ func TestEveryPageFitsAndIsLabelled(t *testing.T) {
 			b.expect("failed")
 			b.click(".rolls summary")
 		}},
+		{"verify-unproven", "/verify" + link("hash", exampleHash, "client_seed", exampleClient, "nonce", "38", "expect", "97.86",
+			"played_at", "2020-01-01T12:00:00Z"), func() { b.expect("unchecked", "before the hash was logged") }},
 		{"verify-mines", "/verify#view=play", func() { b.playMines(s.admit(t, "mines.example")) }},
 		{"verify-cards", "/verify" + link("hash", games, "operator", "casino.example", "client_seed", exampleClient, "nonce", "3", "game", "video-poker"), func() { b.expect("ok") }},
 		{"verify-file", "/verify#view=file", nil},
 		{"verify-audit", "/verify", func() { b.drop("bets.csv", history); b.expect("failed") }},
 		{"verify-pin", "/verify#view=play", func() { b.send("pin", "hash", sealed.String()); b.expect("ok"); b.click("[data-view=play] summary") }},
-		{"verify-offline", "/verify" + link("view", "roll", "rules", "d6", "server_seed", seed, "nonce", "0"), func() { b.expect("unchecked"); b.click("#trust summary") }},
+		{"verify-offline", "/verify" + link("view", "roll", "rules", "d6", "server_seed", seed, "nonce", "0"), func() { b.expect("note"); b.click("#trust summary") }},
 		{"demo", "/see-it-happen", func() {
 			b.rollAndReveal(3)
 			b.click("[data-move=rewrite-stamp]")
@@ -100,16 +102,16 @@ func (b *tab) playMines(c *casino) {
 	b.send("pin", "hash", hash.String())
 	b.expect("ok")
 	clientSeed := b.text(".value code")
-	c.finish(hash, seed, clientSeed, 12)
+	c.finish(hash, seed, clientSeed, 1)
 
 	b.click(`[href="#view=check"]`)
 	b.do(chromedp.WaitVisible(chromedp.CSS("[data-view=check]")))
-	b.send("check", "hash", hash.String(), "client_seed", clientSeed, "nonce", "7")
+	b.send("check", "hash", hash.String(), "client_seed", clientSeed, "nonce", "0")
 	b.choose("check", "game", "mines")
 	b.send("check", "param.mines", "3")
 	b.expect("ok")
 	b.send("check", "expect", call[string](b, `() => document.querySelector(".outcome").ariaLabel`))
-	b.expect("ok", "matches")
+	b.expect("ok", "Proven")
 }
 
 func (b *tab) photograph(prefix string) {

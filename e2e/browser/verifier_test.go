@@ -166,7 +166,7 @@ func TestTagPinAndSecret(t *testing.T) {
 	elsewhere.send("import", "secret", exported)
 	elsewhere.expect("note", "now uses that secret")
 	elsewhere.send("import", "secret", verify.NewSecret().Export())
-	elsewhere.expect("input", "already has another secret")
+	elsewhere.expect("input", "Another secret is here")
 	elsewhere.send("tag", "operator", "casino.example")
 	elsewhere.expect("note", casino.tag)
 	s.demandPrivate(t, exampleHash, clientSeed, casino.tag, exported)

@@ -51,7 +51,7 @@ func followREADME(t *testing.T, dir, start string) string {
 		until curl -fs http://$SEEDLOG_LISTEN/readyz; do kill -0 $server || { cat log.out; exit 1; }; sleep 0.2; done
 		%s
 		curl -s http://$SEEDLOG_LISTEN/verify`, testenv.FreeAddress(t), start, blocks[1][1]))
-	if !strings.Contains(out, "The result that you were shown is what the seed gives") {
+	if !strings.Contains(out, "Verdict: proven. The casino had no way to steer your results. 3 of 3 bets") {
 		t.Fatalf("the README's commands end with:\n%s", out)
 	}
 	return out
