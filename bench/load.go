@@ -67,7 +67,8 @@ func (l load) run() (result outcome) {
 				}
 				time.Sleep(time.Until(sent))
 				check(exchange(transport, url, body, &answer))
-				if requests.Add(1); time.Since(start) >= l.warmUp {
+				requests.Add(1)
+				if time.Since(start) >= l.warmUp {
 					latencies[client] = append(latencies[client], time.Since(sent))
 				}
 				if l.answered != nil {

@@ -44,7 +44,8 @@ func (b *bench) start(address, readyPath, program string, args ...string) *proce
 	atExit(p.stop)
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
 		if response, err := http.Get(p.url + readyPath); err == nil {
-			if response.Body.Close(); response.StatusCode == http.StatusOK {
+			response.Body.Close()
+			if response.StatusCode == http.StatusOK {
 				return p
 			}
 		}
@@ -76,7 +77,8 @@ func timeCommand(env []string, program string, args ...string) (elapsed time.Dur
 	for {
 		select {
 		case err := <-ended:
-			if elapsed = time.Since(start); err != nil {
+			elapsed = time.Since(start)
+			if err != nil {
 				check(fmt.Errorf("%s: %w\n%.2000s", cmd, err, must(os.ReadFile(output.Name()))))
 			}
 			return elapsed, megabytes

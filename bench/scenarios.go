@@ -191,7 +191,8 @@ func (b *bench) lookups() {
 	var received atomic.Int64
 	reads := b.reads(s.url+"/v1/seeds/", lookupClients)
 	reads.answered = func(_ time.Time, body []byte) {
-		if received.Add(int64(len(body))); len(body) < 10_000 { // a seed's bundle holds at least one full batch
+		received.Add(int64(len(body)))
+		if len(body) < 10_000 { // a seed's bundle holds at least one full batch
 			check(fmt.Errorf("a look-up found nothing:\n%s", body))
 		}
 	}

@@ -59,7 +59,8 @@ const untilSent = time.Hour
 func (s *seedlog) write(w *workload, duration time.Duration, rate float64) outcome {
 	size := func() uint64 { return must(s.client().Checkpoint(context.Background())).Size }
 	before, writes := size(), w.to(s.url+"/v1/entries", duration)
-	if writes.rate = rate; duration == untilSent {
+	writes.rate = rate
+	if duration == untilSent {
 		writes.warmUp = 0
 	}
 	result := writes.run()

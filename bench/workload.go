@@ -115,7 +115,8 @@ func (w *workload) prepare(statements int) {
 			batch := make([]api.Statement, w.size)
 			for len(s.queue) <= statements/w.size/len(w.clients) {
 				for i := range batch {
-					if batch[i] = s.next(); batch[i].Kind == api.KindReveal {
+					batch[i] = s.next()
+					if batch[i].Kind == api.KindReveal {
 						s.hashes = append(s.hashes, batch[i].Hash)
 					}
 				}

@@ -296,7 +296,8 @@ func TestABusyOutboxKeepsItsLastCheckpoint(t *testing.T) {
 	size := commit(30)
 	testenv.Eventually(c, "the checkpoint is on disk", func() bool { return connect(dir).Latest().Size == size })
 	size = commit(3)
-	if must(t, b.Close()); connect(dir).Latest().Size != size {
+	must(t, b.Close())
+	if connect(dir).Latest().Size != size {
 		t.Error("closing did not save the checkpoint")
 	}
 }

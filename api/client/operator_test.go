@@ -179,7 +179,8 @@ func TestAFailedCallHasNoReceiptAndCanBeRepeated(t *testing.T) {
 	c.fails(context.Canceled)(o.Commit(ctx, c.commitment(s[2], "tag")))
 	close(returned)
 	for seq := range s {
-		if c.logged(o.Commit(t.Context(), c.commitment(s[seq], "tag"))); c.lookUp(s[seq]).Commit.Seq != uint64(seq) {
+		c.logged(o.Commit(t.Context(), c.commitment(s[seq], "tag")))
+		if c.lookUp(s[seq]).Commit.Seq != uint64(seq) {
 			t.Errorf("seed %d has moved", seq)
 		}
 	}
@@ -196,7 +197,8 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 		pause.CompareAndSwap(0, time.Now().UnixNano()-refusedAt.Load())
 		return http.DefaultTransport.RoundTrip(r)
 	})
-	if c.logged(o.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag"))); time.Duration(pause.Load()) < time.Second {
+	c.logged(o.Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
+	if time.Duration(pause.Load()) < time.Second {
 		t.Errorf("the next request came after %s", time.Duration(pause.Load()))
 	}
 }

@@ -109,18 +109,21 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Opt
 	if _, err := derive.ParseParams(f.params); err != nil {
 		return options, err
 	}
-	if options.Reading.Columns, err = records.ParseColumns(f.columns); err != nil {
+	options.Reading.Columns, err = records.ParseColumns(f.columns)
+	if err != nil {
 		return options, fmt.Errorf("--column %w", err)
 	}
 	if f.rules != "" {
-		if options.Rules, err = a.anyRules(cmd, f.rules); err != nil {
+		options.Rules, err = a.anyRules(cmd, f.rules)
+		if err != nil {
 			return options, err
 		}
 	} else if f.offline {
 		return options, errors.New("--offline needs --rules NAME, as there is no log to say which\nsee: logcli rules list")
 	}
 	if !f.offline {
-		if _, options.Log, err = a.log(); err != nil {
+		_, options.Log, err = a.log()
+		if err != nil {
 			return options, fmt.Errorf("%w\nor, for a casino that is in no log, audit with --offline --rules NAME", err)
 		}
 	}
@@ -128,7 +131,8 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Opt
 	if err != nil {
 		return options, nil //nolint:nilerr // with no home there is no log either, and nothing is kept
 	}
-	if options.Secret, err = dir.Keeper().Secret(); err != nil {
+	options.Secret, err = dir.Keeper().Secret()
+	if err != nil {
 		return options, err
 	}
 	options.Pins, err = dir.Keeper().Pins()

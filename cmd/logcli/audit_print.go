@@ -26,7 +26,7 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 	p := &auditPrinter{Writer: bufio.NewWriter(to), verbose: verbose}
 	against := "without a log"
 	if report.Log != "" {
-		against = "against the log " + cli.Safe(report.Log)
+		against = "against the log " + words.Safe(report.Log)
 	}
 	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n", words.Plural(report.Records, "record"), words.Plural(report.Files, "file"), words.Plural(len(report.Seeds), "seed"), against)
 	for _, count := range report.Counts.List() {
@@ -42,11 +42,11 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 		if found.Basis == verify.Signed {
 			basis = " This is signed evidence, which anyone can check."
 		}
-		fmt.Fprintf(p, "  %s: %s\n", strings.ToUpper(string(found.Kind)), cli.Safe(found.Bet.String()))
+		fmt.Fprintf(p, "  %s: %s\n", strings.ToUpper(string(found.Kind)), words.Safe(found.Bet.String()))
 		p.paragraph("    ", "    ", found.Reason+basis+" "+found.Next)
 	}
 	for _, problem := range head(p, "Not read", report.Problems, max(len(report.Problems), report.Counts.BadRows), room+1) {
-		fmt.Fprintf(p, "  %s\n", cli.Safe(problem.String()))
+		fmt.Fprintf(p, "  %s\n", words.Safe(problem.String()))
 	}
 	p.printGaps(report, room)
 	for _, sum := range head(p, "Return, by your records", report.Returns, len(report.Returns), room) {
@@ -111,7 +111,7 @@ func (p *auditPrinter) printSeeds(seeds []*audit.SeedReport) {
 		for _, run := range seed.Runs {
 			fmt.Fprintf(p, "\nSeed hash %s\n%s, nonces %d to %d", seed.Hash, words.Plural(run.Bets, "record"), run.FirstNonce, run.LastNonce)
 			if run.ClientSeed != "" {
-				fmt.Fprintf(p, `, client seed "%s"`, cli.Safe(run.ClientSeed))
+				fmt.Fprintf(p, `, client seed "%s"`, words.Safe(run.ClientSeed))
 			}
 			fmt.Fprintln(p)
 			_ = printChecks(p, run.Checks) // Flush has the error

@@ -67,7 +67,7 @@ func (a *app) printReport(cmd *cobra.Command, report *verify.Report, status veri
 		text.WriteString("\nIt says:\n")
 	}
 	for _, statement := range report.Statements {
-		text.WriteString("  " + cli.Safe(statement) + "\n")
+		text.WriteString("  " + words.Safe(statement) + "\n")
 	}
 	return errors.Join(printRuling(&text, report.Ruling), cli.Printf(cmd, "%s", &text))
 }

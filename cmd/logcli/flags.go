@@ -79,7 +79,8 @@ func (f *seedFlags) register(cmd *cobra.Command) {
 }
 
 func (f *seedFlags) inputs() (in derive.Inputs, err error) {
-	if in = f.in; in.ServerSeed == "" {
+	in = f.in
+	if in.ServerSeed == "" {
 		return in, missingFlag("server-seed", "the casino shows the seed once you rotate it")
 	}
 	in.Params, err = derive.ParseParams(f.params)

@@ -75,7 +75,8 @@ give its address with --url.`,
 // completeMonitor checks the flags, and adds what the user's folder and the shared flags say.
 func (a *app) completeMonitor(f *monitorFlags) (err error) {
 	for i, name := range f.operators {
-		if f.operators[i], err = parseName(name); err != nil {
+		f.operators[i], err = parseName(name)
+		if err != nil {
 			return err
 		}
 	}
@@ -118,7 +119,8 @@ func (a *app) runMonitor(cmd *cobra.Command, f *monitorFlags) error {
 	}
 	var listener net.Listener
 	if f.listen != "" {
-		if listener, err = cli.Listen("listen", f.listen); err != nil {
+		listener, err = cli.Listen("listen", f.listen)
+		if err != nil {
 			return err
 		}
 		defer listener.Close()

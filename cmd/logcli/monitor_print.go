@@ -43,10 +43,10 @@ func (a *app) printEvent(cmd *cobra.Command, event monitor.Event) error {
 	if a.json {
 		return cli.PrintJSON(cmd, event)
 	}
-	text := fmt.Sprintf("%s  %s\n  %s\n", words.When(event.Time), cli.Safe(event.Title()), cli.Safe(event.Summary))
+	text := fmt.Sprintf("%s  %s\n  %s\n", words.When(event.Time), words.Safe(event.Title()), words.Safe(event.Summary))
 	switch event.Type {
 	case monitor.Opened:
-		text += "  evidence: " + cli.Safe(event.Evidence) + "\n"
+		text += "  evidence: " + words.Safe(event.Evidence) + "\n"
 	case monitor.Closed:
 		text += "  this closes " + event.ID + "\n"
 	}
@@ -90,7 +90,7 @@ func (a *app) printMonitorSummary(cmd *cobra.Command, status *monitor.Status) er
 	if status.Cosigned != nil {
 		witnessed = fmt.Sprintf("%d witnessed", *status.Cosigned)
 	}
-	fmt.Fprintf(&text, "Replayed %d of %d entries of %s (%s)", status.Replayed, status.Size, cli.Safe(status.Log), witnessed)
+	fmt.Fprintf(&text, "Replayed %d of %d entries of %s (%s)", status.Replayed, status.Size, words.Safe(status.Log), witnessed)
 	if !status.AsOf.IsZero() {
 		fmt.Fprintf(&text, ", as of %s", words.When(status.AsOf))
 	}

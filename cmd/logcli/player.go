@@ -74,7 +74,8 @@ Play only if the status is 0.`,
 			}
 			result := pinResult{Status: strict.status(pinned.Verdict.Grade), Verdict: pinned.Verdict, ClientSeed: pinned.ClientSeed}
 			if pinned.Pin != nil {
-				if result.Receipt, err = dir.SaveReceipt(pinned.Pin); err != nil {
+				result.Receipt, err = dir.SaveReceipt(pinned.Pin)
+				if err != nil {
 					return err
 				}
 			}

@@ -112,14 +112,17 @@ func (a *app) rollClaim(cmd *cobra.Command, f *rollFlags) (claim verify.Claim, e
 		ServerSeed: f.in.ServerSeed, ClientSeed: cli.IfSet(cmd, "client-seed", f.in.ClientSeed), Salt: f.in.Salt,
 		Game: f.game, Nonces: cli.IfSet(cmd, "nonce", f.nonces.Range),
 	}
-	if claim.Rules, err = a.anyRules(cmd, f.rules); err != nil {
+	claim.Rules, err = a.anyRules(cmd, f.rules)
+	if err != nil {
 		return claim, err
 	}
-	if claim.Params, err = derive.ParseParams(f.params); err != nil {
+	claim.Params, err = derive.ParseParams(f.params)
+	if err != nil {
 		return claim, err
 	}
 	if cmd.Flags().Changed("hash") {
-		if claim.Hash, err = api.ParseHash(f.hash); err != nil {
+		claim.Hash, err = api.ParseHash(f.hash)
+		if err != nil {
 			return claim, fmt.Errorf("--hash: %w", err)
 		}
 	}

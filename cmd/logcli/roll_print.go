@@ -39,7 +39,8 @@ type rollPrinter struct {
 func (p *rollPrinter) print(roll *verify.Roll, explain bool) (err error) {
 	line := &rollLine{Nonce: roll.Nonce, Outcome: roll.Outcome, Expected: roll.Expected, Matches: roll.Matches, Hint: roll.Slip(), Grade: p.grade}
 	if explain {
-		if line.Steps, err = roll.Explain(); err != nil {
+		line.Steps, err = roll.Explain()
+		if err != nil {
 			return err
 		}
 	}
@@ -56,7 +57,7 @@ func (p *rollPrinter) print(roll *verify.Roll, explain bool) (err error) {
 	case *line.Matches:
 		text = append(text, "  matches"...)
 	default:
-		text = fmt.Appendf(text, "  DOES NOT MATCH the expected %s", cli.Safe(line.Expected))
+		text = fmt.Appendf(text, "  DOES NOT MATCH the expected %s", words.Safe(line.Expected))
 	}
 	if line.Hint != "" {
 		text = fmt.Appendf(text, "\n  hint: %s", line.Hint)
@@ -113,7 +114,7 @@ func (a *app) printRollVerdict(cmd *cobra.Command, verdict *verify.Verdict, comp
 // printSteps prints a derivation, indented, one step a line.
 func printSteps(out io.Writer, steps []derive.Step) error {
 	for _, step := range steps {
-		if _, err := fmt.Fprintf(out, "  %-8s %s\n", step.Label, cli.Safe(step.Text)); err != nil {
+		if _, err := fmt.Fprintf(out, "  %-8s %s\n", step.Label, words.Safe(step.Text)); err != nil {
 			return err
 		}
 	}

@@ -121,7 +121,7 @@ func (a *app) printFits(cmd *cobra.Command, fits []derive.Fit) error {
 				"nonce_shift": fit.Shift, "confirmed": fit.Game.Confirmed(), "chance": fit.Chance,
 			})
 		} else {
-			err = cli.Printf(cmd, "%s\n", cli.Safe(describeFit(fit)))
+			err = cli.Printf(cmd, "%s\n", words.Safe(describeFit(fit)))
 		}
 		if err != nil {
 			return err

@@ -92,7 +92,8 @@ func confirmKeys(cmd *cobra.Command, policy *trust.Policy, expected string) erro
 	}
 	cmd.PrintErr("Compare it with a copy from somewhere else. Trust it? [y/N] ")
 	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is a no
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if answer != "y" && answer != "yes" {
 		return errors.New("not confirmed, so nothing was saved\nin a script, pass the key that you expect with --key")
 	}
 	return nil
@@ -108,7 +109,7 @@ func (a *app) printTrust(cmd *cobra.Command, policy *trust.Policy) error {
 		if a.json {
 			err = cli.PrintJSON(cmd, map[string]any{"origin": log.Key.Name, "key": log.Key, "url": log.URL, "witnessed": policy.NeedsWitnesses()})
 		} else {
-			err = cli.Printf(cmd, "trusting the log %s at %s (%s)\n", cli.Safe(log.Key.Name), cli.Safe(log.URL), witnesses)
+			err = cli.Printf(cmd, "trusting the log %s at %s (%s)\n", words.Safe(log.Key.Name), words.Safe(log.URL), witnesses)
 		}
 		if err != nil {
 			return err

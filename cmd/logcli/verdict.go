@@ -50,6 +50,6 @@ func printChecks(out io.Writer, checks verify.Checks) error {
 
 // printRuling prints the last line. It is not wrapped, so that tail -n 1 gives all of it.
 func printRuling(out io.Writer, ruling verify.Ruling) error {
-	_, err := fmt.Fprintf(out, "\n%s\n", cli.Safe(ruling.Line()))
+	_, err := fmt.Fprintf(out, "\n%s\n", words.Safe(ruling.Line()))
 	return err
 }

@@ -19,7 +19,8 @@ const rulesUsage = "the rules that you expect and accept: a `NAME`, file or id"
 
 // readSubject fills in a claim's hash, and the rules that a name, a file or an id stands for.
 func readSubject(cmd *cobra.Command, claim *verify.Claim, hash, rules string) (err error) {
-	if claim.Hash, err = api.ParseHash(hash); err != nil || rules == "" {
+	claim.Hash, err = api.ParseHash(hash)
+	if err != nil || rules == "" {
 		return err
 	}
 	if id, err := api.ParseHash(rules); err == nil {
@@ -61,17 +62,20 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			claim.ServerSeed, claim.Salt, claim.ClientSeed = seeds.in.ServerSeed, seeds.in.Salt, cli.IfSet(cmd, "client-seed", seeds.in.ClientSeed)
 			claim.Nonces = cli.IfSet(cmd, "nonce", nonces.Range)
-			if claim.Expect, err = nonces.expected(claim.Expect); err != nil {
+			claim.Expect, err = nonces.expected(claim.Expect)
+			if err != nil {
 				return err
 			}
-			if claim.Params, err = derive.ParseParams(seeds.params); err != nil {
+			claim.Params, err = derive.ParseParams(seeds.params)
+			if err != nil {
 				return err
 			}
 			if err := readSubject(cmd, &claim, args[0], rules); err != nil {
 				return err
 			}
 			if playedAt != "" {
-				if claim.PlayedAt, err = time.Parse(time.RFC3339, playedAt); err != nil {
+				claim.PlayedAt, err = time.Parse(time.RFC3339, playedAt)
+				if err != nil {
 					return errors.New("--played-at must be a time with its zone, such as 2027-01-02T15:04:05Z")
 				}
 			}
@@ -124,14 +128,14 @@ func (a *app) printVerdict(cmd *cobra.Command, verdict *verify.Verdict, status v
 		return err
 	}
 	if len(rolls) > 0 {
-		fmt.Fprintf(out, "\n  %7s  %s\n", "nonce", cli.Safe(verdict.Game))
+		fmt.Fprintf(out, "\n  %7s  %s\n", "nonce", words.Safe(verdict.Game))
 	}
 	for _, roll := range rolls {
 		remark := ""
 		if roll.Matches != nil && !*roll.Matches {
 			remark = "   <- you were shown " + roll.Expected
 		}
-		fmt.Fprintf(out, "  %7d  %s\n", roll.Nonce, cli.Safe(roll.Outcome.String()+remark))
+		fmt.Fprintf(out, "  %7d  %s\n", roll.Nonce, words.Safe(roll.Outcome.String()+remark))
 		if explain {
 			steps, err := roll.Explain()
 			if err != nil {

@@ -13,7 +13,8 @@ const (
 
 // wrapWords breaks text into lines. It keeps runs of spaces, which count in a quoted template.
 func wrapWords(text string, width int) (lines []string) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil
 	}
 	for word := range strings.SplitSeq(text, " ") {
@@ -33,7 +34,7 @@ func labelled(label, text string) string {
 
 // wrap breaks foreign text into lines, but never within a command that the reader may want to copy.
 func wrap(text string) []string {
-	prose, command, hasCommand := strings.Cut(cli.Safe(text), ": logcli ")
+	prose, command, hasCommand := strings.Cut(words.Safe(text), ": logcli ")
 	if !hasCommand {
 		return wrapWords(prose, checklistWidth)
 	}

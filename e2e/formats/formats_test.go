@@ -62,7 +62,8 @@ func TestWriteAndRead(t *testing.T) {
 	testenv.Program(t, "pg_dump")
 	dir := t.TempDir()
 	run(t, dir, fmt.Sprintf(`POSTGRES=%q; source "$HERE/write.sh"`, pgtest.Start(t).Database(t)))
-	if read(t, dir); *write != "" && !t.Failed() {
+	read(t, dir)
+	if *write != "" && !t.Failed() {
 		logtest.Must(t, os.CopyFS(filepath.Join("testdata", *write), os.DirFS(dir)))
 	}
 }

@@ -35,7 +35,8 @@ func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 						agent = random.IntN(2)
 					}
 					status, answer, err := request(agents[agent].url+route, body)
-					if accepted = err == nil; accepted && status == http.StatusAccepted {
+					accepted = err == nil
+					if accepted && status == http.StatusAccepted {
 						stored.Add(1)
 					} else if accepted && status != http.StatusOK {
 						t.Errorf("%s %s: status %d: %s", route, body, status, answer)
@@ -86,12 +87,14 @@ func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
 			}
 			seq++
 		}
-		if calls += len(l.seeds); seq != len(l.seeds) {
+		calls += len(l.seeds)
+		if seq != len(l.seeds) {
 			t.Errorf("%s has %d seeds in the log, and %d were accepted", l.tag, seq, len(l.seeds))
 		}
 	}
 	w.says(0, fmt.Sprintf(`"commitments":%d,`, calls), "monitor", "--once", "--grace", "0", "--json")
-	if t.Logf("%d calls, of which %d were answered with 202", calls, stored.Load()); stored.Load() == 0 {
+	t.Logf("%d calls, of which %d were answered with 202", calls, stored.Load())
+	if stored.Load() == 0 {
 		t.Error("no call went through an outbox")
 	}
 }

@@ -47,7 +47,8 @@ func (w *world) hidingProxy() string {
 	target, err := url.Parse(w.log.url)
 	must(w, err)
 	return w.host(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
-		if r.SetURL(target); strings.HasPrefix(r.In.URL.Path, "/v1/seeds") {
+		r.SetURL(target)
+		if strings.HasPrefix(r.In.URL.Path, "/v1/seeds") {
 			r.Out.Method, r.Out.URL.Path, r.Out.Body, r.Out.ContentLength = http.MethodGet, "/v1/head", nil, 0
 		}
 	}})

@@ -37,10 +37,12 @@ func (g *Game) compileFormula(data []byte) (node, error) {
 	if err != nil {
 		return node{}, err
 	}
-	if b.x, err = g.compileBlock("x", b.X); err != nil {
+	b.x, err = g.compileBlock("x", b.X)
+	if err != nil {
 		return node{}, err
 	}
-	if b.program, err = g.compileProgram(b.Formula); err != nil {
+	b.program, err = g.compileProgram(b.Formula)
+	if err != nil {
 		return node{}, fmt.Errorf("formula: %w", err)
 	}
 	switch {

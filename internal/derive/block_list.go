@@ -54,7 +54,8 @@ func (b *foldBlock) eval(r *Roller) error {
 		value = slices.Min(list)
 	default:
 		for _, item := range list {
-			if value += item; value <= -maxExact || value >= maxExact {
+			value += item
+			if value <= -maxExact || value >= maxExact {
 				return errors.New("the rules give a sum that is too large to be an outcome")
 			}
 		}

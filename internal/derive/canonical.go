@@ -120,7 +120,8 @@ func readObject(decoder *json.Decoder, depth int) (any, error) {
 		if _, repeated := fields[key]; repeated {
 			return nil, fmt.Errorf("the key %q appears twice", key)
 		}
-		if fields[key], err = readValue(decoder, depth+1); err != nil {
+		fields[key], err = readValue(decoder, depth+1)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -155,7 +155,8 @@ func (d *display) readValue(word string) (float64, error) {
 	}
 	if strings.Contains(number, ",") {
 		var ok bool
-		if number, ok = d.withoutCommas(number); !ok {
+		number, ok = d.withoutCommas(number)
+		if !ok {
 			return 0, fmt.Errorf("the comma in the claimed result %.40q is ambiguous: write it with a decimal point and no grouping", word)
 		}
 	}

@@ -140,7 +140,8 @@ func (g *Game) chainGivesAll(in Inputs, seen []Observation) bool {
 			return false
 		}
 		link, at = g.rules.envelope.Commit.Walk(link, at-o.Nonce), o.Nonce
-		if in.ServerSeed = hex.EncodeToString(link[:]); !g.gives(in, 0, o.Result) {
+		in.ServerSeed = hex.EncodeToString(link[:])
+		if !g.gives(in, 0, o.Result) {
 			return false
 		}
 	}

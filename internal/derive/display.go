@@ -148,7 +148,8 @@ func (d *display) name(value int64, spellings ...string) error {
 
 func (d *display) withTiles(tiles int64) Display {
 	shown := d.Display
-	if shown.Tiles = int(tiles); shown.Columns == 0 {
+	shown.Tiles = int(tiles)
+	if shown.Columns == 0 {
 		shown.Columns = shown.Tiles
 	}
 	return shown

@@ -34,7 +34,8 @@ func (r *Roller) Explain(nonce uint64) ([]Step, error) {
 func (r *Roller) note(label, format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
 	r.trace = append(r.trace, Step{label, text})
-	if r.traceSize += len(text); r.tracing && r.traceSize > maxTraceSize {
+	r.traceSize += len(text)
+	if r.tracing && r.traceSize > maxTraceSize {
 		r.tracing, r.trace = false, append(r.trace, Step{"note", "the remaining steps are too long to show"})
 	}
 }

@@ -46,7 +46,8 @@ func (p program) usesX() bool {
 // work counts the program's steps. Rounding to digits goes through text, and counts for many.
 func (p program) work() (steps int64) {
 	for _, in := range p {
-		if steps++; in.op == opSignificant || in.op == opDecimals {
+		steps++
+		if in.op == opSignificant || in.op == opDecimals {
 			steps += 64
 		}
 	}

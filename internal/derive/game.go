@@ -59,25 +59,29 @@ func compileGame(rules *Rules, name string, data []byte, shared *streamDocument)
 		return nil, err
 	}
 	g := &Game{rules: rules, name: name}
-	if g.params, err = compileParams(doc.Params); err != nil {
+	g.params, err = compileParams(doc.Params)
+	if err != nil {
 		return nil, err
 	}
 	if doc.Stream == nil {
 		doc.Stream = shared
 	}
-	if g.stream, err = g.compileStream(doc.Stream); err != nil {
+	g.stream, err = g.compileStream(doc.Stream)
+	if err != nil {
 		return nil, fmt.Errorf("stream: %w", err)
 	}
 	if rules.envelope.Kind == Chain && (g.UsesClientSeed() || g.UsesNonce()) {
 		return nil, errors.New("stream: a chain has one link a game, and neither {client} nor {nonce}")
 	}
-	if g.result, err = g.compileBlock("result", doc.Result); err != nil {
+	g.result, err = g.compileBlock("result", doc.Result)
+	if err != nil {
 		return nil, err
 	}
 	if g.stream.Advance == advanceNone && g.result.draws > g.stream.fieldsPerDigest() {
 		return nil, fmt.Errorf("it needs up to %d fields, and one digest holds %d: give the stream an advance", g.result.draws, g.stream.fieldsPerDigest())
 	}
-	if g.display, err = g.compileDisplay(doc); err != nil {
+	g.display, err = g.compileDisplay(doc)
+	if err != nil {
 		return nil, err
 	}
 	return g, nil
@@ -213,7 +217,8 @@ type amount struct {
 func (g *Game) compileAmount(field string, data json.RawMessage, limit int64) (amount, error) {
 	var a amount
 	if json.Unmarshal(data, &a.name) == nil {
-		if a.param = g.paramIndex(a.name); a.param < 0 || g.params[a.param].Text {
+		a.param = g.paramIndex(a.name)
+		if a.param < 0 || g.params[a.param].Text {
 			return a, fmt.Errorf("%s names %.70q, which is not a whole-number param of the game", field, a.name)
 		}
 		a.min, a.max = g.params[a.param].Min, g.params[a.param].Max

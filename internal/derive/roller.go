@@ -79,10 +79,12 @@ func (g *Game) Roller(in Inputs) (*Roller, error) {
 	for i, step := range g.stream.steps {
 		bound := &r.steps[i]
 		bound.algorithm, bound.hash = step.algorithm, step.newHash()
-		if bound.key, err = step.key.bind(g, &in, &texts); err != nil {
+		bound.key, err = step.key.bind(g, &in, &texts)
+		if err != nil {
 			return nil, err
 		}
-		if bound.message, err = step.message.bind(g, &in, &texts); err != nil {
+		bound.message, err = step.message.bind(g, &in, &texts)
+		if err != nil {
 			return nil, err
 		}
 		bound.keyVaries = slices.ContainsFunc(bound.key, func(p part) bool { return p.source != fromLiteral })

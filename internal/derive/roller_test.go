@@ -124,7 +124,8 @@ func TestARollDependsOnlyOnItsInputs(t *testing.T) {
 			got, err := used.Roll(nonce)
 			kept := got.Clone()
 			steps, _ := used.Explain(nonce)
-			if _, _ = used.Roll(nonce / 2); err != nil || kept.String() != want || steps[len(steps)-1].Text != want {
+			_, _ = used.Roll(nonce / 2)
+			if err != nil || kept.String() != want || steps[len(steps)-1].Text != want {
 				rt.Fatalf("%s: got %s, explained %v, want %s: %v", game.Name(), kept, steps[len(steps)-1], want, err)
 			}
 		}

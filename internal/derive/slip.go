@@ -60,7 +60,8 @@ func (g *Game) gives(in Inputs, nonce uint64, claimed string) bool {
 func (g *Game) chanceHits(in Inputs, claimed string) (hits, trials int) {
 	trials = min(1000, g.affordableRolls(1<<15))
 	for i := range trials {
-		if in.ServerSeed = unrelatedSeed(i); g.gives(in, 0, claimed) {
+		in.ServerSeed = unrelatedSeed(i)
+		if g.gives(in, 0, claimed) {
 			hits++
 		}
 	}

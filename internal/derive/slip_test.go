@@ -49,7 +49,8 @@ func TestSlipOwnsUpToChance(t *testing.T) {
 	hints := 0
 	for claim := range 37 {
 		if hint := roulette.Slip(example, 5, fmt.Sprint(claim)); hint != "" {
-			if hints++; !strings.Contains(hint, "may be chance") {
+			hints++
+			if !strings.Contains(hint, "may be chance") {
 				t.Errorf("a hint among 37 results is stated as fact: %s", hint)
 			}
 		}

@@ -86,18 +86,21 @@ func (g *Game) compileStream(doc *streamDocument) (stream, error) {
 }
 
 func (g *Game) compileDigest(hash string, key *string, message string) (step digestStep, err error) {
-	if step.algorithm, err = findAlgorithm(hash); err != nil {
+	step.algorithm, err = findAlgorithm(hash)
+	if err != nil {
 		return step, err
 	}
 	if step.keyed != (key != nil) {
 		return step, errors.New("an HMAC needs a key, and a plain hash takes none")
 	}
 	if step.keyed {
-		if step.key, err = g.compileTemplate(*key); err != nil {
+		step.key, err = g.compileTemplate(*key)
+		if err != nil {
 			return step, fmt.Errorf("key: %w", err)
 		}
 	}
-	if step.message, err = g.compileTemplate(message); err != nil {
+	step.message, err = g.compileTemplate(message)
+	if err != nil {
 		return step, fmt.Errorf("message: %w", err)
 	}
 	return step, nil
@@ -133,7 +136,8 @@ func (s *stream) checkFields() error {
 		return err
 	}
 	all := uint64(1) << s.Bits
-	if s.limit = all; s.Below != nil {
+	s.limit = all
+	if s.Below != nil {
 		s.limit = *s.Below
 	}
 	switch w := s.Window; {

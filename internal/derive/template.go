@@ -76,7 +76,8 @@ func (g *Game) compileTemplate(text string) (template, error) {
 			if end < 1 {
 				return nil, errors.New("it has an unmatched brace: write {{ or }} for a literal one")
 			}
-			if placeholders++; placeholders > maxPlaceholders {
+			placeholders++
+			if placeholders > maxPlaceholders {
 				return nil, fmt.Errorf("it has more than %d placeholders", maxPlaceholders)
 			}
 			p, err := g.compilePlaceholder(text[:end+1])
@@ -93,12 +94,15 @@ func (g *Game) compilePlaceholder(text string) (part, error) {
 	name, formName, _ := strings.Cut(text[1:len(text)-1], ":")
 	var p part
 	var known bool
-	if p.source, known = sourceNames[name]; !known {
-		if p.source, p.param = fromParam, g.paramIndex(name); p.param < 0 {
+	p.source, known = sourceNames[name]
+	if !known {
+		p.source, p.param = fromParam, g.paramIndex(name)
+		if p.param < 0 {
 			return p, fmt.Errorf("%s is not {server}, {client}, {nonce}, {counter}, {salt}, {digest} or a param: %w", text, ErrUnsupported)
 		}
 	}
-	if p.form, known = formNames[formName]; !known {
+	p.form, known = formNames[formName]
+	if !known {
 		return p, fmt.Errorf("the form in %s is not bytes, be32 or utf8: %w", text, ErrUnsupported)
 	}
 	allowed := true

@@ -12,7 +12,8 @@ func ParseParams(pairs []string) (map[string]string, error) {
 	params := map[string]string{}
 	for _, pair := range pairs {
 		name, value, ok := strings.Cut(pair, "=")
-		if name = strings.ToLower(strings.TrimSpace(name)); !ok || name == "" {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if !ok || name == "" {
 			return nil, fmt.Errorf("the parameter %.70q must be a name and a value, such as mines=3", pair)
 		}
 		if earlier, repeated := params[name]; repeated && earlier != value {
@@ -26,7 +27,8 @@ func ParseParams(pairs []string) (map[string]string, error) {
 // SplitResults reads the results for the range from one text: between semicolons, or else spaces,
 // or else commas. For a single nonce the text stays whole, as one result may be a list.
 func (r Range) SplitResults(text string) (results []string) {
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case text == "":
 		return nil
 	case r.Single():

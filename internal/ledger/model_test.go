@@ -124,7 +124,8 @@ func TestRandomHistoriesAgreeWithModelJournalAndRollback(t *testing.T) {
 			}
 			if !allowed || random.IntN(5) == 0 {
 				w.Rollback()
-				if w.size, w.journal = size, journal; dump(w.State) != before {
+				w.size, w.journal = size, journal
+				if dump(w.State) != before {
 					t.Fatalf("seed %d: %v has left a trace", seed, statements)
 				}
 				continue
@@ -166,7 +167,8 @@ func TestRollbackOfKeysRulesAndChains(t *testing.T) {
 		w.must(old, revealLink(7, 7))
 		w.must(w.casino, revealLink(9, 9))
 		w.Rollback()
-		if w.size = size; dump(w.State) != before {
+		w.size = size
+		if dump(w.State) != before {
 			t.Fatalf("got\n%s\nwant\n%s", dump(w.State), before)
 		}
 	}

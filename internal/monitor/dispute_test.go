@@ -67,7 +67,8 @@ func TestEvidenceThatLeavesAnEntryOutIsUnchecked(t *testing.T) {
 		bundle := &api.Bundle{Checkpoint: log.checkpoint(log.tree.Size())}
 		for index := range log.tree.Size() {
 			path, err := log.tree.ProveInclusion(index, log.tree.Size(), log.source)
-			if logtest.Must(t, err); !slices.Contains(without, index) {
+			logtest.Must(t, err)
+			if !slices.Contains(without, index) {
 				bundle.Entries = append(bundle.Entries, api.Inclusion{Index: index, Entry: log.leaves[index], Path: path})
 			}
 		}

@@ -76,7 +76,8 @@ func TestAlteredEvidenceFails(t *testing.T) {
 		for name, change := range changes {
 			var file evidence.File
 			logtest.Must(t, json.Unmarshal(text, &file))
-			if change(&file); w.statusOf(&file) != verify.StatusFailed {
+			change(&file)
+			if w.statusOf(&file) != verify.StatusFailed {
 				t.Errorf("%s passes with another %s", file.Kind, name)
 			}
 		}
@@ -126,7 +127,8 @@ func TestNoClaimPassesAgainstAnHonestLog(t *testing.T) {
 		part.Entries = slices.DeleteFunc(slices.Clone(whole.Entries), func(e api.Inclusion) bool { return e.Index == uint64(omitted) })
 		for _, file := range claims {
 			file.Format, file.Log, file.Bundle = evidence.Format, origin, part.Marshal()
-			if file.ID = file.Claim.ID(); w.statusOf(&file) == verify.StatusOK {
+			file.ID = file.Claim.ID()
+			if w.statusOf(&file) == verify.StatusOK {
 				t.Errorf("without entry %d, this passes: %+v %s", omitted, file.Claim, file.Refusal)
 			}
 		}

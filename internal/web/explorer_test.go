@@ -132,7 +132,8 @@ func TestSearchNeverRepeatsWhatItDoesNotKnow(t *testing.T) {
 	}
 	for _, text := range []string{seed, "987654321", "<b>nobody</b>"} {
 		missed := get(t, l.URL+"/search", url.Values{"q": {text}}).has(404)
-		if missed.lacks(text, html.EscapeString(text)); missed.address.RequestURI() != "/search" {
+		missed.lacks(text, html.EscapeString(text))
+		if missed.address.RequestURI() != "/search" {
 			t.Errorf("%q led to %s", text, missed.address)
 		}
 	}
@@ -175,7 +176,8 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 		if !strings.HasPrefix(page.header.Get("Content-Type"), "text/html") {
 			continue
 		}
-		if page.lacks("<script>", " style=", "ZgotmplZ"); !strings.HasPrefix(page.header.Get("Content-Security-Policy"), "default-src 'none'") {
+		page.lacks("<script>", " style=", "ZgotmplZ")
+		if !strings.HasPrefix(page.header.Get("Content-Security-Policy"), "default-src 'none'") {
 			t.Errorf("%s has no strict policy", page.address)
 		}
 		if kind, name, found := strings.Cut(page.address.Path[1:], "/"); found {

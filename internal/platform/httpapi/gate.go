@@ -107,7 +107,8 @@ func (g *gate) leave(conn net.Conn) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if counts {
-		if g.byParty[party]--; g.byParty[party] == 0 {
+		g.byParty[party]--
+		if g.byParty[party] == 0 {
 			delete(g.byParty, party)
 		}
 	}

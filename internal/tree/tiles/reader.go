@@ -45,7 +45,8 @@ func NewReader(ctx context.Context, fetch Fetch, size uint64, root Hash) (*Reade
 		return nil, err
 	}
 	r := &Reader{fetch: fetch, verified: verified}
-	if r.tree, err = NewTree(size, func(id ID) ([]byte, error) { return r.hashes(ctx, id) }); err != nil {
+	r.tree, err = NewTree(size, func(id ID) ([]byte, error) { return r.hashes(ctx, id) })
+	if err != nil {
 		return nil, err
 	}
 	if r.tree.Root() != root {

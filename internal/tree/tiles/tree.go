@@ -81,11 +81,13 @@ func NewTree(size uint64, read func(ID) ([]byte, error)) (Tree, error) {
 		var hashes []byte
 		var err error
 		if id.Width > 0 {
-			if hashes, err = read(id); err != nil {
+			hashes, err = read(id)
+			if err != nil {
 				return Tree{}, err
 			}
 		}
-		if tree.edge[level], err = ParseTile(hashes, id.Width); err != nil {
+		tree.edge[level], err = ParseTile(hashes, id.Width)
+		if err != nil {
 			return Tree{}, fmt.Errorf("%s: %w", id.Path(), err)
 		}
 	}
@@ -164,7 +166,8 @@ func (t Tree) Node(height uint, index uint64, full Source) ([]byte, error) {
 func (t Tree) nodes(ids []compact.NodeID, full Source) (hashes [][]byte, err error) {
 	hashes = make([][]byte, len(ids))
 	for i, id := range ids {
-		if hashes[i], err = t.Node(id.Level, id.Index, full); err != nil {
+		hashes[i], err = t.Node(id.Level, id.Index, full)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -161,7 +161,8 @@ func TestBatchesAndPages(t *testing.T) {
 	for seq := range uint64(count) {
 		seed, hash := logtest.NewSeed()
 		casino.Send(casino.Commit(hash, "tag", seq, rules))
-		if hashes = append(hashes, hash); seq%100 != 0 {
+		hashes = append(hashes, hash)
+		if seq%100 != 0 {
 			casino.Send(api.Reveal(hash, seed, 1))
 		}
 	}

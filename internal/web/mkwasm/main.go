@@ -52,7 +52,8 @@ func build(dir string) error {
 	if err := errors.Join(programErr, runnerErr); err != nil {
 		return err
 	}
-	if program, err = joinSegments(program); err != nil {
+	program, err = joinSegments(program)
+	if err != nil {
 		return err
 	}
 	var packed bytes.Buffer
