@@ -54,7 +54,8 @@ func servePeer(args []string) error {
 		return http.ListenAndServe(args[1], e)
 	}
 	ctx, dir := context.Background(), args[2]
-	duplicates := must(antispam.NewAntispam(ctx, filepath.Join(dir, ".state", "antispam"), antispam.AntispamOpts{PushbackThreshold: noPushback}))
+	duplicates := must(antispam.NewAntispam(ctx, filepath.Join(dir, ".state", "antispam"),
+		antispam.AntispamOpts{PushbackThreshold: noPushback}))
 	appender, _, _, err := tessera.NewAppender(ctx, must(posix.New(ctx, posix.Config{Path: dir})), tessera.NewAppendOptions().
 		WithCheckpointSigner(casinos[0]).WithCheckpointInterval(checkpointInterval).
 		WithBatching(uint(must(strconv.Atoi(args[3]))), batchAge).WithPushback(noPushback).
@@ -116,7 +117,8 @@ func untilProvable(p *process, writes load) (latencies []time.Duration) {
 
 // rekorProgram builds Rekor's own POSIX server, a tool of this module.
 var rekorProgram = sync.OnceValue(func() string {
-	return strings.TrimSpace(string(must(exec.Command("go", "tool", "-n", "github.com/sigstore/rekor-tiles/v2/cmd/rekor-server/posix").Output())))
+	const tool = "github.com/sigstore/rekor-tiles/v2/cmd/rekor-server/posix"
+	return strings.TrimSpace(string(must(exec.Command("go", "tool", "-n", tool).Output())))
 })
 
 func (b *bench) startRekor(clients int) (p *process, dir string) {
@@ -128,7 +130,8 @@ func (b *bench) startRekor(clients int) (p *process, dir string) {
 		"--http-address", "127.0.0.1", "--http-port", port(address), "--http-metrics-port", port(freeAddress()),
 		"--grpc-address", "127.0.0.1", "--grpc-port", port(freeAddress()),
 		"--persistent-antispam", "--antispam-pushback-threshold", fmt.Sprint(noPushback), "--pushback-max-outstanding", fmt.Sprint(noPushback),
-		"--batch-max-size", strconv.Itoa(clients), "--batch-max-age", batchAge.String(), "--checkpoint-interval", checkpointInterval.String()), dir
+		"--batch-max-size", strconv.Itoa(clients), "--batch-max-age", batchAge.String(),
+		"--checkpoint-interval", checkpointInterval.String()), dir
 }
 
 // sealForRekor returns the function that signs a statement as a hashedrekord, with ECDSA P-256.
@@ -138,7 +141,8 @@ func sealForRekor() func(operator, []api.Statement) []byte {
 	public := encode(must(x509.MarshalPKIXPublicKey(key.Public())))
 	return func(_ operator, statements []api.Statement) []byte {
 		digest := sha256.Sum256([]byte(statements[0].String()))
-		return fmt.Appendf(nil, `{"hashedRekordRequestV002":{"digest":%q,"signature":{"content":%q,"verifier":{"publicKey":{"rawBytes":%q},"keyDetails":"PKIX_ECDSA_P256_SHA_256"}}}}`,
+		return fmt.Appendf(nil, `{"hashedRekordRequestV002":{"digest":%q,"signature":{"content":%q,`+
+			`"verifier":{"publicKey":{"rawBytes":%q},"keyDetails":"PKIX_ECDSA_P256_SHA_256"}}}}`,
 			encode(digest[:]), encode(must(ecdsa.SignASN1(rand.Reader, key, digest[:]))), public)
 	}
 }

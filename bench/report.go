@@ -109,8 +109,10 @@ func figure(value float64) string {
 }
 
 func (b *bench) report(out io.Writer) {
-	fmt.Fprintf(out, "%d cores, %s, %d rounds of %s, a large log of %s statements.\n", runtime.NumCPU(), runtime.Version(), b.rounds, b.duration, figure(float64(b.statements)))
-	fmt.Fprintln(out, "seedlog's full batches hold 64 statements under one signature. The peers take one entry a request, and Tessera checks no signature.")
+	fmt.Fprintf(out, "%d cores, %s, %d rounds of %s, a large log of %s statements.\n",
+		runtime.NumCPU(), runtime.Version(), b.rounds, b.duration, figure(float64(b.statements)))
+	fmt.Fprintln(out, "seedlog's full batches hold 64 statements under one signature. The peers take one entry a request, "+
+		"and Tessera checks no signature.")
 	fmt.Fprint(out, "\n| Goal | Measured | Target | |\n|---|--:|--:|---|\n")
 	for _, g := range b.goals() {
 		target, met := fmt.Sprint("≥ ", g.atLeast), g.value >= g.atLeast
@@ -129,7 +131,8 @@ func (b *bench) report(out io.Writer) {
 // chart returns a standalone SVG of the ratios to the peers.
 func (b *bench) chart() string {
 	c := chart.Chart{
-		Title: "seedlog to Tessera, and single writes to Rekor", Description: "Measured ratios beside their goals. The peer is Tessera unless Rekor is named.", Unit: "x",
+		Title:       "seedlog to Tessera, and single writes to Rekor",
+		Description: "Measured ratios beside their goals. The peer is Tessera unless Rekor is named.", Unit: "x",
 		Series: []chart.Series{{Name: "measured"}, {Name: "goal"}},
 	}
 	for _, g := range b.goals() {

@@ -183,7 +183,8 @@ func (s *seedlog) randomHash() string { return s.revealed[rand.IntN(len(s.reveal
 // reads returns the load that asks a server for random seeds of the large log.
 func (b *bench) reads(prefix string, clients int) load {
 	s := b.largeLog()
-	return load{clients: clients, warmUp: warmUp, duration: b.duration, next: func(int) (string, []byte) { return prefix + s.randomHash(), nil }}
+	next := func(int) (string, []byte) { return prefix + s.randomHash(), nil }
+	return load{clients: clients, warmUp: warmUp, duration: b.duration, next: next}
 }
 
 func (b *bench) lookups() {

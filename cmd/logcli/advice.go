@@ -60,7 +60,8 @@ func adviseOnHistory(advice verify.Advice) string {
 	case verify.InputHash:
 		return "Give the hash with --hash, or name its column with --column hash=HEADER. For a crash game, --operator may find its chain."
 	}
-	return fmt.Sprintf("Give %s with %s, or name its column with --column %s=HEADER.", advice.Input.Words(), flagOf(advice.Input, ""), advice.Input)
+	return fmt.Sprintf("Give %s with %s, or name its column with --column %s=HEADER.",
+		advice.Input.Words(), flagOf(advice.Input, ""), advice.Input)
 }
 
 func flagOf(input verify.Input, param string) string {

@@ -101,7 +101,8 @@ The fields for --column are: ` + records.FieldNames() + ".",
 func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Options, err error) {
 	options.Operator, options.Tag, options.Adviser = f.whose.Operator, f.whose.Tag, advise
 	options.Reading.Defaults = map[records.Field]string{
-		records.Hash: f.hash, records.ClientSeed: f.clientSeed, records.Salt: f.salt, records.Game: f.game, records.Params: strings.Join(f.params, " "),
+		records.Hash: f.hash, records.ClientSeed: f.clientSeed, records.Salt: f.salt, records.Game: f.game,
+		records.Params: strings.Join(f.params, " "),
 	}
 	if _, err := api.ParseHash(f.hash); f.hash != "" && err != nil {
 		return options, fmt.Errorf("--hash: %w", err)

@@ -8,7 +8,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -28,7 +27,8 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 	if report.Log != "" {
 		against = "against the log " + words.Safe(report.Log)
 	}
-	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n", words.Plural(report.Records, "record"), words.Plural(report.Files, "file"), words.Plural(len(report.Seeds), "seed"), against)
+	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n",
+		words.Plural(report.Records, "record"), words.Plural(report.Files, "file"), words.Plural(len(report.Seeds), "seed"), against)
 	for _, count := range report.Counts.List() {
 		fmt.Fprintf(p, "%11s  %s\n", words.Grouped(count.Records), count.Status.Label())
 	}

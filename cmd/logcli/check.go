@@ -9,6 +9,7 @@ import (
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )

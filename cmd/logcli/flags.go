@@ -32,7 +32,8 @@ func (f *nonceFlag) expected(given []string) ([]string, error) {
 		return nil, nil
 	}
 	if len(given) == 0 || uint64(len(given)-1) != f.Last-f.First {
-		return nil, fmt.Errorf(`--expect needs one result for each nonce of %s, and has %d: list them in order, as in --nonce 0-1 --expect "75.65;73.05"`, f, len(given))
+		return nil, fmt.Errorf(`--expect needs one result for each nonce of %s, and has %d: list them in order, `+
+			`as in --nonce 0-1 --expect "75.65;73.05"`, f, len(given))
 	}
 	return given, nil
 }

@@ -54,17 +54,21 @@ give its address with --url.`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.runMonitor(cmd, f) },
 	}
-	cmd.PersistentFlags().StringVar(&f.config.State, "state", "", "the SQLite `FILE` that keeps progress and findings (default: in $SEEDLOG_HOME/monitor)")
+	cmd.PersistentFlags().StringVar(&f.config.State, "state", "",
+		"the SQLite `FILE` that keeps progress and findings (default: in $SEEDLOG_HOME/monitor)")
 	cmd.PersistentFlags().StringSliceVar(&f.operators, "operator", nil, "report only on this `NAME` and on the log; may be repeated")
 	flags := cmd.Flags()
 	flags.BoolVar(&f.once, "once", false, "catch up, report and exit")
 	flags.DurationVar(&f.config.Grace, "grace", monitor.DefaultGrace, "how long a reveal may take once it is due")
-	flags.DurationVar(&f.config.WitnessGrace, "witness-grace", monitor.DefaultWitnessGrace, "how long an entry may wait for the policy's witnesses")
+	flags.DurationVar(&f.config.WitnessGrace, "witness-grace", monitor.DefaultWitnessGrace,
+		"how long an entry may wait for the policy's witnesses")
 	flags.DurationVar(&f.interval, "interval", monitor.DefaultInterval, "how often to ask for a new checkpoint")
 	flags.IntVar(&f.config.MaxOpen, "max-open", monitor.DefaultMaxOpen, "the most open findings of one kind against one operator; others wait")
 	flags.StringVar(&f.config.Mirror, "mirror", "", "keep a verified copy of the log in this `DIR`, as static tiles")
-	flags.StringVar(&f.listen, "listen", "", "serve the dashboard, feed and metrics on this `[HOST:]PORT`; a port alone serves this machine only")
-	flags.StringVar(&f.webhook, "webhook", "", "post each alert to this `URL`, in a form that Slack and Discord take ($"+alert.WebhookVariable+")")
+	flags.StringVar(&f.listen, "listen", "",
+		"serve the dashboard, feed and metrics on this `[HOST:]PORT`; a port alone serves this machine only")
+	flags.StringVar(&f.webhook, "webhook", "",
+		"post each alert to this `URL`, in a form that Slack and Discord take ($"+alert.WebhookVariable+")")
 	flags.StringVar(&f.hook, "hook", "", "run this `PROGRAM` for each alert, with the alert as JSON on its standard input")
 	flags.BoolVar(&f.testAlert, "test-alert", false, "send one test alert, and exit")
 	cmd.MarkFlagsMutuallyExclusive("once", "listen")
@@ -145,7 +149,8 @@ func (a *app) runMonitor(cmd *cobra.Command, f *monitorFlags) error {
 		defer cancel()
 		return a.endOnce(cmd, m, f.operators, errors.Join(problem, courier.Finish(ctx)))
 	}
-	err = followLog(ctx, cmd, f, dashboard.Config{Monitor: m, Operators: f.operators, Interval: f.interval, Backlog: courier.Backlog}, listener)
+	pages := dashboard.Config{Monitor: m, Operators: f.operators, Interval: f.interval, Backlog: courier.Backlog}
+	err = followLog(ctx, cmd, f, pages, listener)
 	ctx, cancel := context.WithTimeout(cmd.Context(), stopAlertTime)
 	defer cancel()
 	if left := courier.Finish(ctx); left != nil {

@@ -78,7 +78,9 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 	game, _ := claim.Rules.Game(claim.Game) // the judge has found it
 	noteCaveats(cmd, game, f.in)
 
-	printer := rollPrinter{out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), json: a.json, alone: f.nonces.Single(), numbered: game.UsesNonce()}
+	printer := rollPrinter{
+		out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), json: a.json, alone: f.nonces.Single(), numbered: game.UsesNonce(),
+	}
 	if !verdict.IsCalculation {
 		printer.grade = verdict.Grade
 	}
@@ -140,7 +142,8 @@ func noteShape(cmd *cobra.Command, rules *derive.Rules, seed string) {
 	remedy := "no rules can hold it: a seed has only letters, digits and + / = . _ -"
 	if shape, found := envelope.ShapeFor(seed); found {
 		remedy = fmt.Sprintf(`to make rules that it fits, save "logcli rules show %s --document" as a file, and in it set a name of your own, `+
-			`seed.alphabet to %q, and seed.min and seed.max to %d; then run "logcli rules lint" on the file`, rules.Name(), shape.Alphabet, shape.Max)
+			`seed.alphabet to %q, and seed.min and seed.max to %d; then run "logcli rules lint" on the file`,
+			rules.Name(), shape.Alphabet, shape.Max)
 	}
 	if risk := rules.RiskOf(seed, nil); risk != nil {
 		misfit = fmt.Errorf("%w, and %w", misfit, risk)

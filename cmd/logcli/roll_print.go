@@ -12,6 +12,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -37,7 +38,9 @@ type rollPrinter struct {
 }
 
 func (p *rollPrinter) print(roll *verify.Roll, explain bool) (err error) {
-	line := &rollLine{Nonce: roll.Nonce, Outcome: roll.Outcome, Expected: roll.Expected, Matches: roll.Matches, Hint: roll.Slip(), Grade: p.grade}
+	line := &rollLine{
+		Nonce: roll.Nonce, Outcome: roll.Outcome, Expected: roll.Expected, Matches: roll.Matches, Hint: roll.Slip(), Grade: p.grade,
+	}
 	if explain {
 		line.Steps, err = roll.Explain()
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 func (a *app) rulesLintCommand() *cobra.Command {
@@ -111,7 +112,8 @@ func (a *app) printFits(cmd *cobra.Command, fits []derive.Fit) error {
 	// Hundreds of games and settings are tried, so a fit has to be this unlikely to mean much.
 	const telling = 1e-5
 	if len(fits) == 0 {
-		return cli.Exit(cli.Failed, errors.New("no built-in rules give these results\ncheck the seeds and nonces; if they are right, the casino's formula needs a document of its own"))
+		return cli.Exit(cli.Failed, errors.New("no built-in rules give these results\n"+
+			"check the seeds and nonces; if they are right, the casino's formula needs a document of its own"))
 	}
 	for _, fit := range fits {
 		var err error

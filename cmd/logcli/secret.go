@@ -86,8 +86,8 @@ only with --replace, and a copy of it is kept.`,
 			var kept string
 			if replace {
 				kept, err = dir.Keeper().ReplaceSecret(secret)
-			} else if err = dir.Keeper().ImportSecret(secret); err != nil {
-				err = fmt.Errorf("%w\nadd --replace to switch, which keeps a copy of the old one", err)
+			} else if err := dir.Keeper().ImportSecret(secret); err != nil {
+				return fmt.Errorf("%w\nadd --replace to switch, which keeps a copy of the old one", err)
 			}
 			if err != nil {
 				return err
@@ -109,7 +109,8 @@ only with --replace, and a copy of it is kept.`,
 func readSecret(cmd *cobra.Command, path string) ([]byte, error) {
 	switch {
 	case strings.HasPrefix(strings.ToLower(path), "seedlog-secret-v"):
-		return nil, errors.New("a secret on the command line stays in your shell's history\nrun logcli secret import alone and paste it, or name a file")
+		return nil, errors.New("a secret on the command line stays in your shell's history\n" +
+			"run logcli secret import alone and paste it, or name a file")
 	case path == "-" && cli.IsTerminal(os.Stdin):
 		cmd.PrintErr("Paste your secret (it is not shown): ")
 		defer cmd.PrintErrln()

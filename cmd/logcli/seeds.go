@@ -35,7 +35,8 @@ the log shows no seed for you.`,
 			}
 			if tag == "" {
 				if judge.Secret == nil {
-					return errors.New("you have no secret here, so there is no channel to list\nbring yours with logcli secret import, or name a tag with --tag")
+					return errors.New("you have no secret here, so there is no channel to list\n" +
+						"bring yours with logcli secret import, or name a tag with --tag")
 				}
 				tag = judge.Secret.Tag(operator)
 			}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/home"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )

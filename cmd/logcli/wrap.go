@@ -3,7 +3,7 @@ package main
 import (
 	"strings"
 
-	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 const (

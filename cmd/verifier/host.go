@@ -57,7 +57,11 @@ func (h host) fetch(_ context.Context, url string, body []byte) (remote.Answer, 
 	if err != nil {
 		return remote.Answer{}, err
 	}
-	return remote.Answer{Status: response.Get("status").Int(), RetryAfter: response.Get("retryAfter").String(), Body: bytesOf(response.Get("body"))}, nil
+	return remote.Answer{
+		Status:     response.Get("status").Int(),
+		RetryAfter: response.Get("retryAfter").String(),
+		Body:       bytesOf(response.Get("body")),
+	}, nil
 }
 
 // file reads a browser's File.

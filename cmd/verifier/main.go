@@ -37,7 +37,8 @@ func serve(h host, v *verifier.Verifier) error {
 	}
 	var request verifier.Request
 	for files, i := message.Get("files"), 0; i < files.Length(); i++ {
-		request.Files = append(request.Files, verifier.File{Name: files.Index(i).Get("name").String(), Content: &file{host: h, blob: files.Index(i)}})
+		blob := files.Index(i)
+		request.Files = append(request.Files, verifier.File{Name: blob.Get("name").String(), Content: &file{host: h, blob: blob}})
 	}
 	if err := json.Unmarshal([]byte(message.Get("request").String()), &request); err != nil {
 		return err

@@ -166,7 +166,8 @@ func (d *display) readValue(word string) (float64, error) {
 	value, err := strconv.ParseFloat(number, 64)
 	units := float64(value * float64(powersOfTen[d.Places]))
 	if err != nil || strings.Trim(number, "0123456789.eE+-") != "" || math.Abs(units) >= maxExact {
-		return 0, fmt.Errorf("%.40q is not a result of this game, whose values look like %s", word, d.appendValue(nil, d.First+2*powersOfTen[d.Places]))
+		return 0, fmt.Errorf("%.40q is not a result of this game, whose values look like %s",
+			word, d.appendValue(nil, d.First+2*powersOfTen[d.Places]))
 	}
 	return units, nil
 }

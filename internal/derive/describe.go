@@ -40,9 +40,11 @@ func (r *Rules) DescribeSeed() string {
 	if e.Min == e.Max {
 		length = fmt.Sprint(e.Min)
 	}
-	text := fmt.Sprintf("The server seed is %s %s. The commitment is the SHA-256 of %s. Bets count from nonce %d.", length, alphabetWords[e.Alphabet], hashed, r.firstNonce)
+	text := fmt.Sprintf("The server seed is %s %s. The commitment is the SHA-256 of %s. Bets count from nonce %d.",
+		length, alphabetWords[e.Alphabet], hashed, r.firstNonce)
 	if e.Kind == Chain {
-		text = fmt.Sprintf("Each game has a hash, which is its server seed. The SHA-256 of %s is the hash of the game before, back to a terminating hash, which is the commitment.", strings.Replace(hashed, "hex", "hex,", 1))
+		text = fmt.Sprintf("Each game has a hash, which is its server seed. The SHA-256 of %s is the hash of the game before, "+
+			"back to a terminating hash, which is the commitment.", strings.Replace(hashed, "hex", "hex,", 1))
 	}
 	if r.saltSource != "" {
 		text += fmt.Sprintf(" The salt is to be: %q.", r.saltSource)

@@ -64,7 +64,9 @@ func (g *Game) compileDisplay(game gameDocument) (display, error) {
 	if doc.Kind == "" {
 		doc.Kind = ShowNumber
 	}
-	d := display{Display: Display{Kind: doc.Kind, Depth: g.result.depth, Places: game.Places, AnyOrder: game.AnyOrder, Columns: doc.Columns, First: doc.First}}
+	d := display{Display: Display{
+		Kind: doc.Kind, Depth: g.result.depth, Places: game.Places, AnyOrder: game.AnyOrder, Columns: doc.Columns, First: doc.First,
+	}}
 	if formula, ok := g.result.block.(*formulaBlock); ok {
 		d.truncated = formula.Round == "down" && d.Places > 0
 	}
@@ -78,8 +80,11 @@ func (g *Game) compileDisplay(game gameDocument) (display, error) {
 		return d, fmt.Errorf("%s have no decimal places", d.Kind)
 	case d.AnyOrder && d.Depth == 0:
 		return d, errors.New("any_order needs a list or rows")
-	case (doc.Tiles != nil) != (d.Kind == ShowTiles), (doc.Deck != nil) != (d.Kind == ShowCards), (len(doc.Labels) > 0) != (d.Kind == ShowLabels):
-		return d, errors.New(`display: the kinds "tiles", "cards" and "labels" need the fields tiles, deck and labels, and no other kind takes them`)
+	case (doc.Tiles != nil) != (d.Kind == ShowTiles),
+		(doc.Deck != nil) != (d.Kind == ShowCards),
+		(len(doc.Labels) > 0) != (d.Kind == ShowLabels):
+		return d, errors.New(`display: the kinds "tiles", "cards" and "labels" need the fields tiles, deck and labels, ` +
+			`and no other kind takes them`)
 	case d.Columns < 0 || d.Columns > maxItems:
 		return d, fmt.Errorf("display.columns must be at most %d", maxItems)
 	case d.Kind == ShowTiles:

@@ -78,7 +78,8 @@ func compileGame(rules *Rules, name string, data []byte, shared *streamDocument)
 		return nil, err
 	}
 	if g.stream.Advance == advanceNone && g.result.draws > g.stream.fieldsPerDigest() {
-		return nil, fmt.Errorf("it needs up to %d fields, and one digest holds %d: give the stream an advance", g.result.draws, g.stream.fieldsPerDigest())
+		return nil, fmt.Errorf("it needs up to %d fields, and one digest holds %d: give the stream an advance",
+			g.result.draws, g.stream.fieldsPerDigest())
 	}
 	g.display, err = g.compileDisplay(doc)
 	if err != nil {

@@ -95,7 +95,8 @@ func (e Envelope) bits(length int) float64 {
 
 func (e Envelope) searchable() []Problem {
 	if e.bits(e.Max) <= searchableBits {
-		return problemf(SeverityUnsafe, "short-seed", "a seed has at most %d characters, so anyone can try them all against the published hash: raise seed.min and seed.max", e.Max)
+		return problemf(SeverityUnsafe, "short-seed",
+			"a seed has at most %d characters, so anyone can try them all against the published hash: raise seed.min and seed.max", e.Max)
 	}
 	return nil
 }
@@ -103,7 +104,8 @@ func (e Envelope) searchable() []Problem {
 func (r *Rules) lintSeed() []Problem {
 	problems := r.envelope.searchable()
 	if e := r.envelope; problems == nil && e.bits(e.Min) < strongBits {
-		return problemf(SeverityWarning, "short-seed", "a seed may have only %d characters, at most %.0f bits, and might be found from its hash: raise seed.min", e.Min, e.bits(e.Min))
+		return problemf(SeverityWarning, "short-seed",
+			"a seed may have only %d characters, at most %.0f bits, and might be found from its hash: raise seed.min", e.Min, e.bits(e.Min))
 	}
 	return problems
 }
@@ -113,7 +115,8 @@ func (r *Rules) lintName() []Problem {
 	if r.IsBuiltin() || !slices.ContainsFunc(BuiltinNames(), isNamesake) {
 		return nil
 	}
-	return problemf(SeverityWarning, "builtin-name", "the rules are called %s, like built-in rules that they differ from, and need a name of their own", r.name)
+	return problemf(SeverityWarning, "builtin-name",
+		"the rules are called %s, like built-in rules that they differ from, and need a name of their own", r.name)
 }
 
 // unsafe follows the secret through the digests. Each step feeds the next, so one step that needs
@@ -129,14 +132,18 @@ func (g *Game) unsafe(e Envelope) []Problem {
 	if e.Commit == Bytes {
 		longestKey = 2*sha256.BlockSize + 1 // an odd number of hex digits is no seed
 	}
-	problems := problemf(SeverityUnsafe, "no-secret", "the outcome does not depend on the secret server seed, so anyone can compute it in advance: put {server} in a key or a message")
+	problems := problemf(SeverityUnsafe, "no-secret", "the outcome does not depend on the secret server seed, "+
+		"so anyone can compute it in advance: put {server} in a key or a message")
 	for _, step := range g.stream.steps {
 		switch isSHA256 := step.size == sha256.Size; {
 		case !step.uses(fromServer):
 		case isSHA256 && !step.keyed && committed(step.message):
-			problems = problemf(SeverityUnsafe, "digest-is-commitment", "the SHA-256 of the server seed is its published commitment, so anyone can compute the outcome without the secret: key an HMAC with the seed instead")
+			problems = problemf(SeverityUnsafe, "digest-is-commitment", "the SHA-256 of the server seed is its published commitment, "+
+				"so anyone can compute the outcome without the secret: key an HMAC with the seed instead")
 		case isSHA256 && committed(step.key) && e.Max > longestKey && !slices.ContainsFunc(step.message, comesFrom(fromServer)):
-			problems = problemf(SeverityUnsafe, "long-hmac-key", "the rules allow seeds longer than 64 bytes, and HMAC-SHA256 replaces such a key with its SHA-256, which is the published commitment, so anyone can compute their outcomes without the secret: lower seed.max to %d, or use hmac-sha512", longestKey&^1)
+			problems = problemf(SeverityUnsafe, "long-hmac-key", "the rules allow seeds longer than 64 bytes, "+
+				"and HMAC-SHA256 replaces such a key with its SHA-256, which is the published commitment, "+
+				"so anyone can compute their outcomes without the secret: lower seed.max to %d, or use hmac-sha512", longestKey&^1)
 		default:
 			return nil
 		}
@@ -155,7 +162,8 @@ func (g *Game) lintSamples() []Problem {
 		seen[outcome.String()] = true
 	}
 	if len(seen) == 1 {
-		return problemf(SeverityWarning, "seems-constant", "%d different seeds all gave the same outcome, so it may not depend on the secret", samples)
+		return problemf(SeverityWarning, "seems-constant",
+			"%d different seeds all gave the same outcome, so it may not depend on the secret", samples)
 	}
 	return nil
 }
@@ -189,7 +197,9 @@ func (g *Game) lintBias() []Problem {
 	if percent >= noticeable && (s.Reduce != reduceScale || size <= 1<<16) {
 		severity = SeverityWarning
 	}
-	return problemf(severity, code, "%s of a draw's %d results come from %d fields each and the rest from %d, which makes them %s%% likelier", which, size, each+1, each, showFloat(apply(opSignificant, percent, 2)))
+	return problemf(severity, code,
+		"%s of a draw's %d results come from %d fields each and the rest from %d, which makes them %s%% likelier",
+		which, size, each+1, each, showFloat(apply(opSignificant, percent, 2)))
 }
 
 func (g *Game) lintInputs() []Problem {
@@ -200,13 +210,17 @@ func (g *Game) lintInputs() []Problem {
 		}
 	}
 	pair := g.rules.envelope.Kind == Pair
-	add(!g.UsesClientSeed() && !g.UsesSalt(), SeverityNote, "no-player-input", "neither a client seed nor a salt is hashed, so the operator can try seeds and commit to one whose outcomes it likes")
+	add(!g.UsesClientSeed() && !g.UsesSalt(), SeverityNote, "no-player-input",
+		"neither a client seed nor a salt is hashed, so the operator can try seeds and commit to one whose outcomes it likes")
 	add(pair && !g.UsesNonce(), SeverityNote, "no-nonce", "the nonce is not hashed, so every bet needs a new seed")
-	add(g.UsesSalt() && g.rules.saltSource == "", SeverityWarning, "no-salt-source", "the rules do not say where the salt comes from: add salt_source")
+	add(g.UsesSalt() && g.rules.saltSource == "", SeverityWarning, "no-salt-source",
+		"the rules do not say where the salt comes from: add salt_source")
 	open := g.OpenParams()
-	add(len(open) > 0, SeverityNote, "open-param", "the log does not fix %s, and whoever chooses it late can choose the outcome", strings.Join(open, " or "))
+	add(len(open) > 0, SeverityNote, "open-param", "the log does not fix %s, and whoever chooses it late can choose the outcome",
+		strings.Join(open, " or "))
 	add(slices.ContainsFunc(g.stream.steps, func(step digestStep) bool { return step.key.runsTogether() || step.message.runsTogether() }),
-		SeverityNote, "no-separator", `a number follows another input with no separator, so that "a1" with 1 and "a" with 11 give the same digest`)
+		SeverityNote, "no-separator",
+		`a number follows another input with no separator, so that "a1" with 1 and "a" with 11 give the same digest`)
 	return problems
 }
 
@@ -214,7 +228,9 @@ func (g *Game) lintInputs() []Problem {
 func (t template) runsTogether() bool {
 	for i := 1; i < len(t); i++ {
 		isNumber := (t[i].source == fromNonce || t[i].source == fromCounter) && t[i].form == asText
-		if before := t[i-1]; isNumber && before.form == asText && (before.source == fromClient || before.source == fromNonce || before.source == fromCounter) {
+		before := t[i-1]
+		mayEndInDigit := before.source == fromClient || before.source == fromNonce || before.source == fromCounter
+		if isNumber && before.form == asText && mayEndInDigit {
 			return true
 		}
 	}

@@ -130,7 +130,8 @@ func (r *Roller) nextDigest() {
 		top := binary.BigEndian.Uint64(r.digest) >> (64 - window.Bits)
 		r.position = 4 * uint(top%window.Modulo)
 		if r.tracing {
-			r.note("window", "the first %d bits are %d, and %d mod %d = %d hex digits are skipped", window.Bits, top, top, window.Modulo, r.position/4)
+			r.note("window", "the first %d bits are %d, and %d mod %d = %d hex digits are skipped",
+				window.Bits, top, top, window.Modulo, r.position/4)
 		}
 	}
 }

@@ -94,7 +94,8 @@ func (g *Game) nonceSlips(in Inputs, nonce uint64) []slip {
 	if g.UsesNonce() {
 		for _, other := range []uint64{nonce + 1, nonce - 1} {
 			if max(other, nonce)-min(other, nonce) == 1 { // it has not wrapped around
-				slips = append(slips, slip{g, in, other, fmt.Sprintf("with nonce %d: the nonce may be off by one, as some sites count from 0 and some from 1", other)})
+				hint := fmt.Sprintf("with nonce %d: the nonce may be off by one, as some sites count from 0 and some from 1", other)
+				slips = append(slips, slip{g, in, other, hint})
 			}
 		}
 	}

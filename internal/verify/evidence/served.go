@@ -119,7 +119,8 @@ func (e *examination) unwitnessed() (string, error) {
 	if e.strict.QuorumMet(e.checkpoint.Cosignatures) && e.strict.NeedsWitnesses() {
 		return "", fmt.Errorf("the checkpoint over entry %d has the quorum that your policy demands", e.Entry)
 	}
-	e.checks.Provenf(verify.CheckLogged, "The log %s took entry %d on %s, and the checkpoint in this file has %d cosignatures from your witnesses.",
+	e.checks.Provenf(verify.CheckLogged,
+		"The log %s took entry %d on %s, and the checkpoint in this file has %d cosignatures from your witnesses.",
 		e.Log, e.Entry, words.When(taken), len(e.checkpoint.Cosignatures))
 	e.sendersWord("the log served none with a quorum over that entry")
 	return fmt.Sprintf("No checkpoint with a quorum of cosignatures covers entry %d, taken on %s, or any later one. "+

@@ -17,7 +17,10 @@ import (
 )
 
 // Inlining adds a twelfth to the download, so it is on only where hashing and signatures need it.
-var inlined = []string{"crypto/internal/fips140/sha256", "crypto/internal/fips140/sha512", "crypto/internal/fips140/edwards25519/...", "crypto/internal/fips140deps/...", "internal/byteorder", "math/bits"}
+var inlined = []string{
+	"crypto/internal/fips140/sha256", "crypto/internal/fips140/sha512", "crypto/internal/fips140/edwards25519/...",
+	"crypto/internal/fips140deps/...", "internal/byteorder", "math/bits",
+}
 
 func main() {
 	log.SetFlags(0)
