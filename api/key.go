@@ -49,7 +49,7 @@ type Key struct {
 func ParseKey(vkey string) (Key, error) {
 	parts := strings.SplitN(vkey, "+", 3)
 	if len(parts) != 3 {
-		return Key{}, errors.New("a verifier key looks like name+1a2b3c4d+AbCd…, as logcli keygen prints it")
+		return Key{}, errors.New("a verifier key looks like name+1a2b3c4d+AbCd…, and is printed when its private key is made")
 	}
 	raw, err := base64.StdEncoding.DecodeString(parts[2])
 	if err != nil || len(raw) != 1+ed25519.PublicKeySize || raw[0] != ed25519Type {

@@ -55,7 +55,7 @@ type Statement struct {
 	Imported   bool   // start of a chain: it was already in play, and the operator does not say since which game
 
 	Seed string // reveal: the server seed, or a chain's link
-	Bets int64  // reveal: how many bets the seed served, or Uncounted; for a chain, the link's position
+	Bets int64  // reveal: how many bets the seed served (0 says none), or Uncounted; for a chain, the link's position
 
 	Reason   Reason // abandon
 	Document string // rules: canonical JSON

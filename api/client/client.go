@@ -7,6 +7,18 @@
 // its results from the same [Rules] that players check them by. Beside this package, outbox keeps
 // an operator's calls through crashes and outages, signer loads its key, and clienttest runs a real
 // log for tests.
+//
+// The terms:
+//
+//   - A seed is the casino's secret, or server seed. The casino commits to it by logging its hash, starts
+//     it by logging what it is played with, and reveals it after the last bet.
+//   - A tag is a text that a player and a casino share. It names a channel: that player's line of seeds,
+//     which are numbered from 0. A table or a crash game has a tag too.
+//   - A nonce numbers the bets under one seed, from [Rules.FirstNonce].
+//   - A chain is a seed for many public games. Each game's link hashes to the link of the game before, and the
+//     first to the commitment. Its outcomes depend on a public salt, in place of a client seed.
+//   - A policy is the file, published by the log's owner, that holds the log's key, its URL and its witnesses.
+//   - A receipt proves offline that the log has taken a statement.
 package client
 
 import (
@@ -100,8 +112,8 @@ func (c *Client) Checkpoint(ctx context.Context) (Checkpoint, error) {
 	return checkpointOf(checkpoint), err
 }
 
-// Seeds returns the seeds with that hash, one for each operator that has committed it, the first
-// first. An operator that is not empty leaves the others out. With none it gives ErrNotLogged.
+// Seeds returns the seeds with that hash, one for each operator that has committed it, in the log's
+// order. Name an operator to get only its seed, or pass "" for all. Finding none is ErrNotLogged.
 func (c *Client) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*Seed, error) {
 	found, err := c.log.Seeds(ctx, operator, hash)
 	if err != nil {
@@ -114,8 +126,8 @@ func (c *Client) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*
 	return seeds, nil
 }
 
-// Channel lists the seeds of a channel, from a sequence number on. An error ends the list.
-// api.Channel gives the channel of a tag.
+// Channel lists the seeds of an operator's channel in order, from a sequence number on: 0 lists all.
+// An error ends the list. [api.Channel] gives the channel of a tag.
 func (c *Client) Channel(ctx context.Context, operator string, channel api.Hash, from uint64) iter.Seq2[*Seed, error] {
 	return func(yield func(*Seed, error) bool) {
 		for seed, err := range c.log.Channel(ctx, operator, channel, from) {

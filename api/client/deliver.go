@@ -74,7 +74,8 @@ func (o *Operator) settle(p *parcel, answer *api.Submitted) {
 	for _, planned := range p.plans {
 		j := planned.job
 		for i := range planned.statements {
-			if s := &planned.statements[i]; s.Kind != api.KindReveal || j.chain != nil { // a forced link is no link
+			// A reveal teaches only a chain's last link. One that was forced, and is not on its chain, teaches nothing.
+			if s := &planned.statements[i]; s.Kind != api.KindReveal || j.chain != nil {
 				o.known.learn(s)
 			}
 		}

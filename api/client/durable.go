@@ -54,8 +54,8 @@ type Durable struct {
 	erase      []int64          // finished jobs that are still in the store
 	forkStored bool
 
-	// The sender's own.
-	recalled trust.Checkpoint // of the newest stored receipt, until the log has been held to it
+	// Only the sender's goroutine uses these.
+	recalled trust.Checkpoint // that of the newest stored receipt, until the log has shown that it extends it
 	heardAt  time.Time        // when the log last showed its history; zero after a failure
 
 	losesReceipts atomic.Bool
@@ -93,7 +93,8 @@ func (d *Durable) Close() error {
 	return errors.Join(d.flush(), d.client.Flush())
 }
 
-// original lets a start join only the last of its seed: after another, it is a change back.
+// original returns the queued job that a call repeats. A start repeats only its seed's last start:
+// if another came between, the player has changed back, and that must be logged anew.
 func (d *Durable) original(j *job) *job {
 	original := d.byRequest[j.request]
 	if j.startsClientSeed() && original != d.lastStart[j.Hash] {

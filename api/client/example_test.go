@@ -79,6 +79,24 @@ func ExampleClient_Verify() {
 	// Output: proven failed
 }
 
+// A player lists every seed that a casino has logged for them.
+func ExampleClient_Channel() {
+	testLog, err := clienttest.New()
+	check(err)
+	defer testLog.Close()
+	seedlog, err := client.New(testLog.Policy, client.Options{})
+	check(err)
+	tag := client.NewSecret().Tag("casino.example")
+	openTable(testLog, tag).play("lucky", 3)
+
+	for seed, err := range seedlog.Channel(context.Background(), "casino.example", api.Channel("casino.example", tag), 0) {
+		check(err)
+		bets, _ := seed.Bets()
+		fmt.Println(seed.Commit.Seq, seed.Phase, bets)
+	}
+	// Output: 0 revealed 3
+}
+
 // table stands in for a casino's site, with one seed for one player.
 type table struct {
 	casino    *client.Operator

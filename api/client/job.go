@@ -2,8 +2,8 @@ package client
 
 // How an Operator gets calls into the log
 //
-// A call that passes the checks which need no log becomes a job, and joins one queue. A single
-// goroutine, the sender, works through that queue in rounds:
+// A call that passes the checks which need no log (request.go, reveal.go) becomes a job, and joins one
+// queue (queue.go). A single goroutine, the sender, works through that queue in rounds (send.go):
 //
 //  1. pack.go walks the queue from its oldest job on, and has plan.go turn each into statements.
 //  2. If a plan needs a fact that is not known, known.go looks it up, and the packing is done again.
@@ -16,9 +16,10 @@ package client
 //	request  what the caller asked for, with the numbers that it left open still open
 //	job      a request in the queue
 //	lane     the jobs of one channel. They go in order, and lanes do not wait for each other
-//	plan     a job's statements for one attempt. It may rest on a guess, which the log corrects
+//	plan     a job's statements for one attempt. If the log refuses its guess, it is made again
 //	parcel   the plans that share one note, and so one signature and one entry
 //	ticket   one caller's claim on a job. A durable operator's repeated call joins the first
+//	guess    a number in a plan, such as a channel's next, that another process may have taken since
 //	custody  what becomes of a job that the log does not take at once. A plain Operator hands its
 //	         caller the error (custody.go), and a Durable stores it (durable.go)
 //
@@ -32,6 +33,7 @@ package client
 //
 // A job goes back from sending to ready after a wrong guess or an outage. The planner can refuse
 // a ready job as the log would. Retry, or a repeat of the call, makes any refused job ready.
+// The constants of type state say what each state means.
 
 import (
 	"container/list"
@@ -76,7 +78,7 @@ type job struct {
 	state   state
 	storage storage
 	callers int
-	changed chan struct{} // closed when there is news for them
+	changed chan struct{} // closed when there is news for its callers
 
 	attempt attempt
 	repeat  repeat
@@ -102,9 +104,11 @@ type attempt struct {
 type retry struct {
 	refusedAt, dueAt time.Time
 	pause            time.Duration
-	lane             api.Hash // at the refusal, like the following; a change is a reason to try at once
-	nextSeq          uint64
 	warned           bool
+
+	// These are as they were at the refusal. A change in either is a reason to try at once.
+	lane    api.Hash
+	nextSeq uint64
 }
 
 // channel is the job's lane, or while that is unknown, the channel that its tag names.

@@ -3,7 +3,6 @@ package client
 import (
 	"container/list"
 	"context"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -40,7 +39,7 @@ type Operator struct {
 	committing map[api.Hash]*job // by seed, the job that will commit it
 	lastStart  map[api.Hash]*job // by seed, the last job that starts it with a client seed
 	known      known
-	running    bool          // the sender is
+	running    bool          // the sender's goroutine is alive
 	logSize    uint64        // the largest that the log has signed for
 	progress   time.Time     // when the log last took a note
 	outage     error         // why the last round failed
@@ -61,9 +60,12 @@ func NewOperator(client *Client, signer note.Signer) *Operator {
 
 // Commitment is a seed hash to log before play.
 type Commitment struct {
-	Hash  api.Hash
+	Hash  api.Hash // from NewSeed or Rules.Hash
 	Rules *Rules
-	Tag   string
+	// Tag names the seed's channel. Use the one that the player gives you, or else 16 random bytes in
+	// hex, and keep it for their later seeds. Whoever guesses a tag can follow its channel, so use no account id.
+	// A public game uses its name.
+	Tag string
 	// Seq is the seed's place on its channel, by default the next. Where several processes serve
 	// one channel, take it from the database transaction that makes the seed.
 	Seq *uint64
@@ -91,7 +93,7 @@ func ParseDeadline(text string) (by time.Time, within time.Duration, err error) 
 // Play says what a seed is played with: a tag and a client seed, or else a public salt.
 type Play struct {
 	Hash       api.Hash
-	Tag        string
+	Tag        string // the one that the seed was committed under
 	ClientSeed string
 	// EmptyClientSeed says that the player's client seed is "". Without it, that is refused as an oversight.
 	EmptyClientSeed bool
@@ -108,7 +110,8 @@ type Play struct {
 type Opening struct {
 	Hash api.Hash
 	Seed string
-	// Bets is how many bets the seed served, or a link's position. At 0 no count is signed, unless Counted is set.
+	// Bets is how many bets the seed served. At 0 no count is signed, unless Counted is set.
+	// For a link it is its position: 1 for the link that hashes to the commitment.
 	Bets int64
 	// Counted signs for Bets even if that is 0, which says for good that the seed was never played.
 	Counted bool
@@ -116,15 +119,17 @@ type Opening struct {
 	Force bool
 }
 
-// Rotation ends one seed, starts the one after it, and commits the one after that.
+// Rotation ends one seed, starts the one after it, and commits the one after that. So a channel's
+// first two seeds are committed before its first rotation.
 type Rotation struct {
-	Reveal     Opening
-	Tag        string
+	Reveal     Opening  // the seed that ends
+	Tag        string   // needed with a ClientSeed
 	ClientSeed *string  // for the seed that starts; without it, no start is logged
 	Next       api.Hash // the seed to commit
 	Rules      *Rules   // for Next; by default those of the seed before it
 
-	Seq          *uint64 // for Next, like the following, as in a Commitment
+	// These are for Next, and mean what they do in a Commitment.
+	Seq          *uint64
 	RevealBy     time.Time
 	RevealWithin time.Duration
 }
@@ -134,6 +139,9 @@ func (o *Operator) Name() string { return o.signer.Name() }
 
 // Publish logs a rules document at once, past any outbox. Commit does so by itself.
 func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, error) {
+	if rules == nil || rules.rules == nil {
+		return nil, errNoRules
+	}
 	if err := checkSafe(rules.rules); err != nil {
 		return nil, err
 	}
@@ -146,6 +154,8 @@ func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, err
 	}
 	return answer.Receipts[answer.ReceiptOf[0]], nil
 }
+
+var errNoRules = badRequest("the rules must come from LoadRules or ParseRules")
 
 func checkSafe(rules *derive.Rules) error {
 	if err := rules.Unsafe(); err != nil {
@@ -188,61 +198,4 @@ func (o *Operator) Abandon(ctx context.Context, hash api.Hash, reason api.Reason
 func (o *Operator) Rotate(ctx context.Context, r Rotation) (*api.Receipt, error) {
 	j := &job{request: request{Call: callRotate, Hash: r.Reveal.Hash}}
 	return o.do(ctx, j, o.addRotation(ctx, j, r))
-}
-
-// LiveSeed is a seed that may already be in play when it is first logged.
-type LiveSeed struct {
-	Commitment
-	// Play, if set, is logged in the same entry. Its Hash and Tag are taken from the commitment.
-	//
-	// A seed pair needs its Nonce, that of the next bet, and earlier bets stay unproven. For a chain
-	// without LoggedFrom, so do all games up to the first link that is revealed.
-	Play *Play
-}
-
-// CheckLiveSeed reports what Import would refuse without asking the log.
-func (o *Operator) CheckLiveSeed(seed LiveSeed) error {
-	_, err := o.importJob(seed)
-	return err
-}
-
-// Import logs many seeds in the order given, in full notes. It returns an error, or nil, for each.
-// If the client has a StateDir, call its Flush afterwards.
-func (o *Operator) Import(ctx context.Context, seeds []LiveSeed) []error {
-	jobs, errs := make([]*job, len(seeds)), make([]error, len(seeds))
-	for i, seed := range seeds {
-		jobs[i], errs[i] = o.importJob(seed)
-	}
-	tickets := make([]ticket, len(seeds))
-	o.mu.Lock()
-	for i, j := range jobs {
-		if errs[i] == nil {
-			tickets[i], errs[i] = o.enqueue(j)
-		}
-	}
-	o.mu.Unlock()
-	for i, t := range tickets {
-		if errs[i] == nil {
-			_, errs[i] = o.custody.await(ctx, t)
-		}
-	}
-	return errs
-}
-
-func (o *Operator) importJob(seed LiveSeed) (*job, error) {
-	j := &job{request: request{Call: callCommit, Hash: seed.Hash}}
-	if err := o.addCommit(j, seed.Commitment); err != nil || seed.Play == nil {
-		return j, err
-	}
-	play := *seed.Play
-	play.Hash, play.Tag = seed.Hash, seed.Tag
-	if err := o.addStart(j, play); err != nil {
-		return nil, fmt.Errorf("its start: %w", err)
-	}
-	if seed.Rules.IsChain() {
-		j.Imported = play.LoggedFrom == nil
-	} else if play.Nonce == nil {
-		return nil, badRequest("a seed in play needs the nonce of its next bet")
-	}
-	return j, j.fits(seedFacts{channel: j.Channel, rules: j.rules})
 }

@@ -245,6 +245,24 @@ func TestNewSeedFitsEveryBuiltin(t *testing.T) {
 	}
 }
 
+func TestUnmadeRulesAndSecretsAreRefused(t *testing.T) {
+	c := newCasino(t)
+	o, _ := c.operator()
+	s := c.seeds(1)[0]
+	c.fails(api.CodeBadRequest)(o.Publish(t.Context(), nil))
+	c.fails(api.CodeBadRequest)(o.Publish(t.Context(), new(client.Rules)))
+	c.fails(api.CodeBadRequest)(o.Commit(t.Context(), client.Commitment{Hash: s.hash, Tag: "tag", Rules: new(client.Rules)}))
+
+	c.logged(o.Commit(t.Context(), c.commitment(s, "tag")))
+	log, _ := c.connect()
+	claim := client.Claim{Hash: s.hash, Secret: new(client.Secret)}
+	_, _, pinErr := log.Pin(t.Context(), claim)
+	_, verifyErr := log.Verify(t.Context(), claim)
+	if pinErr == nil || verifyErr == nil {
+		t.Errorf("with a zero secret, Pin gives %v and Verify gives %v", pinErr, verifyErr)
+	}
+}
+
 func TestNoZeroValueSignsAFalsehood(t *testing.T) {
 	c := newCasino(t)
 	o, w := c.operator()

@@ -60,7 +60,7 @@ func (o *Operator) pack(start time.Time, s scope) *packing {
 	return p
 }
 
-// packJob is false once all parcels are full.
+// packJob plans one job, or leaves it behind. It reports whether the parcels have room for more.
 func (o *Operator) packJob(p *packing, j *job) bool {
 	if j.callers == 0 && j.storage != promised {
 		o.finish(j, nil, errGivenUp)
@@ -99,7 +99,7 @@ func (j *job) hasRevealToSend() bool {
 	return j.Call == callReveal || (j.Call == callRotate && j.storage == promised && !j.revealed)
 }
 
-// findLane is false if an earlier job has yet to commit the job's seed.
+// findLane sets the job's lane. It returns false if an earlier job has yet to commit the job's seed.
 func (p *packing) findLane(j *job) bool {
 	if j.Call == callCommit {
 		j.lane = j.Channel
@@ -163,7 +163,7 @@ func (p *packing) block(j *job) {
 	}
 }
 
-// add puts a plan in its lane's parcel, whole. It is false once all parcels are full.
+// add puts a plan in its lane's parcel, whole. It returns false once all parcels are full.
 func (p *packing) add(planned plan) bool {
 	j := planned.job
 	into := p.parcelOf[j.lane]

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -51,38 +52,45 @@ type Range struct{ First, Last uint64 }
 
 // Claim is a player's record of play under one seed. Only Hash is needed, and each further field
 // allows a further check. For GradeProven it needs the Secret, play with the pinned client seed, and
-// the result of every bet from the first nonce on.
+// the result of every bet from the first nonce on. Client.Pin takes one that has no bets yet.
 type Claim struct {
 	Hash     api.Hash // as the casino showed it; for a chain, the terminating hash
-	Operator string
+	Operator string   // the casino's name in the log; by default it is found from the hash
 
-	Tag    string  // one that the player knows they used, so it can fail a check
+	// Tag is one that the player is sure they gave the casino: a seed on another channel then fails.
+	// Leave it empty where the tag comes from the Secret.
+	Tag    string
 	Secret *Secret // gives the tag and the client seed that they may have used
-	Pin    *Pin    // of this hash
+	Pin    *Pin    // what Client.Pin returned for this hash
 	// OtherPins are those of other seeds. They show a seed that was swapped after its pin.
 	OtherPins []*Pin
 
 	// Rules is the id of the rules that the player expects. Naming a casino's own rules accepts them.
 	Rules      api.Hash
-	ServerSeed string  // as the casino showed it; for a chain, one game's hash
-	ClientSeed *string // if nil, the pinned one is taken where the casino has signed for it
-	Salt       string
-	PlayedAt   time.Time
+	ServerSeed string    // as the casino showed it; for a chain, one game's hash
+	ClientSeed *string   // if nil, the pinned one is taken where the casino has signed for it
+	Salt       string    // as the casino showed it; by default the logged one
+	PlayedAt   time.Time // when the bets were made, to hold against the commit and the reveal
 
-	Nonces *Range // for a chain, game numbers
-	Game   string // may be "" where the rules have only one
-	Params map[string]string
-	Expect []string // the results that the casino showed, one for each nonce
+	Nonces *Range            // the bets to roll; for a chain, game numbers
+	Game   string            // may be "" where the rules have only one
+	Params map[string]string // the game's settings, as in Inputs
+	// Expect is the results that the casino showed, one for each of Nonces, as Outcome.Matches reads them.
+	Expect []string
 }
 
 // Verify checks a player's record against the log, which is sent hashes, a channel's id and the
 // operator's name, and nothing of the bets. If the log does not show the hash, Verify checks what it
 // can by the claim's ServerSeed and Rules alone.
 //
-// A verdict comes back whenever the log gave a sound answer. An error is bad input, or one of
-// ErrUnreachable and its kin.
+// A verdict comes back whenever the log gave a sound answer, also for a cheat: read its Grade. An error
+// is bad input, or trouble with the log, such as ErrUnreachable or ErrFork.
 func (c *Client) Verify(ctx context.Context, claim Claim) (*Verdict, error) {
-	verdict, err := c.judgeOf(claim).Verify(ctx, claim.internal())
+	judge, err := c.judgeOf(claim)
+	if err != nil {
+		return nil, err
+	}
+	verdict, err := judge.Verify(ctx, claim.internal())
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +101,11 @@ func (c *Client) Verify(ctx context.Context, claim Claim) (*Verdict, error) {
 // Grade.Status is StatusOK, and with its ClientSeed if there is one. The pin is nil for a seed that
 // is revealed, retired, disputed or someone else's. A hash that is not logged gives ErrNotLogged.
 func (c *Client) Pin(ctx context.Context, claim Claim) (*Verdict, *Pin, error) {
-	judged, pin, err := c.judgeOf(claim).BeforePlay(ctx, claim.internal())
+	judge, err := c.judgeOf(claim)
+	if err != nil {
+		return nil, nil, err
+	}
+	judged, pin, err := judge.BeforePlay(ctx, claim.internal())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -104,7 +116,10 @@ func (c *Client) Pin(ctx context.Context, claim Claim) (*Verdict, *Pin, error) {
 	return verdict, (*Pin)(pin), err
 }
 
-func (c *Client) judgeOf(claim Claim) *verify.Judge {
+func (c *Client) judgeOf(claim Claim) (*verify.Judge, error) {
+	if claim.Secret != nil && claim.Secret.secret == nil {
+		return nil, errors.New("a secret must come from NewSecret or ParseSecret")
+	}
 	pins := make([]*verify.Pin, 0, len(claim.OtherPins)+1)
 	for _, pin := range claim.OtherPins {
 		pins = append(pins, (*verify.Pin)(pin))
@@ -113,7 +128,7 @@ func (c *Client) judgeOf(claim Claim) *verify.Judge {
 	if claim.Secret != nil {
 		judge.Secret = claim.Secret.secret
 	}
-	return judge
+	return judge, nil
 }
 
 func (c Claim) internal() verify.Claim {

@@ -23,7 +23,7 @@ type ticket struct {
 	issued  time.Time
 }
 
-// do logs a job, unless making it has failed.
+// do queues a job and waits for its end. The error that it takes is the one from making the job.
 func (o *Operator) do(ctx context.Context, j *job, err error) (*api.Receipt, error) {
 	if err != nil {
 		return nil, err

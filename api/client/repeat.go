@@ -16,11 +16,11 @@ const clockSlack = 5 * time.Minute
 
 // repeat is what tells a start that is meant anew from one that is merely sent twice.
 type repeat struct {
-	logSize uint64   // the largest seen when the call came in: earlier entries are not its doing
+	logSize uint64   // the log's size when the call came in: the call cannot have made an earlier entry
 	follows api.Hash // the client digest of the start that was then last in the queue for its seed
 	unsure  bool     // an earlier attempt may have reached the log
 
-	again  uint64       // as in its statement
+	again  uint64       // the Again to put in its statement
 	answer *api.Receipt // the log has answered with this older entry, so the starts are to be read
 }
 
@@ -60,7 +60,7 @@ func (j *job) mayHaveLogged(start *ledger.Logged) bool {
 	return j.repeat.unsure && start.Entry >= j.repeat.logSize && start.Time.After(j.since.Add(-clockSlack))
 }
 
-// resolveRepeat ends a start that was answered as a repeat, or has it sent in other words.
+// resolveRepeat ends a start that was answered as a repeat, or has it sent with a higher Again.
 func (o *Operator) resolveRepeat(sent plan, starts []ledger.Logged) {
 	j := sent.job
 	again, answer := j.againFor(sent.statements[0].Nonce, starts), j.repeat.answer

@@ -2,13 +2,10 @@ package client
 
 import (
 	"context"
-	"encoding/hex"
-	"errors"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/ledger"
 )
 
 // The kinds of call. The values are stored.
@@ -78,6 +75,8 @@ func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 	switch {
 	case j.Call == callCommit && (c.Tag == "" || c.Rules == nil):
 		return badRequest("a commitment needs a tag and rules")
+	case c.Rules != nil && c.Rules.rules == nil:
+		return errNoRules
 	case c.Hash == api.Hash{}:
 		return badRequest("the hash to commit is missing")
 	case c.RevealWithin < 0 || (c.RevealWithin > 0 && !c.RevealBy.IsZero()):
@@ -141,97 +140,6 @@ func (o *Operator) addRotation(ctx context.Context, j *job, r Rotation) error {
 		j.Starts, j.tag, j.clientSeed = true, r.Tag, *r.ClientSeed
 	}
 	return o.addCommit(j, Commitment{r.Next, r.Rules, r.Tag, r.Seq, r.RevealBy, r.RevealWithin})
-}
-
-var everyEncoding = []derive.Encoding{derive.Text, derive.Bytes}
-
-// addReveal checks the seed with no help from the log: what was given as the hash may be a live
-// seed, and must not go out in a look-up.
-func (o *Operator) addReveal(ctx context.Context, j *job, opening Opening) (err error) {
-	j.Seed, j.Bets, j.Force = opening.Seed, opening.Bets, opening.Force
-	if opening.Bets == 0 && !opening.Counted {
-		j.Bets = api.Uncounted
-	}
-	o.mu.Lock()
-	seed, _ := o.expected(j.Hash)
-	o.mu.Unlock()
-	encodings := everyEncoding
-	if seed.rules != nil {
-		encodings = []derive.Encoding{seed.rules.envelope.Commit}
-	}
-	opens := false
-	for _, encoding := range encodings {
-		opens = opens || j.opens(encoding)
-	}
-	for _, encoding := range encodings {
-		if !opens && derive.IsHashAsSeed(derive.Envelope{Commit: encoding}, j.Hash, j.Seed) {
-			return ErrSwapped
-		}
-	}
-	mayBeChain := j.Call == callReveal && (seed.rules == nil || seed.rules.envelope.Kind == derive.Chain)
-	if mayBeChain && (!opens || j.Bets == 1) {
-		for i := 0; i < len(encodings) && j.chain == nil && err == nil; i++ {
-			j.chain, err = walkChain(ctx, encodings[i], opening, seed.link)
-		}
-	}
-	if err == nil && !opens && j.chain == nil && !j.Force {
-		err = j.mismatch(encodings[0], mayBeChain && len(j.Seed) == hex.EncodedLen(len(j.Hash)))
-	}
-	if err != nil {
-		return err
-	}
-	return checkSyntax(api.Reveal(j.Hash, j.Seed, j.Bets))
-}
-
-func (r *request) opens(encoding derive.Encoding) bool {
-	hash, ok := encoding.Hash(r.Seed)
-	return ok && hash == r.Hash
-}
-
-func (r *request) mismatch(encoding derive.Encoding, mayBeChain bool) error {
-	if slip := derive.CommitmentSlip(derive.Envelope{Commit: encoding}, r.Hash, r.Seed); slip != "" {
-		return errors.Join(ErrMismatch, errors.New(slip))
-	}
-	if mayBeChain {
-		return errors.Join(ErrMismatch, errors.New("if it is a chain's link, check its position, which is given as the count of bets"))
-	}
-	return ErrMismatch
-}
-
-// link is a chain's link at a position. The terminating hash is at 0.
-type link struct {
-	Hash     api.Hash `json:"hash"`
-	Position int64    `json:"position"`
-}
-
-// chainPath shows that a link belongs to its chain.
-type chainPath struct {
-	Encoding derive.Encoding `json:"encoding"`
-	// Links starts with the one to reveal, and falls by the longest step that the log takes.
-	Links []link `json:"links"`
-}
-
-// walkChain returns nil unless the opening is a link that leads to the last revealed one, or else
-// to the terminating hash.
-func walkChain(ctx context.Context, encoding derive.Encoding, opening Opening, anchor link) (*chainPath, error) {
-	at := link{Position: opening.Bets}
-	at.Hash, _ = api.ParseHash(opening.Seed)
-	if at.Hash.String() != opening.Seed || at.Position < 1 || at.Position > ledger.MaxChainLength {
-		return nil, nil
-	}
-	if anchor.Position == 0 || anchor.Position >= at.Position {
-		anchor = link{Hash: opening.Hash}
-	}
-	path := &chainPath{Encoding: encoding}
-	for at.Position > anchor.Position && ctx.Err() == nil {
-		path.Links = append(path.Links, at)
-		step := min(at.Position-anchor.Position, ledger.MaxChainStep)
-		at = link{encoding.Walk(at.Hash, uint64(step)), at.Position - step}
-	}
-	if at != anchor {
-		return nil, ctx.Err()
-	}
-	return path, nil
 }
 
 // fits checks a job against what is known of its seed, which may lack the channel or the rules.

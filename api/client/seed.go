@@ -48,7 +48,7 @@ type Logged struct {
 	Line     int    // the statement's place in the entry, from 0
 	Time     time.Time
 	Disputed bool // the registrar has revoked its key, and doubts this entry
-	Revoked  bool // its key was already revoked, which only a right reveal gets past
+	Revoked  bool // its key was already revoked, so this is a reveal that opens its hash: the log takes nothing else from such a key
 }
 
 // Statements returns all of the seed's statements, in the log's order.

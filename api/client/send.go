@@ -21,7 +21,7 @@ const (
 	// No pause is longer, so a proxy that asks for an hour does not hold up an outbox for that long.
 	patience = 30 * time.Second
 
-	everyJob = math.MaxInt64 // as a last id
+	everyJob = math.MaxInt64 // a scope's lastID that leaves no job out
 )
 
 // scope limits a round.
@@ -125,7 +125,7 @@ func (o *Operator) noteOutage(failure outage) time.Duration {
 	switch {
 	case failure.err == nil && before != nil:
 		o.logger.Info("the log takes statements again", "pending", o.queue.Len())
-	case errors.Is(failure.err, ErrFork): // halt has said so
+	case errors.Is(failure.err, ErrFork): // halt has logged the fork already
 	case failure.err != nil && (before == nil || causeOf(before) != causeOf(failure.err)):
 		o.logger.Warn("the log takes no statements now, so calls are being stored", "error", failure.err)
 	}

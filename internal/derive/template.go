@@ -24,7 +24,7 @@ const (
 	fromClient
 	fromSalt
 	fromParam
-	fromNonce // this and the rest change within a roller's life
+	fromNonce // this source and those below it change from roll to roll
 	fromCounter
 	fromDigest
 )

@@ -26,7 +26,7 @@ type Outcome struct {
 
 	Restart   bool // a new start of a seed that had one
 	Revealed  bool // a new statement about a pair that has a good reveal by now
-	SameEntry bool // as Revealed, and that reveal is in the entry of the commit
+	SameEntry bool // Revealed is set, and the good reveal shares an entry with the commit
 }
 
 // refusal is the reason for turning down one statement.

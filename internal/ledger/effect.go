@@ -25,7 +25,7 @@ type effect struct {
 	// Set by perform, for revert.
 	before       channel
 	previousLink [32]byte
-	listed       bool // it added its entry to its operator's
+	listed       bool // it added its entry to the operator's list of entries
 }
 
 type effectKind uint8

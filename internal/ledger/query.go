@@ -45,7 +45,7 @@ type Seed struct {
 	Newer bool
 }
 
-// Find returns the seeds with that hash, one for each operator that committed it, the first first.
+// Find returns the seeds with that hash, one for each operator that committed it, in the log's order.
 func (s *State) Find(hash api.Hash) (ids []SeedID) {
 	key := s.seedPrint(hash)
 	for id := s.seeds.first(key); id != 0; id = s.seeds.next(id, key) {

@@ -43,7 +43,8 @@ func (s *State) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retireme
 	return nil
 }
 
-// successorReach keeps a thief's long run of commits from costing quadratic time.
+// successorReach is how many seeds successors takes from each end. Taking all would cost quadratic time
+// where a stolen key has made a long run of commits.
 const successorReach = 8
 
 // successors returns, in order, the few seeds that follow one on its channel, and the channel's last few.

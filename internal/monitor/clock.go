@@ -19,7 +19,7 @@ const longestDelay = 24 * time.Hour
 type sighting struct {
 	At   time.Time
 	Size uint64
-	// Late says that the last entries to arrive before it were dated well before the look that lacked them.
+	// Late says that the newest entries arrived late: they are dated well before an earlier look, which lacked them.
 	Late bool
 }
 
@@ -71,7 +71,8 @@ func (m *Monitor) checkClockBehind(ctx context.Context, newest time.Time) error 
 		}
 	}
 	m.cursor.LastLook = current
-	isFirstRound := m.health.caughtUp.IsZero() // and perhaps the only one
+	// The first look is always saved, as a monitor that makes a single round has no other.
+	isFirstRound := m.health.caughtUp.IsZero()
 	m.pending.cursor = isFirstRound || current.Late != before.Late
 	return nil
 }

@@ -60,7 +60,7 @@ func (m *Monitor) resolveDoubt(ctx context.Context, s suspect) (bool, error) {
 	if err != nil || retired == nil {
 		return false, err
 	}
-	if retired.At != uint64(s.Entry) { // or it is the suspect that has just been judged
+	if retired.At != uint64(s.Entry) { // at the same entry, it would be the very suspect that has just been judged
 		m.suspects = append(m.suspects, suspect{
 			Kind: unrevealed, Entry: uint32(retired.At), Seed: s.Seed, Detail: m.times.second(retired.At) * 1000,
 		})

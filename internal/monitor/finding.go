@@ -52,7 +52,7 @@ type Event struct {
 	Evidence string `json:"evidence,omitempty"`
 
 	Serial int64 `json:"-"` // its place among all events
-	// once, if set, drops the event if an earlier one had the same.
+	// once is a key against repeats. If it is set, only the first event with that key is kept.
 	once string
 }
 

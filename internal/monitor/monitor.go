@@ -12,9 +12,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
-	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -25,13 +23,6 @@ const (
 	DefaultWitnessGrace = 5 * time.Minute
 	DefaultInterval     = 500 * time.Millisecond
 	DefaultMaxOpen      = 1000
-)
-
-const (
-	// outageNotice is how long the log must be unreadable before a notice says so.
-	outageNotice = time.Minute
-	// maxPause is the longest wait between rounds that fail.
-	maxPause = 10 * time.Second
 )
 
 // Config says what to monitor, and how.
@@ -148,7 +139,7 @@ func (m *Monitor) Close() error {
 	return errors.Join(m.Store.Close(), m.lock.Close())
 }
 
-// Sync makes one round. A *verify.Error says that the log could not be read to its end, and another
+// Sync makes one round. A *trust.Error says that the log could not be read to its end, and another
 // round may succeed. After any other error the monitor must be closed.
 func (m *Monitor) Sync(ctx context.Context) error {
 	problem := m.round(ctx)
@@ -211,70 +202,4 @@ func (m *Monitor) hasChanges() bool {
 	const refresh = time.Minute // of AsOf and Cosigned, which an idle log moves on too
 	return m.tree.Size() > m.storedSize || len(m.pending.events) > 0 || m.pending.cursor ||
 		m.latest.Size > m.tree.Size() || time.Since(m.committedAt) > refresh
-}
-
-// Follow makes a round at every interval until the context ends, and outlasts any trouble with the log.
-func (m *Monitor) Follow(ctx context.Context, interval time.Duration) error {
-	for pause, last := interval, ""; ; {
-		switch err := m.Sync(ctx); {
-		case err != nil && !isPassing(err):
-			return err
-		case err == nil || ctx.Err() != nil:
-			pause, last = interval, ""
-		default:
-			pause = max(interval, min(2*pause, maxPause))
-			if err.Error() != last {
-				last = err.Error()
-				m.warn(err)
-			}
-		}
-		if !sleep(ctx, pause) {
-			return nil
-		}
-	}
-}
-
-// health is how the last rounds went.
-type health struct {
-	caughtUp     time.Time
-	problem      error
-	failingSince time.Time
-	noticed      bool // that the log is unreachable
-	census       census
-}
-
-func (m *Monitor) noteHealth(problem error) {
-	h, now := &m.health, m.config.Now()
-	h.problem = problem
-	outage := evidence.Claim{Entry: m.tree.Size()}
-	switch {
-	case problem == nil:
-		if h.noticed {
-			m.notify(Reachable, outage, "", "The log can be read again.")
-		}
-		h.caughtUp, h.failingSince, h.noticed = now, time.Time{}, false
-	case h.failingSince.IsZero():
-		h.failingSince = now
-	case !h.noticed && now.Sub(h.failingSince) >= outageNotice:
-		h.noticed = true
-		m.notify(Unreachable, outage, "",
-			"The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.",
-			words.When(h.failingSince))
-	}
-}
-
-func (m *Monitor) warn(err error) {
-	if m.config.Warn != nil {
-		m.config.Warn(err)
-	}
-}
-
-// sleep reports whether the time passed before the context ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

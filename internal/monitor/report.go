@@ -80,7 +80,7 @@ func (m *Monitor) record(finding Finding) {
 	m.pending.events = append(m.pending.events, finding.Event())
 }
 
-// notify adds a notice to the next commit. Of those with the same once, only the first is kept.
+// notify adds a notice to the next commit. Once is its key against repeats, or "".
 func (m *Monitor) notify(kind evidence.Kind, about evidence.Claim, once, format string, args ...any) {
 	about.Kind, about.Log = kind, m.log.Origin()
 	notice := Event{Type: Notice, Time: m.now(), ID: about.ID(), Claim: about, Summary: fmt.Sprintf(format, args...), once: once}

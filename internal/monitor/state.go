@@ -25,9 +25,9 @@ type cursor struct {
 	Salt       ledger.Salt
 	Checkpoint []byte   // the largest that was seen and checked against its tiles; the replay may be behind it
 	Size       uint64   // how many entries are replayed
-	Root       api.Hash // of those
-	LastDated  uint64   // the last of those that has a time,
-	LastTime   int64    // and that time in Unix milliseconds
+	Root       api.Hash // of the replayed entries
+	LastDated  uint64   // the index of the last replayed entry that has a time
+	LastTime   int64    // that time, in Unix milliseconds
 	Cosigned   []byte   // the largest checkpoint that was seen with a quorum
 	Reviewed   uint64   // open findings are checked against the revocations in this many entries
 	// AsOf is a time at which the log held no entry beyond those replayed.

@@ -72,8 +72,12 @@ func (m *Monitor) look(ctx context.Context) (view, error) {
 		v, err := m.lookOnce(ctx)
 		rolledBack := v.newest.Size < m.latest.Size && m.openOf(evidence.Rollback) == nil
 		neverCosigned := v.cosigned.Raw == nil && m.cosigned == 0 && m.view.asked.IsZero()
-		if err != nil || v.isCopy || looks == secondLooks || (!rolledBack && !neverCosigned) || !sleep(ctx, secondLookPause) {
+		isBadNews := !v.isCopy && (rolledBack || neverCosigned)
+		if err != nil || !isBadNews || looks == secondLooks {
 			return v, err
+		}
+		if !sleep(ctx, secondLookPause) {
+			return v, nil
 		}
 	}
 }

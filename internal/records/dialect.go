@@ -18,7 +18,7 @@ func (d dialect) split(cells []string, line string) ([]string, bool) {
 	}
 	for {
 		var cell string
-		if strings.HasPrefix(line, `="`) { // how exports keep a spreadsheet from rounding
+		if strings.HasPrefix(line, `="`) { // exports write ="123" so that a spreadsheet does not round the number
 			line = line[1:]
 		}
 		if line != "" && line[0] == '"' {

@@ -143,7 +143,7 @@ func (s *scanner) endObject(text string) error {
 		s.sink.BadRow(s.firstLine+linesBeforeFault(text), fmt.Sprintf("object %d of the file is not valid JSON", s.count))
 		return nil
 	}
-	if s.count == 1 && isOwnOutput(text) { // further on, it would hide the rest of a history
+	if s.count == 1 && isOwnOutput(text) { // only the first object can say so: a later one would hide a real history
 		return ErrOwnOutput
 	}
 	s.readDocument(s.firstLine, text)

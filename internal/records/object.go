@@ -91,7 +91,7 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 	value.ForEach(func(name, value gjson.Result) bool {
 		k := keys[name.Str]
 		if k == nil {
-			kept := strings.Clone(name.Str) // or the piece of the file around it would stay in memory
+			kept := strings.Clone(name.Str) // a substring would keep a large piece of the file in memory
 			k = o.newKey(parent, kept)
 			keys[kept] = k
 		}

@@ -40,7 +40,7 @@ type Record struct {
 
 	Time        int64 // Unix seconds; 0 if the record has none that can be read
 	TimeHasZone bool  // if not, Time is read as if it were UTC, and may be 14 hours off
-	TimeDays    uint8 // by which Time may be off besides: it is only a date, or could be read two ways
+	TimeDays    uint8 // further days by which Time may be off: it is only a date, or could be read two ways
 	BadTime     bool  // a time was there, but it is unreadable or could be read two ways
 }
 

@@ -71,7 +71,7 @@ func readDigits(text string) (moment, bool) {
 		const daysBefore1970 = 25569
 		return moment{seconds: int64(math.Round((number - daysBefore1970) * secondsInDay))}, true
 	}
-	if len(text) == len("200601021504") && strings.HasPrefix(text, "20") { // or milliseconds of 1976
+	if len(text) == len("200601021504") && strings.HasPrefix(text, "20") { // ambiguous: a date and time, or Unix milliseconds of 1976
 		return moment{}, false
 	}
 	for range 3 { // the believable spans of seconds, milli-, micro- and nanoseconds do not overlap

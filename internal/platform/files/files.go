@@ -92,7 +92,7 @@ func makeFolder(dir string, mode fs.FileMode) error {
 
 // SyncFolder makes the names in a folder durable.
 func SyncFolder(dir string) error {
-	if runtime.GOOS == "windows" { // which cannot, and need not
+	if runtime.GOOS == "windows" { // Windows cannot sync a folder
 		return nil
 	}
 	folder, err := os.Open(dir)

@@ -140,10 +140,11 @@ func (r *Reader) add(ctx context.Context, name string, source io.Reader, depth i
 		r.Audit.ReadWith(name, func(options records.Options, sink records.Sink) error {
 			err := records.Read(content, options, sink)
 			if errors.Is(err, records.ErrOwnOutput) && depth == 0 {
-				r.paths = slices.DeleteFunc(r.paths, func(path string) bool { return path == name }) // it may be written anew
+				// An earlier audit's output is no input, so Protect lets this audit overwrite it.
+				r.paths = slices.DeleteFunc(r.paths, func(path string) bool { return path == name })
 			}
 			if errors.Is(err, records.ErrNoHeader) && strings.EqualFold(path.Ext(name), ".txt") {
-				return fmt.Errorf("%w, or %w", records.ErrNotHistory, err) // notes lie about in folders
+				return fmt.Errorf("%w, or %w", records.ErrNotHistory, err) // most likely someone's notes, and no damaged history
 			}
 			return err
 		})

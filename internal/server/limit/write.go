@@ -97,7 +97,7 @@ func (g *Guard) RevokedKey(name string, id uint32) *Operator {
 func (g *Guard) account(name string, rate uint) *Operator {
 	known, found := g.operators.Load(name)
 	if !found {
-		name = strings.Clone(name) // or the whole note would stay in memory
+		name = strings.Clone(name) // a substring would keep the whole note in memory
 		known, _ = g.operators.LoadOrStore(name, &Operator{
 			config: &g.config, name: name, rate: rate, statements: newAccount(rate),
 			walking: semaphore.NewWeighted(1), rules: semaphore.NewWeighted(1),

@@ -35,8 +35,8 @@ func operatorQuery(operator string) (url.Values, error) {
 	return url.Values{"operator": {operator}}, api.CheckName(operator)
 }
 
-// Seeds returns the seeds with that hash, one for each operator that has committed it, the first
-// first. An operator that is not empty leaves the others out. With none it gives ErrNotLogged,
+// Seeds returns the seeds with that hash, one for each operator that has committed it, in the log's
+// order. Name an operator to get only its seed, or pass "" for all. Finding none is ErrNotLogged,
 // which is the log's word only.
 func (l *Log) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*trust.Seed, error) {
 	query, err := operatorQuery(operator)

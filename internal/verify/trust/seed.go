@@ -56,7 +56,7 @@ func (p Progress) Distance(encoding derive.Encoding, link, target [32]byte, limi
 }
 
 // Seeds returns for each hash the seeds that the excerpt holds, one for each operator that has
-// committed it, the first first. An operator that is not empty leaves the others out.
+// committed it, in the log's order. Name an operator to get only its seeds, or pass "" for all.
 func (x *Excerpt) Seeds(operator string, hashes []api.Hash, progress Progress) (map[api.Hash][]*Seed, error) {
 	wanted := make(map[api.Hash]bool, len(hashes))
 	for _, hash := range hashes {
