@@ -23,6 +23,7 @@ const (
 	CodeUnauthorized Code = "unauthorized"
 	CodeNotFound     Code = "not_found"
 	CodeFrozen       Code = "frozen"       // the log takes no more entries
+	CodeBehind       Code = "behind"       // the log is smaller than the client has seen it
 	CodeRateLimited  Code = "rate_limited" // try again after Retry-After
 	CodeUnavailable  Code = "unavailable"  // try again after Retry-After
 	CodeInternal     Code = "internal"

@@ -34,6 +34,7 @@ paths:
         any time-out, 429 or 5xx it is safe to send the same statements again.
         A start is taken in any order. A revoked key gets a 403, unless the note holds only reveals:
         those that open their hashes are taken, and their counts of bets are void.
+        A log that is smaller than `since` takes nothing, and answers 409: it has lost entries, and a new one would fork it.
       parameters:
         - $ref: "#/components/parameters/since"
       requestBody:
@@ -49,6 +50,7 @@ paths:
               schema: {$ref: "#/components/schemas/Submitted"}
         "400": {$ref: "#/components/responses/Error"}
         "403": {$ref: "#/components/responses/Error"}
+        "409": {$ref: "#/components/responses/Error"}
         "410": {$ref: "#/components/responses/Error"}
         "413": {$ref: "#/components/responses/Error"}
         "422": {$ref: "#/components/responses/Error"}
@@ -537,6 +539,7 @@ components:
         - unauthorized
         - not_found
         - frozen
+        - behind
         - rate_limited
         - unavailable
         - internal

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
@@ -81,13 +82,15 @@ func TestAnOutboxNeitherForksALogNorFeedsAFork(t *testing.T) {
 
 func TestAPlainOperatorStopsAtAFork(t *testing.T) {
 	c := newCasino(t)
-	s, ctx := c.seeds(3), t.Context()
+	s, ctx := c.seeds(4), t.Context()
 	_, err := c.log.Client.Send(ctx, c.key, api.Rules(c.classic.Document()))
 	must(t, err)
-	_, toCopy := c.copyOfLog()
+	copied, toCopy := c.copyOfLog()
 	o, w := c.operator()
 	c.logged(o.Commit(ctx, c.commitment(s[0], "a")))
 	w.set(toCopy)
+	c.fails(client.ErrStale)(o.Commit(ctx, c.commitment(s[1], "b"))) // which would have forked it
+	c.logged(copied.Send(ctx, c.key, api.Commit(s[3].hash, api.Hash{1}, 0, c.classic.ID(), time.Time{})))
 	c.fails(client.ErrFork)(o.Commit(ctx, c.commitment(s[1], "b")))
 	c.fails(client.ErrFork)(o.Commit(ctx, c.commitment(s[2], "c")))
 	c.fails(client.ErrFork)(o.Publish(ctx, c.classic))

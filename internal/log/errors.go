@@ -69,6 +69,11 @@ func IsFatal(err error) bool {
 	return isDamage || isBehind || isNotLive || isRefused || errors.Is(err, ErrReplaced) || errors.Is(err, ErrNoLog)
 }
 
+func lacksEntries(size, seen uint64) *api.Error {
+	return api.Errorf(api.CodeBehind, "the log has %d entries, and you say that it has signed for %d: "+
+		"if so it was rolled back, and a new entry would fork it; give its owner your receipts", size, seen)
+}
+
 func unavailable(message string) *api.Error {
 	return &api.Error{Code: api.CodeUnavailable, Message: message, RetryAfter: time.Second}
 }

@@ -187,6 +187,27 @@ func TestAStaleCopyIsRefused(t *testing.T) {
 	})
 }
 
+func TestALogTakesNoNoteFromWhoeverHasSeenMoreOfIt(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, place storetest.Place) {
+		var config log.Config
+		ahead := place.Start(t, func(c *log.Config) { config = *c })
+		w := storetest.NewWorkload(t, place.Folder(), ahead.Send)
+		lagging := second(t, place, config)
+		w.Add(t, ahead.Send, 3)
+
+		_, err := lagging.SendSince(t.Context(), w.Channel()(), 5)
+		must(t, err)
+		note := w.Channel()()
+		if _, err := lagging.SendSince(t.Context(), note, 7); !api.HasCode(err, api.CodeBehind) {
+			t.Fatalf("at size 6, a note from a client that has seen 7 gave %v", err)
+		}
+		latest, _ := lagging.Latest()
+		equal(t, "size", latest.Size, 6)
+		_, err = lagging.SendSince(t.Context(), note, 6) // a false claim holds up nobody
+		must(t, err)
+	})
+}
+
 type noMark struct{}
 
 func (noMark) Load() (uint64, api.Hash, error) { return 0, api.Hash{}, nil }

@@ -18,6 +18,7 @@ const (
 // request is one submission. The sequencer fills in the rest before it closes the pool's done.
 type request struct {
 	batch *ledger.Batch
+	since uint64 // the size that its sender says it has seen
 
 	result ledger.Result
 	entry  []byte // nil unless the batch became an entry

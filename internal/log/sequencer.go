@@ -123,6 +123,11 @@ func (l *Log) takeTurn() (end func()) {
 func (l *Log) admit(next *snapshot, requests []*request, frozen bool) (round *Round, statements int) {
 	round = &Round{First: next.tree.Size()}
 	for _, r := range requests {
+		// No replica lags under the write lock. The sender may be lying, so only its own note is refused.
+		if r.since > round.First {
+			r.err = lacksEntries(round.First, r.since)
+			continue
+		}
 		r.index = next.tree.Size()
 		l.stateMu.Lock()
 		r.result, r.err = l.state.Apply(r.batch, r.index)

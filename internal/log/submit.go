@@ -45,18 +45,18 @@ func (l *Log) signingKey(note *api.Note) (key api.Key, err error) {
 }
 
 // Submit logs an authenticated batch, and returns its receipts once they are durable. With a since
-// above 0 it adds the proof that their tree extends the tree of that size.
+// above 0 it adds the proof that their tree extends the tree of that size, or refuses if the log is smaller.
 //
 // A reveal may need a long walk along a hash chain, which the caller rations: pace either refuses,
 // or runs walk and learns from it how many links that may have taken.
 func (l *Log) Submit(ctx context.Context, batch *ledger.Batch, since uint64, pace func(walk func() uint64) error) (*api.Submitted, error) {
-	r := &request{batch: batch}
+	r := &request{batch: batch, since: since}
 	err := l.await(ctx, r)
 	for errors.Is(err, ledger.ErrWalk) {
 		if err := pace(func() uint64 { return batch.Walk(derive.Encoding.Distance) }); err != nil {
 			return nil, err
 		}
-		r = &request{batch: batch}
+		r = &request{batch: batch, since: since}
 		err = l.await(ctx, r)
 	}
 	if err != nil {

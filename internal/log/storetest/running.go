@@ -69,11 +69,16 @@ func (p Place) Fill(t testing.TB, size int) (*Running, *Workload) {
 
 // Send is a Submit.
 func (r *Running) Send(ctx context.Context, note []byte) (*api.Submitted, error) {
+	return r.SendSince(ctx, note, 0)
+}
+
+// SendSince is Send for a client that has seen the log at that size.
+func (r *Running) SendSince(ctx context.Context, note []byte, since uint64) (*api.Submitted, error) {
 	batch, err := r.Authenticate(ctx, note)
 	if err != nil {
 		return nil, err
 	}
-	return r.Submit(ctx, batch, 0, func(walk func() uint64) error {
+	return r.Submit(ctx, batch, since, func(walk func() uint64) error {
 		walk()
 		return nil
 	})

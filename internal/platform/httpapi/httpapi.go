@@ -26,6 +26,7 @@ var statuses = map[api.Code]int{
 	api.CodeUnknownKey:   http.StatusForbidden,
 	api.CodeRevokedKey:   http.StatusForbidden,
 	api.CodeBadSignature: http.StatusForbidden,
+	api.CodeBehind:       http.StatusConflict,
 	api.CodeFrozen:       http.StatusGone,
 	api.CodeNotFound:     http.StatusNotFound,
 	api.CodeRateLimited:  http.StatusTooManyRequests,

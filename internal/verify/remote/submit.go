@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -64,6 +65,10 @@ func (l *Log) Send(ctx context.Context, signer note.Signer, statements ...api.St
 // sending it again is safe.
 func (l *Log) Submit(ctx context.Context, signedNote []byte) (*api.Submitted, error) {
 	body, err := l.Fetch(ctx, fmt.Sprintf("v1/entries?since=%d", l.Latest().Size), signedNote)
+	if api.HasCode(err, api.CodeBehind) { // its checkpoint says so with a signature, which is kept as evidence
+		_, shown := l.Unwitnessed().Checkpoint(ctx)
+		return nil, cmp.Or(shown, err)
+	}
 	if err != nil {
 		return nil, err
 	}
