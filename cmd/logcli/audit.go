@@ -123,7 +123,7 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Opt
 		return options, errors.New("--offline needs --rules NAME, as there is no log to say which\nsee: logcli rules list")
 	}
 	if !f.offline {
-		_, options.Log, err = a.log()
+		options.Log, err = a.log()
 		if err != nil {
 			return options, fmt.Errorf("%w\nor, for a casino that is in no log, audit with --offline --rules NAME", err)
 		}

@@ -81,17 +81,16 @@ func (a *app) policy() (home.Dir, *trust.Policy, error) {
 	return dir, policy, err
 }
 
-// log returns the user's folder, and a reader of the trusted log that keeps its state there.
-func (a *app) log() (home.Dir, *remote.Log, error) {
+// log returns a reader of the trusted log, which keeps its state in the user's folder.
+func (a *app) log() (*remote.Log, error) {
 	dir, policy, err := a.policy()
 	if err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	log, err := remote.New(remote.Config{
+	return remote.New(remote.Config{
 		Policy: policy, Origin: a.origin, URL: a.url,
 		Transport: online.HTTP(nil), Memory: online.NewStateDir(string(dir)), Progress: walkProgress(),
 	})
-	return dir, log, err
 }
 
 // judgeFor returns the user's folder, and a judge that knows the secret and pins in it. The log may be nil.
@@ -106,7 +105,7 @@ func judgeFor(log *remote.Log) (home.Dir, *verify.Judge, error) {
 
 // judge is judgeFor the trusted log.
 func (a *app) judge() (home.Dir, *verify.Judge, error) {
-	_, log, err := a.log()
+	log, err := a.log()
 	if err != nil {
 		return "", nil, err
 	}

@@ -27,7 +27,7 @@ func (a *app) anyRules(cmd *cobra.Command, text string) (*derive.Rules, error) {
 	if rules, builtin := derive.BuiltinByID(id); builtin {
 		return rules, nil
 	}
-	_, log, err := a.log()
+	log, err := a.log()
 	if err != nil {
 		return nil, err
 	}

@@ -112,7 +112,9 @@ func TestAnOutsideModuleVerifiesASeed(t *testing.T) {
 	log := logtest.Start(t)
 	casino := log.Admit("casino")
 	seed, hash := logtest.NewSeed()
-	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")), api.Reveal(hash, seed, 3))
+	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")))
+	casino.Send(api.Start(hash, 0, "tag", "mine"))
+	casino.Send(api.Reveal(hash, seed, 3))
 	dir := t.TempDir()
 	logtest.Must(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(outsideProgram), 0o600))
 	out := testenv.Bash(t, dir, fmt.Sprintf(`export CGO_ENABLED=0; cp %q/go.sum .

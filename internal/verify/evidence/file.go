@@ -14,7 +14,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 )
 
-// Format names the JSON form of File. The evidence of a fork is a verify.Fork.
+// Format names the JSON form of File. The evidence of a fork is a trust.Fork.
 const Format = "seedlog-finding/v1"
 
 // Kind says what a finding is about.
