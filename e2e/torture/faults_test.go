@@ -220,6 +220,17 @@ func TestAnImplausibleTimeWaitsForTheOwnersWord(t *testing.T) {
 	}
 }
 
+func TestOnlyALocalLogComesBackFromAHolidayUnasked(t *testing.T) {
+	s := withOldEntries(t, -30*24*time.Hour)
+	s.first().Flags = []string{"--url", "https://" + storetest.Origin}
+	s.start()
+	s.wantHeld("under a public URL")
+	s.stop(os.Interrupt)
+	s.first().Flags = []string{"--url", "http://localhost"}
+	s.start()
+	s.write(1)
+}
+
 func TestAWitnessVouchesForALongPause(t *testing.T) {
 	s := withOldEntries(t, -year)
 	s.first().Flags = []string{witnesstest.Listen(t, "w.example").Flag()}

@@ -34,7 +34,11 @@ type guarded struct {
 
 // openGuarded opens a folder's log. It stays held until start.
 func openGuarded(ctx context.Context, folder *datadir.Folder, logger *slog.Logger, witnessInterval time.Duration) (*guarded, error) {
-	g := &guarded{clock: clock.Open(folder.Path(datadir.ClockFile), clock.This()), logger: logger}
+	maxPause := clock.MaxPause
+	if datadir.IsLoopbackURL(folder.Policy.Logs[0].URL) {
+		maxPause = clock.MaxLocalPause
+	}
+	g := &guarded{clock: clock.Open(folder.Path(datadir.ClockFile), clock.This(), maxPause), logger: logger}
 	config := folder.Config
 	config.Logger, config.Now, config.Guard = logger, g.clock.Now, g.check
 	opened, err := log.Open(ctx, config)

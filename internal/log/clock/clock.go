@@ -8,7 +8,7 @@
 //   - the witnesses, whose cosignatures are dated;
 //   - the owner, through Overrule;
 //   - the guard's file, if the machine has not been restarted since that was written;
-//   - the wall clock itself, if it is no more than MaxPause past the log's last sign of life.
+//   - the wall clock itself, if it is not too far past the log's last sign of life.
 package clock
 
 import (
@@ -25,6 +25,8 @@ const (
 	Tolerance = time.Minute
 	// MaxPause is the longest leap that is believed when nothing vouches for it.
 	MaxPause = 24 * time.Hour
+	// MaxLocalPause takes its place for a log that serves only its own machine, and is run now and then.
+	MaxLocalPause = 90 * 24 * time.Hour
 	// The anchor follows the wall clock by one part in driftDivisor, the most that NTP corrects.
 	driftDivisor = 2000
 )
@@ -38,8 +40,9 @@ type Machine struct {
 
 // Guard decides whether the wall clock can be believed. It is safe for concurrent use.
 type Guard struct {
-	machine Machine
-	path    string
+	machine  Machine
+	path     string
+	maxPause time.Duration
 
 	mu       sync.Mutex
 	state    record
@@ -53,8 +56,8 @@ type Guard struct {
 const byUptime = "this machine's uptime"
 
 // Open returns the guard whose file is at that path.
-func Open(path string, machine Machine) *Guard {
-	g := &Guard{machine: machine, path: path}
+func Open(path string, machine Machine, maxPause time.Duration) *Guard {
+	g := &Guard{machine: machine, path: path, maxPause: maxPause}
 	g.resume(read(path))
 	return g
 }
@@ -105,8 +108,9 @@ func (g *Guard) checkAnchor(now time.Time) (fault string) {
 		g.anchor(expected, uptime)
 		return apart(g.offset) + " the time by " + g.source
 	}
-	drift := elapsed / driftDivisor
-	g.anchor(expected.Add(min(max(g.offset, -drift), drift)), uptime)
+	maxDrift := elapsed / driftDivisor
+	drift := min(max(g.offset, -maxDrift), maxDrift)
+	g.anchor(expected.Add(drift), uptime)
 	return ""
 }
 
@@ -115,7 +119,7 @@ func (g *Guard) checkLeap(now, lastEntry time.Time) (fault string) {
 	alive := slices.MaxFunc([]time.Time{lastRan, lastEntry}, time.Time.Compare)
 	switch {
 	case alive.IsZero(): // a new log
-	case now.Sub(alive) > MaxPause:
+	case now.Sub(alive) > g.maxPause:
 		g.offset = now.Sub(alive)
 		return apart(g.offset) + " the log's last sign of life, and nothing vouches for so long a pause"
 	case lastRan.Sub(now) > Tolerance:

@@ -49,7 +49,7 @@ func (h *host) machine() clock.Machine {
 	return clock.Machine{Wall: h.wall, Uptime: func() time.Duration { return h.uptime }, Boot: fmt.Sprint(h.boots)}
 }
 
-func (h *host) restart() { h.guard = clock.Open(h.path, h.machine()) }
+func (h *host) restart() { h.guard = clock.Open(h.path, h.machine(), clock.MaxPause) }
 
 func (h *host) reboot(after time.Duration) {
 	h.truth = h.truth.Add(after)

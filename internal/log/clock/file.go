@@ -71,6 +71,8 @@ func (g *Guard) Sync() error {
 	return nil
 }
 
+// reconcile resumes from the stored record if that has a new word of the owner's. Otherwise it returns
+// the state, and whether that should be saved.
 func (g *Guard) reconcile(stored record) (state record, due bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -80,6 +82,6 @@ func (g *Guard) reconcile(stored record) (state record, due bool) {
 	}
 	elapsed := g.state.Uptime - g.saved.Uptime
 	moved := g.state.Time.Sub(g.saved.Time.Add(elapsed)).Abs() > Tolerance/4
-	settled := g.state.DespiteWitnesses != g.saved.DespiteWitnesses || g.state.DespiteLastEntry != g.saved.DespiteLastEntry
-	return g.state, g.anchored && !g.doubting && (elapsed >= saveInterval || moved || settled)
+	wordLapsed := g.state.DespiteWitnesses != g.saved.DespiteWitnesses || g.state.DespiteLastEntry != g.saved.DespiteLastEntry
+	return g.state, g.anchored && !g.doubting && (elapsed >= saveInterval || moved || wordLapsed)
 }

@@ -119,7 +119,7 @@ func (p *process) newClock() *clock.Guard {
 		Wall:   func() time.Time { return time.Now().Add(time.Duration(p.world.step.Load())) },
 		Uptime: func() time.Duration { return time.Since(booted) },
 		Boot:   "new",
-	})
+	}, clock.MaxPause)
 }
 
 func (p *process) install(config *log.Config, guard *clock.Guard) {
