@@ -132,7 +132,8 @@ func (l *Log) catchUp(ctx context.Context, head Head, known *snapshot) error {
 		if stored.Size < known.tree.Size() || stored.Size == known.tree.Size() && stored.Root != known.checkpoint.Root {
 			return &BehindError{Size: stored.Size, Signed: known.tree.Size(), Source: "this running process"}
 		}
-		if next := *now; stored.Size > now.tree.Size() {
+		if stored.Size > now.tree.Size() {
+			next := *now
 			if err := l.replay(ctx, &next, stored); err != nil {
 				return err
 			}

@@ -96,7 +96,8 @@ func (l *Log) round(ctx context.Context, requests []*request) (stats RoundStats,
 	return stats, l.publish(&next)
 }
 
-// maySign decides for a whole round. A database that may be stale must not refuse statements either.
+// maySign decides for a whole round, repeats and refusals included: a stale database would answer
+// those wrongly too. A frozen log signs nothing, so it needs no guard.
 func (l *Log) maySign(status Status, now, lastEntry time.Time) error {
 	if err := status.Standing.Err(); err != nil || status.Frozen {
 		return err

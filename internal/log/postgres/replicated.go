@@ -23,7 +23,7 @@ import (
 const rememberedHeads = 16
 
 // writeToWAL changes no table, so it takes no lock and gives other processes no new head to confirm.
-// It writes nothing while there is no standby to wait for.
+// While no standby is connected it writes nothing, so that the commit does not wait in vain.
 const writeToWAL = "SELECT pg_logical_emit_message(true, 'seedlog', ''::text) WHERE EXISTS (SELECT FROM pg_stat_replication)"
 
 var (
@@ -74,7 +74,8 @@ func (s *Store) confirm(row *headRow) talk {
 		})
 		batch.Queue("COMMIT")
 		err = conn.SendBatch(ctx, batch).Close()
-		if pgconn.Timeout(err) || err == nil && !wrote && row.hasStandby {
+		standbyIsAway := err == nil && row.hasStandby && !wrote
+		if standbyIsAway || pgconn.Timeout(err) {
 			return errUnreplicated
 		}
 		return err

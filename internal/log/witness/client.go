@@ -44,6 +44,10 @@ type cosignature struct {
 	time time.Time // by the witness's clock
 }
 
+func (c cosignature) precedes(other cosignature) bool {
+	return c.size < other.size || c.size == other.size && c.time.Before(other.time)
+}
+
 // busyError is a witness's wish to be left alone. Its wait is zero if it has named none.
 type busyError struct {
 	status int

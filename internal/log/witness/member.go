@@ -23,10 +23,11 @@ type member struct {
 	size     uint64      // what it is thought to hold
 	signed   cosignature // its newest, whichever replica got it
 	signedAt time.Time   // when this process learnt of that
-	heard    bool        // it has cosigned for this process
-	// toldTime and toldAt are its last word on the time to this process, and when that came.
-	toldTime, toldAt time.Time
-	passedOn         time.Time // the toldAt that the clock was last told of
+	heardAt  time.Time   // when it last cosigned for this process, by the log's clock
+
+	toldTime time.Time // the date on the last fresh cosignature that it gave this process
+	toldAt   time.Time // when that came
+	passedOn bool      // the clock has been given that date
 
 	asking   bool
 	askedAt  time.Time
@@ -38,6 +39,9 @@ type member struct {
 }
 
 func (m *member) slot() string { return "witness " + m.VKey }
+
+// heard reports whether the witness has cosigned for this process.
+func (m *member) heard() bool { return !m.heardAt.IsZero() }
 
 // answer is the outcome of asking a witness.
 type answer struct {
@@ -65,12 +69,12 @@ func (c *Collector) ask(ctx context.Context, m *member, r *round) {
 }
 
 func (c *Collector) exchange(ctx context.Context, m member, checkpoint trust.Checkpoint) answer {
-	prepaid := 0        // requests
+	paidFor := 0        // requests that a slot has been taken for
 	if m.claim == nil { // a claim holds up the log, so it is confirmed at once
 		if !c.awaitSlot(ctx, m.slot()) {
 			return answer{err: errNotItsTurn}
 		}
-		prepaid = 1
+		paidFor = 1
 	}
 	e := &exchange{Config: &c.config, witness: m.Witness, size: m.size}
 	signature, err := e.run(ctx, checkpoint)
@@ -82,7 +86,7 @@ func (c *Collector) exchange(ctx context.Context, m member, checkpoint trust.Che
 		}
 	}
 	// Further requests have gone out at once, and are paid for now.
-	owed := time.Duration(e.requests-prepaid) * c.config.Interval
+	owed := time.Duration(e.requests-paidFor) * c.config.Interval
 	if owed > 0 || got.pause > 0 {
 		c.pace.extend(ctx, m.slot(), max(c.pace.left(m.slot())+owed, got.pause))
 	}
@@ -118,6 +122,7 @@ func (c *Collector) take(ctx context.Context, got answer) {
 	m.pause = got.pause
 	m.slow = got.err != nil || time.Since(m.askedAt) > patience
 	if got.err == nil {
+		m.heardAt = c.config.Clock.Now()
 		m.cosigned(got.signature)
 		got.round.gather(c.members)
 	}
@@ -126,11 +131,11 @@ func (c *Collector) take(ctx context.Context, got answer) {
 }
 
 func (m *member) cosigned(signature cosignature) {
-	m.heard = true
 	m.signedAt = time.Now()
 	if signature.line != m.signed.line { // one that is served again from a cache says nothing of the time
 		m.toldTime = signature.time
 		m.toldAt = time.Now()
+		m.passedOn = false
 	}
 	m.signed = signature
 }

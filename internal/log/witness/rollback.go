@@ -41,39 +41,46 @@ func (c *Collector) weigh(ctx context.Context, got answer) {
 func (c *Collector) review(ctx context.Context) {
 	c.tellTime() // first, as the log may sign the moment that it is let
 	standing := c.config.Log.Standing()
-	enough := c.heardEnough(standing)
-	if waived := standing.IsWaived(c.config.Clock.Now()); !c.cleared && (enough || waived) {
+	switch {
+	case c.cleared:
+	case c.heardEnough(standing, time.Time{}):
 		c.cleared = true
-		if !enough {
-			c.config.Logger.Warn("signing without having heard the witnesses, on the owner's word")
-		}
+	case standing.IsWaived(c.config.Clock.Now()):
+		c.cleared = true
+		c.config.Logger.Warn("signing without having heard the witnesses, on the owner's word")
 	}
 	c.updateHold()
 
-	// What the owner has allowed lasts no longer than it is needed.
-	tidy := func(s *log.Standing) {
-		if enough {
-			s.Waived = 0
-		}
-		for _, m := range c.members {
-			if m.heard && m.failure == "" {
-				s.Reinstate(m.Name)
-			}
-		}
-	}
 	tidied := standing
-	tidy(&tidied)
+	c.endOverruling(&tidied)
 	if tidied != standing {
-		_ = c.config.Log.ChangeStanding(ctx, tidy) // the next review tries again
+		_ = c.config.Log.ChangeStanding(ctx, c.endOverruling) // the next review tries again
 	}
 }
 
-// heardEnough reports whether the witnesses that have not been heard are too few for a quorum. If
-// so, every checkpoint that a quorum has cosigned is known to one that has been heard.
-func (c *Collector) heardEnough(standing log.Standing) bool {
+// endOverruling takes back what the owner has allowed, once the witnesses cosign again.
+func (c *Collector) endOverruling(standing *log.Standing) {
+	// Having heard them before the waiver is not enough: it may be for another replica, or for a restart.
+	var since time.Time
+	if standing.IsWaived(c.config.Clock.Now()) {
+		since = time.Unix(standing.Waived, 0)
+	}
+	if c.heardEnough(*standing, since) {
+		standing.Waived = 0
+	}
+	for _, m := range c.members {
+		if m.heard() && m.failure == "" {
+			standing.Reinstate(m.Name)
+		}
+	}
+}
+
+// heardEnough reports whether the witnesses that have not been heard since a time are too few for a
+// quorum. If so, every checkpoint that a quorum has cosigned is known to one that has been heard.
+func (c *Collector) heardEnough(standing log.Standing, since time.Time) bool {
 	var unheard []trust.Cosignature
 	for _, m := range c.members {
-		if !m.heard && !standing.Overrules(m.Name) {
+		if !m.heardAt.After(since) && !standing.Overrules(m.Name) {
 			unheard = append(unheard, trust.Cosignature{Witness: m.Name})
 		}
 	}
@@ -88,7 +95,7 @@ func (c *Collector) updateHold() {
 			c.hold.Store(&log.Hold{Cause: log.ByWitnesses, Reason: reason})
 			return
 		}
-		if !m.heard {
+		if !m.heard() {
 			unheard = append(unheard, m.Name)
 		}
 	}
@@ -107,13 +114,13 @@ func (c *Collector) tellTime() {
 	for _, m := range c.members {
 		if age := time.Since(m.toldAt); age < 2*requestTimeout {
 			times = append(times, m.toldTime.Add(age))
-			isNews = isNews || m.toldAt != m.passedOn
+			isNews = isNews || !m.passedOn
 		}
 	}
 	if isNews && 2*len(times) > len(c.members) {
 		c.config.Clock.Witnessed(times)
 		for _, m := range c.members {
-			m.passedOn = m.toldAt
+			m.passedOn = true
 		}
 	}
 }

@@ -214,6 +214,25 @@ func TestAWaiverServesARunningLogAndThenExpires(t *testing.T) {
 	})
 }
 
+func TestAProcessThatNeedsNoWaiverLeavesItToOneThatDoes(t *testing.T) {
+	inWorld(t, 1, 1, func(t *testing.T, w *world) {
+		old := w.start()
+		time.Sleep(time.Minute)
+		w.witnesses[0].Behave(witnesstest.Away)
+		w.overrule()
+		time.Sleep(5 * time.Second)
+		old.stop()
+		p := w.start()
+		p.write(1)
+
+		w.witnesses[0].Behave(witnesstest.Manner{})
+		time.Sleep(5 * time.Second)
+		if p.Standing() != (log.Standing{}) {
+			t.Errorf("the waiver outlives the witness's return: %+v", p.Standing())
+		}
+	})
+}
+
 func TestWitnessesVouchForALongPause(t *testing.T) {
 	inWorld(t, 2, 3, func(_ *testing.T, w *world) {
 		w.witnesses[0].Behave(witnesstest.Manner{Skew: time.Hour})

@@ -86,11 +86,11 @@ func (c *Collector) adoptStored() {
 	}
 	c.adopted = stored.Raw
 	for _, m := range c.members {
-		if bytes.Contains(stored.Raw, []byte(m.signed.line)) && m.signed.line != "" {
+		if m.signed.line != "" && bytes.Contains(stored.Raw, []byte(m.signed.line)) {
 			continue
 		}
 		signature, found := cosignatureIn(stored.Raw, m.Witness)
-		if found && (signature.size > m.signed.size || signature.size == m.signed.size && !signature.time.Before(m.signed.time)) {
+		if found && !signature.precedes(m.signed) {
 			m.signed = signature
 			m.signedAt = time.Now()
 			m.size = max(m.size, signature.size)

@@ -129,7 +129,7 @@ func (c *Collector) step(ctx context.Context) (wait time.Duration, wake <-chan s
 	c.adoptStored()
 	latest, superseded := c.config.Log.Latest()
 	if stored, exists := c.config.Log.Cosigned(); exists && stored.Size == latest.Size {
-		c.current = newRound(latest, c.members) // whichever process had the round for it
+		c.current = newRound(latest, c.members) // it has had its round, in this process or another
 	}
 	if c.current == nil || c.current.checkpoint.Size != latest.Size {
 		return c.offerNew(ctx, latest), nil
@@ -150,14 +150,16 @@ func (c *Collector) offerNew(ctx context.Context, latest trust.Checkpoint) (wait
 		return lookInterval
 	}
 	if wait := c.pace.reserve(ctx, roundSlot, max(interval, patience)); wait > 0 {
-		if !c.cleared || c.config.Clock.InDoubt() { // it has to hear the witnesses itself, so it watches for the gap below
+		// Another replica has the round. One that must hear the witnesses itself tries often, to catch the gap that follows.
+		if !c.cleared || c.config.Clock.InDoubt() {
 			c.pace.remember(roundSlot, interval/20)
 		}
 		return c.pace.left(roundSlot)
 	}
 	start := time.Now()
 	c.current = newRound(latest, c.members)
-	c.runRound(ctx, c.current, due, time.Since(c.lastRound) < 2*interval)
+	busy := time.Since(c.lastRound) < 2*interval
+	c.runRound(ctx, c.current, due, busy)
 	c.lastRound = time.Now()
 	c.pace.extend(ctx, roundSlot, max(interval-time.Since(start), 0))
 	if c.config.Pacer != nil { // a gap, in which another replica can get a turn
@@ -170,8 +172,8 @@ func (c *Collector) offerNew(ctx context.Context, latest trust.Checkpoint) (wait
 func (c *Collector) due(checkpoint trust.Checkpoint, slack time.Duration) (due []*member) {
 	inDoubt := c.config.Clock.InDoubt()
 	for _, m := range c.members {
-		wanted := !m.heard || m.signed.size != checkpoint.Size || time.Since(m.signedAt) >= refreshInterval ||
-			inDoubt && time.Since(m.askedAt) >= doubtInterval
+		hasSigned := m.heard() && m.signed.size == checkpoint.Size && time.Since(m.signedAt) < refreshInterval
+		wanted := !hasSigned || inDoubt && time.Since(m.askedAt) >= doubtInterval
 		if wanted && !m.asking && c.pace.left(m.slot()) <= slack {
 			due = append(due, m)
 		}

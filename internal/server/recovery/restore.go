@@ -219,8 +219,10 @@ func (r *restore) survey() (largest, cosigned trust.Checkpoint) {
 		if s.checkpoint.Raw != nil && s.checkpoint.Size >= largest.Size {
 			largest = s.checkpoint
 		}
-		if c, err := r.policy.OpenCheckpoint(s.cosigned); err == nil && own.Raw != nil && c.Cosignatures != nil && c.Size >= cosigned.Size {
-			cosigned = c
+		checked, err := r.policy.OpenCheckpoint(s.cosigned)
+		meetsQuorum := err == nil && own.Raw != nil && checked.Cosignatures != nil
+		if meetsQuorum && checked.Size >= cosigned.Size {
+			cosigned = checked
 		}
 	}
 	r.known = slices.AppendSeq(r.known, maps.Keys(r.receipts.trees))
@@ -254,7 +256,8 @@ func (r *restore) build(ctx context.Context) (*Restored, error) {
 			return nil, err
 		}
 	}
-	if r.from.Replaces != "" && r.replaced != nil && r.replaced.checkpoint.Raw != nil { // without one it cannot be served
+	oldCouldBeServed := r.replaced != nil && r.replaced.checkpoint.Raw != nil
+	if r.from.Replaces != "" && oldCouldBeServed {
 		if err := retire(ctx, r.store, built.head.Move, r.replaced.checkpoint.Raw); err != nil {
 			return nil, err
 		}
@@ -341,14 +344,16 @@ func (r *restore) markIsOfReceipts() bool {
 }
 
 // status is what the restored database takes over from the old ones. It is frozen if the last that
-// can be read was. A witness's refusal stands unless the log has grown, and to what the witness claimed.
+// can be read was. A witness's refusal stands, unless the restore has added entries and reached the witness's size.
 func (r *restore) status(size uint64) (status log.Status) {
 	for _, s := range r.sources {
 		if s.status == nil || s.checkpoint.Raw == nil {
 			continue
 		}
 		status.Frozen = s.status.Frozen
-		if refusal := s.status.Standing.Refusal; size < refusal.Signed || refusal.Signed > 0 && size == s.checkpoint.Size {
+		refusal := s.status.Standing.Refusal
+		mended := size != s.checkpoint.Size && size >= refusal.Signed
+		if s.status.Standing.Err() != nil && !mended {
 			refusal.Size = size
 			status.Standing.Refusal = refusal
 		}
