@@ -18,33 +18,33 @@ func advise(advice verify.Advice) string {
 	case verify.NameColumn:
 		return "Name the right column with --column " + cmp.Or(advice.About, "FIELD") + "=HEADER."
 	case verify.UseTag:
-		return "Give the tag that you play under with --tag, or give the casino your own: logcli tag " + advice.About
+		return "Give the tag that you play under with --tag, or run logcli tag " + advice.About + " and give the casino that one."
 	case verify.PinFirst:
 		return "Next time, run logcli pin on the hash before you play, and use the client seed that it prints."
 	case verify.ListSeeds:
-		return "See which seeds were skipped: logcli seeds " + advice.About
+		return "Run logcli seeds " + advice.About + " to see which seeds were skipped."
 	case verify.ReadRules:
-		return "Read the rules: logcli rules show " + advice.About
+		return "Run logcli rules show " + advice.About + " to read the rules."
 	case verify.AcceptRules:
-		return "If you accept the formula, name its id with --rules. Read it first: logcli rules show " + advice.About
+		return "Run logcli rules show " + advice.About + " to read the formula. If you accept it, give that id with --rules."
 	case verify.DetectRules:
-		return "Check the columns, and find the rules from a known bet: logcli rules detect"
+		return "Check the columns, and run logcli rules detect to find the rules from a known bet."
 	case verify.KeepBundle:
-		return "Keep the evidence: logcli proof " + advice.About + " --full --out seed.bundle"
+		return "Run logcli proof " + advice.About + " --full --out seed.bundle to keep the evidence."
 	case verify.AuditHistory:
 		return "Check a complete export of this seed's bets with logcli audit."
 	case verify.AuditWithoutLog:
 		return "If the casino is in no log, give verify the --server-seed and --rules, or audit with --offline --rules NAME."
 	case verify.AskOtherLog:
-		return "Your policy lists other logs too. Ask one of them with --log " + advice.About
+		return "Your policy lists other logs too. Add --log " + advice.About + " to ask one of them."
 	case verify.WalkFurther:
 		return "It is of another chain, or the chain is longer: logcli roll follows it as far as --max-links."
 	case verify.FetchCosigned:
 		return "Fetch a cosigned receipt with logcli proof."
 	case verify.FetchBundle:
-		return "A bundle does: logcli proof HASH --full"
+		return "A bundle from logcli proof HASH --full does."
 	case verify.ReplayLog:
-		return "Replay the log yourself: logcli monitor --once"
+		return "Run logcli monitor --once to replay the log yourself."
 	}
 	return ""
 }

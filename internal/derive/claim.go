@@ -41,9 +41,20 @@ func (o Outcome) Matches(claimed string) (bool, error) {
 	case agrees && len(values) > len(o.values) && !isSet:
 		return false, fmt.Errorf("the claimed result has %d values and the game gives %d, though they begin alike: check the game's parameters",
 			len(values), len(o.values))
+	case o.display.Kind == ShowCards && len(values) < len(o.values) && isSubsequence(values, o.values):
+		return false, errors.New("those cards are dealt, but not first: give all the cards in the order dealt, the dealer's too")
 	default:
 		return agrees && len(values) == len(o.values), nil
 	}
+}
+
+func isSubsequence(part, whole []int64) bool {
+	for _, value := range whole {
+		if len(part) > 0 && part[0] == value {
+			part = part[1:]
+		}
+	}
+	return len(part) == 0
 }
 
 // ErrPartial means that a claimed result agrees with the outcome as far as it goes, like the first

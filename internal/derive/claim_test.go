@@ -47,7 +47,7 @@ func TestMatches(t *testing.T) {
 		{stake("hilo", map[string]string{"count": "3"}), "9♦ 4♥ Q♥",
 			[]string{"[28,9,41]", "9d 4h qh", "D9,H4,HQ", "9♦\ufe0f 4♥\ufe0f Q♥\ufe0f"},
 			[]string{"4♥ 9♦ Q♥", "9♦ 4♥ Q♠", "9♦ 5♥"},
-			[]string{"9♦ 4♥", "9♦ 4♥ Q♥ 2♣", "9♦ 4♥ Z♥"}},
+			[]string{"9♦ 4♥", "9♦ 4♥ Q♥ 2♣", "9♦ 4♥ Z♥", "9♦ Q♥", "4♥"}},
 		{onDigest("stake", "diamonds", "c0000000"), "pink green green green green green green green pink green",
 			[]string{"Orange 0 0 0 0 0 0 0 PINK green"}, nil, nil},
 		{stake("dragon-tower", map[string]string{"size": "4", "count": "2", "rounds": "2"}), "2 0 | 3 2",

@@ -31,9 +31,15 @@ type Storage interface {
 	Put(kind Kind, name string, value []byte) error
 	// Add is Put unless the thing is there, in one step.
 	Add(kind Kind, name string, value []byte) error
-	All(kind Kind) ([][]byte, error)
-	// Where tells a person where to find a thing or, without a name, those of its kind.
+	All(kind Kind) ([]Item, error)
+	// Where tells a person where to find a thing.
 	Where(kind Kind, name string) string
+}
+
+// Item is a thing that is kept. Its name is only for messages, and may be empty.
+type Item struct {
+	Name  string
+	Value []byte
 }
 
 // Keeper is one player's secret and pins. It is a verify.Pins.
@@ -101,9 +107,9 @@ func (k Keeper) ReplaceSecret(secret *verify.Secret) (former string, err error) 
 
 // FormerSecrets returns those that were replaced, as they were exported.
 func (k Keeper) FormerSecrets() (secrets []string, err error) {
-	texts, err := k.Storage.All(FormerSecret)
-	for _, text := range texts {
-		secrets = append(secrets, string(bytes.TrimSpace(text)))
+	items, err := k.Storage.All(FormerSecret)
+	for _, item := range items {
+		secrets = append(secrets, string(bytes.TrimSpace(item.Value)))
 	}
 	return secrets, err
 }
@@ -134,12 +140,18 @@ func (k Keeper) Pin(hash api.Hash) (*verify.Pin, error) {
 
 // Pins returns every pin.
 func (k Keeper) Pins() ([]*verify.Pin, error) {
-	texts, err := k.Storage.All(Pin)
-	pins := make([]*verify.Pin, len(texts))
-	for i := 0; err == nil && i < len(texts); i++ {
-		pins[i], err = k.parsePin(texts[i], "")
+	items, err := k.Storage.All(Pin)
+	if err != nil {
+		return nil, err
 	}
-	return pins, err
+	pins := make([]*verify.Pin, len(items))
+	for i, item := range items {
+		pins[i], err = k.parsePin(item.Value, item.Name)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return pins, nil
 }
 
 // keep saves a pin, and returns the one that is kept. An earlier pin of the same seed stays, as it proves more.

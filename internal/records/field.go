@@ -68,7 +68,10 @@ var spellings = [fieldCount][]string{
 	Chance:   {"chance", "chance"},
 	Side:     {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
 	Currency: {"currency", "currency currencyname", "coin"},
-	Time:     {"time", "createdat placedat playedat bettime", "timestamp datetime time at", "created createtime timeutc timestamputc"},
+	Time: {
+		"time", "createdat placedat playedat bettime", "timestamp datetime time at", "created createtime timeutc timestamputc",
+		"placed played when ts", "settledat settled", "updatedat updated",
+	},
 	Date:     {"date", "betdate", "date dateutc"},
 	Mines:    {"mines", "minescount minecount", "mines"},
 	Rows:     {"rows", "rows"},

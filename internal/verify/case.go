@@ -47,6 +47,8 @@ type Case struct {
 	isOwn        bool   // that tag is from the player's secret
 	confirmed    bool   // a name, a pin or a tag says that this operator is the player's casino
 
+	clockAhead, clockBehind string // how the log's clock is known to be wrong, if it is
+
 	borders []uint64 // the nonces at which the log's word on the bets changes, rising
 	chain   chain
 }
@@ -73,6 +75,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 		c.pinnedClient = j.Secret.ClientSeed(c.seed.Operator, c.seed.Hash, c.seed.Commit.Rules)
 	}
 	c.confirmed = subject.Operator != "" || pin != nil
+	c.clockAhead, c.clockBehind = c.aheadFault(), c.behindFault()
 	c.findBorders()
 	c.checkLogged()
 	if err := c.checkChannel(ctx); err != nil {
@@ -173,6 +176,9 @@ func (c *Case) checkUnlogged(isPinned bool) {
 		check := c.checks.Doubtf(CheckLogged, "The log %s shows no commitment to this hash%s. That is its word, and accuses nobody.",
 			log.Origin(), byOperator(subject.Operator))
 		check.Advice = c.whereElse()
+	case subject.Operator != "":
+		c.checks.Openf(CheckLogged, "The log %s knows no casino named %s, "+unfixed, log.Origin(), subject.Operator).
+			Next = "Check the name, or leave it out to see whether anyone has logged this hash."
 	default:
 		c.checks.Openf(CheckLogged, "The log %s does not show this hash, "+unfixed, log.Origin()).
 			Next = "If the casino says that it uses this log, ask it why."
@@ -181,7 +187,7 @@ func (c *Case) checkUnlogged(isPinned bool) {
 
 // give returns the step that asks for an input: of one claim, or of a history.
 func (c *Case) give() Step {
-	if c.judge.HasBets != nil {
+	if c.judge.hasHistory() {
 		return GiveForHistory
 	}
 	return Give

@@ -138,30 +138,37 @@ func (c *Case) checkOtherPins(ctx context.Context, checks *Checks, run Run) erro
 		return err
 	}
 	played, err := c.wasPlayed(ctx, pin, *run.ClientSeed)
-	if err == nil && !played {
-		checks.Doubtf(CheckPin, "You made this client seed for the hash %s, which was never played: the casino may have swapped the seed after you entered it.",
-			pin.Hash.Short()).Next = "Ask the casino why. After every rotation, pin the new hash."
+	const pinAgain = "After every rotation, pin the new hash."
+	if played {
+		checks.Openf(CheckPin, "You made this client seed for another hash, %s, so the casino knew it and may have picked this seed to suit it.",
+			pin.Hash.Short()).Next = pinAgain
+	} else {
+		checks.Doubtf(CheckPin, "You made this client seed for the hash %s, and nothing shows a bet under that: the casino may have swapped the seed.",
+			pin.Hash.Short()).Next = "Ask the casino why. " + pinAgain
 	}
 	return err
 }
 
 func (j *Judge) indexPins() (map[string]*Pin, error) {
 	pins, err := j.Pins.Pins()
+	if err != nil {
+		return nil, err
+	}
 	byClient := make(map[string]*Pin, len(pins))
 	for _, pin := range pins {
 		byClient[pin.ClientSeed(j.Secret)] = pin
 	}
-	return byClient, err
+	return byClient, nil
 }
 
-// wasPlayed reports whether the player's history or the log shows play under a pinned seed.
+// wasPlayed reports whether the player's history, or else the log, shows play under a pinned seed.
 func (c *Case) wasPlayed(ctx context.Context, pin *Pin, clientSeed string) (bool, error) {
 	j := c.judge
-	if j.HasBets != nil && j.HasBets(pin.Hash) {
-		return true, nil
+	if j.hasHistory() { // it outranks the casino's own count
+		return j.HasBets(pin.Hash), nil
 	}
 	if j.Log == nil {
-		return j.HasBets == nil, nil // one bet and no log cannot tell
+		return true, nil // one bet and no log cannot tell
 	}
 	pinned, err := j.pinnedSeeds.get(pin.Hash, func() (*trust.Seed, error) {
 		seeds, err := j.Log.Seeds(ctx, pin.Operator, pin.Hash)
@@ -176,7 +183,7 @@ func (c *Case) wasPlayed(ctx context.Context, pin *Pin, clientSeed string) (bool
 	if err != nil {
 		return false, err
 	}
-	if bets, counted := pinned.Served(); counted || j.HasBets != nil {
+	if bets, counted := pinned.Served(); counted {
 		return bets > 0, nil
 	}
 	logsNoStarts := len(pinned.Starts) == 0 && c.seed != nil && len(c.seed.Starts) == 0

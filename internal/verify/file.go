@@ -42,13 +42,13 @@ func (j *Judge) CheckFile(p *trust.Policy, file []byte, others map[string]FileCh
 	worst := j.advised(report.Checks).Worst()
 	switch {
 	case worst.Grade == GradeProven && report.Wrongdoing:
-		report.Ruling = Ruling{GradeProven, "This file proves wrongdoing: " + report.Claim}
+		report.Ruling = newRuling(GradeProven, "This file proves wrongdoing: "+report.Claim)
 	case worst.Grade == GradeProven:
-		report.Ruling = Ruling{GradeProven, "This file is authentic. " + report.Claim}
+		report.Ruling = newRuling(GradeProven, "This file is authentic. "+report.Claim)
 	case worst.Grade == GradeFailed:
-		report.Ruling, report.Wrongdoing = Ruling{GradeFailed, sentences(worst.Reason, worst.Next)}, false
+		report.Ruling, report.Wrongdoing = newRuling(GradeFailed, worst.Reason, worst.Next), false
 	default:
-		report.Ruling = Ruling{GradeUnproven, sentences("This file does not prove its claim, and accuses nobody.", worst.Reason, worst.Next)}
+		report.Ruling = newRuling(GradeUnproven, "This file does not prove its claim, and accuses nobody.", worst.Reason, worst.Next)
 		report.Wrongdoing = false
 	}
 	return report, nil

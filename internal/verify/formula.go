@@ -110,9 +110,17 @@ func (c *Case) checkRules() {
 	}
 	id, expected, disputed := c.seed.Commit.Rules, c.subject.RulesID, c.seed.Commit.Disputed
 	read := func() Advice { return Advice{Step: ReadRules, About: id.String()} }
+	// A history may span several rules. Naming a casino's own accepts those, and says nothing against the rest.
+	_, expectsBuiltin := derive.BuiltinByID(expected)
+	isUnexpected := expected != api.Hash{} && expected != id && (expectsBuiltin || !c.judge.hasHistory())
+	const unexpected = "The seed was committed under other rules than you expected: %s."
 	switch {
-	case expected != api.Hash{} && expected != id:
-		checks.contradictf(disputed, CheckRules, YourRecord, "The seed was committed under other rules than you expected: %s.", c.RulesName()).Advice = read()
+	case isUnexpected && c.mayBeCopycat():
+		c.mayBeOtherRules = true
+		checks.Doubtf(CheckRules, unexpected+" But %s may only have copied your casino's hash.", c.RulesName(), c.seed.Operator).
+			Advice = Advice{Step: Give, Input: InputOperator}
+	case isUnexpected:
+		checks.contradictf(disputed, CheckRules, YourRecord, unexpected, c.RulesName()).Advice = read()
 	case f.unreadable != nil:
 		checks.Doubtf(CheckRules, "This program cannot read the rules that the seed was committed under: %v.", f.unreadable)
 	case f.rules.IsBuiltin():

@@ -1,5 +1,10 @@
 package verify
 
+import (
+	"slices"
+	"strings"
+)
+
 // Grade is how far a verdict goes. A better grade is a larger one.
 type Grade uint8
 
@@ -55,6 +60,13 @@ func (g Grade) StrictStatus() Status {
 type Ruling struct {
 	Grade   Grade  `json:"grade"`
 	Summary string `json:"summary"` // the worst reason, the bets that it covers, and what to do
+	// Paragraphs is the summary for a page.
+	Paragraphs string `json:"-"`
+}
+
+func newRuling(grade Grade, paragraphs ...string) Ruling {
+	paragraphs = slices.DeleteFunc(paragraphs, func(text string) bool { return text == "" })
+	return Ruling{grade, strings.Join(paragraphs, " "), strings.Join(paragraphs, "\n\n")}
 }
 
 var titles = [...]string{GradeFailed: "Failed", GradeUnproven: "Unproven", GradeMatches: "Matches, but not proof", GradeProven: "Proven"}

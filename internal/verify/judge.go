@@ -35,6 +35,9 @@ type Judge struct {
 	pinsByClient  memo[struct{}, map[string]*Pin]
 }
 
+// hasHistory reports whether the judge is shown all of a player's bets, and not just one claim.
+func (j *Judge) hasHistory() bool { return j.HasBets != nil }
+
 // memo works each value out once.
 type memo[K comparable, V any] struct{ results sync.Map }
 

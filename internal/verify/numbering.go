@@ -1,8 +1,6 @@
 package verify
 
 import (
-	"math"
-
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
@@ -10,8 +8,7 @@ import (
 // Once a casino has the client seed it knows every roll, so it must have no say in which bet gets
 // which nonce. This file holds the nonces of a seed's bets against that.
 
-// concurrentSlack is how many seconds bets that were placed together may be out of order.
-const concurrentSlack = 5
+const checkExport = "Check that the export is complete, then ask the casino why."
 
 // Numbering follows the nonces of one seed's bets, in rising order.
 type Numbering struct {
@@ -20,6 +17,8 @@ type Numbering struct {
 	OutOfStep int    // bets that are dated before one with a lower nonce
 	Reused    int    // bets that have the nonce of another
 	Skipped   Skipped
+	// IsShuffled means that a file lists the bets neither by rising nor by falling nonce.
+	IsShuffled bool
 
 	judge      *Judge
 	first, end uint64 // the nonces that the casino signed for, if it counted
@@ -29,7 +28,10 @@ type Numbering struct {
 	begun      bool
 	belowFirst bool
 
-	latestZoned, latestLocal int64 // the latest times so far, which cannot be held against each other
+	times sequence
+
+	pinnedFrom  uint64 // the first nonce at which the casino signed for the pinned client seed, or 0
+	beginsAtPin bool   // the history has no bet before that
 }
 
 // Numbering starts on the nonces of the case's bets, which are of that game.
@@ -41,6 +43,7 @@ func (c *Case) Numbering(game *derive.Game) *Numbering {
 	if c.seed != nil {
 		bets, counted := c.seed.Served()
 		n.end, n.counted = n.first+bets, counted
+		n.pinnedFrom = c.firstPinnedNonce()
 	}
 	n.next = n.first
 	return n
@@ -49,10 +52,13 @@ func (c *Case) Numbering(game *derive.Game) *Numbering {
 // IsShared reports whether a game, or every game if it is nil, has one outcome for all its players.
 // Then a player may bet twice on a round, and sit others out.
 func (c *Case) IsShared(game *derive.Game) bool {
-	if c.Rules == nil {
-		return c.IsChain()
+	switch {
+	case c.IsChain():
+		return true
+	case c.Rules == nil, c.isOwn, c.formula.holdsFor(game, (*derive.Game).UsesClientSeed):
+		return false
 	}
-	return c.IsChain() || (!c.isOwn && !c.formula.holdsFor(game, (*derive.Game).UsesClientSeed))
+	return c.tag == "" || c.formula.holdsFor(game, (*derive.Game).UsesSalt)
 }
 
 // Mark says what is odd about a bet's nonce.
@@ -73,13 +79,19 @@ func (n *Numbering) Add(nonces derive.Range, at Moment) (mark Mark) {
 	if n.shared {
 		return mark
 	}
+	if !n.begun {
+		n.beginsAtPin = n.judge.hasHistory() && n.pinnedFrom > n.first && nonces.First >= n.pinnedFrom
+	}
 	until := nonces.First
 	if n.counted {
 		until = min(until, n.end)
 	}
 	mark.Gap, mark.HasGap = n.skipTo(until)
 	n.next, n.begun = max(n.next, nonces.Last, nonces.Last+1), true // the sum may wrap around
-	mark.OutOfStep = n.isOutOfStep(at)
+	mark.OutOfStep = n.times.isOutOfStep(at)
+	if mark.OutOfStep {
+		n.OutOfStep++
+	}
 	return mark
 }
 
@@ -99,22 +111,6 @@ func (n *Numbering) skipTo(nonce uint64) (gap derive.Range, found bool) {
 	n.Missing += nonce - n.next
 	n.next = nonce
 	return gap, true
-}
-
-func (n *Numbering) isOutOfStep(at Moment) bool {
-	if at.Unix == 0 || at.Days > 0 {
-		return false
-	}
-	latest := &n.latestLocal
-	if at.HasZone {
-		latest = &n.latestZoned
-	}
-	if at.Unix+concurrentSlack < *latest {
-		n.OutOfStep++
-		return true
-	}
-	*latest = max(*latest, at.Unix)
-	return false
 }
 
 // Close returns the nonces that are missing after the last bet, by the casino's own count.
@@ -140,83 +136,33 @@ func (n *Numbering) Checks() Checks {
 		checks.Doubtf(CheckNonce, "The nonces are out of step with the times of your bets, so the casino may have chosen which bet got which roll.").
 			Next = "A wrong clock would explain it, so this accuses nobody. " + askWhy
 	}
+	if n.beginsAtPin {
+		checks.Doubtf(CheckNonce, "The casino took up your pinned client seed at nonce %d, and you have no bet before that: it may have looked for a run of losses.",
+			n.pinnedFrom).Next = checkExport
+	}
 	checks = append(checks, n.Skipped.Checks()...)
 	switch {
 	case !n.begun || len(checks) > 0:
 	case n.Missing > 0:
-		checks.Openf(CheckNonce, "Your record lacks %s of this seed, so the casino may have skipped some that you would have won.",
-			words.Plural(n.Missing, "roll")).Advice = Advice{Step: AuditHistory}
+		check := checks.Openf(CheckNonce, "Your record lacks %s of this seed, so the casino may have skipped some that you would have won.",
+			words.Plural(n.Missing, "roll"))
+		if n.judge.hasHistory() {
+			check.Next = checkExport
+		} else {
+			check.Advice = Advice{Step: AuditHistory}
+		}
+	case n.times.changesOfStyle > 1:
+		checks.Openf(CheckNonce, "Some of this seed's bets are dated in another way than others, or not at all, so their order could not be checked.").
+			Next = "Audit an export that dates every bet alike."
 	case n.belowFirst:
 		checks.Openf(CheckNonce, "These rules count from nonce %d, and your record begins below that.", n.first)
+	case n.times.isUndated() && n.IsShuffled:
+		checks.Openf(CheckNonce, "Your bets have no times and are not listed in the order of their nonces, so the casino may have chosen which got which roll.").
+			Next = "Audit an export that has the time of each bet."
+	case n.times.isUndated() && n.next > n.first+1:
+		checks.Provenf(CheckNonce, "The nonces run unbroken from the first. Your record has no times, so it takes your word that you bet in that order.")
 	default:
 		checks.Provenf(CheckNonce, "The nonces run unbroken from the first, so the casino could not choose which roll a bet got.")
 	}
 	return n.judge.advised(checks)
-}
-
-// Luck counts how often missing nonces would have won, had they gone to the bet next to them.
-type Luck struct {
-	Rolls, Wins int
-	Expected    float64 // the sum of their chances
-}
-
-// Add counts one roll.
-func (l *Luck) Add(won bool, chance float64) {
-	l.Rolls++
-	l.Expected += chance
-	if won {
-		l.Wins++
-	}
-}
-
-func (l *Luck) merge(other Luck) {
-	l.Rolls += other.Rolls
-	l.Wins += other.Wins
-	l.Expected += other.Expected
-}
-
-// isBeyondChance reports whether chance gives so many wins less than once in a million. Unequal
-// chances make that rarer than their mean does (Hoeffding, 1956), so the binomial tail is a bound.
-func (l *Luck) isBeyondChance() bool {
-	const threshold = 1e-6
-	if float64(l.Wins) < l.Expected+1 {
-		return false
-	}
-	n, k := float64(l.Rolls), float64(l.Wins)
-	p := l.Expected / n
-	logFactorial := func(x float64) float64 {
-		value, _ := math.Lgamma(x + 1)
-		return value
-	}
-	term := math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) + k*math.Log(p) + (n-k)*math.Log1p(-p))
-	tail := 0.0
-	for ; k <= n && term > threshold*1e-9; k++ {
-		tail += term
-		term *= (n - k) / (k + 1) * p / (1 - p)
-	}
-	return tail < threshold
-}
-
-// Skipped is the luck of the missing nonces. Those between bets are also weighed alone, as a casino
-// could drown a few skipped wins in a long gap before the first bet or after the last.
-type Skipped struct{ Between, Outside Luck }
-
-// Merge adds the luck of another seed.
-func (s *Skipped) Merge(other Skipped) {
-	s.Between.merge(other.Between)
-	s.Outside.merge(other.Outside)
-}
-
-// Checks returns a doubt if the missing nonces hold wins beyond chance.
-func (s *Skipped) Checks() (checks Checks) {
-	all := s.Between
-	all.merge(s.Outside)
-	for _, luck := range []Luck{all, s.Between} {
-		if luck.isBeyondChance() {
-			checks.Doubtf(CheckNonce, "You would have won %s of %s that your records lack, where chance gives %.0f: the casino may have skipped your wins.",
-				words.Grouped(luck.Wins), words.Plural(luck.Rolls, "nonce"), luck.Expected).Next = "Check that the export is complete, then ask the casino why."
-			break
-		}
-	}
-	return checks
 }

@@ -73,6 +73,11 @@ func (c *Case) checkServerSeed(checks *Checks, shown string) {
 	}
 }
 
+// mayBeCopycat reports whether the player holds the seed, while nothing ties the log's operator to their casino.
+func (c *Case) mayBeCopycat() bool {
+	return !c.confirmed && derive.OpensInAnyEncoding(c.subject.Hash, c.subject.ServerSeed)
+}
+
 // checkMismatches reports the reveals that did not open the commitment. After a good one they stay
 // on record, but no longer put a result in doubt.
 func (c *Case) checkMismatches(checks *Checks, madeGood bool) {
@@ -84,7 +89,7 @@ func (c *Case) checkMismatches(checks *Checks, madeGood bool) {
 			checks.Remarkf(CheckMismatch, reason+" The key that signed it is disputed.", when, bad.Entry, operator)
 		case madeGood:
 			checks.Openf(CheckMismatch, reason+" It stays on record beside the right one.", when, bad.Entry, operator)
-		case !c.confirmed && c.opens(c.subject.ServerSeed):
+		case c.mayBeCopycat():
 			checks.Doubtf(CheckMismatch, reason+" You hold the right seed, so that operator may only have copied your casino's hash.",
 				when, bad.Entry, operator).Advice = Advice{Step: Give, Input: InputOperator}
 		default:

@@ -44,6 +44,7 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 		checks.Doubtf(CheckRecords, "There is a nonce or a client seed, but no hash and no server seed, in %s.", records).
 			Advice = Advice{Step: GiveForHistory, Input: InputHash}
 	case ForeignGame:
+		t.leftOut = count
 		checks.Remarkf(CheckRecords, "The verdict leaves out %s with no seed data, as third-party games and sports bets have none.", records)
 	case BadRow:
 		checks.Doubtf(CheckRecords, "%s could not be read.", words.Plural(count, "row"))

@@ -23,6 +23,7 @@ type Opened struct {
 	saltLogged time.Time
 
 	isLogged, commitDisputed, saltDisputed bool
+	mayBeOtherRules                        bool // the player named others, and the log's may be a copycat's
 }
 
 func (c *Case) open() *Opened {
@@ -154,7 +155,8 @@ func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement
 	}
 	// A changed salt is a doubt of its own. A result that one of the salts gives is not false too.
 	inputs := r.inputs
-	for _, inputs.Salt = range r.opened.salts {
+	for _, salt := range r.opened.salts {
+		inputs.Salt = salt
 		if other, err := r.rollUnder(inputs, nonce); err == nil {
 			if agreement, _ := r.agreement(other, result); agreement == Same {
 				return other, Same, nil

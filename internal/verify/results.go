@@ -1,6 +1,10 @@
 package verify
 
 import (
+	"math"
+	"strconv"
+	"strings"
+
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
@@ -9,20 +13,23 @@ import (
 type Footing struct {
 	Game     *derive.Game
 	Presumed bool // how the records lay the result out, or which chain they are on, is a guess
-	Assumed  bool // the records have no client seed, and the pinned one stands in
+	Assumed  bool // the records have no client seed, and one stands in that may not have been in force
 
-	logged, disputed bool
+	logged, disputed, mayBeOtherRules bool
 }
 
 // Footing returns the footing of the replay's outcomes.
 func (r *Replay) Footing() Footing {
-	return Footing{Game: r.Game, logged: r.opened.isLogged, disputed: r.opened.isDisputed(r.Game)}
+	o := r.opened
+	return Footing{Game: r.Game, logged: o.isLogged, disputed: o.isDisputed(r.Game), mayBeOtherRules: o.mayBeOtherRules}
 }
 
 // Results counts how the claimed results on one footing stand to their outcomes.
 type Results struct {
 	Footing
 	Same, SameInPart, Differ int
+	// Of those that differ: how many are the outcome with fewer digits or no point, and how many are 0 or less.
+	reformatted, nothing int
 	// Selected means that the bets were picked for differing, so their share says nothing.
 	Selected bool
 
@@ -42,11 +49,31 @@ func (r *Results) Add(agreement Agreement) {
 	}
 }
 
+// Inspect looks at a result that differs, from a file, for signs that its column was misread.
+func (r *Results) Inspect(outcome derive.Outcome, result string) {
+	derived, isNumber := outcome.Number()
+	claimed, err := strconv.ParseFloat(strings.Replace(result, ",", ".", 1), 64)
+	if !isNumber || err != nil {
+		return
+	}
+	places := r.Game.Display().Places
+	_, decimals, _ := strings.Cut(strconv.FormatFloat(claimed, 'f', -1, 64), ".")
+	isShortened := len(decimals) < places && math.Abs(claimed-derived) < math.Pow10(-len(decimals))
+	if isShortened || claimed == math.Round(derived*math.Pow10(places)) {
+		r.reformatted++
+	}
+	if claimed <= 0 {
+		r.nothing++
+	}
+}
+
 // Merge adds the counts of other results on the same footing.
 func (r *Results) Merge(other Results) {
 	r.Same += other.Same
 	r.SameInPart += other.SameInPart
 	r.Differ += other.Differ
+	r.reformatted += other.reformatted
+	r.nothing += other.nothing
 }
 
 // agree returns how many results the seed gives, wholly or as far as they go.
@@ -59,7 +86,7 @@ func NearlyAll(wrong, total int) bool {
 	return wrong >= many && 10*wrong >= 9*total
 }
 
-// checks says what the results come to. If any differ, that is the first check.
+// checks says what the results come to.
 func (r *Results) checks() (checks Checks) {
 	switch {
 	case r.Differ > 0:
@@ -85,9 +112,18 @@ func (r *Results) checkDifference(checks *Checks) {
 	case r.Presumed && r.Differ > r.agree():
 		checks.Doubtf(CheckResults, "Most of these %s records do not match, but how they are laid out is only presumed, so that accuses nobody.",
 			r.Game.Name()).Next = "Check one of the bets on its own."
+	case r.reformatted == r.Differ && r.Differ > r.agree() && r.Differ > 1 && !r.Selected:
+		checks.Doubtf(CheckResults, "Your records write %s results with other digits than the rules do, so they cannot be compared. %s", r.Game.Name(), r.First).
+			Next = "Use the file as it was downloaded, with every decimal of each result."
+	case NearlyAll(r.Differ, total) && 4*r.nothing >= r.Differ && !r.Selected:
+		checks.Doubtf(CheckResults, "Nearly all %s results differ and many are 0 or less, so that column may hold the winnings.", r.Game.Name()).
+			Advice = Advice{Step: NameColumn, About: string(InputResult)}
+	case r.mayBeOtherRules:
+		checks.Doubtf(CheckResults, "%s That is by the rules in the log, which are not the ones that you named.", reason).
+			Advice = Advice{Step: Give, Input: InputOperator}
 	case r.Assumed:
-		checks.Doubtf(CheckResults, "%s Your records have no client seed, so the pinned one was taken, and you may have used another.", reason).
-			Advice = Advice{Step: GiveForHistory, Input: InputClientSeed}
+		checks.Doubtf(CheckResults, "%s One client seed was taken for all these bets, and you may have used another.", reason).
+			Next = "Give each bet's own client seed, or check it on its own."
 	case !r.logged && r.Game.Rules().IsBuiltin() && !r.Game.Confirmed():
 		checks.Doubtf(CheckResults, "%s No published result confirms this formula, so the fault may be the formula's.", reason).Next = r.Hint
 	case !r.logged && !r.Selected && NearlyAll(r.Differ, total):

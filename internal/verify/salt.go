@@ -37,7 +37,7 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 
 func (c *Case) saltSource() string {
 	if source := c.Rules.SaltSource(); source != "" {
-		return "Compare it with its source, which the rules give as: " + source
+		return words.Sentence("compare the salt with its source, which the rules give as: " + source)
 	}
 	return ""
 }

@@ -75,6 +75,9 @@ func (s Sealing) String() string {
 	case s.to.Equal(s.from):
 		return fmt.Sprintf("%s logged and revealed %s on %s.", who, what, from)
 	}
+	if to == from {
+		return fmt.Sprintf("%s kept %s sealed in the log for under a second, on %s.", who, what, from)
+	}
 	to = strings.TrimPrefix(to, s.from.UTC().Format(time.DateOnly)+" ")
 	return fmt.Sprintf("%s kept %s sealed in the log from %s to %s.", who, what, strings.TrimSuffix(from, " UTC"), to)
 }

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -101,11 +100,55 @@ func (c *Case) AssumedClientSeed(nonces *derive.Range) (clientSeed string, assum
 	}
 	for _, nonce := range c.firstOfEachStretch(nonces) {
 		confirming, _ := c.signedFor(c.pinnedClient, nonce)
-		if _, latest := c.startsAt(nonce); confirming == nil || latest.Nonce != confirming.Nonce {
+		if _, latest := c.startsAt(nonce); confirming == nil || latest.Client != confirming.Client {
 			return "", false
 		}
 	}
 	return c.pinnedClient, true
+}
+
+// IsSuperseded reports whether the log shows a client seed for some of the seed's nonces, and another
+// for some of these. A player who names one client seed for many bets may have forgotten the change.
+func (c *Case) IsSuperseded(clientSeed string, nonces *derive.Range) bool {
+	isConfirmed := func(nonce uint64) bool {
+		confirming, _ := c.signedFor(clientSeed, nonce)
+		return confirming != nil
+	}
+	isOther := func(nonce uint64) bool {
+		_, latest := c.startsAt(nonce)
+		return latest != nil && !isConfirmed(nonce)
+	}
+	if len(c.borders) < 2 {
+		return false
+	}
+	if c.tag == "" { // then the log shows only that it changed
+		return true
+	}
+	return slices.ContainsFunc(c.firstOfEachStretch(nonces), isOther) && slices.ContainsFunc(c.borders, isConfirmed)
+}
+
+func (c *Case) isPinnedStart(start *ledger.Logged) bool {
+	return c.pinnedClient != "" && start.Client == api.ClientDigest(c.tag, c.seed.Hash, c.pinnedClient)
+}
+
+// firstPinnedNonce returns the lowest nonce at which the casino signed for the pinned client seed, or 0.
+func (c *Case) firstPinnedNonce() uint64 {
+	start := c.lowestStart(c.isPinnedStart)
+	if start == nil {
+		return 0
+	}
+	return start.Nonce
+}
+
+// lowestStart returns nil if no undisputed start passes the test.
+func (c *Case) lowestStart(passes func(*ledger.Logged) bool) (lowest *ledger.Logged) {
+	for i := range c.seed.Starts {
+		start := &c.seed.Starts[i]
+		if !start.Disputed && (lowest == nil || start.Nonce < lowest.Nonce) && passes(start) {
+			lowest = start
+		}
+	}
+	return lowest
 }
 
 // checkClientSeed holds the player's client seed against the starts. It never fails: the results
@@ -180,15 +223,17 @@ func (c *Case) checkCoverage(checks *Checks, run Run) {
 		c.checkChainCoverage(checks, run)
 		return
 	}
-	if len(c.seed.Starts) == 0 || c.Rules == nil {
+	lowest := c.lowestStart(c.isTimely)
+	if lowest == nil || c.Rules == nil || lowest.Nonce <= c.Rules.FirstNonce() {
 		return
 	}
-	lowest := slices.MinFunc(c.seed.Starts, func(a, b ledger.Logged) int { return cmp.Compare(a.Nonce, b.Nonce) })
-	if lowest.Nonce <= c.Rules.FirstNonce() || lowest.Disputed || !c.isTimely(&lowest) {
+	// An earlier start may have arrived late. That cannot explain a pinned client seed away.
+	startsWithPin := c.isPinnedStart(lowest) && c.firstPinnedNonce() == lowest.Nonce
+	isLower := func(start *ledger.Logged) bool { return start.Nonce < lowest.Nonce }
+	if !startsWithPin && c.lowestStart(isLower) != nil {
 		return
 	}
 	pinCameFirst := c.pin != nil && c.pin.sizeIn(c.seed.Checkpoint.Origin) <= lowest.Entry
-	startsWithPin := c.pinnedClient != "" && lowest.Client == api.ClientDigest(c.tag, c.seed.Hash, c.pinnedClient)
 	const imported = "The seed was already in play when it was logged, so the log says nothing of bets before nonce %d."
 	switch {
 	case lowest.Salt == "" && (pinCameFirst || startsWithPin):

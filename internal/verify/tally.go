@@ -16,6 +16,7 @@ type Tally struct {
 	Bets int // that the verdict is about
 
 	agree, differ int // of those whose results were compared
+	leftOut       int // records of other games
 
 	judge    *Judge
 	concerns []Concern
@@ -51,12 +52,12 @@ func (t *Tally) AddResults(results *Results) Checks {
 	t.agree += results.agree()
 	t.differ += results.Differ
 	checks := t.judge.advised(results.checks())
-	for i := range checks {
-		bets := results.SameInPart
-		if i == 0 && results.Differ > 0 {
-			bets = results.Differ
+	for _, check := range checks {
+		bets := results.Differ
+		if check.Grade == GradeMatches {
+			bets = results.SameInPart
 		}
-		t.Add(checks[i:i+1], bets)
+		t.add(check, bets, check.wording)
 	}
 	return checks
 }
@@ -104,7 +105,7 @@ func (t *Tally) grade() Grade {
 func (t *Tally) coverage() string {
 	share := words.Grouped(t.agree) + " of " + words.Plural(t.Bets, "bet")
 	verb := " agree"
-	if t.agree == 1 {
+	if t.Bets == 1 {
 		verb = " agrees"
 	}
 	switch unchecked := t.Bets - t.agree - t.differ; {
@@ -137,17 +138,21 @@ func (t *Tally) rulingBeforePlay() Ruling {
 // rule gives the grade with its worst reason, or with those words if nothing lowers it.
 func (t *Tally) rule(proven string) Ruling {
 	grade, concerns := t.grade(), t.Concerns()
+	scope := t.sealing.String()
+	if t.leftOut > 0 {
+		scope = sentences("This leaves out "+words.Plural(t.leftOut, "record")+" of other games.", scope)
+	}
 	if grade == GradeProven {
-		return Ruling{grade, sentences(proven, t.coverage(), t.sealing.String())}
+		return newRuling(grade, sentences(proven, t.coverage()), scope)
 	}
 	worst, money := concerns[0], ""
 	if at := slices.IndexFunc(concerns, func(c Concern) bool { return c.ID == CheckPayout }); at > 0 {
 		money = concerns[at].Reason
 	}
 	if grade == GradeMatches {
-		return Ruling{grade, sentences(t.coverage(), worst.Reason, t.sealing.String(), worst.Next)}
+		return newRuling(grade, sentences(t.coverage(), worst.Reason), worst.Next, scope)
 	}
-	return Ruling{grade, sentences(worst.Reason, money, t.coverage(), t.sealing.String(), worst.Next)}
+	return newRuling(grade, sentences(worst.Reason, worst.Next, money), sentences(t.coverage(), scope))
 }
 
 func sentences(parts ...string) string {

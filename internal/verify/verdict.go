@@ -101,6 +101,11 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 		return results, err
 	}
 	results, err = compare(replay, *run.Nonces, claim.Expect, c.IsChain())
+	if claim.ClientSeed != nil {
+		results.Assumed = c.Stretch(run.Nonces.First) != c.Stretch(run.Nonces.Last) && c.IsSuperseded(*claim.ClientSeed, run.Nonces)
+	} else if run.ClientSeed != nil && results.Hint == "" {
+		results.Hint = "This takes it that you played with the client seed from your pin. If you did not, give the one that you used."
+	}
 	switch {
 	case err == nil:
 		v.replay, v.nonces, v.expect = replay, *run.Nonces, claim.Expect

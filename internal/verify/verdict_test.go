@@ -109,6 +109,11 @@ func TestVerdictsOnPairs(t *testing.T) {
 		"careful, from a link":        {list{startPinned, reveal}, func(c *verify.Claim) { at(0, 9, pinned)(c); c.BetIsLinked = true }, matches, "link:open"},
 		"careful, tag from a link":    {list{startPinned, reveal}, func(c *verify.Claim) { at(0, 9, pinned)(c); c.TagIsLinked = true }, matches, "channel:open"},
 		"first nonce chosen":          {list{startWith(7, pinned), reveal}, at(7, 9, pinned), unproven, "nonce:doubt"},
+		"and hidden by a late start":  {list{startWith(7, pinned), reveal, start}, at(7, 9, pinned), unproven, "nonce:doubt"},
+		"the first start came late":   {list{change, reveal, start}, nil, matches, "coverage: client-seed:proven"},
+		"one client seed, two in use": {list{start, change, reveal}, func(c *verify.Claim) {
+			c.Nonces, c.Expect = nonces(4, 5), append(rolled(t, clientSeed, 4, 4), rolled(t, "new", 5, 5)...)
+		}, unproven, "results:doubt"},
 
 		"two calls":              {list{reveal}, nil, matches, "client-seed:note results:proven"},
 		"false result":           {list{start, reveal}, func(c *verify.Claim) { c.Expect = []string{"12.34"} }, failed, "results:failed"},
@@ -162,8 +167,8 @@ func TestTheLastLineSaysItAll(t *testing.T) {
 	logtest.Must(t, err)
 	const want = "Verdict: matches. 1 of 1 bet agrees with the seed. " +
 		"The casino may have known your client seed beforehand, and picked its own seed to suit it. " +
-		"casino kept the seed sealed in the log from 2021-01-01 02:00:00 to 04:00:00 UTC. " +
-		"Next time, pin the hash before you play, and use the client seed that the pin gives you."
+		"Next time, pin the hash before you play, and use the client seed that the pin gives you. " +
+		"casino kept the seed sealed in the log from 2021-01-01 02:00:00 to 04:00:00 UTC."
 	if verdict.Line() != want {
 		t.Errorf("got  %s\nwant %s", verdict.Line(), want)
 	}
@@ -181,9 +186,41 @@ func TestALogsWrongClockIsNotHeldAgainstTheCasino(t *testing.T) {
 			expect(t, verdict, err, unproven, "time:doubt clock:")
 			pin.SavedAt = claim.PlayedAt // the player's own clock sides with the casino's
 			verdict, err = f.verdict(claim)
-			expect(t, verdict, err, matches, "time: clock:note")
+			expect(t, verdict, err, matches, map[string]string{"ahead": "time: clock:note", "behind": "time: clock:open"}[name])
+			claim.PlayedAt = claim.PlayedAt.Add(-3 * shift) // a clock that is wrong in one way explains nothing in the other
+			verdict, err = f.verdict(claim)
+			expect(t, verdict, err, unproven, "time:doubt")
 		})
 	}
+}
+
+func TestASlowClockAtThePinExcusesNoEarlierBet(t *testing.T) {
+	f, rules, secret := newForger(t), builtin("classic"), verify.NewSecret()
+	f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
+	pin := f.pin(seedHash)
+	pin.SavedAt = pin.SavedAt.Add(-3 * time.Hour)
+	f.add(f.casino, api.Reveal(seedHash, serverSeed, 1))
+	judge, pinned := f.judgeOver(f.bundle()), pin.ClientSeed(secret)
+	judge.Secret = secret
+	claim := honestClaim(func(c *verify.Claim) {
+		c.ClientSeed, c.Expect, c.PlayedAt = &pinned, rolled(t, pinned, 0, 0), pin.SavedAt
+	})
+	verdict, err := judge.Verify(t.Context(), claim)
+	expect(t, verdict, err, proven, "clock:note")
+	claim.PlayedAt = pin.SavedAt.Add(-24 * time.Hour)
+	verdict, err = judge.Verify(t.Context(), claim)
+	expect(t, verdict, err, unproven, "time:doubt")
+}
+
+func TestACopycatsRulesFailNobody(t *testing.T) {
+	f, rules := newForger(t), builtin("justdice")
+	f.add(f.rival, rules, commitAs("rival", "x", seedHash, 0, rules))
+	claim := honestClaim(func(c *verify.Claim) { c.Tag, c.ServerSeed, c.RulesID = "", serverSeed, builtin("classic").Rules })
+	verdict, err := f.verdict(claim)
+	expect(t, verdict, err, unproven, "rules:doubt results:doubt")
+	claim.Operator = verdict.Operator
+	verdict, err = f.verdict(claim)
+	expect(t, verdict, err, failed, "rules:failed")
 }
 
 func TestASeedInPlaceOfItsHashIsNotSent(t *testing.T) {

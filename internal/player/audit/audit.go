@@ -75,6 +75,8 @@ type Audit struct {
 type source struct {
 	name  string
 	first uint32
+
+	hasPayouts bool // so a win without one went unpaid
 }
 
 // playKey is what a record says about its seeds, as it is written.
@@ -119,7 +121,7 @@ func (a *Audit) Read(name string, file io.Reader) {
 
 // ReadWith is Read for a file of another kind, which the function reads.
 func (a *Audit) ReadWith(name string, read func(records.Options, records.Sink) error) {
-	a.sources = append(a.sources, source{name, a.bets.count})
+	a.sources = append(a.sources, source{name: name, first: a.bets.count})
 	if err := read(a.options.Reading, intake{a}); err != nil {
 		a.Skip(name, err)
 	}

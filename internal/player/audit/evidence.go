@@ -183,6 +183,9 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	if b.is(unpaid | paidShort | inConflict) { // amounts and times are nobody's business otherwise
 		t.Stake, t.Payout, t.Target = known(b.stake), known(b.payout), known(b.target)
 	}
+	if b.is(unpaid) && t.Payout == nil {
+		t.Payout = new(0.0)
+	}
 	if b.time != 0 && b.timeDays == 0 && (b.is(inConflict) || s.isOutOfStep || s.Runs[b.run].Checks.Has(verify.CheckTime, verify.Open)) {
 		t.Time, t.LocalTime = int64(b.time), !b.is(timeHasZone)
 	}

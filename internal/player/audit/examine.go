@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -49,10 +50,10 @@ func (e *examiner) setupOf(s *seed, b *bet) *setup {
 	if s != e.seed {
 		e.seed = s
 		clear(e.setups)
-	} else if b.kind == e.lastBet.kind && b.play == e.lastBet.play && b.is(assumesPin) == e.lastBet.is(assumesPin) {
+	} else if b.kind == e.lastBet.kind && b.play == e.lastBet.play && b.is(assumesClient) == e.lastBet.is(assumesClient) {
 		return e.last
 	}
-	key := setupKey{b.kind, e.clientSeedOf(s, b), e.playOf(b).salt, b.is(assumesPin)}
+	key := setupKey{b.kind, e.clientSeedOf(s, b), e.playOf(b).salt, b.is(assumesClient)}
 	set := e.setups[key]
 	if set == nil {
 		set = e.newSetup(s, key)
@@ -183,16 +184,18 @@ func (e *examiner) resultOf(s *seed, b *bet) string {
 }
 
 // decide compares a bet, and keeps the answer.
-func (e *examiner) decide(s *seed, b *bet) {
+func (e *examiner) decide(s *seed, index uint32) {
+	b := e.bets.at(index)
 	c := e.compare(s, b)
 	b.status, b.agreement = c.status, c.agreement
 	direction := e.kindOf(b).direction
-	if c.status == BadRow || !(b.stake > 0 && b.payout >= 0) || !c.setup.terms.won(e.rollOf(b, c), b.target, direction) {
+	if c.status == BadRow || !(b.stake > 0) || !c.setup.terms.won(e.rollOf(b, c), b.target, direction) {
 		return
 	}
-	if b.payout == 0 {
+	switch {
+	case b.payout <= 0, math.IsNaN(b.payout) && !b.is(badAmount) && e.sources[e.sourceOf(index)].hasPayouts:
 		b.flags |= unpaid
-	} else if c.setup.terms.isShort(b, direction) {
+	case c.setup.terms.isShort(b, direction):
 		b.flags |= paidShort
 	}
 }

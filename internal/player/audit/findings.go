@@ -2,7 +2,6 @@ package audit
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -52,7 +51,7 @@ func (t *tally) addFindings(s *seed, index uint32, notes *seedNotes) {
 	notes.reported |= b.flags
 	if unreported&outOfStep != 0 {
 		t.addLesser(s, index, OutOfStep, func(Bet) string {
-			return fmt.Sprintf("It is dated %s, before a bet with a lower nonce.", words.When(time.Unix(int64(b.time), 0)))
+			return fmt.Sprintf("It was placed %s, before a bet with a lower nonce.", b.moment())
 		})
 	}
 	if unreported&beyondCount != 0 {

@@ -55,6 +55,12 @@ func (a intake) Bet(r *records.Record) {
 	if r.TimeHasZone {
 		b.flags |= timeHasZone
 	}
+	if r.BadAmount {
+		b.flags |= badAmount
+	}
+	if !math.IsNaN(r.Payout) {
+		a.sources[len(a.sources)-1].hasPayouts = true
+	}
 	index := a.bets.add(b, r.ID, r.Result)
 	if p.seed == nil {
 		a.seedless = append(a.seedless, index)

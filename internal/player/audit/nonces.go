@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"cmp"
+
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -19,6 +21,7 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 	}
 	numbering := c.Numbering(nil)
 	var last *bet
+	var order listing
 	var nonceless int // bets of a game that has one outcome for the whole seed
 	for _, index := range s.bets {
 		b := e.bets.at(index)
@@ -46,6 +49,7 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 			numbering.Reused++
 		}
 		last = b
+		order.add(index, e.sourceOf(index))
 	}
 	if gap, found := numbering.Close(); found {
 		e.addGap(s, gap, last, true)
@@ -54,8 +58,25 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 		numbering.Reused += nonceless
 	}
 	s.isOutOfStep = numbering.OutOfStep > 0
-	numbering.Skipped = s.skipped
+	numbering.Skipped, numbering.IsShuffled = s.skipped, order.isShuffled
 	s.Missing, s.Beyond, s.Checks = numbering.Missing, numbering.Beyond, numbering.Checks()
+}
+
+// listing follows where bets stand in their files, as their nonces rise.
+type listing struct {
+	index      uint32
+	source     int
+	begun      bool
+	direction  int // in which the current file has gone so far
+	isShuffled bool
+}
+
+func (l *listing) add(index uint32, source int) {
+	direction := 0
+	if l.begun && source == l.source {
+		direction = cmp.Compare(index, l.index)
+	}
+	*l = listing{index, source, true, direction, l.isShuffled || direction*l.direction < 0}
 }
 
 // addGap rolls missing nonces as the bet next to them. An outer gap lies before the first bet or after the last.
@@ -81,7 +102,7 @@ func (e *examiner) addGap(s *seed, nonces derive.Range, neighbour *bet, isOuter 
 }
 
 func (e *examiner) weighGap(luck *verify.Luck, nonces derive.Range, neighbour *bet, set *setup) {
-	direction := e.kindOf(neighbour).direction
+	direction := cmp.Or(e.kindOf(neighbour).direction, e.directionByPayout(neighbour))
 	chance := set.terms.chance(neighbour.target, direction)
 	if chance <= 0 || chance >= 1 {
 		return

@@ -127,6 +127,9 @@ var cheats = map[string]cheat{
 	})},
 	"first nonce chosen": {verify.GradeUnproven, func(s *session) {
 		tb := s.open()
+		if s.chance("a start at the first nonce, for show") {
+			tb.setClientSeed("the site's default")
+		}
 		client := tb.pin()
 		tb.nonce = rapid.Uint64Range(1, 5000).Draw(s.t, "first nonce")
 		tb.setClientSeed(client)
@@ -138,6 +141,7 @@ var cheats = map[string]cheat{
 		pinned := s.open()
 		client := pinned.pin()
 		tb := s.open()
+		pinned.nonce = rapid.Uint64Range(0, 1).Draw(s.t, "bets that it claims")
 		pinned.close()
 		tb.setClientSeed(client)
 		tb.bet(5)

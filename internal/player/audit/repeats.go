@@ -49,10 +49,11 @@ func (e *examiner) keepOne(s *seed, first, second uint32) uint32 {
 		kept, dropped = second, first
 	}
 	x, y := e.bets.at(kept), e.bets.at(dropped)
-	// Overlapping exports repeat bets. Within a file, or under two ids, it may be a roll that was served again.
+	// Overlapping exports repeat bets. Within a file, under two ids or at two local times, it may be a roll that was served again.
 	lackIDs := e.sourceOf(kept) == e.sourceOf(dropped) && (x.idLength == 0 || y.idLength == 0)
 	haveTwoIDs := x.idLength > 0 && y.idLength > 0 && e.bets.id(x) != e.bets.id(y)
-	if (lackIDs || haveTwoIDs) && !e.isSharedRound(s, x) {
+	inTwoZones := !e.haveOneID(x, y) && x.time != 0 && y.time != 0 && !x.is(timeHasZone) && !y.is(timeHasZone) && max(x.time, y.time)-min(x.time, y.time) > 60
+	if (lackIDs || haveTwoIDs || inTwoZones) && !e.isSharedRound(s, x) {
 		s.identical++
 	}
 	x.flags |= y.flags & inConflict
@@ -83,11 +84,14 @@ func (e *examiner) isRepeat(s *seed, i, j uint32) bool {
 		!agree(gameKey(e.kindOf(x).game), gameKey(e.kindOf(y).game)),
 		differ(x.stake, y.stake), differ(x.payout, y.payout), e.differInTerms(x, y),
 		(sameFile || s.isShared) && !agree(e.bets.id(x), e.bets.id(y)),
-		sameFile && x.time != 0 && y.time != 0 && x.time != y.time, x.moment().IsApartFrom(y.moment()):
+		sameFile && x.time != 0 && y.time != 0 && x.time != y.time, x.moment().IsApartFrom(y.moment()),
+		!e.haveOneID(x, y) && !x.moment().MayBe(y.moment()):
 		return false
 	}
 	return (x.agreement == verify.Same && y.agreement == verify.Same) || isSameResult(e.bets.result(x), e.bets.result(y))
 }
+
+func (a *Audit) haveOneID(x, y *bet) bool { return x.idLength > 0 && a.bets.id(x) == a.bets.id(y) }
 
 // differInTerms reports whether two records disagree about what was bet on.
 func (a *Audit) differInTerms(x, y *bet) bool {

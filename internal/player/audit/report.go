@@ -209,12 +209,14 @@ type Bet struct {
 
 // String names the bet so that the player can find it.
 func (b Bet) String() string {
-	name := "bet"
-	if b.ID != "" {
-		name += " " + b.ID
-	}
-	if b.Nonce != nil {
-		name += fmt.Sprintf(", nonce %d", *b.Nonce)
+	name := "a bet"
+	switch {
+	case b.ID != "" && b.Nonce != nil:
+		name = fmt.Sprintf("bet %s, nonce %d", b.ID, *b.Nonce)
+	case b.ID != "":
+		name = "bet " + b.ID
+	case b.Nonce != nil:
+		name = fmt.Sprintf("nonce %d", *b.Nonce)
 	}
 	return fmt.Sprintf("%s of seed %s (%s:%d)", name, b.Hash.Short(), b.File, b.Line)
 }

@@ -59,7 +59,7 @@ func (e *examiner) examine(ctx context.Context, s *seed, logged []*trust.Seed) e
 		e.learnConventions(s)
 	}
 	for _, index := range s.bets {
-		e.decide(s, e.bets.at(index))
+		e.decide(s, index)
 	}
 	e.dropRepeats(s)
 	if err := e.formRuns(ctx, s, c); err != nil {
@@ -117,22 +117,38 @@ func (s *seed) take(c *verify.Case) {
 	}
 }
 
+// assumeClientSeeds is for the bets that have no client seed of their own.
 func (e *examiner) assumeClientSeeds(s *seed, c *verify.Case) {
-	stretch, assumed := -1, false
+	given := e.options.Reading.Defaults[records.ClientSeed]
+	stretch := -1
+	var assumed flags
 	for _, index := range s.bets {
 		b := e.bets.at(index)
-		if e.playOf(b).client != "" {
+		if e.playOf(b).client != given {
 			continue
 		}
 		if next := c.Stretch(b.nonce); next != stretch {
-			var clientSeed string
-			clientSeed, assumed = c.AssumedClientSeed(b.nonces())
-			stretch, s.pinnedClient = next, cmp.Or(clientSeed, s.pinnedClient)
+			stretch = next
+			assumed = s.assumption(c, given, b.nonces())
 		}
-		if assumed {
-			b.flags |= assumesPin
-		}
+		b.flags |= assumed
 	}
+}
+
+// assumption says what the client seed of a stretch rests on, if the user gave that one, or "", for all bets.
+func (s *seed) assumption(c *verify.Case, given string, nonces *derive.Range) flags {
+	if given != "" {
+		if c.IsSuperseded(given, nonces) {
+			return superseded
+		}
+		return 0
+	}
+	pinned, isSigned := c.AssumedClientSeed(nonces)
+	if !isSigned {
+		return 0
+	}
+	s.pinnedClient = pinned
+	return assumesPin
 }
 
 func (a *Audit) clientSeedOf(s *seed, b *bet) string {
@@ -156,5 +172,8 @@ func (e *examiner) countResults(s *seed) {
 			s.results = append(s.results, verify.Results{Footing: footing})
 		}
 		s.results[at].Add(b.agreement)
+		if b.agreement == verify.Differs {
+			s.results[at].Inspect(e.compare(s, b).outcome, e.bets.result(b))
+		}
 	}
 }

@@ -93,6 +93,18 @@ func lastPlace(amount float64) float64 {
 	return math.Pow10(-max(2, len(decimals)))
 }
 
+// directionByPayout works out which side of its target a dice bet was on, or returns 0.
+func (e *examiner) directionByPayout(b *bet) records.Direction {
+	roll := e.rollOf(b, comparison{})
+	switch {
+	case math.IsNaN(roll+b.target+b.payout) || roll == b.target:
+		return 0
+	case (roll > b.target) == (b.payout > 0):
+		return records.Over
+	}
+	return records.Under
+}
+
 // rollOf returns the roll that a bet is settled by: the record's, at the game's precision if it is verified.
 func (e *examiner) rollOf(b *bet, c comparison) float64 {
 	if roll, derived := c.outcome.Number(); derived && c.status == Verified {

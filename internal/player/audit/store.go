@@ -31,7 +31,9 @@ const (
 	// What the record says.
 	hasNonce flags = 1 << iota
 	timeHasZone
+	badAmount  // a stake, payout or target that cannot be read
 	assumesPin // it has no client seed, and the casino signed for the pinned one
+	superseded // it has none, and the one that the user gave for all was changed
 
 	// What the audit has found.
 	inConflict
@@ -40,7 +42,8 @@ const (
 	unpaid
 	paidShort
 
-	findingFlags = inConflict | outOfStep | beyondCount | unpaid | paidShort
+	assumesClient = assumesPin | superseded
+	findingFlags  = inConflict | outOfStep | beyondCount | unpaid | paidShort
 )
 
 func (b *bet) is(flag flags) bool { return b.flags&flag != 0 }

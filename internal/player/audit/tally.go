@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
@@ -78,7 +80,7 @@ func (t *tally) describeFirstDifference(s *seed, results *verify.Results) {
 	for _, index := range s.bets {
 		if b := t.bets.at(index); b.status == Mismatch && s.Runs[b.run].ceiling != Mismatch && t.setupOf(s, b).footing == results.Footing {
 			bet := t.describe(s, index)
-			results.First = fmt.Sprintf("In %s, %s.", bet, verify.Difference(t.compare(s, b).outcome, bet.Result))
+			results.First = fmt.Sprintf("For %s, %s.", bet, verify.Difference(t.compare(s, b).outcome, bet.Result))
 			results.Hint = t.slipOf(s, b)
 			return
 		}
@@ -173,12 +175,18 @@ func (t *tally) addSeedless() {
 		case b.status == Repeated:
 		case t.hasSomeSeedData(b):
 			t.flaws[verify.NoHash]++
-		case isNamed && *isKnownGame, !isNamed && b.resultLength > 0:
+		case isNamed && *isKnownGame, !isNamed && b.resultLength > 0, t.isRollAgainstTarget(b):
 			t.flaws[verify.NoSeedData]++
 		default:
 			t.flaws[verify.ForeignGame]++
 		}
 	}
+}
+
+// isRollAgainstTarget knows a bet on dice or limbo under any name, such as "Classic Dice".
+func (t *tally) isRollAgainstTarget(b *bet) bool {
+	k := t.kindOf(b)
+	return b.resultLength > 0 && !math.IsNaN(b.target) && (k.direction != 0 || strings.Contains(gameKey(k.game), "limbo"))
 }
 
 func (t *tally) sumUp() {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/seedlog/seedlog/internal/player"
 
@@ -107,9 +108,6 @@ func fileOf(kind player.Kind, name string) string {
 }
 
 func (s storage) Where(kind player.Kind, name string) string {
-	if kind == player.Pin && name == "" {
-		return s.dir.Path("pins")
-	}
 	return s.dir.Path(fileOf(kind, name))
 }
 
@@ -128,12 +126,18 @@ func (s storage) Add(kind player.Kind, name string, value []byte) error {
 	return nil
 }
 
-func (s storage) All(kind player.Kind) (values [][]byte, err error) {
-	names, err := fs.Glob(os.DirFS(string(s.dir)), fileOf(kind, "[0-9a-f]*"))
-	for i := 0; err == nil && i < len(names); i++ {
-		var value []byte
-		value, err = s.dir.read(names[i])
-		values = append(values, value)
+func (s storage) All(kind player.Kind) (items []player.Item, err error) {
+	paths, err := fs.Glob(os.DirFS(string(s.dir)), fileOf(kind, "[0-9a-f]*"))
+	if err != nil {
+		return nil, err
 	}
-	return values, err
+	prefix, suffix, _ := strings.Cut(fileOf(kind, "*"), "*")
+	for _, path := range paths {
+		value, err := s.dir.read(path)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, player.Item{Name: strings.TrimSuffix(strings.TrimPrefix(path, prefix), suffix), Value: value})
+	}
+	return items, nil
 }

@@ -72,7 +72,9 @@ var states = map[verify.Status]State{verify.StatusOK: OK, verify.StatusFailed: F
 
 // verdictAnswer starts the answer that shows a verdict.
 func verdictAnswer(ruling verify.Ruling, checks verify.Checks) *Answer {
-	return &Answer{State: states[ruling.Grade.Status()], Grade: ruling.Grade, Headline: ruling.Title(), Detail: ruling.Summary, Checks: listed(checks)}
+	return &Answer{
+		State: states[ruling.Grade.Status()], Grade: ruling.Grade, Headline: ruling.Title(), Detail: ruling.Paragraphs, Checks: listed(checks),
+	}
 }
 
 // listed puts what decides the verdict first, and mere remarks last.

@@ -39,7 +39,13 @@ func (s *storage) Add(kind player.Kind, name string, value []byte) error {
 	return s.store.Add(playerKeys[kind]+name, value)
 }
 
-func (s *storage) All(kind player.Kind) ([][]byte, error) { return s.store.Values(playerKeys[kind]) }
+func (s *storage) All(kind player.Kind) (items []player.Item, err error) {
+	values, err := s.store.Values(playerKeys[kind])
+	for _, value := range values {
+		items = append(items, player.Item{Value: value})
+	}
+	return items, err
+}
 
 func (s *storage) Where(player.Kind, string) string { return "this site's data in your browser" }
 

@@ -1,0 +1,126 @@
+package verify
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/seedlog/seedlog/internal/present/words"
+)
+
+const (
+	clockSlack      = 5 * time.Minute // between a casino's or a player's clock and the log's
+	zoneSlack       = 14 * time.Hour  // between UTC and any local time
+	concurrentSlack = 5               // seconds by which bets that were placed together may be out of order
+
+	minute, hour, day = 60, 60 * 60, 24 * 60 * 60 // in a Moment's unit
+)
+
+// Moment is the time of a bet by the player's record. The zero Moment is unknown.
+type Moment struct {
+	Unix    int64
+	HasZone bool  // otherwise Unix takes a local time for UTC
+	Days    uint8 // by which it may be off either way, as a date alone or an ambiguous one is
+}
+
+// String says when, and no more exactly than the record does.
+func (m Moment) String() string {
+	at := time.Unix(m.Unix, 0).UTC()
+	switch {
+	case m.Days > 2:
+		return "on a date that reads in two ways"
+	case m.Days > 0:
+		return "around " + at.Format(time.DateOnly)
+	case !m.HasZone:
+		return "on " + at.Format(time.DateTime) + " local time"
+	}
+	return "on " + words.When(at)
+}
+
+func (m Moment) earliest() int64 { return m.Unix - int64(m.Days)*day }
+
+func (m Moment) latest() int64 {
+	if m.Days == 0 && m.Unix%minute == 0 { // the record may lack the seconds
+		return m.Unix + minute - 1
+	}
+	return m.Unix + int64(m.Days)*day
+}
+
+func (m Moment) slack() int64 {
+	slack := clockSlack + time.Duration(m.Days)*24*time.Hour
+	if !m.HasZone {
+		slack += zoneSlack
+	}
+	return int64(slack / time.Second)
+}
+
+func (m Moment) isWellBefore(t time.Time) bool { return m.Unix+m.slack() < t.Unix() }
+
+func (m Moment) isWellAfter(t time.Time) bool { return m.Unix-m.slack() > t.Unix() }
+
+// IsApartFrom reports whether two clocks that are a little out cannot have meant the same moment.
+func (m Moment) IsApartFrom(other Moment) bool {
+	return m.Unix != 0 && other.Unix != 0 && max(m.Unix-other.Unix, other.Unix-m.Unix) > max(m.slack(), other.slack())
+}
+
+// MayBe reports whether one reading of one clock could have been written in both ways.
+func (m Moment) MayBe(other Moment) bool {
+	if m.Unix == 0 || other.Unix == 0 {
+		return true
+	}
+	if m.IsApartFrom(other) {
+		return false
+	}
+	if !m.HasZone || !other.HasZone {
+		const zoneStep = 15 * minute
+		other.Unix += int64(math.Round(float64(m.Unix-other.Unix)/zoneStep)) * zoneStep
+	}
+	return m.earliest() <= other.latest()+concurrentSlack && other.earliest() <= m.latest()+concurrentSlack
+}
+
+// mayFollowClockChange reports whether a local time lies in the hours in which summer time ends.
+func (m Moment) mayFollowClockChange() bool {
+	at := time.Unix(m.Unix, 0).UTC().Add(time.Hour) // some countries go back to 23:00 on the Saturday
+	months := []time.Month{time.March, time.April, time.October, time.November}
+	return !m.HasZone && slices.Contains(months, at.Month()) && at.Weekday() == time.Sunday && at.Hour() < 6
+}
+
+// sequence follows the times of bets in the order of their nonces.
+type sequence struct {
+	zoned, local int64 // the latest of each sort so far
+	wentBack     bool  // for the end of summer time
+
+	last           Moment
+	begun          bool
+	changesOfStyle int // between zoned, local and undated bets, whose times cannot be held closely against each other
+}
+
+// isOutOfStep takes the next bet's time, and reports whether it is before that of an earlier one.
+func (s *sequence) isOutOfStep(at Moment) bool {
+	if s.begun && (at.HasZone != s.last.HasZone || (at.Unix == 0) != (s.last.Unix == 0) || min(at.Days, 1) != min(s.last.Days, 1)) {
+		s.changesOfStyle++
+	}
+	s.last, s.begun = at, true
+	if at.Unix == 0 {
+		return false
+	}
+	alike, unlike := &s.local, s.zoned
+	if at.HasZone {
+		alike, unlike = &s.zoned, s.local
+	}
+	latest := at.latest() + concurrentSlack
+	switch {
+	case latest+int64(zoneSlack/time.Second) < unlike:
+		return true
+	case latest >= *alike:
+		*alike = max(*alike, at.earliest())
+	case !s.wentBack && latest+hour >= *alike && at.mayFollowClockChange():
+		s.wentBack = true
+		*alike = at.earliest()
+	default:
+		return true
+	}
+	return false
+}
+
+func (s *sequence) isUndated() bool { return s.zoned == 0 && s.local == 0 }
