@@ -32,6 +32,9 @@ func TestNoReceiptIsLostWithThePrimary(t *testing.T) {
 			_, err := replica.Fetch(t.Context(), path)
 			must(t, err)
 		}
+		if _, err := replica.Fetch(t.Context(), "readyz"); err == nil {
+			t.Error("a replica that cannot sign is ready")
+		}
 	}
 
 	must(t, servers.Standby.Crash())
