@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/server/recovery"
 )
 
@@ -78,7 +79,7 @@ func showReport(report *recovery.Report) (text string) {
 		text += "every entry was checked, but not the file's whole structure, as the log is too busy: for that, run fsck at a quiet time\n"
 	}
 	for _, problem := range report.Problems {
-		text += "damaged: " + cli.Safe(problem.What) + "\n"
+		text += "damaged: " + words.Safe(problem.What) + "\n"
 	}
 	if more := report.Count - len(report.Problems); more > 0 {
 		text += fmt.Sprintf("and %d more\n", more)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/recovery"
 )
@@ -107,7 +108,7 @@ func showRestored(restored *recovery.Restored) string {
 		text += fmt.Sprintf("  %d from %s\n", restored.Taken[source], source)
 	}
 	if restored.Kept != "" {
-		text += "the old database is kept in " + cli.Safe(restored.Kept) + "\n"
+		text += "the old database is kept in " + words.Safe(restored.Kept) + "\n"
 	}
 	return text
 }

@@ -177,6 +177,7 @@ type record struct {
 	at                    time.Time
 	unlogged              bool
 	history               func(rows []string) []string // changes the export in a way that only an audit can see
+	earlier               *record                      // bets under another seed, which the export holds too
 	isHashless, isPayable bool
 }
 
@@ -212,6 +213,9 @@ func (r record) export() string {
 	}
 	if r.history != nil {
 		rows = r.history(rows)
+	}
+	if r.earlier != nil {
+		return r.earlier.export() + strings.Join(rows, "\n") + "\n"
 	}
 	return exportHeader + "\n" + strings.Join(rows, "\n") + "\n"
 }

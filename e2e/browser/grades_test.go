@@ -256,7 +256,10 @@ var situations = []struct {
 		s.commit()
 		return s.played("", record{client: s.pin(proven, s.hash)}, 2)
 	}},
-	{"a pinned client seed that was carried over", matches, func(s *scene) record { return s.played("", record{client: s.careful(1).client}, 2) }},
+	{"a pinned client seed that was carried over", matches, func(s *scene) record {
+		earlier := s.careful(1)
+		return s.played("", record{client: earlier.client, earlier: &earlier}, 2)
+	}},
 	{"a first start above the first nonce", unproven, func(s *scene) record { return s.played(proven, record{first: 4722}, 2) }},
 	{"bets beyond the signed count", unproven, func(s *scene) record { return s.rolled(record{client: s.careful(2).client}, 3) }},
 	{"concurrent bets", proven, func(s *scene) record {

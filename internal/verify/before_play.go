@@ -17,13 +17,15 @@ func (c *Case) checkSealed(checks *Checks) {
 	case seed.Phase == ledger.Revealed:
 		checks.Failedf(CheckSealed, Signed, "This seed was already revealed, on %s.", words.When(seed.Reveal.Time)).Next = askForAnother
 	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !bad.Disputed }):
-		checks.Failedf(CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).Next = askForAnother
+		checks.Failedf(CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).
+			Next = askForAnother
 	case seed.Phase == ledger.Retired || seed.Phase == ledger.Abandoned:
 		checks.Failedf(CheckSealed, Signed, "This seed is %s: its turn on its channel is over.", seed.Phase).Next = askForAnother
 	case len(seed.Mismatches) > 0:
 		checks.Doubtf(CheckSealed, "A disputed key has signed a wrong reveal of this seed.").Next = askForAnother
 	case seed.Pending:
-		checks.Doubtf(CheckSealed, "The log has newer statements on this seed, which its witnesses have not cosigned yet.").Next = "Try again shortly."
+		checks.Doubtf(CheckSealed, "The log has newer statements on this seed, which its witnesses have not cosigned yet.").
+			Next = "Try again shortly."
 	case seed.Reveal != nil:
 		checks.Provenf(CheckSealed, "The log shows no reveal of this chain past game %d.", c.lastRevealedGame())
 	default:

@@ -129,7 +129,8 @@ func (c *Case) choose(seeds []*trust.Seed, pin *Pin) (*trust.Seed, error) {
 	if len(tagged) == 1 { // a public game's tag is no secret, so a copycat can have it too
 		return tagged[0], nil
 	}
-	return nil, missing(InputOperator, "several operators have committed %s (%s, in that order)", c.subject.Hash.Short(), strings.Join(names, ", "))
+	return nil, missing(InputOperator, "several operators have committed %s (%s, in that order)",
+		c.subject.Hash.Short(), strings.Join(names, ", "))
 }
 
 func (c *Case) checkLogged() {
@@ -138,7 +139,8 @@ func (c *Case) checkLogged() {
 		c.checks.Doubtf(CheckLogged, "This hash is in the log under %s's name (entry %d), but the key that signed it is revoked and disputed.",
 			seed.Operator, seed.Commit.Entry).Next = "Someone else may have signed it. Ask the casino."
 	} else {
-		c.checks.Provenf(CheckLogged, "%s committed to this hash on %s (entry %d).", seed.Operator, words.When(seed.Commit.Time), seed.Commit.Entry)
+		c.checks.Provenf(CheckLogged, "%s committed to this hash on %s (entry %d).",
+			seed.Operator, words.When(seed.Commit.Time), seed.Commit.Entry)
 	}
 	c.checks.Witnessed(seed.Checkpoint)
 }

@@ -62,7 +62,8 @@ func (c *Case) checkChannel(ctx context.Context) error {
 		}
 	}
 	if !c.confirmed {
-		c.checks.Remarkf(CheckOperator, "Anyone can log a hash, and nothing of yours confirms that %s is the casino that you played at.", seed.Operator).
+		c.checks.Remarkf(CheckOperator, "Anyone can log a hash, and nothing of yours confirms that %s is the casino that you played at.",
+			seed.Operator).
 			Advice = Advice{Step: Give, Input: InputOperator}
 	}
 	return nil
@@ -79,7 +80,8 @@ func (c *Case) checkOffChannel(ctx context.Context, ownTag string) error {
 			return err
 		}
 		if first != nil && first.Commit.Before(seed.Commit.Position) {
-			c.checks.Doubtf(CheckChannel, "%s had your tag when it logged this seed, but did not set it aside for you, so it may be one of many.", seed.Operator).
+			c.checks.Doubtf(CheckChannel, "%s had your tag when it logged this seed, but did not set it aside for you, so it may be one of many.",
+				seed.Operator).
 				Next = "Ask the casino why, or give the other tag that you play under."
 			return nil
 		}
@@ -143,7 +145,8 @@ func (c *Case) checkOtherPins(ctx context.Context, checks *Checks, run Run) erro
 		checks.Openf(CheckPin, "You made this client seed for another hash, %s, so the casino knew it and may have picked this seed to suit it.",
 			pin.Hash.Short()).Next = pinAgain
 	} else {
-		checks.Doubtf(CheckPin, "You made this client seed for the hash %s, and nothing shows a bet under that: the casino may have swapped the seed.",
+		checks.Doubtf(CheckPin,
+			"You made this client seed for the hash %s, and nothing shows a bet under that: the casino may have swapped the seed.",
 			pin.Hash.Short()).Next = "Ask the casino why. " + pinAgain
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // MaxRolls is the most nonces that one verdict against a log covers.
@@ -60,8 +61,12 @@ func (c *Claim) checkNonces() error {
 		}
 		further = c.Nonces.Last - c.Nonces.First
 	}
+	if c.Nonces == nil && len(c.Expect) > 1 {
+		return missing(InputNonce, "%d results need their range of nonces", len(c.Expect))
+	}
 	if len(c.Expect) > 0 && uint64(len(c.Expect)-1) != further {
-		return fmt.Errorf("there are %d nonces and %d expected results: give one result for each nonce", further+1, len(c.Expect))
+		return fmt.Errorf("%s and %s were given: give one result for each nonce",
+			words.Plural(further+1, "nonce"), words.Plural(len(c.Expect), "expected result"))
 	}
 	return nil
 }
@@ -90,7 +95,8 @@ func (c *Case) runOf(claim Claim) (run Run, err error) {
 	}
 	run.ServerSeed = claim.ServerSeed
 	if run.Game != nil {
-		if run.Nonces, err = noncesOf(run.Game, run.Nonces); err != nil {
+		run.Nonces, err = noncesOf(run.Game, run.Nonces)
+		if err != nil {
 			return run, err
 		}
 	}
@@ -157,7 +163,8 @@ func parseLink(claim Claim) (link api.Hash, err error) {
 	if claim.ServerSeed == "" {
 		return link, nil
 	}
-	if link, err = api.ParseHash(claim.ServerSeed); err != nil {
+	link, err = api.ParseHash(claim.ServerSeed)
+	if err != nil {
 		return link, fmt.Errorf("a chain's server seed is one game's hash: %w", err)
 	}
 	if link == claim.Hash {

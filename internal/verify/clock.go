@@ -106,7 +106,8 @@ func (c *Case) checkTime(checks *Checks, run Run) {
 	bets, counted := c.seed.Served()
 	wasUnused := counted && bets == 0 && run.Game == nil
 	if c.seed.WasNeverSealed() && !wasUnused {
-		checks.Doubtf(CheckSealed, "The hash and its seed entered the log together, so the seed was never sealed and may have been made up after the bets.").
+		checks.Doubtf(CheckSealed,
+			"The hash and its seed entered the log together, so the seed was never sealed and may have been made up after the bets.").
 			Next = "Ask the casino why. Monitors report this."
 	}
 	const wrongClock = "The log's clock is wrong, or yours is: %s."
@@ -114,7 +115,8 @@ func (c *Case) checkTime(checks *Checks, run Run) {
 	timing, fault := c.Timing(run.At, run.Nonces), cmp.Or(c.clockAhead, c.clockBehind)
 	switch {
 	case timing == BeforeCommit, timing == BeforePin && c.isPinnedClient(run.ClientSeed):
-		checks.Doubtf(CheckTime, "By your record you played %s, before the hash was logged, so the seed may have been made up afterwards.", run.At).
+		checks.Doubtf(CheckTime, "By your record you played %s, before the hash was logged, so the seed may have been made up afterwards.",
+			run.At).
 			Next = accusesNobody
 	case timing == BeforeSalt:
 		checks.Doubtf(CheckTime, "By your record you played %s, before the salt was logged, so it may have been picked afterwards.", run.At).

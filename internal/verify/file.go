@@ -57,7 +57,8 @@ func (j *Judge) CheckFile(p *trust.Policy, file []byte, others map[string]FileCh
 func checksOfProblem(problem *trust.Error) (checks Checks) {
 	switch reason := words.Sentence(problem.Error()); {
 	case problem.ExitStatus() == int(StatusFailed):
-		checks.Failedf(CheckFile, YourRecord, "%s", reason).Next = "The file proves nothing. It was altered, or comes from a log that you do not trust."
+		checks.Failedf(CheckFile, YourRecord, "%s", reason).
+			Next = "The file proves nothing. It was altered, or comes from a log that you do not trust."
 	case problem.Problem == trust.ErrUnwitnessed:
 		checks.Doubtf(CheckFile, "%s", reason).Advice = Advice{Step: FetchCosigned}
 	default:
@@ -102,7 +103,8 @@ func checkReceipt(p *trust.Policy, file []byte) (*Report, error) {
 	report.Claim = report.Checks.Provenf(CheckLogged, "The log %s took this entry from %s on %s, at index %d.",
 		x.Checkpoint.Origin, entry.Signer, words.When(entry.Time), receipt.Index).Reason
 	report.Checks.Witnessed(x.Checkpoint)
-	report.Checks.Remarkf(CheckSigner, "That the signing key was %s's rests on the log's word: a receipt does not hold its admission.", entry.Signer).
+	report.Checks.Remarkf(CheckSigner, "That the signing key was %s's rests on the log's word: a receipt does not hold its admission.",
+		entry.Signer).
 		Advice = Advice{Step: FetchBundle}
 	return report, nil
 }
@@ -140,7 +142,8 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 		report.Checks.Doubtf(CheckLogged, "The bundle's checkpoint is authentic, but it proves no seed.")
 		return report, nil
 	}
-	report.Checks.Provenf(CheckLogged, "The statements below are in the log %s, each signed by a key that it had admitted.", x.Checkpoint.Origin)
+	report.Checks.Provenf(CheckLogged, "The statements below are in the log %s, each signed by a key that it had admitted.",
+		x.Checkpoint.Origin)
 	report.Checks.Witnessed(x.Checkpoint)
 	var wrongs Checks
 	for _, seed := range seeds {
@@ -153,10 +156,12 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 			if s.Disputed {
 				report.Checks.Doubtf(CheckSigner, "The key that signed entry %d is revoked and disputed.", s.Entry)
 			}
-			report.Statements = append(report.Statements, fmt.Sprintf("entry %d, %s, %s: %s%s", s.Entry, words.When(s.Time), seed.Operator, s.Statement, remark))
+			report.Statements = append(report.Statements, fmt.Sprintf("entry %d, %s, %s: %s%s",
+				s.Entry, words.When(s.Time), seed.Operator, s.Statement, remark))
 		}
 	}
-	report.Claim = fmt.Sprintf("The log %s holds these statements on %s. It may hold later ones too.", x.Checkpoint.Origin, words.Plural(len(seeds), "seed"))
+	report.Claim = fmt.Sprintf("The log %s holds these statements on %s. It may hold later ones too.",
+		x.Checkpoint.Origin, words.Plural(len(seeds), "seed"))
 	if len(wrongs) > 0 {
 		report.Checks, report.Claim, report.Wrongdoing = append(report.Checks, wrongs...), wrongs[0].Reason, true
 	}
@@ -169,11 +174,13 @@ func wrongsOf(seed *trust.Seed) (wrongs Checks) {
 		return nil
 	}
 	if changed := seed.ChangedSalts(); len(changed) > 0 {
-		wrongs.Provenf(CheckSalt, "In entry %d, %s changed the salt that it had logged for %s.", changed[0].Entry, seed.Operator, seed.Hash.Short())
+		wrongs.Provenf(CheckSalt, "In entry %d, %s changed the salt that it had logged for %s.",
+			changed[0].Entry, seed.Operator, seed.Hash.Short())
 	}
 	for _, bad := range seed.Mismatches {
 		if !bad.Disputed {
-			wrongs.Provenf(CheckMismatch, "In entry %d, %s signed a reveal that does not match its hash %s.", bad.Entry, seed.Operator, seed.Hash.Short())
+			wrongs.Provenf(CheckMismatch, "In entry %d, %s signed a reveal that does not match its hash %s.",
+				bad.Entry, seed.Operator, seed.Hash.Short())
 		}
 	}
 	return wrongs

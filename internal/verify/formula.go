@@ -143,7 +143,8 @@ func (c *Case) checkParameters(checks *Checks, game *derive.Game) {
 		return
 	}
 	if open := game.OpenParams(); len(open) > 0 {
-		checks.Doubtf(CheckParameters, "The outcome also depends on %s, which nothing fixed in advance: whoever picks it last can pick the result.",
+		checks.Doubtf(CheckParameters,
+			"The outcome also depends on %s, which nothing fixed in advance: whoever picks it last can pick the result.",
 			strings.Join(open, " and "))
 	}
 }

@@ -135,7 +135,8 @@ func (j *Judge) openClaim(ctx context.Context, claim *Claim) (*Case, error) {
 func (j *Judge) openLogged(ctx context.Context, claim *Claim) (*Case, error) {
 	c, err := j.openClaim(ctx, claim)
 	if err == nil && c.seed == nil {
-		return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s%s", j.Log.Origin(), claim.Hash.Short(), byOperator(claim.Operator))
+		return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s%s",
+			j.Log.Origin(), claim.Hash.Short(), byOperator(claim.Operator))
 	}
 	return c, err
 }
@@ -270,5 +271,6 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 		return verdict, nil, nil
 	}
 	verdict.TakesClientSeed = c.formula.any((*derive.Game).UsesClientSeed)
-	return verdict, &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: time.Now().UTC().Truncate(time.Second), Receipt: c.seed.Receipt()}, nil
+	now := time.Now().UTC().Truncate(time.Second)
+	return verdict, &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: now, Receipt: c.seed.Receipt()}, nil
 }

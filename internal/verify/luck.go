@@ -65,7 +65,8 @@ func (s *Skipped) Checks() (checks Checks) {
 	all.merge(s.Outside)
 	for _, luck := range []Luck{all, s.Between} {
 		if luck.isBeyondChance() {
-			checks.Doubtf(CheckNonce, "You would have won %s of %s that your records lack, where chance gives %.0f: the casino may have skipped your wins.",
+			checks.Doubtf(CheckNonce,
+				"You would have won %s of %s that your records lack, where chance gives %.0f: the casino may have skipped your wins.",
 				words.Grouped(luck.Wins), words.Plural(luck.Rolls, "nonce"), luck.Expected).Next = checkExport
 			break
 		}

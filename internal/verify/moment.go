@@ -78,6 +78,12 @@ func (m Moment) MayBe(other Moment) bool {
 	return m.earliest() <= other.latest()+concurrentSlack && other.earliest() <= m.latest()+concurrentSlack
 }
 
+// NeedsTwoZones reports whether two local times can be one moment only in different places.
+func (m Moment) NeedsTwoZones(other Moment) bool {
+	areLocal := m.Unix != 0 && other.Unix != 0 && !m.HasZone && !other.HasZone
+	return areLocal && (m.earliest() > other.latest()+minute || other.earliest() > m.latest()+minute)
+}
+
 // mayFollowClockChange reports whether a local time lies in the hours in which summer time ends.
 func (m Moment) mayFollowClockChange() bool {
 	at := time.Unix(m.Unix, 0).UTC().Add(time.Hour) // some countries go back to 23:00 on the Saturday

@@ -133,11 +133,13 @@ func (n *Numbering) Checks() Checks {
 		checks.Doubtf(CheckNonce, "Several bets have the same nonce, so the casino may have served a losing roll again.").Next = askWhy
 	}
 	if n.OutOfStep > 0 {
-		checks.Doubtf(CheckNonce, "The nonces are out of step with the times of your bets, so the casino may have chosen which bet got which roll.").
+		checks.Doubtf(CheckNonce,
+			"The nonces are out of step with the times of your bets, so the casino may have chosen which bet got which roll.").
 			Next = "A wrong clock would explain it, so this accuses nobody. " + askWhy
 	}
 	if n.beginsAtPin {
-		checks.Doubtf(CheckNonce, "The casino took up your pinned client seed at nonce %d, and you have no bet before that: it may have looked for a run of losses.",
+		checks.Doubtf(CheckNonce,
+			"The casino took up your pinned client seed at nonce %d, and you have no bet before that: it may have looked for a run of losses.",
 			n.pinnedFrom).Next = checkExport
 	}
 	checks = append(checks, n.Skipped.Checks()...)
@@ -152,15 +154,18 @@ func (n *Numbering) Checks() Checks {
 			check.Advice = Advice{Step: AuditHistory}
 		}
 	case n.times.changesOfStyle > 1:
-		checks.Openf(CheckNonce, "Some of this seed's bets are dated in another way than others, or not at all, so their order could not be checked.").
+		checks.Openf(CheckNonce,
+			"Some of this seed's bets are dated in another way than others, or not at all, so their order could not be checked.").
 			Next = "Audit an export that dates every bet alike."
 	case n.belowFirst:
 		checks.Openf(CheckNonce, "These rules count from nonce %d, and your record begins below that.", n.first)
 	case n.times.isUndated() && n.IsShuffled:
-		checks.Openf(CheckNonce, "Your bets have no times and are not listed in the order of their nonces, so the casino may have chosen which got which roll.").
+		checks.Openf(CheckNonce,
+			"Your bets have no times and are not listed in the order of their nonces, so the casino may have chosen which got which roll.").
 			Next = "Audit an export that has the time of each bet."
 	case n.times.isUndated() && n.next > n.first+1:
-		checks.Provenf(CheckNonce, "The nonces run unbroken from the first. Your record has no times, so it takes your word that you bet in that order.")
+		checks.Provenf(CheckNonce,
+			"The nonces run unbroken from the first. Your record has no times, so it takes your word that you bet in that order.")
 	default:
 		checks.Provenf(CheckNonce, "The nonces run unbroken from the first, so the casino could not choose which roll a bet got.")
 	}

@@ -36,7 +36,8 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 	if seed := c.seed; seed != nil {
 		c.checkMismatches(checks, seed.Reveal != nil)
 		if seed.Reveal != nil {
-			checks.Provenf(CheckReveal, "The seed that was revealed on %s (entry %d) matches the hash.", words.When(seed.Reveal.Time), seed.Reveal.Entry)
+			checks.Provenf(CheckReveal, "The seed that was revealed on %s (entry %d) matches the hash.",
+				words.When(seed.Reveal.Time), seed.Reveal.Entry)
 		} else if !checks.Has(CheckMismatch, Failed) {
 			c.checkUnrevealed(checks, "this seed")
 		}
@@ -57,7 +58,8 @@ func (c *Case) checkServerSeed(checks *Checks, shown string) {
 	opensOtherwise := c.seed == nil && c.serverSeed == "" && derive.OpensInAnyEncoding(hash, own)
 	switch {
 	case opensOtherwise:
-		checks.Doubtf(CheckRules, "These may be the wrong rules: %s.", derive.CommitmentSlip(c.envelope(), hash, own)).Advice = Advice{Step: DetectRules}
+		checks.Doubtf(CheckRules, "These may be the wrong rules: %s.", derive.CommitmentSlip(c.envelope(), hash, own)).
+			Advice = Advice{Step: DetectRules}
 	case shown != "" && !c.opens(shown) && c.Rules == nil && c.seed == nil:
 		checks.Doubtf(CheckServerSeed, "The server seed that you were shown does not hash to this hash in any usual way.").
 			Advice = Advice{Step: Give, Input: InputRules}
@@ -104,7 +106,8 @@ func (c *Case) checkUnrevealed(checks *Checks, what string) {
 	seed := c.seed
 	switch {
 	case seed.Pending:
-		checks.Doubtf(CheckReveal, "The log has newer statements on %s, which its witnesses have not cosigned yet.", what).Next = "Try again shortly."
+		checks.Doubtf(CheckReveal, "The log has newer statements on %s, which its witnesses have not cosigned yet.", what).
+			Next = "Try again shortly."
 	case seed.Phase == ledger.Abandoned:
 		checks.Doubtf(CheckReveal, "On %s the casino declared %s %s, so no result under it can be checked.",
 			words.When(seed.Abandon.Time), what, seed.Abandon.Reason).Next = "If you played with it, ask the casino why."
@@ -112,9 +115,11 @@ func (c *Case) checkUnrevealed(checks *Checks, what string) {
 		checks.Doubtf(CheckReveal, "The casino has moved on to other seeds, but the log shows no reveal of %s.", what).
 			Next = "A reveal may arrive late. If it stays away, ask the casino: monitors report such seeds."
 	case seed.Commit.RevealBy != 0:
-		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet. The casino promised one by %s.", what, words.When(time.Unix(seed.Commit.RevealBy, 0)))
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet. The casino promised one by %s.",
+			what, words.When(time.Unix(seed.Commit.RevealBy, 0)))
 	case c.IsChain():
-		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet.", what).Next = "Give the game's own hash as the server seed, or try again later."
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet.", what).
+			Next = "Give the game's own hash as the server seed, or try again later."
 	default:
 		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet.", what).Next = "Rotate your seed at the casino, then check again."
 	}

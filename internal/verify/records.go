@@ -56,7 +56,8 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 		checks.Openf(CheckRecords, "The time in %s is unreadable or ambiguous, so it could not be fully checked.", records).
 			Next = "Write times as in 2027-01-02T15:04:05Z."
 	case IdenticalRows:
-		checks.Openf(CheckNonce, "The same nonce and result stand again in %s. Those count as repeats, but the casino may have served a roll twice.",
+		checks.Openf(CheckNonce,
+			"The same nonce and result stand again in %s. Those count as repeats, but the casino may have served a roll twice.",
 			records).Next = "Check one export on its own, with ids or times."
 	}
 	t.addEach(checks, count)

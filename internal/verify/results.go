@@ -113,7 +113,8 @@ func (r *Results) checkDifference(checks *Checks) {
 		checks.Doubtf(CheckResults, "Most of these %s records do not match, but how they are laid out is only presumed, so that accuses nobody.",
 			r.Game.Name()).Next = "Check one of the bets on its own."
 	case r.reformatted == r.Differ && r.Differ > r.agree() && r.Differ > 1 && !r.Selected:
-		checks.Doubtf(CheckResults, "Your records write %s results with other digits than the rules do, so they cannot be compared. %s", r.Game.Name(), r.First).
+		checks.Doubtf(CheckResults, "Your records write %s results with other digits than the rules do, so they cannot be compared. %s",
+			r.Game.Name(), r.First).
 			Next = "Use the file as it was downloaded, with every decimal of each result."
 	case NearlyAll(r.Differ, total) && 4*r.nothing >= r.Differ && !r.Selected:
 		checks.Doubtf(CheckResults, "Nearly all %s results differ and many are 0 or less, so that column may hold the winnings.", r.Game.Name()).
@@ -127,7 +128,8 @@ func (r *Results) checkDifference(checks *Checks) {
 	case !r.logged && r.Game.Rules().IsBuiltin() && !r.Game.Confirmed():
 		checks.Doubtf(CheckResults, "%s No published result confirms this formula, so the fault may be the formula's.", reason).Next = r.Hint
 	case !r.logged && !r.Selected && NearlyAll(r.Differ, total):
-		check := checks.Doubtf(CheckResults, "Nearly all %s results differ, so these may be the wrong rules or columns. %s", r.Game.Name(), r.First)
+		check := checks.Doubtf(CheckResults, "Nearly all %s results differ, so these may be the wrong rules or columns. %s",
+			r.Game.Name(), r.First)
 		check.Next = r.Hint
 		if r.Hint == "" {
 			check.Advice = Advice{Step: DetectRules}

@@ -22,12 +22,14 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	case salt.Disputed:
 		checks.Doubtf(CheckSalt, "The salt was logged with a key that is now disputed.")
 	case run.Salt != "" && !slices.Contains(c.salts, run.Salt):
-		checks.contradictf(c.seed.Commit.Disputed, CheckSalt, YourRecord, "The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
+		checks.contradictf(c.seed.Commit.Disputed, CheckSalt, YourRecord,
+			"The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
 	case len(changed) > 0:
 		checks.Doubtf(CheckSalt, "The casino changed the salt after it had logged one, which lets it pick results: entry %d has %s.",
 			changed[0].Entry, changed[0].Salt).Next = "Ask the casino why. Monitors report this."
 	case c.seed.IsSaltLate():
-		checks.Doubtf(CheckSalt, "The salt was logged only after the seed was revealed, so the casino may have picked it last, and with it the result.").
+		checks.Doubtf(CheckSalt,
+			"The salt was logged only after the seed was revealed, so the casino may have picked it last, and with it the result.").
 			Next = "Ask the casino why. Monitors report this."
 	default:
 		checks.Openf(CheckSalt, "The casino may have chosen the salt to suit itself: it logged %s on %s, and nothing shows where that came from.",

@@ -187,7 +187,8 @@ func (c *Case) checkClientSeed(checks *Checks, run Run) {
 	case contrary == nil:
 		checks.Remarkf(CheckClientSeed, "The log does not show which client seed was used, so that rests on your results.")
 	default:
-		check := checks.Doubtf(CheckClientSeed, "From nonce %d on, the log shows another client seed than the one in your record.", contrary.Nonce)
+		check := checks.Doubtf(CheckClientSeed, "From nonce %d on, the log shows another client seed than the one in your record.",
+			contrary.Nonce)
 		check.Next = "If you changed it, that may be logged late. Otherwise ask the casino which it used."
 		if trimmed, _ := c.signedFor(strings.TrimSpace(*run.ClientSeed), contrary.Nonce); trimmed != nil {
 			check.Next = "It fits without the white space around your client seed."
@@ -237,7 +238,8 @@ func (c *Case) checkCoverage(checks *Checks, run Run) {
 	const imported = "The seed was already in play when it was logged, so the log says nothing of bets before nonce %d."
 	switch {
 	case lowest.Salt == "" && (pinCameFirst || startsWithPin):
-		checks.Doubtf(CheckNonce, "You pinned this seed before any bet, yet the casino began counting at nonce %d: it may have looked for a run of losses.",
+		checks.Doubtf(CheckNonce,
+			"You pinned this seed before any bet, yet the casino began counting at nonce %d: it may have looked for a run of losses.",
 			lowest.Nonce).Next = "Ask the casino why."
 	case run.Nonces == nil:
 		checks.Openf(CheckCoverage, imported, lowest.Nonce)

@@ -83,7 +83,8 @@ func (c *Case) verdict(ctx context.Context, claim Claim) (*Verdict, error) {
 // compareClaim compares the claim's results. Where there are none to compare, it adds a check that says why.
 func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, err error) {
 	if len(claim.Expect) == 0 && (run.Game == nil || c.isOpenFor(run)) {
-		v.Checks.Openf(CheckResults, "You gave no result to compare, so this says nothing of any bet.").Advice = Advice{Step: Give, Input: InputResult}
+		v.Checks.Openf(CheckResults, "You gave no result to compare, so this says nothing of any bet.").
+			Advice = Advice{Step: Give, Input: InputResult}
 	}
 	if run.Game == nil {
 		if c.seed == nil && c.Rules == nil && len(claim.Expect) > 0 && c.serverSeed != "" {

@@ -15,9 +15,6 @@ import (
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
-// Safe makes one line of foreign text fit to print.
-func Safe(text string) string { return words.Safe(text) }
-
 func wantsJSON(cmd *cobra.Command) bool {
 	wanted, _ := cmd.Root().PersistentFlags().GetBool("json") // a program without the flag prints text
 	return wanted
@@ -39,7 +36,7 @@ func Notef(cmd *cobra.Command, format string, args ...any) {
 		return
 	}
 	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
-		cmd.PrintErrf("%s: %s\n", cmd.Root().Name(), Safe(line))
+		cmd.PrintErrf("%s: %s\n", cmd.Root().Name(), words.Safe(line))
 	}
 }
 

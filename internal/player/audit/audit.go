@@ -10,7 +10,9 @@
 //     kind what it says of its game. Many bets share both.
 //   - A seed is one hash, of a server seed or a chain, with the bets under it.
 //   - A run is those of a seed's bets that share their checks.
-//   - A setup is a game that is ready to roll one play and kind of bet.
+//     Its ceiling is the best status that those checks leave to its bets.
+//   - A setup is a game that is ready to roll one play and kind of bet. Its footing says how sure
+//     its inputs are, and so whether a result that differs can fail the casino.
 //
 // Run looks the hashes up in batches, and an examiner on each core takes a seed as its answer
 // arrives (seed.go): it rolls each bet, drops repeats, forms the runs and follows the nonces. Only

@@ -103,8 +103,9 @@ func (r *Report) returnChart(sum *Return) string {
 		}
 	}
 	c := chart.Chart{
-		Title: strings.TrimSpace(fmt.Sprintf("Profit over %s: %.24s %.12s", words.Plural(sum.Bets, "bet"), sum.Game, sum.Currency)), Description: sum.String(),
-		Labels: labels, Series: []chart.Series{{Name: "your profit", Values: profits}},
+		Title:       strings.TrimSpace(fmt.Sprintf("Profit over %s: %.24s %.12s", words.Plural(sum.Bets, "bet"), sum.Game, sum.Currency)),
+		Description: sum.String(),
+		Labels:      labels, Series: []chart.Series{{Name: "your profit", Values: profits}},
 	}
 	if sum.Expectation != nil {
 		for i := range staked {

@@ -123,7 +123,8 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 	if err != nil {
 		return nil, 0, err
 	}
-	if ev.Checksum, err = ev.checksum(); err != nil {
+	ev.Checksum, err = ev.checksum()
+	if err != nil {
 		return nil, 0, err
 	}
 	file, err = json.MarshalIndent(ev, "", " ")

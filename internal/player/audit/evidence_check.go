@@ -22,7 +22,8 @@ func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules
 	a.isExcerpt = true
 	var err error
 	if rules != nil {
-		if a.options.Rules, err = derive.Parse(rules); err != nil {
+		a.options.Rules, err = derive.Parse(rules)
+		if err != nil {
 			return nil, trust.ErrForged.Errorf("%w", err)
 		}
 	}
@@ -123,11 +124,13 @@ func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
 	if signed != nil && !restsOnRecord {
 		out.Claim, out.Wrongdoing = signed.Reason, true
 	} else {
-		checks.Doubtf(verify.CheckRecords, "Its bets are the player's own record, which no casino has signed. If they are true, it shows %s in %s.",
+		checks.Doubtf(verify.CheckRecords,
+			"Its bets are the player's own record, which no casino has signed. If they are true, it shows %s in %s.",
 			words.Plural(findings, "finding"), words.Plural(bets, "bet")).Next = "Hold them against the casino's own history."
 	}
 	if logged > 0 {
-		checks.Provenf(verify.CheckLogged, "The operators' statements on %s are in the log, each signed by a key that it had admitted.", words.Plural(logged, "seed"))
+		checks.Provenf(verify.CheckLogged, "The operators' statements on %s are in the log, each signed by a key that it had admitted.",
+			words.Plural(logged, "seed"))
 	}
 	if logged < len(ev.Seeds) {
 		checks.Doubtf(verify.CheckLogged, "The file has no proof from a log for %s, so nothing ties those hashes or their rules to a casino.",
@@ -136,7 +139,8 @@ func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
 	if asClaimed {
 		checks.Provenf(verify.CheckResults, "Deriving its bets again gives the findings that it claims.")
 	} else { // the first version was judged by other rules
-		checks.Doubtf(verify.CheckResults, "Deriving its bets again does not give the findings that it claims. Those listed here are this program's own.")
+		checks.Doubtf(verify.CheckResults,
+			"Deriving its bets again does not give the findings that it claims. Those listed here are this program's own.")
 	}
 	return out, nil
 }
@@ -144,7 +148,8 @@ func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
 // statements says what the evidence on a seed shows, with the checks that a reader should weigh it by.
 func (x *seedEvidence) statements(report *Report) []string {
 	s := report.Seeds[0]
-	lines := []string{fmt.Sprintf("seed %s, rules %s: %d of %s matching", x.Hash, s.Rules, s.Counts.Verified, words.Plural(len(x.Bets), "bet"))}
+	lines := []string{fmt.Sprintf("seed %s, rules %s: %d of %s matching",
+		x.Hash, s.Rules, s.Counts.Verified, words.Plural(len(x.Bets), "bet"))}
 	for _, run := range s.Runs {
 		for _, check := range run.Checks {
 			line := fmt.Sprintf("  %s: %s", check.State, check.Reason)

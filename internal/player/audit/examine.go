@@ -64,7 +64,7 @@ func (e *examiner) setupOf(s *seed, b *bet) *setup {
 }
 
 var (
-	errOtherKind = &verify.MissingError{Input: verify.InputRules, Why: "some games are on a hash chain, and need an audit of their own with its rules"}
+	errOtherKind = &verify.MissingError{Input: verify.InputRules, Why: "games on a hash chain need an audit of their own, with its rules"}
 	errNoGame    = &verify.MissingError{Input: verify.InputGame, Why: "the records do not name their game"}
 	errNoNonce   = &verify.MissingError{Input: verify.InputNonce, Why: "the records have no nonce"}
 )

@@ -87,7 +87,9 @@ var rounded = regexp.MustCompile(`^[0-9]([.,][0-9]+)?E\+[0-9]+$`)
 const minSeedLength = 16
 
 func (a *Audit) newPlay(key playKey) (playKey, play) {
-	key = playKey{strings.Clone(key.hash), strings.Clone(key.shown), strings.Clone(key.client), strings.Clone(key.salt), strings.Clone(key.chain)}
+	key = playKey{
+		strings.Clone(key.hash), strings.Clone(key.shown), strings.Clone(key.client), strings.Clone(key.salt), strings.Clone(key.chain),
+	}
 	p := play{playKey: key}
 	if key.shown != "" {
 		a.revealed = append(a.revealed, key.shown)

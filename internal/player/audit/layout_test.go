@@ -55,6 +55,19 @@ func TestAWinWithABlankPayoutIsUnpaid(t *testing.T) {
 	expect(t, offline(s, paying("", "0"), paying("1.98", "0")), 0, counts{Verified: 20, Repeated: 20})
 }
 
+func TestACrashRoundThatPassedTheCashOutMustPay(t *testing.T) {
+	c := newCrashChain(t)
+	paying := func(payout string) string {
+		rows := "target,stake,payout," + crashHeader
+		for game := 101; game <= 110; game++ {
+			rows += "1.2,100," + payout + "," + c.row(game, "", 0)
+		}
+		return rows
+	}
+	expectConcern(t, c.audit(paying("0")), verify.GradeUnproven, verify.CheckPayout)
+	expect(t, c.audit(paying("105")), 0, counts{Verified: 10}) // cashed out by hand
+}
+
 func TestTheOrderOfTimes(t *testing.T) {
 	s := newSeed(t, 0)
 	for name, c := range map[string]struct {

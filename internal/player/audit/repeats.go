@@ -52,7 +52,7 @@ func (e *examiner) keepOne(s *seed, first, second uint32) uint32 {
 	// Overlapping exports repeat bets. Within a file, under two ids or at two local times, it may be a roll that was served again.
 	lackIDs := e.sourceOf(kept) == e.sourceOf(dropped) && (x.idLength == 0 || y.idLength == 0)
 	haveTwoIDs := x.idLength > 0 && y.idLength > 0 && e.bets.id(x) != e.bets.id(y)
-	inTwoZones := !e.haveOneID(x, y) && x.time != 0 && y.time != 0 && !x.is(timeHasZone) && !y.is(timeHasZone) && max(x.time, y.time)-min(x.time, y.time) > 60
+	inTwoZones := !e.haveOneID(x, y) && x.moment().NeedsTwoZones(y.moment())
 	if (lackIDs || haveTwoIDs || inTwoZones) && !e.isSharedRound(s, x) {
 		s.identical++
 	}
@@ -63,7 +63,9 @@ func (e *examiner) keepOne(s *seed, first, second uint32) uint32 {
 }
 
 func (e *examiner) completeness(b *bet) (score int) {
-	for _, has := range []bool{b.agreement == verify.Same, !math.IsNaN(b.payout), !math.IsNaN(b.target), b.time != 0, e.kindOf(b).currency != ""} {
+	for _, has := range []bool{ // the weightiest first
+		b.agreement == verify.Same, !math.IsNaN(b.payout), !math.IsNaN(b.target), b.time != 0, e.kindOf(b).currency != "",
+	} {
 		score *= 2
 		if has {
 			score++

@@ -33,7 +33,9 @@ const (
 	BadRow
 )
 
-var statusNames = [...]string{"", "verified", "mismatch", "in doubt", "awaiting reveal", "not logged", "unsupported game", "no seed data", "repeated", "bad row"}
+var statusNames = [...]string{
+	"", "verified", "mismatch", "in doubt", "awaiting reveal", "not logged", "unsupported game", "no seed data", "repeated", "bad row",
+}
 
 func (s Status) String() string { return statusNames[s] }
 
@@ -62,7 +64,9 @@ type Counts struct {
 }
 
 func (c *Counts) at(s Status) *int {
-	return [...]*int{&c.Verified, &c.Mismatch, &c.InDoubt, &c.AwaitingReveal, &c.NotLogged, &c.Unsupported, &c.NoSeedData, &c.Repeated, &c.BadRows}[s-1]
+	return [...]*int{
+		&c.Verified, &c.Mismatch, &c.InDoubt, &c.AwaitingReveal, &c.NotLogged, &c.Unsupported, &c.NoSeedData, &c.Repeated, &c.BadRows,
+	}[s-1]
 }
 
 // Count is how many records have a status.

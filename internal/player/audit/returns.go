@@ -121,7 +121,8 @@ func (r *Return) String() string {
 	text := fmt.Sprintf("%s: %s staked %s and returned %.2f%%", cmp.Or(r.Game, "unnamed game"), words.Plural(r.Bets, "bet"),
 		strings.TrimSpace(amountText(math.Round(r.Staked*1e8)/1e8)+" "+r.Currency), 100*r.Paid/r.Staked)
 	if x := r.Expectation; x != nil {
-		text += fmt.Sprintf(". The multipliers imply a house edge of %.2f%%, so expect %.2f%% ± %.2f%%", 100*x.HouseEdge, 100*x.Paid/r.Staked, 100*x.Deviation/r.Staked)
+		text += fmt.Sprintf(". The multipliers imply a house edge of %.2f%%, so expect %.2f%% ± %.2f%%",
+			100*x.HouseEdge, 100*x.Paid/r.Staked, 100*x.Deviation/r.Staked)
 	}
 	return text + "."
 }

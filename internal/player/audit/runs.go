@@ -108,6 +108,9 @@ func (e *examiner) shared(checks verify.Checks) verify.Checks {
 // ceilingOf returns the best status that the judge's checks leave to a run's bets.
 func (e *examiner) ceilingOf(s *seed, run *Run) Status {
 	worst := run.Checks.Worst()
+	isUnlogged := slices.ContainsFunc(run.Checks, func(check verify.Check) bool {
+		return check.ID == verify.CheckLogged && check.Grade == verify.GradeUnproven
+	})
 	switch {
 	case worst.Grade == verify.GradeFailed:
 		return Mismatch
@@ -117,7 +120,7 @@ func (e *examiner) ceilingOf(s *seed, run *Run) Status {
 		return AwaitingReveal
 	case worst.ID == verify.CheckRules && s.opened.Rules == nil:
 		return Unsupported
-	case worst.ID == verify.CheckLogged && (e.lookUp != nil || s.Hash == api.Hash{}), worst.ID == verify.CheckCoverage,
+	case isUnlogged && (e.lookUp != nil || s.Hash == api.Hash{}), worst.ID == verify.CheckCoverage,
 		worst.ID == verify.CheckSealed, worst.ID == verify.CheckTime && run.timing == verify.BeforeCommit:
 		return NotLogged
 	}

@@ -76,7 +76,8 @@ func (e *examiner) subjectOf(s *seed, logged []*trust.Seed) verify.Subject {
 		Hash: s.Hash, Operator: e.options.Operator, Tag: e.options.Tag, ServerSeed: s.given, ExpectsLog: e.lookUp != nil,
 		HashIsDerived: !s.hashShown && !s.presumed, PublicTag: strings.ToLower(e.kindOf(e.bets.at(s.bets[0])).game),
 	}
-	kind := derive.Chain // which is all that records without a log can be of, apart from their rules' own kind
+	// Without a log a seed is taken to be of the rules' kind, unless its records are plainly of a chain.
+	kind := derive.Chain
 	if len(logged) > 0 {
 		kind = logged[0].Envelope.Kind
 		// The player's own tag says nothing about a public game.

@@ -13,11 +13,12 @@ import (
 	"github.com/seedlog/seedlog/internal/records"
 )
 
-// terms says when a bet on dice or limbo wins, and how likely that is. The zero terms know neither.
+// terms says when a bet on dice, limbo or crash wins, and how likely that is. The zero terms know neither.
 type terms struct {
 	faces, unit float64 // dice: how many rolls there are, and how many to a whole point
 	reach       float64 // limbo: a result is x or more with the chance reach / x
 	hurdle      float64 // limbo: a bet wins from its target times this
+	isCrash     bool    // a bet wins if the round passes its target, though the player may have cashed out sooner
 }
 
 // limboTerms is for the built-in rules, since a rules document does not hold its pay table.
@@ -41,6 +42,8 @@ func termsOf(game *derive.Game) terms {
 		if rules.IsBuiltin() {
 			t = cmp.Or(limboTerms[rules.Name()], t)
 		}
+	case "crash":
+		t.isCrash = true
 	case "dice":
 		result := gjson.GetBytes(rules.Document(), "games.dice.result")
 		faces, unit := result.Get("of").Float(), math.Pow10(game.Display().Places)
@@ -57,6 +60,9 @@ func termsOf(game *derive.Game) terms {
 // won is false where it cannot tell, and for a roll of dice on the target, which sites settle differently.
 func (t terms) won(roll, target float64, direction records.Direction) bool {
 	const noise = 1e-6
+	if t.isCrash {
+		return target > 1 && roll > target+noise
+	}
 	if t.hurdle != 0 {
 		return target > 1 && roll >= target*t.hurdle-noise
 	}
@@ -80,6 +86,9 @@ func (t terms) chance(target float64, direction records.Direction) float64 {
 // isShort reports whether a win was paid less than any such game pays. Limbo pays its target. For
 // dice the pay table is not known, so it allows a house edge of a tenth.
 func (t terms) isShort(b *bet, direction records.Direction) bool {
+	if t.isCrash {
+		return false
+	}
 	least := 0.99 * b.stake * b.target
 	if t.hurdle == 0 {
 		least = 0.9 * b.stake / t.chance(b.target, direction)

@@ -8,7 +8,8 @@ import (
 )
 
 var fieldNames = map[verify.Input]string{
-	verify.InputHash: "“Server seed hash”", verify.InputOperator: "“Casino”", verify.InputRules: "“Rules”", verify.InputGame: "“Game”",
+	verify.InputHash: "“Server seed hash”", verify.InputOperator: "“Casino”", verify.InputRules: "“Rules”",
+	verify.InputGame:  "“Game”",
 	verify.InputParam: "the game's settings", verify.InputServerSeed: "“Server seed”", verify.InputClientSeed: "“Client seed”",
 	verify.InputSalt: "“Salt”", verify.InputNonce: "“Nonce”", verify.InputResult: "“Result”",
 }

@@ -28,7 +28,8 @@ func (v *Verifier) audit(ctx context.Context, request Request) (*Answer, error) 
 		history.Read(file.Name, bufio.NewReaderSize(file.Content, readSize))
 	}
 	history.AddSeeds(request.Fields["seeds"])
-	if v.report, err = history.Run(ctx); err != nil {
+	v.report, err = history.Run(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return auditAnswer(v.report), nil
@@ -43,23 +44,27 @@ func (v *Verifier) auditOptions(ctx context.Context, fields Fields) (options aud
 		}
 	}
 	columns := strings.FieldsFunc(fields.word("columns"), func(r rune) bool { return r == ',' || r == ';' })
-	if options.Reading.Columns, err = records.ParseColumns(columns); err != nil {
+	options.Reading.Columns, err = records.ParseColumns(columns)
+	if err != nil {
 		return options, err
 	}
 	if progress := v.config.Progress; progress != nil {
 		options.Progress = func(done, total int) { progress(uint64(done), uint64(total)) }
 	}
-	if options.Secret, err = v.kept.Secret(); err != nil {
+	options.Secret, err = v.kept.Secret()
+	if err != nil {
 		return options, err
 	}
-	if options.Pins, err = v.kept.Pins(); err != nil {
+	options.Pins, err = v.kept.Pins()
+	if err != nil {
 		return options, err
 	}
 	if fields.word("rules") != "" {
 		options.Rules, err = builtinRules(fields)
 		return options, err
 	}
-	if options.Log, err = v.connect(); err != nil {
+	options.Log, err = v.connect()
+	if err != nil {
 		return options, err
 	}
 	id, err := fields.rulesID("accept")

@@ -30,7 +30,9 @@ func (v *Verifier) check(ctx context.Context, request Request) (*Answer, error) 
 	if verdict.Seed == nil {
 		return withOfflineLink(answer, request.Fields), err
 	}
-	bundle := Download{Label: "Save the signed evidence", Name: claim.Hash.String()[:12] + ".bundle", Text: string(verdict.Seed.Bundle().Marshal())}
+	bundle := Download{
+		Label: "Save the signed evidence", Name: claim.Hash.String()[:12] + ".bundle", Text: string(verdict.Seed.Bundle().Marshal()),
+	}
 	answer.Downloads = append(answer.Downloads, bundle)
 	return answer, err
 }

@@ -135,7 +135,8 @@ func (t *Table) check() (*Answer, error) {
 		t.Rolls[i].Matches, t.Rolls[i].Steps = derived[i].Matches, derived[i].Steps
 	}
 	wrong := derived[max(0, slices.IndexFunc(derived, func(roll Roll) bool { return !*roll.Matches }))]
-	add(verify.CheckResults, *wrong.Matches, "Every roll is what that key gives.", "The key gives "+wrong.Text+" where the casino shows "+wrong.Expected+".")
+	add(verify.CheckResults, *wrong.Matches, "Every roll is what that key gives.",
+		"The key gives "+wrong.Text+" where the casino shows "+wrong.Expected+".")
 	add(verify.CheckLogged, t.ShownStamp == t.LoggedStamp, "That stamp is the one that went into the log before the first roll.",
 		"That is not the stamp in the log. The casino's own page adds up, so without the log you would never have known.")
 	answer := &Answer{State: OK, Headline: "Nothing was changed", Checks: listed(checks), Table: t}

@@ -36,7 +36,8 @@ func (f Fields) claim() (claim verify.Claim, err error) {
 		Operator: f.operator(), Tag: f["tag"], ServerSeed: f["server_seed"], Salt: f["salt"], Game: f.word("game"), Params: f.params(),
 	}
 	if f.word("hash") != "" {
-		if claim.Hash, err = api.ParseHash(f["hash"]); err != nil {
+		claim.Hash, err = api.ParseHash(f["hash"])
+		if err != nil {
 			return claim, err
 		}
 	}
@@ -45,14 +46,16 @@ func (f Fields) claim() (claim verify.Claim, err error) {
 	}
 	var nonces derive.Range
 	if f.word("nonce") != "" {
-		if nonces, err = derive.ParseRange(f.word("nonce")); err != nil {
+		nonces, err = derive.ParseRange(f.word("nonce"))
+		if err != nil {
 			return claim, fmt.Errorf("the nonce: %w", err)
 		}
 		claim.Nonces = &nonces
 	}
 	claim.Expect = nonces.SplitResults(f["expect"])
 	if at := f.word("played_at"); at != "" {
-		if claim.PlayedAt, err = time.Parse(time.RFC3339, at); err != nil {
+		claim.PlayedAt, err = time.Parse(time.RFC3339, at)
+		if err != nil {
 			return claim, errors.New("write the time with its zone, as in 2027-01-02T15:04:05Z")
 		}
 	}

@@ -95,7 +95,8 @@ func (v *Verifier) offlineJudge() *verify.Judge {
 
 func (v *Verifier) judge() (judge *verify.Judge, err error) {
 	judge = v.offlineJudge()
-	if judge.Log, err = v.connect(); err != nil {
+	judge.Log, err = v.connect()
+	if err != nil {
 		return nil, err
 	}
 	return judge, v.kept.Brief(judge)
