@@ -96,7 +96,9 @@ func TestLitewitness(t *testing.T) {
 
 	grow := func(log *logtest.Log, seq uint64) api.Hash {
 		seed, hash := logtest.NewSeed()
-		_, err := log.Client.Send(t.Context(), casino, casino.Commit(hash, "tag", seq, rules), api.Reveal(hash, seed, 1))
+		_, err := log.Client.Send(t.Context(), casino, casino.Commit(hash, "tag", seq, rules))
+		logtest.Must(t, err)
+		_, err = log.Client.Send(t.Context(), casino, api.Reveal(hash, seed, 1))
 		logtest.Must(t, err)
 		return hash
 	}
@@ -104,10 +106,14 @@ func TestLitewitness(t *testing.T) {
 		player, err := client.New([]byte(policy), client.Options{URL: log.URL, WitnessWait: wait})
 		logtest.Must(t, err)
 		verdict, err := player.Verify(t.Context(), client.Claim{Hash: hash})
-		if err == nil && (verdict.Checks.Status(false) != client.StatusOK || len(verdict.Seed.Checkpoint.Cosignatures) != 1 || verdict.Checks[1].State != client.Proven) {
+		if err != nil {
+			return err
+		}
+		cosigned := len(verdict.Seed.Checkpoint.Cosignatures) == 1 && verdict.Checks[1].State == client.Proven
+		if !cosigned || verdict.Checks.Status(false) != client.StatusOK {
 			t.Fatalf("the verdict is %+v", verdict.Checks)
 		}
-		return err
+		return nil
 	}
 	const patient, brief = time.Minute, 300 * time.Millisecond
 	first := grow(log, 0)
@@ -124,7 +130,7 @@ func TestLitewitness(t *testing.T) {
 	witness.start(t)
 	logtest.Must(t, verify(log, second, patient))
 	served, err := log.Remote.Fetch(t.Context(), "checkpoint", nil)
-	if checkpoint, openErr := log.Policy.OpenCheckpoint(served); err != nil || openErr != nil || checkpoint.Size != 5 {
+	if checkpoint, openErr := log.Policy.OpenCheckpoint(served); err != nil || openErr != nil || checkpoint.Size != 8 {
 		t.Fatalf("/checkpoint is %q (%v, %v)", served, err, openErr)
 	}
 
@@ -152,7 +158,7 @@ func wantRefusal(t *testing.T, folder datadir.Options) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	err = server.Run(ctx, server.Config{Folder: folder, Listener: listener, Logger: slog.New(slog.DiscardHandler)})
-	if refusal, _ := errors.AsType[log.Refusal](err); refusal.Witness != "w" || refusal.Signed != 5 {
+	if refusal, _ := errors.AsType[log.Refusal](err); refusal.Witness != "w" || refusal.Signed != 8 {
 		t.Fatalf("the copy ends with %v", err)
 	}
 }
