@@ -39,7 +39,7 @@ func BenchmarkAudit(b *testing.B) {
 
 			var ours, theirs cost
 			for b.Loop() {
-				ours.run(b, "No check failed: "+words.Plural(size.bets, "bet")+" verified", logcli, "audit", bets, "--tag", tag)
+				ours.run(b, "Verdict: matches. "+words.Grouped(size.bets)+" of "+words.Plural(size.bets, "bet")+" agree", logcli, "audit", bets, "--tag", tag)
 				theirs.run(b, fmt.Sprintf("%d verified, 0 mismatched", size.bets), python, baseline, bets, seeds)
 			}
 			b.ReportMetric(0, "ns/op")
