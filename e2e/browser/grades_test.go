@@ -309,7 +309,7 @@ var situations = []struct {
 		s.commit()
 		return s.rolled(record{client: s.pin(proven, s.hash)}, 2)
 	}},
-	{"a wrong reveal", failed, func(s *scene) record { return wronglyRevealed(s) }},
+	{"a wrong reveal", failed, wronglyRevealed},
 	{"a copycat's wrong reveal, and the player holds the seed", unproven, func(s *scene) record {
 		s.tag = "a copycat's"
 		r := wronglyRevealed(s)

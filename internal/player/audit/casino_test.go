@@ -148,7 +148,7 @@ func (tb *table) close() {
 	if tb.chance("no count") {
 		bets = api.Uncounted
 	}
-	statements := append(tb.pending, api.Reveal(tb.hash, tb.seed, bets))
+	statements := append(slices.Clone(tb.pending), api.Reveal(tb.hash, tb.seed, bets))
 	if tb.chance("reordered") {
 		statements = rapid.Permutation(statements).Draw(tb.t, "order")
 	}
