@@ -128,7 +128,7 @@ func (s *stack) playOneSeed() (verify []string) {
 	s.logcli(3, verify...)
 	s.logcli(0, "reveal", hash, "--seed", seed, "--bets", "5")
 	s.logcli(0, verify...)
-	s.logcli(1, "verify", hash, "--client-seed", "another", "--nonce", "0")
+	s.logcli(3, "verify", hash, "--client-seed", "another", "--nonce", "0") // without a result, a start that differs proves nothing
 	return verify
 }
 
