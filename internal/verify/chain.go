@@ -206,23 +206,3 @@ func (c *Case) checkLink(checks *Checks, run Run) {
 		c.checkUnrevealed(checks, "this part of the chain")
 	}
 }
-
-func (c *Case) checkChainCoverage(checks *Checks, run Run) {
-	if !c.isStarted() {
-		return
-	}
-	from := c.seed.LoggedFrom()
-	const imported = "The chain was already in play when it was logged, so the log says nothing of games before number %d."
-	switch {
-	case run.Nonces != nil && run.Nonces.First < c.firstGame():
-		checks.Doubtf(CheckCoverage, "This chain starts at game %d, so it decided no game before that.", c.firstGame())
-	case from == api.MaxNumber:
-		checks.Doubtf(CheckCoverage, "The chain was already in play when it was logged, and the log does not show yet how far it had come.").
-			Next = "Check again once the casino has revealed a game."
-	case from <= c.firstGame():
-	case run.Nonces == nil:
-		checks.Openf(CheckCoverage, imported, from)
-	case run.Nonces.First < from:
-		checks.Doubtf(CheckCoverage, imported, from)
-	}
-}

@@ -7,7 +7,6 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // The ledger takes a start in any order, and this file says what the starts of a pair come to. For
@@ -214,64 +213,5 @@ func (c *Case) checkPinIsStarted(checks *Checks) {
 	if contradicted {
 		checks.Doubtf(CheckClientSeed, "You pinned this seed, but the log shows another client seed than the one that the pin gave you.").
 			Advice = Advice{Step: Give, Input: InputClientSeed}
-	}
-}
-
-// checkCoverage notices bets from before a live seed or chain was brought into the log, and a
-// casino that chose its first nonce under the guise of such an import.
-func (c *Case) checkCoverage(checks *Checks, run Run) {
-	if c.IsChain() {
-		c.checkChainCoverage(checks, run)
-		return
-	}
-	lowest := c.lowestStart(c.isTimely)
-	if lowest == nil || c.Rules == nil || lowest.Nonce <= c.Rules.FirstNonce() {
-		return
-	}
-	// An earlier start may have arrived late. That cannot explain a pinned client seed away.
-	startsWithPin := c.isPinnedStart(lowest) && c.firstPinnedNonce() == lowest.Nonce
-	isLower := func(start *ledger.Logged) bool { return start.Nonce < lowest.Nonce }
-	if !startsWithPin && c.lowestStart(isLower) != nil {
-		return
-	}
-	pinCameFirst := c.pin != nil && c.pin.sizeIn(c.seed.Checkpoint.Origin) <= lowest.Entry
-	const imported = "The seed was already in play when it was logged, so the log says nothing of bets before nonce %d."
-	switch {
-	case lowest.Salt == "" && (pinCameFirst || startsWithPin):
-		checks.Doubtf(CheckNonce,
-			"You pinned this seed before any bet, yet the casino began counting at nonce %d: it may have looked for a run of losses.",
-			lowest.Nonce).Next = "Ask the casino why."
-	case run.Nonces == nil:
-		checks.Openf(CheckCoverage, imported, lowest.Nonce)
-	case run.Nonces.First < lowest.Nonce:
-		checks.Doubtf(CheckCoverage, imported, lowest.Nonce)
-	}
-}
-
-const noInput = "This game takes nothing from you, so the casino may have tried seeds until it found one that suits it."
-
-// checkOrder asks whether the player had the last word.
-func (c *Case) checkOrder(checks *Checks, run Run) {
-	if c.Rules == nil {
-		return
-	}
-	ignoresPlayer := c.formula.holdsFor(run.Game, func(game *derive.Game) bool { return !game.UsesClientSeed() })
-	if !ignoresPlayer && c.isPinnedClient(run.ClientSeed) {
-		checks.Provenf(CheckOrder, "Your client seed was made from this hash, so the seed came first and cannot have been tuned to it.")
-		return
-	}
-	afterPin := c.Timing(run.At, run.Nonces) == AfterPin
-	if afterPin {
-		checks.Provenf(CheckOrder, "You saved the receipt on %s, so the hash came before these bets.", words.When(c.pin.SavedAt))
-	}
-	switch {
-	case ignoresPlayer:
-		checks.Openf(CheckTuning, noInput)
-	case c.pin != nil && run.ClientSeed != nil:
-		checks.Openf(CheckTuning, "These bets did not use the client seed from your pin, so the casino may have picked its seed to suit yours.").
-			Next = "Next time, enter the pinned client seed. If you did, the casino ignored it."
-	default:
-		checks.Openf(CheckOrder, "The casino may have known your client seed beforehand, and picked its own seed to suit it.").
-			Advice = Advice{Step: PinFirst}
 	}
 }
