@@ -18,6 +18,7 @@ type app struct {
 
 func main() {
 	cli.PaceGC()
+	cli.SpareThreads()
 	os.Exit(cli.Run(newRoot()))
 }
 
