@@ -48,16 +48,18 @@ type workload struct {
 
 type stream struct {
 	operator
-	prefix   string // of its tags
-	channels []channel
-	turn     []api.Statement // what is left of the last rotation
-	queue    [][]byte
-	hashes   []api.Hash // of the seeds that it has revealed
+	prefix    string // of its tags
+	channels  []channel
+	rotations int
+	turn      []api.Statement // what is left of the last rotation
+	queue     [][]byte
+	hashes    []api.Hash // of the seeds that it has revealed
 }
 
 type channel struct {
 	active, next seed
 	seq          uint64
+	restsUntil   int // in its stream's rotations
 }
 
 type seed [32]byte
@@ -82,10 +84,23 @@ func newWorkload(clients, size int) *workload {
 	return w
 }
 
+// pick returns a random channel, but none twice for one batch: that would log a seed beside its hash.
+func (s *stream) pick() int {
+	const rotationsInBatch = api.MaxStatements/3 + 2
+	s.rotations++
+	for {
+		i := mathrand.IntN(len(s.channels))
+		if c := &s.channels[i]; c.restsUntil < s.rotations {
+			c.restsUntil = s.rotations + rotationsInBatch
+			return i
+		}
+	}
+}
+
 // rotate returns a random channel's next turn: reveal n, start n+1, commit n+2. A channel's first
 // is commit 0, start 0, commit 1.
 func (s *stream) rotate() []api.Statement {
-	i := mathrand.IntN(len(s.channels))
+	i := s.pick()
 	c, tag := &s.channels[i], fmt.Sprint(s.prefix, i)
 	commitNext := func() api.Statement {
 		c.active, c.next, c.seq = c.next, freshSeed(), c.seq+1
