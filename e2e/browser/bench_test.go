@@ -17,7 +17,7 @@ func BenchmarkAudit(b *testing.B) {
 			return true;
 		}`)
 		page.drop("bets.csv", history)
-		page.expect("ok", "verified\n100,000")
+		page.expect("ok", "matching\n100,000")
 		stall = max(stall, call[float64](page, `() => stall`))
 	}
 	b.ReportMetric(stall, "max-stall-ms")

@@ -8,6 +8,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // BenchmarkLopsidedLog reads, through the Go client, a log with one channel of 100,000 seeds and
@@ -17,20 +18,22 @@ func BenchmarkLopsidedLog(b *testing.B) {
 	log := logtest.Start(b)
 	casino := log.Admit("casino")
 	rules := casino.Publish("classic")
-	var admissions, plays []api.Statement
+	var admissions, plays, reveals []api.Statement
 	for i := range operators {
-		_, public := logtest.NewSeed()
-		admissions = append(admissions, api.Admit(api.Key{Name: fmt.Sprint("casino-", i), Public: public}))
+		admissions = append(admissions, api.Admit(testenv.Signer(b, fmt.Sprint("casino-", i)).Key))
 	}
 	for seq := range uint64(seeds) {
 		seed, hash := logtest.NewSeed()
-		plays = append(plays, casino.Commit(hash, "table", seq, rules), api.Reveal(hash, seed, 1))
+		plays = append(plays, casino.Commit(hash, "table", seq, rules))
+		reveals = append(reveals, api.Reveal(hash, seed, 1))
 	}
 	for batch := range slices.Chunk(admissions, 8) {
 		log.Register(batch...)
 	}
-	for batch := range slices.Chunk(plays, api.MaxStatements) {
-		casino.Send(batch...)
+	for _, statements := range [][]api.Statement{plays, reveals} {
+		for batch := range slices.Chunk(statements, api.MaxStatements) {
+			casino.Send(batch...)
+		}
 	}
 
 	b.Run("verify", func(b *testing.B) {
