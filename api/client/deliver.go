@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 )
 
 // maxGuesses bounds the races for a channel's next number that one attempt may lose.
@@ -36,7 +37,7 @@ func (o *Operator) deliver(p *parcel) error {
 			o.settle(p, answer)
 			return nil
 		}
-		if api.HasCode(err, api.CodeClosed) && len(p.plans) > 1 && !slices.ContainsFunc(p.statements, isNoReveal) {
+		if api.HasCode(err, api.CodeClosed) && len(p.plans) > 1 && ledger.OnlyReveals(p.statements) {
 			return o.deliverSingly(p) // the key may be revoked, and then cannot repeat a reveal beside new ones
 		}
 		faults := p.faults(err)
@@ -50,8 +51,6 @@ func (o *Operator) deliver(p *parcel) error {
 	}
 	return nil
 }
-
-func isNoReveal(s api.Statement) bool { return s.Kind != api.KindReveal }
 
 func (o *Operator) deliverSingly(p *parcel) error {
 	for _, planned := range p.plans {

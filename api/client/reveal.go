@@ -50,10 +50,7 @@ func (r *request) isSwapped(encoding derive.Encoding) bool {
 	return derive.IsHashAsSeed(derive.Envelope{Commit: encoding}, r.Hash, r.Seed)
 }
 
-func (r *request) opens(encoding derive.Encoding) bool {
-	hash, ok := encoding.Hash(r.Seed)
-	return ok && hash == r.Hash
-}
+func (r *request) opens(encoding derive.Encoding) bool { return encoding.Opens(r.Hash, r.Seed) }
 
 func (r *request) mismatch(encoding derive.Encoding, mayBeChain bool) error {
 	if slip := derive.CommitmentSlip(derive.Envelope{Commit: encoding}, r.Hash, r.Seed); slip != "" {

@@ -48,15 +48,6 @@ func (o Outcome) Matches(claimed string) (bool, error) {
 	}
 }
 
-func isSubsequence(part, whole []int64) bool {
-	for _, value := range whole {
-		if len(part) > 0 && part[0] == value {
-			part = part[1:]
-		}
-	}
-	return len(part) == 0
-}
-
 // ErrPartial means that a claimed result agrees with the outcome as far as it goes, like the first
 // cards of a hand or the one mine that was hit.
 var ErrPartial = errors.New("the claimed result is only a part of the outcome: give the whole result, or check the game's parameters")
@@ -73,15 +64,16 @@ func (o Outcome) agrees(values []int64) bool {
 		derived := append(buffer[:0], o.values[start:start+width]...)
 		slices.Sort(claimed)
 		slices.Sort(derived)
-		if !isSubset(claimed, derived) {
+		if !isSubsequence(claimed, derived) {
 			return false
 		}
 	}
 	return true
 }
 
-// isSubset takes two sorted lists, and counts a repeated value as often as it occurs.
-func isSubset(part, whole []int64) bool {
+// isSubsequence reports whether whole has the values of part, in that order. For sorted lists that makes
+// part a subset, in which a repeated value counts as often as it occurs.
+func isSubsequence(part, whole []int64) bool {
 	for _, value := range whole {
 		if len(part) > 0 && part[0] == value {
 			part = part[1:]

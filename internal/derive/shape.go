@@ -32,7 +32,8 @@ func (r *Rules) RiskOf(seed string, game *Game) error {
 // ShapeFor returns an envelope like this one that the seed fits, if any can hold it.
 func (e Envelope) ShapeFor(seed string) (Envelope, bool) {
 	e.Min, e.Max = len(seed), len(seed)
-	for _, e.Alphabet = range []string{"hex", "alnum", "token"} {
+	for _, alphabet := range []string{"hex", "alnum", "token"} {
+		e.Alphabet = alphabet
 		if e.validate() == nil && e.Fits(seed) == nil {
 			return e, true
 		}

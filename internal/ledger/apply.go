@@ -76,16 +76,16 @@ func (s *State) SigningKey(note *api.Note, index uint64) (api.Key, error) {
 	case key == nil:
 		return api.Key{}, api.Errorf(api.CodeUnknownKey,
 			"the key %s+%08x is not admitted: have the log's registrar admit it", note.Signer, note.KeyID)
-	case key.Revoked != nil && (note.Signer == api.Registrar || !OnlyReveals(note)):
+	case key.Revoked != nil && (note.Signer == api.Registrar || !OnlyReveals(note.Statements)):
 		return api.Key{}, api.Errorf(api.CodeRevokedKey,
 			"the key %s+%08x was revoked in entry %d, and can only reveal seeds: sign with another", note.Signer, note.KeyID, key.Revoked.Entry)
 	}
 	return key.Key, nil
 }
 
-// OnlyReveals reports whether a note is one that a revoked key may sign.
-func OnlyReveals(note *api.Note) bool {
-	return !slices.ContainsFunc(note.Statements, func(s api.Statement) bool { return s.Kind != api.KindReveal })
+// OnlyReveals reports whether these are statements that a revoked key may sign.
+func OnlyReveals(statements []api.Statement) bool {
+	return !slices.ContainsFunc(statements, func(s api.Statement) bool { return s.Kind != api.KindReveal })
 }
 
 // HasRevokedKey reports whether a note names a key that is revoked.

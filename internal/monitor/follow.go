@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
@@ -17,21 +18,21 @@ const (
 
 // Follow makes a round at every interval until the context ends, and outlasts any trouble with the log.
 func (m *Monitor) Follow(ctx context.Context, interval time.Duration) error {
-	pause, lastWarning := interval, ""
+	delay, lastWarning := interval, ""
 	for {
 		switch err := m.Sync(ctx); {
 		case err != nil && !isPassing(err):
 			return err
 		case err == nil || ctx.Err() != nil:
-			pause, lastWarning = interval, ""
+			delay, lastWarning = interval, ""
 		default:
-			pause = max(interval, min(2*pause, maxPause))
+			delay = max(interval, min(2*delay, maxPause))
 			if err.Error() != lastWarning {
 				lastWarning = err.Error()
 				m.warn(err)
 			}
 		}
-		if !sleep(ctx, pause) {
+		if !pause.For(ctx, delay) {
 			return nil
 		}
 	}
@@ -69,15 +70,5 @@ func (m *Monitor) noteHealth(problem error) {
 func (m *Monitor) warn(err error) {
 	if m.config.Warn != nil {
 		m.config.Warn(err)
-	}
-}
-
-// sleep reports whether the time passed before the context ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -76,7 +77,7 @@ func (m *Monitor) look(ctx context.Context) (view, error) {
 		if err != nil || !isBadNews || looks == secondLooks {
 			return v, err
 		}
-		if !sleep(ctx, secondLookPause) {
+		if !pause.For(ctx, secondLookPause) {
 			return v, nil
 		}
 	}

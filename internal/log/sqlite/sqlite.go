@@ -72,11 +72,7 @@ func OpenToRead(ctx context.Context, path string) (*Store, error) {
 	if _, err := os.Stat(path + "-wal"); err != nil { // an immutable file's write-ahead log is not read
 		options.Set("immutable", "1")
 	}
-	source, err := sqlitedb.Source(path, options)
-	if err != nil {
-		return nil, err
-	}
-	db, err := sql.Open("sqlite", source)
+	db, err := sqlitedb.Connect(path, options)
 	if err != nil {
 		return nil, err
 	}

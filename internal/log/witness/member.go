@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -100,10 +101,8 @@ func (c *Collector) awaitSlot(ctx context.Context, slot string) bool {
 		if wait == 0 || wait > c.slack() {
 			return wait == 0
 		}
-		select {
-		case <-ctx.Done():
+		if !pause.For(ctx, wait) {
 			return false
-		case <-time.After(wait):
 		}
 	}
 }

@@ -38,11 +38,7 @@ func Open(ctx context.Context, path string, format Format) (*sql.DB, error) {
 		return nil, err
 	}
 	pragmas := append([]string{"busy_timeout(10000)", "synchronous(FULL)", "fullfsync(1)"}, format.Pragmas...)
-	source, err := Source(path, url.Values{"_pragma": pragmas, "_txlock": {"immediate"}})
-	if err != nil {
-		return nil, err
-	}
-	db, err := sql.Open("sqlite", source)
+	db, err := Connect(path, url.Values{"_pragma": pragmas, "_txlock": {"immediate"}})
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +49,14 @@ func Open(ctx context.Context, path string, format Format) (*sql.DB, error) {
 	return db, nil
 }
 
-// Source returns the driver's name for a path, in which no character of the path is special.
-func Source(path string, options url.Values) (string, error) {
+// Connect opens a file as it is, with the driver's options. No character of the path is special.
+func Connect(path string, options url.Values) (*sql.DB, error) {
 	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
 	rooted := "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/")
-	return (&url.URL{Scheme: "file", Path: rooted, RawQuery: options.Encode()}).String(), err
+	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: rooted, RawQuery: options.Encode()}).String())
 }
 
 type querier interface {

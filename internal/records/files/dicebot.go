@@ -17,11 +17,7 @@ const diceBotBets = `SELECT rowid, 'dice' AS game, betid, hash, client, nonce, l
 
 // readDiceBot gives each bet its row number in place of a line.
 func readDiceBot(ctx context.Context, path string, options records.Options, sink records.Sink) error {
-	source, err := sqlitedb.Source(path, url.Values{"mode": {"ro"}, "_pragma": {"busy_timeout(5000)"}})
-	if err != nil {
-		return err
-	}
-	db, err := sql.Open("sqlite", source)
+	db, err := sqlitedb.Connect(path, url.Values{"mode": {"ro"}, "_pragma": {"busy_timeout(5000)"}})
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -136,8 +137,8 @@ func (l *Log) FetchPatiently(
 		if !refused || !passes(refusal) || time.Until(deadline) <= refusal.RetryAfter {
 			return answer, err
 		}
-		if err := sleep(ctx, max(refusal.RetryAfter, 100*time.Millisecond)); err != nil {
-			return nil, err
+		if !pause.For(ctx, max(refusal.RetryAfter, 100*time.Millisecond)) {
+			return nil, ctx.Err()
 		}
 	}
 }
@@ -178,14 +179,14 @@ func (l *Log) excerpt(ctx context.Context, path string, query url.Values, body [
 		query.Set("witnessed", "true")
 	}
 	deadline := time.Now().Add(l.config.WitnessWait)
-	for pause := 25 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
+	for delay := 25 * time.Millisecond; ; delay = min(2*delay, 500*time.Millisecond) {
 		x, err := l.excerptOnce(ctx, path, query, body)
 		waiting := errors.Is(err, trust.ErrUnwitnessed) || (err == nil && x.Bundle.Pending && l.Policy().NeedsWitnesses())
-		if !waiting || time.Until(deadline) < pause {
+		if !waiting || time.Until(deadline) < delay {
 			return x, err
 		}
-		if err := sleep(ctx, pause); err != nil {
-			return nil, err
+		if !pause.For(ctx, delay) {
+			return nil, ctx.Err()
 		}
 	}
 }
@@ -213,13 +214,4 @@ func (l *Log) excerptOnce(ctx context.Context, path string, query url.Values, bo
 		return nil, stale(x.Checkpoint, before)
 	}
 	return x, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }
