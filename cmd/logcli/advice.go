@@ -8,7 +8,7 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// advise words the judge's advice with commands and flags.
+// advise words the judge's advice with commands and flags. A command to copy comes last, after a colon: see wrap.
 func advise(advice verify.Advice) string {
 	switch advice.Step {
 	case verify.Give:
@@ -18,19 +18,19 @@ func advise(advice verify.Advice) string {
 	case verify.NameColumn:
 		return "Name the right column with --column " + cmp.Or(advice.About, "FIELD") + "=HEADER."
 	case verify.UseTag:
-		return "Give the tag that you play under with --tag, or run logcli tag " + advice.About + " and give the casino that one."
+		return "Give the tag that you play under with --tag, or give the casino your own: logcli tag " + advice.About
 	case verify.PinFirst:
 		return "Next time, run logcli pin on the hash before you play, and use the client seed that it prints."
 	case verify.ListSeeds:
-		return "Run logcli seeds " + advice.About + " to see which seeds were skipped."
+		return "See which seeds were skipped: logcli seeds " + advice.About
 	case verify.ReadRules:
-		return "Run logcli rules show " + advice.About + " to read the rules."
+		return "Read the rules: logcli rules show " + advice.About
 	case verify.AcceptRules:
-		return "Run logcli rules show " + advice.About + " to read the formula. If you accept it, give that id with --rules."
+		return "If you accept the formula, name its id with --rules. Read it first: logcli rules show " + advice.About
 	case verify.DetectRules:
-		return "Check the columns, and run logcli rules detect to find the rules from a known bet."
+		return "Check the columns, and find the rules from a known bet: logcli rules detect"
 	case verify.KeepBundle:
-		return "Run logcli proof " + advice.About + " --full --out seed.bundle to keep the evidence."
+		return "Keep the evidence: logcli proof " + advice.About + " --full --out seed.bundle"
 	case verify.AuditHistory:
 		return "Check a complete export of this seed's bets with logcli audit."
 	case verify.AuditWithoutLog:
@@ -42,9 +42,9 @@ func advise(advice verify.Advice) string {
 	case verify.FetchCosigned:
 		return "Fetch a cosigned receipt with logcli proof."
 	case verify.FetchBundle:
-		return "A bundle from logcli proof HASH --full does."
+		return "A bundle does: logcli proof HASH --full"
 	case verify.ReplayLog:
-		return "Run logcli monitor --once to replay the log yourself."
+		return "Replay the log yourself: logcli monitor --once"
 	}
 	return ""
 }

@@ -149,10 +149,14 @@ func (t *Tally) rule(proven string) Ruling {
 	if at := slices.IndexFunc(concerns, func(c Concern) bool { return c.ID == CheckPayout }); at > 0 {
 		money = concerns[at].Reason
 	}
-	if grade == GradeMatches {
-		return newRuling(grade, sentences(t.coverage(), worst.Reason), worst.Next, scope)
+	next, command := worst.Next, ""
+	if !strings.HasSuffix(next, ".") { // it ends in a command, which no sentence may run into
+		next, command = "", next
 	}
-	return newRuling(grade, sentences(worst.Reason, worst.Next, money), sentences(t.coverage(), scope))
+	if grade == GradeMatches {
+		return newRuling(grade, sentences(t.coverage(), worst.Reason), next, scope, command)
+	}
+	return newRuling(grade, sentences(worst.Reason, next, money), sentences(t.coverage(), scope), command)
 }
 
 func sentences(parts ...string) string {
