@@ -47,11 +47,11 @@ linters:
         ledger:
           files: ["**/api/*.go", "**/internal/{derive,tree,present,platform}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/internal/ledger}]
-        api: # the one exception: platform uses its keys and errors
-          files: ["**/internal/{derive,tree,present}/**", "!$test"]
+        api: # the exceptions: platform uses its keys and errors, and the index its manifests and proofs
+          files: ["**/internal/{derive,tree/tiles,present}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/api}]
         browser:
-          files: ["**/api/*.go", "**/internal/{derive,tree/tiles,ledger,verify,present/words}/**", "!**/online/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/{derive,tree,ledger,verify,present/words}/**", "!**/{online,archive}/**", "!$test"]
           deny: [{pkg: os}, {pkg: net/http}, {pkg: database/sql}, {pkg: github.com/sigstore}]
         light-client:
           files: ["**/api/client/*.go", "!$test"]

@@ -18,12 +18,16 @@ const BundleHeader = "seedlog-bundle/v1\n"
 //	more <cursor>                        optional
 //	pending                              optional
 //	consistency <size> <hash>...         optional
+//	index <entry>                        optional, with its lines: see IndexProof
+//	stamp <time> <signature>             optional
 //	entry <index> <length> <hash>...     then the entry's bytes; any number of times
 //	checkpoint                           then the signed checkpoint, to the end
 type Bundle struct {
 	More        uint64 // where the next page starts, or 0 on the last
 	Pending     bool   // newer entries on the subject wait for witnesses
 	Consistency *Consistency
+	Index       *IndexProof // proves that no entry on the subject is left out
+	Stamp       *Stamp
 	Entries     []Inclusion
 	Checkpoint  []byte
 }
@@ -54,6 +58,12 @@ func (b *Bundle) Append(text []byte) []byte {
 		text = strconv.AppendUint(append(text, "consistency "...), b.Consistency.From, 10)
 		text = append(b.Consistency.Path.appendEach(text, ' '), '\n')
 	}
+	if b.Index != nil {
+		text = b.Index.append(text)
+	}
+	if b.Stamp != nil {
+		text = b.Stamp.append(text)
+	}
 	for _, entry := range b.Entries {
 		text = strconv.AppendUint(append(text, "entry "...), entry.Index, 10)
 		text = strconv.AppendInt(append(text, ' '), int64(len(entry.Entry)), 10)
@@ -78,6 +88,12 @@ func ParseBundle(text []byte) (*Bundle, error) {
 	r.rest, b.Pending = bytes.CutPrefix(r.rest, []byte("pending\n"))
 	if numbers, path, ok := r.line("consistency", 1); ok {
 		b.Consistency = &Consistency{From: numbers[0], Path: path}
+	}
+	var indexErr, stampErr error
+	b.Index, indexErr = r.indexProof()
+	b.Stamp, stampErr = r.stamp()
+	if err := errors.Join(indexErr, stampErr); err != nil {
+		return nil, err
 	}
 	for {
 		numbers, path, ok := r.line("entry", 2)
@@ -104,7 +120,7 @@ func ParseBundle(text []byte) (*Bundle, error) {
 type bundleReader struct{ rest []byte }
 
 // line consumes a well-formed line of the keyword, that many numbers and a path.
-func (r *bundleReader) line(keyword string, count int) (numbers [2]uint64, path Path, ok bool) {
+func (r *bundleReader) line(keyword string, count int) (numbers [3]uint64, path Path, ok bool) {
 	line, rest, ended := bytes.Cut(r.rest, []byte("\n"))
 	words := strings.SplitN(string(line), " ", 2+count+maxPath)
 	if !ended || words[0] != keyword || len(words) <= count {

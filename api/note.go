@@ -125,10 +125,11 @@ func (n *Note) SignedBy(key Key) bool {
 	return key.Name == n.Signer && ed25519.Verify(key.Public[:], n.Text, n.Signature)
 }
 
-// Entry is one leaf of the log.
+// Entry is one leaf of the log: a note, or else a manifest, whose Note is empty.
 type Entry struct {
-	Time time.Time // when the log received the note
+	Time time.Time // when the log received the note; a manifest has that of the entry before
 	*Note
+	Manifest Manifest
 }
 
 // MarshalEntry returns the leaf for a note that the log received at that time.
@@ -154,6 +155,13 @@ func ParseEntry(leaf []byte) (*Entry, error) {
 	received, signedNote, err := SplitEntry(leaf)
 	if err != nil {
 		return nil, err
+	}
+	if IsManifest(signedNote) {
+		manifest, err := ParseManifest(signedNote)
+		if err != nil {
+			return nil, Errorf(CodeSyntax, "%v", err)
+		}
+		return &Entry{Time: received, Note: &Note{}, Manifest: manifest}, nil
 	}
 	n, err := ParseNote(signedNote)
 	if err != nil {
