@@ -16,6 +16,9 @@ import (
 // Registrar is the name that admits and revokes keys, and that signs nothing else.
 const Registrar = "registrar"
 
+// TheLog is the Signer of a note under the log's own key. No operator can have this name.
+const TheLog = "@log"
+
 const ed25519Type = 0x01
 
 // Names are lower-case ASCII, so that no name can pass for another by case or by script.

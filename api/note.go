@@ -37,7 +37,16 @@ type Note struct {
 
 // Sign makes the note that submits the statements to the log of that origin.
 func Sign(signer note.Signer, origin string, statements ...Statement) ([]byte, error) {
-	text := fmt.Appendf(make([]byte, 0, 256*(1+len(statements))), "%s %s %s\n", version, origin, signer.Name())
+	return sign(signer, origin, signer.Name(), statements)
+}
+
+// SignAsLog makes a note under a log's own key, whose name is its origin.
+func SignAsLog(signer note.Signer, statements ...Statement) ([]byte, error) {
+	return sign(signer, signer.Name(), TheLog, statements)
+}
+
+func sign(signer note.Signer, origin, as string, statements []Statement) ([]byte, error) {
+	text := fmt.Appendf(make([]byte, 0, 256*(1+len(statements))), "%s %s %s\n", version, origin, as)
 	refusal := Refusal{}
 	for i := range statements {
 		if err := statements[i].Check(); err != nil {
@@ -87,11 +96,11 @@ func ParseNote(raw []byte) (*Note, error) {
 	if err := n.parseHeader(lines[0]); err != nil {
 		return nil, Errorf(CodeSyntax, "the first line must be %q: %v", version+" <origin> <signer>", err)
 	}
-	encoded, named := strings.CutPrefix(signatureLine, "— "+n.Signer+" ")
+	encoded, named := strings.CutPrefix(signatureLine, "— "+n.keyName()+" ")
 	encoded, ended := strings.CutSuffix(encoded, "\n")
 	signature, canonical := decodeBase64(encoded)
 	if !named || !ended || !canonical || len(signature) != 4+ed25519.SignatureSize {
-		return nil, Errorf(CodeSyntax, "a note ends in exactly one line %q", "— "+n.Signer+" <base64 of key id and Ed25519 signature>")
+		return nil, Errorf(CodeSyntax, "a note ends in exactly one line %q", "— "+n.keyName()+" <base64 of key id and Ed25519 signature>")
 	}
 	n.KeyID, n.Signature = binary.BigEndian.Uint32(signature), signature[4:]
 
@@ -117,12 +126,23 @@ func (n *Note) parseHeader(line string) error {
 	if err := f.end(); err != nil {
 		return err
 	}
+	if n.Signer == TheLog {
+		return CheckOrigin(n.Origin)
+	}
 	return errors.Join(CheckOrigin(n.Origin), CheckName(n.Signer))
+}
+
+// keyName returns the name of the key that has to sign the note.
+func (n *Note) keyName() string {
+	if n.Signer == TheLog {
+		return n.Origin
+	}
+	return n.Signer
 }
 
 // SignedBy reports whether the key signed the note.
 func (n *Note) SignedBy(key Key) bool {
-	return key.Name == n.Signer && ed25519.Verify(key.Public[:], n.Text, n.Signature)
+	return key.Name == n.keyName() && ed25519.Verify(key.Public[:], n.Text, n.Signature)
 }
 
 // Entry is one leaf of the log: a note, or else a manifest, whose Note is empty.

@@ -22,7 +22,7 @@ func ParseStatement(line string) (Statement, error) {
 
 // Check reports why the statement cannot be written as a line that reads back the same.
 func (s Statement) Check() error {
-	if (s.Kind == KindAdmit || s.Kind == KindRevoke) && s.Key == nil {
+	if s.IsAboutKey() && s.Key == nil {
 		return errors.New("the key is missing")
 	}
 	read, err := ParseStatement(s.String())
@@ -36,10 +36,24 @@ func (s *Statement) parse(line string) error {
 	f := fields{rest: line, more: true}
 	s.Kind = Kind(f.word("kind"))
 	switch s.Kind {
-	case KindAdmit:
+	case KindAdmit, KindVouch, KindDisown:
 		s.Key = f.key()
 	case KindRevoke:
 		s.Key, s.DisputedFrom = f.key(), f.number("disputed index")
+	case KindRestore:
+		s.Key, s.Target = f.key(), f.number("entry")
+	case KindFreeze, KindThaw:
+		s.Seq = f.number("number")
+		if s.Kind == KindFreeze && f.more {
+			s.Key, s.URL = f.namedKey(CheckOrigin), f.url()
+		}
+	case KindAffirm:
+		s.Hash, s.Target = f.hash("seed hash"), f.number("entry")
+		line := f.number("line")
+		s.TargetLine = uint8(line)
+		if line >= MaxStatements {
+			f.fail("the line must be below %d", MaxStatements)
+		}
 	case KindRules:
 		s.Document, f.more = f.rest, false
 		s.Rules = RulesID(s.Document)
@@ -68,7 +82,8 @@ func (s *Statement) parse(line string) error {
 			f.fail("the reason must be %q or %q", Lost, Unused)
 		}
 	default:
-		return errors.New("a statement starts with admit, revoke, rules, commit, start, reveal or abandon")
+		return errors.New("a statement starts with rules, commit, start, reveal, abandon, affirm, " +
+			"vouch, disown, admit, revoke, restore, freeze or thaw")
 	}
 	return f.end()
 }
@@ -165,10 +180,23 @@ func (f *fields) token(name string) string {
 	return token
 }
 
-func (f *fields) key() *Key {
+const maxURLLength = 512
+
+func (f *fields) url() string {
+	url := f.word("URL")
+	scheme, rest, _ := strings.Cut(url, "://")
+	if (scheme != "http" && scheme != "https") || rest == "" || len(url) > maxURLLength || strings.ContainsFunc(url, isNotPrintable) {
+		f.fail("the URL must start with http:// or https://, and have at most %d ASCII characters", maxURLLength)
+	}
+	return url
+}
+
+func (f *fields) key() *Key { return f.namedKey(CheckName) }
+
+func (f *fields) namedKey(checkName func(string) error) *Key {
 	key, err := ParseKey(f.word("key"))
 	if err == nil {
-		err = CheckName(key.Name)
+		err = checkName(key.Name)
 	}
 	if err != nil {
 		f.fail("%w", err)

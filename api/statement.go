@@ -9,15 +9,26 @@ import (
 // Kind is the first word of a statement.
 type Kind string
 
-// The kinds of statement. The registrar signs the first two, operators the rest.
+// The kinds of statement.
 const (
-	KindAdmit   Kind = "admit"
-	KindRevoke  Kind = "revoke"
+	// The registrar signs these, and so may the log.
+	KindAdmit  Kind = "admit"
+	KindRevoke Kind = "revoke"
+
+	// Operators sign these.
+	KindVouch   Kind = "vouch"
+	KindDisown  Kind = "disown"
 	KindRules   Kind = "rules"
 	KindCommit  Kind = "commit"
 	KindStart   Kind = "start"
 	KindReveal  Kind = "reveal"
 	KindAbandon Kind = "abandon"
+	KindAffirm  Kind = "affirm"
+
+	// Only the log signs these.
+	KindRestore Kind = "restore"
+	KindFreeze  Kind = "freeze"
+	KindThaw    Kind = "thaw"
 )
 
 // Reason says why a seed will not be revealed.
@@ -39,10 +50,10 @@ const MaxNumber = 1<<53 - 1
 // named after the kinds make them.
 type Statement struct {
 	Kind Kind
-	Hash Hash // commit, start, reveal, abandon: the commitment to the seed
+	Hash Hash // commit, start, reveal, abandon, affirm: the commitment to the seed
 
 	Channel  Hash   // commit
-	Seq      uint64 // commit: the seed's place on its channel, from 0
+	Seq      uint64 // commit: the seed's place on its channel, from 0; freeze, thaw: a number above that of the last of either
 	Rules    Hash   // commit, rules: the document's id
 	RevealBy int64  // commit: Unix seconds, or 0 for no promise
 
@@ -60,8 +71,12 @@ type Statement struct {
 	Reason   Reason // abandon
 	Document string // rules: canonical JSON
 
-	Key          *Key   // admit, revoke
+	Key          *Key   // admit, revoke, restore, vouch, disown; freeze: the successor's, or nil
 	DisputedFrom uint64 // revoke: entries that the key signed from this index on are in doubt
+
+	Target     uint64 // affirm, restore: the entry that it refers to
+	TargetLine uint8  // affirm: the statement's place in that entry, from 0
+	URL        string // freeze with a Key: the successor's
 }
 
 // Admit lets a key sign under its name.
@@ -71,6 +86,35 @@ func Admit(key Key) Statement { return Statement{Kind: KindAdmit, Key: &key} }
 func Revoke(key Key, disputedFrom uint64) Statement {
 	return Statement{Kind: KindRevoke, Key: &key, DisputedFrom: disputedFrom}
 }
+
+// Restore takes back the revocation of a key in that entry, which a disputed registrar key signed.
+func Restore(key Key, entry uint64) Statement {
+	return Statement{Kind: KindRestore, Key: &key, Target: entry}
+}
+
+// Vouch says that a later key of the signer's name is the operator's own. It need not be admitted yet.
+func Vouch(key Key) Statement { return Statement{Kind: KindVouch, Key: &key} }
+
+// Disown says that a key which was admitted under the signer's name never was the operator's.
+func Disown(key Key) Statement { return Statement{Kind: KindDisown, Key: &key} }
+
+// Successor is the log that carries on from a frozen one. Its key's name is its origin.
+type Successor struct {
+	Key Key    `json:"key"`
+	URL string `json:"url"`
+}
+
+// Freeze says that the log takes no more statements about seeds. The successor may be nil.
+func Freeze(number uint64, successor *Successor) Statement {
+	freeze := Statement{Kind: KindFreeze, Seq: number}
+	if successor != nil {
+		freeze.Key, freeze.URL = new(successor.Key), successor.URL
+	}
+	return freeze
+}
+
+// Thaw ends a freeze.
+func Thaw(number uint64) Statement { return Statement{Kind: KindThaw, Seq: number} }
 
 // Rules publishes a rules document in canonical form.
 func Rules(document []byte) Statement {
@@ -107,9 +151,19 @@ func Abandon(hash Hash, reason Reason) Statement {
 	return Statement{Kind: KindAbandon, Hash: hash, Reason: reason}
 }
 
+// Affirm stands behind a disputed statement about the seed, by its entry and its place there, from 0.
+func Affirm(hash Hash, entry uint64, line int) Statement {
+	return Statement{Kind: KindAffirm, Hash: hash, Target: entry, TargetLine: uint8(line)}
+}
+
+// IsAboutKey reports whether the statement's Key is one of an operator or of the registrar.
+func (s *Statement) IsAboutKey() bool {
+	return s.Kind == KindAdmit || s.Kind == KindRevoke || s.Kind == KindRestore || s.Kind == KindVouch || s.Kind == KindDisown
+}
+
 // IsAboutSeed reports whether the statement has a Hash.
 func (s *Statement) IsAboutSeed() bool {
-	return s.Kind != KindAdmit && s.Kind != KindRevoke && s.Kind != KindRules
+	return s.Kind == KindCommit || s.Kind == KindStart || s.Kind == KindReveal || s.Kind == KindAbandon || s.Kind == KindAffirm
 }
 
 // String returns the statement's line, without the line break.
@@ -125,11 +179,23 @@ func (s *Statement) appendLine(line []byte) []byte {
 		hash(&s.Hash)
 	}
 	switch s.Kind {
-	case KindAdmit:
+	case KindAdmit, KindVouch, KindDisown:
 		word(s.Key.String())
 	case KindRevoke:
 		word(s.Key.String())
 		number(s.DisputedFrom)
+	case KindRestore:
+		word(s.Key.String())
+		number(s.Target)
+	case KindFreeze, KindThaw:
+		number(s.Seq)
+		if s.Key != nil {
+			word(s.Key.String())
+			word(s.URL)
+		}
+	case KindAffirm:
+		number(s.Target)
+		number(uint64(s.TargetLine))
 	case KindRules:
 		word(s.Document)
 	case KindCommit:

@@ -44,7 +44,7 @@ func refuse(code api.Code, format string, args ...any) *refusal {
 func Explicable(code api.Code) bool {
 	return slices.Contains([]api.Code{
 		api.CodeUnknownKey, api.CodeUnknownRules, api.CodeUnknownSeed, api.CodeSequenceGap, api.CodeOutOfOrder,
-		api.CodeOpensAnother, api.CodeClosed, api.CodeLimit,
+		api.CodeOpensAnother, api.CodeClosed, api.CodeLimit, api.CodeRevokedKey, // a revocation may have been taken back
 	}, code)
 }
 
@@ -53,37 +53,62 @@ type step struct {
 	*api.Statement
 	*prepared
 	batch   *Batch
-	signer  *operator // nil in the first entry
+	signer  *operator // nil in the first entry, and in the log's own
 	revoked bool      // the note is signed with a revoked key
 	event   event
 	outcome *Outcome
 	result  *Result
 }
 
-// SigningKey returns the key that has to have signed a note if it is to be the entry at that
-// index. The first entry vouches for itself: it starts by admitting the registrar's key. A revoked
-// key serves for a note of nothing but reveals, since a right reveal proves itself.
+// SigningKey returns the key that has to have signed a note of an operator or of the registrar, if
+// it is to be the entry at that index. The first entry vouches for itself: it starts by admitting the
+// registrar's key. A revoked key serves for right reveals, which prove themselves, and to vouch for its successor.
 func (s *State) SigningKey(note *api.Note, index uint64) (api.Key, error) {
-	if note.Origin != s.origin {
-		return api.Key{}, api.Errorf(api.CodeWrongOrigin, "the note is for the log %s, and this is %s", note.Origin, s.origin)
+	if err := s.checkOrigin(note); err != nil {
+		return api.Key{}, err
 	}
 	if first := &note.Statements[0]; index == 0 && note.Signer == api.Registrar && first.Kind == api.KindAdmit &&
 		first.Key.Name == api.Registrar && first.Key.ID() == note.KeyID {
 		return *first.Key, nil
 	}
 	key := s.byName[note.Signer].key(note.KeyID)
+	needsLiveKey := func(s api.Statement) bool { return s.Kind != api.KindReveal && s.Kind != api.KindVouch }
 	switch {
 	case key == nil:
 		return api.Key{}, api.Errorf(api.CodeUnknownKey,
 			"the key %s+%08x is not admitted: have the log's registrar admit it", note.Signer, note.KeyID)
-	case key.Revoked != nil && (note.Signer == api.Registrar || !OnlyReveals(note.Statements)):
+	case key.Revoked != nil && (note.Signer == api.Registrar || slices.ContainsFunc(note.Statements, needsLiveKey)):
 		return api.Key{}, api.Errorf(api.CodeRevokedKey,
 			"the key %s+%08x was revoked in entry %d, and can only reveal seeds: sign with another", note.Signer, note.KeyID, key.Revoked.Entry)
 	}
 	return key.Key, nil
 }
 
-// OnlyReveals reports whether these are statements that a revoked key may sign.
+func (s *State) checkOrigin(note *api.Note) error {
+	if note.Origin != s.origin {
+		return api.Errorf(api.CodeWrongOrigin, "the note is for the log %s, and this is %s", note.Origin, s.origin)
+	}
+	return nil
+}
+
+// authenticate checks who signed a note. The log's own are its word by being in its tree, under
+// whichever key signs its checkpoints, so only the log checks their signatures, when it takes them.
+func (s *State) authenticate(b *Batch, index uint64) error {
+	if b.Note.Signer == api.TheLog {
+		return s.checkOrigin(b.Note)
+	}
+	key, err := s.SigningKey(b.Note, index)
+	if err != nil {
+		return err
+	}
+	if b.signedBy != key && !b.Note.SignedBy(key) {
+		return badSignature(key)
+	}
+	b.signedBy = key
+	return nil
+}
+
+// OnlyReveals reports whether these are all reveals, which a revoked key may sign.
 func OnlyReveals(statements []api.Statement) bool {
 	return !slices.ContainsFunc(statements, func(s api.Statement) bool { return s.Kind != api.KindReveal })
 }
@@ -97,14 +122,9 @@ func (s *State) HasRevokedKey(note *api.Note) bool {
 // Apply takes a batch as the entry at that index, wholly or not at all. The error is ErrWalk or
 // an *api.Error. Changes can be taken back by Rollback until Settle is called.
 func (s *State) Apply(b *Batch, index uint64) (Result, error) {
-	key, err := s.SigningKey(b.Note, index)
-	if err != nil {
+	if err := s.authenticate(b, index); err != nil {
 		return Result{}, err
 	}
-	if b.signedBy != key && !b.Note.SignedBy(key) {
-		return Result{}, badSignature(key)
-	}
-	b.signedBy = key
 	if index > maxCount || s.seeds.count > maxCount-api.MaxStatements {
 		return Result{}, api.Errorf(api.CodeFrozen, "the log is full: move to a successor log")
 	}
@@ -162,16 +182,34 @@ func (s *State) ApplyWalking(b *Batch, index uint64, walker Walker) (Result, err
 	}
 }
 
+// maySign reports whether statements of that kind are for that signer to make.
+func maySign(signer string, kind api.Kind) bool {
+	switch kind {
+	case api.KindAdmit, api.KindRevoke:
+		return signer == api.Registrar || signer == api.TheLog
+	case api.KindRestore, api.KindFreeze, api.KindThaw:
+		return signer == api.TheLog
+	}
+	return signer != api.Registrar && signer != api.TheLog
+}
+
 func (s *State) decide(st *step) *refusal {
-	isRegistrar := st.batch.Note.Signer == api.Registrar
-	if (st.Kind == api.KindAdmit || st.Kind == api.KindRevoke) != isRegistrar {
-		return refuse(api.CodeWrongSigner, "the registrar alone signs admit and revoke, and signs nothing else")
+	if signer := st.batch.Note.Signer; !maySign(signer, st.Kind) {
+		return refuse(api.CodeWrongSigner, "%s cannot sign %s", signer, st.Kind)
 	}
 	switch st.Kind {
 	case api.KindAdmit:
 		return s.admit(st)
 	case api.KindRevoke:
 		return s.revoke(st)
+	case api.KindRestore:
+		return s.restore(st)
+	case api.KindVouch:
+		return s.vouch(st)
+	case api.KindDisown:
+		return s.disown(st)
+	case api.KindFreeze, api.KindThaw:
+		return s.announce(st)
 	case api.KindRules:
 		return s.publish(st)
 	}
@@ -193,6 +231,8 @@ func (s *State) decide(st *step) *refusal {
 		return s.start(st, id)
 	case st.Kind == api.KindReveal:
 		return s.reveal(st, id)
+	case st.Kind == api.KindAffirm:
+		return s.affirm(st, id)
 	}
 	return s.abandon(st, id)
 }

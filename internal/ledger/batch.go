@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"crypto/ed25519"
+	"encoding/binary"
 	"errors"
 	"time"
 
@@ -54,7 +54,11 @@ func (s *State) PrepareOnly(note *api.Note, keep func(*api.Statement) bool) *Bat
 			continue
 		}
 		if statement.IsAboutSeed() {
-			sum := s.sum(nil, note.Lines[i])
+			var signer []byte
+			if statement.Kind == api.KindAffirm { // each key affirms for itself, as the one before may be disputed in turn
+				signer = binary.BigEndian.AppendUint32(nil, note.KeyID)
+			}
+			sum := s.sum(signer, note.Lines[i])
 			line.print, line.seed = linePrint(sum[:]), s.seedPrint(statement.Hash)
 		}
 		switch statement.Kind {
@@ -80,7 +84,7 @@ var encodings = [...]derive.Encoding{derive.Text, derive.Bytes}
 // PrepareSigned is Prepare that first checks the signature, with the key that SigningKey returned.
 // After Prepare alone, Apply checks it.
 func (s *State) PrepareSigned(note *api.Note, key api.Key) (*Batch, error) {
-	if key.Name != note.Signer || !ed25519.Verify(key.Public[:], note.Text, note.Signature) {
+	if !note.SignedBy(key) {
 		return nil, badSignature(key)
 	}
 	b := s.Prepare(note)

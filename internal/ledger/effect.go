@@ -11,7 +11,7 @@ type effect struct {
 	kind effectKind
 	event
 	seed   SeedID
-	number uint64 // a sequence number, nonce, position, disputed index or flag
+	number uint64 // a sequence number, nonce, position, disputed index, entry, key id or flag
 
 	operator            uint32
 	channel             uint32 // 0 if a commit opens it
@@ -19,12 +19,14 @@ type effect struct {
 	seedKey, channelKey fingerprint
 
 	key      *api.Key
+	url      string // a successor's
 	envelope *derive.Envelope
 	hash     [32]byte // a rules id or a link
 
 	// Set by perform, for revert.
 	before       channel
 	previousLink [32]byte
+	previousKeys []Key
 	listed       bool // it added its entry to the operator's list of entries
 }
 
@@ -44,6 +46,13 @@ const (
 	recountSeed // a live key reveals again, since the earlier counts are void
 	salvageSeed // a revoked key reveals a pair
 	salvageLink // a revoked key reveals a chain's link
+	revokeKeyByLog
+	restoreKey  // the number is the revocation's entry
+	vouchForKey // the number is the id of the key that vouches
+	disownKey
+	freezeLog // the key is the successor's, or nil
+	thawLog
+	affirmStatement
 )
 
 func (k effectKind) isLink() bool { return k == revealChainLink || k == salvageLink }
@@ -62,12 +71,13 @@ func (s *State) perform(e *effect) {
 			op = &operator{id: uint32(len(s.operators)), name: e.key.Name, rulesAt: map[api.Hash]uint16{}}
 			s.operators, s.byName[op.name] = append(s.operators, op), op
 		}
-		op.keys = append(op.keys, Key{Key: *e.key, Admitted: e.position(), id: e.key.ID()})
+		op.changeKeys(e)
 		s.publics[e.key.Public] = true
 		s.everAdmitted.Store(keyName{op.name, e.key.ID()}, *e.key)
-	case revokeKey:
-		key, at := s.byName[e.key.Name].key(e.key.ID()), e.position()
-		key.Revoked, key.DisputedFrom = &at, e.number
+	case revokeKey, revokeKeyByLog, restoreKey, vouchForKey, disownKey:
+		s.byName[e.key.Name].changeKeys(e)
+	case freezeLog, thawLog:
+		s.notices = append(s.notices, e.notice())
 	case publishRules:
 		op := s.operators[e.operator]
 		op.rulesAt[e.hash] = uint16(len(op.rules))
@@ -149,6 +159,8 @@ func (x *extra) list(kind effectKind) *[]numbered {
 		return &x.links
 	case recordMismatch:
 		return &x.mismatches
+	case affirmStatement:
+		return &x.affirms
 	}
 	return &x.abandons
 }
@@ -163,14 +175,15 @@ func (s *State) revert(e *effect) {
 	case admitKey:
 		op := s.byName[e.key.Name]
 		delete(s.publics, e.key.Public)
-		op.keys = op.keys[:len(op.keys)-1]
+		op.keys = e.previousKeys
 		if len(op.keys) == 0 {
 			delete(s.byName, op.name)
 			s.operators = s.operators[:op.id]
 		}
-	case revokeKey:
-		key := s.byName[e.key.Name].key(e.key.ID())
-		key.Revoked, key.DisputedFrom = nil, 0
+	case revokeKey, revokeKeyByLog, restoreKey, vouchForKey, disownKey:
+		s.byName[e.key.Name].keys = e.previousKeys
+	case freezeLog, thawLog:
+		s.notices = s.notices[:len(s.notices)-1]
 	case publishRules:
 		op := s.operators[e.operator]
 		op.rules = op.rules[:len(op.rules)-1]

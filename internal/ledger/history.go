@@ -24,6 +24,7 @@ type History struct {
 	FirstLink  *Logged  // a chain's first good reveal
 	Mismatches []Logged
 	Abandon    *Logged
+	Affirms    []Logged // they are not among its Statements: see Logged.Affirmed
 }
 
 // Logged is a statement, with where and when the log took it.
@@ -31,21 +32,43 @@ type Logged struct {
 	api.Statement
 	Position
 	Time     time.Time
-	Disputed bool // the registrar has revoked its key, and doubts this entry
-	Revoked  bool // its key was already revoked, so it is a good reveal
+	KeyID    uint32 // of the key that signed it
+	Disputed bool   // its key is disowned, or disputed from this entry or an earlier one, and no other key stands behind it
+	Revoked  bool   // its key was already revoked, so it is a good reveal
+
+	// Affirmed is where another key stood behind it after a dispute. The next two are then about that key.
+	Affirmed  *Position
+	Contested bool // see Key: nothing that rests on it is proven
+	Foreign   bool // its key may not accuse on a seed that the commit's key signed: see Key.MayAccuse
 }
 
-// IsOperatorsWord reports whether the statement can be held against its operator.
+// IsOperatorsWord reports whether the statement counts as its operator's. To accuse, it takes CanAccuse.
 func (l *Logged) IsOperatorsWord() bool { return !l.Disputed && !l.Revoked }
+
+// CanAccuse reports whether the statement can be held against its operator.
+func (l *Logged) CanAccuse() bool { return l.IsOperatorsWord() && !l.Foreign }
 
 // History reads a seed's statements. The function must return the entry at each index that
 // AppendEntries gives.
 func (s *State) History(seed Seed, entryAt func(index uint64) *api.Entry) *History {
 	op := s.byName[seed.Operator]
+	committer := op.key(entryAt(seed.Commit.Entry).KeyID)
+	var affirms []Logged
 	read := func(at Position) Logged {
 		entry := entryAt(at.Entry)
 		key := op.key(entry.KeyID)
-		return Logged{entry.Statements[at.Line], at, entry.Time, key.Disputes(at.Entry), key.IsRevokedAt(at.Entry)}
+		l := Logged{
+			Statement: entry.Statements[at.Line], Position: at, Time: entry.Time, KeyID: entry.KeyID,
+			Disputed: key.Disputes(at.Entry), Revoked: key.IsRevokedAt(at.Entry), Contested: key.Contested, Foreign: !key.MayAccuse(*committer),
+		}
+		for i := range affirms {
+			affirm := &affirms[i]
+			isWanted := l.Disputed || (l.Affirmed != nil && l.Foreign)
+			if isWanted && affirmedBy(&affirm.Statement) == at && op.key(affirm.KeyID).standsBehind(affirm.Entry) {
+				l.Disputed, l.Affirmed, l.Contested, l.Foreign = false, &affirm.Position, false, affirm.Foreign
+			}
+		}
+		return l
 	}
 	readAll := func(positions []Position) (all []Logged) {
 		for _, at := range positions {
@@ -59,24 +82,25 @@ func (s *State) History(seed Seed, entryAt func(index uint64) *api.Entry) *Histo
 		}
 		return new(read(*at))
 	}
+	affirms = readAll(seed.Affirms)
 	commit := read(seed.Commit)
 	return &History{
 		Hash: commit.Hash, Operator: seed.Operator, Phase: seed.Phase, Skipped: seed.Skipped, Envelope: seed.Rules.Envelope,
 		Rules: read(seed.Rules.Published), Commit: commit, Starts: readAll(seed.Starts),
 		Reveal: readIfAny(seed.Reveal), Recounts: readAll(seed.Recounts), FirstLink: readIfAny(seed.FirstLink),
-		Mismatches: readAll(seed.Mismatches), Abandon: readIfAny(seed.Abandon),
+		Mismatches: readAll(seed.Mismatches), Abandon: readIfAny(seed.Abandon), Affirms: affirms,
 	}
 }
 
-// Salt returns the salt that counts: the first salted start that is not disputed, else the first
-// salted start, else nil. For a chain, its Nonce numbers the game at position 1.
+// Salt returns the salt that counts: the first salted start that can accuse, else the first that is
+// not disputed, else the first, else nil. For a chain, its Nonce numbers the game at position 1.
 func (h *History) Salt() (first *Logged) {
 	for i := range h.Starts {
 		switch start := &h.Starts[i]; {
 		case start.Salt == "":
-		case !start.Disputed:
+		case start.CanAccuse():
 			return start
-		case first == nil:
+		case first == nil, first.Disputed && !start.Disputed:
 			first = start
 		}
 	}
@@ -159,6 +183,11 @@ func (h *History) Statements() []Logged {
 	}
 	slices.SortFunc(all, func(a, b Logged) int { return a.compare(b.Position) })
 	return slices.CompactFunc(all, func(a, b Logged) bool { return a.Position == b.Position }) // a chain's only link is first and last
+}
+
+// Disputed returns the seed's statements that are disputed. A seed that has any falls due.
+func (h *History) Disputed() []Logged {
+	return slices.DeleteFunc(h.Statements(), func(l Logged) bool { return !l.Disputed })
 }
 
 // IsMismatch reports whether one of the seed's statements is a reveal that does not open it.

@@ -64,16 +64,18 @@ func (s *State) Restore(sealed []byte, serial uint64) error {
 // canPerform checks the references in an effect that was read from a journal.
 func (s *State) canPerform(e *effect) bool {
 	switch e.kind {
-	case admitKey:
+	case admitKey, freezeLog, thawLog:
 		return true
-	case revokeKey:
+	case vouchForKey:
+		return s.byName[e.key.Name].key(uint32(e.number)) != nil
+	case revokeKey, revokeKeyByLog, restoreKey, disownKey:
 		return s.byName[e.key.Name].key(e.key.ID()) != nil
 	case publishRules:
 		return int(e.operator) < len(s.operators)
 	case commitSeed:
 		return int(e.operator) < len(s.operators) && int(e.rules) < len(s.operators[e.operator].rules) &&
 			e.channel <= s.channels.count && (e.channel == 0 || s.channels.at(e.channel).operator == e.operator)
-	case startSeed, revealSeed, revealChainLink, recordMismatch, abandonSeed, recountSeed, salvageSeed, salvageLink:
+	case startSeed, revealSeed, revealChainLink, recordMismatch, abandonSeed, recountSeed, salvageSeed, salvageLink, affirmStatement:
 		return e.seed != 0 && uint32(e.seed) <= s.seeds.count && (e.kind != revealSeed || e.number <= 1)
 	}
 	return false
@@ -90,8 +92,13 @@ func (e *effect) encode(out []byte) []byte {
 	number(uint64(e.entry))
 	number(e.number)
 	switch e.kind {
-	case admitKey, revokeKey:
+	case admitKey, revokeKey, revokeKeyByLog, restoreKey, vouchForKey, disownKey:
 		text([]byte(e.key.String()))
+	case freezeLog, thawLog:
+		text([]byte(e.url))
+		if e.url != "" {
+			text([]byte(e.key.String()))
+		}
 	case publishRules:
 		envelope, _ := json.Marshal(e.envelope) // strings and numbers cannot fail
 		number(uint64(e.operator))
@@ -120,9 +127,13 @@ func (e *effect) decode(r *journalReader) {
 	e.kind, e.line, e.print = effectKind(head[0]), head[1], linePrint(head[2:])
 	e.entry, e.number = uint32(r.number()), r.number()
 	switch e.kind {
-	case admitKey, revokeKey:
-		key, err := api.ParseKey(string(r.take(r.number())))
-		e.key, r.failed = &key, r.failed || err != nil
+	case admitKey, revokeKey, revokeKeyByLog, restoreKey, vouchForKey, disownKey:
+		e.key = r.key()
+	case freezeLog, thawLog:
+		e.url = string(r.take(r.number()))
+		if e.url != "" {
+			e.key = r.key()
+		}
 	case publishRules:
 		e.operator, e.envelope = uint32(r.number()), new(derive.Envelope)
 		r.fill(e.hash[:])
@@ -155,6 +166,12 @@ func (r *journalReader) take(size uint64) (taken []byte) {
 	}
 	taken, r.rest = r.rest[:size], r.rest[size:]
 	return taken
+}
+
+func (r *journalReader) key() *api.Key {
+	key, err := api.ParseKey(string(r.take(r.number())))
+	r.failed = r.failed || err != nil
+	return &key
 }
 
 func (r *journalReader) fill(into []byte) { copy(into, r.take(uint64(len(into)))) }

@@ -102,6 +102,7 @@ func TestRandomHistoriesAgreeWithModelJournalAndRollback(t *testing.T) {
 	for seed := range uint64(25) {
 		random, w, m := rand.New(rand.NewPCG(seed, 0)), newWorld(t), &model{}
 		old := w.secondKey()
+		w.must(w.casino, api.Vouch(old.Key))
 		w.must(w.registrar, api.Revoke(old.Key, api.MaxNumber))
 		reported := map[SeedID]bool{}
 		for range 300 {

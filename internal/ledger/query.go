@@ -40,6 +40,7 @@ type Seed struct {
 	FirstLink  *Position  // a chain's first good reveal
 	Mismatches []Position
 	Abandon    *Position
+	Affirms    []Position
 
 	// Newer is set when statements were left out for lying beyond the size that was asked for.
 	Newer bool
@@ -87,7 +88,7 @@ func (s *State) Seed(id SeedID, size uint64) (Seed, bool) {
 	if record.flags&hasReveal != 0 {
 		view.Reveal = last(numbered{event: record.reveal})
 	}
-	view.Recounts = visible(more.recounts...)
+	view.Recounts, view.Affirms = visible(more.recounts...), visible(more.affirms...)
 	if len(more.links) > 0 {
 		view.FirstLink = last(more.links[0])
 	}
@@ -210,20 +211,24 @@ func (s *State) Names() []string {
 	return names
 }
 
-// AppendKeyEntries adds the indexes, below size, of the entries that admit or revoke the keys of
-// a name and of the registrar.
+// AppendKeyEntries adds the indexes, below size, of the entries about the keys of a name and of the
+// registrar, and of the log's freezes and thaws.
 func (s *State) AppendKeyEntries(indexes []uint64, name string, size uint64) []uint64 {
+	add := func(at Position) {
+		if at.Entry < size {
+			indexes = append(indexes, at.Entry)
+		}
+	}
 	for _, op := range []*operator{s.byName[api.Registrar], s.byName[name]} {
 		if op == nil {
 			continue
 		}
-		for _, key := range op.keys {
-			for _, at := range []*Position{&key.Admitted, key.Revoked} {
-				if at != nil && at.Entry < size {
-					indexes = append(indexes, at.Entry)
-				}
-			}
+		for i := range op.keys {
+			op.keys[i].eachStatement(add)
 		}
+	}
+	for _, n := range s.notices {
+		add(n.at)
 	}
 	return indexes
 }
@@ -240,7 +245,7 @@ func (s *State) SeedCount() uint64 { return uint64(s.seeds.count) }
 // AppendEntries adds the indexes of the entries that hold the seed's statements and its rules.
 func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
 	indexes = append(indexes, v.Rules.Published.Entry, v.Commit.Entry)
-	for _, at := range slices.Concat(v.Starts, v.Recounts, v.Mismatches) {
+	for _, at := range slices.Concat(v.Starts, v.Recounts, v.Mismatches, v.Affirms) {
 		indexes = append(indexes, at.Entry)
 	}
 	for _, at := range []*Position{v.FirstLink, v.Reveal, v.Abandon} {
@@ -255,7 +260,7 @@ func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
 func (v *Seed) appendPhaseEntries(indexes []uint64) []uint64 {
 	brief := *v
 	brief.Starts = v.Starts[:min(1, len(v.Starts))]
-	brief.Mismatches, brief.FirstLink = nil, nil
+	brief.Mismatches, brief.FirstLink, brief.Affirms = nil, nil, nil
 	return brief.AppendEntries(indexes)
 }
 

@@ -15,29 +15,52 @@ type Retirement struct {
 	Entries []uint64 // all that it rests on, besides those of the seed itself and of the keys
 }
 
-// Retirement returns what retires a seed beyond dispute, or nil. KeyOf gives the id of the key that
-// signed an entry. It is asked only about entries from a time when one of the operator's was in dispute.
+// Retirement returns what retires a seed beyond dispute, or nil. Affirmed statements count. Those of a
+// contested key count only if it may accuse on the seed. KeyOf gives the id of the key that signed an entry.
+// It is asked only if one of the operator's keys is contested, or was in dispute at the time.
 func (s *State) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retirement {
 	op := s.owner(s.seed(id))
-	isUndisputed := func(e event) bool {
-		return !op.isInDoubt(e) || !disputes(op.keys, keyOf(uint64(e.entry)), uint64(e.entry))
+	anyContested := slices.ContainsFunc(op.keys, func(k Key) bool { return k.Contested })
+	signer := func(e event) Key {
+		key, _ := Operator{Keys: op.keys}.Key(keyOf(uint64(e.entry)))
+		return key
+	}
+	// proof returns the entries that make a later seed's statement count.
+	proof := func(later SeedID, e event) []uint64 {
+		entry := uint64(e.entry)
+		if !anyContested && !op.isInDoubt(e) {
+			return []uint64{entry}
+		}
+		if key := signer(e); !key.Disputes(entry) {
+			if key.Contested && !key.MayAccuse(signer(s.seed(id).commit)) {
+				return nil
+			}
+			return []uint64{entry}
+		}
+		for _, affirm := range s.extraOf(later).affirms {
+			if affirm.number == pack(e.position()) && signer(affirm.event).standsBehind(uint64(affirm.entry)) {
+				return []uint64{entry, uint64(affirm.entry)}
+			}
+		}
+		return nil
 	}
 	var entries []uint64
 	committed := 0
 	for _, laterID := range s.successors(id) {
 		later := s.seed(laterID)
-		if !isUndisputed(later.commit) {
+		commit := proof(laterID, later.commit)
+		if commit == nil {
 			continue
 		}
 		committed++
-		entries = append(entries, op.rules[later.rules].Published.Entry, uint64(later.commit.entry))
-		plays := append(s.starts(laterID), s.liveReveals(laterID)...)
-		if i := slices.IndexFunc(plays, isUndisputed); i >= 0 {
-			at := uint64(plays[i].entry)
-			return &Retirement{At: at, Entries: append(entries, at)}
+		entries = append(append(entries, op.rules[later.rules].Published.Entry), commit...)
+		for _, play := range append(s.starts(laterID), s.liveReveals(laterID)...) {
+			if played := proof(laterID, play); played != nil {
+				return &Retirement{At: max(slices.Max(commit), slices.Max(played)), Entries: append(entries, played...)}
+			}
 		}
 		if committed == 2 {
-			return &Retirement{At: uint64(later.commit.entry), Entries: entries}
+			return &Retirement{At: slices.Max(entries), Entries: entries}
 		}
 	}
 	return nil

@@ -20,15 +20,20 @@ import (
 
 // Limits of the protocol. They bound the size of a look-up's answer and the work of a replay.
 const (
-	MaxStarts       = 256           // for one seed, without those that a dispute puts in doubt
-	MaxStartsInAll  = 3 * MaxStarts // for one seed, with them: in the largest entries, that is 48 MiB
-	MaxRevokedLinks = 512           // of one chain, under revoked keys: about twice what the longest needs
-	MaxMismatches   = 3             // for one seed
-	MaxChainStep    = 1_000_000     // links from one reveal of a chain to the next
-	MaxChainLength  = 1 << 28       // links
-	MaxRules        = 4096          // documents of one operator
-	MaxKeys         = 256           // of one name
-	chainSlipMargin = 1024          // how far past its stated position a link is still recognised
+	MaxStarts       = 256            // for one seed, without those that a dispute puts in doubt
+	MaxStartsInAll  = 3 * MaxStarts  // for one seed, with them: in the largest entries, that is 48 MiB
+	MaxRevokedLinks = 512            // of one chain, under revoked keys: about twice what the longest needs
+	MaxMismatches   = 3              // for one seed
+	MaxChainStep    = 1_000_000      // links from one reveal of a chain to the next
+	MaxChainLength  = 1 << 28        // links
+	MaxRules        = 4096           // documents of one operator
+	MaxKeys         = 256            // of one name, without those that the log has revoked
+	MaxVouches      = 32             // by one key
+	MaxRevocations  = 8              // of one key by the registrar, without those that the log has taken back
+	MaxAffirms      = 64             // for one seed, without those that a dispute puts in doubt
+	MaxAffirmsInAll = 3 * MaxAffirms // for one seed, with them
+	MaxFreezes      = 256            // freezes and thaws of one log
+	chainSlipMargin = 1024           // how far past its stated position a link is still recognised
 	maxCount        = math.MaxUint32 - 1
 )
 
@@ -71,6 +76,8 @@ type State struct {
 	extras    map[SeedID]*extra
 	later     map[laterKey]Position // finds a statement among its seed's extras
 
+	notices []notice
+
 	unsettled []effect
 }
 
@@ -100,16 +107,6 @@ type operator struct {
 	rulesAt map[api.Hash]uint16
 	seeds   uint64
 	entries []uint32 // those with a statement about one of its seeds
-}
-
-// Key is a key that the registrar has admitted.
-type Key struct {
-	api.Key
-	Admitted     Position
-	Revoked      *Position
-	DisputedFrom uint64 // if Revoked
-
-	id uint32
 }
 
 type keyName struct {
@@ -168,6 +165,7 @@ type extra struct {
 	links        []numbered // a chain's good reveals
 	mismatches   []numbered
 	abandons     []numbered // at most one; its number is 1 if the seed was never used
+	affirms      []numbered // the number is the packed position of the statement that is affirmed
 	lastLink     [32]byte
 	revokedLinks int // how many of the links a revoked key signed
 }

@@ -23,16 +23,16 @@ var (
 // world is a ledger in which a registrar has admitted two operators, and they have their rules.
 type world struct {
 	*State
-	t                        testing.TB
-	size                     uint64
-	journal                  []byte
-	notes                    map[uint64]*api.Note
-	registrar, casino, rival testenv.Party
+	t                             testing.TB
+	size                          uint64
+	journal                       []byte
+	notes                         map[uint64]*api.Note
+	log, registrar, casino, rival testenv.Party
 }
 
 func newWorld(t testing.TB) *world {
 	w := &world{
-		State: New(origin, Salt{1}), t: t, notes: map[uint64]*api.Note{},
+		State: New(origin, Salt{1}), t: t, notes: map[uint64]*api.Note{}, log: testenv.Signer(t, origin),
 		registrar: testenv.Signer(t, api.Registrar), casino: testenv.Signer(t, "casino"), rival: testenv.Signer(t, "rival"),
 	}
 	w.must(w.registrar, api.Admit(w.registrar.Key), api.Admit(w.casino.Key), api.Admit(w.rival.Key))
@@ -44,6 +44,9 @@ func newWorld(t testing.TB) *world {
 func (w *world) note(by testenv.Party, to string, statements ...api.Statement) *api.Note {
 	w.t.Helper()
 	raw, err := api.Sign(by, to, statements...)
+	if by.Key == w.log.Key {
+		raw, err = api.SignAsLog(by, statements...)
+	}
 	if err != nil {
 		w.t.Fatal(err)
 	}
@@ -98,12 +101,13 @@ func (w *world) demandJournalRestores() {
 
 // dump is all that can be asked of a state.
 func dump(s *State) string {
-	text := fmt.Sprint(s.channels.count, len(s.publics), len(s.later), s.firstUse, s.landmarks)
+	text := fmt.Sprint(s.channels.count, len(s.publics), len(s.later), s.firstUse, s.landmarks, s.notices)
 	for _, name := range s.Names() {
 		op, _ := s.Operator(name)
+		text += fmt.Sprint(s.AppendKeyEntries(nil, name, Everything))
 		text += fmt.Sprint("\n", name, op.Rules, op.Seeds, s.EntriesOf(name, Everything, 1000))
 		for _, key := range op.Keys {
-			text += fmt.Sprint(key.Key, key.Admitted, key.Revoked, key.DisputedFrom)
+			text += fmt.Sprint(key.Key, key.Admitted, key.Revoked, key.DisputedFrom, key.Disowned, key.Vouches, key.line, key.Contested)
 		}
 	}
 	for id := range SeedID(s.SeedCount()) {

@@ -131,10 +131,10 @@ func (l *Log) admit(next *snapshot, requests []*request, frozen bool) (round *Ro
 		}
 		r.index = next.tree.Size()
 		l.stateMu.Lock()
-		r.result, r.err = l.state.Apply(r.batch, r.index)
-		if frozen && r.result.Logged > 0 {
-			l.state.Rollback()
-			r.err = api.Errorf(api.CodeFrozen, "the log is frozen and takes no new statements: use its successor")
+		if frozen || l.state.IsShutOut(r.batch.Note) {
+			r.result, r.err = l.state.Repeat(r.batch, r.index)
+		} else {
+			r.result, r.err = l.state.Apply(r.batch, r.index)
 		}
 		l.stateMu.Unlock()
 		if r.err != nil || r.result.Logged == 0 {

@@ -19,6 +19,7 @@ func TestASeedThatAThiefRetiredIsDueOnceItsOperatorMovesOn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			log := newFakeLog(t)
 			casino, thief := log.admit("casino"), log.admit("casino")
+			casino.send(api.Vouch(thief.key))
 			s, stolenAt := casino.commit("table", 0), uint64(len(log.leaves))
 			thief.send(thief.commit("table", 1).start())
 			log.wait(2 * time.Hour)

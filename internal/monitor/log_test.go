@@ -107,7 +107,7 @@ func TestForbiddenEntries(t *testing.T) {
 		"repeat":         {verify.StatusOK, func(casino signer, s seed) { casino.send(casino.commitment(s, "table", 0)) }},
 		"wrong_signer":   {verify.StatusOK, func(casino signer, _ seed) { casino.send(api.Admit(casino.log.newSigner("friend").key)) }},
 		"seed_shape":     {verify.StatusOK, func(casino signer, s seed) { casino.send(api.Reveal(s.hash, "x", 1)) }},
-		"revoked_key": {verify.StatusOK, func(casino signer, s seed) {
+		"revoked_key": {verify.StatusUnchecked, func(casino signer, s seed) {
 			casino.log.registrar.send(api.Revoke(casino.key, 99))
 			casino.send(s.wrongReveal())
 		}},

@@ -200,6 +200,7 @@ func TestNotices(t *testing.T) {
 func TestAStolenKeyAccusesNobody(t *testing.T) {
 	log := newFakeLog(t)
 	casino, thief, other := log.admit("casino"), log.admit("casino"), log.admit("other")
+	casino.send(api.Vouch(thief.key))
 	ownFault, active, othersSeed := casino.retire("own"), casino.commit("table", 0), other.commit("table", 0)
 	stolenAt := uint64(len(log.leaves))
 	thief.send(active.wrongReveal(), rulesWith(t, "{server}", "public"), thief.commitment(othersSeed, "copy", 0))

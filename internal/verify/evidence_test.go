@@ -72,7 +72,7 @@ func TestALogCannotVouchForWhatTheLedgerForbids(t *testing.T) {
 		"a revoked key": {func(f *forger) {
 			f.add(f.registrar, api.Revoke(f.casino.Key, api.MaxNumber))
 			f.add(f.casino, rules, commit)
-		}, trust.ErrBrokenRules},
+		}, trust.ErrBadAnswer}, // the revocation may have been taken back
 		"a forged signature": {func(f *forger) {
 			f.add(f.casino, rules, commitAs("casino", tag, seedHash, 1, rules))
 			f.entries[1] = bytes.Replace(f.entries[1], []byte(" 1 "+rules.Rules.String()), []byte(" 0 "+rules.Rules.String()), 1)

@@ -64,7 +64,7 @@ func (s *server) logNote(ctx context.Context, signedNote []byte, since uint64) (
 // accountFor keeps whoever holds a revoked key from spending the rate of the operator that it belonged to.
 func (s *server) accountFor(note *api.Note) *limit.Operator {
 	revoked := false
-	if ledger.OnlyReveals(note.Statements) {
+	if first := note.Statements[0].Kind; first == api.KindReveal || first == api.KindVouch {
 		s.Log.Inspect(func(state *ledger.State, _ uint64) { revoked = state.HasRevokedKey(note) })
 	}
 	if revoked {

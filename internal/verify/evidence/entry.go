@@ -58,17 +58,19 @@ func (e *examination) refusals() ([]api.LineError, error) {
 	return nil, fmt.Errorf("the evidence does not hold entry %d", e.Entry)
 }
 
-// mayBeRecount reports whether the accused entry repeats a reveal that another key signed first. It
-// is new if that key was revoked at the time, which the file may leave out.
-func (e *examination) mayBeRecount() bool {
+// mayBeNew reports whether the accused entry repeats a reveal or a revocation that another key signed
+// first. It is new if that key was revoked at the time, or the revocation taken back, which the file may leave out.
+func (e *examination) mayBeNew() bool {
 	accused, _, err := e.statement()
 	if err != nil {
 		return false
 	}
-	isReveal := func(s api.Statement) bool { return s.Kind == api.KindReveal && slices.Contains(accused.Statements, s) }
+	isSame := func(s api.Statement) bool {
+		return (s.Kind == api.KindReveal || s.Kind == api.KindRevoke) && slices.Contains(accused.Lines, s.String())
+	}
 	return slices.ContainsFunc(e.bundle.Entries, func(included api.Inclusion) bool {
 		entry, err := api.ParseEntry(included.Entry)
-		return err == nil && entry.KeyID != accused.KeyID && slices.ContainsFunc(entry.Statements, isReveal)
+		return err == nil && entry.KeyID != accused.KeyID && slices.ContainsFunc(entry.Statements, isSame)
 	})
 }
 
@@ -77,7 +79,7 @@ func (e *examination) forbiddenEntry() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if e.Refusal == "" || ledger.Explicable(e.Refusal) || (e.Refusal == CodeRepeat && e.mayBeRecount()) {
+	if e.Refusal == "" || ledger.Explicable(e.Refusal) || (e.Refusal == CodeRepeat && e.mayBeNew()) {
 		e.checks.Provenf(verify.CheckLogged, "Entry %d is in the log %s.", e.Entry, e.Log)
 		e.absent("no earlier entry allows it")
 		return fmt.Sprintf("The log took entry %d against its own rules (%s).", e.Entry, cmp.Or(e.Refusal, api.CodeRefused)), nil

@@ -143,6 +143,15 @@ func (x *Excerpt) Operators() ([]ledger.Operator, error) {
 	return operators, nil
 }
 
+// Freezes tells when the log was frozen, from any look-up that holds a name's keys.
+func (x *Excerpt) Freezes() (ledger.Freezes, error) {
+	state, err := x.replay(nil, nil, nil)
+	if err != nil {
+		return ledger.Freezes{}, err
+	}
+	return state.Freezes(), nil
+}
+
 // Rules returns the document with that id. The id is its hash, so it needs no other proof.
 func (x *Excerpt) Rules(id api.Hash) (document string, err error) {
 	x.statements(func(_ string, s *api.Statement) {
