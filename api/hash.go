@@ -67,6 +67,11 @@ func Channel(operator, tag string) Hash {
 	return sha256.Sum256([]byte("seedlog/v1 channel\n" + operator + "\n" + tag))
 }
 
+// CarriedChannel is where a successor log takes a seed whose own channel has moved on without it.
+func CarriedChannel(operator string, seed Hash) Hash {
+	return Channel(operator, "carried "+seed.String())
+}
+
 // ClientDigest returns what a start statement logs in place of a client seed. It is keyed with
 // the tag, so that only the player and the operator can test a guess against it.
 func ClientDigest(tag string, seedHash Hash, clientSeed string) Hash {

@@ -37,7 +37,7 @@ import (
 
 // Options tunes a Client. The zero value is ready for use.
 type Options struct {
-	// Origin picks one of the policy's logs. By default it is the first.
+	// Origin picks the log to submit to, among the policy's. By default it is the first.
 	Origin string
 	// URL replaces the policy's, as for a proxy. The log's key is trusted just the same.
 	URL string
@@ -52,7 +52,8 @@ type Options struct {
 	Transport http.RoundTripper
 }
 
-// Client reads one log and submits to it. It is safe for concurrent use.
+// Client submits to one log, and follows seeds and channels through all the logs of its policy.
+// It is safe for concurrent use.
 type Client struct {
 	log   *remote.Log
 	state *online.StateDir // may be nil
@@ -115,7 +116,7 @@ func (c *Client) Checkpoint(ctx context.Context) (Checkpoint, error) {
 // Seeds returns the seeds with that hash, one for each operator that has committed it, in the log's
 // order. Name an operator to get only its seed, or pass "" for all. Finding none is ErrNotLogged.
 func (c *Client) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*Seed, error) {
-	found, err := c.log.Seeds(ctx, operator, hash)
+	found, err := c.log.All().Seeds(ctx, operator, hash)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +131,7 @@ func (c *Client) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*
 // An error ends the list. [api.Channel] gives the channel of a tag.
 func (c *Client) Channel(ctx context.Context, operator string, channel api.Hash, from uint64) iter.Seq2[*Seed, error] {
 	return func(yield func(*Seed, error) bool) {
-		for seed, err := range c.log.Channel(ctx, operator, channel, from) {
+		for seed, err := range c.log.All().Channel(ctx, operator, channel, from) {
 			if !yield(seedOf(seed), err) {
 				return
 			}
@@ -140,7 +141,7 @@ func (c *Client) Channel(ctx context.Context, operator string, channel api.Hash,
 
 // Rules returns the logged rules with that id, as a Seed's commit names them.
 func (c *Client) Rules(ctx context.Context, id api.Hash) (*Rules, error) {
-	document, err := c.log.Rules(ctx, id)
+	document, err := c.log.All().Rules(ctx, id)
 	if err != nil {
 		return nil, err
 	}

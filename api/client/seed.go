@@ -34,7 +34,10 @@ type Seed struct {
 	Mismatches []Logged // reveals that do not open it
 	Abandon    *Logged
 
-	Checkpoint Checkpoint // the state of the log that all this was read from
+	// Conflict says how the policy's logs disagree about the seed, or is "".
+	Conflict string
+
+	Checkpoint Checkpoint // the state in which the commit's log was read
 	Pending    bool       // the log says that newer statements wait for witnesses
 
 	seed *trust.Seed
@@ -44,7 +47,8 @@ type Seed struct {
 type Logged struct {
 	api.Statement
 
-	Entry    uint64 // the entry's index
+	Log      string // the origin of the log that took it
+	Entry    uint64 // the entry's index in that log
 	Line     int    // the statement's place in the entry, from 0
 	Time     time.Time
 	Disputed bool // the registrar has revoked its key, and doubts this entry
@@ -52,7 +56,7 @@ type Logged struct {
 }
 
 // Statements returns all of the seed's statements, in the log's order.
-func (s *Seed) Statements() []Logged { return allLogged(s.seed.Statements()) }
+func (s *Seed) Statements() []Logged { return allLogged(s.seed, s.seed.Statements()) }
 
 // Bets returns how many bets the seed served, if its operator has signed for that.
 func (s *Seed) Bets() (count uint64, counted bool) { return s.seed.Served() }
@@ -60,8 +64,11 @@ func (s *Seed) Bets() (count uint64, counted bool) { return s.seed.Served() }
 // Receipt returns the receipt for the seed's commit.
 func (s *Seed) Receipt() *api.Receipt { return s.seed.Receipt() }
 
-// Bundle returns what proves the seed's history offline.
+// Bundle returns what proves offline the seed's history in its commit's log.
 func (s *Seed) Bundle() *api.Bundle { return s.seed.Bundle() }
+
+// Proof returns the text of a bundle from each log that has the seed, as logcli check reads it.
+func (s *Seed) Proof() []byte { return s.seed.Proof() }
 
 func seedOf(seed *trust.Seed) *Seed {
 	if seed == nil {
@@ -69,22 +76,25 @@ func seedOf(seed *trust.Seed) *Seed {
 	}
 	return &Seed{
 		Hash: seed.Hash, Operator: seed.Operator, Phase: Phase(seed.Phase), Skipped: seed.Skipped,
-		Commit: *loggedOf(&seed.Commit), Starts: allLogged(seed.Starts), Reveal: loggedOf(seed.Reveal),
-		Mismatches: allLogged(seed.Mismatches), Abandon: loggedOf(seed.Abandon),
-		Checkpoint: checkpointOf(seed.Checkpoint), Pending: seed.Pending, seed: seed,
+		Commit: *loggedOf(seed, &seed.Commit), Starts: allLogged(seed, seed.Starts), Reveal: loggedOf(seed, seed.Reveal),
+		Mismatches: allLogged(seed, seed.Mismatches), Abandon: loggedOf(seed, seed.Abandon),
+		Checkpoint: checkpointOf(seed.Checkpoint), Pending: seed.Pending, Conflict: seed.Conflict, seed: seed,
 	}
 }
 
-func loggedOf(l *ledger.Logged) *Logged {
+func loggedOf(seed *trust.Seed, l *ledger.Logged) *Logged {
 	if l == nil {
 		return nil
 	}
-	return &Logged{Statement: l.Statement, Entry: l.Entry, Line: l.Line, Time: l.Time, Disputed: l.Disputed, Revoked: l.Revoked}
+	part, index := seed.Locate(l)
+	return &Logged{
+		Statement: l.Statement, Log: part.Checkpoint.Origin, Entry: index, Line: l.Line, Time: l.Time, Disputed: l.Disputed, Revoked: l.Revoked,
+	}
 }
 
-func allLogged(statements []ledger.Logged) (all []Logged) {
+func allLogged(seed *trust.Seed, statements []ledger.Logged) (all []Logged) {
 	for i := range statements {
-		all = append(all, *loggedOf(&statements[i]))
+		all = append(all, *loggedOf(seed, &statements[i]))
 	}
 	return all
 }

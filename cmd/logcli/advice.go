@@ -35,8 +35,6 @@ func advise(advice verify.Advice) string {
 		return "Check a complete export of this seed's bets with logcli audit."
 	case verify.AuditWithoutLog:
 		return "If the casino is in no log, give verify the --server-seed and --rules, or audit with --offline --rules NAME."
-	case verify.AskOtherLog:
-		return "Your policy lists other logs too. Add --log " + advice.About + " to ask one of them."
 	case verify.WalkFurther:
 		return "It is of another chain, or the chain is longer: logcli roll follows it as far as --max-links."
 	case verify.FetchCosigned:

@@ -46,7 +46,7 @@ your configuration folder.`,
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print JSON, one object a line")
 	flags.StringVar(&a.origin, "log", os.Getenv("SEEDLOG_LOG"),
-		"which of the policy's logs to use, by `origin` ($SEEDLOG_LOG; default: the first)")
+		"which of the policy's logs to write to or monitor, by `origin` ($SEEDLOG_LOG; default: the first)")
 	flags.StringVar(&a.url, "url", os.Getenv("SEEDLOG_URL"), "reach the log at this `URL` in place of the policy's ($SEEDLOG_URL)")
 
 	cobra.EnableCommandSorting = false

@@ -19,7 +19,7 @@ func (a *app) proofCommand() *cobra.Command {
 		Long: `Fetch and verify the receipt for a commitment, as a C2SP tlog-proof. It is under the log's current
 checkpoint, with the cosignatures that your policy requires, so this also upgrades an older receipt.
 
-With --full it is a bundle of all that the log holds on the seed: its starts and reveals, its rules,
+With --full it is a bundle of all that your logs hold on the seed: its starts and reveals, its rules,
 and the admission of the operator's key.`,
 		Example: `  logcli proof HASH --out commit.tlog-proof
   logcli proof HASH --full --out seed.bundle`,
@@ -38,7 +38,7 @@ and the admission of the operator's key.`,
 			}
 			kind, text := "receipt", seed.Receipt().Marshal()
 			if full {
-				kind, text = "bundle", seed.Bundle().Marshal()
+				kind, text = "bundle", seed.Proof()
 			}
 			if !toStdout(out) {
 				if err := os.WriteFile(out, text, 0o666); err != nil {

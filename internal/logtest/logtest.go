@@ -110,6 +110,21 @@ func (l *Log) Register(statements ...api.Statement) {
 	}))
 }
 
+// PolicyOf returns the policy that trusts some logs, given the newest first.
+func PolicyOf(logs ...*Log) (text []byte) {
+	for _, l := range logs {
+		text = fmt.Appendf(text, "log %s %s\n", l.Policy.Logs[0].Key, l.URL)
+	}
+	return append(text, "quorum none\n"...)
+}
+
+// Readmit admits an operator's key from another log.
+func (l *Log) Readmit(operator *Operator) *Operator {
+	l.t.Helper()
+	l.Register(api.Admit(operator.Key))
+	return &Operator{operator.Signer, operator.KeyFile, l}
+}
+
 // Operator signs whatever a test tells it to, with none of a client's care.
 type Operator struct {
 	*keys.Signer

@@ -26,7 +26,6 @@ const (
 	KeepBundle // About is the hash
 	AuditHistory
 	AuditWithoutLog
-	AskOtherLog // About is its origin
 	WalkFurther
 	FetchCosigned
 	FetchBundle
@@ -87,8 +86,6 @@ func (a Advice) String() string {
 		return "Check all of this seed's bets together."
 	case AuditWithoutLog:
 		return "If the casino is in no log, check without one, under the casino's rules."
-	case AskOtherLog:
-		return "Your policy lists other logs too, such as " + a.About + "."
 	case WalkFurther:
 		return "It is of another chain, or the chain is longer."
 	case FetchCosigned:

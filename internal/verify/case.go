@@ -61,6 +61,9 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 	}
 	c := &Case{judge: j, subject: subject, checks: make(Checks, 0, 4)}
 	c.seed, c.unclear = c.choose(logged, pin)
+	if err := c.place(ctx); err != nil {
+		return nil, err
+	}
 	c.formula = j.formulaOf(c.seed, subject)
 	c.Opened = c.open()
 	if c.seed == nil {
@@ -78,6 +81,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 	c.clockAhead, c.clockBehind = c.aheadFault(), c.behindFault()
 	c.findBorders()
 	c.checkLogged()
+	c.checkJoining(pin)
 	if err := c.checkChannel(ctx); err != nil {
 		return nil, err
 	}
@@ -136,11 +140,11 @@ func (c *Case) choose(seeds []*trust.Seed, pin *Pin) (*trust.Seed, error) {
 func (c *Case) checkLogged() {
 	seed := c.seed
 	if seed.Commit.Disputed { // who published the rules does not matter: the commit names them by their hash
-		c.checks.Doubtf(CheckLogged, "This hash is in the log under %s's name (entry %d), but the key that signed it is revoked and disputed.",
-			seed.Operator, seed.Commit.Entry).Next = "Someone else may have signed it. Ask the casino."
+		c.checks.Doubtf(CheckLogged, "This hash is in the log under %s's name (%s), but the key that signed it is revoked and disputed.",
+			seed.Operator, seed.Cite(&seed.Commit)).Next = "Someone else may have signed it. Ask the casino."
 	} else {
-		c.checks.Provenf(CheckLogged, "%s committed to this hash on %s (entry %d).",
-			seed.Operator, words.When(seed.Commit.Time), seed.Commit.Entry)
+		c.checks.Provenf(CheckLogged, "%s committed to this hash on %s (%s).",
+			seed.Operator, words.When(seed.Commit.Time), seed.Cite(&seed.Commit))
 	}
 	c.checks.Witnessed(seed.Checkpoint)
 }
@@ -176,13 +180,13 @@ func (c *Case) checkUnlogged(isPinned bool) {
 			Next = "If that is from this log, the log is hiding an entry: tell a monitor."
 	case subject.ExpectsLog || subject.ServerSeed == "":
 		check := c.checks.Doubtf(CheckLogged, "The log %s shows no commitment to this hash%s. That is its word, and accuses nobody.",
-			log.Origin(), byOperator(subject.Operator))
-		check.Advice = c.whereElse()
+			c.judge.Logs().Name(), byOperator(subject.Operator))
+		check.Advice = Advice{Step: AuditWithoutLog}
 	case subject.Operator != "":
-		c.checks.Openf(CheckLogged, "The log %s knows no casino named %s, "+unfixed, log.Origin(), subject.Operator).
+		c.checks.Openf(CheckLogged, "The log %s knows no casino named %s, "+unfixed, c.judge.Logs().Name(), subject.Operator).
 			Next = "Check the name, or leave it out to see whether anyone has logged this hash."
 	default:
-		c.checks.Openf(CheckLogged, "The log %s does not show this hash, "+unfixed, log.Origin()).
+		c.checks.Openf(CheckLogged, "The log %s does not show this hash, "+unfixed, c.judge.Logs().Name()).
 			Next = "If the casino says that it uses this log, ask it why."
 	}
 }
@@ -193,15 +197,6 @@ func (c *Case) give() Step {
 		return GiveForHistory
 	}
 	return Give
-}
-
-func (c *Case) whereElse() Advice {
-	for _, other := range c.judge.Log.Policy().Logs {
-		if other.Key.Name != c.judge.Log.Origin() {
-			return Advice{Step: AskOtherLog, About: other.Key.Name}
-		}
-	}
-	return Advice{Step: AuditWithoutLog}
 }
 
 // contradictf adds a failed check, unless whoever stole a key may have signed what it rests on.

@@ -189,8 +189,8 @@ func (c *Case) checkLink(checks *Checks, run Run) {
 		checks.Provenf(CheckServerSeed, "The hash that you were shown for game %d is on the committed chain, and earlier games follow from it.",
 			c.chain.anchor.Number)
 	case c.revealedLinks() > 0 && (isKnown || (run.Nonces == nil && c.chain.searchedTo == 0)):
-		checks.Provenf(CheckReveal, "The chain is revealed up to game %d (entry %d), and that link hashes to the commitment.",
-			c.lastRevealedGame(), c.seed.Reveal.Entry)
+		checks.Provenf(CheckReveal, "The chain is revealed up to game %d (%s), and that link hashes to the commitment.",
+			c.lastRevealedGame(), c.seed.Cite(c.seed.Reveal))
 		if run.Link == LinkShown {
 			checks.Provenf(CheckServerSeed, "The hash that you were shown is the chain's link for its game.")
 		}

@@ -28,7 +28,7 @@ func (j *Judge) seedAt(ctx context.Context, operator string, channel api.Hash, s
 	if j.Log == nil {
 		return nil, nil
 	}
-	seed, err := j.Log.SeedAt(ctx, operator, channel, seq)
+	seed, err := j.Logs().SeedAt(ctx, operator, channel, seq)
 	if errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed) {
 		return nil, nil
 	}
@@ -46,8 +46,11 @@ func (c *Case) checkChannel(ctx context.Context) error {
 			c.tag = ownTag
 		}
 		c.isOwn, c.confirmed = c.tag == ownTag, true
-		c.checks.Provenf(CheckChannel, "It is seed %d of your channel, "+onlyOne, seed.Commit.Seq)
+		c.checks.Provenf(CheckChannel, "It is seed %d of your channel, "+onlyOne, seed.Seq)
 		return nil
+	case seed.IsCarriedAlone():
+		c.checks.Doubtf(CheckChannel, "The casino brought this seed from an earlier log, and only that log can show whose seed it is.").
+			Next = "Trust a policy that lists the earlier log too, below this one."
 	case subject.Tag != "":
 		check := c.checks.contradictf(seed.Commit.Disputed, CheckChannel, YourRecord, "This seed is not on the channel of the tag that you gave.")
 		check.Next = "The casino gave you a seed that was not set aside for you, or the tag is mistyped."
@@ -55,7 +58,7 @@ func (c *Case) checkChannel(ctx context.Context) error {
 			check.Next = "It fits without the white space around the tag."
 		}
 	case isOnChannel(seed, subject.PublicTag) && !c.formula.any((*derive.Game).UsesClientSeed):
-		c.checks.Provenf(CheckChannel, "It is seed %d of this public game's channel, "+onlyOne, seed.Commit.Seq)
+		c.checks.Provenf(CheckChannel, "It is seed %d of this public game's channel, "+onlyOne, seed.Seq)
 	default:
 		if err := c.checkOffChannel(ctx, ownTag); err != nil {
 			return err
@@ -79,7 +82,7 @@ func (c *Case) checkOffChannel(ctx context.Context, ownTag string) error {
 		if err != nil {
 			return err
 		}
-		if first != nil && first.Commit.Before(seed.Commit.Position) {
+		if first != nil && c.judge.Logs().IsCommittedBefore(first, seed) {
 			c.checks.Doubtf(CheckChannel, "%s had your tag when it logged this seed, but did not set it aside for you, so it may be one of many.",
 				seed.Operator).
 				Next = "Ask the casino why, or give the other tag that you play under."
@@ -115,10 +118,10 @@ func WasPassedOver(seed *trust.Seed) bool {
 // checkPassedOver looks at the seed before. A pinned client seed makes any choice among seeds blind.
 func (c *Case) checkPassedOver(ctx context.Context, checks *Checks, run Run) error {
 	seed := c.seed
-	if seed == nil || c.tag == "" || seed.Commit.Seq == 0 || len(seed.Starts) == 0 || c.isPinnedClient(run.ClientSeed) {
+	if seed == nil || c.tag == "" || seed.Seq == 0 || len(seed.Starts) == 0 || c.isPinnedClient(run.ClientSeed) {
 		return nil
 	}
-	previous, err := c.judge.seedAt(ctx, seed.Operator, seed.Commit.Channel, seed.Commit.Seq-1)
+	previous, err := c.judge.seedAt(ctx, seed.Operator, seed.Commit.Channel, seed.Seq-1)
 	if previous != nil && WasPassedOver(previous) {
 		checks.Openf(CheckPassedOver, "The seed before this one on your channel was never played, so the casino may have chosen between them.").
 			Advice = Advice{Step: ListSeeds, About: seed.Operator}
@@ -174,7 +177,7 @@ func (c *Case) wasPlayed(ctx context.Context, pin *Pin, clientSeed string) (bool
 		return true, nil // one bet and no log cannot tell
 	}
 	pinned, err := j.pinnedSeeds.get(pin.Hash, func() (*trust.Seed, error) {
-		seeds, err := j.Log.Seeds(ctx, pin.Operator, pin.Hash)
+		seeds, err := j.Logs().Seeds(ctx, pin.Operator, pin.Hash)
 		if err != nil {
 			return nil, err
 		}

@@ -92,7 +92,7 @@ func (c *Case) aheadFault() string {
 // behindFault is aheadFault for a clock that was behind at the reveal.
 func (c *Case) behindFault() string {
 	reveal := c.seed.Reveal
-	if c.pin == nil || reveal == nil || reveal.Entry < c.pin.sizeIn(c.seed.Checkpoint.Origin) {
+	if c.pin == nil || reveal == nil || !c.pin.precedes(c.seed, reveal) {
 		return ""
 	}
 	if reveal.Time.Add(clockSlack).Before(c.pin.SavedAt) {

@@ -22,7 +22,7 @@ func (c *Case) checkCoverage(checks *Checks, run Run) {
 	if !startsWithPin && c.lowestStart(isLower) != nil {
 		return
 	}
-	pinCameFirst := c.pin != nil && c.pin.sizeIn(c.seed.Checkpoint.Origin) <= lowest.Entry
+	pinCameFirst := c.pin != nil && c.pin.precedes(c.seed, lowest)
 	const imported = "The seed was already in play when it was logged, so the log says nothing of bets before nonce %d."
 	switch {
 	case lowest.Salt == "" && (pinCameFirst || startsWithPin):

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -125,15 +126,11 @@ func describe(entry *api.Entry) (lines []string) {
 // checkBundle replays every seed that the bundle commits. Its entries are batches, so it may hold
 // only a part of some seeds' past; such a seed is left out.
 func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
-	bundle, err := api.ParseBundle(file)
-	if err != nil {
-		return nil, trust.ErrForged.Errorf("%w", err)
-	}
-	x, err := p.OpenBundle(bundle)
+	proof, err := p.OpenProof(file)
 	if err != nil {
 		return nil, err
 	}
-	seeds, err := x.EverySeed()
+	seeds, err := proof.Seeds((*trust.Excerpt).EverySeed)
 	if err != nil {
 		return nil, err
 	}
@@ -142,26 +139,27 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 		report.Checks.Doubtf(CheckLogged, "The bundle's checkpoint is authentic, but it proves no seed.")
 		return report, nil
 	}
-	report.Checks.Provenf(CheckLogged, "The statements below are in the log %s, each signed by a key that it had admitted.",
-		x.Checkpoint.Origin)
-	report.Checks.Witnessed(x.Checkpoint)
+	origins := strings.Join(proof.Origins(), " and its successor ")
+	report.Checks.Provenf(CheckLogged, "The statements below are in the log %s, each signed by a key that it had admitted.", origins)
+	report.Checks.Witnessed(proof[0].Checkpoint)
 	var wrongs Checks
 	for _, seed := range seeds {
 		wrongs = append(wrongs, wrongsOf(seed)...)
+		report.Checks.joining(seed)
 		for _, s := range seed.Statements() {
 			remark := ""
 			if seed.IsMismatch(s) {
 				remark = " (MISMATCH: it does not open the hash)"
 			}
 			if s.Disputed {
-				report.Checks.Doubtf(CheckSigner, "The key that signed entry %d is revoked and disputed.", s.Entry)
+				report.Checks.Doubtf(CheckSigner, "The key that signed %s is revoked and disputed.", seed.Cite(&s))
 			}
-			report.Statements = append(report.Statements, fmt.Sprintf("entry %d, %s, %s: %s%s",
-				s.Entry, words.When(s.Time), seed.Operator, s.Statement, remark))
+			report.Statements = append(report.Statements, fmt.Sprintf("%s, %s, %s: %s%s",
+				seed.Cite(&s), words.When(s.Time), seed.Operator, s.Statement, remark))
 		}
 	}
 	report.Claim = fmt.Sprintf("The log %s holds these statements on %s. It may hold later ones too.",
-		x.Checkpoint.Origin, words.Plural(len(seeds), "seed"))
+		origins, words.Plural(len(seeds), "seed"))
 	if len(wrongs) > 0 {
 		report.Checks, report.Claim, report.Wrongdoing = append(report.Checks, wrongs...), wrongs[0].Reason, true
 	}
@@ -174,13 +172,13 @@ func wrongsOf(seed *trust.Seed) (wrongs Checks) {
 		return nil
 	}
 	if changed := seed.ChangedSalts(); len(changed) > 0 {
-		wrongs.Provenf(CheckSalt, "In entry %d, %s changed the salt that it had logged for %s.",
-			changed[0].Entry, seed.Operator, seed.Hash.Short())
+		wrongs.Provenf(CheckSalt, "In %s, %s changed the salt that it had logged for %s.",
+			seed.Cite(&changed[0]), seed.Operator, seed.Hash.Short())
 	}
 	for _, bad := range seed.Mismatches {
 		if !bad.Disputed {
-			wrongs.Provenf(CheckMismatch, "In entry %d, %s signed a reveal that does not match its hash %s.",
-				bad.Entry, seed.Operator, seed.Hash.Short())
+			wrongs.Provenf(CheckMismatch, "In %s, %s signed a reveal that does not match its hash %s.",
+				seed.Cite(&bad), seed.Operator, seed.Hash.Short())
 		}
 	}
 	return wrongs

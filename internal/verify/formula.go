@@ -25,7 +25,7 @@ func RulesByID(ctx context.Context, log *remote.Log, id api.Hash) (*derive.Rules
 	if rules, builtin := derive.BuiltinByID(id); builtin {
 		return rules, nil
 	}
-	document, err := log.Rules(ctx, id)
+	document, err := log.All().Rules(ctx, id)
 	if err != nil {
 		return nil, err
 	}

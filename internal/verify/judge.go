@@ -18,7 +18,7 @@ import (
 // Judge gives verdicts to one player. It remembers what it has looked up, so make one for each
 // task. The zero Judge has no log, and knows nothing of the player. It is safe for concurrent use.
 type Judge struct {
-	Log    *remote.Log
+	Log    *remote.Log // seeds are followed through all the logs of its policy
 	Secret *Secret
 	Pins   Pins
 	// HasBets, for an audit, reports whether the player's history has a bet under a hash.
@@ -29,10 +29,17 @@ type Judge struct {
 	// MaxLinks is how far a game's hash is followed where nothing gives its place. By default it is UnrevealedReach.
 	MaxLinks uint64
 
+	logs          memo[struct{}, *remote.Logs]
 	formulas      memo[api.Hash, *formula]
 	channelStarts memo[string, *trust.Seed] // by operator
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
+}
+
+// Logs returns the reader of all the policy's logs. The judge must have a Log.
+func (j *Judge) Logs() *remote.Logs {
+	logs, _ := j.logs.get(struct{}{}, func() (*remote.Logs, error) { return j.Log.All(), nil })
+	return logs
 }
 
 // hasHistory reports whether the judge is shown all of a player's bets, and not just one claim.
@@ -73,30 +80,39 @@ func (j *Judge) lookUp(ctx context.Context, claim *Claim) ([]*trust.Seed, error)
 	if pin != nil {
 		operator = cmp.Or(operator, pin.Operator)
 	}
-	seeds, err := j.Log.Seeds(ctx, operator, claim.Hash)
+	seeds, err := j.Logs().Seeds(ctx, operator, claim.Hash)
 	if err != nil && !errors.Is(err, trust.ErrNotLogged) {
 		return nil, err
 	}
 	return seeds, j.HoldLogTo(ctx, pin)
 }
 
-// HoldLogTo demands that the log's history extend the newest of the receipts that the player saved.
+// HoldLogTo demands that each log's history extend the newest of the receipts that the player saved from it.
 func (j *Judge) HoldLogTo(ctx context.Context, pins ...*Pin) error {
 	if j.Log == nil {
 		return nil
 	}
+	for _, log := range j.Logs().Each() {
+		if err := holdTo(ctx, log, pins); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func holdTo(ctx context.Context, log *remote.Log, pins []*Pin) error {
 	var newest *Pin
 	var newestSize uint64
 	for _, pin := range pins {
-		if size := pin.sizeIn(j.Log.Origin()); size > newestSize {
+		if size := pin.sizeIn(log.Origin()); size > newestSize {
 			newest, newestSize = pin, size
 		}
 	}
 	if newest == nil {
 		return nil
 	}
-	if saved, err := j.Log.Policy().WithoutQuorum().OpenReceipt(newest.Receipt); err == nil {
-		return j.Log.Accept(ctx, saved.Checkpoint)
+	if saved, err := log.Policy().WithoutQuorum().OpenReceipt(newest.Receipt); err == nil {
+		return log.Accept(ctx, saved.Checkpoint)
 	}
 	return nil // it was signed under a key that the policy no longer lists
 }
@@ -136,7 +152,7 @@ func (j *Judge) openLogged(ctx context.Context, claim *Claim) (*Case, error) {
 	c, err := j.openClaim(ctx, claim)
 	if err == nil && c.seed == nil {
 		return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s%s",
-			j.Log.Origin(), claim.Hash.Short(), byOperator(claim.Operator))
+			j.Logs().Name(), claim.Hash.Short(), byOperator(claim.Operator))
 	}
 	return c, err
 }
@@ -153,7 +169,7 @@ func (j *Judge) Chains(ctx context.Context, operator, tag string) (chains []*tru
 	if j.Log == nil || operator == "" || tag == "" {
 		return nil, nil
 	}
-	for seed, err := range j.Log.Channel(ctx, operator, api.Channel(operator, tag), 0) {
+	for seed, err := range j.Logs().Channel(ctx, operator, api.Channel(operator, tag), 0) {
 		if err != nil {
 			return nil, err
 		}
@@ -198,7 +214,7 @@ func (j *Judge) reopenUnlogged(ctx context.Context, unlogged *Case, claim *Claim
 	}
 	subject := claim.subject()
 	if claim.Operator != "" {
-		_, err := j.Log.Operator(ctx, claim.Operator)
+		err := j.Logs().CheckOperator(ctx, claim.Operator)
 		if err != nil && !errors.Is(err, trust.ErrNotLogged) {
 			return nil, err
 		}

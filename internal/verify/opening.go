@@ -36,8 +36,8 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 	if seed := c.seed; seed != nil {
 		c.checkMismatches(checks, seed.Reveal != nil)
 		if seed.Reveal != nil {
-			checks.Provenf(CheckReveal, "The seed that was revealed on %s (entry %d) matches the hash.",
-				words.When(seed.Reveal.Time), seed.Reveal.Entry)
+			checks.Provenf(CheckReveal, "The seed that was revealed on %s (%s) matches the hash.",
+				words.When(seed.Reveal.Time), seed.Cite(seed.Reveal))
 		} else if !checks.Has(CheckMismatch, Failed) {
 			c.checkUnrevealed(checks, "this seed")
 		}
@@ -83,19 +83,19 @@ func (c *Case) mayBeCopycat() bool {
 // checkMismatches reports the reveals that did not open the commitment. After a good one they stay
 // on record, but no longer put a result in doubt.
 func (c *Case) checkMismatches(checks *Checks, madeGood bool) {
-	const reason = "On %s (entry %d) %s signed a reveal that does not match the hash: a mismatch."
+	const reason = "On %s (%s) %s signed a reveal that does not match the hash: a mismatch."
 	for _, bad := range c.seed.Mismatches {
 		when, operator := words.When(bad.Time), c.seed.Operator
 		switch {
 		case bad.Disputed:
-			checks.Remarkf(CheckMismatch, reason+" The key that signed it is disputed.", when, bad.Entry, operator)
+			checks.Remarkf(CheckMismatch, reason+" The key that signed it is disputed.", when, c.seed.Cite(&bad), operator)
 		case madeGood:
-			checks.Openf(CheckMismatch, reason+" It stays on record beside the right one.", when, bad.Entry, operator)
+			checks.Openf(CheckMismatch, reason+" It stays on record beside the right one.", when, c.seed.Cite(&bad), operator)
 		case c.mayBeCopycat():
 			checks.Doubtf(CheckMismatch, reason+" You hold the right seed, so that operator may only have copied your casino's hash.",
-				when, bad.Entry, operator).Advice = Advice{Step: Give, Input: InputOperator}
+				when, c.seed.Cite(&bad), operator).Advice = Advice{Step: Give, Input: InputOperator}
 		default:
-			checks.contradictf(c.seed.Commit.Disputed, CheckMismatch, Signed, reason, when, bad.Entry, operator).
+			checks.contradictf(c.seed.Commit.Disputed, CheckMismatch, Signed, reason, when, c.seed.Cite(&bad), operator).
 				Advice = Advice{Step: KeepBundle, About: c.seed.Hash.String()}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -56,9 +57,20 @@ func (p *Pin) sizeIn(origin string) uint64 {
 	return saved.Size
 }
 
-// isOf reports whether the pin holds the receipt of this very commitment.
+// isOf reports whether the pin holds the receipt of this very commitment, from any of its logs.
 func (p *Pin) isOf(seed *trust.Seed) bool {
-	return p.sizeIn(seed.Checkpoint.Origin) > 0 && p.Hash == seed.Hash && p.Operator == seed.Operator && p.Receipt.Index == seed.Commit.Entry
+	return slices.ContainsFunc(seed.Parts(), func(part *trust.Seed) bool {
+		return p.sizeIn(part.Checkpoint.Origin) > 0 && p.Hash == part.Hash && p.Operator == part.Operator && p.Receipt.Index == part.Commit.Entry
+	})
+}
+
+// precedes reports whether the pin was made before one of its seed's statements. In another log than the pin's, only the clocks tell.
+func (p *Pin) precedes(seed *trust.Seed, l *ledger.Logged) bool {
+	part, index := seed.Locate(l)
+	if size := p.sizeIn(part.Checkpoint.Origin); size > 0 {
+		return size <= index
+	}
+	return !l.Time.Before(p.SavedAt)
 }
 
 // ClientSeed returns the client seed that the pin gives, or "" if its receipt does not show the rules.

@@ -25,8 +25,8 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 		checks.contradictf(c.seed.Commit.Disputed, CheckSalt, YourRecord,
 			"The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
 	case len(changed) > 0:
-		checks.Doubtf(CheckSalt, "The casino changed the salt after it had logged one, which lets it pick results: entry %d has %s.",
-			changed[0].Entry, changed[0].Salt).Next = "Ask the casino why. Monitors report this."
+		checks.Doubtf(CheckSalt, "The casino changed the salt after it had logged one, which lets it pick results: %s has %s.",
+			c.seed.Cite(&changed[0]), changed[0].Salt).Next = "Ask the casino why. Monitors report this."
 	case c.seed.IsSaltLate():
 		checks.Doubtf(CheckSalt,
 			"The salt was logged only after the seed was revealed, so the casino may have picked it last, and with it the result.").

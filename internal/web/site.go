@@ -13,6 +13,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -52,10 +53,17 @@ func assets(built fs.FS) map[string][]byte {
 	return files
 }
 
-// scriptDirectives let a page run the verifier, which may talk to its own host and to the log only.
+// scriptDirectives let a page run the verifier, which may talk to its own host and to the policy's logs only,
+// of which the first few may be its own host.
 // The worker starts from a blob so that it inherits them, also from a host that sets no headers.
 // Should the script fail to load, no form can send what was typed into it.
-func scriptDirectives(connect string) []string {
+func scriptDirectives(policy *trust.Policy, own int) []string {
+	connect := "'self'"
+	for _, log := range policy.Logs[own:] {
+		if address, err := url.Parse(log.URL); err == nil && address.Host != "" && !strings.ContainsAny(address.Host, ";,'*") {
+			connect += " " + address.Scheme + "://" + address.Host
+		}
+	}
 	return []string{"script-src 'self' 'wasm-unsafe-eval'", "worker-src 'self' blob:", "connect-src " + connect, "form-action 'none'"}
 }
 
@@ -77,12 +85,13 @@ func registerVerifier(get func(string, echo.HandlerFunc), origin string, trust t
 		get("/static/"+name, echo.WrapHandler(theme.File(contentTypes[path.Ext(name)], content)))
 	}
 	verifier, demo := verifierPages(trust)
+	directives := scriptDirectives(trust.Policy, 1)
 	for route, p := range map[string]page{"/verify": verifier, "/see-it-happen": demo} {
 		p.Origin = origin
 		if files[programFile] == nil {
 			p.Template, p.Script, p.Data = "unbuilt", "", release.InstallCommand()
 		}
-		get(route, func(c echo.Context) error { return new(p).send(c, http.StatusOK, scriptDirectives("'self'")...) })
+		get(route, func(c echo.Context) error { return new(p).send(c, http.StatusOK, directives...) })
 		get(route+"/", func(c echo.Context) error { return c.Redirect(http.StatusMovedPermanently, ".."+route) })
 	}
 }
@@ -110,8 +119,7 @@ func siteFiles(policyText []byte, built fs.FS) (map[string][]byte, error) {
 		return nil, err
 	}
 	log := policy.Logs[0]
-	address, err := url.Parse(log.URL)
-	if err != nil || address.Host == "" {
+	if log.URL == "" {
 		return nil, fmt.Errorf("the policy gives no URL for the log %s: add one at the end of its line", log.Key.Name)
 	}
 	files := map[string][]byte{}
@@ -124,7 +132,7 @@ func siteFiles(policyText []byte, built fs.FS) (map[string][]byte, error) {
 	verifier, demo := verifierPages(trustView{policy, string(policyText), log.URL})
 	for name, p := range map[string]page{"index.html": verifier, "see-it-happen.html": demo} {
 		p.Root, p.Origin, p.Standalone = "./", log.Key.Name, true
-		p.ContentPolicy = theme.ContentPolicy(scriptDirectives("'self' " + address.Scheme + "://" + address.Host)...)
+		p.ContentPolicy = theme.ContentPolicy(scriptDirectives(policy, 0)...)
 		files[name], err = p.render()
 		if err != nil {
 			return nil, err

@@ -111,7 +111,7 @@ func New(options Options) *Audit {
 		HasBets: func(hash api.Hash) bool { return a.byHash[hash] != nil },
 	}
 	if options.Log != nil {
-		a.lookUp = options.Log.EachSeed
+		a.lookUp = a.judge.Logs().EachSeed
 	}
 	return a
 }

@@ -35,10 +35,10 @@ type ChannelSeed struct {
 
 const skipped = "skipped"
 
-// ListChannel reads a channel from the judge's log. An empty one gives ErrNotLogged.
+// ListChannel reads a channel from the judge's logs. An empty one gives ErrNotLogged.
 func ListChannel(ctx context.Context, judge *verify.Judge, operator, tag string) (channel Channel, err error) {
 	lastStarted := 0
-	for s, err := range judge.Log.Channel(ctx, operator, api.Channel(operator, tag), 0) {
+	for s, err := range judge.Logs().Channel(ctx, operator, api.Channel(operator, tag), 0) {
 		if err != nil {
 			return nil, err
 		}
@@ -59,7 +59,7 @@ func ListChannel(ctx context.Context, judge *verify.Judge, operator, tag string)
 	if len(channel) > 0 {
 		return channel, nil
 	}
-	if _, err := judge.Log.Operator(ctx, operator); errors.Is(err, trust.ErrNotLogged) {
+	if err := judge.Logs().CheckOperator(ctx, operator); errors.Is(err, trust.ErrNotLogged) {
 		return nil, err
 	}
 	return nil, trust.ErrNotLogged.Errorf("the log shows no seed under your tag at %s: the casino needs that tag first", operator)
@@ -72,7 +72,7 @@ func listSeed(ctx context.Context, judge *verify.Judge, s *trust.Seed, tag strin
 	}
 	checks, err := c.Check(ctx, verify.Run{})
 	listed := ChannelSeed{
-		Seq: s.Commit.Seq, Hash: s.Hash, State: string(s.Phase), Phase: s.Phase, Committed: s.Commit.Time.UTC(),
+		Seq: s.Seq, Hash: s.Hash, State: string(s.Phase), Phase: s.Phase, Committed: s.Commit.Time.UTC(),
 		Pinned: c.IsPinned(), Mismatch: len(s.Mismatches) > 0,
 		Disputed: slices.ContainsFunc(s.Statements(), func(l ledger.Logged) bool { return l.Disputed }),
 		failed:   checks.Has(verify.CheckMismatch, verify.Failed), unplayed: verify.WasPassedOver(s),

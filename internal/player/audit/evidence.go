@@ -42,7 +42,7 @@ type seedEvidence struct {
 	Operator string        `json:"operator,omitempty"`
 	Tag      string        `json:"tag,omitempty"`
 	Seed     string        `json:"server_seed,omitempty"` // from the player's files
-	Bundle   []byte        `json:"bundle,omitempty"`      // absent without a log
+	Bundle   []byte        `json:"bundle,omitempty"`      // one from each of its logs; absent without a log
 	Bets     []betEvidence `json:"bets"`
 	Findings []string      `json:"findings"`
 }
@@ -108,12 +108,12 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 	}
 	var policy *trust.Policy
 	if log := a.options.Log; log != nil {
-		policy, err = log.Policy(), log.EachSeed(ctx, a.options.Operator, hashes, func(hash api.Hash, found []*trust.Seed) error {
+		policy, err = log.Policy(), a.lookUp(ctx, a.options.Operator, hashes, func(hash api.Hash, found []*trust.Seed) error {
 			at := slices.IndexFunc(found, func(l *trust.Seed) bool { return l.Operator == byHash[hash].Operator })
 			if at < 0 {
 				return trust.ErrBadAnswer.Errorf("the log no longer shows the seed %s", hash.Short())
 			}
-			byHash[hash].Bundle = found[at].Bundle().Marshal()
+			byHash[hash].Bundle = found[at].Proof()
 			return nil
 		})
 	}

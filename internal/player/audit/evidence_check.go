@@ -63,19 +63,18 @@ func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules
 }
 
 func (x *seedEvidence) open(policy *trust.Policy) ([]*trust.Seed, error) {
-	bundle, err := api.ParseBundle(x.Bundle)
-	if err != nil {
-		return nil, trust.ErrForged.Errorf("%w", err)
-	}
-	excerpt, err := policy.OpenBundle(bundle)
+	proof, err := policy.OpenProof(x.Bundle)
 	if err != nil {
 		return nil, err
 	}
-	found, err := excerpt.Seeds(x.Operator, []api.Hash{x.Hash}, nil)
-	if err != nil || len(found[x.Hash]) == 0 || x.Operator == "" {
+	seeds, err := proof.Seeds(func(excerpt *trust.Excerpt) ([]*trust.Seed, error) {
+		found, err := excerpt.Seeds(x.Operator, []api.Hash{x.Hash}, nil)
+		return found[x.Hash], err
+	})
+	if err != nil || len(seeds) == 0 || x.Operator == "" {
 		return nil, trust.ErrForged.Errorf("the bundle does not show that %.64q committed to %s", x.Operator, x.Hash.Short())
 	}
-	return found[x.Hash], nil
+	return seeds, nil
 }
 
 // CheckEvidence is the verify.FileChecker for EvidenceFormat.

@@ -16,7 +16,7 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// lookUp is remote.Log.EachSeed, or its like over the bundles in an evidence file.
+// lookUp is remote.Logs.EachSeed, or its like over the bundles in an evidence file.
 type lookUp func(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, []*trust.Seed) error) error
 
 // Run checks every bet. Call it once, when all files are read. An error means that there was nothing to check,

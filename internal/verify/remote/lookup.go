@@ -53,10 +53,15 @@ func (l *Log) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*tru
 		return found[hash], err
 	case x.Bundle.Pending:
 		return nil, trust.ErrUnwitnessed.Errorf("the log says that it has %s, but its witnesses have not cosigned that yet", hash.Short())
-	case operator != "":
-		return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s by %s", l.Origin(), hash.Short(), operator)
 	}
-	return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s", l.Origin(), hash.Short())
+	return nil, noCommitment(l.Origin(), operator, hash)
+}
+
+func noCommitment(log, operator string, hash api.Hash) error {
+	if operator != "" {
+		return trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s by %s", log, hash.Short(), operator)
+	}
+	return trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s", log, hash.Short())
 }
 
 // EachSeed looks up many hashes in batches. It calls visit once for each, in any order but never
@@ -142,9 +147,17 @@ func (l *Log) SeedAt(ctx context.Context, operator string, channel api.Hash, seq
 	case len(seeds) > 0:
 		return seeds[0], nil
 	case bundle.Pending:
-		return nil, trust.ErrUnwitnessed.Errorf("the log says that it has seed %d of the channel, but its witnesses have yet to cosign", seq)
+		return nil, unwitnessedAt(seq)
 	}
-	return nil, trust.ErrNotLogged.Errorf("the log %s shows no seed %d on this channel of %s", l.Origin(), seq, operator)
+	return nil, nothingAt(l.Origin(), operator, seq)
+}
+
+func unwitnessedAt(seq uint64) error {
+	return trust.ErrUnwitnessed.Errorf("the log says that it has seed %d of the channel, but its witnesses have yet to cosign", seq)
+}
+
+func nothingAt(log, operator string, seq uint64) error {
+	return trust.ErrNotLogged.Errorf("the log %s shows no seed %d on this channel of %s", log, seq, operator)
 }
 
 // channelPage asks for so many seeds from a sequence number on. The log may give more, or fewer.

@@ -51,6 +51,7 @@ type Config struct {
 type Log struct {
 	config Config
 	*seen
+	followed []*Log // the policy's logs that have a URL, this one included, the oldest first
 }
 
 // seen is shared by the views of one Log.
@@ -78,8 +79,26 @@ func New(config Config) (*Log, error) {
 	if config.WitnessWait == 0 {
 		config.WitnessWait = DefaultWitnessWait
 	}
-	l := &Log{config, &seen{}}
-	return l, l.recall()
+	var chosen *Log
+	var followed []*Log
+	for _, log := range config.Policy.OldestFirst() {
+		l := &Log{config: config, seen: &seen{}}
+		if log.Key.Name == config.Origin {
+			chosen = l
+		} else {
+			l.config.Origin, l.config.URL = log.Key.Name, log.URL
+		}
+		if l.config.URL != "" {
+			followed = append(followed, l)
+		}
+	}
+	for _, l := range followed {
+		l.followed = followed
+		if err := l.recall(); err != nil {
+			return nil, err
+		}
+	}
+	return chosen, nil
 }
 
 // Unwitnessed returns a view that is content with the log's own signature, and so never waits for

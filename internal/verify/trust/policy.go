@@ -206,6 +206,28 @@ func (p *Policy) Log(origin string) (Log, error) {
 	return Log{}, fmt.Errorf("the policy lists no log named %q", origin)
 }
 
+// origins returns the logs' names, the newest first.
+func (p *Policy) origins() (origins []string) {
+	for _, log := range p.Logs {
+		if !slices.Contains(origins, log.Key.Name) {
+			origins = append(origins, log.Key.Name)
+		}
+	}
+	return origins
+}
+
+// Age is 0 for the newest log, which a policy lists first, and higher for older ones. It is -1 for a log that is not listed.
+func (p *Policy) Age(origin string) int { return slices.Index(p.origins(), origin) }
+
+// OldestFirst returns one line for each log, as Log does.
+func (p *Policy) OldestFirst() (logs []Log) {
+	for _, origin := range slices.Backward(p.origins()) {
+		log, _ := p.Log(origin)
+		logs = append(logs, log)
+	}
+	return logs
+}
+
 // NeedsWitnesses is false under "quorum none".
 func (p *Policy) NeedsWitnesses() bool { return p.quorum != "" }
 

@@ -18,10 +18,13 @@ type Seed struct {
 	// MovedOn says that undisputed statements in the excerpt retire the seed. Phase counts disputed ones too.
 	MovedOn bool
 
+	Joining
+
 	proof []api.Inclusion
+	keys  []ledger.Key // its operator's
 }
 
-// Bundle returns what proves the seed's history offline.
+// Bundle returns what proves offline the seed's history in its first log. Proof covers all of them.
 func (s *Seed) Bundle() *api.Bundle {
 	return &api.Bundle{Entries: s.proof, Checkpoint: s.Checkpoint.Raw}
 }
@@ -144,9 +147,11 @@ func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
 		for _, id := range state.Find(seed.hash) {
 			if view, _ := state.Seed(id, ledger.Everything); view.Operator == seed.operator {
 				indexes, _ := state.AppendProofEntries(nil, id, ledger.Everything)
+				operator, _ := state.Operator(view.Operator)
 				seeds = append(seeds, &Seed{
 					History: state.History(view, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
 					MovedOn: state.Retirement(id, x.keyOf) != nil, proof: x.inclusions(indexes),
+					Joining: Joining{Seq: view.Seq}, keys: operator.Keys,
 				})
 			}
 		}

@@ -31,7 +31,7 @@ func (v *Verifier) check(ctx context.Context, request Request) (*Answer, error) 
 		return withOfflineLink(answer, request.Fields), err
 	}
 	bundle := Download{
-		Label: "Save the signed evidence", Name: claim.Hash.String()[:12] + ".bundle", Text: string(verdict.Seed.Bundle().Marshal()),
+		Label: "Save the signed evidence", Name: claim.Hash.String()[:12] + ".bundle", Text: string(verdict.Seed.Proof()),
 	}
 	answer.Downloads = append(answer.Downloads, bundle)
 	return answer, err

@@ -1,0 +1,223 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// line is how a channel runs through the logs: a stretch in each, the oldest first. A successor numbers
+// its seeds from 0 again, and may begin with copies of those that were still in play. The line counts
+// each seed once, so a casino that starts a channel afresh has passed over the seeds that it left.
+type line []stretch
+
+// stretch is the seeds that one log adds to a channel.
+type stretch struct {
+	log    *Log
+	copies uint64 // how many of the log's first seeds are copies
+	first  uint64 // the line's number for the seed after those
+	end    uint64 // and for the seed after its last
+}
+
+func (s stretch) inLog(seq uint64) uint64 { return seq - s.first + s.copies }
+
+type channelKey struct {
+	operator string
+	channel  api.Hash
+}
+
+func (a *Logs) lineOf(ctx context.Context, operator string, channel api.Hash) (line, error) {
+	trace := sync.OnceValues(func() (line, error) { return a.trace(ctx, operator, channel) })
+	known, _ := a.channels.LoadOrStore(channelKey{operator, channel}, trace)
+	return known.(func() (line, error))()
+}
+
+func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (line, error) {
+	counts := make([]uint64, len(a.each))
+	err := a.askEach(ctx, func(ctx context.Context, rank int, l *Log) (err error) {
+		counts[rank], err = l.NextSeq(ctx, operator, channel)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	traced, next := make(line, len(a.each)), uint64(0)
+	for rank, l := range a.each {
+		s := stretch{log: l, first: next}
+		if next > 0 && counts[rank] > 0 {
+			s.copies, err = Together(a.each[:rank]...).countCopies(ctx, l.Unwitnessed(), operator, channel)
+			if err != nil {
+				return nil, err
+			}
+		}
+		s.end = next + max(counts[rank], s.copies) - s.copies
+		traced[rank], next = s, s.end
+	}
+	return traced, nil
+}
+
+// countCopies counts the seeds at the start of a later log's channel that these logs have on that channel.
+func (a *Logs) countCopies(ctx context.Context, later *Log, operator string, channel api.Hash) (copies uint64, err error) {
+	for limit := 3; ; limit = api.MaxPageSize { // an honest channel has two at most
+		page, bundle, err := later.channelPage(ctx, operator, channel, copies, limit)
+		if err != nil {
+			return 0, err
+		}
+		earlier, err := a.joined(ctx, operator, page)
+		if err != nil {
+			return 0, err
+		}
+		for _, seed := range earlier {
+			if seed == nil || seed.Commit.Channel != channel {
+				return copies, nil
+			}
+			copies++
+		}
+		if bundle.More == 0 {
+			return copies, nil
+		}
+	}
+}
+
+// joined looks up an operator's seeds afresh, and has nil for each that no log shows.
+func (a *Logs) joined(ctx context.Context, operator string, seeds []*trust.Seed) ([]*trust.Seed, error) {
+	hashes, found := make([]api.Hash, len(seeds)), make([]*trust.Seed, len(seeds))
+	for i, seed := range seeds {
+		hashes[i] = seed.Hash
+	}
+	return found, a.EachSeed(ctx, operator, hashes, func(hash api.Hash, seeds []*trust.Seed) error {
+		if len(seeds) > 0 {
+			found[slices.Index(hashes, hash)] = seeds[0]
+		}
+		return nil
+	})
+}
+
+// Numbering returns the number of the first seed that the newest log adds to a channel, and that of the
+// channel's next. Shift is how much higher those are than the newest log's own numbers.
+func (a *Logs) Numbering(ctx context.Context, operator string, channel api.Hash) (first, next, shift uint64, err error) {
+	traced, err := a.lineOf(ctx, operator, channel)
+	if err != nil {
+		return 0, 0, 0, err
+	}
+	last := traced[len(traced)-1]
+	return last.first, last.end, last.first - last.copies, nil
+}
+
+// page returns some joined seeds of a channel from a number on, and none at its end.
+func (a *Logs) page(ctx context.Context, operator string, channel api.Hash, from uint64, limit int) ([]*trust.Seed, error) {
+	traced, err := a.lineOf(ctx, operator, channel)
+	at := slices.IndexFunc(traced, func(s stretch) bool { return from < s.end })
+	if err != nil || at < 0 {
+		return nil, err
+	}
+	s := traced[at]
+	shown, bundle, err := s.log.channelPage(ctx, operator, channel, s.inLog(from), limit)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(shown) == 0 && bundle.Pending:
+		return nil, unwitnessedAt(from)
+	case len(shown) == 0:
+		return nil, trust.ErrBadAnswer.Errorf("the log %s leaves seed %d out of its list of the channel", s.log.Origin(), s.inLog(from))
+	}
+	seeds, err := a.joined(ctx, operator, shown[:min(uint64(len(shown)), s.end-from)])
+	if err != nil {
+		return nil, err
+	}
+	for i, seed := range seeds {
+		if seed == nil {
+			return nil, trust.ErrBadAnswer.Errorf("the log %s lists %s on a channel, and does not show it", s.log.Origin(), shown[i].Hash.Short())
+		}
+		seeds[i] = seed.Placed(from + uint64(i))
+	}
+	return seeds, nil
+}
+
+// Channel is Log.Channel along the channel's line through all the logs.
+func (a *Logs) Channel(ctx context.Context, operator string, channel api.Hash, from uint64) iter.Seq2[*trust.Seed, error] {
+	if len(a.each) == 1 {
+		return a.each[0].Channel(ctx, operator, channel, from)
+	}
+	return func(yield func(*trust.Seed, error) bool) {
+		for next := from; ; {
+			seeds, err := a.page(ctx, operator, channel, next, api.MaxPageSize)
+			for i := 0; i < len(seeds) && err == nil; i++ {
+				if err = a.retire(ctx, seeds[i], channel); err == nil && !yield(seeds[i], nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(nil, err)
+			}
+			if err != nil || len(seeds) == 0 {
+				return
+			}
+			next += uint64(len(seeds))
+		}
+	}
+}
+
+// SeedAt is Log.SeedAt along the channel's line through all the logs.
+func (a *Logs) SeedAt(ctx context.Context, operator string, channel api.Hash, seq uint64) (*trust.Seed, error) {
+	if len(a.each) == 1 {
+		return a.each[0].SeedAt(ctx, operator, channel, seq)
+	}
+	seeds, err := a.page(ctx, operator, channel, seq, 1)
+	if err != nil {
+		return nil, err
+	}
+	if len(seeds) == 0 {
+		return nil, nothingAt(a.Name(), operator, seq)
+	}
+	return seeds[0], a.retire(ctx, seeds[0], channel)
+}
+
+// Place returns a seed from Seeds as Channel would list it: with its number on its channel's line, and retired
+// if that has moved on in a later log.
+func (a *Logs) Place(ctx context.Context, seed *trust.Seed) (*trust.Seed, error) {
+	if len(a.each) == 1 {
+		return seed, nil
+	}
+	traced, err := a.lineOf(ctx, seed.Operator, seed.Commit.Channel)
+	if err != nil {
+		return nil, err
+	}
+	s := traced[a.rankOf(seed.Checkpoint.Origin)]
+	placed := seed.Placed(s.first + max(seed.Commit.Seq, s.copies) - s.copies)
+	return placed, a.retire(ctx, placed, seed.Commit.Channel)
+}
+
+// retire applies the ledger's rule across the end of a stretch, where no single log can: a seed is retired
+// once the next is played, or two more are committed.
+func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) error {
+	traced, err := a.lineOf(ctx, seed.Operator, channel)
+	if err != nil {
+		return err
+	}
+	end, ownEnd := traced[len(traced)-1].end, traced[a.rankOf(seed.Checkpoint.Origin)].end
+	if !seed.IsInPlay() || end == ownEnd || seed.Seq >= ownEnd {
+		return nil
+	}
+	later, err := a.page(ctx, seed.Operator, channel, ownEnd, 1)
+	if errors.Is(err, trust.ErrUnwitnessed) { // as within one log, only what is cosigned counts
+		return nil
+	} else if err != nil {
+		return err
+	}
+	switch next := later[0]; {
+	case next.Commit.Time.Before(seed.Commit.Time):
+		// The logs ran side by side, or the policy has them in the wrong order. Neither shows that its turn is over.
+		seed.Conflict = cmp.Or(seed.Conflict, fmt.Sprintf("its channel had already gone on in the log %s", next.Checkpoint.Origin))
+	case end > seed.Seq+2, len(next.Starts) > 0, next.Reveal != nil && !next.Reveal.Revoked:
+		seed.Retire()
+	}
+	return nil
+}

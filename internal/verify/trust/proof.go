@@ -1,0 +1,64 @@
+package trust
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+)
+
+// Proof returns what proves the seed's history offline: a bundle from each of its logs, one after another.
+func (s *Seed) Proof() (text []byte) {
+	for _, part := range s.Parts() {
+		text = part.Bundle().Append(text)
+	}
+	return text
+}
+
+// Proof is excerpts of different logs, the oldest log's first.
+type Proof []*Excerpt
+
+// OpenProof checks what Seed.Proof has made. The policy says which log is older, and the text does not.
+func (p *Policy) OpenProof(text []byte) (proof Proof, err error) {
+	for more := true; more; {
+		bundle, err := api.ParseBundle(text)
+		if err != nil {
+			return nil, ErrForged.Errorf("%w", err)
+		}
+		end := bytes.Index(bundle.Checkpoint, []byte("\n"+api.BundleHeader)) + 1
+		if more = end > 0; more {
+			bundle.Checkpoint, text = bundle.Checkpoint[:end], bundle.Checkpoint[end:]
+		}
+		x, err := p.OpenBundle(bundle)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(proof.Origins(), x.Checkpoint.Origin) {
+			return nil, ErrForged.Errorf("the file holds two bundles of the log %s", x.Checkpoint.Origin)
+		}
+		proof = append(proof, x)
+	}
+	slices.SortFunc(proof, func(a, b *Excerpt) int { return cmp.Compare(p.Age(b.Checkpoint.Origin), p.Age(a.Checkpoint.Origin)) })
+	return proof, nil
+}
+
+// Origins returns the names of the logs.
+func (p Proof) Origins() (origins []string) {
+	for _, x := range p {
+		origins = append(origins, x.Checkpoint.Origin)
+	}
+	return origins
+}
+
+// Seeds joins the seeds that a function finds in each excerpt.
+func (p Proof) Seeds(find func(*Excerpt) ([]*Seed, error)) (_ []*Seed, err error) {
+	shown := make([][]*Seed, len(p))
+	for i, x := range p {
+		shown[i], err = find(x)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return JoinAll(shown...), nil
+}
