@@ -45,7 +45,7 @@ func (a *app) printEvent(cmd *cobra.Command, event monitor.Event) error {
 	}
 	text := fmt.Sprintf("%s  %s\n  %s\n", words.When(event.Time), words.Safe(event.Title()), words.Safe(event.Summary))
 	switch event.Type {
-	case monitor.Opened:
+	case monitor.Opened, monitor.Changed:
 		text += "  evidence: " + words.Safe(event.Evidence) + "\n"
 	case monitor.Closed:
 		text += "  this closes " + event.ID + "\n"
@@ -95,6 +95,9 @@ func (a *app) printMonitorSummary(cmd *cobra.Command, status *monitor.Status) er
 		fmt.Fprintf(&text, ", as of %s", words.When(status.AsOf))
 	}
 	fmt.Fprintf(&text, ".\nOpen findings: %d", status.OpenFindings())
+	if disputed := status.DisputedFindings(); disputed > 0 {
+		fmt.Fprintf(&text, ", of which %d disputed", disputed)
+	}
 	if len(status.Open) > 0 {
 		text.WriteString(" (logcli monitor findings lists them)")
 	}

@@ -83,5 +83,5 @@ func (m *Monitor) reportClock(ctx context.Context, kind evidence.Kind, asOf time
 		return err
 	}
 	file.AsOf = asOf
-	return m.accuse(file, suspect{})
+	return m.accuse(file)
 }

@@ -95,7 +95,7 @@ func (m *Monitor) reportFork(smaller, larger trust.Checkpoint, leaf *api.LeafPro
 	if m.openOf(evidence.Fork) == nil {
 		summary := fmt.Sprintf("The log has signed two histories that cannot both be true, of sizes %d and %d. Trust nothing that it says.",
 			smaller.Size, larger.Size)
-		if err := m.raise(m.claim(evidence.Fork, m.latest.Size), suspect{}, summary, fork); err != nil {
+		if err := m.raise(m.claim(evidence.Fork, m.latest.Size), suspect{}, evidence.Shown{Summary: summary}, fork); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,7 @@ func (m *Monitor) fallenBehind(ctx context.Context, v view) error {
 	if !v.isCopy && m.openOf(evidence.Rollback) == nil {
 		file := evidence.New(m.claim(evidence.Rollback, m.latest.Size), &api.Bundle{Checkpoint: m.latest.Raw})
 		file.Answer = v.newest.Raw
-		if err := m.accuse(file, suspect{}); err != nil {
+		if err := m.accuse(file); err != nil {
 			return err
 		}
 	}
@@ -138,7 +138,7 @@ func (m *Monitor) reportTile(ctx context.Context, under trust.Checkpoint, mismat
 	claim.Path = evidence.PathOf(again)
 	file := evidence.New(claim, &api.Bundle{Checkpoint: under.Raw})
 	file.Tiles = served
-	if err := m.accuse(file, suspect{}); err != nil {
+	if err := m.accuse(file); err != nil {
 		return err
 	}
 	return problem
@@ -167,7 +167,7 @@ func (m *Monitor) checkWitnesses(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return m.accuse(file, suspect{})
+		return m.accuse(file)
 	}
 	return nil
 }

@@ -1,55 +1,133 @@
 package monitor_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
-func TestASeedThatAThiefRetiredIsDueOnceItsOperatorMovesOn(t *testing.T) {
+func TestACheatThatClaimsTheftStillOwesTheSeed(t *testing.T) {
+	log := newFakeLog(t)
+	casino, w := log.admit("casino"), log.watch()
+	s := casino.commit("table", 0)
+	caught := casino.send(s.wrongReveal())
+	opened := w.expect("mismatch")[0]
+	log.wait(2 * time.Hour)
+	log.registrar.send(api.Revoke(casino.key, caught))
+	changed := w.expect("changed mismatch?")[0]
+	equal(t, "the id", changed.ID, opened.ID)
+	equal(t, "the title", changed.Title(), "changed: mismatch (disputed), casino")
+	report := w.report(w.evidence(changed))
+	equal(t, "the check", fmt.Sprint(report.Grade, report.Disputed, report.Wrongdoing), "unproven true false")
+
+	log.wait(time.Hour - time.Second)
+	w.restart()
+	w.expect()
+	log.wait(time.Second)
+	w.expect("unrevealed")
+	equal(t, "the open and disputed findings", fmt.Sprint(w.Status().OpenFindings(), w.Status().DisputedFindings()), "2 1")
+	late := log.watch()
+	late.expect("mismatch?", "unrevealed")
+	equal(t, "the overdue seeds", late.Status().Operators[0].Overdue, 1)
+
+	casino.send(s.reveal()) // even under the revoked key
+	w.expect("closed unrevealed", "closed mismatch?")
+	w.restart()
+	w.expect()
+	log.watch().expect()
+}
+
+func TestADisputeErasesNothing(t *testing.T) {
+	log := newFakeLog(t)
+	casino := log.admit("casino")
+	thief := casino.spare()
+	ownFault, active, salted := casino.retire("own"), casino.commit("table", 0), casino.commit("round", 0)
+	casino.send(salted.salted(0, "own"))
+	stolenAt := uint64(len(log.leaves))
+	thief.send(active.wrongReveal(), rulesWith(t, "{server}", "public"), salted.salted(0, "thief"))
+	junk := thief.commit("junk", 0)
+	casino.send(api.Abandon(junk.hash, api.Unused))
+	log.wait(2 * time.Hour)
+	w := log.watch()
+	w.expect("mismatch", "unsafe-rules", "salt-changed", "unrevealed", "unrevealed")
+
+	log.registrar.send(api.Revoke(thief.key, stolenAt))
+	w.restart()
+	w.expect("changed salt-changed?", "changed mismatch?", "changed unsafe-rules?", "changed unrevealed?")
+	casino.send(ownFault.reveal(), active.reveal(), salted.reveal())
+	w.expect("closed unrevealed", "closed mismatch?")
+	log.wait(2 * time.Hour)
+	w.restart()
+	w.expect()
+	log.watch().expect("unsafe-rules?", "salt-changed?", "unrevealed?")
+}
+
+func TestEverySeedThatADisputedKeyTouchedFallsDue(t *testing.T) {
+	log := newFakeLog(t)
+	casino, w := log.admit("casino"), log.watch()
+	stolen := casino.spare()
+	started, revealed := casino.commit("started", 0), casino.commit("revealed", 0)
+	stolen.commit("before the theft", 0)
+	stolenAt := stolen.send(started.start(), revealed.start())
+	for range 300 { // more than a page of entries
+		casino.pad(1)
+	}
+	committed := stolen.commit("committed", 0)
+	casino.send(revealed.reveal())
+	log.registrar.send(api.Revoke(stolen.key, stolenAt))
+	w.expect()
+	w.restart()
+	log.wait(time.Hour)
+	findings := w.expect("unrevealed", "unrevealed?")
+	equal(t, "the hashes", fmt.Sprint(findings[0].Hash, findings[1].Hash), fmt.Sprint(started.hash, committed.hash))
+}
+
+func TestASeedThatAThiefRetiredIsDisputedUntilItsOperatorMovesOn(t *testing.T) {
 	for name, moveOn := range map[string]func(signer){
 		"by a start":     func(casino signer) { casino.send(casino.commit("table", 2).start()) },
 		"by two commits": func(casino signer) { casino.commit("table", 2); casino.commit("table", 3) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			log := newFakeLog(t)
-			casino, thief := log.admit("casino"), log.admit("casino")
-			casino.send(api.Vouch(thief.key))
+			casino := log.admit("casino")
+			thief := casino.spare()
 			s, stolenAt := casino.commit("table", 0), uint64(len(log.leaves))
 			thief.send(thief.commit("table", 1).start())
 			log.wait(2 * time.Hour)
-			early := log.watch()
-			early.expect("unrevealed")
+			w := log.watch()
+			w.expect("unrevealed")
 			log.registrar.send(api.Revoke(thief.key, stolenAt))
-			early.expect("closed unrevealed")
-
+			w.expect("changed unrevealed?")
 			moveOn(casino)
-			log.wait(time.Hour - time.Second)
-			early.expect()
-			log.wait(time.Second)
-			equal(t, "the hash", early.expect("unrevealed")[0].Hash, s.hash)
-			equal(t, "a later monitor's hash", log.watch().expect("unrevealed")[0].Hash, s.hash)
-			early.restart()
-			early.expect()
+			equal(t, "the hash", w.expect("changed unrevealed")[0].Hash, s.hash)
+			w.restart()
+			w.expect()
 		})
 	}
 }
 
-func TestAThiefsCommitDoesNotCountTowardsRetirement(t *testing.T) {
+func TestAThiefsFindingsLeaveRoomForTheOperatorsOwn(t *testing.T) {
 	log := newFakeLog(t)
-	casino, thief := log.admit("casino"), log.admit("casino")
-	casino.send(casino.commit("table", 0).start())
+	casino := log.admit("casino")
+	thief := casino.spare()
 	stolenAt := uint64(len(log.leaves))
-	thief.commit("table", 1)
+	thief.pad(3)
+	casino.send(api.Abandon(thief.commit("junk", 0).hash, api.Unused))
 	log.registrar.send(api.Revoke(thief.key, stolenAt))
-	casino.commit("table", 2) // its next seed, while it still plays the first
-	log.wait(2 * time.Hour)
-	log.watch().expect()
+	log.wait(time.Hour)
+	w := log.watch(func(c *monitor.Config) { c.MaxOpen = 2 })
+	w.expect("unrevealed?", "unrevealed?")
+	casino.send(api.Abandon(casino.commit("table", 0).hash, api.Lost))
+	log.wait(time.Hour)
+	w.expect("unrevealed")
+	equal(t, "the counts", fmt.Sprint(w.Status().Open), "[{unrevealed casino 3 2 true}]")
 }
 
 // Each of these files is made of an honest operator's entries, by leaving one out.
@@ -61,8 +139,9 @@ func TestEvidenceThatLeavesAnEntryOutIsUnchecked(t *testing.T) {
 	copycat.send(copycat.commitment(s, "table", 0))
 	retried := victim.send(victim.commitment(s, "table", 0), builtin("stake"))
 	revealed := victim.send(victim.commitment(s, "table", 0), s.reveal())
+	log.wait(time.Hour)
 	w := log.watch()
-	equal(t, "the check against the copycat", w.check(w.expect("reused")[0]), verify.StatusOK)
+	equal(t, "the check against the copycat", w.check(w.expect("reused")[0]), verify.StatusUnchecked)
 
 	forge := func(kind evidence.Kind, entry uint64, without ...uint64) *evidence.File {
 		bundle := &api.Bundle{Checkpoint: log.checkpoint(log.tree.Size())}
@@ -88,7 +167,8 @@ func TestEvidenceThatLeavesAnEntryOutIsUnchecked(t *testing.T) {
 
 func TestAnotherKeysRetirementStandsThroughADispute(t *testing.T) {
 	log := newFakeLog(t)
-	casino, thief := log.admit("casino"), log.admit("casino")
+	casino := log.admit("casino")
+	thief := casino.spare()
 	casino.retire("table")
 	log.wait(2 * time.Hour)
 	early := log.watch()
@@ -96,21 +176,6 @@ func TestAnotherKeysRetirementStandsThroughADispute(t *testing.T) {
 	log.registrar.send(api.Revoke(thief.key, 0))
 	early.expect()
 	log.watch().expect("unrevealed")
-}
-
-func TestTheOperatorsOwnStartAfterAThiefsRetiresASeed(t *testing.T) {
-	log := newFakeLog(t)
-	casino, thief := log.admit("casino"), log.admit("casino")
-	casino.commit("table", 0)
-	next := casino.commit("table", 1)
-	log.registrar.send(api.Revoke(thief.key, thief.send(api.Start(next.hash, 0, "tag", "the thief's"))))
-	log.wait(2 * time.Hour)
-	w := log.watch()
-	w.expect()
-	casino.send(next.start())
-	w.expect()
-	log.wait(time.Hour)
-	w.expect("unrevealed")
 }
 
 func TestARevokedKeyAnswersAFindingAndRaisesNone(t *testing.T) {

@@ -21,7 +21,9 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 	log.requireWitness()
 	casino, other := log.admit("casino"), log.admit("other")
 	log.hidden = int(casino.send(casino.commit("a", 0).wrongReveal()))
-	casino.send(casino.commitment(other.commit("a", 0), "b", 0), rulesWith(t, "{server}", "public"))
+	copied := other.commit("a", 0)
+	other.send(copied.reveal())
+	casino.send(casino.commitment(copied, "b", 0), rulesWith(t, "{server}", "public"))
 	casino.retire("c")
 	unsealed := newSeed()
 	casino.send(casino.commitment(unsealed, "d", 0), unsealed.reveal(), unsealed.salted(0, "a"), unsealed.salted(0, "b"))
@@ -135,7 +137,7 @@ func TestNoClaimPassesAgainstAnHonestLog(t *testing.T) {
 	}
 }
 
-func TestEvidenceThatHoldsTheDisputeFails(t *testing.T) {
+func TestEvidenceThatHoldsTheDisputeProvesNothing(t *testing.T) {
 	log := newFakeLog(t)
 	casino, w := log.admit("casino"), log.watch()
 	casino.send(casino.commit("table", 0).wrongReveal())
@@ -143,7 +145,7 @@ func TestEvidenceThatHoldsTheDisputeFails(t *testing.T) {
 	logtest.Must(t, json.Unmarshal(w.evidence(w.expect("mismatch")[0]), &file))
 	log.registrar.send(api.Revoke(casino.key, file.Entry))
 	file.Bundle = log.lookUp("")
-	equal(t, "the check", w.statusOf(&file), verify.StatusFailed)
+	equal(t, "the check", w.statusOf(&file), verify.StatusUnchecked)
 }
 
 func FuzzEvidence(f *testing.F) {

@@ -33,6 +33,7 @@ const (
 // Tests change it between rounds only.
 type fakeLog struct {
 	t         testing.TB
+	origin    string
 	now       time.Time // of the log and, unless a test skews it, of its monitors
 	policy    *trust.Policy
 	key       signer
@@ -68,8 +69,12 @@ func (l *fakeLog) newSigner(name string) signer {
 }
 
 // newEmptyLog makes a log with no entry. Its clock starts well in the past.
-func newEmptyLog(t testing.TB) *fakeLog {
-	l := &fakeLog{t: t, now: time.Date(2024, 5, 1, 12, 0, 0, 0, time.UTC), full: map[tiles.ID]*tiles.Tile{}, cosigned: -1, lookups: -1, hidden: -1}
+func newEmptyLog(t testing.TB) *fakeLog { return newNamedLog(t, origin) }
+
+func newNamedLog(t testing.TB, origin string) *fakeLog {
+	l := &fakeLog{
+		t: t, origin: origin, now: time.Date(2024, 5, 1, 12, 0, 0, 0, time.UTC), full: map[tiles.ID]*tiles.Tile{}, cosigned: -1, lookups: -1, hidden: -1,
+	}
 	l.key, l.registrar = l.newSigner(origin), l.newSigner(api.Registrar)
 	l.setPolicy("quorum none")
 	return l
@@ -118,7 +123,7 @@ func (l *fakeLog) rewind(size int) [][]byte {
 }
 
 func (s signer) sign(statements ...api.Statement) []byte {
-	signed, err := api.Sign(s, origin, statements...)
+	signed, err := api.Sign(s, s.log.origin, statements...)
 	logtest.Must(s.log.t, err)
 	return signed
 }
@@ -143,6 +148,13 @@ func (l *fakeLog) admit(name string) signer {
 		s.send(classic)
 	}
 	return s
+}
+
+// spare adds a further key, which the operator vouches for.
+func (s signer) spare() signer {
+	next := s.log.admit(s.Name())
+	s.send(api.Vouch(next.key))
+	return next
 }
 
 type seed struct {
@@ -203,7 +215,7 @@ func (l *fakeLog) checkpoint(size uint64) []byte {
 	if l.witness != nil && size > 0 && size == l.sizeOr(l.cosigned) {
 		signers = append(signers, l.witness)
 	}
-	signed, _ := note.Sign(&note.Note{Text: trust.Checkpoint{Origin: origin, Size: size, Root: root}.Text()}, signers...)
+	signed, _ := note.Sign(&note.Note{Text: trust.Checkpoint{Origin: l.origin, Size: size, Root: root}.Text()}, signers...)
 	return signed
 }
 
@@ -246,6 +258,8 @@ func (l *fakeLog) transport(_ context.Context, url string, _ []byte) (remote.Ans
 	body := l.file(path)
 	if hash, isLookup := strings.CutPrefix(path, "v1/seeds/"); live && isLookup {
 		body = l.lookUp(hash)
+	} else if live && path == "v1/seeds" {
+		body = l.lookUp("")
 	} else if live && path == "v1/head" {
 		body = (&api.Bundle{Checkpoint: l.checkpoint(l.tree.Size())}).Marshal()
 	}

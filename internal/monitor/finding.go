@@ -12,6 +12,8 @@ import (
 type Finding struct {
 	ID string `json:"id"`
 	evidence.Claim
+	// Disputed means that it rests on a key which is said to have been stolen.
+	Disputed   bool      `json:"disputed,omitempty"`
 	Summary    string    `json:"summary"`
 	Evidence   string    `json:"evidence"` // the path of its file
 	Opened     time.Time `json:"opened"`
@@ -26,15 +28,17 @@ type EventType string
 
 // The types of event.
 const (
-	Opened EventType = "finding"
-	Closed EventType = "closed"
-	Notice EventType = "notice" // accuses nobody
-	Test   EventType = "test"
+	Opened  EventType = "finding"
+	Changed EventType = "changed" // an open finding became disputed, or ceased to be
+	Closed  EventType = "closed"
+	Notice  EventType = "notice" // accuses nobody
+	Test    EventType = "test"
 )
 
 // The kinds of notice.
 const (
 	RulesChanged  evidence.Kind = "rules-changed"
+	HashShared    evidence.Kind = "hash-shared"
 	KeyAdmitted   evidence.Kind = "key-admitted"
 	KeyRevoked    evidence.Kind = "key-revoked"
 	Unreachable   evidence.Kind = "unreachable"
@@ -48,6 +52,7 @@ type Event struct {
 	Time time.Time `json:"time"`
 	ID   string    `json:"id"`
 	evidence.Claim
+	Disputed bool   `json:"disputed,omitempty"`
 	Summary  string `json:"summary"`
 	Evidence string `json:"evidence,omitempty"`
 
@@ -61,15 +66,18 @@ func (e Event) Title() string {
 	if e.Type == Test {
 		return "test alert"
 	}
+	if e.Disputed {
+		return fmt.Sprintf("%s: %s (disputed), %s", e.Type, e.Kind, e.Subject())
+	}
 	return fmt.Sprintf("%s: %s, %s", e.Type, e.Kind, e.Subject())
 }
 
-// Event returns the last thing that happened to the finding.
+// Event returns the finding's opening or, once it is closed, its closing.
 func (f *Finding) Event() Event {
 	if f.Closed.IsZero() {
-		return Event{Type: Opened, Time: f.Opened, ID: f.ID, Claim: f.Claim, Summary: f.Summary, Evidence: f.Evidence}
+		return Event{Type: Opened, Time: f.Opened, ID: f.ID, Claim: f.Claim, Disputed: f.Disputed, Summary: f.Summary, Evidence: f.Evidence}
 	}
-	return Event{Type: Closed, Time: f.Closed, ID: f.ID, Claim: f.Claim, Summary: f.Resolution, Evidence: f.Evidence}
+	return Event{Type: Closed, Time: f.Closed, ID: f.ID, Claim: f.Claim, Disputed: f.Disputed, Summary: f.Resolution, Evidence: f.Evidence}
 }
 
 // Operators narrows alerts to some operators. The empty list lets all through.

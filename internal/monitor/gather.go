@@ -104,7 +104,9 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 	case unrevealed:
 		return m.gatherUnrevealed(ctx, claim, s.Seed, indexes)
 	case reused:
-		indexes, _ = m.ledger.AppendProofEntries(indexes, m.ledger.Find(claim.Hash)[0], ledger.Everything)
+		for _, seed := range m.ledger.Find(claim.Hash) {
+			indexes, _ = m.ledger.AppendProofEntries(indexes, seed, ledger.Everything)
+		}
 	}
 	return m.newEvidence(ctx, claim, indexes...)
 }
@@ -131,6 +133,22 @@ func (m *Monitor) gatherUnrevealed(ctx context.Context, claim evidence.Claim, se
 		file.AsOf = m.cursor.AsOf.UTC()
 	}
 	return file, err
+}
+
+// retirement asks the ledger what retires a seed beyond dispute, and fetches the entries whose keys it has to know.
+func (m *Monitor) retirement(ctx context.Context, seed ledger.SeedID) (*ledger.Retirement, error) {
+	var failure error
+	retired := m.ledger.Retirement(seed, func(index uint64) uint32 {
+		if _, known := m.signers[index]; !known && failure == nil {
+			entry, err := m.entry(ctx, index)
+			if err == nil {
+				m.signers[index] = entry.KeyID
+			}
+			failure = err
+		}
+		return m.signers[index]
+	})
+	return retired, failure
 }
 
 // gatherForbidden bundles an entry with the earlier ones that its statements bear on.
@@ -166,7 +184,7 @@ func (m *Monitor) gatherForbidden(ctx context.Context, claim evidence.Claim, ref
 		return nil, err
 	}
 	file.Refusal = refusal
-	if _, _, err := file.Examine(m.config.Policy); err != nil {
+	if _, err := file.Examine(m.config.Policy); err != nil {
 		file.Refusal = "" // these entries do not show the reason, so the file claims none
 	}
 	return file, nil

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
-	"time"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -23,7 +20,12 @@ const (
 
 // isDue reports whether a suspicion has waited out its grace, and has not been answered.
 func (m *Monitor) isDue(s suspect) bool {
-	return s.Kind != unrevealed || (s.Detail <= m.cursor.AsOf.UnixMilli()-m.config.Grace.Milliseconds() && !m.isMoot(s))
+	return (s.Kind != unrevealed && s.Kind != reused) || (m.isGraceOver(s.Detail) && !m.isMoot(s))
+}
+
+// isGraceOver reports whether a grace period that began at that Unix millisecond has run out.
+func (m *Monitor) isGraceOver(began int64) bool {
+	return began <= m.cursor.AsOf.UnixMilli()-m.config.Grace.Milliseconds()
 }
 
 // claimOf returns what a suspect would be accused of, as far as the ledger knows it: without the hash.
@@ -34,7 +36,7 @@ func (m *Monitor) claimOf(s suspect) evidence.Claim {
 	case s.Seed != 0:
 		seed, _ := m.ledger.Seed(s.Seed, ledger.Everything)
 		claim.Operator = seed.Operator
-		if s.Kind == unrevealed || s.Kind.isAboutOrder() {
+		if s.Kind == unrevealed || s.Kind == reused || s.Kind.isAboutOrder() {
 			claim.Entry, claim.Line = seed.Commit.Entry, seed.Commit.Line
 		}
 	case s.Kind == unsafeRules:
@@ -51,8 +53,7 @@ func (m *Monitor) publisherAt(at ledger.Position) string {
 	})]
 }
 
-// disputeTest returns a test of whether the entry behind a suspect is in doubt. It spares fetching
-// evidence for each of the many entries that a stolen key may have signed.
+// disputeTest returns a test of whether the entry behind a suspect is disputed.
 func (m *Monitor) disputeTest() func(operator string, s suspect) bool {
 	operators := map[string]ledger.Operator{}
 	return func(name string, s suspect) bool {
@@ -68,19 +69,21 @@ func (m *Monitor) disputeTest() func(operator string, s suspect) bool {
 // judge turns the suspects that are due into findings, or lets them go. Signed wrongs come first,
 // so that a flood of unrevealed seeds cannot hold up a mismatch.
 func (m *Monitor) judge(ctx context.Context) error {
-	first := m.reviewDoubts(ctx)
+	var first error
 	failures, disputed := 0, m.disputeTest()
 	cleared := map[evidence.Claim]bool{}
 	for _, wantUnrevealed := range []bool{false, true} {
 		for i := 0; i < len(m.suspects) && failures < maxFailures; i++ {
 			s := m.suspects[i]
-			if (s.Kind == unrevealed) != wantUnrevealed || s.Kind == settled || !m.isDue(s) || m.isHeldBack(s) {
+			if (s.Kind == unrevealed) != wantUnrevealed || s.Kind == settled || !m.isDue(s) || m.isHeldBack(s) || m.waitsAsDisputed(s, disputed) {
 				continue
 			}
-			switch err := m.judgeOne(ctx, s, disputed, cleared); {
+			switch err := m.judgeOne(ctx, s, cleared); {
 			case err == nil:
 				m.suspects[i].Kind = settled
-			case errors.Is(err, trust.ErrForged): // its evidence does not hold, which says nothing of the others
+			case errors.Is(err, errNoPlace):
+				m.known[s] = true
+			case errors.Is(err, trust.ErrForged), errors.As(err, new(otherLogError)): // neither says anything of the other suspects
 				first = cmp.Or(first, err)
 			case isPassing(err):
 				first, failures = cmp.Or(first, err), failures+1
@@ -95,7 +98,7 @@ func (m *Monitor) judge(ctx context.Context) error {
 		}
 	}
 	m.suspects = slices.DeleteFunc(m.suspects, func(s suspect) bool { return s.Kind == settled })
-	if len(m.pending.events) > 0 {
+	if len(m.pending.events) > 0 || len(m.pending.suspects) > 0 {
 		if err := m.commit(ctx); err != nil {
 			return err
 		}
@@ -103,121 +106,82 @@ func (m *Monitor) judge(ctx context.Context) error {
 	return first
 }
 
-// isHeldBack reports whether a suspect has to wait for one of its kind to close.
-func (m *Monitor) isHeldBack(s suspect) bool {
+func (m *Monitor) quotaOf(s suspect) quota {
 	q := quota{kind: kinds[s.Kind]}
 	if s.Seed != 0 {
 		q.operator = m.ledger.OwnerOf(s.Seed)
 	} else if s.Kind == unsafeRules {
 		q.operator = m.claimOf(s).Operator
 	}
-	return m.quotas[q] >= m.config.MaxOpen
+	return q
 }
 
+// isHeldBack reports whether a suspect has to wait for one of its kind to close.
+func (m *Monitor) isHeldBack(s suspect) bool { return m.quotas[m.quotaOf(s)] >= m.config.MaxOpen }
+
+// waitsAsDisputed is isHeldBack for the disputed findings. It spares fetching evidence for each of
+// the many entries that a stolen key may have signed.
+func (m *Monitor) waitsAsDisputed(s suspect, disputed func(string, suspect) bool) bool {
+	q := m.quotaOf(s)
+	q.disputed = true
+	return m.quotas[q] >= m.config.MaxOpen && (m.known[s] || disputed(q.operator, s))
+}
+
+// errNoPlace means that a suspect has turned out to be disputed, and has to wait for a place among those.
+var errNoPlace = errors.New("too many disputed findings are open")
+
 // judgeOne opens a finding, or lets the suspect go. Cleared holds the claims that have already come to nothing.
-func (m *Monitor) judgeOne(ctx context.Context, s suspect, disputed func(string, suspect) bool, cleared map[evidence.Claim]bool) error {
+func (m *Monitor) judgeOne(ctx context.Context, s suspect, cleared map[evidence.Claim]bool) error {
 	claim := m.claimOf(s)
 	if m.open[claim.ID()] != nil || cleared[claim] {
 		return nil
 	}
-	if disputed(claim.Operator, s) {
-		return m.doubt(ctx, s)
-	}
-	if s.Kind.isAboutOrder() {
-		seed, err := m.history(ctx, s.Seed)
-		if err != nil {
-			return err
-		}
-		if !claim.Kind.IsShownBy(seed) {
-			cleared[claim] = true
-			return nil
-		}
-	}
-	file, err := m.gather(ctx, claim, s)
-	if err == nil {
-		err = m.accuse(file, s)
-	}
-	if errors.Is(err, evidence.ErrDisputed) {
-		return m.doubtUnlessStolen(ctx, claim, s)
-	}
-	return err
-}
-
-// openFindings returns the open findings, the oldest entry first.
-func (m *Monitor) openFindings() []*Finding {
-	return slices.SortedFunc(maps.Values(m.open), func(a, b *Finding) int {
-		return cmp.Or(cmp.Compare(a.Entry, b.Entry), cmp.Compare(a.Line, b.Line), cmp.Compare(a.ID, b.ID))
-	})
-}
-
-// closeAnswered closes the findings that new entries have answered: by a late reveal, or by a
-// revocation that disputes what they rest on.
-func (m *Monitor) closeAnswered(ctx context.Context) error {
-	if m.cursor.Reviewed == m.tree.Size() {
+	file, shown, err := m.weigh(ctx, claim, s)
+	if errors.As(err, new(evidence.UnfoundedError)) {
+		cleared[claim] = true
+		m.shelved = append(m.shelved, s)
 		return nil
 	}
-	revoked := m.revokedSince(m.cursor.Reviewed)
-	var failure error
-	for _, finding := range m.openFindings() {
-		seed := finding.cause.Seed
-		switch {
-		case finding.Kind == evidence.Unrevealed && !m.ledger.LacksReveal(seed):
-			entry := m.ledger.Standing(seed).Reveal
-			m.close(finding, "%s revealed %s late, in entry %d on %s.", finding.Operator, finding.Hash.Short(), entry, m.dateOf(entry))
-		case m.isMoot(finding.cause):
-			m.close(finding, "Withdrawn: an entry that the monitor could not take names %s, and may reveal it.", finding.Hash.Short())
-		case failure == nil && (revoked[finding.Operator] || (finding.Kind == evidence.Reused && len(revoked) > 0)):
-			failure = m.review(ctx, finding)
-		}
-	}
-	if failure == nil {
-		m.cursor.Reviewed = m.tree.Size()
-	}
-	return failure
-}
-
-func (m *Monitor) dateOf(entry uint64) string {
-	return time.Unix(m.times.second(entry), 0).UTC().Format(time.DateOnly)
-}
-
-// revokedSince returns the operators that have had a key revoked from that entry on.
-func (m *Monitor) revokedSince(entry uint64) map[string]bool {
-	revoked := map[string]bool{}
-	if len(m.open) == 0 {
-		return revoked
-	}
-	isNewlyRevoked := func(k ledger.Key) bool { return k.Revoked != nil && k.Revoked.Entry >= entry }
-	for _, name := range m.ledger.Names() {
-		operator, _ := m.ledger.Operator(name)
-		if name != api.Registrar && slices.ContainsFunc(operator.Keys, isNewlyRevoked) {
-			revoked[name] = true
-		}
-	}
-	return revoked
-}
-
-// review withdraws a finding that the registrar has since put in doubt.
-func (m *Monitor) review(ctx context.Context, finding *Finding) error {
-	disputed, err := m.isDisputed(ctx, finding)
-	if err != nil || !disputed {
-		return err
-	}
-	if err := m.doubtUnlessStolen(ctx, finding.Claim, finding.cause); err != nil {
-		return err
-	}
-	m.close(finding, "Withdrawn: it rests on a key that the registrar has revoked and disputed.")
-	return nil
-}
-
-func (m *Monitor) isDisputed(ctx context.Context, finding *Finding) (bool, error) {
-	if finding.cause.Kind.isAboutOrder() {
-		seed, err := m.history(ctx, finding.cause.Seed)
-		return err == nil && !finding.Kind.IsShownBy(seed), err
-	}
-	file, err := m.gather(ctx, finding.Claim, finding.cause)
 	if err != nil {
-		return false, err
+		return err
 	}
-	_, _, objection := file.Examine(m.config.Policy)
-	return errors.Is(objection, evidence.ErrDisputed), nil
+	if m.quotas[quota{claim.Kind, claim.Operator, shown.Disputed}] >= m.config.MaxOpen {
+		return errNoPlace
+	}
+	if claim.Kind.MayBeAnsweredElsewhere(shown.Disputed) {
+		if isAnswered, err := m.isAnsweredElsewhere(ctx, file.Claim, s); isAnswered || err != nil {
+			return err
+		}
+	}
+	return m.raise(file.Claim, s, shown, file)
+}
+
+// weigh gathers the evidence against a suspect, and says what it shows. The error may be an evidence.UnfoundedError.
+func (m *Monitor) weigh(ctx context.Context, claim evidence.Claim, s suspect) (*evidence.File, evidence.Shown, error) {
+	if err := m.demandCause(ctx, claim, s); err != nil {
+		return nil, evidence.Shown{}, err
+	}
+	file, err := m.gather(ctx, claim, s)
+	if err != nil {
+		return nil, evidence.Shown{}, err
+	}
+	shown, err := m.examine(file)
+	return file, shown, err
+}
+
+// demandCause settles what it can from a seed's history, which is cheaper than evidence.
+func (m *Monitor) demandCause(ctx context.Context, claim evidence.Claim, s suspect) error {
+	if s.Kind != reused && !s.Kind.isAboutOrder() {
+		return nil
+	}
+	seed, err := m.history(ctx, s.Seed)
+	switch {
+	case err != nil:
+		return err
+	case s.Kind == reused:
+		return m.demandCopycat(ctx, seed)
+	case !claim.Kind.IsShownBy(seed):
+		return evidence.UnfoundedError("the operator's statements do not show it")
+	}
+	return nil
 }

@@ -54,23 +54,27 @@ type Monitor struct {
 
 	config Config
 	log    *remote.Log
+	others []*otherLog // of the policy
 	lock   *flock.Flock
 	mirror *mirror // nil without one
 
-	cursor         cursor
-	latest         trust.Checkpoint // as in the cursor
-	cosigned       uint64           // the size of the cursor's Cosigned, if that meets the policy
-	reader         *tiles.Reader    // of latest; nil until it is needed
-	tree           tiles.Tree       // rebuilt from the entries
-	ledger         *ledger.State
-	times          timeline
-	suspects       []suspect
-	doubted        []suspect // unrevealed seeds that only a disputed key has made due, so far
-	doubtsReviewed uint64    // the tree's size when doubted was last gone through
-	sweptAt        int       // the length of suspects after the last sweep
-	excused        map[ledger.SeedID]bool
-	open           map[string]*Finding // by id
-	quotas         map[quota]int       // how many findings are open
+	cursor   cursor
+	latest   trust.Checkpoint // as in the cursor
+	cosigned uint64           // the size of the cursor's Cosigned, if that meets the policy
+	reader   *tiles.Reader    // of latest; nil until it is needed
+	tree     tiles.Tree       // rebuilt from the entries
+	ledger   *ledger.State
+	times    timeline
+	suspects []suspect
+	shelved  []suspect        // unfounded so far, though later entries may bear them out
+	disputes []suspect        // whose keys' seeds have yet to be made suspects
+	known    map[suspect]bool // suspects that were found to be disputed, and wait for a place
+	sweptAt  int              // the length of suspects after the last sweep
+	excused  map[ledger.SeedID]bool
+	shared   map[ledger.SeedID]bool
+	answered map[answer]bool
+	open     map[string]*Finding // by id
+	quotas   map[quota]int       // how many findings are open
 
 	pending     changes
 	row         journalRow
@@ -82,10 +86,11 @@ type Monitor struct {
 	entries *lru.Cache[uint64, []byte]
 	bundles *lru.Cache[uint64, [][]byte]
 
-	view      view // the last that was fetched
-	sampledAt time.Time
-	health    health
-	status    atomic.Pointer[Status]
+	view          view // the last that was fetched
+	sampledAt     time.Time
+	askedOthersAt time.Time
+	health        health
+	status        atomic.Pointer[Status]
 }
 
 // Open loads a monitor's state, and locks it against other monitors. It makes no request.
@@ -96,7 +101,7 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	}
 	m := &Monitor{
 		config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{},
-		signers: map[uint64]uint32{},
+		signers: map[uint64]uint32{}, known: map[suspect]bool{}, shared: map[ledger.SeedID]bool{}, answered: map[answer]bool{},
 	}
 	m.entries, _ = lru.New[uint64, []byte](cachedEntries) // the sizes are positive
 	m.bundles, _ = lru.New[uint64, [][]byte](cachedBundles)
@@ -104,6 +109,7 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	if err != nil {
 		return nil, err
 	}
+	m.others = otherLogs(config.Policy, m.log.Origin())
 	m.Store, err = OpenStore(ctx, config.State)
 	if err != nil {
 		return nil, err
@@ -180,7 +186,9 @@ func (m *Monitor) round(ctx context.Context) error {
 	}
 	// One step's trouble with the log must not keep the others from their findings.
 	var first error
-	steps := []func(context.Context) error{m.closeAnswered, m.judge, m.checkClock, m.checkWitnesses, m.updateMirror, m.mendMirror, m.sample}
+	steps := []func(context.Context) error{
+		m.review, m.closeAnsweredElsewhere, m.sweepDisputes, m.judge, m.checkClock, m.checkWitnesses, m.updateMirror, m.mendMirror, m.sample,
+	}
 	for _, step := range steps {
 		err := step(ctx)
 		if err != nil && !isPassing(err) {
@@ -200,6 +208,6 @@ func isPassing(err error) bool {
 
 func (m *Monitor) hasChanges() bool {
 	const refresh = time.Minute // of AsOf and Cosigned, which an idle log moves on too
-	return m.tree.Size() > m.storedSize || len(m.pending.events) > 0 || m.pending.cursor ||
+	return m.tree.Size() > m.storedSize || len(m.pending.events) > 0 || len(m.pending.suspects) > 0 || m.pending.cursor ||
 		m.latest.Size > m.tree.Size() || time.Since(m.committedAt) > refresh
 }

@@ -143,19 +143,6 @@ func TestOldAndSkippedSeedsAreNoFinding(t *testing.T) {
 	equal(t, "the skipped seeds", w.Status().Operators[0].Skipped, 1)
 }
 
-func TestReusedIsHeldAgainstTheCopycatOnly(t *testing.T) {
-	log := newFakeLog(t)
-	victim, copycat := log.admit("victim"), log.admit("copycat")
-	s := victim.commit("table", 0)
-	copycat.send(copycat.commitment(s, "table", 0), s.wrongReveal(), api.Abandon(s.hash, api.Lost))
-	log.wait(2 * time.Hour)
-	w := log.watch()
-	for _, finding := range w.expect("reused", "mismatch", "unrevealed") {
-		equal(t, "the accused", finding.Operator, "copycat")
-		equal(t, "that the check proves "+finding.ID, w.check(finding) == verify.StatusOK, finding.Kind == "mismatch")
-	}
-}
-
 func rulesWith(t testing.TB, from, to string) api.Statement {
 	t.Helper()
 	if !strings.Contains(classic.Document, from) {
@@ -195,30 +182,6 @@ func TestNotices(t *testing.T) {
 	w.restart()
 	w.expect()
 	equal(t, "the notices", fmt.Sprint(w.noticeKinds()), "[key-revoked]")
-}
-
-func TestAStolenKeyAccusesNobody(t *testing.T) {
-	log := newFakeLog(t)
-	casino, thief, other := log.admit("casino"), log.admit("casino"), log.admit("other")
-	casino.send(api.Vouch(thief.key))
-	ownFault, active, othersSeed := casino.retire("own"), casino.commit("table", 0), other.commit("table", 0)
-	stolenAt := uint64(len(log.leaves))
-	thief.send(active.wrongReveal(), rulesWith(t, "{server}", "public"), thief.commitment(othersSeed, "copy", 0))
-	thief.send(thief.commit("table", 1).start())
-	junk := thief.commit("junk", 0)
-	other.send(other.commitment(junk, "framed", 0))
-	casino.send(api.Abandon(junk.hash, api.Unused))
-	log.wait(2 * time.Hour)
-	early := log.watch()
-	early.expect("mismatch", "unsafe-rules", "reused", "reused", "unrevealed", "unrevealed", "unrevealed")
-
-	log.registrar.send(api.Revoke(thief.key, stolenAt))
-	early.restart()
-	early.expect("closed unrevealed", "closed mismatch", "closed unsafe-rules", "closed reused", "closed unrevealed", "closed reused")
-	early.restart()
-	early.expect()
-	equal(t, "the overdue seeds", early.Status().Operators[0].Overdue, 1)
-	equal(t, "the one finding of a later monitor", log.watch().expect("unrevealed")[0].Hash, ownFault.hash)
 }
 
 func TestFindingsBeyondTheLimitWaitForAPlace(t *testing.T) {

@@ -55,9 +55,10 @@ func TestFindingsAboutTheOrderOfASeedsStatements(t *testing.T) {
 	}
 }
 
-func TestAThiefsOrderOfStatementsAccusesNobody(t *testing.T) {
+func TestAThiefsOrderOfStatementsIsDisputed(t *testing.T) {
 	log := newFakeLog(t)
-	casino, thief := log.admit("casino"), log.admit("casino")
+	casino := log.admit("casino")
+	thief := casino.spare()
 	changed, overtaken, early, restated := casino.commit("a", 0), casino.commit("b", 0), casino.commit("c", 0), casino.commit("d", 0)
 	made := newSeed()
 	casino.send(changed.salted(0, "own"))
@@ -68,11 +69,11 @@ func TestAThiefsOrderOfStatementsAccusesNobody(t *testing.T) {
 	w := log.watch()
 	w.expect("salt-changed", "never-sealed", "salt-changed", "salt-late")
 	log.registrar.send(api.Revoke(thief.key, stolenAt))
-	w.expect("closed salt-changed", "closed salt-changed", "closed salt-late", "closed never-sealed")
+	w.expect("changed salt-changed?", "changed salt-changed?", "changed salt-late?", "changed never-sealed?")
 	w.restart()
 	w.expect()
-	log.watch().expect()
+	log.watch().expect("salt-changed?", "never-sealed?", "salt-changed?", "salt-late?")
 
 	casino.send(changed.salted(0, "another"))
-	w.expect("salt-changed")
+	w.expect("changed salt-changed")
 }

@@ -26,7 +26,7 @@ const (
 func (m *Monitor) replay(ctx context.Context, v view) error {
 	if m.tree.Size() < m.latest.Size {
 		m.publish()
-		r := replayer{Monitor: m, earliest: m.cursor.AsOf.UnixMilli(), latest: v.asked.UnixMilli(), changed: map[string]bool{}}
+		r := replayer{Monitor: m, earliest: m.cursor.AsOf.UnixMilli(), latest: v.asked.UnixMilli(), noticed: map[string]bool{}}
 		err := m.readAhead(ctx, m.tree.Size(), func(run []prepared) error {
 			for _, entry := range run {
 				r.take(entry)
@@ -58,7 +58,7 @@ type replayer struct {
 	// By the monitor's clock the entries came between these Unix milliseconds. A log whose clock is
 	// wrong, or that lies about it, can neither cut a grace period short nor put it off.
 	earliest, latest int64
-	changed          map[string]bool // rules changes that have been noticed
+	noticed          map[string]bool // the keys of the notices that have been given once
 
 	at suspect // what every suspect from the current entry shares
 }
@@ -129,7 +129,7 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 			r.suspect(unrevealed, line, outcome.Seed, max(taken, s.RevealBy*1000))
 		}
 		if outcome.CopyOf != 0 {
-			r.suspect(reused, line, outcome.Seed, 0)
+			r.hashShared(note.Signer, line, s.Hash, outcome.CopyOf, taken)
 		}
 		if outcome.RulesChanged {
 			r.rulesChanged(note.Signer, line, s)
@@ -145,6 +145,9 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 			r.suspect(saltLate, line, outcome.Seed, 0)
 		}
 	case api.KindReveal:
+		if r.shared[outcome.Seed] {
+			r.suspectCopycats(line, s.Hash, taken)
+		}
 		if outcome.Mismatch {
 			r.suspect(mismatch, line, outcome.Seed, 0)
 		} else if outcome.SameEntry && s.Bets != 0 {
@@ -161,6 +164,7 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 	case api.KindRevoke:
 		doubt := ""
 		if s.DisputedFrom < uint64(r.at.Entry) {
+			r.suspect(dispute, line, 0, taken)
 			doubt = fmt.Sprintf(" What it signed from entry %d on is disputed.", s.DisputedFrom)
 		}
 		r.notify(KeyRevoked, r.about(s.Key.Name, line), "", "The registrar revoked the key %s in entry %d.%s", s.Key, r.at.Entry, doubt)
@@ -177,10 +181,10 @@ func (r *replayer) rulesChanged(operator string, line int, commit *api.Statement
 	before, _ := r.ledger.Seed(previous[0], ledger.Everything)
 	when := time.Unix(r.times.second(uint64(r.at.Entry)), 0).UTC()
 	once := fmt.Sprint(operator, " ", before.Rules.ID, " ", commit.Rules, " ", when.Format(time.DateOnly))
-	if r.changed[once] {
+	if r.noticed[once] {
 		return
 	}
-	r.changed[once] = true
+	r.noticed[once] = true
 	about := r.about(operator, line)
 	about.Hash = commit.Hash
 	r.notify(RulesChanged, about, once,

@@ -10,11 +10,15 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
-// quota is what Config.MaxOpen counts by.
+// quota is what Config.MaxOpen counts by. Disputed findings are counted apart, so that a thief's
+// cannot keep the operator's own from being opened.
 type quota struct {
 	kind     evidence.Kind
 	operator string
+	disputed bool
 }
+
+func (f *Finding) quota() quota { return quota{f.Kind, f.Operator, f.Disputed} }
 
 func (m *Monitor) claim(kind evidence.Kind, entry uint64) evidence.Claim {
 	return evidence.Claim{Kind: kind, Log: m.log.Origin(), Entry: entry}
@@ -36,48 +40,79 @@ func (m *Monitor) openOf(kind evidence.Kind) *Finding {
 
 func (m *Monitor) remember(finding *Finding) {
 	m.open[finding.ID] = finding
-	m.quotas[quota{finding.Kind, finding.Operator}]++
+	m.quotas[finding.quota()]++
 }
 
-// accuse opens a finding, unless the check that anyone can run offline refuses its evidence.
-func (m *Monitor) accuse(file *evidence.File, cause suspect) error {
-	summary, _, err := file.Examine(m.config.Policy)
+// examine runs the check that anyone can run offline.
+func (m *Monitor) examine(file *evidence.File) (evidence.Shown, error) {
+	shown, err := file.Examine(m.config.Policy)
 	if err != nil {
-		return fmt.Errorf("the evidence for %s does not hold, so nobody is accused: %w", file.ID, err)
+		return shown, fmt.Errorf("the evidence for %s does not hold, so nobody is accused: %w", file.ID, err)
 	}
 	if file.Kind == evidence.HiddenEntry {
-		summary = m.source() + ": " + summary
+		shown.Summary = m.source() + ": " + shown.Summary
 	}
-	return m.raise(file.Claim, cause, summary, file)
+	return shown, nil
+}
+
+// accuse opens a finding, unless examine refuses its evidence.
+func (m *Monitor) accuse(file *evidence.File) error {
+	shown, err := m.examine(file)
+	if err != nil {
+		return err
+	}
+	return m.raise(file.Claim, suspect{}, shown, file)
 }
 
 // raise saves the evidence, and then lets the finding join the next commit.
-func (m *Monitor) raise(claim evidence.Claim, cause suspect, summary string, file any) error {
-	finding := &Finding{ID: claim.ID(), Claim: claim, Summary: summary, Opened: m.now(), cause: cause}
+func (m *Monitor) raise(claim evidence.Claim, cause suspect, shown evidence.Shown, file any) error {
+	finding := &Finding{ID: claim.ID(), Claim: claim, Disputed: shown.Disputed, Summary: shown.Summary, Opened: m.now(), cause: cause}
 	finding.Evidence = m.Store.evidencePath(finding.ID)
-	text, err := json.MarshalIndent(file, "", "  ")
-	if err == nil {
-		err = files.Write(finding.Evidence, append(text, '\n'), files.Public)
-	}
-	if err != nil {
-		return fmt.Errorf("saving evidence: %w", err)
+	if err := saveEvidence(finding.Evidence, file); err != nil {
+		return err
 	}
 	m.remember(finding)
 	m.record(*finding)
 	return nil
 }
 
+// amend gives an open finding newer evidence, which puts it in dispute or takes it out.
+func (m *Monitor) amend(finding *Finding, shown evidence.Shown, file *evidence.File) error {
+	if err := saveEvidence(finding.Evidence, file); err != nil {
+		return err
+	}
+	m.quotas[finding.quota()]--
+	finding.Disputed, finding.Summary = shown.Disputed, shown.Summary
+	m.quotas[finding.quota()]++
+	event := m.record(*finding)
+	event.Type, event.Time = Changed, m.now()
+	return nil
+}
+
+func saveEvidence(path string, file any) error {
+	text, err := json.MarshalIndent(file, "", "  ")
+	if err == nil {
+		err = files.Write(path, append(text, '\n'), files.Public)
+	}
+	if err != nil {
+		return fmt.Errorf("saving evidence: %w", err)
+	}
+	return nil
+}
+
 func (m *Monitor) close(finding *Finding, format string, args ...any) {
 	finding.Closed, finding.Resolution = m.now(), fmt.Sprintf(format, args...)
 	delete(m.open, finding.ID)
-	m.quotas[quota{finding.Kind, finding.Operator}]--
+	m.quotas[finding.quota()]--
 	m.record(*finding)
 }
 
-func (m *Monitor) record(finding Finding) {
+// record adds a finding to the next commit, and returns the event that goes with it.
+func (m *Monitor) record(finding Finding) *Event {
 	finding.Evidence = filepath.Base(finding.Evidence) // the store adds its own folder when it reads
 	m.pending.findings = append(m.pending.findings, &finding)
 	m.pending.events = append(m.pending.events, finding.Event())
+	return &m.pending.events[len(m.pending.events)-1]
 }
 
 // notify adds a notice to the next commit. Once is its key against repeats, or "".

@@ -133,7 +133,7 @@ func (m *Monitor) checkAnswer(ctx context.Context, hash api.Hash, answer *api.Bu
 				return err
 			}
 			file.Answer = answer.Marshal()
-			return m.accuse(file, suspect{})
+			return m.accuse(file)
 		case !shown:
 			return nil // one finding for a hash at a time
 		}

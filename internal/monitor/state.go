@@ -29,7 +29,10 @@ type cursor struct {
 	LastDated  uint64   // the index of the last replayed entry that has a time
 	LastTime   int64    // that time, in Unix milliseconds
 	Cosigned   []byte   // the largest checkpoint that was seen with a quorum
-	Reviewed   uint64   // open findings are checked against the revocations in this many entries
+	// Weighed is how many entries the open findings have been held against. A state of version 1.0 has
+	// none, so its findings are weighed anew.
+	Weighed uint64
+	Swept   uint64 // the seeds that the disputes in this many entries touch are among the suspects
 	// AsOf is a time at which the log held no entry beyond those replayed.
 	AsOf time.Time
 	// LastLook is the last time that the log was seen, for judging the dates of the entries that follow.
@@ -157,7 +160,7 @@ func (m *Monitor) write(ctx context.Context) error {
 
 	m.cursor.Size, m.cursor.Root, m.cursor.Checkpoint = m.tree.Size(), m.tree.Root(), m.latest.Raw
 	exec("INSERT OR REPLACE INTO cursor VALUES (1, ?)", asJSON(m.cursor))
-	if m.tree.Size() > m.storedSize {
+	if m.tree.Size() > m.storedSize || len(m.pending.suspects) > 0 {
 		row := m.growJournal()
 		exec("INSERT OR REPLACE INTO journals VALUES (?, ?, ?, ?)",
 			row.serial, m.ledger.SealJournal(row.ledger, row.serial), row.suspects, row.ticks)

@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,6 +31,7 @@ type OpenCount struct {
 	Kind     evidence.Kind `json:"kind"`
 	Operator string        `json:"operator,omitempty"`
 	Count    int           `json:"count"`
+	Disputed int           `json:"disputed,omitempty"` // how many of them
 	// Full says that the count has reached Config.MaxOpen, so that more may be waiting.
 	Full bool `json:"full,omitempty"`
 }
@@ -63,6 +65,14 @@ func (s Status) OpenFindings() (total int) {
 	return total
 }
 
+// DisputedFindings returns how many of the open findings are disputed.
+func (s Status) DisputedFindings() (total int) {
+	for _, open := range s.Open {
+		total += open.Disputed
+	}
+	return total
+}
+
 func (m *Monitor) publish() {
 	status := &Status{
 		Log: m.log.Origin(), Size: max(m.latest.Size, m.view.newest.Size), Replayed: m.tree.Size(),
@@ -75,11 +85,21 @@ func (m *Monitor) publish() {
 	if m.health.problem != nil {
 		status.Problem = m.health.problem.Error()
 	}
+	counts := map[quota]OpenCount{}
 	for q, count := range m.quotas {
-		if count > 0 {
-			status.Open = append(status.Open, OpenCount{q.kind, q.operator, count, count >= m.config.MaxOpen})
+		both := quota{kind: q.kind, operator: q.operator}
+		sum := counts[both]
+		sum.Kind, sum.Operator = q.kind, q.operator
+		sum.Count += count
+		sum.Full = sum.Full || count >= m.config.MaxOpen
+		if q.disputed {
+			sum.Disputed = count
+		}
+		if sum.Count > 0 {
+			counts[both] = sum
 		}
 	}
+	status.Open = slices.AppendSeq(status.Open, maps.Values(counts))
 	slices.SortFunc(status.Open, func(a, b OpenCount) int {
 		return cmp.Or(cmp.Compare(a.Operator, b.Operator), cmp.Compare(a.Kind, b.Kind))
 	})

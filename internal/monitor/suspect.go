@@ -20,7 +20,7 @@ type suspect struct {
 	Entry uint32 // the one that gave rise to it
 	KeyID uint32 // that signed that entry
 	Seed  ledger.SeedID
-	// Detail is for an unrevealed seed the Unix millisecond at which its grace period starts, for
+	// Detail is for an unrevealed or reused seed, or a dispute, the Unix millisecond at which its grace period starts, for
 	// reversed time the index of the entry before, and for a forbidden entry a place in evidence.Codes.
 	Detail int64
 }
@@ -41,6 +41,12 @@ const (
 	neverSealed
 	saltChanged
 	saltLate
+	// shared marks a seed whose hash another operator has committed too.
+	shared
+	// dispute marks a statement that puts a key in dispute, so that the seeds which it touched fall due.
+	dispute
+	// answered marks a seed on which another log has answered the suspicion in Detail.
+	answered
 )
 
 // isAboutOrder reports whether a suspicion is settled by the order of its seed's own statements.
@@ -55,17 +61,38 @@ var kinds = [...]evidence.Kind{
 // settled stands in for the kind of a suspect that has been judged, until it is removed.
 const settled suspicion = 0
 
+// answer is a suspicion of a seed that another log has answered.
+type answer struct {
+	seed  ledger.SeedID
+	kind  suspicion
+	entry uint32 // of a wrong reveal, as a chain's are answered one by one
+}
+
+func answerTo(kind suspicion, s suspect) answer {
+	if kind == mismatch {
+		return answer{s.Seed, kind, s.Entry}
+	}
+	return answer{s.Seed, kind, 0}
+}
+
 // isMoot reports whether later entries have already answered a suspicion.
 func (m *Monitor) isMoot(s suspect) bool {
-	return s.Kind == unrevealed && (!m.ledger.LacksReveal(s.Seed) || m.excused[s.Seed])
+	return s.Kind == unrevealed && (!m.ledger.LacksReveal(s.Seed) || m.excused[s.Seed] || m.answered[answerTo(s.Kind, s)])
 }
 
 // watch takes in suspects, and drops the moot ones whenever the list has doubled.
 func (m *Monitor) watch(suspects []suspect) {
 	for _, s := range suspects {
-		if s.Kind == excused {
+		switch {
+		case s.Kind == excused:
 			m.excused[s.Seed] = true
-		} else if !m.isMoot(s) {
+		case s.Kind == shared:
+			m.shared[s.Seed] = true
+		case s.Kind == answered:
+			m.answered[answerTo(suspicion(s.Detail), s)] = true
+		case s.Kind == dispute:
+			m.disputes = append(m.disputes, s)
+		case !m.isMoot(s):
 			m.suspects = append(m.suspects, s)
 		}
 	}

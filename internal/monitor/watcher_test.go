@@ -55,7 +55,7 @@ func (w *watcher) restart(options ...func(*monitor.Config)) {
 }
 
 // expect makes a round that must go well, and demands these new events besides notices: a kind for
-// a finding, or "closed KIND".
+// a finding, "changed KIND" or "closed KIND". A question mark follows if it is disputed.
 func (w *watcher) expect(want ...string) []monitor.Event {
 	w.t.Helper()
 	return w.expectProblem(nil, want...)
@@ -74,7 +74,11 @@ func (w *watcher) expectProblem(problem error, want ...string) (events []monitor
 		if event.Type == monitor.Notice {
 			w.notices = append(w.notices, event)
 		} else {
-			events, got = append(events, event), append(got, strings.TrimPrefix(string(event.Type)+" "+string(event.Kind), "finding "))
+			name := strings.TrimPrefix(string(event.Type)+" "+string(event.Kind), "finding ")
+			if event.Disputed {
+				name += "?"
+			}
+			events, got = append(events, event), append(got, name)
 			if status := w.check(event); status == verify.StatusFailed {
 				w.t.Fatalf("the evidence for %s fails its check", event.ID)
 			}

@@ -168,8 +168,7 @@ func (c *Case) LinkState(game ChainGame) LinkState {
 // checkLink asks whether a run's games are on the chain.
 func (c *Case) checkLink(checks *Checks, run Run) {
 	if c.seed != nil {
-		madeGood := !slices.ContainsFunc(c.seed.Mismatches, func(bad ledger.Logged) bool { return uint64(bad.Bets) > c.revealedLinks() })
-		c.checkMismatches(checks, madeGood)
+		c.checkMismatches(checks)
 	}
 	if !c.isStarted() || c.subject.Hash == (api.Hash{}) {
 		return // other checks say so

@@ -35,6 +35,7 @@ const (
 	CheckLink       CheckID = "link"
 	CheckFile       CheckID = "file"
 	CheckSigner     CheckID = "signer"
+	CheckDisputed   CheckID = "disputed"
 	CheckFork       CheckID = "fork"
 )
 
@@ -153,7 +154,7 @@ func (c Checks) Has(id CheckID, state State) bool {
 // merely not known. Others follow.
 var urgency = func() map[CheckID]int {
 	order := []CheckID{
-		CheckPayout, CheckMismatch, CheckServerSeed, CheckPin, CheckTime, CheckSealed, CheckResults, CheckRules, CheckShape, CheckLogged,
+		CheckPayout, CheckDisputed, CheckMismatch, CheckServerSeed, CheckPin, CheckTime, CheckSealed, CheckResults, CheckRules, CheckShape, CheckLogged,
 		CheckReveal, CheckCoverage, CheckParameters, CheckSalt, CheckRecords, CheckClientSeed, CheckTuning, CheckPassedOver, CheckOrder,
 		CheckChannel, CheckCount, CheckNonce,
 	}

@@ -19,7 +19,8 @@ import (
 type Report struct {
 	Ruling
 	Kind       string   `json:"kind"`
-	Wrongdoing bool     `json:"wrongdoing"` // what it proves is that someone did wrong
+	Wrongdoing bool     `json:"wrongdoing"`         // what it proves is that someone did wrong
+	Disputed   bool     `json:"disputed,omitempty"` // it rests on a key that is said to have been stolen
 	Checks     Checks   `json:"checks"`
 	Statements []string `json:"statements,omitempty"`
 
@@ -152,6 +153,7 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 				remark = " (MISMATCH: it does not open the hash)"
 			}
 			if s.Disputed {
+				report.Disputed = true
 				report.Checks.Doubtf(CheckSigner, "The key that signed %s is revoked and disputed.", seed.Cite(&s))
 			}
 			report.Statements = append(report.Statements, fmt.Sprintf("%s, %s, %s: %s%s",

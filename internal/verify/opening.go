@@ -34,7 +34,7 @@ func (c *Case) IsChain() bool { return c.envelope().Kind == derive.Chain }
 // checkOpening asks whether a pair's hash has been opened, by the log or by the player's own files.
 func (c *Case) checkOpening(checks *Checks, run Run) {
 	if seed := c.seed; seed != nil {
-		c.checkMismatches(checks, seed.Reveal != nil)
+		c.checkMismatches(checks)
 		if seed.Reveal != nil {
 			checks.Provenf(CheckReveal, "The seed that was revealed on %s (%s) matches the hash.",
 				words.When(seed.Reveal.Time), seed.Cite(seed.Reveal))
@@ -80,15 +80,24 @@ func (c *Case) mayBeCopycat() bool {
 	return !c.confirmed && derive.OpensInAnyEncoding(c.subject.Hash, c.subject.ServerSeed)
 }
 
+// MakesGood reports whether a good reveal, which may be nil, opens all that a wrong one claimed to.
+func MakesGood(good, wrong *ledger.Logged, envelope derive.Envelope) bool {
+	return good != nil && (envelope.Kind != derive.Chain || wrong.Bets <= good.Bets)
+}
+
 // checkMismatches reports the reveals that did not open the commitment. After a good one they stay
 // on record, but no longer put a result in doubt.
-func (c *Case) checkMismatches(checks *Checks, madeGood bool) {
+func (c *Case) checkMismatches(checks *Checks) {
 	const reason = "On %s (%s) %s signed a reveal that does not match the hash: a mismatch."
 	for _, bad := range c.seed.Mismatches {
 		when, operator := words.When(bad.Time), c.seed.Operator
+		madeGood := MakesGood(c.seed.Reveal, &bad, c.seed.Envelope)
 		switch {
-		case bad.Disputed:
+		case bad.Disputed && madeGood:
 			checks.Remarkf(CheckMismatch, reason+" The key that signed it is disputed.", when, c.seed.Cite(&bad), operator)
+		case bad.Disputed:
+			checks.Doubtf(CheckMismatch, reason+" The key that signed it is disputed, and the casino still owes the right seed.",
+				when, c.seed.Cite(&bad), operator).Next = "Ask the casino to reveal it: any of its keys can."
 		case madeGood:
 			checks.Openf(CheckMismatch, reason+" It stays on record beside the right one.", when, c.seed.Cite(&bad), operator)
 		case c.mayBeCopycat():

@@ -284,7 +284,7 @@ func TestDisputedKeysNeitherProveNorAccuse(t *testing.T) {
 	f.add(f.casino, api.Start(seedHash, 0, tag, "the thief's"), api.Reveal(seedHash, strings.Repeat("0", 32), 1))
 	f.add(f.registrar, api.Revoke(f.casino.Key, 2))
 	verdict, err = f.verdict(honestClaim(nil))
-	expect(t, verdict, err, unproven, "mismatch:note client-seed:note")
+	expect(t, verdict, err, unproven, "mismatch:doubt client-seed:note")
 }
 
 func TestCopycat(t *testing.T) {

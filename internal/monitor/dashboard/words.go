@@ -12,8 +12,8 @@ var meanings = map[evidence.Kind]string{
 		"Results that were derived from it prove nothing.",
 	evidence.Unrevealed: "The seed is no longer in play, or was promised by now, and the log holds no reveal. " +
 		"Until one comes, nobody can check its bets.",
-	evidence.Reused: "The operator committed to a hash that another had logged first. " +
-		"It may not know the seed, or may share it with others.",
+	evidence.Reused: "The operator committed to a hash that only another could open in time. " +
+		"It seems to have copied the hash without knowing the seed.",
 	evidence.UnsafeRules: "Under these rules, outcomes can be worked out without the secret seed, so a commitment protects nobody.",
 	evidence.NeverSealed: "The hash reached the log together with its seed, " +
 		"so the log does not show that the seed was fixed before the bets.",

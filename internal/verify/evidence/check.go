@@ -11,8 +11,20 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// ErrDisputed marks a claim that rests on a key which the registrar has put in doubt.
-var ErrDisputed = errors.New("the key that signed it is revoked and disputed, so it counts against nobody")
+// UnfoundedError says why entries that once bore a claim out, or seem to, do not.
+type UnfoundedError string
+
+func (e UnfoundedError) Error() string { return string(e) }
+
+func unfounded(format string, args ...any) error { return UnfoundedError(fmt.Sprintf(format, args...)) }
+
+// Shown is what a file shows.
+type Shown struct {
+	Summary string // the finding in a sentence or two
+	Checks  verify.Checks
+	// Disputed means that the claim rests on a statement which a thief may have signed.
+	Disputed bool
+}
 
 // Check is the verify.FileChecker for Format.
 func Check(policy *trust.Policy, text []byte) (*verify.Report, error) {
@@ -22,11 +34,11 @@ func Check(policy *trust.Policy, text []byte) (*verify.Report, error) {
 	if err := decoder.Decode(&file); err != nil {
 		return nil, trust.ErrForged.Errorf("the evidence is malformed: %w", err)
 	}
-	summary, checks, err := file.Examine(policy)
+	shown, err := file.Examine(policy)
 	if err != nil {
 		return nil, err
 	}
-	return &verify.Report{Kind: string(file.Kind), Checks: checks, Claim: summary, Wrongdoing: true}, nil
+	return &verify.Report{Kind: string(file.Kind), Checks: shown.Checks, Claim: shown.Summary, Wrongdoing: true, Disputed: shown.Disputed}, nil
 }
 
 // examination is a file whose checkpoint and entries are known to be authentic.
@@ -38,6 +50,7 @@ type examination struct {
 	checkpoint trust.Checkpoint
 	excerpt    *trust.Excerpt // for a claim against an operator; one against the log may hold unreadable entries
 	checks     verify.Checks
+	disputed   bool
 }
 
 // An examiner adds the checks for one kind of claim, and returns the finding in a sentence or two.
@@ -67,20 +80,25 @@ var logExaminers = map[Kind]examiner{
 
 // Examine works out what the file shows. The error is trust.ErrForged if that is not its claim.
 // A claim that rests on the sender's word, or on an entry being absent, is left unchecked.
-func (f *File) Examine(policy *trust.Policy) (summary string, checks verify.Checks, err error) {
+func (f *File) Examine(policy *trust.Policy) (Shown, error) {
+	var summary string
 	e := &examination{File: f, strict: policy, policy: policy.WithoutQuorum()}
-	err = e.open()
+	err := e.open()
 	if err == nil {
 		summary, err = e.examine()
 	}
 	if err != nil {
 		// Whatever the ledger calls its objection, here it means that the claim is not shown.
-		return "", nil, trust.ErrForged.Errorf("%w", err)
+		return Shown{}, trust.ErrForged.Errorf("%w", err)
+	}
+	if e.disputed {
+		summary += " " + e.checks.Doubtf(verify.CheckDisputed,
+			"This is disputed: it rests on a key that is said to have been stolen, and the log cannot show whether it was.").Reason
 	}
 	if f.Kind != Unwitnessed {
 		e.checks.Witnessed(e.checkpoint)
 	}
-	return summary, e.checks, nil
+	return Shown{summary, e.checks, e.disputed}, nil
 }
 
 func (e *examination) open() (err error) {

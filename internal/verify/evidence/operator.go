@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -18,21 +17,29 @@ func (e *examination) position() ledger.Position {
 	return ledger.Position{Entry: e.Entry, Line: e.Line}
 }
 
-// seeds replays the evidence, and returns the accused operator's seed and the first with its hash.
-func (e *examination) seeds() (own, first *trust.Seed, err error) {
+// seeds replays the evidence, and returns the accused operator's seed and the others with its hash.
+func (e *examination) seeds() (own *trust.Seed, others []*ledger.History, err error) {
 	found, err := e.excerpt.Seeds("", []api.Hash{e.Hash}, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	seeds := found[e.Hash]
-	i := slices.IndexFunc(seeds, func(s *trust.Seed) bool { return s.Operator == e.Operator })
-	if i < 0 {
+	for _, seed := range found[e.Hash] {
+		if seed.Operator == e.Operator {
+			own = seed
+		} else {
+			others = append(others, seed.History)
+		}
+	}
+	if own == nil {
 		return nil, nil, fmt.Errorf("the evidence holds no commitment to %s by %.70s", e.Hash.Short(), e.Operator)
 	}
-	if seeds[i].Commit.Disputed {
-		return nil, nil, ErrDisputed
-	}
-	return seeds[i], seeds[0], nil
+	return own, others, e.restOn(&own.Commit)
+}
+
+// restOn makes the claim depend on a statement being the operator's word.
+func (e *examination) restOn(statement *ledger.Logged) error {
+	e.disputed = e.disputed || statement.Disputed
+	return nil
 }
 
 // committedSeed returns the seed of a claim that names its commit.
@@ -56,42 +63,18 @@ func (e *examination) mismatch() (string, error) {
 		return "", err
 	}
 	i := slices.IndexFunc(seed.Mismatches, func(s ledger.Logged) bool { return s.Position == e.position() })
-	switch {
-	case i < 0:
+	if i < 0 {
 		return "", fmt.Errorf("entry %d holds no reveal that fails to open %s", e.Entry, e.Hash.Short())
-	case seed.Mismatches[i].Disputed:
-		return "", ErrDisputed
+	}
+	bad := &seed.Mismatches[i]
+	if err := e.restOn(bad); err != nil {
+		return "", err
+	}
+	if bad.Disputed && verify.MakesGood(seed.Reveal, bad, seed.Envelope) {
+		return "", unfounded("the key that signed the wrong reveal is disputed, and entry %d holds the right one", seed.Reveal.Entry)
 	}
 	summary := e.proven("%s committed to %s in entry %d, and in entry %d signed a reveal that does not match it.",
 		e.Operator, e.Hash.Short(), seed.Commit.Entry, e.Entry)
-	e.signed()
-	return summary, nil
-}
-
-func (e *examination) reused() (string, error) {
-	seed, first, err := e.seeds()
-	switch {
-	case err != nil:
-		return "", err
-	case seed == first || seed.Commit.Position != e.position():
-		return "", fmt.Errorf("the evidence shows no commitment to %s before the one in entry %d", e.Hash.Short(), e.Entry)
-	case first.Commit.Disputed:
-		return "", ErrDisputed
-	}
-	entry, _, err := e.statement()
-	if err != nil {
-		return "", err
-	}
-	e.checks.Provenf(verify.CheckLogged, "Entry %d holds %s's commitment to %s, and the earlier entry %d holds %s's.",
-		e.Entry, e.Operator, e.Hash.Short(), first.Commit.Entry, first.Operator)
-	summary := fmt.Sprintf("%s committed to %s in entry %d, though %s had done so in entry %d. This says nothing against %[4]s.",
-		e.Operator, e.Hash.Short(), e.Entry, first.Operator, first.Commit.Entry)
-	// A log takes no entry that only repeats, but one with more statements may hold a retry.
-	if len(entry.Statements) > 1 {
-		e.absent(e.Operator + " had not logged this commitment still earlier")
-	} else {
-		e.proven("%s", summary)
-	}
 	e.signed()
 	return summary, nil
 }
@@ -114,20 +97,33 @@ func (e *examination) unrevealed() (string, error) {
 	return fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size), nil
 }
 
-// whyDue says why a reveal is owed.
+// whyDue says why a reveal is owed. A reason that is beyond dispute comes before one that is not.
 func (e *examination) whyDue(seed *trust.Seed) (string, error) {
-	promised := time.Unix(seed.Commit.RevealBy, 0)
+	const movedOn = "has since moved that channel on to later seeds"
+	promised, isSealed := time.Unix(seed.Commit.RevealBy, 0), seed.Reveal == nil
+	statements := seed.Statements()
+	touched := slices.IndexFunc(statements, func(s ledger.Logged) bool { return s.Disputed })
 	switch {
 	case seed.Abandon != nil && !seed.Abandon.Disputed:
-		return fmt.Sprintf("abandoned the seed as %s in entry %d", seed.Abandon.Reason, seed.Abandon.Entry), nil
-	case seed.MovedOn && seed.Reveal == nil:
-		return "has since moved that channel on to later seeds", nil
-	case seed.Commit.RevealBy != 0 && seed.Reveal == nil && !promised.After(e.AsOf) && promised.Before(time.Now()):
+		return abandoned(seed.Abandon), nil
+	case isSealed && seed.MovedOn:
+		return movedOn, nil
+	case isSealed && seed.Commit.RevealBy != 0 && !promised.After(e.AsOf) && promised.Before(time.Now()):
 		return "promised to reveal the seed by " + words.When(promised), nil
-	case seed.Abandon != nil || seed.Phase == ledger.Retired:
-		return "", ErrDisputed
+	case isSealed && touched >= 0:
+		return fmt.Sprintf("owes the seed since the key that signed its %s in entry %d was disputed",
+			statements[touched].Kind, statements[touched].Entry), nil
+	case seed.Abandon != nil:
+		return abandoned(seed.Abandon), e.restOn(seed.Abandon)
+	case seed.Phase == ledger.Retired:
+		e.disputed = true
+		return movedOn, nil
 	}
-	return "", errors.New("the evidence does not show that the seed is retired, abandoned or past its reveal-by time")
+	return "", unfounded("the seed is not retired, abandoned, past its reveal-by time or touched by a disputed key")
+}
+
+func abandoned(by *ledger.Logged) string {
+	return fmt.Sprintf("abandoned the seed as %s in entry %d", by.Reason, by.Entry)
 }
 
 // Unsafety returns why a rules document is unsafe, or nil. One that this program cannot read may
@@ -150,12 +146,10 @@ func (e *examination) unsafeRules() (string, error) {
 	}
 	published := slices.ContainsFunc(operator.Rules, func(r ledger.Rules) bool { return r.ID == e.Hash && r.Published == e.position() })
 	flaw := Unsafety(statement.Document)
-	switch {
-	case !published || flaw == nil:
+	if !published || flaw == nil {
 		return "", fmt.Errorf("entry %d publishes no unsafe rules of %s with the id %s", e.Entry, e.Operator, e.Hash.Short())
-	case operator.Disputes(entry.KeyID, e.Entry):
-		return "", ErrDisputed
 	}
+	e.disputed = operator.Disputes(entry.KeyID, e.Entry)
 	summary := e.proven("%s published the rules %s in entry %d, and they are unsafe: %v.", e.Operator, e.Hash.Short(), e.Entry, flaw)
 	e.signed()
 	return summary, nil

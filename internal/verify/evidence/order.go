@@ -1,19 +1,39 @@
 package evidence
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // The findings in this file are about the order of one seed's own statements: they show that the
 // operator could still choose an input after the bets. A seed has at most one finding of each kind.
 
 // IsShownBy reports whether a seed's history bears out a finding of the kind NeverSealed, SaltChanged or
-// SaltLate, by statements that can be held against its operator.
+// SaltLate, be that by disputed statements or not.
 func (k Kind) IsShownBy(seed *ledger.History) bool {
+	return k.isBeyondDispute(seed) || k.isBeyondDispute(atFaceValue(seed))
+}
+
+// atFaceValue returns a seed's history as it read before any dispute.
+func atFaceValue(seed *ledger.History) *ledger.History {
+	plain := *seed
+	plain.Commit.Disputed = false
+	plain.Starts, plain.Recounts = slices.Clone(seed.Starts), slices.Clone(seed.Recounts)
+	for _, statements := range [][]ledger.Logged{plain.Starts, plain.Recounts} {
+		for i := range statements {
+			statements[i].Disputed = false
+		}
+	}
+	if seed.Reveal != nil {
+		plain.Reveal = new(*seed.Reveal)
+		plain.Reveal.Disputed = false
+	}
+	return &plain
+}
+
+func (k Kind) isBeyondDispute(seed *ledger.History) bool {
 	if seed.Commit.Disputed {
 		return false
 	}
@@ -43,13 +63,19 @@ func servedBets(seed *ledger.History) bool {
 	return false
 }
 
-// seedAtFault returns the claim's seed, if its history bears the claim out.
-func (e *examination) seedAtFault() (*trust.Seed, error) {
+// seedAtFault returns the history of the claim's seed, as it bears the claim out.
+func (e *examination) seedAtFault() (*ledger.History, error) {
 	seed, err := e.committedSeed()
-	if err == nil && !e.Kind.IsShownBy(seed.History) {
-		return nil, fmt.Errorf("the undisputed statements about %s in the evidence do not show %s", e.Hash.Short(), e.Kind)
+	switch {
+	case err != nil:
+		return nil, err
+	case e.Kind.isBeyondDispute(seed.History):
+		return seed.History, nil
+	case e.Kind.IsShownBy(seed.History):
+		e.disputed = true
+		return atFaceValue(seed.History), nil
 	}
-	return seed, err
+	return nil, unfounded("the statements of %s about %s do not show %s", e.Operator, e.Hash.Short(), e.Kind)
 }
 
 func (e *examination) neverSealed() (string, error) {

@@ -1,0 +1,90 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+)
+
+// sweepPage is how many of an operator's entries are listed at a time.
+const sweepPage = 256
+
+// sweepDisputes makes a suspect of each unrevealed seed that a newly disputed key has touched. Any
+// key can reveal a seed, so a claim of theft is no way to keep one hidden.
+func (m *Monitor) sweepDisputes(ctx context.Context) error {
+	var touched []suspect
+	swept := m.cursor.Swept
+	for _, cause := range m.disputes {
+		if uint64(cause.Entry) < m.cursor.Swept {
+			continue
+		}
+		seeds, err := m.touchedSeeds(ctx, cause)
+		if err != nil {
+			return err
+		}
+		touched, swept = append(touched, seeds...), uint64(cause.Entry)+1
+	}
+	m.disputes = nil
+	if swept == m.cursor.Swept {
+		return nil
+	}
+	m.pending.suspects, m.cursor.Swept = append(m.pending.suspects, touched...), swept
+	return m.commit(ctx)
+}
+
+// touchedSeeds reads the operator's entries from the time of a dispute. Their grace starts with the dispute.
+func (m *Monitor) touchedSeeds(ctx context.Context, cause suspect) ([]suspect, error) {
+	entry, err := m.entry(ctx, uint64(cause.Entry))
+	if err != nil {
+		return nil, err
+	}
+	statement := &entry.Statements[cause.Line]
+	name, keyID := statement.Key.Name, statement.Key.ID()
+	touched := map[ledger.SeedID]suspect{}
+	for index := range m.entriesOf(name, statement.DisputedFrom, uint64(cause.Entry)) {
+		entry, err := m.entry(ctx, index)
+		if err != nil {
+			return nil, err
+		}
+		for i := 0; i < len(entry.Statements) && entry.KeyID == keyID; i++ {
+			s := suspect{Kind: unrevealed, Entry: cause.Entry, Seed: m.seedOf(name, &entry.Statements[i]), Detail: cause.Detail}
+			if entry.Statements[i].Kind == api.KindCommit { // then the finding itself is disputed
+				s.Entry, s.KeyID = uint32(index), keyID
+			}
+			if s.Seed != 0 && !m.isMoot(s) {
+				touched[s.Seed] = s
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(touched), func(a, b suspect) int { return cmp.Compare(a.Seed, b.Seed) }), nil
+}
+
+// entriesOf lists the entries about an operator's seeds from one index up to below another, the newest first.
+func (m *Monitor) entriesOf(name string, from, below uint64) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for page := m.ledger.EntriesOf(name, below, sweepPage); len(page) > 0; page = m.ledger.EntriesOf(name, page[len(page)-1], sweepPage) {
+			for _, index := range page {
+				if index < from || !yield(index) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// seedOf returns the seed that an operator's statement is about, or 0.
+func (m *Monitor) seedOf(name string, statement *api.Statement) ledger.SeedID {
+	if statement.IsAboutSeed() {
+		for _, seed := range m.ledger.Find(statement.Hash) {
+			if m.ledger.OwnerOf(seed) == name {
+				return seed
+			}
+		}
+	}
+	return 0
+}

@@ -1,0 +1,150 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// askOthersEvery is how often open findings are looked up in the other logs, and a silent log is tried again.
+const askOthersEvery = time.Minute
+
+// otherLog is another log of the policy. A seed may have moved there, or have come from there.
+type otherLog struct {
+	origin   string
+	isNewer  bool  // the policy lists it before the monitored log, as it does a successor
+	failure  error // of the last look-up
+	failedAt time.Time
+}
+
+func otherLogs(policy *trust.Policy, own string) (others []*otherLog) {
+	isNewer := true
+	for _, listed := range policy.Logs {
+		origin := listed.Key.Name
+		isNewer = isNewer && origin != own
+		if origin != own && listed.URL != "" && !slices.ContainsFunc(others, func(o *otherLog) bool { return o.origin == origin }) {
+			others = append(others, &otherLog{origin: origin, isNewer: isNewer})
+		}
+	}
+	return others
+}
+
+// otherLogError means that a suspect waits for another log to answer.
+type otherLogError struct{ error }
+
+func (e otherLogError) Unwrap() error { return e.error }
+
+// askOther looks up an operator's seeds in another log. A reveal proves itself, so it waits for no witness.
+func (m *Monitor) askOther(ctx context.Context, other *otherLog, operator string, hashes []api.Hash) (map[api.Hash]*trust.Seed, error) {
+	if other.failure != nil && m.now().Sub(other.failedAt).Abs() < askOthersEvery {
+		return nil, other.failure
+	}
+	log, err := remote.New(remote.Config{Policy: m.config.Policy.WithoutQuorum(), Origin: other.origin, Transport: m.config.Transport})
+	if err != nil {
+		return nil, err
+	}
+	found := map[api.Hash]*trust.Seed{}
+	other.failure = log.EachSeed(ctx, operator, hashes, func(hash api.Hash, seeds []*trust.Seed) error {
+		if len(seeds) > 0 {
+			found[hash] = seeds[0]
+		}
+		return nil
+	})
+	other.failedAt = m.now()
+	return found, other.failure
+}
+
+// mustAnswer reports whether nobody is accused while another log is silent. An operator that can
+// still reveal here is not excused by every log that has ever been.
+func (m *Monitor) mustAnswer(other *otherLog, s suspect) bool {
+	return other.isNewer || s.Kind.isAboutOrder()
+}
+
+// isAnsweredElsewhere asks the other logs before a suspect is accused.
+func (m *Monitor) isAnsweredElsewhere(ctx context.Context, claim evidence.Claim, s suspect) (bool, error) {
+	if m.answered[answerTo(s.Kind, s)] {
+		return true, nil
+	}
+	var silent error
+	for _, other := range m.others {
+		found, err := m.askOther(ctx, other, claim.Operator, []api.Hash{claim.Hash})
+		if err != nil && m.mustAnswer(other, s) {
+			silent = otherLogError{trust.ErrUnreachable.Errorf("%s is not accused until the log %s can be asked about %s: %s",
+				claim.Operator, other.origin, claim.Hash.Short(), err.Error())}
+		}
+		if isAnswered, err := m.takeAnswer(ctx, claim, s, found[claim.Hash]); isAnswered || err != nil {
+			return isAnswered, err
+		}
+	}
+	return false, silent
+}
+
+// takeAnswer reports whether what another log shows, which may be nil, answers a claim. It
+// remembers that, since the other log may not last.
+func (m *Monitor) takeAnswer(ctx context.Context, claim evidence.Claim, s suspect, there *trust.Seed) (bool, error) {
+	if there == nil {
+		return false, nil
+	}
+	here, err := m.history(ctx, s.Seed)
+	if err != nil || !claim.IsAnsweredBy(here, there.History) {
+		return false, err
+	}
+	m.pending.suspects = append(m.pending.suspects, suspect{Kind: answered, Entry: s.Entry, Seed: s.Seed, Detail: int64(s.Kind)})
+	return true, nil
+}
+
+// closeAnsweredElsewhere looks the open findings up in the other logs, now and then.
+func (m *Monitor) closeAnsweredElsewhere(ctx context.Context) error {
+	if len(m.others) == 0 || m.now().Sub(m.askedOthersAt).Abs() < askOthersEvery {
+		return nil
+	}
+	m.askedOthersAt = m.now()
+	byOperator := map[string][]*Finding{}
+	for _, finding := range m.openFindings() {
+		// A reveal that comes this late does not clear a copycat, wherever it is logged.
+		if finding.Kind.MayBeAnsweredElsewhere(finding.Disputed) && finding.Kind != evidence.Reused {
+			byOperator[finding.Operator] = append(byOperator[finding.Operator], finding)
+		}
+	}
+	for _, other := range m.others {
+		for _, operator := range slices.Sorted(maps.Keys(byOperator)) {
+			if err := m.closeAnsweredIn(ctx, other, byOperator[operator]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// closeAnsweredIn takes findings against one operator. A log that is silent leaves them as they are.
+func (m *Monitor) closeAnsweredIn(ctx context.Context, other *otherLog, findings []*Finding) error {
+	hashes := map[api.Hash]bool{}
+	for _, finding := range findings {
+		hashes[finding.Hash] = true
+	}
+	wasSilent := other.failure != nil
+	found, err := m.askOther(ctx, other, findings[0].Operator, slices.Collect(maps.Keys(hashes)))
+	if err != nil && !wasSilent {
+		m.warn(fmt.Errorf("the log %s may answer open findings, but cannot be asked: %w", other.origin, err))
+	}
+	for _, finding := range findings {
+		if !finding.Closed.IsZero() {
+			continue
+		}
+		isAnswered, err := m.takeAnswer(ctx, finding.Claim, finding.cause, found[finding.Hash])
+		if err != nil {
+			return err
+		}
+		if isAnswered {
+			m.close(finding, "The log %s holds what %s owed for %s.", other.origin, finding.Operator, finding.Hash.Short())
+		}
+	}
+	return nil
+}

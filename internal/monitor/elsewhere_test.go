@@ -1,0 +1,125 @@
+package monitor_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+const otherURL = "https://other.example"
+
+// withOther makes a second log, and an option that lists it in the monitor's policy, before or after this one.
+func (l *fakeLog) withOther(isNewer bool) (*fakeLog, func(*monitor.Config)) {
+	other := newNamedLog(l.t, "other.example")
+	other.registrar.send(api.Admit(other.registrar.key))
+	lines := []string{fmt.Sprintf("log %s %s\n", l.key.key, logURL), fmt.Sprintf("log %s %s\n", other.key.key, otherURL)}
+	if isNewer {
+		slices.Reverse(lines)
+	}
+	policy, err := trust.ParsePolicy([]byte(lines[0] + lines[1] + "quorum none\n"))
+	logtest.Must(l.t, err)
+	return other, func(c *monitor.Config) {
+		c.Policy, c.Origin, c.Warn = policy, origin, nil
+		c.Transport = func(ctx context.Context, url string, body []byte) (remote.Answer, error) {
+			if path, isOthers := strings.CutPrefix(url, otherURL); isOthers {
+				return other.transport(ctx, logURL+path, body)
+			}
+			return l.transport(ctx, url, body)
+		}
+	}
+}
+
+func TestARevealInAnyLogOfThePolicyCounts(t *testing.T) {
+	log := newFakeLog(t)
+	other, both := log.withOther(true)
+	casino, moved, rival := log.admit("casino"), other.admit("casino"), other.admit("rival")
+	early, late := casino.retire("a"), casino.retire("b")
+	moved.send(moved.commitment(early, "a", 0), moved.commitment(late, "b", 0))
+	moved.send(early.reveal(), late.wrongReveal())
+	rival.send(rival.commitment(late, "b", 0), late.reveal())
+	log.wait(2 * time.Hour)
+	w := log.watch(both)
+	equal(t, "the hash", w.expect("unrevealed")[0].Hash, late.hash)
+
+	moved.send(late.reveal())
+	log.wait(time.Minute)
+	w.expect("closed unrevealed")
+	other.down = true
+	w.restart()
+	w.expect()
+}
+
+func TestASilentSuccessorAccusesNobody(t *testing.T) {
+	for name, silence := range map[string]func(*fakeLog){
+		"down":    func(l *fakeLog) { l.down = true },
+		"garbled": func(l *fakeLog) { l.flip("v1/seeds") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			log := newFakeLog(t)
+			successor, both := log.withOther(true)
+			casino := log.admit("casino")
+			casino.retire("a")
+			casino.send(casino.commit("b", 0).wrongReveal())
+			log.wait(2 * time.Hour)
+			silence(successor)
+			w := log.watch(both)
+			w.expectProblem(trust.ErrUnreachable, "mismatch")
+			successor.down, successor.tamper = false, nil
+			log.wait(time.Minute)
+			w.expect("unrevealed")
+		})
+	}
+}
+
+func TestADeadPredecessorExcusesNoReveal(t *testing.T) {
+	log := newFakeLog(t)
+	predecessor, both := log.withOther(false)
+	predecessor.down = true
+	log.admit("casino").retire("a")
+	log.wait(2 * time.Hour)
+	log.watch(both).expect("unrevealed")
+}
+
+func TestASeedThatWasSealedInAnotherLogRaisesNoFinding(t *testing.T) {
+	log := newFakeLog(t)
+	predecessor, both := log.withOther(false)
+	casino, before := log.admit("casino"), predecessor.admit("casino")
+	carried, unsealed := before.commit("a", 0), newSeed()
+	before.send(carried.salted(0, "salt"))
+	log.wait(time.Minute)
+	casino.send(casino.commitment(carried, "a", 0), carried.reveal(), carried.salted(0, "salt"))
+	casino.send(casino.commitment(unsealed, "b", 0), unsealed.reveal())
+	predecessor.wait(time.Hour)
+	before.send(before.commitment(unsealed, "b", 0)) // too late
+	w := log.watch(both)
+	equal(t, "the hash", w.expect("never-sealed")[0].Hash, unsealed.hash)
+	predecessor.down = true
+	w.restart()
+	w.expect()
+}
+
+func TestARightRevealElsewhereAnswersOnlyADisputedMismatch(t *testing.T) {
+	log := newFakeLog(t)
+	successor, both := log.withOther(true)
+	casino, moved := log.admit("casino"), successor.admit("casino")
+	s := casino.commit("table", 0)
+	wrong := casino.send(s.wrongReveal())
+	moved.send(moved.commitment(s, "table", 0), s.reveal())
+	w := log.watch(both)
+	w.expect("mismatch")
+	log.wait(time.Minute)
+	log.registrar.send(api.Revoke(casino.key, wrong))
+	w.expect("changed mismatch?", "closed mismatch?")
+	log.wait(2 * time.Hour)
+	w.restart()
+	w.expect()
+}

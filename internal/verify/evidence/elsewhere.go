@@ -1,0 +1,38 @@
+package evidence
+
+import (
+	"slices"
+
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// MayBeAnsweredElsewhere reports whether a finding of this kind rests on something being absent
+// that another log could hold.
+func (k Kind) MayBeAnsweredElsewhere(disputed bool) bool {
+	return k == Unrevealed || k == Reused || k == NeverSealed || k == SaltLate || (k == Mismatch && disputed)
+}
+
+// IsAnsweredBy reports whether the operator's statements on the claim's seed in another log supply
+// what is absent from this one.
+func (c Claim) IsAnsweredBy(here, there *ledger.History) bool {
+	if here.Envelope.Kind != there.Envelope.Kind || here.Envelope.Commit != there.Envelope.Commit {
+		return false // a reveal there would not open the commitment here
+	}
+	switch c.Kind {
+	case Unrevealed, Reused:
+		return there.Reveal != nil && (here.Reveal == nil || (here.Envelope.Kind == derive.Chain && there.Reveal.Bets > here.Reveal.Bets))
+	case Mismatch:
+		return slices.ContainsFunc(here.Mismatches, func(bad ledger.Logged) bool {
+			return bad.Position == ledger.Position{Entry: c.Entry, Line: c.Line} && bad.Disputed &&
+				verify.MakesGood(there.Reveal, &bad, here.Envelope)
+		})
+	case NeverSealed:
+		return there.Commit.Time.Before(here.Commit.Time) && !there.WasNeverSealed()
+	case SaltLate:
+		salt := there.Salt()
+		return salt != nil && salt.Salt == here.Salt().Salt && salt.Time.Before(here.Reveal.Time) && !there.IsSaltLate()
+	}
+	return false
+}
