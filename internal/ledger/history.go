@@ -40,6 +40,8 @@ type Logged struct {
 	Affirmed  *Position
 	Contested bool // see Key: nothing that rests on it is proven
 	Foreign   bool // its key may not accuse on a seed that the commit's key signed: see Key.MayAccuse
+
+	Unrelated bool // Foreign, and not because of a dispute: see Key.IsRelatedTo
 }
 
 // IsOperatorsWord reports whether the statement counts as its operator's. To accuse, it takes CanAccuse.
@@ -68,6 +70,7 @@ func (s *State) History(seed Seed, entryAt func(index uint64) *api.Entry) *Histo
 				l.Disputed, l.Affirmed, l.Contested, l.Foreign = false, &affirm.Position, false, affirm.Foreign
 			}
 		}
+		l.Unrelated = l.Foreign && !key.IsRelatedTo(*committer)
 		return l
 	}
 	readAll := func(positions []Position) (all []Logged) {

@@ -30,9 +30,10 @@ type Key struct {
 	// all revoked, as after a loss or a rotation under 1.0, is not contested.
 	Contested bool
 
-	id    uint32
-	place int    // among the name's keys
-	line  places // its own, and those of the keys that it descends from
+	id      uint32
+	place   int    // among the name's keys
+	line    places // its own, and those of the keys that it descends from
+	claimed places // line, if disputed vouches counted too
 }
 
 // Revocation is a revoke or a disown statement.
@@ -61,6 +62,12 @@ func (k Key) IsLive() bool { return k.Revoked == nil }
 // it. Any other may be the work of the log's owner. Disputes are a separate question.
 func (k Key) MayAccuse(committer Key) bool {
 	return k.line.has(committer.place) || (k.line.has(0) && committer.line.has(0))
+}
+
+// IsRelatedTo is MayAccuse as it would be if no vouch were disputed, so no dispute changes it.
+func (k Key) IsRelatedTo(committer Key) bool {
+	k.line, committer.line = k.claimed, committer.claimed
+	return k.MayAccuse(committer)
 }
 
 // outranks reports whether the key has an older line than another, and does not descend from it.
@@ -124,13 +131,15 @@ func (op *operator) changeKeys(e *effect) {
 
 // deriveKeys sets the fields that follow from the statements.
 func (op *operator) deriveKeys() {
-	inherited := map[api.Key]places{}
+	inherited, claimed := map[api.Key]places{}, map[api.Key]places{}
 	for i := range op.keys {
 		key := &op.keys[i]
 		key.deriveRevocation()
 		key.line = inherited[key.Key].union(only(i))
+		key.claimed = claimed[key.Key].union(only(i))
 		key.Vouched = i == 0 || key.line.first() < i
 		for _, v := range key.Vouches {
+			claimed[v.For] = claimed[v.For].union(key.claimed)
 			if !key.Disputes(v.At.Entry) {
 				inherited[v.For] = inherited[v.For].union(key.line)
 			}

@@ -3,6 +3,7 @@ package trust
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -17,6 +18,7 @@ type Seed struct {
 	Pending    bool // the log says that newer statements wait for witnesses
 	// MovedOn says that undisputed statements in the excerpt retire the seed. Phase counts disputed ones too.
 	MovedOn bool
+	Frozen  time.Time // when the log was frozen, if it still is
 
 	Joining
 
@@ -143,6 +145,10 @@ func (x *Excerpt) EverySeed() ([]*Seed, error) {
 }
 
 func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
+	var frozen time.Time
+	if freezes := state.Freezes(); freezes.IsFrozen() {
+		frozen = x.Entry(freezes.Spans[len(freezes.Spans)-1].From).Time
+	}
 	for _, seed := range order {
 		for _, id := range state.Find(seed.hash) {
 			if view, _ := state.Seed(id, ledger.Everything); view.Operator == seed.operator {
@@ -151,7 +157,7 @@ func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
 				seeds = append(seeds, &Seed{
 					History: state.History(view, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
 					MovedOn: state.Retirement(id, x.keyOf) != nil, proof: x.inclusions(indexes),
-					Joining: Joining{Seq: view.Seq}, keys: operator.Keys,
+					Joining: Joining{Seq: view.Seq}, keys: operator.Keys, Frozen: frozen,
 				})
 			}
 		}
