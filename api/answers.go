@@ -14,7 +14,9 @@ type Submitted struct {
 	// ReceiptOf gives for each statement the place in Receipts of the entry that first logged it.
 	ReceiptOf []int `json:"receipt_of"`
 	// Logged counts the statements that were new.
-	Logged      int          `json:"logged"`
+	Logged int `json:"logged"`
+	// Disputed lists the statements, counted from 1, whose receipts prove nothing until they are affirmed.
+	Disputed    []int        `json:"disputed,omitempty"`
 	Consistency *Consistency `json:"consistency,omitempty"`
 }
 

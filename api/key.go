@@ -105,6 +105,9 @@ func (k Key) String() string {
 	return fmt.Sprintf("%s+%08x+%s", k.Name, k.ID(), base64.StdEncoding.EncodeToString(append([]byte{ed25519Type}, k.Public[:]...)))
 }
 
+// Short returns the key's name and id, as its text begins.
+func (k Key) Short() string { return fmt.Sprintf("%s+%08x", k.Name, k.ID()) }
+
 // MarshalText implements encoding.TextMarshaler.
 func (k Key) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 

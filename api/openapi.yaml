@@ -32,8 +32,8 @@ paths:
         The answer comes once the entry is durable. The log takes the whole note or none of it.
         A statement that is already logged changes nothing and gets its first receipt, so after
         any time-out, 429 or 5xx it is safe to send the same statements again.
-        A start is taken in any order. A revoked key gets a 403, unless the note holds only reveals:
-        those that open their hashes are taken, and their counts of bets are void.
+        A start is taken in any order. A revoked key gets a 403, unless the note holds only reveals or vouches:
+        reveals that open their hashes are taken, and their counts of bets are void.
         A log that is smaller than `since` takes nothing, and answers 409: it has lost entries, and a new one would fork it.
       parameters:
         - $ref: "#/components/parameters/since"
@@ -126,7 +126,7 @@ paths:
     get:
       tags: [look-up]
       operationId: operators
-      summary: The admissions and revocations of every name, in pages
+      summary: The keys of every name, in pages
       parameters:
         - name: from
           in: query
@@ -139,9 +139,24 @@ paths:
     get:
       tags: [look-up]
       operationId: operator
-      summary: The admissions and revocations of one name
+      summary: The statements about one name's keys, and the log's freezes
       parameters:
         - {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/witnessed"
+      responses: *bundle
+  /v1/operators/{name}/entries:
+    get:
+      tags: [look-up]
+      operationId: entriesOf
+      summary: The entries about a name's seeds, in pages from the newest back
+      description: It holds no keys. Look up the seeds that it names to check their statements.
+      parameters:
+        - {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+        - name: before
+          in: query
+          description: An index, such as the previous page's `more`.
+          schema: {$ref: "#/components/schemas/Number"}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
       responses: *bundle
@@ -523,6 +538,10 @@ components:
           description: For each statement, the place in `receipts` of the entry that first logged it.
           items: {type: integer, minimum: 0}
         logged: {type: integer, description: How many statements were new.}
+        disputed:
+          type: array
+          description: The statements, counted from 1, that were first logged under a key which is now disputed. Send an `affirm` for each.
+          items: {type: integer, minimum: 1}
         consistency: {$ref: "#/components/schemas/Consistency"}
     Code:
       type: string

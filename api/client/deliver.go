@@ -25,7 +25,7 @@ func (o *Operator) submit(ctx context.Context, statements ...api.Statement) (*ap
 		return nil, err
 	}
 	o.custody.logged(answer.Receipts)
-	return answer, nil
+	return answer, o.affirmRepeats(ctx, statements, answer)
 }
 
 // deliver submits a parcel and settles its jobs. The log refuses a note as a whole, so the lanes

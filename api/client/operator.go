@@ -17,7 +17,8 @@ import (
 // on their way go out together, with no added delay, and in the order of their arrival on each channel.
 //
 // A call returns a verified receipt or an error, never both. Any call may be repeated, and then
-// returns its first receipt; Start has one exception. The operator remembers the seeds that it has
+// returns its first receipt; Start has one exception. If a disputed key had signed the call, its repeat
+// affirms it. The operator remembers the seeds that it has
 // lately seen, and asks the log only about others.
 //
 // A call fails while the log is down, and for good once the log has forked. Package outbox has an
@@ -145,14 +146,7 @@ func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, err
 	if err := checkSafe(rules.rules); err != nil {
 		return nil, err
 	}
-	if fork := o.halted(); fork != nil {
-		return nil, fork
-	}
-	answer, err := o.submit(ctx, api.Rules(rules.Document()))
-	if err != nil {
-		return nil, err
-	}
-	return answer.Receipts[answer.ReceiptOf[0]], nil
+	return o.sendNow(ctx, api.Rules(rules.Document()))
 }
 
 var errNoRules = badRequest("the rules must come from LoadRules or ParseRules")

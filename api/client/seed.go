@@ -51,7 +51,7 @@ type Logged struct {
 	Entry    uint64 // the entry's index in that log
 	Line     int    // the statement's place in the entry, from 0
 	Time     time.Time
-	Disputed bool // the registrar has revoked its key, and doubts this entry
+	Disputed bool // its key is disowned, or disputed from this entry on, and no other key has affirmed it
 	Revoked  bool // its key was already revoked, so this is a reveal that opens its hash: the log takes nothing else from such a key
 }
 

@@ -69,13 +69,16 @@ func (a *app) operatorRules(cmd *cobra.Command, text string) (*client.Rules, err
 }
 
 func (a *app) keygenCommand() *cobra.Command {
-	var out, from string
+	var out, from, voucher string
 	var encrypt bool
 	cmd := &cobra.Command{
 		Use:   "keygen NAME",
 		Short: "Make an operator's signing key",
 		Long: `Make an Ed25519 key in a file that only you can read, and print its verifier key. Give that to the
-log's registrar. With --from it prints the verifier key of a key that exists, as in a key service.`,
+log's registrar. With --from it prints the verifier key of a key that exists, as in a key service.
+
+To change keys, run it with your current key in $SEEDLOG_KEY or --key: that key then vouches for the
+new one in the log, which is what makes the new key yours.`,
 		Example: `  logcli keygen casino.example --out casino.key
   logcli keygen casino.example --from hashivault://seedlog`,
 		Args: cli.Args("NAME"),
@@ -97,8 +100,9 @@ log's registrar. With --from it prints the verifier key of a key that exists, as
 			if err != nil {
 				return err
 			}
+			vouched := a.vouchForNew(cmd, signer.Key, voucher)
 			if a.json {
-				return cli.PrintJSON(cmd, map[string]any{"name": name, "vkey": signer.Key, "key": cmp.Or(from, out)})
+				return cli.PrintJSON(cmd, map[string]any{"name": name, "vkey": signer.Key, "key": cmp.Or(from, out), "vouched": vouched})
 			}
 			return cli.Printf(cmd, "%s\n", signer.Key)
 		},
@@ -106,6 +110,7 @@ log's registrar. With --from it prints the verifier key of a key that exists, as
 	cmd.Flags().StringVarP(&out, "out", "o", "", "the `FILE` for the private key (default NAME.key)")
 	cmd.Flags().BoolVar(&encrypt, "encrypt", false, "encrypt the file with a passphrase, from $"+keys.PassphraseVariable+" or the terminal")
 	cmd.Flags().StringVar(&from, "from", "", "make no key, and use this `KEY`")
+	cmd.Flags().StringVar(&voucher, "key", "", "your current `KEY`, to vouch for the new one ($SEEDLOG_KEY, if NAME is $SEEDLOG_OPERATOR)")
 	cmd.MarkFlagsMutuallyExclusive("from", "out")
 	cmd.MarkFlagsMutuallyExclusive("from", "encrypt")
 	return cmd

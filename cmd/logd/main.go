@@ -38,7 +38,7 @@ func newRoot() *cobra.Command {
 	flags.StringVar(&a.folder.RegistrarKey, "registrar-key", "",
 		"the `key` that admits operators, in the same forms (default DATA/registrar.key)")
 	flags.BoolVar(&a.json, "json", false, "print JSON, one object a line")
-	root.AddCommand(a.initCommand(), a.serveCommand(), a.healthCommand(), a.operatorCommand(),
+	root.AddCommand(a.initCommand(), a.serveCommand(), a.healthCommand(), a.operatorCommand(), a.registrarCommand(),
 		a.fsckCommand(), a.backupCommand(), a.restoreCommand(), a.reindexCommand(),
 		a.freezeCommand(), a.migrateCommand(), a.overruleCommand())
 	explainAll(root)

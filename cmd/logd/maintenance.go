@@ -100,28 +100,3 @@ func (a *app) reindexCommand() *cobra.Command {
 		},
 	}
 }
-
-func (a *app) freezeCommand() *cobra.Command {
-	var undo bool
-	cmd := &cobra.Command{
-		Use:   "freeze",
-		Short: "Make the log read-only",
-		Long: "Make the log refuse new statements, at once and on every replica. It goes on serving proofs,\n" +
-			"and receipts for statements that it has. The log may be running.\n" +
-			"After a restore, undo it only once logd restore has had every operator's newest receipts.",
-		Example: "  logd freeze --data data\n  logd freeze --data data --undo",
-		Args:    cli.Args(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			done := "froze"
-			if undo {
-				done = "unfroze"
-			}
-			_, err := maintain(a, cmd, func(ctx context.Context, job recovery.Job) (recovery.Summary, error) {
-				return recovery.Freeze(ctx, job, !undo)
-			}, says(done))
-			return err
-		},
-	}
-	cmd.Flags().BoolVar(&undo, "undo", false, "take new statements again")
-	return cmd
-}

@@ -59,7 +59,7 @@ func (s *State) revoke(st *step) *refusal {
 	if key == nil {
 		return neverAdmitted()
 	}
-	standing := 0
+	standing, lowest := 0, uint64(Everything)
 	for _, r := range key.Revocations {
 		if r.By != signer || r.Restored != nil {
 			continue
@@ -68,10 +68,10 @@ func (s *State) revoke(st *step) *refusal {
 			st.outcome.First = r.At
 			return nil
 		}
-		standing++
+		standing, lowest = standing+1, min(lowest, r.DisputedFrom)
 	}
-	// The log's first revocation is always new: it outlasts any that is taken back.
-	switch isNew := key.Revoked == nil || st.DisputedFrom < key.DisputedFrom || (st.isByLog() && standing == 0); {
+	// The log's are held against its own alone, since the registrar's may yet be taken back.
+	switch isNew := key.Revoked == nil || st.DisputedFrom < key.DisputedFrom || (st.isByLog() && st.DisputedFrom < lowest); {
 	case !isNew:
 		return refuse(api.CodeRevokedKey, "this key was already revoked in entry %d, and can only be disputed further back", key.Revoked.Entry)
 	case standing >= MaxRevocations && st.DisputedFrom != 0:

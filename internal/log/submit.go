@@ -91,7 +91,8 @@ func (l *Log) Submit(ctx context.Context, batch *ledger.Batch, since uint64, pac
 	for i, line := range r.result.Lines {
 		answer.ReceiptOf[i], _ = slices.BinarySearch(indexes, line.First.Entry)
 	}
-	return answer, nil
+	answer.Disputed, err = l.disputedRepeats(ctx, batch.Note, r.result.Lines)
+	return answer, err
 }
 
 func (l *Log) await(ctx context.Context, r *request) error {

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/platform/keys"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/routes"
 	"github.com/seedlog/seedlog/internal/verify/online"
@@ -19,7 +21,8 @@ import (
 type Admin struct {
 	*remote.Log
 	options datadir.Options
-	local   *guarded // nil if the log runs in another process
+	local   *guarded     // nil if the log runs in another process
+	logKey  *keys.Signer // nil until it is needed
 }
 
 // WithAdmin runs a function with a client of the folder's log: of the running logd, at a URL that is
@@ -34,7 +37,7 @@ func WithAdmin(ctx context.Context, options datadir.Options, url string, run fun
 		if err != nil {
 			return err
 		}
-		return run(&Admin{c, options, local})
+		return run(&Admin{Log: c, options: options, local: local})
 	}
 	if url != "" {
 		return connect(url, online.HTTP(options.Transport()), nil)
@@ -123,4 +126,49 @@ func (a *Admin) Revoke(ctx context.Context, key api.Key, disputedFrom *uint64) (
 		disputedFrom = new(uint64(api.MaxNumber))
 	}
 	return a.Register(ctx, api.Revoke(key, *disputedFrom))
+}
+
+// sendAsLog logs any number of statements under the log's own key.
+func (a *Admin) sendAsLog(ctx context.Context, statements ...api.Statement) (err error) {
+	if len(statements) == 0 {
+		return nil
+	}
+	if a.logKey == nil {
+		a.logKey, err = a.options.Signer(ctx, a.Policy().Logs[0].Key)
+		if err != nil {
+			return err
+		}
+	}
+	if err := a.maySign(ctx); err != nil {
+		return err
+	}
+	for part := range slices.Chunk(statements, api.MaxStatements) {
+		signed, err := api.SignAsLog(a.logKey, part...)
+		if err != nil {
+			return err
+		}
+		if _, err := a.Submit(ctx, signed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Freeze logs that the log is frozen, unless that says nothing new. The successor may be nil.
+func (a *Admin) Freeze(ctx context.Context, successor *api.Successor) error {
+	freezes, err := a.Freezes(ctx)
+	isKnown := successor == nil || (freezes.Successor != nil && *freezes.Successor == *successor)
+	if err != nil || (freezes.IsFrozen() && isKnown) {
+		return err
+	}
+	return a.sendAsLog(ctx, api.Freeze(freezes.Next, successor))
+}
+
+// Thaw ends a logged freeze, if there is one.
+func (a *Admin) Thaw(ctx context.Context) error {
+	freezes, err := a.Freezes(ctx)
+	if err != nil || !freezes.IsFrozen() {
+		return err
+	}
+	return a.sendAsLog(ctx, api.Thaw(freezes.Next))
 }

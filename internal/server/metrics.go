@@ -92,7 +92,7 @@ func (m *metrics) watch(opened *log.Log, policy *trust.Policy, guard *limit.Guar
 		return waited.Seconds()
 	})
 	gauge("answer_bytes", "Memory of answers that clients are reading.", func() float64 { return float64(guard.Sending()) })
-	gauge("frozen", "1 if the log takes no more entries.", func() float64 { return oneIf(opened.Frozen()) })
+	gauge("frozen", "1 if the log takes no more entries.", func() float64 { return oneIf(opened.Frozen() || opened.Freezes().IsFrozen()) })
 	gauge("damaged", "1 if a read has met damaged data.", func() float64 { return oneIf(opened.Damage() != nil) })
 	if len(policy.Witnesses) == 0 {
 		return

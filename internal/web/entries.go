@@ -36,6 +36,9 @@ type statementView struct {
 	Tainted  bool // another reveal of the same seed does not
 }
 
+// IsLogs reports whether the log's own key signed the entry.
+func (r entryRow) IsLogs() bool { return r.Signer == api.TheLog }
+
 // Summary counts the entry's statements by kind.
 func (r entryRow) Summary() string {
 	var parts []string
@@ -45,6 +48,8 @@ func (r entryRow) Summary() string {
 	}{
 		{api.KindAdmit, "new key"}, {api.KindRevoke, "revoked key"}, {api.KindRules, "rules document"},
 		{api.KindCommit, "commit"}, {api.KindStart, "start"}, {api.KindReveal, "reveal"}, {api.KindAbandon, "abandoned seed"},
+		{api.KindAffirm, "affirmed statement"}, {api.KindVouch, "vouched key"}, {api.KindDisown, "disowned key"}, {api.KindRestore, "restored key"},
+		{api.KindFreeze, "freeze"}, {api.KindThaw, "thaw"},
 	} {
 		var n uint64
 		for _, s := range r.Statements {

@@ -24,6 +24,7 @@ type homeView struct {
 	Checkpoint       trust.Checkpoint
 	Key              api.Key
 	Frozen           bool
+	Successor        *api.Successor
 	Seeds, Operators uint64
 	Witnesses        []witnessView
 	CosignedSize     uint64
@@ -36,7 +37,8 @@ type witnessView struct {
 }
 
 func (x *explorer) home(c echo.Context) (_ *page, err error) {
-	view := homeView{Key: x.Log.Key(), Frozen: x.Log.Frozen()}
+	freezes := x.Log.Freezes()
+	view := homeView{Key: x.Log.Key(), Frozen: x.Log.Frozen() || freezes.IsFrozen(), Successor: freezes.Successor}
 	view.Checkpoint, _ = x.Log.Latest()
 	x.Log.Inspect(func(state *ledger.State, _ uint64) {
 		view.Seeds, view.Operators = state.SeedCount(), uint64(len(operatorNames(state)))

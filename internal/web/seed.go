@@ -42,9 +42,9 @@ type event struct {
 // IsChain reports whether the commitment is to a hash chain.
 func (v seedView) IsChain() bool { return v.Envelope.Kind == derive.Chain }
 
-// Accused reports whether a key that is not in dispute signed a mismatch.
+// Accused reports whether a mismatch can be held against the operator.
 func (v seedView) Accused() bool {
-	return slices.ContainsFunc(v.Mismatches, func(bad ledger.Logged) bool { return !bad.Disputed })
+	return slices.ContainsFunc(v.Mismatches, func(bad ledger.Logged) bool { return bad.CanAccuse() })
 }
 
 // Warnings says in what ways the order of the seed's statements leaves its operator a choice of results.

@@ -45,6 +45,14 @@ func PrintJSON(cmd *cobra.Command, value any) error {
 	return json.NewEncoder(cmd.OutOrStdout()).Encode(value)
 }
 
+// Print writes a value as one line: of JSON under --json, and else of its text.
+func Print(cmd *cobra.Command, value fmt.Stringer) error {
+	if wantsJSON(cmd) {
+		return PrintJSON(cmd, value)
+	}
+	return Printf(cmd, "%s\n", value)
+}
+
 // Printf prints a result on standard output.
 func Printf(cmd *cobra.Command, format string, args ...any) error {
 	_, err := fmt.Fprintf(cmd.OutOrStdout(), format, args...)

@@ -6,7 +6,8 @@ import (
 	"github.com/seedlog/seedlog/internal/log"
 )
 
-// Freeze makes a log read-only, or writable again. It may be running.
+// Freeze makes a log's database read-only, or writable again. It may be running. Unlike a logged
+// freeze it signs nothing, so it is safe on a database that may have lost entries.
 func Freeze(ctx context.Context, job Job, frozen bool) (Summary, error) {
 	s, err := job.open(ctx)
 	if err != nil {
@@ -32,4 +33,15 @@ func Freeze(ctx context.Context, job Job, frozen bool) (Summary, error) {
 	}
 	checkpoint, err = final.Open(s.key)
 	return summarise(checkpoint, log.Status{Frozen: frozen}), err
+}
+
+// IsFrozen reports whether a log's database is read-only.
+func IsFrozen(ctx context.Context, job Job) (bool, error) {
+	s, err := job.open(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer s.store.Close()
+	head, _, err := s.head(ctx)
+	return head.Frozen, err
 }

@@ -124,6 +124,16 @@ func (s *server) operator(c echo.Context, view log.View) (*api.Bundle, error) {
 	return s.Log.LookUpOperator(c.Request().Context(), view, c.Param("name"))
 }
 
+func (s *server) entriesOf(c echo.Context) error {
+	before, err := optionalNumber(c, "before", api.MaxNumber)
+	if err != nil {
+		return err
+	}
+	return s.sendBundle(c, true, func(c echo.Context, view log.View) (*api.Bundle, error) {
+		return s.Log.LookUpEntriesOf(c.Request().Context(), view, c.Param("name"), before)
+	})
+}
+
 func (s *server) channel(c echo.Context) error {
 	id, err := hash(c.Param("id"))
 	if err != nil {

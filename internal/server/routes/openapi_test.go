@@ -83,6 +83,7 @@ func TestAnswersFitTheSpecification(t *testing.T) {
 		{"GET /v1/rules/{id}", "/v1/rules/" + rules.String(), "", 200, never, `"name":"classic"`},
 		{"GET /v1/operators", "/v1/operators", "", 200, never, "admit casino+"},
 		{"GET /v1/operators/{name}", "/v1/operators/casino", "", 200, never, "admit casino+"},
+		{"GET /v1/operators/{name}/entries", "/v1/operators/casino/entries?before=3", "", 200, never, "commit " + hash.String()},
 		{"GET /v1/operators/{name}/channels/{id}", channel + "?from=last&limit=1", "", 200, never, "commit " + hash.String()},
 		{"GET /v1/operators/{name}/channels/{id}", channel + "?limit=0", "", 400, never, "limit"},
 		{"GET /v1/proofs/inclusion", "/v1/proofs/inclusion?index=0&size=1", "", 200, forever, `"path":[]`},

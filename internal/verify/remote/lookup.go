@@ -241,9 +241,11 @@ func (l *Log) Operators(ctx context.Context) (all []ledger.Operator, err error) 
 
 func keyEvents(operator ledger.Operator) (count int) {
 	for _, key := range operator.Keys {
-		count++
-		if key.Revoked != nil {
-			count++
+		count += 1 + len(key.Vouches) + len(key.Revocations)
+		for _, revocation := range key.Revocations {
+			if revocation.Restored != nil {
+				count++
+			}
 		}
 	}
 	return count

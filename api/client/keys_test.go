@@ -1,0 +1,88 @@
+package client_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/logtest"
+)
+
+func disputedHashes(t *testing.T, log *logtest.Log) (hashes []api.Hash) {
+	t.Helper()
+	for seed, err := range log.Client.DisputedSeeds(t.Context(), "casino") {
+		must(t, err)
+		hashes = append(hashes, seed.Hash)
+	}
+	return hashes
+}
+
+func TestARepeatAffirmsOnlyWhatItSays(t *testing.T) {
+	log := logtest.Start(t)
+	old, fresh := log.Admit("casino"), log.Admit("casino")
+	rules, err := client.LoadRules("classic")
+	must(t, err)
+	seed, hash := client.NewSeed(rules)
+	before, after := client.NewOperator(log.Client, old), client.NewOperator(log.Client, fresh)
+	for _, h := range []api.Hash{hash, {1}} {
+		_, err = before.Commit(t.Context(), client.Commitment{Hash: h, Rules: rules, Tag: "t"})
+		must(t, err)
+	}
+	rotation := client.Rotation{Reveal: client.Opening{Hash: hash, Seed: seed, Bets: 3}, Tag: "t", ClientSeed: new("c"), Next: api.Hash{2}}
+	own, err := before.Rotate(t.Context(), rotation)
+	must(t, err)
+	old.Send(api.StartSalted(api.Hash{2}, 0, "thief"))
+	log.Register(api.Revoke(old.Key, own.Index))
+
+	signed, err := api.Sign(fresh, log.Origin, old.Commit(hash, "t", 0, rules.ID()), api.Reveal(hash, seed, 3))
+	must(t, err)
+	demandFlagged := func(want ...int) {
+		t.Helper()
+		if answer, err := log.Remote.Submit(t.Context(), signed); err != nil || !slices.Equal(answer.Disputed, want) {
+			t.Fatalf("got %+v, %v, want the statements %v to be flagged", answer, err, want)
+		}
+	}
+	demandFlagged(2)
+	if again, err := after.Rotate(t.Context(), rotation); err != nil || again.Index != own.Index {
+		t.Fatalf("the repeat gives %v, %v", again, err)
+	}
+	demandFlagged()
+	seeds, err := log.Client.Seeds(t.Context(), "casino", hash)
+	must(t, err)
+	if bets, counted := seeds[0].Bets(); bets != 3 || !counted {
+		t.Errorf("the count of bets is %d, %v", bets, counted)
+	}
+	if got := disputedHashes(t, log); !slices.Equal(got, []api.Hash{{2}}) {
+		t.Errorf("the disputed seeds are %v, want only the one with the thief's salt", got)
+	}
+}
+
+func TestSeedsAreListedAndCountedAcrossPages(t *testing.T) {
+	log := logtest.Start(t)
+	old, other := log.Admit("casino"), log.Admit("casino")
+	rules := old.Publish("classic")
+	var want []api.Hash
+	for seq := range uint64(150) {
+		seed, hash := logtest.NewSeed()
+		signer := []*logtest.Operator{old, old, other}[seq%3]
+		statements := []api.Statement{signer.Commit(hash, "t", seq, rules)}
+		if seq%10 == 0 {
+			statements = append(statements, api.Reveal(hash, seed, 0))
+		}
+		if signer.Send(statements...).Index >= 6 && signer == old {
+			want = append(want, hash)
+		}
+	}
+	log.Register(api.Revoke(old.Key, 6))
+	got := disputedHashes(t, log)
+	if !slices.Equal(got, want) {
+		t.Errorf("%d seeds are listed, want %d in the log's order", len(got), len(want))
+	}
+	if open, complete, err := log.Remote.OpenSeeds(t.Context(), "casino", 150); open != 135 || !complete || err != nil {
+		t.Errorf("got %d open seeds, %v, %v", open, complete, err)
+	}
+	if open, complete, err := log.Remote.OpenSeeds(t.Context(), "casino", 10); open != 9 || complete || err != nil {
+		t.Errorf("got %d open seeds in the newest entries, %v, %v", open, complete, err)
+	}
+}

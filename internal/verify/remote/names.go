@@ -1,0 +1,190 @@
+package remote
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// KeyReport is what a list of keys says of one.
+type KeyReport struct {
+	Name         string  `json:"name"`
+	Key          api.Key `json:"key"`
+	Admitted     uint64  `json:"admitted"`
+	Revoked      *uint64 `json:"revoked,omitempty"`
+	DisputedFrom *uint64 `json:"disputed_from,omitempty"`
+	Disowned     *uint64 `json:"disowned,omitempty"`
+	Unvouched    bool    `json:"unvouched,omitempty"`
+	Contested    bool    `json:"contested,omitempty"`
+}
+
+// ReportKey describes a key.
+func ReportKey(key ledger.Key) KeyReport {
+	r := KeyReport{
+		Name: key.Name, Key: key.Key, Admitted: key.Admitted.Entry,
+		Unvouched: !key.Vouched && key.Name != api.Registrar, Contested: key.Contested,
+	}
+	if key.Revoked != nil {
+		r.Revoked = new(key.Revoked.Entry)
+		if key.Disputes(key.Revoked.Entry) {
+			r.DisputedFrom = new(key.DisputedFrom)
+		}
+	}
+	if key.Disowned != nil {
+		r.Disowned = new(key.Disowned.Entry)
+	}
+	return r
+}
+
+func (r KeyReport) String() string {
+	text := fmt.Sprintf("%s  admitted in entry %d", r.Key, r.Admitted)
+	if r.Disowned != nil {
+		return fmt.Sprintf("%s, disowned in entry %d", text, *r.Disowned)
+	}
+	if r.Revoked != nil {
+		text += fmt.Sprintf(", revoked in entry %d", *r.Revoked)
+	}
+	if r.DisputedFrom != nil {
+		text += fmt.Sprintf(", disputed from entry %d", *r.DisputedFrom)
+	}
+	switch {
+	case r.Contested:
+		return text + ", not vouched for by the name's live keys"
+	case r.Unvouched:
+		return text + ", not vouched for"
+	}
+	return text
+}
+
+// Freezes tells when the log has said that it is frozen.
+func (l *Log) Freezes(ctx context.Context) (ledger.Freezes, error) {
+	x, err := l.excerpt(ctx, "v1/operators/"+api.Registrar, nil, nil)
+	if err != nil {
+		return ledger.Freezes{}, err
+	}
+	return x.Freezes()
+}
+
+// entriesOf visits the entries about an operator's seeds that lie below an index, the newest first,
+// while visit returns true. That they are all, and that the operator signed them, is the log's word.
+func (l *Log) entriesOf(ctx context.Context, name string, before uint64, visit func(uint64, *api.Entry) bool) error {
+	if err := api.CheckName(name); err != nil {
+		return err
+	}
+	for before > 0 {
+		x, err := l.excerpt(ctx, "v1/operators/"+name+"/entries", url.Values{"before": {strconv.FormatUint(before, 10)}}, nil)
+		if err != nil {
+			return err
+		}
+		for _, included := range slices.Backward(x.Bundle.Entries) {
+			if entry := x.Entry(included.Index); entry.Signer == name && !visit(included.Index, entry) {
+				return nil
+			}
+		}
+		if x.Bundle.More >= before {
+			return badAnswer(errors.New("its pages of entries do not move on"))
+		}
+		before = x.Bundle.More
+	}
+	return nil
+}
+
+// OpenSeeds counts the seeds that an operator has committed in its newest entries, and has neither opened nor abandoned.
+// A chain counts until it is abandoned. Complete is false if there are older entries.
+func (l *Log) OpenSeeds(ctx context.Context, name string, entries int) (open int, complete bool, err error) {
+	isOpen := map[api.Hash]bool{} // false for one that is closed
+	err = l.entriesOf(ctx, name, api.MaxNumber, func(_ uint64, entry *api.Entry) bool {
+		entries--
+		if entries < 0 {
+			return false
+		}
+		for _, s := range entry.Statements {
+			if _, seen := isOpen[s.Hash]; s.Kind == api.KindCommit && !seen {
+				isOpen[s.Hash] = true
+			} else if s.Kind == api.KindAbandon || (s.Kind == api.KindReveal && opensAsPair(&s)) {
+				isOpen[s.Hash] = false
+			}
+		}
+		return true
+	})
+	for _, is := range isOpen {
+		if is {
+			open++
+		}
+	}
+	return open, entries >= 0, err
+}
+
+func opensAsPair(reveal *api.Statement) bool {
+	asBytes, ok := derive.Bytes.Hash(reveal.Seed)
+	return sha256.Sum256([]byte(reveal.Seed)) == reveal.Hash || (ok && asBytes == reveal.Hash)
+}
+
+// DisputedSeeds lists the seeds of an operator that have a disputed statement. An error ends the list.
+func (l *Log) DisputedSeeds(ctx context.Context, name string) iter.Seq2[*trust.Seed, error] {
+	return func(yield func(*trust.Seed, error) bool) {
+		hashes, err := l.touchedSeeds(ctx, name)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		for batch := range slices.Chunk(hashes, api.MaxLookupHashes) {
+			var found []*trust.Seed
+			if err := l.EachSeed(ctx, name, batch, func(_ api.Hash, seeds []*trust.Seed) error {
+				found = append(found, seeds...)
+				return nil
+			}); err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, seed := range found {
+				if len(Affirmable(seed.History)) > 0 && !yield(seed, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Affirmable returns the seed's disputed statements, without the right reveals of keys that were already revoked.
+func Affirmable(seed *ledger.History) []ledger.Logged {
+	return slices.DeleteFunc(seed.Disputed(), func(l ledger.Logged) bool { return l.Revoked })
+}
+
+// touchedSeeds returns the hashes that disputed keys have signed for, in the order of their last such entries.
+func (l *Log) touchedSeeds(ctx context.Context, name string) (hashes []api.Hash, err error) {
+	operator, err := l.Operator(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	from, before := uint64(api.MaxNumber), uint64(0)
+	for _, key := range operator.Keys {
+		if key.Revoked != nil && key.Disputes(key.Revoked.Entry) {
+			from, before = min(from, max(key.DisputedFrom, key.Admitted.Entry)), max(before, key.Revoked.Entry)
+		}
+	}
+	seen := map[api.Hash]bool{}
+	err = l.entriesOf(ctx, name, before, func(index uint64, entry *api.Entry) bool {
+		if !operator.Disputes(entry.KeyID, index) {
+			return index > from
+		}
+		for _, s := range slices.Backward(entry.Statements) {
+			if s.IsAboutSeed() && !seen[s.Hash] {
+				seen[s.Hash], hashes = true, append(hashes, s.Hash)
+			}
+		}
+		return true
+	})
+	slices.Reverse(hashes)
+	return hashes, err
+}
