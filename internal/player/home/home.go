@@ -82,6 +82,9 @@ func (d Dir) SavePolicy(text []byte) (previous string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if err := os.RemoveAll(d.Path(offeredFile)); err != nil { // it may be older than this policy
+		return "", err
+	}
 	return previous, d.write(text, "policy")
 }
 

@@ -66,6 +66,17 @@ func Safe(text string) string {
 	return out.String()
 }
 
+// Quoted writes foreign text as one word of a command that the reader may paste into a shell.
+func Quoted(text string) string {
+	isSpecial := func(r rune) bool {
+		return r > unicode.MaxASCII || !(unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("+-./:=_", r))
+	}
+	if text != "" && !strings.ContainsFunc(text, isSpecial) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(Safe(text), "'", `'"'"'`) + "'"
+}
+
 // When writes a moment, in UTC and to the second.
 func When(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 

@@ -28,6 +28,15 @@ func (l *Log) Checkpoint(ctx context.Context) (trust.Checkpoint, error) {
 	return x.Checkpoint, nil
 }
 
+// Offer returns the policy that the log's server hands out, or nil if it has none. Nothing vouches for it.
+func (l *Log) Offer(ctx context.Context) ([]byte, error) {
+	text, err := l.Fetch(ctx, "policy", nil)
+	if api.HasCode(err, api.CodeNotFound) || len(text) > trust.MaxPolicySize {
+		return nil, nil
+	}
+	return text, err
+}
+
 func operatorQuery(operator string) (url.Values, error) {
 	if operator == "" {
 		return url.Values{}, nil

@@ -33,7 +33,7 @@ function showValue({ label, text }) {
 }
 
 /** @param {import("./types").List} list */
-function showList({ title, lines, code, folded }) {
+export function showList({ title, lines, code, folded }) {
   const items = el("ul", { className: code ? "lines mono" : "lines" }, lines.map((line) => el("li", {}, line)));
   return el("details", { className: "card", open: !folded }, el("summary", {}, title), items);
 }

@@ -1,6 +1,6 @@
 // @ts-check
 // The verifier's page: it sends forms to the Go program, and follows links. It checks nothing itself.
-import { clear, show } from "./answer.js";
+import { clear, show, showList } from "./answer.js";
 import { el, fill, find } from "./dom.js";
 import { ask } from "./engine.js";
 import { gameChoice, offerGames, showSettings } from "./games.js";
@@ -12,6 +12,15 @@ const picker = /** @type {HTMLInputElement} */ (find("#file"));
 const pending = new WeakMap();
 /** @type {Set<Element>} the fields that still hold what a link put there */
 const linked = new Set();
+
+/** @type {Promise<void> | undefined} */
+let offerSought;
+
+/** Tells of a newer policy. The log is asked once, and only after a verdict for which it was asked anyway. */
+async function seekOffer() {
+  const { headline, detail, lists } = await ask({ action: "offer", fields: {} });
+  if (lists) fill(find("#offer"), el("p", { className: "banner info" }, el("strong", {}, `${headline}. `), detail), lists.map(showList));
+}
 
 /**
  * Drops a view's verdict, and any that is on its way.
@@ -44,6 +53,7 @@ async function submit(form, action = form.dataset.action ?? "") {
   if (work.signal.aborted) return;
   if (answer.games) offerGames(form, answer.games);
   show(place, answer);
+  if (answer.grade && ["check", "pin"].includes(action)) offerSought ??= seekOffer();
   const choice = gameChoice(form);
   if (answer.state === "input" && answer.games && choice?.value === "") {
     choice.focus();

@@ -63,6 +63,7 @@ var actions = map[string]func(*Verifier, context.Context, Request) (*Answer, err
 	"pins":    (*Verifier).pins,
 	"export":  (*Verifier).exportSecret,
 	"import":  (*Verifier).importSecret,
+	"offer":   (*Verifier).offer,
 	"demo":    (*Verifier).demo,
 }
 
