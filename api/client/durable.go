@@ -156,6 +156,7 @@ func (d *Durable) refused(j *job, err error, outlook state) {
 	j.state, j.err, j.attempt = outlook, err, attempt{}
 	switch outlook {
 	case waiting:
+		d.past.isStuck = true
 		d.scheduleRetry(j)
 		return
 	case setAside:

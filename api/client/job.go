@@ -6,7 +6,7 @@ package client
 // queue (queue.go). A single goroutine, the sender, works through that queue in rounds (send.go):
 //
 //  1. pack.go walks the queue from its oldest job on, and has plan.go turn each into statements.
-//  2. If a plan needs a fact that is not known, known.go looks it up, and the packing is done again.
+//  2. If a plan needs a fact that is not known, ask.go looks it up, and the packing is done again.
 //  3. deliver.go signs and submits the parcels side by side, and shares out receipts and refusals.
 //
 // Calls that arrive during a round go in the next. That is all the batching there is: it has no timer.
@@ -94,7 +94,7 @@ type job struct {
 
 // attempt is what a job has been through since it was last refused.
 type attempt struct {
-	askedOpened, askedSeed, askedSuccessor bool // look-ups that have been made for it
+	askedOpened, askedSeed, askedSuccessor, askedPast bool // look-ups that have been made for it
 
 	outdated bool // the log has refused a guess, so it is asked afresh
 	guesses  int

@@ -1,23 +1,17 @@
 package client
 
 import (
-	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const (
 	rememberedSeeds    = 1 << 18
-	lookupsInFlight    = 8
 	rememberedChannels = rememberedSeeds / 2
 )
 
@@ -27,6 +21,8 @@ type known struct {
 	seeds table[seedFacts]
 	tips  table[tip] // by channel
 	rules map[api.Hash]*rulesFacts
+
+	numberings table[numbering] // by channel, after a move
 }
 
 type seedFacts struct {
@@ -36,6 +32,9 @@ type seedFacts struct {
 	rules     *rulesFacts
 	successor api.Hash // the channel's next seed, if known
 	link      link     // of a chain: the last that was revealed
+
+	past     *pastSeed // if it is from a frozen log
+	isBehind bool      // it has yet to be carried from there
 }
 
 type tip struct {
@@ -78,7 +77,13 @@ func (t table[V]) put(key api.Hash, value V) {
 }
 
 func newKnown() known {
-	return known{newTable[seedFacts](rememberedSeeds), newTable[tip](rememberedChannels), map[api.Hash]*rulesFacts{}}
+	k := known{rules: map[api.Hash]*rulesFacts{}, numberings: newTable[numbering](rememberedChannels)}
+	k.forgetSeeds()
+	return k
+}
+
+func (k *known) forgetSeeds() {
+	k.seeds, k.tips = newTable[seedFacts](rememberedSeeds), newTable[tip](rememberedChannels)
 }
 
 // draft returns a view that can learn statements which the log has yet to take.
@@ -118,7 +123,8 @@ func (k known) follow(hash, successor api.Hash) {
 	}
 }
 
-func (k known) learnLogged(seed *trust.Seed) {
+// learnLogged takes a seed with the number that its operator's callers know it by.
+func (k known) learnLogged(seed *trust.Seed, seq uint64) {
 	if id := seed.Commit.Rules; k.rules[id] == nil {
 		if parsed, err := derive.Parse([]byte(seed.Rules.Document)); err == nil {
 			k.rules[id] = factsOf(parsed)
@@ -127,7 +133,9 @@ func (k known) learnLogged(seed *trust.Seed) {
 			k.rules[id] = &rulesFacts{id: id, envelope: seed.Envelope, unusable: unusable}
 		}
 	}
-	k.learn(&seed.Commit.Statement)
+	commit := seed.Commit.Statement
+	commit.Seq = seq
+	k.learn(&commit)
 	if seed.Reveal != nil {
 		k.learn(&seed.Reveal.Statement)
 	}
@@ -147,77 +155,6 @@ func (o *Operator) safeRules(rules *derive.Rules) (*rulesFacts, error) {
 		o.known.rules[facts.id] = facts
 	}
 	return facts, facts.unusable
-}
-
-// questions are the look-ups that a round needs.
-type questions struct {
-	seeds  map[api.Hash]bool
-	tips   map[api.Hash]bool
-	places map[place]bool // each asks for the seed there, and its successor
-
-	repeats map[api.Hash]plan // starts that wait to hear of the others of their seed, which is in seeds
-}
-
-type place struct {
-	channel api.Hash
-	seq     uint64
-}
-
-func newQuestions() questions {
-	return questions{seeds: map[api.Hash]bool{}, tips: map[api.Hash]bool{}, places: map[place]bool{}, repeats: map[api.Hash]plan{}}
-}
-
-func (q questions) count() int { return len(q.seeds) + len(q.tips) + len(q.places) }
-
-// ask makes the look-ups side by side, and learns their answers.
-func (o *Operator) ask(ctx context.Context, q questions) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(lookupsInFlight)
-	log := o.client.log.Unwitnessed()
-	group.Go(func() error {
-		return log.EachSeed(ctx, o.Name(), slices.Collect(maps.Keys(q.seeds)), func(hash api.Hash, seeds []*trust.Seed) error {
-			defer locked(&o.mu)()
-			var starts []ledger.Logged
-			for _, seed := range seeds {
-				o.known.learnLogged(seed)
-				starts = seed.Starts
-			}
-			if sent, found := q.repeats[hash]; found {
-				o.resolveRepeat(sent, starts)
-			}
-			return nil
-		})
-	})
-	for at := range q.places {
-		group.Go(func() error {
-			var first api.Hash
-			for seed, err := range log.Channel(ctx, o.Name(), at.channel, at.seq) {
-				if err != nil {
-					return err
-				}
-				o.mu.Lock()
-				o.known.learnLogged(seed)
-				o.known.follow(first, seed.Hash)
-				o.mu.Unlock()
-				if seed.Commit.Seq > at.seq {
-					break
-				}
-				first = seed.Hash
-			}
-			return nil
-		})
-	}
-	for channel := range q.tips {
-		group.Go(func() error {
-			next, err := log.NextSeq(ctx, o.Name(), channel)
-			defer locked(&o.mu)()
-			if last, _ := o.known.tips.get(channel); err == nil && last.next != next {
-				o.known.tips.put(channel, tip{next: next})
-			}
-			return err
-		})
-	}
-	return group.Wait()
 }
 
 func locked(mu *sync.Mutex) (unlock func()) {

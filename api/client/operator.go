@@ -21,6 +21,9 @@ import (
 // affirms it. The operator remembers the seeds that it has
 // lately seen, and asks the log only about others.
 //
+// If the policy lists a frozen log below the client's, the operator carries on from there. Seeds and channels
+// follow it as they are needed, and sequence numbers run on as if there were one log.
+//
 // A call fails while the log is down, and for good once the log has forked. Package outbox has an
 // Operator that keeps it for later.
 type Operator struct {
@@ -40,6 +43,7 @@ type Operator struct {
 	committing map[api.Hash]*job // by seed, the job that will commit it
 	lastStart  map[api.Hash]*job // by seed, the last job that starts it with a client seed
 	known      known
+	past       past
 	running    bool          // the sender's goroutine is alive
 	logSize    uint64        // the largest that the log has signed for
 	progress   time.Time     // when the log last took a note

@@ -17,7 +17,12 @@ type parcel struct {
 
 func (p *parcel) add(planned plan) {
 	p.plans = append(p.plans, planned)
-	p.statements = append(p.statements, planned.statements...)
+	for _, s := range planned.statements {
+		if s.Kind == api.KindCommit {
+			s.Seq -= planned.shift
+		}
+		p.statements = append(p.statements, s)
+	}
 }
 
 func (p *parcel) hasRoomFor(planned plan) bool {
@@ -77,7 +82,11 @@ func (o *Operator) packJob(p *packing, j *job) bool {
 		p.block(j)
 		return true
 	}
-	planned, err := p.plan(j)
+	planJob := p.plan
+	if o.past.logs != nil {
+		planJob = p.planMoved
+	}
+	planned, err := planJob(j)
 	switch {
 	case err == nil:
 		return p.add(planned)

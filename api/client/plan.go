@@ -18,6 +18,8 @@ type plan struct {
 	// at most, so a wrong guess is refused and can be corrected without harm.
 	guessed bool
 	partial bool // more is to follow: it is a step along a chain, or a rotation's reveal alone
+
+	shift uint64 // how much lower the log numbers its commit: see past.go
 }
 
 // errAsk says that a job cannot be planned until the planner's questions are answered.

@@ -85,6 +85,9 @@ func (o *Operator) tryRound(s scope) (due time.Time, failure outage) {
 	}
 	failure = outage{err: o.custody.beforeRound(), lastID: everyJob}
 	if failure.err == nil {
+		failure.err = o.recallPast()
+	}
+	if failure.err == nil {
 		due, _, failure.err = o.round(s)
 	}
 	if api.HasCode(failure.err, api.CodeRevokedKey) {

@@ -66,6 +66,13 @@ func (d *Durable) Status() OutboxStatus {
 	return status
 }
 
+// FrozenLog returns the log's origin, and whether it has refused the last call for being frozen. The calls stay in the
+// store, and go out once that is opened under a policy that lists a successor above this log.
+func (d *Durable) FrozenLog() (origin string, isFrozen bool) {
+	defer locked(&d.mu)()
+	return d.client.Origin(), api.HasCode(d.outage, api.CodeFrozen)
+}
+
 func (j *job) asParked() Parked {
 	call := Parked{ID: j.id, Call: j.Call, Hash: j.Hash, Since: j.since.UTC(), Reason: j.err.Error(), Retrying: !j.needsSomeone()}
 	if errors.Is(j.err, ErrSwapped) {

@@ -84,6 +84,7 @@ func (j *job) record() record {
 func (d *Durable) restore(from Record) error {
 	var r record
 	err := json.Unmarshal(from.Data, &r)
+	policy := d.client.log.Policy()
 	switch {
 	case r.Version > recordVersion:
 		return fmt.Errorf("stored call %d has format version %d, and this program knows up to %d: upgrade the program",
@@ -93,9 +94,12 @@ func (d *Durable) restore(from Record) error {
 	case r.Fork != "":
 		d.restoreFork(r)
 		return nil
-	case r.Operator != d.Name() || r.Origin != d.client.Origin():
-		return fmt.Errorf("it holds calls of %s for the log %s: run as that operator until they are sent, or use another outbox",
-			r.Operator, r.Origin)
+	case r.Operator != d.Name():
+		return fmt.Errorf("it holds calls of %s: run as that operator until they are sent, or use another outbox", r.Operator)
+	case policy.Age(r.Origin) < policy.Age(d.client.Origin()):
+		return fmt.Errorf("it holds calls for the log %s: go back to that log, or trust a policy that lists it below its successor", r.Origin)
+	case r.Origin != d.client.Origin():
+		d.past.inherited, r.LogSize = r.Origin, 0
 	}
 	j := &job{request: r.request, chain: r.Chain, id: from.ID, since: r.Since, storage: promised}
 	j.tag, j.clientSeed = string(r.Tag), string(r.ClientSeed)

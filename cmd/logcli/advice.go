@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -41,10 +43,16 @@ func advise(advice verify.Advice) string {
 		return "Fetch a cosigned receipt with logcli proof."
 	case verify.FetchBundle:
 		return "A bundle does: logcli proof HASH --full"
+	case verify.TrustSuccessor:
+		return "The log is frozen, and names a successor. If its owner confirms the key, trust that too: " + commandToTrust(advice.Successor)
 	case verify.ReplayLog:
 		return "Replay the log yourself: logcli monitor --once"
 	}
 	return ""
+}
+
+func commandToTrust(successor api.Successor) string {
+	return "logcli trust " + words.Quoted(successor.URL) + " --successor --key " + words.Quoted(successor.Key.String())
 }
 
 func adviseOnHistory(advice verify.Advice) string {

@@ -2,11 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log/slog"
 	"net"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/api/client/outbox"
@@ -30,6 +32,7 @@ func (a *app) agentCommand() *cobra.Command {
 
 200 carries the receipt. 202 means stored in the outbox and not yet logged: play can go on, but a
 hash may be shown to a player only after 200. GET /v1/status lists what is waiting or parked.
+When its log is frozen, it moves to the successor as soon as you trust that: logcli trust --successor.
 An agent that meets a fork of the log stops sending, keeps its calls, and says so there.
 
 Every request needs the bearer token: $` + agent.TokenVariable + `, or else the one in the token file,
@@ -67,36 +70,53 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 		return err
 	}
 	path := cmp.Or(flags.outbox, dir.Path("outbox.db"))
-	log, err := a.client(dir, path+".state")
+	newest := func() (*client.Client, error) { return a.client(dir, path+".state") }
+	log, err := newest()
+	if err != nil {
+		return err
+	}
+	var tokenSource string
+	config.Token, tokenSource, err = agent.Token(cmp.Or(flags.tokenFile, path+".token"))
 	if err != nil {
 		return err
 	}
 	ctx, stop := cli.UntilSignal(cmd)
 	defer stop()
-	box, err := outbox.Open(ctx, path, log, key, client.DurableOptions{Logger: config.Logger})
+	service, err := agent.Open(config, log, agent.Wiring{
+		Open: func(log *client.Client) (*outbox.Outbox, error) {
+			return outbox.Open(ctx, path, log, key, client.DurableOptions{Logger: config.Logger})
+		},
+		Newest: newest, OnFrozen: func(ctx context.Context) { config.Logger.Warn(a.adviseOnFreeze(ctx)) },
+	})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, box.Close()) }()
+	defer func() { err = errors.Join(err, service.Close()) }()
 
-	var tokenSource string
-	config.Outbox = box
-	config.Token, tokenSource, err = agent.Token(cmp.Or(flags.tokenFile, path+".token"))
-	if err != nil {
-		return err
-	}
-	routes, err := agent.New(config)
-	if err != nil {
-		return err
-	}
 	listener, err := cli.Listen("listen", flags.listen)
 	if err != nil {
 		return err
 	}
 	config.Logger.Info("the agent is listening", "url", httpapi.LocalURL(listener), "operator", key.Name(),
-		"token", tokenSource, "pending", box.Status().Pending)
+		"token", tokenSource, "pending", service.Pending())
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		config.Logger.Warn("other machines can reach the agent, and its token travels unencrypted: keep it on a private network")
 	}
-	return httpapi.Serve(ctx, listener, routes)
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return httpapi.Serve(running, listener, service) })
+	if a.url == "" { // that URL would not be the successor's
+		group.Go(func() error { return service.Follow(running) })
+	}
+	return group.Wait()
+}
+
+// adviseOnFreeze tells an agent's operator how to move it.
+func (a *app) adviseOnFreeze(ctx context.Context) string {
+	const frozen = "the log is frozen, and calls are being stored. "
+	if log, err := a.log(); err == nil && a.origin == "" {
+		if freezes, err := log.Unwitnessed().Freezes(ctx); err == nil && freezes.Successor != nil {
+			return frozen + "The agent moves as soon as you trust its successor. If its owner confirms the key: " + commandToTrust(*freezes.Successor)
+		}
+	}
+	return frozen + "The agent moves as soon as you trust a policy that lists a successor above this log, unless --log holds it here"
 }

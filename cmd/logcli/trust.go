@@ -68,10 +68,9 @@ func (a *app) trust(cmd *cobra.Command, source string, flags trustFlags) error {
 	if err != nil {
 		return err
 	}
-	present, err := dir.Policy()
-	if err != nil { // none, or a damaged one that this replaces
-		present = new(trust.Policy)
-	} else {
+	present := new(trust.Policy) // if there is none, or a damaged one that this replaces
+	if saved, err := dir.Policy(); err == nil {
+		present = saved
 		printChanges(cmd, present.Changes(policy))
 	}
 	if flags.keys != nil {

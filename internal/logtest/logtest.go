@@ -110,6 +110,16 @@ func (l *Log) Register(statements ...api.Statement) {
 	}))
 }
 
+// Freeze logs a freeze, which names the successor unless that is nil.
+func (l *Log) Freeze(successor *Log) {
+	l.t.Helper()
+	var named *api.Successor
+	if successor != nil {
+		named = &api.Successor{Key: successor.Policy.Logs[0].Key, URL: successor.URL}
+	}
+	Must(l.t, server.WithAdmin(l.t.Context(), l.Folder, l.URL, func(admin *server.Admin) error { return admin.Freeze(l.t.Context(), named) }))
+}
+
 // PolicyOf returns the policy that trusts some logs, given the newest first.
 func PolicyOf(logs ...*Log) (text []byte) {
 	for _, l := range logs {

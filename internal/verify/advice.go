@@ -1,12 +1,18 @@
 package verify
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/seedlog/seedlog/api"
+)
 
 // Advice is a next step that each front end words in its own way: with a command, or a part of a page.
 type Advice struct {
 	Step  Step
 	Input Input  // for Give and GiveForHistory
 	About string // the operator, hash, rules id, log or parameter that the step concerns
+
+	Successor api.Successor // for TrustSuccessor
 }
 
 // Step is what a reader can do next.
@@ -30,6 +36,7 @@ const (
 	FetchCosigned
 	FetchBundle
 	ReplayLog
+	TrustSuccessor
 )
 
 // Input is something that a player supplies.
@@ -92,6 +99,9 @@ func (a Advice) String() string {
 		return "Fetch the receipt again, once the log's witnesses have cosigned."
 	case FetchBundle:
 		return "The seed's bundle does."
+	case TrustSuccessor:
+		return fmt.Sprintf("The log is frozen, and names a successor at %s. If its owner confirms the key, put it first in your policy: %s",
+			a.Successor.URL, a.Successor.Key)
 	case ReplayLog:
 		return "Run a monitor on the log yourself."
 	}

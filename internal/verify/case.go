@@ -68,6 +68,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 	c.Opened = c.open()
 	if c.seed == nil {
 		c.checkUnlogged(pin != nil)
+		c.offerSuccessor(ctx)
 		c.checkRules()
 		return c, nil
 	}
@@ -82,6 +83,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 	c.findBorders()
 	c.checkLogged()
 	c.checkJoining(pin)
+	c.offerSuccessor(ctx)
 	if err := c.checkChannel(ctx); err != nil {
 		return nil, err
 	}

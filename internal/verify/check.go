@@ -36,6 +36,7 @@ const (
 	CheckFile       CheckID = "file"
 	CheckSigner     CheckID = "signer"
 	CheckDisputed   CheckID = "disputed"
+	CheckSuccessor  CheckID = "successor"
 	CheckFork       CheckID = "fork"
 )
 

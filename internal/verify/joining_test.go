@@ -100,7 +100,12 @@ func TestASecondLogGivesNoSecondChoice(t *testing.T) {
 		"a mismatch made good":    {func(m *move) { m.old.Send(wrong); m.next.Send(m.commit(seedHash, 0), reveal) }, matches, "a mismatch"},
 		"a mismatch comes later":  {func(m *move) { m.next.Send(m.commit(seedHash, 0), wrong) }, failed, "(entry"},
 		"a stranger's mismatch":   {func(m *move) { stranger(m).Send(m.commit(seedHash, 0), wrong) }, unproven, "no reveal"},
-		"a stranger's reveal":     {func(m *move) { stranger(m).Send(m.commit(seedHash, 0), reveal) }, matches, "does not know"},
+		"a key that the casino vouches for": {func(m *move) {
+			rotated := stranger(m)
+			m.next.Send(api.Vouch(rotated.Key))
+			rotated.Send(m.commit(seedHash, 0), wrong)
+		}, failed, "a mismatch"},
+		"a stranger's reveal": {func(m *move) { stranger(m).Send(m.commit(seedHash, 0), reveal) }, matches, "does not know"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMove(t)
@@ -134,12 +139,21 @@ func TestASecondLogGivesNoSecondChoice(t *testing.T) {
 		expect(t, verdict, err, unproven, "mismatch:")
 	})
 
+	t.Run("a stranger takes the name first, and vouches for the casino", func(t *testing.T) {
+		m := newMove(t)
+		m.old = m.oldLog.Admit("latecomer")
+		m.old.Send(builtin("classic"))
+		m.tag = m.secret.Tag("latecomer")
+		claim := m.begin()
+		m.newLog.Admit("latecomer").Send(api.Vouch(m.old.Key), builtin("classic"), m.commit(seedHash, 0), wrong)
+		m.newLog.Readmit(m.old)
+		verdict, err := m.judge().Verify(t.Context(), claim)
+		expect(t, verdict, err, unproven, "mismatch:")
+	})
+
 	t.Run("chains", func(t *testing.T) {
-		link := func(position uint64) api.Hash { return derive.Bytes.Walk(api.Hash{7}, 100-position) }
 		rules, _ := derive.Builtin("bustabit")
-		if rules.Envelope().Commit == derive.Text {
-			link = func(position uint64) api.Hash { return derive.Text.Walk(api.Hash{7}, 100-position) }
-		}
+		link := func(position uint64) api.Hash { return rules.Envelope().Commit.Walk(api.Hash{7}, 100-position) }
 		for salt, checks := range map[string]string{"first": "salt:open coverage: reveal:proven", "second": "salt:doubt"} {
 			m := newMove(t)
 			commit := commitAs(m.old.Name(), "crash", link(0), 0, builtin("bustabit"))

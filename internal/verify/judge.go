@@ -30,6 +30,7 @@ type Judge struct {
 	MaxLinks uint64
 
 	logs          memo[struct{}, *remote.Logs]
+	successor     memo[struct{}, Advice]
 	formulas      memo[api.Hash, *formula]
 	channelStarts memo[string, *trust.Seed] // by operator
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
@@ -151,8 +152,11 @@ func (j *Judge) openClaim(ctx context.Context, claim *Claim) (*Case, error) {
 func (j *Judge) openLogged(ctx context.Context, claim *Claim) (*Case, error) {
 	c, err := j.openClaim(ctx, claim)
 	if err == nil && c.seed == nil {
-		return nil, trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s%s",
-			j.Logs().Name(), claim.Hash.Short(), byOperator(claim.Operator))
+		absent := fmt.Sprintf("the log %s shows no commitment to %s%s", j.Logs().Name(), claim.Hash.Short(), byOperator(claim.Operator))
+		if advice := j.adviceOnAbsence(ctx); advice.Step != 0 {
+			absent += ".\n" + j.Word(advice)
+		}
+		return nil, trust.ErrNotLogged.Errorf("%s", absent)
 	}
 	return c, err
 }

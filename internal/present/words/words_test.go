@@ -33,3 +33,13 @@ func TestWords(t *testing.T) {
 		}
 	}
 }
+
+func TestQuoted(t *testing.T) {
+	for text, want := range map[string]string{
+		"https://log.example:8443/a": "https://log.example:8443/a", "": "''", "a;$(b)": "'a;$(b)'", "it's\n": `'it'"'"'s\n'`,
+	} {
+		if got := Quoted(text); got != want {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}

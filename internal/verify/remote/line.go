@@ -217,7 +217,7 @@ func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) e
 		// The logs ran side by side, or the policy has them in the wrong order. Neither shows that its turn is over.
 		seed.Conflict = cmp.Or(seed.Conflict, fmt.Sprintf("its channel had already gone on in the log %s", next.Checkpoint.Origin))
 	case end > seed.Seq+2, len(next.Starts) > 0, next.Reveal != nil && !next.Reveal.Revoked:
-		seed.Retire()
+		seed.Retire(next)
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func Join(parts []*Seed) *Seed {
 		return parts[0]
 	}
 	first, second := parts[0], parts[1]
-	if second.Commit.Time.Before(first.Commit.Time) && !first.isSignedFor(second, &first.Commit) {
+	if second.Commit.Time.Before(first.Commit.Time) && !second.acknowledges(first.signerOf(&first.Commit).Key) {
 		// The older log's owner may have planted its part, under a key of their own making.
 		joined := *Join(parts[1:])
 		joined.Conflict = fmt.Sprintf("another key committed it later, in the log %s", first.Checkpoint.Origin)
@@ -52,13 +52,13 @@ func Join(parts []*Seed) *Seed {
 	history.Starts, history.Recounts = slices.Clip(history.Starts), slices.Clip(history.Recounts)
 	history.Mismatches = slices.Clip(history.Mismatches)
 	for rank := 1; rank < len(parts); rank++ {
-		joined.add(parts[rank], uint64(rank)<<entryBits)
+		joined.add(parts[rank], uint64(rank)<<entryBits, speakersOf(parts[:rank+1]))
 	}
 	return &joined
 }
 
 // add takes in a later log's part, whose entries are numbered from an offset.
-func (s *Seed) add(part *Seed, offset uint64) {
+func (s *Seed) add(part *Seed, offset uint64, known speakers) {
 	origin := part.Checkpoint.Origin
 	s.Pending = s.Pending || part.Pending
 	s.Conflict = cmp.Or(s.Conflict, s.conflictWith(part))
@@ -67,9 +67,11 @@ func (s *Seed) add(part *Seed, offset uint64) {
 	}
 	hadSalt, isStranger := s.Salt() != nil, false
 	for _, l := range part.Statements() {
-		isMismatch, isOwn := part.IsMismatch(l), part.isSignedFor(s.parts[0], &l)
+		isMismatch := part.IsMismatch(l)
+		mayAccuse, isOwn := known[part.signerOf(&l).Key]
 		isStranger = isStranger || !isOwn
 		l.Entry += offset
+		l.Foreign = !mayAccuse
 		switch {
 		case l.Kind == api.KindReveal && !isMismatch:
 			l.Revoked = l.Revoked || !isOwn // the seed counts, and its count of bets does not
@@ -145,17 +147,6 @@ func (s *Seed) conflictWith(part *Seed) string {
 	return ""
 }
 
-// isSignedFor reports whether the operator of another log's seed has signed one of this seed's
-// statements. A name alone does not show that: each log's registrar admits whom it likes.
-func (s *Seed) isSignedFor(other *Seed, l *ledger.Logged) bool {
-	entry, err := api.ParseEntry(s.Bundle().Receipt(l.Entry).Entry)
-	if err != nil {
-		return false
-	}
-	signer := s.keys[slices.IndexFunc(s.keys, func(k ledger.Key) bool { return k.ID() == entry.KeyID })]
-	return slices.ContainsFunc(other.keys, func(k ledger.Key) bool { return k.Key == signer.Key && k.Revoked == nil })
-}
-
 // IsCarriedAlone reports whether the commit says that the seed is from an earlier log, where its channel has left it behind.
 func (s *Seed) IsCarriedAlone() bool {
 	return s.Commit.Channel == api.CarriedChannel(s.Operator, s.Hash)
@@ -203,8 +194,13 @@ func (s *Seed) Placed(seq uint64) *Seed {
 // IsInPlay reports whether the seed is in use, or waits for its turn.
 func (s *Seed) IsInPlay() bool { return s.Phase == ledger.Next || s.Phase == ledger.Active }
 
-// Retire notes on a Placed seed that its channel has moved on in a later log.
-func (s *Seed) Retire() { s.setPhase(ledger.Retired) }
+// Retire notes on a Placed seed that its channel has moved on to a seed of a later log.
+func (s *Seed) Retire(next *Seed) {
+	next = next.Parts()[0]
+	mayAccuse := speakersOf(append(slices.Clip(s.Parts()), next))[next.signerOf(&next.Commit).Key]
+	s.MovedOn = s.MovedOn || (mayAccuse && len(next.Disputed()) == 0)
+	s.setPhase(ledger.Retired)
+}
 
 // JoinAll joins the parts of each seed. It takes what each log shows, the oldest log's first, and keeps
 // the seeds in the order of their first commits.

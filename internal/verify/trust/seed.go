@@ -19,11 +19,14 @@ type Seed struct {
 	// MovedOn says that undisputed statements in the excerpt retire the seed. Phase counts disputed ones too.
 	MovedOn bool
 	Frozen  time.Time // when the log was frozen, if it still is
+	// Successor is the one that the freeze names, or nil. Nothing but the frozen log vouches for it.
+	Successor *api.Successor
 
 	Joining
 
-	proof []api.Inclusion
-	keys  []ledger.Key // its operator's
+	proof    []api.Inclusion
+	keys     []ledger.Key // its operator's
+	frozenAt uint64       // the entry of the freeze, if the log is Frozen
 }
 
 // Bundle returns what proves offline the seed's history in its first log. Proof covers all of them.
@@ -146,8 +149,11 @@ func (x *Excerpt) EverySeed() ([]*Seed, error) {
 
 func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
 	var frozen time.Time
-	if freezes := state.Freezes(); freezes.IsFrozen() {
-		frozen = x.Entry(freezes.Spans[len(freezes.Spans)-1].From).Time
+	frozenAt := uint64(ledger.Everything)
+	freezes := state.Freezes()
+	if freezes.IsFrozen() {
+		frozenAt = freezes.Spans[len(freezes.Spans)-1].From
+		frozen = x.Entry(frozenAt).Time
 	}
 	for _, seed := range order {
 		for _, id := range state.Find(seed.hash) {
@@ -157,7 +163,7 @@ func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
 				seeds = append(seeds, &Seed{
 					History: state.History(view, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
 					MovedOn: state.Retirement(id, x.keyOf) != nil, proof: x.inclusions(indexes),
-					Joining: Joining{Seq: view.Seq}, keys: operator.Keys, Frozen: frozen,
+					Joining: Joining{Seq: view.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
 				})
 			}
 		}

@@ -33,6 +33,9 @@ func advise(advice verify.Advice) string {
 		return "Read the formula in the log's explorer, and if you accept it, enter its id under “Rules”: " + advice.About
 	case verify.KeepBundle:
 		return "Save the evidence below."
+	case verify.TrustSuccessor:
+		return fmt.Sprintf("The log is frozen, and names a successor with the key %s. If its owner confirms that, "+
+			"take your secret from “Before you play” to a verifier that trusts both logs, such as %s/verify", advice.Successor.Key, advice.Successor.URL)
 	case verify.AuditHistory:
 		return "Drop a complete export of this seed's bets under “Check a file”."
 	case verify.AuditWithoutLog:

@@ -257,3 +257,26 @@ func FuzzForm(f *testing.F) {
 		}
 	})
 }
+
+func TestAPageFollowsASeedIntoTheSuccessor(t *testing.T) {
+	old, next := logtest.Start(t), logtest.Start(t)
+	casino := old.Admit("casino.example")
+	hash, _ := api.ParseHash(exampleHash)
+	commit := casino.Commit(hash, "tag", 0, casino.Publish("classic"))
+	casino.Send(commit)
+	old.Freeze(next)
+	moved := next.Readmit(casino)
+	moved.Publish("classic")
+	moved.Send(commit)
+	moved.Send(api.Reveal(hash, exampleSeed, 500))
+
+	check := form("check", "hash", exampleHash)
+	newPlayer(t, old.PolicyText, memory{}).gets(check, verifier.Unchecked, next.URL+"/verify")
+	both := newPlayer(t, logtest.PolicyOf(next, old), memory{})
+	both.gets(check, verifier.OK, " of "+old.Origin, " of "+next.Origin)
+	both.gets(form("offer"), verifier.Note, "no newer policy")
+	elsewhere := bytes.Replace(next.PolicyText, []byte(next.URL), []byte(next.URL+"/."), 1)
+	v, err := verifier.New(verifier.Config{Policy: elsewhere, LogURL: next.URL, Transport: transport, Store: memory{}})
+	logtest.Must(t, err)
+	player{v, t}.gets(form("offer"), verifier.Note, "offers a newer policy", "at "+next.URL)
+}

@@ -1,0 +1,210 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+const lookupsInFlight = 8
+
+// questions are the look-ups that a round needs.
+type questions struct {
+	seeds   map[api.Hash]bool
+	tips    map[api.Hash]bool
+	places  map[place]bool    // each asks for the seed there, and its successor
+	repeats map[api.Hash]plan // starts that wait to hear of the others of their seed, which is in seeds
+
+	// After a move:
+	carries  map[api.Hash]bool  // those in seeds that the own log has to have
+	receipts map[*job]pastEntry // jobs that a frozen log has taken already
+}
+
+type place struct {
+	channel api.Hash
+	seq     uint64
+}
+
+func newQuestions() questions {
+	return questions{
+		seeds: map[api.Hash]bool{}, tips: map[api.Hash]bool{}, places: map[place]bool{}, repeats: map[api.Hash]plan{},
+		carries: map[api.Hash]bool{}, receipts: map[*job]pastEntry{},
+	}
+}
+
+func (q questions) count() int { return len(q.seeds) + len(q.tips) + len(q.places) + len(q.receipts) }
+
+// asking answers one set of questions. The operator's mu guards its maps.
+type asking struct {
+	*Operator
+	questions
+	log       *remote.Log // the operator's own
+	numbering map[api.Hash]func() (numbering, error)
+	carried   map[api.Hash]bool // since they were looked up
+}
+
+// all returns a fresh reader of the frozen logs and the own, as carrying changes how channels run through them.
+func (a *asking) all() *remote.Logs {
+	return remote.Together(append(slices.Clip(a.past.logs), a.log)...)
+}
+
+// ask makes the look-ups side by side, and learns their answers.
+func (o *Operator) ask(ctx context.Context, q questions) error {
+	a := &asking{o, q, o.client.log.Unwitnessed(), map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(lookupsInFlight)
+	group.Go(func() error { return a.askSeeds(ctx) })
+	for at := range q.places {
+		group.Go(func() error { return a.askPlace(ctx, at) })
+	}
+	for channel := range q.tips {
+		group.Go(func() error { return a.askTip(ctx, channel) })
+	}
+	for j, at := range q.receipts {
+		group.Go(func() error { return a.askReceipt(ctx, j, at) })
+	}
+	return group.Wait()
+}
+
+func (a *asking) askSeeds(ctx context.Context) error {
+	learning, learningCtx := errgroup.WithContext(ctx)
+	learning.SetLimit(lookupsInFlight)
+	err := a.all().EachSeed(ctx, a.Name(), slices.Collect(maps.Keys(a.seeds)), func(hash api.Hash, seeds []*trust.Seed) error {
+		if a.carries[hash] && len(seeds) == 0 {
+			return trust.ErrBadAnswer.Errorf("the frozen log no longer shows the seed %s", hash.Short())
+		}
+		learning.Go(func() error {
+			var starts []ledger.Logged
+			for _, seed := range seeds {
+				if err := a.learn(learningCtx, seed, a.carries[hash]); err != nil {
+					return err
+				}
+				if own := seed.In(a.log.Origin()); own != nil {
+					starts = own.Starts
+				}
+			}
+			defer locked(&a.mu)()
+			if sent, found := a.repeats[hash]; found {
+				a.resolveRepeat(sent, starts)
+			}
+			return nil
+		})
+		return nil
+	})
+	return cmp.Or(learning.Wait(), err)
+}
+
+func (a *asking) askPlace(ctx context.Context, at place) error {
+	numbers, err := a.numberingOf(ctx, at.channel)
+	if err != nil {
+		return err
+	}
+	seeds := a.all().Channel(ctx, a.Name(), at.channel, at.seq)
+	if at.seq >= numbers.first {
+		seeds = a.log.Channel(ctx, a.Name(), at.channel, at.seq-numbers.shift)
+	}
+	var first api.Hash
+	for seed, err := range seeds {
+		if err == nil {
+			err = a.learn(ctx, seed, false)
+		}
+		if err != nil {
+			return err
+		}
+		if first != (api.Hash{}) {
+			defer locked(&a.mu)()
+			a.known.follow(first, seed.Hash)
+			return nil
+		}
+		first = seed.Hash
+	}
+	return nil
+}
+
+func (a *asking) askTip(ctx context.Context, channel api.Hash) error {
+	numbers, err := a.numberingOf(ctx, channel)
+	if err != nil {
+		return err
+	}
+	next, err := a.log.NextSeq(ctx, a.Name(), channel)
+	next += numbers.shift
+	defer locked(&a.mu)()
+	if last, _ := a.known.tips.get(channel); err == nil && last.next != next {
+		a.known.tips.put(channel, tip{next: next})
+	}
+	return err
+}
+
+func (a *asking) askReceipt(ctx context.Context, j *job, at pastEntry) error {
+	log := a.past.logs[slices.IndexFunc(a.past.logs, func(l *remote.Log) bool { return l.Origin() == at.origin })]
+	x, err := log.Entry(ctx, at.index)
+	defer locked(&a.mu)()
+	if err == nil && j.state != done {
+		a.finish(j, x.Bundle.Receipt(at.index), nil)
+	}
+	return err
+}
+
+// numberingOf carries a channel over if that is due. Without a move it makes no request.
+func (a *asking) numberingOf(ctx context.Context, channel api.Hash) (numbering, error) {
+	a.mu.Lock()
+	numbers, found := a.known.numberings.get(channel)
+	if found || a.past.logs == nil {
+		a.mu.Unlock()
+		return numbers, nil
+	}
+	if a.numbering[channel] == nil {
+		a.numbering[channel] = sync.OnceValues(func() (numbering, error) {
+			numbers, err := a.carryChannel(ctx, channel)
+			if api.HasCode(err, api.CodeRefused) { // another process may have come first
+				return a.carryChannel(ctx, channel)
+			}
+			return numbers, err
+		})
+	}
+	carry := a.numbering[channel]
+	a.mu.Unlock()
+	numbers, err := carry()
+	defer locked(&a.mu)()
+	if err == nil {
+		a.known.numberings.put(channel, numbers)
+	}
+	return numbers, err
+}
+
+// learn takes in a seed that the logs have shown. If it is needed in the own log, it is carried there.
+func (a *asking) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) error {
+	numbers, err := a.numberingOf(ctx, seed.Commit.Channel)
+	if err != nil {
+		return err
+	}
+	if seed.Checkpoint.Origin == a.log.Origin() {
+		defer locked(&a.mu)()
+		a.known.learnLogged(seed, seed.Commit.Seq+numbers.shift)
+		return nil
+	}
+	own := seed.In(a.log.Origin())
+	earlier := slices.DeleteFunc(slices.Clone(seed.Parts()), func(part *trust.Seed) bool { return part == own })
+	placed, err := remote.Together(a.past.logs...).Place(ctx, trust.Join(earlier))
+	if err == nil && isNeeded {
+		err = a.carrySeed(ctx, seed.Hash)
+	}
+	if err != nil {
+		return err
+	}
+	defer locked(&a.mu)()
+	a.known.learnLogged(seed, placed.Seq)
+	facts, _ := a.known.seeds.get(seed.Hash)
+	facts.past, facts.isBehind = pastOf(placed), isBehind(seed, own) && !a.carried[seed.Hash]
+	a.known.seeds.put(seed.Hash, facts)
+	return nil
+}

@@ -1,0 +1,138 @@
+package client
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// This file logs what docs/protocol.md calls carrying. Each step first looks at what the log has, so any may be repeated.
+
+// carryChannel returns a channel's numbering. If the own log has nothing of the channel, it first commits the seeds that are in play.
+func (a *asking) carryChannel(ctx context.Context, channel api.Hash) (numbering, error) {
+	all := a.all()
+	first, next, shift, err := all.Numbering(ctx, a.Name(), channel)
+	if isBegun := next > shift; err != nil || first == 0 || isBegun {
+		return numbering{first, shift}, err
+	}
+	var live []*trust.Seed
+	var statements []api.Statement
+	for seed, err := range all.Channel(ctx, a.Name(), channel, max(first, 2)-2) {
+		if err != nil {
+			return numbering{}, err
+		}
+		// A commit that may be a thief's is not signed anew unless a call names its seed.
+		if !seed.IsInPlay() || seed.Commit.Disputed || seed.Commit.Contested || seed.In(a.log.Origin()) != nil {
+			continue
+		}
+		commit := api.Commit(seed.Hash, channel, uint64(len(live)), seed.Commit.Rules, time.Time{})
+		if seed.Commit.RevealBy > time.Now().Unix() { // the freeze has stopped the clock of one that ran out
+			commit.RevealBy = seed.Commit.RevealBy
+		}
+		live, statements = append(live, seed), append(append(statements, commit), saltOf(seed)...)
+	}
+	if err := a.submitAbout(ctx, statements, live...); err != nil {
+		return numbering{}, err
+	}
+	for _, seed := range live {
+		if err := a.carryLinks(ctx, seed, nil); err != nil {
+			return numbering{}, err
+		}
+	}
+	return numbering{first, first - uint64(len(live))}, nil
+}
+
+// saltOf returns the start that gives a seed its salt again, if it has one.
+func saltOf(seed *trust.Seed) []api.Statement {
+	salt := seed.Salt()
+	if salt == nil || (!salt.CanAccuse() && seed.Envelope.Kind != derive.Chain) {
+		return nil
+	}
+	start := api.StartSalted(seed.Hash, salt.Nonce, salt.Salt)
+	if from := seed.LoggedFrom(); from == api.MaxNumber {
+		start.Imported = true
+	} else {
+		start.LoggedFrom = from
+	}
+	return []api.Statement{start}
+}
+
+// isBehind reports whether the own log's part of a seed, which may be nil, lacks something that later statements rest on.
+func isBehind(seed, own *trust.Seed) bool {
+	if own == nil || seed.Envelope.Kind != derive.Chain {
+		return own == nil
+	}
+	return (own.Salt() == nil && seed.Salt() != nil) || lastLink(own).Position < lastLink(seed).Position
+}
+
+func lastLink(seed *trust.Seed) (last link) {
+	if seed != nil && seed.Reveal != nil && seed.Envelope.Kind == derive.Chain {
+		last.Hash, _ = api.ParseHash(seed.Reveal.Seed) // the ledger has checked it
+		last.Position = seed.Reveal.Bets
+	}
+	return last
+}
+
+// carrySeed brings over what the own log lacks of a seed whose channel has been carried.
+func (a *asking) carrySeed(ctx context.Context, hash api.Hash) error {
+	seeds, err := a.all().Seeds(ctx, a.Name(), hash)
+	if err != nil {
+		return err
+	}
+	seed := seeds[0]
+	own := seed.In(a.log.Origin())
+	var statements []api.Statement
+	if own == nil {
+		alone := api.Commit(hash, api.CarriedChannel(a.Name(), hash), 0, seed.Commit.Rules, time.Time{})
+		statements = append([]api.Statement{alone}, saltOf(seed)...)
+	} else if own.Salt() == nil && seed.Envelope.Kind == derive.Chain {
+		statements = saltOf(seed)
+	}
+	if err := a.submitAbout(ctx, statements, seed); err != nil {
+		return err
+	}
+	return a.carryLinks(ctx, seed, own)
+}
+
+// carryLinks reveals a chain in the own log as far as any log has it, in steps that the ledger takes.
+func (a *asking) carryLinks(ctx context.Context, seed, own *trust.Seed) error {
+	var steps []link
+	for at, reached := lastLink(seed), lastLink(own); at.Position > reached.Position; {
+		steps = append(steps, at)
+		if at.Position-reached.Position <= ledger.MaxChainStep {
+			break
+		}
+		at = link{seed.Envelope.Commit.Walk(at.Hash, ledger.MaxChainStep), at.Position - ledger.MaxChainStep}
+	}
+	for _, step := range slices.Backward(steps) {
+		if _, err := a.submit(ctx, api.Reveal(seed.Hash, step.Hash.String(), step.Position)); err != nil {
+			return err
+		}
+	}
+	defer locked(&a.mu)()
+	a.carried[seed.Hash] = true
+	return nil
+}
+
+// submitAbout logs statements about some seeds, if there are any, and before them the seeds' rules if the log lacks those.
+func (a *asking) submitAbout(ctx context.Context, statements []api.Statement, seeds ...*trust.Seed) error {
+	if len(statements) == 0 {
+		return nil
+	}
+	_, err := a.submit(ctx, statements...)
+	if !api.HasCode(err, api.CodeUnknownRules) {
+		return err
+	}
+	for _, seed := range seeds {
+		if _, err := a.submit(ctx, api.Rules([]byte(seed.Rules.Document))); err != nil {
+			return err
+		}
+	}
+	_, err = a.submit(ctx, statements...)
+	return err
+}
