@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
@@ -22,14 +21,7 @@ func (r *replayer) hashShared(operator string, line int, hash api.Hash, earlier 
 	}
 	r.suspectCopycats(line, hash, taken)
 	other := r.ledger.OwnerOf(earlier)
-	once := fmt.Sprint(HashShared, " ", operator, " ", other, " ", r.dateOf(uint64(r.at.Entry)))
-	if r.noticed[once] {
-		return
-	}
-	r.noticed[once] = true
-	about := r.about(operator, line)
-	about.Hash = hash
-	r.notify(HashShared, about, once,
+	r.notifyDaily(HashShared, operator, line, hash, "shares with "+other,
 		"%s committed to %s in entry %d, as %s had before. Either may have copied it, and the reveal will show who knows the seed. "+
 			"Other hashes that they share that day get no notice.", operator, hash.Short(), r.at.Entry, other)
 }
@@ -69,7 +61,7 @@ func (m *Monitor) demandCopycat(ctx context.Context, own *ledger.History) error 
 	public := m.times.second(reveal.Entry) * 1000
 	isLate := m.isGraceOver(public)
 	if own.Reveal != nil {
-		isLate = m.times.second(own.Reveal.Entry)*1000-public > m.config.Grace.Milliseconds()
+		isLate = m.openTime(public, m.times.second(own.Reveal.Entry)*1000) > m.config.Grace.Milliseconds()
 	}
 	if evidence.TriedInVain(own) || (isLate && own.Envelope.Kind != derive.Chain) {
 		return nil

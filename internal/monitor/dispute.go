@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // sweepPage is how many of an operator's entries are listed at a time.
@@ -45,8 +46,10 @@ func (m *Monitor) touchedSeeds(ctx context.Context, cause suspect) ([]suspect, e
 	}
 	statement := &entry.Statements[cause.Line]
 	name, keyID := statement.Key.Name, statement.Key.ID()
+	operator, _ := m.ledger.Operator(name)
+	key, _ := operator.Key(keyID)
 	touched := map[ledger.SeedID]suspect{}
-	for index := range m.entriesOf(name, statement.DisputedFrom, uint64(cause.Entry)) {
+	for index := range m.entriesOf(name, max(statement.DisputedFrom, key.Admitted.Entry), uint64(cause.Entry)) {
 		entry, err := m.entry(ctx, index)
 		if err != nil {
 			return nil, err
@@ -87,4 +90,39 @@ func (m *Monitor) seedOf(name string, statement *api.Statement) ledger.SeedID {
 		}
 	}
 	return 0
+}
+
+// isRaisedByStranger takes over the suspicion of an unrevealed seed if a key raised it that is not of
+// the committer's line. The ledger retires a seed only once, so the replay will not say when the
+// operator itself moves on, and the grace period starts only then.
+func (m *Monitor) isRaisedByStranger(ctx context.Context, claim evidence.Claim, s suspect) (bool, error) {
+	if s.Kind != unrevealed {
+		return false, nil
+	}
+	operator, _ := m.ledger.Operator(claim.Operator)
+	signer, isKnown := operator.Key(s.KeyID)
+	if !isKnown || len(operator.Keys) == 1 {
+		return false, nil
+	}
+	commit, err := m.entry(ctx, claim.Entry)
+	if err != nil {
+		return false, err
+	}
+	if committer, _ := operator.Key(commit.KeyID); signer.IsRelatedTo(committer) {
+		return false, nil
+	}
+	retired, err := m.retirement(ctx, s.Seed)
+	switch {
+	case err != nil:
+		return false, err
+	case retired == nil:
+		m.shelved = append(m.shelved, s)
+	case retired.At <= uint64(s.Entry):
+		return false, nil
+	default:
+		m.suspects = append(m.suspects, suspect{
+			Kind: unrevealed, Entry: uint32(retired.At), Seed: s.Seed, Detail: m.times.second(retired.At) * 1000,
+		})
+	}
+	return true, nil
 }

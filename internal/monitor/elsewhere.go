@@ -64,7 +64,7 @@ func (m *Monitor) askOther(ctx context.Context, other *otherLog, operator string
 // mustAnswer reports whether nobody is accused while another log is silent. An operator that can
 // still reveal here is not excused by every log that has ever been.
 func (m *Monitor) mustAnswer(other *otherLog, s suspect) bool {
-	return other.isNewer || s.Kind.isAboutOrder()
+	return other.isNewer || m.mayHaveMovedTo(other.origin) || s.Kind.isAboutOrder()
 }
 
 // isAnsweredElsewhere asks the other logs before a suspect is accused.

@@ -25,6 +25,7 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 	other.send(copied.reveal())
 	casino.send(casino.commitment(copied, "b", 0), rulesWith(t, "{server}", "public"))
 	casino.retire("c")
+	log.admit("casino")
 	unsealed := newSeed()
 	casino.send(casino.commitment(unsealed, "d", 0), unsealed.reveal(), unsealed.salted(0, "a"), unsealed.salted(0, "b"))
 	casino.send(classic)
@@ -35,7 +36,7 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 	log.wait(2 * time.Hour)
 
 	w := log.watch()
-	events := w.expect("mismatch", "reused", "unsafe-rules", "never-sealed", "salt-late", "salt-changed",
+	events := w.expect("mismatch", "reused", "unsafe-rules", "unvouched", "never-sealed", "salt-late", "salt-changed",
 		"forbidden-entry", "unreadable-entry", "time-reversed", "unrevealed", "unwitnessed", "hidden-entry")
 	casino.pad(1)
 	log.flip(fmt.Sprint("tile/0/000.p/", len(log.leaves)))
@@ -108,7 +109,7 @@ func TestNoClaimPassesAgainstAnHonestLog(t *testing.T) {
 		for _, hash := range []api.Hash{promised.hash, next.hash, classic.Rules} {
 			for _, kind := range []evidence.Kind{
 				evidence.Mismatch, evidence.Reused, evidence.UnsafeRules, evidence.Unrevealed,
-				evidence.NeverSealed, evidence.SaltChanged, evidence.SaltLate,
+				evidence.NeverSealed, evidence.SaltChanged, evidence.SaltLate, evidence.Unvouched,
 			} {
 				claim := evidence.File{Claim: evidence.Claim{Kind: kind, Operator: "casino", Hash: hash, Entry: entry}}
 				if kind == evidence.Unrevealed {

@@ -157,6 +157,13 @@ func (s signer) spare() signer {
 	return next
 }
 
+// say adds an entry of the log's own.
+func (l *fakeLog) say(statements ...api.Statement) uint64 {
+	signed, err := api.SignAsLog(l.key, statements...)
+	logtest.Must(l.t, err)
+	return l.append(api.MarshalEntry(l.now, signed))
+}
+
 type seed struct {
 	text string
 	hash api.Hash

@@ -12,7 +12,7 @@ import (
 type Finding struct {
 	ID string `json:"id"`
 	evidence.Claim
-	// Disputed means that it rests on a key which is said to have been stolen.
+	// Disputed means that it rests on a key which is said to be stolen, or is not vouched for.
 	Disputed   bool      `json:"disputed,omitempty"`
 	Summary    string    `json:"summary"`
 	Evidence   string    `json:"evidence"` // the path of its file
@@ -41,6 +41,12 @@ const (
 	HashShared    evidence.Kind = "hash-shared"
 	KeyAdmitted   evidence.Kind = "key-admitted"
 	KeyRevoked    evidence.Kind = "key-revoked"
+	KeyRestored   evidence.Kind = "key-restored"
+	KeyVouched    evidence.Kind = "key-vouched"
+	KeyDisowned   evidence.Kind = "key-disowned"
+	Affirmed      evidence.Kind = "affirmed"
+	Frozen        evidence.Kind = "frozen"
+	Thawed        evidence.Kind = "thawed"
 	Unreachable   evidence.Kind = "unreachable"
 	Reachable     evidence.Kind = "reachable"
 	MirrorDamaged evidence.Kind = "mirror-damaged"

@@ -85,6 +85,8 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 		return m.gatherForbidden(ctx, claim, evidence.Codes[s.Detail])
 	case timeReversed:
 		return m.newEvidence(ctx, claim, uint64(s.Detail))
+	case unvouched:
+		return m.newEvidence(ctx, claim, m.ledger.AppendKeyEntries(nil, claim.Operator, ledger.Everything)...)
 	case unreadableEntry:
 		return m.newEvidence(ctx, claim)
 	}

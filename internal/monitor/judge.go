@@ -23,11 +23,6 @@ func (m *Monitor) isDue(s suspect) bool {
 	return (s.Kind != unrevealed && s.Kind != reused) || (m.isGraceOver(s.Detail) && !m.isMoot(s))
 }
 
-// isGraceOver reports whether a grace period that began at that Unix millisecond has run out.
-func (m *Monitor) isGraceOver(began int64) bool {
-	return began <= m.cursor.AsOf.UnixMilli()-m.config.Grace.Milliseconds()
-}
-
 // claimOf returns what a suspect would be accused of, as far as the ledger knows it: without the hash.
 func (m *Monitor) claimOf(s suspect) evidence.Claim {
 	claim := m.claim(kinds[s.Kind], uint64(s.Entry))
@@ -39,18 +34,26 @@ func (m *Monitor) claimOf(s suspect) evidence.Claim {
 		if s.Kind == unrevealed || s.Kind == reused || s.Kind.isAboutOrder() {
 			claim.Entry, claim.Line = seed.Commit.Entry, seed.Commit.Line
 		}
-	case s.Kind == unsafeRules:
-		claim.Operator = m.publisherAt(ledger.Position{Entry: claim.Entry, Line: claim.Line})
+	case s.Kind == unsafeRules || s.Kind == unvouched:
+		claim.Operator = m.operatorAt(ledger.Position{Entry: claim.Entry, Line: claim.Line})
 	}
 	return claim
 }
 
-func (m *Monitor) publisherAt(at ledger.Position) string {
-	names := m.ledger.Names()
-	return names[slices.IndexFunc(names, func(name string) bool {
-		operator, _ := m.ledger.Operator(name)
-		return slices.ContainsFunc(operator.Rules, func(r ledger.Rules) bool { return r.Published == at })
-	})]
+// operatorAt returns the name that published rules, or got a key, at that place.
+func (m *Monitor) operatorAt(at ledger.Position) string {
+	if m.operators[at] == "" {
+		for _, name := range m.ledger.Names() {
+			operator, _ := m.ledger.Operator(name)
+			for _, rules := range operator.Rules {
+				m.operators[rules.Published] = name
+			}
+			for _, key := range operator.Keys {
+				m.operators[key.Admitted] = name
+			}
+		}
+	}
+	return m.operators[at]
 }
 
 // disputeTest returns a test of whether the entry behind a suspect is disputed.
@@ -110,7 +113,7 @@ func (m *Monitor) quotaOf(s suspect) quota {
 	q := quota{kind: kinds[s.Kind]}
 	if s.Seed != 0 {
 		q.operator = m.ledger.OwnerOf(s.Seed)
-	} else if s.Kind == unsafeRules {
+	} else {
 		q.operator = m.claimOf(s).Operator
 	}
 	return q
@@ -135,6 +138,9 @@ func (m *Monitor) judgeOne(ctx context.Context, s suspect, cleared map[evidence.
 	claim := m.claimOf(s)
 	if m.open[claim.ID()] != nil || cleared[claim] {
 		return nil
+	}
+	if isEarly, err := m.isRaisedByStranger(ctx, claim, s); isEarly || err != nil {
+		return err
 	}
 	file, shown, err := m.weigh(ctx, claim, s)
 	if errors.As(err, new(evidence.UnfoundedError)) {

@@ -65,6 +65,7 @@ type Monitor struct {
 	tree     tiles.Tree       // rebuilt from the entries
 	ledger   *ledger.State
 	times    timeline
+	freezes  ledger.Freezes // as of the last replay that caught up
 	suspects []suspect
 	shelved  []suspect        // unfounded so far, though later entries may bear them out
 	disputes []suspect        // whose keys' seeds have yet to be made suspects
@@ -82,9 +83,10 @@ type Monitor struct {
 	storedTicks int
 	committedAt time.Time
 
-	signers map[uint64]uint32 // the key ids of entries from the time of a dispute
-	entries *lru.Cache[uint64, []byte]
-	bundles *lru.Cache[uint64, [][]byte]
+	operators map[ledger.Position]string // by the places of their rules and keys
+	signers   map[uint64]uint32          // the key ids of entries from the time of a dispute
+	entries   *lru.Cache[uint64, []byte]
+	bundles   *lru.Cache[uint64, [][]byte]
 
 	view          view // the last that was fetched
 	sampledAt     time.Time
@@ -101,7 +103,8 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	}
 	m := &Monitor{
 		config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{},
-		signers: map[uint64]uint32{}, known: map[suspect]bool{}, shared: map[ledger.SeedID]bool{}, answered: map[answer]bool{},
+		operators: map[ledger.Position]string{},
+		signers:   map[uint64]uint32{}, known: map[suspect]bool{}, shared: map[ledger.SeedID]bool{}, answered: map[answer]bool{},
 	}
 	m.entries, _ = lru.New[uint64, []byte](cachedEntries) // the sizes are positive
 	m.bundles, _ = lru.New[uint64, [][]byte](cachedBundles)

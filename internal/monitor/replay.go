@@ -1,10 +1,8 @@
 package monitor
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"time"
@@ -12,7 +10,6 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
@@ -43,6 +40,7 @@ func (m *Monitor) replay(ctx context.Context, v view) error {
 	if m.tree.Root() != m.latest.Root {
 		return errors.New("the monitor's tree does not match entries that it has verified: its state is damaged, so start a new one")
 	}
+	m.freezes = m.ledger.Freezes()
 	if horizon := m.horizon(v); horizon.After(m.cursor.AsOf) || m.cursor.AsOf.After(v.asked) {
 		m.cursor.AsOf = horizon
 	}
@@ -160,36 +158,13 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 			r.suspect(unsafeRules, line, 0, 0)
 		}
 	case api.KindAdmit:
-		r.notify(KeyAdmitted, r.about(s.Key.Name, line), "", "The registrar admitted the key %s in entry %d.", s.Key, r.at.Entry)
-	case api.KindRevoke:
-		doubt := ""
-		if s.DisputedFrom < uint64(r.at.Entry) {
-			r.suspect(dispute, line, 0, taken)
-			doubt = fmt.Sprintf(" What it signed from entry %d on is disputed.", s.DisputedFrom)
+		if operator, _ := r.ledger.Operator(s.Key.Name); len(operator.Keys) > 1 && s.Key.Name != api.Registrar {
+			r.suspect(unvouched, line, 0, 0)
 		}
-		r.notify(KeyRevoked, r.about(s.Key.Name, line), "", "The registrar revoked the key %s in entry %d.%s", s.Key, r.at.Entry, doubt)
+	case api.KindRevoke, api.KindDisown:
+		if s.DisputedFrom < uint64(r.at.Entry) { // for a disown it is 0
+			r.suspect(dispute, line, 0, taken)
+		}
 	}
+	r.announce(note.Signer, line, &note.Statements[line])
 }
-
-func (r *replayer) about(operator string, line int) evidence.Claim {
-	return evidence.Claim{Operator: operator, Entry: uint64(r.at.Entry), Line: line}
-}
-
-// rulesChanged gives one notice a day for each change: an operator moves all its players at once.
-func (r *replayer) rulesChanged(operator string, line int, commit *api.Statement) {
-	previous, _ := r.ledger.Channel(operator, commit.Channel, commit.Seq-1, 1)
-	before, _ := r.ledger.Seed(previous[0], ledger.Everything)
-	when := time.Unix(r.times.second(uint64(r.at.Entry)), 0).UTC()
-	once := fmt.Sprint(operator, " ", before.Rules.ID, " ", commit.Rules, " ", when.Format(time.DateOnly))
-	if r.noticed[once] {
-		return
-	}
-	r.noticed[once] = true
-	about := r.about(operator, line)
-	about.Hash = commit.Hash
-	r.notify(RulesChanged, about, once,
-		"%s moved a channel from the rules %s to %s in entry %d, on %s. Other channels that do the same that day get no notice.",
-		operator, rulesName(before.Rules.ID), rulesName(commit.Rules), r.at.Entry, words.When(when))
-}
-
-func rulesName(id api.Hash) string { return cmp.Or(derive.BuiltinName(id), id.Short()) }

@@ -47,6 +47,7 @@ const (
 	dispute
 	// answered marks a seed on which another log has answered the suspicion in Detail.
 	answered
+	unvouched
 )
 
 // isAboutOrder reports whether a suspicion is settled by the order of its seed's own statements.
@@ -55,7 +56,7 @@ func (s suspicion) isAboutOrder() bool { return s == neverSealed || s == saltCha
 var kinds = [...]evidence.Kind{
 	mismatch: evidence.Mismatch, unrevealed: evidence.Unrevealed, reused: evidence.Reused, unsafeRules: evidence.UnsafeRules,
 	forbiddenEntry: evidence.ForbiddenEntry, unreadableEntry: evidence.UnreadableEntry, timeReversed: evidence.TimeReversed,
-	neverSealed: evidence.NeverSealed, saltChanged: evidence.SaltChanged, saltLate: evidence.SaltLate,
+	neverSealed: evidence.NeverSealed, saltChanged: evidence.SaltChanged, saltLate: evidence.SaltLate, unvouched: evidence.Unvouched,
 }
 
 // settled stands in for the kind of a suspect that has been judged, until it is removed.

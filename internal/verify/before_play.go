@@ -8,21 +8,22 @@ import (
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
-// checkSealed asks whether a seed is still to be played. That its turn is over is a fact whoever
-// signed for it, so a disputed key does not soften these failures.
+// checkSealed asks whether a seed is still to be played. A right reveal is a fact whoever signed it.
 func (c *Case) checkSealed(checks *Checks) {
 	const askForAnother = "Do not play with it. Ask the casino for a new seed."
 	seed := c.seed
 	switch {
 	case seed.Phase == ledger.Revealed:
 		checks.Failedf(CheckSealed, Signed, "This seed was already revealed, on %s.", words.When(seed.Reveal.Time)).Next = askForAnother
-	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !bad.Disputed }):
-		checks.Failedf(CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).
+	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !IsQuestioned(&bad) }):
+		checks.contradictf(c.onCommit, CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).
 			Next = askForAnother
 	case seed.Phase == ledger.Retired || seed.Phase == ledger.Abandoned:
-		checks.Failedf(CheckSealed, Signed, "This seed is %s: its turn on its channel is over.", seed.Phase).Next = askForAnother
+		r := c.onCommit
+		r.questioned = r.questioned || (!seed.MovedOn && (seed.Abandon == nil || IsQuestioned(seed.Abandon)))
+		checks.contradictf(r, CheckSealed, Signed, "This seed is %s: its turn on its channel is over.", seed.Phase).Next = askForAnother
 	case len(seed.Mismatches) > 0:
-		checks.Doubtf(CheckSealed, "A disputed key has signed a wrong reveal of this seed.").Next = askForAnother
+		checks.Doubtf(CheckSealed, "A key that is disputed or not vouched for has signed a wrong reveal of this seed.").Next = askForAnother
 	case seed.Pending:
 		checks.Doubtf(CheckSealed, "The log has newer statements on this seed, which its witnesses have not cosigned yet.").
 			Next = "Try again shortly."

@@ -45,7 +45,6 @@ type Case struct {
 	pinnedClient string // the client seed that a pin of it gives, if there is a secret
 	tag          string // the one that names the seed's channel, if the player has it
 	isOwn        bool   // that tag is from the player's secret
-	confirmed    bool   // a name, a pin or a tag says that this operator is the player's casino
 
 	clockAhead, clockBehind string // how the log's clock is known to be wrong, if it is
 
@@ -78,7 +77,9 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 	if j.Secret != nil {
 		c.pinnedClient = j.Secret.ClientSeed(c.seed.Operator, c.seed.Hash, c.seed.Commit.Rules)
 	}
-	c.confirmed = subject.Operator != "" || pin != nil
+	if subject.Operator == "" && pin == nil { // a tag may yet confirm it
+		c.onCommit.unconfirmed = strings.Clone(c.seed.Operator)
+	}
 	c.clockAhead, c.clockBehind = c.aheadFault(), c.behindFault()
 	c.findBorders()
 	c.checkLogged()
@@ -141,10 +142,14 @@ func (c *Case) choose(seeds []*trust.Seed, pin *Pin) (*trust.Seed, error) {
 
 func (c *Case) checkLogged() {
 	seed := c.seed
-	if seed.Commit.Disputed { // who published the rules does not matter: the commit names them by their hash
+	switch { // who published the rules does not matter: the commit names them by their hash
+	case seed.Commit.Disputed:
 		c.checks.Doubtf(CheckLogged, "This hash is in the log under %s's name (%s), but the key that signed it is revoked and disputed.",
 			seed.Operator, seed.Cite(&seed.Commit)).Next = "Someone else may have signed it. Ask the casino."
-	} else {
+	case seed.Commit.Contested:
+		c.checks.Doubtf(CheckLogged, "This hash is in the log under %s's name (%s), but by a key that its earlier key has not vouched for.",
+			seed.Operator, seed.Cite(&seed.Commit)).Next = "Someone else may have signed it. Ask the casino to vouch for that key, or to disown it."
+	default:
 		c.checks.Provenf(CheckLogged, "%s committed to this hash on %s (%s).",
 			seed.Operator, words.When(seed.Commit.Time), seed.Cite(&seed.Commit))
 	}
@@ -199,16 +204,6 @@ func (c *Case) give() Step {
 		return GiveForHistory
 	}
 	return Give
-}
-
-// contradictf adds a failed check, unless whoever stole a key may have signed what it rests on.
-func (c *Checks) contradictf(disputed bool, id CheckID, basis Basis, format string, args ...any) *Check {
-	if !disputed {
-		return c.Failedf(id, basis, format, args...)
-	}
-	check := c.Doubtf(id, format, args...)
-	check.Reason += " That rests on a disputed key, so it accuses nobody."
-	return check
 }
 
 // Run is some bets under one seed that share every input but their nonces.

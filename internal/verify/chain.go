@@ -177,7 +177,7 @@ func (c *Case) checkLink(checks *Checks, run Run) {
 	isKnown := run.Link == LinkDerived || run.Link == LinkShown
 	switch {
 	case run.Link == LinkStray:
-		checks.contradictf(c.isDisputed(nil), CheckServerSeed, YourRecord, stray).
+		checks.contradictf(c.onSalt(), CheckServerSeed, YourRecord, stray).
 			Next = "Check that you copied it whole, that the game belongs to this chain, and its number."
 	case run.Link == LinkMaybeStray:
 		checks.Doubtf(CheckServerSeed, stray+" Your records do not name their chain, so this may be the wrong one.").

@@ -45,14 +45,17 @@ func (c *Case) checkChannel(ctx context.Context) error {
 		if c.tag == "" {
 			c.tag = ownTag
 		}
-		c.isOwn, c.confirmed = c.tag == ownTag, true
+		c.isOwn = c.tag == ownTag
+		if c.isOwn || !c.IsChain() { // a chain's tag is public, so a copycat can have it too
+			c.onCommit.unconfirmed = ""
+		}
 		c.checks.Provenf(CheckChannel, "It is seed %d of your channel, "+onlyOne, seed.Seq)
 		return nil
 	case seed.IsCarriedAlone():
 		c.checks.Doubtf(CheckChannel, "The casino brought this seed from an earlier log, and only that log can show whose seed it is.").
 			Next = "Trust a policy that lists the earlier log too, below this one."
 	case subject.Tag != "":
-		check := c.checks.contradictf(seed.Commit.Disputed, CheckChannel, YourRecord, "This seed is not on the channel of the tag that you gave.")
+		check := c.checks.contradictf(c.onCommit, CheckChannel, YourRecord, "This seed is not on the channel of the tag that you gave.")
 		check.Next = "The casino gave you a seed that was not set aside for you, or the tag is mistyped."
 		if isOnChannel(seed, strings.TrimSpace(subject.Tag)) {
 			check.Next = "It fits without the white space around the tag."
@@ -64,7 +67,7 @@ func (c *Case) checkChannel(ctx context.Context) error {
 			return err
 		}
 	}
-	if !c.confirmed {
+	if !c.isConfirmed() {
 		c.checks.Remarkf(CheckOperator, "Anyone can log a hash, and nothing of yours confirms that %s is the casino that you played at.",
 			seed.Operator).
 			Advice = Advice{Step: Give, Input: InputOperator}

@@ -20,7 +20,7 @@ type Report struct {
 	Ruling
 	Kind       string   `json:"kind"`
 	Wrongdoing bool     `json:"wrongdoing"`         // what it proves is that someone did wrong
-	Disputed   bool     `json:"disputed,omitempty"` // it rests on a key that is said to have been stolen
+	Disputed   bool     `json:"disputed,omitempty"` // it rests on a key that may not be the operator's
 	Checks     Checks   `json:"checks"`
 	Statements []string `json:"statements,omitempty"`
 
@@ -155,6 +155,8 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 			if s.Disputed {
 				report.Disputed = true
 				report.Checks.Doubtf(CheckSigner, "The key that signed %s is revoked and disputed.", seed.Cite(&s))
+			} else if s.Contested || (seed.IsMismatch(s) && IsQuestioned(&s)) {
+				report.Checks.Doubtf(CheckSigner, "%s has not vouched for the key that signed %s.", seed.Operator, seed.Cite(&s))
 			}
 			report.Statements = append(report.Statements, fmt.Sprintf("%s, %s, %s: %s%s",
 				seed.Cite(&s), words.When(s.Time), seed.Operator, s.Statement, remark))
@@ -170,14 +172,15 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 
 // wrongsOf returns a proven check for each wrong that a seed's own signed statements show.
 func wrongsOf(seed *trust.Seed) (wrongs Checks) {
-	if seed.Commit.Disputed {
+	own := Unquestioned(seed.History)
+	if own.Commit.Disputed {
 		return nil
 	}
-	if changed := seed.ChangedSalts(); len(changed) > 0 {
+	if changed := own.ChangedSalts(); len(changed) > 0 {
 		wrongs.Provenf(CheckSalt, "In %s, %s changed the salt that it had logged for %s.",
 			seed.Cite(&changed[0]), seed.Operator, seed.Hash.Short())
 	}
-	for _, bad := range seed.Mismatches {
+	for _, bad := range own.Mismatches {
 		if !bad.Disputed {
 			wrongs.Provenf(CheckMismatch, "In %s, %s signed a reveal that does not match its hash %s.",
 				seed.Cite(&bad), seed.Operator, seed.Hash.Short())

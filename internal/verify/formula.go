@@ -108,25 +108,21 @@ func (c *Case) checkRules() {
 		}
 		return
 	}
-	id, expected, disputed := c.seed.Commit.Rules, c.subject.RulesID, c.seed.Commit.Disputed
+	id, expected := c.seed.Commit.Rules, c.subject.RulesID
 	read := func() Advice { return Advice{Step: ReadRules, About: id.String()} }
 	// A history may span several rules. Naming a casino's own accepts those, and says nothing against the rest.
 	_, expectsBuiltin := derive.BuiltinByID(expected)
 	isUnexpected := expected != api.Hash{} && expected != id && (expectsBuiltin || !c.judge.hasHistory())
 	const unexpected = "The seed was committed under other rules than you expected: %s."
 	switch {
-	case isUnexpected && c.mayBeCopycat():
-		c.mayBeOtherRules = true
-		checks.Doubtf(CheckRules, unexpected+" But %s may only have copied your casino's hash.", c.RulesName(), c.seed.Operator).
-			Advice = Advice{Step: Give, Input: InputOperator}
 	case isUnexpected:
-		checks.contradictf(disputed, CheckRules, YourRecord, unexpected, c.RulesName()).Advice = read()
+		checks.contradictf(c.onCommit, CheckRules, YourRecord, unexpected, c.RulesName()).Advice = read()
 	case f.unreadable != nil:
 		checks.Doubtf(CheckRules, "This program cannot read the rules that the seed was committed under: %v.", f.unreadable)
 	case f.rules.IsBuiltin():
 		checks.Provenf(CheckRules, "The formula was fixed along with the hash: the built-in rules %q.", f.rules.Name())
 	case f.flaw != nil && f.flaw.Severity == derive.SeverityUnsafe:
-		checks.contradictf(disputed, CheckRules, Signed, "The seed was committed under unsafe rules: %v.", f.flaw).Advice = read()
+		checks.contradictf(c.onCommit, CheckRules, Signed, "The seed was committed under unsafe rules: %v.", f.flaw).Advice = read()
 	case f.flaw != nil:
 		checks.Doubtf(CheckRules, "The casino wrote its own formula, and it is suspect: %v.%s", f.flaw, f.outcomes).Advice = read()
 	case expected == id:

@@ -54,6 +54,7 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 
 // checkServerSeed holds the seed that the casino showed against the hash, which needs no log.
 func (c *Case) checkServerSeed(checks *Checks, shown string) {
+	const notBehind = "The server seed that you were shown is not the one behind the hash."
 	own, hash := c.subject.ServerSeed, c.subject.Hash
 	opensOtherwise := c.seed == nil && c.serverSeed == "" && derive.OpensInAnyEncoding(hash, own)
 	switch {
@@ -63,9 +64,10 @@ func (c *Case) checkServerSeed(checks *Checks, shown string) {
 	case shown != "" && !c.opens(shown) && c.Rules == nil && c.seed == nil:
 		checks.Doubtf(CheckServerSeed, "The server seed that you were shown does not hash to this hash in any usual way.").
 			Advice = Advice{Step: Give, Input: InputRules}
+	case shown != "" && !c.opens(shown) && c.seed != nil && derive.OpensInAnyEncoding(hash, shown): // the commit says how it is hashed
+		checks.contradictf(c.onCommit, CheckServerSeed, YourRecord, notBehind).Next = words.Sentence(derive.CommitmentSlip(c.envelope(), hash, shown))
 	case shown != "" && !c.opens(shown):
-		checks.Failedf(CheckServerSeed, YourRecord, "The server seed that you were shown is not the one behind the hash.").
-			Next = words.Sentence(derive.CommitmentSlip(c.envelope(), hash, shown))
+		checks.Failedf(CheckServerSeed, YourRecord, notBehind).Next = words.Sentence(derive.CommitmentSlip(c.envelope(), hash, shown))
 	case c.subject.HashIsDerived: // then its match says nothing
 	case shown != "", c.seed == nil && c.serverSeed != "":
 		checks.Provenf(CheckServerSeed, "The server seed that you were shown matches the hash.")
@@ -73,16 +75,6 @@ func (c *Case) checkServerSeed(checks *Checks, shown string) {
 		checks.Doubtf(CheckReveal, "You have no server seed that matches this hash, so its bets cannot be checked yet.").
 			Advice = Advice{Step: c.give(), Input: InputServerSeed}
 	}
-}
-
-// mayBeCopycat reports whether the player holds the seed, while nothing ties the log's operator to their casino.
-func (c *Case) mayBeCopycat() bool {
-	return !c.confirmed && derive.OpensInAnyEncoding(c.subject.Hash, c.subject.ServerSeed)
-}
-
-// MakesGood reports whether a good reveal, which may be nil, opens all that a wrong one claimed to.
-func MakesGood(good, wrong *ledger.Logged, envelope derive.Envelope) bool {
-	return good != nil && (envelope.Kind != derive.Chain || wrong.Bets <= good.Bets)
 }
 
 // checkMismatches reports the reveals that did not open the commitment. After a good one they stay
@@ -93,18 +85,18 @@ func (c *Case) checkMismatches(checks *Checks) {
 		when, operator := words.When(bad.Time), c.seed.Operator
 		madeGood := MakesGood(c.seed.Reveal, &bad, c.seed.Envelope)
 		switch {
-		case bad.Disputed && madeGood:
+		case IsStrangers(&bad):
+			checks.Remarkf(CheckMismatch, "On %s (%s) a key that %s has not vouched for signed a wrong reveal, which says nothing of the casino.",
+				when, c.seed.Cite(&bad), operator)
+		case IsQuestioned(&bad) && madeGood:
 			checks.Remarkf(CheckMismatch, reason+" The key that signed it is disputed.", when, c.seed.Cite(&bad), operator)
-		case bad.Disputed:
+		case IsQuestioned(&bad):
 			checks.Doubtf(CheckMismatch, reason+" The key that signed it is disputed, and the casino still owes the right seed.",
 				when, c.seed.Cite(&bad), operator).Next = "Ask the casino to reveal it: any of its keys can."
 		case madeGood:
 			checks.Openf(CheckMismatch, reason+" It stays on record beside the right one.", when, c.seed.Cite(&bad), operator)
-		case c.mayBeCopycat():
-			checks.Doubtf(CheckMismatch, reason+" You hold the right seed, so that operator may only have copied your casino's hash.",
-				when, c.seed.Cite(&bad), operator).Advice = Advice{Step: Give, Input: InputOperator}
 		default:
-			checks.contradictf(c.seed.Commit.Disputed, CheckMismatch, Signed, reason, when, c.seed.Cite(&bad), operator).
+			checks.contradictf(c.onCommit, CheckMismatch, Signed, reason, when, c.seed.Cite(&bad), operator).
 				Advice = Advice{Step: KeepBundle, About: c.seed.Hash.String()}
 		}
 	}
@@ -112,14 +104,17 @@ func (c *Case) checkMismatches(checks *Checks) {
 
 // checkUnrevealed says why there is no reveal. Only a monitor can show that there is none.
 func (c *Case) checkUnrevealed(checks *Checks, what string) {
-	seed := c.seed
-	switch {
+	seed, parts := c.seed, c.seed.Parts()
+	switch last := parts[len(parts)-1]; {
 	case seed.Pending:
 		checks.Doubtf(CheckReveal, "The log has newer statements on %s, which its witnesses have not cosigned yet.", what).
 			Next = "Try again shortly."
-	case seed.Phase == ledger.Abandoned:
+	case seed.Phase == ledger.Abandoned && !IsQuestioned(seed.Abandon):
 		checks.Doubtf(CheckReveal, "On %s the casino declared %s %s, so no result under it can be checked.",
 			words.When(seed.Abandon.Time), what, seed.Abandon.Reason).Next = "If you played with it, ask the casino why."
+	case !last.Frozen.IsZero():
+		checks.Doubtf(CheckReveal, "The log %s was frozen on %s, so the casino cannot reveal %s there.",
+			last.Checkpoint.Origin, words.When(last.Frozen), what).Next = "Check again later, under a policy that lists the log's successor too."
 	case seed.Phase == ledger.Retired:
 		checks.Doubtf(CheckReveal, "The casino has moved on to other seeds, but the log shows no reveal of %s.", what).
 			Next = "A reveal may arrive late. If it stays away, ask the casino: monitors report such seeds."

@@ -22,8 +22,9 @@ type Opened struct {
 	salts      []string            // those in the log: the one that counts, then any that it was changed to
 	saltLogged time.Time
 
-	isLogged, commitDisputed, saltDisputed bool
-	mayBeOtherRules                        bool // the player named others, and the log's may be a copycat's
+	isLogged, saltQuestioned bool
+	namesRules               bool        // the player has named the very rules that the log has
+	onCommit                 reservation // which holds for all that rests on the commit
 }
 
 func (c *Case) open() *Opened {
@@ -34,13 +35,13 @@ func (c *Case) open() *Opened {
 	if seed == nil {
 		return o
 	}
-	o.isLogged, o.commitDisputed = true, seed.Commit.Disputed
+	o.isLogged, o.onCommit.questioned, o.namesRules = true, IsQuestioned(&seed.Commit), c.subject.RulesID == seed.Commit.Rules
 	if seed.Reveal != nil && !c.IsChain() {
 		o.serverSeed = strings.Clone(seed.Reveal.Seed)
 	}
 	if salt := seed.Salt(); salt != nil && c.formula.any((*derive.Game).UsesSalt) {
-		o.salts, o.saltLogged, o.saltDisputed = []string{strings.Clone(salt.Salt)}, salt.Time, salt.Disputed
-		for _, changed := range seed.ChangedSalts() {
+		o.salts, o.saltLogged, o.saltQuestioned = []string{strings.Clone(salt.Salt)}, salt.Time, IsQuestioned(salt)
+		for _, changed := range c.changedSalts() {
 			o.salts = append(o.salts, strings.Clone(changed.Salt))
 		}
 	}
@@ -56,9 +57,26 @@ func (o *Opened) Link(number uint64) (api.Hash, bool) {
 // IsSalt reports whether the log shows that text as a salt of this seed.
 func (o *Opened) IsSalt(text string) bool { return slices.Contains(o.salts, text) }
 
-// isDisputed reports whether a thief may have chosen an input of a game, or of any if it is nil.
-func (o *Opened) isDisputed(game *derive.Game) bool {
-	return o.commitDisputed || (o.saltDisputed && (game == nil || game.UsesSalt()))
+// isConfirmed reports whether a name, a pin or a tag says that the log's operator is the player's casino.
+func (o *Opened) isConfirmed() bool { return o.onCommit.unconfirmed == "" }
+
+// onSalt is the reservation for what rests on the salt, and so on a chain's numbering.
+func (o *Opened) onSalt() reservation {
+	r := o.onCommit
+	r.questioned = r.questioned || o.saltQuestioned
+	return r
+}
+
+// onOutcomes is the reservation for a game's outcomes. A copycat can pick the rules and the salt, but not the seed.
+func (o *Opened) onOutcomes(game *derive.Game) reservation {
+	if game.UsesSalt() || len(o.links) > 0 {
+		return o.onSalt()
+	}
+	r := o.onCommit
+	if o.namesRules {
+		r.unconfirmed = ""
+	}
+	return r
 }
 
 // ErrSealed means that an outcome cannot be derived, as its seed or link is not known. A check says why.

@@ -15,13 +15,14 @@ type Footing struct {
 	Presumed bool // how the records lay the result out, or which chain they are on, is a guess
 	Assumed  bool // the records have no client seed, and one stands in that may not have been in force
 
-	logged, disputed, mayBeOtherRules bool
+	logged      bool
+	reservation reservation
 }
 
 // Footing returns the footing of the replay's outcomes.
 func (r *Replay) Footing() Footing {
 	o := r.opened
-	return Footing{Game: r.Game, logged: o.isLogged, disputed: o.isDisputed(r.Game), mayBeOtherRules: o.mayBeOtherRules}
+	return Footing{Game: r.Game, logged: o.isLogged, reservation: o.onOutcomes(r.Game)}
 }
 
 // Results counts how the claimed results on one footing stand to their outcomes.
@@ -119,9 +120,6 @@ func (r *Results) checkDifference(checks *Checks) {
 	case NearlyAll(r.Differ, total) && 4*r.nothing >= r.Differ && !r.Selected:
 		checks.Doubtf(CheckResults, "Nearly all %s results differ and many are 0 or less, so that column may hold the winnings.", r.Game.Name()).
 			Advice = Advice{Step: NameColumn, About: string(InputResult)}
-	case r.mayBeOtherRules:
-		checks.Doubtf(CheckResults, "%s That is by the rules in the log, which are not the ones that you named.", reason).
-			Advice = Advice{Step: Give, Input: InputOperator}
 	case r.Assumed:
 		checks.Doubtf(CheckResults, "%s One client seed was taken for all these bets, and you may have used another.", reason).
 			Next = "Give each bet's own client seed, or check it on its own."
@@ -135,6 +133,6 @@ func (r *Results) checkDifference(checks *Checks) {
 			check.Advice = Advice{Step: DetectRules}
 		}
 	default:
-		checks.contradictf(r.disputed, CheckResults, YourRecord, "%s", reason).Next = r.Hint
+		checks.contradictf(r.reservation, CheckResults, YourRecord, "%s", reason).Next = r.Hint
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
@@ -12,17 +13,17 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	if !c.formula.holdsFor(run.Game, (*derive.Game).UsesSalt) {
 		return
 	}
-	salt, changed := c.seed.Salt(), c.seed.ChangedSalts()
+	salt, changed := c.seed.Salt(), c.changedSalts()
 	switch {
 	case salt == nil && c.IsChain():
 		checks.Doubtf(CheckSalt, "The chain has not been started: the log shows no salt and no first game.")
 	case salt == nil && run.Game != nil:
 		checks.Doubtf(CheckSalt, "The log shows no salt for this game, so the casino may have picked it last, and with it the result.")
 	case salt == nil:
-	case salt.Disputed:
-		checks.Doubtf(CheckSalt, "The salt was logged with a key that is now disputed.")
+	case !speaks(salt):
+		checks.Doubtf(CheckSalt, "The salt was logged with a key that is disputed or not vouched for.")
 	case run.Salt != "" && !slices.Contains(c.salts, run.Salt):
-		checks.contradictf(c.seed.Commit.Disputed, CheckSalt, YourRecord,
+		checks.contradictf(c.onSalt(), CheckSalt, YourRecord,
 			"The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
 	case len(changed) > 0:
 		checks.Doubtf(CheckSalt, "The casino changed the salt after it had logged one, which lets it pick results: %s has %s.",
@@ -35,6 +36,10 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 		checks.Openf(CheckSalt, "The casino may have chosen the salt to suit itself: it logged %s on %s, and nothing shows where that came from.",
 			salt.Salt, words.When(salt.Time)).Next = c.saltSource()
 	}
+}
+
+func (c *Case) changedSalts() []ledger.Logged {
+	return slices.DeleteFunc(c.seed.ChangedSalts(), func(start ledger.Logged) bool { return !speaks(&start) })
 }
 
 func (c *Case) saltSource() string {

@@ -60,7 +60,7 @@ func TestAThiefCannotFailAVerdict(t *testing.T) {
 		f.add(f.registrar, api.Revoke(f.casino.Key, 2))
 		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1008, 1008), Expect: []string{"1.22"}})
 		expect(t, verdict, err, matches, "salt:open results:proven")
-		verdict, err = f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1007, 1007), Expect: []string{"1.22"}})
+		verdict, err = f.verdict(verify.Claim{Hash: chainLink(0), Operator: "casino", Nonces: nonces(1007, 1007), Expect: []string{"1.22"}})
 		expect(t, verdict, err, failed, "results:failed")
 	})
 	t.Run("with a wrong reveal before play", func(t *testing.T) {
@@ -92,7 +92,7 @@ func TestAChangedSaltIsADoubtAndExcusesNoFalseResult(t *testing.T) {
 	logtest.Must(t, err)
 	peppered, _ := roller.Roll(0)
 	for result, grade := range map[string]verify.Grade{"1.22": unproven, peppered.String(): unproven, "777.77": failed} {
-		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1008, 1008), Expect: []string{result}})
+		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Operator: "casino", Nonces: nonces(1008, 1008), Expect: []string{result}})
 		expect(t, verdict, err, grade, "salt:doubt")
 	}
 }

@@ -12,7 +12,7 @@ import (
 // The ledger takes a start in any order, and this file says what the starts of a pair come to. For
 // a nonce, the start with the highest nonce at or below it counts, and among equals the last. One
 // that follows the reveal may confirm the player's client seed, and never counts against it. One
-// under a disputed key counts for nothing.
+// under a disputed or contested key counts for nothing.
 
 func (c *Case) findBorders() {
 	for _, start := range c.seed.Starts {
@@ -44,7 +44,7 @@ func (c *Case) isTimely(start *ledger.Logged) bool {
 func (c *Case) startsAt(nonce uint64) (timely, latest *ledger.Logged) {
 	for i := range c.seed.Starts {
 		start := &c.seed.Starts[i]
-		if start.Salt != "" || start.Disputed || start.Nonce > nonce {
+		if start.Salt != "" || !speaks(start) || start.Nonce > nonce {
 			continue
 		}
 		if latest == nil || start.Nonce >= latest.Nonce {
@@ -75,7 +75,7 @@ func (c *Case) signedFor(clientSeed string, nonce uint64) (confirming, contrary 
 	// client seed and is then cheated by its use, so it stands wherever it is among them.
 	if latest != nil && c.isPinnedClient(&clientSeed) {
 		for i := range c.seed.Starts {
-			if start := &c.seed.Starts[i]; start.Nonce == latest.Nonce && start.Client == digest && !start.Disputed {
+			if start := &c.seed.Starts[i]; start.Nonce == latest.Nonce && start.Client == digest && speaks(start) {
 				return start, nil
 			}
 		}
@@ -139,11 +139,11 @@ func (c *Case) firstPinnedNonce() uint64 {
 	return start.Nonce
 }
 
-// lowestStart returns nil if no undisputed start passes the test.
+// lowestStart returns nil if no start that counts passes the test.
 func (c *Case) lowestStart(passes func(*ledger.Logged) bool) (lowest *ledger.Logged) {
 	for i := range c.seed.Starts {
 		start := &c.seed.Starts[i]
-		if !start.Disputed && (lowest == nil || start.Nonce < lowest.Nonce) && passes(start) {
+		if speaks(start) && (lowest == nil || start.Nonce < lowest.Nonce) && passes(start) {
 			lowest = start
 		}
 	}

@@ -124,7 +124,8 @@ func TestVerdictsOnPairs(t *testing.T) {
 		"mismatch made good":     {list{startPinned, wrong, reveal}, at(0, 9, pinned), matches, "mismatch:open reveal:proven results:proven"},
 		"swapped seed":           {list{start, reveal}, func(c *verify.Claim) { c.ServerSeed = wrong.Seed }, failed, "server-seed:failed"},
 		"other rules":            {list{reveal}, func(c *verify.Claim) { c.RulesID = builtin("stake").Rules }, failed, "rules:failed"},
-		"given tag is wrong":     {list{start, reveal}, func(c *verify.Claim) { c.Tag = "other" }, failed, "channel:failed client-seed:note"},
+		"given tag is wrong":     {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.Operator = "other", "casino" }, failed, "channel:failed client-seed:note"},
+		"and no casino is named": {list{start, reveal}, func(c *verify.Claim) { c.Tag = "other" }, unproven, "channel:doubt"},
 		"linked tag is wrong":    {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.TagIsLinked = "other", true }, matches, "channel:open"},
 		"derived tag is unused":  {list{start, reveal}, func(c *verify.Claim) { c.Tag = "" }, matches, "channel:open operator:note"},
 
@@ -210,17 +211,6 @@ func TestASlowClockAtThePinExcusesNoEarlierBet(t *testing.T) {
 	claim.PlayedAt = pin.SavedAt.Add(-24 * time.Hour)
 	verdict, err = judge.Verify(t.Context(), claim)
 	expect(t, verdict, err, unproven, "time:doubt")
-}
-
-func TestACopycatsRulesFailNobody(t *testing.T) {
-	f, rules := newForger(t), builtin("justdice")
-	f.add(f.rival, rules, commitAs("rival", "x", seedHash, 0, rules))
-	claim := honestClaim(func(c *verify.Claim) { c.Tag, c.ServerSeed, c.RulesID = "", serverSeed, builtin("classic").Rules })
-	verdict, err := f.verdict(claim)
-	expect(t, verdict, err, unproven, "rules:doubt results:doubt")
-	claim.Operator = verdict.Operator
-	verdict, err = f.verdict(claim)
-	expect(t, verdict, err, failed, "rules:failed")
 }
 
 func TestASeedInPlaceOfItsHashIsNotSent(t *testing.T) {
@@ -360,7 +350,7 @@ func TestVerdictsOnChains(t *testing.T) {
 		"another salt":          {verify.Claim{Salt: "pepper", Nonces: nonces(1007, 1007)}, failed, "salt:failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c.claim.Hash = link(0)
+			c.claim.Hash, c.claim.Operator = link(0), "casino"
 			verdict, err := f.verdict(c.claim)
 			expect(t, verdict, err, c.grade, c.checks)
 		})

@@ -38,7 +38,7 @@ func (d *dashboard) Collect(out chan<- prometheus.Metric) {
 		gauge("unwitnessed_entries", "Entries beyond the newest checkpoint with a quorum.", nil, float64(status.Size-*status.Cosigned))
 	}
 	gauge("open_findings_all", "Open findings of every kind.", nil, float64(status.OpenFindings()))
-	gauge("disputed_findings", "Open findings that rest on a key which is said to have been stolen.", nil, float64(status.DisputedFindings()))
+	gauge("disputed_findings", "Open findings that rest on a key which may not be the operator's.", nil, float64(status.DisputedFindings()))
 	for _, open := range status.Open {
 		gauge("open_findings", "Open findings. The operator is empty for the log.",
 			prometheus.Labels{"kind": string(open.Kind), "operator": open.Operator}, float64(open.Count))

@@ -21,6 +21,8 @@ var meanings = map[evidence.Kind]string{
 		"It knows the seed, so a choice of salt is a choice of results.",
 	evidence.SaltLate: "The salt reached the log after the seed was revealed, " +
 		"so the log does not show that it was fixed before the game.",
+	evidence.Unvouched: "The log has a new key under this name that the operator's earlier key has not vouched for. " +
+		"It may be someone else's, so bets under its seeds cannot be proven.",
 	evidence.ClockAhead:  "By this monitor's clock, the log dates entries in the future. Its times do not show when a hash was logged.",
 	evidence.ClockBehind: "By this monitor's clock, the log dates new entries in the past. A hash could seem older than it is.",
 	evidence.Fork:        "The log has signed two different histories, so it can show one thing to a player and another to a monitor.",

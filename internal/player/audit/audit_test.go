@@ -89,8 +89,8 @@ func TestFailedOrOpenSeedVerifiesNothing(t *testing.T) {
 	s := c.played("me", 2)
 	rows := header + s.rows("me", 0, 1)
 	log := c.log.Remote
-	expect(t, runAudit(t, audit.Options{Log: log, Tag: "another"}, "", rows), 1, counts{Mismatch: 2}, audit.FailedCheck)
-	expect(t, runAudit(t, audit.Options{Log: log, Rules: builtin("stake-2020")}, "", rows), 1, counts{Mismatch: 2}, audit.FailedCheck)
+	expect(t, runAudit(t, audit.Options{Log: log, Operator: operator, Tag: "another"}, "", rows), 1, counts{Mismatch: 2}, audit.FailedCheck)
+	expect(t, runAudit(t, audit.Options{Log: log, Operator: operator, Rules: builtin("stake-2020")}, "", rows), 1, counts{Mismatch: 2}, audit.FailedCheck)
 	expect(t, runAudit(t, audit.Options{Log: log, Operator: "other.example"}, "", rows), 3, counts{NotLogged: 2})
 
 	swapped := c.commit()
@@ -106,7 +106,7 @@ func TestFailedOrOpenSeedVerifiesNothing(t *testing.T) {
 
 	// A seed from the player's files shows a false result, but does not stand in for the log's reveal.
 	private := c.commit()
-	report = runAudit(t, audit.Options{Log: log}, private.text, header+private.rows("me", 0)+private.row("me", 1, "dice", 101))
+	report = runAudit(t, audit.Options{Log: log, Operator: operator}, private.text, header+private.rows("me", 0)+private.row("me", 1, "dice", 101))
 	expect(t, report, 1, counts{AwaitingReveal: 1, Mismatch: 1}, audit.WrongResult)
 
 	copycat := c.log.Admit("copycat.example")

@@ -65,6 +65,7 @@ func (s serverSeed) row(client string, nonce uint64, game string, result any) st
 // casino logs seeds on one channel of a real log, under the rules "stake".
 type casino struct {
 	*logtest.Operator
+	named string // what the player gives as its name
 	t     testing.TB
 	log   *logtest.Log
 	rules api.Hash
@@ -100,7 +101,7 @@ func (c *casino) played(client string, bets int64) serverSeed {
 
 func (c *casino) audit(files ...string) *audit.Report {
 	c.t.Helper()
-	return runAudit(c.t, audit.Options{Log: c.log.Remote, Tag: c.tag}, "", files...)
+	return runAudit(c.t, audit.Options{Log: c.log.Remote, Operator: c.named, Tag: c.tag}, "", files...)
 }
 
 func offline(s serverSeed, files ...string) *audit.Report {

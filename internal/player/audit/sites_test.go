@@ -44,7 +44,7 @@ func TestSamples(t *testing.T) {
 	expect(t, run(online, "mydicebot-console_bet.csv"), 3, counts{NoSeedData: 3})
 	expect(t, run(audit.Options{Rules: builtin("duel")}, "duel-audit-dataset.json"), 0, counts{Verified: 4})
 	expect(t, run(audit.Options{Rules: builtin("bcgame")}, "bcgame-bet-record.SHAPE-ONLY.json"), 1, counts{Mismatch: 1}, audit.WrongResult)
-	if madeUp := run(online, "stake-archive-other-games.SHAPE-ONLY.json"); madeUp.Counts != (counts{Mismatch: 5, Unsupported: 5, NotLogged: 1}) {
+	if madeUp := run(audit.Options{Log: c.log.Remote, Operator: operator}, "stake-archive-other-games.SHAPE-ONLY.json"); madeUp.Counts != (counts{Mismatch: 5, Unsupported: 5, NotLogged: 1}) {
 		t.Errorf("made-up outcomes: %+v", madeUp.Counts)
 	}
 
@@ -117,6 +117,7 @@ func newCrashChain(t *testing.T) *crashChain {
 	}
 	commit := api.Commit(c.links[0], api.Channel(operator, "crash"), 0, c.Publish("stake-crash"), time.Time{})
 	c.Send(commit, api.StartSalted(c.links[0], 101, crashSalt), api.Reveal(c.links[0], c.links[20].String(), 20))
+	c.named = operator // no tag confirms a chain
 	return c
 }
 

@@ -42,7 +42,7 @@ func TestRulesOfPairsDoNotFailAChain(t *testing.T) {
 
 	// A chain in place of the player's own seed pair ignores their client seed, and their tag.
 	posing := "client seed," + crashHeader + "me," + c.row(105, "", 0)
-	expect(t, runAudit(t, audit.Options{Log: c.log.Remote, Rules: builtin("stake")}, "", posing), 1, counts{Mismatch: 1}, audit.FailedCheck)
+	expect(t, runAudit(t, audit.Options{Log: c.log.Remote, Operator: operator, Rules: builtin("stake")}, "", posing), 1, counts{Mismatch: 1}, audit.FailedCheck)
 	expectOpen(t, c.audit(posing), "client-seed")
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -22,7 +23,7 @@ func unfounded(format string, args ...any) error { return UnfoundedError(fmt.Spr
 type Shown struct {
 	Summary string // the finding in a sentence or two
 	Checks  verify.Checks
-	// Disputed means that the claim rests on a statement which a thief may have signed.
+	// Disputed means that the claim rests on a statement which a thief, or the log's owner, may have signed.
 	Disputed bool
 }
 
@@ -44,13 +45,14 @@ func Check(policy *trust.Policy, text []byte) (*verify.Report, error) {
 // examination is a file whose checkpoint and entries are known to be authentic.
 type examination struct {
 	*File
-	strict     *trust.Policy
-	policy     *trust.Policy // without its quorum: a log is bound by all that it signs
-	bundle     *api.Bundle
-	checkpoint trust.Checkpoint
-	excerpt    *trust.Excerpt // for a claim against an operator; one against the log may hold unreadable entries
-	checks     verify.Checks
-	disputed   bool
+	strict              *trust.Policy
+	policy              *trust.Policy // without its quorum: a log is bound by all that it signs
+	bundle              *api.Bundle
+	checkpoint          trust.Checkpoint
+	excerpt             *trust.Excerpt  // for a claim against an operator; one against the log may hold unreadable entries
+	operator, registrar ledger.Operator // with the excerpt
+	checks              verify.Checks
+	disputed            bool
 }
 
 // An examiner adds the checks for one kind of claim, and returns the finding in a sentence or two.
@@ -63,6 +65,7 @@ var operatorExaminers = map[Kind]examiner{
 	UnsafeRules: (*examination).unsafeRules,
 	NeverSealed: (*examination).neverSealed,
 	SaltChanged: (*examination).saltChanged,
+	Unvouched:   (*examination).unvouched,
 	SaltLate:    (*examination).saltLate,
 }
 
@@ -93,7 +96,7 @@ func (f *File) Examine(policy *trust.Policy) (Shown, error) {
 	}
 	if e.disputed {
 		summary += " " + e.checks.Doubtf(verify.CheckDisputed,
-			"This is disputed: it rests on a key that is said to have been stolen, and the log cannot show whether it was.").Reason
+			"This is disputed: it rests on a key that is said to be stolen or is not vouched for, so someone else may have signed it.").Reason
 	}
 	if f.Kind != Unwitnessed {
 		e.checks.Witnessed(e.checkpoint)
@@ -130,6 +133,12 @@ func (e *examination) openExcerpt() (err error) {
 		return err
 	}
 	e.checkpoint = e.excerpt.Checkpoint
+	if e.operator, err = e.excerpt.Operator(e.Operator); err != nil {
+		return err
+	}
+	if e.registrar, err = e.excerpt.Operator(api.Registrar); err != nil {
+		return err
+	}
 	return e.demandOwnLog(e.checkpoint)
 }
 

@@ -25,14 +25,14 @@ func (c Claim) IsAnsweredBy(here, there *ledger.History) bool {
 		return there.Reveal != nil && (here.Reveal == nil || (here.Envelope.Kind == derive.Chain && there.Reveal.Bets > here.Reveal.Bets))
 	case Mismatch:
 		return slices.ContainsFunc(here.Mismatches, func(bad ledger.Logged) bool {
-			return bad.Position == ledger.Position{Entry: c.Entry, Line: c.Line} && bad.Disputed &&
+			return bad.Position == ledger.Position{Entry: c.Entry, Line: c.Line} && verify.IsQuestioned(&bad) &&
 				verify.MakesGood(there.Reveal, &bad, here.Envelope)
 		})
 	case NeverSealed:
 		return there.Commit.Time.Before(here.Commit.Time) && !there.WasNeverSealed()
 	case SaltLate:
-		salt := there.Salt()
-		return salt != nil && salt.Salt == here.Salt().Salt && salt.Time.Before(here.Reveal.Time) && !there.IsSaltLate()
+		salt, late := there.Salt(), verify.AtFaceValue(here).Salt()
+		return salt != nil && salt.Salt == late.Salt && salt.Time.Before(here.Reveal.Time) && !there.IsSaltLate()
 	}
 	return false
 }

@@ -28,6 +28,7 @@ const (
 	UnsafeRules Kind = "unsafe-rules"
 	NeverSealed Kind = "never-sealed"
 	SaltChanged Kind = "salt-changed"
+	Unvouched   Kind = "unvouched"
 	SaltLate    Kind = "salt-late"
 )
 

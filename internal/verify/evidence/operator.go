@@ -36,12 +36,6 @@ func (e *examination) seeds() (own *trust.Seed, others []*ledger.History, err er
 	return own, others, e.restOn(&own.Commit)
 }
 
-// restOn makes the claim depend on a statement being the operator's word.
-func (e *examination) restOn(statement *ledger.Logged) error {
-	e.disputed = e.disputed || statement.Disputed
-	return nil
-}
-
 // committedSeed returns the seed of a claim that names its commit.
 func (e *examination) committedSeed() (*trust.Seed, error) {
 	seed, _, err := e.seeds()
@@ -54,7 +48,7 @@ func (e *examination) committedSeed() (*trust.Seed, error) {
 // signed adds what every accusation of an operator rests on.
 func (e *examination) signed() {
 	e.checks.Provenf(verify.CheckSigner, "The log %s had admitted the key that signed this for %s.", e.Log, e.Operator).
-		Next = "A revocation that this file does not hold may dispute the key."
+		Next = "An entry that this file does not hold may dispute the key, or show that it is not vouched for."
 }
 
 func (e *examination) mismatch() (string, error) {
@@ -70,7 +64,7 @@ func (e *examination) mismatch() (string, error) {
 	if err := e.restOn(bad); err != nil {
 		return "", err
 	}
-	if bad.Disputed && verify.MakesGood(seed.Reveal, bad, seed.Envelope) {
+	if verify.IsQuestioned(bad) && verify.MakesGood(seed.Reveal, bad, seed.Envelope) {
 		return "", unfounded("the key that signed the wrong reveal is disputed, and entry %d holds the right one", seed.Reveal.Entry)
 	}
 	summary := e.proven("%s committed to %s in entry %d, and in entry %d signed a reveal that does not match it.",
@@ -93,6 +87,9 @@ func (e *examination) unrevealed() (string, error) {
 	}
 	due := e.checks.Provenf("due", "%s committed to %s in entry %d, and %s.", e.Operator, e.Hash.Short(), e.Entry, why).Reason
 	e.signed()
+	if !seed.Frozen.IsZero() {
+		e.unproven("The log was frozen on %s, so the reveal may be in its successor.", words.When(seed.Frozen))
+	}
 	e.absent("the log held no reveal on " + words.When(e.AsOf))
 	return fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size), nil
 }
@@ -100,26 +97,30 @@ func (e *examination) unrevealed() (string, error) {
 // whyDue says why a reveal is owed. A reason that is beyond dispute comes before one that is not.
 func (e *examination) whyDue(seed *trust.Seed) (string, error) {
 	const movedOn = "has since moved that channel on to later seeds"
-	promised, isSealed := time.Unix(seed.Commit.RevealBy, 0), seed.Reveal == nil
-	statements := seed.Statements()
-	touched := slices.IndexFunc(statements, func(s ledger.Logged) bool { return s.Disputed })
+	isSealed, touch := seed.Reveal == nil, e.disputedTouch(seed)
 	switch {
-	case seed.Abandon != nil && !seed.Abandon.Disputed:
+	case seed.Abandon != nil && !verify.IsQuestioned(seed.Abandon):
 		return abandoned(seed.Abandon), nil
 	case isSealed && seed.MovedOn:
 		return movedOn, nil
-	case isSealed && seed.Commit.RevealBy != 0 && !promised.After(e.AsOf) && promised.Before(time.Now()):
-		return "promised to reveal the seed by " + words.When(promised), nil
-	case isSealed && touched >= 0:
-		return fmt.Sprintf("owes the seed since the key that signed its %s in entry %d was disputed",
-			statements[touched].Kind, statements[touched].Entry), nil
-	case seed.Abandon != nil:
-		return abandoned(seed.Abandon), e.restOn(seed.Abandon)
-	case seed.Phase == ledger.Retired:
+	case isSealed && e.isPromiseDue(seed):
+		return "promised to reveal the seed by " + words.When(time.Unix(seed.Commit.RevealBy, 0)), nil
+	case isSealed && touch != nil:
+		return fmt.Sprintf("owes the seed since the key that signed its %s in entry %d was disputed", touch.Kind, touch.Entry), nil
+	case seed.Abandon != nil && e.restOn(seed.Abandon) == nil:
+		return abandoned(seed.Abandon), nil
+	case isSealed && seed.Phase == ledger.Retired && e.isFollowedInDispute(seed):
 		e.disputed = true
 		return movedOn, nil
 	}
-	return "", unfounded("the seed is not retired, abandoned, past its reveal-by time or touched by a disputed key")
+	return "", unfounded("no key of %s has retired, abandoned or promised the seed, or touched it in dispute", e.Operator)
+}
+
+// isPromiseDue reports whether a seed's reveal-by time came while the log could take the reveal.
+func (e *examination) isPromiseDue(seed *trust.Seed) bool {
+	promised := time.Unix(seed.Commit.RevealBy, 0)
+	return seed.Commit.RevealBy != 0 && !promised.After(e.AsOf) && promised.Before(time.Now()) &&
+		(seed.Frozen.IsZero() || promised.Before(seed.Frozen))
 }
 
 func abandoned(by *ledger.Logged) string {
@@ -140,16 +141,16 @@ func (e *examination) unsafeRules() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	operator, err := e.excerpt.Operator(e.Operator)
-	if err != nil {
-		return "", err
-	}
-	published := slices.ContainsFunc(operator.Rules, func(r ledger.Rules) bool { return r.ID == e.Hash && r.Published == e.position() })
+	published := slices.ContainsFunc(e.operator.Rules, func(r ledger.Rules) bool { return r.ID == e.Hash && r.Published == e.position() })
 	flaw := Unsafety(statement.Document)
 	if !published || flaw == nil {
 		return "", fmt.Errorf("entry %d publishes no unsafe rules of %s with the id %s", e.Entry, e.Operator, e.Hash.Short())
 	}
-	e.disputed = operator.Disputes(entry.KeyID, e.Entry)
+	key := e.key(entry.KeyID)
+	if err := e.refusePlanted(key); err != nil {
+		return "", err
+	}
+	e.disputed = key.Disputes(e.Entry) || key.Contested
 	summary := e.proven("%s published the rules %s in entry %d, and they are unsafe: %v.", e.Operator, e.Hash.Short(), e.Entry, flaw)
 	e.signed()
 	return summary, nil

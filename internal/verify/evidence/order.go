@@ -1,8 +1,6 @@
 package evidence
 
 import (
-	"slices"
-
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -13,27 +11,10 @@ import (
 // IsShownBy reports whether a seed's history bears out a finding of the kind NeverSealed, SaltChanged or
 // SaltLate, be that by disputed statements or not.
 func (k Kind) IsShownBy(seed *ledger.History) bool {
-	return k.isBeyondDispute(seed) || k.isBeyondDispute(atFaceValue(seed))
+	return k.isShownUndisputed(verify.Unquestioned(seed)) || k.isShownUndisputed(verify.AtFaceValue(seed))
 }
 
-// atFaceValue returns a seed's history as it read before any dispute.
-func atFaceValue(seed *ledger.History) *ledger.History {
-	plain := *seed
-	plain.Commit.Disputed = false
-	plain.Starts, plain.Recounts = slices.Clone(seed.Starts), slices.Clone(seed.Recounts)
-	for _, statements := range [][]ledger.Logged{plain.Starts, plain.Recounts} {
-		for i := range statements {
-			statements[i].Disputed = false
-		}
-	}
-	if seed.Reveal != nil {
-		plain.Reveal = new(*seed.Reveal)
-		plain.Reveal.Disputed = false
-	}
-	return &plain
-}
-
-func (k Kind) isBeyondDispute(seed *ledger.History) bool {
+func (k Kind) isShownUndisputed(seed *ledger.History) bool {
 	if seed.Commit.Disputed {
 		return false
 	}
@@ -69,11 +50,11 @@ func (e *examination) seedAtFault() (*ledger.History, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case e.Kind.isBeyondDispute(seed.History):
-		return seed.History, nil
+	case e.Kind.isShownUndisputed(verify.Unquestioned(seed.History)):
+		return verify.Unquestioned(seed.History), nil
 	case e.Kind.IsShownBy(seed.History):
 		e.disputed = true
-		return atFaceValue(seed.History), nil
+		return verify.AtFaceValue(seed.History), nil
 	}
 	return nil, unfounded("the statements of %s about %s do not show %s", e.Operator, e.Hash.Short(), e.Kind)
 }

@@ -35,7 +35,7 @@ func FirstToOpen(seeds ...*ledger.History) (first *ledger.History, reveal *ledge
 func TriedInVain(seed *ledger.History) bool {
 	opening := firstOpening(seed)
 	return slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool {
-		return bad.IsOperatorsWord() && (opening == nil || bad.Before(opening.Position))
+		return !verify.IsQuestioned(&bad) && (opening == nil || bad.Before(opening.Position))
 	})
 }
 

@@ -1,0 +1,27 @@
+package monitor
+
+import "github.com/seedlog/seedlog/internal/ledger"
+
+// openTime returns for how many milliseconds between two Unix milliseconds the log was not frozen.
+func (m *Monitor) openTime(from, to int64) int64 {
+	open := to - from
+	for _, span := range m.freezes.Spans {
+		thawed := to
+		if span.To != ledger.Everything {
+			thawed = min(to, m.times.second(span.To)*1000)
+		}
+		open -= max(thawed-max(from, m.times.second(span.From)*1000), 0)
+	}
+	return open
+}
+
+// isGraceOver reports whether a grace period that began at that Unix millisecond has run out. It
+// stands still while the log is frozen, as nobody can reveal then.
+func (m *Monitor) isGraceOver(began int64) bool {
+	return m.openTime(began, m.cursor.AsOf.UnixMilli()) >= m.config.Grace.Milliseconds()
+}
+
+// mayHaveMovedTo reports whether the log is frozen, and names that log as its successor, or none.
+func (m *Monitor) mayHaveMovedTo(origin string) bool {
+	return m.freezes.IsFrozen() && (m.freezes.Successor == nil || m.freezes.Successor.Key.Name == origin)
+}

@@ -1,0 +1,56 @@
+package monitor_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+func TestAFreezeStopsTheClocks(t *testing.T) {
+	log := newFakeLog(t)
+	casino, w := log.admit("casino"), log.watch()
+	overdue, promised := casino.retire("a"), newSeed()
+	log.wait(time.Hour)
+	inGrace := casino.retire("b")
+	commit := casino.commitment(promised, "c", 0)
+	commit.RevealBy = log.now.Add(2 * time.Hour).Unix()
+	committed := casino.send(commit)
+	w.expect("unrevealed")
+	log.wait(40 * time.Minute)
+	log.say(api.Freeze(0, nil))
+	log.wait(48 * time.Hour)
+	w.expect()
+	equal(t, "the notices", fmt.Sprint(w.noticeKinds()), "[frozen]")
+	equal(t, "a later monitor's hash", log.watch().expect("unrevealed")[0].Hash, overdue.hash)
+
+	bundle, err := api.ParseBundle(log.lookUp(""))
+	logtest.Must(t, err)
+	forged := evidence.New(evidence.Claim{Kind: evidence.Unrevealed, Log: origin, Operator: "casino", Hash: promised.hash, Entry: committed}, bundle)
+	forged.AsOf = log.now
+	equal(t, "the check of a promise that the freeze overtook", w.statusOf(forged), verify.StatusFailed)
+
+	log.say(api.Thaw(1))
+	log.wait(20*time.Minute - time.Second)
+	w.restart()
+	w.expect()
+	log.wait(time.Second)
+	equal(t, "the hash", w.expect("unrevealed")[0].Hash, inGrace.hash)
+	log.wait(40 * time.Minute)
+	equal(t, "the hash", w.expect("unrevealed")[0].Hash, promised.hash)
+}
+
+func TestANamedSuccessorMustAnswerWhereverThePolicyListsIt(t *testing.T) {
+	log := newFakeLog(t)
+	successor, both := log.withOther(false)
+	successor.down = true
+	log.admit("casino").retire("a")
+	log.wait(2 * time.Hour)
+	log.say(api.Freeze(0, &api.Successor{Key: successor.key.key, URL: otherURL}))
+	log.watch(both).expectProblem(trust.ErrUnreachable)
+}
