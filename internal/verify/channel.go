@@ -38,6 +38,9 @@ func (j *Judge) seedAt(ctx context.Context, operator string, channel api.Hash, s
 // checkChannel asks whether the seed was set aside for this player, or is one of many.
 func (c *Case) checkChannel(ctx context.Context) error {
 	seed, subject, ownTag := c.seed, c.subject, c.judge.secretTag(c.seed.Operator)
+	if ownTag != "" && subject.Tag == ownTag { // the player made it for this name
+		c.onCommit.unconfirmed = ""
+	}
 	const onlyOne = "and the log allows no other at that place."
 	switch {
 	case isOnChannel(seed, subject.Tag), subject.Tag == "" && isOnChannel(seed, ownTag):
@@ -84,6 +87,9 @@ func (c *Case) checkOffChannel(ctx context.Context, ownTag string) error {
 		})
 		if err != nil {
 			return err
+		}
+		if first != nil { // it has the player's tag
+			c.onCommit.unconfirmed = ""
 		}
 		if first != nil && c.judge.Logs().IsCommittedBefore(first, seed) {
 			c.checks.Doubtf(CheckChannel, "%s had your tag when it logged this seed, but did not set it aside for you, so it may be one of many.",

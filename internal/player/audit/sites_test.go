@@ -161,6 +161,7 @@ func TestStakeCrash(t *testing.T) {
 	expect(t, runAudit(t, named, "", honest), 0, counts{Verified: 2})
 	expect(t, runAudit(t, named, "", honest+record(103, c.links[3], "busted", c.point(103)-0.01)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
 	expect(t, runAudit(t, named, "", record(103, newSeed(t, 1).text, "busted", 2)), 3, counts{Unsupported: 1})
+	c.named = ""
 	expect(t, c.audit(honest), 3, counts{NotLogged: 2})
 	expect(t, c.audit(honest, header+c.played("me", 1).rows("me", 0)), 0, counts{Verified: 3})
 }
