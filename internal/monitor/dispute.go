@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
@@ -55,7 +56,7 @@ func (m *Monitor) touchedSeeds(ctx context.Context, cause suspect) ([]suspect, e
 			return nil, err
 		}
 		for i := 0; i < len(entry.Statements) && entry.KeyID == keyID; i++ {
-			s := suspect{Kind: unrevealed, Entry: cause.Entry, Seed: m.seedOf(name, &entry.Statements[i]), Detail: cause.Detail}
+			s := suspect{Kind: unrevealed, Line: byDispute, Entry: cause.Entry, Seed: m.seedOf(name, &entry.Statements[i]), Detail: cause.Detail}
 			if entry.Statements[i].Kind == api.KindCommit { // then the finding itself is disputed
 				s.Entry, s.KeyID = uint32(index), keyID
 			}
@@ -125,4 +126,17 @@ func (m *Monitor) isRaisedByStranger(ctx context.Context, claim evidence.Claim, 
 		})
 	}
 	return true, nil
+}
+
+// isDisputeOver reports whether a seed that fell due by a dispute has since been affirmed, or its key
+// restored. If it is due for another reason, that has a suspect and a grace period of its own.
+func (m *Monitor) isDisputeOver(ctx context.Context, s suspect) (bool, error) {
+	if s.Kind != unrevealed || s.Line != byDispute {
+		return false, nil
+	}
+	seed, err := m.history(ctx, s.Seed)
+	if err != nil {
+		return false, err
+	}
+	return !slices.ContainsFunc(seed.Disputed(), func(l ledger.Logged) bool { return !verify.IsStrangers(&l) }), nil
 }

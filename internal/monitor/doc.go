@@ -7,9 +7,10 @@
 //     monitor has seen before (consistency.go);
 //  2. fetches the new entries, proves them under that checkpoint (pipeline.go), and runs them through
 //     the ledger (replay.go), which notes suspects and accuses nobody;
-//  3. once it has caught up, closes the findings that new entries have answered, and judges the
-//     suspects that are due (judge.go). It gathers the evidence for each (gather.go), and opens a
-//     finding only if package evidence, which anyone can run offline, accepts that (report.go);
+//  3. once it has caught up, holds the new entries against the open findings (review.go), notes the
+//     seeds that a dispute makes due (dispute.go), and judges the suspects that are due (judge.go). It
+//     gathers the evidence for each (gather.go), and opens a finding only if package evidence, which
+//     anyone can run offline, accepts that (report.go), and no other log answers it (elsewhere.go);
 //  4. checks the log's clock (clock.go) and its witnesses, brings the mirror up to date (mirror.go,
 //     mend.go), and compares a sample of look-ups with the replay (sample.go);
 //  5. commits its cursor, findings and events in one transaction (state.go), and publishes a Status.
@@ -20,12 +21,14 @@
 //     says in one round.
 //   - A suspect is something that may become a finding, such as a wrong reveal or a retired seed. It
 //     waits, since a later entry may reveal the seed or dispute the key.
-//   - A suspect is due once its grace period is over; only an unrevealed seed has one. It is moot once
+//   - A suspect is due once its grace period is over; only an unrevealed or reused seed has one, and a
+//     freeze stops it (freeze.go). It is moot once
 //     later entries have answered it, and held back while its operator has Config.MaxOpen such findings.
 //   - A seed is excused if an entry that the ledger could not take names it, as that may be its reveal.
-//   - A seed is doubted if only a disputed key has made it due. It is a suspect again once its operator
-//     moves on by undisputed statements (doubt.go).
-//   - A finding is a claim with its evidence. It is open until it is answered or withdrawn. A notice
-//     accuses nobody. Each opening, closing and notice is an event, which package alert delivers.
+//   - A suspect is shelved if its claim is unfounded, as when a stranger's key signed it. It is judged
+//     again when there is news on its seed or its operator's keys.
+//   - A finding is a claim with its evidence. It is open until it is answered or withdrawn, and disputed
+//     while someone else may have signed what it rests on. A notice accuses nobody (notices.go).
+//     Each opening, change, closing and notice is an event, which package alert delivers.
 //   - The census is the operators' figures (census.go), which package dashboard shows.
 package monitor

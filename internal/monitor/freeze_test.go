@@ -7,6 +7,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -53,4 +54,24 @@ func TestANamedSuccessorMustAnswerWhereverThePolicyListsIt(t *testing.T) {
 	log.wait(2 * time.Hour)
 	log.say(api.Freeze(0, &api.Successor{Key: successor.key.key, URL: otherURL}))
 	log.watch(both).expectProblem(trust.ErrUnreachable)
+}
+
+func TestSeedsThatAreCarriedToASuccessorRaiseNoFinding(t *testing.T) {
+	log := newFakeLog(t)
+	successor, both := log.withOther(true)
+	casino, moved := log.admit("casino"), successor.admit("casino")
+	left, live := casino.retire("a"), casino.commit("b", 0)
+	next := casino.commit("b", 1)
+	casino.send(live.salted(0, "salt"))
+	log.say(api.Freeze(0, &api.Successor{Key: successor.key.key, URL: otherURL}))
+
+	moved.send(moved.commitment(live, "b", 0), moved.commitment(next, "b", 1), live.salted(0, "salt"))
+	moved.send(live.reveal(), next.start(), moved.commitment(newSeed(), "b", 2))
+	moved.send(api.Commit(left.hash, api.CarriedChannel("casino", left.hash), 0, classic.Rules, time.Time{}))
+	moved.send(left.reveal())
+	log.wait(48 * time.Hour)
+	log.watch(both).expect()
+	w := log.watch(both, func(c *monitor.Config) { c.Origin = successor.origin })
+	w.expect()
+	equal(t, "the successor's commitments", w.Status().Operators[0].Commitments, 4)
 }

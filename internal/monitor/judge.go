@@ -139,6 +139,9 @@ func (m *Monitor) judgeOne(ctx context.Context, s suspect, cleared map[evidence.
 	if m.open[claim.ID()] != nil || cleared[claim] {
 		return nil
 	}
+	if isOver, err := m.isDisputeOver(ctx, s); isOver || err != nil {
+		return err
+	}
 	if isEarly, err := m.isRaisedByStranger(ctx, claim, s); isEarly || err != nil {
 		return err
 	}

@@ -101,6 +101,25 @@ func TestAnAffirmedStatementIsTheOperatorsWordAgain(t *testing.T) {
 	log.watch().expect("mismatch?", "unrevealed", "unrevealed?")
 }
 
+func TestAnAffirmedSeedGetsItsWholeGracePeriod(t *testing.T) {
+	log := newFakeLog(t)
+	casino, w := log.admit("casino"), log.watch()
+	next, s := casino.spare(), newSeed()
+	stolenAt := casino.send(casino.commitment(s, "table", 0))
+	log.registrar.send(api.Revoke(casino.key, stolenAt))
+	next.send(api.Affirm(s.hash, stolenAt, 0))
+	w.expect()
+	log.wait(48 * time.Hour)
+	w.expect()
+	next.send(next.commit("table", 1).start())
+	log.wait(time.Hour - time.Second)
+	w.expect()
+	w.restart()
+	w.expect()
+	log.wait(time.Second)
+	w.expect("unrevealed")
+}
+
 func TestWhatADisputedRegistrarKeyDidAccusesNobody(t *testing.T) {
 	log := newFakeLog(t)
 	casino, w := log.admit("casino"), log.watch()

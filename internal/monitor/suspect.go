@@ -25,6 +25,9 @@ type suspect struct {
 	Detail int64
 }
 
+// byDispute stands in for the Line of an unrevealed seed that is due because a disputed key touched it.
+const byDispute = math.MaxUint8
+
 type suspicion uint8
 
 // The values are stored.

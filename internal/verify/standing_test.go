@@ -3,6 +3,7 @@ package verify_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
@@ -146,5 +147,22 @@ func TestAStrangerCannotFailASeedBeforePlay(t *testing.T) {
 				t.Error("it was pinned")
 			}
 		})
+	}
+}
+
+func TestAFrozenLogHoldsNoPromiseAgainstTheCasino(t *testing.T) {
+	f, rules := newForger(t), builtin("classic")
+	f.add(f.casino, rules, api.Commit(seedHash, api.Channel("casino", tag), 0, rules.Rules, epoch.Add(5*time.Hour)))
+	for _, step := range []struct {
+		statement api.Statement
+		says      string
+	}{{api.Freeze(0, nil), "was frozen on 2021-01-01 02:00:00"}, {api.Thaw(1), "promised one by"}} {
+		raw, err := api.SignAsLog(f.log, step.statement)
+		logtest.Must(t, err)
+		f.entries = append(f.entries, api.MarshalEntry(epoch.Add(2*time.Hour), raw))
+		verdict, err := f.verdict(honestClaim(nil))
+		if expect(t, verdict, err, unproven, "reveal:doubt"); !strings.Contains(verdict.Line(), step.says) {
+			t.Errorf("after %s: %s", step.statement.Kind, verdict.Line())
+		}
 	}
 }
