@@ -151,7 +151,9 @@ func checkAffirmed(cmd *cobra.Command, log *client.Client, name string, affirmed
 	if err != nil || seeds[0].Pending {
 		return err
 	}
-	isSame := func(s client.Logged) bool { return s.Log == affirmed.Log && s.Entry == affirmed.Entry && s.Line == affirmed.Line }
+	isSame := func(s client.Logged) bool {
+		return s.Log == affirmed.Log && s.Entry == affirmed.Entry && s.Line == affirmed.Line
+	}
 	if slices.ContainsFunc(seeds[0].Disputed(), isSame) {
 		return errors.New("that is logged, but counts only once a live key of your name vouches for this one: see logcli keys and logcli vouch")
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -42,7 +43,10 @@ func (a *app) changeKey(
 	}
 	return server.WithAdmin(cmd.Context(), a.folder, url, func(admin *server.Admin) error {
 		receipt, err := register(admin, key)
-		if err != nil {
+		if refusal, ok := errors.AsType[*api.Error](err); ok && refusal.Code == api.CodeRevokedKey {
+			return errors.New("this registrar key is revoked: give the current one with --registrar-key\n" +
+				"if you did not revoke it, it was stolen: see logd registrar replace --help")
+		} else if err != nil {
 			return err
 		}
 		if !a.json {
@@ -86,7 +90,7 @@ func remarkOnAdmission(c keyChange) error {
 }
 
 func remarkOnRevocation(c keyChange) error {
-	if c.key.Disputes(c.key.Revoked.Entry) {
+	if c.key.Disputes(c.key.Revoked.Entry) && !c.key.Contested {
 		cli.Notef(c.cmd, "each seed that it touched from entry %d on is now due: the operator lists them with logcli disputed", c.key.DisputedFrom)
 	}
 	if slices.ContainsFunc(c.operator.Keys, ledger.Key.IsLive) {

@@ -158,6 +158,9 @@ func TestRotationInVaultStopsNobody(t *testing.T) {
 	old := w.run(0, "logcli", "keygen", casinoName, "--from", inVault("casino?version=1"))
 	newest := w.run(0, "logcli", "keygen", casinoName, "--from", inVault("casino"))
 	w.run(0, "logd", "operator", "add", newest, "--registrar-key", inVault("registrar"))
+	if listed := w.run(0, "logcli", "keys", casinoName); strings.Count(listed, "admitted") != 2 || strings.Contains(listed, "not vouched") {
+		t.Errorf("the old version has not vouched for the new one:\n%s", listed)
+	}
 	agent.stop(syscall.SIGTERM)
 	agent.start()
 	w.run(0, "logd", "operator", "revoke", old, "--registrar-key", inVault("registrar"))

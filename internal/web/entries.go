@@ -28,6 +28,7 @@ type entryRow struct {
 	Statements []statementView
 	Mismatch   bool
 	Disputed   bool
+	Contested  bool
 }
 
 type statementView struct {
@@ -104,7 +105,8 @@ func (x *explorer) entryRows(ctx context.Context, indexes []uint64) ([]entryRow,
 func newEntryRow(state *ledger.State, size, index uint64, entry *api.Entry) entryRow {
 	row := entryRow{Index: index, Time: entry.Time, Signer: entry.Signer, Statements: make([]statementView, len(entry.Statements))}
 	signer, _ := state.Operator(entry.Signer)
-	row.Disputed = signer.Disputes(entry.KeyID, index)
+	key, _ := signer.Key(entry.KeyID)
+	row.Disputed, row.Contested = key.Disputes(index), key.Contested
 	for line := range entry.Statements {
 		view := statementView{Statement: &entry.Statements[line]}
 		if view.Kind == api.KindReveal {

@@ -1,0 +1,45 @@
+package verify_test
+
+import (
+	"crypto/ed25519"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"testing"
+	"time"
+
+	"filippo.io/torchwood"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+func TestAMisdatedCosignatureNeitherProvesNorFails(t *testing.T) {
+	f, rules := newForger(t), builtin("classic")
+	f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
+	f.add(f.casino, api.Reveal(seedHash, serverSeed, 1))
+	_, key, _ := ed25519.GenerateKey(nil)
+	witness, err := torchwood.NewCosignatureSigner("w.example", key)
+	logtest.Must(t, err)
+	f.policy, err = trust.ParsePolicy(fmt.Appendf(nil, "log %s\nwitness w %s\nquorum w\n", f.log.Key, witness.Verifier()))
+	logtest.Must(t, err)
+
+	early, inTime, late := epoch.Add(-48*time.Hour), epoch.Add(90*time.Minute), epoch.Add(48*time.Hour)
+	for _, c := range []struct {
+		played, cosigned time.Time
+		want             verify.Grade
+	}{{early, late, unproven}, {early, early, matches}, {inTime, early, matches}, {inTime, late, matches}, {late, early, unproven}} {
+		bundle := f.bundle()
+		checkpoint, err := trust.ParseCheckpoint(bundle.Checkpoint)
+		logtest.Must(t, err)
+		signature := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(nil, witness.KeyHash()), uint64(c.cosigned.Unix()))
+		signature = append(signature, ed25519.Sign(key, fmt.Appendf(nil, "cosignature/v1\ntime %d\n%s", c.cosigned.Unix(), checkpoint.Text()))...)
+		bundle.Checkpoint = fmt.Appendf(bundle.Checkpoint, "— w.example %s\n", base64.StdEncoding.EncodeToString(signature))
+		verdict, err := f.judgeOver(bundle).Verify(t.Context(), honestClaim(func(claim *verify.Claim) { claim.PlayedAt = c.played }))
+		if err != nil || verdict.Grade != c.want {
+			t.Errorf("played %v and cosigned %v: got %+v, %v, want %v", c.played, c.cosigned, verdict, err, c.want)
+		}
+	}
+}
