@@ -59,6 +59,9 @@ func build(dir string) error {
 	if err != nil {
 		return err
 	}
+	if err := blankLines(program); err != nil {
+		return err
+	}
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
 	_, err = packer.Write(program)
