@@ -45,6 +45,25 @@ func (b *Bundle) Receipt(index uint64) *Receipt {
 // Marshal returns the bundle's text.
 func (b *Bundle) Marshal() []byte { return b.Append(nil) }
 
+// MaxSize returns a little more than the size of the bundle's text.
+func (b *Bundle) MaxSize() int {
+	const hash = 45
+	size := len(b.Checkpoint) + 4<<10 // with room for the first lines
+	for _, entry := range b.Entries {
+		size += len(entry.Entry) + hash*(1+len(entry.Path))
+	}
+	if b.Index == nil {
+		return size
+	}
+	for _, run := range b.Index.Runs {
+		size += hash * len(run.Hashes)
+		for _, page := range run.Pages {
+			size += 20 + len(page.Pairs)*4/3
+		}
+	}
+	return size
+}
+
 // Append adds the bundle's text to a buffer.
 func (b *Bundle) Append(text []byte) []byte {
 	text = append(text, BundleHeader...)

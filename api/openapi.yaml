@@ -64,6 +64,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       responses: &bundle
         "200": {$ref: "#/components/responses/Bundle"}
         "400": {$ref: "#/components/responses/Error"}
@@ -78,6 +80,8 @@ paths:
         - {name: index, in: path, required: true, schema: {$ref: "#/components/schemas/Number"}}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       responses: *bundle
   /v1/seeds/{hash}:
     get:
@@ -90,6 +94,8 @@ paths:
         - $ref: "#/components/parameters/operator"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       responses: *bundle
   /v1/seeds:
     post:
@@ -101,6 +107,8 @@ paths:
         - $ref: "#/components/parameters/operator"
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       requestBody:
         required: true
         content:
@@ -121,6 +129,8 @@ paths:
         - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/Hash"}}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       responses: *bundle
   /v1/operators:
     get:
@@ -134,6 +144,8 @@ paths:
           schema: {$ref: "#/components/schemas/Number"}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       responses: *bundle
   /v1/operators/{name}:
     get:
@@ -144,12 +156,14 @@ paths:
         - {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       responses: *bundle
   /v1/operators/{name}/entries:
     get:
       tags: [look-up]
       operationId: entriesOf
-      summary: The entries about a name's seeds, in pages from the newest back
+      summary: The entries that a name has signed, in pages from the newest back
       description: It holds no keys. Look up the seeds that it names to check their statements.
       parameters:
         - {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
@@ -159,6 +173,8 @@ paths:
           schema: {$ref: "#/components/schemas/Number"}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       responses: *bundle
   /v1/operators/{name}/channels/{id}:
     get:
@@ -175,7 +191,27 @@ paths:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 256, default: 256}}
         - $ref: "#/components/parameters/since"
         - $ref: "#/components/parameters/witnessed"
+        - $ref: "#/components/parameters/complete"
+        - $ref: "#/components/parameters/covering"
       responses: *bundle
+  /v1/index/{manifest}/{run}/{page}:
+    get:
+      tags: [look-up]
+      operationId: indexPage
+      summary: One page of the index under the last manifest, or one of the few before it
+      description: A monitor whose own index has another root finds the fault with these.
+      parameters:
+        - {name: manifest, in: path, required: true, description: Its entry., schema: {$ref: "#/components/schemas/Number"}}
+        - {name: run, in: path, required: true, description: "Its place in the manifest, from 0.", schema: {$ref: "#/components/schemas/Number"}}
+        - {name: page, in: path, required: true, schema: {$ref: "#/components/schemas/Number"}}
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/witnessed"
+      responses:
+        "200": {$ref: "#/components/responses/Bundle"}
+        "400": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Later"}
+        "503": {$ref: "#/components/responses/Later"}
   /v1/proofs/inclusion:
     get:
       tags: [tree]
@@ -445,6 +481,16 @@ components:
       in: query
       description: Answer under the newest cosigned checkpoint, and leave out newer entries.
       schema: {type: boolean}
+    complete:
+      name: complete
+      in: query
+      description: Add the checkpoint's last manifest, and the proof by its index that the answer leaves nothing out.
+      schema: {type: boolean}
+    covering:
+      name: covering
+      in: query
+      description: Ask for a manifest that accounts for this many entries, and wait up to 2 seconds for it.
+      schema: {$ref: "#/components/schemas/Number"}
     operator:
       name: operator
       in: query

@@ -13,31 +13,44 @@ import (
 
 // The measures.
 const (
-	batchesEmpty    = "seedlog, full batches, empty log (statements/s)"
-	batchesLarge    = "seedlog, full batches, large log (statements/s)"
-	batchesPostgres = "seedlog on PostgreSQL, full batches (statements/s)"
-	fillRate        = "seedlog, filling the large log (statements/s)"
-	singlesRate     = "seedlog, one statement a request (requests/s)"
-	tesseraRate     = "Tessera (entries/s)"
-	rekorRate       = "Rekor (entries/s)"
-	proofOurs       = "seedlog, median time to a proof (ms)"
-	proofTessera    = "Tessera, median time to a proof (ms)"
-	tailSingles     = "seedlog, 99th percentile to a proof at half load, single statements (ms)"
-	tailBatches     = "seedlog, 99th percentile to a proof at half load, full batches (ms)"
-	emptyHandler    = "empty Echo handler (requests/s)"
-	fixedHandler    = "Echo handler that sends as many bytes from memory (requests/s)"
-	lookupSize      = "seedlog, answer to a look-up (bytes)"
-	lookupRate      = "seedlog, look-ups in the large log (requests/s)"
-	tailLookups     = "seedlog, 99th percentile of look-ups during writes (ms)"
-	residentLarge   = "seedlog, peak memory while filling the large log (MB)"
-	restartTime     = "seedlog, restart of the large log (s)"
-	diskOurs        = "seedlog, disk (bytes a statement)"
-	diskTessera     = "Tessera, disk (bytes an entry)"
-	verifyTime      = "logcli verify, whole process (ms)"
-	monitorRate     = "logcli monitor, replay of the large log (statements/s)"
-	monitorResident = "logcli monitor, peak memory (MB)"
-	fsckRate        = "logd fsck of the large log (statements/s)"
-	pageTime        = "explorer, median of the slowest page (ms)"
+	batchesEmpty         = "seedlog, full batches, empty log (statements/s)"
+	batchesLarge         = "seedlog, full batches, large log (statements/s)"
+	batchesPostgres      = "seedlog on PostgreSQL, full batches (statements/s)"
+	fillRate             = "seedlog, filling the large log (statements/s)"
+	singlesRate          = "seedlog, one statement a request (requests/s)"
+	tesseraRate          = "Tessera (entries/s)"
+	rekorRate            = "Rekor (entries/s)"
+	proofOurs            = "seedlog, median time to a proof (ms)"
+	proofTessera         = "Tessera, median time to a proof (ms)"
+	tailSingles          = "seedlog, 99th percentile to a proof at half load, single statements (ms)"
+	tailBatches          = "seedlog, 99th percentile to a proof at half load, full batches (ms)"
+	emptyHandler         = "empty Echo handler (requests/s)"
+	fixedHandler         = "Echo handler that sends as many bytes from memory (requests/s)"
+	lookupSize           = "seedlog, answer to a look-up (bytes)"
+	lookupRate           = "seedlog, look-ups in the large log (requests/s)"
+	tailLookups          = "seedlog, 99th percentile of look-ups during writes (ms)"
+	residentLarge        = "seedlog, peak memory while filling the large log (MB)"
+	restartTime          = "seedlog, restart of the large log after a kill (s)"
+	diskOurs             = "seedlog, disk (bytes a statement)"
+	diskTessera          = "Tessera, disk (bytes an entry)"
+	verifyTime           = "logcli verify, whole process (ms)"
+	monitorRate          = "logcli monitor, replay of the large log (statements/s)"
+	monitorResident      = "logcli monitor, peak memory (MB)"
+	fsckRate             = "logd fsck of the large log (statements/s)"
+	completeRate         = "seedlog, look-ups with a proof of completeness (requests/s)"
+	proofSize            = "seedlog, most that this proof adds to a seed's answer (bytes)"
+	coverTime            = "seedlog, longest wait for a manifest while filling the large log (s)"
+	coldLookup           = "seedlog, median look-up with that proof from a cold file cache (ms)"
+	coldLookupTail       = "seedlog, 99th percentile of the same (ms)"
+	coldBatches          = "seedlog, full batches, large log, cold file cache (statements/s)"
+	residentTenth        = "seedlog, peak memory at a tenth of the large log (MB)"
+	diskIndex            = "seedlog, the index's share of that disk (bytes a statement)"
+	monitorResidentTenth = "logcli monitor, peak memory at a tenth of the large log (MB)"
+	monitorRestart       = "logcli monitor, a second run with nothing new (s)"
+	gamesRate            = "seedlog, filling a log with one seed a game (statements/s)"
+	gamesResident        = "seedlog, peak memory with one seed a game (MB)"
+	gamesMonitorResident = "logcli monitor, peak memory with one seed a game (MB)"
+	pageTime             = "explorer, median of the slowest page (ms)"
 )
 
 func withClients(measure string, clients int) string {
@@ -91,6 +104,9 @@ func (b *bench) goals() []goal {
 		{name: "`logcli verify` of one bet (ms)", value: of(verifyTime), below: 30},
 		{name: "Monitor's replay, to the rate at which the log was filled", value: of(monitorRate) / of(fillRate), atLeast: 2},
 		{name: "Monitor's memory (MB)", value: of(monitorResident), below: 512},
+		{name: "Monitor's restart (s)", value: of(monitorRestart), below: 5},
+		{name: "Longest wait for a manifest (s)", value: of(coverTime), below: 2},
+		{name: "Proof of completeness for a seed (bytes)", value: of(proofSize), below: 16_000},
 		{name: "Slowest explorer page (ms)", value: of(pageTime), below: 20},
 	}, func(g goal) bool { return math.IsNaN(g.value) })
 }

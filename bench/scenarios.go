@@ -40,10 +40,10 @@ func (b *bench) run() {
 			{"batches-empty", b.batchesOnEmpty}, {"tessera-rate", b.tesseraRate}, {"batches-large", b.batchesOnLarge},
 			{"postgres", b.postgres}, {"rekor", b.rekorRate}, {"singles", b.singles},
 			{"tessera-latency", b.tesseraLatency}, {"latency", b.latency}, {"half-load", b.halfLoad},
-			{"lookups", b.lookups}, {"verify", b.verifyCommand},
+			{"lookups", b.lookups}, {"proofs", b.proofSizes}, {"cold", b.coldReads}, {"verify", b.verifyCommand},
 		})
 	}
-	b.scenarios("once", []scenario{{"pages", b.pages}})
+	b.scenarios("once", []scenario{{"pages", b.pages}, {"games", b.oneSeedAGame}})
 }
 
 type scenario struct {
@@ -70,9 +70,18 @@ func (b *bench) enoughFor(perSecond float64) int {
 func (b *bench) largeLog() *seedlog {
 	if b.large == nil {
 		b.large = b.newSeedlog()
+		b.large.fill(b.statements / 10)
+		b.record(residentTenth, b.large.peakMegabytes())
+		if b.only.MatchString("tools") {
+			_, megabytes := b.logcli(b.large)("monitor", "--once")
+			b.record(monitorResidentTenth, megabytes)
+		}
+		stopWatching := b.large.watchCoverage()
 		b.record(fillRate, b.large.fill(b.statements))
+		b.record(coverTime, milliseconds(stopWatching(), 1)/1000)
 		b.record(residentLarge, b.large.peakMegabytes())
 		b.record(diskOurs, diskBytes(b.large.dir)/float64(b.large.logged))
+		b.record(diskIndex, diskBytes(filepath.Join(b.large.dir, datadir.IndexFolder))/float64(b.large.logged))
 		b.scenarios("at its stated size", []scenario{{"restart", b.restart}, {"tools", b.tools}})
 	}
 	return b.large
@@ -181,16 +190,16 @@ func (b *bench) halfLoad() {
 func (s *seedlog) randomHash() string { return s.revealed[rand.IntN(len(s.revealed))].String() }
 
 // reads returns the load that asks a server for random seeds of the large log.
-func (b *bench) reads(prefix string, clients int) load {
+func (b *bench) reads(prefix, query string, clients int) load {
 	s := b.largeLog()
-	next := func(int) (string, []byte) { return prefix + s.randomHash(), nil }
+	next := func(int) (string, []byte) { return prefix + s.randomHash() + query, nil }
 	return load{clients: clients, warmUp: warmUp, duration: b.duration, next: next}
 }
 
 func (b *bench) lookups() {
 	s := b.largeLog()
 	var received atomic.Int64
-	reads := b.reads(s.url+"/v1/seeds/", lookupClients)
+	reads := b.reads(s.url+"/v1/seeds/", "", lookupClients)
 	reads.answered = func(_ time.Time, body []byte) {
 		received.Add(int64(len(body)))
 		if len(body) < 10_000 { // a seed's bundle holds at least one full batch
@@ -201,9 +210,11 @@ func (b *bench) lookups() {
 	size := int(received.Load()) / result.requests
 	b.record(lookupRate, result.perSecond())
 	b.record(lookupSize, float64(size))
+	b.record(completeRate, b.reads(s.url+"/v1/seeds/", "?complete=true", lookupClients).run().perSecond())
+
 	echo := b.startEcho(size)
-	b.record(emptyHandler, b.reads(echo.url+"/v1/seeds/", lookupClients).run().perSecond())
-	b.record(fixedHandler, b.reads(echo.url+"/fixed/", lookupClients).run().perSecond())
+	b.record(emptyHandler, b.reads(echo.url+"/v1/seeds/", "", lookupClients).run().perSecond())
+	b.record(fixedHandler, b.reads(echo.url+"/fixed/", "", lookupClients).run().perSecond())
 	echo.stop()
 
 	// A quarter of the peak of each, which together is half of the machine.
@@ -216,18 +227,18 @@ func (b *bench) lookups() {
 	writing.Wait()
 }
 
-// logcli returns the function that times logcli for a new user who trusts the large log.
-func (b *bench) logcli() func(args ...string) (time.Duration, float64) {
+// logcli returns the function that times logcli for a new user who trusts the log.
+func (b *bench) logcli(s *seedlog) func(args ...string) (time.Duration, float64) {
 	env := []string{"SEEDLOG_HOME=" + must(os.MkdirTemp(b.scratch, "home-"))}
 	run := func(args ...string) (time.Duration, float64) {
 		return timeCommand(env, filepath.Join(b.bin, "logcli"), args...)
 	}
-	run("trust", filepath.Join(b.largeLog().dir, datadir.PolicyFile))
+	run("trust", filepath.Join(s.dir, datadir.PolicyFile))
 	return run
 }
 
 func (b *bench) verifyCommand() {
-	logcli := b.logcli()
+	logcli := b.logcli(b.largeLog())
 	var times []time.Duration
 	for range 21 {
 		elapsed, _ := logcli("verify", b.large.randomHash(), "--game", "dice", "--client-seed", clientSeed, "--nonce", "0")
@@ -236,8 +247,11 @@ func (b *bench) verifyCommand() {
 	b.record(verifyTime, milliseconds(times, 0.5))
 }
 
+// restart kills the log in the moment after a burst of writes, which leaves it the most to do.
 func (b *bench) restart() {
 	for range b.rounds {
+		b.large.fill(b.large.logged + 500_000)
+		check(syscall.Kill(b.large.pid, syscall.SIGKILL))
 		b.large.stop()
 		start := time.Now()
 		b.large.process = b.large.launch()
@@ -246,9 +260,12 @@ func (b *bench) restart() {
 }
 
 func (b *bench) tools() {
-	elapsed, megabytes := b.logcli()("monitor", "--once")
+	logcli := b.logcli(b.large)
+	elapsed, megabytes := logcli("monitor", "--once")
 	b.record(monitorRate, float64(b.large.logged)/elapsed.Seconds())
 	b.record(monitorResident, megabytes)
+	elapsed, _ = logcli("monitor", "--once")
+	b.record(monitorRestart, elapsed.Seconds())
 	elapsed, _ = timeCommand(nil, filepath.Join(b.bin, "logd"), "fsck", "--data", b.large.dir)
 	b.record(fsckRate, float64(b.large.logged)/elapsed.Seconds())
 }

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,9 +13,9 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/server"
 	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // seedlog is logd with its default durability, limits and checks.
@@ -49,22 +51,31 @@ func (s *seedlog) discard() {
 	check(os.RemoveAll(s.dir))
 }
 
-func (s *seedlog) client() *client.Client {
-	return must(client.New(must(os.ReadFile(filepath.Join(s.dir, datadir.PolicyFile))), client.Options{}))
+func (s *seedlog) bundle(path string) *api.Bundle {
+	var answer bytes.Buffer
+	check(exchange(http.DefaultTransport, s.url+path, nil, &answer))
+	return must(api.ParseBundle(answer.Bytes()))
 }
+
+func sizeOf(bundle *api.Bundle) uint64 { return must(trust.ParseCheckpoint(bundle.Checkpoint)).Size }
 
 const untilSent = time.Hour
 
-// write sends a workload's prepared requests, and checks that each became an entry.
+// write sends a workload's prepared requests, and checks that the log took every statement as new.
 func (s *seedlog) write(w *workload, duration time.Duration, rate float64) outcome {
-	size := func() uint64 { return must(s.client().Checkpoint(context.Background())).Size }
-	before, writes := size(), w.to(s.url+"/v1/entries", duration)
+	before, writes := sizeOf(s.bundle("/v1/head")), w.to(s.url+"/v1/entries", duration)
 	writes.rate = rate
+	allNew := fmt.Appendf(nil, `"logged":%d}`, w.size)
+	writes.answered = func(_ time.Time, body []byte) {
+		if !bytes.Contains(body[max(0, len(body)-32):], allNew) {
+			check(fmt.Errorf("not every statement was new: %s", body[max(0, len(body)-300):]))
+		}
+	}
 	if duration == untilSent {
 		writes.warmUp = 0
 	}
 	result := writes.run()
-	if grown := size() - before; grown != uint64(result.requests) {
+	if grown := sizeOf(s.bundle("/v1/head")) - before; grown < uint64(result.requests) { // manifests are entries too
 		check(fmt.Errorf("%d requests added %d entries", result.requests, grown))
 	}
 	s.logged += result.requests * w.size
@@ -74,6 +85,7 @@ func (s *seedlog) write(w *workload, duration time.Duration, rate float64) outco
 // fill writes full batches until the log holds that many statements, and returns the rate.
 func (s *seedlog) fill(statements int) float64 {
 	var busy time.Duration
+	before := s.logged
 	for s.logged < statements {
 		s.batches.prepare(min(1_000_000, statements-s.logged))
 		busy += s.write(s.batches, untilSent, 0).elapsed
@@ -82,5 +94,5 @@ func (s *seedlog) fill(statements int) float64 {
 		busy += s.write(&workload{clients: []*stream{straggler}, size: api.MaxStatements}, untilSent, 0).elapsed
 	}
 	s.revealed = s.batches.revealed()
-	return float64(s.logged) / busy.Seconds()
+	return float64(s.logged-before) / busy.Seconds()
 }

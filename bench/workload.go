@@ -48,12 +48,13 @@ type workload struct {
 
 type stream struct {
 	operator
-	prefix    string // of its tags
-	channels  []channel
-	rotations int
-	turn      []api.Statement // what is left of the last rotation
-	queue     [][]byte
-	hashes    []api.Hash // of the seeds that it has revealed
+	prefix     string // of its tags
+	channels   []channel
+	rotations  int
+	playsGames bool            // in place of rotations
+	turn       []api.Statement // what is left of the last rotation
+	queue      [][]byte
+	hashes     []api.Hash // of some seeds that it has revealed
 }
 
 type channel struct {
@@ -114,8 +115,22 @@ func (s *stream) rotate() []api.Statement {
 	return []api.Statement{first, start, commitNext()}
 }
 
+// play reveals an earlier game's seed, and commits and starts a new game's under a tag of its own.
+func (s *stream) play() (turn []api.Statement) {
+	c := &s.channels[s.pick()]
+	if c.seq > 0 {
+		turn = append(turn, api.Reveal(c.active.hash(), c.active.text(), 1))
+	}
+	c.active, c.seq = freshSeed(), 1
+	tag := fmt.Sprint(s.prefix, s.rotations)
+	commit := api.Commit(c.active.hash(), api.Channel(s.Name(), tag), 0, rules.ID(), time.Time{})
+	return append(turn, commit, api.Start(commit.Hash, 0, tag, clientSeed))
+}
+
 func (s *stream) next() (statement api.Statement) {
-	if len(s.turn) == 0 {
+	if len(s.turn) == 0 && s.playsGames {
+		s.turn = s.play()
+	} else if len(s.turn) == 0 {
 		s.turn = s.rotate()
 	}
 	statement, s.turn = s.turn[0], s.turn[1:]
@@ -131,7 +146,7 @@ func (w *workload) prepare(statements int) {
 			for len(s.queue) <= statements/w.size/len(w.clients) {
 				for i := range batch {
 					batch[i] = s.next()
-					if batch[i].Kind == api.KindReveal {
+					if batch[i].Kind == api.KindReveal && batch[i].Hash[0]%8 == 0 {
 						s.hashes = append(s.hashes, batch[i].Hash)
 					}
 				}
@@ -155,7 +170,7 @@ func (w *workload) to(url string, duration time.Duration) load {
 	}}
 }
 
-// revealed returns the hashes of the seeds that have been revealed, once all requests are sent.
+// revealed returns an eighth of the hashes of the revealed seeds, once all requests are sent.
 func (w *workload) revealed() (hashes []api.Hash) {
 	for _, s := range w.clients {
 		hashes = append(hashes, s.hashes...)

@@ -79,7 +79,7 @@ func TestSeedsAreListedAndCountedAcrossPages(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("%d seeds are listed, want %d in the log's order", len(got), len(want))
 	}
-	if open, complete, err := log.Remote.OpenSeeds(t.Context(), "casino", 150); open != 135 || !complete || err != nil {
+	if open, complete, err := log.Remote.OpenSeeds(t.Context(), "casino", 200); open != 135 || !complete || err != nil {
 		t.Errorf("got %d open seeds, %v, %v", open, complete, err)
 	}
 	if open, complete, err := log.Remote.OpenSeeds(t.Context(), "casino", 10); open != 9 || complete || err != nil {

@@ -22,9 +22,12 @@ type Outcome struct {
 	Mismatch     bool     // a new reveal that does not open its commitment
 	RulesChanged bool     // a new commit under other rules than the channel's previous seed
 	Seed         SeedID   // for a statement about a seed
-	CopyOf       SeedID   // for a new commit: the first seed of another operator with that hash
+	CopyOf       SeedID   // for a new commit: the first settled seed of another operator with that hash
+	Committed    uint32   // for a new statement about a seed: the Unix second of its commit
 
 	Restart   bool // a new start of a seed that had one
+	Skips     int8 // 1 if the seed's own statements now say that it was skipped, and -1 if they no longer do
+	Opened    bool // the seed's first good reveal, or a chain's first link
 	Revealed  bool // a new statement about a pair that has a good reveal by now
 	SameEntry bool // Revealed is set, and the good reveal shares an entry with the commit
 }
@@ -52,6 +55,7 @@ func Explicable(code api.Code) bool {
 type step struct {
 	*api.Statement
 	*prepared
+	target  seed // what the statement is about, if that is committed
 	batch   *Batch
 	signer  *operator // nil in the first entry, and in the log's own
 	revoked bool      // the note is signed with a revoked key
@@ -60,79 +64,45 @@ type step struct {
 	result  *Result
 }
 
-// SigningKey returns the key that has to have signed a note of an operator or of the registrar, if
-// it is to be the entry at that index. The first entry vouches for itself: it starts by admitting the
-// registrar's key. A revoked key serves for right reveals, which prove themselves, and to vouch for its successor.
-func (s *State) SigningKey(note *api.Note, index uint64) (api.Key, error) {
-	if err := s.checkOrigin(note); err != nil {
-		return api.Key{}, err
-	}
-	if first := &note.Statements[0]; index == 0 && note.Signer == api.Registrar && first.Kind == api.KindAdmit &&
-		first.Key.Name == api.Registrar && first.Key.ID() == note.KeyID {
-		return *first.Key, nil
-	}
-	key := s.byName[note.Signer].key(note.KeyID)
-	needsLiveKey := func(s api.Statement) bool { return s.Kind != api.KindReveal && s.Kind != api.KindVouch }
-	switch {
-	case key == nil:
-		return api.Key{}, api.Errorf(api.CodeUnknownKey,
-			"the key %s+%08x is not admitted: have the log's registrar admit it", note.Signer, note.KeyID)
-	case key.Revoked != nil && (note.Signer == api.Registrar || slices.ContainsFunc(note.Statements, needsLiveKey)):
-		return api.Key{}, api.Errorf(api.CodeRevokedKey,
-			"the key %s+%08x was revoked in entry %d, and can only reveal seeds: sign with another", note.Signer, note.KeyID, key.Revoked.Entry)
-	}
-	return key.Key, nil
-}
-
-func (s *State) checkOrigin(note *api.Note) error {
-	if note.Origin != s.origin {
-		return api.Errorf(api.CodeWrongOrigin, "the note is for the log %s, and this is %s", note.Origin, s.origin)
-	}
-	return nil
-}
-
-// authenticate checks who signed a note. The log's own are its word by being in its tree, under
-// whichever key signs its checkpoints, so only the log checks their signatures, when it takes them.
-func (s *State) authenticate(b *Batch, index uint64) error {
-	if b.Note.Signer == api.TheLog {
-		return s.checkOrigin(b.Note)
-	}
-	key, err := s.SigningKey(b.Note, index)
-	if err != nil {
-		return err
-	}
-	if b.signedBy != key && !b.Note.SignedBy(key) {
-		return badSignature(key)
-	}
-	b.signedBy = key
-	return nil
-}
-
-// OnlyReveals reports whether these are all reveals, which a revoked key may sign.
-func OnlyReveals(statements []api.Statement) bool {
-	return !slices.ContainsFunc(statements, func(s api.Statement) bool { return s.Kind != api.KindReveal })
-}
-
-// HasRevokedKey reports whether a note names a key that is revoked.
-func (s *State) HasRevokedKey(note *api.Note) bool {
-	key := s.byName[note.Signer].key(note.KeyID)
-	return key != nil && key.Revoked != nil
-}
-
-// Apply takes a batch as the entry at that index, wholly or not at all. The error is ErrWalk or
-// an *api.Error. Changes can be taken back by Rollback until Settle is called.
+// Apply takes a batch as the entry at that index, wholly or not at all. The error is ErrWalk, an
+// *api.Error for a refusal, or else the archive's. Changes can be taken back by Rollback until Settle is called.
 func (s *State) Apply(b *Batch, index uint64) (Result, error) {
+	h := header{time: b.Time.UnixMilli(), signer: b.signer}
+	if b.Manifest != nil {
+		s.begin(index, h)
+		return Result{}, nil
+	}
 	if err := s.authenticate(b, index); err != nil {
 		return Result{}, err
 	}
-	if index > maxCount || s.seeds.count > maxCount-api.MaxStatements {
+	if index >= maxCount { // the last place is for a manifest
 		return Result{}, api.Errorf(api.CodeFrozen, "the log is full: move to a successor log")
 	}
-	before := len(s.unsettled)
-	result := Result{Lines: make([]Outcome, len(b.lines))}
-	var refused api.Refusal
+	if signer := s.byName[b.Note.Signer]; signer != nil {
+		h.operator = signer.id
+	}
+	s.begin(index, h)
+	result, refused := s.decideAll(b, index)
+	failure := s.err
+	if failure == nil && b.wanted != nil {
+		failure = ErrWalk
+	}
+	if failure == nil && !s.partial {
+		failure = refused.Err()
+	}
+	if failure != nil || result.Logged == 0 {
+		s.err = nil
+		s.revertEntry()
+	}
+	if failure != nil {
+		return Result{}, failure
+	}
+	return result, refused.Err()
+}
+
+func (s *State) decideAll(b *Batch, index uint64) (result Result, refused api.Refusal) {
+	result.Lines, b.wanted = make([]Outcome, len(b.lines)), nil
 	revoked := s.HasRevokedKey(b.Note)
-	b.wanted = nil
 	for i := range b.lines {
 		if b.lines[i].skip {
 			continue
@@ -145,20 +115,10 @@ func (s *State) Apply(b *Batch, index uint64) (Result, error) {
 			refused.Add(i, r.code, r.cause)
 		}
 	}
-	if b.wanted != nil {
-		s.revertTo(before)
-		return Result{}, ErrWalk
-	}
-	if revoked && refused == nil && !s.partial && len(s.unsettled) > before {
+	if revoked && refused == nil && !s.partial && result.Logged > 0 {
 		refused = refusePadding(result.Lines)
 	}
-	if refused != nil && !s.partial {
-		s.revertTo(before)
-		return Result{}, refused.Err()
-	}
-	result.Logged = len(s.unsettled) - before
-	result.Retired = s.withoutRevealed(result.Retired)
-	return result, refused.Err()
+	return result, refused
 }
 
 // refusePadding keeps a revoked key from filling an entry with repeats around one new reveal.
@@ -182,17 +142,6 @@ func (s *State) ApplyWalking(b *Batch, index uint64, walker Walker) (Result, err
 	}
 }
 
-// maySign reports whether statements of that kind are for that signer to make.
-func maySign(signer string, kind api.Kind) bool {
-	switch kind {
-	case api.KindAdmit, api.KindRevoke:
-		return signer == api.Registrar || signer == api.TheLog
-	case api.KindRestore, api.KindFreeze, api.KindThaw:
-		return signer == api.TheLog
-	}
-	return signer != api.Registrar && signer != api.TheLog
-}
-
 func (s *State) decide(st *step) *refusal {
 	if signer := st.batch.Note.Signer; !maySign(signer, st.Kind) {
 		return refuse(api.CodeWrongSigner, "%s cannot sign %s", signer, st.Kind)
@@ -214,99 +163,80 @@ func (s *State) decide(st *step) *refusal {
 		return s.publish(st)
 	}
 
-	id, other := s.findSeed(st.signer, st.seed)
-	st.outcome.Seed = id
-	if id != 0 {
-		if first, logged := s.findStatement(id, st); logged {
-			st.outcome.First = first
-			return nil
-		}
+	if st.Kind == api.KindCommit {
+		return s.commit(st)
 	}
+	var committed bool
+	st.target, committed = s.seed(st.seed)
 	switch {
-	case st.Kind == api.KindCommit:
-		return s.commit(st, id, other)
-	case id == 0:
+	case !committed:
 		return refuse(api.CodeUnknownSeed, "%s has not committed this hash: commit it first", st.signer.name)
+	case s.isRepeat(st):
+		return nil
 	case st.Kind == api.KindStart:
-		return s.start(st, id)
+		return s.start(st)
 	case st.Kind == api.KindReveal:
-		return s.reveal(st, id)
+		return s.reveal(st)
 	case st.Kind == api.KindAffirm:
-		return s.affirm(st, id)
+		return s.affirm(st)
 	}
-	return s.abandon(st, id)
+	return s.abandon(st)
 }
 
-// findStatement finds a statement that is already logged about the seed. A live key's reveal is no
-// repeat of a revoked key's, since it makes the count of bets good.
-func (s *State) findStatement(id SeedID, st *step) (Position, bool) {
-	record, line := s.seed(id), st.print
-	switch {
-	case record.commit.print == line:
-		return record.commit.position(), true
-	case record.flags&hasStart != 0 && record.start.print == line:
-		return record.start.position(), true
-	case record.flags&hasReveal != 0 && record.reveal.print == line && (st.revoked || record.flags&revealedByRevokedKey == 0):
-		return record.reveal.position(), true
-	case record.flags&hasExtra == 0:
-		return Position{}, false
+// isRepeat reports whether a statement about a committed seed is logged already, and notes where.
+func (s *State) isRepeat(st *step) (logged bool) {
+	st.outcome.Seed = st.target.id()
+	st.outcome.First, logged = st.target.findLine(st.print, st.revoked)
+	isBetweenLinks := st.Kind == api.KindReveal && st.Bets > int64(st.target.firstLink.number) && st.Bets < int64(st.target.lastLink.number)
+	if logged || !isBetweenLinks {
+		return logged
 	}
-	first, found := s.later[laterKey{id, line}]
-	return first, found
+	link := s.settledLink(&st.target, uint64(st.Bets))
+	if i := slices.IndexFunc(s.changes, func(c change) bool { return c.seed == st.seed && c.print == st.print }); i >= 0 {
+		link = s.changes[i].event
+	}
+	if link.exists() && link.print == st.print {
+		st.outcome.First, logged = link.position(), true
+	}
+	return logged
 }
 
-// accept makes the statement take effect.
+// accept makes a statement that is about no seed take effect.
 func (s *State) accept(st *step, e effect) {
-	e.event = st.event
+	s.complete(st, &e)
 	s.perform(&e)
-	s.unsettled = append(s.unsettled, e)
-	st.outcome.First, st.outcome.New, st.outcome.Seed = st.event.position(), true, e.seed
-	if e.seed == 0 {
-		return
-	}
-	record := s.seed(e.seed)
-	st.outcome.Revealed = record.flags&hasReveal != 0
-	st.outcome.SameEntry = st.outcome.Revealed && record.reveal.entry == record.commit.entry
-
-	// The channel may have moved on, and left seeds behind.
-	channelID := record.channel
-	from, to := e.before.unretired(), s.channels.at(channelID).unretired()
-	if from == to {
-		return
-	}
-	for id := s.seedAt(channelID, to-1); id != 0 && s.seed(id).seq >= from; id = s.seed(id).previous {
-		if !s.isRevealed(id) {
-			st.result.Retired = append(st.result.Retired, id)
-		}
-	}
+	s.changes = append(s.changes, change{effect: e})
 }
 
-func (s *State) withoutRevealed(ids []SeedID) (unrevealed []SeedID) {
-	for _, id := range ids {
-		if !s.isRevealed(id) {
-			unrevealed = append(unrevealed, id)
-		}
+func (s *State) complete(st *step, e *effect) {
+	entry := &s.unsettled[len(s.unsettled)-1]
+	e.event, e.operator, e.second = st.event, entry.operator, entry.second()
+	st.outcome.First, st.outcome.New = st.event.position(), true
+	st.result.Logged++
+}
+
+// acceptOnSeed makes a statement about a committed seed take effect.
+func (s *State) acceptOnSeed(st *step, e effect) {
+	s.acceptOnChannel(st, e, s.channel(st.target.channel))
+}
+
+func (s *State) acceptOnChannel(st *step, e effect, c channel) {
+	s.complete(st, &e)
+	e.seed = st.seed
+	s.changes = append(s.changes, change{e, st.target, c})
+	wasRevealed, wasSkipped := st.target.isRevealed(), st.target.isSkipped()
+	retired := s.performOnSeed(&e, &st.target, c)
+
+	after, outcome := &st.target, st.outcome
+	outcome.Seed, outcome.Committed = after.id(), after.committed
+	outcome.Revealed = after.is(hasReveal)
+	outcome.SameEntry = outcome.Revealed && after.reveal.entry == after.commit.entry
+	outcome.Opened = after.isRevealed() && !wasRevealed
+	outcome.Skips = int8(bit(after.isSkipped())) - int8(bit(wasSkipped))
+	if retired != 0 {
+		st.result.Retired = append(st.result.Retired, retired)
 	}
-	return unrevealed
-}
-
-func (s *State) isRevealed(id SeedID) bool {
-	return s.seed(id).flags&hasReveal != 0 || len(s.extraOf(id).links) > 0
-}
-
-// Rollback takes back every entry since the last Settle.
-func (s *State) Rollback() { s.revertTo(0) }
-
-// Settle makes the applied entries final.
-func (s *State) Settle() {
-	clear(s.unsettled)
-	s.unsettled = s.unsettled[:0]
-}
-
-func (s *State) revertTo(count int) {
-	for len(s.unsettled) > count {
-		last := len(s.unsettled) - 1
-		s.revert(&s.unsettled[last])
-		s.unsettled = s.unsettled[:last]
+	if outcome.Opened {
+		st.result.Retired = slices.DeleteFunc(st.result.Retired, func(id SeedID) bool { return id == outcome.Seed })
 	}
 }

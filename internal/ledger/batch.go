@@ -1,19 +1,24 @@
 package ledger
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/tree/index"
 )
 
 // Batch is a note on its way into a state. Making it, checking its signature and walking its
 // chains are the slow parts of applying a note, and none of them needs the state to stand still.
 type Batch struct {
-	Note *api.Note
+	Note     *api.Note
+	Manifest api.Manifest // in place of the note's statements. The ledger does not check it.
+	Time     time.Time    // of its entry; PrepareEntry sets it
 
+	signer   uint64 // the subject of the note's signer in the index
 	lines    []prepared
 	signedBy api.Key // zero until the signature has been checked
 	walks    map[walk]distance
@@ -23,8 +28,8 @@ type Batch struct {
 type prepared struct {
 	skip     bool
 	print    linePrint
-	seed     fingerprint
-	channel  fingerprint     // commit
+	seed     index.Digest
+	channel  index.Digest    // commit
 	opens    derive.Encoding // reveal: the encoding in which the seed hashes to its commitment, if any
 	envelope *derive.Envelope
 	badRules error
@@ -46,7 +51,7 @@ func (s *State) Prepare(note *api.Note) *Batch { return s.PrepareOnly(note, nil)
 
 // PrepareOnly is Prepare for a partial state that will pass over the statements which keep rejects.
 func (s *State) PrepareOnly(note *api.Note, keep func(*api.Statement) bool) *Batch {
-	b := &Batch{Note: note, lines: make([]prepared, len(note.Statements))}
+	b := &Batch{Note: note, signer: index.Signer(note.Signer).Subject, lines: make([]prepared, len(note.Statements))}
 	for i := range note.Statements {
 		statement, line := &note.Statements[i], &b.lines[i]
 		line.skip = keep != nil && !keep(statement)
@@ -54,19 +59,14 @@ func (s *State) PrepareOnly(note *api.Note, keep func(*api.Statement) bool) *Bat
 			continue
 		}
 		if statement.IsAboutSeed() {
-			var signer []byte
-			if statement.Kind == api.KindAffirm { // each key affirms for itself, as the one before may be disputed in turn
-				signer = binary.BigEndian.AppendUint32(nil, note.KeyID)
-			}
-			sum := s.sum(signer, note.Lines[i])
-			line.print, line.seed = linePrint(sum[:]), s.seedPrint(statement.Hash)
+			line.print, line.seed = s.print(note, i), index.Seed(note.Signer, statement.Hash)
 		}
 		switch statement.Kind {
 		case api.KindRules:
 			envelope, err := derive.ParseEnvelope([]byte(statement.Document))
 			line.envelope, line.badRules = &envelope, err
 		case api.KindCommit:
-			line.channel = s.channelPrint(note.Signer, statement.Channel)
+			line.channel = index.Channel(note.Signer, statement.Channel)
 		case api.KindReveal:
 			for _, encoding := range encodings {
 				if hash, ok := encoding.Hash(statement.Seed); ok && hash == statement.Hash {
@@ -77,6 +77,16 @@ func (s *State) PrepareOnly(note *api.Note, keep func(*api.Statement) bool) *Bat
 		}
 	}
 	return b
+}
+
+func (s *State) print(note *api.Note, line int) linePrint {
+	var buffer [512]byte
+	text := append(buffer[:0], s.salt[:]...)
+	if note.Statements[line].Kind == api.KindAffirm { // each key affirms for itself, as the one before may be disputed in turn
+		text = binary.BigEndian.AppendUint32(text, note.KeyID)
+	}
+	sum := sha256.Sum256(append(text, note.Lines[line]...))
+	return linePrint(sum[:])
 }
 
 var encodings = [...]derive.Encoding{derive.Text, derive.Bytes}
@@ -92,24 +102,21 @@ func (s *State) PrepareSigned(note *api.Note, key api.Key) (*Batch, error) {
 	return b, nil
 }
 
-// PrepareEntry parses an entry of the log and prepares its note, ahead of a replay. It checks the
+// PrepareEntry parses an entry of the log and prepares it, ahead of a replay. It checks the
 // signature if the key is admitted by now. Apply has the last word: it checks again unless that was
-// the key that it demands. An entry whose note cannot be read may still have a time.
-func (s *State) PrepareEntry(leaf []byte) (received time.Time, _ *Batch, _ error) {
-	received, signed, err := api.SplitEntry(leaf)
+// the key that it demands. An entry that cannot be read may still have a time.
+func (s *State) PrepareEntry(leaf []byte) (received time.Time, batch *Batch, _ error) {
+	entry, err := api.ParseEntry(leaf)
 	if err != nil {
-		return time.Time{}, nil, err
-	}
-	note, err := api.ParseNote(signed)
-	if err != nil {
+		received, _, _ = api.SplitEntry(leaf)
 		return received, nil, err
 	}
-	if key, known := s.everAdmitted.Load(keyName{note.Signer, note.KeyID}); known {
-		if batch, err := s.PrepareSigned(note, key.(api.Key)); err == nil {
-			return received, batch, nil
-		}
+	batch = s.Prepare(entry.Note)
+	batch.Time, batch.Manifest = entry.Time, entry.Manifest
+	if key := s.settled.Load().byName[entry.Signer].key(entry.KeyID); key != nil && entry.SignedBy(key.Key) {
+		batch.signedBy = key.Key
 	}
-	return received, s.Prepare(note), nil
+	return entry.Time, batch, nil
 }
 
 func badSignature(key api.Key) error {

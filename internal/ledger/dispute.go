@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/tree/index"
 )
 
 // A statement is disputed if a revocation of the key that signed it doubts its entry, and no other key has affirmed it.
@@ -36,34 +37,30 @@ func (op *operator) beyondDoubt(events []event) []event {
 	return slices.DeleteFunc(events, op.isInDoubt)
 }
 
-func pack(at Position) uint64 { return at.Entry*api.MaxStatements + uint64(at.Line) }
-
 func affirmedBy(affirm *api.Statement) Position {
 	return Position{affirm.Target, int(affirm.TargetLine)}
 }
 
-func (s *State) affirm(st *step, id SeedID) *refusal {
-	target, affirms := affirmedBy(st.Statement), appendEvents(nil, s.extraOf(id).affirms)
+func (s *State) affirm(st *step) *refusal {
+	target, affirms := affirmedBy(st.Statement), appendEvents(nil, st.target.affirms)
 	switch {
 	case s.partial: // a look-up leaves out a chain's middle links, and most of a neighbour's statements
-	case !s.isStatementOf(id, target):
+	case !s.isStatementOf(st.seed, target):
 		return refuse(api.CodeOutOfOrder, "entry %d did not log a statement about this seed on line %d, counted from 0", target.Entry, target.Line)
 	case !st.signer.isInDoubt(event{entry: uint32(target.Entry)}):
 		return refuse(api.CodeClosed, "entry %d is not disputed", target.Entry)
 	case len(affirms) >= MaxAffirmsInAll || len(st.signer.beyondDoubt(affirms)) >= MaxAffirms:
 		return refuse(api.CodeLimit, "at most %d statements of a seed can be affirmed", MaxAffirms)
 	}
-	s.accept(st, effect{kind: affirmStatement, seed: id, number: pack(target)})
+	s.acceptOnSeed(st, effect{kind: affirmStatement, number: target.pack()})
 	return nil
 }
 
 // isStatementOf reports whether one of the seed's statements, other than an affirm, is at that place.
-func (s *State) isStatementOf(id SeedID, at Position) bool {
-	record, more := s.seed(id), s.extraOf(id)
-	all := append(s.starts(id), record.commit)
-	if record.flags&hasReveal != 0 {
-		all = append(all, record.reveal)
+func (s *State) isStatementOf(seed index.Digest, at Position) bool {
+	isThere := func(e effect) bool { return e.seed == seed && e.position() == at && e.kind != affirmStatement }
+	if at.Entry >= s.size {
+		return slices.ContainsFunc(s.changes, func(c change) bool { return isThere(c.effect) })
 	}
-	all = appendEvents(all, slices.Concat(more.recounts, more.links, more.mismatches, more.abandons))
-	return slices.ContainsFunc(all, func(e event) bool { return e.position() == at })
+	return slices.ContainsFunc(s.effectsOf(at.Entry, func(e storedEffect) bool { return e.isAbout(seed) }), isThere)
 }

@@ -63,8 +63,8 @@ type Span struct {
 func (f Freezes) IsFrozen() bool { return len(f.Spans) > 0 && f.Spans[len(f.Spans)-1].To == Everything }
 
 // Freezes tells when the log was frozen. Every look-up that holds keys holds all that this needs.
-func (s *State) Freezes() (f Freezes) {
-	for _, n := range s.notices {
+func (r *registry) Freezes() (f Freezes) {
+	for _, n := range r.notices {
 		f.Successor, f.Next = nil, n.number+1
 		if n.successor.URL != "" {
 			f.Successor = &n.successor
@@ -89,12 +89,11 @@ func (s *State) IsShutOut(note *api.Note) bool {
 
 // Repeat is Apply for a log that takes nothing new. It still finds the statements that are logged.
 func (s *State) Repeat(b *Batch, index uint64) (Result, error) {
-	before := len(s.unsettled)
 	result, err := s.Apply(b, index)
 	if result.Logged == 0 {
 		return result, err
 	}
-	s.revertTo(before)
+	s.revertEntry()
 	if successor := s.Freezes().Successor; successor != nil {
 		return Result{}, api.Errorf(api.CodeFrozen, "the log is frozen and takes no new statements: use its successor, at %s", successor.URL)
 	}

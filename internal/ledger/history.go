@@ -52,8 +52,8 @@ func (l *Logged) CanAccuse() bool { return l.IsOperatorsWord() && !l.Foreign }
 
 // History reads a seed's statements. The function must return the entry at each index that
 // AppendEntries gives.
-func (s *State) History(seed Seed, entryAt func(index uint64) *api.Entry) *History {
-	op := s.byName[seed.Operator]
+func (r *registry) History(seed Seed, entryAt func(index uint64) *api.Entry) *History {
+	op := r.byName[seed.Operator]
 	committer := op.key(entryAt(seed.Commit.Entry).KeyID)
 	var affirms []Logged
 	read := func(at Position) Logged {

@@ -26,7 +26,7 @@ func TestStartsStandInTheLogsOrder(t *testing.T) {
 	if fmt.Sprint(got) != fmt.Sprint(starts) {
 		t.Errorf("got %v", got)
 	}
-	w.demandJournalRestores()
+	w.demandArchiveRestores()
 }
 
 func TestASeedOfTheWrongShapeThatOpensItsHashIsRevealed(t *testing.T) {

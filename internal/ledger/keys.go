@@ -100,7 +100,7 @@ func (k *Key) eachStatement(visit func(Position)) {
 // changeKeys performs an effect on a copy of the keys, so that those which were handed out or kept
 // for a rollback never change.
 func (op *operator) changeKeys(e *effect) {
-	e.previousKeys, op.keys = op.keys, slices.Clone(op.keys)
+	op.keys = slices.Clone(op.keys)
 	key, at := op.key(e.key.ID()), e.position()
 	revoke := func(by string) {
 		key.Revocations = append(slices.Clip(key.Revocations), Revocation{At: at, By: by, DisputedFrom: e.number})

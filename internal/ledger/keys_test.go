@@ -50,7 +50,7 @@ func TestARevokedKeyOnlyRevealsRightly(t *testing.T) {
 	}
 	w.refuses(api.CodeLimit, old, revealLink(1000, 1000))
 	w.must(w.casino, revealLink(1000, 1000))
-	w.demandJournalRestores()
+	w.demandArchiveRestores()
 }
 
 func TestALiveKeyMakesAVoidCountGood(t *testing.T) {
@@ -77,7 +77,7 @@ func TestALiveKeyMakesAVoidCountGood(t *testing.T) {
 			t.Errorf("after the recount: %+v", view)
 		}
 	}
-	w.demandJournalRestores()
+	w.demandArchiveRestores()
 }
 
 func TestAThiefsStartsUseUpNoRoom(t *testing.T) {

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -60,7 +59,7 @@ func TestRefusalsOfOperators(t *testing.T) {
 			if refusal == nil || len(refusal.Lines) != 1 || refusal.Lines[0].Line != 2 || refusal.Lines[0].Code != c.code {
 				t.Fatalf("got %v, want %s on line 2", err, c.code)
 			}
-			if dump(w.State) != before || w.Find(hashOf(200)) != nil {
+			if dump(w.State) != before || w.now().Find(hashOf(200)) != nil {
 				t.Error("a part of the refused note was taken")
 			}
 			if c.bad.Seed != "" && strings.Contains(err.Error(), c.bad.Seed) {
@@ -148,15 +147,19 @@ func TestMismatchStaysBesideTheGoodReveal(t *testing.T) {
 func TestCopycatNeitherBlocksNorSmears(t *testing.T) {
 	w := newWorld(t)
 	original := w.must(w.casino, commit(0)).Lines[0]
+	w.Settle()
 	copied := w.must(w.rival, commit(0), api.Reveal(hashOf(0), seedOf(99), 1)).Lines[0]
 	w.must(w.casino, reveal(0), commit(1))
-	if original.CopyOf != 0 || copied.CopyOf != original.Seed || !slices.Equal(w.Find(hashOf(0)), []SeedID{original.Seed, copied.Seed}) {
+	if original.CopyOf != 0 || copied.CopyOf != original.Seed || !slices.Equal(w.now().Find(hashOf(0)), []SeedID{original.Seed, copied.Seed}) {
 		t.Errorf("got %+v and %+v", original, copied)
 	}
 	if view := w.view(0); view.Operator != "casino" || view.Phase != Revealed || view.Mismatches != nil {
 		t.Errorf("the first operator's seed is %+v", view)
 	}
 }
+
+// firstSeed is the one that a new world's next entry commits first.
+var firstSeed = Position{Entry: 3}.SeedID()
 
 func TestPhases(t *testing.T) {
 	for _, c := range []struct {
@@ -169,9 +172,9 @@ func TestPhases(t *testing.T) {
 		{list{commit(0), commit(1), start(0, 0), reveal(0), start(1, 0), commit(2)}, "revealed active next", nil},
 		{list{commit(0), commit(1), start(0, 0), start(1, 0), commit(2), reveal(0)}, "revealed active next", nil},
 		{list{commit(0), commit(1), reveal(0)}, "revealed active", nil},
-		{list{commit(0), commit(1), commit(2)}, "retired next next", []SeedID{1}},
-		{list{commit(0), commit(1), start(0, 0), reveal(1)}, "retired revealed", []SeedID{1}},
-		{list{commit(0), commit(1), start(1, 0)}, "retired(skipped) active", []SeedID{1}},
+		{list{commit(0), commit(1), commit(2)}, "retired next next", []SeedID{firstSeed}},
+		{list{commit(0), commit(1), start(0, 0), reveal(1)}, "retired revealed", []SeedID{firstSeed}},
+		{list{commit(0), commit(1), start(1, 0)}, "retired(skipped) active", []SeedID{firstSeed}},
 		{list{commit(0), commit(1), api.Reveal(hashOf(1), seedOf(99), 1)}, "next next", nil},
 		{list{commit(0), api.Reveal(hashOf(0), seedOf(0), 0)}, "revealed(skipped)", nil},
 		{list{commit(0), api.Abandon(hashOf(0), api.Unused)}, "abandoned(skipped)", nil},
@@ -180,7 +183,7 @@ func TestPhases(t *testing.T) {
 		w := newWorld(t)
 		result := w.must(w.casino, c.statements...)
 		var phases []string
-		for n := range int(w.SeedCount()) {
+		for n := range int(w.now().SeedCount()) {
 			phases = append(phases, string(w.view(n).Phase)+map[bool]string{true: "(skipped)"}[w.view(n).Skipped])
 		}
 		if got := strings.Join(phases, " "); got != c.phases || !slices.Equal(result.Retired, c.retired) {
@@ -193,11 +196,11 @@ func TestChainsAreWalkedOutsideApply(t *testing.T) {
 	w := newWorld(t)
 	batch := w.Prepare(w.note(w.casino, origin,
 		commitOn(0, 0, link(0), chainRules), api.StartSalted(link(0), 1, "salt"), revealLink(10, 10), revealLink(2900, 20), revealLink(30, 30)))
-	if _, err := w.Apply(batch, w.size); !errors.Is(err, ErrWalk) || w.SeedCount() != 0 {
-		t.Fatalf("got %v with %d seeds", err, w.SeedCount())
+	if _, err := w.Apply(batch, w.size); !errors.Is(err, ErrWalk) || w.now().SeedCount() != 0 {
+		t.Fatalf("got %v with %d seeds", err, w.now().SeedCount())
 	}
 	result, err := w.ApplyWalking(batch, w.size, derive.Encoding.Distance)
-	view, _ := w.Seed(1, Everything)
+	view, _ := w.now().Seed(firstSeed)
 	if err != nil || !result.Lines[3].Mismatch || view.Reveal.Line != 4 || view.Phase != Active {
 		t.Errorf("got %+v, %v", view, err)
 	}
@@ -210,16 +213,16 @@ func TestLongChannelPages(t *testing.T) {
 		w.must(w.casino, commit(n), commitOn(1, uint64(n), hashOf(length+n), pairRules))
 	}
 	for _, from := range []int{0, 1, 62, 63, 64, 1400, length - 1, length} {
-		ids, next := w.Channel("casino", api.Hash{}, uint64(from), 130)
+		ids, next := w.now().Channel("casino", api.Hash{}, uint64(from), 130)
 		var want []SeedID
 		for n := from; n < min(from+130, length); n++ {
-			want = append(want, SeedID(2*n+1))
+			want = append(want, Position{Entry: uint64(3 + n)}.SeedID())
 		}
 		if !slices.Equal(ids, want) || next != length {
 			t.Errorf("from %d: got %v and next %d", from, ids, next)
 		}
 	}
-	if ids, _ := w.Channel("rival", api.Hash{}, 0, 10); ids != nil {
+	if ids, _ := w.now().Channel("rival", api.Hash{}, 0, 10); ids != nil {
 		t.Error("another operator shares the channel")
 	}
 }
@@ -233,38 +236,4 @@ func TestStartsAreLimited(t *testing.T) {
 	if _, err := w.try(w.casino, start(0, 1<<50)); !api.HasCode(err, api.CodeLimit) || len(w.view(0).Starts) != MaxStarts {
 		t.Error(err)
 	}
-}
-
-func TestDamagedJournalIsRefused(t *testing.T) {
-	w := newWorld(t)
-	w.must(w.casino, commit(0), reveal(0))
-	sealed := w.SealJournal(w.journal, 4)
-	for i := range sealed {
-		damaged := slices.Clone(sealed)
-		damaged[i] ^= 1 << (i % 8)
-		if New(origin, Salt{1}).Restore(damaged, 4) == nil {
-			t.Fatalf("byte %d can change", i)
-		}
-	}
-	if got := fmt.Sprint(New(origin, Salt{1}).Restore(sealed, 4), New(origin, Salt{2}).Restore(sealed, 4) != nil, New(origin, Salt{1}).Restore(sealed, 5) != nil); got != "<nil> true true" {
-		t.Errorf("whole, with another salt and out of place: %s", got)
-	}
-}
-
-func FuzzJournal(f *testing.F) {
-	w := newWorld(f)
-	w.must(w.casino, commit(0), start(0, 0), reveal(0), commitOn(1, 0, link(0), chainRules), api.StartSalted(link(0), 1, "s"), revealLink(2, 2))
-	f.Add(w.journal)
-	old := w.secondKey()
-	w.must(w.casino, commit(1), start(0, 0), start(0, 1<<40))
-	w.must(w.registrar, api.Revoke(old.Key, 0))
-	w.must(old, reveal(1), revealLink(3, 3))
-	w.must(w.casino, reveal(1))
-	f.Add(w.journal)
-	f.Fuzz(func(t *testing.T, journal []byte) {
-		s := New(origin, Salt{1})
-		if s.Restore(s.SealJournal(journal, 0), 0) == nil && dump(s) == "" {
-			t.Fatal("a restored state cannot be described")
-		}
-	})
 }

@@ -97,7 +97,7 @@ func randomStatement(random *rand.Rand) api.Statement {
 	return api.Abandon(hashOf(n), []api.Reason{api.Lost, api.Unused}[random.IntN(2)])
 }
 
-func TestRandomHistoriesAgreeWithModelJournalAndRollback(t *testing.T) {
+func TestRandomHistoriesAgreeWithModelArchiveAndRollback(t *testing.T) {
 	accepted, salvaged := 0, 0
 	for seed := range uint64(25) {
 		random, w, m := rand.New(rand.NewPCG(seed, 0)), newWorld(t), &model{}
@@ -118,14 +118,17 @@ func TestRandomHistoriesAgreeWithModelJournalAndRollback(t *testing.T) {
 			}
 			next := m.after(statements, revoked)
 			allowed := next != nil
-			size, journal := w.size, w.journal
+			if random.IntN(3) == 0 {
+				forget(w.State)
+			}
+			size := w.size
 			result, err := w.try(signer, statements...)
 			if allowed != (err == nil) || (allowed && result.Logged != next.count()-m.count()) {
 				t.Fatalf("seed %d: the model says %v to %v, and the ledger %d new, %v", seed, allowed, statements, result.Logged, err)
 			}
 			if !allowed || random.IntN(5) == 0 {
 				w.Rollback()
-				w.size, w.journal = size, journal
+				w.size = size
 				if dump(w.State) != before {
 					t.Fatalf("seed %d: %v has left a trace", seed, statements)
 				}
@@ -135,16 +138,18 @@ func TestRandomHistoriesAgreeWithModelJournalAndRollback(t *testing.T) {
 			for _, id := range result.Retired {
 				reported[id] = true
 			}
-			for i, commit := range m.where(func(s api.Statement) bool { return s.Kind == api.KindCommit }) {
-				if found := w.Retirement(SeedID(i+1), nil) != nil; found != m.isRetired(commit) {
+			view := w.now()
+			for _, commit := range m.where(func(s api.Statement) bool { return s.Kind == api.KindCommit }) {
+				id := view.FindOwn("casino", commit.Hash)
+				if found := view.Retirement(id, nil) != nil; found != m.isRetired(commit) {
 					t.Fatalf("seed %d: %v has a retirement: %v", seed, commit, found)
 				}
-				if view, _ := w.Seed(SeedID(i+1), Everything); view.Reveal == nil && reported[view.ID] != m.isRetired(commit) {
-					t.Fatalf("seed %d: %v is reported retired: %v", seed, commit, reported[view.ID])
+				if found, _ := view.Seed(id); found.Reveal == nil && (reported[id] != m.isRetired(commit) || found.Abandon == nil && reported[id] != (found.Phase == Retired)) {
+					t.Fatalf("seed %d: %v is reported retired: %v", seed, commit, reported[id])
 				}
 			}
 		}
-		w.demandJournalRestores()
+		w.demandArchiveRestores()
 		salvaged += len(m.salvaged)
 	}
 	if accepted < 500 || salvaged < 5 {

@@ -25,8 +25,8 @@ func (w *world) demand(what string, holds bool) {
 // demandSound checks the journal, that a look-up's entries give the same keys, and that all can be rolled back.
 func (w *world) demandSound() {
 	w.t.Helper()
-	w.demandJournalRestores()
-	partial := NewPartial(origin, Salt{1})
+	w.demandArchiveRestores()
+	partial := NewPartial(origin)
 	for _, index := range slices.Compact(slices.Sorted(slices.Values(w.AppendKeyEntries(nil, "casino", Everything)))) {
 		_, _ = partial.Apply(partial.Prepare(w.notes[index]), index)
 	}
@@ -40,8 +40,10 @@ func (w *world) demandSound() {
 	if keys(partial) != keys(w.State) {
 		w.t.Errorf("a look-up shows\n%s, and the log has\n%s", keys(partial), keys(w.State))
 	}
-	w.Rollback()
-	w.demand("a rollback leaves nothing", dump(w.State) == dump(New(origin, Salt{1})))
+	again := New(origin, Salt{1}, NewMemory())
+	w.replayInto(again, func() {})
+	again.Rollback()
+	w.demand("a rollback leaves nothing", dump(again) == dump(New(origin, Salt{1}, NewMemory())))
 }
 
 func wrongReveal(n, seed int) api.Statement { return api.Reveal(hashOf(n), seedOf(seed), 1) }
@@ -96,7 +98,7 @@ func TestOnlyAStrangerCanBeDisowned(t *testing.T) {
 	w.must(w.casino, api.Vouch(heir.Key), commit(0))
 	w.must(stranger, commit(1), commit(2), wrongReveal(1, 90))
 	keyOf := func(entry uint64) uint32 { return w.notes[entry].KeyID }
-	w.demand("a stranger retires nothing", w.Retirement(w.view(0).ID, keyOf) == nil)
+	w.demand("a stranger retires nothing", w.now().Retirement(w.view(0).ID, keyOf) == nil)
 	w.refuses(api.CodeClosed, stranger, api.Disown(w.casino.Key))
 	w.refuses(api.CodeClosed, stranger, api.Disown(heir.Key))
 	w.refuses(api.CodeClosed, w.casino, api.Disown(heir.Key))
@@ -119,7 +121,7 @@ func TestAnAffirmedStatementCountsAgain(t *testing.T) {
 	w.must(w.registrar, api.Revoke(w.casino.Key, stolen))
 	w.refuses(api.CodeOutOfOrder, heir, api.Affirm(hashOf(0), stolen, 0))
 	counts := func() bool {
-		retired := w.Retirement(w.view(0).ID, func(entry uint64) uint32 { return w.notes[entry].KeyID }) != nil
+		retired := w.now().Retirement(w.view(0).ID, func(entry uint64) uint32 { return w.notes[entry].KeyID }) != nil
 		w.demand("retirement and history agree", retired == (len(w.history(hashOf(1)).Disputed()) == 0))
 		return retired
 	}

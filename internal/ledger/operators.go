@@ -40,7 +40,7 @@ func (s *State) admit(st *step) *refusal {
 	case known != nil:
 		st.outcome.First = known.Admitted
 		return nil
-	case op.key(st.Key.ID()) != nil || s.publics[st.Key.Public]:
+	case op.key(st.Key.ID()) != nil || s.hasPublicKey(st.Key.Public):
 		return refuse(api.CodeKeyTaken, "this key, or its id under this name, is in use: make a new key")
 	case op != nil && !st.isByLog() && count(op.keys, Key.takesRoom) >= MaxKeys:
 		return refuse(api.CodeLimit, "a name has at most %d keys", MaxKeys)
@@ -170,6 +170,6 @@ func (s *State) publish(st *step) *refusal {
 	case len(st.signer.rules) >= MaxRules:
 		return refuse(api.CodeLimit, "an operator has at most %d rules documents", MaxRules)
 	}
-	s.accept(st, effect{kind: publishRules, operator: st.signer.id, hash: st.Rules, envelope: st.envelope})
+	s.accept(st, effect{kind: publishRules, published: &Rules{st.Rules, *st.envelope, st.event.position()}})
 	return nil
 }

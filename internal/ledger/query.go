@@ -1,14 +1,11 @@
 package ledger
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
-	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/tree/index"
 )
-
-// Everything stands for a log's size when a query should leave no entry out.
-const Everything = math.MaxUint64
 
 // Phase is where a seed stands in its life.
 type Phase string
@@ -25,10 +22,12 @@ const (
 // Seed says where a seed's statements are.
 type Seed struct {
 	ID       SeedID
+	Key      index.Key // under which the index has it
 	Operator string
 	Seq      uint64
 	Rules    Rules
 	Phase    Phase
+
 	// Skipped marks a seed that was passed over: it has no start, and it served no bets, was
 	// declared unused, or was left behind for a seed that has a start.
 	Skipped bool
@@ -41,214 +40,135 @@ type Seed struct {
 	Mismatches []Position
 	Abandon    *Position
 	Affirms    []Position
-
-	// Newer is set when statements were left out for lying beyond the size that was asked for.
-	Newer bool
 }
 
-// Find returns the seeds with that hash, one for each operator that committed it, in the log's order.
-func (s *State) Find(hash api.Hash) (ids []SeedID) {
-	key := s.seedPrint(hash)
-	for id := s.seeds.first(key); id != 0; id = s.seeds.next(id, key) {
-		ids = append(ids, SeedID(id))
+// Seed describes a seed. It is false if the view's entries do not commit it.
+func (v *View) Seed(id SeedID) (Seed, bool) {
+	s, committed := v.byID(id)
+	if !committed {
+		return Seed{}, false
 	}
-	slices.Reverse(ids)
-	return ids
+	described := v.describe(&s)
+	described.Phase = v.phase(&s)
+	described.Skipped = v.isSkipped(&s, described.Phase)
+	return described, true
 }
 
-// Seed describes a seed from the log's first size entries. It is false if they do not commit it.
-// Whether the seed is retired or skipped is judged from all entries.
-func (s *State) Seed(id SeedID, size uint64) (Seed, bool) {
-	record, more := s.seed(id), s.extraOf(id)
-	op := s.owner(record)
-	view := Seed{ID: id, Operator: op.name, Seq: uint64(record.seq), Rules: op.rules[record.rules], Commit: record.commit.position()}
-	visible := func(events ...numbered) (positions []Position) {
+// describe leaves out what depends on other seeds.
+func (v *View) describe(s *seed) Seed {
+	all := func(events []event) (positions []Position) {
 		for _, e := range events {
-			if uint64(e.entry) >= size {
-				view.Newer = true
-				break
-			}
 			positions = append(positions, e.position())
 		}
 		return positions
 	}
-	last := func(events ...numbered) *Position {
-		for _, e := range slices.Backward(events) {
-			if at := visible(e); at != nil {
-				return &at[0]
-			}
+	ifAny := func(e event) *Position {
+		if !e.exists() {
+			return nil
 		}
-		return nil
+		return new(e.position())
 	}
-	if record.flags&hasStart != 0 {
-		view.Starts = visible(numbered{event: record.start})
+	return Seed{
+		ID: s.id(), Key: s.digest.Key(), Operator: v.operators[s.operator].name, Seq: uint64(s.seq), Rules: v.rulesOf(s),
+		Commit: s.commit.position(), Starts: all(s.allStarts()), Reveal: ifAny(cmp.Or(s.reveal, s.lastLink.event)),
+		Recounts: all(appendEvents(nil, s.recounts)), FirstLink: ifAny(s.firstLink.event), Mismatches: all(appendEvents(nil, s.mismatches)),
+		Abandon: ifAny(s.abandon.event), Affirms: all(appendEvents(nil, s.affirms)),
 	}
-	view.Starts = append(view.Starts, visible(more.starts...)...)
-	view.Reveal, view.Mismatches, view.Abandon = last(more.links...), visible(more.mismatches...), last(more.abandons...)
-	if record.flags&hasReveal != 0 {
-		view.Reveal = last(numbered{event: record.reveal})
-	}
-	view.Recounts, view.Affirms = visible(more.recounts...), visible(more.affirms...)
-	if len(more.links) > 0 {
-		view.FirstLink = last(more.links[0])
-	}
-	s.setPhase(&view, record, more)
-	return view, view.Commit.Entry < size
 }
 
-func (s *State) setPhase(view *Seed, record *seed, more *extra) {
-	isRetired := record.seq < s.channels.at(record.channel).unretired()
+func (v *View) phase(s *seed) Phase {
 	switch {
-	case view.Reveal != nil && (record.flags&hasReveal != 0 || isRetired):
-		view.Phase = Revealed
-	case view.Abandon != nil:
-		view.Phase = Abandoned
-	case isRetired:
-		view.Phase = Retired
-	case len(view.Starts) > 0 || s.followsUnstarted(record):
-		view.Phase = Active
-	default:
-		view.Phase = Next
+	case s.is(hasReveal), s.isRevealed() && v.isRetired(s):
+		return Revealed
+	case s.abandon.exists():
+		return Abandoned
+	case v.isRetired(s):
+		return Retired
+	case s.is(hasStart) || v.followsUnstarted(s):
+		return Active
 	}
-	if len(view.Starts) > 0 {
-		return
+	return Next
+}
+
+func (v *View) isRetired(s *seed) bool {
+	if uint64(s.seq)+2 < uint64(v.channel(s.channel).next) {
+		return true
 	}
-	switch view.Phase {
-	case Revealed:
-		view.Skipped = s.servedNoBets(view.ID)
-	case Abandoned:
-		view.Skipped = more.abandons[0].number == 1
-	case Retired:
-		if played := s.channels.at(record.channel).played; played > record.seq {
-			view.Skipped = s.isStarted(s.seedAt(record.channel, played))
-		}
-	}
+	later, _ := v.seedAt(s.channel, uint64(s.seq)+1)
+	return later.is(wasPlayed)
 }
 
 // followsUnstarted recognises play on a channel that logs no starts: the seed before has been
 // revealed without one.
-func (s *State) followsUnstarted(record *seed) bool {
-	before := record.previous
-	return before != 0 && !s.isStarted(before) && len(s.liveReveals(before)) > 0 && !s.servedNoBets(before)
+func (v *View) followsUnstarted(s *seed) bool {
+	if s.seq == 0 {
+		return false
+	}
+	before, _ := v.seedAt(s.channel, uint64(s.seq)-1)
+	return !before.is(hasStart) && len(before.liveReveals()) > 0 && !before.servedNoBets()
 }
 
-// AppendProofEntries adds the indexes of all that a verifier needs for a seed, from the log's first
-// size entries: its statements, its rules, the keys behind them and, while the seed is open, the
-// seeds that decide its phase. Indexes may repeat. Newer is as in Seed.
-func (s *State) AppendProofEntries(indexes []uint64, id SeedID, size uint64) (_ []uint64, newer bool) {
-	view, committed := s.Seed(id, size)
+func (v *View) isSkipped(s *seed, phase Phase) bool {
+	if phase != Retired || s.is(hasStart) {
+		return s.isSkipped()
+	}
+	played, _ := v.lastPlayedAfter(s)
+	return played.is(hasStart)
+}
+
+// lastPlayedAfter returns the last of a seed's successors that was played.
+func (v *View) lastPlayedAfter(s *seed) (seed, bool) {
+	for _, seq := range slices.Backward(v.successors(s)) {
+		if later, _ := v.seedAt(s.channel, seq); later.is(wasPlayed) {
+			return later, true
+		}
+	}
+	return seed{extra: &noExtra}, false
+}
+
+// RevealedIn returns the entry of a pair's first good reveal or of a chain's last link, or 0.
+func (v *View) RevealedIn(id SeedID) uint64 {
+	s, _ := v.byID(id)
+	return uint64(cmp.Or(s.reveal.entry, s.lastLink.entry))
+}
+
+// LacksReveal reports whether a seed has no good reveal, or is a chain that was abandoned after its
+// last link. It does not say whether a reveal is due.
+func (v *View) LacksReveal(id SeedID) bool {
+	s, committed := v.byID(id)
+	return committed && !s.is(hasReveal) && (!s.isRevealed() || s.lastLink.position().Before(s.abandon.position()))
+}
+
+// AppendProofEntries adds the indexes of all that a verifier needs for a seed: its statements, its
+// rules, the keys behind them and, while the seed is open, the seeds that decide its phase. Indexes
+// may repeat.
+func (v *View) AppendProofEntries(indexes []uint64, id SeedID) []uint64 {
+	s, committed := v.byID(id)
 	if !committed {
-		return indexes, true
+		return indexes
 	}
-	indexes = s.AppendKeyEntries(view.AppendEntries(indexes), view.Operator, size)
-	if record := s.seed(id); view.Reveal == nil || record.flags&hasReveal == 0 {
-		played := max(record.seq, s.channels.at(record.channel).played)
-		for _, seq := range []uint32{max(record.seq, 1) - 1, record.seq + 1, min(record.seq, maxCount-1) + 2, played} {
-			if other := s.seedAt(record.channel, seq); other != 0 && other != id {
-				if neighbour, committed := s.Seed(other, size); committed {
-					indexes = neighbour.appendPhaseEntries(indexes)
-				}
-			}
-		}
+	described := v.describe(&s)
+	indexes = v.AppendKeyEntries(described.AppendEntries(indexes), described.Operator, v.Size())
+	if s.is(hasReveal) {
+		return indexes
 	}
-	return indexes, view.Newer
-}
-
-// Channel returns up to limit seeds of a channel from a sequence number on, and the number that
-// the channel's next commit must have.
-func (s *State) Channel(operator string, id api.Hash, from uint64, limit int) (ids []SeedID, next uint64) {
-	channelID := s.channels.first(s.channelPrint(operator, id))
-	if channelID == 0 {
-		return nil, 0
-	}
-	next = uint64(s.channels.at(channelID).next)
-	if from >= next || limit <= 0 {
-		return nil, next
-	}
-	last := from + min(uint64(limit), next-from) - 1
-	for at := s.seedAt(channelID, uint32(last)); at != 0 && uint64(s.seed(at).seq) >= from; at = s.seed(at).previous {
-		ids = append(ids, at)
-	}
-	slices.Reverse(ids)
-	return ids, next
-}
-
-// Operator is a name that the registrar has admitted. The registrar is one too.
-type Operator struct {
-	Name  string
-	Keys  []Key
-	Rules []Rules
-	Seeds uint64
-}
-
-// Operator describes the operator of that name.
-func (s *State) Operator(name string) (Operator, bool) {
-	op := s.byName[name]
-	if op == nil {
-		return Operator{}, false
-	}
-	return Operator{op.name, slices.Clone(op.keys), slices.Clone(op.rules), op.seeds}, true
-}
-
-// EntriesOf returns the indexes of up to limit entries about the operator's seeds that lie below
-// an index, the newest first.
-func (s *State) EntriesOf(name string, below uint64, limit int) (indexes []uint64) {
-	if op := s.byName[name]; op != nil {
-		end, _ := slices.BinarySearch(op.entries, uint32(min(below, math.MaxUint32)))
-		for _, index := range slices.Backward(op.entries[max(0, end-limit):end]) {
-			indexes = append(indexes, uint64(index))
+	seq := uint64(s.seq)
+	played, _ := v.lastPlayedAfter(&s)
+	for _, other := range []uint64{max(seq, 1) - 1, seq + 1, seq + 2, max(seq, uint64(played.seq))} {
+		if neighbour, committed := v.seedAt(s.channel, other); committed && other != seq {
+			indexes = v.describe(&neighbour).appendPhaseEntries(indexes)
 		}
 	}
 	return indexes
 }
-
-// Names returns the names of all operators, in the order of their admission.
-func (s *State) Names() []string {
-	names := make([]string, len(s.operators))
-	for i, op := range s.operators {
-		names[i] = op.name
-	}
-	return names
-}
-
-// AppendKeyEntries adds the indexes, below size, of the entries about the keys of a name and of the
-// registrar, and of the log's freezes and thaws.
-func (s *State) AppendKeyEntries(indexes []uint64, name string, size uint64) []uint64 {
-	add := func(at Position) {
-		if at.Entry < size {
-			indexes = append(indexes, at.Entry)
-		}
-	}
-	for _, op := range []*operator{s.byName[api.Registrar], s.byName[name]} {
-		if op == nil {
-			continue
-		}
-		for i := range op.keys {
-			op.keys[i].eachStatement(add)
-		}
-	}
-	for _, n := range s.notices {
-		add(n.at)
-	}
-	return indexes
-}
-
-// FindRules returns where a rules document was first published.
-func (s *State) FindRules(id api.Hash) (Position, bool) {
-	at, found := s.firstUse[id]
-	return at, found
-}
-
-// SeedCount returns the number of commitments, which is also the newest SeedID.
-func (s *State) SeedCount() uint64 { return uint64(s.seeds.count) }
 
 // AppendEntries adds the indexes of the entries that hold the seed's statements and its rules.
-func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
-	indexes = append(indexes, v.Rules.Published.Entry, v.Commit.Entry)
-	for _, at := range slices.Concat(v.Starts, v.Recounts, v.Mismatches, v.Affirms) {
+func (s *Seed) AppendEntries(indexes []uint64) []uint64 {
+	indexes = append(indexes, s.Rules.Published.Entry, s.Commit.Entry)
+	for _, at := range slices.Concat(s.Starts, s.Recounts, s.Mismatches, s.Affirms) {
 		indexes = append(indexes, at.Entry)
 	}
-	for _, at := range []*Position{v.FirstLink, v.Reveal, v.Abandon} {
+	for _, at := range []*Position{s.FirstLink, s.Reveal, s.Abandon} {
 		if at != nil {
 			indexes = append(indexes, at.Entry)
 		}
@@ -257,12 +177,16 @@ func (v *Seed) AppendEntries(indexes []uint64) []uint64 {
 }
 
 // appendPhaseEntries is AppendEntries for a seed that matters only to the phase of another.
-func (v *Seed) appendPhaseEntries(indexes []uint64) []uint64 {
-	brief := *v
-	brief.Starts = v.Starts[:min(1, len(v.Starts))]
-	brief.Mismatches, brief.FirstLink, brief.Affirms = nil, nil, nil
-	return brief.AppendEntries(indexes)
+func (s Seed) appendPhaseEntries(indexes []uint64) []uint64 {
+	s.Starts = s.Starts[:min(1, len(s.Starts))]
+	s.Mismatches, s.FirstLink, s.Affirms = nil, nil, nil
+	return s.AppendEntries(indexes)
 }
 
-// OwnerOf returns the name of the operator that committed a seed.
-func (s *State) OwnerOf(id SeedID) string { return s.owner(s.seed(id)).name }
+// Links returns the entries of a chain's first and last link, as index.Reader.Seed takes them.
+func (s *Seed) Links() (first, last uint64) {
+	if s.FirstLink == nil {
+		return 0, 0
+	}
+	return s.FirstLink.Entry, s.Reveal.Entry
+}

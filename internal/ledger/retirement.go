@@ -2,12 +2,8 @@ package ledger
 
 import "slices"
 
-// A seed is retired once a later seed of its channel is played, or two later ones are committed.
-// A channel tracks that for all its seeds at once, whoever signed. An accusation needs a Retirement,
-// which leaves disputed statements out: a thief must not be able to make an honest seed overdue.
-
-// unretired returns the lowest sequence number of the channel that is not retired.
-func (c *channel) unretired() uint32 { return max(c.played, max(c.next, 2)-2) }
+// A channel tracks which seeds it retires, whoever signed. An accusation needs a Retirement, which
+// leaves disputed statements out: a thief must not be able to make an honest seed overdue.
 
 // Retirement shows by undisputed statements that a channel has moved on from a seed.
 type Retirement struct {
@@ -18,48 +14,55 @@ type Retirement struct {
 // Retirement returns what retires a seed beyond dispute, or nil. Affirmed statements count. Those of a
 // contested key count only if it may accuse on the seed. KeyOf gives the id of the key that signed an entry.
 // It is asked only if one of the operator's keys is contested, or was in dispute at the time.
-func (s *State) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retirement {
-	op := s.owner(s.seed(id))
+func (v *View) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retirement {
+	own, committed := v.byID(id)
+	if !committed {
+		return nil
+	}
+	op := v.operators[own.operator]
 	anyContested := slices.ContainsFunc(op.keys, func(k Key) bool { return k.Contested })
 	signer := func(e event) Key {
 		key, _ := Operator{Keys: op.keys}.Key(keyOf(uint64(e.entry)))
 		return key
 	}
 	// proof returns the entries that make a later seed's statement count.
-	proof := func(later SeedID, e event) []uint64 {
+	proof := func(later *seed, e event) []uint64 {
 		entry := uint64(e.entry)
 		if !anyContested && !op.isInDoubt(e) {
 			return []uint64{entry}
 		}
 		if key := signer(e); !key.Disputes(entry) {
-			if key.Contested && !key.MayAccuse(signer(s.seed(id).commit)) {
+			if key.Contested && !key.MayAccuse(signer(own.commit)) {
 				return nil
 			}
 			return []uint64{entry}
 		}
-		for _, affirm := range s.extraOf(later).affirms {
-			if affirm.number == pack(e.position()) && signer(affirm.event).standsBehind(uint64(affirm.entry)) {
+		for _, affirm := range later.affirms {
+			if affirm.number == e.position().pack() && signer(affirm.event).standsBehind(uint64(affirm.entry)) {
 				return []uint64{entry, uint64(affirm.entry)}
 			}
 		}
 		return nil
 	}
 	var entries []uint64
-	committed := 0
-	for _, laterID := range s.successors(id) {
-		later := s.seed(laterID)
-		commit := proof(laterID, later.commit)
+	commits := 0
+	for _, seq := range v.successors(&own) {
+		later, committed := v.seedAt(own.channel, seq)
+		if !committed {
+			continue
+		}
+		commit := proof(&later, later.commit)
 		if commit == nil {
 			continue
 		}
-		committed++
+		commits++
 		entries = append(append(entries, op.rules[later.rules].Published.Entry), commit...)
-		for _, play := range append(s.starts(laterID), s.liveReveals(laterID)...) {
-			if played := proof(laterID, play); played != nil {
+		for _, play := range append(later.allStarts(), later.liveReveals()...) {
+			if played := proof(&later, play); played != nil {
 				return &Retirement{At: max(slices.Max(commit), slices.Max(played)), Entries: append(entries, played...)}
 			}
 		}
-		if committed == 2 {
+		if commits == 2 {
 			return &Retirement{At: slices.Max(entries), Entries: entries}
 		}
 	}
@@ -70,16 +73,15 @@ func (s *State) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retireme
 // where a stolen key has made a long run of commits.
 const successorReach = 8
 
-// successors returns, in order, the few seeds that follow one on its channel, and the channel's last few.
-func (s *State) successors(id SeedID) (ids []SeedID) {
-	record := s.seed(id)
-	lastNear := s.seedAt(record.channel, min(record.seq, maxCount-successorReach)+successorReach)
-	for _, at := range []SeedID{lastNear, s.channels.at(record.channel).last} {
-		for steps := 0; at > id && steps < successorReach; steps++ {
-			ids = append(ids, at)
-			at = s.seed(at).previous
+// successors returns, rising, the sequence numbers of the few seeds that follow one on its channel,
+// and of the channel's last few.
+func (v *View) successors(s *seed) (seqs []uint64) {
+	next := uint64(v.channel(s.channel).next)
+	for seq := uint64(s.seq) + 1; seq < next; seq++ {
+		if len(seqs) == successorReach {
+			seq = max(seq, next-successorReach)
 		}
+		seqs = append(seqs, seq)
 	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
+	return seqs
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"reflect"
 	"testing"
 	"time"
 
@@ -25,14 +26,13 @@ type world struct {
 	*State
 	t                             testing.TB
 	size                          uint64
-	journal                       []byte
 	notes                         map[uint64]*api.Note
 	log, registrar, casino, rival testenv.Party
 }
 
 func newWorld(t testing.TB) *world {
 	w := &world{
-		State: New(origin, Salt{1}), t: t, notes: map[uint64]*api.Note{}, log: testenv.Signer(t, origin),
+		State: New(origin, Salt{1}, NewMemory()), t: t, notes: map[uint64]*api.Note{}, log: testenv.Signer(t, origin),
 		registrar: testenv.Signer(t, api.Registrar), casino: testenv.Signer(t, "casino"), rival: testenv.Signer(t, "rival"),
 	}
 	w.must(w.registrar, api.Admit(w.registrar.Key), api.Admit(w.casino.Key), api.Admit(w.rival.Key))
@@ -62,7 +62,6 @@ func (w *world) apply(n *api.Note) (Result, error) {
 	if result.Logged > 0 {
 		w.notes[w.size] = n
 		w.size++
-		w.journal = w.AppendJournal(w.journal, result.Logged)
 	}
 	return result, err
 }
@@ -82,39 +81,96 @@ func (w *world) must(by testenv.Party, statements ...api.Statement) Result {
 }
 
 func (w *world) view(n int) Seed {
-	view, _ := w.Seed(w.Find(hashOf(n))[0], Everything)
+	view, _ := w.now().Seed(w.now().Find(hashOf(n))[0])
 	return view
 }
 
 func (w *world) history(hash api.Hash) *History {
-	view, _ := w.Seed(w.Find(hash)[0], Everything)
+	view, _ := w.now().Seed(w.now().Find(hash)[0])
 	return w.History(view, func(index uint64) *api.Entry { return &api.Entry{Note: w.notes[index]} })
 }
 
-func (w *world) demandJournalRestores() {
+// now settles the world, and returns a view of it.
+func (w *world) now() *View {
+	w.Settle()
+	return w.View(Everything)
+}
+
+func (w *world) replayInto(s *State, afterEach func()) {
 	w.t.Helper()
-	restored := New(origin, Salt{1})
-	if err := restored.Restore(w.SealJournal(w.journal, 0), 0); err != nil || dump(restored) != dump(w.State) {
-		w.t.Fatalf("the journal gives another state (%v)", err)
+	for index := range w.size {
+		if _, err := s.ApplyWalking(s.Prepare(w.notes[index]), index, derive.Encoding.Distance); err != nil {
+			w.t.Fatalf("entry %d: %v", index, err)
+		}
+		afterEach()
 	}
 }
 
-// dump is all that can be asked of a state.
+// forget drops the seeds and channels that are in memory.
+func forget(s *State) {
+	s.Settle()
+	s.forget()
+}
+
+// demandArchiveRestores holds the world against a state that keeps nothing in memory, and against
+// states that start from a snapshot and the records after it.
+func (w *world) demandArchiveRestores() {
+	w.t.Helper()
+	want, cold := dump(w.State), New(origin, Salt{1}, NewMemory())
+	w.replayInto(cold, func() { forget(cold) })
+	if dump(cold) != want {
+		w.t.Fatalf("reading everything back gives\n%s\nwant\n%s", dump(cold), want)
+	}
+	var snapshots [][]byte
+	warm := New(origin, Salt{1}, NewMemory())
+	w.replayInto(warm, func() {
+		if warm.Settle(); warm.size%(1+w.size/3) == 0 {
+			snapshots = append(snapshots, warm.AppendSnapshot(nil))
+		}
+	})
+	for _, snapshot := range snapshots {
+		restored := New(origin, Salt{1}, warm.archive)
+		err := restored.LoadSnapshot(snapshot)
+		for index := restored.size; index < w.size && err == nil; index++ {
+			record, _ := warm.archive.Record(index)
+			err = restored.Restore(index, record)
+		}
+		if err != nil || dump(restored) != want {
+			w.t.Fatalf("a snapshot gives another state (%v)", err)
+		}
+	}
+}
+
+// dump settles a state, and returns all that can be asked of it. It panics if what is in memory
+// is not what the archive has, or is closed.
 func dump(s *State) string {
-	text := fmt.Sprint(s.channels.count, len(s.publics), len(s.later), s.firstUse, s.landmarks, s.notices)
-	for _, name := range s.Names() {
-		op, _ := s.Operator(name)
-		text += fmt.Sprint(s.AppendKeyEntries(nil, name, Everything))
-		text += fmt.Sprint("\n", name, op.Rules, op.Seeds, s.EntriesOf(name, Everything, 1000))
+	s.Settle()
+	v := s.View(Everything)
+	text := fmt.Sprint(s.notices, s.changedIn)
+	for _, name := range v.Names() {
+		op, _ := v.Operator(name)
+		text += fmt.Sprint("\n", name, op.Rules, op.Seeds, v.EntriesOf(name, Everything, 1000), v.AppendKeyEntries(nil, name, Everything))
 		for _, key := range op.Keys {
 			text += fmt.Sprint(key.Key, key.Admitted, key.Revoked, key.DisputedFrom, key.Disowned, key.Vouches, key.line, key.Contested)
 		}
 	}
-	for id := range SeedID(s.SeedCount()) {
-		view, _ := s.Seed(id+1, Everything)
-		pointed := fmt.Sprint(view.FirstLink, view.Reveal, view.Abandon)
-		view.FirstLink, view.Reveal, view.Abandon = nil, nil, nil
-		text += fmt.Sprint("\n", view, pointed, *s.channels.at(s.seed(id + 1).channel), s.extraOf(id+1).lastLink, s.extraOf(id+1).revokedLinks, s.seed(id+1).flags&^hasExtra)
+	for entry := range v.Size() {
+		for _, commit := range v.effectsOf(entry, func(e storedEffect) bool { return e.kind() == commitSeed }) {
+			held, _ := v.seed(commit.seed)
+			described, _ := v.Seed(held.id())
+			text += fmt.Sprint("\n", held.usual, *held.extra, v.channel(held.channel), described.Phase, described.Skipped)
+		}
+	}
+	for digest := range s.seeds {
+		held, _ := s.heldSeed(digest)
+		if stored, _ := v.seed(digest); !reflect.DeepEqual(held, stored) || held.isClosed() {
+			panic(fmt.Sprintf("memory has %+v, and the archive %+v", held, stored))
+		}
+	}
+	for digest, held := range s.channels {
+		if stored := v.channel(digest); held != stored || held.isClosed() {
+			panic(fmt.Sprintf("memory has %+v, and the archive %+v", held, stored))
+		}
 	}
 	return text
 }

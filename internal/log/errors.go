@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger/archive"
 )
 
 // DamageError says that stored data does not fit the log's signed checkpoint.
@@ -30,6 +31,14 @@ func damagedEntry(index uint64, fault error) *DamageError {
 
 func damagedIndex(format string, args ...any) *DamageError {
 	return &DamageError{What: fmt.Sprintf(format, args...), Derived: true}
+}
+
+// indexError marks damage to the index as such, and passes any other error on.
+func indexError(err error) error {
+	if archive.IsDamage(err) {
+		return damagedIndex("%v", err)
+	}
+	return err
 }
 
 // BehindError says that the store lacks entries for which the log has signed. To go on from there

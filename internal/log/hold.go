@@ -26,6 +26,7 @@ const (
 	ByWitnesses Cause = "witnesses"
 	ByClock     Cause = "clock"
 	BySigner    Cause = "signer"
+	ByIndex     Cause = "index"
 )
 
 // Held returns why the log could not sign a new entry now, or nil. A frozen log has nothing to sign.
@@ -33,13 +34,20 @@ func (l *Log) Held() *Hold {
 	if l.Frozen() {
 		return nil
 	}
-	if hold := l.config.Guard(l.config.Now(), l.published.Load().lastTime); hold != nil {
+	if hold := l.guard(l.config.Now(), l.published.Load().lastTime); hold != nil {
 		return hold
 	}
 	if l.signer.failing.Load() {
 		return &Hold{BySigner, "its key service fails, or does not answer"}
 	}
 	return nil
+}
+
+func (l *Log) guard(now, lastEntry time.Time) *Hold {
+	if l.archive.IsOverfull() {
+		return &Hold{ByIndex, "it cannot write its index as fast as entries come"}
+	}
+	return l.config.Guard(now, lastEntry)
 }
 
 const (

@@ -8,26 +8,30 @@ import (
 	"github.com/seedlog/seedlog/internal/ledger"
 )
 
-// Inspect lets a function query the ledger, and gives it the log's published size. The ledger may
-// hold entries beyond that, which are not committed yet. Writes wait while the function runs.
-func (l *Log) Inspect(query func(state *ledger.State, size uint64)) {
-	size := l.published.Load().tree.Size()
-	l.stateMu.RLock()
-	defer l.stateMu.RUnlock()
-	query(l.state, size)
+// Ledger returns a view of the published entries, for questions about names, keys and freezes. For
+// any other, use Inspect.
+func (l *Log) Ledger() *ledger.View { return l.state.View(l.published.Load().tree.Size()) }
+
+// Inspect lets a function query the ledger of the published entries. After an error its answers are void.
+func (l *Log) Inspect(query func(*ledger.View)) error {
+	view := l.Ledger()
+	query(view)
+	return l.readError(view.Err())
 }
 
 // Histories returns, without proofs, the published seeds among those that choose picks.
-func (l *Log) Histories(ctx context.Context, choose func(*ledger.State) []ledger.SeedID) ([]*ledger.History, error) {
+func (l *Log) Histories(ctx context.Context, choose func(*ledger.View) []ledger.SeedID) ([]*ledger.History, error) {
+	view := l.Ledger()
 	var seeds []ledger.Seed
 	var indexes []uint64
-	l.Inspect(func(state *ledger.State, size uint64) {
-		for _, id := range choose(state) {
-			if seed, committed := state.Seed(id, size); committed {
-				seeds, indexes = append(seeds, seed), seed.AppendEntries(indexes)
-			}
+	for _, id := range choose(view) {
+		if seed, committed := view.Seed(id); committed {
+			seeds, indexes = append(seeds, seed), seed.AppendEntries(indexes)
 		}
-	})
+	}
+	if err := l.readError(view.Err()); err != nil {
+		return nil, err
+	}
 	slices.Sort(indexes)
 	indexes = slices.Compact(indexes)
 	leaves, err := l.Entries(ctx, indexes)
@@ -42,10 +46,8 @@ func (l *Log) Histories(ctx context.Context, choose func(*ledger.State) []ledger
 		}
 	}
 	histories := make([]*ledger.History, len(seeds))
-	l.Inspect(func(state *ledger.State, _ uint64) {
-		for i, seed := range seeds {
-			histories[i] = state.History(seed, func(index uint64) *api.Entry { return entries[index] })
-		}
-	})
+	for i, seed := range seeds {
+		histories[i] = view.History(seed, func(index uint64) *api.Entry { return entries[index] })
+	}
 	return histories, nil
 }

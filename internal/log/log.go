@@ -8,6 +8,7 @@
 // Several processes may share a store. Each round starts under the store's write lock by replaying
 // what others have added. The same replay loads a log, and settles a commit of unknown outcome.
 // A second goroutine, the follower, runs it between rounds, so no reader waits for the write lock.
+// A third, the indexer, merges the index and asks for its manifests (indexer.go).
 //
 // Three things keep it from signing a fork or a wrong time:
 //
@@ -17,6 +18,7 @@
 package log
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -26,8 +28,10 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/tree/index"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -46,6 +50,9 @@ type Config struct {
 	Signer    note.Signer
 	Registrar api.Key // the key that may sign the first entry
 	Mark      Mark
+	Index     string // the folder of this process's index; by default a temporary one
+
+	ManifestDelay time.Duration // by default DefaultManifestDelay
 
 	// Poll, if above zero, says that other processes add to the store, and how often to look.
 	Poll time.Duration
@@ -69,15 +76,19 @@ type Log struct {
 	// back: the sequencer while it has the store's write lock, or else the follower.
 	turn sync.Mutex
 	machine
+	settled snapshot // as far as the ledger has come; ahead of published only while a replay is unfinished
 
 	published atomic.Pointer[snapshot]
 	cosigned  atomic.Pointer[trust.Checkpoint]
 	status    atomic.Pointer[Status]
 	signer    signerHealth
 	damage    atomic.Pointer[DamageError]
+	lastStamp atomic.Pointer[madeStamp]
+	stamping  singleflight.Group
 
 	queue    queue
 	follower *follower
+	indexer  indexer
 	tiles    *lru.Cache[tiles.ID, *tiles.Tile]
 	entries  *lru.Cache[uint64, []byte]
 
@@ -91,9 +102,12 @@ type snapshot struct {
 	tree       tiles.Tree
 	checkpoint trust.Checkpoint
 	lastTime   time.Time    // of the last entry
-	journal    []byte       // of the entries since the last full tile
 	filled     []tiles.Full // the last tiles that it has completed, until publish caches them
 	superseded chan struct{}
+
+	manifest       uint64    // the index of the last, or 0
+	manifestSeen   time.Time // when this process took that
+	uncoveredSince time.Time // when it took the first entry after that; zero for those from before its start
 }
 
 // Create starts an empty log in the store.
@@ -117,11 +131,17 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
+	config.ManifestDelay = cmp.Or(config.ManifestDelay, DefaultManifestDelay)
 	l := &Log{config: config, follower: newFollower(), stopped: make(chan struct{})}
 	l.queue.init()
 	l.tiles, _ = lru.New[tiles.ID, *tiles.Tile](cachedTiles) // fails only for a size below 1
 	l.entries, _ = lru.New[uint64, []byte](cachedEntries)
+	l.indexer.editions, _ = lru.New[uint64, index.Edition](keptEditions)
+	l.indexer.wake = make(chan struct{}, 1)
 	if err := l.load(ctx); err != nil {
+		if l.archive != nil {
+			l.archive.Close()
+		}
 		return nil, err
 	}
 	ctx, l.stop = context.WithCancelCause(context.WithoutCancel(ctx))
@@ -129,8 +149,11 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 	go func() {
 		var running sync.WaitGroup
 		running.Go(func() { l.follow(ctx) })
+		running.Go(func() { l.index(ctx) })
+		running.Go(func() { l.keepSaved(ctx) })
 		l.sequence(ctx)
 		running.Wait()
+		l.closeIndex()
 		l.err = context.Cause(ctx)
 		close(l.stopped)
 	}()

@@ -6,24 +6,24 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/tree/index"
 )
 
 // entriesPerPage keeps a page of the largest entries at 8 MiB.
 const entriesPerPage = 128
 
 // Freezes tells when the log has said that it is frozen. Frozen is about its database alone.
-func (l *Log) Freezes() (freezes ledger.Freezes) {
-	l.Inspect(func(state *ledger.State, _ uint64) { freezes = state.Freezes() })
-	return freezes
-}
+func (l *Log) Freezes() ledger.Freezes { return l.Ledger().Freezes() }
 
-// LookUpEntriesOf bundles the newest entries below an index that are about an operator's seeds.
+// LookUpEntriesOf bundles the newest entries below an index that a name has signed.
 func (l *Log) LookUpEntriesOf(ctx context.Context, view View, name string, before uint64) (*api.Bundle, error) {
 	return l.lookUp(ctx, view, func(s *selection) {
-		s.indexes = s.state.EntriesOf(name, min(before, s.size), entriesPerPage)
-		if len(s.indexes) == entriesPerPage {
-			s.more = s.indexes[entriesPerPage-1]
+		signed := s.EntriesOf(name, before, entriesPerPage)
+		if len(signed) == entriesPerPage {
+			s.more = signed[entriesPerPage-1]
 		}
+		s.indexes = append(s.indexes, signed...)
+		s.owe(func(r *index.Reader) ([]uint64, error) { return r.Signed(name, s.more, before) })
 	})
 }
 
@@ -33,7 +33,7 @@ func (l *Log) disputedRepeats(ctx context.Context, note *api.Note, outcomes []le
 	if !slices.ContainsFunc(outcomes, isRepeat) {
 		return nil, nil
 	}
-	histories, err := l.Histories(ctx, func(state *ledger.State) (ids []ledger.SeedID) {
+	histories, err := l.Histories(ctx, func(state *ledger.View) (ids []ledger.SeedID) {
 		if state.HasRevokedKey(note) {
 			return nil
 		}

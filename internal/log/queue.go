@@ -17,8 +17,8 @@ const (
 
 // request is one submission. The sequencer fills in the rest before it closes the pool's done.
 type request struct {
-	batch *ledger.Batch
-	since uint64 // the size that its sender says it has seen
+	batch *ledger.Batch // nil for the indexer's, which only asks for a round
+	since uint64        // the size that its sender says it has seen
 
 	result ledger.Result
 	entry  []byte // nil unless the batch became an entry
@@ -48,7 +48,10 @@ func (q *queue) init() {
 
 // join adds a request to the next round, and returns a channel that is closed when that has ended.
 func (q *queue) join(r *request) (<-chan struct{}, error) {
-	signer, weight := r.batch.Note.Signer, requestOverhead+len(r.batch.Note.Raw)
+	signer, weight := "", 0
+	if r.batch != nil {
+		signer, weight = r.batch.Note.Signer, requestOverhead+len(r.batch.Note.Raw)
+	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	p := q.waiting

@@ -26,6 +26,14 @@ func (l *Log) report(damage *DamageError) error {
 	return damage
 }
 
+// readError is indexError for a read.
+func (l *Log) readError(err error) error {
+	if damage, isDamage := errors.AsType[*DamageError](indexError(err)); isDamage {
+		return l.report(damage)
+	}
+	return err
+}
+
 func (l *Log) storedTile(ctx context.Context, level int, index uint64) (*tiles.Tile, error) {
 	hashes, err := l.config.Store.Tile(ctx, level, index)
 	if err != nil {

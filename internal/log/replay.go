@@ -1,23 +1,33 @@
 package log
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/ledger/archive"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
-// machine turns entries into a ledger, a tree and derived data. One goroutine at a time runs it.
+// machine turns entries into a ledger, an index and a tree. One goroutine at a time runs it.
 type machine struct {
-	// state runs ahead of the published size while a round is being committed. It is written under
-	// stateMu; others read it, and ignore entries that are not published.
-	stateMu sync.RWMutex
-	state   *ledger.State
+	archive *archive.Archive
+	state   *ledger.State // the archive's
+}
+
+func openMachine(ctx context.Context, config archive.Config) (machine, error) {
+	opened, err := archive.Open(ctx, config)
+	if err != nil {
+		return machine{}, err
+	}
+	return machine{opened, opened.Ledger}, nil
 }
 
 // Intact reports whether the entry is there and has the hash that was stored with it.
@@ -25,7 +35,6 @@ func (e Entry) Intact() bool { return e.Bytes != nil && tiles.LeafHash(e.Bytes) 
 
 // prepared is an entry after the work that needs no order.
 type prepared struct {
-	time  time.Time
 	batch *ledger.Batch
 	err   error
 }
@@ -50,49 +59,60 @@ func (m *machine) prepareOne(stored Entry) prepared {
 	if !stored.Intact() {
 		return prepared{err: errEntryAltered}
 	}
-	received, batch, err := m.state.PrepareEntry(stored.Bytes)
+	_, batch, err := m.state.PrepareEntry(stored.Bytes)
 	if err != nil {
 		return prepared{err: fmt.Errorf("cannot be parsed: %w", err)}
 	}
-	return prepared{received, batch, nil}
+	return prepared{batch, nil}
 }
 
-// apply extends a snapshot with stored entries.
-func (m *machine) apply(next *snapshot, entries []Entry) (derived Derived, err error) {
+// apply settles stored entries in the ledger, and extends a snapshot with each that it settles.
+// Check, if it is not nil, is given each manifest before that is taken.
+func (m *machine) apply(next *snapshot, entries []Entry, check func(api.Manifest) error) (derived Derived, err error) {
 	for i, entry := range m.prepare(entries) {
 		if entry.err != nil {
 			return derived, damagedEntry(next.tree.Size(), entry.err)
 		}
-		m.stateMu.Lock()
-		result, err := m.state.ApplyWalking(entry.batch, next.tree.Size(), m.walkUnlocked)
-		m.stateMu.Unlock()
-		if err != nil {
-			return derived, damagedEntry(next.tree.Size(), fmt.Errorf("breaks the ledger's rules: %w", err))
+		if check != nil && entry.batch.Manifest != nil {
+			if err := check(entry.batch.Manifest); err != nil {
+				return derived, err
+			}
 		}
-		next.lastTime = entry.time
-		m.extend(next, entries[i].Hash, result, &derived)
+		_, err := m.state.ApplyWalking(entry.batch, next.tree.Size(), derive.Encoding.Distance)
+		if _, isRefusal := errors.AsType[*api.Error](err); isRefusal {
+			return derived, damagedEntry(next.tree.Size(), fmt.Errorf("breaks the ledger's rules: %w", err))
+		} else if err != nil {
+			return derived, indexError(err)
+		}
+		m.state.Settle()
+		next.extend(entries[i].Hash, entry.batch, &derived)
 	}
 	return derived, nil
 }
 
-// walkUnlocked lets readers in while a hash chain is walked, which can take long.
-func (m *machine) walkUnlocked(encoding derive.Encoding, link, anchor [32]byte, limit uint64) (uint64, bool) {
-	m.stateMu.Unlock()
-	defer m.stateMu.Lock()
-	return encoding.Distance(link, anchor, limit)
+// extend adds the entry that the ledger has just applied.
+func (s *snapshot) extend(leaf tiles.Hash, applied *ledger.Batch, derived *Derived) {
+	s.lastTime = applied.Time
+	if applied.Manifest != nil {
+		s.manifest, s.manifestSeen, s.uncoveredSince = s.tree.Size(), time.Now(), time.Time{}
+	} else if s.uncoveredSince.IsZero() {
+		s.uncoveredSince = time.Now()
+	}
+	for _, full := range s.tree.Append(leaf) {
+		derived.Tiles = append(derived.Tiles, Tile{full.Level, full.Index, full.Marshal(tiles.Width)})
+		s.filled = append(s.filled[max(0, len(s.filled)-freshTiles):], full)
+	}
 }
 
-// extend adds to a snapshot the entry that the ledger has just applied.
-func (m *machine) extend(next *snapshot, leaf tiles.Hash, applied ledger.Result, derived *Derived) {
-	next.journal = m.state.AppendJournal(next.journal, applied.Logged)
-	for _, full := range next.tree.Append(leaf) {
-		derived.Tiles = append(derived.Tiles, Tile{full.Level, full.Index, full.Marshal(tiles.Width)})
-		next.filled = append(next.filled[max(0, len(next.filled)-freshTiles):], full)
-		if full.Level == 0 {
-			derived.Journals = append(derived.Journals, Journal{full.Index, m.state.SealJournal(next.journal, full.Index)})
-			next.journal = slices.Grow([]byte(nil), len(next.journal))
-		}
+// manifestEntry returns the only manifest that can follow a snapshot's entries, all of which must be settled.
+func (m *machine) manifestEntry(ctx context.Context, after *snapshot) (Entry, *ledger.Batch, error) {
+	edition, err := m.archive.Edition(ctx, after.tree.Size())
+	if err != nil {
+		return Entry{}, nil, indexError(err)
 	}
+	leaf := api.MarshalEntry(after.lastTime, edition.Manifest().Marshal())
+	_, batch, err := m.state.PrepareEntry(leaf)
+	return Entry{tiles.LeafHash(leaf), leaf}, batch, err
 }
 
 // Replay runs a log's entries, from the first on, through the code that sequenced them.
@@ -101,20 +121,46 @@ type Replay struct {
 	next snapshot
 }
 
-// NewReplay returns the replay of an empty log.
-func NewReplay(origin string, salt ledger.Salt) *Replay {
-	return &Replay{machine: machine{state: ledger.New(origin, salt)}}
+// NewReplay returns the replay of an empty log. It makes its index in the folder, in place of any
+// that is there, or in a temporary one if that is "".
+func NewReplay(ctx context.Context, origin, folder string) (*Replay, error) {
+	m, err := openMachine(ctx, archive.Config{Folder: folder, Origin: origin})
+	return &Replay{machine: m}, err
 }
 
-// Add takes the next entries, and returns the tiles and journals that they complete. After an
-// error, which is a *DamageError, the replay is of no use.
-func (r *Replay) Add(entries []Entry) (Derived, error) {
-	defer r.state.Settle()
-	return r.apply(&r.next, entries)
+// Add takes the next entries, and returns the tiles that they complete. A manifest must be that of
+// the entries before it. After an error, which is a *DamageError if the entries are at fault, the
+// replay is of no use.
+func (r *Replay) Add(ctx context.Context, entries []Entry) (Derived, error) {
+	derived, err := r.apply(&r.next, entries, func(logged api.Manifest) error {
+		edition, err := r.archive.Edition(ctx, r.next.tree.Size())
+		if err == nil && !slices.Equal(edition.Manifest(), logged) {
+			return damagedEntry(r.next.tree.Size(), errFalseManifest)
+		}
+		return err
+	})
+	if err != nil {
+		return derived, err
+	}
+	return derived, r.archive.Tend(ctx)
+}
+
+var errFalseManifest = errors.New("is a manifest that does not match the entries before it")
+
+// Manifest returns the manifest that a log would add next. It follows from the entries alone, so a lost one can be made again.
+func (r *Replay) Manifest(ctx context.Context) (Entry, error) {
+	entry, _, err := r.manifestEntry(ctx, &r.next)
+	return entry, err
 }
 
 // Tree returns the tree of the entries so far.
 func (r *Replay) Tree() tiles.Tree { return r.next.tree }
 
+// Archive returns the ledger and the index of the entries so far.
+func (r *Replay) Archive() *archive.Archive { return r.archive }
+
 // Operators returns the names that have been admitted so far.
 func (r *Replay) Operators() []string { return r.state.Names() }
+
+// Close releases the folder.
+func (r *Replay) Close() error { return r.archive.Close() }

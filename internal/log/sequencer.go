@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
@@ -77,10 +78,16 @@ func (l *Log) round(ctx context.Context, requests []*request) (stats RoundStats,
 		if err := l.maySign(head.Status, now, next.lastTime); err != nil {
 			return nil, err
 		}
-		if now.After(next.lastTime) {
-			next.lastTime = now
+		round = &Round{First: next.tree.Size()}
+		if !head.Frozen {
+			if err := l.addManifest(ctx, &next, round); err != nil {
+				return nil, err
+			}
 		}
-		round, stats.Statements = l.admit(&next, requests, head.Frozen)
+		stats.Statements, err = l.admit(&next, round, requests, now, head.Frozen)
+		if err != nil {
+			return nil, err
+		}
 		stats.Entries = len(round.Entries)
 		if stats.Entries == 0 {
 			return nil, nil
@@ -102,7 +109,7 @@ func (l *Log) maySign(status Status, now, lastEntry time.Time) error {
 	if err := status.Standing.Err(); err != nil || status.Frozen {
 		return err
 	}
-	if hold := l.config.Guard(now, lastEntry); hold != nil {
+	if hold := l.guard(now, lastEntry); hold != nil {
 		return hold
 	}
 	return nil
@@ -112,39 +119,41 @@ func (l *Log) maySign(status Status, now, lastEntry time.Time) error {
 func (l *Log) takeTurn() (end func()) {
 	l.turn.Lock()
 	return func() {
-		l.stateMu.Lock()
 		l.state.Rollback()
-		l.stateMu.Unlock()
 		l.turn.Unlock()
 	}
 }
 
-// admit runs the requests through the ledger, and extends the snapshot with those that say
-// something new.
-func (l *Log) admit(next *snapshot, requests []*request, frozen bool) (round *Round, statements int) {
-	round = &Round{First: next.tree.Size()}
+// admit runs the requests through the ledger, and extends the round and the snapshot with those
+// that say something new.
+func (l *Log) admit(next *snapshot, round *Round, requests []*request, now time.Time, frozen bool) (statements int, _ error) {
+	received := time.UnixMilli(max(now.UnixMilli(), next.lastTime.UnixMilli()))
 	for _, r := range requests {
+		if r.batch == nil {
+			continue
+		}
 		// No replica lags under the write lock. The sender may be lying, so only its own note is refused.
 		if r.since > round.First {
 			r.err = lacksEntries(round.First, r.since)
 			continue
 		}
-		r.index = next.tree.Size()
-		l.stateMu.Lock()
+		r.index, r.batch.Time = next.tree.Size(), received
 		if frozen || l.state.IsShutOut(r.batch.Note) {
 			r.result, r.err = l.state.Repeat(r.batch, r.index)
 		} else {
 			r.result, r.err = l.state.Apply(r.batch, r.index)
 		}
-		l.stateMu.Unlock()
+		if _, isRefusal := errors.AsType[*api.Error](r.err); r.err != nil && !isRefusal && !errors.Is(r.err, ledger.ErrWalk) {
+			return 0, indexError(r.err)
+		}
 		if r.err != nil || r.result.Logged == 0 {
 			continue
 		}
-		r.entry = api.MarshalEntry(next.lastTime, r.batch.Note.Raw)
+		r.entry = api.MarshalEntry(received, r.batch.Note.Raw)
 		entry := Entry{tiles.LeafHash(r.entry), r.entry}
 		round.Entries = append(round.Entries, entry)
-		l.extend(next, entry.Hash, r.result, &round.Derived)
+		next.extend(entry.Hash, r.batch, &round.Derived)
 		statements += r.result.Logged
 	}
-	return round, statements
+	return statements, nil
 }

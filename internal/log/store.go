@@ -30,9 +30,6 @@ type Store interface {
 	Entries(ctx context.Context, indexes []uint64) ([]Entry, error)
 	// Tile returns the hashes of a full tile, or nil.
 	Tile(ctx context.Context, level int, index uint64) ([]byte, error)
-	// Journals calls visit with each journal from first to before end, in order. The bytes are valid for the call.
-	Journals(ctx context.Context, first, end uint64, visit func(Journal) error) error
-
 	// Check gives a *DamageError for damage that no other call would show, or ErrPartlyChecked.
 	Check(ctx context.Context) error
 	Close() error
@@ -52,7 +49,7 @@ var (
 // Identity is fixed when a database is created.
 type Identity struct {
 	Key  string      // the log's verifier key
-	Salt ledger.Salt // secret
+	Salt ledger.Salt // random, which tells it from any other database of the log
 }
 
 // NewIdentity returns the identity of a new database for the log of that key.
@@ -89,10 +86,9 @@ type Entry struct {
 }
 
 // Derived is data that the entries can make again. It is written once every 256 entries, when a
-// tile fills. The rest of the tree and of the ledger is rebuilt from the last entries at start.
+// tile fills. The rest of the tree is rebuilt from the last entries at start.
 type Derived struct {
-	Tiles    []Tile
-	Journals []Journal
+	Tiles []Tile
 }
 
 // Tile is a full tile.
@@ -100,12 +96,6 @@ type Tile struct {
 	Level  int
 	Index  uint64
 	Hashes []byte
-}
-
-// Journal is the ledger's journal of the entries under the level-0 tile of that index.
-type Journal struct {
-	Index uint64
-	Bytes []byte
 }
 
 // Range returns count indexes from first on, for Store.Entries.

@@ -98,9 +98,6 @@ func TestStoreKeepsARound(t *testing.T) {
 			Checkpoint: []byte("3"), Status: log.Status{Frozen: true, Role: log.Moved, Move: "X"},
 		}
 		round.Tiles = []log.Tile{{Level: 0, Index: 1, Hashes: []byte("low")}, {Level: 1, Index: 1, Hashes: []byte("high")}}
-		for _, index := range log.Range(0, 70) {
-			round.Journals = append(round.Journals, log.Journal{Index: index, Bytes: fmt.Append(nil, index)})
-		}
 		writer := created(t, place)
 		must(t, commit(t, writer, round))
 		must(t, writer.Close())
@@ -121,22 +118,12 @@ func TestStoreKeepsARound(t *testing.T) {
 
 		again := headOf(t, store).Unchanged()
 		again.Tiles = []log.Tile{{Level: 0, Index: 1, Hashes: []byte("new")}}
-		again.Journals = []log.Journal{{Index: 5, Bytes: []byte("new")}}
 		must(t, commit(t, store, *again))
 		for level, want := range [][]byte{[]byte("new"), []byte("high"), nil} {
 			got, err := store.Tile(t.Context(), level, 1)
 			must(t, err)
 			equal(t, "tile", got, want)
 		}
-		var journals []log.Journal
-		must(t, store.Journals(t.Context(), 2, 69, func(journal log.Journal) error {
-			journals = append(journals, log.Journal{Index: journal.Index, Bytes: bytes.Clone(journal.Bytes)})
-			return nil
-		}))
-		round.Journals[5] = again.Journals[0]
-		equal(t, "journals", journals, round.Journals[2:69])
-		stop := errors.New("stop")
-		equal(t, "a visitor's error", store.Journals(t.Context(), 0, 9, func(log.Journal) error { return stop }), stop)
 	})
 }
 

@@ -35,15 +35,14 @@ func (l *Log) Authenticate(ctx context.Context, signedNote []byte) (*ledger.Batc
 }
 
 func (l *Log) signingKey(note *api.Note) (key api.Key, err error) {
-	l.Inspect(func(state *ledger.State, size uint64) {
-		key = l.config.Key // the ledger takes the log's own notes on trust, so this is their only check
-		if note.Signer != api.TheLog {
-			key, err = state.SigningKey(note, size)
-		}
-		if err == nil && size == 0 && key != l.config.Registrar {
-			err = api.Errorf(api.CodeUnknownKey, "only the log's own registrar key can sign its first entry")
-		}
-	})
+	view := l.Ledger()
+	key = l.config.Key // the ledger takes the log's own notes on trust, so this is their only check
+	if note.Signer != api.TheLog {
+		key, err = view.SigningKey(note, view.Size())
+	}
+	if err == nil && view.Size() == 0 && key != l.config.Registrar {
+		err = api.Errorf(api.CodeUnknownKey, "only the log's own registrar key can sign its first entry")
+	}
 	return key, err
 }
 

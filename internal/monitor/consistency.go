@@ -155,7 +155,7 @@ func (m *Monitor) recheckTile(ctx context.Context) {
 func (m *Monitor) checkWitnesses(ctx context.Context) error {
 	first, finding := m.cosigned, m.openOf(evidence.Unwitnessed)
 	waiting := m.config.Policy.NeedsWitnesses() && first < m.latest.Size && !m.hasQuorum(m.latest)
-	overdue := waiting && m.view.asked.Sub(time.Unix(m.times.second(first), 0)) >= m.config.WitnessGrace
+	overdue := waiting && m.view.asked.Sub(time.Unix(m.second(first), 0)) >= m.config.WitnessGrace
 	switch {
 	case m.view.isCopy && waiting && first == 0:
 		return trust.ErrUnwitnessed.Errorf("this copy has no checkpoint with your policy's quorum, so others may be shown another history")

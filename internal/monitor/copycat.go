@@ -29,11 +29,11 @@ func (r *replayer) hashShared(operator string, line int, hash api.Hash, earlier 
 // suspectCopycats looks at every commitment to a hash that is open: now, and after the grace period.
 func (r *replayer) suspectCopycats(line int, hash api.Hash, taken int64) {
 	seeds := r.ledger.Find(hash)
-	if !slices.ContainsFunc(seeds, func(seed ledger.SeedID) bool { return r.ledger.Standing(seed).Reveal != 0 }) {
+	if !slices.ContainsFunc(seeds, func(seed ledger.SeedID) bool { return r.ledger.RevealedIn(seed) != 0 }) {
 		return
 	}
 	for _, seed := range seeds {
-		if r.ledger.Standing(seed).Reveal == 0 {
+		if r.ledger.RevealedIn(seed) == 0 {
 			r.suspect(reused, line, seed, 0)
 			r.suspect(reused, line, seed, taken)
 		}
@@ -58,10 +58,10 @@ func (m *Monitor) demandCopycat(ctx context.Context, own *ledger.History) error 
 	if owner == nil || owner.Operator == own.Operator {
 		return evidence.UnfoundedError("no other operator revealed the seed first, and the order of the commitments shows nothing")
 	}
-	public := m.times.second(reveal.Entry) * 1000
+	public := m.second(reveal.Entry) * 1000
 	isLate := m.isGraceOver(public)
 	if own.Reveal != nil {
-		isLate = m.openTime(public, m.times.second(own.Reveal.Entry)*1000) > m.config.Grace.Milliseconds()
+		isLate = m.openTime(public, m.second(own.Reveal.Entry)*1000) > m.config.Grace.Milliseconds()
 	}
 	if evidence.TriedInVain(own) || (isLate && own.Envelope.Kind != derive.Chain) {
 		return nil

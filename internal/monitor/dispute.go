@@ -35,7 +35,10 @@ func (m *Monitor) sweepDisputes(ctx context.Context) error {
 	if swept == m.cursor.Swept {
 		return nil
 	}
-	m.pending.suspects, m.cursor.Swept = append(m.pending.suspects, touched...), swept
+	for _, s := range touched {
+		m.add(s)
+	}
+	m.cursor.Swept = swept
 	return m.commit(ctx)
 }
 
@@ -60,7 +63,7 @@ func (m *Monitor) touchedSeeds(ctx context.Context, cause suspect) ([]suspect, e
 			if entry.Statements[i].Kind == api.KindCommit { // then the finding itself is disputed
 				s.Entry, s.KeyID = uint32(index), keyID
 			}
-			if s.Seed != 0 && !m.isMoot(s) {
+			if m.ledger.LacksReveal(s.Seed) {
 				touched[s.Seed] = s
 			}
 		}
@@ -68,7 +71,7 @@ func (m *Monitor) touchedSeeds(ctx context.Context, cause suspect) ([]suspect, e
 	return slices.SortedFunc(maps.Values(touched), func(a, b suspect) int { return cmp.Compare(a.Seed, b.Seed) }), nil
 }
 
-// entriesOf lists the entries about an operator's seeds from one index up to below another, the newest first.
+// entriesOf lists the entries that an operator has signed from one index up to below another, the newest first.
 func (m *Monitor) entriesOf(name string, from, below uint64) iter.Seq[uint64] {
 	return func(yield func(uint64) bool) {
 		for page := m.ledger.EntriesOf(name, below, sweepPage); len(page) > 0; page = m.ledger.EntriesOf(name, page[len(page)-1], sweepPage) {
@@ -84,11 +87,7 @@ func (m *Monitor) entriesOf(name string, from, below uint64) iter.Seq[uint64] {
 // seedOf returns the seed that an operator's statement is about, or 0.
 func (m *Monitor) seedOf(name string, statement *api.Statement) ledger.SeedID {
 	if statement.IsAboutSeed() {
-		for _, seed := range m.ledger.Find(statement.Hash) {
-			if m.ledger.OwnerOf(seed) == name {
-				return seed
-			}
-		}
+		return m.ledger.FindOwn(name, statement.Hash)
 	}
 	return 0
 }
@@ -122,7 +121,7 @@ func (m *Monitor) isRaisedByStranger(ctx context.Context, claim evidence.Claim, 
 		return false, nil
 	default:
 		m.suspects = append(m.suspects, suspect{
-			Kind: unrevealed, Entry: uint32(retired.At), Seed: s.Seed, Detail: m.times.second(retired.At) * 1000,
+			Kind: unrevealed, Entry: uint32(retired.At), Seed: s.Seed, Detail: m.second(retired.At) * 1000,
 		})
 	}
 	return true, nil

@@ -8,9 +8,9 @@ func (m *Monitor) openTime(from, to int64) int64 {
 	for _, span := range m.freezes.Spans {
 		thawed := to
 		if span.To != ledger.Everything {
-			thawed = min(to, m.times.second(span.To)*1000)
+			thawed = min(to, m.second(span.To)*1000)
 		}
-		open -= max(thawed-max(from, m.times.second(span.From)*1000), 0)
+		open -= max(thawed-max(from, m.second(span.From)*1000), 0)
 	}
 	return open
 }

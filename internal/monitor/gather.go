@@ -66,7 +66,7 @@ func (m *Monitor) prove(ctx context.Context, indexes []uint64) (*api.Bundle, err
 
 // history reads the statements about a seed.
 func (m *Monitor) history(ctx context.Context, id ledger.SeedID) (*ledger.History, error) {
-	seed, _ := m.ledger.Seed(id, ledger.Everything)
+	seed, _ := m.ledger.Seed(id)
 	entries := map[uint64]*api.Entry{}
 	for _, index := range seed.AppendEntries(nil) {
 		entry, err := m.entry(ctx, index)
@@ -101,13 +101,13 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 	}
 
 	claim.Hash = statement.Hash
-	indexes, _ := m.ledger.AppendProofEntries([]uint64{uint64(s.Entry)}, s.Seed, ledger.Everything)
+	indexes := m.ledger.AppendProofEntries([]uint64{uint64(s.Entry)}, s.Seed)
 	switch s.Kind {
 	case unrevealed:
 		return m.gatherUnrevealed(ctx, claim, s.Seed, indexes)
 	case reused:
 		for _, seed := range m.ledger.Find(claim.Hash) {
-			indexes, _ = m.ledger.AppendProofEntries(indexes, seed, ledger.Everything)
+			indexes = m.ledger.AppendProofEntries(indexes, seed)
 		}
 	}
 	return m.newEvidence(ctx, claim, indexes...)
@@ -161,6 +161,7 @@ func (m *Monitor) gatherForbidden(ctx context.Context, claim evidence.Claim, ref
 	}
 	indexes := m.ledger.AppendKeyEntries(nil, entry.Signer, claim.Entry)
 	operator, _ := m.ledger.Operator(entry.Signer)
+	before := m.archive.Ledger.View(claim.Entry)
 	for _, s := range entry.Statements {
 		var seeds []ledger.SeedID
 		if s.IsAboutSeed() {
@@ -171,7 +172,7 @@ func (m *Monitor) gatherForbidden(ctx context.Context, claim evidence.Claim, ref
 			seeds = append(seeds, holder...)
 		}
 		for _, seed := range seeds {
-			indexes, _ = m.ledger.AppendProofEntries(indexes, seed, claim.Entry)
+			indexes = before.AppendProofEntries(indexes, seed)
 		}
 		if i := slices.IndexFunc(operator.Rules, func(r ledger.Rules) bool { return r.ID == s.Rules }); i >= 0 {
 			indexes = append(indexes, operator.Rules[i].Published.Entry)
@@ -179,6 +180,9 @@ func (m *Monitor) gatherForbidden(ctx context.Context, claim evidence.Claim, ref
 		if s.Key != nil {
 			indexes = m.ledger.AppendKeyEntries(indexes, s.Key.Name, claim.Entry)
 		}
+	}
+	if err := m.ledgerError(before.Err()); err != nil {
+		return nil, err
 	}
 	indexes = slices.DeleteFunc(indexes, func(index uint64) bool { return index > claim.Entry })
 	file, err := m.newEvidence(ctx, claim, indexes...)

@@ -29,7 +29,7 @@ func (m *Monitor) claimOf(s suspect) evidence.Claim {
 	claim.Line = int(s.Line)
 	switch {
 	case s.Seed != 0:
-		seed, _ := m.ledger.Seed(s.Seed, ledger.Everything)
+		seed, _ := m.ledger.Seed(s.Seed)
 		claim.Operator = seed.Operator
 		if s.Kind == unrevealed || s.Kind == reused || s.Kind.isAboutOrder() {
 			claim.Entry, claim.Line = seed.Commit.Entry, seed.Commit.Line

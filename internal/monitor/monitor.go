@@ -12,6 +12,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/ledger/archive"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -63,9 +64,11 @@ type Monitor struct {
 	cosigned uint64           // the size of the cursor's Cosigned, if that meets the policy
 	reader   *tiles.Reader    // of latest; nil until it is needed
 	tree     tiles.Tree       // rebuilt from the entries
-	ledger   *ledger.State
-	times    timeline
-	freezes  ledger.Freezes // as of the last replay that caught up
+	archive  *archive.Archive
+	ledger   *ledger.View           // of the archive: see ledgerError
+	tallies  map[string]*tally      // by operator
+	owed     map[ledger.SeedID]bool // suspected seeds that lack a reveal
+	freezes  ledger.Freezes         // as of the last replay that caught up
 	suspects []suspect
 	shelved  []suspect        // unfounded so far, though later entries may bear them out
 	disputes []suspect        // whose keys' seeds have yet to be made suspects
@@ -77,11 +80,13 @@ type Monitor struct {
 	open     map[string]*Finding // by id
 	quotas   map[quota]int       // how many findings are open
 
-	pending     changes
-	row         journalRow
-	storedSize  uint64
-	storedTicks int
-	committedAt time.Time
+	pending                      changes
+	row                          suspectsRow
+	storedSize                   uint64
+	storedSuspects, keptSuspects int    // how many the rows have, and had after the last compaction
+	savedSize                    uint64 // of the archive
+	savedAt                      time.Time
+	committedAt                  time.Time
 
 	operators map[ledger.Position]string // by the places of their rules and keys
 	signers   map[uint64]uint32          // the key ids of entries from the time of a dispute
@@ -102,6 +107,7 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 		config.Now = time.Now
 	}
 	m := &Monitor{
+		tallies: map[string]*tally{}, owed: map[ledger.SeedID]bool{}, pending: changes{tallies: map[string]*tally{}},
 		config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{},
 		operators: map[ledger.Position]string{},
 		signers:   map[uint64]uint32{}, known: map[suspect]bool{}, shared: map[ledger.SeedID]bool{}, answered: map[answer]bool{},
@@ -129,36 +135,48 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	if err := m.load(ctx); err != nil {
 		return nil, fmt.Errorf("cannot use the state in %s: %w\nname a new state file to replay the log afresh", m.Store.path, err)
 	}
+	if err := m.openArchive(ctx); err != nil {
+		return nil, err
+	}
 	if config.Mirror != "" {
 		m.mirror, err = openMirror(config.Mirror, m.openCheckpoint)
 		if err != nil {
 			return nil, err
 		}
 	}
-	m.storedSize = m.tree.Size()
+	m.storedSize = m.cursor.Taken
 	m.publish()
 	return m, nil
 }
 
 // Close releases the state.
-func (m *Monitor) Close() error {
+func (m *Monitor) Close() (err error) {
 	if m.mirror != nil {
 		m.mirror.lock.Close()
 	}
-	return errors.Join(m.Store.Close(), m.lock.Close())
+	if m.archive != nil {
+		if m.cursor.Taken == m.storedSize {
+			err = m.saveArchive(context.Background())
+		}
+		err = errors.Join(err, m.archive.Close())
+	}
+	return errors.Join(err, m.Store.Close(), m.lock.Close())
 }
 
 // Sync makes one round. A *trust.Error says that the log could not be read to its end, and another
 // round may succeed. After any other error the monitor must be closed.
 func (m *Monitor) Sync(ctx context.Context) error {
 	problem := m.round(ctx)
+	if err := m.ledgerError(nil); err != nil {
+		return err
+	}
 	if ctx.Err() != nil {
 		problem = trust.ErrUnreachable.Errorf("stopped before the log was read to its end")
 	} else if mismatch, found := errors.AsType[*tiles.MismatchError](problem); found {
 		problem = m.reportTile(ctx, m.view.newest, mismatch)
 	}
 	if problem != nil && !isPassing(problem) {
-		return problem
+		return m.ledgerError(problem)
 	}
 	if ctx.Err() == nil {
 		m.noteHealth(problem)
@@ -211,6 +229,6 @@ func isPassing(err error) bool {
 
 func (m *Monitor) hasChanges() bool {
 	const refresh = time.Minute // of AsOf and Cosigned, which an idle log moves on too
-	return m.tree.Size() > m.storedSize || len(m.pending.events) > 0 || len(m.pending.suspects) > 0 || m.pending.cursor ||
+	return m.cursor.Taken > m.storedSize || len(m.pending.events) > 0 || len(m.pending.suspects) > 0 || m.pending.cursor ||
 		m.latest.Size > m.tree.Size() || time.Since(m.committedAt) > refresh
 }

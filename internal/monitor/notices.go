@@ -7,7 +7,6 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
@@ -71,8 +70,8 @@ func (r *replayer) notifyDaily(kind evidence.Kind, operator string, line int, ha
 // rulesChanged gives one notice a day for each change: an operator moves all its players at once.
 func (r *replayer) rulesChanged(operator string, line int, commit *api.Statement) {
 	previous, _ := r.ledger.Channel(operator, commit.Channel, commit.Seq-1, 1)
-	before, _ := r.ledger.Seed(previous[0], ledger.Everything)
-	when := time.Unix(r.times.second(uint64(r.at.Entry)), 0).UTC()
+	before, _ := r.ledger.Seed(previous[0])
+	when := time.Unix(r.second(uint64(r.at.Entry)), 0).UTC()
 	r.notifyDaily(RulesChanged, operator, line, commit.Hash, fmt.Sprint(before.Rules.ID, " ", commit.Rules),
 		"%s moved a channel from the rules %s to %s in entry %d, on %s. Other channels that do the same that day get no notice.",
 		operator, rulesName(before.Rules.ID), rulesName(commit.Rules), r.at.Entry, words.When(when))

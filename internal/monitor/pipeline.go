@@ -125,7 +125,7 @@ func firstRun(leaves [][]byte) [][]byte {
 func (m *Monitor) prepareAll(leaves [][]byte) []prepared {
 	run := make([]prepared, len(leaves))
 	for i, leaf := range leaves {
-		received, batch, _ := m.ledger.PrepareEntry(leaf) // the evidence says what is wrong with an unreadable one
+		received, batch, _ := m.archive.Ledger.PrepareEntry(leaf) // the evidence says what is wrong with an unreadable one
 		run[i] = prepared{leaf, tiles.LeafHash(leaf), received, batch}
 	}
 	return run

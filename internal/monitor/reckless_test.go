@@ -36,7 +36,7 @@ func (c *recklessCasino) statement() api.Statement {
 			fresh, rules = newChain(6), chainRules.Rules
 		}
 		c.seeds = append(c.seeds, fresh)
-		_, seq := c.state.Channel(c.Name(), api.Channel(c.Name(), tag), 0, 0)
+		_, seq := c.state.View(ledger.Everything).Channel(c.Name(), api.Channel(c.Name(), tag), 0, 0)
 		return api.Commit(fresh[0].hash, api.Channel(c.Name(), tag), seq, rules, time.Time{})
 	}
 	links := c.seeds[max(0, len(c.seeds)-1-c.IntN(6))]
@@ -69,10 +69,14 @@ func (c *recklessCasino) try(statements ...api.Statement) {
 // owed counts what the whole ledger holds against the casino.
 func (c *recklessCasino) owed() map[evidence.Kind]int {
 	counts := map[evidence.Kind]int{}
-	for id := range c.state.SeedCount() {
-		s, _ := c.state.Seed(ledger.SeedID(id+1), ledger.Everything)
+	view := c.state.View(ledger.Everything)
+	for id := range (ledger.Position{Entry: view.Size()}).SeedID() {
+		s, committed := view.Seed(id)
+		if !committed {
+			continue
+		}
 		counts[evidence.Mismatch] += len(s.Mismatches)
-		if (s.Phase == ledger.Retired || s.Abandon != nil) && c.state.LacksReveal(s.ID) {
+		if (s.Phase == ledger.Retired || s.Abandon != nil) && view.LacksReveal(s.ID) {
 			counts[evidence.Unrevealed]++
 		}
 		history := c.state.History(s, func(index uint64) *api.Entry {
@@ -94,7 +98,7 @@ func (c *recklessCasino) owed() map[evidence.Kind]int {
 func TestEveryWrongOfARecklessCasinoIsFound(t *testing.T) {
 	for round := range uint64(8) {
 		log := newEmptyLog(t)
-		c := &recklessCasino{Rand: rand.New(rand.NewPCG(round, 7)), signer: log.registrar, state: ledger.New(origin, ledger.Salt{})}
+		c := &recklessCasino{Rand: rand.New(rand.NewPCG(round, 7)), signer: log.registrar, state: ledger.New(origin, ledger.Salt{}, ledger.NewMemory())}
 		casino := log.newSigner("casino")
 		c.try(api.Admit(log.registrar.key), api.Admit(casino.key))
 		c.signer, c.sent = casino, nil
@@ -136,7 +140,7 @@ func TestNoLookUpWithEntriesDroppedMakesTheLogLookBroken(t *testing.T) {
 	underRevokedKeys := 0
 	for round := range uint64(4) {
 		log := newEmptyLog(t)
-		c := &recklessCasino{Rand: rand.New(rand.NewPCG(round, 9)), signer: log.registrar, state: ledger.New(origin, ledger.Salt{})}
+		c := &recklessCasino{Rand: rand.New(rand.NewPCG(round, 9)), signer: log.registrar, state: ledger.New(origin, ledger.Salt{}, ledger.NewMemory())}
 		keys := []signer{log.newSigner("casino"), log.newSigner("casino"), log.newSigner("casino")}
 		c.try(api.Admit(log.registrar.key), api.Admit(keys[0].key), api.Admit(keys[1].key), api.Admit(keys[2].key))
 		c.signer, c.sent = keys[0], nil
@@ -183,11 +187,11 @@ func (c *recklessCasino) lookUpInParts(hash api.Hash) (underRevokedKeys int) {
 		seeds, err := excerpt.Seeds("", []api.Hash{hash}, nil)
 		return seeds[hash], err
 	}
-	for _, id := range c.state.Find(hash) {
-		indexes, _ := c.state.AppendProofEntries(nil, id, ledger.Everything)
+	for _, id := range c.state.View(ledger.Everything).Find(hash) {
+		indexes := c.state.View(ledger.Everything).AppendProofEntries(nil, id)
 		seeds, err := replay(indexes)
 		logtest.Must(t, err)
-		whole, _ := c.state.Seed(id, ledger.Everything)
+		whole, _ := c.state.View(ledger.Everything).Seed(id)
 		equal(t, "the counts of starts and recounts",
 			fmt.Sprint(len(seeds[0].Starts), len(seeds[0].Recounts)), fmt.Sprint(len(whole.Starts), len(whole.Recounts)))
 		if whole.FirstLink != nil {

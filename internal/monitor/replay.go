@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -13,22 +14,27 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
-// A long replay commits when it has this much journal, or after this long.
+// A long replay commits after this many entries, or after this long.
 const (
-	commitSize  = 2 << 20
+	commitSize  = maxUnsavedEntries
 	commitEvery = 2 * time.Second
 )
 
 // replay runs the new entries through the ledger, up to the latest checkpoint.
 func (m *Monitor) replay(ctx context.Context, v view) error {
-	if m.tree.Size() < m.latest.Size {
+	if m.archive.Size() < m.latest.Size {
 		m.publish()
 		r := replayer{Monitor: m, earliest: m.cursor.AsOf.UnixMilli(), latest: v.asked.UnixMilli(), noticed: map[string]bool{}}
-		err := m.readAhead(ctx, m.tree.Size(), func(run []prepared) error {
+		err := m.readAhead(ctx, m.archive.Size(), func(run []prepared) error {
 			for _, entry := range run {
-				r.take(entry)
+				if err := r.take(entry); err != nil {
+					return err
+				}
 			}
-			if len(m.pending.journal) >= commitSize || time.Since(m.committedAt) >= commitEvery {
+			if err := m.archive.Tend(context.WithoutCancel(ctx)); err != nil {
+				return err
+			}
+			if m.cursor.Taken >= m.storedSize+commitSize || time.Since(m.committedAt) >= commitEvery {
 				return m.commit(ctx)
 			}
 			return nil
@@ -44,7 +50,8 @@ func (m *Monitor) replay(ctx context.Context, v view) error {
 	if horizon := m.horizon(v); horizon.After(m.cursor.AsOf) || m.cursor.AsOf.After(v.asked) {
 		m.cursor.AsOf = horizon
 	}
-	if m.tree.Size() > m.storedSize {
+	m.nameSeeds()
+	if m.cursor.Taken > m.storedSize || len(m.pending.findings) > 0 {
 		return m.commit(ctx) // proofs are made from the stored tiles
 	}
 	return nil
@@ -64,12 +71,56 @@ type replayer struct {
 func (r *replayer) suspect(kind suspicion, line int, seed ledger.SeedID, detail int64) {
 	s := r.at
 	s.Kind, s.Line, s.Seed, s.Detail = kind, uint8(line), seed, detail
-	r.pending.suspects = append(r.pending.suspects, s)
+	r.add(s)
 }
 
-func (r *replayer) take(entry prepared) {
-	index := r.tree.Size()
+// take gives the ledger its next entry. That may be one that the monitor has seen before, if the
+// archive was not saved, or was lost: it then does only what is missing.
+func (r *replayer) take(entry prepared) error {
+	index := r.archive.Size()
+	result, refusals, err := r.apply(entry, index)
+	if err != nil || index < r.cursor.Taken {
+		return err
+	}
+	r.cursor.Taken++
+	if index < r.tree.Size() {
+		announced := len(r.pending.events)
+		r.inspect(entry, index, result, refusals, 0)
+		r.pending.events = r.pending.events[:announced]
+		return nil
+	}
 	r.pending.tiles = append(r.pending.tiles, r.tree.Append(entry.hash)...)
+	r.inspect(entry, index, result, refusals, r.earliest)
+	return nil
+}
+
+// apply settles an entry in the ledger, or passes over it and says why.
+func (r *replayer) apply(entry prepared, index uint64) (result ledger.Result, refusals []api.LineError, err error) {
+	state, dated := r.archive.Ledger, entry.time
+	if dated.IsZero() {
+		dated = r.ledger.TimeOf(max(index, 1) - 1)
+	}
+	dated = time.UnixMilli(min(dated.UnixMilli(), r.latest))
+	if entry.batch != nil {
+		entry.batch.Time = dated
+		result, err = state.ApplyWalking(entry.batch, index, derive.Encoding.Distance)
+		if _, isRefusal := errors.AsType[*api.Error](err); err != nil && !isRefusal {
+			return result, nil, err
+		}
+		if entry.batch.Manifest == nil {
+			refusals = evidence.Refusals(result, err)
+		}
+	}
+	if entry.batch == nil || refusals != nil {
+		state.Pass(index, dated)
+	}
+	state.Settle()
+	r.renewLedger()
+	return result, refusals, nil
+}
+
+// inspect notes the suspects of an entry that came no earlier than that Unix millisecond, and counts its seeds.
+func (r *replayer) inspect(entry prepared, index uint64, result ledger.Result, refusals []api.LineError, earliest int64) {
 	r.at = suspect{Entry: uint32(index)}
 	if !entry.time.IsZero() {
 		if entry.time.UnixMilli() < r.cursor.LastTime {
@@ -77,34 +128,49 @@ func (r *replayer) take(entry prepared) {
 		}
 		r.cursor.LastDated, r.cursor.LastTime = index, entry.time.UnixMilli()
 	}
-	r.times.add(index, time.UnixMilli(min(r.cursor.LastTime, r.latest)))
 	if entry.batch == nil {
 		r.suspect(unreadableEntry, 0, 0, 0)
 		r.excuse(entry.leaf)
 		return
 	}
-
-	r.at.KeyID = entry.batch.Note.KeyID
-	result, err := r.ledger.ApplyWalking(entry.batch, index, derive.Encoding.Distance)
-	if refusals := evidence.Refusals(result, err); refusals != nil {
+	note := entry.batch.Note
+	r.at.KeyID = note.KeyID
+	if refusals != nil {
 		r.suspect(forbiddenEntry, 0, 0, int64(max(0, slices.Index(evidence.Codes, refusals[0].Code))))
-		if err != nil {
+		if refusals[0].Code != evidence.CodeRepeat {
 			r.excuse(entry.leaf)
 		}
 		return
 	}
-	r.pending.journal = r.ledger.AppendJournal(r.pending.journal, result.Logged)
-	r.ledger.Settle()
-
-	taken := min(max(r.cursor.LastTime, r.earliest), r.latest)
+	taken := min(max(r.cursor.LastTime, earliest), r.latest)
 	for line, outcome := range result.Lines {
 		if outcome.New {
-			r.statement(entry.batch.Note, line, outcome, taken)
+			r.statement(note, line, outcome, taken)
+			r.count(entry.batch, line, &outcome)
 		}
 	}
 	for _, seed := range result.Retired {
 		r.suspect(unrevealed, 0, seed, taken)
 	}
+}
+
+// count adds a new statement to the tally of the operator that it is about.
+func (r *replayer) count(batch *ledger.Batch, line int, outcome *ledger.Outcome) {
+	switch s := &batch.Note.Statements[line]; {
+	case s.IsAboutSeed():
+		r.tallyOf(batch.Note.Signer).count(outcome, s.Kind == api.KindCommit, batch.Time.Unix())
+	case s.Kind == api.KindAdmit && s.Key.Name != api.Registrar:
+		r.tallyOf(s.Key.Name)
+	}
+}
+
+func (r *replayer) tallyOf(operator string) *tally {
+	counted := r.pending.tallies[operator]
+	if counted == nil {
+		counted = cmp.Or(r.tallies[operator], newTally())
+		r.tallies[operator], r.pending.tallies[operator] = counted, counted
+	}
+	return counted
 }
 
 var hashPattern = regexp.MustCompile(`[0-9a-f]{64}`)
@@ -143,6 +209,9 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 			r.suspect(saltLate, line, outcome.Seed, 0)
 		}
 	case api.KindReveal:
+		if r.owed[outcome.Seed] && !outcome.Mismatch {
+			r.suspect(revealed, line, outcome.Seed, 0)
+		}
 		if r.shared[outcome.Seed] {
 			r.suspectCopycats(line, s.Hash, taken)
 		}

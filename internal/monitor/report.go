@@ -68,7 +68,7 @@ func (m *Monitor) accuse(file *evidence.File) error {
 func (m *Monitor) raise(claim evidence.Claim, cause suspect, shown evidence.Shown, file any) error {
 	finding := &Finding{ID: claim.ID(), Claim: claim, Disputed: shown.Disputed, Summary: shown.Summary, Opened: m.now(), cause: cause}
 	finding.Evidence = m.Store.evidencePath(finding.ID)
-	if err := saveEvidence(finding.Evidence, file); err != nil {
+	if err := m.saveEvidence(finding.Evidence, file); err != nil {
 		return err
 	}
 	m.remember(finding)
@@ -78,7 +78,7 @@ func (m *Monitor) raise(claim evidence.Claim, cause suspect, shown evidence.Show
 
 // amend gives an open finding newer evidence, which puts it in dispute or takes it out.
 func (m *Monitor) amend(finding *Finding, shown evidence.Shown, file *evidence.File) error {
-	if err := saveEvidence(finding.Evidence, file); err != nil {
+	if err := m.saveEvidence(finding.Evidence, file); err != nil {
 		return err
 	}
 	m.quotas[finding.quota()]--
@@ -89,7 +89,10 @@ func (m *Monitor) amend(finding *Finding, shown evidence.Shown, file *evidence.F
 	return nil
 }
 
-func saveEvidence(path string, file any) error {
+func (m *Monitor) saveEvidence(path string, file any) error {
+	if err := m.ledgerError(nil); err != nil {
+		return err
+	}
 	text, err := json.MarshalIndent(file, "", "  ")
 	if err == nil {
 		err = files.Write(path, append(text, '\n'), files.Public)
@@ -109,10 +112,16 @@ func (m *Monitor) close(finding *Finding, format string, args ...any) {
 
 // record adds a finding to the next commit, and returns the event that goes with it.
 func (m *Monitor) record(finding Finding) *Event {
-	finding.Evidence = filepath.Base(finding.Evidence) // the store adds its own folder when it reads
-	m.pending.findings = append(m.pending.findings, &finding)
+	finding = m.keep(finding)
 	m.pending.events = append(m.pending.events, finding.Event())
 	return &m.pending.events[len(m.pending.events)-1]
+}
+
+// keep adds a finding to the next commit, and returns it as it is stored.
+func (m *Monitor) keep(finding Finding) Finding {
+	finding.Evidence = filepath.Base(finding.Evidence) // the store adds its own folder when it reads
+	m.pending.findings = append(m.pending.findings, &finding)
+	return finding
 }
 
 // notify adds a notice to the next commit. Once is its key against repeats, or "".

@@ -30,7 +30,7 @@ func (m *Monitor) review(ctx context.Context) error {
 		seed := finding.cause.Seed
 		switch {
 		case finding.Kind == evidence.Unrevealed && !m.ledger.LacksReveal(seed):
-			entry := m.ledger.Standing(seed).Reveal
+			entry := m.ledger.RevealedIn(seed)
 			m.close(finding, "%s revealed %s late, in entry %d on %s.", finding.Operator, finding.Hash.Short(), entry, m.dateOf(entry))
 		case m.isMoot(finding.cause):
 			m.close(finding, "Withdrawn: an entry that the monitor could not take names %s, and may reveal it.", finding.Hash.Short())
@@ -45,14 +45,14 @@ func (m *Monitor) review(ctx context.Context) error {
 }
 
 func (m *Monitor) dateOf(entry uint64) string {
-	return time.Unix(m.times.second(entry), 0).UTC().Format(time.DateOnly)
+	return time.Unix(m.second(entry), 0).UTC().Format(time.DateOnly)
 }
 
 // hasNews reports whether an entry that has not been weighed bears on a suspect.
 func (m *Monitor) hasNews(ctx context.Context, s suspect) (bool, error) {
 	entries := m.ledger.AppendKeyEntries(nil, m.quotaOf(s).operator, ledger.Everything)
 	if s.Seed != 0 {
-		entries, _ = m.ledger.AppendProofEntries(entries, s.Seed, ledger.Everything)
+		entries = m.ledger.AppendProofEntries(entries, s.Seed)
 	}
 	if s.Kind == unrevealed {
 		retired, err := m.retirement(ctx, s.Seed)

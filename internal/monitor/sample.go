@@ -143,8 +143,9 @@ func (m *Monitor) checkAnswer(ctx context.Context, hash api.Hash, answer *api.Bu
 
 // statementsOf returns what a look-up under a checkpoint of that size must show.
 func (m *Monitor) statementsOf(hash api.Hash, size uint64) (positions []ledger.Position) {
-	for _, id := range m.ledger.Find(hash) {
-		seed, committed := m.ledger.Seed(id, size)
+	view := m.archive.Ledger.View(size)
+	for _, id := range view.Find(hash) {
+		seed, committed := view.Seed(id)
 		if !committed {
 			continue
 		}

@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"encoding/binary"
 	"encoding/json"
@@ -16,19 +15,24 @@ import (
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
-// journalRowSize is the size below which a commit adds to the last journal and starts no new one,
-// so that following a slow log for years leaves few rows to load.
-const journalRowSize = 32 << 10
+const (
+	// suspectsRowSize is the size below which a commit adds to the last row of suspects and starts no
+	// new one, so that following a slow log for years leaves few rows to load.
+	suspectsRowSize = 32 << 10
+	// unnamedSeed is in the cause of a finding from a state of version 1, until the replay has met its seed.
+	unnamedSeed ledger.SeedID = 1
+)
 
 // cursor is how far the monitor has come. It is stored as JSON.
 type cursor struct {
-	Salt       ledger.Salt
 	Checkpoint []byte   // the largest that was seen and checked against its tiles; the replay may be behind it
 	Size       uint64   // how many entries are replayed
 	Root       api.Hash // of the replayed entries
-	LastDated  uint64   // the index of the last replayed entry that has a time
-	LastTime   int64    // that time, in Unix milliseconds
-	Cosigned   []byte   // the largest checkpoint that was seen with a quorum
+	// Taken is how many entries the suspects and the tallies are of. It is below Size only after an upgrade.
+	Taken     uint64
+	LastDated uint64 // the index of the last such entry that has a time
+	LastTime  int64  // that time, in Unix milliseconds
+	Cosigned  []byte // the largest checkpoint that was seen with a quorum
 	// Weighed is how many entries the open findings have been held against. A state of version 1.0 has
 	// none, so its findings are weighed anew.
 	Weighed uint64
@@ -41,7 +45,7 @@ type cursor struct {
 
 // changes is what the next commit writes, besides the cursor.
 type changes struct {
-	journal  []byte
+	tallies  map[string]*tally
 	suspects []suspect
 	tiles    []tiles.Full
 	findings []*Finding
@@ -49,10 +53,10 @@ type changes struct {
 	cursor   bool // it has news that cannot wait for other changes
 }
 
-// journalRow is the last stored journal, which may still grow.
-type journalRow struct {
-	serial                  uint64
-	ledger, suspects, ticks []byte
+// suspectsRow is the last stored row of suspects, which may still grow.
+type suspectsRow struct {
+	serial uint64
+	list   []byte
 }
 
 // load restores the monitor from its store.
@@ -60,7 +64,6 @@ func (m *Monitor) load(ctx context.Context) error {
 	var stored []byte
 	switch err := m.Store.db.QueryRowContext(ctx, "SELECT json FROM cursor").Scan(&stored); {
 	case errors.Is(err, sql.ErrNoRows):
-		rand.Read(m.cursor.Salt[:])
 		m.cursor.Root = m.tree.Root()
 	case err != nil:
 		return err
@@ -69,7 +72,6 @@ func (m *Monitor) load(ctx context.Context) error {
 			return err
 		}
 	}
-	m.ledger = ledger.New(m.log.Origin(), m.cursor.Salt)
 	if m.cursor.Checkpoint != nil {
 		var err error
 		m.latest, err = m.openCheckpoint(m.cursor.Checkpoint)
@@ -80,12 +82,20 @@ func (m *Monitor) load(ctx context.Context) error {
 	if cosigned, err := m.config.Policy.OpenCheckpoint(m.cursor.Cosigned); err == nil { // the policy may have changed
 		m.cosigned = cosigned.Size
 	}
-	if err := m.Store.each(ctx, m.loadJournal, "SELECT ledger, suspects, ticks FROM journals ORDER BY serial"); err != nil {
+	err := m.eachSuspects(ctx, func(serial uint64, suspects []suspect) {
+		for _, s := range suspects {
+			m.followDebt(s)
+		}
+		m.watch(suspects)
+		m.row.serial, m.storedSuspects = serial+1, m.storedSuspects+len(suspects)
+	})
+	if err != nil {
 		return err
 	}
-	m.storedTicks = len(m.times)
+	if err := m.Store.each(ctx, m.loadTally, "SELECT operator, json FROM tallies"); err != nil {
+		return err
+	}
 
-	var err error
 	m.tree, err = tiles.NewTree(m.cursor.Size, func(id tiles.ID) ([]byte, error) { return m.Store.tile(ctx, id) })
 	if err != nil {
 		return err
@@ -100,48 +110,69 @@ func (m *Monitor) load(ctx context.Context) error {
 	return err
 }
 
-func (m *Monitor) loadJournal(rows *sql.Rows) error {
-	var sealed, storedSuspects, storedTicks sql.RawBytes
-	if err := rows.Scan(&sealed, &storedSuspects, &storedTicks); err != nil {
+func (m *Monitor) loadTally(rows *sql.Rows) error {
+	var operator string
+	var stored sql.RawBytes
+	if err := rows.Scan(&operator, &stored); err != nil {
 		return err
 	}
-	if err := m.ledger.Restore(sealed, m.row.serial); err != nil {
-		return fmt.Errorf("journal %d: %w", m.row.serial, err)
-	}
-	m.row.serial++
-	suspects, suspectsErr := decodeAll[suspect](storedSuspects)
-	ticks, ticksErr := decodeAll[tick](storedTicks)
-	if err := errors.Join(suspectsErr, ticksErr); err != nil {
-		return err
-	}
-	m.watch(suspects)
-	m.times = append(m.times, ticks...)
-	return nil
+	m.tallies[operator] = newTally()
+	return json.Unmarshal(stored, m.tallies[operator])
 }
 
-func decodeAll[T any](stored []byte) ([]T, error) {
-	values := make([]T, len(stored)/binary.Size(*new(T)))
-	_, err := binary.Decode(stored, binary.LittleEndian, values)
-	return values, err
+func (m *Monitor) eachSuspects(ctx context.Context, visit func(serial uint64, suspects []suspect)) error {
+	return m.Store.each(ctx, func(rows *sql.Rows) error {
+		var serial uint64
+		var stored sql.RawBytes
+		if err := rows.Scan(&serial, &stored); err != nil {
+			return err
+		}
+		suspects := make([]suspect, len(stored)/binary.Size(suspect{}))
+		_, err := binary.Decode(stored, binary.LittleEndian, suspects)
+		visit(serial, suspects)
+		return err
+	}, "SELECT serial, list FROM suspects ORDER BY serial")
+}
+
+// nameSeeds finds the seeds of findings from a state of version 1, once the replay has caught up.
+func (m *Monitor) nameSeeds() {
+	for _, finding := range m.open {
+		if finding.cause.Seed == unnamedSeed {
+			finding.cause.Seed = m.ledger.FindOwn(finding.Operator, finding.Hash)
+			m.keep(*finding)
+		}
+	}
 }
 
 // commit stores the cursor with all that has changed, in one transaction. It is not cut short by
 // the context's end: memory is already ahead of the file. After an error the monitor is of no use.
 func (m *Monitor) commit(ctx context.Context) error {
-	if err := m.write(context.WithoutCancel(ctx)); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	err := m.ledgerError(nil)
+	if err == nil {
+		err = m.write(ctx)
+	}
+	if err == nil && m.isSaveDue() {
+		err = m.saveArchive(ctx)
+	}
+	if err != nil {
 		return fmt.Errorf("saving the monitor's state in %s: %w", m.Store.path, err)
 	}
 	m.watch(m.pending.suspects)
 	if len(m.pending.events) > 0 && m.config.OnEvents != nil {
 		m.config.OnEvents()
 	}
-	m.pending = changes{journal: m.pending.journal[:0], suspects: m.pending.suspects[:0]}
-	m.committedAt, m.storedSize = time.Now(), m.tree.Size()
+	m.pending = changes{tallies: map[string]*tally{}, suspects: m.pending.suspects[:0]}
+	m.committedAt, m.storedSize = time.Now(), m.cursor.Taken
 	m.publish()
 	return nil
 }
 
 func (m *Monitor) write(ctx context.Context) error {
+	isCompacted, err := m.growSuspects(ctx)
+	if err != nil {
+		return err
+	}
 	tx, err := m.Store.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -160,13 +191,23 @@ func (m *Monitor) write(ctx context.Context) error {
 
 	m.cursor.Size, m.cursor.Root, m.cursor.Checkpoint = m.tree.Size(), m.tree.Root(), m.latest.Raw
 	exec("INSERT OR REPLACE INTO cursor VALUES (1, ?)", asJSON(m.cursor))
-	if m.tree.Size() > m.storedSize || len(m.pending.suspects) > 0 {
-		row := m.growJournal()
-		exec("INSERT OR REPLACE INTO journals VALUES (?, ?, ?, ?)",
-			row.serial, m.ledger.SealJournal(row.ledger, row.serial), row.suspects, row.ticks)
+	if isCompacted {
+		exec("DELETE FROM suspects")
+	}
+	if isCompacted || len(m.pending.suspects) > 0 {
+		exec("INSERT OR REPLACE INTO suspects VALUES (?, coalesce(?, x''))", m.row.serial, m.row.list)
+	}
+	if len(m.row.list) >= suspectsRowSize {
+		m.row = suspectsRow{serial: m.row.serial + 1}
+	}
+	if m.cursor.Taken > m.storedSize {
 		for _, tile := range slices.Concat(m.pending.tiles, edgeOf(m.tree)) {
 			exec("INSERT OR REPLACE INTO tiles VALUES (?, ?, ?)", tile.Level, tile.Index, tile.Marshal(tile.Width))
 		}
+	}
+	for operator, counted := range m.pending.tallies {
+		counted.compact(min(m.cursor.LastTime/1000, m.now().Unix()))
+		exec("INSERT OR REPLACE INTO tallies VALUES (?, ?)", operator, asJSON(counted))
 	}
 	for _, f := range m.pending.findings {
 		exec(`INSERT INTO findings VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET open = ?2, json = ?3, cause = ?4`,
@@ -181,20 +222,23 @@ func (m *Monitor) write(ctx context.Context) error {
 	return tx.Commit()
 }
 
-// growJournal adds the pending changes to the last journal, and returns it. Seeds that were
-// revealed since the last commit leave no suspect behind.
-func (m *Monitor) growJournal() journalRow {
-	row := m.row
-	row.ledger = append(row.ledger, m.pending.journal...)
+// growSuspects adds the pending suspects to the last row. Whenever the rows have doubled, it puts
+// all that still matter in one, and reports that the others must go.
+func (m *Monitor) growSuspects(ctx context.Context) (isCompacted bool, err error) {
 	m.pending.suspects = slices.DeleteFunc(m.pending.suspects, m.isMoot)
-	// Values of a fixed size cannot fail.
-	row.suspects, _ = binary.Append(row.suspects, binary.LittleEndian, m.pending.suspects)
-	row.ticks, _ = binary.Append(row.ticks, binary.LittleEndian, []tick(m.times[m.storedTicks:]))
-	m.row, m.storedTicks = row, len(m.times)
-	if len(row.ledger)+len(row.suspects) >= journalRowSize {
-		m.row = journalRow{serial: row.serial + 1}
+	added := m.pending.suspects
+	isCompacted = m.storedSuspects > 2*m.keptSuspects+suspectsRowSize
+	if isCompacted {
+		added = nil
+		err = m.eachSuspects(ctx, func(_ uint64, stored []suspect) {
+			added = append(added, slices.DeleteFunc(stored, func(s suspect) bool { return s.Kind == revealed || m.isMoot(s) })...)
+		})
+		added = append(added, m.pending.suspects...)
+		m.row, m.storedSuspects, m.keptSuspects = suspectsRow{}, 0, len(added)
 	}
-	return row
+	m.row.list, _ = binary.Append(m.row.list, binary.LittleEndian, added) // values of a fixed size cannot fail
+	m.storedSuspects += len(added)
+	return isCompacted, err
 }
 
 // edgeOf returns the partial tiles of a tree.

@@ -23,11 +23,17 @@ var stateFormat = sqlitedb.Format{
 		CREATE TABLE tiles (level INTEGER, number INTEGER, hashes BLOB NOT NULL, PRIMARY KEY (level, number)) STRICT;
 		CREATE TABLE findings (id TEXT PRIMARY KEY, open INTEGER NOT NULL, json TEXT NOT NULL, cause TEXT NOT NULL) STRICT;
 		CREATE TABLE events (serial INTEGER PRIMARY KEY, once TEXT UNIQUE, json TEXT NOT NULL) STRICT;
-		CREATE TABLE sinks (name TEXT PRIMARY KEY, delivered INTEGER NOT NULL) STRICT`,
+		CREATE TABLE sinks (name TEXT PRIMARY KEY, delivered INTEGER NOT NULL) STRICT`, `
+		-- The ledger moves to a folder, and names seeds anew. A replay makes it, and the suspects, again.
+		DROP TABLE journals;
+		CREATE TABLE suspects (serial INTEGER PRIMARY KEY, list BLOB NOT NULL) STRICT;
+		CREATE TABLE tallies (operator TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+		UPDATE findings SET cause = json_set(cause, '$.Seed', 1) WHERE cause ->> 'Seed' > 0;
+		UPDATE cursor SET json = json_remove(json, '$.Salt', '$.LastDated', '$.LastTime')`,
 	},
 }
 
-// Store is a monitor's state: a SQLite file, and a folder of evidence beside it. It is safe for
+// Store is a monitor's state: a SQLite file, and folders of evidence and of the index beside it. It is safe for
 // concurrent use, and may be read while a monitor runs on it.
 type Store struct {
 	db   *sql.DB

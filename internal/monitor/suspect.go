@@ -3,8 +3,6 @@ package monitor
 import (
 	"math"
 	"slices"
-	"sort"
-	"time"
 
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
@@ -51,6 +49,8 @@ const (
 	// answered marks a seed on which another log has answered the suspicion in Detail.
 	answered
 	unvouched
+	// revealed marks the good reveal of a seed that was suspected of having none.
+	revealed
 )
 
 // isAboutOrder reports whether a suspicion is settled by the order of its seed's own statements.
@@ -81,13 +81,30 @@ func answerTo(kind suspicion, s suspect) answer {
 
 // isMoot reports whether later entries have already answered a suspicion.
 func (m *Monitor) isMoot(s suspect) bool {
-	return s.Kind == unrevealed && (!m.ledger.LacksReveal(s.Seed) || m.excused[s.Seed] || m.answered[answerTo(s.Kind, s)])
+	return s.Kind == unrevealed && (!m.owed[s.Seed] || m.excused[s.Seed] || m.answered[answerTo(s.Kind, s)])
 }
 
-// watch takes in suspects, and drops the moot ones whenever the list has doubled.
+// add lets a suspect join the next commit.
+func (m *Monitor) add(s suspect) {
+	m.followDebt(s)
+	m.pending.suspects = append(m.pending.suspects, s)
+}
+
+// followDebt keeps track of the suspected seeds that lack a reveal, which spares a read of each.
+func (m *Monitor) followDebt(s suspect) {
+	switch s.Kind {
+	case unrevealed:
+		m.owed[s.Seed] = true
+	case revealed:
+		delete(m.owed, s.Seed)
+	}
+}
+
+// watch takes in stored suspects, and drops the moot ones whenever the list has doubled.
 func (m *Monitor) watch(suspects []suspect) {
 	for _, s := range suspects {
 		switch {
+		case s.Kind == revealed:
 		case s.Kind == excused:
 			m.excused[s.Seed] = true
 		case s.Kind == shared:
@@ -104,22 +121,4 @@ func (m *Monitor) watch(suspects []suspect) {
 		m.suspects = slices.DeleteFunc(m.suspects, m.isMoot)
 		m.sweptAt = len(m.suspects)
 	}
-}
-
-// tick says that the entries from one on were taken in that second. Its layout is stored.
-type tick struct{ Entry, Second uint32 }
-
-// timeline dates every entry to the second, in little room.
-type timeline []tick
-
-func (t *timeline) add(entry uint64, at time.Time) {
-	second := uint32(min(max(at.Unix(), 0), math.MaxUint32))
-	if n := len(*t); n == 0 || (*t)[n-1].Second != second {
-		*t = append(*t, tick{uint32(entry), second})
-	}
-}
-
-// second returns the Unix time of an entry that has been added.
-func (t timeline) second(entry uint64) int64 {
-	return int64(t[sort.Search(len(t), func(i int) bool { return uint64(t[i].Entry) > entry })-1].Second)
 }

@@ -12,6 +12,7 @@ var (
 	stepForHold = map[log.Cause]string{
 		log.ByWitnesses: "it goes on once they cosign; only if you know the database to be current, run logd overrule witnesses",
 		log.ByClock:     "set the clock right, and it goes on; if the clock is right, run logd overrule clock",
+		log.ByIndex:     "it goes on once the index has caught up: see that the disk of the data folder has room",
 		log.BySigner:    "it goes on once its key signs again",
 	}
 	stepForRole = map[log.Role]string{

@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/platform/release"
@@ -79,10 +78,7 @@ func (m *metrics) watch(opened *log.Log, policy *trust.Policy, guard *limit.Guar
 		latest, _ := opened.Latest()
 		return float64(latest.Size)
 	})
-	gauge("seeds", "Seeds in the ledger.", func() (seeds float64) {
-		opened.Inspect(func(state *ledger.State, _ uint64) { seeds = float64(state.SeedCount()) })
-		return seeds
-	})
+	gauge("seeds", "Seeds in the ledger.", func() float64 { return float64(opened.Ledger().SeedCount()) })
 	gauge("queue_requests", "Requests that wait for the next round.", func() float64 {
 		requests, _ := opened.Queued()
 		return float64(requests)
@@ -115,7 +111,7 @@ func (m *metrics) watch(opened *log.Log, policy *trust.Policy, guard *limit.Guar
 
 // watchHolds adds the figures that say why a log signs nothing.
 func (m *metrics) watchHolds(g *guarded) {
-	for _, cause := range []log.Cause{log.ByWitnesses, log.ByClock, log.BySigner} {
+	for _, cause := range []log.Cause{log.ByWitnesses, log.ByClock, log.BySigner, log.ByIndex} {
 		labels := prometheus.Labels{"cause": string(cause)}
 		options := prometheus.GaugeOpts{Name: "held", Help: "1 while the log signs nothing for this cause.", ConstLabels: labels}
 		m.factory.NewGaugeFunc(options, func() float64 {

@@ -29,6 +29,7 @@ type Config struct {
 	OnReady   func(*datadir.Folder) // may be nil
 
 	WitnessInterval time.Duration // see witness.Config
+	ManifestDelay   time.Duration // see log.Config
 
 	Limits      limit.Config
 	HTTP        httpapi.Options
@@ -51,7 +52,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer folder.Close()
 	m := newMetrics()
-	folder.Config.OnRound = m.onRound
+	folder.Config.OnRound, folder.Config.ManifestDelay = m.onRound, config.ManifestDelay
 	guarded, err := openGuarded(ctx, folder, config.Logger, config.WitnessInterval)
 	if err != nil {
 		return err

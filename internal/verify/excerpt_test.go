@@ -48,13 +48,19 @@ func TestALookUpGivesTheHistoryThatTheWholeLogDoes(t *testing.T) {
 	pairs, chains := builtin("classic"), builtin("stake-crash")
 	phases := map[ledger.Phase]int{}
 	for seed := range uint64(12) {
-		random, f, whole := rand.New(rand.NewPCG(seed, 1)), newForger(t), ledger.New(origin, ledger.Salt{})
+		random, f, whole := rand.New(rand.NewPCG(seed, 1)), newForger(t), ledger.New(origin, ledger.Salt{}, ledger.NewMemory())
+		var ids []ledger.SeedID
 		var entries []*api.Entry
 		offer := func() { // keeps the last entry only if a log would
 			entry, err := api.ParseEntry(f.entries[len(entries)])
 			logtest.Must(t, err)
 			if result, err := whole.ApplyWalking(whole.Prepare(entry.Note), uint64(len(entries)), derive.Encoding.Distance); err == nil && result.Logged > 0 {
 				entries = append(entries, entry)
+				for i, line := range result.Lines {
+					if line.New && entry.Statements[i].Kind == api.KindCommit {
+						ids = append(ids, line.Seed)
+					}
+				}
 			}
 			f.entries = f.entries[:len(entries)]
 		}
@@ -74,12 +80,14 @@ func TestALookUpGivesTheHistoryThatTheWholeLogDoes(t *testing.T) {
 				continue
 			}
 			bundle := f.bundle()
-			for id := range ledger.SeedID(whole.SeedCount()) {
-				view, _ := whole.Seed(id+1, ledger.Everything)
+			whole.Settle()
+			whole := whole.View(ledger.Everything)
+			for _, id := range ids {
+				view, _ := whole.Seed(id)
 				want := whole.History(view, func(index uint64) *api.Entry { return entries[index] })
 				var indexes []uint64
 				for _, holder := range whole.Find(want.Hash) {
-					indexes, _ = whole.AppendProofEntries(indexes, holder, ledger.Everything)
+					indexes = whole.AppendProofEntries(indexes, holder)
 				}
 				part := *bundle
 				part.Entries = slices.DeleteFunc(slices.Clone(bundle.Entries), func(e api.Inclusion) bool { return !slices.Contains(indexes, e.Index) })
@@ -87,7 +95,7 @@ func TestALookUpGivesTheHistoryThatTheWholeLogDoes(t *testing.T) {
 				if err != nil || len(got) != len(whole.Find(want.Hash)) {
 					t.Fatalf("seed %d: %d seeds, %v", seed, len(got), err)
 				}
-				if got := got[slices.Index(whole.Find(want.Hash), id+1)].History; !reflect.DeepEqual(got, want) {
+				if got := got[slices.Index(whole.Find(want.Hash), id)].History; !reflect.DeepEqual(got, want) {
 					t.Fatalf("seed %d: a look-up gives %s (skipped: %v) from %v\nand the log %s (%v) from %v", seed, got.Phase, got.Skipped, got.Statements(), want.Phase, want.Skipped, want.Statements())
 				}
 				phases[want.Phase]++

@@ -96,13 +96,15 @@ func (x *explorer) entryRows(ctx context.Context, indexes []uint64) ([]entryRow,
 		if err != nil {
 			return nil, err
 		}
-		x.Log.Inspect(func(state *ledger.State, size uint64) { rows[i] = newEntryRow(state, size, index, entry) })
+		if err := x.Log.Inspect(func(state *ledger.View) { rows[i] = newEntryRow(state, index, entry) }); err != nil {
+			return nil, err
+		}
 	}
 	slices.Reverse(rows)
 	return rows, nil
 }
 
-func newEntryRow(state *ledger.State, size, index uint64, entry *api.Entry) entryRow {
+func newEntryRow(state *ledger.View, index uint64, entry *api.Entry) entryRow {
 	row := entryRow{Index: index, Time: entry.Time, Signer: entry.Signer, Statements: make([]statementView, len(entry.Statements))}
 	signer, _ := state.Operator(entry.Signer)
 	key, _ := signer.Key(entry.KeyID)
@@ -110,7 +112,7 @@ func newEntryRow(state *ledger.State, size, index uint64, entry *api.Entry) entr
 	for line := range entry.Statements {
 		view := statementView{Statement: &entry.Statements[line]}
 		if view.Kind == api.KindReveal {
-			seed, _ := ownSeed(state, size, entry.Signer, view.Hash)
+			seed, _ := state.Seed(state.FindOwn(entry.Signer, view.Hash))
 			view.Mismatch = slices.Contains(seed.Mismatches, ledger.Position{Entry: index, Line: line})
 			view.Tainted = len(seed.Mismatches) > 0 && !view.Mismatch
 		}
@@ -127,7 +129,7 @@ type entryList struct {
 }
 
 // entryPicker returns up to limit indexes below end, the highest first.
-type entryPicker func(state *ledger.State, end uint64, limit int) []uint64
+type entryPicker func(state *ledger.View, end uint64, limit int) []uint64
 
 // listEntries shows the page that the query asks for.
 func (x *explorer) listEntries(c echo.Context, below entryPicker) (list entryList, err error) {
@@ -136,9 +138,12 @@ func (x *explorer) listEntries(c echo.Context, below entryPicker) (list entryLis
 		return list, err
 	}
 	var indexes []uint64
-	x.Log.Inspect(func(state *ledger.State, size uint64) {
-		indexes, list.Paged = below(state, min(before, size), entriesPerPage+1), before < size
+	err = x.Log.Inspect(func(state *ledger.View) {
+		indexes, list.Paged = below(state, min(before, state.Size()), entriesPerPage+1), before < state.Size()
 	})
+	if err != nil {
+		return list, err
+	}
 	if len(indexes) > entriesPerPage {
 		indexes, list.Older = indexes[:entriesPerPage], indexes[entriesPerPage-1]
 	}
@@ -147,7 +152,7 @@ func (x *explorer) listEntries(c echo.Context, below entryPicker) (list entryLis
 }
 
 func (x *explorer) entries(c echo.Context) (*page, error) {
-	list, err := x.listEntries(c, func(_ *ledger.State, end uint64, limit int) []uint64 { return newestBelow(end, uint64(limit)) })
+	list, err := x.listEntries(c, func(_ *ledger.View, end uint64, limit int) []uint64 { return newestBelow(end, uint64(limit)) })
 	return &page{Template: "entries", Title: "Entries", Data: list}, err
 }
 

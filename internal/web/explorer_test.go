@@ -200,7 +200,7 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	if got := [3]int{len(kinds["entry"]), len(kinds["seed"]), len(kinds["operator"])}; got != [3]int{30, 26, 57} {
 		t.Errorf("reached %v entries, seeds and operators", got)
 	}
-	get(t, l.URL+"/operator/casino.example", nil).has(200, "#29<", "#9<", "?before=9").lacks("#8<")
+	get(t, l.URL+"/operator/casino.example", nil).has(200, "#29<", "#10<", "?before=10").lacks("#9<")
 	get(t, l.URL+"/operator/casino.example?before=9", nil).has(200, "#8<", "#3<").lacks("#9<", "Older")
 }
 

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -40,9 +41,8 @@ func (x *explorer) home(c echo.Context) (_ *page, err error) {
 	freezes := x.Log.Freezes()
 	view := homeView{Key: x.Log.Key(), Frozen: x.Log.Frozen() || freezes.IsFrozen(), Successor: freezes.Successor}
 	view.Checkpoint, _ = x.Log.Latest()
-	x.Log.Inspect(func(state *ledger.State, _ uint64) {
-		view.Seeds, view.Operators = state.SeedCount(), uint64(len(operatorNames(state)))
-	})
+	state := x.Log.Ledger()
+	view.Seeds, view.Operators = state.SeedCount(), uint64(len(operatorNames(state)))
 	view.Witnesses, view.CosignedSize = x.witnesses()
 	view.Entries, err = x.entryRows(c.Request().Context(), newestBelow(view.Checkpoint.Size, recentEntries))
 	return &page{Template: "home", Title: "Explorer", Data: view}, err
@@ -81,16 +81,14 @@ func (x *explorer) search(c echo.Context) (*page, error) {
 	}
 	var path string
 	var err error
-	x.Log.Inspect(func(state *ledger.State, size uint64) {
-		path, err = locate(state, size, strings.ToLower(strings.TrimSpace(text)))
-	})
-	if err != nil {
+	readErr := x.Log.Inspect(func(state *ledger.View) { path, err = locate(state, strings.ToLower(strings.TrimSpace(text))) })
+	if err := cmp.Or(readErr, err); err != nil {
 		return nil, err
 	}
 	return nil, c.Redirect(http.StatusSeeOther, "./"+path)
 }
 
-func locate(state *ledger.State, size uint64, text string) (path string, err error) {
+func locate(state *ledger.View, text string) (path string, err error) {
 	if hash, err := api.ParseHash(text); err == nil {
 		if len(state.Find(hash)) > 0 {
 			return "seed/" + hash.String(), nil
@@ -101,14 +99,14 @@ func locate(state *ledger.State, size uint64, text string) (path string, err err
 		return "", errNoSeed
 	}
 	index, err := strconv.ParseUint(strings.NewReplacer("entry", "", "#", "", ",", "", " ", "").Replace(text), 10, 64)
-	if err == nil && index < size {
+	if err == nil && index < state.Size() {
 		return "entry/" + strconv.FormatUint(index, 10), nil
 	}
 	if _, found := state.Operator(text); found {
 		return "operator/" + text, nil
 	}
 	if err == nil {
-		return "", errNoEntry(size)
+		return "", errNoEntry(state.Size())
 	}
 	return "", api.Errorf(api.CodeNotFound,
 		"That is not a hash of 64 hex digits, an entry's number or the full name of one of this log's operators.")

@@ -16,7 +16,7 @@ const (
 )
 
 // operatorNames leaves out the registrar, who runs no games.
-func operatorNames(state *ledger.State) []string {
+func operatorNames(state *ledger.View) []string {
 	return slices.DeleteFunc(state.Names(), func(name string) bool { return name == api.Registrar })
 }
 
@@ -51,14 +51,13 @@ func (x *explorer) operators(c echo.Context) (*page, error) {
 		pager
 		Operators []operatorRow
 	}
-	x.Log.Inspect(func(state *ledger.State, _ uint64) {
-		var names []string
-		names, view.pager = pageOf(operatorNames(state), from)
-		for _, name := range names {
-			operator, _ := state.Operator(name)
-			view.Operators = append(view.Operators, operatorRow{operator})
-		}
-	})
+	state := x.Log.Ledger()
+	var names []string
+	names, view.pager = pageOf(operatorNames(state), from)
+	for _, name := range names {
+		operator, _ := state.Operator(name)
+		view.Operators = append(view.Operators, operatorRow{operator})
+	}
 	return &page{Template: "operators", Title: "Operators", Data: view}, nil
 }
 
@@ -81,7 +80,7 @@ func (x *explorer) operator(c echo.Context) (_ *page, err error) {
 	name := c.Param("name")
 	view := operatorView{IsRegistrar: name == api.Registrar}
 	var found bool
-	x.Log.Inspect(func(state *ledger.State, _ uint64) { view.Operator, found = state.Operator(name) })
+	view.Operator, found = x.Log.Ledger().Operator(name)
 	if !found {
 		return nil, api.Errorf(api.CodeNotFound, "This log has admitted no operator of that name.")
 	}
@@ -89,7 +88,7 @@ func (x *explorer) operator(c echo.Context) (_ *page, err error) {
 	for _, rules := range slices.Backward(view.Rules[view.OlderRules:]) {
 		view.NewestRules = append(view.NewestRules, linkRules(rules.ID))
 	}
-	view.entryList, err = x.listEntries(c, func(state *ledger.State, end uint64, limit int) []uint64 {
+	view.entryList, err = x.listEntries(c, func(state *ledger.View, end uint64, limit int) []uint64 {
 		return state.EntriesOf(name, end, limit)
 	})
 	return &page{Template: "operator", Title: name, Data: view}, err

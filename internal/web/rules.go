@@ -53,7 +53,9 @@ func (x *explorer) rules(c echo.Context) (*page, error) {
 	}
 	var at ledger.Position
 	var found bool
-	x.Log.Inspect(func(state *ledger.State, _ uint64) { at, found = state.FindRules(id) })
+	if err := x.Log.Inspect(func(state *ledger.View) { at, found = state.FindRules(id) }); err != nil {
+		return nil, err
+	}
 	if !found {
 		return nil, api.Errorf(api.CodeNotFound, "This log shows no rules document with that id.")
 	}

@@ -69,15 +69,6 @@ func (e event) Served() *uint64 {
 	return new(uint64(e.Bets))
 }
 
-func ownSeed(state *ledger.State, size uint64, operator string, hash api.Hash) (ledger.Seed, bool) {
-	for _, id := range state.Find(hash) {
-		if state.OwnerOf(id) == operator {
-			return state.Seed(id, size)
-		}
-	}
-	return ledger.Seed{}, false
-}
-
 func (x *explorer) seed(c echo.Context) (*page, error) {
 	ctx := c.Request().Context()
 	hash, err := hashParam(c, "hash")
@@ -117,25 +108,23 @@ func (x *explorer) findSeed(ctx context.Context, hash api.Hash, operator string,
 		return nil, err
 	}
 	view := new(seedView)
-	var chosen []ledger.SeedID
-	x.Log.Inspect(func(state *ledger.State, size uint64) {
+	histories, err := x.Log.Histories(ctx, func(state *ledger.View) []ledger.SeedID {
 		ids := state.Find(hash)
 		i := slices.IndexFunc(ids, func(id ledger.SeedID) bool { return operator == "" || state.OwnerOf(id) == operator })
 		if i < 0 {
-			return
+			return nil
 		}
-		chosen, view.First = ids[i:i+1], state.OwnerOf(ids[0])
-		if len(ids) == 1 {
-			return
-		}
-		ids, view.pager = pageOf(ids, from)
-		for _, id := range ids {
-			if seed, committed := state.Seed(id, size); committed {
+		view.First = state.OwnerOf(ids[0])
+		if len(ids) > 1 {
+			var shown []ledger.SeedID
+			shown, view.pager = pageOf(ids, from)
+			for _, id := range shown {
+				seed, _ := state.Seed(id)
 				view.Committers = append(view.Committers, seed)
 			}
 		}
+		return ids[i : i+1]
 	})
-	histories, err := x.Log.Histories(ctx, func(*ledger.State) []ledger.SeedID { return chosen })
 	if err != nil {
 		return nil, err
 	}
@@ -188,17 +177,12 @@ func (x *explorer) findNeighbours(ctx context.Context, view *seedView) (err erro
 
 // hashOnChannel returns the hash at another place on a seed's channel, or nil.
 func (x *explorer) hashOnChannel(ctx context.Context, of *ledger.History, seq uint64) (*api.Hash, error) {
-	var seed ledger.Seed
-	var committed bool
-	x.Log.Inspect(func(state *ledger.State, size uint64) {
-		if ids, _ := state.Channel(of.Operator, of.Commit.Channel, seq, 1); len(ids) == 1 {
-			seed, committed = state.Seed(ids[0], size)
-		}
-	})
-	if !committed {
-		return nil, nil
+	var ids []ledger.SeedID
+	err := x.Log.Inspect(func(state *ledger.View) { ids, _ = state.Channel(of.Operator, of.Commit.Channel, seq, 1) })
+	if err != nil || len(ids) == 0 {
+		return nil, err
 	}
-	commit, err := x.statementAt(ctx, seed.Commit)
+	commit, err := x.statementAt(ctx, ids[0].Commit())
 	if err != nil {
 		return nil, err
 	}

@@ -44,9 +44,6 @@ const selectSyncs = "SELECT current_setting('fsync')::boolean"
 var errNoSync = errors.New("PostgreSQL runs with fsync off, so a power cut could lose entries that have receipts: " +
 	"set fsync = on, and reload it")
 
-// journalsPerQuery keeps a query within its time-out: a journal can be over 300 KB.
-const journalsPerQuery = 32
-
 // Store is a log.Store.
 type Store struct {
 	// No number of readers can keep a round from its connection.
@@ -199,10 +196,6 @@ func queueRound(batch *pgx.Batch, head log.Head, round *log.Round) (size int) {
 		batch.Queue("INSERT INTO seedlog_tiles VALUES ($1, $2, $3) ON CONFLICT (level, idx) DO UPDATE SET hashes = excluded.hashes",
 			tile.Level, tile.Index, tile.Hashes)
 	}
-	for _, journal := range round.Journals {
-		batch.Queue("INSERT INTO seedlog_journals VALUES ($1, $2) ON CONFLICT (idx) DO UPDATE SET journal = excluded.journal",
-			journal.Index, journal.Bytes)
-	}
 	return size
 }
 
@@ -262,26 +255,4 @@ func (s *Store) Tile(ctx context.Context, level int, index uint64) (hashes []byt
 		return nil, nil
 	}
 	return hashes, err
-}
-
-// Journals implements log.Store.
-func (s *Store) Journals(ctx context.Context, first, end uint64, visit func(log.Journal) error) error {
-	for ; first < end; first += journalsPerQuery {
-		var journals []log.Journal
-		err := s.read(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
-			rows, _ := conn.Query(ctx, "SELECT idx, journal FROM seedlog_journals WHERE idx >= $1 AND idx < $2 ORDER BY idx",
-				first, min(first+journalsPerQuery, end)) // rows has the error
-			journals, err = pgx.CollectRows(rows, pgx.RowToStructByPos[log.Journal])
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		for _, journal := range journals {
-			if err := visit(journal); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -63,23 +63,3 @@ func (s *Store) Tile(ctx context.Context, level int, index uint64) (hashes []byt
 	}
 	return hashes, classify(err)
 }
-
-// Journals implements log.Store.
-func (s *Store) Journals(ctx context.Context, first, end uint64, visit func(log.Journal) error) error {
-	rows, err := s.db.QueryContext(ctx, "SELECT idx, journal FROM journals WHERE idx >= ? AND idx < ? ORDER BY idx", first, end)
-	if err != nil {
-		return classify(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		var index uint64
-		var journal blob
-		if err := rows.Scan(&index, &journal); err != nil {
-			return classify(err)
-		}
-		if err := visit(log.Journal{Index: index, Bytes: journal}); err != nil {
-			return err
-		}
-	}
-	return classify(rows.Err())
-}

@@ -201,11 +201,6 @@ func (s *Store) insert(ctx context.Context, tx *sql.Tx, round *log.Round) error 
 			return err
 		}
 	}
-	for _, journal := range round.Journals {
-		if _, err := tx.ExecContext(ctx, "REPLACE INTO journals VALUES (?, ?)", journal.Index, journal.Bytes); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
@@ -34,6 +35,7 @@ func (p Place) TryStart(t testing.TB, adjust ...func(*log.Config)) (*Running, er
 	if err != nil {
 		return nil, err
 	}
+	folder.Config.ManifestDelay = testenv.OnDemand
 	for _, change := range adjust {
 		change(&folder.Config)
 	}

@@ -103,7 +103,7 @@ func (w *world) replica(first *process) *process {
 	mark, err := log.OpenMark(filepath.Join(w.t.TempDir(), "mark"))
 	must(w.t, err)
 	w.t.Cleanup(func() { mark.Close() })
-	p.config.Store, p.config.Mark = w.place.Open(w.t), mark
+	p.config.Store, p.config.Mark, p.config.Index = w.place.Open(w.t), mark, ""
 	guard := p.newClock()
 	p.install(&p.config, guard)
 	opened, err := log.Open(w.t.Context(), p.config)

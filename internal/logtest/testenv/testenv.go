@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Missing skips the test for want of something, or fails it where SEEDLOG_NO_SKIPS is set.
@@ -58,3 +59,7 @@ func Program(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// OnDemand is a delay after which no test sees a manifest. The log then adds one only when a reader
+// asks, so that its size does not depend on how fast the test runs.
+const OnDemand = 1000 * time.Hour

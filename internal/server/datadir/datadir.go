@@ -28,6 +28,7 @@ const (
 	MarkFile         = "high-water"    // further replicas in the folder add .2, .3 and so on
 	ReceiptsMarkFile = MarkFile + ".0" // the largest tree that receipts have shown to a restore
 	ClockFile        = "clock"
+	IndexFolder      = "index" // each replica has its own, as it has a mark
 	DatabaseFile     = "log.db"
 	lockFile         = "lock"    // likewise
 	newLogFile       = "new-log" // says that the key has not signed yet; removed once there is a log

@@ -110,7 +110,7 @@ func open(ctx context.Context, options Options, want intent) (_ *Folder, err err
 		return nil, err
 	}
 	f.add(mark.Close)
-	f.Config.Mark = seatMark{mark, options}
+	f.Config.Mark, f.Config.Index = seatMark{mark, options}, f.Path(IndexFolder+seatSuffix(f.seat))
 	if f.Shared() {
 		f.Config.Poll = replicaPoll
 	}

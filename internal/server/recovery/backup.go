@@ -58,7 +58,12 @@ func (s *subject) backUp(ctx context.Context, path string) (_ Summary, err error
 	if err != nil {
 		return Summary{}, err
 	}
-	if err := copied.fill(ctx, s.newWalk(copied.head.Salt, readStore(s.store)), checkpoint); err != nil {
+	entries, err := s.newWalk(ctx, readStore(s.store))
+	if err != nil {
+		return Summary{}, err
+	}
+	defer entries.Close()
+	if err := copied.fill(ctx, entries, checkpoint); err != nil {
 		return Summary{}, err
 	}
 	status := log.Status{Role: log.Backup, Frozen: head.Frozen, Standing: log.Standing{Refusal: head.Standing.Refusal}}

@@ -85,7 +85,12 @@ func Fsck(ctx context.Context, job Job) (*Report, error) {
 		_ = report.note(err) // and go on, to tell whether the stale copy is sound
 		s.known = nil
 	}
-	c := checker{walk: s.newWalk(head.Salt, readStore(s.store)), report: report}
+	entries, err := s.newWalk(ctx, readStore(s.store))
+	if err != nil {
+		return nil, err
+	}
+	defer entries.Close()
+	c := checker{walk: entries, report: report}
 	return report, c.run(ctx, checkpoint)
 }
 
@@ -143,19 +148,6 @@ func (c *checker) compare(ctx context.Context, want log.Derived, report *Report)
 			if !bytes.Equal(stored[i:i+sha256.Size], tile.Hashes[i:i+sha256.Size]) && len(c.differing) < maxProblems {
 				c.differing = append(c.differing, tile.Index*tiles.Width+uint64(i/sha256.Size))
 			}
-		}
-	}
-	for _, journal := range want.Journals {
-		same := false
-		err := c.store.Journals(ctx, journal.Index, journal.Index+1, func(stored log.Journal) error {
-			same = bytes.Equal(stored.Bytes, journal.Bytes)
-			return nil
-		})
-		if err != nil && !isDamage(err) {
-			return err
-		}
-		if !same {
-			mismatch("journal %d", journal.Index)
 		}
 	}
 	return nil

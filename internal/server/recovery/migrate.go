@@ -60,7 +60,11 @@ func Migrate(ctx context.Context, job Job, to string) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	entries := s.newWalk(copied.head.Salt, readStore(s.store))
+	entries, err := s.newWalk(ctx, readStore(s.store))
+	if err != nil {
+		return Summary{}, err
+	}
+	defer entries.Close()
 	if err := copied.fill(ctx, entries, checkpoint); err != nil {
 		return Summary{}, err
 	}

@@ -35,7 +35,12 @@ func Reindex(ctx context.Context, job Job) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	return summarise(checkpoint, head.Status), s.newWalk(head.Salt, readStore(s.store)).to(ctx, checkpoint, func(replayed log.Round) error {
+	entries, err := s.newWalk(ctx, readStore(s.store))
+	if err != nil {
+		return Summary{}, err
+	}
+	defer entries.Close()
+	return summarise(checkpoint, head.Status), entries.to(ctx, checkpoint, func(replayed log.Round) error {
 		if replayed.Tiles == nil {
 			return nil
 		}

@@ -242,7 +242,11 @@ func (r *restore) build(ctx context.Context) (*Restored, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := r.newWalk(built.head.Salt, r.read)
+	entries, err := r.newWalk(ctx, r.read)
+	if err != nil {
+		return nil, err
+	}
+	defer entries.Close()
 	if err := built.fill(ctx, entries, checkpoint); err != nil {
 		return nil, r.explain(err, checkpoint.Size)
 	}

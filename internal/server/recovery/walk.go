@@ -13,7 +13,6 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
@@ -154,8 +153,10 @@ type walk struct {
 	other *signed // a known tree that the entries have failed to make
 }
 
-func (s *subject) newWalk(salt ledger.Salt, read reader) *walk {
-	return &walk{subject: s, Replay: log.NewReplay(s.key.Name, salt), read: read}
+// newWalk returns a walk that the caller must close.
+func (s *subject) newWalk(ctx context.Context, read reader) (*walk, error) {
+	replay, err := log.NewReplay(ctx, s.key.Name, "")
+	return &walk{subject: s, Replay: replay, read: read}, err
 }
 
 var errWrongRoot = &log.DamageError{What: "its entries do not lead to the signed root"}
@@ -166,7 +167,7 @@ func (w *walk) to(ctx context.Context, target trust.Checkpoint, visit func(log.R
 		return err
 	}
 	err := w.scan(ctx, w.read, w.Tree().Size(), target.Size, func(first uint64, entries []log.Entry) error {
-		derived, err := w.Add(entries)
+		derived, err := w.Add(ctx, entries)
 		if err != nil {
 			return err
 		}

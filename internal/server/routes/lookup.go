@@ -1,6 +1,7 @@
 package routes
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -32,19 +33,21 @@ func (s *server) lookup(find finder) echo.HandlerFunc {
 }
 
 func (s *server) sendBundle(c echo.Context, large bool, find finder) error {
-	since, err := optionalNumber(c, "since", 0)
-	if err != nil {
+	since, sinceErr := optionalNumber(c, "since", 0)
+	covering, coveringErr := optionalNumber(c, "covering", 0)
+	if err := cmp.Or(sinceErr, coveringErr); err != nil {
 		return err
 	}
+	view := log.View{Witnessed: c.QueryParam("witnessed") == "true", Since: since, Complete: c.QueryParam("complete") == "true"}
+	if covering > 0 { // the wait takes no turn from other answers
+		s.Log.Cover(c.Request().Context(), view, covering)
+	}
 	return s.answer(c, large, func() (limit.Answer, error) {
-		bundle, err := find(c, log.View{Witnessed: c.QueryParam("witnessed") == "true", Since: since})
+		bundle, err := find(c, view)
 		if err != nil {
 			return limit.Answer{}, err
 		}
-		size := len(bundle.Checkpoint) + 4<<10 // with room for the first lines
-		for _, entry := range bundle.Entries {
-			size += len(entry.Entry) + 45*(1+len(entry.Path))
-		}
+		size := bundle.MaxSize()
 		return limit.Answer{Size: size, Send: func() error { return writeBundle(c, bundle, size) }}, nil
 	})
 }
@@ -56,7 +59,7 @@ func writeBundle(c echo.Context, bundle *api.Bundle, size int) error {
 		defer buffers.Put(buffer)
 	}
 	*buffer = bundle.Append(slices.Grow((*buffer)[:0], size))
-	bundle.Entries = nil // a slow reader holds the text alone
+	bundle.Entries, bundle.Index = nil, nil // a slow reader holds the text alone
 	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(*buffer)))
 	return c.Blob(http.StatusOK, textType, *buffer)
 }
@@ -108,6 +111,16 @@ func (s *server) rules(c echo.Context, view log.View) (*api.Bundle, error) {
 		return nil, err
 	}
 	return s.Log.LookUpRules(c.Request().Context(), view, id)
+}
+
+func (s *server) page(c echo.Context, view log.View) (*api.Bundle, error) {
+	manifest, manifestErr := number("manifest", c.Param("manifest"))
+	run, runErr := number("run", c.Param("run"))
+	page, pageErr := number("page", c.Param("page"))
+	if err := cmp.Or(manifestErr, runErr, pageErr); err != nil {
+		return nil, err
+	}
+	return s.Log.LookUpPage(c.Request().Context(), view, manifest, int(min(run, api.MaxRuns)), page)
 }
 
 func (s *server) operators(c echo.Context) error {

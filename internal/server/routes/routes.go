@@ -60,6 +60,7 @@ func New(config Config) *echo.Echo {
 	read("/v1/operators/:name", s.lookup(s.operator))
 	read("/v1/operators/:name/entries", s.entriesOf)
 	read("/v1/operators/:name/channels/:id", s.channel)
+	read("/v1/index/:manifest/:run/:page", s.lookup(s.page))
 	read("/v1/proofs/inclusion", s.inclusion)
 	read("/v1/proofs/consistency", s.consistency)
 	return e

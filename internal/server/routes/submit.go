@@ -8,7 +8,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/server/limit"
 )
@@ -65,7 +64,7 @@ func (s *server) logNote(ctx context.Context, signedNote []byte, since uint64) (
 func (s *server) accountFor(note *api.Note) *limit.Operator {
 	revoked := false
 	if first := note.Statements[0].Kind; first == api.KindReveal || first == api.KindVouch {
-		s.Log.Inspect(func(state *ledger.State, _ uint64) { revoked = state.HasRevokedKey(note) })
+		revoked = s.Log.Ledger().HasRevokedKey(note)
 	}
 	if revoked {
 		return s.Guard.RevokedKey(note.Signer, note.KeyID)
@@ -75,11 +74,9 @@ func (s *server) accountFor(note *api.Note) *limit.Operator {
 
 func (s *server) rulesOf(name string) map[api.Hash]bool {
 	ids := map[api.Hash]bool{}
-	s.Log.Inspect(func(state *ledger.State, _ uint64) {
-		operator, _ := state.Operator(name)
-		for _, rules := range operator.Rules {
-			ids[rules.ID] = true
-		}
-	})
+	operator, _ := s.Log.Ledger().Operator(name)
+	for _, rules := range operator.Rules {
+		ids[rules.ID] = true
+	}
 	return ids
 }

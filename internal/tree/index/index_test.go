@@ -242,15 +242,15 @@ func TestNeighboursAndLinksDoNotSwellAnAnswer(t *testing.T) {
 	edition := editionOf(t, pairs, size)
 
 	prover := edition.Reader()
-	owed := must(prover.Seed("casino", hash, 2, size-1))
+	owed := must(prover.Seed(victim, 2, size-1))
 	if !slices.Equal(owed, []uint64{1, 2, size - 1}) || proofSize(prover) > 16<<10 {
 		t.Fatalf("the answer owes %d entries, and its proof has %d bytes", len(owed), proofSize(prover))
 	}
 	verifier := must(Open(edition.Manifest(), must(prover.Prove())))
-	if owed, err := verifier.Seed("casino", hash, 2, size-2); err == nil && !slices.Contains(owed, size-1) {
+	if owed, err := verifier.Seed(victim, 2, size-2); err == nil && !slices.Contains(owed, size-1) {
 		t.Errorf("an answer that ends on an earlier link owes only %v", owed)
 	}
-	if _, err := verifier.Seed("casino", hash, 0, 0); !errors.Is(err, ErrIncomplete) {
+	if _, err := verifier.Seed(victim, 0, 0); !errors.Is(err, ErrIncomplete) {
 		t.Errorf("an answer without links gives %v", err)
 	}
 	if owed := must(edition.Reader().Hash(hash)); !slices.Equal(owed, []uint64{1}) {

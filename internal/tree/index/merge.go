@@ -15,7 +15,7 @@ type Part struct {
 // bounds returns how many pairs and subjects the parts have at most.
 func bounds(parts []Part) (pairs, subjects uint64) {
 	for _, part := range parts {
-		pairs += part.size()
+		pairs += part.Size()
 		if part.Run != nil {
 			subjects += part.Run.Subjects
 		}
@@ -28,7 +28,8 @@ func bounds(parts []Part) (pairs, subjects uint64) {
 	return pairs, subjects
 }
 
-func (p Part) size() uint64 {
+// Size returns how many pairs a merge reads for the part.
+func (p Part) Size() uint64 {
 	if p.Run != nil {
 		return p.Run.Pairs
 	}
@@ -41,7 +42,7 @@ type stream interface{ next() ([]Pair, error) }
 
 // merge joins the small parts first, so that the pairs of the largest are compared only once.
 func merge(parts []Part) stream {
-	parts = slices.SortedFunc(slices.Values(parts), func(a, b Part) int { return cmp.Compare(a.size(), b.size()) })
+	parts = slices.SortedFunc(slices.Values(parts), func(a, b Part) int { return cmp.Compare(a.Size(), b.Size()) })
 	var all stream = &sliceStream{}
 	for i, part := range parts {
 		var one stream = &sliceStream{part.Pairs}
@@ -49,7 +50,7 @@ func merge(parts []Part) stream {
 			one = newRunStream(part.Run, part.Entries)
 		}
 		if i > 0 {
-			one = &mergedStream{sources: [2]stream{all, one}, batch: make([]Pair, min(pairsUnder(1), 1+2*part.size()))}
+			one = &mergedStream{sources: [2]stream{all, one}, batch: make([]Pair, min(pairsUnder(1), 1+2*part.Size()))}
 		}
 		all = one
 	}

@@ -109,10 +109,9 @@ func entriesOf(pairs []Pair) (entries []uint64) {
 	return entries
 }
 
-// Seed returns the entries about an operator's seed. Of a chain's links it leaves out those after
+// Seed returns the entries about the seed with that key. Of a chain's links it leaves out those after
 // the entry firstLink and before the entry lastLink. Both are 0 if the answer shows no link.
-func (r *Reader) Seed(operator string, hash api.Hash, firstLink, lastLink uint64) ([]uint64, error) {
-	key := Seed(operator, hash).Key()
+func (r *Reader) Seed(key Key, firstLink, lastLink uint64) ([]uint64, error) {
 	if lastLink <= firstLink {
 		return r.Between(key.At(0), key.Links().At(math.MaxUint32))
 	}
@@ -152,6 +151,14 @@ func (r *Reader) Name(name string) ([]uint64, error) {
 // which the answer shows, or api.MaxNumber if it shows none.
 func (r *Reader) Rules(id api.Hash, last uint64) ([]uint64, error) {
 	return r.Between(Rules(id).At(0), Rules(id).At(last))
+}
+
+// Signed returns the entries that a name has signed, from first to before end.
+func (r *Reader) Signed(name string, first, end uint64) ([]uint64, error) {
+	if end == 0 {
+		return nil, nil
+	}
+	return r.Between(Signer(name).At(first), Signer(name).At(end-1))
 }
 
 // NotePage adds a page of the manifest's run with that place to the proof. It is false if there is none.

@@ -2,7 +2,6 @@ package evidence
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,9 +40,7 @@ func Refusals(result ledger.Result, err error) []api.LineError {
 
 // refusals replays the evidence up to the accused entry, and returns the reasons against it.
 func (e *examination) refusals() ([]api.LineError, error) {
-	var salt ledger.Salt
-	rand.Read(salt[:])
-	state := ledger.NewPartial(e.Log, salt)
+	state := ledger.NewPartial(e.Log)
 	for _, included := range e.bundle.Entries {
 		entry, err := api.ParseEntry(included.Entry)
 		if err != nil {

@@ -1,7 +1,6 @@
 package trust
 
 import (
-	"crypto/rand"
 	"errors"
 
 	"github.com/seedlog/seedlog/api"
@@ -71,10 +70,8 @@ type owned struct {
 // replay runs the keys, the rules and the statements about some seeds through the ledger. Entries
 // are batches, so they hold other statements whose past is not at hand: a refusal counts only for
 // the seeds that are asked about.
-func (x *Excerpt) replay(asked, context map[owned]bool, walker ledger.Walker) (*ledger.State, error) {
-	var salt ledger.Salt
-	rand.Read(salt[:])
-	state := ledger.NewPartial(x.Checkpoint.Origin, salt)
+func (x *Excerpt) replay(asked, context map[owned]bool, walker ledger.Walker) (*ledger.View, error) {
+	state := ledger.NewPartial(x.Checkpoint.Origin)
 	for _, included := range x.Bundle.Entries {
 		entry := x.entries[included.Index]
 		matters, needed := false, false
@@ -105,7 +102,7 @@ func (x *Excerpt) replay(asked, context map[owned]bool, walker ledger.Walker) (*
 			}
 		}
 	}
-	return state, nil
+	return state.View(ledger.Everything), nil
 }
 
 // forbidden tells a refusal that a withheld entry would explain from one that nothing can.

@@ -147,26 +147,24 @@ func (x *Excerpt) EverySeed() ([]*Seed, error) {
 	return x.collect(state, order), nil
 }
 
-func (x *Excerpt) collect(state *ledger.State, order []owned) (seeds []*Seed) {
+func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed) {
 	var frozen time.Time
-	frozenAt := uint64(ledger.Everything)
-	freezes := state.Freezes()
+	frozenAt, freezes := uint64(ledger.Everything), view.Freezes()
 	if freezes.IsFrozen() {
 		frozenAt = freezes.Spans[len(freezes.Spans)-1].From
 		frozen = x.Entry(frozenAt).Time
 	}
 	for _, seed := range order {
-		for _, id := range state.Find(seed.hash) {
-			if view, _ := state.Seed(id, ledger.Everything); view.Operator == seed.operator {
-				indexes, _ := state.AppendProofEntries(nil, id, ledger.Everything)
-				operator, _ := state.Operator(view.Operator)
-				seeds = append(seeds, &Seed{
-					History: state.History(view, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
-					MovedOn: state.Retirement(id, x.keyOf) != nil, proof: x.inclusions(indexes),
-					Joining: Joining{Seq: view.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
-				})
-			}
+		found, committed := view.Seed(view.FindOwn(seed.operator, seed.hash))
+		if !committed {
+			continue
 		}
+		operator, _ := view.Operator(found.Operator)
+		seeds = append(seeds, &Seed{
+			History: view.History(found, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
+			MovedOn: view.Retirement(found.ID, x.keyOf) != nil, proof: x.inclusions(view.AppendProofEntries(nil, found.ID)),
+			Joining: Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
+		})
 	}
 	return seeds
 }

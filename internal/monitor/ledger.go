@@ -1,0 +1,78 @@
+package monitor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/ledger/archive"
+)
+
+// A start fetches again the entries that the archive has not saved.
+const (
+	maxUnsavedEntries = 4096
+	saveInterval      = 10 * time.Second
+)
+
+// indexFolder holds the ledger's archive. If it is lost, the entries make it again.
+func (s *Store) indexFolder() string { return strings.TrimSuffix(s.path, ".db") + "-index" }
+
+// openArchive needs the cursor and the tree.
+func (m *Monitor) openArchive(ctx context.Context) (err error) {
+	holds := func(size uint64, root api.Hash) (bool, error) {
+		if size > m.cursor.Taken {
+			return false, nil
+		}
+		had, err := m.tree.RootAt(size, m.Store.fullTiles(ctx))
+		return had == root, err
+	}
+	m.archive, err = archive.Open(ctx, archive.Config{Folder: m.Store.indexFolder(), Origin: m.log.Origin(), Holds: holds})
+	if err != nil {
+		return err
+	}
+	m.savedSize, m.savedAt = m.archive.Size(), time.Now()
+	m.ledger = m.archive.Ledger.View(ledger.Everything)
+	return nil
+}
+
+// renewLedger lets questions see the entries that have been settled since. A view that has failed
+// stays, so that ledgerError reports it.
+func (m *Monitor) renewLedger() {
+	if m.ledger.Err() == nil {
+		m.ledger = m.archive.Ledger.View(ledger.Everything)
+	}
+}
+
+// ledgerError must be nil before anything is stored, as a failed read finds nothing.
+func (m *Monitor) ledgerError(err error) error {
+	err = cmp.Or(err, m.ledger.Err())
+	if archive.IsDamage(err) {
+		return fmt.Errorf("%w: remove the folder %s, and the monitor makes it again from the log", err, m.Store.indexFolder())
+	}
+	return err
+}
+
+// saveArchive is for when all that the archive has is committed.
+func (m *Monitor) saveArchive(ctx context.Context) error {
+	size := m.archive.Size()
+	if size == m.savedSize {
+		return nil
+	}
+	root, err := m.tree.RootAt(size, m.Store.fullTiles(ctx))
+	if err != nil {
+		return err
+	}
+	m.savedSize, m.savedAt = size, time.Now()
+	return m.archive.Save(root)
+}
+
+func (m *Monitor) isSaveDue() bool {
+	return m.archive.Size() >= m.savedSize+maxUnsavedEntries || time.Since(m.savedAt) >= saveInterval
+}
+
+// second returns the Unix time of a replayed entry, or that of the monitor's clock then if it was earlier.
+func (m *Monitor) second(entry uint64) int64 { return m.ledger.TimeOf(entry).Unix() }
