@@ -51,7 +51,7 @@ func TestADisputeErasesNothing(t *testing.T) {
 	ownFault, active, salted := casino.retire("own"), casino.commit("table", 0), casino.commit("round", 0)
 	casino.send(salted.salted(0, "own"))
 	stolenAt := uint64(len(log.leaves))
-	thief.send(active.wrongReveal(), rulesWith(t, "{server}", "public"), salted.salted(0, "thief"))
+	thief.send(active.wrongReveal(), unsafeRules, salted.salted(0, "thief"))
 	junk := thief.commit("junk", 0)
 	casino.send(api.Abandon(junk.hash, api.Unused))
 	log.wait(2 * time.Hour)

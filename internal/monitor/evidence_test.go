@@ -23,7 +23,7 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 	log.hidden = int(casino.send(casino.commit("a", 0).wrongReveal()))
 	copied := other.commit("a", 0)
 	other.send(copied.reveal())
-	casino.send(casino.commitment(copied, "b", 0), rulesWith(t, "{server}", "public"))
+	casino.send(casino.commitment(copied, "b", 0), unsafeRules)
 	casino.retire("c")
 	log.admit("casino")
 	unsealed := newSeed()

@@ -158,10 +158,10 @@ func (s signer) spare() signer {
 }
 
 // say adds an entry of the log's own.
-func (l *fakeLog) say(statements ...api.Statement) uint64 {
+func (l *fakeLog) say(statements ...api.Statement) {
 	signed, err := api.SignAsLog(l.key, statements...)
 	logtest.Must(l.t, err)
-	return l.append(api.MarshalEntry(l.now, signed))
+	l.append(api.MarshalEntry(l.now, signed))
 }
 
 type seed struct {

@@ -40,6 +40,7 @@ func TestAFreezeStopsTheClocks(t *testing.T) {
 	log.wait(20*time.Minute - time.Second)
 	w.restart()
 	w.expect()
+	equal(t, "the notices", fmt.Sprint(w.noticeKinds()), "[thawed]")
 	log.wait(time.Second)
 	equal(t, "the hash", w.expect("unrevealed")[0].Hash, inGrace.hash)
 	log.wait(40 * time.Minute)

@@ -52,6 +52,7 @@ func TestACasinoGainsNothingByAnUnvouchedKey(t *testing.T) {
 			casino.send(c.settle(second.key))
 			log.wait(time.Hour)
 			w.expect(c.want...)
+			equal(t, "the notices", fmt.Sprint(w.noticeKinds()), "[key-"+name+"]")
 			w.restart()
 			w.expect()
 		})
@@ -127,7 +128,7 @@ func TestWhatADisputedRegistrarKeyDidAccusesNobody(t *testing.T) {
 	stolenAt := uint64(len(log.leaves))
 	planted := log.admit("casino")
 	revoked := log.registrar.send(api.Revoke(casino.key, 0))
-	planted.send(planted.commit("junk", 0).wrongReveal(), rulesWith(t, "{server}", "public"))
+	planted.send(planted.commit("junk", 0).wrongReveal(), unsafeRules)
 	log.wait(time.Hour)
 	w.expect("mismatch", "unsafe-rules", "unrevealed?")
 

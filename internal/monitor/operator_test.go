@@ -143,18 +143,13 @@ func TestOldAndSkippedSeedsAreNoFinding(t *testing.T) {
 	equal(t, "the skipped seeds", w.Status().Operators[0].Skipped, 1)
 }
 
-func rulesWith(t testing.TB, from, to string) api.Statement {
-	t.Helper()
-	if !strings.Contains(classic.Document, from) {
-		t.Fatalf("the classic rules do not hold %s: %s", from, classic.Document)
-	}
-	return api.Rules([]byte(strings.Replace(classic.Document, from, to, 1)))
-}
+// unsafeRules are the classic ones, with a public key in place of the seed.
+var unsafeRules = api.Rules([]byte(strings.Replace(classic.Document, "{server}", "public", 1)))
 
 func TestUnsafeRulesButNotNewerOnes(t *testing.T) {
 	log := newFakeLog(t)
 	casino, w := log.admit("casino"), log.watch()
-	unsafe := rulesWith(t, "{server}", "public")
+	unsafe := unsafeRules
 	casino.send(api.Rules([]byte(strings.Replace(unsafe.Document, `"version":1`, `"version":2`, 1))))
 	w.expect()
 	casino.send(unsafe)

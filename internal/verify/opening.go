@@ -89,9 +89,9 @@ func (c *Case) checkMismatches(checks *Checks) {
 			checks.Remarkf(CheckMismatch, "On %s (%s) a key that %s has not vouched for signed a wrong reveal, which says nothing of the casino.",
 				when, c.seed.Cite(&bad), operator)
 		case IsQuestioned(&bad) && madeGood:
-			checks.Remarkf(CheckMismatch, reason+" The key that signed it is disputed.", when, c.seed.Cite(&bad), operator)
+			checks.Remarkf(CheckMismatch, reason+" The key that signed it is disputed or not vouched for.", when, c.seed.Cite(&bad), operator)
 		case IsQuestioned(&bad):
-			checks.Doubtf(CheckMismatch, reason+" The key that signed it is disputed, and the casino still owes the right seed.",
+			checks.Doubtf(CheckMismatch, reason+" The key that signed it is disputed or not vouched for. The casino still owes the right seed.",
 				when, c.seed.Cite(&bad), operator).Next = "Ask the casino to reveal it: any of its keys can."
 		case madeGood:
 			checks.Openf(CheckMismatch, reason+" It stays on record beside the right one.", when, c.seed.Cite(&bad), operator)

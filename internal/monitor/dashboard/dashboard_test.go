@@ -129,6 +129,27 @@ func TestFeedAndMetricsNameTheFindings(t *testing.T) {
 	}
 }
 
+func TestADisputedFindingIsMarkedEverywhere(t *testing.T) {
+	const badge = `<span class="badge open">disputed</span>`
+	s := newSite(t)
+	cheat := s.log.Admit("cheat.example")
+	_, hash := logtest.NewSeed()
+	wrong, _ := logtest.NewSeed()
+	cheat.Send(cheat.Commit(hash, "table", 0, cheat.Publish("classic")), api.Reveal(hash, wrong, 1))
+	logtest.Must(t, s.monitor.Sync(t.Context()))
+	if strings.Contains(s.get("/", http.StatusOK, "mismatch"), badge) {
+		t.Error("it is marked before the dispute")
+	}
+	s.log.Register(api.Revoke(cheat.Key, 0))
+	logtest.Must(t, s.monitor.Sync(t.Context()))
+	findings, err := s.monitor.Store.Findings(t.Context(), nil, false)
+	logtest.Must(t, err)
+	s.get("/", http.StatusOK, `mismatch</span> `+badge)
+	s.get("/findings/"+findings[0].ID, http.StatusOK, badge, "Open, and disputed")
+	s.get("/feed.atom", http.StatusOK, "changed: mismatch (disputed), cheat.example")
+	s.get("/metrics", http.StatusOK, "seedlog_monitor_disputed_findings 2", `{kind="unrevealed",operator="cheat.example"} 1`) // there is no grace
+}
+
 func TestOtherOperatorsAreLeftOut(t *testing.T) {
 	s := newSite(t, "honest.example")
 	s.cheat(1)
