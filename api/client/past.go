@@ -113,7 +113,7 @@ func pastOf(seed *trust.Seed) *pastSeed {
 		} else if !l.IsOperatorsWord() && !isChain {
 			continue // it may be said again
 		}
-		past.lines[l.Statement.String()] = at
+		past.lines[l.String()] = at
 		if l.Kind == api.KindReveal && !seed.IsMismatch(l) {
 			past.reveal = &pastReveal{strings.Clone(l.Seed), l.Bets, at}
 		}

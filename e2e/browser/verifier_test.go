@@ -206,23 +206,37 @@ func TestMarkupStaysText(t *testing.T) {
 	demand("a history")
 }
 
+// host builds the static site for a policy, and returns its address.
+func host(t *testing.T, policy string) string {
+	dir := t.TempDir()
+	logtest.Must(t, os.WriteFile(filepath.Join(dir, "policy"), []byte(policy), 0o600))
+	script := exec.Command("scripts/web.sh", filepath.Join(dir, "policy"), filepath.Join(dir, "site"))
+	script.Dir = testenv.Root(t)
+	if out, err := script.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	files := httptest.NewServer(http.FileServer(http.Dir(dir)))
+	t.Cleanup(files.Close)
+	return files.URL + "/site/"
+}
+
+func TestTheStaticSiteFollowsASeedAndTellsOfANewerPolicy(t *testing.T) {
+	old, next, b := startSite(t), logtest.Start(t), openTab(t)
+	old.admit(t, "casino.example").play("classic", exampleSeed, exampleClient, 39)
+	policy := strings.Replace(string(logtest.PolicyOf(next, old.Log)), next.URL, next.URL+"/.", 1) // the log offers another URL
+	b.visit(host(t, policy) + link("hash", exampleHash, "client_seed", exampleClient, "nonce", "38"))
+	b.expect("ok", "97.86")
+	b.do(chromedp.WaitVisible(chromedp.CSS("#offer li")))
+	if offer := b.text("#offer"); !strings.Contains(offer, "at "+next.URL) || !strings.Contains(offer, "no longer trusts the log "+old.Origin) {
+		t.Errorf("the offer:\n%s", offer)
+	}
+}
+
 func TestTheStaticSiteTrustsOnlyItsOwnPolicy(t *testing.T) {
 	s, b := startSite(t), openTab(t)
 	s.admit(t, "casino.example").play("classic", exampleSeed, exampleClient, 39)
-	host := func(policy string) string {
-		dir := t.TempDir()
-		logtest.Must(t, os.WriteFile(filepath.Join(dir, "policy"), []byte(policy), 0o600))
-		script := exec.Command("scripts/web.sh", filepath.Join(dir, "policy"), filepath.Join(dir, "site"))
-		script.Dir = testenv.Root(t)
-		if out, err := script.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
-		files := httptest.NewServer(http.FileServer(http.Dir(dir)))
-		t.Cleanup(files.Close)
-		return files.URL + "/site/"
-	}
 	bet := []string{"hash", exampleHash, "client_seed", exampleClient, "nonce", "38"}
-	b.visit(host(string(s.PolicyText)) + link(bet...))
+	b.visit(host(t, string(s.PolicyText)) + link(bet...))
 	b.expect("ok", "97.86")
 	b.click("#trust summary")
 	if trust := b.text("#trust"); !strings.Contains(trust, s.Policy.Logs[0].Key.String()) {
@@ -231,7 +245,7 @@ func TestTheStaticSiteTrustsOnlyItsOwnPolicy(t *testing.T) {
 
 	stranger := api.Key{Name: s.Origin, Public: s.NewKey("stranger").Key.Public}
 	offer := append([]string{"policy", string(s.PolicyText), "log", s.URL}, bet...)
-	b.visit(host("log "+stranger.String()+" "+s.URL+"\nquorum none\n") + "?" + link(offer...)[1:] + link(offer...))
+	b.visit(host(t, "log "+stranger.String()+" "+s.URL+"\nquorum none\n") + "?" + link(offer...)[1:] + link(offer...))
 	b.expect("unchecked", "not signed by a log that you trust")
 }
 

@@ -246,6 +246,22 @@ func TestAChannelIsOneLineThroughTheLogs(t *testing.T) {
 	})
 }
 
+func TestASuccessorIsOfferedUntilItIsTrusted(t *testing.T) {
+	m := moves(t)(t)
+	claim := m.begin()
+	m.oldLog.Freeze(m.newLog)
+	for policy, isOffered := range map[*trust.Policy]bool{m.oldLog.Policy: true, m.policy: false} {
+		m.policy = policy
+		for _, claim := range []verify.Claim{claim, {Hash: api.Hash{1}}} {
+			verdict, err := m.judge().Verify(t.Context(), claim)
+			expect(t, verdict, err, unproven, "")
+			if line := verdict.Line(); strings.Contains(line, m.newLog.URL) != isOffered || strings.Contains(line, "frozen") != isOffered {
+				t.Error(line)
+			}
+		}
+	}
+}
+
 func TestALogThatIsAwayGivesNoVerdict(t *testing.T) {
 	m := moves(t)(t)
 	claim := m.begin()

@@ -112,9 +112,12 @@ func (c *Case) checkUnrevealed(checks *Checks, what string) {
 	case seed.Phase == ledger.Abandoned && !IsQuestioned(seed.Abandon):
 		checks.Doubtf(CheckReveal, "On %s the casino declared %s %s, so no result under it can be checked.",
 			words.When(seed.Abandon.Time), what, seed.Abandon.Reason).Next = "If you played with it, ask the casino why."
-	case !last.Frozen.IsZero():
-		checks.Doubtf(CheckReveal, "The log %s was frozen on %s, so the casino cannot reveal %s there.",
-			last.Checkpoint.Origin, words.When(last.Frozen), what).Next = "Check again later, under a policy that lists the log's successor too."
+	case !last.Frozen.IsZero() && !c.judge.followsPast(last):
+		check := checks.Doubtf(CheckReveal, "The log %s was frozen on %s, so the casino cannot reveal %s there.",
+			last.Checkpoint.Origin, words.When(last.Frozen), what)
+		if check.Advice = c.judge.adviceOn(last.Successor); check.Advice.Step == 0 {
+			check.Next = "Check again later, under a policy that lists the log's successor too."
+		}
 	case seed.Phase == ledger.Retired:
 		checks.Doubtf(CheckReveal, "The casino has moved on to other seeds, but the log shows no reveal of %s.", what).
 			Next = "A reveal may arrive late. If it stays away, ask the casino: monitors report such seeds."

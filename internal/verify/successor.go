@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // adviceOn offers the successor that a frozen log has named, unless the policy has it or there is none.
@@ -15,11 +16,15 @@ func (j *Judge) adviceOn(successor *api.Successor) Advice {
 	return Advice{Step: TrustSuccessor, Successor: *successor}
 }
 
+// followsPast reports whether the judge asks a newer log than that of a part of a seed.
+func (j *Judge) followsPast(part *trust.Seed) bool {
+	return j.Log != nil && j.Logs().Newest().Origin() != part.Checkpoint.Origin
+}
+
 // adviceOnAbsence is adviceOn for a hash that no log shows, which brings no word of a freeze with it.
 func (j *Judge) adviceOnAbsence(ctx context.Context) Advice {
 	advice, _ := j.successor.get(struct{}{}, func() (Advice, error) {
-		logs := j.Logs().Each()
-		freezes, err := logs[len(logs)-1].Freezes(ctx)
+		freezes, err := j.Logs().Newest().Freezes(ctx)
 		return j.adviceOn(freezes.Successor), err // an error costs only the advice
 	})
 	return advice

@@ -69,7 +69,7 @@ func Safe(text string) string {
 // Quoted writes foreign text as one word of a command that the reader may paste into a shell.
 func Quoted(text string) string {
 	isSpecial := func(r rune) bool {
-		return r > unicode.MaxASCII || !(unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("+-./:=_", r))
+		return r > unicode.MaxASCII || (!unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+-./:=_", r))
 	}
 	if text != "" && !strings.ContainsFunc(text, isSpecial) {
 		return text

@@ -41,8 +41,8 @@ func (l *Log) All() *Logs {
 // Each returns the logs, the oldest first.
 func (a *Logs) Each() []*Log { return a.each }
 
-// Follows reports whether a log is among them.
-func (a *Logs) Follows(origin string) bool { return a.rankOf(origin) >= 0 }
+// Newest returns the last of them.
+func (a *Logs) Newest() *Log { return a.each[len(a.each)-1] }
 
 func (a *Logs) rankOf(origin string) int {
 	return slices.IndexFunc(a.each, func(l *Log) bool { return l.Origin() == origin })

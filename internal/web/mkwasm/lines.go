@@ -24,10 +24,11 @@ type function struct {
 // blankLines zeroes the source positions in a module whose data is one segment. They are a
 // twentieth of the download, and serve only the trace of a panic, which keeps its function names.
 func blankLines(module []byte) error {
-	if bytes.Count(module, tableMagic) != 1 {
+	start := bytes.Index(module, tableMagic)
+	if start < 0 || start != bytes.LastIndex(module, tableMagic) {
 		return errUnexpected
 	}
-	table := module[bytes.Index(module, tableMagic):]
+	table := module[start:]
 	var header tableHeader
 	if !decodeAt(table, 0, &header) || header.Values > header.Functions || header.Functions > uint64(len(table)) {
 		return errUnexpected
