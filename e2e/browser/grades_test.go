@@ -250,11 +250,7 @@ var situations = []struct {
 		}
 		return r
 	}},
-	{"a seed off the channel of a typed tag", failed, func(s *scene) record {
-		typed := s.tag
-		s.tag = "someone else's"
-		return s.played("", record{client: "usual", tag: typed}, 1)
-	}},
+	{"a seed off the channel of a typed tag", failed, func(s *scene) record { return s.played("", record{client: "usual", tag: "mine"}, 1) }},
 	{"a pinned seed that was never played", unproven, func(s *scene) record {
 		s.draw()
 		s.commit()
@@ -319,15 +315,6 @@ var situations = []struct {
 		r := wronglyRevealed(s)
 		r.seed = s.seed
 		return r
-	}},
-	{"a copycat's wrong reveal, and the player does not", unproven, func(s *scene) record {
-		s.tag = "a copycat's"
-		return wronglyRevealed(s)
-	}},
-	{"a copycat's own rules, under which the results differ", unproven, func(s *scene) record {
-		s.tag = "a copycat's"
-		s.useOwn("mine", `"of":10000`, `"of":9999`)
-		return falsified(s.played("", record{client: "usual"}, 1), 1)
 	}},
 	{"no log, and all matches", matches, func(s *scene) record { return s.unlogged("classic", 6) }},
 	{"no log, and a false result", failed, func(s *scene) record { return falsified(s.unlogged("classic", 6), 1) }},

@@ -58,8 +58,7 @@ func TestEveryPageFitsAndIsLabelled(t *testing.T) {
 			b.send("check", "hash", exampleHash, "client_seed", exampleClient, "nonce", "38", "expect", "97.86", "tag", playerTag)
 			b.expect("ok")
 		}},
-		{"verify-range", "/verify" + link("hash", exampleHash, "operator", "casino.example", "client_seed", exampleClient,
-			"nonce", "0-2", "expect", "75.65 60.20 44.16"), func() {
+		{"verify-range", "/verify" + link("hash", exampleHash, "client_seed", exampleClient, "nonce", "0-2", "expect", "75.65 60.20 44.16"), func() {
 			b.expect("failed")
 			b.click(".rolls summary")
 		}},
@@ -68,12 +67,7 @@ func TestEveryPageFitsAndIsLabelled(t *testing.T) {
 		{"verify-mines", "/verify#view=play", func() { b.playMines(s.admit(t, "mines.example")) }},
 		{"verify-cards", "/verify" + link("hash", games, "operator", "casino.example", "client_seed", exampleClient, "nonce", "3", "game", "video-poker"), func() { b.expect("ok") }},
 		{"verify-file", "/verify#view=file", nil},
-		{"verify-audit", "/verify", func() {
-			b.drop("bets.csv", history)
-			b.expect("unchecked")
-			b.send("file", "operator", "casino.example")
-			b.expect("failed")
-		}},
+		{"verify-audit", "/verify", func() { b.drop("bets.csv", history); b.expect("failed") }},
 		{"verify-pin", "/verify#view=play", func() { b.send("pin", "hash", sealed.String()); b.expect("ok"); b.click("[data-view=play] summary") }},
 		{"verify-offline", "/verify" + link("view", "roll", "rules", "d6", "server_seed", seed, "nonce", "0"), func() { b.expect("note"); b.click("#trust summary") }},
 		{"demo", "/see-it-happen", func() {

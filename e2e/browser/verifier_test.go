@@ -57,7 +57,7 @@ func TestHonestAndSwappedSeeds(t *testing.T) {
 	b.expect("failed", "your record says 60.20")
 	b.send("check", "expect", "97.86", "server_seed", other)
 	b.expect("failed", "not the one behind the hash")
-	b.visit(s.Pages + "/verify" + link("hash", swapped.String(), "operator", "casino.example", "client_seed", exampleClient, "nonce", "0"))
+	b.visit(s.Pages + "/verify" + link("hash", swapped.String(), "client_seed", exampleClient, "nonce", "0"))
 	b.expect("failed", "a mismatch", "signed evidence")
 	b.send("check", "hash", strings.Repeat("ab", 32))
 	b.expect("unchecked", "accuses nobody")
@@ -112,8 +112,6 @@ func TestReceiptsAndHistories(t *testing.T) {
 		t.Error("the audit has no chart")
 	}
 	b.drop("bets.csv", falsify(history))
-	b.expect("unchecked", "If casino.example is your casino")
-	b.send("file", "operator", "casino.example")
 	b.expect("failed", "matching\n599", "mismatch\n1", "nonce 199")
 	saved := call[string](b, `s => new Promise(resolve => {
 		URL.createObjectURL = blob => { resolve(blob.text()); return "#"; };
@@ -200,8 +198,6 @@ func TestMarkupStaysText(t *testing.T) {
 
 	history := bytes.ReplaceAll(falsify(casino.history("mine", 1, 60)), []byte("\n59,"), []byte("\n"+markup+","))
 	b.drop(markup+".csv", bytes.Replace(history, []byte(",dice,"), []byte(","+markup+","), 30))
-	b.expect("unchecked", markup)
-	b.send("file", "operator", "casino.example")
 	b.expect("failed", markup)
 	demand("a history")
 }

@@ -16,7 +16,7 @@ grep 'seed 0 of your channel' verdict
 grep 'Your client seed was made from this hash' verdict
 logcli seeds casino.example >seeds || [[ $? == 1 ]]
 grep "$(hash_of 1).*pinned" seeds
-exits 1 logcli verify "$(hash_of 2)" --operator casino.example
+exits 1 logcli verify "$(hash_of 2)"
 exits 2 logcli commit "$(hash_of 4)" --rules classic --tag another # known from the journal
 
 is_revealed() { [[ $(logcli verify "$(hash_of 3)" --json || true) == *'"phase":"revealed"'* ]]; }

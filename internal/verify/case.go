@@ -41,10 +41,11 @@ type Case struct {
 	unclear error       // why not, if several operators have the hash
 	checks  Checks      // those that hold whatever the bets are
 
-	pin          *Pin   // of this very commitment
-	pinnedClient string // the client seed that a pin of it gives, if there is a secret
-	tag          string // the one that names the seed's channel, if the player has it
-	isOwn        bool   // that tag is from the player's secret
+	pin           *Pin   // of this very commitment
+	pinnedClient  string // the client seed that a pin of it gives, if there is a secret
+	tag           string // the one that names the seed's channel, if the player has it
+	isUnconfirmed bool   // no name, pin or tag says that the log's operator is the player's casino
+	isOwn         bool   // that tag is from the player's secret
 
 	clockAhead, clockBehind string // how the log's clock is known to be wrong, if it is
 
@@ -78,7 +79,10 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 		c.pinnedClient = j.Secret.ClientSeed(c.seed.Operator, c.seed.Hash, c.seed.Commit.Rules)
 	}
 	if subject.Operator == "" && pin == nil { // a tag may yet confirm it
-		c.onCommit.unconfirmed = strings.Clone(c.seed.Operator)
+		c.isUnconfirmed = true
+		if c.mayBeCopycat() {
+			c.onCommit.copycat = strings.Clone(c.seed.Operator)
+		}
 	}
 	c.clockAhead, c.clockBehind = c.aheadFault(), c.behindFault()
 	c.findBorders()
@@ -90,6 +94,16 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 	}
 	c.checkRules()
 	return c, nil
+}
+
+// mayBeCopycat reports whether the player has something of their own that the log's operator may
+// lack, or differ from, because it has only copied the hash. A chain's links are public.
+func (c *Case) mayBeCopycat() bool {
+	if c.IsChain() {
+		return c.subject.ServerSeed != "" || c.judge.hasHistory()
+	}
+	namesOtherRules := c.subject.RulesID != api.Hash{} && !c.namesRules
+	return derive.OpensInAnyEncoding(c.subject.Hash, c.subject.ServerSeed) && (c.seed.Reveal == nil || namesOtherRules)
 }
 
 // Seed returns what the log shows of the seed, or nil.

@@ -35,11 +35,14 @@ func (j *Judge) seedAt(ctx context.Context, operator string, channel api.Hash, s
 	return seed, err
 }
 
+// confirm notes that the log's operator is the player's casino.
+func (c *Case) confirm() { c.isUnconfirmed, c.onCommit.copycat = false, "" }
+
 // checkChannel asks whether the seed was set aside for this player, or is one of many.
 func (c *Case) checkChannel(ctx context.Context) error {
 	seed, subject, ownTag := c.seed, c.subject, c.judge.secretTag(c.seed.Operator)
 	if ownTag != "" && subject.Tag == ownTag { // the player made it for this name
-		c.onCommit.unconfirmed = ""
+		c.confirm()
 	}
 	const onlyOne = "and the log allows no other at that place."
 	switch {
@@ -50,7 +53,7 @@ func (c *Case) checkChannel(ctx context.Context) error {
 		}
 		c.isOwn = c.tag == ownTag
 		if c.isOwn || !c.IsChain() { // a chain's tag is public, so a copycat can have it too
-			c.onCommit.unconfirmed = ""
+			c.confirm()
 		}
 		c.checks.Provenf(CheckChannel, "It is seed %d of your channel, "+onlyOne, seed.Seq)
 		return nil
@@ -70,7 +73,7 @@ func (c *Case) checkChannel(ctx context.Context) error {
 			return err
 		}
 	}
-	if !c.isConfirmed() {
+	if c.isUnconfirmed {
 		c.checks.Remarkf(CheckOperator, "Anyone can log a hash, and nothing of yours confirms that %s is the casino that you played at.",
 			seed.Operator).
 			Advice = Advice{Step: Give, Input: InputOperator}
@@ -89,7 +92,7 @@ func (c *Case) checkOffChannel(ctx context.Context, ownTag string) error {
 			return err
 		}
 		if first != nil { // it has the player's tag
-			c.onCommit.unconfirmed = ""
+			c.confirm()
 		}
 		if first != nil && c.judge.Logs().IsCommittedBefore(first, seed) {
 			c.checks.Doubtf(CheckChannel, "%s had your tag when it logged this seed, but did not set it aside for you, so it may be one of many.",

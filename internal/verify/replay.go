@@ -57,9 +57,6 @@ func (o *Opened) Link(number uint64) (api.Hash, bool) {
 // IsSalt reports whether the log shows that text as a salt of this seed.
 func (o *Opened) IsSalt(text string) bool { return slices.Contains(o.salts, text) }
 
-// isConfirmed reports whether a name, a pin or a tag says that the log's operator is the player's casino.
-func (o *Opened) isConfirmed() bool { return o.onCommit.unconfirmed == "" }
-
 // onSalt is the reservation for what rests on the salt, and so on a chain's numbering.
 func (o *Opened) onSalt() reservation {
 	r := o.onCommit
@@ -74,7 +71,7 @@ func (o *Opened) onOutcomes(game *derive.Game) reservation {
 	}
 	r := o.onCommit
 	if o.namesRules {
-		r.unconfirmed = ""
+		r.copycat = ""
 	}
 	return r
 }

@@ -58,8 +58,8 @@ func speaks(start *ledger.Logged) bool { return !start.Disputed && !start.Contes
 
 // reservation is why a contradiction may not be the casino's doing. The zero value is none.
 type reservation struct {
-	questioned  bool   // it rests on such a statement
-	unconfirmed string // the operator, if nothing of the player's says that it is their casino
+	questioned bool   // it rests on such a statement
+	copycat    string // the operator, if it may only have copied the hash of the player's casino
 }
 
 // contradictf adds a failed check, or a doubt if there is a reservation.
@@ -67,8 +67,8 @@ func (c *Checks) contradictf(r reservation, id CheckID, basis Basis, format stri
 	switch {
 	case r.questioned:
 		return c.Doubtf(id, format+" That rests on a key that is disputed or not vouched for, so it accuses nobody.", args...)
-	case r.unconfirmed != "":
-		c.Doubtf(id, format+" If %s is your casino, that fails it, but anyone can log a copy of a hash.", append(args, r.unconfirmed)...).
+	case r.copycat != "":
+		c.Doubtf(id, format+" If %s is your casino, that fails it, but anyone can log a copy of a hash.", append(args, r.copycat)...).
 			Advice = Advice{Step: Give, Input: InputOperator}
 		return new(Check) // the caller's advice is for a failure
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// The player's casino is in no log. Each of these fails the copycat once the player names it as their casino.
+// The player's casino is in no log, and has shown them the seed. Each of these fails the copycat once the player names it.
 func TestACopycatFailsNobodysPlayers(t *testing.T) {
 	classic, other := builtin("classic"), builtin("justdice")
 	own := func(from, to string) api.Statement {
@@ -24,18 +24,17 @@ func TestACopycatFailsNobodysPlayers(t *testing.T) {
 		claim  func(*verify.Claim)
 		checks string
 	}{
-		"a wrong reveal":            {classic, list{wrong}, func(*verify.Claim) {}, "mismatch:doubt"},
-		"and the player's own seed": {classic, list{wrong}, func(c *verify.Claim) { c.ServerSeed = serverSeed }, "mismatch:doubt results:proven"},
-		"results under its rules":   {other, list{right}, func(*verify.Claim) {}, "results:doubt"},
-		"other rules than named":    {other, list{right}, func(c *verify.Claim) { c.RulesID = classic.Rules }, "rules:doubt results:doubt"},
-		"unsafe rules":              {own(`"key":"{server}"`, `"key":"house"`), list{right}, func(*verify.Claim) {}, "rules:doubt"},
-		"another encoding":          {own(`"commit":"text"`, `"commit":"bytes"`), nil, func(c *verify.Claim) { c.ServerSeed = serverSeed }, "server-seed:doubt"},
-		"another channel":           {classic, list{right}, func(c *verify.Claim) { c.Tag = tag }, "channel:doubt"},
+		"a wrong reveal":          {classic, list{wrong}, func(*verify.Claim) {}, "mismatch:doubt results:proven"},
+		"results under its rules": {other, nil, func(*verify.Claim) {}, "results:doubt"},
+		"other rules than named":  {other, list{right}, func(c *verify.Claim) { c.RulesID = classic.Rules }, "rules:doubt results:doubt"},
+		"unsafe rules":            {own(`"key":"{server}"`, `"key":"house"`), nil, func(*verify.Claim) {}, "rules:doubt"},
+		"another encoding":        {own(`"commit":"text"`, `"commit":"bytes"`), nil, func(*verify.Claim) {}, "server-seed:doubt"},
+		"another channel":         {classic, nil, func(c *verify.Claim) { c.Tag = tag }, "channel:doubt"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newForger(t)
 			f.add(f.rival, append(list{c.rules, commitAs("rival", "x", seedHash, 0, c.rules)}, c.says...)...)
-			claim := honestClaim(func(claim *verify.Claim) { claim.Tag = ""; c.claim(claim) })
+			claim := honestClaim(func(claim *verify.Claim) { claim.Tag, claim.ServerSeed = "", serverSeed; c.claim(claim) })
 			verdict, err := f.verdict(claim)
 			expect(t, verdict, err, unproven, c.checks)
 			claim.Operator = verdict.Operator
@@ -45,17 +44,17 @@ func TestACopycatFailsNobodysPlayers(t *testing.T) {
 	}
 }
 
-func TestAFalseResultUnderTheRulesThatThePlayerNamesFailsAnyOperator(t *testing.T) {
-	verdict, err := playedOut(t).verdict(honestClaim(func(c *verify.Claim) {
-		c.Tag, c.RulesID, c.Expect = "", builtin("classic").Rules, []string{"12.34"}
-	}))
+func TestAFalseResultFailsTheOperatorThatRevealedTheSeed(t *testing.T) {
+	verdict, err := playedOut(t).verdict(honestClaim(func(c *verify.Claim) { c.Tag, c.ServerSeed, c.Expect = "", serverSeed, []string{"12.34"} }))
 	expect(t, verdict, err, failed, "operator:note results:failed")
 }
 
 func TestAChainsPublicTagConfirmsNoOperator(t *testing.T) {
 	f := withChain(t, 1001)
 	f.add(f.casino, api.Reveal(chainLink(0), chainLink(20).String(), 20))
-	verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Tag: "crash", Nonces: nonces(1007, 1007), Expect: []string{"1.22"}})
+	verdict, err := f.verdict(verify.Claim{
+		Hash: chainLink(0), Tag: "crash", ServerSeed: chainLink(7).String(), Nonces: nonces(1007, 1007), Expect: []string{"1.22"},
+	})
 	expect(t, verdict, err, unproven, "channel:proven results:doubt")
 }
 

@@ -125,7 +125,7 @@ func TestVerdictsOnPairs(t *testing.T) {
 		"swapped seed":           {list{start, reveal}, func(c *verify.Claim) { c.ServerSeed = wrong.Seed }, failed, "server-seed:failed"},
 		"other rules":            {list{reveal}, func(c *verify.Claim) { c.RulesID = builtin("stake").Rules }, failed, "rules:failed"},
 		"given tag is wrong":     {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.Operator = "other", "casino" }, failed, "channel:failed client-seed:note"},
-		"and no casino is named": {list{start, reveal}, func(c *verify.Claim) { c.Tag = "other" }, unproven, "channel:doubt"},
+		"and no casino is named": {list{start, reveal}, func(c *verify.Claim) { c.Tag = "other" }, failed, "channel:failed operator:note"},
 		"linked tag is wrong":    {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.TagIsLinked = "other", true }, matches, "channel:open"},
 		"derived tag is unused":  {list{start, reveal}, func(c *verify.Claim) { c.Tag = "" }, matches, "channel:open operator:note"},
 

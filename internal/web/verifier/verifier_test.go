@@ -145,7 +145,7 @@ func TestARollThatDiffersIsNeverLeftOut(t *testing.T) {
 		}
 	}
 	results[150] = results[0]
-	answer := p.gets(form("check", "hash", exampleHash, "client_seed", exampleClient, "operator", "casino.example", "nonce", "0-199", "expect", strings.Join(results, ", ")), verifier.Failed)
+	answer := p.gets(form("check", "hash", exampleHash, "client_seed", exampleClient, "nonce", "0-199", "expect", strings.Join(results, ", ")), verifier.Failed)
 	if *answer.Rolls[0].Nonce != 150 || len(answer.Rolls) != 100 || answer.MoreRolls != 100 {
 		t.Errorf("the first of %d and %d more rolls has nonce %d", len(answer.Rolls), answer.MoreRolls, *answer.Rolls[0].Nonce)
 	}
@@ -175,7 +175,7 @@ func TestEvidenceOfAWrongIsNeverGreen(t *testing.T) {
 	_, hash := logtest.NewSeed()
 	wrong, _ := logtest.NewSeed()
 	casino.Send(casino.Commit(hash, "tag", 1, casino.Publish("stake")), api.Reveal(hash, wrong, 1))
-	p.gets(file(p.gets(form("check", "hash", hash.String(), "operator", "casino.example"), verifier.Failed).Downloads[0].Text), verifier.Failed, "proves a finding", "does not match its hash")
+	p.gets(file(p.gets(form("check", "hash", hash.String()), verifier.Failed).Downloads[0].Text), verifier.Failed, "proves a finding", "does not match its hash")
 }
 
 func TestAuditsAndTheirFiles(t *testing.T) {
@@ -183,8 +183,7 @@ func TestAuditsAndTheirFiles(t *testing.T) {
 	p.gets(form("results"), verifier.BadInput)
 	rows := fmt.Sprintf("hash;client seed;Zug;result\n%[1]s;%[2]s;0;75.65\n%[1]s;%[2]s;2;11.11\n", exampleHash, exampleClient)
 	p.gets(file(rows), verifier.Unchecked, "under “Columns”")
-	p.gets(file(rows, "columns", "nonce=Zug"), verifier.Unchecked, "If casino.example is your casino")
-	p.gets(file(rows, "columns", "nonce=Zug", "operator", "casino.example"), verifier.Failed, "44.16", "nonce 1 would have rolled, as dice: 73.05")
+	p.gets(file(rows, "columns", "nonce=Zug"), verifier.Failed, "44.16", "nonce 1 would have rolled, as dice: 73.05")
 	p.gets(form("results"), verifier.Note, "mismatch")
 	dispute := p.gets(form("dispute"), verifier.Note).Downloads[0].Text
 	l.Stop()
