@@ -30,7 +30,7 @@ const (
 	// patience is how long a round waits. An entry may wait out two rounds, and verifiers wait 5 seconds.
 	patience = 2 * time.Second
 	// refreshInterval renews the cosignatures of an idle log, whose times show that it is current.
-	refreshInterval = 10 * time.Minute
+	refreshInterval = time.Minute
 	// doubtInterval takes its place while the log's clock is in doubt.
 	doubtInterval = 5 * time.Second
 	// lookInterval is how often to look for a change that sends no signal.

@@ -197,7 +197,7 @@ func (l *Log) NextSeq(ctx context.Context, operator string, channel api.Hash) (u
 	if err != nil {
 		return 0, err
 	}
-	return x.NextSeq(operator, channel), nil
+	return x.NextSeq(operator, channel)
 }
 
 // Rules returns the rules document with that id.

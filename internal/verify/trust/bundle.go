@@ -14,6 +14,7 @@ type Excerpt struct {
 	Bundle     *api.Bundle
 
 	entries map[uint64]*api.Entry
+	index   *indexProof // nil if the bundle has none
 }
 
 // OpenReceipt checks a receipt as a bundle of one entry.
@@ -21,13 +22,13 @@ func (p *Policy) OpenReceipt(receipt *api.Receipt) (*Excerpt, error) {
 	return p.OpenBundle(&api.Bundle{Entries: []api.Inclusion{receipt.Inclusion}, Checkpoint: receipt.Checkpoint})
 }
 
-// OpenBundle checks a bundle's checkpoint and the inclusion of every entry.
+// OpenBundle checks a bundle's checkpoint, the inclusion of every entry, and any proof of the index.
 func (p *Policy) OpenBundle(bundle *api.Bundle) (*Excerpt, error) {
 	checkpoint, err := p.OpenCheckpoint(bundle.Checkpoint)
 	if err != nil && !errors.Is(err, ErrUnwitnessed) {
 		return nil, err
 	}
-	x := &Excerpt{checkpoint, bundle, make(map[uint64]*api.Entry, len(bundle.Entries))}
+	x := &Excerpt{Checkpoint: checkpoint, Bundle: bundle, entries: make(map[uint64]*api.Entry, len(bundle.Entries))}
 	for _, included := range bundle.Entries {
 		if err := checkpoint.Includes(included); err != nil {
 			return nil, err
@@ -37,12 +38,16 @@ func (p *Policy) OpenBundle(bundle *api.Bundle) (*Excerpt, error) {
 			return nil, ErrBadAnswer.Errorf("entry %d is in the log, but this program cannot read it, and may be out of date: %w",
 				included.Index, err)
 		}
-		if entry.Origin != checkpoint.Origin {
+		if entry.Manifest == nil && entry.Origin != checkpoint.Origin {
 			return nil, ErrBrokenRules.Errorf("the log has taken entry %d, which was meant for the log %s", included.Index, entry.Origin)
 		}
 		x.entries[included.Index] = entry
 	}
 	if err != nil { // last, so that a forgery is never reported as merely unwitnessed
+		return nil, err
+	}
+	x.index, err = p.openIndex(x)
+	if err != nil {
 		return nil, err
 	}
 	return x, nil
@@ -115,6 +120,9 @@ func forbidden(index uint64, code api.Code, cause string) error {
 
 // Operator returns the keys that the registrar has admitted under a name, and the name's rules.
 func (x *Excerpt) Operator(name string) (ledger.Operator, error) {
+	if _, err := x.Demand(AboutName(name)); err != nil {
+		return ledger.Operator{}, err
+	}
 	state, err := x.replay(nil, nil, nil)
 	if err != nil {
 		return ledger.Operator{}, err
@@ -142,6 +150,9 @@ func (x *Excerpt) Operators() ([]ledger.Operator, error) {
 
 // Freezes tells when the log was frozen, from any look-up that holds a name's keys.
 func (x *Excerpt) Freezes() (ledger.Freezes, error) {
+	if _, err := x.Demand(AboutName(api.Registrar)); err != nil {
+		return ledger.Freezes{}, err
+	}
 	state, err := x.replay(nil, nil, nil)
 	if err != nil {
 		return ledger.Freezes{}, err
@@ -156,8 +167,11 @@ func (x *Excerpt) Rules(id api.Hash) (document string, err error) {
 			document = s.Document
 		}
 	})
-	if document == "" {
-		return "", ErrNotLogged.Errorf("the log shows no rules with the id %s", id)
+	if document != "" {
+		return document, nil
 	}
-	return document, nil
+	if _, err := x.Demand(aboutRules(id, api.MaxNumber)); err != nil {
+		return "", err
+	}
+	return "", ErrNotLogged.Errorf("the log shows no rules with the id %s", id)
 }

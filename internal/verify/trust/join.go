@@ -44,6 +44,7 @@ func Join(parts []*Seed) *Seed {
 	if second.Commit.Time.Before(first.Commit.Time) && !second.acknowledges(first.signerOf(&first.Commit).Key) {
 		// The older log's owner may have planted its part, under a key of their own making.
 		joined := *Join(parts[1:])
+		joined.Complete = joined.Complete.And(first.Complete)
 		joined.Conflict = fmt.Sprintf("another key committed it later, in the log %s", first.Checkpoint.Origin)
 		return &joined
 	}
@@ -61,6 +62,7 @@ func Join(parts []*Seed) *Seed {
 func (s *Seed) add(part *Seed, offset uint64, known speakers) {
 	origin := part.Checkpoint.Origin
 	s.Pending = s.Pending || part.Pending
+	s.Complete = s.Complete.And(part.Complete)
 	s.Conflict = cmp.Or(s.Conflict, s.conflictWith(part))
 	if part.Commit.Rules != s.Commit.Rules { // it may be another kind of seed, so not even its reveals fit
 		return

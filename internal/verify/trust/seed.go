@@ -15,7 +15,8 @@ import (
 type Seed struct {
 	*ledger.History
 	Checkpoint Checkpoint
-	Pending    bool // the log says that newer statements wait for witnesses
+	Complete   Completeness // of its statements and its operator's keys, and not of its neighbours on the channel
+	Pending    bool         // the log says that newer statements wait for witnesses
 	// MovedOn says that undisputed statements in the excerpt retire the seed. Phase counts disputed ones too.
 	MovedOn bool
 	Frozen  time.Time // when the log was frozen, if it still is
@@ -24,18 +25,22 @@ type Seed struct {
 
 	Joining
 
-	proof    []api.Inclusion
-	keys     []ledger.Key // its operator's
-	frozenAt uint64       // the entry of the freeze, if the log is Frozen
+	proof     []api.Inclusion
+	index     *indexProof // nil unless it answers the questions
+	questions []Question
+	keys      []ledger.Key // its operator's
+	frozenAt  uint64       // the entry of the freeze, if the log is Frozen
 }
 
 // Bundle returns what proves offline the seed's history in its first log. Proof covers all of them.
 func (s *Seed) Bundle() *api.Bundle {
-	return &api.Bundle{Entries: s.proof, Checkpoint: s.Checkpoint.Raw}
+	return s.index.bundle(s.Checkpoint, s.proof, s.questions)
 }
 
 // Receipt returns the receipt for the seed's commit.
-func (s *Seed) Receipt() *api.Receipt { return s.Bundle().Receipt(s.Commit.Entry) }
+func (s *Seed) Receipt() *api.Receipt {
+	return (&api.Bundle{Entries: s.proof, Checkpoint: s.Checkpoint.Raw}).Receipt(s.Commit.Entry)
+}
 
 // Progress hears how far a walk along a hash chain has come. It may be nil.
 type Progress func(done, total uint64)
@@ -73,11 +78,22 @@ func (x *Excerpt) Seeds(operator string, hashes []api.Hash, progress Progress) (
 	seeds, err := x.seedsWhere(func(signer string, commit *api.Statement) bool {
 		return wanted[commit.Hash] && (operator == "" || signer == operator)
 	}, progress)
+	if err != nil {
+		return nil, err
+	}
 	byHash := make(map[api.Hash][]*Seed, len(hashes))
 	for _, seed := range seeds {
 		byHash[seed.Hash] = append(byHash[seed.Hash], seed)
 	}
-	return byHash, err
+	for _, hash := range hashes {
+		if operator != "" && len(byHash[hash]) > 0 {
+			continue
+		}
+		if _, err := x.Demand(AboutHash(operator, hash)); err != nil {
+			return nil, err
+		}
+	}
+	return byHash, nil
 }
 
 // Channel returns the seeds of a channel from a sequence number on, up to the bundle's More.
@@ -96,17 +112,25 @@ func (x *Excerpt) Channel(operator string, channel api.Hash, from uint64, progre
 	if next != from+uint64(len(seeds)) || (more != 0 && (next != more || len(seeds) == 0)) {
 		return nil, ErrBadAnswer.Errorf("the log's list of the channel leaves out seed %d", next)
 	}
+	last := uint64(api.MaxNumber)
+	if more != 0 {
+		last = more - 1
+	}
+	if _, err := x.Demand(AboutChannel(operator, channel, from, last)); err != nil {
+		return nil, err
+	}
 	return seeds, nil
 }
 
 // NextSeq returns the number after the highest that the excerpt commits on a channel.
-func (x *Excerpt) NextSeq(operator string, channel api.Hash) (next uint64) {
+func (x *Excerpt) NextSeq(operator string, channel api.Hash) (next uint64, _ error) {
 	x.statements(func(signer string, s *api.Statement) {
 		if signer == operator && s.Kind == api.KindCommit && s.Channel == channel {
 			next = max(next, s.Seq+1)
 		}
 	})
-	return next
+	_, err := x.Demand(AboutChannel(operator, channel, max(next, 1)-1, api.MaxNumber))
+	return next, err
 }
 
 // seedsWhere returns the seeds whose commits match, in the log's order.
@@ -128,7 +152,11 @@ func (x *Excerpt) seedsWhere(matches func(signer string, commit *api.Statement) 
 	if err != nil {
 		return nil, err
 	}
-	return x.collect(state, order), nil
+	seeds, incomplete := x.collect(state, order)
+	if incomplete != nil {
+		return nil, incomplete
+	}
+	return seeds, nil
 }
 
 // EverySeed returns the seeds whose commits the ledger accepts, and passes over the others.
@@ -144,10 +172,12 @@ func (x *Excerpt) EverySeed() ([]*Seed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.collect(state, order), nil
+	seeds, _ := x.collect(state, order) // a proof is for some seeds only, and the others' Complete says so
+	return seeds, nil
 }
 
-func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed) {
+// collect returns the seeds even if the excerpt's proof fails for some, and the first such failure.
+func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, incomplete error) {
 	var frozen time.Time
 	frozenAt, freezes := uint64(ledger.Everything), view.Freezes()
 	if freezes.IsFrozen() {
@@ -160,13 +190,22 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed) {
 			continue
 		}
 		operator, _ := view.Operator(found.Operator)
-		seeds = append(seeds, &Seed{
+		collected := &Seed{
 			History: view.History(found, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
-			MovedOn: view.Retirement(found.ID, x.keyOf) != nil, proof: x.inclusions(view.AppendProofEntries(nil, found.ID)),
+			MovedOn: view.Retirement(found.ID, x.keyOf) != nil,
 			Joining: Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
-		})
+		}
+		firstLink, lastLink := found.Links()
+		questions := []Question{aboutSeed(found.Key, firstLink, lastLink), AboutName(found.Operator)}
+		owed, err := x.Demand(questions...)
+		if err == nil {
+			shown := view.AppendKeyEntries(found.AppendEntries(nil), found.Operator, view.Size())
+			collected.Complete, collected.index, collected.questions = x.Completeness().reaching(shown), x.index, questions
+		}
+		collected.proof = x.inclusions(view.AppendProofEntries(owed, found.ID))
+		seeds, incomplete = append(seeds, collected), cmp.Or(incomplete, err)
 	}
-	return seeds
+	return seeds, incomplete
 }
 
 func (x *Excerpt) keyOf(index uint64) uint32 { return x.Entry(index).KeyID }
@@ -174,10 +213,10 @@ func (x *Excerpt) keyOf(index uint64) uint32 { return x.Entry(index).KeyID }
 func (x *Excerpt) inclusions(indexes []uint64) (found []api.Inclusion) {
 	slices.Sort(indexes)
 	for _, index := range slices.Compact(indexes) {
-		at, _ := slices.BinarySearchFunc(x.Bundle.Entries, index, func(e api.Inclusion, index uint64) int {
-			return cmp.Compare(e.Index, index)
-		})
+		at, _ := slices.BinarySearchFunc(x.Bundle.Entries, index, compareIndex)
 		found = append(found, x.Bundle.Entries[at])
 	}
 	return found
 }
+
+func compareIndex(e api.Inclusion, index uint64) int { return cmp.Compare(e.Index, index) }
