@@ -61,14 +61,9 @@ func (s *Statement) parse(line string) error {
 			f.fail("the rules document must be 1 to %d bytes of printable ASCII", derive.MaxDocumentSize)
 		}
 	case KindCommit:
-		s.Hash, s.Channel = f.hash("seed hash"), f.hash("channel")
-		s.Seq, s.Rules = f.number("sequence number"), f.hash("rules id")
-		if f.more {
-			s.RevealBy = int64(f.number("reveal-by time"))
-			if s.RevealBy == 0 || s.RevealBy > maxRevealBy {
-				f.fail("the reveal-by time must be Unix seconds between the years 1970 and 9999")
-			}
-		}
+		s.parseCommit(&f)
+	case KindRound:
+		s.Hash, s.Round, s.Instead = f.hash("seed hash"), f.positive("round"), f.accept("instead")
 	case KindStart:
 		s.parseStart(&f)
 	case KindReveal:
@@ -82,10 +77,22 @@ func (s *Statement) parse(line string) error {
 			f.fail("the reason must be %q or %q", Lost, Unused)
 		}
 	default:
-		return errors.New("a statement starts with rules, commit, start, reveal, abandon, affirm, " +
+		return errors.New("a statement starts with rules, commit, round, start, reveal, abandon, affirm, " +
 			"vouch, disown, admit, revoke, restore, freeze or thaw")
 	}
 	return f.end()
+}
+
+func (s *Statement) parseCommit(f *fields) {
+	s.Hash, s.Channel = f.hash("seed hash"), f.hash("channel")
+	s.Seq, s.Rules = f.number("sequence number"), f.hash("rules id")
+	if f.more && f.rest != "ahead" {
+		s.RevealBy = int64(f.number("reveal-by time"))
+		if s.RevealBy == 0 || s.RevealBy > maxRevealBy {
+			f.fail("the reveal-by time must be Unix seconds between the years 1970 and 9999")
+		}
+	}
+	s.Ahead = f.accept("ahead")
 }
 
 func (s *Statement) parseStart(f *fields) {

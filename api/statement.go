@@ -20,6 +20,7 @@ const (
 	KindDisown  Kind = "disown"
 	KindRules   Kind = "rules"
 	KindCommit  Kind = "commit"
+	KindRound   Kind = "round"
 	KindStart   Kind = "start"
 	KindReveal  Kind = "reveal"
 	KindAbandon Kind = "abandon"
@@ -50,12 +51,16 @@ const MaxNumber = 1<<53 - 1
 // named after the kinds make them.
 type Statement struct {
 	Kind Kind
-	Hash Hash // commit, start, reveal, abandon, affirm: the commitment to the seed
+	Hash Hash // commit, round, start, reveal, abandon, affirm: the commitment to the seed
 
 	Channel  Hash   // commit
 	Seq      uint64 // commit: the seed's place on its channel, from 0; freeze, thaw: a number above that of the last of either
 	Rules    Hash   // commit, rules: the document's id
 	RevealBy int64  // commit: Unix seconds, or 0 for no promise
+	Ahead    bool   // commit: the seed joins a queue, and the seeds before it keep their turns
+
+	Round   uint64 // round: the round of the rules' beacon whose signature will be the salt, from 1
+	Instead bool   // round: it is meant although another is named already
 
 	Nonce  uint64 // start: the first bet that it covers, or the number of the game at a chain's position 1
 	Client Hash   // start: the ClientDigest, unless there is a Salt
@@ -130,6 +135,11 @@ func Commit(hash, channel Hash, seq uint64, rules Hash, revealBy time.Time) Stat
 	return commit
 }
 
+// Round names the round of the rules' beacon whose signature will be the seed's salt. StartSalted logs that signature.
+func Round(hash Hash, round uint64) Statement {
+	return Statement{Kind: KindRound, Hash: hash, Round: round}
+}
+
 // Start says that from the nonce on, the seed is played with a client seed. Only a digest of the
 // client seed is kept.
 func Start(hash Hash, nonce uint64, tag, clientSeed string) Statement {
@@ -163,7 +173,8 @@ func (s *Statement) IsAboutKey() bool {
 
 // IsAboutSeed reports whether the statement has a Hash.
 func (s *Statement) IsAboutSeed() bool {
-	return s.Kind == KindCommit || s.Kind == KindStart || s.Kind == KindReveal || s.Kind == KindAbandon || s.Kind == KindAffirm
+	return s.Kind == KindCommit || s.Kind == KindRound || s.Kind == KindStart || s.Kind == KindReveal ||
+		s.Kind == KindAbandon || s.Kind == KindAffirm
 }
 
 // String returns the statement's line, without the line break.
@@ -173,6 +184,11 @@ func (s *Statement) appendLine(line []byte) []byte {
 	word := func(text string) { line = append(append(line, ' '), text...) }
 	hash := func(h *Hash) { line = hex.AppendEncode(append(line, ' '), h[:]) }
 	number := func(n uint64) { line = strconv.AppendUint(append(line, ' '), n, 10) }
+	flag := func(isSet bool, text string) {
+		if isSet {
+			word(text)
+		}
+	}
 
 	line = append(line, s.Kind...)
 	if s.IsAboutSeed() {
@@ -205,6 +221,10 @@ func (s *Statement) appendLine(line []byte) []byte {
 		if s.RevealBy != 0 {
 			number(uint64(s.RevealBy))
 		}
+		flag(s.Ahead, "ahead")
+	case KindRound:
+		number(s.Round)
+		flag(s.Instead, "instead")
 	case KindStart:
 		number(s.Nonce)
 		if s.Salt != "" {
@@ -222,9 +242,7 @@ func (s *Statement) appendLine(line []byte) []byte {
 			word("from")
 			number(s.LoggedFrom)
 		}
-		if s.Imported {
-			word("imported")
-		}
+		flag(s.Imported, "imported")
 	case KindReveal:
 		word(s.Seed)
 		if s.Bets != Uncounted {

@@ -30,6 +30,9 @@ type Outcome struct {
 	Opened    bool // the seed's first good reveal, or a chain's first link
 	Revealed  bool // a new statement about a pair that has a good reveal by now
 	SameEntry bool // Revealed is set, and the good reveal shares an entry with the commit
+
+	Round   uint64 // for a new statement about a seed: the first round that any key has named for it, or 0
+	Renamed bool   // a new round statement for a seed that had one: see History.ChangedRounds
 }
 
 // refusal is the reason for turning down one statement.
@@ -173,6 +176,8 @@ func (s *State) decide(st *step) *refusal {
 		return refuse(api.CodeUnknownSeed, "%s has not committed this hash: commit it first", st.signer.name)
 	case s.isRepeat(st):
 		return nil
+	case st.Kind == api.KindRound:
+		return s.nameRound(st)
 	case st.Kind == api.KindStart:
 		return s.start(st)
 	case st.Kind == api.KindReveal:
@@ -225,7 +230,7 @@ func (s *State) acceptOnChannel(st *step, e effect, c channel) {
 	e.seed = st.seed
 	s.changes = append(s.changes, change{e, st.target, c})
 	wasRevealed, wasSkipped := st.target.isRevealed(), st.target.isSkipped()
-	retired := s.performOnSeed(&e, &st.target, c)
+	moved := s.performOnSeed(&e, &st.target, c)
 
 	after, outcome := &st.target, st.outcome
 	outcome.Seed, outcome.Committed = after.id(), after.committed
@@ -233,9 +238,8 @@ func (s *State) acceptOnChannel(st *step, e effect, c channel) {
 	outcome.SameEntry = outcome.Revealed && after.reveal.entry == after.commit.entry
 	outcome.Opened = after.isRevealed() && !wasRevealed
 	outcome.Skips = int8(bit(after.isSkipped())) - int8(bit(wasSkipped))
-	if retired != 0 {
-		st.result.Retired = append(st.result.Retired, retired)
-	}
+	outcome.Round = after.firstRound()
+	st.result.Retired = s.appendRetired(st.result.Retired, after.channel, c, moved.front())
 	if outcome.Opened {
 		st.result.Retired = slices.DeleteFunc(st.result.Retired, func(id SeedID) bool { return id == outcome.Seed })
 	}

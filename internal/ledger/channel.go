@@ -1,36 +1,83 @@
 package ledger
 
+import "github.com/seedlog/seedlog/internal/tree/index"
+
 // channel is what it takes to judge a channel's next commit, and to tell which seeds that retires.
 //
-// A seed is retired once a later seed of its channel is played, or two later ones are committed.
-// So only the last two can be unretired.
+// The seeds that are not retired are always the channel's last few: see retiresBelow. Unless seeds
+// are committed ahead they are at most two, and so the channel holds the ids of two.
 type channel struct {
 	// The last seed and the one before, each until it is revealed or retired, and then 0.
 	last, beforeLast SeedID
 	next             uint32 // the sequence number of the next commit
 	rules            uint16 // of the last seed
+	unretired        uint16 // how many of the last seeds are not retired
 }
+
+// retiresBelow returns the sequence number below which a seed retires all of its channel: those
+// before it once it is played, and until then all but the one before it, or all but a full queue.
+func (s *seed) retiresBelow() uint32 {
+	spared := uint32(1)
+	switch {
+	case s.is(wasPlayed):
+		spared = 0
+	case s.is(isAhead):
+		spared = MaxAhead - 1
+	}
+	return s.seq - min(s.seq, spared)
+}
+
+// front returns the sequence number of the first seed that is not retired.
+func (c *channel) front() uint32 { return c.next - uint32(c.unretired) }
 
 // isClosed reports whether the channel has no seed that it could retire.
-func (c *channel) isClosed() bool { return c.last == 0 && c.beforeLast == 0 }
+func (c *channel) isClosed() bool { return c.last == 0 && c.beforeLast == 0 && c.unretired <= 2 }
 
-// commit takes in a new seed, and returns the unrevealed one that this retires, or 0.
-func (c *channel) commit(s *seed) (retired SeedID) {
-	retired = c.beforeLast
-	*c = channel{last: s.id(), beforeLast: c.last, next: s.seq + 1, rules: s.rules}
-	return retired
-}
-
-// follow takes in a change to one of its seeds, and returns the unrevealed one that this retires, or 0.
-func (c *channel) follow(s *seed) (retired SeedID) {
-	if s.is(wasPlayed) && s.seq+1 == c.next {
-		retired, c.beforeLast = c.beforeLast, 0
+// follow takes in a new seed, or a change to one.
+func (c *channel) follow(s *seed) {
+	front := max(c.front(), s.retiresBelow())
+	if s.seq >= c.next {
+		*c = channel{last: s.id(), beforeLast: c.last, next: s.seq + 1, rules: s.rules}
+	}
+	c.unretired = uint16(c.next - front)
+	if c.unretired < 2 || (s.isRevealed() && c.beforeLast == s.id()) {
+		c.beforeLast = 0
 	}
 	if s.isRevealed() && c.last == s.id() {
 		c.last = 0
 	}
-	if s.isRevealed() && c.beforeLast == s.id() {
-		c.beforeLast = 0
+}
+
+// appendRetired adds the unrevealed seeds that a channel retired as its front moved on to there.
+func (s *State) appendRetired(retired []SeedID, digest index.Digest, before channel, front uint32) []SeedID {
+	for seq := before.front(); seq < min(front, before.next); seq++ {
+		var id SeedID
+		switch before.next - seq {
+		case 1:
+			id = before.last
+		case 2:
+			id = before.beforeLast
+		default:
+			if queued, committed := s.seedAtAnyTime(digest, uint64(seq)); committed && !queued.isRevealed() {
+				id = queued.id()
+			}
+		}
+		if id != 0 {
+			retired = append(retired, id)
+		}
 	}
 	return retired
+}
+
+// seedAtAnyTime is seedAt for a seed whose commit may not be settled.
+func (s *State) seedAtAnyTime(channel index.Digest, seq uint64) (seed, bool) {
+	if found, committed := s.seedAt(channel, seq); committed {
+		return found, true
+	}
+	for i := range s.changes {
+		if c := &s.changes[i]; c.kind == commitSeed && c.number == seq && c.channel == channel {
+			return s.seed(c.seed)
+		}
+	}
+	return seed{extra: &noExtra}, false
 }

@@ -11,7 +11,7 @@ import (
 type effect struct {
 	kind effectKind
 	event
-	number uint64 // a sequence number, nonce, position, disputed index, entry, key id or flag
+	number uint64 // a sequence number, round, nonce, position, disputed index, entry, key id or flag
 
 	// These two are those of the entry.
 	operator uint32
@@ -20,6 +20,7 @@ type effect struct {
 	seed         index.Digest
 	channel      index.Digest // commit
 	rules        uint16       // commit: a place among the operator's
+	ahead        bool         // commit
 	link         [32]byte
 	revokedLinks uint16 // link: how many of the chain's a revoked key has signed, this one included
 
@@ -41,6 +42,7 @@ const (
 	recountSeed // a live key reveals again, since the earlier counts are void
 	salvageSeed // a revoked key reveals a pair
 	affirmStatement
+	nameRound
 )
 
 // These change the registry.
@@ -69,17 +71,13 @@ type change struct {
 	channelBefore channel
 }
 
-// performOnSeed changes a seed and its channel. It returns the unrevealed seed that this retires, or 0.
-func (w *working) performOnSeed(e *effect, s *seed, c channel) (retired SeedID) {
+// performOnSeed changes a seed and its channel, and returns the channel as it then is.
+func (w *working) performOnSeed(e *effect, s *seed, c channel) channel {
 	s.add(e)
-	if e.kind == commitSeed {
-		retired = c.commit(s)
-	} else {
-		retired = c.follow(s)
-	}
+	c.follow(s)
 	w.putSeed(s)
 	w.putChannel(s.channel, c)
-	return retired
+	return c
 }
 
 // revert undoes the last change to a seed.

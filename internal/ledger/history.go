@@ -18,6 +18,7 @@ type History struct {
 
 	Rules      Logged // the statement that holds the Document
 	Commit     Logged
+	Rounds     []Logged // in the log's order: see Round
 	Starts     []Logged // in the log's order
 	Reveal     *Logged  // a pair's first good one, which made the seed public, or a chain's last
 	Recounts   []Logged // a pair's later good reveals, which follow one under a revoked or disputed key: see Served
@@ -89,7 +90,7 @@ func (r *registry) History(seed Seed, entryAt func(index uint64) *api.Entry) *Hi
 	commit := read(seed.Commit)
 	return &History{
 		Hash: commit.Hash, Operator: seed.Operator, Phase: seed.Phase, Skipped: seed.Skipped, Envelope: seed.Rules.Envelope,
-		Rules: read(seed.Rules.Published), Commit: commit, Starts: readAll(seed.Starts),
+		Rules: read(seed.Rules.Published), Commit: commit, Rounds: readAll(seed.Rounds), Starts: readAll(seed.Starts),
 		Reveal: readIfAny(seed.Reveal), Recounts: readAll(seed.Recounts), FirstLink: readIfAny(seed.FirstLink),
 		Mismatches: readAll(seed.Mismatches), Abandon: readIfAny(seed.Abandon), Affirms: affirms,
 	}
@@ -97,14 +98,18 @@ func (r *registry) History(seed Seed, entryAt func(index uint64) *api.Entry) *Hi
 
 // Salt returns the salt that counts: the first salted start that can accuse, else the first that is
 // not disputed, else the first, else nil. For a chain, its Nonce numbers the game at position 1.
-func (h *History) Salt() (first *Logged) {
-	for i := range h.Starts {
-		switch start := &h.Starts[i]; {
-		case start.Salt == "":
-		case start.CanAccuse():
-			return start
-		case first == nil, first.Disputed && !start.Disputed:
-			first = start
+func (h *History) Salt() *Logged {
+	return firstThatCounts(h.Starts, func(start *Logged) bool { return start.Salt != "" })
+}
+
+func firstThatCounts(all []Logged, isWanted func(*Logged) bool) (first *Logged) {
+	for i := range all {
+		switch l := &all[i]; {
+		case !isWanted(l):
+		case l.CanAccuse():
+			return l
+		case first == nil, first.Disputed && !l.Disputed:
+			first = l
 		}
 	}
 	return first
@@ -178,7 +183,7 @@ func (h *History) Served() (bets uint64, counted bool) {
 
 // Statements returns the seed's own statements in the log's order.
 func (h *History) Statements() []Logged {
-	all := slices.Concat([]Logged{h.Commit}, h.Starts, h.Recounts, h.Mismatches)
+	all := slices.Concat([]Logged{h.Commit}, h.Rounds, h.Starts, h.Recounts, h.Mismatches)
 	for _, s := range []*Logged{h.FirstLink, h.Reveal, h.Abandon} {
 		if s != nil {
 			all = append(all, *s)

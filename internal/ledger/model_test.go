@@ -7,6 +7,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/tree/index"
 )
 
 // model is the life cycle of seed pairs on one operator's channels, as plainly as it can be put.
@@ -64,6 +65,8 @@ func (m *model) allows(s api.Statement) bool {
 		return false
 	case s.Kind == api.KindStart:
 		return true
+	case s.Kind == api.KindRound:
+		return len(on(api.KindRound)) == 0 || (s.Instead && len(on(api.KindRound)) < MaxRounds)
 	case s.Kind == api.KindAbandon:
 		return good == 0 && !m.isSalvaged(s.Hash) && len(on(api.KindAbandon)) == 0
 	case opens(s, s.Hash):
@@ -78,15 +81,22 @@ func (m *model) isRetired(commit api.Statement) bool {
 			return o.Hash == later.Hash && (o.Kind == api.KindStart || opens(o, o.Hash))
 		}
 		return later.Kind == api.KindCommit && later.Channel == commit.Channel && later.Seq > commit.Seq &&
-			(later.Seq > commit.Seq+1 || slices.ContainsFunc(m.logged, played))
+			((later.Seq > commit.Seq+1 && !later.Ahead) || slices.ContainsFunc(m.logged, played))
 	})
 }
 
-func randomStatement(random *rand.Rand) api.Statement {
+// randomStatement commits ahead in some quarters of the cases.
+func randomStatement(random *rand.Rand, quartersAhead int) api.Statement {
 	n := random.IntN(10)
-	switch random.IntN(9) {
+	switch random.IntN(10) {
 	case 0, 1, 2, 3:
-		return commitOn(byte(random.IntN(2)), random.Uint64N(4), hashOf(n), pairRules)
+		commit := commitOn(byte(random.IntN(2)), random.Uint64N(4), hashOf(n), pairRules)
+		if commit.Ahead = random.IntN(4) < quartersAhead; quartersAhead > 2 { // one long channel
+			commit.Channel, commit.Seq = api.Hash{}, uint64(n)
+		}
+		return commit
+	case 8:
+		return api.Statement{Kind: api.KindRound, Hash: hashOf(n), Round: 1 + random.Uint64N(5), Instead: random.IntN(2) == 0}
 	case 4, 5:
 		return start(n, random.Uint64N(3)<<(32*random.IntN(2)))
 	case 6:
@@ -98,7 +108,7 @@ func randomStatement(random *rand.Rand) api.Statement {
 }
 
 func TestRandomHistoriesAgreeWithModelArchiveAndRollback(t *testing.T) {
-	accepted, salvaged := 0, 0
+	accepted, salvaged, queued := 0, 0, 0
 	for seed := range uint64(25) {
 		random, w, m := rand.New(rand.NewPCG(seed, 0)), newWorld(t), &model{}
 		old := w.secondKey()
@@ -114,7 +124,7 @@ func TestRandomHistoriesAgreeWithModelArchiveAndRollback(t *testing.T) {
 			}
 			var statements list
 			for range 1 + random.IntN(2) {
-				statements = append(statements, randomStatement(random))
+				statements = append(statements, randomStatement(random, int(seed%5)))
 			}
 			next := m.after(statements, revoked)
 			allowed := next != nil
@@ -136,9 +146,13 @@ func TestRandomHistoriesAgreeWithModelArchiveAndRollback(t *testing.T) {
 			}
 			m, accepted = next, accepted+result.Logged
 			for _, id := range result.Retired {
+				if reported[id] {
+					t.Fatalf("seed %d: %v retires a seed again", seed, statements)
+				}
 				reported[id] = true
 			}
 			view := w.now()
+			queued += int(bit(view.channel(index.Channel("casino", api.Hash{})).unretired > 2))
 			for _, commit := range m.where(func(s api.Statement) bool { return s.Kind == api.KindCommit }) {
 				id := view.FindOwn("casino", commit.Hash)
 				if found := view.Retirement(id, nil) != nil; found != m.isRetired(commit) {
@@ -152,8 +166,8 @@ func TestRandomHistoriesAgreeWithModelArchiveAndRollback(t *testing.T) {
 		w.demandArchiveRestores()
 		salvaged += len(m.salvaged)
 	}
-	if accepted < 500 || salvaged < 5 {
-		t.Errorf("only %d statements were accepted, %d under the revoked key, which tests too little", accepted, salvaged)
+	if accepted < 500 || salvaged < 5 || queued < 50 {
+		t.Errorf("only %d statements were accepted, %d under the revoked key and %d beside a queue, which tests too little", accepted, salvaged, queued)
 	}
 }
 

@@ -31,8 +31,10 @@ type Seed struct {
 	// Skipped marks a seed that was passed over: it has no start, and it served no bets, was
 	// declared unused, or was left behind for a seed that has a start.
 	Skipped bool
+	Round   uint64 // the first that any key has named, or 0
 
 	Commit     Position
+	Rounds     []Position
 	Starts     []Position
 	Reveal     *Position  // a pair's first good one, or a chain's last
 	Recounts   []Position // a pair's later good reveals
@@ -70,6 +72,7 @@ func (v *View) describe(s *seed) Seed {
 	}
 	return Seed{
 		ID: s.id(), Key: s.digest.Key(), Operator: v.operators[s.operator].name, Seq: uint64(s.seq), Rules: v.rulesOf(s),
+		Round: s.firstRound(), Rounds: all(appendEvents(nil, s.rounds)),
 		Commit: s.commit.position(), Starts: all(s.allStarts()), Reveal: ifAny(cmp.Or(s.reveal, s.lastLink.event)),
 		Recounts: all(appendEvents(nil, s.recounts)), FirstLink: ifAny(s.firstLink.event), Mismatches: all(appendEvents(nil, s.mismatches)),
 		Abandon: ifAny(s.abandon.event), Affirms: all(appendEvents(nil, s.affirms)),
@@ -91,11 +94,8 @@ func (v *View) phase(s *seed) Phase {
 }
 
 func (v *View) isRetired(s *seed) bool {
-	if uint64(s.seq)+2 < uint64(v.channel(s.channel).next) {
-		return true
-	}
-	later, _ := v.seedAt(s.channel, uint64(s.seq)+1)
-	return later.is(wasPlayed)
+	c := v.channel(s.channel)
+	return s.seq < c.front()
 }
 
 // followsUnstarted recognises play on a channel that logs no starts: the seed before has been
@@ -154,7 +154,7 @@ func (v *View) AppendProofEntries(indexes []uint64, id SeedID) []uint64 {
 	}
 	seq := uint64(s.seq)
 	played, _ := v.lastPlayedAfter(&s)
-	for _, other := range []uint64{max(seq, 1) - 1, seq + 1, seq + 2, max(seq, uint64(played.seq))} {
+	for _, other := range []uint64{max(seq, 1) - 1, seq + 1, seq + 2, max(seq, uint64(played.seq)), v.retiredBy(&s)} {
 		if neighbour, committed := v.seedAt(s.channel, other); committed && other != seq {
 			indexes = v.describe(&neighbour).appendPhaseEntries(indexes)
 		}
@@ -162,10 +162,22 @@ func (v *View) AppendProofEntries(indexes []uint64, id SeedID) []uint64 {
 	return indexes
 }
 
+// retiredBy returns the sequence number of a seed that shows another to be retired, or that one's own if it is not.
+func (v *View) retiredBy(s *seed) uint64 {
+	if v.isRetired(s) {
+		for _, seq := range v.successors(s) {
+			if later, _ := v.seedAt(s.channel, seq); later.retiresBelow() > s.seq {
+				return seq
+			}
+		}
+	}
+	return uint64(s.seq)
+}
+
 // AppendEntries adds the indexes of the entries that hold the seed's statements and its rules.
 func (s *Seed) AppendEntries(indexes []uint64) []uint64 {
 	indexes = append(indexes, s.Rules.Published.Entry, s.Commit.Entry)
-	for _, at := range slices.Concat(s.Starts, s.Recounts, s.Mismatches, s.Affirms) {
+	for _, at := range slices.Concat(s.Rounds, s.Starts, s.Recounts, s.Mismatches, s.Affirms) {
 		indexes = append(indexes, at.Entry)
 	}
 	for _, at := range []*Position{s.FirstLink, s.Reveal, s.Abandon} {
@@ -179,7 +191,7 @@ func (s *Seed) AppendEntries(indexes []uint64) []uint64 {
 // appendPhaseEntries is AppendEntries for a seed that matters only to the phase of another.
 func (s Seed) appendPhaseEntries(indexes []uint64) []uint64 {
 	s.Starts = s.Starts[:min(1, len(s.Starts))]
-	s.Mismatches, s.FirstLink, s.Affirms = nil, nil, nil
+	s.Rounds, s.Mismatches, s.FirstLink, s.Affirms = nil, nil, nil, nil
 	return s.AppendEntries(indexes)
 }
 

@@ -22,6 +22,8 @@ const (
 	commonSize = 10
 	seedAt     = commonSize + len(linePrint{})
 	seedEnd    = seedAt + len(index.Digest{})
+
+	aheadBit = 1 << 15 // of a commit's rules, which MaxRules leaves free
 )
 
 // ErrBadRecord says that an archive holds what no state has written.
@@ -54,7 +56,7 @@ func (e *effect) append(record []byte) []byte {
 	record = append(append(record, e.print[:]...), e.seed[:]...)
 	switch e.kind {
 	case commitSeed:
-		return binary.BigEndian.AppendUint16(append(record, e.channel[:]...), e.rules)
+		return binary.BigEndian.AppendUint16(append(record, e.channel[:]...), e.rules|uint16(bit(e.ahead))*aheadBit)
 	case revealChainLink:
 		return binary.BigEndian.AppendUint16(append(record, e.link[:]...), e.revokedLinks)
 	}
@@ -136,7 +138,7 @@ func (s storedEffect) decode(entry uint64, h header) (e effect, ok bool) {
 	e.print, e.seed = linePrint(s[commonSize:]), s.seed()
 	switch last := binary.BigEndian.Uint16(s[len(s)-2:]); e.kind {
 	case commitSeed:
-		e.channel, e.rules = s.channel(), last
+		e.channel, e.rules, e.ahead = s.channel(), last&^aheadBit, last&aheadBit != 0
 	case revealChainLink:
 		e.link, e.revokedLinks = [32]byte(s[seedEnd:]), last
 	}

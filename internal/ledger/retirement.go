@@ -62,7 +62,7 @@ func (v *View) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retiremen
 				return &Retirement{At: max(slices.Max(commit), slices.Max(played)), Entries: append(entries, played...)}
 			}
 		}
-		if commits == 2 {
+		if commits >= 2 && (!later.is(isAhead) || later.seq-own.seq >= MaxAhead) {
 			return &Retirement{At: slices.Max(entries), Entries: entries}
 		}
 	}
@@ -74,14 +74,17 @@ func (v *View) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retiremen
 const successorReach = 8
 
 // successors returns, rising, the sequence numbers of the few seeds that follow one on its channel,
-// and of the channel's last few.
+// of the two at the front of its queue, and of its last few.
 func (v *View) successors(s *seed) (seqs []uint64) {
-	next := uint64(v.channel(s.channel).next)
-	for seq := uint64(s.seq) + 1; seq < next; seq++ {
-		if len(seqs) == successorReach {
-			seq = max(seq, next-successorReach)
+	c := v.channel(s.channel)
+	from, next := uint64(s.seq)+1, uint64(c.next)
+	take := func(first, count uint64) {
+		for from = max(from, first); from < min(first+count, next); from++ {
+			seqs = append(seqs, from)
 		}
-		seqs = append(seqs, seq)
 	}
+	take(from, successorReach)
+	take(uint64(c.front()), 2)
+	take(next-min(next, successorReach), successorReach)
 	return seqs
 }

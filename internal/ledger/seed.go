@@ -34,6 +34,7 @@ const (
 	servedNoBets
 	revealedByRevokedKey
 	wasPlayed // started, or revealed under a live key
+	isAhead
 )
 
 // event is one logged statement. The zero event is none, as entry 0 is about no seed.
@@ -50,6 +51,7 @@ func (e event) position() Position { return Position{uint64(e.entry), int(e.line
 
 // extra is the rarer statements of a seed.
 type extra struct {
+	rounds     []numbered
 	starts     []numbered // after the first
 	recounts   []numbered // a pair's good reveals after the first; the number is 1 for a count of 0
 	mismatches []numbered
@@ -97,6 +99,9 @@ func (s *seed) add(e *effect) {
 		s.usual = usual{
 			channel: e.channel, operator: e.operator, seq: uint32(e.number), committed: e.second, rules: e.rules, commit: e.event,
 		}
+		if e.ahead {
+			s.flags |= isAhead
+		}
 	case e.kind == startSeed && !s.is(hasStart):
 		s.start = e.event
 		s.flags |= hasStart
@@ -118,6 +123,8 @@ func (s *seed) add(e *effect) {
 func (x extra) with(e *effect) *extra {
 	added := numbered{e.event, e.number}
 	switch e.kind {
+	case nameRound:
+		x.rounds = append(slices.Clip(x.rounds), added)
 	case startSeed:
 		x.starts = append(slices.Clip(x.starts), added)
 	case recountSeed:
@@ -180,7 +187,7 @@ func (s *seed) findLine(line linePrint, revoked bool) (Position, bool) {
 	if matches(s.reveal) && (revoked || !s.is(revealedByRevokedKey)) {
 		return s.reveal.position(), true
 	}
-	for _, list := range [][]numbered{s.starts, s.recounts, s.mismatches, s.affirms} {
+	for _, list := range [][]numbered{s.rounds, s.starts, s.recounts, s.mismatches, s.affirms} {
 		for _, e := range list {
 			if matches(e.event) {
 				return e.position(), true

@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"slices"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/tree/index"
@@ -39,14 +37,17 @@ func (s *State) commit(st *step) *refusal {
 		return refuse(api.CodeSequenceGap, "sequence number %d skips ahead: this channel's next is %d", st.Seq, next)
 	}
 	st.target, st.outcome.CopyOf, st.outcome.RulesChanged = known, copyOf, next > 0 && current.rules != rules
-	s.acceptOnChannel(st, effect{kind: commitSeed, channel: st.channel, number: st.Seq, rules: rules}, current)
+	s.acceptOnChannel(st, effect{kind: commitSeed, channel: st.channel, number: st.Seq, rules: rules, ahead: st.Ahead}, current)
 	return nil
 }
 
 // holdsSeq is true for every number below the channel's next, unless the state is partial.
 func (s *State) holdsSeq(channel index.Digest, seq uint64) bool {
-	return !s.partial || s.hasSeq(channel, seq) ||
-		slices.ContainsFunc(s.changes, func(c change) bool { return c.kind == commitSeed && c.channel == channel && c.number == seq })
+	if !s.partial {
+		return true
+	}
+	_, committed := s.seedAtAnyTime(channel, seq)
+	return committed
 }
 
 func (st *step) seedShape() *derive.Envelope { return &st.signer.rules[st.target.rules].Envelope }

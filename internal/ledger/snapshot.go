@@ -13,7 +13,7 @@ import (
 const (
 	digestSize        = len(index.Digest{})
 	eventSize         = 5 + len(linePrint{})
-	storedChannelSize = digestSize + 22
+	storedChannelSize = digestSize + 24
 	storedSeedSize    = 2*digestSize + 15 + 3*eventSize
 )
 
@@ -36,7 +36,7 @@ func (s *State) AppendSnapshot(out []byte) []byte {
 	out = be.AppendUint64(out, uint64(len(s.channels)))
 	for digest, c := range s.channels {
 		out = be.AppendUint64(be.AppendUint64(append(out, digest[:]...), uint64(c.last)), uint64(c.beforeLast))
-		out = be.AppendUint16(be.AppendUint32(out, c.next), c.rules)
+		out = be.AppendUint16(be.AppendUint16(be.AppendUint32(out, c.next), c.rules), c.unretired)
 	}
 	out = be.AppendUint64(out, uint64(len(s.seeds)-len(s.extras)))
 	for digest, u := range s.seeds {
@@ -104,6 +104,7 @@ func (s *State) loadChannel(_ int, item []byte) bool {
 	be, fields := binary.BigEndian, item[digestSize:]
 	s.channels[index.Digest(item)] = channel{
 		last: SeedID(be.Uint64(fields)), beforeLast: SeedID(be.Uint64(fields[8:])), next: be.Uint32(fields[16:]), rules: be.Uint16(fields[20:]),
+		unretired: be.Uint16(fields[22:]),
 	}
 	return true
 }

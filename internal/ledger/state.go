@@ -24,6 +24,9 @@ const (
 	MaxStartsInAll  = 3 * MaxStarts  // for one seed, with them: in the largest entries, that is 48 MiB
 	MaxRevokedLinks = 512            // of one chain, under revoked keys: about twice what the longest needs
 	MaxMismatches   = 3              // for one seed
+	MaxRounds       = 4              // named for one seed, without those that a dispute puts in doubt
+	MaxRoundsInAll  = 3 * MaxRounds  // for one seed, with them
+	MaxAhead        = 1024           // seeds of one channel that are not retired
 	MaxChainStep    = 1_000_000      // links from one reveal of a chain to the next
 	MaxChainLength  = 1 << 28        // links
 	MaxRules        = 4096           // documents of one operator

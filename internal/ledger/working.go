@@ -263,9 +263,13 @@ func (w *working) channel(digest index.Digest) (c channel) {
 	if !w.hasSeq(digest, next-1) {
 		next = uint64(sort.Search(int(next), func(seq int) bool { return !w.hasSeq(digest, uint64(seq)) }))
 	}
-	for seq := next - min(next, 2); seq < next; seq++ {
-		s, _ := w.seedAt(digest, seq)
-		c.commit(&s)
+	// The last two seeds make the channel, and with them the queue back to the seed that retires the rest.
+	var seeds []seed
+	for seq, front := next, uint64(0); seq > 0 && (seq > front || len(seeds) < 2) && w.err == nil; seq-- {
+		s, _ := w.seedAt(digest, seq-1)
+		seeds, front = append(seeds, s), max(front, uint64(s.retiresBelow()))
+	}
+	for _, s := range slices.Backward(seeds) {
 		c.follow(&s)
 	}
 	if w.err != nil {

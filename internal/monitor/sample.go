@@ -149,7 +149,7 @@ func (m *Monitor) statementsOf(hash api.Hash, size uint64) (positions []ledger.P
 		if !committed {
 			continue
 		}
-		positions = slices.Concat(positions, []ledger.Position{seed.Commit}, seed.Starts, seed.Recounts, seed.Mismatches)
+		positions = slices.Concat(positions, []ledger.Position{seed.Commit}, seed.Rounds, seed.Starts, seed.Recounts, seed.Mismatches)
 		if seed.Abandon != nil {
 			positions = append(positions, *seed.Abandon)
 		}

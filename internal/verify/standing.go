@@ -43,6 +43,7 @@ func disputing(seed *ledger.History, isDisputed func(*ledger.Logged) bool) *ledg
 	}
 	view := *seed
 	view.Commit, view.Reveal, view.FirstLink, view.Abandon = *mark(&seed.Commit), mark(seed.Reveal), mark(seed.FirstLink), mark(seed.Abandon)
+	view.Rounds = markAll(seed.Rounds)
 	view.Starts, view.Recounts, view.Mismatches = markAll(seed.Starts), markAll(seed.Recounts), markAll(seed.Mismatches)
 	return &view
 }

@@ -196,7 +196,7 @@ func (a *Logs) Place(ctx context.Context, seed *trust.Seed) (*trust.Seed, error)
 }
 
 // retire applies the ledger's rule across the end of a stretch, where no single log can: a seed is retired
-// once the next is played, or two more are committed.
+// once the next is played, or two more are committed that are not ahead.
 func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) error {
 	traced, err := a.lineOf(ctx, seed.Operator, channel)
 	if err != nil {
@@ -206,17 +206,18 @@ func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) e
 	if !seed.IsInPlay() || end == ownEnd || seed.Seq >= ownEnd {
 		return nil
 	}
-	later, err := a.page(ctx, seed.Operator, channel, ownEnd, 1)
+	later, err := a.page(ctx, seed.Operator, channel, ownEnd, 2)
 	if errors.Is(err, trust.ErrUnwitnessed) { // as within one log, only what is cosigned counts
 		return nil
 	} else if err != nil {
 		return err
 	}
+	isQueue := slices.ContainsFunc(later, func(s *trust.Seed) bool { return s.Commit.Ahead })
 	switch next := later[0]; {
 	case next.Commit.Time.Before(seed.Commit.Time):
 		// The logs ran side by side, or the policy has them in the wrong order. Neither shows that its turn is over.
 		seed.Conflict = cmp.Or(seed.Conflict, fmt.Sprintf("its channel had already gone on in the log %s", next.Checkpoint.Origin))
-	case end > seed.Seq+2, len(next.Starts) > 0, next.Reveal != nil && !next.Reveal.Revoked:
+	case end > seed.Seq+2 && !isQueue, len(next.Starts) > 0, next.Reveal != nil && !next.Reveal.Revoked:
 		seed.Retire(next)
 	}
 	return nil

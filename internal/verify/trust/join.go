@@ -51,7 +51,7 @@ func Join(parts []*Seed) *Seed {
 	joined, history := *first, *first.History
 	joined.History, joined.parts = &history, parts
 	history.Starts, history.Recounts = slices.Clip(history.Starts), slices.Clip(history.Recounts)
-	history.Mismatches = slices.Clip(history.Mismatches)
+	history.Rounds, history.Mismatches = slices.Clip(history.Rounds), slices.Clip(history.Mismatches)
 	for rank := 1; rank < len(parts); rank++ {
 		joined.add(parts[rank], uint64(rank)<<entryBits, speakersOf(parts[:rank+1]))
 	}
@@ -81,6 +81,8 @@ func (s *Seed) add(part *Seed, offset uint64, known speakers) {
 		case !isOwn:
 		case isMismatch:
 			s.Mismatches = append(s.Mismatches, l)
+		case l.Kind == api.KindRound:
+			s.Rounds = append(s.Rounds, l)
 		case l.Kind == api.KindStart:
 			if hadSalt { // the chain was in play when it came to this log, but not when it was first logged
 				l.LoggedFrom, l.Imported = 0, false
