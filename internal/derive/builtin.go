@@ -27,8 +27,9 @@ type About struct {
 	ID          string   `json:"id"`
 	Summary     string   `json:"summary"`
 	Source      string   `json:"source"`
-	Confirmed   []string `json:"confirmed"`   // games that reproduce published results
-	Unconfirmed []string `json:"unconfirmed"` // games written from a formula alone
+	Beacon      string   `json:"beacon,omitempty"` // the public chain of a document that is too old to name it
+	Confirmed   []string `json:"confirmed"`        // games that reproduce published results
+	Unconfirmed []string `json:"unconfirmed"`      // games written from a formula alone
 }
 
 var catalogue = sync.OnceValue(func() map[string]About {

@@ -46,7 +46,9 @@ func (r *Rules) DescribeSeed() string {
 		text = fmt.Sprintf("Each game has a hash, which is its server seed. The SHA-256 of %s is the hash of the game before, "+
 			"back to a terminating hash, which is the commitment.", strings.Replace(hashed, "hex", "hex,", 1))
 	}
-	if r.saltSource != "" {
+	if chain, ok := r.Beacon(); ok {
+		text += fmt.Sprintf(" The salt is the signature, in lower-case hex, of a round of %s.", chain)
+	} else if r.saltSource != "" {
 		text += fmt.Sprintf(" The salt is to be: %q.", r.saltSource)
 	}
 	return text

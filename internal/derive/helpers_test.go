@@ -43,6 +43,9 @@ func builtinGames(t testing.TB) []*derive.Game {
 // anyInputs returns inputs that every game accepts, with each parameter at its largest.
 func anyInputs(game *derive.Game) derive.Inputs {
 	in := derive.Inputs{ServerSeed: exampleSeed + exampleSeed, ClientSeed: "1234", Salt: "00c0ffee", Params: map[string]string{}}
+	if _, ok := game.Beacon(); ok {
+		in.Salt = strings.Repeat(in.Salt, 12)
+	}
 	for _, param := range game.Params() {
 		in.Params[param.Name] = strconv.FormatInt(param.Max, 10)
 	}

@@ -50,7 +50,7 @@ func (r *Rules) Unsafe() error {
 
 // Lint returns everything that is wrong with the rules or worth knowing, the worst first.
 func (r *Rules) Lint() []Problem {
-	problems := r.collect(append(r.lintSeed(), r.lintName()...), func(g *Game) []Problem {
+	problems := r.collect(slices.Concat(r.lintSeed(), r.lintName(), r.lintBeacon()), func(g *Game) []Problem {
 		problems := g.unsafe(r.envelope)
 		if len(problems) == 0 {
 			problems = g.lintSamples()
@@ -213,8 +213,8 @@ func (g *Game) lintInputs() []Problem {
 	add(!g.UsesClientSeed() && !g.UsesSalt(), SeverityNote, "no-player-input",
 		"neither a client seed nor a salt is hashed, so the operator can try seeds and commit to one whose outcomes it likes")
 	add(pair && !g.UsesNonce(), SeverityNote, "no-nonce", "the nonce is not hashed, so every bet needs a new seed")
-	add(g.UsesSalt() && g.rules.saltSource == "", SeverityWarning, "no-salt-source",
-		"the rules do not say where the salt comes from: add salt_source")
+	add(g.UsesSalt() && g.rules.saltSource == "" && g.rules.beacon == nil, SeverityWarning, "no-salt-source",
+		"the rules do not say where the salt comes from: add salt_source, or a beacon")
 	open := g.OpenParams()
 	add(len(open) > 0, SeverityNote, "open-param", "the log does not fix %s, and whoever chooses it late can choose the outcome",
 		strings.Join(open, " or "))

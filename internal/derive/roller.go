@@ -71,6 +71,10 @@ func (g *Game) Roller(in Inputs) (*Roller, error) {
 	if err != nil {
 		return nil, err
 	}
+	in.Salt, err = g.spellSalt(in.Salt)
+	if err != nil {
+		return nil, err
+	}
 	r := &Roller{game: g, stream: &g.stream, numbers: numbers, lastNonce: math.MaxUint64}
 	if g.stream.has(func(p part) bool { return p.source == fromNonce && p.form == asBE32 }) {
 		r.lastNonce = math.MaxUint32

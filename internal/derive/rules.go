@@ -21,6 +21,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/seedlog/seedlog/internal/beacon"
 )
 
 // languageVersion is the newest version of the rules language that this package reads.
@@ -46,6 +48,7 @@ type Rules struct {
 	envelope   Envelope
 	firstNonce uint64
 	saltSource string
+	beacon     *beacon.Chain // nil if the document names none
 	games      map[string]*Game
 }
 
@@ -55,6 +58,7 @@ type rulesDocument struct {
 	Seed       Envelope                   `json:"seed"`
 	FirstNonce uint64                     `json:"first_nonce"`
 	SaltSource string                     `json:"salt_source"`
+	Beacon     *beacon.Chain              `json:"beacon"`
 	Stream     *streamDocument            `json:"stream"`
 	Games      map[string]json.RawMessage `json:"games"`
 }
@@ -98,6 +102,9 @@ func compileRules(canonical []byte) (*Rules, error) {
 	if err := doc.Seed.validate(); err != nil {
 		return nil, err
 	}
+	if err := validateBeacon(doc.Beacon); err != nil {
+		return nil, err
+	}
 	rules := &Rules{
 		name:       doc.Name,
 		id:         sha256.Sum256(canonical),
@@ -105,6 +112,7 @@ func compileRules(canonical []byte) (*Rules, error) {
 		envelope:   doc.Seed,
 		firstNonce: doc.FirstNonce,
 		saltSource: doc.SaltSource,
+		beacon:     doc.Beacon,
 		games:      map[string]*Game{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(doc.Games)) {

@@ -6,11 +6,16 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+
+	"github.com/seedlog/seedlog/internal/beacon"
 )
 
 // samples yields the game's outcomes under some unrelated seeds, with each parameter in mid-range.
 func (g *Game) samples() iter.Seq2[Outcome, error] {
 	in := Inputs{ClientSeed: "10", Salt: "10", Params: map[string]string{}}
+	if g.rules.beacon != nil {
+		in.Salt = beacon.Signature{}.String()
+	}
 	for _, param := range g.params {
 		in.Params[param.Name] = "10"
 		if !param.Text {
