@@ -206,9 +206,16 @@ func FuzzStatement(f *testing.F) {
 func FuzzEntry(f *testing.F) {
 	raw, _, _ := signedNote(f)
 	f.Add(api.MarshalEntry(time.Unix(1, 0), raw))
+	f.Add(api.MarshalEntry(time.Unix(1, 0), api.Manifest{{End: 9, Pairs: 2}, {First: 1, End: 9, Root: api.Hash{1}}}.Marshal()))
 	f.Fuzz(func(t *testing.T, leaf []byte) {
 		entry, err := api.ParseEntry(leaf)
 		if err != nil {
+			return
+		}
+		if entry.Manifest != nil {
+			if !bytes.Equal(api.MarshalEntry(entry.Time, entry.Manifest.Marshal()), leaf) {
+				t.Fatalf("%q is not canonical", leaf)
+			}
 			return
 		}
 		text := fmt.Sprintf("seedlog/v1 %s %s\n", entry.Origin, entry.Signer)
@@ -235,6 +242,8 @@ func FuzzReceipt(f *testing.F) {
 func FuzzBundle(f *testing.F) {
 	bundle := &api.Bundle{
 		More: 3, Pending: true, Consistency: &api.Consistency{From: 1, Path: path}, Checkpoint: []byte("log\n"),
+		Index:   &api.IndexProof{Manifest: 5, Runs: []api.RunProof{{}, {Pages: []api.Page{{Number: 7, Pairs: []byte("pairs")}}, Hashes: path}}},
+		Stamp:   &api.Stamp{Time: time.Unix(1, 0), Signature: make([]byte, 64)},
 		Entries: []api.Inclusion{{Index: 0, Entry: []byte("checkpoint\n"), Path: path}, {Index: 5, Entry: []byte("b")}},
 	}
 	if read, err := api.ParseBundle(bundle.Marshal()); err != nil || !slices.Equal(read.Entries[0].Entry, bundle.Entries[0].Entry) {
