@@ -340,6 +340,22 @@ paths:
         "422": {$ref: "#/components/responses/Error"}
         "500": {$ref: "#/components/responses/Error"}
         "503": {$ref: "#/components/responses/Later"}
+  /v1/round:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: round
+      summary: Log which round of the rules' beacon will be a seed's salt
+      description: Take bets only after a 200, and close them before `due`. After a 202, repeat the call. A repeat gets the first round.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Round"}
+      responses:
+        <<: *agent
+        "200": {$ref: "#/components/responses/Named"}
   /v1/start:
     servers: *sidecar
     post:
@@ -533,6 +549,20 @@ components:
               logged: {type: boolean, enum: [true]}
               index: {$ref: "#/components/schemas/Number"}
               receipt: {$ref: "#/components/schemas/Receipt"}
+    Named:
+      description: The round is in the log, and the agent has verified its receipt.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [logged, index, receipt, round, due]
+            additionalProperties: false
+            properties:
+              logged: {type: boolean, enum: [true]}
+              index: {$ref: "#/components/schemas/Number"}
+              receipt: {$ref: "#/components/schemas/Receipt"}
+              round: {$ref: "#/components/schemas/Number"}
+              due: {type: string, format: date-time}
     Stored:
       description: The call is stored in the outbox, and is not yet logged.
       content:
@@ -624,6 +654,8 @@ components:
         - limit
         - mismatch
         - wrong_tag
+        - too_late
+        - false_signature
     Error:
       type: object
       required: [code, message]
@@ -657,6 +689,16 @@ components:
         tag: {$ref: "#/components/schemas/Tag"}
         seq: {$ref: "#/components/schemas/Seq"}
         reveal_by: {$ref: "#/components/schemas/RevealBy"}
+        ahead: {type: boolean, description: "Put the seed in its channel's queue, and leave the earlier ones in play."}
+    Round:
+      type: object
+      required: [hash]
+      additionalProperties: false
+      properties:
+        hash: {$ref: "#/components/schemas/Hash"}
+        round: {type: integer, minimum: 1, nullable: true, description: "By default the first after `not_before`, the margin and the previous seed's round."}
+        not_before: {type: string, format: date-time}
+        margin: {type: string, default: 30s, description: "The least time until the round is due, for the log and its witnesses."}
     Start:
       type: object
       description: Has `tag` and `client_seed`, or else `salt`.
@@ -666,7 +708,7 @@ components:
         hash: {$ref: "#/components/schemas/Hash"}
         tag: {$ref: "#/components/schemas/Tag"}
         client_seed: {type: string}
-        salt: {type: string}
+        salt: {type: string, description: "For a seed with a round, its signature in hex, which the agent verifies."}
         nonce: {type: integer, minimum: 0, nullable: true, description: "The first bet that it covers. By default the rules' first."}
         logged_from: {type: integer, minimum: 0, nullable: true, description: "For a chain that was in play before its commit: the first game played after it."}
     Reveal:
@@ -720,7 +762,7 @@ components:
             additionalProperties: false
             properties:
               id: {$ref: "#/components/schemas/Number"}
-              call: {type: string, enum: [commit, start, reveal, rotate, abandon]}
+              call: {type: string, enum: [commit, round, start, reveal, rotate, abandon]}
               hash: {$ref: "#/components/schemas/Hash"}
               channel: {$ref: "#/components/schemas/Hash"}
               since: {type: string, format: date-time}

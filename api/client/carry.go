@@ -8,43 +8,96 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // This file logs what docs/protocol.md calls carrying. Each step first looks at what the log has, so any may be repeated.
 
-// carryChannel returns a channel's numbering. If the own log has nothing of the channel, it first commits the seeds that are in play.
+// carryChannel returns a channel's numbering. Until the own log adds to the channel, it first commits the seeds that are in play.
 func (a *asking) carryChannel(ctx context.Context, channel api.Hash) (numbering, error) {
 	all := a.all()
 	first, next, shift, err := all.Numbering(ctx, a.Name(), channel)
-	if isBegun := next > shift; err != nil || first == 0 || isBegun {
+	if err != nil || first == 0 || next > first {
 		return numbering{first, shift}, err
 	}
-	var live []*trust.Seed
-	var statements []api.Statement
-	for seed, err := range all.Channel(ctx, a.Name(), channel, max(first, 2)-2) {
+	copies := first - shift
+	seeds, err := a.seedsFrom(ctx, all, channel, max(first, 2)-2)
+	isQueue := err == nil && len(seeds) > 0 && seeds[len(seeds)-1].Commit.Ahead
+	if isQueue {
+		seeds, err = a.seedsFrom(ctx, all, channel, max(first, ledger.MaxAhead)-ledger.MaxAhead)
+	}
+	if err != nil || (copies > 0 && !isQueue) { // only a queue takes several notes, and so can be left half carried
+		return numbering{first, shift}, err
+	}
+	const statementsPerSeed = 3
+	for live := range slices.Chunk(a.uncarried(seeds), api.MaxStatements/statementsPerSeed) {
+		var statements []api.Statement
+		for _, seed := range live {
+			statements = slices.Concat(statements, []api.Statement{commitOf(seed, copies)}, roundOf(seed), saltOf(seed))
+			copies++
+		}
+		if err := a.submitAbout(ctx, statements, live...); err != nil {
+			return numbering{}, err
+		}
+		for _, seed := range live {
+			if err := a.carryLinks(ctx, seed, nil); err != nil {
+				return numbering{}, err
+			}
+		}
+	}
+	return numbering{first, first - copies}, nil
+}
+
+func (a *asking) seedsFrom(ctx context.Context, all *remote.Logs, channel api.Hash, from uint64) (seeds []*trust.Seed, _ error) {
+	for seed, err := range all.Channel(ctx, a.Name(), channel, from) {
 		if err != nil {
-			return numbering{}, err
+			return nil, err
 		}
+		seeds = append(seeds, seed)
+	}
+	return seeds, nil
+}
+
+// uncarried returns the seeds in play that follow the last one which the own log has on their channel.
+func (a *asking) uncarried(seeds []*trust.Seed) (live []*trust.Seed) {
+	for _, seed := range seeds {
+		own := seed.In(a.log.Origin())
+		switch {
+		case own != nil && !own.IsCarriedAlone():
+			live = nil
 		// A commit that may be a thief's is not signed anew unless a call names its seed.
-		if !seed.IsInPlay() || seed.Commit.Disputed || seed.Commit.Contested || seed.In(a.log.Origin()) != nil {
-			continue
-		}
-		commit := api.Commit(seed.Hash, channel, uint64(len(live)), seed.Commit.Rules, time.Time{})
-		if seed.Commit.RevealBy > time.Now().Unix() { // the freeze has stopped the clock of one that ran out
-			commit.RevealBy = seed.Commit.RevealBy
-		}
-		live, statements = append(live, seed), append(append(statements, commit), saltOf(seed)...)
-	}
-	if err := a.submitAbout(ctx, statements, live...); err != nil {
-		return numbering{}, err
-	}
-	for _, seed := range live {
-		if err := a.carryLinks(ctx, seed, nil); err != nil {
-			return numbering{}, err
+		case own == nil && seed.IsInPlay() && !seed.Commit.Disputed && !seed.Commit.Contested:
+			live = append(live, seed)
 		}
 	}
-	return numbering{first, first - uint64(len(live))}, nil
+	return live
+}
+
+// commitOf returns the commit that puts a seed at another number of its channel.
+func commitOf(seed *trust.Seed, seq uint64) api.Statement {
+	commit := seed.Commit.Statement
+	commit.Seq = seq
+	if commit.RevealBy <= time.Now().Unix() { // the freeze has stopped the clock of one that ran out
+		commit.RevealBy = 0
+	}
+	return commit
+}
+
+// roundOf returns the statement that names a seed's round again, unless it would come late. The frozen log has it in time.
+func roundOf(seed *trust.Seed) []api.Statement {
+	named := seed.Round()
+	if named == nil || !named.CanAccuse() {
+		return nil
+	}
+	rules, err := derive.Parse([]byte(seed.Rules.Document))
+	if err != nil {
+		return nil
+	}
+	if chain, ok := rules.Beacon(); !ok || time.Until(chain.Due(named.Round)) < DefaultMargin {
+		return nil
+	}
+	return []api.Statement{api.Round(seed.Hash, named.Round)}
 }
 
 // saltOf returns the start that gives a seed its salt again, if it has one.
@@ -89,7 +142,7 @@ func (a *asking) carrySeed(ctx context.Context, hash api.Hash) error {
 	var statements []api.Statement
 	if own == nil {
 		alone := api.Commit(hash, api.CarriedChannel(a.Name(), hash), 0, seed.Commit.Rules, time.Time{})
-		statements = append([]api.Statement{alone}, saltOf(seed)...)
+		statements = slices.Concat([]api.Statement{alone}, roundOf(seed), saltOf(seed))
 	} else if own.Salt() == nil && seed.Envelope.Kind == derive.Chain {
 		statements = saltOf(seed)
 	}

@@ -73,9 +73,11 @@ func (o *Operator) settle(p *parcel, answer *api.Submitted) {
 	for _, planned := range p.plans {
 		j := planned.job
 		for i := range planned.statements {
-			// A reveal teaches only a chain's last link. One that was forced, and is not on its chain, teaches nothing.
+			// A reveal teaches a chain's last link, unless it was forced and is not on its chain.
 			if s := &planned.statements[i]; s.Kind != api.KindReveal || j.chain != nil {
 				o.known.learn(s)
+			} else {
+				o.known.learnTurn(s.Hash)
 			}
 		}
 		lines += len(planned.statements)
@@ -175,13 +177,14 @@ func (o *Operator) blame(p *parcel, faults []fault) {
 func (o *Operator) correct(f fault) bool {
 	j := f.job
 	wrongGuess := f.guessed && (api.HasCode(f.err, api.CodeHashTaken) || api.HasCode(f.err, api.CodeOutOfOrder))
+	isNamed := f.guessed && j.Call == callRound && api.HasCode(f.err, api.CodeClosed)
 	switch {
 	case j.attempt.guesses >= maxGuesses:
 		return false
 	case f.noRoom && j.Call == callRotate:
 		o.logger.Warn("a rotation goes without its start, as the seed has had all the starts that the log takes", "id", j.id)
 		j.withoutStart = true
-	case wrongGuess, f.lostRace(), j.attempt.guesses == 0 && o.mayLackSalt(f):
+	case wrongGuess, isNamed, f.lostRace(), j.attempt.guesses == 0 && o.mayLackSalt(f):
 		j.attempt.outdated = true
 	case !f.published:
 		return false
@@ -216,6 +219,9 @@ func (o *Operator) outlookOfFault(f fault) state {
 func outlookOf(refusal error) state {
 	if errors.Is(refusal, ErrNotLogged) || api.HasCode(refusal, api.CodeSequenceGap) || api.HasCode(refusal, api.CodeUnknownSeed) {
 		return waiting
+	}
+	if errors.Is(refusal, ErrTooLate) { // its seed can still be revealed
+		return setAside
 	}
 	return parked
 }

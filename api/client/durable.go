@@ -160,7 +160,7 @@ func (d *Durable) refused(j *job, err error, outlook state) {
 		d.scheduleRetry(j)
 		return
 	case setAside:
-		d.logger.Warn("a refused start is set aside, and its channel goes on", "id", j.id, "error", err)
+		d.logger.Warn("a refused call is set aside, and its channel goes on", "id", j.id, "call", j.Call, "error", err)
 	default:
 		d.logger.Warn("a refused call has parked its channel", "id", j.id, "call", j.Call, "retrying", false, "error", err)
 	}

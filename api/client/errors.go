@@ -25,11 +25,13 @@ var (
 // Reasons why an Operator refused a call before anything was sent or stored. The log's own refusals
 // are of type *api.Error.
 var (
-	ErrMismatch = errors.New("the seed does not open this hash, so it was not sent")
-	ErrSwapped  = errors.New("the seed and its hash are mixed up, so neither was sent: the hash is what the player saw before play")
-	ErrWrongTag = errors.New("the seed was committed under another tag: give that one")
+	ErrMismatch       = errors.New("the seed does not open this hash, so it was not sent")
+	ErrSwapped        = errors.New("the seed and its hash are mixed up, so neither was sent: the hash is what the player saw before play")
+	ErrWrongTag       = errors.New("the seed was committed under another tag: give that one")
+	ErrTooLate        = errors.New("it is too late to name this round, so it was not sent")
+	ErrFalseSignature = errors.New("the salt is not the beacon's signature on the round")
 )
 
 // ErrPending says that a call is stored, and will be logged when the log takes it. Play can go on
-// after a start or a reveal, but a hash must not be shown: repeat its commit until it has a receipt.
+// after a start or a reveal, but a hash must not be shown: repeat its commit, and the naming of its round, until it has a receipt.
 var ErrPending = errors.New("stored, and not yet logged")

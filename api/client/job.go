@@ -80,6 +80,7 @@ type job struct {
 	callers int
 	changed chan struct{} // closed when there is news for its callers
 
+	draw    Draw // the round that it names, or that its salt is known to be the signature of
 	attempt attempt
 	repeat  repeat
 	retry   retry
@@ -94,7 +95,9 @@ type job struct {
 
 // attempt is what a job has been through since it was last refused.
 type attempt struct {
-	askedOpened, askedSeed, askedSuccessor, askedPast bool // look-ups that have been made for it
+	askedOpened, askedSeed, askedSuccessor, askedPast bool      // look-ups that have been made for it
+	askedAt                                           time.Time // the start of the round in which its seed was last looked up afresh
+	askedBack                                         int       // how many of the seeds before its own have been looked up
 
 	outdated bool // the log has refused a guess, so it is asked afresh
 	guesses  int

@@ -26,15 +26,25 @@ type known struct {
 }
 
 type seedFacts struct {
-	channel   api.Hash
-	seq       uint64
-	revealBy  int64
-	rules     *rulesFacts
-	successor api.Hash // the channel's next seed, if known
-	link      link     // of a chain: the last that was revealed
+	channel     api.Hash
+	seq         uint64
+	revealBy    int64
+	rules       *rulesFacts
+	successor   api.Hash // the channel's next seed, if known
+	predecessor api.Hash // and the one before
+	round       namedRound
+	hadTurn     bool // it is started, revealed, abandoned or retired
+	link        link // of a chain: the last that was revealed
 
 	past     *pastSeed // if it is from a frozen log
 	isBehind bool      // it has yet to be carried from there
+}
+
+// namedRound is the round statement that counts for a seed.
+type namedRound struct {
+	number       uint64 // 0 if none is known
+	isInstead    bool
+	isQuestioned bool // it may not be the operator's own
 }
 
 type tip struct {
@@ -98,7 +108,21 @@ func (k known) isCommittedInDraft(hash api.Hash) bool {
 	return drafted && !k.seeds.settled.Contains(hash)
 }
 
+func (k known) change(hash api.Hash, change func(*seedFacts)) {
+	if seed, found := k.seeds.get(hash); found {
+		change(&seed)
+		k.seeds.put(hash, seed)
+	}
+}
+
+func (k known) learnTurn(hash api.Hash) {
+	k.change(hash, func(seed *seedFacts) { seed.hadTurn = true })
+}
+
 func (k known) learn(s *api.Statement) {
+	if s.Kind == api.KindStart || s.Kind == api.KindReveal || s.Kind == api.KindAbandon {
+		k.learnTurn(s.Hash)
+	}
 	seed, found := k.seeds.get(s.Hash)
 	switch {
 	case s.Kind == api.KindCommit && !found:
@@ -109,6 +133,9 @@ func (k known) learn(s *api.Statement) {
 			}
 			k.tips.put(s.Channel, tip{s.Seq + 1, s.Hash})
 		}
+	case s.Kind == api.KindRound && found:
+		seed.round = namedRound{number: s.Round, isInstead: s.Instead}
+		k.seeds.put(s.Hash, seed)
 	case s.Kind == api.KindReveal && found && seed.rules.envelope.Kind == derive.Chain && s.Bets > seed.link.Position:
 		hash, _ := api.ParseHash(s.Seed) // the envelope has checked its shape
 		seed.link = link{hash, s.Bets}
@@ -117,10 +144,8 @@ func (k known) learn(s *api.Statement) {
 }
 
 func (k known) follow(hash, successor api.Hash) {
-	if seed, found := k.seeds.get(hash); found {
-		seed.successor = successor
-		k.seeds.put(hash, seed)
-	}
+	k.change(hash, func(seed *seedFacts) { seed.successor = successor })
+	k.change(successor, func(seed *seedFacts) { seed.predecessor = hash })
 }
 
 // learnLogged takes a seed with the number that its operator's callers know it by.
@@ -136,6 +161,12 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64) {
 	commit := seed.Commit.Statement
 	commit.Seq = seq
 	k.learn(&commit)
+	if named := seed.Round(); named != nil {
+		k.change(seed.Hash, func(facts *seedFacts) { facts.round = namedRound{named.Round, named.Instead, !named.CanAccuse()} })
+	}
+	if len(seed.Starts) > 0 || !seed.IsInPlay() {
+		k.learnTurn(seed.Hash)
+	}
 	if seed.Reveal != nil {
 		k.learn(&seed.Reveal.Statement)
 	}

@@ -78,6 +78,9 @@ type Commitment struct {
 	RevealBy time.Time
 	// RevealWithin is RevealBy as a span from when the commit is sent. A repeat keeps the first deadline.
 	RevealWithin time.Duration
+	// Ahead puts the seed in its channel's queue, which holds up to 1,024. They are played in their order,
+	// and each stays in play until a later one is started or revealed. It is for shared games.
+	Ahead bool
 }
 
 // ParseDeadline reads a Commitment's RevealBy, such as 2027-01-02T15:04:05Z, or else its
@@ -102,13 +105,16 @@ type Play struct {
 	ClientSeed string
 	// EmptyClientSeed says that the player's client seed is "". Without it, that is refused as an oversight.
 	EmptyClientSeed bool
-	Salt            string
+	// Salt is, for a seed with a named round, the signature of that round in hex. It is verified before it is sent.
+	Salt string
 	// Nonce is that of the first bet which is played so, or the number of a chain's first game. By
 	// default it is the rules' first, so a change of client seed after any bet must give it.
 	Nonce *uint64
 	// LoggedFrom is for a chain that was in play before its commit: the first game played after it.
 	// Earlier games stay unproven.
 	LoggedFrom *uint64
+	// Force sends a salt that is not the signature of the seed's round. The log keeps it as evidence against the operator.
+	Force bool
 }
 
 // Opening is a seed to reveal, or a chain's link.

@@ -138,6 +138,8 @@ func (p *packing) mayGo(j *job) bool {
 	switch {
 	case j.reveals() && p.isCommittedInDraft(j.Hash):
 		return false // a seed that is revealed in the entry of its commit was never sealed
+	case j.Call == callRound && p.isCommittedInDraft(j.Hash):
+		return false // only the log can say which seed comes before it
 	case (j.reveals() || j.startsSalt()) && p.saltsBehind[j.Hash]:
 		return false // a seed's first salt counts, and only before its reveal
 	case j.state == waiting:

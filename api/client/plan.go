@@ -57,6 +57,8 @@ func (p *planner) plan(j *job) (plan, error) {
 		return plan{}, err
 	}
 	switch j.Call {
+	case callRound:
+		return p.planRound(j, seed)
 	case callStart:
 		return p.planStart(j, seed)
 	case callReveal:
@@ -104,6 +106,7 @@ func (p *planner) planCommit(j *job) (plan, error) {
 // commit fills in what the caller left open: as it was logged, if this is known to be a repeat.
 func (p *planner) commit(j *job, at place, rules api.Hash) (commit api.Statement, isNew bool) {
 	commit = api.Commit(j.Commits, at.channel, at.seq, rules, time.Time{})
+	commit.Ahead = j.Ahead
 	logged, found := p.seeds.get(j.Commits)
 	if j.Seq.Given {
 		commit.Seq = j.Seq.Value
@@ -122,6 +125,9 @@ func (p *planner) commit(j *job, at place, rules api.Hash) (commit api.Statement
 }
 
 func (p *planner) planStart(j *job, seed seedFacts) (plan, error) {
+	if err := p.demandRound(j, seed); err != nil {
+		return plan{}, err
+	}
 	start, err := j.start(j.Hash, seed.rules)
 	planned := plan{job: j, statements: []api.Statement{start}}
 	if err == nil && j.repeat.answer != nil {

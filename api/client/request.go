@@ -11,6 +11,7 @@ import (
 // The kinds of call. The values are stored.
 const (
 	callCommit  = "commit"
+	callRound   = "round"
 	callStart   = "start"
 	callReveal  = "reveal"
 	callAbandon = "abandon"
@@ -29,6 +30,11 @@ type request struct {
 	Rules        api.Hash      `json:"rules,omitzero"`
 	RevealBy     int64         `json:"reveal_by,omitzero"`
 	RevealWithin time.Duration `json:"reveal_within,omitzero"`
+	Ahead        bool          `json:"ahead,omitzero"`
+
+	Round     uint64        `json:"round,omitzero"`
+	NotBefore int64         `json:"not_before,omitzero"`
+	Margin    time.Duration `json:"margin,omitzero"`
 
 	Starts     bool     `json:"starts,omitzero"`
 	Nonce      optional `json:"nonce,omitzero"`
@@ -92,7 +98,7 @@ func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 		}
 		j.Rules = j.rules.id
 	}
-	j.Commits, j.Seq, j.RevealWithin = c.Hash, optionalOf(c.Seq), c.RevealWithin
+	j.Commits, j.Seq, j.RevealWithin, j.Ahead = c.Hash, optionalOf(c.Seq), c.RevealWithin, c.Ahead
 	commit := api.Commit(c.Hash, j.Channel, j.Seq.Value, j.Rules, c.RevealBy)
 	j.RevealBy = commit.RevealBy
 	if j.RevealBy == 0 && commit.Seq <= api.MaxNumber {
@@ -119,7 +125,7 @@ func (o *Operator) addStart(j *job, p Play) error {
 	if p.Tag != "" {
 		j.Channel = api.Channel(o.Name(), p.Tag)
 	}
-	j.Starts, j.Nonce, j.Salt = true, optionalOf(p.Nonce), p.Salt
+	j.Starts, j.Nonce, j.Salt, j.Force = true, optionalOf(p.Nonce), p.Salt, p.Force
 	if p.Salt == "" && j.Nonce.Value <= api.MaxNumber {
 		return nil
 	}
@@ -139,7 +145,7 @@ func (o *Operator) addRotation(ctx context.Context, j *job, r Rotation) error {
 		}
 		j.Starts, j.tag, j.clientSeed = true, r.Tag, *r.ClientSeed
 	}
-	return o.addCommit(j, Commitment{r.Next, r.Rules, r.Tag, r.Seq, r.RevealBy, r.RevealWithin})
+	return o.addCommit(j, Commitment{Hash: r.Next, Rules: r.Rules, Tag: r.Tag, Seq: r.Seq, RevealBy: r.RevealBy, RevealWithin: r.RevealWithin})
 }
 
 // fits checks a job against what is known of its seed, which may lack the channel or the rules.
@@ -160,8 +166,11 @@ func (j *job) fits(seed seedFacts) error {
 		return badRequest("a chain starts with a salt, not a client seed")
 	case !isChain && j.LoggedFrom != 0:
 		return errOnlyChains
+	case j.Call == callRound:
+		_, err := seed.rules.beacon()
+		return err
 	case !j.reveals():
-		return nil
+		return j.checkSignature(seed)
 	case !isChain && j.opens(envelope.Commit):
 		return nil // whatever its shape: players need the seed
 	}

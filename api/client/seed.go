@@ -29,6 +29,7 @@ type Seed struct {
 	Skipped  bool // it was logged for a player, and never played
 
 	Commit     Logged
+	Round      *Logged  // names the round of the rules' beacon that is the salt
 	Starts     []Logged // in the log's order
 	Reveal     *Logged  // the first that opens the hash, or a chain's last link
 	Mismatches []Logged // reveals that do not open it
@@ -77,7 +78,7 @@ func seedOf(seed *trust.Seed) *Seed {
 	return &Seed{
 		Hash: seed.Hash, Operator: seed.Operator, Phase: Phase(seed.Phase), Skipped: seed.Skipped,
 		Commit: *loggedOf(seed, &seed.Commit), Starts: allLogged(seed, seed.Starts), Reveal: loggedOf(seed, seed.Reveal),
-		Mismatches: allLogged(seed, seed.Mismatches), Abandon: loggedOf(seed, seed.Abandon),
+		Round: loggedOf(seed, seed.Round()), Mismatches: allLogged(seed, seed.Mismatches), Abandon: loggedOf(seed, seed.Abandon),
 		Checkpoint: checkpointOf(seed.Checkpoint), Pending: seed.Pending, Conflict: seed.Conflict, seed: seed,
 	}
 }

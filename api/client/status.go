@@ -25,7 +25,7 @@ type OutboxStatus struct {
 }
 
 // Parked is a stored call that was refused. Later calls on its channel wait behind it, unless
-// it is a start for which its seed has no room.
+// it is a start for which its seed has no room, or a round that it is too late for.
 type Parked struct {
 	ID      int64     `json:"id"`
 	Call    string    `json:"call"`

@@ -41,7 +41,7 @@ type ReceiptStore interface {
 }
 
 const (
-	// recordVersion 2 adds the mark of a fork, a chain's first logged game, and what a start follows.
+	// recordVersion 2 adds the mark of a fork, a chain's first logged game, what a start follows, rounds, and commits ahead.
 	recordVersion = 2
 	forkID        = 0
 )

@@ -60,8 +60,8 @@ your configuration folder.`,
 	section("For everyone:", a.trustCommand(), a.proofCommand(), a.checkCommand(), a.rollCommand(), a.rulesCommand())
 	section("For players:", a.tagCommand(), a.tellingOfOffers(a.pinCommand()), a.tellingOfOffers(a.verifyCommand()),
 		a.tellingOfOffers(a.auditCommand()), a.seedsCommand(), a.secretCommand())
-	section("For operators:", a.keygenCommand(), a.commitCommand(), a.startCommand(), a.revealCommand(), a.rotateCommand(),
-		a.abandonCommand(), a.agentCommand(), a.importCommand(),
+	section("For operators:", a.keygenCommand(), a.commitCommand(), a.roundCommand(), a.startCommand(), a.revealCommand(),
+		a.rotateCommand(), a.abandonCommand(), a.agentCommand(), a.importCommand(),
 		a.keysCommand(), a.vouchCommand(), a.disownCommand(), a.disputedCommand(), a.affirmCommand())
 	section("For monitors:", a.monitorCommand())
 	return root

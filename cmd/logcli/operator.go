@@ -14,8 +14,8 @@ import (
 
 type operatorCall func(*client.Operator) (*api.Receipt, error)
 
-// aboutHash completes a command that logs something about the hash in its argument.
-func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send operatorCall) *cobra.Command {
+// forHash completes a command that acts as an operator on the hash in its argument.
+func (a *app) forHash(cmd *cobra.Command, hash *api.Hash, act func(*client.Operator) error) *cobra.Command {
 	var signer signerFlags
 	signer.register(cmd)
 	cmd.Args = cli.Args("HASH")
@@ -28,6 +28,14 @@ func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send op
 		if err != nil {
 			return err
 		}
+		return act(operator)
+	}
+	return cmd
+}
+
+// aboutHash is forHash for a command that prints only where it was logged.
+func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send operatorCall) *cobra.Command {
+	return a.forHash(cmd, hash, func(operator *client.Operator) error {
 		receipt, err := send(operator)
 		if errors.Is(err, client.ErrMismatch) {
 			return fmt.Errorf("%w\n--force sends it all the same, and the log then keeps it as evidence against you", err)
@@ -38,11 +46,14 @@ func (a *app) aboutHash(cmd *cobra.Command, done string, hash *api.Hash, send op
 			return cli.PrintJSON(cmd, map[string]any{"hash": hash, "index": receipt.Index, "receipt": receipt})
 		}
 		if forced, _ := cmd.Flags().GetBool("force"); forced { // most commands have no such flag
-			cli.Notef(cmd, "the seed was sent unchecked: if it does not match, the log now holds that as evidence (logcli verify %s)", hash)
+			sent := "seed"
+			if cmd.Flags().Changed("salt") {
+				sent = "salt"
+			}
+			cli.Notef(cmd, "the %s was sent unchecked: if it does not match, the log now holds that as evidence (logcli verify %s)", sent, hash)
 		}
 		return cli.Printf(cmd, "%s in entry %d\n", done, receipt.Index)
-	}
-	return cmd
+	})
 }
 
 func revealByFlag(cmd *cobra.Command, by *time.Time, within *time.Duration) {
@@ -64,12 +75,14 @@ func (a *app) commitCommand() *cobra.Command {
 rules are published on first use. Show the hash to the player only once this has succeeded.
 Repeating it changes nothing.`,
 		Example: `  logcli commit HASH --rules classic --tag PLAYERS_TAG
-  logcli commit HASH --rules d6 --tag table-1 --reveal-by 10m`,
+  logcli commit HASH --rules d6 --tag table-1 --reveal-by 10m
+  logcli commit HASH --rules crash-beacon --tag crash --ahead`,
 	}
 	cmd.Flags().StringVar(&rules, "rules", "", "the formula: a built-in `NAME`, a file, or the id of logged rules")
 	cmd.Flags().StringVar(&commitment.Tag, "tag", "", "the channel: the player's `TAG`, or a public game's name")
 	cmd.Flags().Uint64Var(&seq, "seq", 0, "the seed's sequence `NUMBER` on the channel (default: the channel's next)")
 	revealByFlag(cmd, &commitment.RevealBy, &commitment.RevealWithin)
+	cmd.Flags().BoolVar(&commitment.Ahead, "ahead", false, "queue the seed for a shared game, and leave the earlier ones in play")
 	cli.Require(cmd, "rules", "tag")
 	return a.aboutHash(cmd, "committed", &commitment.Hash, func(operator *client.Operator) (_ *api.Receipt, err error) {
 		commitment.Rules, err = a.operatorRules(cmd, rules)
@@ -81,6 +94,40 @@ Repeating it changes nothing.`,
 	})
 }
 
+func (a *app) roundCommand() *cobra.Command {
+	var naming client.Naming
+	cmd := &cobra.Command{
+		Use:   "round HASH",
+		Short: "Log which round of a beacon will be a seed's salt",
+		Long: `Log which round of the rules' beacon will be the salt of a seed or a chain, and print when it is due.
+Close the bets before then. Afterwards, give the round's signature to logcli start as --salt.
+A seed has one round: repeating this prints the first.`,
+		Example: `  logcli round HASH
+  logcli round HASH --not-before 2027-01-02T15:04:05Z`,
+	}
+	cmd.Flags().Uint64Var(&naming.Round, "round", 0, "the round's `NUMBER` (default: the first that is safe, and later than the previous seed's)")
+	cmd.Flags().TimeVar(&naming.NotBefore, "not-before", time.Time{}, []string{time.RFC3339}, "choose a round that is due after this `TIME`")
+	cmd.Flags().DurationVar(&naming.Margin, "margin", client.DefaultMargin, "the least `SPAN` until the round is due, for the log and its witnesses")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if (cmd.Flags().Changed("round") && naming.Round == 0) || naming.Margin == 0 {
+			return cli.Misuse(cmd, "--round counts from 1, and --margin from 1s")
+		}
+		return nil
+	}
+	return a.forHash(cmd, &naming.Hash, func(operator *client.Operator) error {
+		draw, err := operator.NameRound(cmd.Context(), naming)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return cli.PrintJSON(cmd, map[string]any{
+				"hash": naming.Hash, "index": draw.Receipt.Index, "receipt": draw.Receipt, "round": draw.Round, "due": draw.Due,
+			})
+		}
+		return cli.Printf(cmd, "named round %d, due at %s, in entry %d\n", draw.Round, draw.Due.Format(time.RFC3339), draw.Receipt.Index)
+	})
+}
+
 func (a *app) startCommand() *cobra.Command {
 	var play client.Play
 	var nonce, from uint64
@@ -89,13 +136,14 @@ func (a *app) startCommand() *cobra.Command {
 		Short: "Log the client seed or salt that a seed is played with",
 		Long: `Log that from a nonce on, a seed is played with a client seed or a public salt. The log gets only a
 keyed digest of a client seed. When the player changes it, start again with the next bet's nonce.
-At one nonce, the last client seed stands.`,
+At one nonce, the last client seed stands. If the seed has a round, the salt must be its signature.`,
 		Example: `  logcli start HASH --tag PLAYERS_TAG --client-seed their-seed
   logcli start TERMINATING_HASH --salt BLOCK_HASH --nonce 1`,
 	}
 	cmd.Flags().StringVar(&play.Tag, "tag", "", "the `TAG` that the seed was committed under")
 	cmd.Flags().StringVar(&play.ClientSeed, "client-seed", "", "the player's client `SEED`")
 	cmd.Flags().StringVar(&play.Salt, "salt", "", "a public `SALT`, in place of a client seed")
+	cmd.Flags().BoolVar(&play.Force, "force", false, "send a salt that is not the signature of the seed's round")
 	cmd.Flags().Uint64Var(&nonce, "nonce", 0, "the first `NONCE` it covers, or a chain's first game number (default: the rules' first)")
 	cmd.Flags().Uint64Var(&from, "from", 0, "for a chain that was in play before its commit, the first `GAME` played after it")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {

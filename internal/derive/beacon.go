@@ -35,6 +35,9 @@ func (r *Rules) Beacon() (beacon.Chain, bool) {
 	return beacon.Chain{}, false
 }
 
+// NamesBeacon reports whether the document itself names its chain, so that every salt must be a signature.
+func (r *Rules) NamesBeacon() bool { return r.beacon != nil }
+
 // Beacon returns the chain of the game's rules, if the game hashes the salt.
 func (g *Game) Beacon() (beacon.Chain, bool) {
 	if !g.UsesSalt() {

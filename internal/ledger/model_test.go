@@ -60,7 +60,9 @@ func (m *model) allows(s api.Statement) bool {
 	good := len(m.where(func(o api.Statement) bool { return o.Hash == s.Hash && opens(o, s.Hash) }))
 	switch {
 	case s.Kind == api.KindCommit:
-		return len(on(api.KindCommit)) == 0 && int(s.Seq) == len(m.where(func(o api.Statement) bool { return o.Kind == api.KindCommit && o.Channel == s.Channel }))
+		channel := m.where(func(o api.Statement) bool { return o.Kind == api.KindCommit && o.Channel == s.Channel })
+		hasQueue := len(channel) > 2 && !m.isRetired(channel[len(channel)-3]) && !m.isSalvaged(channel[len(channel)-1].Hash)
+		return len(on(api.KindCommit)) == 0 && int(s.Seq) == len(channel) && (s.Ahead || !hasQueue)
 	case len(on(api.KindCommit)) == 0:
 		return false
 	case s.Kind == api.KindStart:

@@ -31,14 +31,25 @@ func (w *world) queue(from, to int) (retired []SeedID) {
 	return retired
 }
 
+// doubtEverything disputes a key that has signed nothing, which lifts the guard on queues.
+func (w *world) doubtEverything() { w.must(w.registrar, api.Revoke(w.secondKey().Key, 0)) }
+
+func (w *world) keyOf(entry uint64) uint32 { return w.notes[entry].KeyID }
+
 func TestAQueueIsBoundedAndLeavesMemory(t *testing.T) {
 	w := newWorld(t)
 	if retired := w.queue(0, MaxAhead); retired != nil || w.view(0).Phase != Next || w.now().Retirement(firstSeed, nil) != nil {
 		t.Fatalf("a full queue retires %v", retired)
 	}
 	forget(w.State)
-	if retired := w.queue(MaxAhead, MaxAhead+1); !slices.Equal(retired, []SeedID{firstSeed}) || w.now().Retirement(firstSeed, nil) == nil {
-		t.Fatalf("one more retires %v", retired)
+	for _, slip := range (list{ahead(MaxAhead), commit(MaxAhead)}) {
+		if _, err := w.try(w.casino, slip); !api.HasCode(err, api.CodeLimit) {
+			t.Errorf("%v retires seeds of the queue: %v", slip, err)
+		}
+	}
+	w.doubtEverything()
+	if retired := w.queue(MaxAhead, MaxAhead+1); !slices.Equal(retired, []SeedID{firstSeed}) || w.now().Retirement(firstSeed, w.keyOf) == nil {
+		t.Fatalf("after a dispute, one more retires %v", retired)
 	}
 	if retired := w.must(w.casino, start(MaxAhead, 0)).Retired; len(retired) != MaxAhead-1 || !w.view(500).Skipped {
 		t.Errorf("a jump to the end retires %d seeds", len(retired))
@@ -57,6 +68,7 @@ func TestALookUpShowsWhatRetiresAQueuedSeed(t *testing.T) {
 		for n := range 50 {
 			w.must(w.casino, ahead(n))
 		}
+		w.doubtEverything()
 		w.must(w.casino, last)
 		for _, n := range []int{0, 24, 25, 26, 48, 49} {
 			whole, partial := w.view(n), NewPartial(origin)
@@ -71,7 +83,7 @@ func TestALookUpShowsWhatRetiresAQueuedSeed(t *testing.T) {
 			view := partial.View(Everything)
 			shown, _ := view.Seed(whole.ID)
 			isRetired := (name == "play" && n < 25) || (name == "a plain commit" && n < 49)
-			if shown.Phase != whole.Phase || (shown.Phase == Retired) != isRetired || (view.Retirement(whole.ID, nil) != nil) != isRetired {
+			if shown.Phase != whole.Phase || (shown.Phase == Retired) != isRetired || (view.Retirement(whole.ID, w.keyOf) != nil) != isRetired {
 				t.Errorf("after %s, seed %d is %s, and in a look-up %s", name, n, whole.Phase, shown.Phase)
 			}
 		}

@@ -35,10 +35,20 @@ func (s *State) commit(st *step) *refusal {
 		return refuse(api.CodeSequenceTaken, "sequence number %d of this channel is taken: its next is %d", st.Seq, next)
 	case st.Seq < next || st.Seq > maxCount || (st.Seq > next && !s.partial):
 		return refuse(api.CodeSequenceGap, "sequence number %d skips ahead: this channel's next is %d", st.Seq, next)
+	case s.guardsQueue(st.signer, current) && !st.Ahead:
+		return refuse(api.CodeLimit, "this would retire the queue of %d seeds on its channel: commit it ahead", current.unretired)
+	case s.guardsQueue(st.signer, current) && current.unretired == MaxAhead:
+		return refuse(api.CodeLimit, "a channel's queue has at most %d seeds: start or reveal those that are played", MaxAhead)
 	}
 	st.target, st.outcome.CopyOf, st.outcome.RulesChanged = known, copyOf, next > 0 && current.rules != rules
 	s.acceptOnChannel(st, effect{kind: commitSeed, channel: st.channel, number: st.Seq, rules: rules, ahead: st.Ahead}, current)
 	return nil
+}
+
+// guardsQueue reports whether a channel has a queue that no commit may retire, as that would be a slip. A
+// thief's queue is not guarded, or it would close the channel.
+func (s *State) guardsQueue(op *operator, c channel) bool {
+	return !s.partial && c.unretired > 2 && c.last != 0 && !op.isInDoubt(event{entry: uint32(c.last.Commit().Entry)})
 }
 
 // holdsSeq is true for every number below the channel's next, unless the state is partial.

@@ -235,3 +235,17 @@ func TestTheSeedPageShowsEveryOrderOfStatements(t *testing.T) {
 	get(t, l.URL+"/seed/"+link(0).String(), nil).
 		has(200, "Logging began at game 3", "First link revealed", "link 2 of", "Latest link revealed", "link 6 of").lacks("link 4 of")
 }
+
+func TestASeedsRound(t *testing.T) {
+	l := logtest.Start(t)
+	casino := l.Admit("casino.example")
+	_, hash := logtest.NewSeed()
+	page := l.URL + "/seed/" + hash.String()
+	commit := casino.Commit(hash, "crash", 0, casino.Publish("crash-beacon"))
+	commit.Ahead = true
+	named := casino.Send(commit, api.Round(hash, 1000))
+	get(t, fmt.Sprint(l.URL, "/entry/", named.Index), nil).has(200, "1 named round", "ahead of play", "with round 1000")
+	get(t, page, nil).has(200, "queued ahead", "Round 1000 named", "drand quicknet", "2023", "already due").lacks("More than one round")
+	casino.Send(api.Statement{Kind: api.KindRound, Hash: hash, Round: 1001, Instead: true})
+	get(t, page, nil).has(200, "More than one round")
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
@@ -29,6 +30,7 @@ type seedView struct {
 	Formula        *rulesView
 	Proof          *proofView
 	Earlier, Later *api.Hash // on the channel
+	beacon         *beacon.Chain
 }
 
 // event is a step of a seed's timeline.
@@ -37,6 +39,8 @@ type event struct {
 	Mismatch bool
 	Heading  string    // of a good reveal
 	HashesTo *api.Hash // of a mismatch, where one hash tells
+	Beacon   string    // of a round, if the rules name one
+	Due      time.Time // of that round
 }
 
 // IsChain reports whether the commitment is to a hash chain.
@@ -57,6 +61,12 @@ func (v seedView) Warnings() (warnings []string) {
 	}
 	if evidence.SaltLate.IsShownBy(v.History) {
 		warnings = append(warnings, "The salt was logged after the seed was revealed, so the log does not show that it came before the game.")
+	}
+	if len(v.ChangedRounds()) > 0 {
+		warnings = append(warnings, "More than one round was named as the salt. Only the first counts.")
+	}
+	if v.beacon != nil && v.IsRoundLate(v.beacon.Due) {
+		warnings = append(warnings, "The round was named when it was already due, so the operator may have known the salt.")
 	}
 	return warnings
 }
@@ -83,7 +93,8 @@ func (x *explorer) seed(c echo.Context) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
-	view.Events, view.Formula = timeline(view.History), x.describe(&view.Rules.Statement)
+	view.beacon = beaconOf(view.History)
+	view.Events, view.Formula = timeline(view.History, view.beacon), x.describe(&view.Rules.Statement)
 	if view.Commit.RevealBy != 0 {
 		view.RevealBy = time.Unix(view.Commit.RevealBy, 0)
 	}
@@ -135,9 +146,27 @@ func (x *explorer) findSeed(ctx context.Context, hash api.Hash, operator string,
 	return view, nil
 }
 
-func timeline(seed *ledger.History) (events []event) {
+// beaconOf returns the chain whose rounds a seed names, or nil.
+func beaconOf(seed *ledger.History) *beacon.Chain {
+	if len(seed.Rounds) == 0 {
+		return nil
+	}
+	rules, err := derive.Parse([]byte(seed.Rules.Document))
+	if err != nil {
+		return nil
+	}
+	if chain, ok := rules.Beacon(); ok {
+		return &chain
+	}
+	return nil
+}
+
+func timeline(seed *ledger.History, chain *beacon.Chain) (events []event) {
 	for _, statement := range seed.Statements() {
 		e := event{Logged: statement, Mismatch: seed.IsMismatch(statement)}
+		if e.Kind == api.KindRound && chain != nil {
+			e.Beacon, e.Due = chain.String(), chain.Due(e.Round)
+		}
 		if e.Kind == api.KindReveal && !e.Mismatch {
 			e.Heading = revealHeading(seed, statement)
 		}

@@ -21,8 +21,10 @@ import (
 
 // Codes for what the agent refuses by itself, before anything is stored.
 const (
-	CodeMismatch api.Code = "mismatch"
-	CodeWrongTag api.Code = "wrong_tag"
+	CodeMismatch       api.Code = "mismatch"
+	CodeWrongTag       api.Code = "wrong_tag"
+	CodeTooLate        api.Code = "too_late"
+	CodeFalseSignature api.Code = "false_signature"
 )
 
 // recentEntries is more entries than one round of the outbox makes.
@@ -59,6 +61,7 @@ func New(config Config) (*echo.Echo, error) {
 	e := httpapi.NewEcho(config.Logger)
 	e.Use(requireToken(config.Token))
 	e.POST("/v1/commit", route(a, a.commit))
+	e.POST("/v1/round", answering(a.round, drawn))
 	e.POST("/v1/start", route(a, a.start))
 	e.POST("/v1/reveal", route(a, a.reveal))
 	e.POST("/v1/rotate", route(a, a.rotate))
@@ -72,8 +75,12 @@ func New(config Config) (*echo.Echo, error) {
 	return e, nil
 }
 
-// route answers 200 only with a verified receipt in hand.
 func route[Body any](a *agent, call func(context.Context, Body) (*api.Receipt, error)) echo.HandlerFunc {
+	return answering(call, a.logged)
+}
+
+// answering answers 200 only with a verified receipt in hand.
+func answering[Body, Result any](call func(context.Context, Body) (Result, error), answer func(echo.Context, Result) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		text, err := httpapi.ReadBody(c, maxBodySize)
 		if err != nil {
@@ -83,16 +90,20 @@ func route[Body any](a *agent, call func(context.Context, Body) (*api.Receipt, e
 		if err != nil {
 			return err
 		}
-		receipt, err := call(c.Request().Context(), body)
+		result, err := call(c.Request().Context(), body)
 		switch {
 		case err == nil:
-			return a.logged(c, receipt)
+			return answer(c, result)
 		case errors.Is(err, client.ErrPending):
 			return c.JSON(http.StatusAccepted, map[string]any{"logged": false, "message": err.Error()})
 		case errors.Is(err, client.ErrMismatch), errors.Is(err, client.ErrSwapped):
 			return refused(CodeMismatch, err)
 		case errors.Is(err, client.ErrWrongTag):
 			return refused(CodeWrongTag, err)
+		case errors.Is(err, client.ErrTooLate):
+			return refused(CodeTooLate, err)
+		case errors.Is(err, client.ErrFalseSignature):
+			return refused(CodeFalseSignature, err)
 		}
 		return err
 	}
@@ -115,6 +126,12 @@ func (a *agent) logged(c echo.Context, receipt *api.Receipt) (err error) {
 	}
 	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(answer)))
 	return c.JSONBlob(http.StatusOK, answer)
+}
+
+func drawn(c echo.Context, draw *client.Draw) error {
+	return c.JSON(http.StatusOK, map[string]any{
+		"logged": true, "index": draw.Receipt.Index, "receipt": draw.Receipt, "round": draw.Round, "due": draw.Due,
+	})
 }
 
 func (a *agent) resume(c echo.Context) error {

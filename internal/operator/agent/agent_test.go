@@ -25,6 +25,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/api/client/outbox"
+	"github.com/seedlog/seedlog/internal/beacon/beacontest"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
@@ -273,4 +274,19 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("%q gives %v", text, err)
 		}
 	})
+}
+
+func TestASharedGame(t *testing.T) {
+	f := start(t)
+	_, hash := logtest.NewSeed()
+	f.call("/v1/commit", object{"hash": hash, "rules": "crash-beacon", "tag": "crash", "ahead": "yes"}, 400, "true or false")
+	f.call("/v1/commit", object{"hash": hash, "rules": "crash-beacon", "tag": "crash", "ahead": true}, 200, "receipt")
+	for field, value := range (object{"round": 0, "margin": "soon", "not_before": "2027-01-02"}) {
+		f.call("/v1/round", object{"hash": hash, field: value}, 400, field)
+	}
+	f.call("/v1/round", object{"hash": hash, "round": 1000}, 422, "too_late")
+	for range 2 {
+		f.call("/v1/round", object{"hash": hash, "not_before": "2100-01-01T00:00:00Z", "margin": "1m"}, 200, `"due":"2100-01-01T00:00:03Z"`)
+	}
+	f.call("/v1/start", object{"hash": hash, "salt": beacontest.Recorded().Signature.String()}, 422, "false_signature")
 }

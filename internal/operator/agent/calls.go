@@ -13,18 +13,42 @@ type commitBody struct {
 	Tag      string  `json:"tag"`
 	Seq      *uint64 `json:"seq"`
 	RevealBy string  `json:"reveal_by"`
+	Ahead    bool    `json:"ahead"`
 }
 
 func (a *agent) commit(ctx context.Context, body commitBody) (*api.Receipt, error) {
 	var f fields
 	c := client.Commitment{
 		Hash: f.hash("hash", body.Hash), Rules: f.rules(a.rules, f.needed("rules", body.Rules)), Tag: f.needed("tag", body.Tag), Seq: body.Seq,
+		Ahead: body.Ahead,
 	}
 	c.RevealBy, c.RevealWithin = f.deadline(body.RevealBy)
 	if f.err != nil {
 		return nil, f.err
 	}
 	return a.Outbox.Commit(ctx, c)
+}
+
+type roundBody struct {
+	Hash      string  `json:"hash"`
+	Round     *uint64 `json:"round"`
+	NotBefore string  `json:"not_before"`
+	Margin    string  `json:"margin"`
+}
+
+func (a *agent) round(ctx context.Context, body roundBody) (*client.Draw, error) {
+	var f fields
+	naming := client.Naming{Hash: f.hash("hash", body.Hash), NotBefore: f.moment("not_before", body.NotBefore), Margin: f.span("margin", body.Margin)}
+	if body.Round != nil {
+		naming.Round = *body.Round
+		if naming.Round == 0 {
+			f.fail(`"round" counts from 1: leave it out to have one chosen`)
+		}
+	}
+	if f.err != nil {
+		return nil, f.err
+	}
+	return a.Outbox.NameRound(ctx, naming)
 }
 
 type startBody struct {

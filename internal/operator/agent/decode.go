@@ -30,6 +30,8 @@ func decode[Body any](text []byte) (body Body, _ error) {
 		want := "a string"
 		if wrongType.Type.Kind() == reflect.Uint64 {
 			want = "a whole number from 0, without quotes"
+		} else if wrongType.Type.Kind() == reflect.Bool {
+			want = "true or false, without quotes"
 		}
 		f.fail("%q must be %s", wrongType.Field[strings.LastIndex(wrongType.Field, ".")+1:], want)
 	case err != nil && strings.HasPrefix(err.Error(), unknownField):
@@ -97,4 +99,20 @@ func (f *fields) deadline(value string) (by time.Time, within time.Duration) {
 		f.fail(`"reveal_by": %v`, err)
 	}
 	return by, within
+}
+
+func (f *fields) moment(name, value string) time.Time {
+	moment, err := time.Parse(time.RFC3339, value)
+	if err != nil && value != "" {
+		f.fail("%q must be a moment with its zone, such as 2027-01-02T15:04:05Z", name)
+	}
+	return moment
+}
+
+func (f *fields) span(name, value string) time.Duration {
+	span, err := time.ParseDuration(value)
+	if (err != nil || span <= 0) && value != "" {
+		f.fail("%q must be a span such as 10s or 2m", name)
+	}
+	return span
 }

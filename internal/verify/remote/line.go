@@ -65,7 +65,7 @@ func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (li
 
 // countCopies counts the seeds at the start of a later log's channel that these logs have on that channel.
 func (a *Logs) countCopies(ctx context.Context, later *Log, operator string, channel api.Hash) (copies uint64, err error) {
-	for limit := 3; ; limit = api.MaxPageSize { // an honest channel has two at most
+	for limit := 3; ; limit = api.MaxPageSize { // only a queue has more than two
 		page, bundle, err := later.channelPage(ctx, operator, channel, copies, limit)
 		if err != nil {
 			return 0, err

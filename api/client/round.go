@@ -1,0 +1,192 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+)
+
+// DefaultMargin is the time that a round leaves the log to take its naming, and witnesses to cosign that.
+const DefaultMargin = 30 * time.Second
+
+// namedReach is how far back on a channel an operator looks for the last seed with a round.
+const namedReach = 8
+
+// Naming asks for a round of the rules' beacon to be the salt of a committed seed.
+type Naming struct {
+	Hash api.Hash
+	// Round is by default the first that is due after NotBefore, after the margin, and after the
+	// round of the channel's previous seed. It is chosen when the call is sent.
+	Round     uint64
+	NotBefore time.Time
+	// Margin is the least time until the round is due, from a second on. By default it is DefaultMargin.
+	Margin time.Duration
+}
+
+// Draw is a round that is logged as a seed's salt.
+type Draw struct {
+	Round   uint64
+	Due     time.Time // close the bets before this
+	Receipt *api.Receipt
+}
+
+// NameRound logs which round will be a seed's salt. Take bets only once it has returned that, and
+// then give the round's signature to Start as the Salt. Name a channel's seeds in their order.
+//
+// A seed has one round: a repeat returns the first, even if that is due by now. A new one that is
+// due, or within the margin, gives ErrTooLate.
+func (o *Operator) NameRound(ctx context.Context, n Naming) (*Draw, error) {
+	switch {
+	case n.Round > api.MaxNumber:
+		return nil, checkSyntax(api.Round(n.Hash, n.Round))
+	case n.Round != 0 && !n.NotBefore.IsZero():
+		return nil, badRequest("give either a round, or a time that it must not come before")
+	case n.Margin != 0 && n.Margin < time.Second:
+		return nil, badRequest("the margin is at least a second")
+	}
+	j := &job{request: request{Call: callRound, Hash: n.Hash, Round: n.Round, NotBefore: max(n.NotBefore.Unix(), 0), Margin: n.Margin}}
+	o.mu.Lock()
+	t, err := o.enqueue(j)
+	o.mu.Unlock()
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := o.custody.await(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return &Draw{Round: t.job.draw.Round, Due: t.job.draw.Due, Receipt: receipt}, nil
+}
+
+// beacon returns the chain that the rules name.
+func (r *rulesFacts) beacon() (Beacon, error) {
+	if r.parsed == nil {
+		return Beacon{}, r.unusable
+	}
+	chain, ok := r.parsed.Beacon()
+	if !ok {
+		return Beacon{}, badRequest("the seed's rules name no beacon: commit a seed under rules that do, such as crash-beacon")
+	}
+	return Beacon{chain}, nil
+}
+
+// askAfresh looks a job's seed up once in a round of sending, and reports whether that is still to come.
+func (p *planner) askAfresh(j *job) bool {
+	if j.attempt.askedAt.Equal(p.now) {
+		return false
+	}
+	j.attempt.askedAt, p.questions.seeds[j.Hash] = p.now, true
+	return true
+}
+
+// planRound guesses that a seed has no round unless it is known to. The log refuses a second one.
+func (p *planner) planRound(j *job, seed seedFacts) (plan, error) {
+	source, err := seed.rules.beacon()
+	if err != nil {
+		return plan{}, err
+	}
+	if j.attempt.outdated {
+		j.attempt.outdated, p.questions.seeds[j.Hash] = false, true
+		return plan{}, errAsk
+	}
+	naming := api.Round(j.Hash, seed.round.number)
+	naming.Instead = seed.round.isInstead
+	switch {
+	case naming.Round == 0:
+		naming.Round, err = p.newRound(j, seed, source)
+	case j.Round == 0 && seed.round.isQuestioned:
+		err = refusalOf(api.CodeClosed, fmt.Sprintf(
+			"a key that is disputed or not vouched for named round %d: give that round if it is yours, or else reveal the seed unplayed", naming.Round))
+	case j.Round != 0 && j.Round != naming.Round:
+		err = refusalOf(api.CodeClosed, fmt.Sprintf("round %d is named for this seed already, and the first counts", naming.Round))
+	}
+	if err != nil {
+		if p.askAfresh(j) { // an earlier attempt, or another process, may have named it in time
+			return plan{}, errAsk
+		}
+		return plan{}, err
+	}
+	j.draw = Draw{Round: naming.Round, Due: source.Due(naming.Round)}
+	return plan{job: j, statements: []api.Statement{naming}, guessed: seed.round.number == 0}, nil
+}
+
+// newRound chooses or checks the round of a seed that has none.
+func (p *planner) newRound(j *job, seed seedFacts, source Beacon) (uint64, error) {
+	if seed.hadTurn {
+		return 0, fmt.Errorf("%w: the seed is already started, revealed or left behind", ErrTooLate)
+	}
+	previous, err := p.previousRound(j, seed)
+	if err != nil {
+		return 0, err
+	}
+	margin := cmp.Or(j.Margin, DefaultMargin)
+	safe := source.chain.After(time.Now().Add(margin))
+	round := cmp.Or(j.Round, max(safe, previous+1, source.chain.After(time.Unix(j.NotBefore, 0))))
+	switch {
+	case !source.chain.Has(round):
+		return 0, badRequest(fmt.Sprintf("%s has no round %d", source, round))
+	case round < safe:
+		return 0, fmt.Errorf("%w: round %d is due at %s, and the log and its witnesses need %s: name round %d or later, or leave the round out",
+			ErrTooLate, round, source.Due(round).Format(time.RFC3339), margin, safe)
+	case round <= previous:
+		return 0, refusalOf(api.CodeOutOfOrder, fmt.Sprintf("rounds must rise along a channel, and an earlier seed has round %d", previous))
+	}
+	return round, nil
+}
+
+// previousRound returns the round of the nearest earlier seed that has one under the same rules, or 0.
+func (p *planner) previousRound(j *job, seed seedFacts) (uint64, error) {
+	for steps := 1; steps <= namedReach && seed.seq > 0; steps++ {
+		before, found := p.seeds.get(seed.predecessor)
+		if before.round.number == 0 && j.attempt.askedBack < steps {
+			j.attempt.askedBack, p.questions.places[place{seed.channel, seed.seq - 1}] = steps, true
+			return 0, errAsk
+		}
+		switch {
+		case !found || before.rules.id != seed.rules.id:
+			return 0, nil
+		case before.round.number != 0:
+			return before.round.number, nil
+		case !before.hadTurn:
+			return 0, refusalOf(api.CodeOutOfOrder, fmt.Sprintf("seed %d of this channel has no round yet: name that first", before.seq))
+		}
+		seed = before
+	}
+	return 0, nil
+}
+
+// demandRound keeps back a salt that should be a signature until it has been held against the seed's round.
+func (p *planner) demandRound(j *job, seed seedFacts) error {
+	if !j.startsSalt() || j.Force || seed.round.number != 0 {
+		return nil
+	}
+	if _, err := seed.rules.beacon(); err != nil {
+		return nil //nolint:nilerr // without a beacon any salt will do
+	}
+	switch {
+	case p.askAfresh(j):
+		return errAsk
+	case seed.rules.parsed.NamesBeacon():
+		return refusalOf(api.CodeOutOfOrder, "no round is named for this seed, so no salt can be its signature: name one first")
+	}
+	return nil
+}
+
+// checkSignature holds a salt against the seed's round, if that is known. It does the arithmetic once.
+func (j *job) checkSignature(seed seedFacts) error {
+	if !j.startsSalt() || j.Force || seed.round.number == 0 || j.draw.Round == seed.round.number {
+		return nil
+	}
+	source, err := seed.rules.beacon()
+	if err != nil {
+		return nil //nolint:nilerr // a round means nothing under rules with no beacon
+	}
+	if err := source.Verify(seed.round.number, j.Salt); err != nil {
+		return err
+	}
+	j.draw.Round = seed.round.number
+	return nil
+}
