@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -44,6 +45,12 @@ var cheatTable = []struct {
 		p.change("my-own")
 		p.bet(3, "50")
 		p.audit(matches, `"verified":6,`)
+	}},
+	{"picks the salt of a crash game", "pick-salt", func(p *player) {
+		p.betOnCrash()
+		if game := p.drawn(1)[0]; game.result != "1.00" || !errors.Is(game.verify(), client.ErrFalseSignature) {
+			p.Errorf("the game crashed at %s, and its salt gives %v", game.result, game.verify())
+		}
 	}},
 	{"swaps the seed", "swap-seed", func(p *player) {
 		p.play(3)
@@ -189,7 +196,7 @@ var cheatTable = []struct {
 func TestEveryCheatIsCaught(t *testing.T) {
 	_, _, help := emptyWorld(t).try("casino", "--help")
 	_, modes, _ := strings.Cut(help, "in this mode:")
-	modes, _, _ = strings.Cut(modes, "\n  -data")
+	modes, _, _ = strings.Cut(modes, "\n  -")
 	untried := map[string]bool{}
 	for line := range strings.Lines(strings.TrimSpace(modes)) {
 		untried[strings.Fields(line)[0]] = true
@@ -201,7 +208,7 @@ func TestEveryCheatIsCaught(t *testing.T) {
 		delete(untried, row.mode)
 		t.Run(row.name, func(t *testing.T) {
 			t.Parallel()
-			row.catch(newPlayer(t, row.mode))
+			row.catch(newPlayer(t, row.mode, false))
 		})
 	}
 	if len(untried) > 0 {

@@ -97,7 +97,7 @@ func TestDemo(t *testing.T) {
 
 	links := regexp.MustCompile(`http://\S+`).FindAllString(printed, -1)
 	commands := regexp.MustCompile(`(?m)^  (export|logcli) .*`).FindAllString(printed, -1)
-	if len(links) != 7 || len(commands) != 6 {
+	if len(links) != 9 || len(commands) != 7 {
 		t.Fatalf("the demo printed:\n%s", printed)
 	}
 	for _, link := range links {
@@ -105,7 +105,7 @@ func TestDemo(t *testing.T) {
 			t.Errorf("%s: status %d (%v)", link, status, err)
 		}
 	}
-	for i, want := range []string{"Verdict: proven", "Verdict: failed", "Verdict: matches", "MISMATCH", "mismatch, cheating.example"} {
+	for i, want := range []string{"Verdict: proven", "Verdict: failed", "Verdict: matches", "MISMATCH", "mismatch, cheating.example", "Verdict: matches"} {
 		testenv.Eventually(w, commands[i+1]+" says "+want, func() bool {
 			_, stdout, _ := w.try("bash", "-c", commands[0]+"\n"+commands[i+1])
 			return strings.Contains(stdout, want)

@@ -26,11 +26,14 @@ type player struct {
 	tag     string
 }
 
-func newPlayer(t *testing.T, cheat string) *player {
-	w := newWorld(t)
+func newPlayer(t *testing.T, cheat string, withCrash bool) *player {
+	w, flags := newWorld(t), []string{"--cheat", cheat}
 	jar, err := cookiejar.New(nil)
 	must(t, err)
-	p := &player{w, w.serve("casino", "--cheat", cheat), &http.Client{Jar: jar}, w.run(0, "logcli", "tag", casinoName)}
+	if withCrash || cheat == "pick-salt" {
+		flags = append(flags, w.crashFlags()...)
+	}
+	p := &player{w, w.serve("casino", flags...), &http.Client{Jar: jar}, w.run(0, "logcli", "tag", casinoName)}
 	p.post("/join", "tag", p.tag)
 	return p
 }
@@ -64,6 +67,7 @@ func (p *player) post(path string, fields ...string) {
 type shown struct {
 	Active, Next, Table string
 	ClientSeed          string `json:"client_seed"`
+	Crash               *struct{ Hash string }
 }
 
 func (p *player) look() (s shown) {

@@ -57,7 +57,8 @@ func newWorld(t testing.TB, logFlags ...string) *world {
 func (w *world) path(name string) string { return filepath.Join(w.dir, name) }
 
 func (w *world) command(program string, args ...string) *exec.Cmd {
-	if pkg, ours := map[string]string{"logd": "./cmd/logd", "logcli": "./cmd/logcli", "casino": "./examples/casino"}[program]; ours {
+	packages := map[string]string{"logd": "./cmd/logd", "logcli": "./cmd/logcli", "casino": "./examples/casino", "beacon": "./examples/beacon"}
+	if pkg, ours := packages[program]; ours {
 		program = testenv.Build(w, pkg)
 	}
 	cmd := exec.Command(program, args...)

@@ -32,6 +32,7 @@ var cheats = []struct {
 	{"unpaid-wins", "roll fairly, and pay no win", (*crook).payNoWins},
 	{"wrong-reveal", "reveal a seed that does not match", (*crook).revealWrongly},
 	{"never-reveal", "move on without revealing", (*crook).neverReveal},
+	{"pick-salt", "at crash, log a salt of its own in place of the beacon's", (*crook).pickSalt},
 }
 
 func describeCheats() (text string) {
@@ -45,6 +46,7 @@ func describeCheats() (text string) {
 type crook struct {
 	recorder
 	game   *pairs
+	crash  *crash
 	commit func(context.Context, client.Commitment) (*api.Receipt, error)
 	start  func(context.Context, client.Play) (*api.Receipt, error)
 	rotate func(context.Context, client.Rotation) (*api.Receipt, error)
@@ -62,10 +64,11 @@ func (c *crook) Rotate(ctx context.Context, rotation client.Rotation) (*api.Rece
 	return c.rotate(ctx, rotation)
 }
 
-func (g *pairs) cheatBy(mode string) error {
+func (s *site) cheatBy(mode string) error {
+	g := s.pairs
 	for _, cheat := range cheats {
 		if cheat.mode == mode {
-			c := &crook{g.log, g, g.log.Commit, g.log.Start, g.log.Rotate}
+			c := &crook{g.log, g, s.crash, g.log.Commit, g.log.Start, g.log.Rotate}
 			g.log = c
 			return cheat.rig(c)
 		}

@@ -1,6 +1,6 @@
 // Command casino is a small dice site for play money, on seedlog's Go client. It uses only the
-// public packages, so it can be copied into another module. pairs.go and table.go hold all that an
-// honest casino does; cheats*.go show what the log is there to catch.
+// public packages, so it can be copied into another module. pairs.go, table.go and crash.go hold all
+// that an honest casino does; cheats*.go show what the log is there to catch.
 package main
 
 import (
@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
 
@@ -27,6 +28,8 @@ type config struct {
 	listen, data, cheat     string
 	policy, logURL, logPage string
 	operator, key           string
+	beacon, crashRules      string
+	crashEvery              time.Duration
 }
 
 func main() {
@@ -38,7 +41,10 @@ func main() {
 	flag.StringVar(&c.logPage, "log-page", "", "the log's `URL` for players' browsers (default: the policy's)")
 	flag.StringVar(&c.operator, "operator", os.Getenv("SEEDLOG_OPERATOR"), "the casino's `name` in the log ($SEEDLOG_OPERATOR)")
 	flag.StringVar(&c.key, "key", os.Getenv("SEEDLOG_KEY"), "its signing `key` ($SEEDLOG_KEY)")
-	flag.StringVar(&c.cheat, "cheat", "", "cheat at the seed-pair game in this `mode`:"+describeCheats())
+	flag.StringVar(&c.beacon, "beacon", "", "offer a crash game, and fetch its rounds from this `URL` of a drand chain")
+	flag.StringVar(&c.crashRules, "crash-rules", "crash-beacon", "the crash game's rules, which name that chain: a built-in `name` or a file")
+	flag.DurationVar(&c.crashEvery, "crash-every", client.DefaultMargin, "the `span` between two crash games")
+	flag.StringVar(&c.cheat, "cheat", "", "cheat in this `mode`:"+describeCheats())
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -79,7 +85,13 @@ func run(ctx context.Context, c config) error {
 	if err != nil {
 		return err
 	}
-	if err := site.pairs.cheatBy(c.cheat); err != nil {
+	if c.beacon != "" {
+		site.crash, err = newCrash(folder(c.data), operator.Operator, c)
+		if err != nil {
+			return err
+		}
+	}
+	if err := site.cheatBy(c.cheat); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", c.listen)
@@ -95,6 +107,10 @@ func serve(ctx context.Context, listener net.Listener, site *site) error {
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	site.pairs.recover(ctx)
+	var games sync.WaitGroup
+	if site.crash != nil {
+		games.Go(func() { site.crash.run(ctx) })
+	}
 	for tick := time.Tick(gameLength / 10); ; {
 		select {
 		case err := <-failed:
@@ -107,7 +123,11 @@ func serve(ctx context.Context, listener net.Listener, site *site) error {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 			defer cancel()
 			// An open game has a deadline, which would pass while the casino is shut.
-			return errors.Join(server.Shutdown(ctx), site.table.closeOlderThan(ctx, 0))
+			err := errors.Join(server.Shutdown(ctx), site.table.closeOlderThan(ctx, 0))
+			if games.Wait(); site.crash != nil {
+				err = errors.Join(err, site.crash.close(ctx))
+			}
+			return err
 		}
 	}
 }

@@ -51,11 +51,15 @@ func newPairs(f folder, log recorder) (*pairs, error) {
 }
 
 func derive(rules *client.Rules, secret, clientSeed string, nonce uint64) (client.Outcome, error) {
-	game, err := rules.Game("dice")
+	return roll(rules, "dice", client.Inputs{ServerSeed: secret, ClientSeed: clientSeed}, nonce)
+}
+
+func roll(rules *client.Rules, name string, inputs client.Inputs, nonce uint64) (client.Outcome, error) {
+	game, err := rules.Game(name)
 	if err != nil {
 		return client.Outcome{}, err
 	}
-	roller, err := game.Roller(client.Inputs{ServerSeed: secret, ClientSeed: clientSeed})
+	roller, err := game.Roller(inputs)
 	if err != nil {
 		return client.Outcome{}, err
 	}

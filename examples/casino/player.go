@@ -22,15 +22,19 @@ func (h hundredths) String() string {
 	return fmt.Sprintf("%d.%02d", h/100, h%100)
 }
 
-const usualStake hundredths = 100
+const (
+	usualStake hundredths = 100
+	timeFormat            = "2006-01-02T15:04:05.000Z"
+)
 
 // player is one account. Its tag names its channel in the log.
 type player struct {
-	Tag    string
-	Seeds  []*seed // by sequence number; the last is the next
-	Active uint64
-	Owed   debt
-	Bets   []bet
+	Tag     string
+	Seeds   []*seed // by sequence number; the last is the next
+	Active  uint64
+	Owed    debt
+	Bets    []bet
+	Crashes []crashBet `json:",omitempty"`
 }
 
 // debt is what the log has yet to hear of a player. It is saved along with the change that causes
@@ -77,6 +81,9 @@ func (p *player) Balance() (balance hundredths) {
 	for _, b := range p.Bets {
 		balance += b.Payout - b.Staked()
 	}
+	for _, b := range p.Crashes {
+		balance += b.Payout() - usualStake
+	}
 	return balance
 }
 
@@ -94,7 +101,7 @@ func (p *player) writeHistory(w io.Writer) error {
 		if b.Under != 0 {
 			secret, condition, target = revealed[b.Hash], "under", b.Under.String()
 		}
-		when := []string{b.Time.UTC().Format("2006-01-02T15:04:05.000Z"), "dice"}
+		when := []string{b.Time.UTC().Format(timeFormat), "dice"}
 		seeds := []string{b.Hash.String(), secret, b.ClientSeed, strconv.FormatUint(b.Nonce, 10)}
 		if b.Hash == (api.Hash{}) { // only a cheat leaves it out
 			clear(seeds)

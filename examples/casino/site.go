@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
@@ -37,12 +38,13 @@ type site struct {
 	operator, logPage string
 	pairs             *pairs
 	table             *table
+	crash             *crash // nil without a beacon
 }
 
 func newSite(f folder, operator *client.Operator, logPage string) (*site, error) {
 	pairs, pairsErr := newPairs(f, operator)
 	table, tableErr := newTable(f, operator)
-	return &site{operator.Name(), strings.TrimRight(logPage, "/"), pairs, table}, errors.Join(pairsErr, tableErr)
+	return &site{operator.Name(), strings.TrimRight(logPage, "/"), pairs, table, nil}, errors.Join(pairsErr, tableErr)
 }
 
 func (s *site) routes() http.Handler {
@@ -56,10 +58,17 @@ func (s *site) routes() http.Handler {
 		w.Header().Set("Content-Type", "text/csv")
 		return p.writeHistory(w)
 	}))
+	mux.Handle("GET /crash.csv", s.forPlayer(func(w http.ResponseWriter, _ *http.Request, p *player) error {
+		w.Header().Set("Content-Type", "text/csv")
+		return p.writeCrashes(w)
+	}))
 	mux.Handle("POST /client-seed", s.action("/fairness", s.useClientSeed))
 	mux.Handle("POST /bet", s.action("/", s.bet))
 	mux.Handle("POST /table/open", s.action("/", func(r *http.Request, _ *player) error { return s.table.open(r.Context()) }))
 	mux.Handle("POST /table/throw", s.action("/", s.throw))
+	if s.crash != nil {
+		mux.Handle("POST /crash/bet", s.action("/", s.betOnCrash))
+	}
 	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, 4<<10))
 }
 
@@ -83,7 +92,12 @@ func (s *site) forPlayer(handle func(http.ResponseWriter, *http.Request, *player
 		if err != nil || !word.MatchString(cookie.Value) {
 			err = pages.ExecuteTemplate(w, "join", view{Operator: s.operator})
 		} else {
-			err = s.pairs.with(cookie.Value, func(p *player) error { return handle(w, r, p) })
+			err = s.pairs.with(cookie.Value, func(p *player) error {
+				if err := p.settleCrashes(s.pairs.folder); err != nil {
+					return err
+				}
+				return handle(w, r, p)
+			})
 		}
 		if err != nil {
 			s.fail(w, err)
@@ -142,21 +156,48 @@ func (s *site) throw(r *http.Request, p *player) error {
 	return err
 }
 
+func (s *site) betOnCrash(r *http.Request, p *player) error {
+	cashOut, err := strconv.Atoi(r.FormValue("cash_out"))
+	if err != nil || cashOut < 2 || cashOut > 100 {
+		return refusal("Choose a whole multiplier from 2 to 100 to cash out at.")
+	}
+	hash, err := s.crash.admit(r.FormValue("hash"))
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(p.Crashes, func(b crashBet) bool { return b.Hash == hash }) {
+		return refusal("You have a bet on this game already.")
+	}
+	p.Crashes = append(p.Crashes, crashBet{Time: time.Now(), Hash: hash, CashOut: hundredths(100 * cashOut)})
+	return s.pairs.save(p)
+}
+
+// crashView is what a player sees of the crash game that takes bets.
+type crashView struct {
+	Hash  api.Hash  `json:"hash"`
+	Seq   uint64    `json:"seq"`
+	Round uint64    `json:"round"`
+	Due   time.Time `json:"due"`
+}
+
 // view is all that a page may show: no live seed, and no hash that lacks its receipt.
 type view struct {
-	Operator   string    `json:"operator"`
-	Tag        string    `json:"tag"`
-	Active     *api.Hash `json:"active"`
-	Next       *api.Hash `json:"next"`
-	ClientSeed string    `json:"client_seed"`
-	Nonce      uint64    `json:"nonce"`
-	Table      *api.Hash `json:"table"`
+	Operator   string     `json:"operator"`
+	Tag        string     `json:"tag"`
+	Active     *api.Hash  `json:"active"`
+	Next       *api.Hash  `json:"next"`
+	ClientSeed string     `json:"client_seed"`
+	Nonce      uint64     `json:"nonce"`
+	Table      *api.Hash  `json:"table"`
+	Crash      *crashView `json:"crash"`
 
 	LogPage  string     `json:"-"`
 	Refusal  refusal    `json:"-"`
 	Balance  hundredths `json:"-"`
 	Bets     []bet      `json:"-"` // the latest first, like Revealed
 	Revealed []*seed    `json:"-"`
+	Crashes  []crashBet `json:"-"`
+	Beacon   string     `json:"-"` // of the crash game, if there is one
 }
 
 func latest[T any](all []T) []T {
@@ -182,7 +223,13 @@ func (s *site) page(name string) http.HandlerFunc {
 		v := view{
 			Operator: s.operator, Tag: p.Tag, Active: shown(p.active()), Next: shown(p.next()), ClientSeed: p.active().ClientSeed,
 			Nonce: p.active().Nonce, Table: s.table.openHash(), LogPage: s.logPage,
-			Balance: p.Balance(), Bets: latest(p.Bets), Revealed: latest(p.Seeds[:p.Active]),
+			Balance: p.Balance(), Bets: latest(p.Bets), Revealed: latest(p.Seeds[:p.Active]), Crashes: latest(p.Crashes),
+		}
+		if s.crash != nil {
+			v.Beacon = s.crash.beacon.String()
+			if game := s.crash.open(); game != nil {
+				v.Crash = &crashView{game.Hash, game.Seq, game.Round, game.Due}
+			}
 		}
 		if r.Header.Get("Accept") == "application/json" {
 			w.Header().Set("Content-Type", "application/json")

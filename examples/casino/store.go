@@ -13,7 +13,7 @@ import (
 
 const formatVersion = 1
 
-// folder stands in for a casino's database: one JSON file for each player, and one for the table.
+// folder stands in for a casino's database: one JSON file for each player, each table and each crash game.
 // Writing a file is the transaction in which a seed gets its sequence number.
 type folder string
 

@@ -1,0 +1,110 @@
+package operator
+
+import (
+	"encoding/csv"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
+)
+
+const crashTag = "table:crash"
+
+// crashFlags starts a test beacon, and returns the casino's flags for a crash game on it.
+func (w *world) crashFlags() []string {
+	beacon := w.serve("beacon")
+	_, rules, err := request(beacon.url+"/rules", "")
+	must(w, err)
+	w.write("crash.json", string(rules))
+	return []string{"--beacon", beacon.url, "--crash-rules", "crash.json", "--crash-every", "2s"}
+}
+
+// betOnCrash tries again if the game closes between the look and the bet.
+func (p *player) betOnCrash() {
+	p.Helper()
+	testenv.Eventually(p, "a crash game takes the bet", func() bool {
+		game := p.look().Crash
+		if game == nil {
+			return false
+		}
+		status, _ := p.visit(http.MethodPost, "/crash/bet", "text/html", url.Values{"hash": {game.Hash}, "cash_out": {"2"}})
+		return status == http.StatusOK
+	})
+}
+
+type drawnGame struct {
+	hash, result string
+	verify       func() error // holds its salt against its round
+}
+
+// drawn waits for so many crash bets to be settled, and saves them as the history.
+func (p *player) drawn(count int) (games []drawnGame) {
+	p.Helper()
+	var history string
+	testenv.Eventually(p, "the games are drawn", func() bool {
+		_, history = p.visit(http.MethodGet, "/crash.csv", "", nil)
+		return strings.Count(history, "\n") > count
+	})
+	p.write("history.csv", history)
+	rows, err := csv.NewReader(strings.NewReader(history)).ReadAll()
+	must(p, err)
+	rules, err := client.LoadRules(p.path("crash.json"))
+	must(p, err)
+	beacon, _ := rules.Beacon()
+	for _, row := range rows[1:] {
+		round, err := strconv.ParseUint(row[5], 10, 64)
+		must(p, err)
+		games = append(games, drawnGame{row[2], row[7], func() error { return beacon.Verify(round, row[4]) }})
+	}
+	return games
+}
+
+func (p *player) crashChannel() (seeds []*client.Seed) {
+	for seed, err := range p.client().Channel(p.Context(), casinoName, api.Channel(casinoName, crashTag), 0) {
+		must(p, err)
+		seeds = append(seeds, seed)
+	}
+	return seeds
+}
+
+func TestCrashGamesGoOnWhileTheLogIsAway(t *testing.T) {
+	t.Parallel()
+	p := newPlayer(t, "", true)
+	var queue []*client.Seed
+	testenv.Eventually(p, "the queue is full", func() bool {
+		queue = p.crashChannel()
+		return len(queue) >= 20 && queue[19].Round != nil
+	})
+	p.run(0, "logcli", "pin", queue[15].Hash.String(), "--tag", crashTag, "--rules", "crash.json")
+
+	p.log.stop(syscall.SIGTERM)
+	p.betOnCrash()
+	p.casino.stop(syscall.SIGKILL)
+	p.casino.start()
+	game := p.drawn(1)[0]
+	must(t, game.verify())
+	p.log.start()
+	testenv.Eventually(p, "the game is revealed", func() bool {
+		status, _, _ := p.try("logcli", "verify", game.hash, "--tag", crashTag, "--rules", "crash.json", "--expect", game.result)
+		return status == 0
+	})
+	p.says(0, `"verified":1,`, "audit", "history.csv", "--tag", crashTag, "--rules", "crash.json", "--json")
+
+	// A casino that is shut between two draws leaves no seed owed.
+	testenv.Eventually(p, "the queue is called off", func() bool {
+		p.casino.stop(os.Interrupt)
+		if queue = p.crashChannel(); queue[len(queue)-1].Phase == client.Revealed {
+			return true
+		}
+		p.casino.start()
+		return false
+	})
+	p.monitor(0, `"open_findings":0`)
+}
