@@ -112,18 +112,18 @@ func (v *View) isSkipped(s *seed, phase Phase) bool {
 	if phase != Retired || s.is(hasStart) {
 		return s.isSkipped()
 	}
-	played, _ := v.lastPlayedAfter(s)
+	played := v.lastPlayedAfter(s)
 	return played.is(hasStart)
 }
 
-// lastPlayedAfter returns the last of a seed's successors that was played.
-func (v *View) lastPlayedAfter(s *seed) (seed, bool) {
+// lastPlayedAfter returns the last of a seed's successors that was played, or an empty seed.
+func (v *View) lastPlayedAfter(s *seed) seed {
 	for _, seq := range slices.Backward(v.successors(s)) {
 		if later, _ := v.seedAt(s.channel, seq); later.is(wasPlayed) {
-			return later, true
+			return later
 		}
 	}
-	return seed{extra: &noExtra}, false
+	return seed{extra: &noExtra}
 }
 
 // RevealedIn returns the entry of a pair's first good reveal or of a chain's last link, or 0.
@@ -153,7 +153,7 @@ func (v *View) AppendProofEntries(indexes []uint64, id SeedID) []uint64 {
 		return indexes
 	}
 	seq := uint64(s.seq)
-	played, _ := v.lastPlayedAfter(&s)
+	played := v.lastPlayedAfter(&s)
 	for _, other := range []uint64{max(seq, 1) - 1, seq + 1, seq + 2, max(seq, uint64(played.seq)), v.retiredBy(&s)} {
 		if neighbour, committed := v.seedAt(s.channel, other); committed && other != seq {
 			indexes = v.describe(&neighbour).appendPhaseEntries(indexes)
