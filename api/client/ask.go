@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -64,15 +65,28 @@ func (o *Operator) ask(ctx context.Context, q questions) error {
 	group.SetLimit(lookupsInFlight)
 	group.Go(func() error { return a.askSeeds(ctx) })
 	for at := range q.places {
-		group.Go(func() error { return a.askPlace(ctx, at) })
+		group.Go(func() error { return a.confine(at.channel, a.askPlace(ctx, at)) })
 	}
 	for channel := range q.tips {
-		group.Go(func() error { return a.askTip(ctx, channel) })
+		group.Go(func() error { return a.confine(channel, a.askTip(ctx, channel)) })
 	}
 	for j, at := range q.receipts {
 		group.Go(func() error { return a.askReceipt(ctx, j, at) })
 	}
 	return group.Wait()
+}
+
+// confine keeps a refused carry from failing the round: it is the fault of the calls on that seed or channel alone.
+func (a *asking) confine(subject api.Hash, err error) error {
+	if !api.HasCode(err, api.CodeRefused) {
+		return err
+	}
+	defer locked(&a.mu)()
+	if a.past.refusals == nil {
+		a.past.refusals = map[api.Hash]error{}
+	}
+	a.past.refusals[subject] = fmt.Errorf("the seeds in play cannot be carried from the frozen log: %w", err)
+	return nil
 }
 
 func (a *asking) askSeeds(ctx context.Context) error {
@@ -86,7 +100,7 @@ func (a *asking) askSeeds(ctx context.Context) error {
 			var starts []ledger.Logged
 			for _, seed := range seeds {
 				if err := a.learn(learningCtx, seed, a.carries[hash]); err != nil {
-					return err
+					return a.confine(hash, err)
 				}
 				if own := seed.In(a.log.Origin()); own != nil {
 					starts = own.Starts
@@ -109,7 +123,7 @@ func (a *asking) askPlace(ctx context.Context, at place) error {
 		return err
 	}
 	seeds := a.all().Channel(ctx, a.Name(), at.channel, at.seq)
-	if at.seq >= numbers.first {
+	if at.seq >= numbers.first || a.past.isCutOff() {
 		seeds = a.log.Channel(ctx, a.Name(), at.channel, at.seq-numbers.shift)
 	}
 	var first api.Hash
@@ -183,6 +197,9 @@ func (a *asking) numberingOf(ctx context.Context, channel api.Hash) (numbering, 
 
 // learn takes in a seed that the logs have shown. If it is needed in the own log, it is carried there.
 func (a *asking) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) error {
+	if a.past.isCutOff() && seed.IsCarriedAlone() {
+		return nil // only the silent log has its channel
+	}
 	numbers, err := a.numberingOf(ctx, seed.Commit.Channel)
 	if err != nil {
 		return err

@@ -149,6 +149,9 @@ func (d *Durable) await(ctx context.Context, t ticket) (*api.Receipt, error) {
 
 // refused ends a job whose caller is there to hear of it, unless waiting may help.
 func (d *Durable) refused(j *job, err error, outlook state) {
+	if d.past.isCutOff() && mayRestOnPast(err) {
+		err, outlook = d.past.explain(err), waiting
+	}
 	if outlook != waiting && j.storage != promised {
 		d.finish(j, nil, err)
 		return

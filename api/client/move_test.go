@@ -3,8 +3,10 @@ package client_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math/rand/v2"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -169,4 +171,130 @@ func TestAnOutboxWaitsForTheFreeze(t *testing.T) {
 	testenv.Eventually(t, "the call goes out", func() bool { return box.Status().Pending == 0 })
 	_, err = next.Client.Seeds(t.Context(), "casino", s.hash)
 	must(t, err)
+}
+
+// afterAMove is a casino whose channels "carried" and "dormant" had four seeds each in a log that is now frozen. Only the first has gone on.
+type afterAMove struct {
+	*casino
+	logs             []*logtest.Log
+	carried, dormant []seed
+}
+
+func moved(t *testing.T) afterAMove {
+	c := newCasino(t)
+	m := afterAMove{casino: c, carried: c.seeds(8), dormant: c.seeds(5)}
+	operator, _ := c.operator()
+	for i := range 4 {
+		c.logged(operator.Commit(t.Context(), c.commitment(m.carried[i], "carried")))
+		c.logged(operator.Commit(t.Context(), c.commitment(m.dormant[i], "dormant")))
+	}
+	m.logs = c.moveOn(c.log)
+	c.logged(client.NewOperator(c.clientOf(m.logs...), c.key).Rotate(t.Context(), m.rotation(2)))
+	return m
+}
+
+func (m afterAMove) rotation(ends int) client.Rotation {
+	r := rotation(m.carried[ends], m.carried[ends+2], "carried")
+	r.Seq = new(uint64(ends + 2))
+	return r
+}
+
+func (m afterAMove) outbox(policy []byte, w *wire) *outbox.Outbox {
+	log, err := client.New(policy, client.Options{Transport: w})
+	must(m, err)
+	options := client.DurableOptions{Logger: slog.New(slog.DiscardHandler)}
+	box, err := outbox.Open(m.Context(), filepath.Join(m.TempDir(), "outbox.db"), log, m.key, options)
+	must(m, err)
+	m.Cleanup(func() { box.Close() })
+	return box
+}
+
+// soon repeats a call until it has its receipt.
+func (m afterAMove) soon(what string, call func() (*api.Receipt, error)) {
+	m.Helper()
+	testenv.Eventually(m.T, what, func() bool {
+		_, err := call()
+		if !errors.Is(err, client.ErrPending) {
+			must(m, err)
+		}
+		return err == nil
+	})
+}
+
+// expectLine demands that a channel holds just these seeds, through both logs.
+func (m afterAMove) expectLine(tag string, line []seed) {
+	m.Helper()
+	listed := strings.Split(m.channelIn(m.clientOf(m.logs...), tag), "\n")
+	for i, s := range line {
+		if len(listed) != len(line)+1 || !strings.HasPrefix(listed[i], s.hash.Short()) {
+			m.Fatalf("the channel %s is %q", tag, listed)
+		}
+	}
+}
+
+func TestASilentOldLogHoldsUpOnlyTheCallsThatNeedIt(t *testing.T) {
+	for name, isWarm := range map[string]bool{"from the start": false, "in mid-run": true} {
+		t.Run(name, func(t *testing.T) {
+			m, w, ctx := moved(t), &wire{}, t.Context()
+			box, fresh := m.outbox(logtest.PolicyOf(m.logs...), w), m.seeds(2)
+			if isWarm {
+				m.soon("a repeat", func() (*api.Receipt, error) { return box.Rotate(ctx, m.rotation(2)) })
+			}
+			w.set(func(r *http.Request) (*http.Response, error) {
+				if strings.HasSuffix(m.log.URL, r.URL.Host) {
+					return down(r)
+				}
+				return http.DefaultTransport.RoundTrip(r)
+			})
+			m.fails(client.ErrPending)(box.Commit(ctx, m.commitment(m.dormant[4], "dormant")))
+			m.soon("a rotation", func() (*api.Receipt, error) { return box.Rotate(ctx, m.rotation(3)) })
+			m.soon("a new player", func() (*api.Receipt, error) { return box.Commit(ctx, m.commitment(fresh[0], "new", 0)) })
+			m.soon("their next seed", func() (*api.Receipt, error) { return box.Commit(ctx, m.commitment(fresh[1], "new")) })
+			m.soon("a reveal", func() (*api.Receipt, error) { return box.Reveal(ctx, fresh[0].opening()) })
+			if parked := box.Status().Parked; len(parked) != 1 || !parked[0].Retrying || !strings.Contains(parked[0].Reason, "the cable is out") {
+				t.Fatalf("these wait: %+v", parked)
+			}
+
+			w.set(nil)
+			m.soon("the dormant channel", func() (*api.Receipt, error) { return box.Commit(ctx, m.commitment(m.dormant[4], "dormant")) })
+			m.soon("a later rotation", func() (*api.Receipt, error) { return box.Rotate(ctx, m.rotation(4)) })
+			m.expectLine("carried", m.carried[:7])
+			m.expectLine("dormant", m.dormant)
+		})
+	}
+}
+
+func TestRotationsKeepTheirNumbersWithoutTheOldLogsURL(t *testing.T) {
+	m := moved(t)
+	box := m.outbox([]byte(strings.Replace(string(logtest.PolicyOf(m.logs...)), " "+m.log.URL+"\n", "\n", 1)), &wire{})
+	for _, ends := range []int{3, 3, 4} {
+		m.soon("a rotation", func() (*api.Receipt, error) { return box.Rotate(t.Context(), m.rotation(ends)) })
+	}
+	m.expectLine("carried", m.carried[:7])
+}
+
+func TestARefusedCarryParksItsChannelAlone(t *testing.T) {
+	m, w, ctx := moved(t), &wire{}, t.Context()
+	box := m.outbox(logtest.PolicyOf(m.logs...), w)
+	w.set(down)
+	m.fails(client.ErrPending)(box.Reveal(ctx, m.dormant[2].opening()))
+	m.fails(client.ErrPending)(box.Commit(ctx, m.commitment(m.dormant[4], "dormant", 4)))
+	w.set(func(r *http.Request) (*http.Response, error) {
+		if r.URL.Path == "/v1/entries" {
+			body, _ := r.GetBody()
+			if note, _ := io.ReadAll(body); strings.Contains(string(note), m.dormant[2].hash.String()) {
+				const refusal = `{"code": "refused", "message": "refused", "lines": [{"line": 1, "code": "limit", "cause": "too many"}]}`
+				return &http.Response{StatusCode: http.StatusUnprocessableEntity, Body: io.NopCloser(strings.NewReader(refusal))}, nil
+			}
+		}
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	m.soon("another channel", func() (*api.Receipt, error) { return box.Rotate(ctx, m.rotation(3)) })
+	testenv.Eventually(t, "both calls are parked", func() bool { return len(box.Status().Parked) == 2 })
+
+	w.set(nil)
+	for _, parked := range box.Status().Parked {
+		must(t, box.Retry(parked.ID))
+	}
+	testenv.Eventually(t, "they go out", func() bool { return box.Status().Pending == 0 })
 }

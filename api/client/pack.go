@@ -54,7 +54,10 @@ var errGivenUp = errors.New("the caller has given up")
 // due meanwhile, so the questions come to an end.
 func (o *Operator) pack(start time.Time, s scope) *packing {
 	p := &packing{
-		planner:  planner{known: o.known.draft(), scope: s, questions: newQuestions(), now: start, isLiveSeed: o.isLiveSeed},
+		planner: planner{
+			known: o.known.draft(), scope: s, questions: newQuestions(), now: start, isLiveSeed: o.isLiveSeed,
+			lacksPast: o.lacksPast(), refusals: o.past.refusals,
+		},
 		parcelOf: map[api.Hash]*parcel{}, blocked: map[api.Hash]*job{}, saltsBehind: map[api.Hash]bool{},
 	}
 	for j := range o.jobs(s.lastID) {
@@ -85,6 +88,8 @@ func (o *Operator) packJob(p *packing, j *job) bool {
 	planJob := p.plan
 	if o.past.logs != nil {
 		planJob = p.planMoved
+	} else if o.past.isCutOff() {
+		planJob = p.planCutOff
 	}
 	planned, err := planJob(j)
 	switch {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,33 +28,79 @@ const recheckInterval = 2 * time.Second
 type past struct {
 	logs      []*remote.Log // the frozen ones that know the operator, the oldest first
 	checkedAt time.Time
+	checkTook time.Duration
 	inherited string // the log for which stored calls were made, if that is another
 	isStuck   bool   // a call lacks a commit, which may be in a log that has frozen since
+	isInDoubt bool   // some log has not answered, which may be one of these
+	silence   error  // why the operator is cut off from them: see cutoff.go
+
+	refusals map[api.Hash]error // by seed or channel, why the own log has not let it be carried in this round
+}
+
+func (p *past) isCheckDue() bool {
+	switch age := time.Since(p.checkedAt); {
+	case p.checkedAt.IsZero():
+		return true
+	case p.isCutOff():
+		return age > max(recheckInterval, 10*min(p.checkTook, silentLogTimeout))
+	case p.logs == nil:
+		return p.isStuck && age > recheckInterval
+	}
+	return p.isInDoubt
 }
 
 // recallPast finds out whether the operator has moved. With one log it makes no request.
 func (o *Operator) recallPast() error {
 	p := &o.past
 	o.mu.Lock()
-	isDue := p.checkedAt.IsZero() || (p.logs == nil && p.isStuck && time.Since(p.checkedAt) > recheckInterval)
+	isDue := p.isCheckDue()
 	o.mu.Unlock()
 	if !isDue {
 		return nil
 	}
-	logs, err := o.frozenLogs(o.ctx)
-	if err != nil && p.checkedAt.IsZero() {
+	began := time.Now()
+	logs, err := o.frozenLogs()
+	defer locked(&o.mu)()
+	isNeeded := p.checkedAt.IsZero() || p.logs != nil
+	switch {
+	case err == nil && p.logs == nil:
+		o.adoptPast(logs, nil)
+	case isNeeded && o.mayGoOnWithout(err):
+		o.logger.Warn("an earlier log does not answer, so calls that need it are being stored", "error", err)
+		o.adoptPast(nil, err)
+	case p.checkedAt.IsZero():
 		return err
 	}
-	defer locked(&o.mu)()
-	p.logs, p.checkedAt, p.isStuck = logs, time.Now(), false
-	if logs != nil {
-		o.known.forgetSeeds() // their numbers were those of one log
-		o.logger.Info("carrying on from a frozen log", "from", logs[len(logs)-1].Origin(), "to", o.client.Origin())
-	}
+	p.checkedAt, p.checkTook = time.Now(), time.Since(began)
+	p.isStuck, p.isInDoubt = false, false
 	return nil
 }
 
-func (o *Operator) frozenLogs(ctx context.Context) (frozen []*remote.Log, _ error) {
+func (o *Operator) adoptPast(logs []*remote.Log, silence error) {
+	p := &o.past
+	if logs == nil && silence == nil && !p.isCutOff() {
+		return
+	}
+	p.logs, p.silence = logs, silence
+	o.known.forgetSeeds() // their numbers rested on other logs
+	if logs != nil {
+		p.inherited = "" // it is frozen, so it has taken all that it will
+		o.logger.Info("carrying on from a frozen log", "from", logs[len(logs)-1].Origin(), "to", o.client.Origin())
+	}
+}
+
+// lacksPast reports whether channels may have begun in a log that cannot be asked.
+func (o *Operator) lacksPast() bool {
+	return o.past.isCutOff() || slices.ContainsFunc(o.client.log.Policy().Logs, func(l trust.Log) bool { return l.URL == "" })
+}
+
+func (o *Operator) frozenLogs() (frozen []*remote.Log, _ error) {
+	ctx := o.ctx
+	if o.past.isCutOff() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, silentLogTimeout)
+		defer cancel()
+	}
 	all := o.client.log.Unwitnessed().All().Each()
 	own := slices.IndexFunc(all, func(l *remote.Log) bool { return l.Origin() == o.client.Origin() })
 	for _, log := range slices.Backward(all[:own]) {
@@ -150,6 +197,9 @@ func refusalOf(code api.Code, cause string) error {
 
 // planMoved is plan for an operator that has moved.
 func (p *planner) planMoved(j *job) (plan, error) {
+	if refusal := cmp.Or(p.refusals[j.Hash], p.refusals[j.Commits], p.refusals[j.lane]); refusal != nil {
+		return plan{}, refusal
+	}
 	planned, err := p.plan(j)
 	if err != nil {
 		return plan{}, err

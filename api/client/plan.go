@@ -33,6 +33,10 @@ type planner struct {
 	now       time.Time
 
 	isLiveSeed func(api.Hash) bool
+
+	// After a move:
+	lacksPast bool               // the caller's sequence numbers may be higher than the log's, by an unknown amount
+	refusals  map[api.Hash]error // see past
 }
 
 func (p *planner) plan(j *job) (plan, error) {
@@ -173,7 +177,7 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 		return plan{job: j, statements: statements, partial: true}, nil
 	}
 	active, hasActive := p.seeds.get(old.successor)
-	needsActive := j.Starts || (j.rules == nil && j.Seq.Value > old.seq+1)
+	needsActive := j.Starts || ((j.rules == nil || p.lacksPast) && j.Seq.Value > old.seq+1)
 	if j.attempt.outdated || (needsActive && !hasActive && !j.attempt.askedSuccessor) {
 		if j.RevealWithin != 0 { // the call may be a repeat, which keeps its first deadline
 			p.questions.seeds[j.Commits] = true
@@ -201,6 +205,9 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 		rules = j.Rules
 	}
 	commit, isNew := p.commit(j, place{old.channel, previous.seq + 1}, rules)
+	if p.lacksPast && hasActive {
+		commit.Seq = min(commit.Seq, previous.seq+1)
+	}
 	guessed := (!hasActive && !j.Seq.Given) || (isNew && j.RevealWithin != 0)
 	return plan{job: j, statements: append(statements, commit), guessed: guessed}, nil
 }

@@ -90,6 +90,7 @@ func (o *Operator) tryRound(s scope) (due time.Time, failure outage) {
 	if failure.err == nil {
 		due, _, failure.err = o.round(s)
 	}
+	o.past.isInDoubt = errors.Is(failure.err, ErrUnreachable)
 	if api.HasCode(failure.err, api.CodeRevokedKey) {
 		failure = o.sendReveals(failure.err)
 	}
@@ -210,6 +211,7 @@ func (o *Operator) round(s scope) (due time.Time, sent bool, err error) {
 func (o *Operator) packAsking(s scope) (*packing, error) {
 	start := time.Now()
 	s.lastID = min(s.lastID, o.lastID)
+	o.past.refusals = nil
 	for {
 		p := o.pack(start, s)
 		if p.questions.count() == 0 {
