@@ -7,6 +7,7 @@ import base64, hashlib, struct, sys, urllib.request
 
 sha = lambda data: hashlib.sha256(data).digest()
 H = lambda domain, x: sha(b"seedlog/v1 index " + domain + b"\n" + x)
+S = lambda domain, x: H(domain, x)[:7] + bytes([H(domain, x)[7] & ~3 | [b"signer", b"seed", b"channel", b"rules"].index(domain)])
 split = lambda n: 1 << (n - 1).bit_length() - 1
 
 
@@ -30,7 +31,7 @@ def spans(n):
 
 
 def seed_key(signer, digest, link):
-    return H(b"seed", digest)[:8] + struct.pack(">I", int.from_bytes(H(b"owner", digest + signer)[:4], "big") & ~1 | link)
+    return S(b"seed", digest) + struct.pack(">I", int.from_bytes(H(b"owner", digest + signer)[:4], "big") & ~1 | link)
 
 
 def statements(entry):
@@ -48,12 +49,12 @@ def rebuild():
             entries, data = entries + [data[2:end]], data[end:]
     for index, entry in enumerate(entries[:-1]):
         signer, lines = statements(entry)
-        keys = [H(b"signer", signer)[:8] + bytes(4)]
+        keys = [S(b"signer", signer) + bytes(4)]
         for line in (line for line in lines if (signer, line) not in seen):
             seen.add((signer, line))
             kind, *fields = line.split(b" ")
             if kind == b"rules":
-                keys.append(H(b"rules", sha(line[6:]))[:8] + bytes(4))
+                keys.append(S(b"rules", sha(line[6:])) + bytes(4))
                 chains |= {sha(line[6:])} if b'"kind":"chain"' in line else set()
             elif kind in (b"admit", b"revoke", b"restore", b"vouch", b"disown", b"freeze", b"thaw"):
                 keys.append(bytes(8) + H(b"name", b"registrar" if kind in (b"freeze", b"thaw") else fields[0].split(b"+")[0])[:4])
@@ -61,7 +62,7 @@ def rebuild():
                 digest = bytes.fromhex(fields[0].decode())
                 keys.append(seed_key(signer, digest, kind == b"reveal" and (signer, digest) in chains))  # the test's links are all good
                 if kind == b"commit":
-                    keys.append(H(b"channel", bytes.fromhex(fields[1].decode()) + signer)[:8] + struct.pack(">I", int(fields[2])))
+                    keys.append(S(b"channel", bytes.fromhex(fields[1].decode()) + signer) + struct.pack(">I", int(fields[2])))
                     chains |= {(signer, digest)} if bytes.fromhex(fields[3].decode()) in chains else set()
         pairs |= {key + struct.pack(">I", index) for key in keys}
     manifest = entries[-2].split(b"\n")[0] + b"\nseedlog-index/v1\n"

@@ -16,7 +16,7 @@ import (
 
 const (
 	// format is the version of every file in the folder. One of another is made anew.
-	format       = "seedlog-index-folder/v1"
+	format       = "seedlog-index-folder/v2"
 	headFile     = "head"
 	snapshotFile = "snapshot"
 )

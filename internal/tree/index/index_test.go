@@ -356,3 +356,30 @@ func FuzzOpenRun(f *testing.F) {
 		}
 	})
 }
+
+// An entry may repeat an old link beside something new. Shown alone, it looks like the chain's last.
+func TestARepeatedLinkCannotPassForTheLast(t *testing.T) {
+	const first, last, repeat = 2, 7, 9
+	chain := Seed("casino", api.Hash{1}).Key()
+	edition := editionOf(t, []Pair{chain.At(1), chain.Links().At(first), chain.Links().At(5), chain.Links().At(last)}, 20)
+	if owed := must(edition.Reader().Seed(chain, first, repeat)); !slices.Contains(owed, last) {
+		t.Errorf("an answer that ends on a repeat owes only %v", owed)
+	}
+	if owed := must(edition.Reader().Seed(chain, first, 20)); !slices.Equal(owed, []uint64{1, first}) {
+		t.Errorf("an answer whose last link follows the manifest owes %v", owed)
+	}
+}
+
+// Two equal subjects of one's own take only 2^32 hashes to find. A commit must not then have to read a whole channel.
+func TestSubjectsOfDifferentKindsAreNeverEqual(t *testing.T) {
+	kinds := map[uint64]int{}
+	for n := range byte(20) {
+		id, name := api.Hash{n}, fmt.Sprint("casino", n)
+		for kind, key := range []Key{Seed(name, id).Key(), Channel(name, id).Seq(0), Rules(id), Signer(name)} {
+			if other, seen := kinds[key.Subject%4]; seen && other != kind {
+				t.Fatalf("subjects of the kinds %d and %d end in the same bits", kind, other)
+			}
+			kinds[key.Subject%4] = kind
+		}
+	}
+}

@@ -67,13 +67,25 @@ func sum(domain, name string, id []byte) [sha256.Size]byte {
 	return sha256.Sum256(append(append(text, id...), name...))
 }
 
-func subject(domain, name string, id []byte) uint64 {
+// kind is the lowest two bits of a subject. Without it, a hash could be ground to the subject of a
+// long channel, and whoever looked for the one would have to read the other.
+type kind byte
+
+const (
+	ofSigner kind = iota
+	ofSeed
+	ofChannel
+	ofRules
+)
+
+func (k kind) digest(domain, name string, id []byte) Digest {
 	hash := sum(domain, name, id)
-	return binary.BigEndian.Uint64(hash[:])
+	hash[7] = hash[7]&^3 | byte(k)
+	return Digest(hash[:])
 }
 
 // HashSubject returns the subject of the seeds with that hash, whoever committed them.
-func HashSubject(hash api.Hash) uint64 { return subject("seed", "", hash[:]) }
+func HashSubject(hash api.Hash) uint64 { return ofSeed.digest("seed", "", hash[:]).Key().Subject }
 
 // Seed returns the digest of an operator's seed. Its key has all statements about the seed but a
 // chain's links.
@@ -91,18 +103,17 @@ func (k Key) Links() Key { return Key{k.Subject, k.Detail | 1} }
 
 // Channel returns the digest of an operator's channel.
 func Channel(operator string, id api.Hash) Digest {
-	hash := sum("channel", operator, id[:])
-	return Digest(hash[:])
+	return ofChannel.digest("channel", operator, id[:])
 }
 
 // Seq returns the key of the commit with that sequence number, given the digest of its channel.
 func (d Digest) Seq(seq uint64) Key { return Key{d.Key().Subject, uint32(min(seq, math.MaxUint32))} }
 
 // Rules returns the key of a rules document, whoever published it.
-func Rules(id api.Hash) Key { return Key{Subject: subject("rules", "", id[:])} }
+func Rules(id api.Hash) Key { return Key{Subject: ofRules.digest("rules", "", id[:]).Key().Subject} }
 
 // Signer returns the key of the entries that a name has signed. Manifests have the empty name.
-func Signer(name string) Key { return Key{Subject: subject("signer", name, nil)} }
+func Signer(name string) Key { return Key{Subject: ofSigner.digest("signer", name, nil).Key().Subject} }
 
 // NamesSubject is the subject of all statements about keys. Its pairs have a small run to
 // themselves, as every answer needs some of them.

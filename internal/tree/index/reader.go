@@ -112,14 +112,19 @@ func entriesOf(pairs []Pair) (entries []uint64) {
 // Seed returns the entries about the seed with that key. Of a chain's links it leaves out those after
 // the entry firstLink and before the entry lastLink. Both are 0 if the answer shows no link.
 func (r *Reader) Seed(key Key, firstLink, lastLink uint64) ([]uint64, error) {
+	start, end := key.At(0), key.Links().At(math.MaxUint32)
 	if lastLink <= firstLink {
-		return r.Between(key.At(0), key.Links().At(math.MaxUint32))
+		return r.Between(start, end)
 	}
-	early, err := r.Between(key.At(0), key.Links().At(firstLink))
+	late, err := r.Between(key.Links().At(lastLink), end)
 	if err != nil {
 		return nil, err
 	}
-	late, err := r.Between(key.Links().At(lastLink), key.Links().At(math.MaxUint32))
+	// An entry that only repeats an old link has no pair, and must not hide the newer links before it.
+	if lastLink < r.size && !slices.Contains(late, lastLink) {
+		return r.Between(start, end)
+	}
+	early, err := r.Between(start, key.Links().At(firstLink))
 	return append(early, late...), err
 }
 
