@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -86,6 +87,9 @@ func (s *State) Apply(b *Batch, index uint64) (Result, error) {
 	}
 	s.begin(index, h)
 	result, refused := s.decideAll(b, index)
+	if b.wanted == nil && (refused == nil || s.partial) { // it may read whole queues, which a refused note could have it do again and again
+		result.Retired = s.retiredByLast(result.Lines)
+	}
 	failure := s.err
 	if failure == nil && b.wanted != nil {
 		failure = ErrWalk
@@ -228,9 +232,10 @@ func (s *State) acceptOnSeed(st *step, e effect) {
 func (s *State) acceptOnChannel(st *step, e effect, c channel) {
 	s.complete(st, &e)
 	e.seed = st.seed
-	s.changes = append(s.changes, change{e, st.target, c})
+	seedBefore := st.target
 	wasRevealed, wasSkipped := st.target.isRevealed(), st.target.isSkipped()
 	moved := s.performOnSeed(&e, &st.target, c)
+	s.changes = append(s.changes, change{e, seedBefore, c, moved.front()})
 
 	after, outcome := &st.target, st.outcome
 	outcome.Seed, outcome.Committed = after.id(), after.committed
@@ -239,8 +244,18 @@ func (s *State) acceptOnChannel(st *step, e effect, c channel) {
 	outcome.Opened = after.isRevealed() && !wasRevealed
 	outcome.Skips = int8(bit(after.isSkipped())) - int8(bit(wasSkipped))
 	outcome.Round = after.firstRound()
-	st.result.Retired = s.appendRetired(st.result.Retired, after.channel, c, moved.front())
-	if outcome.Opened {
-		st.result.Retired = slices.DeleteFunc(st.result.Retired, func(id SeedID) bool { return id == outcome.Seed })
+}
+
+// retiredByLast returns the seeds that the last entry has retired, and that are not revealed at its end.
+func (s *State) retiredByLast(lines []Outcome) (retired []SeedID) {
+	for i := s.unsettled[len(s.unsettled)-1].firstChange; i < len(s.changes); i++ {
+		c := &s.changes[i]
+		retired = s.appendRetired(retired, cmp.Or(c.channel, c.seedBefore.channel), c.channelBefore, c.front)
 	}
+	for _, line := range lines {
+		if line.Opened {
+			retired = slices.DeleteFunc(retired, func(id SeedID) bool { return id == line.Seed })
+		}
+	}
+	return retired
 }

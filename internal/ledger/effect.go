@@ -69,6 +69,7 @@ type change struct {
 	effect
 	seedBefore    seed
 	channelBefore channel
+	front         uint32 // of the channel, after the change
 }
 
 // performOnSeed changes a seed and its channel, and returns the channel as it then is.

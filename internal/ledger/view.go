@@ -75,9 +75,12 @@ func (v *View) HasNewer(from, to index.Pair) bool {
 	}
 }
 
+// maxViewed bounds the seeds and channels that a view holds. To read a channel takes all of its queue.
+const maxViewed = 4 * MaxAhead
+
 // byID returns a seed, if it is committed.
 func (v *View) byID(id SeedID) (seed, bool) {
-	if len(v.seeds) > maxRemembered && !v.partial {
+	if len(v.seeds)+len(v.channels) > maxViewed && !v.partial {
 		v.forget()
 	}
 	at := id.Commit()

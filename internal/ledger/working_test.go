@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"errors"
+	"math"
 	"reflect"
 	"slices"
 	"testing"
@@ -180,4 +181,33 @@ func FuzzLoadSnapshot(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+// fullQueue returns a world with a few retired seeds and then a full queue, and what counts its reads.
+func fullQueue(t *testing.T) (_ *world, reads func() int) {
+	w := newWorld(t)
+	w.queue(0, MaxAhead+api.MaxStatements)
+	w.Settle()
+	counting := &failingArchive{Archive: w.archive, readsLeft: math.MaxInt}
+	w.archive = counting
+	return w, func() int { return math.MaxInt - counting.readsLeft }
+}
+
+func TestARefusedNoteDoesNotReadTheQueueThatItWouldRetire(t *testing.T) {
+	w, reads := fullQueue(t)
+	if _, err := w.try(w.casino, start(MaxAhead+api.MaxStatements-1, 0), start(5000, 0)); err == nil || reads() > 10 {
+		t.Errorf("got %v, after %d reads", err, reads())
+	}
+}
+
+func TestAViewReadsAQueueOnce(t *testing.T) {
+	w, reads := fullQueue(t)
+	view := w.now()
+	ids, _ := view.Channel("casino", api.Hash{}, 0, 100)
+	for _, id := range ids {
+		view.AppendProofEntries(nil, id)
+	}
+	if len(ids) != 100 || reads() > 3*MaxAhead {
+		t.Errorf("%d seeds take %d reads", len(ids), reads())
+	}
 }
