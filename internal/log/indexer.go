@@ -91,6 +91,8 @@ func (l *Log) index(ctx context.Context) {
 
 // indexOnce does the merging for a manifest ahead of its round, so that no receipt waits for that.
 func (l *Log) indexOnce(ctx context.Context, now *snapshot) error {
+	cosigned, _ := l.Cosigned()
+	l.archive.Keep(now.manifest, l.state.View(cosigned.Size).LastManifest()) // look-ups are proven by these two
 	if err := l.archive.Tend(ctx); err != nil || !l.isManifestDue(now) {
 		return indexError(err)
 	}

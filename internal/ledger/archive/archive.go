@@ -57,6 +57,7 @@ type Archive struct {
 	fresh    freshPairs   // of the entries from covered on
 	names    []index.Pair // in the order of their entries
 	builds   map[index.Span]*build
+	kept     []index.Span // of earlier editions: see Keep
 	obsolete []index.Span // their files go once a save has made their successors last
 
 	namesKnown  uint64 // a start found the names' pairs of so many entries in the head

@@ -247,3 +247,43 @@ func TestADamagedRecordIsNotBelieved(t *testing.T) {
 		}
 	}
 }
+
+// addSmall adds entries of one pair each, without the ledger.
+func addSmall(a *Archive, count int) {
+	for range count {
+		entry := a.Size()
+		a.Add(entry, nil, []index.Pair{index.Rules(rootOf(entry)).At(entry)})
+	}
+}
+
+// The log grows by a round between the indexer's merge and the manifest's turn.
+func TestRoundsOfManySmallEntriesDoNotStarveManifests(t *testing.T) {
+	a := open(t, t.TempDir())
+	for range 4 {
+		must(a.Edition(t.Context(), a.Size()))
+		if addSmall(a, 5000); !a.IsReady(a.Size()) {
+			t.Fatalf("no manifest can follow %d entries", a.Size())
+		}
+	}
+	if addSmall(a, maxPairsInMemory); a.IsReady(a.Size()) {
+		t.Error("a round would wait for a large merge")
+	}
+}
+
+// To cut an old run out of the one that has replaced it takes a reading of all that.
+func TestTheRunsOfAKeptEditionAreNotMergedAgain(t *testing.T) {
+	a := open(t, t.TempDir())
+	runAfterGrowth := func() *index.Run {
+		addSmall(a, 2000)
+		must(a.Edition(t.Context(), a.Size()))
+		return must(a.Edition(t.Context(), 1000))[1]
+	}
+	addSmall(a, 1000)
+	old := must(a.Edition(t.Context(), 1000))[1]
+	if a.Keep(1000); runAfterGrowth() != old {
+		t.Error("the run was merged again")
+	}
+	if a.Keep(3000); runAfterGrowth() == old {
+		t.Error("the run stays for good")
+	}
+}

@@ -17,8 +17,6 @@ const (
 	maxPairsInMemory = 1 << 18
 	// mergedAhead is the size, in entries, from which a run takes too long to merge when it is needed.
 	mergedAhead = 1 << 12
-	// quickEntries is how many entries' pairs can be merged in a few milliseconds.
-	quickEntries = 1500
 
 	runName     = "run-%d-%d"
 	draftPrefix = ".draft-"
@@ -85,21 +83,40 @@ func (a *Archive) Edition(ctx context.Context, size uint64) (index.Edition, erro
 	return edition, nil
 }
 
-// IsReady reports whether Edition would take no more than a few milliseconds.
+// IsReady reports whether Edition would be quick: it has little to merge, and no file to write.
 func (a *Archive) IsReady(size uint64) bool {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	missing := uint64(0)
 	for _, span := range index.Tiling(size) {
 		if b := a.builds[span]; b == nil || b.run == nil {
-			missing += span.Size()
+			missing += sizeOf(a.partsOf(span))
 		}
 	}
-	return missing <= quickEntries
+	return missing < maxPairsInMemory
 }
 
-// advance lets searches use newer runs, and forgets those that no later edition has. A reader may
-// still hold one, so its file is left for the garbage collector to close.
+func sizeOf(parts []index.Part) (pairs uint64) {
+	for _, part := range parts {
+		pairs += part.Size()
+	}
+	return pairs
+}
+
+// Keep names the sizes of the earlier editions that readers still ask for, in place of those that it
+// named before. Their runs stay, as to cut one out of a later run takes a reading of all that.
+func (a *Archive) Keep(sizes ...uint64) {
+	var spans []index.Span
+	for _, size := range sizes {
+		spans = append(spans, index.Tiling(size)...)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.kept = spans
+}
+
+// advance lets searches use newer runs, and forgets those that no later or kept edition has. A reader
+// may still hold one, so its file is left for the garbage collector to close.
 func (a *Archive) advance(runs []*index.Run, size uint64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -108,7 +125,7 @@ func (a *Archive) advance(runs []*index.Run, size uint64) {
 	}
 	a.current, a.covered = runs, size
 	a.fresh.dropBelow(size)
-	needed := append(index.Tiling(size), index.Upcoming(size)...)
+	needed := slices.Concat(index.Tiling(size), index.Upcoming(size), a.kept)
 	for span, b := range a.builds {
 		if b.run == nil || span.End > size || slices.Contains(needed, span) {
 			continue
@@ -201,10 +218,9 @@ func (a *Archive) bestRun(span index.Span) *index.Run {
 
 // merge makes a run. A file gets its name only once it is whole and on the disk.
 func (a *Archive) merge(span index.Span, parts []index.Part) (*index.Run, *os.File, error) {
-	size := uint64(0)
+	size := sizeOf(parts)
 	for i, part := range parts {
 		parts[i].Pairs = sortPairs(part.Pairs)
-		size += part.Size()
 	}
 	if size < maxPairsInMemory {
 		run, err := index.NewRun(a.mergeUntil, span, parts)
