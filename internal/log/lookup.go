@@ -14,6 +14,9 @@ import (
 // maxBundleEntries is where a look-up of several subjects stops and leaves the rest to a next page.
 const maxBundleEntries = 512
 
+// maxSurplus is how many entries an answer takes on only because their keys equal those of its subject.
+const maxSurplus = 512
+
 // LastSeed stands for the sequence number of a channel's newest seed.
 const LastSeed = math.MaxUint64
 
@@ -31,17 +34,34 @@ type selection struct {
 	index        *index.Reader   // nil if the answer will not be proven complete
 	names        map[string]bool // whose keys it has
 	indexes      []uint64
+	owed         []uint64 // what the index lists for the answer
 	more         uint64
 	pending      bool
 	err          error
 }
 
-// owe adds the entries that the index lists for a question, which the proof will then answer.
+// owe notes the entries that the index lists for a question, which the proof will then answer.
 func (s *selection) owe(ask func(*index.Reader) ([]uint64, error)) {
 	if s.index != nil {
 		owed, err := ask(s.index)
-		s.indexes, s.err = append(s.indexes, owed...), cmp.Or(s.err, err)
+		s.owed, s.err = append(s.owed, owed...), cmp.Or(s.err, err)
 	}
+}
+
+// finish sorts the entries, with those that the proof owes. It gives the proof up if they are too many.
+func (s *selection) finish() {
+	s.indexes = sortedSet(s.indexes)
+	all := sortedSet(append(s.owed, s.indexes...))
+	if len(all) > len(s.indexes)+maxSurplus {
+		s.index = nil
+		return
+	}
+	s.indexes = all
+}
+
+func sortedSet(indexes []uint64) []uint64 {
+	slices.Sort(indexes)
+	return slices.Compact(indexes)
 }
 
 // lags reports whether the checkpoint is behind the published entries.
@@ -91,8 +111,7 @@ func (s *selection) addHash(operator string, hash api.Hash) {
 
 func (s *selection) isFull() bool {
 	if len(s.indexes) >= 2*maxBundleEntries { // repeats are dropped only now and then
-		slices.Sort(s.indexes)
-		s.indexes = slices.Compact(s.indexes)
+		s.indexes = sortedSet(s.indexes)
 		return len(s.indexes) >= maxBundleEntries
 	}
 	return false
@@ -117,8 +136,7 @@ func (l *Log) lookUp(ctx context.Context, view View, choose func(*selection)) (*
 	if err := l.readError(cmp.Or(s.err, s.Err(), s.newest.Err())); err != nil {
 		return nil, err
 	}
-	slices.Sort(s.indexes)
-	s.indexes = slices.Compact(s.indexes)
+	s.finish()
 	entries, err := l.readEntries(ctx, now, s.indexes)
 	if err != nil {
 		return nil, err

@@ -15,6 +15,31 @@ const entriesPerPage = 128
 // Freezes tells when the log has said that it is frozen. Frozen is about its database alone.
 func (l *Log) Freezes() ledger.Freezes { return l.Ledger().Freezes() }
 
+// checkNewNames refuses to admit a name that has another's key in the index. Such a name can be
+// ground in minutes, and its statements about keys would be in every answer about the other.
+func (l *Log) checkNewNames(note *api.Note) error {
+	if note.Signer != api.Registrar {
+		return nil
+	}
+	holders, isKnown := map[index.Key]string{}, map[string]bool{}
+	for _, name := range l.Ledger().Names() {
+		holders[index.Name(name)], isKnown[name] = name, true
+	}
+	var refused api.Refusal
+	for i, statement := range note.Statements {
+		if statement.Kind != api.KindAdmit || isKnown[statement.Key.Name] {
+			continue
+		}
+		name := statement.Key.Name
+		if holder, taken := holders[index.Name(name)]; taken {
+			refused.Add(i, api.CodeKeyTaken, "the log's index cannot tell this name from "+holder+": choose another name")
+			continue
+		}
+		holders[index.Name(name)], isKnown[name] = name, true
+	}
+	return refused.Err()
+}
+
 // LookUpEntriesOf bundles the newest entries below an index that a name has signed.
 func (l *Log) LookUpEntriesOf(ctx context.Context, view View, name string, before uint64) (*api.Bundle, error) {
 	return l.lookUp(ctx, view, func(s *selection) {

@@ -1,6 +1,7 @@
 package log
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,7 +32,7 @@ func (l *Log) Authenticate(ctx context.Context, signedNote []byte) (*ledger.Batc
 	if err != nil {
 		return nil, err
 	}
-	return batch, api.CheckAdmissions(note.Statements)
+	return batch, cmp.Or(api.CheckAdmissions(note.Statements), l.checkNewNames(note))
 }
 
 func (l *Log) signingKey(note *api.Note) (key api.Key, err error) {
@@ -69,8 +70,7 @@ func (l *Log) Submit(ctx context.Context, batch *ledger.Batch, since uint64, pac
 	for _, line := range r.result.Lines {
 		indexes = append(indexes, line.First.Entry)
 	}
-	slices.Sort(indexes)
-	indexes = slices.Compact(indexes)
+	indexes = sortedSet(indexes)
 	now := l.published.Load()
 	entries := [][]byte{r.entry}
 	if r.entry == nil || len(indexes) > 1 {
