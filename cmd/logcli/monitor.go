@@ -19,6 +19,7 @@ import (
 	"github.com/seedlog/seedlog/internal/monitor/dashboard"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/online"
 )
 
@@ -141,6 +142,13 @@ func (a *app) runMonitor(cmd *cobra.Command, f *monitorFlags) error {
 		return err
 	}
 	defer m.Close()
+	if a.origin == "" {
+		for _, other := range f.config.Policy.Logs {
+			if other.Key.Name != f.config.Origin && other.URL != "" {
+				cli.Notef(cmd, "this leaves out the findings of another log of your policy: logcli monitor --log %s", words.Quoted(other.Key.Name))
+			}
+		}
+	}
 	courier.Start(m.Store)
 
 	if f.once {

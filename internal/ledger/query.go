@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/seedlog/seedlog/internal/tree/index"
@@ -137,6 +138,24 @@ func (v *View) RevealedIn(id SeedID) uint64 {
 func (v *View) LacksReveal(id SeedID) bool {
 	s, committed := v.byID(id)
 	return committed && !s.is(hasReveal) && (!s.isRevealed() || s.lastLink.position().Before(s.abandon.position()))
+}
+
+// OpenSeeds returns the pairs that are not revealed, and all chains, in no order. It reads every entry's record.
+func (v *View) OpenSeeds() []SeedID {
+	open := map[index.Digest]SeedID{}
+	isWanted := func(e storedEffect) bool {
+		return e.kind() == commitSeed || e.kind() == revealSeed || e.kind() == salvageSeed
+	}
+	for entry := uint64(0); entry < v.size && v.err == nil; entry++ {
+		for _, e := range v.effectsOf(entry, isWanted) {
+			if e.kind == commitSeed {
+				open[e.seed] = e.position().SeedID()
+			} else {
+				delete(open, e.seed)
+			}
+		}
+	}
+	return slices.Collect(maps.Values(open))
 }
 
 // AppendProofEntries adds the indexes of all that a verifier needs for a seed: its statements, its

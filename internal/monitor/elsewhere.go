@@ -41,12 +41,21 @@ type otherLogError struct{ error }
 
 func (e otherLogError) Unwrap() error { return e.error }
 
+func (o *otherLog) silence(operator string, hash api.Hash, why error) error {
+	return otherLogError{trust.ErrUnreachable.Errorf("%s is not accused until the log %s can be asked about %s: %s",
+		operator, o.origin, hash.Short(), why.Error())}
+}
+
+func (m *Monitor) connect(other *otherLog) (*remote.Log, error) {
+	return remote.New(remote.Config{Policy: m.config.Policy.WithoutQuorum(), Origin: other.origin, Transport: m.config.Transport})
+}
+
 // askOther looks up an operator's seeds in another log. A reveal proves itself, so it waits for no witness.
 func (m *Monitor) askOther(ctx context.Context, other *otherLog, operator string, hashes []api.Hash) (map[api.Hash]*trust.Seed, error) {
 	if other.failure != nil && m.now().Sub(other.failedAt).Abs() < askOthersEvery {
 		return nil, other.failure
 	}
-	log, err := remote.New(remote.Config{Policy: m.config.Policy.WithoutQuorum(), Origin: other.origin, Transport: m.config.Transport})
+	log, err := m.connect(other)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +85,7 @@ func (m *Monitor) isAnsweredElsewhere(ctx context.Context, claim evidence.Claim,
 	for _, other := range m.others {
 		found, err := m.askOther(ctx, other, claim.Operator, []api.Hash{claim.Hash})
 		if err != nil && m.mustAnswer(other, s) {
-			silent = otherLogError{trust.ErrUnreachable.Errorf("%s is not accused until the log %s can be asked about %s: %s",
-				claim.Operator, other.origin, claim.Hash.Short(), err.Error())}
+			silent = other.silence(claim.Operator, claim.Hash, err)
 		}
 		if isAnswered, err := m.takeAnswer(ctx, claim, s, found[claim.Hash]); isAnswered || err != nil {
 			return isAnswered, err

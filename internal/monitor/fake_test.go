@@ -265,7 +265,7 @@ func (l *fakeLog) transport(_ context.Context, url string, _ []byte) (remote.Ans
 	body := l.file(path)
 	if hash, isLookup := strings.CutPrefix(path, "v1/seeds/"); live && isLookup {
 		body = l.lookUp(hash)
-	} else if live && path == "v1/seeds" {
+	} else if live && (path == "v1/seeds" || strings.Contains(path, "/channels/")) {
 		body = l.lookUp("")
 	} else if live && path == "v1/head" {
 		body = (&api.Bundle{Checkpoint: l.checkpoint(l.tree.Size())}).Marshal()

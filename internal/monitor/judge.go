@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
@@ -20,6 +21,9 @@ const (
 
 // isDue reports whether a suspicion has waited out its grace, and has not been answered.
 func (m *Monitor) isDue(s suspect) bool {
+	if s.Kind == unrevealed && s.Line == byMove { // the successor takes reveals, so the freeze does not stop this clock
+		return m.now().Sub(time.UnixMilli(s.Detail)) >= m.config.Grace && !m.isMoot(s)
+	}
 	return (s.Kind != unrevealed && s.Kind != reused) || (m.isGraceOver(s.Detail) && !m.isMoot(s))
 }
 
@@ -171,6 +175,9 @@ func (m *Monitor) weigh(ctx context.Context, claim evidence.Claim, s suspect) (*
 		return nil, evidence.Shown{}, err
 	}
 	file, err := m.gather(ctx, claim, s)
+	if err == nil && s.Line == byMove {
+		err = m.addLater(ctx, file, s)
+	}
 	if err != nil {
 		return nil, evidence.Shown{}, err
 	}
@@ -180,7 +187,7 @@ func (m *Monitor) weigh(ctx context.Context, claim evidence.Claim, s suspect) (*
 
 // demandCause settles what it can from a seed's history, which is cheaper than evidence.
 func (m *Monitor) demandCause(ctx context.Context, claim evidence.Claim, s suspect) error {
-	if s.Kind != reused && !s.Kind.isAboutOrder() {
+	if s.Line == byMove || (s.Kind != reused && !s.Kind.isAboutOrder()) {
 		return nil
 	}
 	seed, err := m.history(ctx, s.Seed)

@@ -96,6 +96,7 @@ type Monitor struct {
 	view          view // the last that was fetched
 	sampledAt     time.Time
 	askedOthersAt time.Time
+	patrol        patrol
 	health        health
 	status        atomic.Pointer[Status]
 }
@@ -208,7 +209,8 @@ func (m *Monitor) round(ctx context.Context) error {
 	// One step's trouble with the log must not keep the others from their findings.
 	var first error
 	steps := []func(context.Context) error{
-		m.review, m.closeAnsweredElsewhere, m.sweepDisputes, m.judge, m.checkClock, m.checkWitnesses, m.updateMirror, m.mendMirror, m.sample,
+		m.review, m.closeAnsweredElsewhere, m.sweepDisputes, m.followMoves, m.judge,
+		m.checkClock, m.checkWitnesses, m.updateMirror, m.mendMirror, m.sample,
 	}
 	for _, step := range steps {
 		err := step(ctx)

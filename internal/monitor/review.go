@@ -86,6 +86,10 @@ func (m *Monitor) reweigh(ctx context.Context, finding *Finding) error {
 	if hasNews, err := m.hasNews(ctx, finding.cause); !hasNews {
 		return err
 	}
+	return m.weighAgain(ctx, finding)
+}
+
+func (m *Monitor) weighAgain(ctx context.Context, finding *Finding) error {
 	file, shown, err := m.weigh(ctx, finding.Claim, finding.cause)
 	if reason, isUnfounded := errors.AsType[evidence.UnfoundedError](err); isUnfounded {
 		m.close(finding, "Withdrawn: %s.", reason)

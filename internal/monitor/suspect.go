@@ -26,6 +26,9 @@ type suspect struct {
 // byDispute stands in for the Line of an unrevealed seed that is due because a disputed key touched it.
 const byDispute = math.MaxUint8
 
+// byMove stands in for the Line of a suspect that rests on a successor's entries: see moved.go.
+const byMove = byDispute - 1
+
 type suspicion uint8
 
 // The values are stored.

@@ -159,6 +159,7 @@ func (f *File) hasSpareField() bool {
 	needsTime := f.Kind == Unrevealed || f.Kind == ClockAhead || f.Kind == ClockBehind
 	return (!namesStatement && (f.Hash != api.Hash{} || f.Line != 0)) ||
 		(f.Kind != BadTile && (f.Path != "" || f.Tiles != nil)) ||
+		(f.Kind != Unrevealed && f.Kind != SaltChanged && f.Later != nil) ||
 		(f.Kind != ForbiddenEntry && f.Refusal != "") ||
 		(f.Kind != Rollback && f.Kind != HiddenEntry && f.Answer != nil) ||
 		needsTime == f.AsOf.IsZero()

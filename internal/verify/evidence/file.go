@@ -84,6 +84,8 @@ type File struct {
 
 	// Bundle holds the entries that the claim rests on, under the checkpoint that the monitor had reached.
 	Bundle Text `json:"bundle"`
+	// Later is a bundle from a successor of the log, for a seed that was left behind or given another salt there.
+	Later Text `json:"later,omitempty"`
 	// Refusal is the ledger's reason against a forbidden entry.
 	Refusal api.Code `json:"refusal,omitempty"`
 	// AsOf is a reading of the monitor's clock: when it found no reveal, when it held an entry that is

@@ -99,6 +99,8 @@ func (e *examination) whyDue(seed *trust.Seed) (string, error) {
 	const movedOn = "has since moved that channel on to later seeds"
 	isSealed, touch := seed.Reveal == nil, e.disputedTouch(seed)
 	switch {
+	case isSealed && e.Later != nil:
+		return e.leftBehind(seed)
 	case seed.Abandon != nil && !verify.IsQuestioned(seed.Abandon):
 		return abandoned(seed.Abandon), nil
 	case isSealed && seed.MovedOn:

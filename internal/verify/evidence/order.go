@@ -3,6 +3,7 @@ package evidence
 import (
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // The findings in this file are about the order of one seed's own statements: they show that the
@@ -45,16 +46,17 @@ func servedBets(seed *ledger.History) bool {
 }
 
 // seedAtFault returns the history of the claim's seed, as it bears the claim out.
-func (e *examination) seedAtFault() (*ledger.History, error) {
-	seed, err := e.committedSeed()
+func (e *examination) seedAtFault() (*trust.Seed, error) {
+	seed, err := e.joinedSeed()
 	switch {
 	case err != nil:
 		return nil, err
 	case e.Kind.isShownUndisputed(verify.Unquestioned(seed.History)):
-		return verify.Unquestioned(seed.History), nil
+		seed.History = verify.Unquestioned(seed.History)
+		return seed, nil
 	case e.Kind.IsShownBy(seed.History):
-		e.disputed = true
-		return verify.AtFaceValue(seed.History), nil
+		e.disputed, seed.History = true, verify.AtFaceValue(seed.History)
+		return seed, nil
 	}
 	return nil, unfounded("the statements of %s about %s do not show %s", e.Operator, e.Hash.Short(), e.Kind)
 }
@@ -75,8 +77,8 @@ func (e *examination) saltChanged() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	summary := e.proven("%s logged a salt for %s in entry %d, and another salt in entry %d. Whoever can change a salt can choose results.",
-		e.Operator, e.Hash.Short(), seed.Salt().Entry, seed.ChangedSalts()[0].Entry)
+	summary := e.proven("%s logged a salt for %s in %s, and another salt in %s. Whoever can change a salt can choose results.",
+		e.Operator, e.Hash.Short(), seed.Cite(seed.Salt()), seed.Cite(&seed.ChangedSalts()[0]))
 	e.signed()
 	return summary, nil
 }

@@ -206,6 +206,23 @@ func (s *Seed) Retire(next *Seed) {
 	s.setPhase(ledger.Retired)
 }
 
+// PassedOverBy returns the statement by which the operator played another seed of the channel in a
+// later log, after this seed's log had frozen, or nil. It is disputed only if all such statements are.
+func (s *Seed) PassedOverBy(next *Seed) (play *ledger.Logged) {
+	if next.Hash == s.Hash || next.Commit.Channel != s.Commit.Channel || s.Frozen.IsZero() {
+		return nil
+	}
+	mayAccuse := speakersOf([]*Seed{s, next})
+	for _, l := range next.Statements() {
+		isPlay := l.Kind == api.KindStart || (l.Kind == api.KindReveal && !next.IsMismatch(l))
+		counts := isPlay && !l.Revoked && mayAccuse[next.signerOf(&l).Key] && !l.Time.Before(s.Frozen)
+		if counts && (play == nil || (play.Disputed && !l.Disputed)) {
+			play = &l
+		}
+	}
+	return play
+}
+
 // JoinAll joins the parts of each seed. It takes what each log shows, the oldest log's first, and keeps
 // the seeds in the order of their first commits.
 func JoinAll(shown ...[]*Seed) []*Seed {
