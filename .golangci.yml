@@ -53,6 +53,9 @@ linters:
         browser:
           files: ["**/api/*.go", "**/internal/{derive,tree,ledger,verify,present/words}/**", "!**/{online,archive}/**", "!$test"]
           deny: [{pkg: os}, {pkg: net/http}, {pkg: database/sql}, {pkg: github.com/sigstore}]
+        no-bls: # the browser loads the arithmetic apart, so these take a beacon.Verifier
+          files: ["**/api/*.go", "**/internal/{derive,ledger,verify,records,player,web}/**", "**/cmd/verifier/*.go", "!$test"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/beacon/bls}]
         light-client:
           files: ["**/api/client/*.go", "!$test"]
           deny:

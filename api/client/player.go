@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -70,6 +71,7 @@ type Claim struct {
 	ServerSeed string    // as the casino showed it; for a chain, one game's hash
 	ClientSeed *string   // if nil, the pinned one is taken where the casino has signed for it
 	Salt       string    // as the casino showed it; by default the logged one
+	Round      uint64    // the beacon's round that the casino showed; the salt must be its signature
 	PlayedAt   time.Time // when the bets were made, to hold against the commit and the reveal
 
 	Nonces *Range            // the bets to roll; for a chain, game numbers
@@ -125,6 +127,7 @@ func (c *Client) judgeOf(claim Claim) (*verify.Judge, error) {
 		pins = append(pins, (*verify.Pin)(pin))
 	}
 	judge := &verify.Judge{Log: c.log, Pins: verify.NewPinMap(append(pins, (*verify.Pin)(claim.Pin))...), Progress: c.log.Progress()}
+	judge.Beacons = bls.Verifier{}
 	if claim.Secret != nil {
 		judge.Secret = claim.Secret.secret
 	}
@@ -134,6 +137,6 @@ func (c *Client) judgeOf(claim Claim) (*verify.Judge, error) {
 func (c Claim) internal() verify.Claim {
 	return verify.Claim{
 		Hash: c.Hash, Operator: c.Operator, Tag: c.Tag, RulesID: c.Rules, ServerSeed: c.ServerSeed, ClientSeed: c.ClientSeed, Salt: c.Salt,
-		PlayedAt: c.PlayedAt, Nonces: (*derive.Range)(c.Nonces), Game: c.Game, Params: c.Params, Expect: c.Expect,
+		Round: c.Round, PlayedAt: c.PlayedAt, Nonces: (*derive.Range)(c.Nonces), Game: c.Game, Params: c.Params, Expect: c.Expect,
 	}
 }

@@ -61,6 +61,8 @@ func adviseOnHistory(advice verify.Advice) string {
 		return "Rotate your seed at the casino, and give the revealed one with --seeds FILE."
 	case verify.InputNonce:
 		return "Name the nonce's column with --column nonce=HEADER."
+	case verify.InputRound:
+		return "Name the column of the beacon's round with --column round=HEADER. For a hash chain, give its one round with --round."
 	case verify.InputRules, verify.InputParam:
 		return "Give " + advice.Input.Words() + " with " + flagOf(advice.Input, advice.About) + "."
 	case verify.InputHash:

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/audit"
@@ -28,6 +29,7 @@ type auditFlags struct {
 	whose                        verify.Claim
 	offline, verbose             bool
 	strict                       strictFlag
+	round                        roundFlag
 	rules                        string
 	seeds, columns, params       []string
 	hash, clientSeed, salt, game string
@@ -89,6 +91,7 @@ The fields for --column are: ` + records.FieldNames() + ".",
 	flags.StringVar(&f.hash, "hash", "", "the server seed's `HASH`, for records that have none; for a chain, the terminating hash")
 	flags.StringVar(&f.clientSeed, "client-seed", "", "your client `SEED`, for records that have none")
 	flags.StringVar(&f.salt, "salt", "", "a chain's `SALT`, for records that have none")
+	flags.Var(&f.round, "round", "the beacon's round of a chain's salt, for records that have none")
 	flags.StringVar(&f.csv, "csv", "", "write a line for each bet to this `FILE`")
 	flags.StringVar(&f.html, "html", "", "write a report with charts to this `FILE`")
 	flags.StringVar(&f.evidence, "evidence", "", "write a `FILE` for a dispute, which logcli check verifies offline")
@@ -100,9 +103,10 @@ The fields for --column are: ` + records.FieldNames() + ".",
 
 func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Options, err error) {
 	options.Operator, options.Tag, options.Adviser = f.whose.Operator, f.whose.Tag, advise
+	options.Beacons = bls.Verifier{}
 	options.Reading.Defaults = map[records.Field]string{
 		records.Hash: f.hash, records.ClientSeed: f.clientSeed, records.Salt: f.salt, records.Game: f.game,
-		records.Params: strings.Join(f.params, " "),
+		records.Params: strings.Join(f.params, " "), records.Round: f.round.String(),
 	}
 	if _, err := api.ParseHash(f.hash); f.hash != "" && err != nil {
 		return options, fmt.Errorf("--hash: %w", err)

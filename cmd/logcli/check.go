@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/player/audit"
@@ -39,7 +40,7 @@ altered, and 3 if the claim rests on its sender's word or on an entry being abse
 			} else if err != nil {
 				return err
 			}
-			report, err := player.CheckFile(&verify.Judge{Adviser: advise}, policy, file)
+			report, err := player.CheckFile(&verify.Judge{Beacons: bls.Verifier{}, Adviser: advise}, policy, file)
 			if err != nil {
 				return err
 			}

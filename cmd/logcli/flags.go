@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
 )
 
@@ -39,6 +40,28 @@ func (f *nonceFlag) expected(given []string) ([]string, error) {
 }
 
 const expectUsage = "the `RESULT` that the casino showed; for a range, repeat it or part the results with ;"
+
+// roundFlag is a flag that takes a beacon's round.
+type roundFlag uint64
+
+func (f *roundFlag) register(cmd *cobra.Command) {
+	cmd.Flags().Var(f, "round", "check that the salt is the signature of this round of the rules' beacon")
+}
+
+func (f *roundFlag) Set(text string) error {
+	number, err := beacon.ParseNumber(text)
+	*f = roundFlag(number)
+	return err
+}
+
+func (f *roundFlag) String() string {
+	if *f == 0 {
+		return ""
+	}
+	return fmt.Sprint(uint64(*f))
+}
+
+func (f *roundFlag) Type() string { return "N" }
 
 // nameFlag is a flag that takes an operator's name.
 type nameFlag string

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -21,6 +22,7 @@ type rollFlags struct {
 	seedFlags
 	rules, game, hash string
 	nonces            nonceFlag
+	round             roundFlag
 	expect            []string
 	explain           bool
 	maxLinks          uint64
@@ -36,11 +38,13 @@ func (a *app) rollCommand() *cobra.Command {
 and a log is asked only for rules that are given by an id that is not built in.
 
 Alone it is a calculator, and checks no commitment. With --hash, or where --expect differs, it ends in
-a verdict. That is at best "matches": only a log shows that the hash came before your bets.`,
+a verdict. That is at best "matches": only a log shows that the hash came before your bets.
+With --round it checks that the salt is that round of the rules' beacon, which needs no server seed.`,
 		Example: `  logcli roll --rules classic --server-seed b7e3c91f4a2d8e6015f9c3a7d4e8b2f6 \
     --client-seed shattered-demo-42 --nonce 38 --explain
   logcli roll --rules stake --game mines --param mines=3 --server-seed SEED --client-seed mine --nonce 0-99
-  logcli roll --rules bustabit --server-seed GAME_HASH --salt BLOCK_HASH --expect 38.65`,
+  logcli roll --rules bustabit --server-seed GAME_HASH --salt BLOCK_HASH --expect 38.65
+  logcli roll --rules duel-crash --server-seed SEED --salt SIGNATURE --round 27798178`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.roll(cmd, &f) },
 	}
@@ -52,6 +56,7 @@ a verdict. That is at best "matches": only a log shows that the hash came before
 	flags.StringVar(&f.hash, "hash", "", "check first that the server seed opens this `HASH`; for a chain, its terminating hash")
 	flags.StringArrayVar(&f.expect, "expect", nil, expectUsage)
 	flags.BoolVar(&f.explain, "explain", false, "show every step from the seeds to the outcome")
+	f.round.register(cmd)
 	f.strict.register(cmd)
 	flags.Uint64Var(&f.maxLinks, "max-links", longestChain, "follow a chain for at most `N` links in search of --hash")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rules", completeRules))
@@ -70,10 +75,16 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 	if err != nil {
 		return err
 	}
-	judge := &verify.Judge{Adviser: advise, Progress: walkProgress(), MaxLinks: f.maxLinks}
+	judge := &verify.Judge{Beacons: bls.Verifier{}, Adviser: advise, Progress: walkProgress(), MaxLinks: f.maxLinks}
 	verdict, err := judge.Unlogged(cmd.Context(), claim)
 	if err != nil {
 		return withFlag(err)
+	}
+	if claim.ServerSeed == "" { // the verdict is on a round alone
+		if err := a.printRollVerdict(cmd, verdict, true); err != nil {
+			return err
+		}
+		return cli.Exit(int(f.strict.status(verdict.Grade)), nil)
 	}
 	game, _ := claim.Rules.Game(claim.Game) // the judge has found it
 	noteCaveats(cmd, game, f.in)
@@ -96,6 +107,9 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 		return err
 	}
 	if verdict.IsCalculation {
+		for _, check := range verdict.OnRound() {
+			cli.Notef(cmd, "%s", check.Reason)
+		}
 		cli.Notef(cmd, "this checked no commitment: give --hash to hold the seed against one")
 		if !f.strict {
 			return nil
@@ -112,7 +126,7 @@ func (a *app) rollClaim(cmd *cobra.Command, f *rollFlags) (claim verify.Claim, e
 	}
 	claim = verify.Claim{
 		ServerSeed: f.in.ServerSeed, ClientSeed: cli.IfSet(cmd, "client-seed", f.in.ClientSeed), Salt: f.in.Salt,
-		Game: f.game, Nonces: cli.IfSet(cmd, "nonce", f.nonces.Range),
+		Round: uint64(f.round), Game: f.game, Nonces: cli.IfSet(cmd, "nonce", f.nonces.Range),
 	}
 	claim.Rules, err = a.anyRules(cmd, f.rules)
 	if err != nil {

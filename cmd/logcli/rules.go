@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 )
@@ -24,6 +25,7 @@ type rulesSummary struct {
 	Builtin     bool                      `json:"builtin"`
 	Confirmed   bool                      `json:"confirmed"`
 	Kind        derive.Kind               `json:"kind"`
+	Beacon      *beacon.Chain             `json:"beacon,omitempty"`
 	Games       []string                  `json:"games"`
 	Unconfirmed []string                  `json:"unconfirmed_games,omitempty"`
 	Summary     string                    `json:"summary,omitempty"`
@@ -40,6 +42,9 @@ func summarizeRules(rules *derive.Rules) rulesSummary {
 		Name: rules.Name(), ID: rules.ID(), Builtin: builtin, Confirmed: rules.Confirmed(), Kind: rules.Envelope().Kind,
 		Games: rules.Games(), Unconfirmed: about.Unconfirmed, Summary: about.Summary, Source: about.Source,
 		Params: map[string][]derive.Param{},
+	}
+	if chain, ok := rules.Beacon(); ok {
+		s.Beacon = &chain
 	}
 	for _, name := range s.Games {
 		if game, err := rules.Game(name); err == nil && len(game.Params()) > 0 {
@@ -81,7 +86,7 @@ func (a *app) printRulesRow(cmd *cobra.Command, rules *derive.Rules) error {
 		games  []string
 	}{{"confirmed", about.Confirmed}, {"unconfirmed", about.Unconfirmed}} {
 		if len(group.games) > 0 {
-			lead := fmt.Sprintf("%-17s %-6s %-12s ", name, rules.Envelope().Kind, group.status)
+			lead := fmt.Sprintf("%-20s %-6s %-12s ", name, rules.Envelope().Kind, group.status)
 			rows += labelled(lead, strings.Join(group.games, ", "))
 		}
 	}
@@ -159,6 +164,11 @@ func (a *app) showRules(cmd *cobra.Command, rules *derive.Rules, gameName string
 	if s.Builtin {
 		row("about", s.Summary)
 		row("source", s.Source)
+	}
+	if s.Beacon != nil && s.Beacon.Public() {
+		row("beacon", s.Beacon.String())
+	} else if s.Beacon != nil {
+		row("beacon", "NOT a known public chain: whoever holds its key or sets its schedule can know every salt in advance")
 	}
 	if s.Unsafe != "" {
 		row("UNSAFE", s.Unsafe)

@@ -100,6 +100,7 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 	}
 	whoseFlags(cmd, &claim)
 	seeds.register(cmd)
+	(*roundFlag)(&claim.Round).register(cmd)
 	flags := cmd.Flags()
 	flags.Var(&nonces, "nonce", "the bet's nonce, or a range; for a hash chain, the game's number")
 	flags.StringVar(&claim.Game, "game", "", "the `GAME`, where the rules have several")

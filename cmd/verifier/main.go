@@ -21,6 +21,7 @@ func main() {
 		LogURL:    h.object.Get("logURL").String(),
 		Transport: h.fetch,
 		Store:     h,
+		Beacons:   h,
 		Progress:  func(done, total uint64) { h.object.Call("progress", done, total) },
 	})
 	for err == nil {

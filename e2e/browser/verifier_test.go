@@ -293,7 +293,7 @@ func TestTheSearchKeepsSecretsInTheBrowser(t *testing.T) {
 func TestTheDownloadIsAtMostTwoMegabytes(t *testing.T) {
 	buildWasm(t)
 	var total int64
-	for _, pattern := range []string{"web/built/*.*", "web/static/*.js", "web/static/verifier.css", "theme/theme.css"} {
+	for _, pattern := range []string{"web/built/verifier.*", "web/built/*.js", "web/static/*.js", "web/static/verifier.css", "theme/theme.css"} {
 		paths, _ := filepath.Glob(filepath.Join(testenv.Root(t), "internal", pattern))
 		for _, path := range paths {
 			info, err := os.Stat(path)

@@ -121,7 +121,7 @@ func goToolchain(i *image) {
 		`{{range .HFiles}}F{{end}}{{range .EmbedFiles}}F{{end}}`
 	list := []string{"list", "-trimpath", "-export", "-deps", "-f", strings.ReplaceAll(files, "}}F{{", `}}{{$.Dir}}/{{.}}{{"\n"}}{{`)}
 	needed := run(nil, append(list, "./cmd/logd", "./cmd/logcli", "./deploy/witness", "./examples/casino", "./internal/web/...", "tool")...)
-	needed = append(needed, run([]string{"GOOS=js", "GOARCH=wasm"}, append(list, "./cmd/verifier")...)...)
+	needed = append(needed, run([]string{"GOOS=js", "GOARCH=wasm"}, append(list, "./cmd/verifier/...")...)...)
 	compiled := map[string]bool{}
 	for _, file := range needed {
 		if name, found := strings.CutPrefix(file, modules); found {

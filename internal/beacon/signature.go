@@ -2,7 +2,9 @@ package beacon
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -31,6 +33,15 @@ func isLowerHex(text string, bytes int) bool {
 type Round struct {
 	Number    uint64
 	Signature Signature
+}
+
+// ParseNumber reads a round's number, as a person gives it.
+func ParseNumber(text string) (uint64, error) {
+	number, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
+	if err != nil || number == 0 {
+		return 0, errors.New("a beacon's round is a whole number from 1, such as 27798178")
+	}
+	return number, nil
 }
 
 // Verifier checks signatures.

@@ -7,11 +7,12 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-var checkers = map[string]verify.FileChecker{
-	audit.EvidenceFormat: audit.CheckEvidence, audit.EvidenceFormatV1: audit.CheckEvidence, evidence.Format: evidence.Check,
-}
-
 // CheckFile has the judge check a receipt, a bundle, or evidence of any kind.
 func CheckFile(judge *verify.Judge, policy *trust.Policy, file []byte) (*verify.Report, error) {
-	return judge.CheckFile(policy, file, checkers)
+	checkAudit := func(policy *trust.Policy, file []byte) (*verify.Report, error) {
+		return audit.CheckEvidence(policy, file, judge.Beacons)
+	}
+	return judge.CheckFile(policy, file, map[string]verify.FileChecker{
+		audit.EvidenceFormat: checkAudit, audit.EvidenceFormatV1: checkAudit, evidence.Format: evidence.Check,
+	})
 }

@@ -16,6 +16,7 @@ const (
 	ServerSeed
 	ClientSeed
 	Salt
+	Round
 	Nonce
 	Game
 	Params
@@ -51,14 +52,16 @@ var spellings = [fieldCount][]string{
 		"server seed",
 	},
 	ClientSeed: {"client-seed", "clientseed clientseedseed activeclientseed", "playerseed userseed", "client"},
-	Salt:       {"salt", "salt publicseed"},
-	Nonce:      {"nonce", "nonce betnonce gameseednonce", "seednumber gamenumber"},
-	Game:       {"game", "gamename", "game", "gametype"},
-	Params:     {"params", "params parameters"},
+	Salt:       {"salt", "salt publicseed", "drandsignature beaconsignature", "drandseed drandrandomness"},
+	// The last name may as well be the game's number.
+	Round:  {"round", "drandround drandroundid drandroundnumber beaconround", "round"},
+	Nonce:  {"nonce", "nonce betnonce gameseednonce", "seednumber gamenumber"},
+	Game:   {"game", "gamename", "game", "gametype"},
+	Params: {"params", "params parameters"},
 	Result: {
 		"result",
 		"roll rolled diceroll rollresult rollnumber lucky luckynumber crashpoint resultmultiplier",
-		"result resultvalue betresult gameresult", "outcome",
+		"result resultvalue betresult gameresult resultposition", "outcome",
 	},
 	ID:       {"id", "betid iid", "id"},
 	Stake:    {"stake", "stake betamount wager wagered", "amount", "bet"},
@@ -69,7 +72,8 @@ var spellings = [fieldCount][]string{
 	Side:     {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
 	Currency: {"currency", "currency currencyname", "coin"},
 	Time: {
-		"time", "createdat placedat playedat bettime", "timestamp datetime time at", "created createtime timeutc timestamputc",
+		"time", "betplacedat placedat bettime bettimems", // these say when the bet was placed
+		"createdat playedat", "timestamp datetime time at", "created createtime timeutc timestamputc",
 		"placed played when ts", "settledat settled", "updatedat updated",
 	},
 	Date:     {"date", "betdate", "date dateutc"},

@@ -107,7 +107,10 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 			into.lists = append(into.lists, list{k.folded, value})
 		case k.known:
 			into.set(k, value, depth)
-		case k.folded == "drandround" || k.folded == "active" && value.Type == gjson.True && slices.Contains(wrappers, parent):
+			if k.folded == "drandround" { // Duel's dice have it too, with no value
+				into.site = k.folded
+			}
+		case k.folded == "active" && value.Type == gjson.True && slices.Contains(wrappers, parent):
 			into.site = k.folded
 		}
 		return true
@@ -121,6 +124,7 @@ func (b *object) set(k *key, value gjson.Result, depth int) {
 	case textOf(value) == "":
 	case held == 0 || rank < held:
 		b.cells[k.field], b.ranks[k.field] = textOf(value), rank
+		b.take(k.meaning)
 	case rank == held:
 		b.again[k.field] = true
 	}
@@ -162,6 +166,9 @@ func (o *objects) readObject(value gjson.Result, container *object, amongSeeds b
 		if inherits && b.cells[field] == "" && (field != ServerSeed || b.cells[Hash] == container.cells[Hash]) {
 			b.cells[field] = container.cells[field]
 		}
+	}
+	if inherits && b.cells[Round] == "" && b.cells[Salt] == container.cells[Salt] {
+		b.cells[Round], b.roundIsPresumed = container.cells[Round], container.roundIsPresumed
 	}
 	b.readSite()
 	if b.isContainer() {

@@ -28,6 +28,9 @@ type Record struct {
 	Nonce      uint64 // for a chain, the game's number
 	HasNonce   bool
 
+	Round           uint64 // the beacon's, whose signature the salt is said to be; 0 for none
+	RoundIsPresumed bool   // its name does not say that it is a beacon's
+
 	Game   string
 	Params string // as a URL query
 	Result string // for a chain also "<2" (it ended before 2) or ">=2"
@@ -38,10 +41,11 @@ type Record struct {
 	Direction             Direction
 	Currency              string
 
-	Time        int64 // Unix seconds; 0 if the record has none that can be read
-	TimeHasZone bool  // if not, Time is read as if it were UTC, and may be 14 hours off
-	TimeDays    uint8 // further days by which Time may be off: it is only a date, or could be read two ways
-	BadTime     bool  // a time was there, but it is unreadable or could be read two ways
+	Time          int64 // Unix seconds; 0 if the record has none that can be read
+	TimeHasZone   bool  // if not, Time is read as if it were UTC, and may be 14 hours off
+	TimeDays      uint8 // further days by which Time may be off: it is only a date, or could be read two ways
+	TimeIsPlacing bool  // its name says that it is when the bet was placed
+	BadTime       bool  // a time was there, but it is unreadable or could be read two ways
 }
 
 // Layout says how sure it is that a record's Result means what the rules' outcome means.

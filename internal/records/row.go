@@ -14,6 +14,7 @@ import (
 type row struct {
 	cells  [fieldCount]string
 	layout Layout
+	senses
 }
 
 // builder turns one file's rows into records.
@@ -104,6 +105,7 @@ func (b *builder) emit(line int, r *row) {
 	if text := r.timeText(); text != "" {
 		at, ok := readTime(text)
 		out.Time, out.TimeHasZone, out.TimeDays = at.seconds, at.hasZone, at.days
+		out.TimeIsPlacing = r.timeIsPlacing
 		out.BadTime = !ok || at.isAmbiguous
 	}
 	if !IsBlank(r.cells[ClientSeed]) {
@@ -119,6 +121,10 @@ func (b *builder) emit(line int, r *row) {
 	out.Nonce, out.HasNonce = b.readWhole(nonce)
 	if nonce != "" && !out.HasNonce {
 		b.sink.BadRow(line, "its nonce is not a plain whole number")
+		return
+	}
+	if !b.readRound(r) {
+		b.sink.BadRow(line, "its beacon's round is not a plain whole number")
 		return
 	}
 	b.sink.Bet(out)

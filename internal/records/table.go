@@ -15,6 +15,7 @@ type Table struct {
 	header  []string
 	columns []column
 	named   [fieldCount]bool
+	senses  senses
 }
 
 type column struct {
@@ -37,6 +38,7 @@ func NewTable(header []string, options Options, sink Sink) (*Table, error) {
 		first := slices.IndexFunc(t.columns, func(other column) bool { return other.field == c.field })
 		if first < 0 {
 			t.columns, t.named[c.field] = append(t.columns, c), true
+			t.senses.take(c.meaning)
 		} else if other := t.columns[first]; other.rank == c.rank && c.field <= Result {
 			return nil, &RivalColumnsError{c.field, header[other.index], header[c.index]}
 		}
@@ -55,7 +57,7 @@ func (c Columns) find(header []string) (found []column) {
 
 // Row reads one row, unless it is decoration: a blank line, a rule, units, a total or the header again.
 func (t *Table) Row(line int, cells []string) {
-	var r row
+	r := row{senses: t.senses}
 	for _, c := range t.columns {
 		if c.index < len(cells) {
 			r.cells[c.field] = cells[c.index]

@@ -52,6 +52,7 @@ const (
 	InputServerSeed Input = "server-seed"
 	InputClientSeed Input = "client-seed"
 	InputSalt       Input = "salt"
+	InputRound      Input = "round"
 	InputNonce      Input = "nonce"
 	InputResult     Input = "result"
 )
@@ -59,7 +60,7 @@ const (
 var inputWords = map[Input]string{
 	InputHash: "the hash", InputOperator: "the casino's name", InputRules: "the rules", InputGame: "the game", InputParam: "the parameter",
 	InputServerSeed: "the server seed", InputClientSeed: "your client seed", InputSalt: "the salt", InputNonce: "the nonce",
-	InputResult: "the result",
+	InputResult: "the result", InputRound: "the beacon's round",
 }
 
 // Words names the input within a sentence.

@@ -228,6 +228,7 @@ type Run struct {
 	Link       LinkState     // of a chain
 	ClientSeed *string
 	Salt       string
+	Round      ShownRound
 	At         Moment // of one of the bets, which all have the same Timing
 }
 
@@ -250,6 +251,7 @@ func (c *Case) Check(ctx context.Context, run Run) (Checks, error) {
 		c.checkTime(&checks, run)
 		c.checkOrder(&checks, run)
 	}
+	c.checkShownRound(&checks, run)
 	c.checkParameters(&checks, run.Game)
 	return c.judge.advised(checks), nil
 }

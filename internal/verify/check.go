@@ -22,6 +22,7 @@ const (
 	CheckClientSeed CheckID = "client-seed"
 	CheckPin        CheckID = "pin"
 	CheckSalt       CheckID = "salt"
+	CheckBeacon     CheckID = "beacon"
 	CheckParameters CheckID = "parameters"
 	CheckTime       CheckID = "time"
 	CheckClock      CheckID = "clock"
@@ -156,7 +157,7 @@ func (c Checks) Has(id CheckID, state State) bool {
 var urgency = func() map[CheckID]int {
 	order := []CheckID{
 		CheckPayout, CheckDisputed, CheckMismatch, CheckServerSeed, CheckPin, CheckTime, CheckSealed, CheckResults, CheckRules, CheckShape, CheckLogged,
-		CheckReveal, CheckCoverage, CheckParameters, CheckSalt, CheckRecords, CheckClientSeed, CheckTuning, CheckPassedOver, CheckOrder,
+		CheckReveal, CheckCoverage, CheckParameters, CheckBeacon, CheckSalt, CheckRecords, CheckClientSeed, CheckTuning, CheckPassedOver, CheckOrder,
 		CheckChannel, CheckCount, CheckNonce,
 	}
 	ranks := make(map[CheckID]int, len(order))

@@ -26,6 +26,7 @@ type Claim struct {
 	ServerSeed string // as the casino showed it; for a chain, one game's hash
 	ClientSeed *string
 	Salt       string
+	Round      uint64 // the beacon's, whose signature the salt is said to be
 	PlayedAt   time.Time
 
 	Nonces *derive.Range // for a chain, game numbers
@@ -73,7 +74,7 @@ func (c *Claim) checkNonces() error {
 
 // runOf reads a claim's bets, and fills in what the player need not type.
 func (c *Case) runOf(claim Claim) (run Run, err error) {
-	run = Run{Nonces: claim.Nonces, ClientSeed: claim.ClientSeed, Salt: claim.Salt}
+	run = Run{Nonces: claim.Nonces, ClientSeed: claim.ClientSeed, Salt: claim.Salt, Round: ShownRound{Number: claim.Round}}
 	if !claim.PlayedAt.IsZero() {
 		run.At = Moment{Unix: claim.PlayedAt.Unix(), HasZone: true}
 	}
@@ -86,6 +87,9 @@ func (c *Case) runOf(claim Claim) (run Run, err error) {
 		if err != nil {
 			return run, err
 		}
+	}
+	if err := c.refuseIdleRound(run); err != nil {
+		return run, err
 	}
 	if c.IsChain() {
 		return run, c.placeOnChain(&run, claim)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -24,6 +25,9 @@ type Judge struct {
 	// HasBets, for an audit, reports whether the player's history has a bet under a hash.
 	HasBets func(api.Hash) bool
 
+	// Beacons checks signatures. Without it, a verdict that needs one is unproven.
+	Beacons beacon.Verifier
+
 	Adviser  Adviser
 	Progress trust.Progress
 	// MaxLinks is how far a game's hash is followed where nothing gives its place. By default it is UnrevealedReach.
@@ -31,6 +35,7 @@ type Judge struct {
 
 	logs          memo[struct{}, *remote.Logs]
 	successor     memo[struct{}, Advice]
+	signatures    signatures
 	formulas      memo[api.Hash, *formula]
 	channelStarts memo[string, *trust.Seed] // by operator
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
@@ -253,15 +258,19 @@ func (j *Judge) openChainOfGame(ctx context.Context, claim *Claim) (*Case, error
 }
 
 // Unlogged is Verify for a claim that holds its rules and its server seed, and it asks no log. The
-// claim's hash may be zero, and its nonces of any range. An error is bad input.
+// claim's hash may be zero, and its nonces of any range. A beacon's round and its salt may also
+// come alone. An error is bad input.
 func (j *Judge) Unlogged(ctx context.Context, claim Claim) (*Verdict, error) {
-	if claim.ServerSeed == "" {
+	if claim.ServerSeed == "" && !claim.isRoundAlone() {
 		return nil, missing(InputServerSeed, "the rolls need the server seed, which the casino shows once you rotate it")
 	}
-	offline := &Judge{Secret: j.Secret, Pins: j.Pins, Adviser: j.Adviser, Progress: j.Progress, MaxLinks: j.MaxLinks}
+	offline := &Judge{Secret: j.Secret, Pins: j.Pins, Beacons: j.Beacons, Adviser: j.Adviser, Progress: j.Progress, MaxLinks: j.MaxLinks}
 	c, err := offline.Open(ctx, claim.subject(), nil)
 	if err != nil {
 		return nil, err
+	}
+	if claim.isRoundAlone() {
+		return c.verdictOnRound(claim)
 	}
 	claim.wantsRolls = true
 	return c.verdict(ctx, claim)

@@ -18,9 +18,10 @@ const (
 
 // Moment is the time of a bet by the player's record. The zero Moment is unknown.
 type Moment struct {
-	Unix    int64
-	HasZone bool  // otherwise Unix takes a local time for UTC
-	Days    uint8 // by which it may be off either way, as a date alone or an ambiguous one is
+	Unix      int64
+	HasZone   bool  // otherwise Unix takes a local time for UTC
+	IsPlacing bool  // the record says that this is when the bet was placed, and not when it was settled or saved
+	Days      uint8 // by which it may be off either way, as a date alone or an ambiguous one is
 }
 
 // String says when, and no more exactly than the record does.

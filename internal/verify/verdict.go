@@ -24,7 +24,7 @@ type Verdict struct {
 
 	Seed    *trust.Seed   `json:"-"` // nil if no log shows it
 	Formula *derive.Rules `json:"-"` // nil if there are no rules that this program can read
-	// IsCalculation means that the claim has no hash and no result that differs, so there was nothing to judge.
+	// IsCalculation means that the claim has no hash, and no result or round that differs, so there was nothing to judge.
 	IsCalculation   bool `json:"-"`
 	TakesClientSeed bool `json:"-"` // for a pin: a client seed would have an effect
 
@@ -76,7 +76,7 @@ func (c *Case) verdict(ctx context.Context, claim Claim) (*Verdict, error) {
 	tally.Add(v.Checks, tally.Bets)
 	v.Checks = append(v.Checks, tally.AddResults(&results)...)
 	v.Ruling = tally.Ruling()
-	v.IsCalculation = claim.Hash == api.Hash{} && v.replay != nil && results.Differ == 0
+	v.IsCalculation = claim.Hash == api.Hash{} && v.replay != nil && results.Differ == 0 && (claim.Round == 0 || v.OnRound() != nil)
 	return v, nil
 }
 
@@ -98,6 +98,9 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 		return results, nil // a check has said why
 	}
 	replay, err := c.Replay(run.Game, run.ClientSeed, run.Salt, claim.Params)
+	if err != nil && v.Checks.Has(CheckBeacon, Failed) {
+		return results, nil //nolint:nilerr // a salt that is no signature gives no outcome, and has failed already
+	}
 	if err != nil {
 		return results, err
 	}

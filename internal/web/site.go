@@ -23,9 +23,11 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// programFile is the WebAssembly. The worker unpacks it, so any file server sends it compressed.
-// It does not end in .gz, for which some servers would have the browser unpack it first.
-const programFile = "verifier.wasm.gzip"
+// isBuilt reports whether the assets hold the WebAssembly. The worker unpacks it, so any file server sends
+// it compressed. The names do not end in .gz, for which some servers would have the browser unpack it first.
+func isBuilt(assets map[string][]byte) bool {
+	return assets["verifier.wasm.gzip"] != nil && assets["beacon.wasm.gzip"] != nil
+}
 
 var (
 	//go:embed static
@@ -88,7 +90,7 @@ func registerVerifier(get func(string, echo.HandlerFunc), origin string, trust t
 	directives := scriptDirectives(trust.Policy, 1)
 	for route, p := range map[string]page{"/verify": verifier, "/see-it-happen": demo} {
 		p.Origin = origin
-		if files[programFile] == nil {
+		if !isBuilt(files) {
 			p.Template, p.Script, p.Data = "unbuilt", "", release.InstallCommand()
 		}
 		get(route, func(c echo.Context) error { return new(p).send(c, http.StatusOK, directives...) })
@@ -122,12 +124,13 @@ func siteFiles(policyText []byte, built fs.FS) (map[string][]byte, error) {
 	if log.URL == "" {
 		return nil, fmt.Errorf("the policy gives no URL for the log %s: add one at the end of its line", log.Key.Name)
 	}
-	files := map[string][]byte{}
-	for name, content := range assets(built) {
-		files["static/"+name] = content
-	}
-	if files["static/"+programFile] == nil {
+	served := assets(built)
+	if !isBuilt(served) {
 		return nil, errors.New("the WebAssembly has not been built: run make wasm")
+	}
+	files := map[string][]byte{}
+	for name, content := range served {
+		files["static/"+name] = content
 	}
 	verifier, demo := verifierPages(trustView{policy, string(policyText), log.URL})
 	for name, p := range map[string]page{"index.html": verifier, "see-it-happen.html": demo} {

@@ -27,6 +27,7 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -46,6 +47,7 @@ type Options struct {
 	Pins     []*verify.Pin
 
 	Reading records.Options
+	Beacons beacon.Verifier
 	Adviser verify.Adviser
 	// Progress, if set, hears how many of the bets have been checked, from one goroutine at a time.
 	Progress func(done, total int)
@@ -53,10 +55,11 @@ type Options struct {
 
 // Audit is a history that is being read. It is not safe for concurrent use.
 type Audit struct {
-	options   Options
-	judge     *verify.Judge
-	lookUp    lookUp // nil without a log
-	isExcerpt bool   // its bets were picked from a history, for evidence
+	options      Options
+	judge        *verify.Judge
+	lookUp       lookUp // nil without a log
+	isExcerpt    bool   // its bets were picked from a history, for evidence
+	doubtsRounds bool   // see verify.ShownRound
 
 	bets     store
 	sources  []source
@@ -82,7 +85,11 @@ type source struct {
 }
 
 // playKey is what a record says about its seeds, as it is written.
-type playKey struct{ hash, shown, client, salt, chain string }
+type playKey struct {
+	hash, shown, client, salt, chain string
+	round                            uint64
+	roundIsPresumed                  bool
+}
 
 // play is a playKey that has been read.
 type play struct {
@@ -108,6 +115,7 @@ func New(options Options) *Audit {
 	a := &Audit{options: options, byHash: map[api.Hash]*seed{}, byGame: map[string]*seed{}}
 	a.judge = &verify.Judge{
 		Log: options.Log, Secret: options.Secret, Pins: verify.NewPinMap(options.Pins...), Adviser: options.Adviser,
+		Beacons: options.Beacons,
 		HasBets: func(hash api.Hash) bool { return a.byHash[hash] != nil },
 	}
 	if options.Log != nil {

@@ -53,6 +53,7 @@ type betEvidence struct {
 	ServerSeed string            `json:"server_seed,omitempty"`
 	ClientSeed string            `json:"client_seed,omitempty"`
 	Salt       string            `json:"salt,omitempty"`
+	Round      uint64            `json:"round,omitempty"`
 	Nonce      *uint64           `json:"nonce,omitempty"`
 	Game       string            `json:"game,omitempty"`
 	Params     string            `json:"params,omitempty"`
@@ -62,6 +63,7 @@ type betEvidence struct {
 	Target     *float64          `json:"target,omitempty"`
 	Time       int64             `json:"time,omitempty"` // in Unix seconds
 	LocalTime  bool              `json:"time_has_no_zone,omitempty"`
+	Placed     bool              `json:"time_is_placing,omitempty"`
 	Direction  records.Direction `json:"direction,omitempty"`
 
 	Derived string `json:"derived,omitempty"`
@@ -118,7 +120,7 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 		})
 	}
 	for i := 0; i < len(ev.Seeds) && err == nil; i++ {
-		_, err = ev.Seeds[i].conclude(ctx, policy, ev.Rules)
+		_, err = ev.Seeds[i].conclude(ctx, policy, ev.Rules, a.options.Beacons)
 	}
 	if err != nil {
 		return nil, 0, err
@@ -181,6 +183,9 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	if b.status == Unsupported || (b.status == InDoubt && b.agreement == verify.Differs) {
 		t.Result = "" // or a layout or a formula that is only presumed would come to accuse
 	}
+	if !e.doubtsRounds { // or a column that may be misread would come to accuse
+		t.Round = e.playOf(b).round
+	}
 	if b.is(unpaid | paidShort | inConflict) { // amounts and times are nobody's business otherwise
 		t.Stake, t.Payout, t.Target = known(b.stake), known(b.payout), known(b.target)
 	}
@@ -189,6 +194,7 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	}
 	if b.time != 0 && b.timeDays == 0 && (b.is(inConflict) || s.isOutOfStep || s.Runs[b.run].Checks.Has(verify.CheckTime, verify.Open)) {
 		t.Time, t.LocalTime = int64(b.time), !b.is(timeHasZone)
+		t.Placed = t.Round != 0 && b.is(timeIsPlacing)
 	}
 	return t
 }
@@ -210,7 +216,7 @@ func (t betEvidence) record(hash api.Hash, line int) *records.Record {
 		Line: line, ID: t.ID, Hash: hash.String(), ServerSeed: t.ServerSeed, ClientSeed: t.ClientSeed, Salt: t.Salt,
 		Nonce: *cmp.Or(t.Nonce, new(uint64)), HasNonce: t.Nonce != nil, Game: t.Game, Params: t.Params, Result: t.Result,
 		Stake: amount(t.Stake), Payout: amount(t.Payout), Target: amount(t.Target), Direction: t.Direction,
-		Time: t.Time, TimeHasZone: !t.LocalTime,
+		Time: t.Time, TimeHasZone: !t.LocalTime, TimeIsPlacing: t.Placed, Round: t.Round,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
@@ -17,8 +18,8 @@ import (
 
 // conclude audits a seed's records against its own bundle, and writes into it what they come
 // to. Writer and checker both use it, so a file claims exactly what it can show.
-func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules json.RawMessage) (*Report, error) {
-	a := New(Options{Operator: x.Operator, Tag: x.Tag})
+func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules json.RawMessage, beacons beacon.Verifier) (*Report, error) {
+	a := New(Options{Operator: x.Operator, Tag: x.Tag, Beacons: beacons})
 	a.isExcerpt = true
 	var err error
 	if rules != nil {
@@ -50,6 +51,9 @@ func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules
 	if err != nil {
 		return nil, err
 	}
+	if err := a.judge.BeaconError(); err != nil { // or the file would seem to claim more than it shows
+		return nil, err
+	}
 	e := a.newExaminer()
 	for i := range x.Bets {
 		bet := e.describe(a.seeds[0], uint32(i))
@@ -77,8 +81,8 @@ func (x *seedEvidence) open(policy *trust.Policy) ([]*trust.Seed, error) {
 	return seeds, nil
 }
 
-// CheckEvidence is the verify.FileChecker for EvidenceFormat.
-func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
+// CheckEvidence is the verify.FileChecker for EvidenceFormat, given a verifier for the rounds in it.
+func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (*verify.Report, error) {
 	var ev evidence
 	decoder := json.NewDecoder(bytes.NewReader(file))
 	decoder.DisallowUnknownFields()
@@ -94,7 +98,7 @@ func CheckEvidence(policy *trust.Policy, file []byte) (*verify.Report, error) {
 	for _, claimed := range ev.Seeds {
 		shown := *claimed
 		shown.Bets = slices.Clone(claimed.Bets)
-		report, err := shown.conclude(context.Background(), policy, ev.Rules)
+		report, err := shown.conclude(context.Background(), policy, ev.Rules, beacons)
 		if err != nil {
 			return nil, err
 		}

@@ -33,7 +33,7 @@ func (a intake) Bet(r *records.Record) {
 		a.tooLarge = true
 		return
 	}
-	key := playKey{hash: r.Hash, shown: r.ServerSeed, client: r.ClientSeed, salt: r.Salt}
+	key := playKey{hash: r.Hash, shown: r.ServerSeed, client: r.ClientSeed, salt: r.Salt, round: r.Round, roundIsPresumed: r.RoundIsPresumed}
 	if r.Hash == "" && r.HasNonce && records.IsChainGame(r.Game) {
 		key.chain = r.Game
 	} else if rules := a.options.Rules; r.Hash == "" && r.ServerSeed != "" && rules != nil && rules.Envelope().Kind == derive.Chain {
@@ -54,6 +54,9 @@ func (a intake) Bet(r *records.Record) {
 	}
 	if r.TimeHasZone {
 		b.flags |= timeHasZone
+	}
+	if r.TimeIsPlacing {
+		b.flags |= timeIsPlacing
 	}
 	if r.BadAmount {
 		b.flags |= badAmount
@@ -89,6 +92,7 @@ const minSeedLength = 16
 func (a *Audit) newPlay(key playKey) (playKey, play) {
 	key = playKey{
 		strings.Clone(key.hash), strings.Clone(key.shown), strings.Clone(key.client), strings.Clone(key.salt), strings.Clone(key.chain),
+		key.round, key.roundIsPresumed,
 	}
 	p := play{playKey: key}
 	if key.shown != "" {

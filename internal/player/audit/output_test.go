@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/player/audit/page"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -18,7 +20,7 @@ import (
 
 func check(t *testing.T, policy *trust.Policy, file []byte) (verify.Status, string) {
 	t.Helper()
-	report, err := new(verify.Judge).CheckFile(policy, file, map[string]verify.FileChecker{audit.EvidenceFormat: audit.CheckEvidence})
+	report, err := player.CheckFile(&verify.Judge{Beacons: bls.Verifier{}}, policy, file)
 	logtest.Must(t, err)
 	return report.Grade.Status(), strings.Join(report.Statements, "\n")
 }
@@ -121,7 +123,7 @@ func FuzzAudit(f *testing.F) {
 		logtest.Must(t, err)
 		logtest.Must(t, page.Write(new(bytes.Buffer), report))
 		if evidence, _, err := report.Evidence(t.Context()); err == nil {
-			_, err := audit.CheckEvidence(nil, evidence)
+			_, err := audit.CheckEvidence(nil, evidence, nil)
 			logtest.Must(t, err)
 		}
 	})
@@ -133,7 +135,7 @@ func FuzzCheckEvidence(f *testing.F) {
 	logtest.Must(f, err)
 	f.Add(file)
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if report, err := audit.CheckEvidence(c.log.Policy, audit.WithChecksum(t, file)); err == nil && len(report.Statements) == 0 {
+		if report, err := audit.CheckEvidence(c.log.Policy, audit.WithChecksum(t, file), bls.Verifier{}); err == nil && len(report.Statements) == 0 {
 			t.Error("it passed, and shows nothing")
 		}
 	})

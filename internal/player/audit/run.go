@@ -35,6 +35,7 @@ func (a *Audit) Run(ctx context.Context) (*Report, error) {
 		return nil, errors.New("found no bets" + causes.String())
 	}
 	a.joinSeeds()
+	a.checkRounds()
 	played := slices.DeleteFunc(slices.Clone(a.options.Pins), func(pin *verify.Pin) bool { return a.byHash[pin.Hash] == nil })
 	if err := a.judge.HoldLogTo(ctx, played...); err != nil {
 		return nil, err

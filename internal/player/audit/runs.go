@@ -18,6 +18,8 @@ type runKey struct {
 	stretch             int
 	timing              verify.Timing
 	link                verify.LinkState
+	round               verify.ShownRound
+	roundTiming         verify.RoundTiming
 }
 
 func (e *examiner) runKeyOf(s *seed, c *verify.Case, b *bet) runKey {
@@ -25,6 +27,10 @@ func (e *examiner) runKeyOf(s *seed, c *verify.Case, b *bet) runKey {
 	key := runKey{
 		client: e.clientSeedOf(s, b), salt: p.salt, numbered: b.is(hasNonce),
 		stretch: c.Stretch(b.nonce), timing: c.Timing(b.moment(), b.nonces()), link: e.linkStateOf(s, c, b),
+	}
+	if p.round != 0 {
+		key.round = e.roundOf(b)
+		key.roundTiming = c.RoundTiming(verify.Run{Game: set.game, Round: key.round, At: b.moment()})
 	}
 	if !s.isChain {
 		key.shown = p.shown
@@ -84,7 +90,7 @@ func (e *examiner) formRuns(ctx context.Context, s *seed, c *verify.Case) error 
 
 // run starts the judge's view of a run, from its first bet.
 func (k runKey) run(first *bet) verify.Run {
-	run := verify.Run{Nonces: first.nonces(), ServerSeed: k.shown, Link: k.link, Salt: k.salt, At: first.moment()}
+	run := verify.Run{Nonces: first.nonces(), ServerSeed: k.shown, Link: k.link, Salt: k.salt, Round: k.round, At: first.moment()}
 	if k.client != "" {
 		run.ClientSeed = &k.client
 	}

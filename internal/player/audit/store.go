@@ -31,6 +31,7 @@ const (
 	// What the record says.
 	hasNonce flags = 1 << iota
 	timeHasZone
+	timeIsPlacing
 	badAmount  // a stake, payout or target that cannot be read
 	assumesPin // it has no client seed, and the casino signed for the pinned one
 	superseded // it has none, and the one that the user gave for all was changed
@@ -49,7 +50,7 @@ const (
 func (b *bet) is(flag flags) bool { return b.flags&flag != 0 }
 
 func (b *bet) moment() verify.Moment {
-	return verify.Moment{Unix: int64(b.time), HasZone: b.is(timeHasZone), Days: b.timeDays}
+	return verify.Moment{Unix: int64(b.time), HasZone: b.is(timeHasZone), IsPlacing: b.is(timeIsPlacing), Days: b.timeDays}
 }
 
 // nonces returns nil for a bet that has none.

@@ -1,5 +1,5 @@
-// Command mkwasm builds the browser's verifier into a folder: cmd/verifier as gzipped WebAssembly,
-// and the toolchain's script that runs it. The same source and toolchain give the same bytes.
+// Command mkwasm builds the browser's verifier into a folder: its programs as gzipped WebAssembly,
+// and the toolchain's script that runs them. The same source and toolchain give the same bytes.
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 // Inlining adds a twelfth to the download, so it is on only where hashing and signatures need it.
 var inlined = []string{
 	"crypto/internal/fips140/sha256", "crypto/internal/fips140/sha512", "crypto/internal/fips140/edwards25519/...",
-	"crypto/internal/fips140deps/...", "internal/byteorder", "math/bits",
+	"crypto/internal/fips140deps/...", "internal/byteorder", "math/bits", "github.com/consensys/gnark-crypto/...",
 }
 
 func main() {
@@ -33,26 +33,37 @@ func main() {
 }
 
 func build(dir string) error {
+	root, err := goTool("env", "GOROOT")
+	if err != nil {
+		return err
+	}
+	runner, err := os.ReadFile(filepath.Join(root, "lib", "wasm", "wasm_exec.js"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		update(filepath.Join(dir, "wasm_exec.js"), runner),
+		buildProgram("cmd/verifier/beacon", filepath.Join(dir, "beacon.wasm.gzip")),
+		buildProgram("cmd/verifier", filepath.Join(dir, "verifier.wasm.gzip")),
+	)
+}
+
+func buildProgram(source, target string) error {
 	scratch, err := os.MkdirTemp("", "mkwasm")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	output := filepath.Join(scratch, "verifier.wasm")
+	output := filepath.Join(scratch, "program.wasm")
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-gcflags=all=-l", "-o", output}
 	for _, pattern := range inlined {
 		args = append(args, "-gcflags="+pattern+"=")
 	}
-	if _, err := goTool(append(args, "github.com/seedlog/seedlog/cmd/verifier")...); err != nil {
+	if _, err := goTool(append(args, "github.com/seedlog/seedlog/"+source)...); err != nil {
 		return err
 	}
-	root, err := goTool("env", "GOROOT")
+	program, err := os.ReadFile(output)
 	if err != nil {
-		return err
-	}
-	program, programErr := os.ReadFile(output)
-	runner, runnerErr := os.ReadFile(filepath.Join(root, "lib", "wasm", "wasm_exec.js"))
-	if err := errors.Join(programErr, runnerErr); err != nil {
 		return err
 	}
 	program, err = joinSegments(program)
@@ -68,7 +79,7 @@ func build(dir string) error {
 	if err := errors.Join(err, packer.Close()); err != nil {
 		return err
 	}
-	return errors.Join(update(filepath.Join(dir, "wasm_exec.js"), runner), update(filepath.Join(dir, "verifier.wasm.gzip"), packed.Bytes()))
+	return update(target, packed.Bytes())
 }
 
 // update leaves an unchanged file alone, and never lets a build that runs meanwhile embed half of one.

@@ -29,18 +29,39 @@ async function fetchFromLog(url, body, limit) {
   return { status: response.status, retryAfter: response.headers.get("Retry-After") ?? "", body: answer };
 }
 
-async function run() {
-  const { policy, logURL } = await receive();
-  const download = await fetch(new URL("verifier.wasm.gzip", import.meta.url));
-  if (!download.ok) throw new Error(`its download gave HTTP status ${download.status}`);
+/**
+ * Downloads a Go program.
+ * @param {string} name @returns {Promise<() => Promise<void>>} what runs it
+ */
+async function load(name) {
+  const download = await fetch(new URL(name, import.meta.url));
+  if (!download.ok) throw new Error(`the download of ${name} gave HTTP status ${download.status}`);
   const program = new Response(download.body?.pipeThrough(new scope.DecompressionStream("gzip")), { headers: { "Content-Type": "application/wasm" } });
   const go = new scope.Go();
   const { instance } = await WebAssembly.instantiateStreaming(program, go.importObject);
+  return () => go.run(instance);
+}
+
+/**
+ * Checks a beacon's signatures, with a second program that most verdicts never need.
+ * @param {object} chain @param {Uint8Array} rounds @returns {Promise<boolean[]>}
+ */
+async function checkRounds(chain, rounds) {
+  if (!scope.seedlogBeacon) (await load("beacon.wasm.gzip"))();
+  const signed = scope.seedlogBeacon(chain, rounds);
+  if (!Array.isArray(signed)) throw signed ?? new Error("the check of beacons has stopped");
+  return signed;
+}
+
+async function run() {
+  const { policy, logURL } = await receive();
+  const start = await load("verifier.wasm.gzip");
   scope.seedlogHost = {
     ...store,
     policy,
     logURL,
     fetch: fetchFromLog,
+    beacon: checkRounds,
     next: receive,
     /** @param {Blob} file @param {number} from @param {number} length */
     read: async (file, from, length) => new Uint8Array(await file.slice(from, from + length).arrayBuffer()),
@@ -51,7 +72,7 @@ async function run() {
     /** @param {string} failure */
     fail: (failure) => send({ failure }),
   };
-  const ended = go.run(instance);
+  const ended = start();
   send({ ready: true });
   await ended;
   throw new Error("it has stopped, perhaps for want of memory");

@@ -11,7 +11,7 @@ var fieldNames = map[verify.Input]string{
 	verify.InputHash: "“Server seed hash”", verify.InputOperator: "“Casino”", verify.InputRules: "“Rules”",
 	verify.InputGame:  "“Game”",
 	verify.InputParam: "the game's settings", verify.InputServerSeed: "“Server seed”", verify.InputClientSeed: "“Client seed”",
-	verify.InputSalt: "“Salt”", verify.InputNonce: "“Nonce”", verify.InputResult: "“Result”",
+	verify.InputSalt: "“Salt”", verify.InputNonce: "“Nonce”", verify.InputResult: "“Result”", verify.InputRound: "“Beacon round”",
 }
 
 // advise words the judge's advice with the parts of the page.

@@ -36,7 +36,7 @@ func (v *Verifier) audit(ctx context.Context, request Request) (*Answer, error) 
 }
 
 func (v *Verifier) auditOptions(ctx context.Context, fields Fields) (options audit.Options, err error) {
-	options = audit.Options{Operator: fields.operator(), Tag: fields["tag"], Adviser: advise}
+	options = audit.Options{Operator: fields.operator(), Tag: fields["tag"], Beacons: v.config.Beacons, Adviser: advise}
 	options.Reading.Defaults = map[records.Field]string{}
 	for field, value := range map[records.Field]string{records.Game: fields.word("game"), records.ClientSeed: fields["client_seed"]} {
 		if value != "" {

@@ -62,7 +62,7 @@ func withOfflineLink(answer *Answer, fields Fields) *Answer {
 		return answer
 	}
 	link := url.Values{"view": {"roll"}}
-	for _, name := range []string{"hash", "server_seed", "client_seed", "salt", "nonce", "expect"} {
+	for _, name := range []string{"hash", "server_seed", "client_seed", "salt", "round", "nonce", "expect"} {
 		if fields[name] != "" {
 			link.Set(name, fields[name])
 		}

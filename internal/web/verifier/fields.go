@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -43,6 +44,12 @@ func (f Fields) claim() (claim verify.Claim, err error) {
 	}
 	if seed := f["client_seed"]; seed != "" {
 		claim.ClientSeed = &seed
+	}
+	if f.word("round") != "" {
+		claim.Round, err = beacon.ParseNumber(f["round"])
+		if err != nil {
+			return claim, err
+		}
 	}
 	var nonces derive.Range
 	if f.word("nonce") != "" {

@@ -48,7 +48,7 @@ func (v *Verifier) rollUnder(ctx context.Context, request Request) (*Answer, err
 	}
 	answer, err := betAnswer(verdict, claim)
 	if verdict.IsCalculation {
-		answer.State, answer.Grade, answer.Checks = Note, 0, nil
+		answer.State, answer.Grade, answer.Checks = Note, 0, listed(verdict.OnRound())
 		answer.Headline = "Derived without a log"
 		answer.Detail = "This shows what the seeds give. It checked no commitment: enter the hash for that."
 	}

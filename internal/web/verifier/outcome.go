@@ -96,7 +96,9 @@ func gamesOf(rules *derive.Rules, chosenName string) (games []Game) {
 		for _, param := range game.Params() {
 			offer.Params = append(offer.Params, Param{param.Name, param.Allowed(), param.Default})
 		}
-		for field, used := range map[string]bool{"client_seed": game.UsesClientSeed(), "nonce": game.UsesNonce(), "salt": game.UsesSalt()} {
+		_, hasBeacon := game.Beacon()
+		uses := map[string]bool{"client_seed": game.UsesClientSeed(), "nonce": game.UsesNonce(), "salt": game.UsesSalt(), "round": hasBeacon}
+		for field, used := range uses {
 			if !used {
 				offer.Unused = append(offer.Unused, field)
 			}

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -22,6 +23,7 @@ type Config struct {
 	LogURL    string
 	Transport remote.Transport
 	Store     Store
+	Beacons   beacon.Verifier
 	Progress  trust.Progress
 }
 
@@ -91,7 +93,7 @@ func (v *Verifier) connect() (*remote.Log, error) {
 
 // offlineJudge asks no log, and knows nothing of the player.
 func (v *Verifier) offlineJudge() *verify.Judge {
-	return &verify.Judge{Adviser: advise, Progress: v.config.Progress}
+	return &verify.Judge{Beacons: v.config.Beacons, Adviser: advise, Progress: v.config.Progress}
 }
 
 func (v *Verifier) judge() (judge *verify.Judge, err error) {
