@@ -2,8 +2,9 @@ package api
 
 // Limits on look-ups.
 const (
-	MaxLookupHashes = 512 // in one batch
-	MaxPageSize     = 256 // seeds of a channel in one page
+	MaxLookupHashes = 512  // in one batch
+	MaxEarlyEntries = 2048 // in one look-up of early checkpoints
+	MaxPageSize     = 256  // seeds of a channel in one page
 )
 
 // Submitted is the answer to a submission.
@@ -18,6 +19,16 @@ type Submitted struct {
 	// Disputed lists the statements, counted from 1, whose receipts prove nothing until they are affirmed.
 	Disputed    []int        `json:"disputed,omitempty"`
 	Consistency *Consistency `json:"consistency,omitempty"`
+}
+
+// EarlyBundles is the answer to a look-up of early checkpoints.
+type EarlyBundles struct {
+	// Bundles are the texts of bundles. Each entry is in one, under the earliest kept checkpoint that covers it.
+	Bundles []string `json:"bundles"`
+	// More, unless it is 0, says that the entries from this index on are left for another request.
+	More uint64 `json:"more,omitempty"`
+	// Pending says that some entries are left out because no quorum has cosigned them yet.
+	Pending bool `json:"pending,omitempty"`
 }
 
 // Consistency proves that a tree extends the smaller tree of size From.

@@ -120,6 +120,41 @@ paths:
         "413": {$ref: "#/components/responses/Error"}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
+  /v1/early/{index}:
+    get:
+      tags: [tree]
+      operationId: early
+      summary: An entry under the earliest cosigned checkpoint that the log has kept for it
+      parameters:
+        - {name: index, in: path, required: true, schema: {$ref: "#/components/schemas/Number"}}
+        - $ref: "#/components/parameters/since"
+      responses:
+        "200": &early
+          description: An entry that the log lacks, or that no quorum has cosigned, is in no bundle.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/EarlyBundles"}
+        "400": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Later"}
+        "503": {$ref: "#/components/responses/Later"}
+  /v1/early:
+    post:
+      tags: [tree]
+      operationId: earlyOfMany
+      summary: The same for up to 2,048 entries
+      parameters:
+        - $ref: "#/components/parameters/since"
+      requestBody:
+        required: true
+        content:
+          text/plain:
+            schema: {type: string, description: "One index a line, in any order."}
+      responses:
+        "200": *early
+        "400": {$ref: "#/components/responses/Error"}
+        "413": {$ref: "#/components/responses/Error"}
+        "429": {$ref: "#/components/responses/Later"}
+        "503": {$ref: "#/components/responses/Later"}
   /v1/rules/{id}:
     get:
       tags: [look-up]
@@ -592,6 +627,14 @@ components:
       properties:
         from: {$ref: "#/components/schemas/Number"}
         path: {$ref: "#/components/schemas/Path"}
+    EarlyBundles:
+      type: object
+      required: [bundles]
+      additionalProperties: false
+      properties:
+        bundles: {type: array, items: {type: string}, description: "Bundles, by rising index. They hold no keys."}
+        more: {type: integer, description: Ask again for the entries from this index on.}
+        pending: {type: boolean, description: Some of the entries wait for witnesses.}
     LeafProof:
       type: object
       required: [leaf, path]

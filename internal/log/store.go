@@ -26,6 +26,11 @@ type Store interface {
 	// SetCosigned keeps a cosigned checkpoint, unless one of a larger size is there.
 	SetCosigned(ctx context.Context, size uint64, checkpoint []byte) error
 
+	// KeepEarly stores cosigned checkpoints for good. Of two with one size, the longer stays.
+	KeepEarly(ctx context.Context, checkpoints []Early) error
+	// Early returns up to limit of those whose sizes are above one and at most another, the smallest first.
+	Early(ctx context.Context, above, upTo uint64, limit int) ([]Early, error)
+
 	// Entries returns the entries at the indexes, which rise. A missing one has nil Bytes.
 	Entries(ctx context.Context, indexes []uint64) ([]Entry, error)
 	// Tile returns the hashes of a full tile, or nil.
@@ -89,6 +94,12 @@ type Entry struct {
 // tile fills. The rest of the tree is rebuilt from the last entries at start.
 type Derived struct {
 	Tiles []Tile
+}
+
+// Early is a cosigned checkpoint that was the first to cover some entry. Unlike a tile, it cannot be made again.
+type Early struct {
+	Size       uint64
+	Checkpoint []byte // nil if the store knows it to be damaged
 }
 
 // Tile is a full tile.

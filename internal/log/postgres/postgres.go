@@ -9,8 +9,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -19,21 +19,6 @@ import (
 
 	"github.com/seedlog/seedlog/internal/log"
 )
-
-const version = 1
-
-// Every table is keyed by a rising number. Compressing would cost more time than it saves.
-const schema = `
-	CREATE TABLE seedlog_head (
-		version integer NOT NULL, id integer PRIMARY KEY CHECK (id = 1), key text NOT NULL, salt bytea NOT NULL,
-		checkpoint bytea NOT NULL, status text NOT NULL, cosigned bytea, cosigned_size bigint NOT NULL);
-	CREATE TABLE seedlog_entries (idx bigint PRIMARY KEY, hash bytea NOT NULL, entry bytea NOT NULL)
-		WITH (toast_tuple_target = 8160);
-	CREATE TABLE seedlog_journals (idx bigint PRIMARY KEY, journal bytea NOT NULL);
-	CREATE TABLE seedlog_tiles (level integer, idx bigint, hashes bytea NOT NULL, PRIMARY KEY (level, idx));
-	ALTER TABLE seedlog_entries ALTER entry SET STORAGE EXTERNAL;
-	ALTER TABLE seedlog_journals ALTER journal SET STORAGE EXTERNAL;
-	ALTER TABLE seedlog_tiles ALTER hashes SET STORAGE EXTERNAL`
 
 const selectHead = `SELECT key, salt, checkpoint, cosigned, status,
 	current_setting('synchronous_standby_names') <> '', pg_is_in_recovery() FROM seedlog_head`
@@ -49,34 +34,56 @@ type Store struct {
 	// No number of readers can keep a round from its connection.
 	readers, writers *pgxpool.Pool
 	connectTimeout   time.Duration
+	isUnmigrated     bool                         // when it was opened
 	localSettings    map[string]string            // the URL's settings, if a pooler will not keep them
 	replicated       *lru.Cache[headID, struct{}] // the newest heads that are known to be replicated
 }
 
-// Open connects to the database at a postgres:// URL. It creates nothing.
+// Open connects to the database at a postgres:// URL, and migrates the tables of a log that it holds.
 func Open(ctx context.Context, url string) (*Store, error) {
-	s, err := connect(ctx, url)
-	if err != nil {
+	s, version, err := open(ctx, url)
+	if err != nil || version == len(migrations) {
+		return s, err
+	}
+	if err := s.migrate(ctx); err != nil {
+		s.Close()
 		return nil, err
 	}
-	found, syncs := version, true
+	return s, nil
+}
+
+// OpenAsItIs is Open with no migration, as an earlier release may be serving the log.
+func OpenAsItIs(ctx context.Context, url string) (*Store, error) {
+	s, version, err := open(ctx, url)
+	if err == nil {
+		s.isUnmigrated = version < len(migrations)
+	}
+	return s, err
+}
+
+func open(ctx context.Context, url string) (_ *Store, version int, _ error) {
+	s, err := connect(ctx, url)
+	if err != nil {
+		return nil, 0, err
+	}
+	version, syncs := len(migrations), true
 	err = s.read(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		if err := conn.QueryRow(ctx, selectSyncs).Scan(&syncs); err != nil {
 			return err
 		}
-		return conn.QueryRow(ctx, "SELECT version FROM seedlog_head").Scan(&found)
+		return conn.QueryRow(ctx, selectVersion).Scan(&version)
 	})
 	switch {
 	case !syncs:
 		err = errNoSync
-	case found != version:
-		err = fmt.Errorf("the log's tables in PostgreSQL have format version %d, and this program knows up to %d: "+
-			"upgrade the program", found, version)
 	case err == nil || isAbsent(err):
-		return s, nil
+		err = checkVersion(version)
 	}
-	s.Close()
-	return nil, err
+	if err != nil {
+		s.Close()
+		return nil, 0, err
+	}
+	return s, version, nil
 }
 
 func isAbsent(err error) bool { return errors.Is(err, pgx.ErrNoRows) || hasCode(err, undefinedTable) }
@@ -108,11 +115,11 @@ func (s *Store) Create(ctx context.Context, head log.Head) error {
 		}
 		batch = &pgx.Batch{}
 		if !exists {
-			if _, err := conn.Exec(ctx, schema); err != nil {
+			if _, err := conn.Exec(ctx, strings.Join(migrations, ";")); err != nil {
 				return err
 			}
 			batch.Queue("INSERT INTO seedlog_head VALUES ($1, 1, $2, $3, $4, $5, NULL, 0)",
-				version, head.Key, head.Salt[:], head.Checkpoint, log.FormatStatus(head.Status))
+				len(migrations), head.Key, head.Salt[:], head.Checkpoint, log.FormatStatus(head.Status))
 		}
 		batch.Queue("COMMIT")
 		return conn.SendBatch(ctx, batch).Close()

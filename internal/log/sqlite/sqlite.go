@@ -1,7 +1,7 @@
 // Package sqlite keeps a log in one SQLite file.
 //
 // Every table is keyed by a rising number, so a round only appends. Nothing is keyed by a hash:
-// the index lives in memory, and its journals are appended beside the entries.
+// the index is in a folder of its own.
 package sqlite
 
 import (
@@ -28,7 +28,10 @@ var format = sqlitedb.Format{
 			cosigned BLOB, cosigned_size INTEGER NOT NULL, cosigned_sum INTEGER NOT NULL) STRICT;
 		CREATE TABLE entries (idx INTEGER PRIMARY KEY, hash BLOB NOT NULL, entry BLOB NOT NULL) STRICT;
 		CREATE TABLE journals (idx INTEGER PRIMARY KEY, journal BLOB NOT NULL) STRICT;
-		CREATE TABLE tiles (position INTEGER PRIMARY KEY, hashes BLOB NOT NULL) STRICT`,
+		CREATE TABLE tiles (position INTEGER PRIMARY KEY, hashes BLOB NOT NULL) STRICT`, `
+		DROP TABLE journals;
+		CREATE TABLE early (size INTEGER PRIMARY KEY, checkpoint BLOB NOT NULL, sum INTEGER NOT NULL) STRICT;
+		INSERT INTO early SELECT cosigned_size, cosigned, cosigned_sum FROM head WHERE cosigned_size > 0`,
 	},
 	// A page holds a full batch, so one read fetches it. Writes wait while the write-ahead log is
 	// moved into the file, so that is done every 4 MiB.
@@ -40,15 +43,28 @@ type Store struct {
 	db   *sql.DB
 	path string
 	file os.FileInfo // what was at the path when it was opened
-	// oldest is the least version that the tables may have. Open migrates them, and OpenToRead does not.
+	// oldest is the least version that the tables may have. Only Open migrates them.
 	oldest int
 
 	head, swap, addEntry, entries, entryRange, tile *sql.Stmt
 }
 
-// Open opens the file, and creates it if need be.
+// Open opens the file, and creates or migrates it if need be.
 func Open(ctx context.Context, path string) (*Store, error) {
-	db, err := sqlitedb.Open(ctx, path, format)
+	return open(ctx, path, len(format.Migrations))
+}
+
+// OpenAsItIs opens a file without migrating it, as an earlier release may be serving it.
+func OpenAsItIs(ctx context.Context, path string) (*Store, error) { return open(ctx, path, 1) }
+
+// open brings a file to the oldest version, unless it has a later one that this program knows.
+func open(ctx context.Context, path string, oldest int) (*Store, error) {
+	wanted := format
+	wanted.Migrations = format.Migrations[:oldest]
+	db, err := sqlitedb.Open(ctx, path, wanted)
+	if errors.Is(err, sqlitedb.ErrNewer) && oldest < len(format.Migrations) {
+		return open(ctx, path, oldest+1)
+	}
 	if errors.Is(err, sqlitedb.ErrNewer) {
 		if readable, readErr := OpenToRead(ctx, path); readErr == nil {
 			readable.Close()
@@ -62,7 +78,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		db.Close()
 		return nil, err
 	}
-	return prepare(ctx, db, path, len(format.Migrations))
+	return prepare(ctx, db, path, oldest)
 }
 
 // OpenToRead opens a file that nothing is writing, and leaves it as it is. The file may be on a

@@ -17,6 +17,7 @@ import (
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Folder returns the place as the options of a data folder.
@@ -86,6 +87,18 @@ func (r *Running) SendSince(ctx context.Context, note []byte, since uint64) (*ap
 	})
 }
 
+// AddManifest has the log cover its entries, and returns the checkpoint that holds the manifest.
+func (r *Running) AddManifest(t testing.TB) trust.Checkpoint {
+	t.Helper()
+	testenv.Eventually(t, "a manifest covers the log", func() bool {
+		r.Cover(t.Context(), log.View{}, api.MaxNumber)
+		uncovered, _ := r.Uncovered()
+		return uncovered == 0
+	})
+	latest, _ := r.Latest()
+	return latest
+}
+
 // Fetch is a tiles.Fetch.
 func (r *Running) Fetch(ctx context.Context, path string) ([]byte, error) {
 	if path == "checkpoint" {
@@ -121,7 +134,7 @@ func (p Place) Snapshot(t testing.TB) (putBack func()) {
 	}
 	var save, load string
 	prefix := "old_" + rand.Text()
-	for _, table := range []string{"head", "entries", "tiles", "journals"} {
+	for _, table := range []string{"head", "entries", "tiles", "early"} {
 		save += fmt.Sprintf("CREATE TABLE %[2]s_%[1]s AS TABLE seedlog_%[1]s;", table, prefix)
 		load += fmt.Sprintf("DELETE FROM seedlog_%[1]s; INSERT INTO seedlog_%[1]s TABLE %[2]s_%[1]s;", table, prefix)
 	}
