@@ -34,6 +34,10 @@ groups:
       - alert: SeedlogStuck
         expr: seedlog_queue_wait_seconds > 30
         labels: {severity: page}
+      - alert: SeedlogUncovered
+        expr: seedlog_uncovered_seconds > 30
+        for: 1m
+        labels: {severity: page}
       - alert: SeedlogUnwitnessed
         expr: seedlog_cosigned_size < seedlog_tree_size offset 2m
         for: 1m

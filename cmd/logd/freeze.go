@@ -71,7 +71,15 @@ func (f *freezing) freeze(ctx context.Context, job recovery.Job) (recovery.Summa
 	case successor == nil && f.url == "" && !isServed(ctx, job.Folder):
 		return f.freezeUnlogged(ctx, job, errors.New("logd is not running"))
 	}
-	summary, err = f.sign(ctx, job, func(admin *server.Admin) error { return admin.Freeze(ctx, successor) })
+	summary, err = f.sign(ctx, job, func(admin *server.Admin) error {
+		if err := admin.Freeze(ctx, successor); err != nil {
+			return err
+		}
+		if err := admin.Cover(ctx); err != nil { // an unlogged freeze in its place would rule the manifest out
+			cli.Notef(f.cmd, "the freeze is logged, but no manifest covers it yet (%v): run logd freeze --logged again", err)
+		}
+		return nil
+	})
 	summary.Frozen = true
 	switch {
 	case err == nil:

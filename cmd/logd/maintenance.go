@@ -46,8 +46,8 @@ func says(done string) func(recovery.Summary) string {
 func (a *app) fsckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "fsck",
-		Short: "Check the whole database for damage",
-		Long: "Check the database's pages, every entry, signature, tile and journal, and the high-water mark.\n" +
+		Short: "Check the whole database and the index for damage",
+		Long: "Check the database's pages, every entry, signature, manifest and tile, the index's files and the high-water mark.\n" +
 			"The log may be running, and no private key is needed. It checks a backup's folder too.\n" +
 			"The exit status is 1 if anything is damaged.",
 		Example: "  logd fsck --data data\n  logd fsck --data /backups/monday",
@@ -89,13 +89,17 @@ func showReport(report *recovery.Report) (text string) {
 
 func (a *app) reindexCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "reindex",
-		Short:   "Rebuild tiles and journals from the entries",
-		Long:    "Rebuild all that is derived from the entries, once they prove to be sound. The log may be running.",
+		Use:   "reindex",
+		Short: "Rebuild the tiles and the index from the entries",
+		Long: "Rebuild all that is derived from the entries, once they prove to be sound.\n" +
+			"The log may be running: it keeps the index that it has, and takes the new one at its next start.",
 		Example: "  logd reindex --data data",
 		Args:    cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := maintain(a, cmd, recovery.Reindex, says("reindexed"))
+			done, err := maintain(a, cmd, recovery.Reindex, func(r recovery.Reindexed) string { return says("reindexed")(r.Summary) })
+			if err == nil && done.AwaitsRestart {
+				cli.Notef(cmd, "logd is running: restart it, and every replica in this folder, to take the new index")
+			}
 			return err
 		},
 	}

@@ -64,6 +64,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	flags.StringVar(&from.Backup, "backup", "", "the `folder` that logd backup wrote")
 	flags.StringVar(&from.Mirror, "mirror", "", "a `folder or URL` that has the log's checkpoint and tile/")
 	flags.StringArrayVar(&from.Receipts, "receipts", nil, "a .tlog-proof `file or folder` of them, from an operator; may be repeated")
+	flags.StringArrayVar(&from.Checkpoints, "checkpoint", nil, "a `file` with a checkpoint that a witness, monitor or player has seen; may be repeated")
 	flags.StringVar(&from.Replaces, "replaces", "", "the `URL` of the PostgreSQL database that the log was in: it is read, then retired")
 	return cmd
 }
@@ -75,7 +76,7 @@ func adviseRestored(cmd *cobra.Command, restored *recovery.Restored) {
 	}
 	if restored.Refusal.Witness != "" {
 		cli.Notef(cmd, "logd will not serve this yet: %v\n"+
-			"restore again with a later mirror, or with the operators' receipts", restored.Refusal)
+			"restore again with a later mirror, the operators' receipts, or the witness's checkpoint (--checkpoint)", restored.Refusal)
 		return
 	}
 	if !restored.Frozen {
@@ -106,6 +107,9 @@ func showRestored(restored *recovery.Restored) string {
 	text := says("restored")(restored.Summary)
 	for _, source := range slices.Sorted(maps.Keys(restored.Taken)) {
 		text += fmt.Sprintf("  %d from %s\n", restored.Taken[source], source)
+	}
+	if restored.Remade > 0 {
+		text += fmt.Sprintf("  %d made again, as manifests follow from the entries before them\n", restored.Remade)
 	}
 	if restored.Kept != "" {
 		text += "the old database is kept in " + words.Safe(restored.Kept) + "\n"

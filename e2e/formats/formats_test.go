@@ -35,7 +35,8 @@ func copyOf(t *testing.T, stored string) string {
 func read(t *testing.T, stored string) {
 	t.Run("files", func(t *testing.T) { run(t, copyOf(t, stored), `source "$HERE/read.sh"`) })
 	t.Run("backup", func(t *testing.T) {
-		run(t, copyOf(t, stored), `rm log/log.db* log/high-water; logd restore --data log --backup backup; logd fsck --data log`)
+		run(t, copyOf(t, stored), `cp backup/log.db before.db; logd fsck --data backup
+			rm log/log.db* log/high-water; logd restore --data log --backup backup; logd fsck --data log; cmp backup/log.db before.db`)
 	})
 	t.Run("postgres", func(t *testing.T) {
 		dir, url := copyOf(t, stored), pgtest.Start(t).Database(t)
@@ -43,8 +44,8 @@ func read(t *testing.T, stored string) {
 		logtest.Must(t, err)
 		logtest.Must(t, pgtest.Exec(url, string(dump)))
 		run(t, dir, fmt.Sprintf(`rm log/log.db*; export SEEDLOG_DATABASE=%q SEEDLOG_URL=http://$LOG
-			logd fsck --data log; logd overrule clock --data log; serve log
-			logcli verify "$(hash_of 1)" --nonce 0; logcli reveal "$(hash_of 5)" --seed "$(seed 5)"`, url))
+			logd fsck --data log; logd reindex --data log; logd overrule clock --data log; serve log
+			logcli verify "$(hash_of 1)" --nonce 0; logcli reveal "$(hash_of 5)" --seed "$(seed 5)"; logd fsck --data log`, url))
 	})
 }
 

@@ -17,7 +17,7 @@ grep 'Your client seed was made from this hash' verdict
 logcli seeds casino.example >seeds || [[ $? == 1 ]]
 grep "$(hash_of 1).*pinned" seeds
 exits 1 logcli verify "$(hash_of 2)"
-exits 2 logcli commit "$(hash_of 4)" --rules classic --tag another # known from the journal
+exits 2 logcli commit "$(hash_of 4)" --rules classic --tag another # known from the index
 
 is_revealed() { [[ $(logcli verify "$(hash_of 3)" --json || true) == *'"phase":"revealed"'* ]]; }
 exits 1 is_revealed

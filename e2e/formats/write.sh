@@ -9,7 +9,7 @@ logcli start "$(hash_of 1)" --tag "$tag" --client-seed "$client"
 logcli reveal "$(hash_of 1)" --seed "$(seed 1)" --bets 2
 logcli commit "$(hash_of 2)" --rules stake --tag mismatch
 logcli reveal "$(hash_of 2)" --seed "$(seed 999)" --force
-for n in {3..260}; do # past a full tile, so that there is a journal
+for n in {3..260}; do # past a full tile
   logcli commit "$(hash_of $n)" --rules classic --tag "table-$n" >/dev/null
 done
 

@@ -6,6 +6,7 @@ package logdtest
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -23,6 +24,7 @@ import (
 	"github.com/seedlog/seedlog/internal/log/storetest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/verify/online"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 var must = storetest.Must
@@ -193,6 +195,29 @@ func (d *Logd) AwaitReceipts(more int64) {
 		}
 		return d.receipts.Load() >= goal
 	})
+}
+
+// AwaitManifest asks for a manifest that covers all entries, and returns its index.
+func (d *Logd) AwaitManifest() (index uint64) {
+	d.t.Helper()
+	testenv.Eventually(d.t, "the last entry is a manifest", func() bool {
+		bundle := d.LookUp(fmt.Sprint("v1/head?complete=true&covering=", api.MaxNumber))
+		checkpoint, err := trust.ParseCheckpoint(bundle.Checkpoint)
+		must(d.t, err)
+		index = checkpoint.Size - 1
+		return bundle.Receipt(index) != nil
+	})
+	return index
+}
+
+// LookUp fetches a bundle.
+func (d *Logd) LookUp(path string) *api.Bundle {
+	d.t.Helper()
+	text, err := d.Fetch(d.t.Context(), path)
+	must(d.t, err)
+	bundle, err := api.ParseBundle(text)
+	must(d.t, err)
+	return bundle
 }
 
 // Audit has the log checked by the workload, by Tessera's fsck and by its own.

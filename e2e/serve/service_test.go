@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"fmt"
 	"math/big"
 	"net/http"
 	"os"
@@ -35,8 +36,16 @@ func TestMetricsAndLogs(t *testing.T) {
 	fetch(l.url+"/v1/seeds/"+hash, nil).want(t, http.StatusOK)
 	fetch(l.url+"/nowhere/"+hash, nil).want(t, http.StatusNotFound)
 
+	// Each manifest is one more entry, and may have had a round of its own.
+	testenv.Eventually(t, "a manifest comes", func() bool { return metric(t, l.url, "seedlog_uncovered_entries") == 0 })
+	size := metric(t, l.url, "seedlog_tree_size")
+	manifests := strings.Count(fetch(fmt.Sprint(l.url, "/tile/entries/000.p/", size), nil).want(t, http.StatusOK).body, "seedlog-index/v1")
+	testenv.Eventually(t, "rounds and the index's disk are counted", func() bool {
+		rounds := metric(t, l.url, "seedlog_round_seconds_count")
+		return 4 <= rounds && rounds <= size+float64(manifests) && metric(t, l.url, "seedlog_index_bytes") > 0
+	})
 	for series, want := range map[string]float64{
-		`seedlog_tree_size`: 3, `seedlog_seeds`: 5, `seedlog_statements_total`: 8, `seedlog_round_seconds_count`: 3,
+		`seedlog_tree_size`: float64(3 + manifests), `seedlog_seeds`: 5, `seedlog_statements_total`: 8, `seedlog_uncovered_seconds`: 0,
 		`seedlog_http_refusals_total{code="bad_signature"}`:                 1,
 		`seedlog_http_requests_total{route="/v1/seeds/:hash",status="200"}`: 1,
 	} {

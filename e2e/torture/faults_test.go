@@ -3,6 +3,8 @@
 package torture
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/e2e/logdtest"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/storetest"
@@ -34,6 +37,7 @@ func rolledBack(t *testing.T) *site {
 	putBack := s.snapshot()
 	s.start()
 	s.write(3)
+	s.first().AwaitManifest()
 	s.awaitCosigned(s.witnesses...)
 	s.stop(os.Interrupt)
 	putBack()
@@ -62,7 +66,7 @@ func TestRestartsDoNotWearARefusalDown(t *testing.T) {
 		s.awaitRefusal(d)
 	}
 	s.wantStillRefused(d)
-	wantText(t, d.Said(), "the witness w0.example shows that the log has signed for 5", "logd overrule witnesses")
+	wantText(t, d.Said(), fmt.Sprint("the witness w0.example shows that the log has signed for ", s.witnesses[0].Size()), "logd overrule witnesses")
 	unit, err := os.ReadFile(filepath.Join(testenv.Root(t), "deploy", "logd.service"))
 	must(t, err)
 	wantText(t, string(unit), "\nRestartPreventExitStatus=4\n")
@@ -177,17 +181,20 @@ func TestALostVolumeMakesNoNewLog(t *testing.T) {
 func TestRestoreAdvisesNoUnfreezeUntilItHasTheReceipts(t *testing.T) {
 	s := onSQLite(t, 0)
 	d, backup := s.first(), filepath.Join(t.TempDir(), "backup")
+	size := d.AwaitManifest() + 1
 	d.Run(0, "backup", backup, "--with-keys")
-	s.write(2)
+	s.write(1)
+	d.AwaitManifest()
+	s.write(1)
 	s.stop(os.Kill)
 	d.Place.Dir = t.TempDir()
 	advice := d.Run(0, "restore", "--backup", backup)
 	if strings.Contains(advice, "--undo") || !strings.Contains(advice, "casino.example") {
 		t.Fatalf("with two entries lost, the advice is:\n%s", advice)
 	}
-	d.Run(1, "restore", "--receipts", s.workload.HandOver(t, 3))
+	d.Run(1, "restore", "--receipts", s.workload.HandOver(t, size+1))
 	d.Run(1, "freeze", "--undo")
-	wantText(t, d.Run(0, "restore", "--receipts", s.workload.HandOver(t, 2)), "2 from the receipts", "logd freeze --undo")
+	wantText(t, d.Run(0, "restore", "--receipts", s.workload.HandOver(t, size)), "2 from the receipts", "1 made again", "logd freeze --undo")
 }
 
 // withOldEntries returns a log whose entries were made when the clock was off by that much.
@@ -277,4 +284,52 @@ func TestReadinessFollowsTheSigner(t *testing.T) {
 	vault.With(func(state *vaulttest.State) { state.Token = "token" })
 	s.awaitReady() // with no write to show it
 	s.write(1)
+}
+
+func TestALoggedFreezeEndsInAManifest(t *testing.T) {
+	for name, isRunning := range map[string]bool{"running": true, "stopped": false} {
+		t.Run(name, func(t *testing.T) {
+			s := onSQLite(t, 1)
+			d := s.first()
+			if !isRunning {
+				s.stop(os.Interrupt)
+			}
+			var frozen struct{ Size uint64 }
+			must(t, json.Unmarshal([]byte(d.Run(0, "freeze", "--logged", "--json")), &frozen))
+			s.stop(os.Kill)
+			s.start()
+			last := d.LookUp("v1/head?complete=true")
+			if s.head(false).Size != frozen.Size || last.Receipt(frozen.Size-1) == nil {
+				t.Fatalf("the freeze left %d entries, and the head is:\n%s", frozen.Size, last.Marshal())
+			}
+		})
+	}
+}
+
+func TestAnEntryStaysUnderTheCheckpointThatAWitnessFirstSaw(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, place storetest.Place) {
+		t.Parallel()
+		s := newSite(t, place, 1, "--witness-interval=50ms")
+		policy, _, err := place.Folder().Policy()
+		must(t, err)
+		for range 3 {
+			s.write(1)
+			size := s.head(false).Size
+			testenv.Eventually(t, "it is served as cosigned", func() bool { return s.head(true).Size >= size })
+		}
+		receipts := s.workload.ReceiptsFrom(0)[2:]
+		for i, receipt := range receipts[:2] {
+			text, err := s.replicas[len(s.replicas)-1].Fetch(t.Context(), fmt.Sprint("v1/early/", receipt.Index))
+			must(t, err)
+			var answer api.EarlyBundles
+			must(t, json.Unmarshal(text, &answer))
+			bundle, err := api.ParseBundle([]byte(strings.Join(answer.Bundles, "")))
+			must(t, err)
+			proven, err := policy.OpenBundle(bundle)
+			must(t, err)
+			if proven.Entry(receipt.Index) == nil || proven.Checkpoint.Size > receipts[i+1].Index {
+				t.Errorf("entry %d comes as:\n%s", receipt.Index, bundle.Marshal())
+			}
+		}
+	})
 }

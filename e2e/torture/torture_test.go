@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -121,17 +122,22 @@ func (x *torture) upsetOne() {
 
 // takeSnapshot restarts the log around a snapshot. It returns the snapshot's size too.
 func (x *torture) takeSnapshot() (size uint64, putBack func()) {
-	size = x.head(false).Size
 	x.stopSomehow()
 	putBack = x.snapshot()
 	x.start()
 	x.awaitReady()
-	return size, putBack
+	return x.head(false).Size, putBack // a start adds no manifest
 }
 
-// restore mends a stopped log with the casino's receipts.
+// restore mends a stopped log with the casino's receipts. Only a witness can show a last manifest.
 func (x *torture) restore(from uint64) {
-	x.first().Run(0, "restore", "--receipts", x.workload.HandOver(x.t, from))
+	args := []string{"restore", "--receipts", x.workload.HandOver(x.t, from)}
+	for _, witness := range x.witnesses {
+		path, cosigned := filepath.Join(x.t.TempDir(), "checkpoint"), witness.Cosigned()
+		must(x.t, os.WriteFile(path, cosigned[len(cosigned)-1].Raw, 0o600))
+		args = append(args, "--checkpoint", path)
+	}
+	x.first().Run(0, args...)
 	x.first().Run(0, "freeze", "--undo")
 	x.tally["receipts restored"] += len(x.workload.ReceiptsFrom(from))
 }
@@ -143,6 +149,9 @@ func (x *torture) rollBackCosigned() {
 	ignorant, knowing := x.witnesses[i], slices.Delete(slices.Clone(x.witnesses), i, i+1)
 	ignorant.Behave(witnesstest.Away)
 	x.write(1 + x.random.IntN(20))
+	if pick(x, true, false) {
+		x.first().AwaitManifest()
+	}
 	x.awaitCosigned(knowing...)
 	x.stopSomehow()
 	putCurrentBack := x.snapshot()

@@ -84,7 +84,7 @@ func (f *faults) Sign(text []byte) ([]byte, error) {
 
 func TestEveryWriteFailsEveryWay(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
-		// The rounds pass the end of a tile, where they write tiles and a journal too.
+		// The rounds pass the end of a tile, where they write tiles too.
 		const first, last = tiles.Width - 3, tiles.Width + 2
 		running, w := place.Fill(t, first)
 		running.Stop()

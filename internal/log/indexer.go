@@ -60,6 +60,22 @@ func (l *Log) isManifestDue(s *snapshot) bool {
 	return l.awaitsManifest(s) && (isLate || l.isManifestWanted(s) && time.Since(s.manifestSeen) >= manifestSpacing)
 }
 
+// mayHaveLostManifest reports whether the last entry is from before the start, and old enough to have
+// had a manifest. No receipt would show that a restore or a rollback has lost one. So the next entry
+// has to follow it, and as it is the same manifest again, nobody who saw it sees a fork.
+func (l *Log) mayHaveLostManifest(s *snapshot) bool {
+	return !s.isCovered() && s.uncoveredSince.IsZero() && l.config.Now().Sub(s.lastTime) >= l.config.ManifestDelay
+}
+
+// Uncovered returns how many entries no manifest covers, and the age of the oldest if one is awaited.
+func (l *Log) Uncovered() (entries uint64, age time.Duration) {
+	now := l.published.Load()
+	if l.awaitsManifest(now) {
+		age = max(0, l.config.Now().Sub(l.state.View(now.tree.Size()).TimeOf(reach(now.manifest))))
+	}
+	return now.tree.Size() - reach(now.manifest), age
+}
+
 func (l *Log) index(ctx context.Context) {
 	failing := false
 	for {
@@ -93,10 +109,11 @@ func (l *Log) index(ctx context.Context) {
 func (l *Log) indexOnce(ctx context.Context, now *snapshot) error {
 	cosigned, _ := l.Cosigned()
 	l.archive.Keep(now.manifest, l.state.View(cosigned.Size).LastManifest()) // look-ups are proven by these two
-	if err := l.archive.Tend(ctx); err != nil || !l.isManifestDue(now) {
+	isDue := l.isManifestDue(now)
+	if err := l.archive.Tend(ctx); err != nil || !isDue && !l.mayHaveLostManifest(now) {
 		return indexError(err)
 	}
-	if _, err := l.archive.Edition(ctx, now.tree.Size()); err != nil {
+	if _, err := l.archive.Edition(ctx, now.tree.Size()); err != nil || !isDue {
 		return indexError(err)
 	}
 	if l.Held() != nil || l.await(ctx, &request{}) != nil { // the hold or the round has said why
@@ -108,7 +125,7 @@ func (l *Log) indexOnce(ctx context.Context, now *snapshot) error {
 // addManifest starts a round with a manifest. It adds none if another replica was quicker, or if the
 // log has grown so much since the indexer asked that the round would have to wait for a merge.
 func (l *Log) addManifest(ctx context.Context, next *snapshot, round *Round) error {
-	if !l.isManifestDue(next) || !l.archive.IsReady(next.tree.Size()) {
+	if isReady := l.isManifestDue(next) && l.archive.IsReady(next.tree.Size()); !isReady && !l.mayHaveLostManifest(next) {
 		return nil
 	}
 	entry, batch, err := l.manifestEntry(ctx, next)

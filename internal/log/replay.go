@@ -153,6 +153,9 @@ func (r *Replay) Manifest(ctx context.Context) (Entry, error) {
 	return entry, err
 }
 
+// IsCovered reports whether the last entry is a manifest or there is none, so that no manifest can follow.
+func (r *Replay) IsCovered() bool { return r.next.isCovered() }
+
 // Tree returns the tree of the entries so far.
 func (r *Replay) Tree() tiles.Tree { return r.next.tree }
 

@@ -79,6 +79,7 @@ func (l *Log) round(ctx context.Context, requests []*request) (stats RoundStats,
 			return nil, err
 		}
 		round = &Round{First: next.tree.Size()}
+		isManifestDue := l.isManifestDue(&next)
 		if !head.Frozen {
 			if err := l.addManifest(ctx, &next, round); err != nil {
 				return nil, err
@@ -88,10 +89,10 @@ func (l *Log) round(ctx context.Context, requests []*request) (stats RoundStats,
 		if err != nil {
 			return nil, err
 		}
-		stats.Entries = len(round.Entries)
-		if stats.Entries == 0 {
+		if len(round.Entries) == 0 || stats.Statements == 0 && !isManifestDue { // a refusal or a repeat alone brings no manifest
 			return nil, nil
 		}
+		stats.Entries = len(round.Entries)
 		// Should the commit fail, nobody is ever shown this signature.
 		next.checkpoint, err = l.sign(next.tree)
 		round.Checkpoint, round.Status = next.checkpoint.Raw, head.Status

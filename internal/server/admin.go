@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -171,4 +172,28 @@ func (a *Admin) Thaw(ctx context.Context) error {
 		return err
 	}
 	return a.sendAsLog(ctx, api.Thaw(freezes.Next))
+}
+
+// Cover returns once a manifest covers every entry that the admin has seen.
+func (a *Admin) Cover(ctx context.Context) error {
+	const attempts = 15 // each waits two seconds
+	if err := a.maySign(ctx); err != nil {
+		return err
+	}
+	size := a.Latest().Size
+	for range attempts {
+		text, err := a.Fetch(ctx, fmt.Sprint("v1/head?complete=true&covering=", size), nil)
+		if err != nil {
+			return err
+		}
+		bundle, err := api.ParseBundle(text)
+		if err != nil {
+			return err
+		}
+		if len(bundle.Entries) == 1 && bundle.Entries[0].Index+1 >= size {
+			_, err := a.Checkpoint(ctx)
+			return err
+		}
+	}
+	return errors.New("the log adds none")
 }

@@ -39,7 +39,7 @@ func NextStep(err error) string {
 	damage, damaged := errors.AsType[*log.DamageError](err)
 	switch {
 	case damaged && damage.Derived:
-		return "run logd reindex, which rebuilds this from the entries"
+		return "run logd reindex, which rebuilds this from the entries, and then start logd again"
 	case damaged:
 		return "stop logd, run logd fsck, then logd restore with a backup or a mirror"
 	case errors.Is(err, log.ErrReplaced):

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/seedlog/seedlog/internal/log"
@@ -28,8 +29,9 @@ type guarded struct {
 	witnesses *witness.Collector
 	logger    *slog.Logger
 
-	cancel context.CancelFunc // nil until start
-	tasks  sync.WaitGroup
+	started atomic.Bool
+	cancel  context.CancelFunc // nil until start
+	tasks   sync.WaitGroup
 }
 
 // openGuarded opens a folder's log. It stays held until start.
@@ -55,6 +57,9 @@ func openGuarded(ctx context.Context, folder *datadir.Folder, logger *slog.Logge
 }
 
 func (g *guarded) check(now, lastEntry time.Time) *log.Hold {
+	if !g.started.Load() { // a command that only reads must not bring a manifest about
+		return &log.Hold{Cause: log.ByWitnesses, Reason: "it is starting"}
+	}
 	byWitnesses := g.witnesses.Hold() // first, as they tell the time before they let the log sign
 	return cmp.Or(byWitnesses, g.clock.Check(now, lastEntry))
 }
@@ -66,6 +71,7 @@ func (g *guarded) start(ctx context.Context) error {
 	}
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	g.cancel = cancel
+	g.started.Store(true)
 	g.tasks.Go(func() { g.witnesses.Run(running) })
 	select {
 	case <-g.witnesses.Started():

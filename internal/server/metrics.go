@@ -16,6 +16,7 @@ import (
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/platform/release"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/limit"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -70,7 +71,8 @@ func (m *metrics) onRound(round log.RoundStats) {
 }
 
 // watch adds the figures that are read from a running log at each scrape.
-func (m *metrics) watch(opened *log.Log, policy *trust.Policy, guard *limit.Guard) {
+func (m *metrics) watch(opened *log.Log, folder *datadir.Folder, guard *limit.Guard) {
+	policy := folder.Policy
 	gauge := func(name, help string, value func() float64) {
 		m.factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, value)
 	}
@@ -79,6 +81,15 @@ func (m *metrics) watch(opened *log.Log, policy *trust.Policy, guard *limit.Guar
 		return float64(latest.Size)
 	})
 	gauge("seeds", "Seeds in the ledger.", func() float64 { return float64(opened.Ledger().SeedCount()) })
+	gauge("uncovered_entries", "Entries that no manifest covers.", func() float64 {
+		entries, _ := opened.Uncovered()
+		return float64(entries)
+	})
+	gauge("uncovered_seconds", "Age of the oldest of them, while a manifest is awaited.", func() float64 {
+		_, age := opened.Uncovered()
+		return age.Seconds()
+	})
+	gauge("index_bytes", "Disk that this process's index takes.", func() float64 { return float64(folder.IndexBytes()) })
 	gauge("queue_requests", "Requests that wait for the next round.", func() float64 {
 		requests, _ := opened.Queued()
 		return float64(requests)

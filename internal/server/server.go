@@ -64,7 +64,7 @@ func Run(ctx context.Context, config Config) error {
 	opened := guarded.Log
 
 	limits := limit.New(config.Limits)
-	m.watch(opened, folder.Policy, limits)
+	m.watch(opened, folder, limits)
 	m.watchHolds(guarded)
 	public := routes.New(routes.Config{
 		Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger, Guard: limits,

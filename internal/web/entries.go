@@ -26,6 +26,7 @@ type entryRow struct {
 	Time       time.Time
 	Signer     string
 	Statements []statementView
+	Manifest   api.Manifest // nil unless it is one
 	Mismatch   bool
 	Disputed   bool
 	Contested  bool
@@ -76,12 +77,13 @@ func (x *explorer) catchUp(ctx context.Context) error {
 	return err
 }
 
-// newestBelow returns up to limit indexes below end, the highest first.
-func newestBelow(end, limit uint64) []uint64 {
-	limit = min(limit, end)
-	indexes := log.Range(end-limit, limit)
+// newestBelow is an entryPicker for all entries but manifests, of which no two follow each other.
+func newestBelow(state *ledger.View, end uint64, limit int) []uint64 {
+	manifests := state.EntriesOf("", end, limit)
+	count := min(2*uint64(limit), end)
+	indexes := slices.DeleteFunc(log.Range(end-count, count), func(index uint64) bool { return slices.Contains(manifests, index) })
 	slices.Reverse(indexes)
-	return indexes
+	return indexes[:min(limit, len(indexes))]
 }
 
 // entryRows reads entries at falling indexes.
@@ -106,7 +108,7 @@ func (x *explorer) entryRows(ctx context.Context, indexes []uint64) ([]entryRow,
 }
 
 func newEntryRow(state *ledger.View, index uint64, entry *api.Entry) entryRow {
-	row := entryRow{Index: index, Time: entry.Time, Signer: entry.Signer, Statements: make([]statementView, len(entry.Statements))}
+	row := entryRow{Index: index, Time: entry.Time, Signer: entry.Signer, Manifest: entry.Manifest, Statements: make([]statementView, len(entry.Statements))}
 	signer, _ := state.Operator(entry.Signer)
 	key, _ := signer.Key(entry.KeyID)
 	row.Disputed, row.Contested = key.Disputes(index), key.Contested
@@ -153,7 +155,7 @@ func (x *explorer) listEntries(c echo.Context, below entryPicker) (list entryLis
 }
 
 func (x *explorer) entries(c echo.Context) (*page, error) {
-	list, err := x.listEntries(c, func(_ *ledger.View, end uint64, limit int) []uint64 { return newestBelow(end, uint64(limit)) })
+	list, err := x.listEntries(c, newestBelow)
 	return &page{Template: "entries", Title: "Entries", Data: list}, err
 }
 

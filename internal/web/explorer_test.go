@@ -249,3 +249,18 @@ func TestASeedsRound(t *testing.T) {
 	casino.Send(api.Statement{Kind: api.KindRound, Hash: hash, Round: 1001, Instead: true})
 	get(t, page, nil).has(200, "More than one round")
 }
+
+func TestManifestsHaveAPageAndCrowdNoList(t *testing.T) {
+	l := logtest.Start(t)
+	casino := l.Admit("casino.example")
+	rules := casino.Publish("classic")
+	for seq := range uint64(12) { // commits at 3, 5 and so on up to 25
+		get(t, l.URL+"/v1/head?covering=99", nil).has(200)
+		_, hash := logtest.NewSeed()
+		casino.Send(casino.Commit(hash, "tag", seq, rules))
+	}
+	get(t, l.URL+"/entry/2", nil).has(200, "A manifest, which the log added", "Names and keys", "seedlog-index/v1").lacks("Signed by")
+	get(t, l.URL, nil).has(200, "#25<", "#11<").lacks("#24<", "#9<")
+	get(t, l.URL+"/entries", nil).has(200, "#25<", "#1<", "#0<").lacks("#24<", "#2<")
+	get(t, l.URL+"/entries?before=5", nil).has(200, "#3<", "#0<").lacks("#4<", "#5<")
+}

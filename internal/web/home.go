@@ -44,7 +44,11 @@ func (x *explorer) home(c echo.Context) (_ *page, err error) {
 	state := x.Log.Ledger()
 	view.Seeds, view.Operators = state.SeedCount(), uint64(len(operatorNames(state)))
 	view.Witnesses, view.CosignedSize = x.witnesses()
-	view.Entries, err = x.entryRows(c.Request().Context(), newestBelow(view.Checkpoint.Size, recentEntries))
+	var recent []uint64
+	if err := x.Log.Inspect(func(state *ledger.View) { recent = newestBelow(state, view.Checkpoint.Size, recentEntries) }); err != nil {
+		return nil, err
+	}
+	view.Entries, err = x.entryRows(c.Request().Context(), recent)
 	return &page{Template: "home", Title: "Explorer", Data: view}, err
 }
 

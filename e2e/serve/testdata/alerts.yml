@@ -22,6 +22,14 @@ tests:
     promql_expr_test:
       - {eval_time: 60m, expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', exp_samples: []}
 
+  - name: manifests stop
+    interval: 1m
+    input_series:
+      - {series: seedlog_uncovered_seconds, values: 1x4 60+60x5}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: SeedlogUncovered, exp_alerts: []}
+      - {eval_time: 7m, alertname: SeedlogUncovered, exp_alerts: [exp_labels: {severity: page}]}
+
   - name: a log comes back smaller
     interval: 1m
     input_series:

@@ -54,8 +54,15 @@ func writeSealed(path string, content []byte) error {
 
 func readSealed(path string) []byte {
 	stored, err := os.ReadFile(path)
+	if err != nil {
+		return nil
+	}
+	return unseal(stored)
+}
+
+func unseal(stored []byte) []byte {
 	end := len(stored) - crc32.Size
-	if err != nil || end < 0 || crc32.Checksum(stored[:end], castagnoli) != binary.BigEndian.Uint32(stored[end:]) {
+	if end < 0 || crc32.Checksum(stored[:end], castagnoli) != binary.BigEndian.Uint32(stored[end:]) {
 		return nil
 	}
 	return stored[:end]

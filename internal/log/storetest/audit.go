@@ -44,7 +44,7 @@ func leafHashes(data []byte) (hashes [][]byte, err error) {
 	return hashes, err
 }
 
-// Audit demands that a log passes Tessera's fsck, holds only what was sent and that once, holds every
+// Audit demands that a log passes Tessera's fsck, holds only what was sent and that once, or single manifests, holds every
 // receipt's entry at its index, and extends every receipt's checkpoint. The tree that it goes by is
 // the merkle module's reference. It returns the log's size.
 func (w *Workload) Audit(t testing.TB, fetch tiles.Fetch) uint64 {
@@ -60,6 +60,7 @@ func (w *Workload) Audit(t testing.TB, fetch tiles.Fetch) uint64 {
 	source := fetcher{raw, fetch}
 
 	tree, logged := testonly.New(rfc6962.DefaultHasher), map[string]bool{}
+	isCovered := true
 	for index := uint64(0); tree.Size() < final.Size; index++ {
 		data, err := source.ReadEntryBundle(t.Context(), index, layout.PartialTileSize(0, index, final.Size))
 		Must(t, err)
@@ -67,10 +68,14 @@ func (w *Workload) Audit(t testing.TB, fetch tiles.Fetch) uint64 {
 		Must(t, bundle.UnmarshalText(data))
 		for _, entry := range bundle.Entries {
 			_, sent, err := api.SplitEntry(entry)
-			if err != nil || !w.notes[string(sent)] || logged[string(sent)] {
+			if err == nil && api.IsManifest(sent) { // fsck holds it against the entries
+				if isCovered {
+					t.Fatalf("entry %d is a manifest, and follows no new entry", tree.Size())
+				}
+			} else if err != nil || !w.notes[string(sent)] || logged[string(sent)] {
 				t.Fatalf("entry %d was never sent, or is logged twice:\n%s", tree.Size(), entry)
 			}
-			logged[string(sent)] = true
+			logged[string(sent)], isCovered = true, api.IsManifest(sent)
 			tree.AppendData(entry)
 		}
 	}

@@ -90,6 +90,16 @@ func (w *Workload) Channel() (next func() []byte) {
 	}
 }
 
+// FullBatch returns a note with as many commits as one can hold, on a new channel.
+func (w *Workload) FullBatch() []byte {
+	channel := api.Channel(w.operator.Name(), rand.Text())
+	statements := make([]api.Statement, api.MaxStatements)
+	for seq := range statements {
+		statements[seq] = api.Commit(sha256.Sum256([]byte(rand.Text())), channel, uint64(seq), w.rules, time.Time{})
+	}
+	return w.sign(w.operator, statements...)
+}
+
 // Send submits a note once, and keeps its receipts.
 func (w *Workload) Send(ctx context.Context, submit Submit, note []byte) error {
 	answer, err := submit(ctx, note)

@@ -135,9 +135,10 @@ func (o Options) RecordKind() (err error) {
 	return errors.Join(err, files.SyncFolder(o.Dir))
 }
 
-// OpenStore opens the folder's database, which must hold a log. It takes no lock and needs no key.
+// OpenStore opens the folder's database, which must hold a log. It takes no lock and needs no key,
+// and it migrates nothing, as an earlier release may be serving the log.
 func (o Options) OpenStore(ctx context.Context) (log.Store, error) {
-	store, err := o.openStore(ctx, false)
+	store, err := o.openStore(ctx, false, false)
 	if err != nil {
 		return nil, err
 	}
@@ -157,17 +158,21 @@ func (o Options) OpenToCheck(ctx context.Context) (log.Store, error) {
 	return sqlite.OpenToRead(ctx, o.Path(DatabaseFile))
 }
 
-func (o Options) openStore(ctx context.Context, mayBeNew bool) (log.Store, error) {
+func (o Options) openStore(ctx context.Context, mayBeNew, migrates bool) (log.Store, error) {
 	if err := o.CheckKind(); err != nil {
 		return nil, err
 	}
-	if o.Shared() {
+	switch {
+	case o.Shared() && migrates:
 		return postgres.Open(ctx, o.Database)
-	}
-	if !mayBeNew && !o.Has(DatabaseFile) {
+	case o.Shared():
+		return postgres.OpenAsItIs(ctx, o.Database)
+	case !mayBeNew && !o.Has(DatabaseFile):
 		return nil, o.errNoDatabase()
+	case migrates:
+		return sqlite.Open(ctx, o.Path(DatabaseFile))
 	}
-	return sqlite.Open(ctx, o.Path(DatabaseFile))
+	return sqlite.OpenAsItIs(ctx, o.Path(DatabaseFile))
 }
 
 func exists(path string) bool {

@@ -87,6 +87,10 @@ func open(ctx context.Context, options Options, want intent) (_ *Folder, err err
 	if err != nil {
 		return nil, err
 	}
+	sweep(f.Dir)
+	if err := f.takeIndex(IndexFolder + seatSuffix(f.seat)); err != nil {
+		return nil, err
+	}
 	if err := f.openLog(ctx, want); err != nil {
 		return nil, err
 	}
@@ -122,7 +126,7 @@ func (f *Folder) openLog(ctx context.Context, want intent) error {
 	// The policy is written last, so a first run that was cut short starts again. The mark tells
 	// that from a log which has lost its policy.
 	isNew := !f.Has(PolicyFile) && !f.Has(MarkFile)
-	store, err := f.openStore(ctx, isNew)
+	store, err := f.openStore(ctx, isNew, true)
 	if err != nil {
 		return err
 	}

@@ -66,6 +66,9 @@ func (s *subject) backUp(ctx context.Context, path string) (_ Summary, err error
 	if err := copied.fill(ctx, entries, checkpoint); err != nil {
 		return Summary{}, err
 	}
+	if err := copied.fillEarly(ctx, entries, s.store, 0, stopAtDamage); err != nil {
+		return Summary{}, err
+	}
 	status := log.Status{Role: log.Backup, Frozen: head.Frozen, Standing: log.Standing{Refusal: head.Standing.Refusal}}
 	if err := copied.finish(ctx, checkpoint, head.Cosigned, status); err != nil {
 		return Summary{}, err

@@ -90,6 +90,9 @@ func (t *target) finish(ctx context.Context, checkpoint trust.Checkpoint, cosign
 		if err != nil {
 			return err
 		}
+		if err := t.keepIfEarly(ctx, log.Early{Size: parsed.Size, Checkpoint: cosigned}); err != nil {
+			return err
+		}
 		if err := t.store.SetCosigned(ctx, parsed.Size, cosigned); err != nil {
 			return err
 		}

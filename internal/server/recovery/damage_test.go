@@ -48,11 +48,13 @@ func flip(t *testing.T, path string, bit int) {
 func TestFsckNamesTheDamage(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		running, w := place.Fill(t, 520)
-		entries, err := running.Entries(t.Context(), []uint64{300})
+		must(t, running.SetCosigned(t.Context(), running.AddManifest(t)))
+		entries, err := running.Entries(t.Context(), []uint64{300, 520})
 		must(t, err)
 		running.Stop()
 		putBack := place.Snapshot(t)
 		later := bytes.Replace(entries[0], []byte("time 1"), []byte("time 2"), 1)
+		untrue := bytes.Replace(entries[1], []byte("run 0 520 2 "), []byte("run 0 520 3 "), 1)
 		for _, c := range []struct{ statement, want, remedy string }{
 			{"UPDATE $entries SET entry = hash WHERE idx IN (3, 400)", "entry 3 is .*entry 400 is", recovery.ByRestore},
 			{"UPDATE $entries SET hash = x'00' WHERE idx = 519", "entry 519 is", recovery.ByRestore},
@@ -62,9 +64,10 @@ func TestFsckNamesTheDamage(t *testing.T) {
 			{"UPDATE $head SET checkpoint = salt", "checkpoint does not verify", recovery.ByRestore},
 			{"UPDATE $head SET cosigned = salt", "checkpoint does not verify", recovery.ByRestore},
 			{"UPDATE $head SET status = 'live opeo'", "status", recovery.ByRestore},
+			{fmt.Sprintf("UPDATE $entries SET entry = x'%x', hash = x'%x' WHERE idx = 520", untrue, tiles.LeafHash(untrue)),
+				"entry 520 is a manifest that does not match", recovery.ByRestore},
 			{"UPDATE $tiles SET hashes = x'00'", "tile 0 of level 0 .*tile 1 of level 0", recovery.ByReindex},
-			{"DELETE FROM $journals WHERE idx = 1", "journal 1 is", recovery.ByReindex},
-			{"UPDATE $journals SET journal = (SELECT journal FROM $journals WHERE idx = 1)", "journal 0 is", recovery.ByReindex},
+			{"DELETE FROM $tiles", "tile 0 of level 0 .*tile 1 of level 0", recovery.ByReindex},
 		} {
 			putBack()
 			tamper(t, place, c.statement)
@@ -105,16 +108,16 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		place.Start(t).Stop()
 		if place.Database != "" {
-			tamper(t, place, "UPDATE $head SET version = 2")
+			tamper(t, place, "UPDATE $head SET version = 3")
 		} else {
-			tamper(t, place, "PRAGMA user_version = 2")
+			tamper(t, place, "PRAGMA user_version = 3")
 			refused(t, errOf(place.TryStart(t)), "version in its header has been altered")
 			tamper(t, place, "ALTER TABLE head ADD later TEXT")
 		}
-		refused(t, errOf(place.TryStart(t)), "format version 2", "upgrade")
-		refused(t, errOf(recovery.Fsck(t.Context(), job(place))), "format version 2")
+		refused(t, errOf(place.TryStart(t)), "format version 3", "upgrade")
+		refused(t, errOf(recovery.Fsck(t.Context(), job(place))), "format version 3")
 		if place.Database == "" {
-			refused(t, errOf(recovery.Restore(t.Context(), job(place), recovery.Sources{})), "format version 2")
+			refused(t, errOf(recovery.Restore(t.Context(), job(place), recovery.Sources{})), "format version 3")
 		}
 	})
 }
@@ -129,6 +132,8 @@ func TestAFlippedBit(t *testing.T) {
 	}
 	original := storetest.Place{Dir: t.TempDir()}
 	running, w := original.Fill(t, 270)
+	latest, _ := running.Latest()
+	must(t, running.SetCosigned(t.Context(), latest))
 	backup, served := backUp(t, original, false), map[string][]byte{}
 	for _, path := range []string{
 		"checkpoint", "tile/0/000", "tile/0/001.p/14", "tile/1/000.p/1", "tile/entries/000", "tile/entries/001.p/14",
@@ -149,7 +154,7 @@ func TestAFlippedBit(t *testing.T) {
 			random.IntN(len(file)),
 			random.IntN(len(file)/page)*page + random.IntN(40), // a page's header and first cells
 			random.IntN(100),                                   // the file's header
-			(1+random.IntN(5))*page - 1 - random.IntN(400),     // the schema, the head, and each table's root
+			(1+random.IntN(6))*page - 1 - random.IntN(400),     // the schema, the head, and each table's root
 		}[i%4]
 		bits = append(bits, offset*8+random.IntN(8))
 	}
@@ -195,6 +200,9 @@ func tryServing(t *testing.T, place storetest.Place, want map[string][]byte, not
 		}
 	}
 	if _, err := running.LookUpOperator(t.Context(), log.View{}, "casino.example"); err != nil {
+		harm = err
+	}
+	if _, err := running.LookUpEarly(t.Context(), []uint64{5}, 0); err != nil {
 		harm = err
 	}
 	if _, err := running.Send(t.Context(), note); err != nil {

@@ -6,8 +6,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path/filepath"
 
+	"github.com/seedlog/seedlog/internal/ledger/archive"
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -61,9 +64,9 @@ func (r *Report) note(err error) error {
 	return nil
 }
 
-// Fsck checks all that a database holds against the log's signed checkpoint, and that against the
-// high-water mark. It needs no private key, and the log may be running. An error means that the
-// check could not be finished.
+// Fsck checks all that a database holds against the log's signed checkpoint, that against the
+// high-water mark, and the files of the folder's indexes. It needs no private key, and the log may be
+// running. An error means that the check could not be finished.
 func Fsck(ctx context.Context, job Job) (*Report, error) {
 	report := &Report{Problems: []Problem{}}
 	s, err := job.openWith(ctx, job.Folder.OpenToCheck)
@@ -91,7 +94,28 @@ func Fsck(ctx context.Context, job Job) (*Report, error) {
 	}
 	defer entries.Close()
 	c := checker{walk: entries, report: report}
-	return report, c.run(ctx, checkpoint)
+	if err := c.run(ctx, checkpoint); err != nil {
+		return report, err
+	}
+	if report.Count == 0 { // their roots come from the tiles
+		if err := c.eachEarly(ctx, s.store, s.store, 0, func([]log.Early) error { return nil }, report.note); err != nil {
+			return report, err
+		}
+	}
+	return report, checkIndexes(ctx, job.Folder, report)
+}
+
+func checkIndexes(ctx context.Context, folder datadir.Options, report *Report) error {
+	for _, index := range folder.Indexes() {
+		damaged, err := archive.Check(ctx, folder.Path(index))
+		if err != nil {
+			return fmt.Errorf("checking the index: %w", err)
+		}
+		for _, file := range damaged {
+			report.add(Problem{What: "the file " + filepath.Join(index, file) + " is not as it was written", Remedy: ByReindex})
+		}
+	}
+	return nil
 }
 
 type checker struct {
@@ -130,7 +154,7 @@ func (c *checker) run(ctx context.Context, checkpoint trust.Checkpoint) error {
 	return c.report.note(err)
 }
 
-// compare holds stored tiles and journals against those that the entries have made.
+// compare holds stored tiles against those that the entries have made.
 func (c *checker) compare(ctx context.Context, want log.Derived, report *Report) error {
 	mismatch := func(format string, args ...any) {
 		report.add(Problem{What: fmt.Sprintf(format, args...) + " is missing, or does not match the entries", Remedy: ByReindex})

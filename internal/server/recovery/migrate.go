@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/internal/log/postgres"
 	"github.com/seedlog/seedlog/internal/log/sqlite"
 	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // ToSQLite is the destination of a Migrate to the data folder's own database file.
@@ -68,13 +69,20 @@ func Migrate(ctx context.Context, job Job, to string) (Summary, error) {
 	if err := copied.fill(ctx, entries, checkpoint); err != nil {
 		return Summary{}, err
 	}
+	if err := copied.fillEarly(ctx, entries, s.store, 0, stopAtDamage); err != nil {
+		return Summary{}, err
+	}
 	if err := retire(ctx, s.store, copied.head.Move, nil); err != nil {
 		return Summary{}, err
 	}
 
+	cosigned, _ := trust.ParseCheckpoint(head.Cosigned) // the early ones below it are final
 	head, checkpoint, err = s.head(ctx)
 	if err == nil {
 		err = copied.fill(ctx, entries, checkpoint)
+	}
+	if err == nil {
+		err = copied.fillEarly(ctx, entries, s.store, max(cosigned.Size, 1)-1, passOverDamage)
 	}
 	if err == nil && !moved.Shared() { // at no step may the folder's record stand in the way of the next run
 		err = moved.RecordKind()
@@ -85,7 +93,11 @@ func Migrate(ctx context.Context, job Job, to string) (Summary, error) {
 	if err != nil {
 		return Summary{}, fmt.Errorf("%w\nthe old database is retired and the new one is unfinished: run the same command again", err)
 	}
-	return summarise(checkpoint, head.Status), moved.RecordKind()
+	if err := moved.RecordKind(); err != nil {
+		return Summary{}, err
+	}
+	entries.leaveIndex(ctx)
+	return summarise(checkpoint, head.Status), nil
 }
 
 // openDestination opens where a log is to move, given the status of where it is.

@@ -73,12 +73,7 @@ func (r *receipts) addAll(ctx context.Context, root string) error {
 
 // addFile passes over no damaged receipt, as that may be the one which shows the log to be longer.
 func (r *receipts) addFile(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxReceiptSize))
+	text, err := readHandedOver(path)
 	if err != nil {
 		return err
 	}
@@ -88,10 +83,21 @@ func (r *receipts) addFile(path string) error {
 	return nil
 }
 
-func (r *receipts) add(text []byte) error {
+// readHandedOver reads a receipt or a checkpoint.
+func readHandedOver(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxReceiptSize))
 	// Mail and editors change these. The entry is in base64, and a signed checkpoint has none of them.
 	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-	receipt, err := api.ParseReceipt(append(bytes.TrimSpace(text), '\n'))
+	return append(bytes.TrimSpace(text), '\n'), err
+}
+
+func (r *receipts) add(text []byte) error {
+	receipt, err := api.ParseReceipt(text)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,18 +24,20 @@ const stagingFile = datadir.DatabaseFile + ".new"
 
 // Sources says what a restore may read, besides a SQLite database that it replaces. Each is optional.
 type Sources struct {
-	Backup   string   // a folder
-	Mirror   string   // a folder or a URL
-	Receipts []string // files, and folders of them
-	Replaces string   // the URL of the PostgreSQL database that the log was in
+	Backup      string   // a folder
+	Mirror      string   // a folder or a URL
+	Receipts    []string // files, and folders of them
+	Checkpoints []string // files, each with a checkpoint that someone was shown
+	Replaces    string   // the URL of the PostgreSQL database that the log was in
 }
 
 // Restored is the outcome of Restore.
 type Restored struct {
 	Summary
-	Taken map[string]uint64 `json:"taken"`           // how many entries came from each source
-	Kept  string            `json:"kept,omitempty"`  // the folder with the database that was replaced
-	Doubt string            `json:"doubt,omitempty"` // why the log may have been longer, and so is frozen
+	Taken  map[string]uint64 `json:"taken"`            // how many entries came from each source
+	Remade uint64            `json:"remade,omitempty"` // manifests that no source had
+	Kept   string            `json:"kept,omitempty"`   // the folder with the database that was replaced
+	Doubt  string            `json:"doubt,omitempty"`  // why the log may have been longer, and so is frozen
 	// Unheard are the operators of a frozen log that have handed over no receipt. Any may hold one for a later entry.
 	Unheard []string    `json:"unheard,omitempty"`
 	Foreign int         `json:"foreign_receipts,omitempty"` // receipts of other logs, which were passed over
@@ -52,6 +55,7 @@ type restore struct {
 	mark     signed
 	receipts *receipts
 	replaced *source
+	entries  *walk
 	opened   []log.Store
 }
 
@@ -77,6 +81,12 @@ func Restore(ctx context.Context, job Job, from Sources) (*Restored, error) {
 	if err := r.openSources(ctx); err != nil {
 		return nil, err
 	}
+	r.entries, err = r.newWalk(ctx, r.read)
+	if err != nil {
+		return nil, err
+	}
+	defer r.entries.Close()
+	r.entries.gaps = &gaps{}
 	restored, err := r.build(ctx)
 	if err != nil {
 		return nil, err
@@ -88,17 +98,27 @@ func Restore(ctx context.Context, job Job, from Sources) (*Restored, error) {
 			return nil, err
 		}
 	}
-	if job.Folder.Shared() {
-		return restored, job.Folder.RecordKind()
-	}
-	restored.Kept, err = setAside(job.Folder)
+	restored.Kept, err = r.putInPlace()
 	if err != nil {
 		return nil, err
 	}
-	if err := os.Rename(job.Folder.Path(stagingFile), job.Folder.Path(datadir.DatabaseFile)); err != nil {
-		return nil, err
+	r.entries.leaveIndex(ctx)
+	return restored, nil
+}
+
+// putInPlace makes the new database the folder's, and returns where it has kept the old one.
+func (r *restore) putInPlace() (kept string, err error) {
+	if r.Folder.Shared() {
+		return "", r.Folder.RecordKind()
 	}
-	return restored, files.SyncFolder(job.Folder.Dir)
+	kept, err = setAside(r.Folder)
+	if err != nil {
+		return "", err
+	}
+	if err := os.Rename(r.Folder.Path(stagingFile), r.Folder.Path(datadir.DatabaseFile)); err != nil {
+		return "", err
+	}
+	return kept, files.SyncFolder(r.Folder.Dir)
 }
 
 func (r *restore) closeAll() {
@@ -173,7 +193,7 @@ func (r *restore) openSources(ctx context.Context) (err error) {
 	}
 	switch {
 	case r.from.Replaces != "":
-		r.store, err = postgres.Open(ctx, r.from.Replaces)
+		r.store, err = postgres.OpenAsItIs(ctx, r.from.Replaces)
 	case !r.Folder.Shared() && r.Folder.Has(datadir.DatabaseFile):
 		r.store, err = sqlite.OpenToRead(ctx, r.Folder.Path(datadir.DatabaseFile))
 	default:
@@ -188,15 +208,28 @@ func (r *restore) openSources(ctx context.Context) (err error) {
 	return err
 }
 
-// openReceipts also makes the folder remember what the receipts prove. So if this restore fails, no
-// shorter database can be served from the folder, or unfrozen there.
+// openReceipts also makes the folder remember what receipts and checkpoints prove. So if this restore
+// fails, no shorter database can be served from the folder, or unfrozen there.
 func (r *restore) openReceipts(ctx context.Context) (err error) {
 	r.receipts, err = readReceipts(ctx, r.key, r.from.Receipts)
-	if err != nil || r.receipts.count == 0 {
+	if err != nil {
 		return err
 	}
-	r.sources = append(r.sources, r.receipts.source())
-	if largest := r.receipts.largest; largest.Size > r.mark.size {
+	largest := r.receipts.largest
+	if r.receipts.count > 0 {
+		r.sources = append(r.sources, r.receipts.source())
+	}
+	for _, path := range r.from.Checkpoints {
+		shown, err := checkpointSource(path, r.key)
+		if err != nil {
+			return err
+		}
+		r.sources = append(r.sources, shown)
+		if shown.checkpoint.Size > largest.Size {
+			largest = shown.checkpoint
+		}
+	}
+	if largest.Size > r.mark.size {
 		return r.Folder.SaveReceiptsMark(largest.Size, largest.Root)
 	}
 	return nil
@@ -218,6 +251,9 @@ func (r *restore) survey() (largest, cosigned trust.Checkpoint) {
 		r.known = append(r.known, signed{s.checkpoint.Size, s.checkpoint.Root, s.name}, signed{own.Size, own.Root, s.name})
 		if s.checkpoint.Raw != nil && s.checkpoint.Size >= largest.Size {
 			largest = s.checkpoint
+		}
+		if plain, signedByLog := withoutCosignatures(r.key, s.cosigned); signedByLog && plain.Size > largest.Size {
+			largest = plain
 		}
 		checked, err := r.policy.OpenCheckpoint(s.cosigned)
 		meetsQuorum := err == nil && own.Raw != nil && checked.Cosignatures != nil
@@ -242,13 +278,16 @@ func (r *restore) build(ctx context.Context) (*Restored, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := r.newWalk(ctx, r.read)
-	if err != nil {
-		return nil, err
-	}
-	defer entries.Close()
-	if err := built.fill(ctx, entries, checkpoint); err != nil {
+	if err := built.fill(ctx, r.entries, checkpoint); err != nil {
 		return nil, r.explain(err, checkpoint.Size)
+	}
+	for _, s := range r.sources {
+		if s.store == nil {
+			continue
+		}
+		if err := built.fillEarly(ctx, r.entries, s.store, 0, passOverDamage); err != nil {
+			return nil, err
+		}
 	}
 	if checkpoint.Raw == nil {
 		signer, err := r.Folder.Signer(ctx, r.key)
@@ -276,11 +315,11 @@ func (r *restore) build(ctx context.Context) (*Restored, error) {
 		err = file.Flush(ctx)
 	}
 	restored := &Restored{
-		Summary: summarise(checkpoint, status), Taken: r.taken, Doubt: doubt,
+		Summary: summarise(checkpoint, status), Taken: r.taken, Remade: r.entries.gaps.remade, Doubt: doubt,
 		Foreign: r.receipts.foreign, Refusal: status.Standing.Refusal,
 	}
 	if status.Frozen {
-		restored.Unheard = r.receipts.unheard(entries.Operators())
+		restored.Unheard = r.receipts.unheard(r.entries.Operators())
 	}
 	return restored, err
 }
@@ -314,11 +353,12 @@ func (r *restore) explain(err error, size uint64) error {
 	const advice = "nothing was replaced: try a later backup, another mirror or more of the operators' receipts, " +
 		"or else start a successor log"
 	damage, isDamage := errors.AsType[*log.DamageError](err)
+	doubted := cmp.Or(r.entries.gaps.doubted, r.doubted)
 	switch {
 	case !isDamage:
 		return err
-	case r.doubted != nil:
-		return fmt.Errorf("%w: it has signed for %d entries, and none of them has entry %d whole\n%s", ErrLost, size, *r.doubted, advice)
+	case doubted != nil:
+		return fmt.Errorf("%w: it has signed for %d entries, and none of them has entry %d whole\n%s", ErrLost, size, *doubted, advice)
 	}
 	return fmt.Errorf("%w: %s\n%s", ErrLost, damage.What, advice)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
@@ -25,6 +24,7 @@ type source struct {
 	checkpoint trust.Checkpoint // zero if it has none that verifies
 	cosigned   []byte
 	status     *log.Status // nil unless it is a database
+	store      log.Store   // likewise
 }
 
 func storeSource(ctx context.Context, name string, store log.Store, key api.Key) (*source, error) {
@@ -32,7 +32,7 @@ func storeSource(ctx context.Context, name string, store log.Store, key api.Key)
 	if err != nil && !isDamage(err) && !errors.Is(err, log.ErrNoLog) {
 		return nil, err
 	}
-	s := &source{name: name, read: readStore(store), cosigned: head.Cosigned, status: &head.Status}
+	s := &source{name: name, read: readStore(store), cosigned: head.Cosigned, status: &head.Status, store: store}
 	s.checkpoint, _ = log.OpenCheckpoint(key, head.Checkpoint)
 	return s, nil
 }
@@ -79,6 +79,20 @@ func mirrorSource(ctx context.Context, place string, policy *trust.Policy) (*sou
 	return &source{name: "the mirror", read: read, checkpoint: checkpoint, cosigned: raw}, nil
 }
 
+// checkpointSource has no entries, but shows how far the log had grown.
+func checkpointSource(path string, key api.Key) (*source, error) {
+	raw, err := readHandedOver(path)
+	if err != nil {
+		return nil, err
+	}
+	checkpoint, signedByLog := withoutCosignatures(key, raw)
+	if !signedByLog {
+		return nil, fmt.Errorf("%s is not a checkpoint that %s has signed: give a copy of what the log served at /checkpoint", path, key)
+	}
+	read := func(context.Context, uint64, uint64) ([]log.Entry, error) { return nil, nil }
+	return &source{name: "a checkpoint", read: read, checkpoint: checkpoint, cosigned: raw}, nil
+}
+
 // withoutCosignatures returns a checkpoint as the log first signed it.
 func withoutCosignatures(key api.Key, raw []byte) (_ trust.Checkpoint, signedByLog bool) {
 	text, signatures, _ := strings.Cut(string(raw), "\n\n")
@@ -94,8 +108,8 @@ func withoutCosignatures(key api.Key, raw []byte) (_ trust.Checkpoint, signedByL
 type merger struct {
 	sources []*source
 	taken   map[string]uint64 // entries, by the name of their source
-	// doubted is the first entry that no source had whole. It is tried all the same, as the damage
-	// may be in the hash beside it.
+	// doubted is the first note that no source had whole. It is tried all the same, as the damage
+	// may be in the hash beside it. Any other such entry is a gap.
 	doubted *uint64
 }
 
@@ -112,7 +126,7 @@ func (m *merger) read(ctx context.Context, first, count uint64) ([]log.Entry, er
 				merged[i], whole[i] = entry, true
 				m.taken[s.name]++
 				lacking--
-			case merged[i].Bytes == nil:
+			case merged[i].Bytes == nil && isNote(entry.Bytes):
 				merged[i] = log.Entry{Hash: tiles.LeafHash(entry.Bytes), Bytes: entry.Bytes}
 			}
 		}
@@ -120,6 +134,15 @@ func (m *merger) read(ctx context.Context, first, count uint64) ([]log.Entry, er
 			return merged, nil
 		}
 	}
-	m.doubted = cmp.Or(m.doubted, new(first+uint64(slices.Index(whole, false))))
+	for i, index := range log.Range(first, count) {
+		if !whole[i] && merged[i].Bytes != nil {
+			m.doubted = cmp.Or(m.doubted, &index)
+		}
+	}
 	return merged, failure
+}
+
+func isNote(leaf []byte) bool {
+	entry, err := api.ParseEntry(leaf)
+	return err == nil && entry.Manifest == nil
 }
