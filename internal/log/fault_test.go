@@ -140,7 +140,7 @@ func second(t *testing.T, place storetest.Place, first log.Config) *storetest.Ru
 	mark, err := log.OpenMark(filepath.Join(t.TempDir(), "mark"))
 	must(t, err)
 	t.Cleanup(func() { mark.Close() })
-	first.Store, first.Mark, first.Poll = place.Open(t), mark, time.Hour
+	first.Store, first.Mark, first.Index, first.Poll = place.Open(t), mark, t.TempDir(), time.Hour
 	opened, err := log.Open(t.Context(), first)
 	must(t, err)
 	t.Cleanup(opened.Close)
