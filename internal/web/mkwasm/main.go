@@ -70,7 +70,7 @@ func buildProgram(source, target string) error {
 	if err != nil {
 		return err
 	}
-	if err := blankLines(program); err != nil {
+	if err := blankTraces(program); err != nil {
 		return err
 	}
 	var packed bytes.Buffer
