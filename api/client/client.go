@@ -114,9 +114,10 @@ func (c *Client) Checkpoint(ctx context.Context) (Checkpoint, error) {
 }
 
 // Seeds returns the seeds with that hash, one for each operator that has committed it, in the log's
-// order. Name an operator to get only its seed, or pass "" for all. Finding none is ErrNotLogged.
+// order. Name an operator to get only its seed, or pass "" for all. Finding none is ErrNotLogged, and
+// AbsentAsOf says whether that is proven. For an open seed or for none, it may wait a moment for the log's index.
 func (c *Client) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*Seed, error) {
-	found, err := c.log.All().Seeds(ctx, operator, hash)
+	found, err := c.log.Thorough().All().Seeds(ctx, operator, hash)
 	if err != nil {
 		return nil, err
 	}
@@ -131,7 +132,7 @@ func (c *Client) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*
 // An error ends the list. [api.Channel] gives the channel of a tag.
 func (c *Client) Channel(ctx context.Context, operator string, channel api.Hash, from uint64) iter.Seq2[*Seed, error] {
 	return func(yield func(*Seed, error) bool) {
-		for seed, err := range c.log.All().Channel(ctx, operator, channel, from) {
+		for seed, err := range c.log.Thorough().All().Channel(ctx, operator, channel, from) {
 			if !yield(seedOf(seed), err) {
 				return
 			}

@@ -101,7 +101,8 @@ func (c *Client) Verify(ctx context.Context, claim Claim) (*Verdict, error) {
 
 // Pin checks a seed before play, and returns the pin to keep. Play only if the verdict's
 // Grade.Status is StatusOK, and with its ClientSeed if there is one. The pin is nil for a seed that
-// is revealed, retired, disputed or someone else's. A hash that is not logged gives ErrNotLogged.
+// is revealed, retired, disputed or someone else's, and unless the log proves that it was sealed
+// within the last 5 minutes. A hash that is not logged gives ErrNotLogged.
 func (c *Client) Pin(ctx context.Context, claim Claim) (*Verdict, *Pin, error) {
 	judge, err := c.judgeOf(claim)
 	if err != nil {

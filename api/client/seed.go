@@ -39,7 +39,10 @@ type Seed struct {
 	Conflict string
 
 	Checkpoint Checkpoint // the state in which the commit's log was read
-	Pending    bool       // the log says that newer statements wait for witnesses
+	// CompleteAsOf is the time before which the logs prove that they had no other statement on the seed
+	// or on its operator's keys. It is zero if they gave no such proof.
+	CompleteAsOf time.Time
+	Pending      bool // the log says that newer statements wait for witnesses
 
 	seed *trust.Seed
 }
@@ -80,7 +83,18 @@ func seedOf(seed *trust.Seed) *Seed {
 		Commit: *loggedOf(seed, &seed.Commit), Starts: allLogged(seed, seed.Starts), Reveal: loggedOf(seed, seed.Reveal),
 		Round: loggedOf(seed, seed.Round()), Mismatches: allLogged(seed, seed.Mismatches), Abandon: loggedOf(seed, seed.Abandon),
 		Checkpoint: checkpointOf(seed.Checkpoint), Pending: seed.Pending, Conflict: seed.Conflict, seed: seed,
+		CompleteAsOf: asOf(seed.Complete),
 	}
+}
+
+// AbsentAsOf returns the time before which an ErrNotLogged is proven to hold. It is zero if that is only the log's word.
+func AbsentAsOf(err error) time.Time { return asOf(trust.CompletenessOf(err)) }
+
+func asOf(complete trust.Completeness) time.Time {
+	if !complete.IsDated() {
+		return time.Time{}
+	}
+	return complete.AsOf
 }
 
 func loggedOf(seed *trust.Seed, l *ledger.Logged) *Logged {

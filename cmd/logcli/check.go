@@ -23,10 +23,10 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check FILE",
 		Short: "Verify a receipt, a bundle or an evidence file, offline",
-		Long: `Verify a file against your trust policy, with no network: a receipt, a bundle, or evidence from an
-audit, a monitor or a fork. The status is about the file, and the last line says what it proves.
-It is 0 if the file proves its claim, even where that is someone's wrongdoing, 1 if it has been
-altered, and 3 if the claim rests on its sender's word or on an entry being absent.`,
+		Long: `Verify a file against your trust policy, with no network: a receipt, a bundle, a proof of absence,
+or evidence from an audit, a monitor or a fork. The last line says what the file proves.
+The status is 0 if the file proves its claim, even where that is someone's wrongdoing, 1 if it has
+been altered, and 3 if the claim rests on its sender's word or on an absence that it does not prove.`,
 		Example: "  logcli check commit.tlog-proof",
 		Args:    cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -68,5 +68,13 @@ func (a *app) printChannel(cmd *cobra.Command, channel audit.Channel) error {
 	for _, seed := range channel {
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\n", seed.Seq, seed.Hash, words.When(seed.Committed), seed)
 	}
-	return table.Flush()
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	if complete := channel.Completeness(); complete.IsDated() {
+		cli.Notef(cmd, "the log proves that this list is complete as of %s", words.When(complete.AsOf))
+	} else {
+		cli.Notef(cmd, "the log has not proven that this list is complete")
+	}
+	return nil
 }

@@ -1,17 +1,23 @@
 package verify
 
 import (
+	"context"
 	"slices"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // checkSealed asks whether a seed is still to be played. A right reveal is a fact whoever signed it.
-func (c *Case) checkSealed(checks *Checks) {
+func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {
 	const askForAnother = "Do not play with it. Ask the casino for a new seed."
-	seed := c.seed
+	seed, complete, err := c.confirmTurn(ctx)
+	if err != nil {
+		return err
+	}
 	switch {
 	case seed.Phase == ledger.Revealed:
 		checks.Failedf(CheckSealed, Signed, "This seed was already revealed, on %s.", words.When(seed.Reveal.Time)).Next = askForAnother
@@ -27,11 +33,40 @@ func (c *Case) checkSealed(checks *Checks) {
 	case seed.Pending:
 		checks.Doubtf(CheckSealed, "The log has newer statements on this seed, which its witnesses have not cosigned yet.").
 			Next = "Try again shortly."
-	case seed.Reveal != nil:
-		checks.Provenf(CheckSealed, "The log shows no reveal of this chain past game %d.", c.lastRevealedGame())
+	case !complete.IsDated():
+		checks.Doubtf(CheckSealed, "The log shows no reveal of this seed, but has not proven that there is none.").Next = askAgain
+	case complete.Level != trust.Current:
+		checks.Doubtf(CheckSealed, "The log's answer dates from %s, so this seed may have been revealed since.", words.When(complete.AsOf)).
+			Next = checkClock
+	case c.seed.Reveal != nil:
+		checks.Provenf(CheckSealed, "The log shows no reveal of this chain past game %d%s.", c.lastRevealedGame(), complete.OfNone())
 	default:
-		checks.Provenf(CheckSealed, "The log shows no reveal of this seed.")
+		checks.Provenf(CheckSealed, "The log shows no reveal of this seed%s.", complete.OfNone())
 	}
+	return nil
+}
+
+// confirmTurn asks the last log that has the seed for its neighbours too, which a seed's own answer need not show.
+// It returns the seed as it then stands, and how far that log and the later ones prove that nothing more has happened.
+func (c *Case) confirmTurn(ctx context.Context) (*trust.Seed, trust.Completeness, error) {
+	seed, parts, logs := c.seed, c.seed.Parts(), c.judge.Logs().Each()
+	if !seed.IsInPlay() {
+		return seed, seed.Complete, nil
+	}
+	last := parts[len(parts)-1]
+	rank := slices.IndexFunc(logs, func(log *remote.Log) bool { return log.Origin() == last.Checkpoint.Origin })
+	again, err := logs[rank].WithNeighbours(ctx, last)
+	if err != nil {
+		return nil, trust.Completeness{}, err
+	}
+	complete := again.Complete
+	if rank < len(logs)-1 { // it may have gone on there
+		complete = complete.And(seed.Complete)
+	}
+	if !again.IsInPlay() || len(again.Mismatches) > len(last.Mismatches) || again.Pending {
+		seed = again
+	}
+	return seed, complete, nil
 }
 
 // checkProspects says beforehand what will keep bets under this seed from being proven.

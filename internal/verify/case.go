@@ -36,10 +36,11 @@ type Case struct {
 	*Opened
 	judge   *Judge
 	subject Subject
-	formula *formula    // never nil, though it may have no rules
-	seed    *trust.Seed // nil if no log shows it
-	unclear error       // why not, if several operators have the hash
-	checks  Checks      // those that hold whatever the bets are
+	formula *formula           // never nil, though it may have no rules
+	seed    *trust.Seed        // nil if no log shows it
+	unclear error              // why not, if several operators have the hash
+	absence trust.Completeness // how far the logs prove that they have no seed but those that they show
+	checks  Checks             // those that hold whatever the bets are
 
 	pin           *Pin   // of this very commitment
 	pinnedClient  string // the client seed that a pin of it gives, if there is a secret
@@ -53,14 +54,14 @@ type Case struct {
 	chain   chain
 }
 
-// Open makes the case of a subject, given the seeds that the log shows for its hash.
-func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed) (*Case, error) {
+// Open makes the case of a subject, given what the logs answer about its hash.
+func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*Case, error) {
 	pin, err := j.pinOf(subject.Hash)
 	if err != nil {
 		return nil, err
 	}
-	c := &Case{judge: j, subject: subject, checks: make(Checks, 0, 4)}
-	c.seed, c.unclear = c.choose(logged, pin)
+	c := &Case{judge: j, subject: subject, absence: found.Complete, checks: make(Checks, 0, 5)}
+	c.seed, c.unclear = c.choose(found.Seeds, pin)
 	if err := c.place(ctx); err != nil {
 		return nil, err
 	}
@@ -87,6 +88,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, logged []*trust.Seed)
 	c.clockAhead, c.clockBehind = c.aheadFault(), c.behindFault()
 	c.findBorders()
 	c.checkLogged()
+	c.checks.Complete(c.seed.Complete)
 	c.checkJoining(pin)
 	c.offerSuccessor(ctx)
 	if err := c.checkChannel(ctx); err != nil {
@@ -199,15 +201,20 @@ func (c *Case) checkUnlogged(isPinned bool) {
 	case isPinned:
 		c.checks.Doubtf(CheckLogged, "The log shows no commitment to this hash, though you hold a receipt for it.").
 			Next = "If that is from this log, the log is hiding an entry: tell a monitor."
-	case subject.ExpectsLog || subject.ServerSeed == "":
+	case !c.absence.IsDated():
 		check := c.checks.Doubtf(CheckLogged, "The log %s shows no commitment to this hash%s. That is its word, and accuses nobody.",
 			c.judge.Logs().Name(), byOperator(subject.Operator))
+		check.Advice = Advice{Step: AuditWithoutLog}
+	case subject.ExpectsLog || subject.ServerSeed == "" || !c.absence.IsProven():
+		check := c.checks.Doubtf(CheckLogged, "The log %s shows no commitment to this hash%s%s.",
+			c.judge.Logs().Name(), byOperator(subject.Operator), c.absence.OfNone())
 		check.Advice = Advice{Step: AuditWithoutLog}
 	case subject.Operator != "":
 		c.checks.Openf(CheckLogged, "The log %s knows no casino named %s, "+unfixed, c.judge.Logs().Name(), subject.Operator).
 			Next = "Check the name, or leave it out to see whether anyone has logged this hash."
 	default:
-		c.checks.Openf(CheckLogged, "The log %s does not show this hash, "+unfixed, c.judge.Logs().Name()).
+		c.checks.Openf(CheckLogged, "The log %s proves that it did not have this hash as of %s, "+unfixed,
+			c.judge.Logs().Name(), words.When(c.absence.AsOf)).
 			Next = "If the casino says that it uses this log, ask it why."
 	}
 }

@@ -23,16 +23,21 @@ func (j *Judge) secretTag(operator string) string {
 	return j.Secret.Tag(operator)
 }
 
-// seedAt returns nil if the log shows no seed at that place, or none that its witnesses have seen.
-func (j *Judge) seedAt(ctx context.Context, operator string, channel api.Hash, seq uint64) (*trust.Seed, error) {
+// place is what the logs have at one number of a channel.
+type place struct {
+	seed       *trust.Seed // nil if they show none, or none that their witnesses have seen
+	mayHideOne bool
+}
+
+func (j *Judge) placeAt(ctx context.Context, operator string, channel api.Hash, seq uint64) (place, error) {
 	if j.Log == nil {
-		return nil, nil
+		return place{}, nil
 	}
 	seed, err := j.Logs().SeedAt(ctx, operator, channel, seq)
 	if errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed) {
-		return nil, nil
+		return place{mayHideOne: !trust.CompletenessOf(err).IsDated()}, nil
 	}
-	return seed, err
+	return place{seed: seed}, err
 }
 
 // confirm notes that the log's operator is the player's casino.
@@ -85,12 +90,17 @@ func (c *Case) checkChannel(ctx context.Context) error {
 func (c *Case) checkOffChannel(ctx context.Context, ownTag string) error {
 	seed := c.seed
 	if ownTag != "" && c.formula.any((*derive.Game).UsesClientSeed) { // a shared game is on nobody's own channel
-		first, err := c.judge.channelStarts.get(seed.Operator, func() (*trust.Seed, error) {
-			return c.judge.seedAt(ctx, seed.Operator, api.Channel(seed.Operator, ownTag), 0)
+		start, err := c.judge.channelStarts.get(seed.Operator, func() (place, error) {
+			return c.judge.placeAt(ctx, seed.Operator, api.Channel(seed.Operator, ownTag), 0)
 		})
 		if err != nil {
 			return err
 		}
+		if start.mayHideOne && seed.Complete.IsDated() {
+			c.checks.Doubtf(CheckChannel, "This seed is not on your channel, and the log has not proven that your channel is empty.").Next = askAgain
+			return nil
+		}
+		first := start.seed
 		if first != nil { // it has the player's tag
 			c.confirm()
 		}
@@ -133,8 +143,8 @@ func (c *Case) checkPassedOver(ctx context.Context, checks *Checks, run Run) err
 	if seed == nil || c.tag == "" || seed.Seq == 0 || len(seed.Starts) == 0 || c.isPinnedClient(run.ClientSeed) {
 		return nil
 	}
-	previous, err := c.judge.seedAt(ctx, seed.Operator, seed.Commit.Channel, seed.Seq-1)
-	if previous != nil && WasPassedOver(previous) {
+	previous, err := c.judge.placeAt(ctx, seed.Operator, seed.Commit.Channel, seed.Seq-1)
+	if previous.seed != nil && WasPassedOver(previous.seed) {
 		checks.Openf(CheckPassedOver, "The seed before this one on your channel was never played, so the casino may have chosen between them.").
 			Advice = Advice{Step: ListSeeds, About: seed.Operator}
 	}
@@ -204,7 +214,8 @@ func (c *Case) wasPlayed(ctx context.Context, pin *Pin, clientSeed string) (bool
 	if bets, counted := pinned.Served(); counted {
 		return bets > 0, nil
 	}
-	logsNoStarts := len(pinned.Starts) == 0 && c.seed != nil && len(c.seed.Starts) == 0
+	logsNoStarts := len(pinned.Starts) == 0 && c.seed != nil && len(c.seed.Starts) == 0 &&
+		(pinned.Complete.IsDated() || !c.seed.Complete.IsDated()) // a log that proves one answer can prove both
 	digest := api.ClientDigest(c.tag, pin.Hash, clientSeed)
 	isStarted := slices.ContainsFunc(pinned.Starts, func(start ledger.Logged) bool { return c.tag == "" || start.Client == digest })
 	return isStarted || (logsNoStarts && pinned.Reveal != nil), nil

@@ -9,6 +9,7 @@ type CheckID string
 const (
 	CheckLogged     CheckID = "logged"
 	CheckWitnessed  CheckID = "witnessed"
+	CheckComplete   CheckID = "complete"
 	CheckOperator   CheckID = "operator"
 	CheckChannel    CheckID = "channel"
 	CheckPassedOver CheckID = "passed-over"
@@ -157,8 +158,8 @@ func (c Checks) Has(id CheckID, state State) bool {
 var urgency = func() map[CheckID]int {
 	order := []CheckID{
 		CheckPayout, CheckDisputed, CheckMismatch, CheckServerSeed, CheckPin, CheckTime, CheckSealed, CheckResults, CheckRules, CheckShape, CheckLogged,
-		CheckReveal, CheckCoverage, CheckParameters, CheckBeacon, CheckSalt, CheckRecords, CheckClientSeed, CheckTuning, CheckPassedOver, CheckOrder,
-		CheckChannel, CheckCount, CheckNonce,
+		CheckReveal, CheckComplete, CheckCoverage, CheckParameters, CheckBeacon, CheckSalt, CheckRecords, CheckClientSeed, CheckTuning,
+		CheckPassedOver, CheckOrder, CheckChannel, CheckCount, CheckNonce,
 	}
 	ranks := make(map[CheckID]int, len(order))
 	for i, id := range order {

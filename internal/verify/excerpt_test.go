@@ -79,7 +79,7 @@ func TestALookUpGivesTheHistoryThatTheWholeLogDoes(t *testing.T) {
 			if offer(); turn%150 != 149 {
 				continue
 			}
-			bundle := f.bundle()
+			bundle := f.bare()
 			whole.Settle()
 			whole := whole.View(ledger.Everything)
 			for _, id := range ids {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
@@ -30,7 +31,7 @@ type Report struct {
 // FileChecker checks one format of JSON evidence. It sets all of the report but its Ruling.
 type FileChecker func(policy *trust.Policy, file []byte) (*Report, error)
 
-// CheckFile checks a receipt, a bundle, evidence of a fork, or JSON evidence whose "format" has a
+// CheckFile checks a receipt, a bundle, a proof of absence, evidence of a fork, or JSON evidence whose "format" has a
 // checker in others. It returns an error only for a file that is none of these.
 func (j *Judge) CheckFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
 	// Mail and editors change line endings and outer space. No signed text holds a carriage return.
@@ -84,6 +85,9 @@ func checkFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Re
 	}
 	if head.Format == trust.ForkFormat {
 		return checkFork(p, file)
+	}
+	if head.Format == AbsenceFormat {
+		return checkAbsence(p, file)
 	}
 	if check := others[head.Format]; check != nil {
 		return check(p, file)
@@ -140,12 +144,21 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 		report.Checks.Doubtf(CheckLogged, "The bundle's checkpoint is authentic, but it proves no seed.")
 		return report, nil
 	}
-	origins := strings.Join(proof.Origins(), " and its successor ")
+	holding := slices.DeleteFunc(proof.Origins(), func(origin string) bool {
+		return !slices.ContainsFunc(seeds, func(seed *trust.Seed) bool { return seed.In(origin) != nil })
+	})
+	origins := strings.Join(holding, " and its successor ")
 	report.Checks.Provenf(CheckLogged, "The statements below are in the log %s, each signed by a key that it had admitted.", origins)
 	report.Checks.Witnessed(proof[0].Checkpoint)
-	var wrongs Checks
+	var wrongs, unsure Checks
+	var complete []string
 	for _, seed := range seeds {
-		wrongs = append(wrongs, wrongsOf(seed)...)
+		if seed.Complete.IsProven() {
+			wrongs = append(wrongs, wrongsOf(seed)...)
+			complete = append(complete, report.Checks.wholeHistory(seed).Reason)
+		} else {
+			unsure = append(unsure, wrongsOf(seed)...)
+		}
 		report.Checks.joining(seed)
 		for _, s := range seed.Statements() {
 			remark := ""
@@ -164,10 +177,29 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 	}
 	report.Claim = fmt.Sprintf("The log %s holds these statements on %s. It may hold later ones too.",
 		origins, words.Plural(len(seeds), "seed"))
+	if len(complete) == 1 {
+		report.Claim += " " + complete[0]
+	}
 	if len(wrongs) > 0 {
 		report.Checks, report.Claim, report.Wrongdoing = append(report.Checks, wrongs...), wrongs[0].Reason, true
+	} else if len(unsure) > 0 && len(complete) == 0 { // or else those seeds merely share an entry with the file's own
+		report.Checks.Doubtf(CheckComplete, "%s But the file does not prove that the key which signed it was undisputed.", unsure[0].Reason).
+			Next = "Fetch the seed's bundle again."
 	}
 	return report, nil
+}
+
+// wholeHistory adds the check for a seed of which a file is proven to leave nothing out.
+func (c *Checks) wholeHistory(seed *trust.Seed) *Check {
+	asOf := words.When(seed.Complete.AsOf)
+	switch hash := seed.Hash.Short(); {
+	case seed.Reveal == nil:
+		return c.Provenf(CheckComplete, "As of %s, the log had no reveal of %s, and no other statement on it.", asOf, hash)
+	case seed.Envelope.Kind == derive.Chain:
+		return c.Provenf(CheckComplete, "As of %s, the log had no later link of %s.", asOf, hash)
+	default:
+		return c.Provenf(CheckComplete, "As of %s, the log had no other statement on %s.", asOf, hash)
+	}
 }
 
 // wrongsOf returns a proven check for each wrong that a seed's own signed statements show.

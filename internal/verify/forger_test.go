@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/tree/index"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -78,14 +80,42 @@ func (f *forger) checkpoint(tree *testonly.Tree, size uint64) trust.Checkpoint {
 	return c
 }
 
-func (f *forger) bundle() *api.Bundle {
+// bare returns every entry, with no proof that they are all.
+func (f *forger) bare() *api.Bundle { return f.bundleOf(f.entries) }
+
+func (f *forger) bundleOf(entries [][]byte) *api.Bundle {
 	tree := testonly.New(rfc6962.DefaultHasher)
-	tree.AppendData(f.entries...)
+	tree.AppendData(entries...)
 	bundle := &api.Bundle{Checkpoint: f.checkpoint(tree, tree.Size()).Raw}
-	for index, entry := range f.entries {
-		path, _ := tree.InclusionProof(uint64(index), tree.Size())
-		bundle.Entries = append(bundle.Entries, api.Inclusion{Index: uint64(index), Entry: entry, Path: path})
+	for at, entry := range entries {
+		path, _ := tree.InclusionProof(uint64(at), tree.Size())
+		bundle.Entries = append(bundle.Entries, api.Inclusion{Index: uint64(at), Entry: entry, Path: path})
 	}
+	return bundle
+}
+
+// sealed returns the entries with a manifest after them. Its index is empty, so the forger can call any answer complete.
+func (f *forger) sealed() ([][]byte, api.Manifest) {
+	size := uint64(len(f.entries))
+	manifest := api.Manifest{{End: size}}
+	for _, span := range index.Tiling(size) {
+		manifest = append(manifest, api.RunHead{First: span.First, End: span.End})
+	}
+	last, _, err := api.SplitEntry(f.entries[size-1])
+	logtest.Must(f.t, err)
+	return append(slices.Clip(f.entries), api.MarshalEntry(last, manifest.Marshal())), manifest
+}
+
+// bundle returns every entry, as complete as of now.
+func (f *forger) bundle() *api.Bundle {
+	entries, manifest := f.sealed()
+	bundle := f.bundleOf(entries)
+	checkpoint, err := trust.ParseCheckpoint(bundle.Checkpoint)
+	logtest.Must(f.t, err)
+	bundle.Index = &api.IndexProof{Manifest: checkpoint.Size - 1, Runs: make([]api.RunProof, len(manifest))}
+	bundle.Stamp = &api.Stamp{Time: time.Now()}
+	bundle.Stamp.Signature, err = f.log.Sign(api.StampText(bundle.Stamp.Time, checkpoint.Text()))
+	logtest.Must(f.t, err)
 	return bundle
 }
 
@@ -117,7 +147,8 @@ func (f *forger) consistency(url string) remote.Answer {
 	_, err := fmt.Sscanf(query, "from=%d&to=%d", &from, &to)
 	logtest.Must(f.t, err)
 	tree := testonly.New(rfc6962.DefaultHasher)
-	tree.AppendData(f.entries...)
+	entries, _ := f.sealed()
+	tree.AppendData(entries...)
 	path, err := tree.ConsistencyProof(from, to)
 	logtest.Must(f.t, err)
 	body, err := json.Marshal(api.Consistency{From: from, Path: path})
@@ -135,6 +166,7 @@ func (f *forger) pin(hash api.Hash) *verify.Pin {
 	if err != nil || pin == nil {
 		f.t.Fatalf("no pin: %+v, %v", verdict, err)
 	}
+	pin.Receipt = f.bare().Receipt(pin.Receipt.Index) // the next entry takes the manifest's place
 	pin.SavedAt = epoch.Add(time.Duration(len(f.entries))*time.Hour - 30*time.Minute)
 	f.pins = append(f.pins, pin)
 	return pin

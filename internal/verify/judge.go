@@ -37,14 +37,14 @@ type Judge struct {
 	successor     memo[struct{}, Advice]
 	signatures    signatures
 	formulas      memo[api.Hash, *formula]
-	channelStarts memo[string, *trust.Seed] // by operator
+	channelStarts memo[string, place] // by operator
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
 }
 
 // Logs returns the reader of all the policy's logs. The judge must have a Log.
 func (j *Judge) Logs() *remote.Logs {
-	logs, _ := j.logs.get(struct{}{}, func() (*remote.Logs, error) { return j.Log.All(), nil })
+	logs, _ := j.logs.get(struct{}{}, func() (*remote.Logs, error) { return j.Log.Thorough().All(), nil })
 	return logs
 }
 
@@ -69,28 +69,28 @@ func (j *Judge) pinOf(hash api.Hash) (*Pin, error) {
 	return j.Pins.Pin(hash)
 }
 
-// lookUp returns the seeds that the log shows for a claim, which may be none. Every claim passes
+// lookUp returns what the logs answer about a claim, which may be no seed. Every claim passes
 // here, so that a seed which was given in place of its hash is never sent.
-func (j *Judge) lookUp(ctx context.Context, claim *Claim) ([]*trust.Seed, error) {
+func (j *Judge) lookUp(ctx context.Context, claim *Claim) (none trust.Found, _ error) {
 	if claim.Hash == (api.Hash{}) {
-		return nil, missing(InputHash, "there is no hash: the casino shows the server seed's hash before you play")
+		return none, missing(InputHash, "there is no hash: the casino shows the server seed's hash before you play")
 	}
 	if err := derive.CheckNotMixedUp(claim.Hash, claim.ServerSeed); err != nil || j.Log == nil {
-		return nil, err
+		return none, err
 	}
 	pin, err := j.pinOf(claim.Hash)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	operator := claim.Operator
 	if pin != nil {
 		operator = cmp.Or(operator, pin.Operator)
 	}
-	seeds, err := j.Logs().Seeds(ctx, operator, claim.Hash)
-	if err != nil && !errors.Is(err, trust.ErrNotLogged) {
-		return nil, err
+	found, err := j.Logs().Find(ctx, operator, claim.Hash)
+	if err != nil {
+		return none, err
 	}
-	return seeds, j.HoldLogTo(ctx, pin)
+	return found, j.HoldLogTo(ctx, pin)
 }
 
 // HoldLogTo demands that each log's history extend the newest of the receipts that the player saved from it.
@@ -143,11 +143,11 @@ func (j *Judge) RulesOf(ctx context.Context, claim Claim) (*derive.Rules, error)
 
 // openClaim opens the case of a claim's seed, whether the log shows it or not.
 func (j *Judge) openClaim(ctx context.Context, claim *Claim) (*Case, error) {
-	seeds, err := j.lookUp(ctx, claim)
+	found, err := j.lookUp(ctx, claim)
 	if err != nil {
 		return nil, err
 	}
-	c, err := j.Open(ctx, claim.subject(), seeds)
+	c, err := j.Open(ctx, claim.subject(), found)
 	if err == nil && c.unclear != nil {
 		return nil, c.unclear
 	}
@@ -157,11 +157,11 @@ func (j *Judge) openClaim(ctx context.Context, claim *Claim) (*Case, error) {
 func (j *Judge) openLogged(ctx context.Context, claim *Claim) (*Case, error) {
 	c, err := j.openClaim(ctx, claim)
 	if err == nil && c.seed == nil {
-		absent := fmt.Sprintf("the log %s shows no commitment to %s%s", j.Logs().Name(), claim.Hash.Short(), byOperator(claim.Operator))
+		absent := j.Logs().NoCommitment(claim.Operator, claim.Hash, c.absence).Error()
 		if advice := j.adviceOnAbsence(ctx); advice.Step != 0 {
 			absent += ".\n" + j.Word(advice)
 		}
-		return nil, trust.ErrNotLogged.Errorf("%s", absent)
+		return nil, trust.ErrNotLogged.Absentf(c.absence, "%s", absent)
 	}
 	return c, err
 }
@@ -227,12 +227,12 @@ func (j *Judge) reopenUnlogged(ctx context.Context, unlogged *Case, claim *Claim
 		if err != nil && !errors.Is(err, trust.ErrNotLogged) {
 			return nil, err
 		}
-		subject.ExpectsLog = subject.ExpectsLog || err == nil
+		subject.ExpectsLog = subject.ExpectsLog || !trust.CompletenessOf(err).IsDated() // it is admitted, or may be
 	}
 	if unlogged.Rules == nil && claim.RulesID != (api.Hash{}) {
 		subject.Rules, _ = RulesByID(ctx, j.Log, claim.RulesID) // without them, a check asks for rules
 	}
-	return j.Open(ctx, subject, nil)
+	return j.Open(ctx, subject, trust.Found{Complete: unlogged.absence})
 }
 
 // openChainOfGame takes the claim's hash for a game's, and moves it to the claim's server seed if
@@ -245,7 +245,7 @@ func (j *Judge) openChainOfGame(ctx context.Context, claim *Claim) (*Case, error
 	for _, chain := range slices.Backward(chains) {
 		subject := claim.subject()
 		subject.Hash = chain.Hash
-		c, err := j.Open(ctx, subject, []*trust.Seed{chain})
+		c, err := j.Open(ctx, subject, trust.Found{Seeds: []*trust.Seed{chain}})
 		if err != nil {
 			return nil, err
 		}
@@ -265,7 +265,7 @@ func (j *Judge) Unlogged(ctx context.Context, claim Claim) (*Verdict, error) {
 		return nil, missing(InputServerSeed, "the rolls need the server seed, which the casino shows once you rotate it")
 	}
 	offline := &Judge{Secret: j.Secret, Pins: j.Pins, Beacons: j.Beacons, Adviser: j.Adviser, Progress: j.Progress, MaxLinks: j.MaxLinks}
-	c, err := offline.Open(ctx, claim.subject(), nil)
+	c, err := offline.Open(ctx, claim.subject(), trust.Found{})
 	if err != nil {
 		return nil, err
 	}
@@ -277,14 +277,16 @@ func (j *Judge) Unlogged(ctx context.Context, claim Claim) (*Verdict, error) {
 }
 
 // BeforePlay checks that a seed is fit to be played with, and returns the pin to keep for it. The
-// pin is nil for a seed that is not on offer: one that is spent, disputed or someone else's.
+// pin is nil for a seed that is not on offer: one that is spent, disputed, someone else's, or not proven to be sealed.
 func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, error) {
 	c, err := j.openLogged(ctx, &claim)
 	if err != nil {
 		return nil, nil, err
 	}
 	checks := slices.Clone(c.checks)
-	c.checkSealed(&checks)
+	if err := c.checkSealed(ctx, &checks); err != nil {
+		return nil, nil, err
+	}
 	c.checkProspects(&checks)
 	tally := j.NewTally()
 	tally.AddSealing(c.Sealing())

@@ -102,9 +102,10 @@ func (c *Case) checkMismatches(checks *Checks) {
 	}
 }
 
-// checkUnrevealed says why there is no reveal. Only a monitor can show that there is none.
+// checkUnrevealed says why there is no reveal.
 func (c *Case) checkUnrevealed(checks *Checks, what string) {
 	seed, parts := c.seed, c.seed.Parts()
+	none := what + seed.Complete.OfNone()
 	switch last := parts[len(parts)-1]; {
 	case seed.Pending:
 		checks.Doubtf(CheckReveal, "The log has newer statements on %s, which its witnesses have not cosigned yet.", what).
@@ -119,15 +120,15 @@ func (c *Case) checkUnrevealed(checks *Checks, what string) {
 			check.Next = "Check again later, under a policy that lists the log's successor too."
 		}
 	case seed.Phase == ledger.Retired:
-		checks.Doubtf(CheckReveal, "The casino has moved on to other seeds, but the log shows no reveal of %s.", what).
+		checks.Doubtf(CheckReveal, "The casino has moved on to other seeds, but the log shows no reveal of %s.", none).
 			Next = "A reveal may arrive late. If it stays away, ask the casino: monitors report such seeds."
 	case seed.Commit.RevealBy != 0:
-		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet. The casino promised one by %s.",
-			what, words.When(time.Unix(seed.Commit.RevealBy, 0)))
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s. The casino promised one by %s.",
+			none, words.When(time.Unix(seed.Commit.RevealBy, 0)))
 	case c.IsChain():
-		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet.", what).
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s.", none).
 			Next = "Give the game's own hash as the server seed, or try again later."
 	default:
-		checks.Doubtf(CheckReveal, "The log shows no reveal of %s yet.", what).Next = "Rotate your seed at the casino, then check again."
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s.", none).Next = "Rotate your seed at the casino, then check again."
 	}
 }

@@ -60,6 +60,7 @@ func speaks(start *ledger.Logged) bool { return !start.Disputed && !start.Contes
 // reservation is why a contradiction may not be the casino's doing. The zero value is none.
 type reservation struct {
 	questioned bool   // it rests on such a statement
+	incomplete bool   // the log's answer may lack a statement or a revocation that would explain it
 	copycat    string // the operator, if it may only have copied the hash of the player's casino
 }
 
@@ -68,6 +69,9 @@ func (c *Checks) contradictf(r reservation, id CheckID, basis Basis, format stri
 	switch {
 	case r.questioned:
 		return c.Doubtf(id, format+" That rests on a key that is disputed or not vouched for, so it accuses nobody.", args...)
+	case r.incomplete:
+		c.Doubtf(id, format+" The log has not proven that its answer is complete, so that accuses nobody.", args...).Next = askAgain
+		return new(Check) // the caller's advice is for a failure
 	case r.copycat != "":
 		c.Doubtf(id, format+" If %s is your casino, that fails it, but anyone can log a copy of a hash.", append(args, r.copycat)...).
 			Advice = Advice{Step: Give, Input: InputOperator}

@@ -119,7 +119,7 @@ func New(options Options) *Audit {
 		HasBets: func(hash api.Hash) bool { return a.byHash[hash] != nil },
 	}
 	if options.Log != nil {
-		a.lookUp = a.judge.Logs().EachSeed
+		a.lookUp = a.judge.Logs().FindEach
 	}
 	return a
 }

@@ -12,7 +12,7 @@ import (
 
 // findChains places the crash bets whose records name no chain: on the channel that bears the
 // game's name, at the operator that the user named or that all their other seeds belong to.
-func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue func(*seed, []*trust.Seed)) error {
+func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue func(*seed, trust.Found)) error {
 	operator := a.options.Operator
 	if operator == "" && len(operators) == 1 {
 		operator = slices.Collect(maps.Keys(operators))[0]
@@ -39,7 +39,7 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 				s.Hash, s.presumed = logged[0].Hash, true
 			}
 			a.seeds = append(a.seeds, s)
-			queue(s, logged)
+			queue(s, trust.Found{Seeds: logged})
 		}
 	}
 	return nil

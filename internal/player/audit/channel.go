@@ -31,6 +31,7 @@ type ChannelSeed struct {
 	Disputed  bool         `json:"disputed"` // one of its statements was signed with a key that is disputed
 
 	failed, unplayed bool
+	complete         trust.Completeness
 }
 
 const skipped = "skipped"
@@ -66,7 +67,7 @@ func ListChannel(ctx context.Context, judge *verify.Judge, operator, tag string)
 }
 
 func listSeed(ctx context.Context, judge *verify.Judge, s *trust.Seed, tag string) (ChannelSeed, error) {
-	c, err := judge.Open(ctx, verify.Subject{Hash: s.Hash, Operator: s.Operator, Tag: tag}, []*trust.Seed{s})
+	c, err := judge.Open(ctx, verify.Subject{Hash: s.Hash, Operator: s.Operator, Tag: tag}, trust.Found{Seeds: []*trust.Seed{s}})
 	if err != nil {
 		return ChannelSeed{}, err
 	}
@@ -75,6 +76,7 @@ func listSeed(ctx context.Context, judge *verify.Judge, s *trust.Seed, tag strin
 		Seq: s.Seq, Hash: s.Hash, State: string(s.Phase), Phase: s.Phase, Committed: s.Commit.Time.UTC(),
 		Pinned: c.IsPinned(), Mismatch: len(s.Mismatches) > 0,
 		Disputed: slices.ContainsFunc(s.Statements(), func(l ledger.Logged) bool { return l.Disputed }),
+		complete: s.Complete,
 		failed:   checks.Has(verify.CheckMismatch, verify.Failed), unplayed: verify.WasPassedOver(s),
 	}
 	if s.Skipped {
@@ -89,10 +91,22 @@ func listSeed(ctx context.Context, judge *verify.Judge, s *trust.Seed, tag strin
 	return listed, err
 }
 
-// Status fails for a reveal that does not match and has not been put right.
+// Completeness says how far the log proves that the list leaves nothing out. The channel must have a seed.
+func (c Channel) Completeness() trust.Completeness {
+	complete := c[0].complete
+	for _, s := range c[1:] {
+		complete = complete.And(s.complete)
+	}
+	return complete
+}
+
+// Status fails for a reveal that does not match and has not been put right, as far as the log proves that.
 func (c Channel) Status() verify.Status {
 	if slices.ContainsFunc(c, func(s ChannelSeed) bool { return s.failed }) {
 		return verify.StatusFailed
+	}
+	if slices.ContainsFunc(c, func(s ChannelSeed) bool { return s.Mismatch && !s.complete.IsProven() }) {
+		return verify.StatusUnchecked
 	}
 	return verify.StatusOK
 }

@@ -110,12 +110,12 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 	}
 	var policy *trust.Policy
 	if log := a.options.Log; log != nil {
-		policy, err = log.Policy(), a.lookUp(ctx, a.options.Operator, hashes, func(hash api.Hash, found []*trust.Seed) error {
-			at := slices.IndexFunc(found, func(l *trust.Seed) bool { return l.Operator == byHash[hash].Operator })
+		policy, err = log.Policy(), a.lookUp(ctx, a.options.Operator, hashes, func(hash api.Hash, found trust.Found) error {
+			at := slices.IndexFunc(found.Seeds, func(l *trust.Seed) bool { return l.Operator == byHash[hash].Operator })
 			if at < 0 {
 				return trust.ErrBadAnswer.Errorf("the log no longer shows the seed %s", hash.Short())
 			}
-			byHash[hash].Bundle = found[at].Proof()
+			byHash[hash].Bundle = found.Seeds[at].Proof()
 			return nil
 		})
 	}

@@ -33,8 +33,8 @@ func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules
 		if err != nil {
 			return nil, err
 		}
-		a.lookUp = func(_ context.Context, _ string, _ []api.Hash, visit func(api.Hash, []*trust.Seed) error) error {
-			return visit(x.Hash, logged)
+		a.lookUp = func(_ context.Context, _ string, _ []api.Hash, visit func(api.Hash, trust.Found) error) error {
+			return visit(x.Hash, trust.Found{Seeds: logged})
 		}
 	}
 	a.ReadWith("evidence", func(_ records.Options, sink records.Sink) error {
@@ -148,6 +148,8 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	return out, nil
 }
 
+var background = []verify.CheckID{verify.CheckLogged, verify.CheckWitnessed, verify.CheckComplete, verify.CheckReveal}
+
 // statements says what the evidence on a seed shows, with the checks that a reader should weigh it by.
 func (x *seedEvidence) statements(report *Report) []string {
 	s := report.Seeds[0]
@@ -156,7 +158,7 @@ func (x *seedEvidence) statements(report *Report) []string {
 	for _, run := range s.Runs {
 		for _, check := range run.Checks {
 			line := fmt.Sprintf("  %s: %s", check.State, check.Reason)
-			isBackground := check.ID == verify.CheckLogged || check.ID == verify.CheckWitnessed || check.ID == verify.CheckReveal
+			isBackground := slices.Contains(background, check.ID)
 			if (isBackground || check.ID == verify.CheckClientSeed || check.Grade == verify.GradeUnproven) && !slices.Contains(lines, line) {
 				lines = append(lines, line)
 			}

@@ -16,8 +16,8 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// lookUp is remote.Logs.EachSeed, or its like over the bundles in an evidence file.
-type lookUp func(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, []*trust.Seed) error) error
+// lookUp is remote.Logs.FindEach, or its like over the bundles in an evidence file.
+type lookUp func(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, trust.Found) error) error
 
 // Run checks every bet. Call it once, when all files are read. An error means that there was nothing to check,
 // or that the log could not be asked.
@@ -100,7 +100,7 @@ func (a *Audit) joinSeeds() {
 func (a *Audit) examineAll(ctx context.Context) error {
 	type job struct {
 		*seed
-		logged []*trust.Seed
+		found trust.Found
 	}
 	jobs := make(chan job, api.MaxLookupHashes)
 	ctx, abort := context.WithCancelCause(ctx)
@@ -114,7 +114,7 @@ func (a *Audit) examineAll(ctx context.Context) error {
 				if ctx.Err() != nil {
 					continue
 				}
-				if err := e.examine(ctx, job.seed, job.logged); err != nil {
+				if err := e.examine(ctx, job.seed, job.found); err != nil {
 					abort(err)
 				}
 				progress(len(job.bets))
@@ -122,12 +122,12 @@ func (a *Audit) examineAll(ctx context.Context) error {
 		})
 	}
 	operators := map[string]bool{}
-	queue := func(s *seed, logged []*trust.Seed) {
-		for _, l := range logged {
+	queue := func(s *seed, found trust.Found) {
+		for _, l := range found.Seeds {
 			operators[l.Operator] = true
 		}
 		s.queued = true
-		jobs <- job{s, logged}
+		jobs <- job{s, found}
 	}
 	err := a.findSeeds(ctx, queue)
 	if err == nil {
@@ -153,7 +153,8 @@ func (a *Audit) progressCounter() func(bets int) {
 }
 
 // findSeeds calls queue once for every seed that has a hash.
-func (a *Audit) findSeeds(ctx context.Context, queue func(*seed, []*trust.Seed)) error {
+func (a *Audit) findSeeds(ctx context.Context, queue func(*seed, trust.Found)) error {
+	absences := map[*seed]trust.Completeness{}
 	if a.lookUp != nil {
 		// Where the records hold a seed and no hash, the commitment may be to its text or its bytes.
 		asked := map[api.Hash]*seed{}
@@ -164,10 +165,17 @@ func (a *Audit) findSeeds(ctx context.Context, queue func(*seed, []*trust.Seed))
 				asked[hash], hashes = s, append(hashes, hash)
 			}
 		}
-		err := a.lookUp(ctx, a.options.Operator, hashes, func(hash api.Hash, logged []*trust.Seed) error {
-			if s := asked[hash]; s != nil && !s.queued && len(logged) > 0 {
+		err := a.lookUp(ctx, a.options.Operator, hashes, func(hash api.Hash, found trust.Found) error {
+			switch s := asked[hash]; {
+			case s == nil || s.queued:
+			case len(found.Seeds) > 0:
 				s.Hash = hash
-				queue(s, logged)
+				queue(s, found)
+			default:
+				if other, isSecond := absences[s]; isSecond {
+					found.Complete = found.Complete.And(other)
+				}
+				absences[s] = found.Complete
 			}
 			return nil
 		})
@@ -177,7 +185,7 @@ func (a *Audit) findSeeds(ctx context.Context, queue func(*seed, []*trust.Seed))
 	}
 	for _, s := range a.seeds {
 		if !s.queued {
-			queue(s, nil)
+			queue(s, trust.Found{Complete: absences[s]})
 		}
 	}
 	return nil

@@ -40,14 +40,14 @@ type seed struct {
 }
 
 // examine checks one seed and the bets under it. It keeps nothing of the log's entries.
-func (e *examiner) examine(ctx context.Context, s *seed, logged []*trust.Seed) error {
+func (e *examiner) examine(ctx context.Context, s *seed, found trust.Found) error {
 	slices.SortFunc(s.bets, func(i, j uint32) int {
 		if x, y := e.bets.at(i).nonce, e.bets.at(j).nonce; x != y {
 			return cmp.Compare(x, y)
 		}
 		return cmp.Compare(i, j)
 	})
-	c, err := e.judge.Open(ctx, e.subjectOf(s, logged), logged)
+	c, err := e.judge.Open(ctx, e.subjectOf(s, found.Seeds), found)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,25 @@ type stretch struct {
 	copies uint64 // how many of the log's first seeds are copies
 	first  uint64 // the line's number for the seed after those
 	end    uint64 // and for the seed after its last
+
+	complete trust.Completeness // of that end
+}
+
+// completeness is that of the line's numbers, and of its end.
+func (l line) completeness() trust.Completeness {
+	complete := l[0].complete
+	for _, s := range l[1:] {
+		complete = complete.And(s.complete)
+	}
+	return complete
+}
+
+// restOn notes that a seed's place or phase rests on a further answer. That cannot be of an older tree than
+// the seed's own, so its age takes nothing away.
+func restOn(seed *trust.Seed, answer trust.Completeness) {
+	if !answer.IsDated() {
+		seed.Complete = seed.Complete.And(answer)
+	}
 }
 
 func (s stretch) inLog(seq uint64) uint64 { return seq - s.first + s.copies }
@@ -40,9 +59,9 @@ func (a *Logs) lineOf(ctx context.Context, operator string, channel api.Hash) (l
 }
 
 func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (line, error) {
-	counts := make([]uint64, len(a.each))
+	counts, ends := make([]uint64, len(a.each)), make([]trust.Completeness, len(a.each))
 	err := a.askEach(ctx, func(ctx context.Context, rank int, l *Log) (err error) {
-		counts[rank], err = l.NextSeq(ctx, operator, channel)
+		counts[rank], ends[rank], err = l.channelEnd(ctx, operator, channel)
 		return err
 	})
 	if err != nil {
@@ -50,7 +69,7 @@ func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (li
 	}
 	traced, next := make(line, len(a.each)), uint64(0)
 	for rank, l := range a.each {
-		s := stretch{log: l, first: next}
+		s := stretch{log: l, first: next, complete: ends[rank]}
 		if next > 0 && counts[rank] > 0 {
 			s.copies, err = Together(a.each[:rank]...).countCopies(ctx, l.Unwitnessed(), operator, channel)
 			if err != nil {
@@ -66,11 +85,11 @@ func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (li
 // countCopies counts the seeds at the start of a later log's channel that these logs have on that channel.
 func (a *Logs) countCopies(ctx context.Context, later *Log, operator string, channel api.Hash) (copies uint64, err error) {
 	for limit := 3; ; limit = api.MaxPageSize { // only a queue has more than two
-		page, bundle, err := later.channelPage(ctx, operator, channel, copies, limit)
+		page, err := later.channelPage(ctx, operator, channel, copies, limit)
 		if err != nil {
 			return 0, err
 		}
-		earlier, err := a.joined(ctx, operator, page)
+		earlier, err := a.joined(ctx, operator, page.seeds)
 		if err != nil {
 			return 0, err
 		}
@@ -80,7 +99,7 @@ func (a *Logs) countCopies(ctx context.Context, later *Log, operator string, cha
 			}
 			copies++
 		}
-		if bundle.More == 0 {
+		if page.more == 0 {
 			return copies, nil
 		}
 	}
@@ -119,12 +138,13 @@ func (a *Logs) page(ctx context.Context, operator string, channel api.Hash, from
 		return nil, err
 	}
 	s := traced[at]
-	shown, bundle, err := s.log.channelPage(ctx, operator, channel, s.inLog(from), limit)
+	page, err := s.log.channelPage(ctx, operator, channel, s.inLog(from), limit)
+	shown := page.seeds
 	switch {
 	case err != nil:
 		return nil, err
-	case len(shown) == 0 && bundle.Pending:
-		return nil, unwitnessedAt(from)
+	case len(shown) == 0 && page.isPending:
+		return nil, unwitnessedAt(from, page.complete)
 	case len(shown) == 0:
 		return nil, trust.ErrBadAnswer.Errorf("the log %s leaves seed %d out of its list of the channel", s.log.Origin(), s.inLog(from))
 	}
@@ -137,6 +157,7 @@ func (a *Logs) page(ctx context.Context, operator string, channel api.Hash, from
 			return nil, trust.ErrBadAnswer.Errorf("the log %s lists %s on a channel, and does not show it", s.log.Origin(), shown[i].Hash.Short())
 		}
 		seeds[i] = seed.Placed(from + uint64(i))
+		restOn(seeds[i], traced.completeness())
 	}
 	return seeds, nil
 }
@@ -175,7 +196,8 @@ func (a *Logs) SeedAt(ctx context.Context, operator string, channel api.Hash, se
 		return nil, err
 	}
 	if len(seeds) == 0 {
-		return nil, nothingAt(a.Name(), operator, seq)
+		traced, _ := a.lineOf(ctx, operator, channel) // the page has traced it
+		return nil, nothingAt(a.Name(), operator, seq, traced.completeness())
 	}
 	return seeds[0], a.retire(ctx, seeds[0], channel)
 }
@@ -192,6 +214,7 @@ func (a *Logs) Place(ctx context.Context, seed *trust.Seed) (*trust.Seed, error)
 	}
 	s := traced[a.rankOf(seed.Checkpoint.Origin)]
 	placed := seed.Placed(s.first + max(seed.Commit.Seq, s.copies) - s.copies)
+	restOn(placed, traced.completeness())
 	return placed, a.retire(ctx, placed, seed.Commit.Channel)
 }
 
@@ -208,11 +231,13 @@ func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) e
 	}
 	later, err := a.page(ctx, seed.Operator, channel, ownEnd, 2)
 	if errors.Is(err, trust.ErrUnwitnessed) { // as within one log, only what is cosigned counts
+		restOn(seed, trust.CompletenessOf(err))
 		return nil
 	} else if err != nil {
 		return err
 	}
 	isQueue := slices.ContainsFunc(later, func(s *trust.Seed) bool { return s.Commit.Ahead })
+	restOn(seed, later[0].Complete)
 	switch next := later[0]; {
 	case next.Commit.Time.Before(seed.Commit.Time):
 		// The logs ran side by side, or the policy has them in the wrong order. Neither shows that its turn is over.

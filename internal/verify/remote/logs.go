@@ -32,7 +32,7 @@ func (l *Log) All() *Logs {
 	each := make([]*Log, len(l.followed))
 	for i, other := range l.followed {
 		view := *other
-		view.config.Policy = l.config.Policy
+		view.config.Policy, view.isThorough = l.config.Policy, l.isThorough
 		each[i] = &view
 	}
 	return Together(each...)
@@ -60,66 +60,80 @@ func (a *Logs) Name() string {
 	return fmt.Sprintf("%s (with %s)", origins[0], strings.Join(origins[1:], ", "))
 }
 
-// askEach asks the logs side by side. That one shows nothing is no error.
+// askEach asks the logs side by side.
 func (a *Logs) askEach(ctx context.Context, ask func(ctx context.Context, rank int, l *Log) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for rank, l := range a.each {
 		group.Go(func() error {
-			switch err := ask(ctx, rank, l); {
-			case errors.Is(err, trust.ErrNotLogged):
-				return nil
-			case errors.Is(err, trust.ErrUnreachable) && rank < len(a.each)-1:
+			err := ask(ctx, rank, l)
+			if errors.Is(err, trust.ErrUnreachable) && rank < len(a.each)-1 {
 				return fmt.Errorf("%w\nseeds may have begun in that log: try again, or if it is gone for good, remove its URL from your policy", err)
-			default:
-				return err
 			}
+			return err
 		})
 	}
 	return group.Wait()
 }
 
-// Seeds is Log.Seeds, with each seed joined from all the logs.
-func (a *Logs) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*trust.Seed, error) {
-	if len(a.each) == 1 {
-		return a.each[0].Seeds(ctx, operator, hash)
-	}
-	shown := make([][]*trust.Seed, len(a.each))
+// Find returns what the logs answer about a hash of an operator, or of anyone's if that is "".
+func (a *Logs) Find(ctx context.Context, operator string, hash api.Hash) (trust.Found, error) {
+	each := make([]trust.Found, len(a.each))
 	err := a.askEach(ctx, func(ctx context.Context, rank int, l *Log) (err error) {
-		shown[rank], err = l.Seeds(ctx, operator, hash)
+		each[rank], err = l.find(ctx, operator, hash)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return trust.Found{}, err
 	}
-	if seeds := trust.JoinAll(shown...); len(seeds) > 0 {
-		return seeds, nil
+	return trust.JoinFound(each...), nil
+}
+
+// Seeds is Log.Seeds, with each seed joined from all the logs.
+func (a *Logs) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*trust.Seed, error) {
+	found, err := a.Find(ctx, operator, hash)
+	if err == nil && len(found.Seeds) == 0 {
+		return nil, a.NoCommitment(operator, hash, found.Complete)
 	}
-	return nil, noCommitment(a.Name(), operator, hash)
+	return found.Seeds, err
+}
+
+// NoCommitment returns the ErrNotLogged for a hash that the logs do not show.
+func (a *Logs) NoCommitment(operator string, hash api.Hash, complete trust.Completeness) error {
+	what := hash.Short()
+	if operator != "" {
+		what += " by " + operator
+	}
+	return trust.ErrNotLogged.Absentf(complete, "the log %s shows no commitment to %s%s", a.Name(), what, complete.OfNone())
 }
 
 // EachSeed is Log.EachSeed, with each seed joined from all the logs.
 func (a *Logs) EachSeed(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, []*trust.Seed) error) error {
+	return a.FindEach(ctx, operator, hashes, func(hash api.Hash, found trust.Found) error { return visit(hash, found.Seeds) })
+}
+
+// FindEach is EachSeed with answers as Find gives them.
+func (a *Logs) FindEach(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, trust.Found) error) error {
 	if len(a.each) == 1 {
-		return a.each[0].EachSeed(ctx, operator, hashes, visit)
+		return a.each[0].findEach(ctx, operator, hashes, visit)
 	}
 	for batch := range slices.Chunk(hashes, batchesInFlight*api.MaxLookupHashes) {
-		found := make([]map[api.Hash][]*trust.Seed, len(a.each))
+		byHash := make([]map[api.Hash]trust.Found, len(a.each))
 		err := a.askEach(ctx, func(ctx context.Context, rank int, l *Log) error {
-			found[rank] = make(map[api.Hash][]*trust.Seed, len(batch))
-			return l.EachSeed(ctx, operator, batch, func(hash api.Hash, seeds []*trust.Seed) error {
-				found[rank][hash] = seeds
+			byHash[rank] = make(map[api.Hash]trust.Found, len(batch))
+			return l.findEach(ctx, operator, batch, func(hash api.Hash, found trust.Found) error {
+				byHash[rank][hash] = found
 				return nil
 			})
 		})
 		if err != nil {
 			return err
 		}
-		shown := make([][]*trust.Seed, len(a.each))
+		each := make([]trust.Found, len(a.each))
 		for _, hash := range batch {
-			for rank := range shown {
-				shown[rank] = found[rank][hash]
+			for rank := range each {
+				each[rank] = byHash[rank][hash]
 			}
-			if err := visit(hash, trust.JoinAll(shown...)); err != nil {
+			if err := visit(hash, trust.JoinFound(each...)); err != nil {
 				return err
 			}
 		}
@@ -137,14 +151,18 @@ func (a *Logs) Rules(ctx context.Context, id api.Hash) (document string, err err
 	return document, err
 }
 
-// CheckOperator gives ErrNotLogged unless some log has admitted the name.
-func (a *Logs) CheckOperator(ctx context.Context, name string) (err error) {
+// CheckOperator gives ErrNotLogged unless some log has admitted the name. That is the answer which proves the least.
+func (a *Logs) CheckOperator(ctx context.Context, name string) (absent error) {
 	for _, l := range slices.Backward(a.each) {
-		if _, err = l.Operator(ctx, name); !errors.Is(err, trust.ErrNotLogged) {
-			break
+		_, err := l.Operator(ctx, name)
+		if !errors.Is(err, trust.ErrNotLogged) {
+			return err
+		}
+		if absent == nil || trust.CompletenessOf(err).Level < trust.CompletenessOf(absent).Level {
+			absent = err
 		}
 	}
-	return err
+	return absent
 }
 
 // IsCommittedBefore reports whether one seed's commit came before another's. Between two logs either

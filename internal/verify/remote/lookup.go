@@ -1,7 +1,9 @@
 package remote
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"net/url"
@@ -45,159 +47,210 @@ func operatorQuery(operator string) (url.Values, error) {
 }
 
 // Seeds returns the seeds with that hash, one for each operator that has committed it, in the log's
-// order. Name an operator to get only its seed, or pass "" for all. Finding none is ErrNotLogged,
-// which is the log's word only.
+// order. Name an operator to get only its seed, or pass "" for all. Finding none is ErrNotLogged.
 func (l *Log) Seeds(ctx context.Context, operator string, hash api.Hash) ([]*trust.Seed, error) {
-	query, err := operatorQuery(operator)
-	if err != nil {
-		return nil, err
-	}
-	x, err := l.excerpt(ctx, "v1/seeds/"+hash.String(), query, nil)
-	if err != nil {
-		return nil, err
-	}
-	found, err := x.Seeds(operator, []api.Hash{hash}, l.config.Progress)
-	switch {
-	case err != nil || len(found[hash]) > 0:
-		return found[hash], err
-	case x.Bundle.Pending:
-		return nil, trust.ErrUnwitnessed.Errorf("the log says that it has %s, but its witnesses have not cosigned that yet", hash.Short())
-	}
-	return nil, noCommitment(l.Origin(), operator, hash)
+	return Together(l).Seeds(ctx, operator, hash)
 }
 
-func noCommitment(log, operator string, hash api.Hash) error {
-	if operator != "" {
-		return trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s by %s", log, hash.Short(), operator)
+// find is Seeds for which finding none is an answer.
+func (l *Log) find(ctx context.Context, operator string, hash api.Hash) (found trust.Found, _ error) {
+	query, err := operatorQuery(operator)
+	if err != nil {
+		return found, err
 	}
-	return trust.ErrNotLogged.Errorf("the log %s shows no commitment to %s", log, hash.Short())
+	err = l.inquire(ctx, "v1/seeds/"+hash.String(), query, func(q *inquiry, x *trust.Excerpt) error {
+		byHash, err := x.Find(operator, []api.Hash{hash}, l.config.Progress)
+		if err != nil {
+			return err
+		}
+		found = byHash[hash]
+		if len(found.Seeds) == 0 && x.Bundle.Pending {
+			return trust.ErrUnwitnessed.Errorf("the log says that it has %s, but its witnesses have not cosigned that yet", hash.Short())
+		}
+		q.weighFound(&found)
+		return nil
+	})
+	return found, err
 }
 
 // EachSeed looks up many hashes in batches. It calls visit once for each, in any order but never
 // twice at a time, with the seeds as Seeds gives them, or with none.
 func (l *Log) EachSeed(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, []*trust.Seed) error) error {
+	return Together(l).EachSeed(ctx, operator, hashes, visit)
+}
+
+func (l *Log) findEach(ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, trust.Found) error) error {
 	if _, err := operatorQuery(operator); err != nil {
 		return err
 	}
 	var visiting sync.Mutex
+	visitAlone := func(hash api.Hash, found trust.Found) error {
+		visiting.Lock()
+		defer visiting.Unlock()
+		return visit(hash, found)
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(batchesInFlight)
 	for batch := range slices.Chunk(hashes, api.MaxLookupHashes) {
-		group.Go(func() error {
-			for len(batch) > 0 {
-				answered, found, err := l.seedBatch(ctx, operator, batch)
-				visiting.Lock()
-				for i := 0; i < answered && err == nil; i++ {
-					err = visit(batch[i], found[batch[i]])
-				}
-				visiting.Unlock()
-				if err != nil {
-					return err
-				}
-				batch = batch[answered:]
+		group.Go(func() (err error) {
+			for q := (&inquiry{log: l}); len(batch) > 0 && err == nil; q.again() {
+				batch, err = q.findBatch(ctx, operator, batch, visitAlone)
 			}
-			return nil
+			return err
 		})
 	}
 	return group.Wait()
 }
 
-// seedBatch looks up as many of the hashes as the log will put in one answer, and says how many.
-func (l *Log) seedBatch(ctx context.Context, operator string, hashes []api.Hash) (int, map[api.Hash][]*trust.Seed, error) {
-	var body []byte
-	for _, hash := range hashes {
-		body = append(append(body, hash.String()...), '\n')
+// findBatch is one round for a batch, in as many answers as the log makes of it. It returns the hashes to ask for again.
+func (q *inquiry) findBatch(
+	ctx context.Context, operator string, hashes []api.Hash, visit func(api.Hash, trust.Found) error,
+) (again []api.Hash, _ error) {
+	for len(hashes) > 0 {
+		var body []byte
+		for _, hash := range hashes {
+			body = append(append(body, hash.String()...), '\n')
+		}
+		query, _ := operatorQuery(operator)
+		x, err := q.excerpt(ctx, "v1/seeds", query, body)
+		if err != nil {
+			return nil, err
+		}
+		answered := hashes
+		if more := x.Bundle.More; more != 0 && more < uint64(len(hashes)) {
+			answered = hashes[:more]
+		}
+		byHash, err := x.Find(operator, answered, q.log.config.Progress)
+		if err != nil {
+			return nil, err
+		}
+		for _, hash := range answered {
+			if found := byHash[hash]; !q.weighFound(&found) {
+				again = append(again, hash)
+			} else if err := visit(hash, found); err != nil {
+				return nil, err
+			}
+		}
+		hashes = hashes[len(answered):]
 	}
-	query, _ := operatorQuery(operator)
-	x, err := l.excerpt(ctx, "v1/seeds", query, body)
-	if err != nil {
-		return 0, nil, err
-	}
-	if more := x.Bundle.More; more != 0 && more < uint64(len(hashes)) {
-		hashes = hashes[:more]
-	}
-	found, err := x.Seeds(operator, hashes, l.config.Progress)
-	return len(hashes), found, err
+	return again, nil
 }
 
 func channelPath(operator string, channel api.Hash) string {
 	return "v1/operators/" + operator + "/channels/" + channel.String()
 }
 
-// Channel lists the seeds of a channel, from a sequence number on. An error ends the list.
+// Channel lists the seeds of a channel, from a sequence number on. An error ends the list. The last
+// seed is complete only as far as the channel is proven to end there.
 func (l *Log) Channel(ctx context.Context, operator string, channel api.Hash, from uint64) iter.Seq2[*trust.Seed, error] {
 	return func(yield func(*trust.Seed, error) bool) {
 		for next := from; ; {
-			seeds, bundle, err := l.channelPage(ctx, operator, channel, next, api.MaxPageSize)
+			page, err := l.channelPage(ctx, operator, channel, next, api.MaxPageSize)
+			if err == nil && next != from && len(page.seeds) == 0 {
+				err = trust.ErrBadAnswer.Errorf("the log's list of the channel leaves out seed %d", next)
+			}
 			if err != nil {
 				yield(nil, err)
 				return
 			}
-			for _, seed := range seeds {
+			for _, seed := range page.seeds {
 				if !yield(seed, nil) {
 					return
 				}
 			}
-			if bundle.More == 0 {
+			if page.more == 0 {
 				return
 			}
-			next = bundle.More
+			next = page.more
 		}
 	}
 }
 
-// SeedAt returns the seed with that sequence number on a channel. With none it gives ErrNotLogged,
-// which is the log's word only.
+// SeedAt returns the seed with that sequence number on a channel. With none it gives ErrNotLogged.
 func (l *Log) SeedAt(ctx context.Context, operator string, channel api.Hash, seq uint64) (*trust.Seed, error) {
-	seeds, bundle, err := l.channelPage(ctx, operator, channel, seq, 1)
+	page, err := l.channelPage(ctx, operator, channel, seq, 1)
 	switch {
 	case err != nil:
 		return nil, err
-	case len(seeds) > 0:
-		return seeds[0], nil
-	case bundle.Pending:
-		return nil, unwitnessedAt(seq)
+	case len(page.seeds) > 0:
+		return page.seeds[0], nil
+	case page.isPending:
+		return nil, unwitnessedAt(seq, page.complete)
 	}
-	return nil, nothingAt(l.Origin(), operator, seq)
+	return nil, nothingAt(l.Origin(), operator, seq, page.complete)
 }
 
-func unwitnessedAt(seq uint64) error {
-	return trust.ErrUnwitnessed.Errorf("the log says that it has seed %d of the channel, but its witnesses have yet to cosign", seq)
+// WithNeighbours looks a seed of this log up again with the two after it, which decide whether its turn is
+// over. The result is complete only as far as they are.
+func (l *Log) WithNeighbours(ctx context.Context, seed *trust.Seed) (*trust.Seed, error) {
+	const count = 3
+	page, err := l.channelPage(ctx, seed.Operator, seed.Commit.Channel, seed.Commit.Seq, count)
+	if err != nil {
+		return nil, err
+	}
+	if len(page.seeds) == 0 || page.seeds[0].Hash != seed.Hash || (page.more != 0 && len(page.seeds) < count) {
+		return nil, trust.ErrBadAnswer.Errorf("the log's list of the channel leaves out %s, or the seeds after it", seed.Hash.Short())
+	}
+	again := page.seeds[0]
+	for _, neighbour := range page.seeds[1:] {
+		again.Complete = again.Complete.And(neighbour.Complete)
+	}
+	return again, nil
 }
 
-func nothingAt(log, operator string, seq uint64) error {
-	return trust.ErrNotLogged.Errorf("the log %s shows no seed %d on this channel of %s", log, seq, operator)
+func unwitnessedAt(seq uint64, complete trust.Completeness) error {
+	return trust.ErrUnwitnessed.Absentf(complete, "the log says that it has seed %d of the channel, but its witnesses have yet to cosign", seq)
+}
+
+func nothingAt(log, operator string, seq uint64, complete trust.Completeness) error {
+	return trust.ErrNotLogged.Absentf(complete, "the log %s shows no seed %d on this channel of %s%s", log, seq, operator, complete.OfNone())
+}
+
+// channelPage is some seeds of a channel in one log.
+type channelPage struct {
+	seeds     []*trust.Seed
+	more      uint64 // where the next page starts, or 0 if the channel ends here
+	isPending bool
+	complete  trust.Completeness // of that end
 }
 
 // channelPage asks for so many seeds from a sequence number on. The log may give more, or fewer.
-func (l *Log) channelPage(
-	ctx context.Context, operator string, channel api.Hash, from uint64, limit int,
-) ([]*trust.Seed, *api.Bundle, error) {
+func (l *Log) channelPage(ctx context.Context, operator string, channel api.Hash, from uint64, limit int) (page channelPage, _ error) {
 	if err := api.CheckName(operator); err != nil {
-		return nil, nil, err
+		return page, err
 	}
 	query := url.Values{"from": {strconv.FormatUint(from, 10)}}
 	if limit < api.MaxPageSize {
 		query.Set("limit", strconv.Itoa(limit))
 	}
-	x, err := l.excerpt(ctx, channelPath(operator, channel), query, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	seeds, err := x.Channel(operator, channel, from, l.config.Progress)
-	return seeds, x.Bundle, err
+	err := l.inquire(ctx, channelPath(operator, channel), query, func(q *inquiry, x *trust.Excerpt) error {
+		seeds, err := x.Channel(operator, channel, from, l.config.Progress)
+		page = channelPage{seeds, x.Bundle.More, x.Bundle.Pending, x.Completeness()}
+		q.weigh(&page.complete, page.more == 0)
+		q.weighSeeds(seeds, page.more == 0)
+		return err
+	})
+	return page, err
 }
 
 // NextSeq returns the sequence number for a channel's next commit. It does not wait for witnesses.
 func (l *Log) NextSeq(ctx context.Context, operator string, channel api.Hash) (uint64, error) {
+	next, _, err := l.channelEnd(ctx, operator, channel)
+	return next, err
+}
+
+func (l *Log) channelEnd(ctx context.Context, operator string, channel api.Hash) (next uint64, complete trust.Completeness, _ error) {
 	if err := api.CheckName(operator); err != nil {
-		return 0, err
+		return 0, complete, err
 	}
-	x, err := l.Unwitnessed().excerpt(ctx, channelPath(operator, channel), url.Values{"from": {"last"}}, nil)
-	if err != nil {
-		return 0, err
-	}
-	return x.NextSeq(operator, channel)
+	query := url.Values{"from": {"last"}}
+	err := l.Unwitnessed().inquire(ctx, channelPath(operator, channel), query, func(q *inquiry, x *trust.Excerpt) (err error) {
+		next, err = x.NextSeq(operator, channel)
+		complete = x.Completeness()
+		q.weigh(&complete, true)
+		return err
+	})
+	return next, complete, err
 }
 
 // Rules returns the rules document with that id.
@@ -210,15 +263,22 @@ func (l *Log) Rules(ctx context.Context, id api.Hash) (string, error) {
 }
 
 // Operator returns the keys of a name.
-func (l *Log) Operator(ctx context.Context, name string) (ledger.Operator, error) {
+func (l *Log) Operator(ctx context.Context, name string) (operator ledger.Operator, _ error) {
 	if err := api.CheckName(name); err != nil {
-		return ledger.Operator{}, err
+		return operator, err
 	}
-	x, err := l.excerpt(ctx, "v1/operators/"+name, nil, nil)
-	if err != nil {
-		return ledger.Operator{}, err
-	}
-	return x.Operator(name)
+	var absent error
+	err := l.inquire(ctx, "v1/operators/"+name, url.Values{}, func(q *inquiry, x *trust.Excerpt) (err error) {
+		absent = nil
+		if operator, err = x.Operator(name); !errors.Is(err, trust.ErrNotLogged) {
+			return err
+		}
+		complete := x.Completeness()
+		q.weigh(&complete, true)
+		absent = trust.ErrNotLogged.Absentf(complete, "%s%s", err.Error(), complete.OfNone())
+		return nil
+	})
+	return operator, cmp.Or(err, absent)
 }
 
 // Operators returns every name and its keys, the registrar first.

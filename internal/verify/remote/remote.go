@@ -45,13 +45,15 @@ type Config struct {
 	Memory      Memory        // by default checkpoints are remembered for the life of the Log only
 	WitnessWait time.Duration // by default DefaultWitnessWait
 	Progress    trust.Progress
+	Now         func() time.Time // by which answers are recent; by default time.Now
 }
 
 // Log is a verifying reader of one log. It is safe for concurrent use.
 type Log struct {
 	config Config
 	*seen
-	followed []*Log // the policy's logs that have a URL, this one included, the oldest first
+	followed   []*Log // the policy's logs that have a URL, this one included, the oldest first
+	isThorough bool
 }
 
 // seen is shared by the views of one Log.
@@ -78,6 +80,9 @@ func New(config Config) (*Log, error) {
 	}
 	if config.WitnessWait == 0 {
 		config.WitnessWait = DefaultWitnessWait
+	}
+	if config.Now == nil {
+		config.Now = time.Now
 	}
 	var chosen *Log
 	var followed []*Log

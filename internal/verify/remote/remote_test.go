@@ -106,8 +106,7 @@ func TestForksAndRollbacksAreNoticed(t *testing.T) {
 		logtest.Must(t, err)
 		return hash
 	}
-	grow(honest, 0)
-	_, err := player(honest).Verify(t.Context(), client.Claim{Hash: grow(honest, 1)})
+	_, err := player(honest).Verify(t.Context(), client.Claim{Hash: grow(honest, 0)}) // which adds a manifest too
 	logtest.Must(t, err)
 
 	if _, err := player(forked).Checkpoint(t.Context()); !errors.Is(err, trust.ErrStale) {

@@ -15,6 +15,8 @@ type Excerpt struct {
 
 	entries map[uint64]*api.Entry
 	index   *indexProof // nil if the bundle has none
+
+	lacksEarlier bool // it is the newest of a Proof that leaves out an earlier log of the policy
 }
 
 // OpenReceipt checks a receipt as a bundle of one entry.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/tree/index"
 )
 
@@ -28,8 +29,19 @@ const (
 	Current        // it also reaches all that the log had when it was asked, a moment ago
 )
 
-// IsProven reports whether the answer is the whole truth as of its time.
+// IsProven reports whether a verdict may rest on the answer.
 func (c Completeness) IsProven() bool { return c.Level >= Complete }
+
+// IsDated reports whether the answer is the whole truth as of its time, which may be long ago.
+func (c Completeness) IsDated() bool { return c.Level >= Stale }
+
+// OfNone returns the clause to follow "the log shows no such thing", or "" if that is only the log's word.
+func (c Completeness) OfNone() string {
+	if !c.IsDated() {
+		return ""
+	}
+	return ", and proves that it had none as of " + words.When(c.AsOf)
+}
 
 // And returns what holds for two answers together. Entries then means something only if they are from one log.
 func (c Completeness) And(other Completeness) Completeness {

@@ -26,13 +26,27 @@ func (p Problem) Error() string { return string(p) }
 
 // Errorf makes an error of this kind. It takes %w like fmt.Errorf.
 func (p Problem) Errorf(format string, args ...any) error {
-	return &Error{p, fmt.Errorf(format, args...)}
+	return &Error{Problem: p, err: fmt.Errorf(format, args...)}
+}
+
+// Absentf is Errorf for something that an answer lacks. CompletenessOf gives back how far that is proven.
+func (p Problem) Absentf(complete Completeness, format string, args ...any) error {
+	return &Error{p, fmt.Errorf(format, args...), complete}
+}
+
+// CompletenessOf returns how far the absence that an error reports is proven.
+func CompletenessOf(err error) Completeness {
+	if absent, ok := errors.AsType[*Error](err); ok {
+		return absent.complete
+	}
+	return Completeness{}
 }
 
 // Error is a verification that did not succeed. Any other error from this package is bad input.
 type Error struct {
-	Problem Problem
-	err     error
+	Problem  Problem
+	err      error
+	complete Completeness
 }
 
 func (e *Error) Error() string { return e.err.Error() }

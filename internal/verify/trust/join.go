@@ -28,6 +28,8 @@ type Joining struct {
 	// Stranger is a log in which a key that the first log does not know speaks of the seed, or is "".
 	// Of what that key signed, only a right reveal is in the history.
 	Stranger string
+	// Elsewhere has the answer of each log that was asked, and does not show the seed.
+	Elsewhere []*Absence
 
 	parts []*Seed // nil for the seed of one log
 }

@@ -8,10 +8,16 @@ import (
 	"github.com/seedlog/seedlog/api"
 )
 
-// Proof returns what proves the seed's history offline: a bundle from each of its logs, one after another.
+// Proof returns what proves the seed's history offline: a bundle from each of its logs and from each that
+// proves that it has none, one after another.
 func (s *Seed) Proof() (text []byte) {
 	for _, part := range s.Parts() {
 		text = part.Bundle().Append(text)
+	}
+	for _, absence := range s.Elsewhere {
+		if absence.Complete.Level != NoProof {
+			text = absence.Bundle().Append(text)
+		}
 	}
 	return text
 }
@@ -40,7 +46,21 @@ func (p *Policy) OpenProof(text []byte) (proof Proof, err error) {
 		proof = append(proof, x)
 	}
 	slices.SortFunc(proof, func(a, b *Excerpt) int { return cmp.Compare(p.Age(b.Checkpoint.Origin), p.Age(a.Checkpoint.Origin)) })
+	newest := proof[len(proof)-1]
+	newest.lacksEarlier = slices.ContainsFunc(p.Lacking(proof), func(origin string) bool {
+		return p.Age(origin) > p.Age(newest.Checkpoint.Origin)
+	})
 	return proof, nil
+}
+
+// Lacking returns the logs that a reader of the policy asks, and of which a proof has no bundle.
+func (p *Policy) Lacking(proof Proof) (origins []string) {
+	for _, log := range p.OldestFirst() {
+		if log.URL != "" && !slices.Contains(proof.Origins(), log.Key.Name) {
+			origins = append(origins, log.Key.Name)
+		}
+	}
+	return origins
 }
 
 // Origins returns the names of the logs.
@@ -51,14 +71,21 @@ func (p Proof) Origins() (origins []string) {
 	return origins
 }
 
-// Seeds joins the seeds that a function finds in each excerpt.
-func (p Proof) Seeds(find func(*Excerpt) ([]*Seed, error)) (_ []*Seed, err error) {
-	shown := make([][]*Seed, len(p))
+// Seeds joins the seeds that a function finds in each excerpt. None is complete if it may have begun in a log that the proof lacks.
+func (p Proof) Seeds(find func(*Excerpt) ([]*Seed, error)) ([]*Seed, error) {
+	each := make([]Found, len(p))
 	for i, x := range p {
-		shown[i], err = find(x)
+		shown, err := find(x)
 		if err != nil {
 			return nil, err
 		}
+		each[i] = Found{shown, x.Completeness(), []*Excerpt{x}}
 	}
-	return JoinAll(shown...), nil
+	seeds := JoinFound(each...).Seeds
+	if p[len(p)-1].lacksEarlier {
+		for _, seed := range seeds {
+			seed.Complete = Completeness{}
+		}
+	}
+	return seeds, nil
 }

@@ -1,0 +1,27 @@
+package verify
+
+import (
+	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+const (
+	askAgain   = "Try again. If it stays so, the log is out of date or read-only, or something on the way alters its answers."
+	checkClock = "Check your clock, and try again. If it stays so, the log or its witnesses are behind, or something replays an old answer."
+)
+
+// Complete adds the check that the log's answer on a seed leaves nothing out. Every other check of a
+// logged seed rests on it: a start, a wrong reveal or a key's revocation may be missing otherwise.
+func (c *Checks) Complete(complete trust.Completeness) {
+	switch complete.Level {
+	case trust.NoProof:
+		c.Openf(CheckComplete, "The log gave no proof that its answer is complete, so a statement may be missing.").Next = askAgain
+	case trust.Lagging:
+		c.Openf(CheckComplete, "The log's proof ends before its newest entries, so a statement may be missing.").Next = askAgain
+	case trust.Stale:
+		c.Openf(CheckComplete, "The log's answer dates from %s, so a later statement may be missing.", words.When(complete.AsOf)).
+			Next = checkClock
+	default:
+		c.Provenf(CheckComplete, "The log proves that its answer leaves nothing out, as of %s.", words.When(complete.AsOf))
+	}
+}
