@@ -79,12 +79,13 @@ func (v *View) successors(s *seed) (seqs []uint64) {
 	c := v.channel(s.channel)
 	from, next := uint64(s.seq)+1, uint64(c.next)
 	take := func(first, count uint64) {
-		for from = max(from, first); from < min(first+count, next); from++ {
-			seqs = append(seqs, from)
+		for seq := max(from, first); seq < min(first+count, next); seq++ {
+			seqs = append(seqs, seq)
 		}
 	}
 	take(from, successorReach)
 	take(uint64(c.front()), 2)
 	take(next-min(next, successorReach), successorReach)
-	return seqs
+	slices.Sort(seqs)
+	return slices.Compact(seqs)
 }

@@ -211,3 +211,13 @@ func TestAViewReadsAQueueOnce(t *testing.T) {
 		t.Errorf("%d seeds take %d reads", len(ids), reads())
 	}
 }
+
+func TestAChannelsLastSeedsCountThoughTheyAreRetired(t *testing.T) {
+	w := newWorld(t)
+	for n := range 20 {
+		w.must(w.casino, commit(n))
+	}
+	if w.must(w.casino, start(15, 0)); !w.view(0).Skipped {
+		t.Error("a seed that was left behind for a started one is not skipped")
+	}
+}

@@ -158,9 +158,15 @@ func (l *Log) Cover(ctx context.Context, view View, size uint64) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, coverPatience)
 	defer cancel()
-	for reach(l.state.View(l.Current(view.Witnessed).Size).LastManifest()) < size {
-		if l.Frozen() || !pause.For(ctx, indexerStep) {
+	for {
+		under := l.Current(view.Witnessed).Size
+		if reach(l.state.View(under).LastManifest()) >= size {
 			return
+		}
+		for l.Current(view.Witnessed).Size == under { // only a new checkpoint is worth another search
+			if l.Frozen() || !pause.For(ctx, indexerStep) {
+				return
+			}
 		}
 	}
 }
