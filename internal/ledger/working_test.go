@@ -186,7 +186,10 @@ func FuzzLoadSnapshot(f *testing.F) {
 // fullQueue returns a world with a few retired seeds and then a full queue, and what counts its reads.
 func fullQueue(t *testing.T) (_ *world, reads func() int) {
 	w := newWorld(t)
-	w.queue(0, MaxAhead+api.MaxStatements)
+	const played = api.MaxStatements
+	w.queue(0, played+1)
+	w.must(w.casino, start(played, 0))
+	w.queue(played+1, played+MaxAhead)
 	w.Settle()
 	counting := &failingArchive{Archive: w.archive, readsLeft: math.MaxInt}
 	w.archive = counting
