@@ -104,6 +104,14 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	}
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return httpapi.Serve(running, listener, service) })
+	group.Go(func() error {
+		if listed, err := a.keysOf(running, key.Name()); err == nil { // the status tells of a log that is down
+			if own, _ := listed.Key(key.KeyHash()); own.Contested {
+				config.Logger.Warn("no earlier key vouches for this one, so its seeds are unproven: logcli vouch " + own.Key.String() + " --key OLD")
+			}
+		}
+		return nil
+	})
 	if a.url == "" { // that URL would not be the successor's
 		group.Go(func() error { return service.Follow(running) })
 	}

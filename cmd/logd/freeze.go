@@ -140,19 +140,27 @@ func (f *freezing) successor(folder datadir.Options) (*api.Successor, error) {
 	if err != nil || f.successorFile == "" {
 		return nil, err
 	}
-	text, err := cli.ReadText(f.cmd, f.successorFile, trust.MaxPolicySize)
+	policy, err := readPolicy(f.cmd, f.successorFile)
 	if err != nil {
 		return nil, err
-	}
-	policy, err := trust.ParsePolicy(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.successorFile, err)
 	}
 	next := policy.Logs[0]
 	if next.Key.Name == own.Logs[0].Key.Name || next.URL == "" {
 		return nil, fmt.Errorf("the first log line of %s must be the successor's, with another origin than this log's, and a URL", f.successorFile)
 	}
 	return &api.Successor{Key: next.Key, URL: next.URL}, nil
+}
+
+func readPolicy(cmd *cobra.Command, file string) (*trust.Policy, error) {
+	text, err := cli.ReadText(cmd, file, trust.MaxPolicySize)
+	if err != nil {
+		return nil, err
+	}
+	policy, err := trust.ParsePolicy(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return policy, nil
 }
 
 func isServed(ctx context.Context, folder datadir.Options) bool {

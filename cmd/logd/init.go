@@ -1,7 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +18,7 @@ func (a *app) initCommand() *cobra.Command {
 	var name datadir.Name
 	var witnesses server.Witnesses
 	var unusedKey bool
+	var predecessor string
 	cmd := &cobra.Command{
 		Use:   "init --url URL",
 		Short: "Create a new log",
@@ -29,11 +34,18 @@ func (a *app) initCommand() *cobra.Command {
 			if err := witnesses.Check(); err != nil {
 				return err
 			}
+			earlier, err := logLinesOf(cmd, predecessor, name)
+			if err != nil {
+				return err
+			}
 			folder, err := datadir.Create(cmd.Context(), a.folder, name, unusedKey)
 			if err != nil {
 				return err
 			}
 			defer folder.Close()
+			if err := folder.SetPolicy(append(slices.Clip(folder.PolicyText), earlier...)); err != nil {
+				return err
+			}
 			if err := witnesses.Set(folder); err != nil {
 				return err
 			}
@@ -48,9 +60,29 @@ func (a *app) initCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&name.URL, "url", "", "the log's public `URL`, for its policy file")
 	flags.StringVar(&name.Origin, "origin", "", "the log's permanent `name` (default: its URL without the scheme)")
+	flags.StringVar(&predecessor, "succeeds", "", "list the logs of this policy `file` below the new one, as a successor must")
 	witnessFlags(flags, &witnesses)
 	flags.BoolVar(&unusedKey, "unused-key", false, "the log's key exists already, and has never signed for a log")
 	return cmd
+}
+
+// logLinesOf returns the log lines of a predecessor's policy file, or nothing without one.
+func logLinesOf(cmd *cobra.Command, file string, successor datadir.Name) (lines []byte, _ error) {
+	if file == "" {
+		return nil, nil
+	}
+	policy, err := readPolicy(cmd, file)
+	if err != nil {
+		return nil, err
+	}
+	_, origin, _ := strings.Cut(strings.TrimRight(successor.URL, "/"), "://")
+	for _, log := range policy.Logs {
+		if log.Key.Name == cmp.Or(successor.Origin, origin) {
+			return nil, fmt.Errorf("%s has a log named %s already: a successor needs a new origin", file, log.Key.Name)
+		}
+		lines = fmt.Appendln(lines, strings.TrimSpace(fmt.Sprintf("log %s %s", log.Key, log.URL)))
+	}
+	return lines, nil
 }
 
 const created = `created the log %s

@@ -118,6 +118,11 @@ func TestACasinoMovesToASuccessorDuringPlay(t *testing.T) {
 	successor := w.serve("logd", "serve", "--data", "data2")
 	w.run(0, "logd", "operator", "add", "--data", "data2", w.run(0, "logcli", "keygen", casinoName, "--from", "casino.key"))
 	w.run(0, "logd", "freeze", "--successor", "data2/policy")
+	for _, command := range [][]string{{"fsck", "--json"}, {"backup", "--json", "frozen-backup"}} {
+		if report := w.run(0, "logd", command...); !strings.Contains(report, `"frozen":true`) {
+			t.Errorf("%s says %s", command[0], report)
+		}
+	}
 
 	m.bet(1, 2, 3)
 	m.rotate(1)
@@ -172,6 +177,17 @@ func TestACasinoMovesToASuccessorDuringPlay(t *testing.T) {
 	time.Sleep(time.Until(dueAt))
 	for _, log := range []*server{w.log, successor} {
 		w.run(0, "logcli", "monitor", "--once", "--grace", "1ms", "--log", strings.TrimPrefix(log.url, "http://"))
+	}
+}
+
+func TestASuccessorsPolicyListsTheOldLog(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.run(2, "logd", "init", "--data", "data2", "--url", w.log.url, "--succeeds", "data/policy")
+	w.run(0, "logd", "init", "--data", "data2", "--url", "http://127.0.0.1:1", "--succeeds", "data/policy")
+	trusted := strings.Split(w.run(0, "logcli", "trust", "data2/policy"), "\n")
+	if len(trusted) < 2 || !strings.Contains(trusted[0], "http://127.0.0.1:1 ") || !strings.Contains(trusted[1], w.log.url) {
+		t.Errorf("the policy gives %q", trusted)
 	}
 }
 

@@ -23,7 +23,10 @@ func (r *registry) SigningKey(note *api.Note, index uint64) (api.Key, error) {
 	case key == nil:
 		return api.Key{}, api.Errorf(api.CodeUnknownKey,
 			"the key %s+%08x is not admitted: have the log's registrar admit it", note.Signer, note.KeyID)
-	case key.Revoked != nil && (note.Signer == api.Registrar || slices.ContainsFunc(note.Statements, needsLiveKey)):
+	case key.Revoked != nil && note.Signer == api.Registrar:
+		return api.Key{}, api.Errorf(api.CodeRevokedKey,
+			"the key %s+%08x was revoked in entry %d: sign with the registrar's current one", note.Signer, note.KeyID, key.Revoked.Entry)
+	case key.Revoked != nil && slices.ContainsFunc(note.Statements, needsLiveKey):
 		return api.Key{}, api.Errorf(api.CodeRevokedKey,
 			"the key %s+%08x was revoked in entry %d, and can only reveal seeds: sign with another", note.Signer, note.KeyID, key.Revoked.Entry)
 	}

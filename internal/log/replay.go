@@ -165,5 +165,8 @@ func (r *Replay) Archive() *archive.Archive { return r.archive }
 // Operators returns the names that have been admitted so far.
 func (r *Replay) Operators() []string { return r.state.Names() }
 
+// IsFrozen reports whether the entries so far end in a freeze.
+func (r *Replay) IsFrozen() bool { return r.state.Freezes().IsFrozen() }
+
 // Close releases the folder.
 func (r *Replay) Close() error { return r.archive.Close() }

@@ -1,12 +1,19 @@
 package monitor_test
 
 import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 func TestReusedFallsOnWhoeverCannotReveal(t *testing.T) {
@@ -68,6 +75,45 @@ func TestARepeatedRevealDoesNotCloseReused(t *testing.T) {
 	w.expect("reused")
 	copycat.send(s.reveal())
 	w.expect()
+}
+
+// Version 1.0 held a shared hash against whoever committed it second.
+func TestAReusedFindingOfVersion1IsWithdrawnFromTheCasino(t *testing.T) {
+	log, s := newFakeLog(t), newSeed()
+	casino, copycat := log.admit("casino"), log.admit("copycat")
+	copycat.send(copycat.commitment(s, "table", 0))
+	second := casino.send(casino.commitment(s, "table", 0))
+	casino.send(s.reveal())
+	w := log.watch()
+	w.expect()
+	logtest.Must(t, w.Close())
+
+	claim := evidence.Claim{Kind: evidence.Reused, Log: origin, Operator: "casino", Hash: s.hash, Entry: second}
+	finding, err := json.Marshal(monitor.Finding{ID: claim.ID(), Claim: claim, Opened: log.now})
+	logtest.Must(t, err)
+	db, err := sql.Open("sqlite", w.config.State)
+	logtest.Must(t, err)
+	_, err = db.ExecContext(t.Context(), "INSERT INTO findings VALUES (?, 1, ?, json_object('Kind', 3, 'Entry', ?, 'Seed', 2))",
+		claim.ID(), string(finding), second)
+	logtest.Must(t, err)
+	_, err = db.ExecContext(t.Context(), `
+		DROP TABLE suspects; DROP TABLE tallies; CREATE TABLE journals (serial INTEGER PRIMARY KEY); PRAGMA user_version = 1;
+		UPDATE cursor SET json = json_remove(json, '$.Taken', '$.Weighed', '$.Swept')`)
+	logtest.Must(t, errors.Join(err, db.Close(), os.RemoveAll(strings.TrimSuffix(w.config.State, ".db")+"-index")))
+
+	w.Monitor = nil
+	w.restart()
+	logtest.Must(t, w.Sync(t.Context()))
+	stored, err := w.Store.Finding(t.Context(), claim.ID())
+	logtest.Must(t, err)
+	equal(t, "that it is withdrawn", strings.HasPrefix(stored.Resolution, "Withdrawn"), true)
+	log.wait(time.Hour)
+	logtest.Must(t, w.Sync(t.Context()))
+	open, err := w.Store.Findings(t.Context(), nil, false)
+	logtest.Must(t, err)
+	if len(open) != 1 || open[0].Operator != "copycat" {
+		t.Errorf("these are open: %+v", open)
+	}
 }
 
 func TestAPublicLinkDoesNotMakeAChainTheCopycats(t *testing.T) {

@@ -28,6 +28,9 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	case len(changed) > 0:
 		checks.Doubtf(CheckSalt, "The casino changed the salt after it had logged one, which lets it pick results: %s has %s.",
 			c.seed.Cite(&changed[0]), changed[0].Salt).Next = "Ask the casino why. Monitors report this."
+	case c.saltPutAside(salt) != nil:
+		checks.Doubtf(CheckSalt, "Another salt came first, in %s. Its key is disputed, but the casino may have put it aside for one that suits it.",
+			c.seed.Cite(c.saltPutAside(salt)))
 	case c.seed.IsSaltLate():
 		checks.Doubtf(CheckSalt,
 			"The salt was logged only after the seed was revealed, so the casino may have picked it last, and with it the result.").
@@ -40,6 +43,16 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 
 func (c *Case) changedSalts() []ledger.Logged {
 	return slices.DeleteFunc(c.seed.ChangedSalts(), func(start ledger.Logged) bool { return !speaks(&start) })
+}
+
+// saltPutAside returns the first salt of the operator's own keys if that is not the one that counts. A claim
+// of theft must not let a casino choose among the salts that it has logged.
+func (c *Case) saltPutAside(counting *ledger.Logged) *ledger.Logged {
+	at := slices.IndexFunc(c.seed.Starts, func(start ledger.Logged) bool { return start.Salt != "" && !IsStrangers(&start) })
+	if at < 0 || c.seed.Starts[at].Salt == counting.Salt {
+		return nil
+	}
+	return &c.seed.Starts[at]
 }
 
 func (c *Case) saltSource() string {

@@ -128,6 +128,20 @@ func TestADisputedWrongLinkIsADoubtUntilTheChainGetsThatFar(t *testing.T) {
 	expect(t, verdict, err, matches, "mismatch:note")
 }
 
+func TestAClaimOfTheftLetsNoCasinoPickASalt(t *testing.T) {
+	for affirmed, want := range map[uint64]verify.Grade{3: matches, 4: unproven} {
+		f, rules, next := newForger(t), builtin("stake-crash"), testenv.Signer(t, "casino")
+		f.add(f.casino, rules)
+		f.add(f.casino, commitAs("casino", "crash", chainLink(0), 0, rules), api.Vouch(next.Key))
+		f.add(f.casino, api.StartSalted(chainLink(0), 1001, "salt"))
+		f.add(f.casino, api.StartSalted(chainLink(0), 1001, "pepper"))
+		f.add(f.registrar, api.Admit(next.Key), api.Revoke(f.casino.Key, 3))
+		f.add(next, api.Affirm(chainLink(0), affirmed, 0), api.Reveal(chainLink(0), chainLink(20).String(), 20))
+		verdict, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1008, 1008)})
+		expect(t, verdict, err, want, "")
+	}
+}
+
 func TestAStrangerCannotFailASeedBeforePlay(t *testing.T) {
 	rules := builtin("classic")
 	for name, says := range map[string]list{

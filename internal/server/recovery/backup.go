@@ -73,7 +73,7 @@ func (s *subject) backUp(ctx context.Context, path string) (_ Summary, err error
 	if err := copied.finish(ctx, checkpoint, head.Cosigned, status); err != nil {
 		return Summary{}, err
 	}
-	return summarise(checkpoint, status), store.Flush(ctx)
+	return summarise(checkpoint, log.Status{Frozen: head.Frozen || entries.IsFrozen()}), store.Flush(ctx)
 }
 
 // removeDatabase removes an unfinished copy.

@@ -97,6 +97,7 @@ func Fsck(ctx context.Context, job Job) (*Report, error) {
 	if err := c.run(ctx, checkpoint); err != nil {
 		return report, err
 	}
+	report.Frozen = report.Frozen || entries.IsFrozen()
 	if report.Count == 0 { // their roots come from the tiles
 		if err := c.eachEarly(ctx, s.store, s.store, 0, func([]log.Early) error { return nil }, report.note); err != nil {
 			return report, err
