@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/seedlog/seedlog/internal/beacon/beacontest"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 func TestTheBeaconsCodeIsLoadedOnlyForAVerdictThatNeedsIt(t *testing.T) {
@@ -59,5 +62,18 @@ func TestTheBeaconsCodeIsLoadedOnlyForAVerdictThatNeedsIt(t *testing.T) {
 	b.expect("failed", "The salt is not round 999", "1 of 2 bets")
 	if downloads.Load() != 2 {
 		t.Errorf("the code was asked for %d times, and must be kept once it has come", downloads.Load())
+	}
+}
+
+func TestTheStaticSiteChecksBeacons(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	salt := beacontest.Recorded().Signature.String()
+	b.visit(host(t, string(s.PolicyText)) + link("view", "roll", "rules", "duel-crash", "server_seed", strings.Repeat("5e", 32), "salt", salt, "round", "1000"))
+	b.expect("note", "The salt is round 1000 of drand quicknet")
+
+	info, err := os.Stat(filepath.Join(testenv.Root(t), "internal", "web", "built", "beacon.wasm.gzip"))
+	logtest.Must(t, err)
+	if info.Size() > 1_000_000 {
+		t.Errorf("the second download has %d bytes", info.Size())
 	}
 }

@@ -15,6 +15,8 @@ type ShownRound struct {
 	Number uint64 // 0 if the record gives none
 	// Doubted means that nearly no salt of the history is its round, so a column may be misread.
 	Doubted bool
+	// LeftOut means that the record gives none, while others of its file do.
+	LeftOut bool
 }
 
 // ShownSignature reads a salt as a person may have copied it. Outcomes follow only from its one spelling.
@@ -48,6 +50,9 @@ func (c *Case) checkShownRound(checks *Checks, run Run) {
 	}
 	switch {
 	case !ok, salt == "": // where a salt is missing, another check says so
+	case run.Round.LeftOut && c.seed == nil:
+		checks.Doubtf(CheckBeacon, "Some records lack the beacon's round that the others have, so their salts may be made up.").
+			Next = "Ask the casino for the round of every game."
 	case round == 0 && c.seed == nil:
 		checks.Openf(CheckBeacon, "The salt was not held against a round of %s, so the casino may have made it up.", chain).
 			Advice = Advice{Step: c.give(), Input: InputRound}

@@ -22,9 +22,25 @@ func (a *Audit) checkRounds() {
 	if !ok || len(rounds) == 0 {
 		return
 	}
+	a.markMissingRounds()
 	signed, err := a.judge.AreSigned(chain, rounds)
 	total, wrong := len(signed), len(slices.DeleteFunc(signed, func(is bool) bool { return is }))
 	a.doubtsRounds = err == nil && !a.isExcerpt && verify.NearlyAll(wrong, total)
+}
+
+// markMissingRounds keeps a casino from hiding a false salt by leaving its round out.
+func (a *Audit) markMissingRounds() {
+	hasRounds := make([]bool, len(a.sources))
+	for index := range a.bets.count {
+		if a.playOf(a.bets.at(index)).round != 0 {
+			hasRounds[a.sourceOf(index)] = true
+		}
+	}
+	for index := range a.bets.count {
+		if b := a.bets.at(index); a.playOf(b).round == 0 && hasRounds[a.sourceOf(index)] {
+			b.flags |= lacksRound
+		}
+	}
 }
 
 // likelyBeacon is a guess where only the log knows the rules. A seed under another chain is checked on its own.
@@ -75,5 +91,5 @@ func (a *Audit) roundsOf(isChosen func(*play) bool) (rounds []beacon.Round) {
 }
 
 func (a *Audit) roundOf(b *bet) verify.ShownRound {
-	return verify.ShownRound{Number: a.playOf(b).round, Doubted: a.doubtsRounds}
+	return verify.ShownRound{Number: a.playOf(b).round, Doubted: a.doubtsRounds, LeftOut: b.is(lacksRound)}
 }

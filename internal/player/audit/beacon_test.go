@@ -15,6 +15,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -147,6 +148,35 @@ func TestAGuessAtTheRoundsAccusesNobody(t *testing.T) {
 	undated := strings.Replace(plain, "placed at", "remark", 1)
 	expect(t, x.audit(undated+x.honest(3)+x.row(4, 5, 0)), 1, counts{Verified: 3, Mismatch: 1}, audit.FailedCheck)
 	expect(t, x.audit(roundsHeader+x.honest(1)+strings.Replace(x.row(2, 2, 0), ",2,", ",2.8E+07,", 1)), 3, counts{Verified: 1, BadRows: 1})
+}
+
+func TestLeavingARoundOutHidesNoSalt(t *testing.T) {
+	x := newSharedGame(t, "crash-beacon")
+	bare := strings.Replace(x.row(7, 8, 0), ",7,", ",,", 1)
+	expect(t, x.audit(roundsHeader+x.honest(2)+bare), 3, counts{Verified: 2, InDoubt: 1})
+	options := audit.Options{Rules: x.rules, Beacons: bls.Verifier{}}
+	expect(t, runAudit(t, options, "", roundsHeader+x.honest(2), roundsHeader+bare), 0, counts{Verified: 3})
+}
+
+func TestOneRoundSaltsAHashChain(t *testing.T) {
+	x := newSharedGame(t, "crash-chain-beacon")
+	game, _ := x.rules.Game("")
+	salt, link := x.chain.Sign(9000).String(), newSeed(t, 1).hash
+	history := "game number,game hash,result,placed at\n"
+	for number := 3; number > 0; number-- {
+		roller, err := game.Roller(derive.Inputs{ServerSeed: link.String(), Salt: salt})
+		logtest.Must(t, err)
+		outcome, err := roller.Roll(0)
+		logtest.Must(t, err)
+		history += fmt.Sprintf("%d,%s,%s,%d\n", number, link, outcome, x.chain.Due(9000).Unix()+int64(number)*3600)
+		link = derive.Text.Walk(link, 1)
+	}
+	run := func(round string) *audit.Report {
+		defaults := map[records.Field]string{records.Hash: link.String(), records.Salt: salt, records.Round: round}
+		return runAudit(t, audit.Options{Rules: x.rules, Beacons: bls.Verifier{}, Reading: records.Options{Defaults: defaults}}, "", history)
+	}
+	expect(t, run("9000"), 0, counts{Verified: 3})
+	expect(t, run("9001"), 1, counts{Mismatch: 3}, audit.FailedCheck)
 }
 
 func TestRoundsThatCannotBeCheckedDoNotPass(t *testing.T) {

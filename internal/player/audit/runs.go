@@ -28,7 +28,7 @@ func (e *examiner) runKeyOf(s *seed, c *verify.Case, b *bet) runKey {
 		client: e.clientSeedOf(s, b), salt: p.salt, numbered: b.is(hasNonce),
 		stretch: c.Stretch(b.nonce), timing: c.Timing(b.moment(), b.nonces()), link: e.linkStateOf(s, c, b),
 	}
-	if p.round != 0 {
+	if p.round != 0 || b.is(lacksRound) {
 		key.round = e.roundOf(b)
 		key.roundTiming = c.RoundTiming(verify.Run{Game: set.game, Round: key.round, At: b.moment()})
 	}

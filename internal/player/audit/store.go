@@ -32,6 +32,7 @@ const (
 	hasNonce flags = 1 << iota
 	timeHasZone
 	timeIsPlacing
+	lacksRound // though other records of its file have a beacon's
 	badAmount  // a stake, payout or target that cannot be read
 	assumesPin // it has no client seed, and the casino signed for the pinned one
 	superseded // it has none, and the one that the user gave for all was changed
