@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,9 +74,8 @@ func logLinesOf(cmd *cobra.Command, file string, successor datadir.Name) (lines 
 	if err != nil {
 		return nil, err
 	}
-	_, origin, _ := strings.Cut(strings.TrimRight(successor.URL, "/"), "://")
 	for _, log := range policy.Logs {
-		if log.Key.Name == cmp.Or(successor.Origin, origin) {
+		if log.Key.Name == successor.NewOrigin() {
 			return nil, fmt.Errorf("%s has a log named %s already: a successor needs a new origin", file, log.Key.Name)
 		}
 		lines = fmt.Appendln(lines, strings.TrimSpace(fmt.Sprintf("log %s %s", log.Key, log.URL)))

@@ -31,6 +31,24 @@ func (s *site) demandPrivate(t *testing.T, public string, private ...string) {
 	}
 }
 
+// The old log is at another origin, which both its headers and the page's have to allow.
+func TestASuccessorsPageReadsTheOldLog(t *testing.T) {
+	old := logtest.Start(t)
+	s, b, casino := startSite(t, old), openTab(t), old.Admit("casino.example")
+	hash, _ := api.ParseHash(exampleHash)
+	commit := casino.Commit(hash, playerTag, 0, casino.Publish("classic"))
+	casino.Send(commit)
+	old.Freeze(s.Log)
+	moved := s.Readmit(casino)
+	moved.Publish("classic")
+	moved.Send(commit)
+	moved.Send(api.Reveal(hash, exampleSeed, 39))
+
+	b.visit(s.Pages + "/verify")
+	b.send("check", "hash", exampleHash, "client_seed", exampleClient, "nonce", "38", "expect", "97.86", "tag", playerTag)
+	b.expect("ok", "97.86", " of "+old.Origin, " of "+s.Origin)
+}
+
 func TestHonestAndSwappedSeeds(t *testing.T) {
 	s, b := startSite(t), openTab(t)
 	casino := s.admit(t, "casino.example")

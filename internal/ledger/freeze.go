@@ -78,6 +78,16 @@ func (r *registry) Freezes() (f Freezes) {
 	return f
 }
 
+// SuccessorsBefore returns the keys of the logs that the freezes before an entry have named, thawed or not.
+func (r *registry) SuccessorsBefore(entry uint64) (named []api.Key) {
+	for _, n := range r.notices {
+		if n.at.Entry < entry && n.successor.URL != "" {
+			named = append(named, n.successor.Key)
+		}
+	}
+	return named
+}
+
 // IsShutOut reports whether a freeze keeps the log from taking a note that says something new. The
 // log asks before it applies one; a replay does not. Keys can still be disputed, and the log still speaks.
 func (s *State) IsShutOut(note *api.Note) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/server"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
@@ -65,6 +66,18 @@ func (m *move) begin() verify.Claim {
 	client := pin.ClientSeed(m.secret)
 	m.old.Send(api.Start(seedHash, 0, m.tag, client))
 	return verify.Claim{Hash: seedHash, ClientSeed: &client, Nonces: nonces(0, 2), Expect: rolled(m.t, client, 0, 2)}
+}
+
+// A retired log is idle, so its owner can date a new entry before any of the successor's.
+func TestARetiredLogsOwnerCannotFailASuccessorsSeed(t *testing.T) {
+	m := moves(t)(t)
+	m.oldLog.Freeze(m.newLog)
+	logtest.Must(t, server.WithAdmin(t.Context(), m.oldLog.Folder, m.oldLog.URL, func(admin *server.Admin) error { return admin.Thaw(t.Context()) }))
+	m.oldLog.Register(api.Revoke(m.old.Key, api.MaxNumber))
+	m.oldLog.Admit(m.old.Name()).Send(m.commit(seedHash, 0), api.Reveal(seedHash, strings.Repeat("0", 32), 3))
+	m.next.Send(m.commit(seedHash, 0))
+	verdict, err := m.judge().Verify(t.Context(), honestClaim(func(c *verify.Claim) { c.Operator, c.Tag = m.old.Name(), m.tag }))
+	expect(t, verdict, err, unproven, "mismatch:")
 }
 
 func TestASecondLogGivesNoSecondChoice(t *testing.T) {

@@ -53,7 +53,7 @@ func (f *Folder) create(ctx context.Context, want intent) error {
 	if !strings.HasPrefix(name.url(), "http") || address == "" {
 		return fmt.Errorf("the log's URL must start with https:// or http://, and %q does not", name.url())
 	}
-	origin := cmp.Or(name.Origin, address)
+	origin := name.NewOrigin()
 	if err := api.CheckOrigin(origin); err != nil {
 		return err
 	}
@@ -137,4 +137,10 @@ func (f *Folder) updatePolicy(name Name) error {
 		return err
 	}
 	return files.Write(f.Path(PolicyFile), []byte(text), files.Public)
+}
+
+// NewOrigin returns the origin that a new log of this name gets: by default its URL without the scheme.
+func (n Name) NewOrigin() string {
+	_, address, _ := strings.Cut(n.url(), "://")
+	return cmp.Or(n.Origin, address)
 }

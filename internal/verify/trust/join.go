@@ -43,7 +43,7 @@ func Join(parts []*Seed) *Seed {
 		return parts[0]
 	}
 	first, second := parts[0], parts[1]
-	if second.Commit.Time.Before(first.Commit.Time) && !second.acknowledges(first.signerOf(&first.Commit).Key) {
+	if first.cameAfter(second) && !second.acknowledges(first.signerOf(&first.Commit).Key) {
 		// The older log's owner may have planted its part, under a key of their own making.
 		joined := *Join(parts[1:])
 		joined.Complete = joined.Complete.And(first.Complete)
@@ -58,6 +58,13 @@ func Join(parts []*Seed) *Seed {
 		joined.add(parts[rank], uint64(rank)<<entryBits, speakersOf(parts[:rank+1]))
 	}
 	return &joined
+}
+
+// cameAfter reports whether an older log took the seed's commit after a newer one, or after it had named that as
+// its successor. Times alone would not do: a log that has been idle can date an entry far back.
+func (s *Seed) cameAfter(newer *Seed) bool {
+	isNewer := func(successor api.Key) bool { return successor.Name == newer.Checkpoint.Origin }
+	return newer.Commit.Time.Before(s.Commit.Time) || slices.ContainsFunc(s.succeededBy, isNewer)
 }
 
 // add takes in a later log's part, whose entries are numbered from an offset.

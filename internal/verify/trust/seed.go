@@ -25,11 +25,12 @@ type Seed struct {
 
 	Joining
 
-	proof     []api.Inclusion
-	index     *indexProof // nil unless it answers the questions
-	questions []Question
-	keys      []ledger.Key // its operator's
-	frozenAt  uint64       // the entry of the freeze, if the log is Frozen
+	proof       []api.Inclusion
+	index       *indexProof // nil unless it answers the questions
+	questions   []Question
+	keys        []ledger.Key // its operator's
+	succeededBy []api.Key    // the logs that this one had named as successors before the seed's commit
+	frozenAt    uint64       // the entry of the freeze, if the log is Frozen
 }
 
 // Bundle returns what proves offline the seed's history in its first log. Proof covers all of them.
@@ -194,6 +195,7 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, inco
 			History: view.History(found, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
 			MovedOn: view.Retirement(found.ID, x.keyOf) != nil,
 			Joining: Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
+			succeededBy: view.SuccessorsBefore(found.Commit.Entry),
 		}
 		firstLink, lastLink := found.Links()
 		questions := []Question{aboutSeed(found.Key, firstLink, lastLink), AboutName(found.Operator)}
