@@ -17,6 +17,9 @@ import (
 // AbsenceFormat names the JSON form of Absence.
 const AbsenceFormat = "seedlog-absence/v1"
 
+// KindAbsence is the Kind of a report on such a file.
+const KindAbsence = "absence"
+
 // Absence is a file which proves that a hash is not logged.
 type Absence struct {
 	Format   string   `json:"format"`
@@ -75,7 +78,7 @@ func checkAbsence(p *trust.Policy, file []byte) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := &Report{Kind: "absence"}
+	report := &Report{Kind: KindAbsence}
 	var claims []string
 	for _, x := range proof {
 		origin := x.Checkpoint.Origin

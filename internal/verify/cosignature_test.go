@@ -32,14 +32,44 @@ func TestAMisdatedCosignatureNeitherProvesNorFails(t *testing.T) {
 		want             verify.Grade
 	}{{early, late, unproven}, {early, early, matches}, {inTime, early, matches}, {inTime, late, matches}, {late, early, unproven}} {
 		bundle := f.bundle()
-		checkpoint, err := trust.ParseCheckpoint(bundle.Checkpoint)
-		logtest.Must(t, err)
-		signature := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(nil, witness.KeyHash()), uint64(c.cosigned.Unix()))
-		signature = append(signature, ed25519.Sign(key, fmt.Appendf(nil, "cosignature/v1\ntime %d\n%s", c.cosigned.Unix(), checkpoint.Text()))...)
-		bundle.Checkpoint = fmt.Appendf(bundle.Checkpoint, "— w.example %s\n", base64.StdEncoding.EncodeToString(signature))
+		cosign(t, bundle, "w.example", key, c.cosigned)
 		verdict, err := f.judgeOver(bundle).Verify(t.Context(), honestClaim(func(claim *verify.Claim) { claim.PlayedAt = c.played }))
 		if err != nil || verdict.Grade != c.want {
 			t.Errorf("played %v and cosigned %v: got %+v, %v, want %v", c.played, c.cosigned, verdict, err, c.want)
+		}
+	}
+}
+
+func cosign(t *testing.T, bundle *api.Bundle, name string, key ed25519.PrivateKey, at time.Time) {
+	witness, err := torchwood.NewCosignatureSigner(name, key)
+	logtest.Must(t, err)
+	checkpoint, err := trust.ParseCheckpoint(bundle.Checkpoint)
+	logtest.Must(t, err)
+	signature := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(nil, witness.KeyHash()), uint64(at.Unix()))
+	signature = append(signature, ed25519.Sign(key, fmt.Appendf(nil, "cosignature/v1\ntime %d\n%s", at.Unix(), checkpoint.Text()))...)
+	bundle.Checkpoint = fmt.Appendf(bundle.Checkpoint, "— %s %s\n", name, base64.StdEncoding.EncodeToString(signature))
+}
+
+func TestALogCannotFreshenWhatItsQuorumCosignedLongAgo(t *testing.T) {
+	f, rules := newForger(t), builtin("classic")
+	f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
+	bundle, now := f.bundle(), time.Now().Truncate(time.Second)
+	listed := fmt.Sprintf("log %s\n", f.log.Key)
+	for name, age := range map[string]time.Duration{"a": time.Hour, "b": time.Second, "c": 2 * time.Hour} {
+		_, key, _ := ed25519.GenerateKey(nil)
+		witness, err := torchwood.NewCosignatureSigner(name, key)
+		logtest.Must(t, err)
+		listed += fmt.Sprintf("witness %s %s\n", name, witness.Verifier())
+		cosign(t, bundle, name, key, now.Add(-age))
+	}
+	for threshold, age := range map[string]time.Duration{"any": time.Second, "2": time.Hour, "all": 2 * time.Hour} {
+		var err error
+		f.policy, err = trust.ParsePolicy(fmt.Appendf(nil, "%sgroup g %s a b c\nquorum g\n", listed, threshold))
+		logtest.Must(t, err)
+		verdict, pin, err := f.judgeOver(bundle).BeforePlay(t.Context(), verify.Claim{Hash: seedHash})
+		logtest.Must(t, err)
+		if asOf := verdict.Seed.Complete.AsOf; !asOf.Equal(now.Add(-age)) || (pin != nil) != (threshold == "any") {
+			t.Errorf("with %s of three witnesses it is complete as of %s ago: %s", threshold, now.Sub(asOf), verdict.Line())
 		}
 	}
 }

@@ -65,6 +65,8 @@ func (v *Verifier) evidence(file []byte) (*Answer, error) {
 	switch {
 	case report.Wrongdoing: // which is never shown in green
 		answer.State, answer.Headline = Failed, "This file proves a finding"
+	case report.Kind == verify.KindAbsence && report.Grade == verify.GradeProven: // nor is this good news
+		answer.State, answer.Grade, answer.Headline = Note, 0, "This hash was not logged"
 	case report.Grade == verify.GradeFailed:
 		answer.Headline = "This file does not verify"
 	}

@@ -123,6 +123,16 @@ func TestWhatALinkSaysIsNotThePlayersWord(t *testing.T) {
 	p.gets(bet, verifier.OK, `"id":"channel","state":"open"`, `"id":"link","state":"open"`)
 }
 
+func TestAProofOfAbsenceIsNotGreen(t *testing.T) {
+	l, _, p := playExample(t)
+	absence, _, err := (&verify.Judge{Log: l.Remote}).ProveAbsent(t.Context(), "casino.example", api.Hash{1})
+	logtest.Must(t, err)
+	text, err := json.MarshalIndent(absence, "", " ")
+	logtest.Must(t, err)
+	p.gets(file(string(text)), verifier.Note, "This hash was not logged", "As of ")
+	p.gets(file(strings.Replace(string(text), absence.Hash.String(), exampleHash, 1)), verifier.Unchecked, "leaves out entry")
+}
+
 func TestMessagesNameFieldsAndNotFlags(t *testing.T) {
 	_, _, p := playExample(t)
 	p.gets(form("check", "hash", exampleHash, "nonce", "1"), verifier.BadInput, "under “Client seed”")
