@@ -60,3 +60,8 @@ func (p *planner) planCutOff(j *job) (plan, error) {
 	// As its first seed here, this one would pass over those that are in play there.
 	return plan{}, trust.ErrNotLogged.Errorf("the log has nothing of this channel, and the call gives no sequence number")
 }
+
+// mayRevealPast lets a reveal by a commit that waits for an earlier log, which may be for longer than the seed can.
+func (p *planner) mayRevealPast(head, j *job) bool {
+	return p.lacksPast && j.Call == callReveal && head.Call == callCommit && head.state == waiting
+}

@@ -271,6 +271,9 @@ func TestRotationsKeepTheirNumbersWithoutTheOldLogsURL(t *testing.T) {
 		m.soon("a rotation", func() (*api.Receipt, error) { return box.Rotate(t.Context(), m.rotation(ends)) })
 	}
 	m.expectLine("carried", m.carried[:7])
+
+	m.fails(client.ErrPending)(box.Commit(t.Context(), m.commitment(m.carried[7], "carried", 7)))
+	m.soon("a reveal behind it", func() (*api.Receipt, error) { return box.Reveal(t.Context(), m.carried[5].opening()) })
 }
 
 func TestARefusedCarryParksItsChannelAlone(t *testing.T) {

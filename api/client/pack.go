@@ -134,7 +134,7 @@ func (p *packing) findLane(j *job) bool {
 
 // mayGo reports whether a job's turn has come.
 func (p *packing) mayGo(j *job) bool {
-	if head := p.blocked[j.lane]; head != nil && !j.mayOvertake(head) {
+	if head := p.blocked[j.lane]; head != nil && !j.mayOvertake(head) && !p.mayRevealPast(head, j) {
 		if head.state == parked {
 			j.notify() // its caller need not wait for what cannot come
 		}

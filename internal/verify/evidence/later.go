@@ -61,7 +61,7 @@ func (e *examination) leftBehind(seed *trust.Seed) (string, error) {
 	for _, next := range later {
 		if play := seed.PassedOverBy(next); play != nil {
 			e.disputed = e.disputed || play.Disputed
-			e.absent("the seed that was played in the later log does not come before this one")
+			e.absent("the seed which was played there is a later one")
 			return "has since moved that channel on to later seeds in the log " + next.Checkpoint.Origin, nil
 		}
 	}
