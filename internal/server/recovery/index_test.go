@@ -26,11 +26,11 @@ func filesIn(t *testing.T, dir, pattern string) []string {
 	return paths
 }
 
-// savedSize returns how many entries a start would find in an index.
-func savedSize(t *testing.T, place storetest.Place, name string) uint64 {
+// savedSize returns how many entries a start would find in the first index.
+func savedSize(t *testing.T, place storetest.Place) uint64 {
 	t.Helper()
 	holds := func(uint64, api.Hash) (bool, error) { return true, nil }
-	opened, err := archive.Open(t.Context(), archive.Config{Folder: place.Folder().Path(name), Origin: storetest.Origin, Holds: holds})
+	opened, err := archive.Open(t.Context(), archive.Config{Folder: place.Folder().Path("index"), Origin: storetest.Origin, Holds: holds})
 	must(t, err)
 	defer opened.Close()
 	return opened.Size()
@@ -62,7 +62,7 @@ func TestFsckFindsAndReindexMendsEachFileOfTheIndex(t *testing.T) {
 			t.Fatalf("%s: reindex gave %+v, %v", file, done, err)
 		}
 		sound(t, place)
-		if size := savedSize(t, place, "index"); size != 40 {
+		if size := savedSize(t, place); size != 40 {
 			t.Errorf("%s: the new index has %d entries", file, size)
 		}
 	}
@@ -133,10 +133,10 @@ func TestRestoreAndMigrateLeaveAReadyIndex(t *testing.T) {
 	old.Fill(t, 30)
 	place := storetest.Place{Dir: t.TempDir()}
 	must(t, errOf(recovery.Restore(t.Context(), job(place), recovery.Sources{Backup: backUp(t, old, true)})))
-	restored := savedSize(t, place, "index")
+	restored := savedSize(t, place)
 	must(t, os.RemoveAll(place.Folder().Path("index")))
 	must(t, errOf(recovery.Migrate(t.Context(), job(place), storetest.Cluster(t).Database(t))))
-	if moved := savedSize(t, place, "index"); restored != 30 || moved != 30 {
+	if moved := savedSize(t, place); restored != 30 || moved != 30 {
 		t.Errorf("the index has %d entries after a restore, and %d after a move", restored, moved)
 	}
 }

@@ -358,7 +358,8 @@ func (r *restore) explain(err error, size uint64) error {
 	case !isDamage:
 		return err
 	case doubted != nil:
-		return fmt.Errorf("%w: it has signed for %d entries, and none of them has entry %d whole\n%s", ErrLost, size, *doubted, advice)
+		return fmt.Errorf("%w: it has signed for %d entries, and none of them has entry %d whole "+
+			"(if that is a manifest, a later one is lost too)\n%s", ErrLost, size, *doubted, advice)
 	}
 	return fmt.Errorf("%w: %s\n%s", ErrLost, damage.What, advice)
 }

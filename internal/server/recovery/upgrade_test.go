@@ -57,7 +57,7 @@ func TestOnlyAStartMigratesADatabase(t *testing.T) {
 
 		backup := storetest.Place{Dir: backUp(t, place, false)}
 		must(t, errOf(recovery.Reindex(t.Context(), job(place))))
-		if version, hasJournals := versionOf(t, place); version != 1 || !hasJournals || savedSize(t, place, "index") != size {
+		if version, hasJournals := versionOf(t, place); version != 1 || !hasJournals || savedSize(t, place) != size {
 			t.Fatal("a log that the earlier release may be serving was migrated, or has no index ready")
 		}
 		folder, err := datadir.Open(t.Context(), place.Folder())
