@@ -181,7 +181,7 @@ var cheatTable = []struct {
 	{"the log hides an entry from look-ups", "", func(p *player) {
 		hash := p.play(1)
 		hiding := p.hidingProxy()
-		p.says(3, "the log is hiding an entry", "verify", hash, "--url", hiding)
+		p.says(3, "leaves out", "verify", hash, "--url", hiding)
 		p.monitor(1, `"kind":"hidden-entry"`, "--url", hiding)
 	}},
 	{"the log breaks its rules", "", func(p *player) {
