@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,6 +25,7 @@ import (
 //	serve DIR [FLAG...]   starts logd on $ADDR, with its output in logd.out, and waits for it at $URL
 //	halt                  stops it
 //	capture NAME          puts the last standard output in a variable
+//	number NAME           the same for the first index or count of entries in it, which manifests make vary
 //	hash NAME TEXT        puts the text's SHA-256 in a variable
 //	replace FILE OLD NEW  changes the first OLD in a file
 func TestScripts(t *testing.T) {
@@ -40,7 +42,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "serve": serve, "halt": halt, "replace": replace,
+			"status": status, "serve": serve, "halt": halt, "replace": replace, "number": number,
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
 			},
@@ -63,6 +65,14 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
 	}
+}
+
+func number(ts *testscript.TestScript, _ bool, args []string) {
+	found := regexp.MustCompile(`entry (\d+)|(\d+) entries`).FindStringSubmatch(ts.ReadFile("stdout"))
+	if found == nil {
+		ts.Fatalf("the output names no entry")
+	}
+	ts.Setenv(args[0], found[1]+found[2])
 }
 
 func serve(ts *testscript.TestScript, _ bool, args []string) {
