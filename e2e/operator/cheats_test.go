@@ -182,7 +182,6 @@ var cheatTable = []struct {
 		hash := p.play(1)
 		hiding := p.hidingProxy()
 		p.says(3, "leaves out", "verify", hash, "--url", hiding)
-		p.monitor(1, `"kind":"hidden-entry"`, "--url", hiding)
 	}},
 	{"the log breaks its rules", "", func(p *player) {
 		p.upcoming()

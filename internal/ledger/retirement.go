@@ -9,6 +9,7 @@ import "slices"
 type Retirement struct {
 	At      uint64   // the entry that completes it
 	Entries []uint64 // all that it rests on, besides those of the seed itself and of the keys
+	Seeds   []SeedID // the later ones whose statements those are
 }
 
 // Retirement returns what retires a seed beyond dispute, or nil. Affirmed statements count. Those of a
@@ -45,7 +46,7 @@ func (v *View) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retiremen
 		return nil
 	}
 	var entries []uint64
-	commits := 0
+	var seeds []SeedID
 	for _, seq := range v.successors(&own) {
 		later, committed := v.seedAt(own.channel, seq)
 		if !committed {
@@ -55,15 +56,15 @@ func (v *View) Retirement(id SeedID, keyOf func(entry uint64) uint32) *Retiremen
 		if commit == nil {
 			continue
 		}
-		commits++
+		seeds = append(seeds, later.id())
 		entries = append(append(entries, op.rules[later.rules].Published.Entry), commit...)
 		for _, play := range append(later.allStarts(), later.liveReveals()...) {
 			if played := proof(&later, play); played != nil {
-				return &Retirement{At: max(slices.Max(commit), slices.Max(played)), Entries: append(entries, played...)}
+				return &Retirement{At: max(slices.Max(commit), slices.Max(played)), Entries: append(entries, played...), Seeds: seeds}
 			}
 		}
-		if commits >= 2 && (!later.is(isAhead) || later.seq-own.seq >= MaxAhead) {
-			return &Retirement{At: slices.Max(entries), Entries: entries}
+		if len(seeds) >= 2 && (!later.is(isAhead) || later.seq-own.seq >= MaxAhead) {
+			return &Retirement{At: slices.Max(entries), Entries: entries, Seeds: seeds}
 		}
 	}
 	return nil

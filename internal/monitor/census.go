@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -42,13 +43,15 @@ func (m *Monitor) takeCensus() {
 	if c := m.health.census; began.Sub(c.ended) < censusShare*c.took {
 		return
 	}
-	m.health.census = census{m.Census(), time.Now(), time.Since(began)}
+	if figures := m.Census(); m.ledger.Err() == nil {
+		m.health.census = census{figures, time.Now(), time.Since(began)}
+	}
 }
 
 // Census counts the figures of every operator now. Status has them too, but renews them less often
 // the more seeds are overdue.
 func (m *Monitor) Census() []Figures {
-	if m.ledger.Size() == 0 || m.ledger.Size() < m.tree.Size() {
+	if m.ledger.Size() == 0 || m.ledger.Size() < m.tree.Size() || m.cursor.IsUpgrading {
 		return nil
 	}
 	now := later(m.cursor.AsOf, m.ledger.TimeOf(m.tree.Size()-1))
@@ -93,19 +96,32 @@ func (t *tally) figures(name string, now int64, like *History) *Figures {
 	return f
 }
 
+// isSkipped reports whether an owed seed was passed over. Later entries may change that, so each
+// census reads a few of them again.
+func (m *Monitor) isSkipped(id ledger.SeedID) bool {
+	const rereads = 32
+	owed := m.owed[id]
+	if !owed.isRead || rand.N(len(m.owed)) < rereads {
+		seed, _ := m.ledger.Seed(id)
+		owed.isRead, owed.isSkipped = true, seed.Phase == ledger.Retired && seed.Skipped
+		m.owed[id] = owed
+	}
+	return owed.isSkipped
+}
+
 // countOverdue counts the seeds of open findings, and those that wait for a place among them.
 func (m *Monitor) countOverdue(figures map[string]*Figures) {
 	counted, disputed := map[ledger.SeedID]bool{}, m.disputeTest()
 	count := func(s suspect) {
-		seed, committed := m.ledger.Seed(s.Seed)
-		if !committed || counted[s.Seed] || disputed(seed.Operator, s) {
+		operator := m.nameOf(s.Operator)
+		if counted[s.Seed] || m.isMoot(s) || disputed(operator, s) {
 			return
 		}
 		counted[s.Seed] = true
-		f := figures[seed.Operator]
+		f := figures[operator]
 		f.Overdue++
 		f.History.at(min(max(s.Detail/1000, f.History.Start.Unix()), f.History.end().Unix()-1)).Overdue++
-		if seed.Phase == ledger.Retired && seed.Skipped {
+		if m.isSkipped(s.Seed) {
 			f.Skipped++
 		}
 	}
@@ -115,7 +131,7 @@ func (m *Monitor) countOverdue(figures map[string]*Figures) {
 		}
 	}
 	for _, s := range m.suspects {
-		if s.Kind == unrevealed && m.isDue(s) && m.isHeldBack(s) {
+		if s.Kind == unrevealed && m.isDue(s) && m.isFull(s, false) {
 			count(s)
 		}
 	}

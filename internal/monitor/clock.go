@@ -73,7 +73,7 @@ func (m *Monitor) checkClockBehind(ctx context.Context, newest time.Time) error 
 	m.cursor.LastLook = current
 	// The first look is always saved, as a monitor that makes a single round has no other.
 	isFirstRound := m.health.caughtUp.IsZero()
-	m.pending.cursor = isFirstRound || current.Late != before.Late
+	m.pending.cursor = m.pending.cursor || isFirstRound || current.Late != before.Late
 	return nil
 }
 

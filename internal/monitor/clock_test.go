@@ -68,7 +68,7 @@ func TestARevealBeyondDeadWitnessesCounts(t *testing.T) {
 	log.requireWitness()
 	casino := log.admit("casino")
 	s := casino.retire("table")
-	log.cosigned, log.lookups = len(log.leaves), len(log.leaves)
+	log.cosigned = len(log.leaves)
 	casino.send(s.reveal(), api.Reveal(casino.commit("other", 0).hash, newSeed().text, 1))
 	log.wait(24 * time.Hour)
 	log.watch().expect("mismatch", "unwitnessed")

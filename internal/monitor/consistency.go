@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -145,19 +146,23 @@ func (m *Monitor) reportTile(ctx context.Context, under trust.Checkpoint, mismat
 }
 
 // recheckTile closes the finding about a tile that is served well again.
-func (m *Monitor) recheckTile(ctx context.Context) {
+func (m *Monitor) recheckTile(ctx context.Context) error {
 	if finding := m.openOf(evidence.BadTile); finding != nil && evidence.ReadTile(ctx, m.fetch, m.latest, finding.Path) == nil {
 		m.close(finding, "What is served matches the checkpoint again.")
 	}
+	return nil
 }
 
 // checkWitnesses holds it against the log when an entry has waited too long for a quorum.
 func (m *Monitor) checkWitnesses(ctx context.Context) error {
 	first, finding := m.cosigned, m.openOf(evidence.Unwitnessed)
-	waiting := m.config.Policy.NeedsWitnesses() && first < m.latest.Size && !m.hasQuorum(m.latest)
-	overdue := waiting && m.view.asked.Sub(time.Unix(m.second(first), 0)) >= m.config.WitnessGrace
+	if first < m.latest.Size && m.config.Policy.NeedsWitnesses() && slices.Contains(m.ledger.EntriesOf("", first+1, 1), first) {
+		first++ // a manifest has the time of the entry before it, which may be long past
+	}
+	isWaiting := m.config.Policy.NeedsWitnesses() && first < m.latest.Size && !m.hasQuorum(m.latest)
+	overdue := isWaiting && m.view.asked.Sub(time.Unix(m.second(first), 0)) >= m.config.WitnessGrace
 	switch {
-	case m.view.isCopy && waiting && first == 0:
+	case m.view.isCopy && isWaiting && first == 0:
 		return trust.ErrUnwitnessed.Errorf("this copy has no checkpoint with your policy's quorum, so others may be shown another history")
 	case m.view.isCopy:
 	case finding != nil && !overdue:

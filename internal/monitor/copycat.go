@@ -14,8 +14,7 @@ import (
 // copycat may have come first. A pair of operators gets one notice a day.
 func (r *replayer) hashShared(operator string, line int, hash api.Hash, earlier ledger.SeedID, taken int64) {
 	for _, seed := range r.ledger.Find(hash) {
-		if !r.shared[seed] {
-			r.shared[seed] = true
+		if !r.shared[seed] && r.ledger.RevealedIn(seed) == 0 {
 			r.suspect(shared, line, seed, 0)
 		}
 	}
@@ -34,8 +33,8 @@ func (r *replayer) suspectCopycats(line int, hash api.Hash, taken int64) {
 	}
 	for _, seed := range seeds {
 		if r.ledger.RevealedIn(seed) == 0 {
-			r.suspect(reused, line, seed, 0)
-			r.suspect(reused, line, seed, taken)
+			r.suspectOf(r.ledger.OwnerOf(seed), reused, line, seed, 0)
+			r.suspectOf(r.ledger.OwnerOf(seed), reused, line, seed, taken)
 		}
 	}
 }

@@ -22,9 +22,6 @@ func (m *Monitor) sweepDisputes(ctx context.Context) error {
 	var touched []suspect
 	swept := m.cursor.Swept
 	for _, cause := range m.disputes {
-		if uint64(cause.Entry) < m.cursor.Swept {
-			continue
-		}
 		seeds, err := m.touchedSeeds(ctx, cause)
 		if err != nil {
 			return err
@@ -59,7 +56,8 @@ func (m *Monitor) touchedSeeds(ctx context.Context, cause suspect) ([]suspect, e
 			return nil, err
 		}
 		for i := 0; i < len(entry.Statements) && entry.KeyID == keyID; i++ {
-			s := suspect{Kind: unrevealed, Line: byDispute, Entry: cause.Entry, Seed: m.seedOf(name, &entry.Statements[i]), Detail: cause.Detail}
+			s := suspect{Kind: unrevealed, Line: byDispute, Entry: cause.Entry, Operator: m.idOf(name), Detail: cause.Detail}
+			s.Seed = m.seedOf(name, &entry.Statements[i])
 			if entry.Statements[i].Kind == api.KindCommit { // then the finding itself is disputed
 				s.Entry, s.KeyID = uint32(index), keyID
 			}
@@ -116,12 +114,12 @@ func (m *Monitor) isRaisedByStranger(ctx context.Context, claim evidence.Claim, 
 	case err != nil:
 		return false, err
 	case retired == nil:
-		m.shelved = append(m.shelved, s)
+		m.shelve(s)
 	case retired.At <= uint64(s.Entry):
 		return false, nil
 	default:
 		m.suspects = append(m.suspects, suspect{
-			Kind: unrevealed, Entry: uint32(retired.At), Seed: s.Seed, Detail: m.second(retired.At) * 1000,
+			Kind: unrevealed, Entry: uint32(retired.At), Operator: s.Operator, Seed: s.Seed, Detail: m.second(retired.At) * 1000,
 		})
 	}
 	return true, nil

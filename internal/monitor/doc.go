@@ -6,13 +6,14 @@
 //  1. asks the source for its newest checkpoint (view.go), and demands that it extends all that the
 //     monitor has seen before (consistency.go);
 //  2. fetches the new entries, proves them under that checkpoint (pipeline.go), and runs them through
-//     the ledger (replay.go), which notes suspects and accuses nobody;
+//     the ledger (replay.go), which notes suspects and accuses nobody. It rebuilds every manifest;
 //  3. once it has caught up, holds the new entries against the open findings (review.go), notes the
-//     seeds that a dispute makes due (dispute.go), and judges the suspects that are due (judge.go). It
-//     gathers the evidence for each (gather.go), and opens a finding only if package evidence, which
-//     anyone can run offline, accepts that (report.go), and no other log answers it (elsewhere.go);
-//  4. checks the log's clock (clock.go) and its witnesses, brings the mirror up to date (mirror.go,
-//     mend.go), and compares a sample of look-ups with the replay (sample.go);
+//     seeds that a dispute makes due (dispute.go), proves false manifests (manifest.go), and judges the
+//     suspects that are due (judge.go). It gathers the evidence for each (gather.go) with the proof that
+//     nothing is left out (complete.go), and opens a finding only if package evidence, which anyone can
+//     run offline, accepts that (report.go), and no other log answers it (elsewhere.go);
+//  4. checks the log's clock (clock.go) and its witnesses, and brings the mirror up to date (mirror.go,
+//     mend.go). If evidence needs a fresh manifest, it asks the log for one and starts over, once;
 //  5. commits its cursor, findings and events in one transaction (state.go), and publishes a Status.
 //
 // The terms:
@@ -20,7 +21,8 @@
 //   - The source is the URL that is read: the log, or a copy of its static files. A view is what it
 //     says in one round.
 //   - A suspect is something that may become a finding, such as a wrong reveal or a retired seed. It
-//     waits, since a later entry may reveal the seed or dispute the key.
+//     waits, since a later entry may reveal the seed or dispute the key: in memory if it is of an unrevealed
+//     seed, and else on the docket (docket.go).
 //   - A suspect is due once its grace period is over; only an unrevealed or reused seed has one, and a
 //     freeze stops it (freeze.go). It is moot once
 //     later entries have answered it, and held back while its operator has Config.MaxOpen such findings.

@@ -104,7 +104,7 @@ func (m *Monitor) takeAnswer(ctx context.Context, claim evidence.Claim, s suspec
 	if err != nil || !claim.IsAnsweredBy(here, there.History) {
 		return false, err
 	}
-	m.pending.suspects = append(m.pending.suspects, suspect{Kind: answered, Entry: s.Entry, Seed: s.Seed, Detail: int64(s.Kind)})
+	m.add(suspect{Kind: answered, Entry: s.Entry, Seed: s.Seed, Detail: int64(s.Kind)})
 	return true, nil
 }
 

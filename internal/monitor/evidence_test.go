@@ -20,7 +20,7 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 	log := newFakeLog(t)
 	log.requireWitness()
 	casino, other := log.admit("casino"), log.admit("other")
-	log.hidden = int(casino.send(casino.commit("a", 0).wrongReveal()))
+	casino.send(casino.commit("a", 0).wrongReveal())
 	copied := other.commit("a", 0)
 	other.send(copied.reveal())
 	casino.send(casino.commitment(copied, "b", 0), unsafeRules)
@@ -37,7 +37,7 @@ func everyEvidence(t testing.TB) (*watcher, [][]byte) {
 
 	w := log.watch()
 	events := w.expect("mismatch", "reused", "unsafe-rules", "unvouched", "never-sealed", "salt-late", "salt-changed",
-		"forbidden-entry", "unreadable-entry", "time-reversed", "unrevealed", "unwitnessed", "hidden-entry")
+		"forbidden-entry", "unreadable-entry", "time-reversed", "unrevealed", "unwitnessed")
 	casino.pad(1)
 	log.flip(fmt.Sprint("tile/0/000.p/", len(log.leaves)))
 	events = append(events, w.expectProblem(trust.ErrBadAnswer, "bad-tile")...)
@@ -151,6 +151,26 @@ func TestEvidenceThatHoldsTheDisputeProvesNothing(t *testing.T) {
 
 func FuzzEvidence(f *testing.F) {
 	w, files := everyEvidence(f)
+	fuzzEvidence(f, w, files)
+}
+
+func FuzzEvidenceFromTheIndex(f *testing.F) {
+	log, casino := honestLog(f)
+	s := casino.retire("owed")
+	casino.send(newSeed().reveal())
+	log.wait(2 * time.Hour)
+	w := log.watch()
+	events := w.expect("forbidden-entry", "unrevealed")
+	log.index.falsify = without(casino.pairOf(s, casino.send(s.start())))
+	log.manifest()
+	var files [][]byte
+	for _, event := range append(events, w.expect("hidden-entry")...) {
+		files = append(files, w.evidence(event))
+	}
+	fuzzEvidence(f, w, files)
+}
+
+func fuzzEvidence(f *testing.F, w *watcher, files [][]byte) {
 	for _, file := range files {
 		f.Add(file)
 	}

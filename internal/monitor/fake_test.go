@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -43,10 +44,9 @@ type fakeLog struct {
 	leaves [][]byte
 	tree   tiles.Tree
 	full   map[tiles.ID]*tiles.Tile
+	index  *fakeIndex // nil for a log without manifests
 
 	cosigned int  // how many entries the witness has seen; -1 for all
-	lookups  int  // under how many entries look-ups are answered; -1 for all
-	hidden   int  // the entry that look-ups leave out; -1 for none
 	down     bool // no request gets an answer
 	tamper   func(path string, body []byte) []byte
 }
@@ -73,7 +73,7 @@ func newEmptyLog(t testing.TB) *fakeLog { return newNamedLog(t, origin) }
 
 func newNamedLog(t testing.TB, origin string) *fakeLog {
 	l := &fakeLog{
-		t: t, origin: origin, now: time.Date(2024, 5, 1, 12, 0, 0, 0, time.UTC), full: map[tiles.ID]*tiles.Tile{}, cosigned: -1, lookups: -1, hidden: -1,
+		t: t, origin: origin, now: time.Date(2024, 5, 1, 12, 0, 0, 0, time.UTC), full: map[tiles.ID]*tiles.Tile{}, cosigned: -1,
 	}
 	l.key, l.registrar = l.newSigner(origin), l.newSigner(api.Registrar)
 	l.setPolicy("quorum none")
@@ -227,10 +227,10 @@ func (l *fakeLog) checkpoint(size uint64) []byte {
 }
 
 func (l *fakeLog) lookUp(hash string) []byte {
-	size := l.sizeOr(l.lookups)
+	size := l.tree.Size()
 	bundle := api.Bundle{Checkpoint: l.checkpoint(size)}
 	for i, leaf := range l.leaves[:size] {
-		if i != l.hidden && bytes.Contains(leaf, []byte(hash)) {
+		if bytes.Contains(leaf, []byte(hash)) {
 			path, _ := l.tree.ProveInclusion(uint64(i), size, l.source)
 			bundle.Entries = append(bundle.Entries, api.Inclusion{Index: uint64(i), Entry: leaf, Path: path})
 		}
@@ -256,19 +256,22 @@ func (l *fakeLog) file(path string) []byte {
 }
 
 // transport serves the log at logURL, and its static files at copyURL.
-func (l *fakeLog) transport(_ context.Context, url string, _ []byte) (remote.Answer, error) {
+func (l *fakeLog) transport(_ context.Context, target string, _ []byte) (remote.Answer, error) {
 	if l.down {
 		return remote.Answer{}, errors.New("connection refused")
 	}
-	url, _, _ = strings.Cut(url, "?")
-	path, live := strings.CutPrefix(strings.TrimPrefix(url, copyURL+"/"), logURL+"/")
+	target, rawQuery, _ := strings.Cut(target, "?")
+	query, _ := url.ParseQuery(rawQuery)
+	path, live := strings.CutPrefix(strings.TrimPrefix(target, copyURL+"/"), logURL+"/")
 	body := l.file(path)
 	if hash, isLookup := strings.CutPrefix(path, "v1/seeds/"); live && isLookup {
 		body = l.lookUp(hash)
 	} else if live && (path == "v1/seeds" || strings.Contains(path, "/channels/")) {
 		body = l.lookUp("")
 	} else if live && path == "v1/head" {
-		body = (&api.Bundle{Checkpoint: l.checkpoint(l.tree.Size())}).Marshal()
+		body = l.head(query)
+	} else if live && strings.HasPrefix(path, "v1/index/") {
+		body = l.page(path)
 	}
 	if l.tamper != nil {
 		body = l.tamper(path, body)

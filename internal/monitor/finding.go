@@ -13,7 +13,9 @@ type Finding struct {
 	ID string `json:"id"`
 	evidence.Claim
 	// Disputed means that it rests on a key which is said to be stolen, or is not vouched for.
-	Disputed   bool      `json:"disputed,omitempty"`
+	Disputed bool `json:"disputed,omitempty"`
+	// Complete means that the evidence against an operator proves that it leaves nothing out.
+	Complete   bool      `json:"complete,omitempty"`
 	Summary    string    `json:"summary"`
 	Evidence   string    `json:"evidence"` // the path of its file
 	Opened     time.Time `json:"opened"`

@@ -1,18 +1,14 @@
 package monitor
 
-import "github.com/seedlog/seedlog/internal/ledger"
+import (
+	"time"
+
+	"github.com/seedlog/seedlog/internal/verify/evidence"
+)
 
 // openTime returns for how many milliseconds between two Unix milliseconds the log was not frozen.
 func (m *Monitor) openTime(from, to int64) int64 {
-	open := to - from
-	for _, span := range m.freezes.Spans {
-		thawed := to
-		if span.To != ledger.Everything {
-			thawed = min(to, m.second(span.To)*1000)
-		}
-		open -= max(thawed-max(from, m.second(span.From)*1000), 0)
-	}
-	return open
+	return evidence.OpenTime(m.freezes, m.ledger.TimeOf, time.UnixMilli(from), time.UnixMilli(to)).Milliseconds()
 }
 
 // isGraceOver reports whether a grace period that began at that Unix millisecond has run out. It

@@ -3,12 +3,14 @@ package monitor
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // The monitor keeps no entries, and fetches again those that evidence needs. Keys and rules are in
@@ -16,6 +18,7 @@ import (
 const (
 	cachedEntries = 256
 	cachedBundles = 4
+	cachedSigners = 1 << 16
 )
 
 // leaf returns the verified bytes of an entry that has been replayed.
@@ -37,25 +40,31 @@ func (m *Monitor) leaf(ctx context.Context, index uint64) ([]byte, error) {
 	return leaf, nil
 }
 
-// entry is leaf for an entry that the replay could read.
+var errUnreadable = errors.New("an entry cannot be read")
+
+// entry is leaf for an entry that the replay could read. Any other gives errUnreadable.
 func (m *Monitor) entry(ctx context.Context, index uint64) (*api.Entry, error) {
 	leaf, err := m.leaf(ctx, index)
 	if err != nil {
 		return nil, err
 	}
-	return api.ParseEntry(leaf)
+	entry, err := api.ParseEntry(leaf)
+	if err != nil {
+		return nil, errUnreadable
+	}
+	return entry, nil
 }
 
-// prove bundles entries under the latest checkpoint, which the replay must have reached.
-func (m *Monitor) prove(ctx context.Context, indexes []uint64) (*api.Bundle, error) {
-	bundle, source := &api.Bundle{Checkpoint: m.latest.Raw}, m.Store.fullTiles(ctx)
+// prove bundles entries under a checkpoint that the replay has reached.
+func (m *Monitor) prove(ctx context.Context, under trust.Checkpoint, indexes []uint64) (*api.Bundle, error) {
+	bundle, source := &api.Bundle{Checkpoint: under.Raw}, m.Store.fullTiles(ctx)
 	slices.Sort(indexes)
 	for _, index := range slices.Compact(indexes) {
 		leaf, err := m.leaf(ctx, index)
 		if err != nil {
 			return nil, err
 		}
-		path, err := m.tree.ProveInclusion(index, m.latest.Size, source)
+		path, err := m.tree.ProveInclusion(index, under.Size, source)
 		if err != nil {
 			return nil, err
 		}
@@ -67,6 +76,9 @@ func (m *Monitor) prove(ctx context.Context, indexes []uint64) (*api.Bundle, err
 // history reads the statements about a seed.
 func (m *Monitor) history(ctx context.Context, id ledger.SeedID) (*ledger.History, error) {
 	seed, _ := m.ledger.Seed(id)
+	if err := m.ledger.Err(); err != nil {
+		return nil, err
+	}
 	entries := map[uint64]*api.Entry{}
 	for _, index := range seed.AppendEntries(nil) {
 		entry, err := m.entry(ctx, index)
@@ -115,7 +127,7 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 
 // newEvidence bundles the entry that a claim names with some others.
 func (m *Monitor) newEvidence(ctx context.Context, claim evidence.Claim, others ...uint64) (*evidence.File, error) {
-	bundle, err := m.prove(ctx, append(others, claim.Entry))
+	bundle, err := m.prove(ctx, m.latest, append(others, claim.Entry))
 	if err != nil {
 		return nil, err
 	}
@@ -129,6 +141,10 @@ func (m *Monitor) gatherUnrevealed(ctx context.Context, claim evidence.Claim, se
 	}
 	if retired != nil {
 		own = append(own, retired.Entries...)
+		for _, id := range retired.Seeds {
+			later, _ := m.ledger.Seed(id)
+			own = later.AppendEntries(own)
+		}
 	}
 	file, err := m.newEvidence(ctx, claim, own...)
 	if err == nil {
@@ -141,14 +157,16 @@ func (m *Monitor) gatherUnrevealed(ctx context.Context, claim evidence.Claim, se
 func (m *Monitor) retirement(ctx context.Context, seed ledger.SeedID) (*ledger.Retirement, error) {
 	var failure error
 	retired := m.ledger.Retirement(seed, func(index uint64) uint32 {
-		if _, known := m.signers[index]; !known && failure == nil {
-			entry, err := m.entry(ctx, index)
-			if err == nil {
-				m.signers[index] = entry.KeyID
-			}
-			failure = err
+		if keyID, known := m.signers.Get(index); known || failure != nil {
+			return keyID
 		}
-		return m.signers[index]
+		entry, err := m.entry(ctx, index)
+		if err != nil {
+			failure = err
+			return 0
+		}
+		m.signers.Add(index, entry.KeyID)
+		return entry.KeyID
 	})
 	return retired, failure
 }

@@ -24,40 +24,18 @@ func (m *Monitor) isDue(s suspect) bool {
 	if s.Kind == unrevealed && s.Line == byMove { // the successor takes reveals, so the freeze does not stop this clock
 		return m.now().Sub(time.UnixMilli(s.Detail)) >= m.config.Grace && !m.isMoot(s)
 	}
-	return (s.Kind != unrevealed && s.Kind != reused) || (m.isGraceOver(s.Detail) && !m.isMoot(s))
+	return !s.Kind.hasGrace() || (m.isGraceOver(s.Detail) && !m.isMoot(s))
 }
 
-// claimOf returns what a suspect would be accused of, as far as the ledger knows it: without the hash.
+// claimOf returns what a suspect would be accused of, as far as the suspect knows it: without the hash.
 func (m *Monitor) claimOf(s suspect) evidence.Claim {
 	claim := m.claim(kinds[s.Kind], uint64(s.Entry))
-	claim.Line = int(s.Line)
-	switch {
-	case s.Seed != 0:
-		seed, _ := m.ledger.Seed(s.Seed)
-		claim.Operator = seed.Operator
-		if s.Kind == unrevealed || s.Kind == reused || s.Kind.isAboutOrder() {
-			claim.Entry, claim.Line = seed.Commit.Entry, seed.Commit.Line
-		}
-	case s.Kind == unsafeRules || s.Kind == unvouched:
-		claim.Operator = m.operatorAt(ledger.Position{Entry: claim.Entry, Line: claim.Line})
+	claim.Operator, claim.Line = m.nameOf(s.Operator), int(s.Line)
+	if s.Kind.hasGrace() || s.Kind.isAboutOrder() {
+		commit := s.Seed.Commit()
+		claim.Entry, claim.Line = commit.Entry, commit.Line
 	}
 	return claim
-}
-
-// operatorAt returns the name that published rules, or got a key, at that place.
-func (m *Monitor) operatorAt(at ledger.Position) string {
-	if m.operators[at] == "" {
-		for _, name := range m.ledger.Names() {
-			operator, _ := m.ledger.Operator(name)
-			for _, rules := range operator.Rules {
-				m.operators[rules.Published] = name
-			}
-			for _, key := range operator.Keys {
-				m.operators[key.Admitted] = name
-			}
-		}
-	}
-	return m.operators[at]
 }
 
 // disputeTest returns a test of whether the entry behind a suspect is disputed.
@@ -73,100 +51,167 @@ func (m *Monitor) disputeTest() func(operator string, s suspect) bool {
 	}
 }
 
+// hearing is one round's judging.
+type hearing struct {
+	*Monitor
+	disputed func(string, suspect) bool
+	cleared  map[evidence.Claim]bool // the claims that have just come to nothing
+	failures int
+	first    error // of those that the round outlasts
+}
+
 // judge turns the suspects that are due into findings, or lets them go. Signed wrongs come first,
 // so that a flood of unrevealed seeds cannot hold up a mismatch.
 func (m *Monitor) judge(ctx context.Context) error {
-	var first error
-	failures, disputed := 0, m.disputeTest()
-	cleared := map[evidence.Claim]bool{}
-	for _, wantUnrevealed := range []bool{false, true} {
-		for i := 0; i < len(m.suspects) && failures < maxFailures; i++ {
-			s := m.suspects[i]
-			if (s.Kind == unrevealed) != wantUnrevealed || s.Kind == settled || !m.isDue(s) || m.isHeldBack(s) || m.waitsAsDisputed(s, disputed) {
-				continue
-			}
-			switch err := m.judgeOne(ctx, s, cleared); {
-			case err == nil:
-				m.suspects[i].Kind = settled
-			case errors.Is(err, errNoPlace):
-				m.known[s] = true
-			case errors.Is(err, trust.ErrForged), errors.As(err, new(otherLogError)): // neither says anything of the other suspects
-				first = cmp.Or(first, err)
-			case isPassing(err):
-				first, failures = cmp.Or(first, err), failures+1
-			default:
+	h := hearing{Monitor: m, disputed: m.disputeTest(), cleared: map[evidence.Claim]bool{}}
+	err := h.hearDocket(ctx)
+	if err == nil {
+		err = h.hearUnrevealed(ctx)
+	}
+	if err == nil && len(m.pending.events)+len(m.pending.suspects) > 0 {
+		err = m.commit(ctx)
+	}
+	return cmp.Or(err, h.first)
+}
+
+func (h *hearing) isAdjourned() bool { return h.failures >= maxFailures || h.wantsManifest }
+
+func (h *hearing) hearDocket(ctx context.Context) error {
+	for hasMoved := true; ; {
+		if len(h.pending.docket)+len(h.pending.recalled) > 0 {
+			if err := h.commit(ctx); err != nil {
 				return err
 			}
-			if len(m.pending.events) >= findingsPerCommit {
-				if err := m.commit(ctx); err != nil {
-					return err
-				}
+		}
+		if !hasMoved || h.isAdjourned() {
+			return nil
+		}
+		front, err := h.readDocket(ctx)
+		if err != nil {
+			return err
+		}
+		hasMoved = false
+		clear(h.cleared)
+		for _, d := range front {
+			standing, err := h.hear(ctx, d.suspect, d.standing)
+			if err != nil {
+				return err
+			}
+			if standing != d.standing {
+				d.standing, hasMoved = standing, true
+				h.pending.docket = append(h.pending.docket, d)
+			}
+			if err := h.commitIfMany(ctx); err != nil {
+				return err
 			}
 		}
 	}
-	m.suspects = slices.DeleteFunc(m.suspects, func(s suspect) bool { return s.Kind == settled })
-	if len(m.pending.events) > 0 || len(m.pending.suspects) > 0 {
-		if err := m.commit(ctx); err != nil {
+}
+
+func (h *hearing) hearUnrevealed(ctx context.Context) error {
+	for i := 0; i < len(h.suspects) && !h.isAdjourned(); i++ {
+		s, before := h.suspects[i], waiting
+		if h.owed[s.Seed].isDisputed {
+			before = waitingAsDisputed
+		}
+		switch standing, err := h.hear(ctx, s, before); {
+		case err != nil:
+			return err
+		case standing == before:
+			continue
+		case standing == waitingAsDisputed:
+			h.owed[s.Seed] = debt{isDisputed: true}
+		case standing == onShelf:
+			h.shelve(s)
+			fallthrough
+		default:
+			h.suspects[i].Kind = settled
+		}
+		if err := h.commitIfMany(ctx); err != nil {
 			return err
 		}
 	}
-	return first
+	h.suspects = slices.DeleteFunc(h.suspects, func(s suspect) bool { return s.Kind == settled })
+	h.sweptAt = min(h.sweptAt, len(h.suspects))
+	return nil
 }
 
-func (m *Monitor) quotaOf(s suspect) quota {
-	q := quota{kind: kinds[s.Kind]}
-	if s.Seed != 0 {
-		q.operator = m.ledger.OwnerOf(s.Seed)
-	} else {
-		q.operator = m.claimOf(s).Operator
-	}
-	return q
-}
-
-// isHeldBack reports whether a suspect has to wait for one of its kind to close.
-func (m *Monitor) isHeldBack(s suspect) bool { return m.quotas[m.quotaOf(s)] >= m.config.MaxOpen }
-
-// waitsAsDisputed is isHeldBack for the disputed findings. It spares fetching evidence for each of
-// the many entries that a stolen key may have signed.
-func (m *Monitor) waitsAsDisputed(s suspect, disputed func(string, suspect) bool) bool {
-	q := m.quotaOf(s)
-	q.disputed = true
-	return m.quotas[q] >= m.config.MaxOpen && (m.known[s] || disputed(q.operator, s))
-}
-
-// errNoPlace means that a suspect has turned out to be disputed, and has to wait for a place among those.
-var errNoPlace = errors.New("too many disputed findings are open")
-
-// judgeOne opens a finding, or lets the suspect go. Cleared holds the claims that have already come to nothing.
-func (m *Monitor) judgeOne(ctx context.Context, s suspect, cleared map[evidence.Claim]bool) error {
-	claim := m.claimOf(s)
-	if m.open[claim.ID()] != nil || cleared[claim] {
+func (m *Monitor) commitIfMany(ctx context.Context) error {
+	if len(m.pending.events) < findingsPerCommit {
 		return nil
 	}
-	if isOver, err := m.isDisputeOver(ctx, s); isOver || err != nil {
-		return err
+	return m.commit(ctx)
+}
+
+// hear returns what comes of a suspect. It reads nothing for one that has to wait.
+func (h *hearing) hear(ctx context.Context, s suspect, before standing) (standing, error) {
+	switch {
+	case h.isAdjourned() || s.Kind == settled || !h.isDue(s) || h.isFull(s, false):
+		return before, nil
+	// A stolen key may have signed many entries, and this spares fetching the evidence for each.
+	case h.isFull(s, true) && (before == waitingAsDisputed || h.disputed(h.nameOf(s.Operator), s)):
+		return waitingAsDisputed, nil
 	}
-	if isEarly, err := m.isRaisedByStranger(ctx, claim, s); isEarly || err != nil {
-		return err
+	switch standing, err := h.judgeOne(ctx, s); {
+	case err == nil && standing != waiting:
+		return standing, nil
+	case err == nil:
+	case errors.Is(err, trust.ErrForged), errors.As(err, new(otherLogError)): // neither says anything of the other suspects
+		h.first = cmp.Or(h.first, err)
+	case isPassing(err):
+		h.first, h.failures = cmp.Or(h.first, err), h.failures+1
+	default:
+		return before, err
 	}
-	file, shown, err := m.weigh(ctx, claim, s)
-	if errors.As(err, new(evidence.UnfoundedError)) {
-		cleared[claim] = true
-		m.shelved = append(m.shelved, s)
-		return nil
+	return before, nil
+}
+
+// isFull reports whether a suspect has to wait for a finding of its kind to close.
+func (m *Monitor) isFull(s suspect, disputed bool) bool {
+	return m.quotas[quota{kinds[s.Kind], m.nameOf(s.Operator), disputed}] >= m.config.MaxOpen
+}
+
+// judgeOne opens a finding, or says what else comes of the suspect.
+func (h *hearing) judgeOne(ctx context.Context, s suspect) (standing, error) {
+	claim := h.claimOf(s)
+	if h.open[claim.ID()] != nil {
+		return dismissed, nil
+	} else if h.cleared[claim] {
+		return onShelf, nil
 	}
-	if err != nil {
-		return err
+	if isOver, err := h.isDisputeOver(ctx, s); isOver || err != nil {
+		return dismissed, err
 	}
-	if m.quotas[quota{claim.Kind, claim.Operator, shown.Disputed}] >= m.config.MaxOpen {
-		return errNoPlace
+	if isEarly, err := h.isRaisedByStranger(ctx, claim, s); isEarly || err != nil {
+		return dismissed, err
+	}
+	file, shown, err := h.weigh(ctx, claim, s)
+	switch {
+	case errors.As(err, new(evidence.UnfoundedError)):
+		h.cleared[claim] = true
+		return onShelf, nil
+	case err != nil:
+		return waiting, err
+	case h.isFull(s, shown.Disputed):
+		return waitingAsDisputed, nil
 	}
 	if claim.Kind.MayBeAnsweredElsewhere(shown.Disputed) {
-		if isAnswered, err := m.isAnsweredElsewhere(ctx, file.Claim, s); isAnswered || err != nil {
-			return err
+		if isAnswered, err := h.isAnsweredElsewhere(ctx, file.Claim, s); isAnswered || err != nil {
+			return dismissed, err
 		}
 	}
-	return m.raise(file.Claim, s, shown, file)
+	if s.mayBeComplete() && !shown.IsComplete(h.config.Grace) && h.asksForManifest() {
+		return waiting, nil
+	}
+
+	isChange, err := h.wasWithdrawnInDispute(ctx, claim, shown)
+	if err == nil {
+		err = h.raise(file.Claim, s, shown, file)
+	}
+	if err == nil && isChange {
+		h.pending.events[len(h.pending.events)-1].Type = Changed
+	}
+	return dismissed, err
 }
 
 // weigh gathers the evidence against a suspect, and says what it shows. The error may be an evidence.UnfoundedError.
@@ -182,7 +227,10 @@ func (m *Monitor) weigh(ctx context.Context, claim evidence.Claim, s suspect) (*
 		return nil, evidence.Shown{}, err
 	}
 	shown, err := m.examine(file)
-	return file, shown, err
+	if err != nil {
+		return nil, shown, err
+	}
+	return m.complete(ctx, s, file, shown)
 }
 
 // demandCause settles what it can from a seed's history, which is cheaper than evidence.

@@ -3,7 +3,9 @@ package monitor
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -51,9 +53,52 @@ func (m *Monitor) renewLedger() {
 func (m *Monitor) ledgerError(err error) error {
 	err = cmp.Or(err, m.ledger.Err())
 	if archive.IsDamage(err) {
-		return fmt.Errorf("%w: remove the folder %s, and the monitor makes it again from the log", err, m.Store.indexFolder())
+		return fmt.Errorf("%w: check the disk under %s", err, m.Store.indexFolder())
 	}
 	return err
+}
+
+// dropArchive goes back to the last commit without the archive, which the next replay makes again.
+func (m *Monitor) dropArchive(ctx context.Context, damage error) error {
+	m.warn(fmt.Errorf("%w, so the monitor makes it again from the log", m.ledgerError(damage)))
+	ctx = context.WithoutCancel(ctx)
+	err := m.archive.Close()
+	m.archive, m.patrol = nil, patrol{}
+	if err := errors.Join(err, os.RemoveAll(m.Store.indexFolder())); err != nil {
+		return err
+	}
+	if err := m.load(ctx); err != nil {
+		return err
+	}
+	return m.openArchive(ctx)
+}
+
+// operatorID is a name's place among those that the ledger has admitted, from 1. The log has 0.
+type operatorID uint32
+
+func (m *Monitor) idOf(name string) operatorID {
+	if name != "" && m.ids[name] == 0 {
+		m.readNames()
+	}
+	return m.ids[name]
+}
+
+func (m *Monitor) nameOf(id operatorID) string {
+	if int(id) > len(m.names) {
+		m.readNames()
+	}
+	if id == 0 || int(id) > len(m.names) {
+		return ""
+	}
+	return m.names[id-1]
+}
+
+func (m *Monitor) readNames() {
+	known := len(m.names)
+	m.names = m.ledger.Names()
+	for place := known; place < len(m.names); place++ {
+		m.ids[m.names[place]] = operatorID(place + 1)
+	}
 }
 
 // saveArchive is for when all that the archive has is committed.

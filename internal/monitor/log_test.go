@@ -33,24 +33,22 @@ func TestFork(t *testing.T) {
 	}
 }
 
-func TestForkThatOnlyLookUpsOrWitnessesAreShown(t *testing.T) {
-	for _, route := range []string{"v1/seeds/", "checkpoint"} {
-		log := newFakeLog(t)
-		log.requireWitness()
-		casino := log.admit("casino")
-		casino.pad(1)
-		other := map[string][]byte{"checkpoint": log.checkpoint(4), "v1/seeds/": log.lookUp("")}
-		log.rewind(3)
-		casino.pad(2)
-		log.cosigned = 4
-		log.tamper = func(path string, body []byte) []byte {
-			if strings.HasPrefix(path, route) {
-				return other[route]
-			}
-			return body
+func TestForkThatOnlyWitnessesAreShown(t *testing.T) {
+	log := newFakeLog(t)
+	log.requireWitness()
+	casino := log.admit("casino")
+	casino.pad(1)
+	other := log.checkpoint(4)
+	log.rewind(3)
+	casino.pad(2)
+	log.cosigned = 4
+	log.tamper = func(path string, body []byte) []byte {
+		if path == "checkpoint" {
+			return other
 		}
-		log.watch().expectProblem(trust.ErrFork, "fork")
+		return body
 	}
+	log.watch().expectProblem(trust.ErrFork, "fork")
 }
 
 func TestRollback(t *testing.T) {
@@ -125,7 +123,7 @@ func TestForbiddenEntries(t *testing.T) {
 	}
 	for code, c := range cheats {
 		t.Run(code, func(t *testing.T) {
-			log := newFakeLog(t)
+			log := newFakeLog(t).indexed()
 			casino, w := log.admit("casino"), log.watch()
 			s := casino.commit("table", 0)
 			w.expect()
@@ -138,6 +136,16 @@ func TestForbiddenEntries(t *testing.T) {
 			}
 			w.restart()
 			w.expect()
+
+			// With a manifest, before the entry or after it, every refusal is proven.
+			log.rewind(4)
+			log.manifest()
+			c.cheat(casino, s)
+			w = log.watch()
+			equal(t, "the check with a manifest before", w.check(w.expect("forbidden-entry")[0]), verify.StatusOK)
+			log.manifest()
+			w = log.watch()
+			equal(t, "the check with one after", w.check(w.expect("forbidden-entry")[0]), verify.StatusOK)
 		})
 	}
 }
@@ -167,30 +175,6 @@ func TestTimeRunningBackwards(t *testing.T) {
 	log.wait(-time.Millisecond)
 	casino.pad(3)
 	equal(t, "the check", w.check(w.expect("time-reversed")[0]), verify.StatusOK)
-}
-
-func TestHiddenEntry(t *testing.T) {
-	log := newFakeLog(t)
-	casino := log.admit("casino")
-	s := casino.commit("table", 0)
-	entry := casino.send(s.wrongReveal())
-	casino.pad(100)
-
-	log.lookups = int(entry)
-	w := log.watch()
-	w.expect("mismatch")
-	log.lookups, log.hidden = -1, int(entry)
-	log.wait(time.Minute)
-	finding := w.expect("hidden-entry")[0]
-	equal(t, "the entry", finding.Entry, entry)
-	equal(t, "the title", finding.Title(), "finding: hidden-entry, an answer at the monitored URL")
-	equal(t, "that the summary names the URL", strings.HasPrefix(finding.Summary, logURL+": The answer at this URL"), true)
-	equal(t, "the check", w.check(finding), verify.StatusUnchecked)
-	log.wait(time.Minute)
-	w.expect()
-	log.hidden = -1
-	log.wait(time.Minute)
-	w.expect("closed hidden-entry")
 }
 
 func TestTooFewCosignatures(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/ledger/archive"
+	"github.com/seedlog/seedlog/internal/tree/index"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -59,26 +60,51 @@ type Monitor struct {
 	lock   *flock.Flock
 	mirror *mirror // nil without one
 
+	memory
+
+	entries *lru.Cache[uint64, []byte]
+	bundles *lru.Cache[uint64, [][]byte]
+	signers *lru.Cache[uint64, uint32] // the key ids of entries from the time of a dispute
+
+	view          view // the last that was fetched
+	wantsManifest bool // see asksForManifest
+	askedOthersAt time.Time
+	patrol        patrol
+	health        health
+	status        atomic.Pointer[Status]
+}
+
+// memory is what a monitor holds of its state and its archive. It grows with open seeds, operators
+// and open findings, and with nothing else.
+type memory struct {
 	cursor   cursor
 	latest   trust.Checkpoint // as in the cursor
 	cosigned uint64           // the size of the cursor's Cosigned, if that meets the policy
 	reader   *tiles.Reader    // of latest; nil until it is needed
 	tree     tiles.Tree       // rebuilt from the entries
-	archive  *archive.Archive
-	ledger   *ledger.View           // of the archive: see ledgerError
-	tallies  map[string]*tally      // by operator
-	owed     map[ledger.SeedID]bool // suspected seeds that lack a reveal
-	freezes  ledger.Freezes         // as of the last replay that caught up
-	suspects []suspect
-	shelved  []suspect        // unfounded so far, though later entries may bear them out
-	disputes []suspect        // whose keys' seeds have yet to be made suspects
-	known    map[suspect]bool // suspects that were found to be disputed, and wait for a place
-	sweptAt  int              // the length of suspects after the last sweep
-	excused  map[ledger.SeedID]bool
-	shared   map[ledger.SeedID]bool
+
+	archive *archive.Archive
+	ledger  *ledger.View  // of the archive: see ledgerError
+	edition index.Edition // the last that was needed
+	names   []string      // of the operators, in the order of their ids
+	ids     map[string]operatorID
+	tallies map[string]*tally // by operator
+	freezes ledger.Freezes    // as of the last replay that caught up
+
+	owed     map[ledger.SeedID]debt // suspected seeds that lack a reveal
+	suspects []suspect              // of those seeds; all others are on the docket
+	shelved  []shelved              // of those seeds too
+	sweptAt  int                    // the length of suspects after the last sweep
+	queues   map[queue]bool         // those of the docket that may have rows; nil until they are read
+	disputes []suspect              // whose keys' seeds have yet to be made suspects
+	news     map[topic]uint32       // that has yet to be weighed, with its last entry
+	excused  map[ledger.SeedID]bool // until they are revealed
+	shared   map[ledger.SeedID]bool // the same
 	answered map[answer]bool
-	open     map[string]*Finding // by id
-	quotas   map[quota]int       // how many findings are open
+
+	open    map[string]*Finding   // by id
+	quotas  map[quota]int         // how many findings are open
+	accused map[ledger.SeedID]int // the same by seed
 
 	pending                      changes
 	row                          suspectsRow
@@ -88,17 +114,17 @@ type Monitor struct {
 	savedAt                      time.Time
 	committedAt                  time.Time
 
-	operators map[ledger.Position]string // by the places of their rules and keys
-	signers   map[uint64]uint32          // the key ids of entries from the time of a dispute
-	entries   *lru.Cache[uint64, []byte]
-	bundles   *lru.Cache[uint64, [][]byte]
+	searched, completedBy   uint64 // the manifests that hearLapse and completeFindings last went through
+	searchedAt, completedAt time.Time
+}
 
-	view          view // the last that was fetched
-	sampledAt     time.Time
-	askedOthersAt time.Time
-	patrol        patrol
-	health        health
-	status        atomic.Pointer[Status]
+func newMemory() memory {
+	return memory{
+		ids: map[string]operatorID{}, tallies: map[string]*tally{}, pending: changes{tallies: map[string]*tally{}},
+		owed: map[ledger.SeedID]debt{}, news: map[topic]uint32{},
+		excused: map[ledger.SeedID]bool{}, shared: map[ledger.SeedID]bool{}, answered: map[answer]bool{},
+		open: map[string]*Finding{}, quotas: map[quota]int{}, accused: map[ledger.SeedID]int{},
+	}
 }
 
 // Open loads a monitor's state, and locks it against other monitors. It makes no request.
@@ -107,14 +133,10 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	m := &Monitor{
-		tallies: map[string]*tally{}, owed: map[ledger.SeedID]bool{}, pending: changes{tallies: map[string]*tally{}},
-		config: config, excused: map[ledger.SeedID]bool{}, open: map[string]*Finding{}, quotas: map[quota]int{},
-		operators: map[ledger.Position]string{},
-		signers:   map[uint64]uint32{}, known: map[suspect]bool{}, shared: map[ledger.SeedID]bool{}, answered: map[answer]bool{},
-	}
+	m := &Monitor{config: config}
 	m.entries, _ = lru.New[uint64, []byte](cachedEntries) // the sizes are positive
 	m.bundles, _ = lru.New[uint64, [][]byte](cachedBundles)
+	m.signers, _ = lru.New[uint64, uint32](cachedSigners)
 	m.log, err = remote.New(remote.Config{Policy: config.Policy, Origin: config.Origin, URL: config.URL, Transport: config.Transport})
 	if err != nil {
 		return nil, err
@@ -145,7 +167,6 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 			return nil, err
 		}
 	}
-	m.storedSize = m.cursor.Taken
 	m.publish()
 	return m, nil
 }
@@ -156,7 +177,7 @@ func (m *Monitor) Close() (err error) {
 		m.mirror.lock.Close()
 	}
 	if m.archive != nil {
-		if m.cursor.Taken == m.storedSize {
+		if m.cursor.Taken == m.storedSize && m.ledger.Err() == nil {
 			err = m.saveArchive(context.Background())
 		}
 		err = errors.Join(err, m.archive.Close())
@@ -168,6 +189,12 @@ func (m *Monitor) Close() (err error) {
 // round may succeed. After any other error the monitor must be closed.
 func (m *Monitor) Sync(ctx context.Context) error {
 	problem := m.round(ctx)
+	if damage := cmp.Or(m.ledger.Err(), problem); archive.IsDamage(damage) {
+		if err := m.dropArchive(ctx, damage); err != nil {
+			return err
+		}
+		problem = m.round(ctx)
+	}
 	if err := m.ledgerError(nil); err != nil {
 		return err
 	}
@@ -194,8 +221,18 @@ func (m *Monitor) Sync(ctx context.Context) error {
 	return problem
 }
 
+// round makes a pass, and a second one if evidence waits for a manifest.
 func (m *Monitor) round(ctx context.Context) error {
-	view, err := m.look(ctx)
+	err := m.pass(ctx, false)
+	if m.wantsManifest && ctx.Err() == nil && (err == nil || isPassing(err)) {
+		return m.pass(ctx, true)
+	}
+	return err
+}
+
+func (m *Monitor) pass(ctx context.Context, covered bool) error {
+	m.wantsManifest = false
+	view, err := m.look(ctx, covered)
 	if err != nil {
 		return err
 	}
@@ -209,8 +246,8 @@ func (m *Monitor) round(ctx context.Context) error {
 	// One step's trouble with the log must not keep the others from their findings.
 	var first error
 	steps := []func(context.Context) error{
-		m.review, m.closeAnsweredElsewhere, m.sweepDisputes, m.followMoves, m.judge,
-		m.checkClock, m.checkWitnesses, m.updateMirror, m.mendMirror, m.sample,
+		m.review, m.closeAnsweredElsewhere, m.sweepDisputes, m.followMoves, m.hearLapses, m.judge, m.completeFindings,
+		m.checkClock, m.checkWitnesses, m.updateMirror, m.mendMirror, m.recheckTile,
 	}
 	for _, step := range steps {
 		err := step(ctx)
@@ -218,6 +255,9 @@ func (m *Monitor) round(ctx context.Context) error {
 			return err
 		}
 		first = cmp.Or(first, err)
+		if m.wantsManifest { // the second pass does the rest
+			break
+		}
 	}
 	return first
 }
@@ -231,6 +271,6 @@ func isPassing(err error) bool {
 
 func (m *Monitor) hasChanges() bool {
 	const refresh = time.Minute // of AsOf and Cosigned, which an idle log moves on too
-	return m.cursor.Taken > m.storedSize || len(m.pending.events) > 0 || len(m.pending.suspects) > 0 || m.pending.cursor ||
+	return m.cursor.Taken > m.storedSize || !m.pending.isEmpty() ||
 		m.latest.Size > m.tree.Size() || time.Since(m.committedAt) > refresh
 }

@@ -27,9 +27,10 @@ const (
 
 // patrol goes round the seeds that were open at a freeze.
 type patrol struct {
-	freeze uint64          // its entry, or 0 while the seeds are not listed
-	seeds  []ledger.SeedID // the next to be looked up comes first
-	lastAt time.Time
+	freeze    uint64          // its entry, or 0 while the seeds are not listed
+	seeds     []ledger.SeedID // the next to be looked up comes first
+	lastAt    time.Time
+	suspected map[answer]bool // the seeds that it has made suspects of
 }
 
 // successors returns the logs in which the seeds of this one may have gone on.
@@ -47,7 +48,7 @@ func (m *Monitor) followMoves(ctx context.Context) error {
 		return nil
 	}
 	if freeze := m.freezes.Spans[len(m.freezes.Spans)-1].From; p.freeze != freeze {
-		p.freeze, p.seeds = freeze, m.ledger.OpenSeeds()
+		p.freeze, p.seeds, p.suspected = freeze, m.ledger.OpenSeeds(), map[answer]bool{}
 		rand.Shuffle(len(p.seeds), func(i, j int) { p.seeds[i], p.seeds[j] = p.seeds[j], p.seeds[i] }) // or --once would always take the same
 	}
 	p.lastAt = m.now()
@@ -62,7 +63,7 @@ func (m *Monitor) followMoves(ctx context.Context) error {
 			break
 		}
 	}
-	if len(m.pending.suspects) > 0 {
+	if len(m.pending.suspects)+len(m.pending.docket) > 0 {
 		return cmp.Or(m.commit(ctx), failure)
 	}
 	return failure
@@ -74,7 +75,7 @@ func (m *Monitor) followSeed(ctx context.Context, id ledger.SeedID) (isOpen bool
 	if err != nil {
 		return true, err
 	}
-	s := suspect{Line: byMove, Entry: uint32(id.Commit().Entry), Seed: id}
+	s := suspect{Line: byMove, Entry: uint32(id.Commit().Entry), Operator: m.idOf(m.ledger.OwnerOf(id)), Seed: id}
 	if news.resalted != nil {
 		s.Kind = saltChanged
 		err = m.suspectByMove(ctx, s)
@@ -92,7 +93,8 @@ func (m *Monitor) suspectByMove(ctx context.Context, s suspect) error {
 	switch finding := m.open[m.claimOf(s).ID()]; {
 	case finding != nil && isSame(finding.cause):
 		return m.weighAgain(ctx, finding)
-	case finding == nil && !slices.ContainsFunc(m.suspects, isSame) && !slices.ContainsFunc(m.shelved, isSame):
+	case finding == nil && !m.patrol.suspected[answerTo(s.Kind, s)] && !slices.ContainsFunc(m.suspects, isSame):
+		m.patrol.suspected[answerTo(s.Kind, s)] = true
 		m.add(s)
 	}
 	return nil
@@ -163,7 +165,7 @@ func (m *Monitor) nextPlayed(ctx context.Context, other *otherLog, here *trust.S
 
 // provenSeed returns a seed as a look-up would show it.
 func (m *Monitor) provenSeed(ctx context.Context, id ledger.SeedID) (*trust.Seed, error) {
-	bundle, err := m.prove(ctx, m.ledger.AppendProofEntries(nil, id))
+	bundle, err := m.prove(ctx, m.latest, m.ledger.AppendProofEntries(nil, id))
 	if err != nil {
 		return nil, err
 	}

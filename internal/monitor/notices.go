@@ -11,6 +11,9 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
+// maxNoticed bounds the keys of notices that a long replay remembers.
+const maxNoticed = 1 << 12
+
 func (r *replayer) about(operator string, line int) evidence.Claim {
 	return evidence.Claim{Operator: operator, Entry: uint64(r.at.Entry), Line: line}
 }
@@ -61,6 +64,9 @@ func (r *replayer) notifyDaily(kind evidence.Kind, operator string, line int, ha
 	if r.noticed[once] {
 		return
 	}
+	if len(r.noticed) == maxNoticed {
+		clear(r.noticed) // the store refuses a repeat too
+	}
 	r.noticed[once] = true
 	about := r.about(operator, line)
 	about.Hash = hash
@@ -70,6 +76,9 @@ func (r *replayer) notifyDaily(kind evidence.Kind, operator string, line int, ha
 // rulesChanged gives one notice a day for each change: an operator moves all its players at once.
 func (r *replayer) rulesChanged(operator string, line int, commit *api.Statement) {
 	previous, _ := r.ledger.Channel(operator, commit.Channel, commit.Seq-1, 1)
+	if len(previous) == 0 { // the archive cannot be read
+		return
+	}
 	before, _ := r.ledger.Seed(previous[0])
 	when := time.Unix(r.second(uint64(r.at.Entry)), 0).UTC()
 	r.notifyDaily(RulesChanged, operator, line, commit.Hash, fmt.Sprint(before.Rules.ID, " ", commit.Rules),

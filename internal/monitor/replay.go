@@ -27,10 +27,11 @@ func (m *Monitor) replay(ctx context.Context, v view) error {
 		r := replayer{Monitor: m, earliest: m.cursor.AsOf.UnixMilli(), latest: v.asked.UnixMilli(), noticed: map[string]bool{}}
 		err := m.readAhead(ctx, m.archive.Size(), func(run []prepared) error {
 			for _, entry := range run {
-				if err := r.take(entry); err != nil {
+				if err := r.take(ctx, entry); err != nil {
 					return err
 				}
 			}
+			m.sweep()
 			if err := m.archive.Tend(context.WithoutCancel(ctx)); err != nil {
 				return err
 			}
@@ -50,7 +51,7 @@ func (m *Monitor) replay(ctx context.Context, v view) error {
 	if horizon := m.horizon(v); horizon.After(m.cursor.AsOf) || m.cursor.AsOf.After(v.asked) {
 		m.cursor.AsOf = horizon
 	}
-	m.nameSeeds()
+	m.adoptFindings()
 	if m.cursor.Taken > m.storedSize || len(m.pending.findings) > 0 {
 		return m.commit(ctx) // proofs are made from the stored tiles
 	}
@@ -74,19 +75,37 @@ func (r *replayer) suspect(kind suspicion, line int, seed ledger.SeedID, detail 
 	r.add(s)
 }
 
+// suspectOf is suspect for another operator than the one that signed the entry.
+func (r *replayer) suspectOf(operator string, kind suspicion, line int, seed ledger.SeedID, detail int64) {
+	signer := r.at.Operator
+	r.at.Operator = r.idOf(operator)
+	r.suspect(kind, line, seed, detail)
+	r.at.Operator = signer
+}
+
 // take gives the ledger its next entry. That may be one that the monitor has seen before, if the
 // archive was not saved, or was lost: it then does only what is missing.
-func (r *replayer) take(entry prepared) error {
+func (r *replayer) take(ctx context.Context, entry prepared) error {
 	index := r.archive.Size()
+	if entry.batch != nil && entry.batch.Manifest != nil && index >= r.cursor.Taken {
+		if err := r.checkManifest(ctx, index, entry.batch.Manifest); err != nil {
+			return err
+		}
+	}
 	result, refusals, err := r.apply(entry, index)
 	if err != nil || index < r.cursor.Taken {
 		return err
 	}
 	r.cursor.Taken++
+	isTaken := entry.batch != nil && refusals == nil
+	r.cursor.HasPassed = r.cursor.HasPassed || !isTaken
 	if index < r.tree.Size() {
 		announced := len(r.pending.events)
 		r.inspect(entry, index, result, refusals, 0)
 		r.pending.events = r.pending.events[:announced]
+		if isTaken {
+			r.withdrawIfTaken(index)
+		}
 		return nil
 	}
 	r.pending.tiles = append(r.pending.tiles, r.tree.Append(entry.hash)...)
@@ -122,7 +141,9 @@ func (r *replayer) apply(entry prepared, index uint64) (result ledger.Result, re
 // inspect notes the suspects of an entry that came no earlier than that Unix millisecond, and counts its seeds.
 func (r *replayer) inspect(entry prepared, index uint64, result ledger.Result, refusals []api.LineError, earliest int64) {
 	r.at = suspect{Entry: uint32(index)}
-	if !entry.time.IsZero() {
+	// A manifest has the time of the entry before it, however much later it comes.
+	isUndated := entry.batch != nil && entry.batch.Manifest != nil && entry.time.UnixMilli() == r.cursor.LastTime
+	if !entry.time.IsZero() && !isUndated {
 		if entry.time.UnixMilli() < r.cursor.LastTime {
 			r.suspect(timeReversed, 0, 0, int64(r.cursor.LastDated))
 		}
@@ -141,6 +162,9 @@ func (r *replayer) inspect(entry prepared, index uint64, result ledger.Result, r
 			r.excuse(entry.leaf)
 		}
 		return
+	}
+	if note.Signer != api.TheLog {
+		r.at.Operator = r.idOf(note.Signer)
 	}
 	taken := min(max(r.cursor.LastTime, earliest), r.latest)
 	for line, outcome := range result.Lines {
@@ -180,13 +204,31 @@ func (r *replayer) excuse(leaf []byte) {
 	for _, digits := range hashPattern.FindAll(leaf, -1) {
 		hash, _ := api.ParseHash(string(digits))
 		for _, seed := range r.ledger.Find(hash) {
-			r.suspect(excused, 0, seed, 0)
+			if described, _ := r.ledger.Seed(seed); described.Reveal == nil || described.FirstLink != nil {
+				r.suspect(excused, 0, seed, 0)
+			}
 		}
+	}
+}
+
+// noteNews marks a statement that may bear on open findings or shelved suspects. Any other about a
+// seed that could bear one out gives a suspect of its own.
+func (r *replayer) noteNews(line int, s *api.Statement, seed ledger.SeedID) {
+	switch {
+	case s.IsAboutSeed():
+		if s.Kind == api.KindAffirm || r.accused[seed] > 0 {
+			r.suspectOf("", news, line, seed, 0)
+		}
+	case s.IsAboutKey() && s.Key.Name != api.Registrar:
+		r.suspectOf(s.Key.Name, news, line, 0, 0)
+	case s.Kind != api.KindRules:
+		r.suspectOf("", news, line, 0, 0)
 	}
 }
 
 // statement looks at a statement that is new to the log.
 func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, taken int64) {
+	r.noteNews(line, &note.Statements[line], outcome.Seed)
 	switch s := &note.Statements[line]; s.Kind {
 	case api.KindCommit:
 		if s.RevealBy != 0 {
@@ -209,11 +251,11 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 			r.suspect(saltLate, line, outcome.Seed, 0)
 		}
 	case api.KindReveal:
-		if r.owed[outcome.Seed] && !outcome.Mismatch {
-			r.suspect(revealed, line, outcome.Seed, 0)
-		}
 		if r.shared[outcome.Seed] {
 			r.suspectCopycats(line, s.Hash, taken)
+		}
+		if _, isOwed := r.owed[outcome.Seed]; !outcome.Mismatch && (isOwed || r.shared[outcome.Seed] || r.excused[outcome.Seed]) {
+			r.suspect(revealed, line, outcome.Seed, 0)
 		}
 		if outcome.Mismatch {
 			r.suspect(mismatch, line, outcome.Seed, 0)
@@ -228,7 +270,7 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 		}
 	case api.KindAdmit:
 		if operator, _ := r.ledger.Operator(s.Key.Name); len(operator.Keys) > 1 && s.Key.Name != api.Registrar {
-			r.suspect(unvouched, line, 0, 0)
+			r.suspectOf(s.Key.Name, unvouched, line, 0, 0)
 		}
 	case api.KindRevoke, api.KindDisown:
 		if s.DisputedFrom < uint64(r.at.Entry) { // for a disown it is 0

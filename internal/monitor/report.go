@@ -41,6 +41,16 @@ func (m *Monitor) openOf(kind evidence.Kind) *Finding {
 func (m *Monitor) remember(finding *Finding) {
 	m.open[finding.ID] = finding
 	m.quotas[finding.quota()]++
+	m.accused[finding.cause.Seed]++
+}
+
+func (m *Monitor) forget(finding *Finding) {
+	delete(m.open, finding.ID)
+	m.quotas[finding.quota()]--
+	m.accused[finding.cause.Seed]--
+	if m.accused[finding.cause.Seed] == 0 {
+		delete(m.accused, finding.cause.Seed)
+	}
 }
 
 // examine runs the check that anyone can run offline.
@@ -48,9 +58,6 @@ func (m *Monitor) examine(file *evidence.File) (evidence.Shown, error) {
 	shown, err := file.Examine(m.config.Policy)
 	if err != nil {
 		return shown, fmt.Errorf("the evidence for %s does not hold, so nobody is accused: %w", file.ID, err)
-	}
-	if file.Kind == evidence.HiddenEntry {
-		shown.Summary = m.source() + ": " + shown.Summary
 	}
 	return shown, nil
 }
@@ -67,7 +74,7 @@ func (m *Monitor) accuse(file *evidence.File) error {
 // raise saves the evidence, and then lets the finding join the next commit.
 func (m *Monitor) raise(claim evidence.Claim, cause suspect, shown evidence.Shown, file any) error {
 	finding := &Finding{ID: claim.ID(), Claim: claim, Disputed: shown.Disputed, Summary: shown.Summary, Opened: m.now(), cause: cause}
-	finding.Evidence = m.Store.evidencePath(finding.ID)
+	finding.Complete, finding.Evidence = shown.IsComplete(m.config.Grace), m.Store.evidencePath(finding.ID)
 	if err := m.saveEvidence(finding.Evidence, file); err != nil {
 		return err
 	}
@@ -76,14 +83,20 @@ func (m *Monitor) raise(claim evidence.Claim, cause suspect, shown evidence.Show
 	return nil
 }
 
-// amend gives an open finding newer evidence, which puts it in dispute or takes it out.
-func (m *Monitor) amend(finding *Finding, shown evidence.Shown, file *evidence.File) error {
+// renew gives an open finding newer evidence. That makes an alert only if it puts the finding in
+// dispute, or takes it out.
+func (m *Monitor) renew(finding *Finding, shown evidence.Shown, file *evidence.File) error {
 	if err := m.saveEvidence(finding.Evidence, file); err != nil {
 		return err
 	}
-	m.quotas[finding.quota()]--
-	finding.Disputed, finding.Summary = shown.Disputed, shown.Summary
-	m.quotas[finding.quota()]++
+	isChanged := finding.Disputed != shown.Disputed
+	m.forget(finding)
+	finding.Disputed, finding.Complete, finding.Summary = shown.Disputed, shown.IsComplete(m.config.Grace), shown.Summary
+	m.remember(finding)
+	if !isChanged {
+		m.keep(*finding)
+		return nil
+	}
 	event := m.record(*finding)
 	event.Type, event.Time = Changed, m.now()
 	return nil
@@ -105,8 +118,7 @@ func (m *Monitor) saveEvidence(path string, file any) error {
 
 func (m *Monitor) close(finding *Finding, format string, args ...any) {
 	finding.Closed, finding.Resolution = m.now(), fmt.Sprintf(format, args...)
-	delete(m.open, finding.ID)
-	m.quotas[finding.quota()]--
+	m.forget(finding)
 	m.record(*finding)
 }
 

@@ -19,20 +19,23 @@ func (m *Monitor) openFindings() []*Finding {
 	})
 }
 
+// shelvedPerRound is how many shelved seeds a round reads, to see whether their channels have moved on.
+const shelvedPerRound = 32
+
 // review holds the new entries against the shelved suspects and the open findings. They may answer
 // a finding, dispute it, or make it the operator's word again.
 func (m *Monitor) review(ctx context.Context) error {
-	if m.cursor.Weighed == m.tree.Size() {
-		return nil
-	}
 	failure := m.unshelve(ctx)
+	if m.cursor.Weighed == m.tree.Size() {
+		return failure
+	}
+	m.pending.recalled = slices.AppendSeq(m.pending.recalled, maps.Keys(m.news))
 	for _, finding := range m.openFindings() {
-		seed := finding.cause.Seed
-		switch {
-		case finding.Kind == evidence.Unrevealed && !m.ledger.LacksReveal(seed):
+		switch isMoot, seed := m.isMoot(finding.cause), finding.cause.Seed; {
+		case finding.Kind == evidence.Unrevealed && (isMoot || m.hasNews(finding.cause)) && !m.ledger.LacksReveal(seed):
 			entry := m.ledger.RevealedIn(seed)
 			m.close(finding, "%s revealed %s late, in entry %d on %s.", finding.Operator, finding.Hash.Short(), entry, m.dateOf(entry))
-		case m.isMoot(finding.cause):
+		case isMoot && m.excused[seed]:
 			m.close(finding, "Withdrawn: an entry that the monitor could not take names %s, and may reveal it.", finding.Hash.Short())
 		case failure == nil && finding.Operator != "":
 			failure = m.reweigh(ctx, finding)
@@ -40,6 +43,7 @@ func (m *Monitor) review(ctx context.Context) error {
 	}
 	if failure == nil {
 		m.cursor.Weighed = m.tree.Size()
+		clear(m.news)
 	}
 	return failure
 }
@@ -48,42 +52,60 @@ func (m *Monitor) dateOf(entry uint64) string {
 	return time.Unix(m.second(entry), 0).UTC().Format(time.DateOnly)
 }
 
-// hasNews reports whether an entry that has not been weighed bears on a suspect.
-func (m *Monitor) hasNews(ctx context.Context, s suspect) (bool, error) {
-	entries := m.ledger.AppendKeyEntries(nil, m.quotaOf(s).operator, ledger.Everything)
-	if s.Seed != 0 {
-		entries = m.ledger.AppendProofEntries(entries, s.Seed)
-	}
-	if s.Kind == unrevealed {
-		retired, err := m.retirement(ctx, s.Seed)
-		if err != nil {
-			return false, err
-		}
-		if retired != nil {
-			entries = append(entries, retired.At)
-		}
-	}
-	return slices.Max(entries) >= m.cursor.Weighed, nil
+// hasNews reports whether an entry that has not been weighed is about a suspect's seed or keys.
+func (m *Monitor) hasNews(s suspect) bool {
+	_, onAll := m.news[topic{}]
+	_, onKeys := m.news[topic{operator: s.Operator}]
+	_, onSeed := m.news[topic{seed: s.Seed}]
+	return onAll || onKeys || onSeed
 }
 
-// unshelve has the suspects judged again on which there is news.
+// hasMovedOn reports whether, from an entry on, there is more about a seed or about what retires it.
+func (m *Monitor) hasMovedOn(ctx context.Context, seed ledger.SeedID, since uint64) (bool, error) {
+	entries := m.ledger.AppendProofEntries([]uint64{0}, seed)
+	retired, err := m.retirement(ctx, seed)
+	if retired != nil {
+		entries = append(entries, retired.At)
+	}
+	return err == nil && slices.Max(entries) >= since, err
+}
+
+// unshelve has the unrevealed seeds judged again on which there is news. The replay cannot tell that
+// of their channels, so they take turns to be read.
 func (m *Monitor) unshelve(ctx context.Context) (failure error) {
-	m.shelved = slices.DeleteFunc(m.shelved, func(s suspect) bool {
-		if failure != nil {
-			return false
+	var read []shelved
+	reads := 0
+	m.shelved = slices.DeleteFunc(m.shelved, func(s shelved) bool {
+		if m.isMoot(s.suspect) {
+			return true
 		}
-		var hasNews bool
-		hasNews, failure = m.hasNews(ctx, s)
+		hasNews := m.hasNews(s.suspect)
+		if !hasNews {
+			if s.weighed == m.tree.Size() || reads == shelvedPerRound || failure != nil {
+				return false
+			}
+			reads++
+			if hasNews, failure = m.hasMovedOn(ctx, s.Seed, s.weighed); failure != nil {
+				return false
+			}
+		}
 		if hasNews {
-			m.suspects = append(m.suspects, s)
+			m.suspects = append(m.suspects, s.suspect)
+		} else {
+			read = append(read, shelved{s.suspect, m.tree.Size()})
 		}
-		return hasNews
+		return true
 	})
+	m.shelved = append(m.shelved, read...)
 	return failure
 }
 
-func (m *Monitor) reweigh(ctx context.Context, finding *Finding) error {
-	if hasNews, err := m.hasNews(ctx, finding.cause); !hasNews {
+func (m *Monitor) reweigh(ctx context.Context, finding *Finding) (err error) {
+	hasNews := m.hasNews(finding.cause)
+	if !hasNews && finding.Kind == evidence.Unrevealed && finding.Disputed { // the operator may have retired it itself by now
+		hasNews, err = m.hasMovedOn(ctx, finding.cause.Seed, m.cursor.Weighed)
+	}
+	if !hasNews {
 		return err
 	}
 	return m.weighAgain(ctx, finding)
@@ -93,11 +115,11 @@ func (m *Monitor) weighAgain(ctx context.Context, finding *Finding) error {
 	file, shown, err := m.weigh(ctx, finding.Claim, finding.cause)
 	if reason, isUnfounded := errors.AsType[evidence.UnfoundedError](err); isUnfounded {
 		m.close(finding, "Withdrawn: %s.", reason)
-		m.shelved = append(m.shelved, finding.cause)
+		m.shelve(finding.cause)
 		return nil
 	}
 	if err != nil || shown.Disputed == finding.Disputed {
 		return err
 	}
-	return m.amend(finding, shown, file)
+	return m.renew(finding, shown, file)
 }

@@ -11,17 +11,12 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
-const (
-	// suspectsRowSize is the size below which a commit adds to the last row of suspects and starts no
-	// new one, so that following a slow log for years leaves few rows to load.
-	suspectsRowSize = 32 << 10
-	// unnamedSeed is in the cause of a finding from a state of version 1, until the replay has met its seed.
-	unnamedSeed ledger.SeedID = 1
-)
+// suspectsRowSize is the size below which a commit adds to the last row of suspects and starts no
+// new one, so that following a slow log for years leaves few rows to load.
+const suspectsRowSize = 32 << 10
 
 // cursor is how far the monitor has come. It is stored as JSON.
 type cursor struct {
@@ -41,16 +36,28 @@ type cursor struct {
 	AsOf time.Time
 	// LastLook is the last time that the log was seen, for judging the dates of the entries that follow.
 	LastLook sighting
+
+	Manifest  uint64  // the entry of the last one that is true
+	Lapses    []lapse `json:",omitempty"` // that last, or have yet to be heard
+	HasPassed bool    `json:",omitempty"` // over an entry that the ledger could not take
+
+	IsUpgrading bool `json:",omitempty"` // its findings are from a state of version 1
 }
 
 // changes is what the next commit writes, besides the cursor.
 type changes struct {
 	tallies  map[string]*tally
 	suspects []suspect
+	docket   []docketed
+	recalled []topic // on the docket
 	tiles    []tiles.Full
 	findings []*Finding
 	events   []Event
 	cursor   bool // it has news that cannot wait for other changes
+}
+
+func (c *changes) isEmpty() bool {
+	return len(c.suspects)+len(c.docket)+len(c.recalled)+len(c.findings)+len(c.events) == 0 && !c.cursor
 }
 
 // suspectsRow is the last stored row of suspects, which may still grow.
@@ -61,6 +68,7 @@ type suspectsRow struct {
 
 // load restores the monitor from its store.
 func (m *Monitor) load(ctx context.Context) error {
+	m.memory = newMemory()
 	var stored []byte
 	switch err := m.Store.db.QueryRowContext(ctx, "SELECT json FROM cursor").Scan(&stored); {
 	case errors.Is(err, sql.ErrNoRows):
@@ -72,6 +80,7 @@ func (m *Monitor) load(ctx context.Context) error {
 			return err
 		}
 	}
+	m.storedSize = m.cursor.Taken
 	if m.cursor.Checkpoint != nil {
 		var err error
 		m.latest, err = m.openCheckpoint(m.cursor.Checkpoint)
@@ -84,9 +93,9 @@ func (m *Monitor) load(ctx context.Context) error {
 	}
 	err := m.eachSuspects(ctx, func(serial uint64, suspects []suspect) {
 		for _, s := range suspects {
-			m.followDebt(s)
+			m.track(s)
 		}
-		m.watch(suspects)
+		m.sweep()
 		m.row.serial, m.storedSuspects = serial+1, m.storedSuspects+len(suspects)
 	})
 	if err != nil {
@@ -134,16 +143,6 @@ func (m *Monitor) eachSuspects(ctx context.Context, visit func(serial uint64, su
 	}, "SELECT serial, list FROM suspects ORDER BY serial")
 }
 
-// nameSeeds finds the seeds of findings from a state of version 1, once the replay has caught up.
-func (m *Monitor) nameSeeds() {
-	for _, finding := range m.open {
-		if finding.cause.Seed == unnamedSeed {
-			finding.cause.Seed = m.ledger.FindOwn(finding.Operator, finding.Hash)
-			m.keep(*finding)
-		}
-	}
-}
-
 // commit stores the cursor with all that has changed, in one transaction. It is not cut short by
 // the context's end: memory is already ahead of the file. After an error the monitor is of no use.
 func (m *Monitor) commit(ctx context.Context) error {
@@ -158,7 +157,6 @@ func (m *Monitor) commit(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("saving the monitor's state in %s: %w", m.Store.path, err)
 	}
-	m.watch(m.pending.suspects)
 	if len(m.pending.events) > 0 && m.config.OnEvents != nil {
 		m.config.OnEvents()
 	}
@@ -169,10 +167,7 @@ func (m *Monitor) commit(ctx context.Context) error {
 }
 
 func (m *Monitor) write(ctx context.Context) error {
-	isCompacted, err := m.growSuspects(ctx)
-	if err != nil {
-		return err
-	}
+	isCompacted := m.growSuspects()
 	tx, err := m.Store.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -205,6 +200,7 @@ func (m *Monitor) write(ctx context.Context) error {
 			exec("INSERT OR REPLACE INTO tiles VALUES (?, ?, ?)", tile.Level, tile.Index, tile.Marshal(tile.Width))
 		}
 	}
+	m.writeDocket(exec)
 	for operator, counted := range m.pending.tallies {
 		counted.compact(min(m.cursor.LastTime/1000, m.now().Unix()))
 		exec("INSERT OR REPLACE INTO tallies VALUES (?, ?)", operator, asJSON(counted))
@@ -224,21 +220,17 @@ func (m *Monitor) write(ctx context.Context) error {
 
 // growSuspects adds the pending suspects to the last row. Whenever the rows have doubled, it puts
 // all that still matter in one, and reports that the others must go.
-func (m *Monitor) growSuspects(ctx context.Context) (isCompacted bool, err error) {
+func (m *Monitor) growSuspects() (isCompacted bool) {
 	m.pending.suspects = slices.DeleteFunc(m.pending.suspects, m.isMoot)
 	added := m.pending.suspects
 	isCompacted = m.storedSuspects > 2*m.keptSuspects+suspectsRowSize
 	if isCompacted {
-		added = nil
-		err = m.eachSuspects(ctx, func(_ uint64, stored []suspect) {
-			added = append(added, slices.DeleteFunc(stored, func(s suspect) bool { return s.Kind == revealed || m.isMoot(s) })...)
-		})
-		added = append(added, m.pending.suspects...)
+		added = m.tracked()
 		m.row, m.storedSuspects, m.keptSuspects = suspectsRow{}, 0, len(added)
 	}
 	m.row.list, _ = binary.Append(m.row.list, binary.LittleEndian, added) // values of a fixed size cannot fail
 	m.storedSuspects += len(added)
-	return isCompacted, err
+	return isCompacted
 }
 
 // edgeOf returns the partial tiles of a tree.

@@ -53,7 +53,7 @@ func TestAStopAtAnyRequestSkipsAndRepeatsNothing(t *testing.T) {
 		casino.send(casino.commit(tag, 0).wrongReveal())
 		casino.pad(200)
 	}
-	for stopAt := range 14 {
+	for stopAt := range 12 {
 		ctx, stop := context.WithCancel(t.Context())
 		requests := make(chan bool, stopAt)
 		w := log.watch(func(c *monitor.Config) {

@@ -28,8 +28,13 @@ var stateFormat = sqlitedb.Format{
 		DROP TABLE journals;
 		CREATE TABLE suspects (serial INTEGER PRIMARY KEY, list BLOB NOT NULL) STRICT;
 		CREATE TABLE tallies (operator TEXT PRIMARY KEY, json TEXT NOT NULL) STRICT;
+		CREATE TABLE docket (serial INTEGER PRIMARY KEY, standing INTEGER NOT NULL, operator INTEGER NOT NULL, kind INTEGER NOT NULL,
+			grace_from INTEGER NOT NULL, seed INTEGER NOT NULL, suspect BLOB NOT NULL) STRICT;
+		CREATE INDEX docket_queues ON docket (standing, operator, kind, grace_from);
+		CREATE INDEX docket_seeds ON docket (seed);
 		UPDATE findings SET cause = json_set(cause, '$.Seed', 1) WHERE cause ->> 'Seed' > 0;
-		UPDATE cursor SET json = json_remove(json, '$.Salt', '$.LastDated', '$.LastTime')`,
+		UPDATE cursor SET json = json_set(json_remove(json, '$.Salt', '$.LastDated', '$.LastTime', '$.Weighed', '$.Swept'),
+			'$.IsUpgrading', json('true'))`,
 	},
 }
 

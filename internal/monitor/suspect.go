@@ -13,11 +13,12 @@ import (
 //
 // There may be millions, so it holds no pointer. Its layout is stored.
 type suspect struct {
-	Kind  suspicion
-	Line  uint8
-	Entry uint32 // the one that gave rise to it
-	KeyID uint32 // that signed that entry
-	Seed  ledger.SeedID
+	Kind     suspicion
+	Line     uint8
+	Entry    uint32     // the one that gave rise to it
+	KeyID    uint32     // that signed that entry
+	Operator operatorID // whom it would accuse
+	Seed     ledger.SeedID
 	// Detail is for an unrevealed or reused seed, or a dispute, the Unix millisecond at which its grace period starts, for
 	// reversed time the index of the entry before, and for a forbidden entry a place in evidence.Codes.
 	Detail int64
@@ -52,9 +53,16 @@ const (
 	// answered marks a seed on which another log has answered the suspicion in Detail.
 	answered
 	unvouched
-	// revealed marks the good reveal of a seed that was suspected of having none.
+	// revealed marks the good reveal of a seed that is owed, excused or shared.
 	revealed
+	// news marks a statement that may change what has come of other suspects: see topic.
+	news
 )
+
+// isMark reports whether a suspect never becomes a finding, and only bears on others.
+func (s suspicion) isMark() bool { return int(s) >= len(kinds) || kinds[s] == "" }
+
+func (s suspicion) hasGrace() bool { return s == unrevealed || s == reused }
 
 // isAboutOrder reports whether a suspicion is settled by the order of its seed's own statements.
 func (s suspicion) isAboutOrder() bool { return s == neverSealed || s == saltChanged || s == saltLate }
@@ -82,46 +90,103 @@ func answerTo(kind suspicion, s suspect) answer {
 	return answer{s.Seed, kind, 0}
 }
 
+// debt is what the monitor remembers of a seed that is owed, to spare reading it in every round.
+type debt struct {
+	isDisputed        bool // its finding would be
+	isRead, isSkipped bool // by the census
+}
+
+// shelved is the suspect of an unrevealed seed whose claim is unfounded so far.
+type shelved struct {
+	suspect
+	weighed uint64 // against so many entries
+}
+
 // isMoot reports whether later entries have already answered a suspicion.
 func (m *Monitor) isMoot(s suspect) bool {
-	return s.Kind == unrevealed && (!m.owed[s.Seed] || m.excused[s.Seed] || m.answered[answerTo(s.Kind, s)])
+	_, isOwed := m.owed[s.Seed]
+	return s.Kind == unrevealed && (!isOwed || m.excused[s.Seed] || m.answered[answerTo(s.Kind, s)])
 }
 
 // add lets a suspect join the next commit.
 func (m *Monitor) add(s suspect) {
-	m.followDebt(s)
+	if s.Kind != unrevealed && !s.Kind.isMark() {
+		m.pending.docket = append(m.pending.docket, docketed{suspect: s})
+		return
+	}
+	m.track(s)
 	m.pending.suspects = append(m.pending.suspects, s)
 }
 
-// followDebt keeps track of the suspected seeds that lack a reveal, which spares a read of each.
-func (m *Monitor) followDebt(s suspect) {
-	switch s.Kind {
-	case unrevealed:
-		m.owed[s.Seed] = true
-	case revealed:
-		delete(m.owed, s.Seed)
+// shelve keeps a suspect until there is news on it.
+func (m *Monitor) shelve(s suspect) {
+	if s.Kind == unrevealed {
+		m.shelved = append(m.shelved, shelved{s, m.tree.Size()})
+	} else {
+		m.pending.docket = append(m.pending.docket, docketed{suspect: s, standing: onShelf})
 	}
 }
 
-// watch takes in stored suspects, and drops the moot ones whenever the list has doubled.
-func (m *Monitor) watch(suspects []suspect) {
-	for _, s := range suspects {
-		switch {
-		case s.Kind == revealed:
-		case s.Kind == excused:
-			m.excused[s.Seed] = true
-		case s.Kind == shared:
-			m.shared[s.Seed] = true
-		case s.Kind == answered:
-			m.answered[answerTo(suspicion(s.Detail), s)] = true
-		case s.Kind == dispute:
+// track takes in a mark, or the suspect of an unrevealed seed, be it new or stored.
+func (m *Monitor) track(s suspect) {
+	switch s.Kind {
+	case unrevealed:
+		m.owed[s.Seed] = debt{}
+		m.suspects = append(m.suspects, s)
+	case revealed:
+		delete(m.owed, s.Seed)
+		delete(m.excused, s.Seed)
+		delete(m.shared, s.Seed)
+	case excused:
+		m.excused[s.Seed] = true
+	case shared:
+		m.shared[s.Seed] = true
+	case answered:
+		m.answered[answerTo(suspicion(s.Detail), s)] = true
+	case dispute:
+		if uint64(s.Entry) >= m.cursor.Swept {
 			m.disputes = append(m.disputes, s)
-		case !m.isMoot(s):
-			m.suspects = append(m.suspects, s)
+		}
+	case news:
+		if uint64(s.Entry) >= m.cursor.Weighed {
+			m.news[topic{s.Operator, s.Seed}] = s.Entry
 		}
 	}
-	if len(suspects) > 0 && len(m.suspects) > 2*m.sweptAt {
-		m.suspects = slices.DeleteFunc(m.suspects, m.isMoot)
+}
+
+// tracked returns the suspects from which track makes again all that still matters.
+func (m *Monitor) tracked() []suspect {
+	all := slices.Concat(m.disputes, m.suspects)
+	for _, s := range m.shelved {
+		all = append(all, s.suspect)
+	}
+	for _, finding := range m.open {
+		if finding.Kind == evidence.Unrevealed {
+			all = append(all, finding.cause)
+		}
+	}
+	all = slices.DeleteFunc(all, m.isSpent)
+	for seed := range m.excused {
+		all = append(all, suspect{Kind: excused, Seed: seed})
+	}
+	for seed := range m.shared {
+		all = append(all, suspect{Kind: shared, Seed: seed})
+	}
+	for a := range m.answered {
+		all = append(all, suspect{Kind: answered, Entry: a.entry, Seed: a.seed, Detail: int64(a.kind)})
+	}
+	for about, entry := range m.news {
+		all = append(all, suspect{Kind: news, Entry: entry, Operator: about.operator, Seed: about.seed})
+	}
+	return all
+}
+
+func (m *Monitor) isSpent(s suspect) bool { return s.Kind == settled || m.isMoot(s) }
+
+// sweep drops the moot suspects whenever the list has doubled.
+func (m *Monitor) sweep() {
+	if len(m.suspects) > 2*m.sweptAt {
+		m.suspects = slices.DeleteFunc(m.suspects, m.isSpent)
 		m.sweptAt = len(m.suspects)
 	}
 }

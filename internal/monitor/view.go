@@ -1,11 +1,9 @@
 package monitor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -31,6 +29,10 @@ type view struct {
 	live bool
 	// isCopy marks static files at a URL that is not the policy's. The log does not answer for them.
 	isCopy bool
+
+	isCovered bool       // the log was asked for a manifest of all its entries
+	stamp     *api.Stamp // its word, if it then gave one, on the checkpoint of the size stamped
+	stamped   uint64
 }
 
 // fetch gets a path of the log, and waits its turn when the log is rationing.
@@ -68,9 +70,15 @@ func (m *Monitor) hasQuorum(checkpoint trust.Checkpoint) bool {
 }
 
 // look fetches the source's view, and looks again before it believes bad news.
-func (m *Monitor) look(ctx context.Context) (view, error) {
+func (m *Monitor) look(ctx context.Context, covered bool) (view, error) {
+	var stamp *api.Stamp
+	var stamped uint64
+	if covered {
+		stamp, stamped = m.cover(ctx)
+	}
 	for looks := 0; ; looks++ {
 		v, err := m.lookOnce(ctx)
+		v.isCovered, v.stamp, v.stamped = covered, stamp, stamped
 		rolledBack := v.newest.Size < m.latest.Size && m.openOf(evidence.Rollback) == nil
 		neverCosigned := v.cosigned.Raw == nil && m.cosigned == 0 && m.view.asked.IsZero()
 		isBadNews := !v.isCopy && (rolledBack || neverCosigned)
@@ -81,6 +89,22 @@ func (m *Monitor) look(ctx context.Context) (view, error) {
 			return v, nil
 		}
 	}
+}
+
+// cover asks the log for a manifest of the entries that the monitor has, and for a stamp on its
+// checkpoint. Evidence does without whatever the log does not give.
+func (m *Monitor) cover(ctx context.Context) (stamp *api.Stamp, size uint64) {
+	path := fmt.Sprintf("v1/head?complete=true&covering=%d&since=%[1]d", m.latest.Size)
+	if m.config.Policy.NeedsWitnesses() {
+		path += "&witnessed=true"
+	}
+	text, _ := m.fetch(ctx, path)
+	bundle, err := api.ParseBundle(text)
+	if err != nil {
+		return nil, 0
+	}
+	checkpoint, _ := trust.ParseCheckpoint(bundle.Checkpoint)
+	return bundle.Stamp, checkpoint.Size
 }
 
 func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
@@ -119,16 +143,6 @@ func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 func (m *Monitor) isElsewhere() bool {
 	listed, _ := m.config.Policy.Log(m.log.Origin())
 	return m.config.URL != "" && m.config.URL != listed.URL
-}
-
-// source returns the URL that the monitor reads, without any password: findings are for others to see.
-func (m *Monitor) source() string {
-	listed, _ := m.config.Policy.Log(m.log.Origin())
-	source, err := url.Parse(cmp.Or(m.config.URL, listed.URL))
-	if err != nil {
-		return m.log.Origin()
-	}
-	return (&url.URL{Scheme: source.Scheme, Host: source.Host, Path: source.Path}).String()
 }
 
 // isStatic reports whether fetchHead's error shows that the source has no API. Hosts of static files

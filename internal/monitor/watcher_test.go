@@ -11,6 +11,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
@@ -102,7 +103,7 @@ func (w *watcher) evidence(event monitor.Event) []byte {
 
 func (w *watcher) report(file []byte) *verify.Report {
 	w.t.Helper()
-	report, err := new(verify.Judge).CheckFile(w.config.Policy, file, map[string]verify.FileChecker{evidence.Format: evidence.Check})
+	report, err := player.CheckFile(new(verify.Judge), w.config.Policy, file)
 	logtest.Must(w.t, err)
 	return report
 }

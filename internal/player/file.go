@@ -13,6 +13,7 @@ func CheckFile(judge *verify.Judge, policy *trust.Policy, file []byte) (*verify.
 		return audit.CheckEvidence(policy, file, judge.Beacons)
 	}
 	return judge.CheckFile(policy, file, map[string]verify.FileChecker{
-		audit.EvidenceFormat: checkAudit, audit.EvidenceFormatV1: checkAudit, evidence.Format: evidence.Check,
+		audit.EvidenceFormat: checkAudit, audit.EvidenceFormatV1: checkAudit,
+		evidence.Format: evidence.Check, evidence.FormatV1: evidence.Check,
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 
@@ -60,6 +61,7 @@ type Archive struct {
 	kept     []index.Span // of earlier editions: see Keep
 	obsolete []index.Span // their files go once a save has made their successors last
 
+	lastNames   atomic.Pointer[namesRun]
 	namesKnown  uint64 // a start found the names' pairs of so many entries in the head
 	lookedAhead uint64 // the size, in units of mergedAhead, at which merges were last started
 
@@ -121,6 +123,7 @@ func (a *Archive) load(ctx context.Context, config Config) error {
 func (a *Archive) restore(ctx context.Context, origin string, saved *head) (err error) {
 	a.mergeUntil, a.stopMerges = context.WithCancel(context.Background())
 	a.salt, a.names, a.namesKnown = saved.Salt, saved.Names, saved.Size
+	a.lastNames.Store(nil)
 	a.journal, err = openJournal(a.folder, saved.Size)
 	if err != nil {
 		return err

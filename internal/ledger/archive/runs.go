@@ -59,15 +59,14 @@ func (a *Archive) Edition(ctx context.Context, size uint64) (index.Edition, erro
 	for _, span := range index.Tiling(size) {
 		builds = append(builds, a.start(span))
 	}
-	all := index.Span{End: size}
-	names := copyOf(a.names, all)
+	names := a.names[:placeOf(a.names, size)]
 	a.mu.Unlock()
 
-	namesRun, err := index.NewRun(ctx, all, []index.Part{{Pairs: sortPairs(names)}})
+	ofNames, err := a.runOfNames(ctx, names)
 	if err != nil {
 		return nil, err
 	}
-	edition := index.Edition{namesRun}
+	edition := index.Edition{ofNames.Until(size)}
 	for _, b := range builds {
 		select {
 		case <-b.done:
@@ -81,6 +80,24 @@ func (a *Archive) Edition(ctx context.Context, size uint64) (index.Edition, erro
 	}
 	a.advance(edition[1:], size)
 	return edition, nil
+}
+
+// namesRun is the run of the first so many of the names' pairs.
+type namesRun struct {
+	*index.Run
+	pairs int
+}
+
+// runOfNames keeps its last run, as few editions have another.
+func (a *Archive) runOfNames(ctx context.Context, names []index.Pair) (*index.Run, error) {
+	if last := a.lastNames.Load(); last != nil && last.pairs == len(names) {
+		return last.Run, nil
+	}
+	run, err := index.NewRun(ctx, index.Span{}, []index.Part{{Pairs: sortPairs(slices.Clone(names))}})
+	if err == nil {
+		a.lastNames.Store(&namesRun{run, len(names)})
+	}
+	return run, err
 }
 
 // IsReady reports whether Edition would be quick: it has little to merge, and no file to write.

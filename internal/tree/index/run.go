@@ -125,6 +125,13 @@ func (r *Run) Head() api.RunHead {
 	return api.RunHead{First: r.First, End: r.End, Pairs: r.Pairs, Root: r.Top.hash()}
 }
 
+// Until returns the run for a span with another end, which must have the same pairs.
+func (r *Run) Until(end uint64) *Run {
+	same := *r
+	same.End = end
+	return &same
+}
+
 // pairsUnder returns how many pairs a full node of that height has below it.
 func pairsUnder(height int) uint64 { return leafPairs << (4 * height) }
 

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -25,9 +27,22 @@ type Shown struct {
 	Checks  verify.Checks
 	// Disputed means that the claim rests on a statement which a thief, or the log's owner, may have signed.
 	Disputed bool
+	// Wrongdoing is false for a claim that may be true of an honest operator.
+	Wrongdoing bool
+	// Questions are those that a proof from the index has to answer for these entries.
+	Questions []trust.Question
+
+	asOf  time.Time // up to which it leaves nothing out
+	delay *time.Duration
 }
 
-// Check is the verify.FileChecker for Format.
+// IsComplete reports whether a file against an operator proves that it leaves nothing out, and that
+// any reveal which it misses took longer than the grace.
+func (s Shown) IsComplete(grace time.Duration) bool {
+	return !s.asOf.IsZero() && (s.delay == nil || *s.delay >= grace)
+}
+
+// Check is the verify.FileChecker for Format and FormatV1.
 func Check(policy *trust.Policy, text []byte) (*verify.Report, error) {
 	var file File
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -39,7 +54,15 @@ func Check(policy *trust.Policy, text []byte) (*verify.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &verify.Report{Kind: string(file.Kind), Checks: shown.Checks, Claim: shown.Summary, Wrongdoing: true, Disputed: shown.Disputed}, nil
+	report := &verify.Report{
+		Kind: string(file.Kind), Checks: shown.Checks, Claim: shown.Summary, Wrongdoing: shown.Wrongdoing, Disputed: shown.Disputed,
+	}
+	if !shown.asOf.IsZero() {
+		report.Claim += " It does not show what was logged after " + words.When(shown.asOf) + "."
+	} else if file.Operator != "" {
+		report.Claim += " " + keyUnproven
+	}
+	return report, nil
 }
 
 // examination is a file whose checkpoint and entries are known to be authentic.
@@ -53,6 +76,10 @@ type examination struct {
 	operator, registrar ledger.Operator // with the excerpt
 	checks              verify.Checks
 	disputed            bool
+	isUnwitnessed       bool // the checkpoint lacks the strict policy's quorum
+	isBlameless         bool
+	delay               *time.Duration // of a reveal, as far as that is proven
+	questions           []trust.Question
 }
 
 // An examiner adds the checks for one kind of claim, and returns the finding in a sentence or two.
@@ -76,13 +103,14 @@ var logExaminers = map[Kind]examiner{
 	UnreadableEntry: (*examination).unreadableEntry,
 	TimeReversed:    (*examination).timeReversed,
 	HiddenEntry:     (*examination).hiddenEntry,
+	FalseIndex:      (*examination).falseIndex,
 	Unwitnessed:     (*examination).unwitnessed,
 	ClockAhead:      (*examination).clockAhead,
 	ClockBehind:     (*examination).clockBehind,
 }
 
 // Examine works out what the file shows. The error is trust.ErrForged if that is not its claim.
-// A claim that rests on the sender's word, or on an entry being absent, is left unchecked.
+// A claim that rests on the sender's word, or on an absence that it does not prove, is left unchecked.
 func (f *File) Examine(policy *trust.Policy) (Shown, error) {
 	var summary string
 	e := &examination{File: f, strict: policy, policy: policy.WithoutQuorum()}
@@ -101,7 +129,10 @@ func (f *File) Examine(policy *trust.Policy) (Shown, error) {
 	if f.Kind != Unwitnessed {
 		e.checks.Witnessed(e.checkpoint)
 	}
-	return Shown{summary, e.checks, e.disputed}, nil
+	return Shown{
+		Summary: summary, Checks: e.checks, Disputed: e.disputed, Wrongdoing: !e.isBlameless, Questions: e.questions,
+		asOf: e.asOf(), delay: e.delay,
+	}, nil
 }
 
 func (e *examination) open() (err error) {
@@ -128,11 +159,14 @@ func (e *examination) open() (err error) {
 }
 
 func (e *examination) openExcerpt() (err error) {
-	e.excerpt, err = e.policy.OpenBundle(e.bundle)
+	e.excerpt, err = e.strict.OpenBundle(e.bundle)
+	if e.isUnwitnessed = errors.Is(err, trust.ErrUnwitnessed); e.isUnwitnessed {
+		e.excerpt, err = e.policy.OpenBundle(e.bundle)
+	}
 	if err != nil {
 		return err
 	}
-	e.checkpoint = e.excerpt.Checkpoint
+	e.checkpoint, e.questions = e.excerpt.Checkpoint, []trust.Question{trust.AboutName(e.Operator)}
 	if e.operator, err = e.excerpt.Operator(e.Operator); err != nil {
 		return err
 	}
@@ -210,9 +244,4 @@ func (e *examination) proven(format string, args ...any) string {
 // unproven records the part of a claim that no file can show.
 func (e *examination) unproven(format string, args ...any) {
 	e.checks.Doubtf(verify.CheckID(e.Kind), format, args...).Advice = verify.Advice{Step: verify.ReplayLog}
-}
-
-// absent records that the claim holds only if the file leaves out no entry of some kind.
-func (e *examination) absent(what string) {
-	e.unproven("The file cannot prove that %s. Anyone could make one like it by leaving an entry out.", what)
 }

@@ -46,6 +46,11 @@ func (e *examination) refusals() ([]api.LineError, error) {
 		if err != nil {
 			return nil, fmt.Errorf("entry %d: %w", included.Index, err)
 		}
+		if entry.Manifest != nil && included.Index == e.Entry {
+			return nil, fmt.Errorf("entry %d is a manifest, which the ledger passes over", e.Entry)
+		} else if entry.Manifest != nil {
+			continue
+		}
 		refusals := Refusals(state.ApplyWalking(state.Prepare(entry.Note), included.Index, derive.Encoding.Distance))
 		state.Settle()
 		if included.Index == e.Entry {
@@ -72,20 +77,27 @@ func (e *examination) mayBeNew() bool {
 }
 
 func (e *examination) forbiddenEntry() (string, error) {
+	const brokenRule = "The log took entry %d against its own rules (%s): %s."
 	refusals, err := e.refusals()
 	if err != nil {
 		return "", err
 	}
 	if e.Refusal == "" || ledger.Explicable(e.Refusal) || (e.Refusal == CodeRepeat && e.mayBeNew()) {
+		switch cause, err := e.provenRefusal(); {
+		case err != nil:
+			return "", err
+		case cause != "":
+			return e.proven(brokenRule, e.Entry, e.Refusal, cause), nil
+		}
 		e.checks.Provenf(verify.CheckLogged, "Entry %d is in the log %s.", e.Entry, e.Log)
-		e.absent("no earlier entry allows it")
+		e.unproven("The file cannot prove that no earlier entry allows it. Anyone could make one like it by leaving an entry out.")
 		return fmt.Sprintf("The log took entry %d against its own rules (%s).", e.Entry, cmp.Or(e.Refusal, api.CodeRefused)), nil
 	}
 	i := slices.IndexFunc(refusals, func(r api.LineError) bool { return r.Code == e.Refusal })
 	if i < 0 {
 		return "", fmt.Errorf("the ledger does not refuse entry %d with %.40q", e.Entry, e.Refusal)
 	}
-	return e.proven("The log took entry %d against its own rules (%s): %s.", e.Entry, e.Refusal, refusals[i].Cause), nil
+	return e.proven(brokenRule, e.Entry, e.Refusal, refusals[i].Cause), nil
 }
 
 func (e *examination) unreadableEntry() (string, error) {

@@ -5,6 +5,7 @@
 package evidence
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -15,7 +16,10 @@ import (
 )
 
 // Format names the JSON form of File. The evidence of a fork is a trust.Fork.
-const Format = "seedlog-finding/v1"
+const Format = "seedlog-finding/v2"
+
+// FormatV1 has the same fields. Its bundles hold no proof from the index.
+const FormatV1 = "seedlog-finding/v1"
 
 // Kind says what a finding is about.
 type Kind string
@@ -41,6 +45,7 @@ const (
 	UnreadableEntry Kind = "unreadable-entry"
 	TimeReversed    Kind = "time-reversed"
 	HiddenEntry     Kind = "hidden-entry"
+	FalseIndex      Kind = "false-index"
 	Unwitnessed     Kind = "unwitnessed"
 	ClockAhead      Kind = "clock-ahead"
 	ClockBehind     Kind = "clock-behind"
@@ -65,16 +70,8 @@ func (c Claim) ID() string {
 	return fmt.Sprintf("%s-%x", c.Kind, sum[:8])
 }
 
-// Subject names whom or what the claim is about, for a headline.
-func (c Claim) Subject() string {
-	switch {
-	case c.Operator != "":
-		return c.Operator
-	case c.Kind == HiddenEntry:
-		return "an answer at the monitored URL"
-	}
-	return "the log " + c.Log
-}
+// Subject names whom the claim is about, for a headline.
+func (c Claim) Subject() string { return cmp.Or(c.Operator, "the log "+c.Log) }
 
 // File is the evidence for one claim.
 type File struct {
@@ -82,7 +79,8 @@ type File struct {
 	ID     string `json:"id"`
 	Claim
 
-	// Bundle holds the entries that the claim rests on, under the checkpoint that the monitor had reached.
+	// Bundle holds the entries that the claim rests on, under a checkpoint that the monitor had reached,
+	// and any proof from the log's index.
 	Bundle Text `json:"bundle"`
 	// Later is a bundle from a successor of the log, for a seed that was left behind or given another salt there.
 	Later Text `json:"later,omitempty"`
@@ -91,7 +89,7 @@ type File struct {
 	// AsOf is a reading of the monitor's clock: when it found no reveal, when it held an entry that is
 	// dated later, or when the log still lacked one that is dated earlier.
 	AsOf time.Time `json:"as_of,omitzero"`
-	// Answer is what the monitor was served: a look-up's bundle, or a checkpoint that lags.
+	// Answer is what the monitor was served: a checkpoint that lags or, in version 1, a look-up's bundle.
 	Answer Text `json:"answer,omitempty"`
 	// Tiles holds by path what the monitor was served on its way to a bad tile.
 	Tiles map[string]Text `json:"tiles,omitempty"`

@@ -6,6 +6,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -42,18 +43,17 @@ func (e *examination) restOn(statement *ledger.Logged) error {
 	return err
 }
 
-// disputedTouch returns a disputed statement that makes the seed fall due, or nil. A stranger's does
-// not, and nor does a dispute that a thief of the registrar's key has raised.
-func (e *examination) disputedTouch(seed *trust.Seed) *ledger.Logged {
+// disputedTouch returns a disputed statement that makes the seed fall due, or nil, and the entry that
+// disputed it. A stranger's does not, and nor does a dispute that a thief of the registrar's key has raised.
+func (e *examination) disputedTouch(seed *trust.Seed) (touch *ledger.Logged, disputedIn uint64) {
 	for _, s := range seed.Disputed() {
-		disputes := func(r ledger.Revocation) bool {
-			return r.Restored == nil && r.DisputedFrom <= s.Entry && !e.isByThief(r.At)
-		}
-		if !verify.IsStrangers(&s) && slices.ContainsFunc(e.key(s.KeyID).Revocations, disputes) {
-			return &s
+		for _, r := range e.key(s.KeyID).Revocations {
+			if !verify.IsStrangers(&s) && r.Restored == nil && r.DisputedFrom <= s.Entry && !e.isByThief(r.At) {
+				return &s, r.At.Entry
+			}
 		}
 	}
-	return nil
+	return nil, 0
 }
 
 // isFollowedInDispute reports whether a key of the seed's own operator has signed something about
@@ -102,7 +102,10 @@ func (e *examination) unvouched() (string, error) {
 		return "", unfounded("the key is disowned or disputed")
 	}
 	shown := e.checks.Provenf(verify.CheckLogged, "Entry %d admitted the key %s while %s had an earlier one.", e.Entry, key.Key, e.Operator).Reason
-	e.absent("the earlier key is still live, and has not vouched for it")
-	return shown + " That one is live and has not vouched for it, so the new key may be someone else's, and its seeds are unproven. " +
+	if e.absent("the earlier key is still live, and has not vouched for it") {
+		shown += " This is as of " + words.When(e.asOf()) + "."
+	}
+	e.isBlameless = true // an honest vouch follows the admission
+	return shown + " The earlier key is live and has not vouched for it, so the new key may be someone else's, and its seeds are unproven. " +
 		"The operator should vouch for it or disown it.", nil
 }

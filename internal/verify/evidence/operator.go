@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -17,9 +16,13 @@ func (e *examination) position() ledger.Position {
 	return ledger.Position{Entry: e.Entry, Line: e.Line}
 }
 
-// seeds replays the evidence, and returns the accused operator's seed and the others with its hash.
+// seeds replays the evidence, and returns the accused operator's seed and, if the claim is about those, the others with its hash.
 func (e *examination) seeds() (own *trust.Seed, others []*ledger.History, err error) {
-	found, err := e.excerpt.Seeds("", []api.Hash{e.Hash}, nil)
+	operator := e.Operator
+	if e.Kind == Reused {
+		operator = ""
+	}
+	found, err := e.lookUp(operator, e.Hash)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,10 +48,16 @@ func (e *examination) committedSeed() (*trust.Seed, error) {
 	return seed, err
 }
 
+const keyUnproven = "An entry that this file does not hold may dispute the key, or show that it is not vouched for."
+
 // signed adds what every accusation of an operator rests on.
 func (e *examination) signed() {
-	e.checks.Provenf(verify.CheckSigner, "The log %s had admitted the key that signed this for %s.", e.Log, e.Operator).
-		Next = "An entry that this file does not hold may dispute the key, or show that it is not vouched for."
+	check := e.checks.Provenf(verify.CheckSigner, "The log %s had admitted the key that signed this for %s.", e.Log, e.Operator)
+	if asOf := e.asOf(); asOf.IsZero() {
+		check.Next = keyUnproven
+	} else {
+		check.Reason += " The file holds all that it had logged about that name's keys by " + words.When(asOf) + "."
+	}
 }
 
 func (e *examination) mismatch() (string, error) {
@@ -85,37 +94,68 @@ func (e *examination) unrevealed() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	due := e.checks.Provenf("due", "%s committed to %s in entry %d, and %s.", e.Operator, e.Hash.Short(), e.Entry, why).Reason
+	due := e.checks.Provenf("due", "%s committed to %s in entry %d, and %s.", e.Operator, e.Hash.Short(), e.Entry, why.reason).Reason
 	e.signed()
-	if !seed.Frozen.IsZero() {
-		e.unproven("The log was frozen on %s, so the reveal may be in its successor.", words.When(seed.Frozen))
+	e.unrevealedElsewhere(seed)
+	unproven := fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size)
+	if !e.absent("the log held no reveal") || why.since.IsZero() {
+		return unproven, nil
 	}
-	e.absent("the log held no reveal on " + words.When(e.AsOf))
-	return fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size), nil
+	delay, err := e.late(why.since, e.asOf())
+	if e.asOf().Before(why.since) {
+		e.unproven("The proof ends on %s, before the reveal was due. That none came later rests on the sender's word.", words.When(e.asOf()))
+		return unproven, err
+	} else if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s The log held no reveal on %s, %s after it fell due.%s", due, words.When(e.asOf()), delay, e.leniency()), nil
 }
 
-// whyDue says why a reveal is owed. A reason that is beyond dispute comes before one that is not.
-func (e *examination) whyDue(seed *trust.Seed) (string, error) {
-	const movedOn = "has since moved that channel on to later seeds"
-	isSealed, touch := seed.Reveal == nil, e.disputedTouch(seed)
+// debt is why, and since when, a reveal is owed.
+type debt struct {
+	reason string
+	since  time.Time // zero if only disputed statements, or another log, say
+}
+
+const movedOn = "has since moved that channel on to later seeds"
+
+// whyDue prefers the oldest debt that is beyond dispute, and then one that is not.
+func (e *examination) whyDue(seed *trust.Seed) (debt, error) {
+	var debts []debt
+	isSealed := seed.Reveal == nil
+	if isSealed && e.Later != nil {
+		reason, err := e.leftBehind(seed)
+		return debt{reason: reason}, err
+	}
+	if seed.Abandon != nil && !verify.IsQuestioned(seed.Abandon) {
+		debts = append(debts, abandoned(seed.Abandon))
+	}
+	if isSealed && seed.MovedOn {
+		if err := e.lookUpRetirers(seed.Retirement); err != nil {
+			return debt{}, err
+		}
+		debts = append(debts, debt{movedOn, e.timeOf(seed.Retirement.At)})
+	}
+	if promised := time.Unix(seed.Commit.RevealBy, 0); isSealed && e.isPromiseDue(seed) {
+		// A promise that was past when it was logged could not be kept before then.
+		since := slices.MaxFunc([]time.Time{promised, seed.Commit.Time}, time.Time.Compare)
+		debts = append(debts, debt{"promised to reveal the seed by " + words.When(promised), since})
+	}
+	if touch, disputedIn := e.disputedTouch(seed); isSealed && touch != nil {
+		reason := fmt.Sprintf("owes the seed since the key that signed its %s in entry %d was disputed", touch.Kind, touch.Entry)
+		debts = append(debts, debt{reason, e.timeOf(max(disputedIn, touch.Entry))})
+	}
+
 	switch {
-	case isSealed && e.Later != nil:
-		return e.leftBehind(seed)
-	case seed.Abandon != nil && !verify.IsQuestioned(seed.Abandon):
-		return abandoned(seed.Abandon), nil
-	case isSealed && seed.MovedOn:
-		return movedOn, nil
-	case isSealed && e.isPromiseDue(seed):
-		return "promised to reveal the seed by " + words.When(time.Unix(seed.Commit.RevealBy, 0)), nil
-	case isSealed && touch != nil:
-		return fmt.Sprintf("owes the seed since the key that signed its %s in entry %d was disputed", touch.Kind, touch.Entry), nil
+	case len(debts) > 0:
+		return slices.MinFunc(debts, func(a, b debt) int { return a.since.Compare(b.since) }), nil
 	case seed.Abandon != nil && e.restOn(seed.Abandon) == nil:
 		return abandoned(seed.Abandon), nil
 	case isSealed && seed.Phase == ledger.Retired && e.isFollowedInDispute(seed):
 		e.disputed = true
-		return movedOn, nil
+		return debt{reason: movedOn}, nil
 	}
-	return "", unfounded("no key of %s has retired, abandoned or promised the seed, or touched it in dispute", e.Operator)
+	return debt{}, unfounded("no key of %s has retired, abandoned or promised the seed, or touched it in dispute", e.Operator)
 }
 
 // isPromiseDue reports whether a seed's reveal-by time came while the log could take the reveal.
@@ -125,8 +165,8 @@ func (e *examination) isPromiseDue(seed *trust.Seed) bool {
 		(seed.Frozen.IsZero() || promised.Before(seed.Frozen))
 }
 
-func abandoned(by *ledger.Logged) string {
-	return fmt.Sprintf("abandoned the seed as %s in entry %d", by.Reason, by.Entry)
+func abandoned(by *ledger.Logged) debt {
+	return debt{fmt.Sprintf("abandoned the seed as %s in entry %d", by.Reason, by.Entry), by.Time}
 }
 
 // Unsafety returns why a rules document is unsafe, or nil. One that this program cannot read may

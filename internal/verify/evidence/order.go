@@ -69,6 +69,7 @@ func (e *examination) neverSealed() (string, error) {
 		e.Operator, e.Hash.Short(), e.Entry).Reason
 	e.signed()
 	e.absent("the commit in that entry is the first, and no retry")
+	e.absentElsewhere("an earlier commit", true)
 	return shown + " The log never held that hash while the seed was secret, so it proves nothing about those bets.", nil
 }
 
@@ -92,5 +93,6 @@ func (e *examination) saltLate() (string, error) {
 		e.Operator, e.Hash.Short(), seed.Reveal.Entry, seed.Salt().Entry).Reason
 	e.signed()
 	e.absent("the same salt was not also logged before the reveal")
+	e.absentElsewhere("the salt from before the reveal", true)
 	return shown + " Nothing in the log fixed that salt before the game.", nil
 }

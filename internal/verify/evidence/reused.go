@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // A live hash is public, so the order of two commitments to it says nothing of whose it is. Only a
@@ -60,7 +63,31 @@ func (e *examination) reused() (string, error) {
 	summary := e.checks.Provenf(verify.CheckLogged, "%s committed to %s in entry %d. So did %s, which revealed the seed in entry %d.",
 		e.Operator, e.Hash.Short(), e.Entry, owner.Operator, reveal.Entry).Reason
 	e.signed()
-	e.absent(e.Operator + " did not reveal the seed in time")
-	return fmt.Sprintf("%s Nothing shows that %s knew the seed before it was public. This says nothing against %s.",
-		summary, e.Operator, owner.Operator), nil
+	unknown := fmt.Sprintf("Nothing shows that %s knew the seed before it was public.", e.Operator)
+	if e.absent("no reveal of this hash is left out") {
+		if unknown, err = e.howUnknown(seed, reveal); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%s %s This says nothing against %s.", summary, unknown, owner.Operator), nil
+}
+
+// howUnknown says what shows that an operator did not know a seed which another made public.
+func (e *examination) howUnknown(seed *trust.Seed, public *ledger.Logged) (string, error) {
+	switch {
+	case TriedInVain(seed.History):
+		return e.Operator + " signed a wrong reveal before any right one.", nil
+	case seed.Envelope.Kind == derive.Chain:
+		return "", unfounded("a chain's links are public, and %s has signed no wrong one", e.Operator)
+	}
+	until, what := e.asOf(), "had not revealed it"
+	if seed.Reveal != nil {
+		until, what = seed.Reveal.Time, "revealed it only"
+	}
+	delay, err := e.late(public.Time, until)
+	if err != nil {
+		return "", err
+	}
+	e.unrevealedElsewhere(seed)
+	return fmt.Sprintf("%s %s on %s, %s later.%s", e.Operator, what, words.When(until), delay, e.leniency()), nil
 }

@@ -80,7 +80,8 @@ func (e *examination) rollback() (string, error) {
 		served.Size, e.checkpoint.Size), nil
 }
 
-func (e *examination) hiddenEntry() (string, error) {
+// hiddenFromAnswer is for the files of version 1, when monitors sampled look-ups.
+func (e *examination) hiddenFromAnswer() (string, error) {
 	_, statement, err := e.statement()
 	if err != nil {
 		return "", err
@@ -93,7 +94,7 @@ func (e *examination) hiddenEntry() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !statement.IsAboutSeed() || statement.Hash != e.Hash || e.Entry >= under.Size || Shows(answer, under, e.Entry) {
+	if !statement.IsAboutSeed() || statement.Hash != e.Hash || e.Entry >= under.Size || shows(answer, under, e.Entry) {
 		return "", fmt.Errorf("the answer leaves out no statement about %s in entry %d", e.Hash.Short(), e.Entry)
 	}
 	e.checks.Provenf(verify.CheckLogged, "Entry %d of the log %s holds a %s of %s, and the answer in this file lacks it.",
@@ -104,8 +105,8 @@ func (e *examination) hiddenEntry() (string, error) {
 		e.Hash.Short(), statement.Kind, e.Entry), nil
 }
 
-// Shows reports whether a look-up's answer proves the entry at that index under its checkpoint.
-func Shows(answer *api.Bundle, under trust.Checkpoint, index uint64) bool {
+// shows reports whether a look-up's answer proves the entry at that index under its checkpoint.
+func shows(answer *api.Bundle, under trust.Checkpoint, index uint64) bool {
 	receipt := answer.Receipt(index)
 	return receipt != nil && under.Includes(receipt.Inclusion) == nil
 }

@@ -19,7 +19,9 @@ type Seed struct {
 	Pending    bool         // the log says that newer statements wait for witnesses
 	// MovedOn says that undisputed statements in the excerpt retire the seed. Phase counts disputed ones too.
 	MovedOn bool
-	Frozen  time.Time // when the log was frozen, if it still is
+	// Retirement is what those statements are, in the seed's first log.
+	Retirement *ledger.Retirement
+	Frozen     time.Time // when the log was frozen, if it still is
 	// Successor is the one that the freeze names, or nil. Nothing but the frozen log vouches for it.
 	Successor *api.Successor
 
@@ -191,9 +193,10 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, inco
 			continue
 		}
 		operator, _ := view.Operator(found.Operator)
+		retirement := view.Retirement(found.ID, x.keyOf)
 		collected := &Seed{
 			History: view.History(found, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
-			MovedOn: view.Retirement(found.ID, x.keyOf) != nil,
+			MovedOn: retirement != nil, Retirement: retirement,
 			Joining: Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
 			succeededBy: view.SuccessorsBefore(found.Commit.Entry),
 		}
