@@ -51,6 +51,7 @@ func TestEvidenceOfAnAbsenceIsProven(t *testing.T) {
 	unsealed := newSeed()
 	casino.send(casino.commitment(unsealed, "e", 0), unsealed.reveal(), unsealed.salted(0, "a"))
 	log.admit("other")
+	casino.send(unsafeRules, unsealed.salted(0, "b"))
 	casino.retire("f")
 	casino.send(api.Abandon(casino.commit("g", 0).hash, api.Lost))
 	links := casino.chain("h", 3)
@@ -63,7 +64,7 @@ func TestEvidenceOfAnAbsenceIsProven(t *testing.T) {
 
 	w := log.watch()
 	events := w.expect("mismatch", "reused", "reused", "reused", "mismatch", "never-sealed", "salt-late", "unvouched",
-		"unrevealed", "unrevealed", "unrevealed", "unrevealed")
+		"unsafe-rules", "salt-changed", "unrevealed", "unrevealed", "unrevealed", "unrevealed")
 	ofCopy := log.watch(fromCopy)
 	logtest.Must(t, ofCopy.Sync(t.Context()))
 	for _, event := range events {
@@ -75,7 +76,7 @@ func TestEvidenceOfAnAbsenceIsProven(t *testing.T) {
 		file, bundle := w.file(event)
 		bundle.Index, bundle.Stamp = nil, nil
 		file.Bundle = bundle.Marshal()
-		equal(t, "that "+event.ID+" passes without its proof", w.statusOf(file) == verify.StatusOK, event.Kind == evidence.Mismatch)
+		equal(t, "the check of "+event.ID+" without its proof", w.statusOf(file), verify.StatusUnchecked)
 	}
 }
 

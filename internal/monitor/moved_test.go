@@ -111,7 +111,7 @@ func TestWhatAMoveOwes(t *testing.T) {
 			w := m.log.watch(m.both)
 			for _, finding := range w.expect(c.want...) {
 				equal(t, "that it names the successor", strings.Contains(finding.Summary, "other.example"), true)
-				equal(t, "that the file proves it", w.check(finding) == verify.StatusOK, finding.Kind == "salt-changed")
+				equal(t, "the check without a proof from the index", w.check(finding), verify.StatusUnchecked)
 			}
 			m.wait(time.Minute)
 			w.restart()

@@ -32,7 +32,7 @@ func TestMismatchStaysAfterAGoodReveal(t *testing.T) {
 	entry := casino.send(s.start(), s.wrongReveal())
 	finding := w.expect("mismatch")[0]
 	equal(t, "the claim", fmt.Sprint(finding.Operator, finding.Hash, finding.Entry, finding.Line), fmt.Sprint("casino", s.hash, entry, 1))
-	equal(t, "the check", w.check(finding), verify.StatusOK)
+	equal(t, "the check, on a log without manifests", w.check(finding), verify.StatusUnchecked)
 
 	casino.send(s.reveal())
 	w.restart()
@@ -155,7 +155,7 @@ func TestUnsafeRulesButNotNewerOnes(t *testing.T) {
 	casino.send(unsafe)
 	finding := w.expect("unsafe-rules")[0]
 	equal(t, "the rules id", finding.Hash, sha256.Sum256([]byte(unsafe.Document)))
-	equal(t, "the check", w.check(finding), verify.StatusOK)
+	equal(t, "the check, on a log without manifests", w.check(finding), verify.StatusUnchecked)
 }
 
 func TestNotices(t *testing.T) {

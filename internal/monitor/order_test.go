@@ -47,7 +47,7 @@ func TestFindingsAboutTheOrderOfASeedsStatements(t *testing.T) {
 			}
 			for _, finding := range w.expect(c.want...) {
 				equal(t, "the hash", finding.Hash, s.hash)
-				equal(t, "that the file proves it", w.check(finding) == verify.StatusOK, finding.Kind == "salt-changed")
+				equal(t, "the check without a proof from the index", w.check(finding), verify.StatusUnchecked)
 			}
 			w.restart()
 			w.expect()

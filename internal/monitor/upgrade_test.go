@@ -53,13 +53,14 @@ func TestAStateOfVersion1UpgradesInPlace(t *testing.T) {
 	equal(t, "the check of 1.0's hidden-entry", w.check(waiting[3]), verify.StatusUnchecked)
 	open, err := w.Store.Findings(t.Context(), nil, false)
 	logtest.Must(t, err)
-	equal(t, "the check of 1.0's mismatch", w.check(open[0].Event()), verify.StatusOK)
+	equal(t, "the check of 1.0's mismatch", w.check(open[0].Event()), verify.StatusUnchecked)
 	equal(t, "the check of 1.0's unrevealed", w.check(open[1].Event()), verify.StatusUnchecked)
 
 	log.down = false
 	w.restart()
 	w.expect("closed forbidden-entry", "closed hidden-entry", "changed mismatch?")
 	equal(t, "the repeated notices", len(w.notices), 0)
+	w.demandProof(open[0].Event())
 	w.demandProof(open[1].Event())
 	casino := w.Census()[0]
 	equal(t, "the figures", [3]uint64{casino.Commitments, casino.Revealed, casino.Overdue}, [3]uint64{8, 2, 1})

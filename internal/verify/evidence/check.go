@@ -59,8 +59,6 @@ func Check(policy *trust.Policy, text []byte) (*verify.Report, error) {
 	}
 	if !shown.asOf.IsZero() {
 		report.Claim += " It does not show what was logged after " + words.When(shown.asOf) + "."
-	} else if file.Operator != "" {
-		report.Claim += " " + keyUnproven
 	}
 	return report, nil
 }

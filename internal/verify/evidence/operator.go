@@ -48,15 +48,16 @@ func (e *examination) committedSeed() (*trust.Seed, error) {
 	return seed, err
 }
 
-const keyUnproven = "An entry that this file does not hold may dispute the key, or show that it is not vouched for."
-
 // signed adds what every accusation of an operator rests on.
 func (e *examination) signed() {
-	check := e.checks.Provenf(verify.CheckSigner, "The log %s had admitted the key that signed this for %s.", e.Log, e.Operator)
-	if asOf := e.asOf(); asOf.IsZero() {
-		check.Next = keyUnproven
-	} else {
-		check.Reason += " The file holds all that it had logged about that name's keys by " + words.When(asOf) + "."
+	e.checks.Provenf(verify.CheckSigner, "The log %s had admitted the key that signed this for %s.", e.Log, e.Operator)
+}
+
+// signedBeyondDispute is signed for a claim that rests on no other absence.
+func (e *examination) signedBeyondDispute() {
+	e.signed()
+	if !e.disputed {
+		e.absent("the key was undisputed and vouched for")
 	}
 }
 
@@ -78,7 +79,7 @@ func (e *examination) mismatch() (string, error) {
 	}
 	summary := e.proven("%s committed to %s in entry %d, and in entry %d signed a reveal that does not match it.",
 		e.Operator, e.Hash.Short(), seed.Commit.Entry, e.Entry)
-	e.signed()
+	e.signedBeyondDispute()
 	return summary, nil
 }
 
@@ -138,7 +139,7 @@ func (e *examination) whyDue(seed *trust.Seed) (debt, error) {
 	}
 	if promised := time.Unix(seed.Commit.RevealBy, 0); isSealed && e.isPromiseDue(seed) {
 		// A promise that was past when it was logged could not be kept before then.
-		since := slices.MaxFunc([]time.Time{promised, seed.Commit.Time}, time.Time.Compare)
+		since := time.UnixMilli(max(promised.UnixMilli(), seed.Commit.Time.UnixMilli()))
 		debts = append(debts, debt{"promised to reveal the seed by " + words.When(promised), since})
 	}
 	if touch, disputedIn := e.disputedTouch(seed); isSealed && touch != nil {
@@ -194,6 +195,6 @@ func (e *examination) unsafeRules() (string, error) {
 	}
 	e.disputed = key.Disputes(e.Entry) || key.Contested
 	summary := e.proven("%s published the rules %s in entry %d, and they are unsafe: %v.", e.Operator, e.Hash.Short(), e.Entry, flaw)
-	e.signed()
+	e.signedBeyondDispute()
 	return summary, nil
 }

@@ -80,7 +80,7 @@ func (e *examination) saltChanged() (string, error) {
 	}
 	summary := e.proven("%s logged a salt for %s in %s, and another salt in %s. Whoever can change a salt can choose results.",
 		e.Operator, e.Hash.Short(), seed.Cite(seed.Salt()), seed.Cite(&seed.ChangedSalts()[0]))
-	e.signed()
+	e.signedBeyondDispute()
 	return summary, nil
 }
 
