@@ -1,7 +1,12 @@
 # Opens all that write.sh has stored, in a copy of its folder.
 export SEEDLOG_URL=http://$LOG
-for file in commit.tlog-proof mismatch.bundle fork.json home/receipts/* monitor-evidence/*; do
+for file in commit.tlog-proof fork.json home/receipts/*; do
   logcli check "$file"
+done
+# A file of 1.0 opens, but cannot prove that the key was undisputed.
+for file in mismatch.bundle monitor-evidence/*; do
+  logcli check "$file" >checked || grep undisputed checked
+  grep 'signed a reveal that does not' checked
 done
 exits 3 logcli check audit.json >dispute # its bets are the player's word
 grep 'gives the findings that it claims' dispute
