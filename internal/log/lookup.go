@@ -209,7 +209,7 @@ func (l *Log) LookUpChannel(
 			s.addSeed(id)
 			seq++
 		}
-		last := uint64(api.MaxNumber)
+		last := seq
 		if seq < next {
 			s.more, last = seq, seq-1
 		} else if seq-from < uint64(limit) {

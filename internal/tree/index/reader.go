@@ -136,7 +136,7 @@ func (r *Reader) Hash(hash api.Hash) ([]uint64, error) {
 }
 
 // Channel returns the entries that commit a channel's seeds with the sequence numbers from first to
-// last. With a last of api.MaxNumber, that shows where the channel ends.
+// last. They have no gaps, so the first that is missing shows where the channel ends.
 func (r *Reader) Channel(operator string, id api.Hash, first, last uint64) ([]uint64, error) {
 	channel := Channel(operator, id)
 	return r.Between(channel.Seq(first).At(0), channel.Seq(last).At(math.MaxUint32))

@@ -194,7 +194,7 @@ func aboutSeed(key index.Key, firstLink, lastLink uint64) Question {
 	return func(r *index.Reader) ([]uint64, error) { return r.Seed(key, firstLink, lastLink) }
 }
 
-// AboutChannel asks for a channel's commits from one sequence number to another, which is api.MaxNumber for its end.
+// AboutChannel asks for a channel's commits from one sequence number to another. They have no gaps, so one that is missing is its end.
 func AboutChannel(operator string, channel api.Hash, first, last uint64) Question {
 	return func(r *index.Reader) ([]uint64, error) { return r.Channel(operator, channel, first, last) }
 }

@@ -115,7 +115,7 @@ func (x *Excerpt) Channel(operator string, channel api.Hash, from uint64, progre
 	if next != from+uint64(len(seeds)) || (more != 0 && (next != more || len(seeds) == 0)) {
 		return nil, ErrBadAnswer.Errorf("the log's list of the channel leaves out seed %d", next)
 	}
-	last := uint64(api.MaxNumber)
+	last := next
 	if more != 0 {
 		last = more - 1
 	}
@@ -132,7 +132,7 @@ func (x *Excerpt) NextSeq(operator string, channel api.Hash) (next uint64, _ err
 			next = max(next, s.Seq+1)
 		}
 	})
-	_, err := x.Demand(AboutChannel(operator, channel, max(next, 1)-1, api.MaxNumber))
+	_, err := x.Demand(AboutChannel(operator, channel, max(next, 1)-1, next))
 	return next, err
 }
 
