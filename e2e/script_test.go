@@ -4,6 +4,7 @@ package e2e
 import (
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
@@ -26,6 +28,7 @@ import (
 //	halt                  stops it
 //	capture NAME          puts the last standard output in a variable
 //	number NAME           the same for the first index or count of entries in it, which manifests make vary
+//	cover                 waits for a manifest, so that the next entry's index is known
 //	hash NAME TEXT        puts the text's SHA-256 in a variable
 //	replace FILE OLD NEW  changes the first OLD in a file
 func TestScripts(t *testing.T) {
@@ -42,7 +45,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"status": status, "serve": serve, "halt": halt, "replace": replace, "number": number,
+			"status": status, "serve": serve, "halt": halt, "replace": replace, "number": number, "cover": cover,
 			"capture": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
 			},
@@ -101,6 +104,21 @@ func halt(ts *testscript.TestScript, _ bool, _ []string) {
 	if logd, found := running.LoadAndDelete(ts); found {
 		ts.Check(logd.(*exec.Cmd).Process.Signal(os.Interrupt))
 		ts.Check(logd.(*exec.Cmd).Wait())
+	}
+}
+
+func cover(ts *testscript.TestScript, _ bool, _ []string) {
+	isCovered := func() bool {
+		response, err := http.Get(fmt.Sprint(ts.Getenv("URL"), "/v1/head?complete=true&covering=", api.MaxNumber))
+		ts.Check(err)
+		defer response.Body.Close()
+		text, err := io.ReadAll(response.Body)
+		ts.Check(err)
+		bundle, err := api.ParseBundle(text)
+		return err == nil && bundle.Stamp != nil // which it has only if the manifest is the last entry
+	}
+	if !testenv.Poll(isCovered) {
+		ts.Fatalf("no manifest has come")
 	}
 }
 

@@ -129,36 +129,44 @@ func TestLitewitness(t *testing.T) {
 	}
 	witness.start(t)
 	logtest.Must(t, verify(log, second, patient))
-	served, err := log.Remote.Fetch(t.Context(), "checkpoint", nil)
-	if checkpoint, openErr := log.Policy.OpenCheckpoint(served); err != nil || openErr != nil || checkpoint.Size != 8 {
-		t.Fatalf("/checkpoint is %q (%v, %v)", served, err, openErr)
-	}
+	_, err := log.Remote.Fetch(t.Context(), fmt.Sprint("v1/head?covering=", api.MaxNumber), nil) // so that it grows no more
+	logtest.Must(t, err)
+	latest, err := log.Remote.Unwitnessed().Checkpoint(t.Context())
+	logtest.Must(t, err)
+	size := latest.Size
+	testenv.Eventually(t, "/checkpoint is the newest, and cosigned", func() bool {
+		served, _ := log.Remote.Fetch(t.Context(), "checkpoint", nil)
+		checkpoint, err := log.Policy.OpenCheckpoint(served)
+		return err == nil && checkpoint.Size == size
+	})
 
 	// A copy is refused whether it is shorter than the witness's tree, as long or longer, and for good.
-	for own := range uint64(5) {
+	for _, own := range []uint64{2, 3, size - 1, size, size + 1} {
 		dir := t.TempDir()
 		logtest.Must(t, os.CopyFS(dir, os.DirFS(unwitnessed)))
 		twin := logtest.StartIn(t, dir, "127.0.0.1:0")
-		for seq := range own {
-			grow(twin, seq)
+		for seq := range own - 2 {
+			_, hash := logtest.NewSeed()
+			_, err := twin.Client.Send(t.Context(), casino, casino.Commit(hash, "tag", seq, rules))
+			logtest.Must(t, err)
 		}
 		twin.Stop()
 		logtest.Must(t, os.WriteFile(twin.Folder.Path(datadir.PolicyFile), []byte(policy), 0o600))
-		wantRefusal(t, twin.Folder)
+		wantRefusal(t, twin.Folder, size)
 		witness.stop()
-		wantRefusal(t, twin.Folder)
+		wantRefusal(t, twin.Folder, size)
 		witness.start(t)
 	}
 }
 
-func wantRefusal(t *testing.T, folder datadir.Options) {
+func wantRefusal(t *testing.T, folder datadir.Options, signed uint64) {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	logtest.Must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	err = server.Run(ctx, server.Config{Folder: folder, Listener: listener, Logger: slog.New(slog.DiscardHandler)})
-	if refusal, _ := errors.AsType[log.Refusal](err); refusal.Witness != "w" || refusal.Signed != 8 {
+	if refusal, _ := errors.AsType[log.Refusal](err); refusal.Witness != "w" || refusal.Signed != signed {
 		t.Fatalf("the copy ends with %v", err)
 	}
 }
