@@ -6,7 +6,7 @@ done
 # A file of 1.0 opens, but cannot prove that the key was undisputed.
 for file in mismatch.bundle monitor-evidence/*; do
   logcli check "$file" >checked || grep undisputed checked
-  grep 'signed a reveal that does not' checked
+  grep 'proven .*casino.example committed to\|MISMATCH' checked
 done
 exits 3 logcli check audit.json >dispute # its bets are the player's word
 grep 'gives the findings that it claims' dispute

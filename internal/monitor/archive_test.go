@@ -44,14 +44,13 @@ func (s signer) sendAll(statements []api.Statement) {
 }
 
 // many logs a statement or two about each of so many new seeds.
-func (s signer) many(count int, say func(fresh seed, commit api.Statement) []api.Statement) (seeds []seed) {
+func (s signer) many(count int, say func(fresh seed, commit api.Statement) []api.Statement) {
 	var statements []api.Statement
 	for range count {
 		fresh := newSeed()
-		seeds, statements = append(seeds, fresh), append(statements, say(fresh, s.commitment(fresh, rand.Text(), 0))...)
+		statements = append(statements, say(fresh, s.commitment(fresh, rand.Text(), 0))...)
 	}
 	s.sendAll(statements)
-	return seeds
 }
 
 func abandoned(fresh seed, commit api.Statement) []api.Statement {

@@ -113,7 +113,7 @@ func (m *Monitor) complete(ctx context.Context, s suspect, plain *evidence.File,
 		draft.Bundle = bundle.Marshal()
 		redrafted, err := draft.Examine(m.config.Policy)
 		if err != nil {
-			break
+			return plain, shown, nil //nolint:nilerr // the plain evidence holds, and says what it lacks
 		}
 		questions = redrafted.Questions
 	}

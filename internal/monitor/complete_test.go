@@ -31,12 +31,10 @@ func (w *watcher) demandProof(event monitor.Event) {
 	}
 }
 
-func (s signer) promise(tag string, by time.Time) seed {
-	promised := newSeed()
-	commit := s.commitment(promised, tag, 0)
+func (s signer) promise(tag string, by time.Time) {
+	commit := s.commitment(newSeed(), tag, 0)
 	commit.RevealBy = by.Unix()
 	s.send(commit)
-	return promised
 }
 
 func TestEvidenceOfAnAbsenceIsProven(t *testing.T) {

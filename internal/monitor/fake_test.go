@@ -264,13 +264,15 @@ func (l *fakeLog) transport(_ context.Context, target string, _ []byte) (remote.
 	query, _ := url.ParseQuery(rawQuery)
 	path, live := strings.CutPrefix(strings.TrimPrefix(target, copyURL+"/"), logURL+"/")
 	body := l.file(path)
-	if hash, isLookup := strings.CutPrefix(path, "v1/seeds/"); live && isLookup {
+	switch hash, isLookup := strings.CutPrefix(path, "v1/seeds/"); {
+	case !live:
+	case isLookup:
 		body = l.lookUp(hash)
-	} else if live && (path == "v1/seeds" || strings.Contains(path, "/channels/")) {
+	case path == "v1/seeds" || strings.Contains(path, "/channels/"):
 		body = l.lookUp("")
-	} else if live && path == "v1/head" {
+	case path == "v1/head":
 		body = l.head(query)
-	} else if live && strings.HasPrefix(path, "v1/index/") {
+	case strings.HasPrefix(path, "v1/index/"):
 		body = l.page(path)
 	}
 	if l.tamper != nil {

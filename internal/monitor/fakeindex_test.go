@@ -48,7 +48,7 @@ func (l *fakeLog) manifest() uint64 {
 	for at := x.state.Size(); at < size; at++ {
 		_, batch, err := x.state.PrepareEntry(l.leaves[at])
 		if err == nil {
-			_, err = x.state.ApplyWalking(batch, at, derive.Encoding.Distance)
+			_, _ = x.state.ApplyWalking(batch, at, derive.Encoding.Distance) // a refused entry is passed over below
 		}
 		x.state.Settle()
 		if x.state.Size() == at {

@@ -231,7 +231,8 @@ func (l *fakeLog) whole() *api.Bundle {
 func (l *fakeLog) everyPage(manifest uint64) *api.IndexProof {
 	reader := l.index.editions[manifest].Reader()
 	for run := range l.index.editions[manifest] {
-		for page := uint64(0); reader.NotePage(run, page); page++ {
+		for page := uint64(0); reader.NotePage(run, page); {
+			page++
 		}
 	}
 	proof, err := reader.Prove()

@@ -211,19 +211,14 @@ func bisect(count uint64, holds func(uint64) (bool, error)) (uint64, error) {
 	return low, nil
 }
 
-// Shown gives the pairs in a proof that Open has accepted, each with the place of its run.
-func Shown(proof *api.IndexProof) iter.Seq2[int, Pair] {
-	return func(yield func(int, Pair) bool) {
-		for place, run := range proof.Runs {
-			for _, page := range run.Pages {
-				for stored := range slices.Chunk(page.Pairs, pairSize) {
-					if !yield(place, readPair(stored)) {
-						return
-					}
-				}
-			}
+// Shown returns the pairs in the pages of a proof that Open has accepted.
+func Shown(pages []api.Page) (pairs []Pair) {
+	for _, page := range pages {
+		for rest := page.Pairs; len(rest) >= pairSize; rest = rest[pairSize:] {
+			pairs = append(pairs, readPair(rest))
 		}
 	}
+	return pairs
 }
 
 // Before returns the last entry that the index lists under a key before another entry.

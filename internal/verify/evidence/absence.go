@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -57,11 +56,11 @@ func (e *examination) absent(what string) bool {
 // questions that the excerpt thereby holds a proof to.
 func (e *examination) lookUp(operator string, hashes ...api.Hash) (map[api.Hash][]*trust.Seed, error) {
 	found, err := e.excerpt.Seeds(operator, hashes, nil)
-	for hash, seeds := range found {
+	for _, hash := range hashes {
 		if operator == "" {
 			e.questions = append(e.questions, trust.AboutHash("", hash))
 		}
-		for _, seed := range seeds {
+		for _, seed := range found[hash] {
 			e.questions = append(e.questions, aboutSeed(seed.History), trust.AboutName(seed.Operator))
 		}
 	}
@@ -96,10 +95,11 @@ func (e *examination) lookUpRetirers(retirement *ledger.Retirement) error {
 // absentElsewhere records that another log of the policy may answer the claim. A reveal can move
 // only to a newer log, and an earlier statement may be in any.
 func (e *examination) absentElsewhere(what string, olderToo bool) {
-	own := slices.IndexFunc(e.strict.Logs, func(l trust.Log) bool { return l.Key.Name == e.Log })
-	for i, other := range e.strict.Logs {
-		if other.Key.Name != e.Log && (i < own || olderToo) {
-			e.unproven("Your policy also lists the log %s, which may hold %s.", other.Key.Name, what)
+	for i := range e.strict.Logs { // the newest comes first
+		if origin := e.strict.Logs[i].Key.Name; origin != e.Log {
+			e.unproven("Your policy also lists the log %s, which may hold %s.", origin, what)
+			return
+		} else if !olderToo {
 			return
 		}
 	}

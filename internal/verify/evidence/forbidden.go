@@ -20,18 +20,18 @@ type past struct {
 	names []string // whose keys matter
 }
 
-func pastOf(entry *api.Entry, line int) past {
-	p := past{entry, line, []string{api.Registrar, api.TheLog, entry.Signer}}
+func pastOf(entry *api.Entry, line int) *past {
+	p := &past{entry, line, []string{api.Registrar, api.TheLog, entry.Signer}}
 	if s := p.statement(); s.IsAboutKey() {
 		p.names = append(p.names, s.Key.Name)
 	}
 	return p
 }
 
-func (p past) statement() *api.Statement { return &p.entry.Statements[p.line] }
+func (p *past) statement() *api.Statement { return &p.entry.Statements[p.line] }
 
 // bearsOn reports whether a statement by that signer is part of the past.
-func (p past) bearsOn(signer string, s *api.Statement) bool {
+func (p *past) bearsOn(signer string, s *api.Statement) bool {
 	switch {
 	case s.IsAboutKey():
 		return slices.Contains(p.names, s.Key.Name)
@@ -42,7 +42,7 @@ func (p past) bearsOn(signer string, s *api.Statement) bool {
 }
 
 // questions asks for the past of a line of the entry with that index.
-func (p past) questions(at uint64) (questions []trust.Question) {
+func (p *past) questions(at uint64) (questions []trust.Question) {
 	upTo := func(key index.Key) {
 		questions = append(questions, func(r *index.Reader) ([]uint64, error) { return r.Between(key.At(0), key.At(at-1)) })
 	}
@@ -66,7 +66,7 @@ func (p past) questions(at uint64) (questions []trust.Question) {
 
 // refusalByPast returns the cause for which a line's own past refuses it with the claim's code, or "".
 // Any earlier refusal gives "" too, as the replay may then lack something that the log had.
-func (e *examination) refusalByPast(p past) string {
+func (e *examination) refusalByPast(p *past) string {
 	state, followsLast := ledger.NewPartial(e.Log), false
 	own := p.statement()
 	for _, included := range e.bundle.Entries {
@@ -74,18 +74,19 @@ func (e *examination) refusalByPast(p past) string {
 		if err != nil || included.Index > e.Entry {
 			return ""
 		}
-		isAccused, kept := included.Index == e.Entry, map[*api.Statement]bool{}
+		isAccused := included.Index == e.Entry
+		var kept []*api.Statement
 		for i := range entry.Statements {
 			s := &entry.Statements[i]
 			followsLast = followsLast || (entry.Signer == p.entry.Signer && s.Kind == api.KindCommit && s.Channel == own.Channel && s.Seq+1 == own.Seq)
 			if p.bearsOn(entry.Signer, s) && (!isAccused || i <= p.line) {
-				kept[s] = true
+				kept = append(kept, s)
 			}
 		}
 		if len(kept) == 0 {
 			continue
 		}
-		batch := state.PrepareOnly(entry.Note, func(s *api.Statement) bool { return kept[s] })
+		batch := state.PrepareOnly(entry.Note, func(s *api.Statement) bool { return slices.Contains(kept, s) })
 		result, err := state.ApplyWalking(batch, included.Index, derive.Encoding.Distance)
 		state.Settle()
 		switch refusals := Refusals(result, err); {

@@ -71,8 +71,10 @@ func keysOf(entry *api.Entry, line int) (keys []index.Key) {
 func LinesGiving(entry *api.Entry, key index.Key) (lines []int) {
 	for line := range max(len(entry.Statements), 1) {
 		isReveal := entry.Manifest == nil && entry.Statements[line].Kind == api.KindReveal
-		if slices.ContainsFunc(keysOf(entry, line), func(k index.Key) bool { return k == key || (isReveal && k.Links() == key) }) {
-			lines = append(lines, line)
+		for _, given := range keysOf(entry, line) {
+			if given == key || (isReveal && given.Links() == key) {
+				lines = append(lines, line)
+			}
 		}
 	}
 	return lines
@@ -205,9 +207,11 @@ func (e *examination) falseIndex() (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	for run, pair := range index.Shown(proof) {
-		if entry, err := e.entryAt(uint64(pair.Entry)); err == nil && IsStray(entry, run, pair) {
-			return e.proven(claim, e.Entry, fmt.Sprintf("a run has a pair that entry %d does not give it", pair.Entry)), nil
+	for run := range proof.Runs {
+		for _, pair := range index.Shown(proof.Runs[run].Pages) {
+			if entry, err := e.entryAt(uint64(pair.Entry)); err == nil && IsStray(entry, run, pair) {
+				return e.proven(claim, e.Entry, fmt.Sprintf("a run has a pair that entry %d does not give it", pair.Entry)), nil
+			}
 		}
 	}
 	return "", fmt.Errorf("the evidence shows nothing wrong with the index in entry %d", e.Entry)

@@ -122,34 +122,39 @@ const movedOn = "has since moved that channel on to later seeds"
 
 // whyDue prefers the oldest debt that is beyond dispute, and then one that is not.
 func (e *examination) whyDue(seed *trust.Seed) (debt, error) {
-	var debts []debt
+	var oldest debt
+	owes := func(d debt) {
+		if oldest.reason == "" || d.since.Before(oldest.since) {
+			oldest = d
+		}
+	}
 	isSealed := seed.Reveal == nil
 	if isSealed && e.Later != nil {
 		reason, err := e.leftBehind(seed)
 		return debt{reason: reason}, err
 	}
 	if seed.Abandon != nil && !verify.IsQuestioned(seed.Abandon) {
-		debts = append(debts, abandoned(seed.Abandon))
+		owes(abandoned(seed.Abandon))
 	}
 	if isSealed && seed.MovedOn {
 		if err := e.lookUpRetirers(seed.Retirement); err != nil {
 			return debt{}, err
 		}
-		debts = append(debts, debt{movedOn, e.timeOf(seed.Retirement.At)})
+		owes(debt{movedOn, e.timeOf(seed.Retirement.At)})
 	}
 	if promised := time.Unix(seed.Commit.RevealBy, 0); isSealed && e.isPromiseDue(seed) {
 		// A promise that was past when it was logged could not be kept before then.
 		since := time.UnixMilli(max(promised.UnixMilli(), seed.Commit.Time.UnixMilli()))
-		debts = append(debts, debt{"promised to reveal the seed by " + words.When(promised), since})
+		owes(debt{"promised to reveal the seed by " + words.When(promised), since})
 	}
 	if touch, disputedIn := e.disputedTouch(seed); isSealed && touch != nil {
 		reason := fmt.Sprintf("owes the seed since the key that signed its %s in entry %d was disputed", touch.Kind, touch.Entry)
-		debts = append(debts, debt{reason, e.timeOf(max(disputedIn, touch.Entry))})
+		owes(debt{reason, e.timeOf(max(disputedIn, touch.Entry))})
 	}
 
 	switch {
-	case len(debts) > 0:
-		return slices.MinFunc(debts, func(a, b debt) int { return a.since.Compare(b.since) }), nil
+	case oldest.reason != "":
+		return oldest, nil
 	case seed.Abandon != nil && e.restOn(seed.Abandon) == nil:
 		return abandoned(seed.Abandon), nil
 	case isSealed && seed.Phase == ledger.Retired && e.isFollowedInDispute(seed):

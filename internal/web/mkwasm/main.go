@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/seedlog/seedlog/internal/platform/files"
@@ -75,7 +76,10 @@ func buildProgram(source, target string) error {
 	}
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
-	_, err = packer.Write(program)
+	for block := range slices.Chunk(program, 64<<10) {              // blocks of this size fit their codes better than gzip's own
+		_, writeErr := packer.Write(block)
+		err = errors.Join(err, writeErr, packer.Flush())
+	}
 	if err := errors.Join(err, packer.Close()); err != nil {
 		return err
 	}
