@@ -32,6 +32,8 @@ type Judge struct {
 	Progress trust.Progress
 	// MaxLinks is how far a game's hash is followed where nothing gives its place. By default it is UnrevealedReach.
 	MaxLinks uint64
+	// SupposesComplete finds what would follow if the log's answers were complete. Its caller must accuse nobody on that.
+	SupposesComplete bool
 
 	logs          memo[struct{}, *remote.Logs]
 	successor     memo[struct{}, Advice]

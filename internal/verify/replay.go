@@ -36,7 +36,7 @@ func (c *Case) open() *Opened {
 		return o
 	}
 	o.isLogged, o.onCommit.questioned, o.namesRules = true, IsQuestioned(&seed.Commit), c.subject.RulesID == seed.Commit.Rules
-	o.onCommit.incomplete = !seed.Complete.IsProven()
+	o.onCommit.incomplete = !seed.Complete.IsProven() && !c.judge.SupposesComplete
 	if seed.Reveal != nil && !c.IsChain() {
 		o.serverSeed = strings.Clone(seed.Reveal.Seed)
 	}

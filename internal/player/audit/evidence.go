@@ -45,6 +45,8 @@ type seedEvidence struct {
 	Bundle   []byte        `json:"bundle,omitempty"`      // one from each of its logs; absent without a log
 	Bets     []betEvidence `json:"bets"`
 	Findings []string      `json:"findings"`
+
+	predatesIndex bool // it is of the first format, whose bundles cannot prove themselves complete
 }
 
 // betEvidence is a record with nothing left to presume, and what became of it.

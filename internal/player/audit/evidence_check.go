@@ -21,6 +21,7 @@ import (
 func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules json.RawMessage, beacons beacon.Verifier) (*Report, error) {
 	a := New(Options{Operator: x.Operator, Tag: x.Tag, Beacons: beacons})
 	a.isExcerpt = true
+	a.judge.SupposesComplete = x.predatesIndex
 	var err error
 	if rules != nil {
 		a.options.Rules, err = derive.Parse(rules)
@@ -97,6 +98,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	bets, findings, logged, asClaimed, restsOnRecord := 0, 0, 0, true, false
 	for _, claimed := range ev.Seeds {
 		shown := *claimed
+		shown.predatesIndex = ev.Format == EvidenceFormatV1
 		shown.Bets = slices.Clone(claimed.Bets)
 		report, err := shown.conclude(context.Background(), policy, ev.Rules, beacons)
 		if err != nil {
@@ -134,6 +136,10 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	if logged > 0 {
 		checks.Provenf(verify.CheckLogged, "The operators' statements on %s are in the log, each signed by a key that it had admitted.",
 			words.Plural(logged, "seed"))
+	}
+	if logged > 0 && ev.Format == EvidenceFormatV1 {
+		checks.Doubtf(verify.CheckComplete, "The file does not prove that it holds all of the log's statements, or that their keys were undisputed.").
+			Next = "Run the audit again, and save new evidence."
 	}
 	if logged < len(ev.Seeds) {
 		checks.Doubtf(verify.CheckLogged, "The file has no proof from a log for %s, so nothing ties those hashes or their rules to a casino.",
