@@ -97,7 +97,7 @@ func TestAReusedFindingOfVersion1IsWithdrawnFromTheCasino(t *testing.T) {
 		claim.ID(), string(finding), second)
 	logtest.Must(t, err)
 	_, err = db.ExecContext(t.Context(), `
-		DROP TABLE suspects; DROP TABLE tallies; CREATE TABLE journals (serial INTEGER PRIMARY KEY); PRAGMA user_version = 1;
+		DROP TABLE suspects; DROP TABLE tallies; DROP TABLE docket; CREATE TABLE journals (serial INTEGER PRIMARY KEY); PRAGMA user_version = 1;
 		UPDATE cursor SET json = json_remove(json, '$.Taken', '$.Weighed', '$.Swept')`)
 	logtest.Must(t, errors.Join(err, db.Close(), os.RemoveAll(strings.TrimSuffix(w.config.State, ".db")+"-index")))
 
