@@ -12,8 +12,10 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
 // enoughBets makes it all but certain that one of them would win.
@@ -169,12 +171,22 @@ var cheatTable = []struct {
 		p.monitor(0, `"open_findings":0`)
 
 		p.log.stop(syscall.SIGTERM)
+		shown, _, err := datadir.Options{Dir: p.path("data")}.HighWater()
+		must(p, err)
 		must(p, os.RemoveAll(p.path("data")))
 		must(p, os.Rename(p.path("backup"), p.path("data")))
 		p.log.start()
 		p.says(3, "rolled back", "verify", hash)
-		_, err := p.client().Send(p.Context(), p.key("casino.key", casinoName), api.Abandon(p.hash(hash), api.Lost))
+		key := p.key("casino.key", casinoName)
+		receipt, err := p.client().Send(p.Context(), key, api.Abandon(p.hash(hash), api.Lost))
 		must(p, err)
+		rules, _ := derive.Builtin("classic")
+		for seq := uint64(0); receipt.Index+1 < shown; seq++ { // manifests may have made the lost history longer
+			_, filler := logtest.NewSeed()
+			commit := api.Commit(filler, api.Channel(casinoName, "filler"), seq, rules.ID(), time.Time{})
+			receipt, err = p.client().Send(p.Context(), key, api.Rules(rules.Document()), commit)
+			must(p, err)
+		}
 		p.says(1, "two different histories", "verify", hash)
 		p.monitor(1, `"kind":"fork"`)
 	}},
