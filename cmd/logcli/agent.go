@@ -107,7 +107,7 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	group.Go(func() error {
 		if listed, err := a.keysOf(running, key.Name()); err == nil { // the status tells of a log that is down
 			if own, _ := listed.Key(key.KeyHash()); own.Contested {
-				config.Logger.Warn("no earlier key vouches for this one, so its seeds are unproven: logcli vouch " + own.Key.String() + " --key OLD")
+				config.Logger.Warn("no earlier key vouches for this one, so its seeds are unproven: logcli vouch " + own.String() + " --key OLD")
 			}
 		}
 		return nil

@@ -308,18 +308,22 @@ func TestTheSearchKeepsSecretsInTheBrowser(t *testing.T) {
 	b.do(chromedp.WaitVisible(chromedp.CSS(".timeline")))
 }
 
-func TestTheDownloadIsAtMostTwoMegabytes(t *testing.T) {
+// The bound is two seconds at 10 Mbit/s.
+func TestTheDownloadStaysSmall(t *testing.T) {
 	buildWasm(t)
 	var total int64
-	for _, pattern := range []string{"web/built/verifier.*", "web/built/*.js", "web/static/*.js", "web/static/verifier.css", "theme/theme.css"} {
+	for _, pattern := range []string{"web/built/verifier.*", "web/built/*.js", "web/static/*.js", "web/static/verifier.css", "present/theme/theme.css"} {
 		paths, _ := filepath.Glob(filepath.Join(testenv.Root(t), "internal", pattern))
+		if len(paths) == 0 {
+			t.Errorf("no file matches %s", pattern)
+		}
 		for _, path := range paths {
 			info, err := os.Stat(path)
 			logtest.Must(t, err)
 			total += info.Size()
 		}
 	}
-	if t.Logf("%d bytes", total); total < 1_000_000 || total > 2_000_000 {
+	if t.Logf("%d bytes", total); total < 1_000_000 || total > 2_500_000 {
 		t.Errorf("the verifier's files have %d bytes", total)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/seedlog/seedlog/internal/platform/files"
@@ -71,15 +70,9 @@ func buildProgram(source, target string) error {
 	if err != nil {
 		return err
 	}
-	if err := blankTraces(program); err != nil {
-		return err
-	}
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
-	for block := range slices.Chunk(program, 64<<10) {              // blocks of this size fit their codes better than gzip's own
-		_, writeErr := packer.Write(block)
-		err = errors.Join(err, writeErr, packer.Flush())
-	}
+	_, err = packer.Write(program)
 	if err := errors.Join(err, packer.Close()); err != nil {
 		return err
 	}

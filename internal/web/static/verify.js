@@ -13,11 +13,12 @@ const pending = new WeakMap();
 /** @type {Set<Element>} the fields that still hold what a link put there */
 const linked = new Set();
 
-/** @type {Promise<void> | undefined} */
-let offerSought;
+let offerSought = false;
 
 /** Tells of a newer policy. The log is asked once, and only after a verdict for which it was asked anyway. */
 async function seekOffer() {
+  if (offerSought) return;
+  offerSought = true;
   const { headline, detail, lists } = await ask({ action: "offer", fields: {} });
   if (lists) fill(find("#offer"), el("p", { className: "banner info" }, el("strong", {}, `${headline}. `), detail), lists.map(showList));
 }
@@ -53,7 +54,7 @@ async function submit(form, action = form.dataset.action ?? "") {
   if (work.signal.aborted) return;
   if (answer.games) offerGames(form, answer.games);
   show(place, answer);
-  if (answer.grade && ["check", "pin"].includes(action)) offerSought ??= seekOffer();
+  if (answer.grade && ["check", "pin"].includes(action)) void seekOffer();
   const choice = gameChoice(form);
   if (answer.state === "input" && answer.games && choice?.value === "") {
     choice.focus();
