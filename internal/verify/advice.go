@@ -37,6 +37,7 @@ const (
 	FetchBundle
 	ReplayLog
 	TrustSuccessor
+	PinBeforeDraw
 )
 
 // Input is something that a player supplies.
@@ -80,6 +81,8 @@ func (a Advice) String() string {
 		return "Give the tag that you play under, or give the casino your own."
 	case PinFirst:
 		return "Next time, pin the hash before you play, and use the client seed that the pin gives you."
+	case PinBeforeDraw:
+		return "Next time, pin the hash 5 seconds or more before its round is due."
 	case ListSeeds:
 		return "If you did not rotate past it yourself, ask the casino why."
 	case ReadRules:

@@ -111,23 +111,34 @@ type RoundTiming uint8
 // The timings.
 const (
 	roundInTime RoundTiming = iota // or undated
+	roundNext                      // before a logged round, and after the table's earlier ones
 	roundMuchLater
 	roundMaybeOut // when the bet was made, but the clocks or the meaning of the record's time may explain it
 	roundOut
 )
 
+// roundOf returns the round that the log has for the seed, or else the record's.
+func (c *Case) roundOf(run Run) uint64 {
+	if c.draw != nil {
+		return c.draw.named.Round
+	}
+	return run.Round.Number
+}
+
 // RoundTiming places the time of a run's bet.
 func (c *Case) RoundTiming(run Run) RoundTiming {
-	if run.Round.Number == 0 || run.At.Unix == 0 {
+	if c.roundOf(run) == 0 || run.At.Unix == 0 {
 		return roundInTime
 	}
 	chain, ok := c.beaconOf(run.Game)
 	if !ok {
 		return roundInTime
 	}
-	at, due := run.At, chain.Due(run.Round.Number)
-	isExact := at.HasZone && at.Days == 0
+	at, due := run.At, chain.Due(c.roundOf(run))
+	isExact := at.isExact()
 	switch {
+	case !c.IsChain() && c.table.isNextAt(at):
+		return roundNext
 	case at.isWellBefore(due):
 		return roundMuchLater
 	case c.IsChain() || c.formula.holdsFor(run.Game, (*derive.Game).UsesNonce):
@@ -146,10 +157,10 @@ func (c *Case) checkRoundTiming(checks *Checks, chain beacon.Chain, run Run) {
 		accusesNobody = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
 	)
 	timing := c.RoundTiming(run)
-	if timing == roundInTime {
+	if timing == roundInTime || timing == roundNext {
 		return
 	}
-	round, due := run.Round.Number, words.When(chain.Due(run.Round.Number))
+	round, due := c.roundOf(run), words.When(chain.Due(c.roundOf(run)))
 	switch {
 	case timing == roundOut:
 		checks.Doubtf(CheckTime, played+"after round %d came out on %s, so the casino may have known the result when it took the bet.",
@@ -157,6 +168,7 @@ func (c *Case) checkRoundTiming(checks *Checks, chain beacon.Chain, run Run) {
 	case timing == roundMaybeOut:
 		checks.Openf(CheckTime, played+"and round %d came out on %s, so nothing shows that the bet came first.", run.At, round, due).
 			Next = "That may be when the game ended. Use a record of when the bet was placed."
+	case c.draw != nil && !c.IsChain() && c.draw.isPinnedInTime(c.pin, &c.seed.Commit): // the player chose to bet that far ahead
 	case c.Rules.IsBuiltin(): // their games end within moments, as a lottery's need not
 		checks.Doubtf(CheckTime, played+"long before round %d came out on %s, so the casino may have waited for one that suits it.",
 			run.At, round, due).Next = accusesNobody

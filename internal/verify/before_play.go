@@ -75,12 +75,16 @@ func (c *Case) checkProspects(checks *Checks) {
 	ignoresPlayer := func(game *derive.Game) bool { return !game.UsesClientSeed() }
 	switch {
 	case f.rules == nil:
+	case c.draw != nil && !f.any(takesNoInput):
 	case !f.any((*derive.Game).UsesClientSeed):
 		checks.Openf(CheckTuning, noInput)
 	case f.any(ignoresPlayer):
 		checks.Openf(CheckTuning, "Some games of these rules take nothing from you, so the casino may have picked a seed that suits it in those.")
 	}
-	if f.any((*derive.Game).UsesSalt) {
+	if c.draw != nil {
+		c.checkSalt(checks, Run{})
+		c.checkDraw(checks, Run{})
+	} else if f.any((*derive.Game).UsesSalt) {
 		if c.seed.Salt() == nil {
 			checks.Openf(CheckSalt, "The results also depend on a salt, which the casino has yet to log and may choose.").Next = c.saltSource()
 		} else {

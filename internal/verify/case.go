@@ -52,6 +52,8 @@ type Case struct {
 
 	borders []uint64 // the nonces at which the log's word on the bets changes, rising
 	chain   chain
+	draw    *draw // nil unless the seed has a beacon's round
+	table   table
 }
 
 // Open makes the case of a subject, given what the logs answer about its hash.
@@ -66,6 +68,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 		return nil, err
 	}
 	c.formula = j.formulaOf(c.seed, subject)
+	c.draw = drawOf(c.seed, c.formula)
 	c.Opened = c.open()
 	if c.seed == nil {
 		c.checkUnlogged(pin != nil)
@@ -95,7 +98,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 		return nil, err
 	}
 	c.checkRules()
-	return c, nil
+	return c, c.readTable(ctx)
 }
 
 // mayBeCopycat reports whether the player has something of their own that the log's operator may
@@ -170,6 +173,14 @@ func (c *Case) checkLogged() {
 			seed.Operator, words.When(seed.Commit.Time), seed.Cite(&seed.Commit))
 	}
 	c.checks.Witnessed(seed.Checkpoint)
+	c.checks.seen(seed)
+}
+
+// seen adds the check that dates a commit by the witnesses' clocks, if the policy has a quorum.
+func (c *Checks) seen(seed *trust.Seed) {
+	if at := seed.SeenBy(&seed.Commit); !at.IsZero() {
+		c.Provenf(CheckWitnessed, "Witnesses had seen the commitment to %s by %s.", seed.Hash.Short(), words.When(at))
+	}
 }
 
 // Witnessed adds the check that says who has cosigned a checkpoint, and when. Whether a log needs
@@ -258,7 +269,12 @@ func (c *Case) Check(ctx context.Context, run Run) (Checks, error) {
 		c.checkTime(&checks, run)
 		c.checkOrder(&checks, run)
 	}
-	c.checkShownRound(&checks, run)
+	if c.isDrawn(run.Game) {
+		c.checkDraw(&checks, run)
+		c.checkShownDraw(&checks, run)
+	} else {
+		c.checkShownRound(&checks, run)
+	}
 	c.checkParameters(&checks, run.Game)
 	return c.judge.advised(checks), nil
 }

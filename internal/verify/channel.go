@@ -140,7 +140,7 @@ func WasPassedOver(seed *trust.Seed) bool {
 // checkPassedOver looks at the seed before. A pinned client seed makes any choice among seeds blind.
 func (c *Case) checkPassedOver(ctx context.Context, checks *Checks, run Run) error {
 	seed := c.seed
-	if seed == nil || c.tag == "" || seed.Seq == 0 || len(seed.Starts) == 0 || c.isPinnedClient(run.ClientSeed) {
+	if seed == nil || c.isDrawn(run.Game) || c.tag == "" || seed.Seq == 0 || len(seed.Starts) == 0 || c.isPinnedClient(run.ClientSeed) {
 		return nil
 	}
 	previous, err := c.judge.placeAt(ctx, seed.Operator, seed.Commit.Channel, seed.Seq-1)

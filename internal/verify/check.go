@@ -158,8 +158,8 @@ func (c Checks) Has(id CheckID, state State) bool {
 var urgency = func() map[CheckID]int {
 	order := []CheckID{
 		CheckPayout, CheckDisputed, CheckMismatch, CheckServerSeed, CheckPin, CheckTime, CheckSealed, CheckResults, CheckRules, CheckShape, CheckLogged,
-		CheckReveal, CheckComplete, CheckCoverage, CheckParameters, CheckBeacon, CheckSalt, CheckRecords, CheckClientSeed, CheckTuning,
-		CheckPassedOver, CheckOrder, CheckChannel, CheckCount, CheckNonce,
+		CheckReveal, CheckComplete, CheckCoverage, CheckParameters, CheckBeacon, CheckSalt, CheckRecords, CheckWitnessed, CheckClientSeed,
+		CheckTuning, CheckPassedOver, CheckOrder, CheckChannel, CheckCount, CheckNonce,
 	}
 	ranks := make(map[CheckID]int, len(order))
 	for i, id := range order {

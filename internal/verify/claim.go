@@ -76,7 +76,7 @@ func (c *Claim) checkNonces() error {
 func (c *Case) runOf(claim Claim) (run Run, err error) {
 	run = Run{Nonces: claim.Nonces, ClientSeed: claim.ClientSeed, Salt: claim.Salt, Round: ShownRound{Number: claim.Round}}
 	if !claim.PlayedAt.IsZero() {
-		run.At = Moment{Unix: claim.PlayedAt.Unix(), HasZone: true}
+		run.At = Moment{Unix: claim.PlayedAt.Unix(), HasZone: true, HasSeconds: true}
 	}
 	wantsRolls := claim.wantsRolls || claim.Nonces != nil || len(claim.Expect) > 0 || (c.IsChain() && claim.ServerSeed != "")
 	if wantsRolls && c.Rules != nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // Timing is where a bet's time lies in the life of its seed.
@@ -12,8 +13,9 @@ type Timing uint8
 
 // The timings.
 const (
-	InTime   Timing = iota // or undated
-	AfterPin               // in time, and after the player saved the receipt
+	InTime        Timing = iota // or undated
+	AfterPin                    // in time, and after the player saved the receipt
+	BeforeWitness               // in time, but only by the log's clock
 	BeforeCommit
 	BeforeSalt
 	AfterReveal
@@ -35,8 +37,10 @@ func (c *Case) Timing(at Moment, nonces *derive.Range) Timing {
 		return InTime // the pin stands in for the log's clock
 	case isExcused, timing == AfterReveal && c.clockBehind != "":
 		return Unclear
-	case timing == InTime && c.pin != nil && at.HasZone && at.Days == 0 && at.Unix >= c.pin.SavedAt.Unix():
+	case timing == InTime && c.pin != nil && at.isExact() && at.Unix >= c.pin.SavedAt.Unix():
 		return AfterPin
+	case timing == InTime && at.isWellBefore(c.seed.SeenBy(&c.seed.Commit)):
+		return BeforeWitness
 	}
 	return timing
 }
@@ -108,7 +112,7 @@ func (c *Case) checkTime(checks *Checks, run Run) {
 	if c.seed.WasNeverSealed() && !wasUnused {
 		checks.Doubtf(CheckSealed,
 			"The hash and its seed entered the log together, so the seed was never sealed and may have been made up after the bets.").
-			Next = "Ask the casino why. Monitors report this."
+			Next = askAndMonitors
 	}
 	const wrongClock = "The log's clock is wrong, or yours is: %s."
 	const accusesNobody = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
@@ -123,6 +127,10 @@ func (c *Case) checkTime(checks *Checks, run Run) {
 			Next = accusesNobody
 	case timing == AfterReveal:
 		checks.Doubtf(CheckTime, "By your record you played %s, after the seed was revealed.", run.At).Next = accusesNobody
+	case timing == BeforeWitness && !c.isPinnedClient(run.ClientSeed) && !c.isDrawn(run.Game): // those have their own proof of order
+		checks.Openf(CheckWitnessed, "By your record you played %s, and witnesses are shown to have seen the hash only by %s. "+
+			"So only the log's clock puts it first, which accuses nobody.", run.At, words.When(c.seed.SeenBy(&c.seed.Commit))).
+			Advice = Advice{Step: PinFirst}
 	case timing == BeforePin, timing == Unclear:
 		checks.Openf(CheckClock, wrongClock+" So nothing shows that you played while the seed was sealed.", fault)
 	case fault != "":

@@ -36,7 +36,7 @@ type FileChecker func(policy *trust.Policy, file []byte) (*Report, error)
 func (j *Judge) CheckFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
 	// Mail and editors change line endings and outer space. No signed text holds a carriage return.
 	file = append(bytes.TrimSpace(bytes.ReplaceAll(file, []byte("\r\n"), []byte("\n"))), '\n')
-	report, err := checkFile(p, file, others)
+	report, err := j.checkFile(p, file, others)
 	if problem, ok := errors.AsType[*trust.Error](err); ok {
 		report = &Report{Kind: "unverified", Checks: checksOfProblem(problem)}
 	} else if err != nil {
@@ -70,12 +70,12 @@ func checksOfProblem(problem *trust.Error) (checks Checks) {
 	return checks
 }
 
-func checkFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
+func (j *Judge) checkFile(p *trust.Policy, file []byte, others map[string]FileChecker) (*Report, error) {
 	if bytes.HasPrefix(file, []byte(api.ReceiptHeader)) {
 		return checkReceipt(p, file)
 	}
 	if bytes.HasPrefix(file, []byte(api.BundleHeader)) {
-		return checkBundle(p, file)
+		return j.checkBundle(p, file)
 	}
 	var head struct {
 		Format string `json:"format"`
@@ -130,7 +130,7 @@ func describe(entry *api.Entry) (lines []string) {
 
 // checkBundle replays every seed that the bundle commits. Its entries are batches, so it may hold
 // only a part of some seeds' past; such a seed is left out.
-func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
+func (j *Judge) checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 	proof, err := p.OpenProof(file)
 	if err != nil {
 		return nil, err
@@ -153,11 +153,16 @@ func checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 	var wrongs, unsure Checks
 	var complete []string
 	for _, seed := range seeds {
+		drawn, wronglyDrawn := j.drawnIn(seed)
+		if seed.Complete.IsProven() || len(seeds) == 1 {
+			report.Checks.seen(seed)
+			report.Checks = append(report.Checks, drawn...)
+		}
 		if seed.Complete.IsProven() {
-			wrongs = append(wrongs, wrongsOf(seed)...)
+			wrongs = slices.Concat(wrongs, wrongsOf(seed), wronglyDrawn)
 			complete = append(complete, report.Checks.wholeHistory(seed).Reason)
 		} else {
-			unsure = append(unsure, wrongsOf(seed)...)
+			unsure = slices.Concat(unsure, wrongsOf(seed), wronglyDrawn)
 		}
 		report.Checks.joining(seed)
 		for _, s := range seed.Statements() {

@@ -40,6 +40,7 @@ type Judge struct {
 	signatures    signatures
 	formulas      memo[api.Hash, *formula]
 	channelStarts memo[string, place] // by operator
+	spans         memo[spanKey, span]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
 }
@@ -187,9 +188,13 @@ func (j *Judge) Chains(ctx context.Context, operator, tag string) (chains []*tru
 		if seed.Envelope.Kind != derive.Chain {
 			break
 		}
-		if seed.Salt() != nil {
-			chains = append(chains, seed)
+		if seed.Salt() == nil {
+			continue
 		}
+		if err := j.Logs().Date(ctx, seed); err != nil {
+			return nil, err
+		}
+		chains = append(chains, seed)
 	}
 	return chains, nil
 }
@@ -289,12 +294,18 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 	if err := c.checkSealed(ctx, &checks); err != nil {
 		return nil, nil, err
 	}
+	pin := &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: time.Now().UTC().Truncate(time.Second), Receipt: c.seed.Receipt()}
+	if c.draw != nil { // a clock that is behind must not make a draw that is out seem to lie ahead
+		pin.SavedAt = latest(pin.SavedAt, c.seed.Complete.AsOf.UTC().Truncate(time.Second))
+	}
+	c.pin = cmp.Or(c.pin, pin)
+	c.checkRoundToCome(&checks, pin.SavedAt)
 	c.checkProspects(&checks)
 	tally := j.NewTally()
 	tally.AddSealing(c.Sealing())
 	tally.Add(j.advised(checks), 0)
 	verdict := c.newVerdict(checks)
-	verdict.Ruling = tally.rulingBeforePlay()
+	verdict.Ruling = tally.rulingBeforePlay(c.formula.any((*derive.Game).UsesClientSeed))
 
 	isRefusal := func(check Check) bool {
 		isAboutOffer := check.ID == CheckLogged || check.ID == CheckChannel || check.ID == CheckSealed
@@ -304,6 +315,5 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 		return verdict, nil, nil
 	}
 	verdict.TakesClientSeed = c.formula.any((*derive.Game).UsesClientSeed)
-	now := time.Now().UTC().Truncate(time.Second)
-	return verdict, &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: now, Receipt: c.seed.Receipt()}, nil
+	return verdict, pin, nil
 }

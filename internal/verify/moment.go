@@ -18,10 +18,11 @@ const (
 
 // Moment is the time of a bet by the player's record. The zero Moment is unknown.
 type Moment struct {
-	Unix      int64
-	HasZone   bool  // otherwise Unix takes a local time for UTC
-	IsPlacing bool  // the record says that this is when the bet was placed, and not when it was settled or saved
-	Days      uint8 // by which it may be off either way, as a date alone or an ambiguous one is
+	Unix       int64
+	HasZone    bool  // otherwise Unix takes a local time for UTC
+	IsPlacing  bool  // the record says that this is when the bet was placed, and not when it was settled or saved
+	HasSeconds bool  // its record is known to show them, so a whole minute is no rounding
+	Days       uint8 // by which it may be off either way, as a date alone or an ambiguous one is
 }
 
 // String says when, and no more exactly than the record does.
@@ -38,10 +39,12 @@ func (m Moment) String() string {
 	return "on " + words.When(at)
 }
 
+func (m Moment) isExact() bool { return m.Unix != 0 && m.HasZone && m.Days == 0 }
+
 func (m Moment) earliest() int64 { return m.Unix - int64(m.Days)*day }
 
 func (m Moment) latest() int64 {
-	if m.Days == 0 && m.Unix%minute == 0 { // the record may lack the seconds
+	if m.Days == 0 && m.Unix%minute == 0 && !m.HasSeconds { // the record may lack the seconds
 		return m.Unix + minute - 1
 	}
 	return m.Unix + int64(m.Days)*day

@@ -20,13 +20,14 @@ type Numbering struct {
 	// IsShuffled means that a file lists the bets neither by rising nor by falling nonce.
 	IsShuffled bool
 
-	judge      *Judge
-	first, end uint64 // the nonces that the casino signed for, if it counted
-	counted    bool
-	shared     bool // others bet on the same nonces, so the player's need not be in a row
-	next       uint64
-	begun      bool
-	belowFirst bool
+	judge               *Judge
+	first, end          uint64 // the nonces that the casino signed for, if it counted
+	counted             bool
+	shared              bool // others bet on the same nonces, so the player's need not be in a row
+	next                uint64
+	begun               bool
+	belowFirst          bool
+	isDrawn, skipsGames bool // one round of a beacon salts all the nonces, and the record has not each from the first
 
 	times sequence
 
@@ -36,7 +37,7 @@ type Numbering struct {
 
 // Numbering starts on the nonces of the case's bets, which are of that game.
 func (c *Case) Numbering(game *derive.Game) *Numbering {
-	n := &Numbering{judge: c.judge, shared: c.IsShared(game)}
+	n := &Numbering{judge: c.judge, shared: c.IsShared(game), isDrawn: c.isDrawn(game) && !c.IsChain()}
 	if c.Rules != nil {
 		n.first = c.Rules.FirstNonce()
 	}
@@ -77,6 +78,8 @@ func (n *Numbering) Add(nonces derive.Range, at Moment) (mark Mark) {
 	}
 	n.belowFirst = n.belowFirst || nonces.First < n.first
 	if n.shared {
+		n.skipsGames = n.skipsGames || (n.isDrawn && nonces.First > n.next)
+		n.next = max(n.next, nonces.Last+1)
 		return mark
 	}
 	if !n.begun {
@@ -144,6 +147,8 @@ func (n *Numbering) Checks() Checks {
 	}
 	checks = append(checks, n.Skipped.Checks()...)
 	switch {
+	case n.skipsGames:
+		checks.Openf(CheckNonce, "One draw decided several games, and your record skips some, so the casino may have chosen which your bet got.")
 	case !n.begun || len(checks) > 0:
 	case n.Missing > 0:
 		check := checks.Openf(CheckNonce, "Your record lacks %s of this seed, so the casino may have skipped some that you would have won.",

@@ -17,6 +17,9 @@ func (c *Case) checkOrder(checks *Checks, run Run) {
 		checks.Provenf(CheckOrder, "Your client seed was made from this hash, so the seed came first and cannot have been tuned to it.")
 		return
 	}
+	if ignoresPlayer && c.isDrawn(run.Game) && !c.formula.holdsFor(run.Game, takesNoInput) {
+		return // checkDraw asks whether the beacon had it
+	}
 	afterPin := c.Timing(run.At, run.Nonces) == AfterPin
 	if afterPin {
 		checks.Provenf(CheckOrder, "You saved the receipt on %s, so the hash came before these bets.", words.When(c.pin.SavedAt))
@@ -32,3 +35,5 @@ func (c *Case) checkOrder(checks *Checks, run Run) {
 			Advice = Advice{Step: PinFirst}
 	}
 }
+
+func takesNoInput(game *derive.Game) bool { return !game.UsesClientSeed() && !game.UsesSalt() }

@@ -64,6 +64,12 @@ func (p *Pin) isOf(seed *trust.Seed) bool {
 	})
 }
 
+// holds reports whether the pin's checkpoint covers one of its seed's statements.
+func (p *Pin) holds(seed *trust.Seed, l *ledger.Logged) bool {
+	part, index := seed.Locate(l)
+	return index < p.sizeIn(part.Checkpoint.Origin)
+}
+
 // precedes reports whether the pin was made before one of its seed's statements. In another log than the pin's, only the clocks tell.
 func (p *Pin) precedes(seed *trust.Seed, l *ledger.Logged) bool {
 	part, index := seed.Locate(l)

@@ -42,6 +42,9 @@ func (c *Case) open() *Opened {
 	}
 	if salt := seed.Salt(); salt != nil && c.formula.any((*derive.Game).UsesSalt) {
 		o.salts, o.saltLogged, o.saltQuestioned = []string{strings.Clone(salt.Salt)}, salt.Time, IsQuestioned(salt)
+		if c.draw != nil { // a signature follows the bets, and the round's naming stands in for it
+			o.saltLogged = time.Time{}
+		}
 		for _, changed := range c.changedSalts() {
 			o.salts = append(o.salts, strings.Clone(changed.Salt))
 		}

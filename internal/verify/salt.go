@@ -2,6 +2,7 @@ package verify
 
 import (
 	"slices"
+	"time"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
@@ -15,6 +16,7 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	}
 	salt, changed := c.seed.Salt(), c.changedSalts()
 	switch {
+	case salt == nil && run.Game == nil && c.draw != nil && time.Now().Before(c.draw.due):
 	case salt == nil && c.IsChain():
 		checks.Doubtf(CheckSalt, "The chain has not been started: the log shows no salt and no first game.")
 	case salt == nil && run.Game != nil:
@@ -27,14 +29,18 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 			"The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
 	case len(changed) > 0:
 		checks.Doubtf(CheckSalt, "The casino changed the salt after it had logged one, which lets it pick results: %s has %s.",
-			c.seed.Cite(&changed[0]), changed[0].Salt).Next = "Ask the casino why. Monitors report this."
+			c.seed.Cite(&changed[0]), changed[0].Salt).Next = askAndMonitors
 	case c.saltPutAside(salt) != nil:
 		checks.Doubtf(CheckSalt, "Another salt came first, in %s. Its key is disputed, but the casino may have put it aside for one that suits it.",
 			c.seed.Cite(c.saltPutAside(salt)))
+	case c.draw != nil: // then it does not matter when the salt was logged: see checkDraw
+	case c.Rules.NamesBeacon():
+		checks.Doubtf(CheckSalt, "The rules take the salt from a beacon, but the casino named no round, so it may have picked one that suits it.").
+			Next = "Ask the casino why."
 	case c.seed.IsSaltLate():
 		checks.Doubtf(CheckSalt,
 			"The salt was logged only after the seed was revealed, so the casino may have picked it last, and with it the result.").
-			Next = "Ask the casino why. Monitors report this."
+			Next = askAndMonitors
 	default:
 		checks.Openf(CheckSalt, "The casino may have chosen the salt to suit itself: it logged %s on %s, and nothing shows where that came from.",
 			salt.Salt, words.When(salt.Time)).Next = c.saltSource()

@@ -14,6 +14,7 @@ type Sealing struct {
 	seeds     int
 	operators []string
 	from, to  time.Time // to is zero while any is still sealed
+	seen      time.Time // by witnesses, of the first; zero without a quorum
 	isChain   bool
 }
 
@@ -23,6 +24,7 @@ func (c *Case) Sealing() Sealing {
 		return Sealing{}
 	}
 	s := Sealing{seeds: 1, operators: []string{strings.Clone(c.seed.Operator)}, from: c.seed.Commit.Time, isChain: c.IsChain()}
+	s.seen = c.seed.SeenBy(&c.seed.Commit)
 	if c.seed.Reveal != nil && !s.isChain { // a chain is opened a game at a time
 		s.to = c.seed.Reveal.Time
 	}
@@ -44,7 +46,7 @@ func (t *Tally) AddSealing(s Sealing) {
 		all.operators = append(slices.Clip(all.operators), s.operators[0])
 	}
 	if s.from.Before(all.from) {
-		all.from = s.from
+		all.from, all.seen = s.from, s.seen
 	}
 	if s.to.IsZero() || (!all.to.IsZero() && s.to.After(all.to)) {
 		all.to = s.to
@@ -52,6 +54,16 @@ func (t *Tally) AddSealing(s Sealing) {
 }
 
 func (s Sealing) String() string {
+	switch {
+	case s.seen.IsZero():
+		return s.byLog()
+	case s.seeds > 1:
+		return s.byLog() + " Witnesses had seen the first by " + words.When(s.seen) + "."
+	}
+	return s.byLog() + " Witnesses had seen its hash by " + words.When(s.seen) + "."
+}
+
+func (s Sealing) byLog() string {
 	if s.seeds == 0 {
 		return ""
 	}

@@ -131,7 +131,10 @@ func (t *Tally) Ruling() Ruling {
 	return t.rule("The casino had no way to steer your results.")
 }
 
-func (t *Tally) rulingBeforePlay() Ruling {
+func (t *Tally) rulingBeforePlay(takesClientSeed bool) Ruling {
+	if !takesClientSeed {
+		return t.rule("The seed and its beacon's round were fixed before the draw, so the casino cannot steer the result.")
+	}
 	return t.rule("This seed is set aside for you, so play with the pinned client seed and the casino cannot steer your results.")
 }
 

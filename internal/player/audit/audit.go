@@ -59,6 +59,7 @@ type Audit struct {
 	judge        *verify.Judge
 	lookUp       lookUp // nil without a log
 	isExcerpt    bool   // its bets were picked from a history, for evidence
+	hasSeconds   bool   // most of its times are no whole minutes
 	doubtsRounds bool   // see verify.ShownRound
 
 	bets     store

@@ -203,7 +203,7 @@ func TestTheRoundOfALoggedSalt(t *testing.T) {
 		file := fmt.Sprintf("hash,game,drand round,result\n%s,crash,%d,%s\n", s.hash, number, outcome)
 		return runAudit(t, audit.Options{Log: c.log.Remote, Operator: operator, Beacons: bls.Verifier{}}, "", file)
 	}
-	expect(t, run(round.Number), 0, counts{Verified: 1})
+	expect(t, run(round.Number), 3, counts{InDoubt: 1}) // the casino named no round
 	expect(t, run(round.Number+1), 1, counts{Mismatch: 1}, audit.FailedCheck)
 }
 

@@ -36,6 +36,7 @@ func (a *Audit) Run(ctx context.Context) (*Report, error) {
 	}
 	a.joinSeeds()
 	a.checkRounds()
+	a.learnSeconds()
 	played := slices.DeleteFunc(slices.Clone(a.options.Pins), func(pin *verify.Pin) bool { return a.byHash[pin.Hash] == nil })
 	if err := a.judge.HoldLogTo(ctx, played...); err != nil {
 		return nil, err
@@ -122,17 +123,36 @@ func (a *Audit) examineAll(ctx context.Context) error {
 		})
 	}
 	operators := map[string]bool{}
+	var drawn []job // they wait, so that their signatures are checked together
+	release := func() {
+		var seeds []*trust.Seed
+		for _, job := range drawn {
+			seeds = append(seeds, job.found.Seeds...)
+		}
+		a.judge.CheckDraws(seeds)
+		for _, job := range drawn {
+			jobs <- job
+		}
+		drawn = nil
+	}
 	queue := func(s *seed, found trust.Found) {
 		for _, l := range found.Seeds {
 			operators[l.Operator] = true
 		}
 		s.queued = true
-		jobs <- job{s, found}
+		if len(found.Seeds) == 0 || len(found.Seeds[0].Rounds) == 0 {
+			jobs <- job{s, found}
+			return
+		}
+		if drawn = append(drawn, job{s, found}); len(drawn) == api.MaxLookupHashes {
+			release()
+		}
 	}
 	err := a.findSeeds(ctx, queue)
 	if err == nil {
 		err = a.findChains(ctx, operators, queue)
 	}
+	release()
 	close(jobs)
 	workers.Wait()
 	return cmp.Or(context.Cause(ctx), err)

@@ -30,7 +30,9 @@ func (e *examiner) runKeyOf(s *seed, c *verify.Case, b *bet) runKey {
 	}
 	if p.round != 0 || b.is(lacksRound) {
 		key.round = e.roundOf(b)
-		key.roundTiming = c.RoundTiming(verify.Run{Game: set.game, Round: key.round, At: b.moment()})
+	}
+	if !set.isUsual {
+		key.roundTiming = c.RoundTiming(verify.Run{Game: set.game, Round: key.round, At: e.momentOf(b)})
 	}
 	if !s.isChain {
 		key.shown = p.shown
@@ -62,7 +64,7 @@ func (e *examiner) formRuns(ctx context.Context, s *seed, c *verify.Case) error 
 			if !known {
 				at = uint32(len(s.Runs))
 				s.Runs = append(s.Runs, &Run{ClientSeed: key.client, FirstNonce: b.nonce, timing: key.timing})
-				asked = append(asked, key.run(b))
+				asked = append(asked, key.run(b.nonces(), e.momentOf(b)))
 			}
 		}
 		b.run = at
@@ -89,8 +91,8 @@ func (e *examiner) formRuns(ctx context.Context, s *seed, c *verify.Case) error 
 }
 
 // run starts the judge's view of a run, from its first bet.
-func (k runKey) run(first *bet) verify.Run {
-	run := verify.Run{Nonces: first.nonces(), ServerSeed: k.shown, Link: k.link, Salt: k.salt, Round: k.round, At: first.moment()}
+func (k runKey) run(nonces *derive.Range, at verify.Moment) verify.Run {
+	run := verify.Run{Nonces: nonces, ServerSeed: k.shown, Link: k.link, Salt: k.salt, Round: k.round, At: at}
 	if k.client != "" {
 		run.ClientSeed = &k.client
 	}

@@ -70,7 +70,10 @@ func (l *Log) find(ctx context.Context, operator string, hash api.Hash) (found t
 		q.weighFound(&found)
 		return nil
 	})
-	return found, err
+	if err != nil || len(found.Seeds) == 0 {
+		return found, err
+	}
+	return found, l.date(ctx, found.Seeds[0].Checkpoint, found.Seeds)
 }
 
 // EachSeed looks up many hashes in batches. It calls visit once for each, in any order but never
@@ -124,10 +127,20 @@ func (q *inquiry) findBatch(
 		if err != nil {
 			return nil, err
 		}
+		var final []api.Hash
+		var seeds []*trust.Seed
 		for _, hash := range answered {
-			if found := byHash[hash]; !q.weighFound(&found) {
+			if found := byHash[hash]; q.weighFound(&found) {
+				byHash[hash], final, seeds = found, append(final, hash), append(seeds, found.Seeds...)
+			} else {
 				again = append(again, hash)
-			} else if err := visit(hash, found); err != nil {
+			}
+		}
+		if err := q.log.date(ctx, x.Checkpoint, seeds); err != nil {
+			return nil, err
+		}
+		for _, hash := range final {
+			if err := visit(hash, byHash[hash]); err != nil {
 				return nil, err
 			}
 		}

@@ -16,6 +16,8 @@ type Excerpt struct {
 	entries map[uint64]*api.Entry
 	index   *indexProof // nil if the bundle has none
 
+	sightings []Sighting // of its own checkpoint, and in a Proof of earlier ones
+
 	lacksEarlier bool // it is the newest of a Proof that leaves out an earlier log of the policy
 }
 
@@ -47,6 +49,9 @@ func (p *Policy) OpenBundle(bundle *api.Bundle) (*Excerpt, error) {
 	}
 	if err != nil { // last, so that a forgery is never reported as merely unwitnessed
 		return nil, err
+	}
+	if sighting, found := p.sightingOf(checkpoint); found {
+		x.sightings = []Sighting{sighting}
 	}
 	x.index, err = p.openIndex(x)
 	if err != nil {

@@ -9,10 +9,10 @@ import (
 )
 
 // Proof returns what proves the seed's history offline: a bundle from each of its logs and from each that
-// proves that it has none, one after another.
+// proves that it has none, one after another. Its early checkpoints follow each log's own bundle.
 func (s *Seed) Proof() (text []byte) {
 	for _, part := range s.Parts() {
-		text = part.Bundle().Append(text)
+		text = part.appendSightings(part.Bundle().Append(text))
 	}
 	for _, absence := range s.Elsewhere {
 		if absence.Complete.Level != NoProof {
@@ -35,6 +35,12 @@ func (p *Policy) OpenProof(text []byte) (proof Proof, err error) {
 		end := bytes.Index(bundle.Checkpoint, []byte("\n"+api.BundleHeader)) + 1
 		if more = end > 0; more {
 			bundle.Checkpoint, text = bundle.Checkpoint[:end], bundle.Checkpoint[end:]
+		}
+		if len(proof) > 0 && proof[len(proof)-1].isDatedBy(bundle) {
+			if err := p.addSighting(proof[len(proof)-1], bundle); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		x, err := p.OpenBundle(bundle)
 		if err != nil {

@@ -30,6 +30,7 @@ type Seed struct {
 	proof       []api.Inclusion
 	index       *indexProof // nil unless it answers the questions
 	questions   []Question
+	sightings   []Sighting
 	keys        []ledger.Key // its operator's
 	succeededBy []api.Key    // the logs that this one had named as successors before the seed's commit
 	frozenAt    uint64       // the entry of the freeze, if the log is Frozen
@@ -198,7 +199,7 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, inco
 			History: view.History(found, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
 			MovedOn: retirement != nil, Retirement: retirement,
 			Joining: Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
-			succeededBy: view.SuccessorsBefore(found.Commit.Entry),
+			succeededBy: view.SuccessorsBefore(found.Commit.Entry), sightings: x.sightings,
 		}
 		firstLink, lastLink := found.Links()
 		questions := []Question{aboutSeed(found.Key, firstLink, lastLink), AboutName(found.Operator)}

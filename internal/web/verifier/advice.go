@@ -27,6 +27,8 @@ func advise(advice verify.Advice) string {
 		return "Enter the tag that you play under, or give the casino your own from “Before you play”."
 	case verify.PinFirst:
 		return "Next time, pin the hash under “Before you play”, and use the client seed that you get there."
+	case verify.PinBeforeDraw:
+		return "Next time, pin the hash under “Before you play”, 5 seconds or more before its round is due."
 	case verify.ReadRules:
 		return "To read the rules, search the log's explorer for " + advice.About
 	case verify.AcceptRules:
