@@ -31,13 +31,13 @@ type frontEnds struct {
 	tab    *tab // nil without Chromium
 }
 
-func newFrontEnds(t *testing.T) *frontEnds {
+func newFrontEnds(t *testing.T, log *logtest.Log) *frontEnds {
 	f := &frontEnds{t: t, logcli: testenv.Build(t, "./cmd/logcli"), home: t.TempDir(), secret: client.NewSecret(), pins: map[api.Hash]*client.Pin{}}
 	if _, err := exec.LookPath("chromium"); err != nil {
 		t.Run("in Chromium", func(t *testing.T) { testenv.Program(t, "chromium") })
-		f.log = logtest.Start(t)
+		f.log = log
 	} else {
-		site := startSite(t)
+		site := siteOf(t, log)
 		f.log, f.tab = site.Log, openTab(t)
 		f.tab.visit(site.Pages + "/verify")
 		f.page("play", "import", map[string]string{"secret": f.secret.Export()})

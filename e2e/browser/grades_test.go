@@ -11,6 +11,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/beacon/beacontest"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
 )
@@ -119,6 +120,28 @@ func (s *scene) chain(start api.Statement, salt string, later ...api.Statement) 
 	return s.rolled(record{first: 3, salt: salt}, 1)
 }
 
+// drawn plays a crash game on a local beacon, whose round is due so long from now. A pin must get that grade.
+// Its salt is the signature of that round, or of one that is so many later.
+func (s *scene) drawn(pin client.Grade, due time.Duration, later uint64, isRenamed bool) record {
+	chain := beacontest.Local()
+	round := chain.After(time.Now().Add(due))
+	s.rules, s.tag = chain.Rules("crash-beacon"), "table"
+	s.draw()
+	s.commit(api.Round(s.hash, round))
+	if pin != "" {
+		s.pin(pin, s.hash)
+	}
+	if isRenamed {
+		renaming := api.Round(s.hash, round+later)
+		renaming.Instead = true
+		s.casino.Send(renaming)
+	}
+	salt := chain.Sign(round + later).String()
+	s.casino.Send(api.StartSalted(s.hash, 0, salt))
+	s.reveal(1)
+	return s.rolled(record{salt: salt, tag: s.tag, rules: api.Hash(s.rules.ID()).String()}, 1)
+}
+
 func (s *scene) unlogged(rules string, bets int) record {
 	s.use(rules)
 	s.draw()
@@ -201,6 +224,11 @@ var situations = []struct {
 		s.casino.Send(api.StartSalted(s.hash, 0, "abcd"))
 		return r
 	}},
+	{"a beacon's round, pinned before it was due", proven, func(s *scene) record { return s.drawn(matches, 3*time.Minute, 0, false) }},
+	{"a beacon's round, with only the log's clock", matches, func(s *scene) record { return s.drawn("", 3*time.Minute, 0, false) }},
+	{"a round that was named late", unproven, func(s *scene) record { return s.drawn(unproven, -time.Minute, 0, false) }},
+	{"a round that changed", unproven, func(s *scene) record { return s.drawn(matches, 3*time.Minute, 1, true) }},
+	{"a false signature", failed, func(s *scene) record { return s.drawn(matches, 3*time.Minute, 1, false) }},
 	{"a hashed parameter", unproven, func(s *scene) record {
 		s.use("bustadice")
 		return s.played(unproven, record{param: "audit_seed=picked"}, 1)
@@ -341,7 +369,7 @@ func wronglyRevealed(s *scene) record {
 }
 
 func TestEveryFrontEndGivesTheSameGrade(t *testing.T) {
-	player, casinos := newFrontEnds(t), 0
+	player, casinos := newFrontEnds(t, logtest.Start(t)), 0
 	stage := func(t *testing.T) *scene {
 		casinos++
 		ends := *player

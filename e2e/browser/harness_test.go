@@ -72,15 +72,21 @@ type site struct {
 // startSite lists any earlier logs in the policy, below its own.
 func startSite(t testing.TB, earlier ...*logtest.Log) *site {
 	t.Helper()
+	log := logtest.Start(t)
+	if earlier != nil {
+		policy := logtest.PolicyOf(append([]*logtest.Log{log}, earlier...)...)
+		logtest.Must(t, os.WriteFile(filepath.Join(log.Folder.Dir, "policy"), policy, 0o600))
+	}
+	return siteOf(t, log)
+}
+
+// siteOf hands a log's folder over to logd, as this process was compiled before the WebAssembly.
+func siteOf(t testing.TB, log *logtest.Log) *site {
+	t.Helper()
 	testenv.Program(t, "chromium")
 	buildWasm(t)
-	// This process was compiled before the WebAssembly, so it only makes the folder for logd.
-	s := &site{Log: logtest.Start(t)}
+	s := &site{Log: log}
 	s.Stop()
-	if earlier != nil {
-		policy := logtest.PolicyOf(append([]*logtest.Log{s.Log}, earlier...)...)
-		logtest.Must(t, os.WriteFile(filepath.Join(s.Folder.Dir, "policy"), policy, 0o600))
-	}
 	target, err := url.Parse(s.URL)
 	logtest.Must(t, err)
 	logd := exec.Command(testenv.Build(t, "./cmd/logd"), "serve", "--data", s.Folder.Dir, "--listen", target.Host)

@@ -53,6 +53,11 @@ var cheatTable = []struct {
 		if game := p.drawn(1)[0]; game.result != "1.00" || !errors.Is(game.verify(), client.ErrFalseSignature) {
 			p.Errorf("the game crashed at %s, and its salt gives %v", game.result, game.verify())
 		}
+		testenv.Eventually(p, "the audit fails the casino", func() bool {
+			status, _, _ := p.try("logcli", "audit", "history.csv")
+			return status == 1
+		})
+		p.grades(failed, check("beacon", "failed"))
 	}},
 	{"swaps the seed", "swap-seed", func(p *player) {
 		p.play(3)

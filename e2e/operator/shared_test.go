@@ -5,13 +5,16 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/beacon/beacontest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
@@ -27,11 +30,11 @@ func (w *world) crashFlags() []string {
 }
 
 // betOnCrash tries again if the game closes between the look and the bet.
-func (p *player) betOnCrash() {
+func (p *player) betOnCrash(oneOf ...string) {
 	p.Helper()
 	testenv.Eventually(p, "a crash game takes the bet", func() bool {
 		game := p.look().Crash
-		if game == nil {
+		if game == nil || (oneOf != nil && !slices.Contains(oneOf, game.Hash)) {
 			return false
 		}
 		status, _ := p.visit(http.MethodPost, "/crash/bet", "text/html", url.Values{"hash": {game.Hash}, "cash_out": {"2"}})
@@ -82,10 +85,17 @@ func TestCrashGamesGoOnWhileTheLogIsAway(t *testing.T) {
 		queue = p.crashChannel()
 		return len(queue) >= 20 && queue[19].Round != nil
 	})
-	p.run(0, "logcli", "pin", queue[15].Hash.String(), "--tag", crashTag, "--rules", "crash.json")
+	isWellAhead := func(seed *client.Seed) bool {
+		return seed.Round != nil && time.Until(beacontest.Local().Due(seed.Round.Round)) > 12*time.Second
+	}
+	var pinned []string // several, in case a bet misses one
+	for _, seed := range queue[slices.IndexFunc(queue, isWellAhead):][:4] {
+		pinned = append(pinned, seed.Hash.String())
+		p.says(0, "Verdict: proven", "pin", seed.Hash.String(), "--tag", crashTag, "--rules", "crash.json")
+	}
 
 	p.log.stop(syscall.SIGTERM)
-	p.betOnCrash()
+	p.betOnCrash(pinned...)
 	p.casino.stop(syscall.SIGKILL)
 	p.casino.start()
 	game := p.drawn(1)[0]
@@ -95,7 +105,7 @@ func TestCrashGamesGoOnWhileTheLogIsAway(t *testing.T) {
 		status, _, _ := p.try("logcli", "verify", game.hash, "--tag", crashTag, "--rules", "crash.json", "--expect", game.result)
 		return status == 0
 	})
-	p.says(0, `"verified":1,`, "audit", "history.csv", "--tag", crashTag, "--rules", "crash.json", "--json")
+	p.grades(proven, `"verified":1,`, "--tag", crashTag, "--rules", "crash.json")
 
 	// A casino that is shut between two draws leaves no seed owed.
 	testenv.Eventually(p, "the queue is called off", func() bool {

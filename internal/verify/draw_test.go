@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -16,7 +15,6 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/log/witness/witnesstest"
 	"github.com/seedlog/seedlog/internal/logtest"
-	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
@@ -24,19 +22,6 @@ import (
 )
 
 var localBeacon = beacontest.Local()
-
-// witnessedLog needs a quorum of all the witnesses.
-func witnessedLog(t *testing.T, witnesses ...*witnesstest.Witness) *logtest.Log {
-	log := logtest.Start(t)
-	log.Stop()
-	lines, group := "", "group every all"
-	for _, w := range witnesses {
-		lines, group = lines+fmt.Sprintf("witness %s %s %s\n", w.Name, w.VKey, w.URL), group+" "+w.Name
-	}
-	policy := strings.Replace(string(log.PolicyText), "quorum none", lines+group+"\nquorum every", 1)
-	logtest.Must(t, os.WriteFile(log.Folder.Path(datadir.PolicyFile), []byte(policy), 0o600))
-	return logtest.StartIn(t, log.Folder.Dir, strings.TrimPrefix(log.URL, "http://"))
-}
 
 // crashTable is a shared game on the local beacon, which signs a round without waiting for it.
 // Rounds and times are in seconds from when the table opened.
@@ -345,7 +330,7 @@ func TestADrawWithAWitness(t *testing.T) {
 		tb.tag = tag
 		return tb.betOn(len(queue)-1, 100, queue...)
 	}
-	judgeAll(t, witnessedLog(t, witnesstest.Listen(t, "w")), []drawSituation{
+	judgeAll(t, logtest.Witnessed(t, witnesstest.Listen(t, "w")), []drawSituation{
 		{"a bet on the next draw", verify.GradeProven, "Witnesses had seen its hash by", func(tb *crashTable) verify.Claim {
 			return tb.betOn(2, 75, 60, 70, 80, 90, 100)
 		}},
@@ -370,7 +355,7 @@ func TestAQuorumsTimeIsThatOfItsLastWitness(t *testing.T) {
 	t.Parallel()
 	prompt, slow := witnesstest.Listen(t, "prompt"), witnesstest.Listen(t, "slow")
 	slow.Behave(witnesstest.Manner{Skew: 20 * time.Second})
-	judgeAll(t, witnessedLog(t, prompt, slow), []drawSituation{
+	judgeAll(t, logtest.Witnessed(t, prompt, slow), []drawSituation{
 		{"within the margin", verify.GradeMatches, "accuses nobody", func(tb *crashTable) verify.Claim { return tb.betOn(0, 10, 24) }},
 		{"in time", verify.GradeProven, "", func(tb *crashTable) verify.Claim { return tb.betOn(0, 30, 120) }},
 	})
@@ -379,7 +364,7 @@ func TestAQuorumsTimeIsThatOfItsLastWitness(t *testing.T) {
 func TestOnlyAnEarlyCheckpointOfTheSameHistoryDatesADraw(t *testing.T) {
 	t.Parallel()
 	witness := witnesstest.Listen(t, "w")
-	tb := openTable(t, witnessedLog(t, witness), "casino")
+	tb := openTable(t, logtest.Witnessed(t, witness), "casino")
 	g := tb.queue(25)[0]
 	_, err := tb.judge().Find(t.Context(), tb.about(g)) // waits for the witness
 	logtest.Must(t, err)
@@ -437,7 +422,7 @@ func TestAWitnessThatSawTheHashAfterTheBetsAccusesNobody(t *testing.T) {
 	t.Parallel()
 	witness := witnesstest.Listen(t, "w")
 	witness.Behave(witnesstest.Manner{Skew: 25 * time.Second})
-	tb := openTable(t, witnessedLog(t, witness), "casino")
+	tb := openTable(t, logtest.Witnessed(t, witness), "casino")
 	tb.rules, _ = derive.Builtin("classic")
 	tb.Publish("classic")
 	g := tb.commit()

@@ -1,0 +1,78 @@
+package audit_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon/beacontest"
+	"github.com/seedlog/seedlog/internal/beacon/bls"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/log/witness/witnesstest"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/online"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+)
+
+func TestAWitnessedTableIsProvenInFewRequests(t *testing.T) {
+	t.Parallel()
+	const games, apart = 100, 2
+	log, chain := logtest.Witnessed(t, witnesstest.Listen(t, "w")), beacontest.Local()
+	casino, rules, first := log.Admit(operator), chain.Rules("crash-beacon"), chain.After(time.Now().Add(time.Minute))
+	first += uint64(chain.Due(first).Unix()+1) % 2 // so that some bets are on a whole minute
+	game, _ := rules.Game("")
+	queued, played := []api.Statement{api.Rules(rules.Document())}, []api.Statement(nil)
+	rows := []string{"placed at,game,hash,result"}
+	for seq := range uint64(games) {
+		secret, hash := logtest.NewSeed()
+		commit, round := casino.Commit(hash, "crash", seq, rules.ID()), chain.Round(first+apart*seq)
+		commit.Ahead = true
+		queued = append(queued, commit, api.Round(hash, round.Number))
+		played = append(played, api.StartSalted(hash, 0, round.Signature.String()), api.Reveal(hash, secret, 1))
+		roller, err := game.Roller(derive.Inputs{ServerSeed: secret, Salt: round.Signature.String()})
+		logtest.Must(t, err)
+		outcome, err := roller.Roll(0)
+		logtest.Must(t, err)
+		rows = append(rows, fmt.Sprintf("%s,crash,%s,%s", chain.Due(round.Number-1).Format(time.RFC3339), hash, outcome))
+	}
+	for _, statements := range [][]api.Statement{queued, played} {
+		for note := range slices.Chunk(statements, 16) {
+			casino.Send(note...)
+		}
+	}
+
+	var early, channel atomic.Int64
+	reader, err := remote.New(remote.Config{Policy: log.Policy, Transport: func(ctx context.Context, url string, body []byte) (remote.Answer, error) {
+		if strings.Contains(url, "/early") {
+			early.Add(1)
+		} else if strings.Contains(url, "/channels/") {
+			channel.Add(1)
+		}
+		return online.HTTP(nil)(ctx, url, body)
+	}})
+	logtest.Must(t, err)
+	demand := func(want verify.Grade, says string) {
+		t.Helper()
+		report := runAudit(t, audit.Options{Log: reader, Rules: rules, Beacons: bls.Verifier{}}, "", strings.Join(rows, "\n")+"\n")
+		if report.Grade != want || !strings.Contains(report.Summary, says) {
+			t.Errorf("want %s and %q, got %s", want, says, report.Line())
+		}
+	}
+	demand(verify.GradeProven, "Witnesses had seen the first by")
+	if early.Load() > 3 || channel.Load() > games/5 {
+		t.Errorf("%d requests for early checkpoints, and %d for the channel", early.Load(), channel.Load())
+	}
+
+	// The casino says that the bet before one draw was on the next.
+	at, _, _ := strings.Cut(rows[64], ",")
+	_, later, _ := strings.Cut(rows[65], ",")
+	rows = slices.Replace(rows, 64, 66, at+","+later)
+	demand(verify.GradeMatches, "was meant for the draw")
+}
