@@ -57,8 +57,8 @@ func TestAQueueIsBoundedAndLeavesMemory(t *testing.T) {
 	for n := range MaxAhead + 1 {
 		w.must(w.casino, reveal(n))
 	}
-	if w.Settle(); len(w.seeds)+len(w.extras)+len(w.channels) != 0 {
-		t.Errorf("memory has %d seeds and %d channels", len(w.seeds), len(w.channels))
+	if w.Settle(); w.seeds.count+w.extras.count+w.channels.count != 0 {
+		t.Errorf("memory has %d seeds and %d channels", w.seeds.count, w.channels.count)
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 
 // SnapshotSize returns how many bytes a snapshot would take at most.
 func (s *State) SnapshotSize() int {
-	return 8*(5+len(s.changedIn)+len(s.operators)) + len(s.channels)*storedChannelSize + len(s.seeds)*storedSeedSize
+	return 8*(5+len(s.changedIn)+len(s.operators)) + s.channels.count*storedChannelSize + s.seeds.count*storedSeedSize
 }
 
 // AppendSnapshot adds a snapshot of the state, all of which must be settled.
@@ -33,13 +33,13 @@ func (s *State) AppendSnapshot(out []byte) []byte {
 	for _, op := range s.operators {
 		out = be.AppendUint64(out, op.seeds.Load())
 	}
-	out = be.AppendUint64(out, uint64(len(s.channels)))
-	for digest, c := range s.channels {
+	out = be.AppendUint64(out, uint64(s.channels.count))
+	for digest, c := range s.channels.all() {
 		out = be.AppendUint64(be.AppendUint64(append(out, digest[:]...), uint64(c.last)), uint64(c.beforeLast))
 		out = be.AppendUint16(be.AppendUint16(be.AppendUint32(out, c.next), c.rules), c.unretired)
 	}
-	out = be.AppendUint64(out, uint64(len(s.seeds)-len(s.extras)))
-	for digest, u := range s.seeds {
+	out = be.AppendUint64(out, uint64(s.seeds.count-s.extras.count))
+	for digest, u := range s.seeds.all() {
 		if u.flags&hasExtra != 0 {
 			continue
 		}
@@ -102,10 +102,10 @@ func (s *State) loadRegistry(entry uint64) bool {
 
 func (s *State) loadChannel(_ int, item []byte) bool {
 	be, fields := binary.BigEndian, item[digestSize:]
-	s.channels[index.Digest(item)] = channel{
+	s.channels.put(index.Digest(item), channel{
 		last: SeedID(be.Uint64(fields)), beforeLast: SeedID(be.Uint64(fields[8:])), next: be.Uint32(fields[16:]), rules: be.Uint16(fields[20:]),
 		unretired: be.Uint16(fields[22:]),
-	}
+	})
 	return true
 }
 
@@ -119,6 +119,6 @@ func (s *State) loadSeed(_ int, item []byte) bool {
 		channel: index.Digest(item[digestSize:]), operator: be.Uint32(fields), seq: be.Uint32(fields[4:]), committed: be.Uint32(fields[8:]),
 		rules: be.Uint16(fields[12:]), flags: flags(fields[14]), commit: eventAt(0), start: eventAt(1), reveal: eventAt(2),
 	}
-	s.seeds[index.Digest(item)] = u
+	s.seeds.put(index.Digest(item), u)
 	return u.flags&hasExtra == 0 && s.hasRules(u.operator, u.rules)
 }

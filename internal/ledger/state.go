@@ -96,7 +96,7 @@ type State struct {
 
 // New returns the state of an empty log.
 func New(origin string, salt Salt, archive Archive) *State {
-	s := &State{salt: salt, registry: registry{origin: origin, byName: map[string]*operator{}}, working: newWorking(archive, 0)}
+	s := &State{salt: salt, registry: registry{origin: origin, byName: map[string]*operator{}}, working: working{archive: archive}}
 	s.showSettled()
 	return s
 }

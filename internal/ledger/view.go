@@ -23,12 +23,12 @@ type View struct {
 }
 
 // View returns a view of the first size entries, which must be settled. A partial state can only
-// be viewed whole, and not while it takes entries.
+// be viewed whole.
 func (s *State) View(size uint64) *View {
 	from := s.settled.Load()
-	v := &View{&from.registry, newWorking(remember(s.archive), min(size, from.size)), s.partial}
+	v := &View{&from.registry, working{archive: remember(s.archive), size: min(size, from.size)}, s.partial}
 	if s.partial { // where numbers jump, the archive cannot tell where a channel ends
-		v.seeds, v.extras, v.channels = s.seeds, s.extras, s.channels
+		v.seeds, v.extras, v.channels = s.seeds.clone(), s.extras.clone(), s.channels.clone()
 	}
 	return v
 }
@@ -80,7 +80,7 @@ const maxViewed = 4 * MaxAhead
 
 // byID returns a seed, if it is committed.
 func (v *View) byID(id SeedID) (seed, bool) {
-	if len(v.seeds)+len(v.channels) > maxViewed && !v.partial {
+	if v.seeds.count+v.channels.count > maxViewed && !v.partial {
 		v.forget()
 	}
 	at := id.Commit()

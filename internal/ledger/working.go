@@ -18,25 +18,19 @@ type working struct {
 	size    uint64 // it reads the entries below this one
 	err     error
 
-	seeds    map[index.Digest]usual
-	extras   map[index.Digest]*extra
-	channels map[index.Digest]channel
+	seeds    table[usual]
+	extras   table[*extra]
+	channels table[channel]
 
 	// Those that were read or changed since the last sweep.
 	usedSeeds, usedChannels []index.Digest
 }
 
-func newWorking(archive Archive, size uint64) working {
-	return working{
-		archive: archive, size: size,
-		seeds: map[index.Digest]usual{}, extras: map[index.Digest]*extra{}, channels: map[index.Digest]channel{},
-	}
-}
-
-// The most open seeds and channels that stay in memory, at about 130 and 60 bytes each. Others are
-// read when they are needed.
+// The most open seeds, seeds with extras and channels that stay in memory, at about 100, 400 and 60
+// bytes each. Others are read when they are needed.
 const (
 	maxOpenSeeds    = 750_000
+	maxExtras       = 100_000
 	maxOpenChannels = maxOpenSeeds / 2
 )
 
@@ -48,56 +42,43 @@ func (w *working) sweep() {
 		}
 	}
 	for _, digest := range w.usedChannels {
-		if c, held := w.channels[digest]; held && c.isClosed() {
-			delete(w.channels, digest)
+		if c, held := w.channels.get(digest); held && c.isClosed() {
+			w.channels.remove(digest)
 		}
 	}
 	w.usedSeeds, w.usedChannels = w.usedSeeds[:0], w.usedChannels[:0]
-	for digest := range excess(w.seeds, maxOpenSeeds) {
-		w.dropSeed(digest)
+	for w.extras.count > maxExtras {
+		w.dropSeed(w.extras.anyDigest())
 	}
-	for digest := range excess(w.channels, maxOpenChannels) {
-		delete(w.channels, digest)
+	for w.seeds.count > maxOpenSeeds {
+		w.dropSeed(w.seeds.anyDigest())
 	}
-}
-
-// excess gives keys at random, for as long as the map has more than limit.
-func excess[T any](held map[index.Digest]T, limit int) iter.Seq[index.Digest] {
-	return func(yield func(index.Digest) bool) {
-		for digest := range held {
-			if len(held) <= limit || !yield(digest) {
-				return
-			}
-		}
+	for w.channels.count > maxOpenChannels {
+		w.channels.remove(w.channels.anyDigest())
 	}
 }
 
 // forget drops everything. The archive must have it all.
-func (w *working) forget() {
-	clear(w.seeds)
-	clear(w.extras)
-	clear(w.channels)
-	w.usedSeeds, w.usedChannels = nil, nil
-}
+func (w *working) forget() { *w = working{archive: w.archive, size: w.size, err: w.err} }
 
 func (w *working) dropSeed(digest index.Digest) {
-	delete(w.seeds, digest)
-	delete(w.extras, digest)
+	w.seeds.remove(digest)
+	w.extras.remove(digest)
 }
 
 func (w *working) heldSeed(digest index.Digest) (s seed, held bool) {
 	s.digest, s.extra = digest, &noExtra
-	s.usual, held = w.seeds[digest]
+	s.usual, held = w.seeds.get(digest)
 	if s.is(hasExtra) {
-		s.extra = w.extras[digest]
+		s.extra, _ = w.extras.get(digest)
 	}
 	return s, held
 }
 
 func (w *working) putSeed(s *seed) {
-	w.seeds[s.digest] = s.usual
+	w.seeds.put(s.digest, s.usual)
 	if s.is(hasExtra) {
-		w.extras[s.digest] = s.extra
+		w.extras.put(s.digest, s.extra)
 	}
 	if s.isClosed() {
 		w.usedSeeds = append(w.usedSeeds, s.digest)
@@ -105,7 +86,7 @@ func (w *working) putSeed(s *seed) {
 }
 
 func (w *working) putChannel(digest index.Digest, c channel) {
-	w.channels[digest] = c
+	w.channels.put(digest, c)
 	if c.isClosed() {
 		w.usedChannels = append(w.usedChannels, digest)
 	}
@@ -250,7 +231,7 @@ func (w *working) seedAt(channel index.Digest, seq uint64) (seed, bool) {
 
 // channel returns the channel with that digest. It is zero if there is none.
 func (w *working) channel(digest index.Digest) (c channel) {
-	if c, held := w.channels[digest]; held {
+	if c, held := w.channels.get(digest); held {
 		return c
 	}
 	from, end := index.AllOf(digest.Key().Subject)

@@ -19,8 +19,8 @@ func TestClosedSeedsAndChannelsLeaveMemory(t *testing.T) {
 		w.must(w.casino, reveal(n))
 	}
 	w.must(w.casino, commitOn(7, 1, hashOf(50), pairRules))
-	if w.Settle(); len(w.seeds) != 1 || len(w.channels) != 1 {
-		t.Errorf("memory has %d seeds and %d channels", len(w.seeds), len(w.channels))
+	if w.Settle(); w.seeds.count != 1 || w.channels.count != 1 {
+		t.Errorf("memory has %d seeds and %d channels", w.seeds.count, w.channels.count)
 	}
 	if _, err := w.try(w.casino, commitOn(8, 0, hashOf(51), pairRules), commitOn(99, 0, hashOf(8), pairRules)); !slices.Equal(
 		lineCodes(err), []api.Code{api.CodeSequenceTaken, api.CodeHashTaken}) {

@@ -161,13 +161,13 @@ func dump(s *State) string {
 			text += fmt.Sprint("\n", held.usual, *held.extra, v.channel(held.channel), described.Phase, described.Skipped)
 		}
 	}
-	for digest := range s.seeds {
+	for digest := range s.seeds.all() {
 		held, _ := s.heldSeed(digest)
 		if stored, _ := v.seed(digest); !reflect.DeepEqual(held, stored) || held.isClosed() {
 			panic(fmt.Sprintf("memory has %+v, and the archive %+v", held, stored))
 		}
 	}
-	for digest, held := range s.channels {
+	for digest, held := range s.channels.all() {
 		if stored := v.channel(digest); held != stored || held.isClosed() {
 			panic(fmt.Sprintf("memory has %+v, and the archive %+v", held, stored))
 		}
