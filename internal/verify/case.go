@@ -29,6 +29,8 @@ type Subject struct {
 	HashIsDerived bool
 	// ExpectsLog means that they take the casino to be in the log, so a hash that is not there is a doubt.
 	ExpectsLog bool
+	// IsAlone means that only the seed's own statements matter, so a shared game's other seeds are not looked up.
+	IsAlone bool
 }
 
 // Case is one server seed or hash chain before the judge. It is not safe for concurrent use.

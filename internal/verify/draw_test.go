@@ -345,6 +345,11 @@ func TestADrawWithAWitness(t *testing.T) {
 			tb.Send(api.Reveal(g.hash, g.secret, 0))
 			return tb.betOn(0, 30, 60)
 		}},
+		{"a bet that the next seed could have had too", verify.GradeMatches, unplaced, func(tb *crashTable) verify.Claim {
+			tb.use("d6-beacon")
+			tb.tag = "dice"
+			return tb.betOn(0, 65, 60, 70)
+		}},
 		{"a chain under the game's name", verify.GradeProven, "", func(tb *crashTable) verify.Claim { return chain(tb, "crash", 60) }},
 		{"a chain under one tag of many", verify.GradeMatches, "own name", func(tb *crashTable) verify.Claim { return chain(tb, "crash-77", 60) }},
 		{"a second chain", verify.GradeMatches, "chose when to leave", func(tb *crashTable) verify.Claim { return chain(tb, "crash", 60, 70) }},

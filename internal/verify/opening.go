@@ -128,6 +128,8 @@ func (c *Case) checkUnrevealed(checks *Checks, what string) {
 	case c.IsChain():
 		checks.Doubtf(CheckReveal, "The log shows no reveal of %s.", none).
 			Next = "Give the game's own hash as the server seed, or try again later."
+	case c.draw != nil:
+		checks.Doubtf(CheckReveal, "The log shows no reveal of %s.", none).Next = "Check again once the game is over."
 	default:
 		checks.Doubtf(CheckReveal, "The log shows no reveal of %s.", none).Next = "Rotate your seed at the casino, then check again."
 	}

@@ -115,7 +115,7 @@ type table struct {
 
 func (c *Case) readTable(ctx context.Context) error {
 	d, seq := c.draw, c.seed.Seq
-	if d == nil || c.judge.Log == nil {
+	if d == nil || c.judge.Log == nil || c.subject.IsAlone {
 		return nil
 	}
 	due := d.due.Unix()
@@ -186,8 +186,8 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 		checks.Provenf(CheckOrder, "You pinned this hash before its round was due, so the casino could not pick it by its result.")
 	case c.RoundTiming(run) == roundNext:
 		checks.Provenf(CheckOrder, "By your record you bet %s, when this was the table's next draw.", run.At)
-	case c.isOnlyDraw(run.Game):
-		checks.Provenf(CheckOrder, "It is the first seed under a tag that the casino could not choose, so there was no other to pick.")
+	case c.isOnlyChain(run.Game):
+		checks.Provenf(CheckOrder, "It is the first chain under a tag that the casino could not choose, so there was no other to pick.")
 	case c.IsChain():
 		checks.Openf(CheckOrder, "You did not pin this chain before its round, and it is not the first under the game's own name as its tag, "+picked).
 			Advice = Advice{Step: PinBeforeDraw}
@@ -200,10 +200,9 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 	}
 }
 
-// isOnlyDraw is for a round that salts many games, which are played after it. Any other tag than the player's
-// own or the game's name may be one of many, and announced after the draw.
-func (c *Case) isOnlyDraw(game *derive.Game) bool {
+// isOnlyChain is for a player who came after the draw, as most of a chain's do. Any other tag than their own or the
+// game's name may be one of many, and announced once the results were known.
+func (c *Case) isOnlyChain(game *derive.Game) bool {
 	isItsName := func(game *derive.Game) bool { return isOnChannel(c.seed, game.Name()) }
-	saltsMany := c.IsChain() || c.formula.holdsFor(game, (*derive.Game).UsesNonce)
-	return saltsMany && c.seed.Seq == 0 && (c.isOwn || c.formula.holdsFor(game, isItsName))
+	return c.IsChain() && c.seed.Seq == 0 && (c.isOwn || c.formula.holdsFor(game, isItsName))
 }

@@ -67,7 +67,7 @@ func ListChannel(ctx context.Context, judge *verify.Judge, operator, tag string)
 }
 
 func listSeed(ctx context.Context, judge *verify.Judge, s *trust.Seed, tag string) (ChannelSeed, error) {
-	c, err := judge.Open(ctx, verify.Subject{Hash: s.Hash, Operator: s.Operator, Tag: tag}, trust.Found{Seeds: []*trust.Seed{s}})
+	c, err := judge.Open(ctx, verify.Subject{Hash: s.Hash, Operator: s.Operator, Tag: tag, IsAlone: true}, trust.Found{Seeds: []*trust.Seed{s}})
 	if err != nil {
 		return ChannelSeed{}, err
 	}

@@ -25,6 +25,7 @@ type seed struct {
 	// What its examiner has found.
 	opened          *verify.Opened
 	sealing         verify.Sealing
+	inQueue         *verify.Queued
 	tag             string // that of its channel, if it is from the player's secret
 	pinnedClient    string // for the bets that assume it
 	isChain         bool
@@ -109,6 +110,7 @@ func (a *Audit) isBesideTheRules(s *seed, kind derive.Kind, isLogged bool) bool 
 
 func (s *seed) take(c *verify.Case) {
 	s.opened, s.sealing, s.tag = c.Opened, c.Sealing(), c.SecretTag()
+	s.inQueue = c.Queued()
 	s.Rules, s.isChain, s.isShared = c.RulesName(), c.IsChain(), c.IsShared(nil)
 	if logged := c.Seed(); logged != nil {
 		s.Operator, s.Phase = strings.Clone(logged.Operator), logged.Phase

@@ -75,4 +75,8 @@ func TestAWitnessedTableIsProvenInFewRequests(t *testing.T) {
 	_, later, _ := strings.Cut(rows[65], ",")
 	rows = slices.Replace(rows, 64, 66, at+","+later)
 	demand(verify.GradeMatches, "was meant for the draw")
+
+	_, later, _ = strings.Cut(rows[len(rows)-1], ",")
+	rows[len(rows)-1] = at + "," + later
+	demand(verify.GradeUnproven, "out of step")
 }

@@ -23,6 +23,7 @@ type tally struct {
 	differences map[verify.Footing]verify.Grade // what a result that differs comes to
 	unchecked   map[string]*unchecked           // by their cause's words
 	skipped     verify.Skipped
+	queues      []*verify.Queued
 }
 
 type unchecked struct {
@@ -45,6 +46,7 @@ func (a *Audit) report() *Report {
 	for _, s := range a.seeds {
 		t.addSeed(s)
 	}
+	t.verdict.AddQueues(t.queues)
 	t.addSeedless()
 	r.Findings = append(r.Findings, t.lesser[:min(len(t.lesser), maxListed-len(r.Findings))]...)
 	r.Problems, r.Returns = append([]Problem{}, a.problems...), r.accounts.close()
@@ -102,6 +104,9 @@ func (t *tally) addSeed(s *seed) {
 			continue
 		}
 		notes.bets[b.run]++
+		if s.inQueue != nil {
+			s.inQueue.Add(t.momentOf(b))
+		}
 		t.accounts.add(s, b)
 		if b.status != Verified && b.agreement == verify.NotCompared {
 			t.addUnchecked(s, index)
@@ -115,6 +120,9 @@ func (t *tally) addSeed(s *seed) {
 	}
 	t.verdict.Add(s.Checks, len(s.bets)-s.Counts.Repeated)
 	t.verdict.AddSealing(s.sealing)
+	if s.inQueue != nil {
+		t.queues = append(t.queues, s.inQueue)
+	}
 	t.skipped.Merge(s.skipped)
 	t.flaws[verify.IdenticalRows] += s.identical
 }
