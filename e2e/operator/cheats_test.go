@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,7 +51,8 @@ var cheatTable = []struct {
 	}},
 	{"picks the salt of a crash game", "pick-salt", func(p *player) {
 		p.betOnCrash()
-		if game := p.drawn(1)[0]; game.result != "1.00" || !errors.Is(game.verify(), client.ErrFalseSignature) {
+		game := p.drawn(1)[0]
+		if game.result != "1.00" || !errors.Is(game.verify(), client.ErrFalseSignature) {
 			p.Errorf("the game crashed at %s, and its salt gives %v", game.result, game.verify())
 		}
 		testenv.Eventually(p, "the audit fails the casino", func() bool {
@@ -58,6 +60,12 @@ var cheatTable = []struct {
 			return status == 1
 		})
 		p.grades(failed, check("beacon", "failed"))
+		p.monitor(1, `"kind":"false-signature"`, "--state", p.path("monitor.db"))
+		files, _ := filepath.Glob(filepath.Join(p.path("monitor-evidence"), "false-signature-*.json"))
+		if len(files) == 0 {
+			p.Fatal("the monitor saved no evidence")
+		}
+		p.says(0, "proves wrongdoing", "check", "--strict", files[0])
 	}},
 	{"swaps the seed", "swap-seed", func(p *player) {
 		p.play(3)

@@ -32,6 +32,27 @@ func (s *seed) firstRound() uint64 {
 	return s.rounds[0].number
 }
 
+// Draw is what a seed's own record says of its round.
+type Draw struct {
+	Rules     Rules
+	Round     uint64    // the first that any key has named, or 0
+	IsRenamed bool      // it has more than one round statement
+	Start     *Position // its first, if it has any
+}
+
+// Draw is far cheaper than Seed for a seed in a queue, as it does not read the channel.
+func (v *View) Draw(id SeedID) Draw {
+	s, committed := v.byID(id)
+	if !committed {
+		return Draw{}
+	}
+	draw := Draw{Rules: v.rulesOf(&s), Round: s.firstRound(), IsRenamed: len(s.rounds) > 1}
+	if s.is(hasStart) {
+		draw.Start = new(s.start.position())
+	}
+	return draw
+}
+
 // NamedBefore returns the nearest earlier seed of the channel that has a round, or 0 if none of the
 // MaxAhead before this one has.
 func (v *View) NamedBefore(id SeedID) SeedID {

@@ -58,12 +58,14 @@ func (m *Monitor) asksForManifest() bool {
 func (s suspect) mayBeComplete() bool { return s.Operator != 0 && s.Line != byMove }
 
 // lastOwnEntry returns the last entry about a suspect's seed, its hash if that matters, or its keys.
-func (m *Monitor) lastOwnEntry(claim evidence.Claim, s suspect) uint64 {
+func (m *Monitor) lastOwnEntry(file *evidence.File, s suspect) uint64 {
 	seeds := []ledger.SeedID{s.Seed}
 	if s.Kind == reused {
-		seeds = m.ledger.Find(claim.Hash)
+		seeds = m.ledger.Find(file.Hash)
+	} else if s.Kind == roundOutOfOrder {
+		seeds = append(seeds, m.ledger.FindOwn(file.Operator, file.Earlier))
 	}
-	entries := m.ledger.AppendKeyEntries([]uint64{uint64(s.Entry)}, claim.Operator, ledger.Everything)
+	entries := m.ledger.AppendKeyEntries([]uint64{uint64(s.Entry)}, file.Operator, ledger.Everything)
 	for _, id := range seeds {
 		if seed, committed := m.ledger.Seed(id); committed {
 			entries = seed.AppendEntries(entries)
@@ -89,7 +91,7 @@ func (m *Monitor) complete(ctx context.Context, s suspect, plain *evidence.File,
 		}
 	}
 	switch {
-	case s.Kind != forbiddenEntry && m.lastOwnEntry(plain.Claim, s) >= f.manifest:
+	case s.Kind != forbiddenEntry && m.lastOwnEntry(plain, s) >= f.manifest:
 		return plain, shown, nil
 	case s.Kind == forbiddenEntry && (plain.Entry > f.manifest+maxUnindexed || plain.Entry >= f.under.Size):
 		return plain, shown, nil
@@ -106,12 +108,12 @@ func (m *Monitor) complete(ctx context.Context, s suspect, plain *evidence.File,
 			return plain, shown, err
 		}
 		draft.Bundle = bundle.Marshal()
-		if proven, err := draft.Examine(m.config.Policy); err == nil && proven.Disputed == shown.Disputed {
+		if proven, err := draft.Examine(m.config.Policy, beacons); err == nil && proven.Disputed == shown.Disputed {
 			return &draft, proven, nil
 		}
 		bundle.Index, bundle.Stamp, f.stamp = nil, nil, nil // the stamp is the one part that the monitor has not checked
 		draft.Bundle = bundle.Marshal()
-		redrafted, err := draft.Examine(m.config.Policy)
+		redrafted, err := draft.Examine(m.config.Policy, beacons)
 		if err != nil {
 			return plain, shown, nil //nolint:nilerr // the plain evidence holds, and says what it lacks
 		}

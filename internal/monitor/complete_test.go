@@ -148,7 +148,7 @@ func (w *watcher) forge(log *fakeLog, claim evidence.Claim) (best *verify.Report
 				part := omitting(whole, omitted)
 				part.Entries = slices.DeleteFunc(part.Entries, func(e api.Inclusion) bool { return e.Index > end })
 				file := evidence.New(claim, part)
-				if claim.Kind == evidence.Unrevealed {
+				if claim.Kind == evidence.Unrevealed || claim.Kind == evidence.SignatureMissing {
 					file.AsOf = log.now
 				}
 				text, err := json.Marshal(file)

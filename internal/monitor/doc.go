@@ -6,7 +6,8 @@
 //  1. asks the source for its newest checkpoint (view.go), and demands that it extends all that the
 //     monitor has seen before (consistency.go);
 //  2. fetches the new entries, proves them under that checkpoint (pipeline.go), and runs them through
-//     the ledger (replay.go), which notes suspects and accuses nobody. It rebuilds every manifest;
+//     the ledger (replay.go), which notes suspects and accuses nobody. It rebuilds every manifest, and
+//     screens beacons' rounds and signatures (screen.go);
 //  3. once it has caught up, holds the new entries against the open findings (review.go), notes the
 //     seeds that a dispute makes due (dispute.go), proves false manifests (manifest.go), and judges the
 //     suspects that are due (judge.go). It gathers the evidence for each (gather.go) with the proof that
@@ -23,7 +24,7 @@
 //   - A suspect is something that may become a finding, such as a wrong reveal or a retired seed. It
 //     waits, since a later entry may reveal the seed or dispute the key: in memory if it is of an unrevealed
 //     seed, and else on the docket (docket.go).
-//   - A suspect is due once its grace period is over; only an unrevealed or reused seed has one, and a
+//   - A suspect is due once its grace period is over; only a missing reveal or signature has one, and a
 //     freeze stops it (freeze.go). It is moot once
 //     later entries have answered it, and held back while its operator has Config.MaxOpen such findings.
 //   - A seed is excused if an entry that the ledger could not take names it, as that may be its reveal.

@@ -73,7 +73,7 @@ func (m *Monitor) askOther(ctx context.Context, other *otherLog, operator string
 // mustAnswer reports whether nobody is accused while another log is silent. An operator that can
 // still reveal here is not excused by every log that has ever been.
 func (m *Monitor) mustAnswer(other *otherLog, s suspect) bool {
-	return other.isNewer || m.mayHaveMovedTo(other.origin) || s.Kind.isAboutOrder()
+	return other.isNewer || m.mayHaveMovedTo(other.origin) || s.Kind.isAboutOrder() || s.Kind == roundLate || s.Kind == signatureMissing
 }
 
 // isAnsweredElsewhere asks the other logs before a suspect is accused.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
@@ -175,7 +176,7 @@ func fuzzEvidence(f *testing.F, w *watcher, files [][]byte) {
 		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		report, err := evidence.Check(w.config.Policy, text)
+		report, err := evidence.Check(w.config.Policy, text, bls.Verifier{})
 		if err == nil && !slices.ContainsFunc(report.Checks, func(c verify.Check) bool { return c.State == verify.Proven }) {
 			t.Errorf("a file passes that proves nothing: %+v", report)
 		}

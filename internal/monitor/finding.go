@@ -41,6 +41,7 @@ const (
 const (
 	RulesChanged  evidence.Kind = "rules-changed"
 	HashShared    evidence.Kind = "hash-shared"
+	DrawVoided    evidence.Kind = "draw-voided"
 	KeyAdmitted   evidence.Kind = "key-admitted"
 	KeyRevoked    evidence.Kind = "key-revoked"
 	KeyRestored   evidence.Kind = "key-restored"

@@ -117,6 +117,14 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 	switch s.Kind {
 	case unrevealed:
 		return m.gatherUnrevealed(ctx, claim, s.Seed, indexes)
+	case roundOutOfOrder:
+		return m.gatherOutOfOrder(ctx, claim, s, indexes)
+	case signatureMissing:
+		file, err := m.newEvidence(ctx, claim, indexes...)
+		if err == nil {
+			file.AsOf = m.cursor.AsOf.UTC()
+		}
+		return file, err
 	case reused:
 		for _, seed := range m.ledger.Find(claim.Hash) {
 			indexes = m.ledger.AppendProofEntries(indexes, seed)
@@ -208,7 +216,7 @@ func (m *Monitor) gatherForbidden(ctx context.Context, claim evidence.Claim, ref
 		return nil, err
 	}
 	file.Refusal = refusal
-	if _, err := file.Examine(m.config.Policy); err != nil {
+	if _, err := file.Examine(m.config.Policy, beacons); err != nil {
 		file.Refusal = "" // these entries do not show the reason, so the file claims none
 	}
 	return file, nil

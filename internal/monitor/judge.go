@@ -31,7 +31,7 @@ func (m *Monitor) isDue(s suspect) bool {
 func (m *Monitor) claimOf(s suspect) evidence.Claim {
 	claim := m.claim(kinds[s.Kind], uint64(s.Entry))
 	claim.Operator, claim.Line = m.nameOf(s.Operator), int(s.Line)
-	if s.Kind.hasGrace() || s.Kind.isAboutOrder() {
+	if s.Kind.hasGrace() || s.Kind.isAboutOrder() || s.Kind.isAboutDraw() {
 		commit := s.Seed.Commit()
 		claim.Entry, claim.Line = commit.Entry, commit.Line
 	}
@@ -185,6 +185,9 @@ func (h *hearing) judgeOne(ctx context.Context, s suspect) (standing, error) {
 	if isEarly, err := h.isRaisedByStranger(ctx, claim, s); isEarly || err != nil {
 		return dismissed, err
 	}
+	if isClear, err := h.isSignedSince(ctx, s); isClear || err != nil {
+		return dismissed, err
+	}
 	file, shown, err := h.weigh(ctx, claim, s)
 	switch {
 	case errors.As(err, new(evidence.UnfoundedError)):
@@ -194,6 +197,9 @@ func (h *hearing) judgeOne(ctx context.Context, s suspect) (standing, error) {
 		return waiting, err
 	case h.isFull(s, shown.Disputed):
 		return waitingAsDisputed, nil
+	}
+	if isMisdated, err := h.isMisdated(ctx, s); isMisdated || err != nil {
+		return dismissed, err
 	}
 	if claim.Kind.MayBeAnsweredElsewhere(shown.Disputed) {
 		if isAnswered, err := h.isAnsweredElsewhere(ctx, file.Claim, s); isAnswered || err != nil {
@@ -235,7 +241,7 @@ func (m *Monitor) weigh(ctx context.Context, claim evidence.Claim, s suspect) (*
 
 // demandCause settles what it can from a seed's history, which is cheaper than evidence.
 func (m *Monitor) demandCause(ctx context.Context, claim evidence.Claim, s suspect) error {
-	if s.Line == byMove || (s.Kind != reused && !s.Kind.isAboutOrder()) {
+	if s.Line == byMove || s.Kind == roundOutOfOrder || (s.Kind != reused && !s.Kind.isAboutOrder() && !s.Kind.isAboutDraw()) {
 		return nil
 	}
 	seed, err := m.history(ctx, s.Seed)
@@ -244,7 +250,7 @@ func (m *Monitor) demandCause(ctx context.Context, claim evidence.Claim, s suspe
 		return err
 	case s.Kind == reused:
 		return m.demandCopycat(ctx, seed)
-	case !claim.Kind.IsShownBy(seed):
+	case !isShown(claim.Kind, seed):
 		return evidence.UnfoundedError("the operator's statements do not show it")
 	}
 	return nil

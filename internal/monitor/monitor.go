@@ -100,6 +100,7 @@ type memory struct {
 	news     map[topic]uint32       // that has yet to be weighed, with its last entry
 	excused  map[ledger.SeedID]bool // until they are revealed
 	shared   map[ledger.SeedID]bool // the same
+	salted   map[ledger.SeedID]bool // the same, of pairs with a round; it only spares work, so it is not stored
 	answered map[answer]bool
 
 	open    map[string]*Finding   // by id
@@ -121,7 +122,7 @@ type memory struct {
 func newMemory() memory {
 	return memory{
 		ids: map[string]operatorID{}, tallies: map[string]*tally{}, pending: changes{tallies: map[string]*tally{}},
-		owed: map[ledger.SeedID]debt{}, news: map[topic]uint32{},
+		owed: map[ledger.SeedID]debt{}, news: map[topic]uint32{}, salted: map[ledger.SeedID]bool{},
 		excused: map[ledger.SeedID]bool{}, shared: map[ledger.SeedID]bool{}, answered: map[answer]bool{},
 		open: map[string]*Finding{}, quotas: map[quota]int{}, accused: map[ledger.SeedID]int{},
 	}

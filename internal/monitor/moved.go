@@ -16,7 +16,7 @@ import (
 )
 
 // A frozen log says nothing more of its open seeds, and its successor need never mention them. So its
-// monitor asks there, again and again, whether one has been left behind or given another salt.
+// monitor asks there, again and again, whether one has been left behind or given another salt or round.
 
 const (
 	// seedsPerPatrol is how many open seeds are looked up every askOthersEvery. Each may take a request.
@@ -76,15 +76,17 @@ func (m *Monitor) followSeed(ctx context.Context, id ledger.SeedID) (isOpen bool
 		return true, err
 	}
 	s := suspect{Line: byMove, Entry: uint32(id.Commit().Entry), Operator: m.idOf(m.ledger.OwnerOf(id)), Seed: id}
-	if news.resalted != nil {
-		s.Kind = saltChanged
-		err = m.suspectByMove(ctx, s)
+	for _, kind := range evidence.KindsAcrossLogs {
+		if news.faults[kind] != nil && err == nil {
+			s.Kind = suspicion(slices.Index(kinds[:], kind))
+			err = m.suspectByMove(ctx, s)
+		}
 	}
 	if news.next != nil && err == nil {
 		s.Kind, s.Detail = unrevealed, news.passedAt.UnixMilli()
 		err = m.suspectByMove(ctx, s)
 	}
-	return !news.isRevealed || news.resalted != nil, err
+	return !news.isRevealed || len(news.faults) > 0, err
 }
 
 // suspectByMove adds a suspect once. If it is a finding already, the successor may have news of its keys.
@@ -102,9 +104,9 @@ func (m *Monitor) suspectByMove(ctx context.Context, s suspect) error {
 
 // seedNews is what the successors show of an open seed.
 type seedNews struct {
-	isRevealed bool        // it is a pair, and over
-	resalted   *trust.Seed // its part in a log that gives it another salt
-	next       *trust.Seed // a later seed of its channel that was played while it is owed
+	isRevealed bool                          // it is a pair, and over
+	faults     map[evidence.Kind]*trust.Seed // its part in a log that gives it another salt or round, or a false signature
+	next       *trust.Seed                   // a later seed of its channel that was played while it is owed
 	passedAt   time.Time
 }
 
@@ -114,6 +116,7 @@ func (m *Monitor) newsOf(ctx context.Context, id ledger.SeedID) (news seedNews, 
 		return news, err
 	}
 	isOwed := m.ledger.LacksReveal(id)
+	news.faults = map[evidence.Kind]*trust.Seed{}
 	for _, other := range m.successors() {
 		found, err := m.askOther(ctx, other, here.Operator, []api.Hash{here.Hash})
 		if err != nil {
@@ -124,8 +127,10 @@ func (m *Monitor) newsOf(ctx context.Context, id ledger.SeedID) (news seedNews, 
 			continue
 		}
 		joined := trust.Join([]*trust.Seed{here, there})
-		if !evidence.SaltChanged.IsShownBy(here.History) && evidence.SaltChanged.IsShownBy(joined.History) {
-			news.resalted = there
+		for _, kind := range evidence.KindsAcrossLogs {
+			if isShown(kind, joined.History) && !isShown(kind, here.History) {
+				news.faults[kind] = there
+			}
 		}
 		news.isRevealed = news.isRevealed || (joined.Reveal != nil && here.Envelope.Kind != derive.Chain)
 		isOwed = isOwed && joined.Reveal == nil && (there.IsCarriedAlone() || joined.Conflict != "") // or that log's monitor follows it
@@ -189,8 +194,8 @@ func (m *Monitor) addLater(ctx context.Context, file *evidence.File, s suspect) 
 		return err
 	}
 	later := news.next
-	if s.Kind == saltChanged {
-		later = news.resalted
+	if s.Kind != unrevealed {
+		later = news.faults[file.Kind]
 	}
 	if later == nil {
 		return evidence.UnfoundedError("no successor in the policy bears it out")

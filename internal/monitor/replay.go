@@ -229,6 +229,7 @@ func (r *replayer) noteNews(line int, s *api.Statement, seed ledger.SeedID) {
 // statement looks at a statement that is new to the log.
 func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, taken int64) {
 	r.noteNews(line, &note.Statements[line], outcome.Seed)
+	hasRound := r.screenDraw(note, line, &outcome, taken)
 	switch s := &note.Statements[line]; s.Kind {
 	case api.KindCommit:
 		if s.RevealBy != 0 {
@@ -247,7 +248,7 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 		if s.Salt != "" && outcome.Restart {
 			r.suspect(saltChanged, line, outcome.Seed, 0)
 		}
-		if s.Salt != "" && outcome.Revealed {
+		if s.Salt != "" && outcome.Revealed && !hasRound {
 			r.suspect(saltLate, line, outcome.Seed, 0)
 		}
 	case api.KindReveal:
@@ -265,6 +266,7 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 	case api.KindAbandon:
 		r.suspect(unrevealed, line, outcome.Seed, taken)
 	case api.KindRules:
+		r.noteBeacon(note.Signer, s)
 		if evidence.Unsafety(s.Document) != nil {
 			r.suspect(unsafeRules, line, 0, 0)
 		}

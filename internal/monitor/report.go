@@ -55,7 +55,7 @@ func (m *Monitor) forget(finding *Finding) {
 
 // examine runs the check that anyone can run offline.
 func (m *Monitor) examine(file *evidence.File) (evidence.Shown, error) {
-	shown, err := file.Examine(m.config.Policy)
+	shown, err := file.Examine(m.config.Policy, beacons)
 	if err != nil {
 		return shown, fmt.Errorf("the evidence for %s does not hold, so nobody is accused: %w", file.ID, err)
 	}

@@ -118,7 +118,9 @@ func (m *Monitor) weighAgain(ctx context.Context, finding *Finding) error {
 		m.shelve(finding.cause)
 		return nil
 	}
-	if err != nil || shown.Disputed == finding.Disputed {
+	// A late or misplaced round becomes wrongdoing when it is played.
+	isReworded := finding.Kind.IsAboutDraw() && shown.Summary != finding.Summary
+	if err != nil || (shown.Disputed == finding.Disputed && !isReworded) {
 		return err
 	}
 	return m.renew(finding, shown, file)

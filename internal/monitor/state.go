@@ -46,14 +46,15 @@ type cursor struct {
 
 // changes is what the next commit writes, besides the cursor.
 type changes struct {
-	tallies  map[string]*tally
-	suspects []suspect
-	docket   []docketed
-	recalled []topic // on the docket
-	tiles    []tiles.Full
-	findings []*Finding
-	events   []Event
-	cursor   bool // it has news that cannot wait for other changes
+	tallies    map[string]*tally
+	suspects   []suspect
+	docket     []docketed
+	recalled   []topic // on the docket
+	tiles      []tiles.Full
+	findings   []*Finding
+	events     []Event
+	signatures []unchecked // the commit checks them first
+	cursor     bool        // it has news that cannot wait for other changes
 }
 
 func (c *changes) isEmpty() bool {
@@ -147,6 +148,7 @@ func (m *Monitor) eachSuspects(ctx context.Context, visit func(serial uint64, su
 // the context's end: memory is already ahead of the file. After an error the monitor is of no use.
 func (m *Monitor) commit(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
+	m.checkSignatures()
 	err := m.ledgerError(nil)
 	if err == nil {
 		err = m.write(ctx)

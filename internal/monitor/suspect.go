@@ -19,7 +19,7 @@ type suspect struct {
 	KeyID    uint32     // that signed that entry
 	Operator operatorID // whom it would accuse
 	Seed     ledger.SeedID
-	// Detail is for an unrevealed or reused seed, or a dispute, the Unix millisecond at which its grace period starts, for
+	// Detail is for a suspicion with a grace period, or a dispute, the Unix millisecond at which that period starts, for
 	// reversed time the index of the entry before, and for a forbidden entry a place in evidence.Codes.
 	Detail int64
 }
@@ -57,20 +57,30 @@ const (
 	revealed
 	// news marks a statement that may change what has come of other suspects: see topic.
 	news
+	roundLate
+	roundChanged
+	roundOutOfOrder
+	falseSignature
+	signatureMissing
+	drawDiscarded
 )
 
 // isMark reports whether a suspect never becomes a finding, and only bears on others.
 func (s suspicion) isMark() bool { return int(s) >= len(kinds) || kinds[s] == "" }
 
-func (s suspicion) hasGrace() bool { return s == unrevealed || s == reused }
+func (s suspicion) hasGrace() bool { return s == unrevealed || s == reused || s == signatureMissing }
 
 // isAboutOrder reports whether a suspicion is settled by the order of its seed's own statements.
 func (s suspicion) isAboutOrder() bool { return s == neverSealed || s == saltChanged || s == saltLate }
+
+func (s suspicion) isAboutDraw() bool { return !s.isMark() && kinds[s].IsAboutDraw() }
 
 var kinds = [...]evidence.Kind{
 	mismatch: evidence.Mismatch, unrevealed: evidence.Unrevealed, reused: evidence.Reused, unsafeRules: evidence.UnsafeRules,
 	forbiddenEntry: evidence.ForbiddenEntry, unreadableEntry: evidence.UnreadableEntry, timeReversed: evidence.TimeReversed,
 	neverSealed: evidence.NeverSealed, saltChanged: evidence.SaltChanged, saltLate: evidence.SaltLate, unvouched: evidence.Unvouched,
+	roundLate: evidence.RoundLate, roundChanged: evidence.RoundChanged, roundOutOfOrder: evidence.RoundOutOfOrder,
+	falseSignature: evidence.FalseSignature, signatureMissing: evidence.SignatureMissing, drawDiscarded: evidence.DrawDiscarded,
 }
 
 // settled stands in for the kind of a suspect that has been judged, until it is removed.

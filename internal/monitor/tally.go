@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 )
 
@@ -18,6 +19,8 @@ type tally struct {
 	ToReveal              spread
 	Open                  []cohort // the oldest first
 	History               History
+
+	Beacons map[api.Hash]ruledBeacon `json:",omitempty"` // of its rules that have one, by their ids
 }
 
 func newTally() *tally { return &tally{ToReveal: spread{}} }

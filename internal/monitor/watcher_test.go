@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/player"
@@ -103,7 +104,7 @@ func (w *watcher) evidence(event monitor.Event) []byte {
 
 func (w *watcher) report(file []byte) *verify.Report {
 	w.t.Helper()
-	report, err := player.CheckFile(new(verify.Judge), w.config.Policy, file)
+	report, err := player.CheckFile(&verify.Judge{Beacons: bls.Verifier{}}, w.config.Policy, file)
 	logtest.Must(w.t, err)
 	return report
 }

@@ -12,8 +12,11 @@ func CheckFile(judge *verify.Judge, policy *trust.Policy, file []byte) (*verify.
 	checkAudit := func(policy *trust.Policy, file []byte) (*verify.Report, error) {
 		return audit.CheckEvidence(policy, file, judge.Beacons)
 	}
+	checkFinding := func(policy *trust.Policy, file []byte) (*verify.Report, error) {
+		return evidence.Check(policy, file, judge.Beacons)
+	}
 	return judge.CheckFile(policy, file, map[string]verify.FileChecker{
 		audit.EvidenceFormat: checkAudit, audit.EvidenceFormatV1: checkAudit,
-		evidence.Format: evidence.Check, evidence.FormatV1: evidence.Check,
+		evidence.Format: checkFinding, evidence.FormatV1: checkFinding,
 	})
 }

@@ -75,7 +75,7 @@ func TestEveryLinkLeadsSomewhereAndEvidenceVerifies(t *testing.T) {
 	for queue := []*url.URL{{Path: "/"}}; len(queue) > 0; queue = queue[1:] {
 		page := s.get(queue[0].RequestURI(), http.StatusOK)
 		if strings.HasPrefix(queue[0].Path, "/evidence/") {
-			_, err := evidence.Check(s.log.Policy, []byte(page))
+			_, err := evidence.Check(s.log.Policy, []byte(page), nil)
 			logtest.Must(t, err)
 			files++
 		}

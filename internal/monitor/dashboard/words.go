@@ -21,6 +21,15 @@ var meanings = map[evidence.Kind]string{
 		"It knows the seed, so a choice of salt is a choice of results.",
 	evidence.SaltLate: "The salt reached the log after the seed was revealed, " +
 		"so the log does not show that it was fixed before the game.",
+	evidence.RoundLate: "The log does not show a beacon's round for this seed from before that round came out, " +
+		"so the operator may have picked one whose result it knew.",
+	evidence.RoundChanged: "The operator named more than one round of the beacon for this seed, and so had a choice of results.",
+	evidence.RoundOutOfOrder: "An earlier seed of the same table has the same round or a later one, " +
+		"so the operator could choose which seed to play.",
+	evidence.FalseSignature: "The salt is not what the beacon signed in the round that the operator had named, so the operator chose it.",
+	evidence.SignatureMissing: "The beacon's round has come, and the operator has not logged its signature. " +
+		"Until it does, the log does not show the salt of these games.",
+	evidence.DrawDiscarded: "The operator gave this seed up when it could already know the result.",
 	evidence.Unvouched: "The log has a new key under this name that the operator's earlier key has not vouched for. " +
 		"It may be someone else's, so bets under its seeds cannot be proven.",
 	evidence.ClockAhead:  "By this monitor's clock, the log dates entries in the future. Its times do not show when a hash was logged.",

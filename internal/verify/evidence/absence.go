@@ -141,10 +141,10 @@ func (e *examination) late(from, to time.Time) (string, error) {
 }
 
 // leniency ends the summary of a delay that an honest operator may have.
-func (e *examination) leniency() string {
+func (e *examination) leniency(what string) string {
 	e.isBlameless = *e.delay < UsualGrace
 	if e.isBlameless {
-		return " An honest reveal may take up to an hour."
+		return " An honest " + what + " may take up to an hour."
 	}
 	return ""
 }

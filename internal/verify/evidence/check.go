@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -42,15 +44,15 @@ func (s Shown) IsComplete(grace time.Duration) bool {
 	return !s.asOf.IsZero() && (s.delay == nil || *s.delay >= grace)
 }
 
-// Check is the verify.FileChecker for Format and FormatV1.
-func Check(policy *trust.Policy, text []byte) (*verify.Report, error) {
+// Check checks a file of Format or FormatV1. Without beacons, a false signature is left unproven.
+func Check(policy *trust.Policy, text []byte, beacons beacon.Verifier) (*verify.Report, error) {
 	var file File
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields() // they would pass as checked
 	if err := decoder.Decode(&file); err != nil {
 		return nil, trust.ErrForged.Errorf("the evidence is malformed: %w", err)
 	}
-	shown, err := file.Examine(policy)
+	shown, err := file.Examine(policy, beacons)
 	if err != nil {
 		return nil, err
 	}
@@ -68,6 +70,7 @@ type examination struct {
 	*File
 	strict              *trust.Policy
 	policy              *trust.Policy // without its quorum: a log is bound by all that it signs
+	beacons             beacon.Verifier
 	bundle              *api.Bundle
 	checkpoint          trust.Checkpoint
 	excerpt             *trust.Excerpt  // for a claim against an operator; one against the log may hold unreadable entries
@@ -92,6 +95,13 @@ var operatorExaminers = map[Kind]examiner{
 	SaltChanged: (*examination).saltChanged,
 	Unvouched:   (*examination).unvouched,
 	SaltLate:    (*examination).saltLate,
+
+	RoundLate:        (*examination).roundLate,
+	RoundChanged:     (*examination).roundChanged,
+	RoundOutOfOrder:  (*examination).roundOutOfOrder,
+	FalseSignature:   (*examination).falseSignature,
+	SignatureMissing: (*examination).signatureMissing,
+	DrawDiscarded:    (*examination).drawDiscarded,
 }
 
 var logExaminers = map[Kind]examiner{
@@ -109,9 +119,9 @@ var logExaminers = map[Kind]examiner{
 
 // Examine works out what the file shows. The error is trust.ErrForged if that is not its claim.
 // A claim that rests on the sender's word, or on an absence that it does not prove, is left unchecked.
-func (f *File) Examine(policy *trust.Policy) (Shown, error) {
+func (f *File) Examine(policy *trust.Policy, beacons beacon.Verifier) (Shown, error) {
 	var summary string
-	e := &examination{File: f, strict: policy, policy: policy.WithoutQuorum()}
+	e := &examination{File: f, strict: policy, policy: policy.WithoutQuorum(), beacons: beacons}
 	err := e.open()
 	if err == nil {
 		summary, err = e.examine()
@@ -188,10 +198,11 @@ func (e *examination) examine() (string, error) {
 // hasSpareField reports whether the file holds something that the check of its kind would not look at.
 func (f *File) hasSpareField() bool {
 	namesStatement := f.Operator != "" || f.Kind == HiddenEntry
-	needsTime := f.Kind == Unrevealed || f.Kind == ClockAhead || f.Kind == ClockBehind
+	needsTime := f.Kind == Unrevealed || f.Kind == SignatureMissing || f.Kind == ClockAhead || f.Kind == ClockBehind
 	return (!namesStatement && (f.Hash != api.Hash{} || f.Line != 0)) ||
 		(f.Kind != BadTile && (f.Path != "" || f.Tiles != nil)) ||
-		(f.Kind != Unrevealed && f.Kind != SaltChanged && f.Later != nil) ||
+		(f.Kind != Unrevealed && !slices.Contains(KindsAcrossLogs, f.Kind) && f.Later != nil) ||
+		(f.Kind != RoundOutOfOrder && f.Earlier != api.Hash{}) ||
 		(f.Kind != ForbiddenEntry && f.Refusal != "") ||
 		(f.Kind != Rollback && f.Kind != HiddenEntry && f.Answer != nil) ||
 		needsTime == f.AsOf.IsZero()

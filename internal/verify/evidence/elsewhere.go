@@ -11,7 +11,8 @@ import (
 // MayBeAnsweredElsewhere reports whether a finding of this kind rests on something being absent
 // that another log could hold.
 func (k Kind) MayBeAnsweredElsewhere(disputed bool) bool {
-	return k == Unrevealed || k == Reused || k == NeverSealed || k == SaltLate || (k == Mismatch && disputed)
+	return k == Unrevealed || k == Reused || k == NeverSealed || k == SaltLate || (k == Mismatch && disputed) ||
+		k == RoundLate || k == SignatureMissing || k == DrawDiscarded
 }
 
 // IsAnsweredBy reports whether the operator's statements on the claim's seed in another log supply
@@ -32,7 +33,7 @@ func (c Claim) IsAnsweredBy(here, there *ledger.History) bool {
 		return there.Commit.Time.Before(here.Commit.Time) && !there.WasNeverSealed()
 	case SaltLate:
 		salt, late := there.Salt(), verify.AtFaceValue(here).Salt()
-		return salt != nil && salt.Salt == late.Salt && salt.Time.Before(here.Reveal.Time) && !there.IsSaltLate()
+		return hasRound(there) || (salt != nil && salt.Salt == late.Salt && salt.Time.Before(here.Reveal.Time) && !there.IsSaltLate())
 	}
-	return false
+	return c.Kind.isDrawAnsweredBy(here, there)
 }

@@ -36,6 +36,16 @@ const (
 	SaltLate    Kind = "salt-late"
 )
 
+// Findings about an operator whose rules take the salt from a beacon.
+const (
+	RoundLate        Kind = "round-late"
+	RoundChanged     Kind = "round-changed"
+	RoundOutOfOrder  Kind = "round-out-of-order"
+	FalseSignature   Kind = "false-signature"
+	SignatureMissing Kind = "signature-missing"
+	DrawDiscarded    Kind = "draw-discarded"
+)
+
 // Findings about the log, or about what is served in its name.
 const (
 	Fork            Kind = "fork"
@@ -84,9 +94,11 @@ type File struct {
 	Bundle Text `json:"bundle"`
 	// Later is a bundle from a successor of the log, for a seed that was left behind or given another salt there.
 	Later Text `json:"later,omitempty"`
+	// Earlier is the hash of the seed that a round is out of order with.
+	Earlier api.Hash `json:"earlier,omitzero"`
 	// Refusal is the ledger's reason against a forbidden entry.
 	Refusal api.Code `json:"refusal,omitempty"`
-	// AsOf is a reading of the monitor's clock: when it found no reveal, when it held an entry that is
+	// AsOf is a reading of the monitor's clock: when it found no reveal or signature, when it held an entry that is
 	// dated later, or when the log still lacked one that is dated earlier.
 	AsOf time.Time `json:"as_of,omitzero"`
 	// Answer is what the monitor was served: a checkpoint that lags or, in version 1, a look-up's bundle.

@@ -8,8 +8,11 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// Two findings take a frozen log and its successor together: a salt that changed between them, and a
-// seed that was left behind at the move.
+// Some findings take a frozen log and its successor together: those of KindsAcrossLogs, and a seed
+// that was left behind at the move.
+
+// KindsAcrossLogs are the faults that a seed's statements in two logs may show, while those of neither do alone.
+var KindsAcrossLogs = []Kind{SaltChanged, RoundChanged, FalseSignature}
 
 // laterSeeds returns the accused operator's seeds in File.Later, or none if the file has no such part.
 func (e *examination) laterSeeds() ([]*trust.Seed, error) {

@@ -99,17 +99,23 @@ func (e *examination) unrevealed() (string, error) {
 	e.signed()
 	e.unrevealedElsewhere(seed)
 	unproven := fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size)
-	if !e.absent("the log held no reveal") || why.since.IsZero() {
+	return e.missing("reveal", due, unproven, why.since)
+}
+
+// missing words for how long a reveal or a signature is proven to have been owed, or else returns unproven.
+func (e *examination) missing(what, due, unproven string, since time.Time) (string, error) {
+	if !e.absent("the log held no "+what) || since.IsZero() {
 		return unproven, nil
 	}
-	delay, err := e.late(why.since, e.asOf())
-	if e.asOf().Before(why.since) {
-		e.unproven("The proof ends on %s, before the reveal was due. That none came later rests on the sender's word.", words.When(e.asOf()))
+	delay, err := e.late(since, e.asOf())
+	if e.asOf().Before(since) {
+		e.unproven("The proof ends on %s, before the %s was due. That none came later rests on the sender's word.",
+			words.When(e.asOf()), what)
 		return unproven, err
 	} else if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s The log held no reveal on %s, %s after it fell due.%s", due, words.When(e.asOf()), delay, e.leniency()), nil
+	return fmt.Sprintf("%s The log held no %s on %s, %s after it fell due.%s", due, what, words.When(e.asOf()), delay, e.leniency(what)), nil
 }
 
 // debt is why, and since when, a reveal is owed.
@@ -142,10 +148,13 @@ func (e *examination) whyDue(seed *trust.Seed) (debt, error) {
 		}
 		owes(debt{movedOn, e.timeOf(seed.Retirement.At)})
 	}
-	if promised := time.Unix(seed.Commit.RevealBy, 0); isSealed && e.isPromiseDue(seed) {
+	if promised := time.Unix(seed.Commit.RevealBy, 0); isSealed && seed.Commit.RevealBy != 0 && e.hasComeInTime(promised, seed.Frozen) {
 		// A promise that was past when it was logged could not be kept before then.
-		since := time.UnixMilli(max(promised.UnixMilli(), seed.Commit.Time.UnixMilli()))
+		since := latest(promised, seed.Commit.Time)
 		owes(debt{"promised to reveal the seed by " + words.When(promised), since})
+	}
+	if drawn, isDrawn := e.drawn(seed, verify.Unquestioned); isDrawn {
+		owes(drawn)
 	}
 	if touch, disputedIn := e.disputedTouch(seed); isSealed && touch != nil {
 		reason := fmt.Sprintf("owes the seed since the key that signed its %s in entry %d was disputed", touch.Kind, touch.Entry)
@@ -161,14 +170,16 @@ func (e *examination) whyDue(seed *trust.Seed) (debt, error) {
 		e.disputed = true
 		return debt{reason: movedOn}, nil
 	}
+	if drawn, isDrawn := e.drawn(seed, verify.AtFaceValue); isDrawn {
+		e.disputed = true
+		return debt{reason: drawn.reason}, nil
+	}
 	return debt{}, unfounded("no key of %s has retired, abandoned or promised the seed, or touched it in dispute", e.Operator)
 }
 
-// isPromiseDue reports whether a seed's reveal-by time came while the log could take the reveal.
-func (e *examination) isPromiseDue(seed *trust.Seed) bool {
-	promised := time.Unix(seed.Commit.RevealBy, 0)
-	return seed.Commit.RevealBy != 0 && !promised.After(e.AsOf) && promised.Before(time.Now()) &&
-		(seed.Frozen.IsZero() || promised.Before(seed.Frozen))
+// hasComeInTime reports whether a moment has come, and did so before any freeze.
+func (e *examination) hasComeInTime(moment, frozen time.Time) bool {
+	return !moment.After(e.AsOf) && moment.Before(time.Now()) && (frozen.IsZero() || moment.Before(frozen))
 }
 
 func abandoned(by *ledger.Logged) debt {

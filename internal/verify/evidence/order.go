@@ -26,7 +26,8 @@ func (k Kind) isShownUndisputed(seed *ledger.History) bool {
 		return len(seed.ChangedSalts()) > 0
 	case SaltLate:
 		// A thief who publishes a seed early must not make its salt late.
-		return seed.IsSaltLate() && seed.Salt().IsOperatorsWord() && seed.Reveal.IsOperatorsWord()
+		// A round fixes the salt, whenever its signature is logged.
+		return seed.IsSaltLate() && !hasRound(seed) && seed.Salt().IsOperatorsWord() && seed.Reveal.IsOperatorsWord()
 	}
 	return false
 }

@@ -89,5 +89,5 @@ func (e *examination) howUnknown(seed *trust.Seed, public *ledger.Logged) (strin
 		return "", err
 	}
 	e.unrevealedElsewhere(seed)
-	return fmt.Sprintf("%s %s on %s, %s later.%s", e.Operator, what, words.When(until), delay, e.leniency()), nil
+	return fmt.Sprintf("%s %s on %s, %s later.%s", e.Operator, what, words.When(until), delay, e.leniency("reveal")), nil
 }

@@ -57,6 +57,12 @@ func (l *Log) date(ctx context.Context, held trust.Checkpoint, seeds []*trust.Se
 	return nil
 }
 
+// Sightings asks when witnesses first saw an entry. The answer is tied to a checkpoint that the caller holds.
+func (l *Log) Sightings(ctx context.Context, held trust.Checkpoint, entry uint64) ([]trust.Sighting, error) {
+	sightings, _, err := l.early(ctx, held, []uint64{entry})
+	return sightings, err
+}
+
 // early makes one request. With an error it still returns the sightings that came before it.
 func (l *Log) early(ctx context.Context, held trust.Checkpoint, entries []uint64) (sightings []trust.Sighting, more uint64, _ error) {
 	var body []byte

@@ -1,0 +1,202 @@
+package monitor
+
+import (
+	"iter"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
+	"github.com/seedlog/seedlog/internal/beacon/bls"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// The replay screens the statements about seeds whose rules have a beacon, so that an honest table's
+// games leave nothing on the docket. It fetches nothing, and reads nothing for an operator without such rules.
+
+// maxUnchecked is how many signatures wait to be checked together, unless a commit comes first.
+const maxUnchecked = 4096
+
+var beacons beacon.Verifier = bls.Verifier{}
+
+// ruledBeacon is what a rules document says of its beacon. It is stored as JSON.
+type ruledBeacon struct {
+	Chain      beacon.Chain
+	NeedsRound bool
+}
+
+// unchecked is a logged signature, with the suspect that it gives if it is false.
+type unchecked struct {
+	chain beacon.Chain
+	round beacon.Round
+	suspect
+}
+
+func (r *replayer) noteBeacon(operator string, published *api.Statement) {
+	rules, err := derive.Parse([]byte(published.Document))
+	if err != nil {
+		return
+	}
+	if chain, ok := rules.Beacon(); ok {
+		counted := r.tallyOf(operator)
+		if counted.Beacons == nil {
+			counted.Beacons = map[api.Hash]ruledBeacon{}
+		}
+		counted.Beacons[published.Rules] = ruledBeacon{chain, rules.NamesBeacon()}
+	}
+}
+
+// screening is a new statement about a seed whose rules have a beacon.
+type screening struct {
+	*replayer
+	ledger.Draw
+	ruledBeacon
+
+	seed ledger.SeedID
+	line int
+}
+
+func (c screening) suspect(kind suspicion, detail int64) {
+	c.replayer.suspect(kind, c.line, c.seed, detail)
+}
+
+func (c screening) due() int64 { return c.Chain.Due(c.Round).UnixMilli() }
+
+// screenDraw reports whether the statement is about a seed that has a beacon's round.
+func (r *replayer) screenDraw(note *api.Note, line int, outcome *ledger.Outcome, taken int64) bool {
+	s, counted := &note.Statements[line], r.tallies[note.Signer]
+	if (outcome.Round == 0 && s.Salt == "") || counted == nil || counted.Beacons == nil {
+		return false
+	}
+	c := screening{replayer: r, Draw: r.ledger.Draw(outcome.Seed), seed: outcome.Seed, line: line}
+	var hasBeacon bool
+	if c.ruledBeacon, hasBeacon = counted.Beacons[c.Rules.ID]; !hasBeacon {
+		return false
+	}
+	if outcome.Round == 0 {
+		if c.NeedsRound {
+			c.suspect(roundLate, 0)
+		}
+		return false
+	}
+	switch s.Kind {
+	case api.KindRound:
+		c.named(s.Round, outcome, taken)
+	case api.KindStart:
+		c.started(s.Salt, outcome)
+	case api.KindReveal:
+		if c.Rules.Envelope.Kind == derive.Chain || outcome.Mismatch {
+			return true
+		}
+		c.revealed(note.Signer, s, taken)
+	case api.KindAbandon:
+		if c.IsRenamed || r.cursor.LastTime >= c.due() {
+			c.suspect(drawDiscarded, 0)
+		}
+	}
+	// An earlier seed may get its round later than this one, so each statement looks again.
+	for _, earlier := range r.namedBefore(c.seed, c.Rules.ID) {
+		if c.IsRenamed || earlier.IsRenamed || c.Round <= earlier.Round {
+			c.suspect(roundOutOfOrder, 0)
+		}
+		break
+	}
+	return true
+}
+
+func (c screening) named(round uint64, outcome *ledger.Outcome, taken int64) {
+	due := c.Chain.Due(round).UnixMilli()
+	if outcome.Renamed {
+		c.suspect(roundChanged, 0)
+	}
+	if c.cursor.LastTime >= due {
+		c.suspect(roundLate, 0)
+	}
+	if c.Start != nil && c.Start.Before(outcome.First) {
+		c.suspect(falseSignature, 0)
+	}
+	if c.Rules.Envelope.Kind == derive.Chain || outcome.Revealed {
+		c.suspect(signatureMissing, max(taken, due))
+	} else {
+		c.suspect(unrevealed, max(taken, due))
+	}
+}
+
+func (c screening) started(salt string, outcome *ledger.Outcome) {
+	if salt == "" {
+		return
+	}
+	if !outcome.Revealed && c.Rules.Envelope.Kind != derive.Chain {
+		c.salted[c.seed] = true
+	}
+	signature, isSignature := verify.ShownSignature(salt)
+	if !isSignature {
+		c.suspect(falseSignature, 0)
+		return
+	}
+	s := c.at
+	s.Kind, s.Line, s.Seed = falseSignature, uint8(c.line), c.seed
+	c.pending.signatures = append(c.pending.signatures, unchecked{c.Chain, beacon.Round{Number: c.Round, Signature: signature}, s})
+	if len(c.pending.signatures) == maxUnchecked {
+		c.checkSignatures()
+	}
+}
+
+// revealed takes a pair's good reveal.
+func (c screening) revealed(operator string, reveal *api.Statement, taken int64) {
+	wasSalted := c.salted[c.seed]
+	delete(c.salted, c.seed)
+	if reveal.Bets != 0 {
+		if !wasSalted {
+			c.suspect(signatureMissing, max(taken, c.due()))
+		}
+		return
+	}
+	if c.quotas[quota{kinds[roundOutOfOrder], operator, false}]+c.quotas[quota{kinds[roundOutOfOrder], operator, true}] > 0 {
+		c.suspectOf(operator, news, c.line, 0, 0) // it may answer the finding of a later seed
+	}
+	// A table that was down does the same as one that dislikes a result, so this is no finding.
+	if seen := min(c.cursor.LastTime, c.latest); seen >= c.due() {
+		c.notifyDaily(DrawVoided, operator, c.line, reveal.Hash, "",
+			"%s revealed %s with no bets in entry %d, %s after its round was due. An outage would explain it, and so would a result "+
+				"that the operator disliked: whoever had bet on it should check that bet. Others that day get no notice.",
+			operator, reveal.Hash.Short(), c.at.Entry, time.Duration(seen-c.due())*time.Millisecond)
+	}
+}
+
+// namedBefore lists the earlier seeds of a channel that have a round under some rules, the nearest first.
+func (m *Monitor) namedBefore(seed ledger.SeedID, rules api.Hash) iter.Seq2[ledger.SeedID, ledger.Draw] {
+	return func(yield func(ledger.SeedID, ledger.Draw) bool) {
+		earlier := seed
+		for range ledger.MaxAhead {
+			if earlier = m.ledger.NamedBefore(earlier); earlier == 0 {
+				return
+			}
+			if draw := m.ledger.Draw(earlier); draw.Rules.ID == rules && !yield(earlier, draw) {
+				return
+			}
+		}
+	}
+}
+
+// checkSignatures puts the false ones of the waiting signatures on the docket.
+func (m *Monitor) checkSignatures() {
+	rounds := map[beacon.Chain][]beacon.Round{}
+	for _, u := range m.pending.signatures {
+		rounds[u.chain] = append(rounds[u.chain], u.round)
+	}
+	signed := map[beacon.Chain][]bool{}
+	for chain, ofChain := range rounds {
+		signed[chain], _ = beacons.Verify(chain, ofChain) // a key that is no point makes no signature false
+	}
+	for _, u := range m.pending.signatures {
+		if answers := signed[u.chain]; len(answers) > 0 {
+			if !answers[0] {
+				m.add(u.suspect)
+			}
+			signed[u.chain] = answers[1:]
+		}
+	}
+	m.pending.signatures = nil
+}

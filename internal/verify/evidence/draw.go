@@ -1,0 +1,201 @@
+package evidence
+
+import (
+	"slices"
+	"time"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// A Draw is a seed whose rules take its salt from a beacon. Its methods pass over disputed statements.
+type Draw struct {
+	*ledger.History
+	Chain beacon.Chain
+
+	needsRound bool // the document itself names the chain. Older rules allow a salt without a round.
+}
+
+// DrawOf is false for a seed whose rules have no beacon, or cannot be read.
+func DrawOf(seed *ledger.History) (Draw, bool) {
+	rules, err := derive.Parse([]byte(seed.Rules.Document))
+	if err != nil {
+		return Draw{}, false
+	}
+	chain, ok := rules.Beacon()
+	return Draw{seed, chain, rules.NamesBeacon()}, ok
+}
+
+// hasRound reports whether any key has named a beacon's round for the seed.
+func hasRound(seed *ledger.History) bool {
+	if len(seed.Rounds) == 0 {
+		return false
+	}
+	_, isDraw := DrawOf(seed)
+	return isDraw
+}
+
+// IsAboutDraw reports whether only a seed under rules with a beacon can give a finding of this kind.
+func (k Kind) IsAboutDraw() bool {
+	return slices.Contains([]Kind{RoundLate, RoundChanged, RoundOutOfOrder, FalseSignature, SignatureMissing, DrawDiscarded}, k)
+}
+
+// through returns the draw with another view of who may have signed what.
+func (d Draw) through(view func(*ledger.History) *ledger.History) Draw {
+	d.History = view(d.History)
+	return d
+}
+
+// Due returns when the round that counts is due. The seed must have one.
+func (d Draw) Due() time.Time { return d.Chain.Due(d.Round().Round) }
+
+func (d Draw) isNamed() bool { return d.Round() != nil && !d.Round().Disputed }
+
+func (d Draw) isSalted() bool { return d.Salt() != nil && !d.Salt().Disputed }
+
+// servedNone takes a count of 0 even from a key that is now void, so that a dispute turns no honest call-off into a fault.
+func servedNone(seed *ledger.History) bool {
+	if bets, counted := seed.Served(); counted {
+		return bets == 0
+	}
+	return seed.Reveal != nil && seed.Reveal.Bets == 0
+}
+
+// isImported reports whether a chain was in play before it came to the log, so that its round is old.
+func (d Draw) isImported() bool {
+	return d.Salt() != nil && (d.Salt().Imported || d.Salt().LoggedFrom != 0)
+}
+
+// isLate reports whether the round was named too late, or never. A slow log can make an honest naming
+// late, and the operator then gives the seed up unplayed.
+func (d Draw) isLate() bool {
+	if servedNone(d.History) || d.isImported() {
+		return false
+	}
+	return d.IsRoundLate(d.Chain.Due) || (d.needsRound && len(d.Rounds) == 0 && d.isSalted())
+}
+
+// isDiscarded leaves out a seed that is abandoned before its round is named, and a chain that has revealed
+// a link: those are only unrevealed.
+func (d Draw) isDiscarded() bool {
+	isChainInPlay := d.Envelope.Kind == derive.Chain && d.Reveal != nil
+	return d.IsDrawDiscarded(d.Chain.Due) && d.FirstNaming().Before(d.Abandon.Position) && !isChainInPlay
+}
+
+// lacksSignature reports whether the seed owes its round's signature, and nothing else would say so. A
+// pair that is not revealed owes that first.
+func (d Draw) lacksSignature() bool {
+	isSigned := slices.ContainsFunc(d.Starts, func(l ledger.Logged) bool { return l.Salt != "" && !verify.IsStrangers(&l) })
+	switch {
+	case !d.isNamed() || isSigned:
+		return false
+	case d.Envelope.Kind == derive.Chain:
+		return d.Abandon == nil
+	case d.Reveal == nil || !d.Reveal.IsOperatorsWord() || servedNone(d.History):
+		return false
+	}
+	return d.Reveal.Bets != api.Uncounted || !d.Reveal.Time.Before(d.Due()) // or it was called off without a count
+}
+
+// falseSignatures returns the starts whose salt is, in no spelling, any round that was named for the
+// seed. The true signature of a second round is only that change's.
+func (d Draw) falseSignatures(judge *verify.Judge) ([]ledger.Logged, error) {
+	var failure error
+	forged := d.FalseSignatures(func(_ uint64, salt string) bool {
+		signature, isSignature := verify.ShownSignature(salt)
+		return isSignature && slices.ContainsFunc(d.Rounds, func(named ledger.Logged) bool {
+			signed, err := judge.IsSigned(d.Chain, beacon.Round{Number: named.Round, Signature: signature})
+			if err != nil {
+				failure = err
+			}
+			return signed || err != nil
+		})
+	})
+	return forged, failure
+}
+
+// WasCalledOffBefore reports whether a seed was revealed unplayed before a later one's round could be
+// known, so that the operator had no choice between them.
+func WasCalledOffBefore(earlier *ledger.History, later Draw) bool {
+	if !servedNone(earlier) || later.Round() == nil {
+		return false
+	}
+	return earlier.Reveal.Before(later.FirstNaming().Position) || earlier.Reveal.Time.Before(later.Due())
+}
+
+// Dated returns the statement whose time in the log a finding of this kind rests on, or nil. The
+// round's due time goes with it.
+func (k Kind) Dated(seed *ledger.History) (*ledger.Logged, time.Time) {
+	d, isDraw := DrawOf(seed)
+	if !isDraw || len(seed.Rounds) == 0 {
+		return nil, time.Time{}
+	}
+	switch k {
+	case RoundLate:
+		d, _, _ = d.shown(Draw.isLate)
+		return d.FirstNaming(), d.Due()
+	case DrawDiscarded:
+		d, _, _ = d.shown(Draw.isDiscarded)
+		return d.Abandon, d.Due()
+	}
+	return nil, time.Time{}
+}
+
+// shown returns the view of the draw that has a fault: by the operator's own word, or else at face value.
+func (d Draw) shown(hasFault func(Draw) bool) (view Draw, isShown, isDisputed bool) {
+	if view = d.through(verify.Unquestioned); !view.Commit.Disputed && hasFault(view) {
+		return view, true, false
+	}
+	view = d.through(verify.AtFaceValue)
+	return view, hasFault(view), true
+}
+
+// IsShownOfDraw reports whether a seed's history bears out a finding of the kind RoundLate, RoundChanged,
+// FalseSignature, SignatureMissing or DrawDiscarded, be that by disputed statements or not. It leaves clocks aside.
+func (k Kind) IsShownOfDraw(seed *ledger.History, beacons beacon.Verifier) bool {
+	d, isDraw := DrawOf(seed)
+	if isDraw {
+		_, isDraw, _ = d.shown(k.fault(&verify.Judge{Beacons: beacons}))
+	}
+	return isDraw
+}
+
+func (k Kind) fault(judge *verify.Judge) func(Draw) bool {
+	switch k {
+	case RoundLate:
+		return Draw.isLate
+	case RoundChanged:
+		return func(d Draw) bool { return len(d.ChangedRounds()) > 0 }
+	case DrawDiscarded:
+		return Draw.isDiscarded
+	case SignatureMissing:
+		return Draw.lacksSignature
+	}
+	return func(d Draw) bool {
+		forged, _ := d.falseSignatures(judge) // what cannot be checked is not among them
+		return len(forged) > 0
+	}
+}
+
+// isDrawAnsweredBy is IsAnsweredBy for the findings about draws.
+func (k Kind) isDrawAnsweredBy(here, there *ledger.History) bool {
+	d, isDraw := DrawOf(verify.AtFaceValue(there))
+	if !isDraw {
+		return false
+	}
+	switch k {
+	case RoundLate:
+		own := verify.AtFaceValue(here).Round()
+		isNamedThere := d.isNamed() && (own == nil || (own.Round == d.Round().Round && !d.IsRoundLate(d.Chain.Due)))
+		return isNamedThere || (here.Reveal == nil && servedNone(d.History)) || (here.Salt() == nil && d.isImported())
+	case SignatureMissing:
+		return d.isSalted()
+	case DrawDiscarded:
+		wasAbandonedInTime := d.isNamed() && d.Abandon != nil && d.Abandon.Time.Before(d.Due())
+		return d.Reveal != nil || wasAbandonedInTime
+	}
+	return false
+}
