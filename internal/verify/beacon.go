@@ -113,6 +113,7 @@ const (
 	roundInTime RoundTiming = iota // or undated
 	roundNext                      // before a logged round, and after the table's earlier ones
 	roundMuchLater
+	roundToCome   // for a logged chain, whose games were not numbered yet
 	roundMaybeOut // when the bet was made, but the clocks or the meaning of the record's time may explain it
 	roundOut
 )
@@ -141,6 +142,8 @@ func (c *Case) RoundTiming(run Run) RoundTiming {
 		return roundNext
 	case at.isWellBefore(due):
 		return roundMuchLater
+	case c.IsChain() && c.draw != nil && isExact && at.Unix < due.Unix():
+		return roundToCome
 	case c.IsChain() || c.formula.holdsFor(run.Game, (*derive.Game).UsesNonce):
 		return roundInTime // one round salts many bets, which follow it
 	case at.isWellAfter(due), isExact && at.IsPlacing && at.Unix > due.Unix()+concurrentSlack:
@@ -157,7 +160,7 @@ func (c *Case) checkRoundTiming(checks *Checks, chain beacon.Chain, run Run) {
 		accusesNobody = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
 	)
 	timing := c.RoundTiming(run)
-	if timing == roundInTime || timing == roundNext {
+	if timing == roundInTime || timing == roundNext || timing == roundToCome {
 		return
 	}
 	round, due := c.roundOf(run), words.When(chain.Due(c.roundOf(run)))

@@ -125,6 +125,7 @@ func (c *Case) checkDraw(checks *Checks, run Run) {
 	if c.checkNaming(checks) {
 		c.checkNamedInTime(checks)
 		c.checkChoiceOfDraw(checks, run)
+		c.checkChainNumbering(checks, run)
 	}
 }
 

@@ -310,6 +310,21 @@ func TestADrawWithoutWitnesses(t *testing.T) {
 			tb.use("crash-chain-beacon")
 			return tb.pinned(tb.queue(60)[0])
 		}},
+		{"a bet before a chain's games were numbered", verify.GradeMatches, "numbered its games", func(tb *crashTable) verify.Claim {
+			tb.use("crash-chain-beacon")
+			claim := tb.pinned(tb.queue(60)[0])
+			claim.PlayedAt = tb.at(30)
+			return claim
+		}},
+		{"a chain that is numbered at will", verify.GradeMatches, "where play begins", func(tb *crashTable) verify.Claim {
+			tb.use("crash-chain-beacon")
+			g := tb.queue(60)[0]
+			tb.pin(g, verify.GradeProven)
+			salt, claim := localBeacon.Sign(g.round).String(), tb.about(g)
+			tb.Send(api.StartSalted(g.hash, 4998, salt), api.Reveal(g.hash, g.secret, 3))
+			claim.Nonces, claim.Expect = &derive.Range{First: 5000, Last: 5000}, []string{tb.roll(g, salt, 5000)}
+			return claim
+		}},
 		{"a later game of one draw", verify.GradeMatches, "skips some", func(tb *crashTable) verify.Claim {
 			tb.use("d6-beacon")
 			g := tb.queue(60)[0]

@@ -200,6 +200,20 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 	}
 }
 
+// checkChainNumbering is for the start that logs a chain's salt. It also numbers the games, and by then the casino knows them all.
+func (c *Case) checkChainNumbering(checks *Checks, run Run) {
+	if !c.IsChain() || !c.isStarted() {
+		return
+	}
+	switch timing := c.RoundTiming(run); {
+	case c.firstGame() > 1:
+		checks.Openf(CheckNonce, "The casino numbered this chain's games from %d when it knew their results, so it may have chosen where play begins.",
+			c.firstGame())
+	case timing == roundToCome, timing == roundMuchLater:
+		checks.Openf(CheckNonce, "By your record you bet before the chain's round, and the casino numbered its games only when it knew their results.")
+	}
+}
+
 // isOnlyChain is for a player who came after the draw, as most of a chain's do. Any other tag than their own or the
 // game's name may be one of many, and announced once the results were known.
 func (c *Case) isOnlyChain(game *derive.Game) bool {
