@@ -266,6 +266,7 @@ func (c *Case) Check(ctx context.Context, run Run) (Checks, error) {
 	}
 	if c.seed != nil {
 		c.checkCoverage(&checks, run)
+		c.checkWasPlayed(&checks, run)
 		c.checkClientSeed(&checks, run)
 		c.checkSalt(&checks, run)
 		c.checkTime(&checks, run)

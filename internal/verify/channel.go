@@ -71,7 +71,7 @@ func (c *Case) checkChannel(ctx context.Context) error {
 		if isOnChannel(seed, strings.TrimSpace(subject.Tag)) {
 			check.Next = "It fits without the white space around the tag."
 		}
-	case isOnChannel(seed, subject.PublicTag) && !c.formula.any((*derive.Game).UsesClientSeed):
+	case c.isOnPublicChannel():
 		c.checks.Provenf(CheckChannel, "It is seed %d of this public game's channel, "+onlyOne, seed.Seq)
 	default:
 		if err := c.checkOffChannel(ctx, ownTag); err != nil {
@@ -84,6 +84,14 @@ func (c *Case) checkChannel(ctx context.Context) error {
 			Advice = Advice{Step: Give, Input: InputOperator}
 	}
 	return nil
+}
+
+// isOnPublicChannel reports whether the seed is a shared game's, under that game's name. A casino writes the
+// records, so where a beacon could prove the game only the rules' spelling counts: each other would be one more table.
+func (c *Case) isOnPublicChannel() bool {
+	tag := c.subject.PublicTag
+	isNamed := func(game *derive.Game) bool { return game.Name() == tag }
+	return isOnChannel(c.seed, tag) && !c.formula.any((*derive.Game).UsesClientSeed) && (c.draw == nil || c.formula.any(isNamed))
 }
 
 // checkOffChannel is for a seed that no tag of the player's fits.

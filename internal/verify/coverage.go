@@ -55,3 +55,12 @@ func (c *Case) checkChainCoverage(checks *Checks, run Run) {
 		checks.Doubtf(CheckCoverage, imported, from)
 	}
 }
+
+// checkWasPlayed holds a bet against a count of 0, where it has no nonce for Numbering to hold against that.
+func (c *Case) checkWasPlayed(checks *Checks, run Run) {
+	isNumbered := run.Game != nil && run.Game.UsesNonce() && run.Nonces != nil
+	showsBet := run.Game != nil || run.At.Unix != 0
+	if bets, counted := c.seed.Served(); counted && bets == 0 && showsBet && !isNumbered {
+		checks.Doubtf(CheckCount, "The casino signed that this seed was not played, and your record has a bet on it.").Next = "Ask the casino why."
+	}
+}

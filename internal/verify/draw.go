@@ -202,9 +202,6 @@ func (c *Case) checkShownDraw(checks *Checks, run Run) {
 		checks.Doubtf(CheckBeacon, "Your record gives round %d, and the casino named round %d for this seed.", shown, d.named.Round).
 			Next = "Compare both with the casino's page, then ask the casino."
 	}
-	if bets, counted := c.seed.Served(); counted && bets == 0 && run.Game != nil && !run.Game.UsesNonce() {
-		checks.Doubtf(CheckCount, "The casino signed that this game was not played, and your record has a bet on it.").Next = "Ask the casino why."
-	}
 	c.checkRoundTiming(checks, d.chain, run)
 }
 

@@ -3,6 +3,7 @@ package verify_test
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -153,6 +154,16 @@ func (tb *crashTable) roll(g *crashGame, salt string, nonce uint64) string {
 func (tb *crashTable) pinned(g *crashGame) verify.Claim {
 	tb.pin(g, verify.GradeProven)
 	return tb.play(g)
+}
+
+// voided returns a bet on a pinned game that the table then reveals as unplayed.
+func (tb *crashTable) voided() verify.Claim {
+	g := tb.queue(60)[0]
+	tb.pin(g, verify.GradeProven)
+	salt, claim := localBeacon.Sign(g.round).String(), tb.about(g)
+	tb.Send(api.StartSalted(g.hash, 0, salt), api.Reveal(g.hash, g.secret, 0))
+	claim.Nonces, claim.Expect = &derive.Range{}, []string{tb.roll(g, salt, 0)}
+	return claim
 }
 
 // betOn plays a queue up to one of its games, and dates the bet on that.
@@ -325,6 +336,43 @@ func TestADrawWithoutWitnesses(t *testing.T) {
 			claim.Nonces, claim.Expect = &derive.Range{First: 5000, Last: 5000}, []string{tb.roll(g, salt, 5000)}
 			return claim
 		}},
+		{"a chain whose first games are said to be played", verify.GradeMatches, "where play begins", func(tb *crashTable) verify.Claim {
+			tb.use("crash-chain-beacon")
+			g := tb.queue(60)[0]
+			tb.pin(g, verify.GradeProven)
+			salt, claim := localBeacon.Sign(g.round).String(), tb.about(g)
+			start := api.StartSalted(g.hash, 1, salt)
+			start.LoggedFrom = 3
+			tb.Send(start, api.Reveal(g.hash, g.secret, 3))
+			claim.Nonces, claim.Expect = &derive.Range{First: 3, Last: 3}, []string{tb.roll(g, salt, 3)}
+			return claim
+		}},
+		{"a bet on a voided draw", verify.GradeUnproven, "not played", func(tb *crashTable) verify.Claim { return tb.voided() }},
+		{"only the time of a bet on a voided draw", verify.GradeUnproven, "not played", func(tb *crashTable) verify.Claim {
+			claim := tb.voided()
+			claim.Nonces, claim.Expect, claim.PlayedAt = nil, nil, tb.at(30)
+			return claim
+		}},
+		{"a roll of a voided draw", verify.GradeUnproven, "", func(tb *crashTable) verify.Claim {
+			tb.use("d6-beacon")
+			return tb.voided()
+		}},
+		{"only the time of a roll of a voided draw", verify.GradeUnproven, "not played", func(tb *crashTable) verify.Claim {
+			tb.use("d6-beacon")
+			claim := tb.voided()
+			claim.Nonces, claim.Expect, claim.PlayedAt = nil, nil, tb.at(30)
+			return claim
+		}},
+		{"a bet on a voided game that named no round", verify.GradeUnproven, "not played", func(tb *crashTable) verify.Claim {
+			tb.rules, _ = derive.Builtin("duel-crash")
+			tb.Publish("duel-crash")
+			g := &crashGame{secret: strings.Repeat("5a", 32), hash: sha256.Sum256(bytes.Repeat([]byte{0x5a}, 32))}
+			salt, claim := localBeacon.Sign(7).String(), tb.about(g)
+			tb.Send(tb.Commit(g.hash, tb.tag, 0, tb.rules.ID()))
+			tb.Send(api.StartSalted(g.hash, 0, salt), api.Reveal(g.hash, g.secret, 0))
+			claim.Expect = []string{tb.roll(g, salt, 0)}
+			return claim
+		}},
 		{"a later game of one draw", verify.GradeMatches, "skips some", func(tb *crashTable) verify.Claim {
 			tb.use("d6-beacon")
 			g := tb.queue(60)[0]
@@ -359,6 +407,29 @@ func TestADrawWithAWitness(t *testing.T) {
 			g := tb.commit()
 			tb.Send(api.Reveal(g.hash, g.secret, 0))
 			return tb.betOn(0, 30, 60)
+		}},
+		{"a bet that is moved past a seed with an old round", verify.GradeMatches, unplaced, func(tb *crashTable) verify.Claim {
+			tb.play(tb.queue(10)[0])
+			screen := tb.queue(-100)[0]
+			tb.Send(api.StartSalted(screen.hash, 0, localBeacon.Sign(screen.round).String()), api.Reveal(screen.hash, screen.secret, 0))
+			return tb.betOn(0, -10, 60)
+		}},
+		{"a bet that an earlier seed could still take by naming its round", verify.GradeMatches, unplaced, func(tb *crashTable) verify.Claim {
+			tb.commit()
+			tb.commit()
+			queue := tb.queue(50, 60)
+			tb.play(queue[0])
+			claim := tb.play(queue[1])
+			claim.PlayedAt = tb.at(55)
+			return claim
+		}},
+		{"a queue whose rounds are named one at a time", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
+			g := tb.commit()
+			tb.commit()
+			tb.name(g, 60)
+			claim := tb.play(g)
+			claim.PlayedAt = tb.at(30)
+			return claim
 		}},
 		{"a bet that the next seed could have had too", verify.GradeMatches, unplaced, func(tb *crashTable) verify.Claim {
 			tb.use("d6-beacon")

@@ -30,6 +30,9 @@ type Numbering struct {
 	isDrawn, skipsGames bool // one round of a beacon salts all the nonces, and the record has not each from the first
 
 	times sequence
+	// lower is times without the bets on the present nonce, which a shared game takes in any order. It is nil
+	// unless a beacon has drawn the games: nothing else proves a shared game.
+	lower *sequence
 
 	pinnedFrom  uint64 // the first nonce at which the casino signed for the pinned client seed, or 0
 	beginsAtPin bool   // the history has no bet before that
@@ -38,6 +41,9 @@ type Numbering struct {
 // Numbering starts on the nonces of the case's bets, which are of that game.
 func (c *Case) Numbering(game *derive.Game) *Numbering {
 	n := &Numbering{judge: c.judge, shared: c.IsShared(game), isDrawn: c.isDrawn(game) && !c.IsChain()}
+	if c.isDrawn(game) {
+		n.lower = new(sequence)
+	}
 	if c.Rules != nil {
 		n.first = c.Rules.FirstNonce()
 	}
@@ -79,6 +85,7 @@ func (n *Numbering) Add(nonces derive.Range, at Moment) (mark Mark) {
 	n.belowFirst = n.belowFirst || nonces.First < n.first
 	if n.shared {
 		n.skipsGames = n.skipsGames || (n.isDrawn && nonces.First > n.next)
+		mark.OutOfStep = n.followShared(nonces, at)
 		n.next = max(n.next, nonces.Last+1)
 		return mark
 	}
@@ -96,6 +103,23 @@ func (n *Numbering) Add(nonces derive.Range, at Moment) (mark Mark) {
 		n.OutOfStep++
 	}
 	return mark
+}
+
+// followShared reports whether a bet on a shared game is dated before one on an earlier game.
+func (n *Numbering) followShared(nonces derive.Range, at Moment) bool {
+	if n.lower == nil {
+		return false
+	}
+	if nonces.First >= n.next {
+		*n.lower = n.times
+	}
+	n.times.isOutOfStep(at)
+	lower := *n.lower
+	isOutOfStep := lower.isOutOfStep(at)
+	if isOutOfStep {
+		n.OutOfStep++
+	}
+	return isOutOfStep
 }
 
 // overlap returns how many of the nonces lie from first up to end.

@@ -24,7 +24,7 @@ type turn struct {
 	rules     api.Hash
 	committed int64 // like the next two, in Unix seconds
 	named     int64 // when any key first named a round, or 0
-	due       int64 // of that round
+	over      int64 // from when it could take no more bets
 	round     uint64
 	end       drawEnd
 }
@@ -41,10 +41,11 @@ const (
 func (j *Judge) turnOf(seed *trust.Seed) turn {
 	t := turn{seq: seed.Seq, rules: seed.Commit.Rules, committed: seed.Commit.Time.Unix()}
 	d := drawOf(seed, j.formulaOf(seed, Subject{}))
+	t.over = overAt(seed, d)
 	if d == nil {
 		return t
 	}
-	t.named, t.due = seed.Rounds[0].Time.Unix(), d.chain.Due(seed.Rounds[0].Round).Unix()
+	t.named = seed.Rounds[0].Time.Unix()
 	if !IsQuestioned(d.named) {
 		t.round = d.named.Round
 	}
@@ -55,6 +56,21 @@ func (j *Judge) turnOf(seed *trust.Seed) turn {
 		t.end = drawLeft
 	}
 	return t
+}
+
+// overAt returns when a seed's turn ended: with its draw, or when it was closed without a round. That is never
+// before the statement that ended it, so nothing that is logged after a bet decides which draw was next.
+func overAt(seed *trust.Seed, d *draw) int64 {
+	over := never
+	for _, closing := range []*ledger.Logged{seed.FirstLink, seed.Reveal, seed.Abandon} {
+		if closing != nil && closing.Time.Before(over) && (d == nil || closing.Before(seed.Rounds[0].Position)) {
+			over = closing.Time
+		}
+	}
+	if d != nil && over.Equal(never) {
+		over = latest(seed.Rounds[0].Time, d.chain.Due(seed.Rounds[0].Round))
+	}
+	return over.Unix()
 }
 
 type spanKey struct {
@@ -119,7 +135,7 @@ func (c *Case) readTable(ctx context.Context) error {
 		return nil
 	}
 	due := d.due.Unix()
-	c.table = table{isKnown: true, opens: math.MinInt64, closes: due}
+	c.table = table{isKnown: true, opens: math.MinInt64, closes: min(due, overAt(c.seed, d))}
 	for _, at := range pivots(seq) {
 		if c.IsChain() && at+1 != seq { // reading a chain walks it, and only the first can be proven
 			continue
@@ -132,16 +148,12 @@ func (c *Case) readTable(ctx context.Context) error {
 		if other == nil {
 			break
 		}
-		// What was logged once this draw was out must not decide which draw was next.
-		wasNamed, place := other.named != 0 && other.named < due, other.committed
-		if wasNamed {
-			place = other.due
-		}
 		isOutOfOrder := other.round >= d.named.Round
 		if at < seq {
-			c.table.opens = max(c.table.opens, place)
+			c.table.opens = max(c.table.opens, other.over)
 		} else {
-			c.table.closes, isOutOfOrder = min(c.table.closes, place), wasNamed && other.round <= d.named.Round
+			c.table.closes = min(c.table.closes, other.over)
+			isOutOfOrder = other.named < due && other.round <= d.named.Round // a naming after this draw offered no choice
 		}
 		if isOutOfOrder && other.round != 0 && other.rules == c.seed.Commit.Rules {
 			c.table.rival = other
@@ -209,6 +221,8 @@ func (c *Case) checkChainNumbering(checks *Checks, run Run) {
 	case c.firstGame() > 1:
 		checks.Openf(CheckNonce, "The casino numbered this chain's games from %d when it knew their results, so it may have chosen where play begins.",
 			c.firstGame())
+	case c.seed.LoggedFrom() != 0:
+		checks.Openf(CheckNonce, "The casino called this chain imported when it knew its results, so it may have chosen where play begins.")
 	case timing == roundToCome, timing == roundMuchLater:
 		checks.Openf(CheckNonce, "By your record you bet before the chain's round, and the casino numbered its games only when it knew their results.")
 	}

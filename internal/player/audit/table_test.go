@@ -80,3 +80,49 @@ func TestAWitnessedTableIsProvenInFewRequests(t *testing.T) {
 	rows[len(rows)-1] = at + "," + later
 	demand(verify.GradeUnproven, "out of step")
 }
+
+// drawnTable plays one seed on a witnessed log. It returns an audit of rows in which it fills in HASH, ROLL0 and ROLL1.
+func drawnTable(t *testing.T, builtin, tag string) (due time.Time, demand func(want verify.Grade, says string, rows ...string)) {
+	log, chain := logtest.Witnessed(t, witnesstest.Listen(t, "w")), beacontest.Local()
+	casino, rules := log.Admit(operator), chain.Rules(builtin)
+	round := chain.Round(chain.After(time.Now().Truncate(time.Minute).Add(90 * time.Second))) // so that no bet is on a whole minute
+	secret, hash := logtest.NewSeed()
+	casino.Send(api.Rules(rules.Document()), casino.Commit(hash, tag, 0, rules.ID()), api.Round(hash, round.Number))
+	casino.Send(api.StartSalted(hash, 0, round.Signature.String()), api.Reveal(hash, secret, 2))
+	game, _ := rules.Game("")
+	roller, err := game.Roller(derive.Inputs{ServerSeed: secret, Salt: round.Signature.String()})
+	logtest.Must(t, err)
+	fill := []string{"HASH", hash.String()}
+	for nonce := range uint64(2) {
+		outcome, err := roller.Roll(nonce)
+		logtest.Must(t, err)
+		fill = append(fill, fmt.Sprint("ROLL", nonce), outcome.String())
+	}
+	reader, err := remote.New(remote.Config{Policy: log.Policy, Transport: online.HTTP(nil), WitnessWait: time.Minute})
+	logtest.Must(t, err)
+	return chain.Due(round.Number), func(want verify.Grade, says string, rows ...string) {
+		t.Helper()
+		file := strings.NewReplacer(fill...).Replace(strings.Join(rows, "\n") + "\n")
+		report := runAudit(t, audit.Options{Log: reader, Rules: rules, Beacons: bls.Verifier{}}, "", file)
+		if report.Grade != want || !strings.Contains(report.Summary, says) {
+			t.Errorf("want %s and %q, got %s", want, says, report.Line())
+		}
+	}
+}
+
+func TestARecordsSpellingOfTheGameNamesNoTable(t *testing.T) {
+	t.Parallel()
+	due, demand := drawnTable(t, "crash-beacon", "crash.")
+	demand(verify.GradeMatches, "picked it from many", "placed at,game,hash,result", due.Add(-9*time.Second).Format(time.RFC3339)+",Crash.,HASH,ROLL0")
+}
+
+func TestTheGamesOfOneDrawFollowTheirBets(t *testing.T) {
+	t.Parallel()
+	const header = "placed at,id,game,hash,nonce,result"
+	due, demand := drawnTable(t, "d6-beacon", "dice")
+	bet := func(second, nonce int) string {
+		return fmt.Sprintf("%s,%d,dice,HASH,%d,ROLL%[3]d", due.Add(time.Duration(second)*time.Second).Format(time.RFC3339), 100+second, nonce)
+	}
+	demand(verify.GradeProven, "", header, bet(-11, 0), bet(-22, 0), bet(-3, 1))
+	demand(verify.GradeUnproven, "out of step", header, bet(-22, 1), bet(-3, 0))
+}
