@@ -11,8 +11,8 @@ import (
 type heardRounds struct{ heard }
 
 func (h *heardRounds) Bet(r *Record) {
-	h.heard = append(h.heard, fmt.Sprintf("%s %.4s round %d presumed %v, at %d placing %v",
-		r.Result, r.Salt, r.Round, r.RoundIsPresumed, r.Time, r.TimeIsPlacing))
+	h.heard = append(h.heard, fmt.Sprintf("%s%s %.4s round %d presumed %v, at %d placing %v",
+		r.Result, r.Currency, r.Salt, r.Round, r.RoundIsPresumed, r.Time, r.TimeIsPlacing))
 }
 
 func TestBeaconRounds(t *testing.T) {
@@ -20,9 +20,12 @@ func TestBeaconRounds(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"rounds":[{"at":"2026-04-14T20:18:33Z","roundId":5,"request":{"amount":"1"},"timing":{"drandPublishedAt":1776197898,` +
 			`"betPlacedAt":1776197885172},"result":{"position":27,"drandRoundId":77,"drandRandomness":"SALT"}}]}`: placed,
-		`{"drand":{"round":77,"randomness":"cdcd","signature":"SALT"},"outcome":"27","bet_time_ms":1776197885172}`: placed,
-		`{"salt":"SALT","beacon_round":77,"bets":[{"result":27,"placed_at":1776197885}]}`:                          placed,
-		"round,drand round,salt,result,created at,placed at\n5,77.0,SALT,27,1776197899,1776197885":                 placed,
+		`{"request":{"coin":"two"},"result":{"multiplier":"2.0","position":27,"drandRoundId":77,"drandRandomness":"SALT"},` +
+			`"betPlacedAt":1776197885}`: placed,
+		`{"result":{"multiplier":"2.0","crashPoint":27,"drandRoundId":77,"drandRandomness":"SALT"},"betPlacedAt":1776197885}`: placed,
+		`{"drand":{"round":77,"randomness":"cdcd","signature":"SALT"},"outcome":"27","bet_time_ms":1776197885172}`:            placed,
+		`{"salt":"SALT","beacon_round":77,"bets":[{"result":27,"placed_at":1776197885}]}`:                                     placed,
+		"round,drand round,salt,result,created at,placed at\n5,77.0,SALT,27,1776197899,1776197885":                            placed,
 
 		"round,salt,result,time\n77,SALT,27,1776197885": "27 abab round 77 presumed true, at 1776197885 placing false",
 		"round,salt,result\nfinal,SALT,27":              "27 abab round 0 presumed false, at 0 placing false",

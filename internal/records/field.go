@@ -60,8 +60,9 @@ var spellings = [fieldCount][]string{
 	Params: {"params", "params parameters"},
 	Result: {
 		"result",
-		"roll rolled diceroll rollresult rollnumber lucky luckynumber crashpoint resultmultiplier",
-		"result resultvalue betresult gameresult resultposition", "outcome",
+		"roll rolled diceroll rollresult rollnumber lucky luckynumber crashpoint",
+		"resultposition", "resultmultiplier", // beside the draw, a multiplier is what the bet paid
+		"result resultvalue betresult gameresult", "outcome",
 	},
 	ID:       {"id", "betid iid", "id"},
 	Stake:    {"stake", "stake betamount wager wagered", "amount", "bet"},

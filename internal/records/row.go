@@ -100,7 +100,7 @@ func (b *builder) emit(line int, r *row) {
 	out := &b.record
 	*out = Record{
 		Line: line, ID: r.id(), Hash: r.text(Hash), Game: r.text(Game), Params: r.params(),
-		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: r.text(Currency),
+		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: readCurrency(r.text(Currency)),
 	}
 	if text := r.timeText(); text != "" {
 		at, ok := readTime(text)

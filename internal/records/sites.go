@@ -72,6 +72,15 @@ func (b *object) readShuffle(dice gjson.Result) {
 	}
 }
 
+// readCurrency drops the tier that a bet on Duel's roulette is placed on, which that site calls its coin.
+func readCurrency(text string) string {
+	switch text {
+	case "two", "four", "eight", "sixteen", "twenty_four", "forty_eight":
+		return ""
+	}
+	return text
+}
+
 // readDuelDice converts from hundredths.
 func (b *object) readDuelDice() {
 	b.cells[Game] = "dice"
