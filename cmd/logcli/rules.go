@@ -150,6 +150,8 @@ func (a *app) showRules(cmd *cobra.Command, rules *derive.Rules, gameName string
 	text := fmt.Sprintf("name     %s\nid       %s\n", s.Name, s.ID)
 	row := func(label, value string) { text += labelled(fmt.Sprintf("%-9s", label), value) }
 	switch _, nameTaken := derive.Builtin(s.Name); {
+	case s.Builtin && s.Source == derive.OwnSource:
+		row("status", "built in, and defined by this project")
 	case s.Confirmed && len(s.Unconfirmed) > 0:
 		row("status", "built in, and confirmed by published results; unconfirmed are "+strings.Join(s.Unconfirmed, ", "))
 	case s.Confirmed:

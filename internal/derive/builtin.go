@@ -28,9 +28,12 @@ type About struct {
 	Summary     string   `json:"summary"`
 	Source      string   `json:"source"`
 	Beacon      string   `json:"beacon,omitempty"` // the public chain of a document that is too old to name it
-	Confirmed   []string `json:"confirmed"`        // games that reproduce published results
+	Confirmed   []string `json:"confirmed"`        // games that reproduce published results, or that this project defines
 	Unconfirmed []string `json:"unconfirmed"`      // games written from a formula alone
 }
+
+// OwnSource is the Source of rules that this project defines, so that their document cannot have the formula wrong.
+const OwnSource = "this project"
 
 var catalogue = sync.OnceValue(func() map[string]About {
 	var entries map[string]About

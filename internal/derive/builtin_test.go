@@ -129,7 +129,11 @@ func TestUnconfirmedGames(t *testing.T) {
 		}
 		covered++
 	}
-	if unconfirmed := slices.DeleteFunc(builtinGames(t), (*derive.Game).Confirmed); len(unconfirmed) != covered {
+	hasPublishedResults := func(game *derive.Game) bool {
+		about, _ := game.Rules().About()
+		return game.Confirmed() && about.Source != derive.OwnSource
+	}
+	if unconfirmed := slices.DeleteFunc(builtinGames(t), hasPublishedResults); len(unconfirmed) != covered {
 		t.Errorf("%d games are unconfirmed, and %d are tested here", len(unconfirmed), covered)
 	}
 }

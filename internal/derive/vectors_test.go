@@ -141,7 +141,8 @@ func TestOnlyGamesWithVectorsAreConfirmed(t *testing.T) {
 		hasResult[[2]string{v.Rules, v.Game}] = true
 	}
 	for _, game := range builtinGames(t) {
-		if key := [2]string{game.Rules().Name(), game.Name()}; game.Confirmed() != hasResult[key] {
+		about, _ := game.Rules().About()
+		if key := [2]string{game.Rules().Name(), game.Name()}; game.Confirmed() != (hasResult[key] || about.Source == derive.OwnSource) {
 			t.Errorf("%v: confirmed is %v, which testdata/published.txt does not bear out", key, game.Confirmed())
 		}
 	}
