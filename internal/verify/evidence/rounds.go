@@ -77,7 +77,10 @@ func (e *examination) roundLate() (string, error) {
 	if e.isBlameless = !isPlayed; e.isBlameless {
 		return shown + " A slow log would explain it, if the seed is now revealed with no bets.", nil
 	}
-	return shown + " The seed was played, and its operator could know the result when it chose the round.", nil
+	if d.FirstNaming() == nil {
+		return shown + " The seed was played, and its operator could know the result when it chose the round.", nil
+	}
+	return shown + " The seed was played. If the log's clock was right, its operator could know the result when the round was logged.", nil
 }
 
 func (e *examination) roundChanged() (string, error) {
@@ -122,7 +125,7 @@ func (e *examination) drawDiscarded() (string, error) {
 	e.signed()
 	e.absent("the seed was neither abandoned earlier nor revealed")
 	e.unrevealedElsewhere(seed)
-	return shown + " So the operator could know the result that it withheld.", nil
+	return shown + " If the log's clock was right, the operator could know the result that it withheld.", nil
 }
 
 func (e *examination) signatureMissing() (string, error) {
@@ -184,6 +187,7 @@ func (e *examination) roundOutOfOrder() (string, error) {
 		e.Operator, rival.Round().Round, e.Earlier.Short(), rival.Commit.Seq, d.Round().Round, e.Hash.Short(), d.Commit.Seq)
 	e.signed()
 	e.absent("the keys were undisputed, and the earlier seed was not called off in time")
+	e.absentElsewhere("the reveal that called it off", false)
 	// Until its round is due, the earlier seed can still be called off.
 	if e.isBlameless = !e.asOf().IsZero() && e.asOf().Before(d.Due()); e.isBlameless {
 		summary += " The earlier seed could still be called off in time."
