@@ -196,6 +196,9 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 	switch {
 	case c.draw.isPinnedInTime(c.pin, &c.seed.Commit):
 		checks.Provenf(CheckOrder, "You pinned this hash before its round was due, so the casino could not pick it by its result.")
+	case c.isOwn && c.subject.Tag == "" && c.judge.hasHistory(): // then the game's public channel would pass as well
+		checks.Openf(CheckOrder, "No pin shows that your bet was meant for your own channel and not for the game's public one, "+picked).
+			Advice = Advice{Step: PinBeforeDraw}
 	case c.RoundTiming(run) == roundNext:
 		checks.Provenf(CheckOrder, "By your record you bet %s, when this was the table's next draw.", run.At)
 	case c.isOnlyChain(run.Game):

@@ -84,6 +84,9 @@ func (e *examiner) subjectOf(s *seed, logged []*trust.Seed) verify.Subject {
 		// The player's own tag says nothing about a public game.
 		isPublic := kind == derive.Chain || (logged[0].Salt() != nil && e.playOf(e.bets.at(s.bets[0])).client == "")
 		if isPublic && api.Channel(logged[0].Operator, subject.Tag) != logged[0].Commit.Channel {
+			if subject.Tag != "" && len(logged[0].Rounds) > 0 { // or it names their table, and the game's name would be a second
+				subject.PublicTag = ""
+			}
 			subject.Tag = ""
 		}
 	}

@@ -82,7 +82,7 @@ func TestAWitnessedTableIsProvenInFewRequests(t *testing.T) {
 }
 
 // drawnTable plays one seed on a witnessed log. It returns an audit of rows in which it fills in HASH, ROLL0 and ROLL1.
-func drawnTable(t *testing.T, builtin, tag string) (due time.Time, demand func(want verify.Grade, says string, rows ...string)) {
+func drawnTable(t *testing.T, builtin, tag string, options audit.Options) (due time.Time, demand func(want verify.Grade, says string, rows ...string)) {
 	log, chain := logtest.Witnessed(t, witnesstest.Listen(t, "w")), beacontest.Local()
 	casino, rules := log.Admit(operator), chain.Rules(builtin)
 	round := chain.Round(chain.After(time.Now().Truncate(time.Minute).Add(90 * time.Second))) // so that no bet is on a whole minute
@@ -103,23 +103,42 @@ func drawnTable(t *testing.T, builtin, tag string) (due time.Time, demand func(w
 	return chain.Due(round.Number), func(want verify.Grade, says string, rows ...string) {
 		t.Helper()
 		file := strings.NewReplacer(fill...).Replace(strings.Join(rows, "\n") + "\n")
-		report := runAudit(t, audit.Options{Log: reader, Rules: rules, Beacons: bls.Verifier{}}, "", file)
+		options.Log, options.Rules, options.Beacons = reader, rules, bls.Verifier{}
+		report := runAudit(t, options, "", file)
 		if report.Grade != want || !strings.Contains(report.Summary, says) {
 			t.Errorf("want %s and %q, got %s", want, says, report.Line())
 		}
 	}
 }
 
-func TestARecordsSpellingOfTheGameNamesNoTable(t *testing.T) {
+func TestAnAuditProvesOnlyOneTableOfAGame(t *testing.T) {
 	t.Parallel()
-	due, demand := drawnTable(t, "crash-beacon", "crash.")
-	demand(verify.GradeMatches, "picked it from many", "placed at,game,hash,result", due.Add(-9*time.Second).Format(time.RFC3339)+",Crash.,HASH,ROLL0")
+	secret := verify.NewSecret()
+	own := secret.Tag(operator)
+	for name, c := range map[string]struct {
+		tag, game string
+		options   audit.Options
+		grade     verify.Grade
+		says      string
+	}{
+		"the game's name":         {"crash", "Crash", audit.Options{Secret: secret}, verify.GradeProven, ""},
+		"another spelling":        {"crash.", "Crash.", audit.Options{}, verify.GradeMatches, "picked it from many"},
+		"not the table they gave": {"crash", "crash", audit.Options{Tag: "crash-vip"}, verify.GradeMatches, "picked it from many"},
+		"their own channel":       {own, "crash", audit.Options{Secret: secret}, verify.GradeMatches, "public one"},
+		"their own, as they said": {own, "crash", audit.Options{Secret: secret, Tag: own}, verify.GradeProven, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			due, demand := drawnTable(t, "crash-beacon", c.tag, c.options)
+			demand(c.grade, c.says, "placed at,game,hash,result", due.Add(-9*time.Second).Format(time.RFC3339)+","+c.game+",HASH,ROLL0")
+		})
+	}
 }
 
 func TestTheGamesOfOneDrawFollowTheirBets(t *testing.T) {
 	t.Parallel()
 	const header = "placed at,id,game,hash,nonce,result"
-	due, demand := drawnTable(t, "d6-beacon", "dice")
+	due, demand := drawnTable(t, "d6-beacon", "dice", audit.Options{})
 	bet := func(second, nonce int) string {
 		return fmt.Sprintf("%s,%d,dice,HASH,%d,ROLL%[3]d", due.Add(time.Duration(second)*time.Second).Format(time.RFC3339), 100+second, nonce)
 	}
