@@ -28,7 +28,7 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 		if b.status == Repeated {
 			continue
 		}
-		if game := e.setupOf(s, b).game; game != nil && !game.UsesNonce() {
+		if game := e.setupOf(s, b).game; game != nil && !game.UsesNonce() && !s.isChain { // a chain numbers its games
 			nonceless++
 			continue
 		}
@@ -45,7 +45,7 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 		if mark.OutOfStep {
 			b.flags |= outOfStep
 		}
-		if b.is(inConflict) {
+		if b.is(inConflict) && !s.isChain {
 			numbering.Reused++
 		}
 		last = b

@@ -87,13 +87,18 @@ func drawnTable(t *testing.T, builtin, tag string, options audit.Options) (due t
 	casino, rules := log.Admit(operator), chain.Rules(builtin)
 	round := chain.Round(chain.After(time.Now().Truncate(time.Minute).Add(90 * time.Second))) // so that no bet is on a whole minute
 	secret, hash := logtest.NewSeed()
+	secrets := []string{secret, secret} // by nonce
+	if envelope := rules.Envelope(); envelope.Kind == derive.Chain {
+		link, _ := api.ParseHash(secret)
+		secrets[0], hash = api.Hash(envelope.Commit.Walk(link, 1)).String(), envelope.Commit.Walk(link, 2)
+	}
 	casino.Send(api.Rules(rules.Document()), casino.Commit(hash, tag, 0, rules.ID()), api.Round(hash, round.Number))
 	casino.Send(api.StartSalted(hash, 0, round.Signature.String()), api.Reveal(hash, secret, 2))
 	game, _ := rules.Game("")
-	roller, err := game.Roller(derive.Inputs{ServerSeed: secret, Salt: round.Signature.String()})
-	logtest.Must(t, err)
 	fill := []string{"HASH", hash.String()}
 	for nonce := range uint64(2) {
+		roller, err := game.Roller(derive.Inputs{ServerSeed: secrets[nonce], Salt: round.Signature.String()})
+		logtest.Must(t, err)
 		outcome, err := roller.Roll(nonce)
 		logtest.Must(t, err)
 		fill = append(fill, fmt.Sprint("ROLL", nonce), outcome.String())
@@ -138,10 +143,19 @@ func TestAnAuditProvesOnlyOneTableOfAGame(t *testing.T) {
 func TestTheGamesOfOneDrawFollowTheirBets(t *testing.T) {
 	t.Parallel()
 	const header = "placed at,id,game,hash,nonce,result"
-	due, demand := drawnTable(t, "d6-beacon", "dice", audit.Options{})
-	bet := func(second, nonce int) string {
-		return fmt.Sprintf("%s,%d,dice,HASH,%d,ROLL%[3]d", due.Add(time.Duration(second)*time.Second).Format(time.RFC3339), 100+second, nonce)
+	for _, c := range []struct {
+		rules, game string
+		opens       int // in seconds from the round
+	}{{"d6-beacon", "dice", -25}, {"crash-chain-beacon", "crash", 1}} {
+		t.Run(c.rules, func(t *testing.T) {
+			t.Parallel()
+			due, demand := drawnTable(t, c.rules, c.game, audit.Options{})
+			bet := func(second, nonce int) string {
+				at := due.Add(time.Duration(c.opens+second) * time.Second)
+				return fmt.Sprintf("%s,%d,%s,HASH,%d,ROLL%[4]d", at.Format(time.RFC3339), 100+second, c.game, nonce)
+			}
+			demand(verify.GradeProven, "", header, bet(10, 0), bet(0, 0), bet(20, 1))
+			demand(verify.GradeUnproven, "out of step", header, bet(0, 1), bet(20, 0))
+		})
 	}
-	demand(verify.GradeProven, "", header, bet(-11, 0), bet(-22, 0), bet(-3, 1))
-	demand(verify.GradeUnproven, "out of step", header, bet(-22, 1), bet(-3, 0))
 }
