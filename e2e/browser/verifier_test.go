@@ -78,7 +78,7 @@ func TestHonestAndSwappedSeeds(t *testing.T) {
 	b.visit(s.Pages + "/verify" + link("hash", swapped.String(), "client_seed", exampleClient, "nonce", "0"))
 	b.expect("failed", "a mismatch", "signed evidence")
 	b.send("check", "hash", strings.Repeat("ab", 32))
-	b.expect("unchecked", "accuses nobody")
+	b.expect("unchecked", "proves that it had none as of")
 
 	s.Stop()
 	b.send("check", "hash", exampleHash)

@@ -56,7 +56,7 @@ func TestReplicasShareTheirManifests(t *testing.T) {
 	covered := replicas[0].LookUp("v1/head").Checkpoint
 	replicas[1].Kill()
 	replicas[1].Start()
-	time.Sleep(3 * log.DefaultManifestDelay / 2)
+	time.Sleep(3 * log.DefaultPace.Delay / 2)
 	for _, d := range replicas {
 		d.AwaitManifest()
 		if now := d.LookUp("v1/head").Checkpoint; !bytes.Equal(now, covered) {

@@ -91,7 +91,7 @@ func TestASecondImplementationAgrees(t *testing.T) {
 		bundle.Entries = slices.DeleteFunc(bundle.Entries, func(e api.Inclusion) bool {
 			return strings.Contains(string(e.Entry), "reveal "+hashes[700].String())
 		})
-		w.Write(bundle.Marshal())
+		_, _ = w.Write(bundle.Marshal())
 	}))
 	defer dropping.Close()
 	if got, err := run("seed", dropping.URL, "casino", hashes[700].String()); err == nil || !strings.Contains(got, "an entry is left out") {

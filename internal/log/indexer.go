@@ -14,15 +14,21 @@ import (
 	"github.com/seedlog/seedlog/internal/tree/index"
 )
 
+// Pace says how often a log adds manifests.
+type Pace struct {
+	Delay   time.Duration // how long an entry waits for one if no reader asks
+	Spacing time.Duration // the least time between those that readers ask for
+}
+
+// DefaultPace is that of logd.
+var DefaultPace = Pace{Delay: time.Second, Spacing: 100 * time.Millisecond}
+
 const (
-	// DefaultManifestDelay is how long an entry waits for a manifest if no reader asks for one.
-	DefaultManifestDelay = time.Second
-	// manifestSpacing is the least time between manifests that readers ask for.
-	manifestSpacing = 100 * time.Millisecond
 	// coverPatience is how long a look-up waits for the index.
 	coverPatience = 2 * time.Second
 
 	indexerStep  = 10 * time.Millisecond
+	indexerRest  = 100 * time.Millisecond
 	indexerRetry = time.Second
 
 	// A start replays the entries that were not saved: so many take half a second at most.
@@ -56,15 +62,15 @@ func (l *Log) isManifestWanted(s *snapshot) bool { return l.indexer.wanted.Load(
 func reach(manifest uint64) uint64 { return manifest + min(manifest, 1) }
 
 func (l *Log) isManifestDue(s *snapshot) bool {
-	isLate := !s.uncoveredSince.IsZero() && time.Since(s.uncoveredSince) >= l.config.ManifestDelay
-	return l.awaitsManifest(s) && (isLate || l.isManifestWanted(s) && time.Since(s.manifestSeen) >= manifestSpacing)
+	isLate := !s.uncoveredSince.IsZero() && time.Since(s.uncoveredSince) >= l.config.Manifests.Delay
+	return l.awaitsManifest(s) && (isLate || l.isManifestWanted(s) && time.Since(s.manifestSeen) >= l.config.Manifests.Spacing)
 }
 
 // mayHaveLostManifest reports whether the last entry is from before the start, and old enough to have
 // had a manifest. No receipt would show that a restore or a rollback has lost one. So the next entry
 // has to follow it, and as it is the same manifest again, nobody who saw it sees a fork.
 func (l *Log) mayHaveLostManifest(s *snapshot) bool {
-	return !s.isCovered() && s.uncoveredSince.IsZero() && l.config.Now().Sub(s.lastTime) >= l.config.ManifestDelay
+	return !s.isCovered() && s.uncoveredSince.IsZero() && l.config.Now().Sub(s.lastTime) >= l.config.Manifests.Delay
 }
 
 // Uncovered returns how many entries no manifest covers, and the age of the oldest if one is awaited.
@@ -99,9 +105,14 @@ func (l *Log) index(ctx context.Context) {
 			case <-ctx.Done():
 			case <-now.superseded:
 			case <-l.indexer.wake:
+				continue
 			}
 		}
-		pause.For(ctx, indexerStep)
+		select { // a busy log has a new snapshot every moment
+		case <-ctx.Done():
+		case <-time.After(indexerStep):
+		case <-l.indexer.wake:
+		}
 	}
 }
 
@@ -117,7 +128,7 @@ func (l *Log) indexOnce(ctx context.Context, now *snapshot) error {
 		return indexError(err)
 	}
 	if l.Held() != nil || l.await(ctx, &request{}) != nil { // the hold or the round has said why
-		pause.For(ctx, manifestSpacing)
+		pause.For(ctx, indexerRest)
 	}
 	return nil
 }
@@ -149,6 +160,9 @@ func (l *Log) Cover(ctx context.Context, view View, size uint64) {
 		return
 	}
 	size = min(size, now.tree.Size())
+	if size == 0 {
+		return
+	}
 	for wanted := l.indexer.wanted.Load(); wanted < size && !l.indexer.wanted.CompareAndSwap(wanted, size); {
 		wanted = l.indexer.wanted.Load()
 	}
@@ -158,15 +172,19 @@ func (l *Log) Cover(ctx context.Context, view View, size uint64) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, coverPatience)
 	defer cancel()
-	for {
-		under := l.Current(view.Witnessed).Size
-		if reach(l.state.View(under).LastManifest()) >= size {
-			return
-		}
-		for l.Current(view.Witnessed).Size == under { // only a new checkpoint is worth another search
-			if l.Frozen() || !pause.For(ctx, indexerStep) {
+	for searched := uint64(0); !l.Frozen(); {
+		_, superseded := l.Latest()
+		if under := l.Current(view.Witnessed).Size; under != searched { // only a new checkpoint is worth another search
+			if reach(l.state.View(under).LastManifest()) >= size {
 				return
 			}
+			searched = under
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-superseded:
+		case <-time.After(indexerStep): // a cosignature may have come
 		}
 	}
 }
@@ -199,7 +217,7 @@ func (l *Log) edition(ctx context.Context, in *snapshot, manifest uint64) (index
 // keepSaved saves the index now and then, which bounds the work of the next start.
 func (l *Log) keepSaved(ctx context.Context) {
 	savedSize, savedAt, failing := uint64(0), time.Now(), false
-	for pause.For(ctx, manifestSpacing) {
+	for pause.For(ctx, indexerRest) {
 		unsaved := l.archive.Size() - savedSize
 		if unsaved == 0 || (time.Since(savedAt) < saveInterval && (unsaved < maxUnsavedEntries || failing)) {
 			continue

@@ -15,7 +15,7 @@ import (
 	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
-func withDefaultDelay(c *log.Config) { c.ManifestDelay = 0 }
+func withDefaultDelay(c *log.Config) { c.Manifests = log.DefaultPace }
 
 func sizeOf(running *storetest.Running) uint64 {
 	latest, _ := running.Latest()

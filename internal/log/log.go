@@ -52,7 +52,7 @@ type Config struct {
 	Mark      Mark
 	Index     string // the folder of this process's index; by default a temporary one
 
-	ManifestDelay time.Duration // by default DefaultManifestDelay
+	Manifests Pace // by default DefaultPace
 
 	// Poll, if above zero, says that other processes add to the store, and how often to look.
 	Poll time.Duration
@@ -131,7 +131,7 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
-	config.ManifestDelay = cmp.Or(config.ManifestDelay, DefaultManifestDelay)
+	config.Manifests = cmp.Or(config.Manifests, DefaultPace)
 	l := &Log{config: config, follower: newFollower(), stopped: make(chan struct{})}
 	l.queue.init()
 	l.tiles, _ = lru.New[tiles.ID, *tiles.Tile](cachedTiles) // fails only for a size below 1

@@ -18,6 +18,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/platform/keys"
@@ -78,8 +79,8 @@ func Serve(options datadir.Options, listener net.Listener) (folder *datadir.Fold
 	go func() {
 		ended <- server.Run(ctx, server.Config{
 			Folder: options, Listener: listener, Logger: slog.New(slog.DiscardHandler),
-			ManifestDelay: testenv.OnDemand,
-			OnReady:       func(folder *datadir.Folder) { ready <- folder },
+			Manifests: log.Pace{Delay: testenv.OnDemand},
+			OnReady:   func(folder *datadir.Folder) { ready <- folder },
 		})
 	}()
 	stop = func() error {

@@ -60,9 +60,10 @@ func (s suspect) mayBeComplete() bool { return s.Operator != 0 && s.Line != byMo
 // lastOwnEntry returns the last entry about a suspect's seed, its hash if that matters, or its keys.
 func (m *Monitor) lastOwnEntry(file *evidence.File, s suspect) uint64 {
 	seeds := []ledger.SeedID{s.Seed}
-	if s.Kind == reused {
+	switch s.Kind {
+	case reused:
 		seeds = m.ledger.Find(file.Hash)
-	} else if s.Kind == roundOutOfOrder {
+	case roundOutOfOrder:
 		seeds = append(seeds, m.ledger.FindOwn(file.Operator, file.Earlier))
 	}
 	entries := m.ledger.AppendKeyEntries([]uint64{uint64(s.Entry)}, file.Operator, ledger.Everything)

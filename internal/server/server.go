@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/platform/release"
 	"github.com/seedlog/seedlog/internal/server/datadir"
@@ -29,7 +30,7 @@ type Config struct {
 	OnReady   func(*datadir.Folder) // may be nil
 
 	WitnessInterval time.Duration // see witness.Config
-	ManifestDelay   time.Duration // see log.Config
+	Manifests       log.Pace      // see log.Config
 
 	Limits      limit.Config
 	HTTP        httpapi.Options
@@ -52,7 +53,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	defer folder.Close()
 	m := newMetrics()
-	folder.Config.OnRound, folder.Config.ManifestDelay = m.onRound, config.ManifestDelay
+	folder.Config.OnRound, folder.Config.Manifests = m.onRound, config.Manifests
 	guarded, err := openGuarded(ctx, folder, config.Logger, config.WitnessInterval)
 	if err != nil {
 		return err

@@ -300,17 +300,19 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 	}
 	c.pin = cmp.Or(c.pin, pin)
 	c.checkRoundToCome(&checks, pin.SavedAt)
-	c.checkProspects(&checks)
+	isRefusal := func(check Check) bool {
+		isAboutOffer := check.ID == CheckLogged || check.ID == CheckChannel || check.ID == CheckSealed
+		return check.Grade == GradeFailed || (check.Grade == GradeUnproven && isAboutOffer)
+	}
+	if !slices.ContainsFunc(checks, isRefusal) {
+		c.checkProspects(&checks)
+	}
 	tally := j.NewTally()
 	tally.AddSealing(c.Sealing())
 	tally.Add(j.advised(checks), 0)
 	verdict := c.newVerdict(checks)
 	verdict.Ruling = tally.rulingBeforePlay(c.formula.any((*derive.Game).UsesClientSeed))
 
-	isRefusal := func(check Check) bool {
-		isAboutOffer := check.ID == CheckLogged || check.ID == CheckChannel || check.ID == CheckSealed
-		return check.Grade == GradeFailed || (check.Grade == GradeUnproven && isAboutOffer)
-	}
 	if slices.ContainsFunc(checks, isRefusal) {
 		return verdict, nil, nil
 	}

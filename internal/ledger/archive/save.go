@@ -16,7 +16,7 @@ import (
 
 const (
 	// format is the version of every file in the folder. One of another is made anew.
-	format       = "seedlog-index-folder/v2"
+	format       = "seedlog-index-folder/v1"
 	headFile     = "head"
 	snapshotFile = "snapshot"
 )

@@ -36,7 +36,7 @@ func (p Place) TryStart(t testing.TB, adjust ...func(*log.Config)) (*Running, er
 	if err != nil {
 		return nil, err
 	}
-	folder.Config.ManifestDelay = testenv.OnDemand
+	folder.Config.Manifests = log.Pace{Delay: testenv.OnDemand}
 	for _, change := range adjust {
 		change(&folder.Config)
 	}

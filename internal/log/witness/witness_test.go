@@ -39,7 +39,7 @@ func TestAnIdleLogRenewsItsCosignaturesAndNoMore(t *testing.T) {
 	inWorld(t, 1, 1, func(t *testing.T, w *world) {
 		p := w.start()
 		first, _ := p.Cosigned()
-		time.Sleep(11 * time.Minute)
+		time.Sleep(90 * time.Second)
 		p.wantServed("a")
 		if renewed, _ := p.Cosigned(); len(w.witnesses[0].Requests()) != 2 || string(renewed.Raw) == string(first.Raw) {
 			t.Errorf("after requests at %v, the checkpoint is\n%s", w.witnesses[0].Requests(), renewed.Raw)

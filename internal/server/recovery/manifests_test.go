@@ -84,7 +84,7 @@ func TestARestoredLogAddsNothingUntilItGoesOnAsItHad(t *testing.T) {
 
 	place := storetest.Place{Dir: t.TempDir()}
 	must(t, errOf(recovery.Restore(t.Context(), job(place), recovery.Sources{Backup: backup})))
-	eager := func(config *log.Config) { config.ManifestDelay = time.Nanosecond }
+	eager := func(config *log.Config) { config.Manifests.Delay = time.Nanosecond }
 	wantUnchanged := func(after string) {
 		t.Helper()
 		must(t, w.Send(t.Context(), running.Send, repeat)) // a round, in which a manifest that was due would come
