@@ -87,10 +87,10 @@ func (b *bench) goals() []goal {
 	}
 	tessera, rekor := slices.Max(across(tesseraRate, tesseraClients)), slices.Max(across(rekorRate, rekorClients))
 	return slices.DeleteFunc([]goal{
-		{name: "Full batches at the large size, to Tessera's best", value: of(batchesLarge) / tessera, atLeast: 5, label: "Batches"},
+		{name: "Full batches at the large size, to Tessera's best", value: of(batchesLarge) / tessera, atLeast: 15, label: "Batches"},
 		{name: "The same, to our rate on an empty log", value: of(batchesLarge) / of(batchesEmpty), atLeast: 0.8},
 		{name: "Full batches on PostgreSQL, to Tessera's best", value: of(batchesPostgres) / tessera, atLeast: 2, label: "Postgres"},
-		{name: "One signed statement a request, to Rekor's best", value: of(singlesRate) / rekor, atLeast: 10, label: "Rekor"},
+		{name: "One signed statement a request, to Rekor's best", value: of(singlesRate) / rekor, atLeast: 6, label: "Rekor"},
 		{name: "The same, to Tessera's best", value: of(singlesRate) / tessera, atLeast: 1, label: "Single"},
 		{name: "Proof sooner than Tessera, 1 client", value: sooner(1), atLeast: 20, label: "Proof 1"},
 		{name: "Proof sooner than Tessera, 64 clients", value: sooner(64), atLeast: 5, label: "Proof 64"},

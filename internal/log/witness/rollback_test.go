@@ -258,7 +258,7 @@ func TestWitnessesContradictAWrongClock(t *testing.T) {
 func TestWitnessesVouchForASuspendedMachine(t *testing.T) {
 	inWorld(t, 1, 1, func(_ *testing.T, w *world) {
 		p := w.start()
-		time.Sleep(time.Minute)
+		time.Sleep(30 * time.Second)
 		w.step.Store(int64(time.Hour))
 		w.witnesses[0].Behave(witnesstest.Manner{Skew: time.Hour})
 		p.wantHeld(log.ByClock)
