@@ -87,7 +87,7 @@ func newWorkload(clients, size int) *workload {
 
 // pick returns a random channel, but none twice for one batch: that would log a seed beside its hash.
 func (s *stream) pick() int {
-	const rotationsInBatch = api.MaxStatements/3 + 2
+	const rotationsInBatch = api.MaxStatements/2 + 2 // a first game has only two statements
 	s.rotations++
 	for {
 		i := mathrand.IntN(len(s.channels))
