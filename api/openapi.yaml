@@ -446,6 +446,81 @@ paths:
           application/json:
             schema: {$ref: "#/components/schemas/Abandon"}
       responses: *agent
+  /v1/seed/{hash}:
+    servers: *sidecar
+    get:
+      tags: [agent]
+      operationId: seedState
+      summary: One of your seeds, as the log has it now
+      security: [{token: []}]
+      parameters:
+        - {name: hash, in: path, required: true, schema: {$ref: "#/components/schemas/Hash"}}
+      responses:
+        "200":
+          description: The agent has verified each statement that this rests on.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SeedState"}
+        "202": {$ref: "#/components/responses/Stored"}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}
+        "422": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Later"}
+  /v1/channel:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: channelState
+      summary: The seeds of a tag, as the log has them now
+      description: It changes nothing, and is a POST so that the tag is in no URL.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [tag]
+              additionalProperties: false
+              properties:
+                tag: {$ref: "#/components/schemas/Tag"}
+                from: {type: integer, minimum: 0, nullable: true, description: The first sequence number. By default the newest seeds are listed.}
+                limit: {type: integer, minimum: 1, maximum: 100, default: 10, nullable: true}
+      responses:
+        "200":
+          description: The seeds, by rising sequence number.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [operator, channel, next_seq, seeds]
+                additionalProperties: false
+                properties:
+                  operator: {$ref: "#/components/schemas/Name"}
+                  channel: {$ref: "#/components/schemas/Hash"}
+                  next_seq: {$ref: "#/components/schemas/Number"}
+                  seeds: {type: array, items: {$ref: "#/components/schemas/SeedState"}}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "413": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Later"}
+  /v1/receipts/{index}:
+    servers: *sidecar
+    get:
+      tags: [agent]
+      operationId: receipt
+      summary: An entry's receipt, with the cosignatures that your policy asks for
+      security: [{token: []}]
+      parameters:
+        - {name: index, in: path, required: true, schema: {$ref: "#/components/schemas/Number"}}
+        - {name: log, in: query, description: "The origin of the entry's log, if that is an earlier one.", schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Logged"}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Later"}
   /v1/status:
     servers: *sidecar
     get:
@@ -784,6 +859,41 @@ components:
       properties:
         hash: {$ref: "#/components/schemas/Hash"}
         reason: {type: string, enum: [lost, unused]}
+    SeedState:
+      type: object
+      required: [hash, operator, log, channel, seq, state, rules, committed, entry, starts]
+      additionalProperties: false
+      properties:
+        hash: {$ref: "#/components/schemas/Hash"}
+        operator: {$ref: "#/components/schemas/Name"}
+        log: {type: string, description: The origin of the log that took the commit.}
+        channel: {$ref: "#/components/schemas/Hash"}
+        seq: {$ref: "#/components/schemas/Number"}
+        state: {type: string, enum: [next, active, revealed, retired, abandoned], description: "A retired seed's turn is over, and it is not revealed."}
+        skipped: {type: boolean, description: It was logged and never played.}
+        rules: {$ref: "#/components/schemas/Hash"}
+        rules_name: {type: string, description: If the agent knows the rules.}
+        committed: {type: string, format: date-time}
+        entry: {type: integer, description: The index of the commit's entry.}
+        reveal_by: {type: string, format: date-time}
+        round: {type: integer, description: The beacon's round that is the salt.}
+        starts:
+          type: array
+          description: In the log's order.
+          items:
+            type: object
+            required: [nonce, time]
+            additionalProperties: false
+            properties:
+              nonce: {$ref: "#/components/schemas/Number"}
+              time: {type: string, format: date-time}
+              salt: {type: string}
+        revealed: {type: string, format: date-time}
+        server_seed: {type: string, description: "Once it is revealed. For a chain, the last link that is."}
+        bets: {$ref: "#/components/schemas/Bets"}
+        mismatch: {type: boolean, description: A signed reveal does not open the hash.}
+        disputed: {type: boolean, description: One of its statements was signed with a key that is disputed.}
+        conflict: {type: string, description: How the policy's logs disagree about it.}
     Status:
       type: object
       required: [operator, log, pending, parked, largest_size]

@@ -148,6 +148,9 @@ type Rotation struct {
 // Name returns the operator's name in the log.
 func (o *Operator) Name() string { return o.signer.Name() }
 
+// Client returns the client that the operator logs with.
+func (o *Operator) Client() *Client { return o.client }
+
 // Publish logs a rules document at once, past any outbox. Commit does so by itself.
 func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, error) {
 	if rules == nil || rules.rules == nil {

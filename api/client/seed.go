@@ -25,6 +25,7 @@ const (
 type Seed struct {
 	Hash     api.Hash
 	Operator string
+	Seq      uint64 // its number on its channel; from Client.Seeds, that in its commit's log
 	Phase    Phase
 	Skipped  bool // it was logged for a player, and never played
 
@@ -79,7 +80,7 @@ func seedOf(seed *trust.Seed) *Seed {
 		return nil
 	}
 	return &Seed{
-		Hash: seed.Hash, Operator: seed.Operator, Phase: Phase(seed.Phase), Skipped: seed.Skipped,
+		Hash: seed.Hash, Operator: seed.Operator, Seq: seed.Seq, Phase: Phase(seed.Phase), Skipped: seed.Skipped,
 		Commit: *loggedOf(seed, &seed.Commit), Starts: allLogged(seed, seed.Starts), Reveal: loggedOf(seed, seed.Reveal),
 		Round: loggedOf(seed, seed.Round()), Mismatches: allLogged(seed, seed.Mismatches), Abandon: loggedOf(seed, seed.Abandon),
 		Checkpoint: checkpointOf(seed.Checkpoint), Pending: seed.Pending, Conflict: seed.Conflict, seed: seed,

@@ -66,6 +66,9 @@ func New(config Config) (*echo.Echo, error) {
 	e.POST("/v1/reveal", route(a, a.reveal))
 	e.POST("/v1/rotate", route(a, a.rotate))
 	e.POST("/v1/abandon", route(a, a.abandon))
+	e.GET("/v1/seed/:hash", a.seed)
+	e.POST(channelRoute, answering(a.channel, asJSON))
+	e.GET("/v1/receipts/:index", a.receipt)
 	e.GET("/v1/status", func(c echo.Context) error { return c.JSON(http.StatusOK, a.Outbox.Status()) })
 	e.POST("/v1/parked/:id/retry", onParked(a.Outbox.Retry))
 	e.POST("/v1/parked/:id/drop", onParked(a.Outbox.Drop))
@@ -91,22 +94,36 @@ func answering[Body, Result any](call func(context.Context, Body) (Result, error
 			return err
 		}
 		result, err := call(c.Request().Context(), body)
-		switch {
-		case err == nil:
-			return answer(c, result)
-		case errors.Is(err, client.ErrPending):
-			return c.JSON(http.StatusAccepted, map[string]any{"logged": false, "message": err.Error()})
-		case errors.Is(err, client.ErrMismatch), errors.Is(err, client.ErrSwapped):
-			return refused(CodeMismatch, err)
-		case errors.Is(err, client.ErrWrongTag):
-			return refused(CodeWrongTag, err)
-		case errors.Is(err, client.ErrTooLate):
-			return refused(CodeTooLate, err)
-		case errors.Is(err, client.ErrFalseSignature):
-			return refused(CodeFalseSignature, err)
+		if err != nil {
+			return fail(c, err)
 		}
-		return err
+		return answer(c, result)
 	}
+}
+
+func asJSON[Result any](c echo.Context, result Result) error { return c.JSON(http.StatusOK, result) }
+
+// fail answers for a call that has no result, or none yet.
+func fail(c echo.Context, err error) error {
+	if errors.Is(err, client.ErrPending) {
+		return c.JSON(http.StatusAccepted, map[string]any{"logged": false, "message": err.Error()})
+	}
+	return withCode(err)
+}
+
+// withCode gives the client's own refusals their codes.
+func withCode(err error) error {
+	switch {
+	case errors.Is(err, client.ErrMismatch), errors.Is(err, client.ErrSwapped):
+		return refused(CodeMismatch, err)
+	case errors.Is(err, client.ErrWrongTag):
+		return refused(CodeWrongTag, err)
+	case errors.Is(err, client.ErrTooLate):
+		return refused(CodeTooLate, err)
+	case errors.Is(err, client.ErrFalseSignature):
+		return refused(CodeFalseSignature, err)
+	}
+	return err
 }
 
 func refused(code api.Code, err error) error {

@@ -45,7 +45,11 @@ type fixture struct {
 
 func start(t *testing.T) *fixture {
 	t.Parallel()
-	f := &fixture{T: t, log: logtest.Start(t), token: "token"}
+	return startOn(t, logtest.Start(t))
+}
+
+func startOn(t *testing.T, log *logtest.Log) *fixture {
+	f := &fixture{T: t, log: log, token: "token"}
 	var err error
 	f.spec, err = openapi3.NewLoader().LoadFromData(api.OpenAPI)
 	logtest.Must(t, err)
@@ -71,7 +75,7 @@ func (f *fixture) call(path string, body any, status int, holds string) []byte {
 		encoded, _ := json.Marshal(body)
 		text = string(encoded)
 	}
-	route := &routers.Route{Spec: f.spec, Path: regexp.MustCompile(`parked/\w+`).ReplaceAllString(strings.Split(path, "?")[0], "parked/{id}")}
+	route := &routers.Route{Spec: f.spec, Path: specifiedPath(path)}
 	route.PathItem = f.spec.Paths.Value(route.Path)
 	for route.Method, route.Operation = range route.PathItem.Operations() { // each has one
 		break
@@ -100,6 +104,14 @@ func (f *fixture) call(path string, body any, status int, holds string) []byte {
 	return answer
 }
 
+func specifiedPath(path string) string {
+	path, _, _ = strings.Cut(path, "?")
+	for folder, parameter := range map[string]string{"parked": "id", "seed": "hash", "receipts": "index"} {
+		path = regexp.MustCompile(folder+`/[^/]+`).ReplaceAllString(path, folder+"/{"+parameter+"}")
+	}
+	return path
+}
+
 func (f *fixture) neverSaid(secrets ...string) {
 	f.Helper()
 	said, err := os.ReadFile(f.said.Name())
@@ -115,7 +127,7 @@ func TestTheRoutesAreThoseOfTheSpecificationAndNeedTheToken(t *testing.T) {
 	f := start(t)
 	served, specified := []string{}, []string{"GET /openapi.yaml"}
 	for _, route := range f.routes.Routes() {
-		served = append(served, route.Method+" "+strings.Replace(route.Path, ":id", "{id}", 1))
+		served = append(served, route.Method+" "+specifiedPath(route.Path))
 	}
 	for path, item := range f.spec.Paths.Map() {
 		for method, operation := range item.Operations() {

@@ -70,6 +70,14 @@ func (f *fields) fail(format string, args ...any) {
 	}
 }
 
+func (f *fields) number(name, value string) uint64 {
+	number, ok := api.ParseNumber(value)
+	if !ok {
+		f.fail("%s must be a number", name)
+	}
+	return number
+}
+
 func (f *fields) needed(name, value string) string {
 	if value == "" {
 		f.fail("%q is missing", name)

@@ -74,9 +74,9 @@ func (s *Service) Close() error {
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.RLock()
 	routes := s.routes
-	if r.Method == http.MethodPost {
+	if r.Method == http.MethodPost && r.URL.Path != channelRoute {
 		defer s.mu.RUnlock()
-	} else { // a slow reader of receipts must not hold up a move
+	} else { // a slow look-up or reader of receipts must not hold up a move
 		s.mu.RUnlock()
 	}
 	routes.ServeHTTP(w, r)

@@ -342,3 +342,17 @@ func (l *Log) Entry(ctx context.Context, index uint64) (*trust.Excerpt, error) {
 	}
 	return x, err
 }
+
+// Receipt returns an entry's receipt under the newest checkpoint that the policy takes. It does not wait for witnesses.
+func (l *Log) Receipt(ctx context.Context, index uint64) (*api.Receipt, error) {
+	view := *l
+	view.config.WitnessWait = 0
+	x, err := view.Entry(ctx, index)
+	switch {
+	case err == nil:
+		return x.Bundle.Receipt(index), nil
+	case x != nil && x.Bundle.Pending:
+		return nil, trust.ErrUnwitnessed.Errorf("the log has entry %d, but its witnesses have not cosigned that yet", index)
+	}
+	return nil, err
+}
