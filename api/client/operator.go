@@ -165,6 +165,9 @@ func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, err
 var errNoRules = badRequest("the rules must come from LoadRules or ParseRules")
 
 func checkSafe(rules *derive.Rules) error {
+	if rules.Envelope().Salted() {
+		return api.Errorf(api.CodeBadRules, "%v", derive.ErrSalted)
+	}
 	if err := rules.Unsafe(); err != nil {
 		return api.Errorf(api.CodeBadRules, "these rules are unsafe, and were not published: %v", err)
 	}

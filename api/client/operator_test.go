@@ -232,6 +232,10 @@ func TestUnsafeRulesAreNotPublished(t *testing.T) {
 	o, _ := c.operator()
 	c.fails(api.CodeBadRules)(o.Commit(t.Context(), client.Commitment{Hash: c.seeds(1)[0].hash, Rules: unsafe, Tag: "tag"}))
 	c.fails(api.CodeBadRules)(o.Publish(t.Context(), unsafe))
+
+	salted, err := client.LoadRules("skinclub")
+	must(t, err)
+	c.fails(api.CodeBadRules)(o.Commit(t.Context(), client.Commitment{Hash: c.seeds(1)[0].hash, Rules: salted, Tag: "tag"}))
 }
 
 func TestNewSeedFitsEveryBuiltin(t *testing.T) {

@@ -58,6 +58,9 @@ func (r *Rules) FirstNonce() uint64 { return r.rules.FirstNonce() }
 
 // Hash returns the commitment to a seed. For a chain's link, that is the link of the game before.
 func (r *Rules) Hash(seed string) (api.Hash, error) {
+	if r.rules.Envelope().Salted() {
+		return api.Hash{}, derive.ErrSalted
+	}
 	hash, ok := r.rules.Envelope().Commit.Hash(seed)
 	if !ok {
 		return api.Hash{}, errors.New("the seed is not hexadecimal, and its rules decode it to bytes")

@@ -90,8 +90,9 @@ func toStdout(out string) bool { return out == "" || out == "-" }
 
 // seedFlags are the inputs of a roll.
 type seedFlags struct {
-	in     derive.Inputs
-	params []string
+	in         derive.Inputs
+	secretSalt string
+	params     []string
 }
 
 func (f *seedFlags) register(cmd *cobra.Command) {
@@ -99,6 +100,7 @@ func (f *seedFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.in.ServerSeed, "server-seed", "", "the revealed server `SEED`; for a hash chain, the game's hash")
 	flags.StringVar(&f.in.ClientSeed, "client-seed", "", "the client `SEED`, exactly as it was set")
 	flags.StringVar(&f.in.Salt, "salt", "", "the public `SALT` of a hash chain or a shared game")
+	flags.StringVar(&f.secretSalt, "secret-salt", "", "the `SALT` that is revealed with the seed, where the hash is of both")
 	flags.StringArrayVar(&f.params, "param", nil, "a setting of the game as `NAME=VALUE`, such as mines=3; may be repeated")
 }
 

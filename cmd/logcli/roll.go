@@ -125,7 +125,7 @@ func (a *app) rollClaim(cmd *cobra.Command, f *rollFlags) (claim verify.Claim, e
 		return claim, missingFlag("rules", `"logcli rules list" shows the built-in ones, and "logcli rules detect" finds yours`)
 	}
 	claim = verify.Claim{
-		ServerSeed: f.in.ServerSeed, ClientSeed: cli.IfSet(cmd, "client-seed", f.in.ClientSeed), Salt: f.in.Salt,
+		ServerSeed: f.in.ServerSeed, SecretSalt: f.secretSalt, ClientSeed: cli.IfSet(cmd, "client-seed", f.in.ClientSeed), Salt: f.in.Salt,
 		Round: uint64(f.round), Game: f.game, Nonces: cli.IfSet(cmd, "nonce", f.nonces.Range),
 	}
 	claim.Rules, err = a.anyRules(cmd, f.rules)

@@ -90,7 +90,7 @@ have a formula of its own.`,
 				if err := derive.CheckNotMixedUp(commitment, in.ServerSeed); err != nil {
 					return err
 				}
-				fits = derive.WithCommitment(fits, commitment, in.ServerSeed)
+				fits = derive.WithCommitment(fits, commitment, in.ServerSeed, seeds.secretSalt)
 			}
 			noted := map[*derive.Rules]bool{}
 			for _, fit := range fits {

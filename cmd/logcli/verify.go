@@ -62,6 +62,7 @@ the game's hash. With --operator and --tag, HASH may be the game's own hash.`,
 		Args: cli.Args("HASH"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			claim.ServerSeed, claim.Salt, claim.ClientSeed = seeds.in.ServerSeed, seeds.in.Salt, cli.IfSet(cmd, "client-seed", seeds.in.ClientSeed)
+			claim.SecretSalt = seeds.secretSalt
 			claim.Nonces = cli.IfSet(cmd, "nonce", nonces.Range)
 			claim.Expect, err = nonces.expected(claim.Expect)
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -66,8 +67,10 @@ func (g *Game) compileBlock(field string, data json.RawMessage) (node, error) {
 func (g *Game) compileKind(kind string, data []byte) (node, error) {
 	switch kind {
 	case "field":
-		n := node{block: fieldBlock{}, draws: 1, values: 1, work: 1, varies: true, bounds: span{0, int64(g.stream.limit) - 1}}
-		return n, decodeStrict(data, &tag{})
+		if g.stream.highest >= maxExact {
+			return node{}, fmt.Errorf("a field of %d bits is too large to be a value: draw from it, or make it a formula's x", g.stream.Bits)
+		}
+		return g.compileField(data)
 	case "draw":
 		return g.compileDraw(data)
 	case "formula":
@@ -86,11 +89,17 @@ func (g *Game) compileKind(kind string, data []byte) (node, error) {
 	return node{}, fmt.Errorf("unknown block %.40q: %w", kind, ErrUnsupported)
 }
 
-// fieldBlock is the next accepted field, as it is.
+// fieldBlock is the next accepted field, as it is. Only a formula takes one of 64 bits, and reads it as unsigned.
 type fieldBlock struct{}
 
+func (g *Game) compileField(data []byte) (node, error) {
+	n := node{block: fieldBlock{}, draws: 1, values: 1, work: 1, varies: true}
+	n.bounds = span{0, int64(min(g.stream.highest, math.MaxInt64))}
+	return n, decodeStrict(data, &tag{})
+}
+
 func (fieldBlock) eval(r *Roller) error {
-	field, err := r.field(r.stream.limit)
+	field, err := r.field(r.stream.highest)
 	r.values = append(r.values, int64(field))
 	return err
 }
@@ -112,7 +121,7 @@ func (g *Game) compileDraw(data []byte) (node, error) {
 	if err := decodeStrict(data, &doc); err != nil {
 		return node{}, err
 	}
-	of, err := g.compileAmount("of", doc.Of, int64(min(g.stream.limit, maxInteger)))
+	of, err := g.compileAmount("of", doc.Of, g.stream.fieldsUpTo(maxInteger))
 	n := node{block: &drawBlock{of, doc.First}, draws: 1, values: 1, work: 1, varies: true}
 	n.bounds, n.ranges = span{doc.First, doc.First + of.max - 1}, []span{{of.min, of.max}}
 	return n, errors.Join(err, checkIntegers("first", doc.First))

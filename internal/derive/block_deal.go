@@ -28,7 +28,7 @@ func (g *Game) compileDeal(data []byte) (node, error) {
 	if err := decodeStrict(data, &doc); err != nil {
 		return node{}, err
 	}
-	of, err := g.compileAmount("of", doc.Of, int64(min(g.stream.limit, maxItems)))
+	of, err := g.compileAmount("of", doc.Of, g.stream.fieldsUpTo(maxItems))
 	if err != nil {
 		return node{}, err
 	}

@@ -9,12 +9,13 @@ import (
 )
 
 // maxExact is the bound below which float64 holds every whole number.
-const maxExact = 1 << maxFieldBits
+const maxExact = 1 << 53
 
 // formulaBlock computes in float64 with another block's number, then rounds and clamps.
 type formulaBlock struct {
 	formulaDocument
 	x       node
+	ofField bool // x is a field, which may be wider than any other value
 	program program
 }
 
@@ -37,7 +38,13 @@ func (g *Game) compileFormula(data []byte) (node, error) {
 	if err != nil {
 		return node{}, err
 	}
-	b.x, err = g.compileBlock("x", b.X)
+	var kind tag
+	b.ofField = json.Unmarshal(b.X, &kind) == nil && kind.Block == "field"
+	if b.ofField {
+		b.x, err = g.compileField(b.X)
+	} else {
+		b.x, err = g.compileBlock("x", b.X)
+	}
 	if err != nil {
 		return node{}, err
 	}
@@ -55,7 +62,11 @@ func (g *Game) compileFormula(data []byte) (node, error) {
 	}
 	n := b.x
 	n.block, n.work = b, b.x.work+b.program.work()
-	low, high := b.program.bounds(g, b.x.bounds)
+	low, high := float64(b.x.bounds.low), float64(b.x.bounds.high)
+	if b.ofField {
+		high = float64(g.stream.highest)
+	}
+	low, high = b.program.bounds(g, low, high)
 	low, high = b.limit(b.round(low)), b.limit(b.round(high))
 	n.varies = b.x.varies && b.program.usesX() && low != high
 	n.bounds = span{int64(max(-maxExact, min(low, maxExact))), int64(max(-maxExact, min(high, maxExact)))}
@@ -75,18 +86,22 @@ func (b *formulaBlock) eval(r *Roller) error {
 		*result, r.unrounded = b.Bust.Gives, math.NaN()
 		return nil
 	}
-	r.unrounded = b.program.run(r, float64(*result))
+	x := float64(*result)
+	if b.ofField {
+		x = float64(uint64(*result))
+	}
+	r.unrounded = b.program.run(r, x)
 	rounded := b.round(r.unrounded)
 	value := b.limit(rounded)
 	if r.tracing {
-		r.note("formula", "with x = %d, %s = %s", *result, b.Formula, showFloat(r.unrounded))
+		r.note("formula", "with x = %.0f, %s = %s", x, b.Formula, showFloat(r.unrounded))
 		r.note("round", "%s: %s", b.Round, showFloat(rounded))
 		if value != rounded {
 			r.note("limit", "held at %s", showFloat(value))
 		}
 	}
 	if math.IsNaN(value) || math.Abs(value) >= maxExact {
-		return fmt.Errorf("the rules' formula gives %g for x = %d, which cannot be an outcome", value, *result)
+		return fmt.Errorf("the rules' formula gives %g for x = %.0f, which cannot be an outcome", value, x)
 	}
 	*result = int64(value)
 	return nil

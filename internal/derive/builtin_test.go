@@ -32,7 +32,9 @@ func TestBuiltinsKeepTheirIDs(t *testing.T) {
 		if about.Summary == "" || about.Source == "" || len(about.Confirmed)+len(about.Unconfirmed) != len(rules.Games()) {
 			t.Errorf("the catalogue's entry does not fit %s: %+v", name, about)
 		}
-		if envelope, err := derive.ParseEnvelope(rules.Document()); err != nil || envelope != rules.Envelope() {
+		unsalted := rules.Envelope()
+		unsalted.Salting = derive.Salting{}
+		if envelope, err := derive.ParseEnvelope(rules.Document()); err != nil || envelope != unsalted {
 			t.Errorf("the ledger reads %s as %+v, %v", name, envelope, err)
 		}
 	}

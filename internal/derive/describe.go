@@ -40,8 +40,12 @@ func (r *Rules) DescribeSeed() string {
 	if e.Min == e.Max {
 		length = fmt.Sprint(e.Min)
 	}
-	text := fmt.Sprintf("The server seed is %s %s. The commitment is the SHA-256 of %s. Bets count from nonce %d.",
-		length, alphabetWords[e.Alphabet], hashed, r.firstNonce)
+	commitment := "the SHA-256 of " + hashed
+	if e.Salted() {
+		commitment = e.Salting.describe(e.Commit) + ", which no log can check"
+	}
+	text := fmt.Sprintf("The server seed is %s %s. The commitment is %s. Bets count from nonce %d.",
+		length, alphabetWords[e.Alphabet], commitment, r.firstNonce)
 	if e.Kind == Chain {
 		text = fmt.Sprintf("Each game has a hash, which is its server seed. The SHA-256 of %s is the hash of the game before, "+
 			"back to a terminating hash, which is the commitment.", strings.Replace(hashed, "hex", "hex,", 1))
@@ -137,7 +141,7 @@ func (g *Game) describeFields() string {
 	}
 	text += fmt.Sprintf(" Read it in fields of %d bits", s.Bits)
 	if s.Below != nil {
-		text += fmt.Sprintf(", skipping any of %d or more", s.limit)
+		text += fmt.Sprintf(", skipping any of %d or more", *s.Below)
 	}
 	if s.Leftover {
 		text += "; the bits left over make a last, short field"

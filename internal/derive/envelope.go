@@ -55,9 +55,11 @@ type Envelope struct {
 	Alphabet string   `json:"alphabet"` // "hex", "alnum" or "token"
 	Min      int      `json:"min"`      // in characters
 	Max      int      `json:"max"`
+	Salting  Salting  `json:"salted,omitzero"`
 }
 
-// ParseEnvelope reads the envelope of a document, which must be in canonical form.
+// ParseEnvelope reads the envelope of a document, which must be in canonical form, as the ledger
+// does. That is never salted: the field once meant nothing, and every entry must replay as it did.
 func ParseEnvelope(document []byte) (Envelope, error) {
 	canonical, err := Canonical(document)
 	if err != nil {
@@ -67,12 +69,15 @@ func ParseEnvelope(document []byte) (Envelope, error) {
 		return Envelope{}, errors.New("the rules document is not canonical JSON: sort its keys and remove its white space")
 	}
 	var fields struct {
-		Seed Envelope `json:"seed"`
+		Seed struct {
+			Envelope
+			Ignored json.RawMessage `json:"salted"`
+		} `json:"seed"`
 	}
 	if err := json.Unmarshal(document, &fields); err != nil {
 		return Envelope{}, fmt.Errorf(`the rules document's "seed" object is malformed: %w`, err)
 	}
-	return fields.Seed, fields.Seed.validate()
+	return fields.Seed.Envelope, fields.Seed.validate()
 }
 
 func (e Envelope) validate() error {
@@ -90,7 +95,7 @@ func (e Envelope) validate() error {
 	case e.Kind == Chain && (e.Alphabet != "hex" || e.Min != 64 || e.Max != 64):
 		return errors.New(`a chain needs seed.alphabet "hex", with seed.min and seed.max 64`)
 	}
-	return nil
+	return e.validateSalting()
 }
 
 // Fits reports why a seed does not have the shape that may be logged under the envelope.

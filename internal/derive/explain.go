@@ -47,12 +47,12 @@ func (r *Roller) noteInputs(step *boundStep, counter uint64) {
 	r.note("message", "%s", showBytes(r.text))
 }
 
-func (r *Roller) noteField(field uint64, width uint, limit uint64) {
+func (r *Roller) noteField(field uint64, width uint, highest uint64) {
 	verdict := ""
-	if field >= limit {
-		verdict = fmt.Sprintf(", rejected: not below %d", limit)
-	} else if limit < 1<<r.stream.Bits {
-		verdict = fmt.Sprintf(", accepted: below %d", limit)
+	if field > highest {
+		verdict = fmt.Sprintf(", rejected: not below %d", highest+1)
+	} else if highest < r.stream.widest() {
+		verdict = fmt.Sprintf(", accepted: below %d", highest+1)
 	}
 	if width%4 == 0 {
 		r.note("field", "%0*x = %d%s", int(width/4), field, field, verdict)

@@ -56,7 +56,7 @@ func (p program) work() (steps int64) {
 
 // bounds encloses the program's values for every x and every parameter. Each operation is monotonic
 // in each operand, in float64 too, so its extremes are at the corners.
-func (p program) bounds(g *Game, x span) (low, high float64) {
+func (p program) bounds(g *Game, xLow, xHigh float64) (low, high float64) {
 	var stack [][2]float64
 	for _, in := range p {
 		top := len(stack) - 1
@@ -64,7 +64,7 @@ func (p program) bounds(g *Game, x span) (low, high float64) {
 		case opConstant:
 			stack = append(stack, [2]float64{in.constant, in.constant})
 		case opX:
-			stack = append(stack, [2]float64{float64(x.low), float64(x.high)})
+			stack = append(stack, [2]float64{xLow, xHigh})
 		case opParam:
 			stack = append(stack, [2]float64{float64(g.params[in.param].Min), float64(g.params[in.param].Max)})
 		case opFloor:

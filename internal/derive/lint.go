@@ -103,6 +103,9 @@ func (e Envelope) searchable() []Problem {
 
 func (r *Rules) lintSeed() []Problem {
 	problems := r.envelope.searchable()
+	if r.envelope.Salted() { // its hash does not give a seed away
+		return append(problems, problemf(SeverityNote, "salted", "%v", ErrSalted)...)
+	}
 	if e := r.envelope; problems == nil && e.bits(e.Min) < strongBits {
 		return problemf(SeverityWarning, "short-seed",
 			"a seed may have only %d characters, at most %.0f bits, and might be found from its hash: raise seed.min", e.Min, e.bits(e.Min))
@@ -126,7 +129,7 @@ func (g *Game) unsafe(e Envelope) []Problem {
 		return problemf(SeverityUnsafe, "constant", "the outcome is the same whatever the server seed is, so it does not depend on the secret")
 	}
 	committed := func(t template) bool {
-		return len(t) == 1 && t[0].source == fromServer && (t[0].form == asBytes) == (e.Commit == Bytes)
+		return !e.Salted() && len(t) == 1 && t[0].source == fromServer && (t[0].form == asBytes) == (e.Commit == Bytes)
 	}
 	longestKey := sha256.BlockSize // in characters
 	if e.Commit == Bytes {
@@ -179,7 +182,7 @@ func (g *Game) lintBias() []Problem {
 	var size uint64
 	for _, sizes := range g.result.ranges {
 		for n := uint64(sizes.high); n >= uint64(sizes.low) && n > size; n-- {
-			if s.limit%n != 0 {
+			if surplus(s.highest, n) != 0 {
 				size = n
 			}
 		}
@@ -187,7 +190,7 @@ func (g *Game) lintBias() []Problem {
 	if size == 0 {
 		return nil
 	}
-	each, favoured := s.limit/size, s.limit%size
+	each, favoured := s.highest/size, surplus(s.highest, size)
 	percent := 100 / float64(each)
 	severity, code, which := SeverityNote, "modulo-bias", fmt.Sprintf("modulo bias: the lowest %d", favoured)
 	if s.Reduce == reduceScale {

@@ -38,7 +38,7 @@ type Roller struct {
 	nonce     uint64
 	digests   uint64                // how many the stream has given
 	digest    []byte                // the latest, within buffer
-	buffer    [sha512.Size + 8]byte // with room to read eight bytes at any field
+	buffer    [sha512.Size + 8]byte // with room to read nine bytes at any field
 	position  uint                  // of the next field, in bits
 	values    []int64               // blocks leave their results at the end
 	width     int                   // of a row of values
@@ -167,8 +167,8 @@ func (r *Roller) rehash(message []byte) {
 	}
 }
 
-// field returns the stream's next field below the limit.
-func (r *Roller) field(limit uint64) (uint64, error) {
+// field returns the stream's next field that is not above the highest.
+func (r *Roller) field(highest uint64) (uint64, error) {
 	s := r.stream
 	if r.digests == 0 || s.Advance == advanceDraw {
 		r.nextDigest()
@@ -189,12 +189,13 @@ func (r *Roller) field(limit uint64) (uint64, error) {
 		default:
 			return 0, errors.New("the digest has no acceptable field left, and the rules do not say what follows")
 		}
-		field := binary.BigEndian.Uint64(r.buffer[r.position/8:]) << (r.position % 8) >> (64 - width)
+		at, skipped := r.position/8, r.position%8
+		field := (binary.BigEndian.Uint64(r.buffer[at:])<<skipped | uint64(r.buffer[at+8])>>(8-skipped)) >> (64 - width)
 		r.position += width
 		if r.tracing {
-			r.noteField(field, width, limit)
+			r.noteField(field, width, highest)
 		}
-		if field < limit {
+		if field <= highest {
 			return field, nil
 		}
 	}
@@ -204,11 +205,11 @@ func (r *Roller) field(limit uint64) (uint64, error) {
 // draw returns a number from 0 to n-1.
 func (r *Roller) draw(n int64) (int64, error) {
 	s, size := r.stream, uint64(n)
-	limit := s.limit
+	highest := s.highest
 	if s.Reduce == reduceUnbiased {
-		limit -= limit % size
+		highest -= surplus(highest, size)
 	}
-	field, err := r.field(limit)
+	field, err := r.field(highest)
 	if err != nil {
 		return 0, err
 	}

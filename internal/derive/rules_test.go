@@ -44,7 +44,7 @@ func TestBadDocumentsAreRefused(t *testing.T) {
 		"name must be":                    document("mine", "My rules"),
 		"seed.kind must be":               document(`"pair"`, `"pear"`),
 		"games must hold":                 document(`"dice": {"result": `+plainDraw+`}`, ""),
-		"bits must be 1 to 53":            document(`"bits": 32`, `"bits": 64`),
+		"bits must be 1 to 64":            document(`"bits": 32`, `"bits": 65`),
 		"bits cannot be a JSON string":    document(`"bits": 32`, `"bits": "32"`),
 		"below must be at most 256":       document(`"bits": 32, `+unbiased, `"bits": 8, "below": 257`),
 		"from 1 to 16,":                   document(`"bits": 32`, `"bits": 4`),

@@ -227,10 +227,5 @@ func CommitmentSlip(e Envelope, hash [32]byte, seed string) string {
 	case Text.Opens(hash, seed):
 		return "the hash is of the seed as text, and these rules decode it from hex to bytes first"
 	}
-	for _, other := range append(respellings(seed), respelling{strings.ToUpper(seed), "in upper case"}) {
-		if e.Commit.Opens(hash, other.text) {
-			return "the hash is of the seed " + other.words
-		}
-	}
-	return ""
+	return pastingSlip(seed, "", func(seed, _ string) bool { return e.Commit.Opens(hash, seed) })
 }

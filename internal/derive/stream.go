@@ -3,12 +3,13 @@ package derive
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
 const (
 	maxDigestSteps  = 4
-	maxFieldBits    = 53 // so that every field is exact in float64
+	maxFieldBits    = 64
 	maxFirstCounter = 1 << 30
 	// leastAccepted is the share of fields, as one in so many, that a rejection limit must let through.
 	leastAccepted = 8
@@ -51,8 +52,8 @@ type streamDocument struct {
 // stream is a game's supply of fields.
 type stream struct {
 	streamDocument
-	steps []digestStep // the last one gives the fields
-	limit uint64       // fields from here up are rejected
+	steps   []digestStep // the last one gives the fields
+	highest uint64       // fields above it are rejected
 }
 
 type digestStep struct {
@@ -135,24 +136,38 @@ func (s *stream) checkFields() error {
 	if err := oneOf("reduce", s.Reduce, reduceRemainder, reduceUnbiased, reduceScale); err != nil {
 		return err
 	}
-	all := uint64(1) << s.Bits
-	s.limit = all
+	s.highest = s.widest()
 	if s.Below != nil {
-		s.limit = *s.Below
+		s.highest = max(*s.Below, 1) - 1
 	}
 	switch w := s.Window; {
 	case s.Below != nil && s.Reduce != reduceRemainder:
 		return errors.New(`below goes only with "reduce": "remainder"`)
-	case s.limit > all:
-		return fmt.Errorf("below must be at most %d, as a field has %d bits", all, s.Bits)
-	case s.limit*leastAccepted < all:
+	case s.highest > s.widest():
+		return fmt.Errorf("below must be at most %d, as a field has %d bits", s.widest()+1, s.Bits)
+	case s.Below != nil && *s.Below <= s.widest()/leastAccepted:
 		return fmt.Errorf("below rejects too much: it must accept at least 1 field in %d", leastAccepted)
-	case s.Fallback != nil && *s.Fallback >= s.limit:
-		return fmt.Errorf("fallback must be a field below %d", s.limit)
+	case s.Fallback != nil && *s.Fallback > s.highest:
+		return fmt.Errorf("fallback must be a field below %d", s.highest+1)
 	case w != nil && (w.Bits < 1 || w.Bits > 64 || w.Modulo < 1 || 4*(w.Modulo-1)+uint64(s.Bits) > uint64(s.digestBits())):
 		return errors.New("window needs 1 to 64 bits, and a modulo that leaves room in the digest for a field")
 	}
 	return nil
+}
+
+// widest returns the field that has all its bits set.
+func (s *stream) widest() uint64 { return math.MaxUint64 >> (64 - s.Bits) }
+
+// fieldsUpTo returns how many fields are accepted, or the limit if that is less.
+func (s *stream) fieldsUpTo(limit int64) int64 { return int64(min(s.highest, uint64(limit-1))) + 1 }
+
+// surplus returns how many of the fields from 0 to highest are left when they are dealt evenly among
+// n results. Their number may be 2^64, so it is never computed.
+func surplus(highest, n uint64) uint64 {
+	if left := highest%n + 1; left < n {
+		return left
+	}
+	return 0
 }
 
 // endless reports whether a draw can go on into another digest.

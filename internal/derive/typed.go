@@ -59,11 +59,14 @@ func CheckNotMixedUp(hash [32]byte, seed string) error {
 	return nil
 }
 
-// WithCommitment drops the fits under whose rules the seed does not open the hash. Chains stay.
-func WithCommitment(fits []Fit, hash [32]byte, seed string) []Fit {
+// WithCommitment drops the fits under whose rules the seed does not open the hash. Chains stay,
+// and so do salted rules if their salt is not given.
+func WithCommitment(fits []Fit, hash [32]byte, seed, secretSalt string) []Fit {
 	return slices.DeleteFunc(fits, func(fit Fit) bool {
 		envelope := fit.Game.Rules().Envelope()
-		got, _ := envelope.Commit.Hash(seed)
-		return envelope.Kind == Pair && got != hash
+		if envelope.Salted() && secretSalt == "" {
+			return OpensInAnyEncoding(hash, seed) // then the hash has no salt
+		}
+		return envelope.Kind == Pair && !envelope.Opens(hash, seed, secretSalt)
 	})
 }

@@ -25,6 +25,7 @@ type vector struct {
 	Game       string          `json:"game"`
 	ServerSeed string          `json:"server_seed"`
 	Hash       string          `json:"server_seed_hash"`
+	SecretSalt string          `json:"secret_salt"`
 	ClientSeed string          `json:"client_seed"`
 	Salt       string          `json:"salt"`
 	Nonce      uint64          `json:"nonce"`
@@ -68,6 +69,8 @@ func (v *vector) set(line string) (err error) {
 		v.ServerSeed = value
 	case "hash":
 		v.Hash = value
+	case "secret-salt":
+		v.SecretSalt = value
 	case "client":
 		v.ClientSeed = value
 	case "salt":
@@ -125,7 +128,7 @@ func checkVectors(t *testing.T, vectors []vector) {
 			}
 		}
 		envelope := game.Rules().Envelope()
-		if hash, _ := envelope.Commit.Hash(v.ServerSeed); v.Hash != "" && hex.EncodeToString(hash[:]) != v.Hash {
+		if hash, _ := envelope.Commitment(v.ServerSeed, v.SecretSalt); v.Hash != "" && hex.EncodeToString(hash[:]) != v.Hash {
 			t.Errorf("result %d: the seed does not open its hash", i+1)
 		}
 		// Verifiers' own tests use a few toy seeds, such as "server seed".

@@ -32,7 +32,18 @@ func (l *Log) Authenticate(ctx context.Context, signedNote []byte) (*ledger.Batc
 	if err != nil {
 		return nil, err
 	}
-	return batch, cmp.Or(api.CheckAdmissions(note.Statements), l.checkNewNames(note))
+	return batch, cmp.Or(api.CheckAdmissions(note.Statements), l.checkNewNames(note), checkUnsalted(note))
+}
+
+// checkUnsalted refuses rules whose reveals the ledger cannot check. Unpublished, they take no commit.
+func checkUnsalted(note *api.Note) error {
+	var refused api.Refusal
+	for i := range note.Statements {
+		if statement := &note.Statements[i]; statement.Kind == api.KindRules && derive.SaysSalted([]byte(statement.Document)) {
+			refused.Add(i, api.CodeBadRules, derive.ErrSalted.Error())
+		}
+	}
+	return refused.Err()
 }
 
 func (l *Log) signingKey(note *api.Note) (key api.Key, err error) {

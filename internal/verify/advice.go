@@ -51,6 +51,7 @@ const (
 	InputGame       Input = "game"
 	InputParam      Input = "param"
 	InputServerSeed Input = "server-seed"
+	InputSecretSalt Input = "secret-salt"
 	InputClientSeed Input = "client-seed"
 	InputSalt       Input = "salt"
 	InputRound      Input = "round"
@@ -61,7 +62,7 @@ const (
 var inputWords = map[Input]string{
 	InputHash: "the hash", InputOperator: "the casino's name", InputRules: "the rules", InputGame: "the game", InputParam: "the parameter",
 	InputServerSeed: "the server seed", InputClientSeed: "your client seed", InputSalt: "the salt", InputNonce: "the nonce",
-	InputResult: "the result", InputRound: "the beacon's round",
+	InputResult: "the result", InputRound: "the beacon's round", InputSecretSalt: "the secret salt",
 }
 
 // Words names the input within a sentence.

@@ -25,6 +25,7 @@ type Subject struct {
 	Rules   *derive.Rules // those rules, if they are at hand
 
 	ServerSeed string // from their own files
+	SecretSalt string // revealed with it, under rules whose hash is salted
 	// HashIsDerived means that their records have only the seed, and Hash was made from it.
 	HashIsDerived bool
 	// ExpectsLog means that they take the casino to be in the log, so a hash that is not there is a doubt.
@@ -245,6 +246,7 @@ type Run struct {
 	Game       *derive.Game  // nil if the bets name none that the rules have
 	Nonces     *derive.Range // for a chain, game numbers; nil if the bets have none
 	ServerSeed string        // of a pair, as the casino showed it
+	SecretSalt string        // shown with it; "" for the subject's
 	Link       LinkState     // of a chain
 	ClientSeed *string
 	Salt       string

@@ -24,6 +24,7 @@ type Claim struct {
 	Rules   *derive.Rules // in place of RulesID, where they are at hand
 
 	ServerSeed string // as the casino showed it; for a chain, one game's hash
+	SecretSalt string // revealed with it, under rules whose hash is salted
 	ClientSeed *string
 	Salt       string
 	Round      uint64 // the beacon's, whose signature the salt is said to be
@@ -42,6 +43,7 @@ type Claim struct {
 
 func (c *Claim) subject() Subject {
 	subject := Subject{Hash: c.Hash, Operator: c.Operator, Tag: c.Tag, RulesID: c.RulesID, Rules: c.Rules, ServerSeed: c.ServerSeed}
+	subject.SecretSalt = c.SecretSalt
 	if c.Rules != nil {
 		subject.RulesID = c.Rules.ID()
 	}

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -62,6 +63,9 @@ func (j *Judge) formulaOf(seed *trust.Seed, subject Subject) *formula {
 		}
 		return newFormula(rules), nil
 	})
+	if seed != nil && f.rules != nil && f.rules.Envelope().Salted() { // the ledger has held its reveal against another hash function
+		return &formula{unreadable: errors.New("they salt the seed's hash, which no log can check")}
+	}
 	return f
 }
 

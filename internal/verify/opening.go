@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -10,9 +11,9 @@ import (
 )
 
 // opens reports whether a pair's server seed is the one behind the hash. Without rules, either encoding will do.
-func (c *Case) opens(seed string) bool {
-	if encoding := c.envelope().Commit; encoding != "" {
-		return seed != "" && encoding.Opens(c.subject.Hash, seed)
+func (c *Case) opens(seed, secretSalt string) bool {
+	if envelope := c.envelope(); envelope.Commit != "" {
+		return envelope.Opens(c.subject.Hash, seed, secretSalt)
 	}
 	return derive.OpensInAnyEncoding(c.subject.Hash, seed)
 }
@@ -43,7 +44,7 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 		}
 	}
 	if c.subject.Hash != (api.Hash{}) {
-		c.checkServerSeed(checks, run.ServerSeed)
+		c.checkServerSeed(checks, run.ServerSeed, cmp.Or(run.SecretSalt, c.subject.SecretSalt))
 	}
 	if c.seed != nil && c.serverSeed != "" && c.Rules != nil { // without a log, no casino has promised a shape
 		if risk := c.Rules.RiskOf(c.serverSeed, run.Game); risk != nil {
@@ -53,21 +54,25 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 }
 
 // checkServerSeed holds the seed that the casino showed against the hash, which needs no log.
-func (c *Case) checkServerSeed(checks *Checks, shown string) {
+func (c *Case) checkServerSeed(checks *Checks, shown, secretSalt string) {
 	const notBehind = "The server seed that you were shown is not the one behind the hash."
 	own, hash := c.subject.ServerSeed, c.subject.Hash
-	opensOtherwise := c.seed == nil && c.serverSeed == "" && derive.OpensInAnyEncoding(hash, own)
+	isWrong := shown != "" && !c.opens(shown, secretSalt)
+	lacksSalt := c.envelope().Salted() && secretSalt == ""
 	switch {
-	case opensOtherwise:
-		checks.Doubtf(CheckRules, "These may be the wrong rules: %s.", derive.CommitmentSlip(c.envelope(), hash, own)).
+	case c.opensOtherwise():
+		checks.Doubtf(CheckRules, "These may be the wrong rules: %s.", derive.SaltedSlip(c.envelope(), hash, own, c.subject.SecretSalt)).
 			Advice = Advice{Step: DetectRules}
-	case shown != "" && !c.opens(shown) && c.Rules == nil && c.seed == nil:
+	case lacksSalt && (isWrong || (own != "" && c.serverSeed == "")):
+		checks.Doubtf(CheckServerSeed, "These rules hash the server seed with a secret salt, so without that it cannot be held against the hash.").
+			Advice = Advice{Step: c.give(), Input: InputSecretSalt}
+	case isWrong && c.Rules == nil && c.seed == nil:
 		checks.Doubtf(CheckServerSeed, "The server seed that you were shown does not hash to this hash in any usual way.").
 			Advice = Advice{Step: Give, Input: InputRules}
-	case shown != "" && !c.opens(shown) && c.seed != nil && derive.OpensInAnyEncoding(hash, shown): // the commit says how it is hashed
+	case isWrong && c.seed != nil && derive.OpensInAnyEncoding(hash, shown): // the commit says how it is hashed
 		checks.contradictf(c.onCommit, CheckServerSeed, YourRecord, notBehind).Next = words.Sentence(derive.CommitmentSlip(c.envelope(), hash, shown))
-	case shown != "" && !c.opens(shown):
-		checks.Failedf(CheckServerSeed, YourRecord, notBehind).Next = words.Sentence(derive.CommitmentSlip(c.envelope(), hash, shown))
+	case isWrong:
+		checks.Failedf(CheckServerSeed, YourRecord, notBehind).Next = words.Sentence(derive.SaltedSlip(c.envelope(), hash, shown, secretSalt))
 	case c.subject.HashIsDerived: // then its match says nothing
 	case shown != "", c.seed == nil && c.serverSeed != "":
 		checks.Provenf(CheckServerSeed, "The server seed that you were shown matches the hash.")
@@ -75,6 +80,15 @@ func (c *Case) checkServerSeed(checks *Checks, shown string) {
 		checks.Doubtf(CheckReveal, "You have no server seed that matches this hash, so its bets cannot be checked yet.").
 			Advice = Advice{Step: c.give(), Input: InputServerSeed}
 	}
+}
+
+// opensOtherwise reports whether the player's seed opens a hash that is in no log, but not as their rules say.
+func (c *Case) opensOtherwise() bool {
+	if c.seed != nil || c.serverSeed != "" || c.Rules == nil {
+		return false
+	}
+	_, found := derive.FindOpening(c.subject.Hash[:], c.subject.ServerSeed, c.subject.SecretSalt)
+	return found
 }
 
 // checkMismatches reports the reveals that did not open the commitment. After a good one they stay

@@ -29,7 +29,7 @@ type Opened struct {
 
 func (c *Case) open() *Opened {
 	o, seed := &Opened{Rules: c.formula.rules}, c.seed
-	if c.subject.Hash == (api.Hash{}) || (!c.IsChain() && c.opens(c.subject.ServerSeed)) {
+	if c.subject.Hash == (api.Hash{}) || (!c.IsChain() && c.opens(c.subject.ServerSeed, c.subject.SecretSalt)) {
 		o.serverSeed = c.subject.ServerSeed
 	}
 	if seed == nil {
