@@ -140,6 +140,10 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Opt
 	if err != nil {
 		return options, err
 	}
+	options.OfflinePins, err = dir.Keeper().OfflinePins()
+	if err != nil {
+		return options, err
+	}
 	options.Pins, err = dir.Keeper().Pins()
 	return options, err
 }

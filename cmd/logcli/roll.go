@@ -12,6 +12,7 @@ import (
 	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -38,7 +39,8 @@ func (a *app) rollCommand() *cobra.Command {
 and a log is asked only for rules that are given by an id that is not built in.
 
 Alone it is a calculator, and checks no commitment. With --hash, or where --expect differs, it ends in
-a verdict. That is at best "matches": only a log shows that the hash came before your bets.
+a verdict. That is at best "matches": only a log shows others that the hash came before your bets.
+A pin from "logcli pin --offline" shows it to you, and stands in for --hash.
 With --round it checks that the salt is that round of the rules' beacon, which needs no server seed.`,
 		Example: `  logcli roll --rules classic --server-seed b7e3c91f4a2d8e6015f9c3a7d4e8b2f6 \
     --client-seed shattered-demo-42 --nonce 38 --explain
@@ -76,6 +78,11 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 		return err
 	}
 	judge := &verify.Judge{Beacons: bls.Verifier{}, Adviser: advise, Progress: walkProgress(), MaxLinks: f.maxLinks}
+	if dir, err := home.Default(); err == nil { // with no home, nothing is kept
+		if err := dir.Keeper().BriefOffline(judge); err != nil {
+			cli.Notef(cmd, "your pins were left out: %v", err)
+		}
+	}
 	verdict, err := judge.Unlogged(cmd.Context(), claim)
 	if err != nil {
 		return withFlag(err)

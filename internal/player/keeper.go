@@ -22,6 +22,7 @@ const (
 	Secret       Kind = iota // there is one, with no name
 	FormerSecret             // named by the time at which it was replaced
 	Pin                      // named by its hash
+	OfflinePin               // likewise
 )
 
 // Storage keeps bytes durably. Several programs, or tabs, may use it at once.
@@ -124,9 +125,13 @@ type storedPin struct {
 func (k Keeper) parsePin(text []byte, name string) (*verify.Pin, error) {
 	stored := storedPin{Format: pinFormat}
 	if err := json.Unmarshal(text, &stored); err != nil || stored.Format != pinFormat || stored.Receipt == nil {
-		return nil, fmt.Errorf("a pin in %s is damaged, or from a later version: upgrade, or remove it", k.Storage.Where(Pin, name))
+		return nil, k.damaged(Pin, name)
 	}
 	return &stored.Pin, nil
+}
+
+func (k Keeper) damaged(kind Kind, name string) error {
+	return fmt.Errorf("a pin in %s is damaged, or from a later version: upgrade, or remove it", k.Storage.Where(kind, name))
 }
 
 // Pin returns nil if the hash has none.
@@ -139,19 +144,21 @@ func (k Keeper) Pin(hash api.Hash) (*verify.Pin, error) {
 }
 
 // Pins returns every pin.
-func (k Keeper) Pins() ([]*verify.Pin, error) {
-	items, err := k.Storage.All(Pin)
+func (k Keeper) Pins() ([]*verify.Pin, error) { return parseAll(k.Storage, Pin, k.parsePin) }
+
+func parseAll[T any](storage Storage, kind Kind, parse func(text []byte, name string) (T, error)) ([]T, error) {
+	items, err := storage.All(kind)
 	if err != nil {
 		return nil, err
 	}
-	pins := make([]*verify.Pin, len(items))
+	parsed := make([]T, len(items))
 	for i, item := range items {
-		pins[i], err = k.parsePin(item.Value, item.Name)
+		parsed[i], err = parse(item.Value, item.Name)
 		if err != nil {
 			return nil, err
 		}
 	}
-	return pins, nil
+	return parsed, nil
 }
 
 // keep saves a pin, and returns the one that is kept. An earlier pin of the same seed stays, as it proves more.
@@ -168,9 +175,18 @@ func (k Keeper) keep(pin *verify.Pin) (*verify.Pin, error) {
 }
 
 // Brief tells a judge what the player keeps.
-func (k Keeper) Brief(judge *verify.Judge) (err error) {
+func (k Keeper) Brief(judge *verify.Judge) error {
 	judge.Pins = k
+	return k.BriefOffline(judge)
+}
+
+// BriefOffline is Brief without the pins that a log has given.
+func (k Keeper) BriefOffline(judge *verify.Judge) (err error) {
 	judge.Secret, err = k.Secret()
+	if err != nil {
+		return err
+	}
+	judge.OfflinePins, err = k.OfflinePins()
 	return err
 }
 
@@ -180,6 +196,19 @@ type Pinned struct {
 	Pin        *verify.Pin    // nil if the judge refused the seed
 	ClientSeed string         // "" where none would have an effect
 	NewSecret  *verify.Secret // set if it was made just now
+
+	// Without a log, these take the place of Pin.
+	OfflinePin *verify.OfflinePin
+	Digits     string // a client seed for a casino that takes only digits
+}
+
+// secretFor is EnsureSecret that notes a new one.
+func (k Keeper) secretFor(pinned *Pinned) (*verify.Secret, error) {
+	secret, isNew, err := k.EnsureSecret()
+	if isNew {
+		pinned.NewSecret = secret
+	}
+	return secret, err
 }
 
 // PinSeed has the judge check a seed before play, and keeps its pin.
@@ -190,12 +219,9 @@ func (k Keeper) PinSeed(ctx context.Context, judge *verify.Judge, claim verify.C
 		return pinned, err
 	}
 	if verdict.TakesClientSeed {
-		secret, isNew, err := k.EnsureSecret()
+		secret, err := k.secretFor(&pinned)
 		if err != nil {
 			return pinned, err
-		}
-		if isNew {
-			pinned.NewSecret = secret
 		}
 		pinned.ClientSeed = pin.ClientSeed(secret)
 	}

@@ -51,6 +51,9 @@ type Case struct {
 	isUnconfirmed bool   // no name, pin or tag says that the log's operator is the player's casino
 	isOwn         bool   // that tag is from the player's secret
 
+	offlinePin     *OfflinePin
+	lacksOnlyOrder bool // no log shows the seed, and all that speaks against it is that it may have come after the bets
+
 	clockAhead, clockBehind string // how the log's clock is known to be wrong, if it is
 
 	borders []uint64 // the nonces at which the log's word on the bets changes, rising
@@ -66,6 +69,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 		return nil, err
 	}
 	c := &Case{judge: j, subject: subject, absence: found.Complete, checks: make(Checks, 0, 5)}
+	c.offlinePin = j.offlinePinOf(subject.Hash)
 	c.seed, c.unclear = c.choose(found.Seeds, pin)
 	if err := c.place(ctx); err != nil {
 		return nil, err
@@ -77,6 +81,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 		c.checkUnlogged(pin != nil)
 		c.offerSuccessor(ctx)
 		c.checkRules()
+		c.checkPinnedRules()
 		return c, nil
 	}
 	if pin.isOf(c.seed) {
@@ -101,6 +106,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 		return nil, err
 	}
 	c.checkRules()
+	c.checkPinnedRules()
 	return c, c.readTable(ctx)
 }
 
@@ -207,7 +213,7 @@ func (c *Case) checkUnlogged(isPinned bool) {
 	switch {
 	case c.unclear != nil:
 		c.checks.Doubtf(CheckLogged, "It is unclear whose seed this is: %v.", c.unclear).Advice = Advice{Step: Give, Input: InputOperator}
-	case subject.Hash == api.Hash{}, log == nil && subject.HashIsDerived:
+	case subject.Hash == api.Hash{}, log == nil && subject.HashIsDerived && c.offlinePin == nil:
 		c.checks.Doubtf(CheckLogged, "There is no hash to check against, so the casino may have made the seed up afterwards.").
 			Advice = Advice{Step: c.give(), Input: InputHash}
 	case log == nil:
@@ -231,6 +237,7 @@ func (c *Case) checkUnlogged(isPinned bool) {
 			c.judge.Logs().Name(), words.When(c.absence.AsOf)).
 			Next = "If the casino says that it uses this log, ask it why."
 	}
+	c.lacksOnlyOrder = log == nil || c.checks.Grade() == GradeMatches
 }
 
 // give returns the step that asks for an input: of one claim, or of a history.
@@ -266,7 +273,10 @@ func (c *Case) Check(ctx context.Context, run Run) (Checks, error) {
 	if err := c.checkOtherPins(ctx, &checks, run); err != nil {
 		return nil, err
 	}
-	if c.seed != nil {
+	c.checkOtherOfflinePins(&checks, run)
+	if c.seed == nil {
+		c.checkOfflinePin(&checks, run)
+	} else {
 		c.checkCoverage(&checks, run)
 		c.checkWasPlayed(&checks, run)
 		c.checkClientSeed(&checks, run)

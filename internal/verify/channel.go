@@ -173,16 +173,21 @@ func (c *Case) checkOtherPins(ctx context.Context, checks *Checks, run Run) erro
 		return err
 	}
 	played, err := c.wasPlayed(ctx, pin, *run.ClientSeed)
-	const pinAgain = "After every rotation, pin the new hash."
-	if played {
-		checks.Openf(CheckPin, "You made this client seed for another hash, %s, so the casino knew it and may have picked this seed to suit it.",
-			pin.Hash.Short()).Next = pinAgain
-	} else {
-		checks.Doubtf(CheckPin,
-			"You made this client seed for the hash %s, and nothing shows a bet under that: the casino may have swapped the seed.",
-			pin.Hash.Short()).Next = "Ask the casino why. " + pinAgain
-	}
+	checks.madeForAnother(pin.Hash, played)
 	return err
+}
+
+// madeForAnother adds the check on a client seed that is from the pin of another hash.
+func (c *Checks) madeForAnother(pinned api.Hash, wasPlayed bool) {
+	const pinAgain = "After every rotation, pin the new hash."
+	if wasPlayed {
+		c.Openf(CheckPin, "You made this client seed for another hash, %s, so the casino knew it and may have picked this seed to suit it.",
+			pinned.Short()).Next = pinAgain
+	} else {
+		c.Doubtf(CheckPin,
+			"You made this client seed for the hash %s, and nothing shows a bet under that: the casino may have swapped the seed.",
+			pinned.Short()).Next = "Ask the casino why. " + pinAgain
+	}
 }
 
 func (j *Judge) indexPins() (map[string]*Pin, error) {

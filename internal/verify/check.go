@@ -22,6 +22,7 @@ const (
 	CheckCoverage   CheckID = "coverage"
 	CheckClientSeed CheckID = "client-seed"
 	CheckPin        CheckID = "pin"
+	CheckOfflinePin CheckID = "offline-pin"
 	CheckSalt       CheckID = "salt"
 	CheckBeacon     CheckID = "beacon"
 	CheckParameters CheckID = "parameters"

@@ -38,7 +38,8 @@ type Claim struct {
 	// A casino's link can fill a claim in. These say what the player has not typed themselves.
 	TagIsLinked, BetIsLinked bool
 
-	wantsRolls bool
+	wantsRolls    bool
+	hashIsDerived bool // see Subject
 }
 
 func (c *Claim) subject() Subject {
@@ -51,6 +52,7 @@ func (c *Claim) subject() Subject {
 		subject.Tag, subject.OfferedTag = "", c.Tag
 	}
 	subject.ExpectsLog = c.Tag != "" // only a casino in a log has tags
+	subject.HashIsDerived = c.hashIsDerived
 	return subject
 }
 

@@ -22,6 +22,8 @@ type Judge struct {
 	Log    *remote.Log // seeds are followed through all the logs of its policy
 	Secret *Secret
 	Pins   Pins
+	// OfflinePins were made without a log. None ever stands in for one of Pins.
+	OfflinePins []*OfflinePin
 	// HasBets, for an audit, reports whether the player's history has a bet under a hash.
 	HasBets func(api.Hash) bool
 
@@ -43,6 +45,9 @@ type Judge struct {
 	spans         memo[spanKey, span]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
+
+	offlineByHash   memo[struct{}, map[api.Hash]*OfflinePin]
+	offlineByClient memo[struct{}, map[string]*OfflinePin]
 }
 
 // Logs returns the reader of all the policy's logs. The judge must have a Log.
@@ -271,7 +276,8 @@ func (j *Judge) Unlogged(ctx context.Context, claim Claim) (*Verdict, error) {
 	if claim.ServerSeed == "" && !claim.isRoundAlone() {
 		return nil, missing(InputServerSeed, "the rolls need the server seed, which the casino shows once you rotate it")
 	}
-	offline := &Judge{Secret: j.Secret, Pins: j.Pins, Beacons: j.Beacons, Adviser: j.Adviser, Progress: j.Progress, MaxLinks: j.MaxLinks}
+	offline := j.withoutLog()
+	offline.joinToPin(&claim)
 	c, err := offline.Open(ctx, claim.subject(), trust.Found{})
 	if err != nil {
 		return nil, err
@@ -281,6 +287,12 @@ func (j *Judge) Unlogged(ctx context.Context, claim Claim) (*Verdict, error) {
 	}
 	claim.wantsRolls = true
 	return c.verdict(ctx, claim)
+}
+
+func (j *Judge) withoutLog() *Judge {
+	return &Judge{
+		Secret: j.Secret, Pins: j.Pins, OfflinePins: j.OfflinePins, Beacons: j.Beacons, Adviser: j.Adviser, Progress: j.Progress, MaxLinks: j.MaxLinks,
+	}
 }
 
 // BeforePlay checks that a seed is fit to be played with, and returns the pin to keep for it. The

@@ -7,6 +7,8 @@ import (
 
 const noInput = "This game takes nothing from you, so the casino may have tried seeds until it found one that suits it."
 
+const madeFromHash = "Your client seed was made from this hash, so the seed came first and cannot have been tuned to it."
+
 // checkOrder asks whether the player had the last word.
 func (c *Case) checkOrder(checks *Checks, run Run) {
 	if c.Rules == nil {
@@ -14,7 +16,7 @@ func (c *Case) checkOrder(checks *Checks, run Run) {
 	}
 	ignoresPlayer := c.formula.holdsFor(run.Game, func(game *derive.Game) bool { return !game.UsesClientSeed() })
 	if !ignoresPlayer && c.isPinnedClient(run.ClientSeed) {
-		checks.Provenf(CheckOrder, "Your client seed was made from this hash, so the seed came first and cannot have been tuned to it.")
+		checks.Provenf(CheckOrder, madeFromHash)
 		return
 	}
 	if ignoresPlayer && c.isDrawn(run.Game) && !c.formula.holdsFor(run.Game, takesNoInput) {
@@ -27,6 +29,9 @@ func (c *Case) checkOrder(checks *Checks, run Run) {
 	switch {
 	case ignoresPlayer:
 		checks.Openf(CheckTuning, noInput)
+	case c.judge.isMadeOffline(run.ClientSeed, c.subject.Hash): // which is not made from the rules
+		checks.Openf(CheckOrder, "Your client seed was made from this hash, so the seed came first. "+
+			"But you pinned it without the log, so the casino may have chosen its rules afterwards.").Advice = Advice{Step: PinFirst}
 	case c.pin != nil && run.ClientSeed != nil:
 		checks.Openf(CheckTuning, "These bets did not use the client seed from your pin, so the casino may have picked its seed to suit yours.").
 			Next = "Next time, enter the pinned client seed. If you did, the casino ignored it."

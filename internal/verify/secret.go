@@ -4,8 +4,11 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"strconv"
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
@@ -14,6 +17,10 @@ import (
 const (
 	secretPrefix  = "seedlog-secret-v1-"
 	derivedLength = 32 // hex digits in a tag or a client seed
+
+	// The lengths of the client seeds for a casino in no log, whose form may take little.
+	offlineLetters = 16
+	offlineDigits  = 15 // a spreadsheet keeps no more
 )
 
 // Secret is the one thing that a player keeps. Their tags and client seeds derive from it.
@@ -57,8 +64,29 @@ func (s *Secret) ClientSeed(operator string, hash, rules api.Hash) string {
 	return s.derive("pin", operator, hash.String(), rules.String())
 }
 
+// OfflineClientSeeds are two spellings of the client seed for a hash that is in no log. Either shows the order.
+type OfflineClientSeeds struct {
+	Usual  string // of a-z and 2-7
+	Digits string // for a casino that takes nothing else
+}
+
+// OfflineClientSeeds is ClientSeed for a casino that is in no log. They follow from the hash alone,
+// so any device with the secret knows them again.
+func (s *Secret) OfflineClientSeeds(hash api.Hash) OfflineClientSeeds {
+	const lowest = 100_000_000_000_000 // so that there is no leading zero to be dropped
+	sum := s.sum("offline pin", hash.String())
+	return OfflineClientSeeds{
+		Usual:  strings.ToLower(base32.StdEncoding.EncodeToString(sum[:offlineLetters*5/8])),
+		Digits: strconv.FormatUint(lowest+binary.BigEndian.Uint64(sum[24:])%(9*lowest), 10),
+	}
+}
+
 func (s *Secret) derive(purpose string, inputs ...string) string {
+	return hex.EncodeToString(s.sum(purpose, inputs...)[:derivedLength/2])
+}
+
+func (s *Secret) sum(purpose string, inputs ...string) []byte {
 	mac := hmac.New(sha256.New, s.key[:])
 	mac.Write([]byte("seedlog/v1 " + purpose + "\n" + strings.Join(inputs, "\n")))
-	return hex.EncodeToString(mac.Sum(nil)[:derivedLength/2])
+	return mac.Sum(nil)
 }

@@ -23,6 +23,9 @@ func TestSecret(t *testing.T) {
 	if got := secret.Tag("casino.example") + " " + secret.ClientSeed("casino.example", api.Hash{1}, api.Hash{2}); got != "bdc810f394608362e1364b99edf3d631 5775aa750a97b8172c6f6721c7d31f96" {
 		t.Error(got)
 	}
+	if got := fmt.Sprint(secret.OfflineClientSeeds(api.Hash{1})); got != "{erejvizsimardn3q 843618948283008}" {
+		t.Error(got)
+	}
 	for _, typo := range []string{exported[:len(exported)-1], strings.Replace(exported, "01", "10", 1), exported[1:]} {
 		if _, err := verify.ParseSecret(typo); err == nil {
 			t.Errorf("%s is accepted", typo)

@@ -152,6 +152,9 @@ func (t *Tally) rule(proven string) Ruling {
 	if at := slices.IndexFunc(concerns, func(c Concern) bool { return c.ID == CheckPayout }); at > 0 {
 		money = concerns[at].Reason
 	}
+	if worst.ID != CheckOfflinePin && grade != GradeFailed {
+		scope = sentences(t.pinnedShare(), scope)
+	}
 	next, command := worst.Next, ""
 	if !strings.HasSuffix(next, ".") { // it ends in a command, which no sentence may run into
 		next, command = "", next

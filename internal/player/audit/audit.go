@@ -46,6 +46,8 @@ type Options struct {
 	Secret   *verify.Secret
 	Pins     []*verify.Pin
 
+	OfflinePins []*verify.OfflinePin
+
 	Reading records.Options
 	Beacons beacon.Verifier
 	Adviser verify.Adviser
@@ -116,7 +118,7 @@ func New(options Options) *Audit {
 	a := &Audit{options: options, byHash: map[api.Hash]*seed{}, byGame: map[string]*seed{}}
 	a.judge = &verify.Judge{
 		Log: options.Log, Secret: options.Secret, Pins: verify.NewPinMap(options.Pins...), Adviser: options.Adviser,
-		Beacons: options.Beacons,
+		Beacons: options.Beacons, OfflinePins: options.OfflinePins,
 		HasBets: func(hash api.Hash) bool { return a.byHash[hash] != nil },
 	}
 	if options.Log != nil {

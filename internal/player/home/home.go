@@ -106,6 +106,8 @@ func fileOf(kind player.Kind, name string) string {
 		return "secret.replaced-" + name
 	case player.Pin:
 		return "pins/" + name + ".json"
+	case player.OfflinePin:
+		return "offline-pins/" + name + ".json"
 	}
 	return "secret"
 }

@@ -19,7 +19,9 @@ const (
 	evidenceKeys   = "evidence/"
 )
 
-var playerKeys = map[player.Kind]string{player.Secret: "secret", player.FormerSecret: "former-secret/", player.Pin: "pin/"}
+var playerKeys = map[player.Kind]string{
+	player.Secret: "secret", player.FormerSecret: "former-secret/", player.Pin: "pin/", player.OfflinePin: "offline-pin/",
+}
 
 // storage is the store as a player.Storage and a remote.Memory.
 type storage struct {
