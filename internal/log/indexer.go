@@ -10,6 +10,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger/archive"
 	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/tree/index"
 )
@@ -30,10 +31,6 @@ const (
 	indexerStep  = 10 * time.Millisecond
 	indexerRest  = 100 * time.Millisecond
 	indexerRetry = time.Second
-
-	// A start replays the entries that were not saved: so many take half a second at most.
-	maxUnsavedEntries = 4096
-	saveInterval      = 10 * time.Second
 
 	keptEditions = 8
 )
@@ -219,7 +216,10 @@ func (l *Log) keepSaved(ctx context.Context) {
 	savedSize, savedAt, failing := uint64(0), time.Now(), false
 	for pause.For(ctx, indexerRest) {
 		unsaved := l.archive.Size() - savedSize
-		if unsaved == 0 || (time.Since(savedAt) < saveInterval && (unsaved < maxUnsavedEntries || failing)) {
+		if failing { // then only time makes another try due
+			unsaved = min(unsaved, 1)
+		}
+		if !archive.IsSaveDue(unsaved, time.Since(savedAt)) {
 			continue
 		}
 		size, err := l.save()

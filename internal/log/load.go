@@ -120,7 +120,7 @@ func (l *Log) restoreLedger(ctx context.Context, whole *snapshot) (err error) {
 		return err
 	}
 	size, view := l.archive.Size(), l.state.View(ledger.Everything)
-	if lacking := whole.tree.Size() - size; lacking > 4*maxUnsavedEntries {
+	if lacking := whole.tree.Size() - size; lacking > 4*archive.MaxUnsaved {
 		l.config.Logger.Info("indexing entries; the log starts when that is done", "entries", lacking)
 	}
 	l.settled.manifest = view.LastManifest()
@@ -140,7 +140,7 @@ func (l *Log) restoreLedger(ctx context.Context, whole *snapshot) (err error) {
 // replay settles the stored entries up to a checkpoint, and checks its root. A long one saves its
 // progress: the next start takes the index only if its root is the log's.
 func (l *Log) replay(ctx context.Context, target trust.Checkpoint) (*snapshot, error) {
-	const savedEvery = 16 * maxUnsavedEntries
+	const savedEvery = 16 * archive.MaxUnsaved
 	for start := l.settled.tree.Size(); l.settled.tree.Size() < target.Size; {
 		first := l.settled.tree.Size()
 		if first > start {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
@@ -39,12 +40,12 @@ type census struct {
 }
 
 func (m *Monitor) takeCensus() {
-	began := time.Now()
-	if c := m.health.census; began.Sub(c.ended) < censusShare*c.took {
+	began := m.config.Now()
+	if c := m.health.census; m.since(c.ended) < censusShare*c.took {
 		return
 	}
 	if figures := m.Census(); m.ledger.Err() == nil {
-		m.health.census = census{figures, time.Now(), time.Since(began)}
+		m.health.census = census{figures, m.config.Now(), m.since(began)}
 	}
 }
 
@@ -54,11 +55,11 @@ func (m *Monitor) Census() []Figures {
 	if m.ledger.Size() == 0 || m.ledger.Size() < m.tree.Size() || m.cursor.IsUpgrading {
 		return nil
 	}
-	now := later(m.cursor.AsOf, m.ledger.TimeOf(m.tree.Size()-1))
+	now := verify.Latest(m.cursor.AsOf, m.ledger.TimeOf(m.tree.Size()-1))
 	start, end, step := m.ledger.TimeOf(0), now, time.Duration(0)
 	for _, counted := range m.tallies {
 		if h := &counted.History; h.Periods != nil { // a log's clock may have gone back
-			start, end, step = earlier(start, h.Start), later(end, h.end().Add(-time.Second)), max(step, h.Step)
+			start, end, step = earlier(start, h.Start), verify.Latest(end, h.end().Add(-time.Second)), max(step, h.Step)
 		}
 	}
 	all := newHistory(start, end, step) // every operator's has the same periods

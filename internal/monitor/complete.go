@@ -147,7 +147,7 @@ func (m *Monitor) proveComplete(ctx context.Context, f footing, entries []uint64
 // completeFindings gives the evidence of open findings the proof that it had to do without: the log
 // had no manifest yet, or its witnesses or a mirror lagged.
 func (m *Monitor) completeFindings(ctx context.Context) error {
-	if m.now().Sub(m.completedAt).Abs() < completeEvery {
+	if m.since(m.completedAt) < completeEvery {
 		return nil
 	}
 	lacking := slices.DeleteFunc(m.openFindings(), func(f *Finding) bool { return f.Complete || !f.cause.mayBeComplete() })

@@ -52,7 +52,7 @@ func (m *Monitor) connect(other *otherLog) (*remote.Log, error) {
 
 // askOther looks up an operator's seeds in another log. A reveal proves itself, so it waits for no witness.
 func (m *Monitor) askOther(ctx context.Context, other *otherLog, operator string, hashes []api.Hash) (map[api.Hash]*trust.Seed, error) {
-	if other.failure != nil && m.now().Sub(other.failedAt).Abs() < askOthersEvery {
+	if other.failure != nil && m.since(other.failedAt) < askOthersEvery {
 		return nil, other.failure
 	}
 	log, err := m.connect(other)
@@ -110,7 +110,7 @@ func (m *Monitor) takeAnswer(ctx context.Context, claim evidence.Claim, s suspec
 
 // closeAnsweredElsewhere looks the open findings up in the other logs, now and then.
 func (m *Monitor) closeAnsweredElsewhere(ctx context.Context) error {
-	if len(m.others) == 0 || m.now().Sub(m.askedOthersAt).Abs() < askOthersEvery {
+	if len(m.others) == 0 || m.since(m.askedOthersAt) < askOthersEvery {
 		return nil
 	}
 	m.askedOthersAt = m.now()

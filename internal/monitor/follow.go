@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
@@ -32,7 +31,7 @@ func (m *Monitor) Follow(ctx context.Context, interval time.Duration) error {
 				m.warn(err)
 			}
 		}
-		if !pause.For(ctx, delay) {
+		if !m.config.Pause(ctx, delay) {
 			return nil
 		}
 	}

@@ -7,17 +7,10 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/ledger/archive"
-)
-
-// A start fetches again the entries that the archive has not saved.
-const (
-	maxUnsavedEntries = 4096
-	saveInterval      = 10 * time.Second
 )
 
 // indexFolder holds the ledger's archive. If it is lost, the entries make it again.
@@ -36,7 +29,7 @@ func (m *Monitor) openArchive(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	m.savedSize, m.savedAt = m.archive.Size(), time.Now()
+	m.savedSize, m.savedAt = m.archive.Size(), m.config.Now()
 	m.ledger = m.archive.Ledger.View(ledger.Everything)
 	return nil
 }
@@ -111,12 +104,12 @@ func (m *Monitor) saveArchive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.savedSize, m.savedAt = size, time.Now()
+	m.savedSize, m.savedAt = size, m.config.Now()
 	return m.archive.Save(root)
 }
 
 func (m *Monitor) isSaveDue() bool {
-	return m.archive.Size() >= m.savedSize+maxUnsavedEntries || time.Since(m.savedAt) >= saveInterval
+	return archive.IsSaveDue(m.archive.Size()-m.savedSize, m.since(m.savedAt))
 }
 
 // second returns the Unix time of a replayed entry, or that of the monitor's clock then if it was earlier.

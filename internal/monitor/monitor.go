@@ -13,6 +13,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/ledger/archive"
+	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/tree/index"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify/remote"
@@ -43,10 +44,13 @@ type Config struct {
 	// disk and an alert. Further ones wait for a free place. By default it is DefaultMaxOpen.
 	MaxOpen int
 
-	Now      func() time.Time // by default time.Now
-	OnEvents func()           // if set, hears that the Store has new events
-	OnStatus func(*Status)    // if set, hears of progress
-	Warn     func(error)      // if set, hears of troubles that the monitor carries on after
+	// Now and Pause are the monitor's only clock. By default they are time.Now and pause.For.
+	Now   func() time.Time
+	Pause func(context.Context, time.Duration) bool
+
+	OnEvents func()        // if set, hears that the Store has new events
+	OnStatus func(*Status) // if set, hears of progress
+	Warn     func(error)   // if set, hears of troubles that the monitor carries on after
 }
 
 // Monitor follows one log. Status and Store may be used from any goroutine; everything else
@@ -133,6 +137,9 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	config.MaxOpen = cmp.Or(config.MaxOpen, DefaultMaxOpen)
 	if config.Now == nil {
 		config.Now = time.Now
+	}
+	if config.Pause == nil {
+		config.Pause = pause.For
 	}
 	m := &Monitor{config: config}
 	m.entries, _ = lru.New[uint64, []byte](cachedEntries) // the sizes are positive
@@ -273,5 +280,5 @@ func isPassing(err error) bool {
 func (m *Monitor) hasChanges() bool {
 	const refresh = time.Minute // of AsOf and Cosigned, which an idle log moves on too
 	return m.cursor.Taken > m.storedSize || !m.pending.isEmpty() ||
-		m.latest.Size > m.tree.Size() || time.Since(m.committedAt) > refresh
+		m.latest.Size > m.tree.Size() || m.since(m.committedAt) > refresh
 }

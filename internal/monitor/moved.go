@@ -44,7 +44,7 @@ func (m *Monitor) successors() []*otherLog {
 // followMoves makes suspects of some open seeds that a successor bears witness against.
 func (m *Monitor) followMoves(ctx context.Context) error {
 	p := &m.patrol
-	if len(m.successors()) == 0 || m.now().Sub(p.lastAt).Abs() < askOthersEvery {
+	if len(m.successors()) == 0 || m.since(p.lastAt) < askOthersEvery {
 		return nil
 	}
 	if freeze := m.freezes.Spans[len(m.freezes.Spans)-1].From; p.freeze != freeze {

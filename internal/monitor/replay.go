@@ -11,12 +11,13 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/ledger/archive"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // A long replay commits after this many entries, or after this long.
 const (
-	commitSize  = maxUnsavedEntries
+	commitSize  = archive.MaxUnsaved
 	commitEvery = 2 * time.Second
 )
 
@@ -35,7 +36,7 @@ func (m *Monitor) replay(ctx context.Context, v view) error {
 			if err := m.archive.Tend(context.WithoutCancel(ctx)); err != nil {
 				return err
 			}
-			if m.cursor.Taken >= m.storedSize+commitSize || time.Since(m.committedAt) >= commitEvery {
+			if m.cursor.Taken >= m.storedSize+commitSize || m.since(m.committedAt) >= commitEvery {
 				return m.commit(ctx)
 			}
 			return nil

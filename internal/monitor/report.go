@@ -26,6 +26,9 @@ func (m *Monitor) claim(kind evidence.Kind, entry uint64) evidence.Claim {
 
 func (m *Monitor) now() time.Time { return m.config.Now().UTC().Truncate(time.Millisecond) }
 
+// since is for pacing work. A clock that is set back counts as time that has passed, or the work would stop.
+func (m *Monitor) since(t time.Time) time.Duration { return m.config.Now().Sub(t).Abs() }
+
 // openOf returns an open finding of that kind about the log, or nil.
 func (m *Monitor) openOf(kind evidence.Kind) *Finding {
 	if m.quotas[quota{kind: kind}] > 0 {

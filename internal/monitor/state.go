@@ -163,7 +163,7 @@ func (m *Monitor) commit(ctx context.Context) error {
 		m.config.OnEvents()
 	}
 	m.pending = changes{tallies: map[string]*tally{}, suspects: m.pending.suspects[:0]}
-	m.committedAt, m.storedSize = time.Now(), m.cursor.Taken
+	m.committedAt, m.storedSize = m.config.Now(), m.cursor.Taken
 	m.publish()
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // tally is what the replay has counted of one operator's seeds. Its size does not depend on their
@@ -128,7 +129,7 @@ func (h *History) at(second int64) *Period {
 	if moment := time.Unix(second, 0); h.Periods == nil || moment.Before(h.Start) || !moment.Before(h.end()) {
 		first, last := moment, moment
 		if h.Periods != nil {
-			first, last = earlier(moment, h.Start), later(moment, h.end().Add(-time.Second))
+			first, last = earlier(moment, h.Start), verify.Latest(moment, h.end().Add(-time.Second))
 		}
 		wider := newHistory(first, last, h.Step)
 		wider.add(h)
@@ -163,4 +164,3 @@ func (h *History) add(other *History) {
 }
 
 func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
-func later(a, b time.Time) time.Time   { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -85,7 +84,7 @@ func (m *Monitor) look(ctx context.Context, covered bool) (view, error) {
 		if err != nil || !isBadNews || looks == secondLooks {
 			return v, err
 		}
-		if !pause.For(ctx, secondLookPause) {
+		if !m.config.Pause(ctx, secondLookPause) {
 			return v, nil
 		}
 	}

@@ -47,10 +47,11 @@ func (d *draw) isWellBefore(t time.Time) bool { return !t.IsZero() && !t.Add(dra
 
 // witnessed returns when a quorum had seen both the commit and the naming, which may be in two logs, or zero.
 func (d *draw) witnessed() time.Time {
-	return latest(d.seed.SeenBy(&d.seed.Commit), d.seed.SeenBy(d.seed.FirstNaming()))
+	return Latest(d.seed.SeenBy(&d.seed.Commit), d.seed.SeenBy(d.seed.FirstNaming()))
 }
 
-func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+// Latest returns the latest of some times.
+func Latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
 // isPinnedInTime reports whether a pin holds a statement, and was made before the round was due. A pin that
 // holds the salt too, or is dated well before the statement, shows only that the player's clock was behind.

@@ -308,7 +308,7 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 	}
 	pin := &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: time.Now().UTC().Truncate(time.Second), Receipt: c.seed.Receipt()}
 	if c.draw != nil { // a clock that is behind must not make a draw that is out seem to lie ahead
-		pin.SavedAt = latest(pin.SavedAt, c.seed.Complete.AsOf.UTC().Truncate(time.Second))
+		pin.SavedAt = Latest(pin.SavedAt, c.seed.Complete.AsOf.UTC().Truncate(time.Second))
 	}
 	c.pin = cmp.Or(c.pin, pin)
 	c.checkRoundToCome(&checks, pin.SavedAt)

@@ -68,7 +68,7 @@ func overAt(seed *trust.Seed, d *draw) int64 {
 		}
 	}
 	if d != nil && over.Equal(never) {
-		over = latest(seed.Rounds[0].Time, d.chain.Due(seed.Rounds[0].Round))
+		over = Latest(seed.Rounds[0].Time, d.chain.Due(seed.Rounds[0].Round))
 	}
 	return over.Unix()
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
@@ -20,6 +21,17 @@ const (
 	headFile     = "head"
 	snapshotFile = "snapshot"
 )
+
+const (
+	// MaxUnsaved is how many entries may wait for a save. A start replays them, which takes half a second at most.
+	MaxUnsaved   = 4096
+	saveInterval = 10 * time.Second
+)
+
+// IsSaveDue reports whether to save that many entries, when the last save was so long ago.
+func IsSaveDue(unsaved uint64, since time.Duration) bool {
+	return unsaved >= MaxUnsaved || (unsaved > 0 && since >= saveInterval)
+}
 
 // head says how much of the folder is on the disk for good.
 type head struct {

@@ -150,7 +150,7 @@ func (e *examination) whyDue(seed *trust.Seed) (debt, error) {
 	}
 	if promised := time.Unix(seed.Commit.RevealBy, 0); isSealed && seed.Commit.RevealBy != 0 && e.hasComeInTime(promised, seed.Frozen) {
 		// A promise that was past when it was logged could not be kept before then.
-		since := latest(promised, seed.Commit.Time)
+		since := verify.Latest(promised, seed.Commit.Time)
 		owes(debt{"promised to reveal the seed by " + words.When(promised), since})
 	}
 	if drawn, isDrawn := e.drawn(seed, verify.Unquestioned); isDrawn {

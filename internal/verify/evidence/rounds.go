@@ -136,9 +136,9 @@ func (e *examination) signatureMissing() (string, error) {
 	if !e.hasComeInTime(d.Due(), seed.Frozen) {
 		return "", unfounded("the log was frozen before the round was due")
 	}
-	since := latest(d.Due(), d.Round().Time)
+	since := verify.Latest(d.Due(), d.Round().Time)
 	if d.Envelope.Kind != derive.Chain {
-		since = latest(since, d.Reveal.Time)
+		since = verify.Latest(since, d.Reveal.Time)
 	}
 	due := e.checks.Provenf("due", "%s named round %d of %s for %s in entry %d, and has owed its signature since %s.",
 		e.Operator, d.Round().Round, d.Chain, e.Hash.Short(), d.Round().Entry, words.When(since)).Reason
@@ -210,12 +210,5 @@ func (e *examination) drawn(seed *trust.Seed, view func(*ledger.History) *ledger
 		return debt{}, false
 	}
 	reason := fmt.Sprintf("owes the seed since its round, %d of %s, came on %s", d.Round().Round, d.Chain, words.When(d.Due()))
-	return debt{reason, latest(d.Due(), d.Round().Time)}, true
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return b
-	}
-	return a
+	return debt{reason, verify.Latest(d.Due(), d.Round().Time)}, true
 }
