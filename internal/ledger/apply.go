@@ -26,6 +26,7 @@ type Outcome struct {
 	CopyOf       SeedID   // for a new commit: the first settled seed of another operator with that hash
 	Committed    uint32   // for a new statement about a seed: the Unix second of its commit
 
+	IsChain   bool // the seed of a new statement is one
 	Restart   bool // a new start of a seed that had one
 	Skips     int8 // 1 if the seed's own statements now say that it was skipped, and -1 if they no longer do
 	Opened    bool // the seed's first good reveal, or a chain's first link
@@ -239,6 +240,7 @@ func (s *State) acceptOnChannel(st *step, e effect, c channel) {
 
 	after, outcome := &st.target, st.outcome
 	outcome.Seed, outcome.Committed = after.id(), after.committed
+	outcome.IsChain = s.isChain(after)
 	outcome.Revealed = after.is(hasReveal)
 	outcome.SameEntry = outcome.Revealed && after.reveal.entry == after.commit.entry
 	outcome.Opened = after.isRevealed() && !wasRevealed

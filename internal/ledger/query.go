@@ -133,11 +133,12 @@ func (v *View) RevealedIn(id SeedID) uint64 {
 	return uint64(cmp.Or(s.reveal.entry, s.lastLink.entry))
 }
 
-// LacksReveal reports whether a seed has no good reveal, or is a chain that was abandoned after its
-// last link. It does not say whether a reveal is due.
+// LacksReveal reports whether a seed has no good reveal, or is a chain that was abandoned as lost after
+// its last link. It does not say whether a reveal is due.
 func (v *View) LacksReveal(id SeedID) bool {
 	s, committed := v.byID(id)
-	return committed && !s.is(hasReveal) && (!s.isRevealed() || s.lastLink.position().Before(s.abandon.position()))
+	isLostSinceLink := s.abandon.number == 0 && s.lastLink.position().Before(s.abandon.position())
+	return committed && !s.is(hasReveal) && (!s.isRevealed() || isLostSinceLink)
 }
 
 // OpenSeeds returns the pairs that are not revealed, and all chains, in no order. It reads every entry's record.

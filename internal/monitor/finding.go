@@ -42,6 +42,7 @@ const (
 	RulesChanged  evidence.Kind = "rules-changed"
 	HashShared    evidence.Kind = "hash-shared"
 	DrawVoided    evidence.Kind = "draw-voided"
+	GamesVoided   evidence.Kind = "games-voided"
 	KeyAdmitted   evidence.Kind = "key-admitted"
 	KeyRevoked    evidence.Kind = "key-revoked"
 	KeyRestored   evidence.Kind = "key-restored"

@@ -120,11 +120,9 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 	case roundOutOfOrder:
 		return m.gatherOutOfOrder(ctx, claim, s, indexes)
 	case signatureMissing:
-		file, err := m.newEvidence(ctx, claim, indexes...)
-		if err == nil {
-			file.AsOf = m.cursor.AsOf.UTC()
-		}
-		return file, err
+		return m.gatherOwed(ctx, claim, indexes)
+	case withheld:
+		return m.gatherOwed(ctx, claim, m.withheldEntries(claim.Operator, s.Seed))
 	case reused:
 		for _, seed := range m.ledger.Find(claim.Hash) {
 			indexes = m.ledger.AppendProofEntries(indexes, seed)
@@ -154,7 +152,12 @@ func (m *Monitor) gatherUnrevealed(ctx context.Context, claim evidence.Claim, se
 			own = later.AppendEntries(own)
 		}
 	}
-	file, err := m.newEvidence(ctx, claim, own...)
+	return m.gatherOwed(ctx, claim, own)
+}
+
+// gatherOwed is newEvidence for a claim that something is still missing.
+func (m *Monitor) gatherOwed(ctx context.Context, claim evidence.Claim, others []uint64) (*evidence.File, error) {
+	file, err := m.newEvidence(ctx, claim, others...)
 	if err == nil {
 		file.AsOf = m.cursor.AsOf.UTC()
 	}

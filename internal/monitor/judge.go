@@ -188,6 +188,9 @@ func (h *hearing) judgeOne(ctx context.Context, s suspect) (standing, error) {
 	if isClear, err := h.isSignedSince(ctx, s); isClear || err != nil {
 		return dismissed, err
 	}
+	if isClear, err := h.isChainClear(ctx, claim, s); isClear || err != nil {
+		return dismissed, err
+	}
 	file, shown, err := h.weigh(ctx, claim, s)
 	switch {
 	case errors.As(err, new(evidence.UnfoundedError)):

@@ -231,6 +231,9 @@ func (r *replayer) noteNews(line int, s *api.Statement, seed ledger.SeedID) {
 func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, taken int64) {
 	r.noteNews(line, &note.Statements[line], outcome.Seed)
 	hasRound := r.screenDraw(note, line, &outcome, taken)
+	if outcome.IsChain {
+		r.screenChain(&note.Statements[line], line, &outcome, taken)
+	}
 	switch s := &note.Statements[line]; s.Kind {
 	case api.KindCommit:
 		if s.RevealBy != 0 {
@@ -265,7 +268,9 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 			r.suspect(neverSealed, line, outcome.Seed, 0)
 		}
 	case api.KindAbandon:
-		r.suspect(unrevealed, line, outcome.Seed, taken)
+		if !outcome.IsChain || r.ledger.LacksReveal(outcome.Seed) {
+			r.suspect(unrevealed, line, outcome.Seed, taken)
+		}
 	case api.KindRules:
 		r.noteBeacon(note.Signer, s)
 		if evidence.Unsafety(s.Document) != nil {

@@ -114,12 +114,14 @@ func (m *Monitor) reweigh(ctx context.Context, finding *Finding) (err error) {
 func (m *Monitor) weighAgain(ctx context.Context, finding *Finding) error {
 	file, shown, err := m.weigh(ctx, finding.Claim, finding.cause)
 	if reason, isUnfounded := errors.AsType[evidence.UnfoundedError](err); isUnfounded {
-		m.close(finding, "Withdrawn: %s.", reason)
-		m.shelve(finding.cause)
+		if !m.closeIfSettled(finding, reason) {
+			m.close(finding, "Withdrawn: %s.", reason)
+			m.shelve(finding.cause)
+		}
 		return nil
 	}
-	// A late or misplaced round becomes wrongdoing when it is played.
-	isReworded := finding.Kind.IsAboutDraw() && shown.Summary != finding.Summary
+	// A late or misplaced round becomes wrongdoing when it is played, and a chain may be revealed in part.
+	isReworded := (finding.Kind.IsAboutDraw() || finding.Kind == evidence.Withheld) && shown.Summary != finding.Summary
 	if err != nil || (shown.Disputed == finding.Disputed && !isReworded) {
 		return err
 	}

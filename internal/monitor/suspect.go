@@ -63,12 +63,15 @@ const (
 	falseSignature
 	signatureMissing
 	drawDiscarded
+	withheld
 )
 
 // isMark reports whether a suspect never becomes a finding, and only bears on others.
 func (s suspicion) isMark() bool { return int(s) >= len(kinds) || kinds[s] == "" }
 
-func (s suspicion) hasGrace() bool { return s == unrevealed || s == reused || s == signatureMissing }
+func (s suspicion) hasGrace() bool {
+	return s == unrevealed || s == withheld || s == reused || s == signatureMissing
+}
 
 // isAboutOrder reports whether a suspicion is settled by the order of its seed's own statements.
 func (s suspicion) isAboutOrder() bool { return s == neverSealed || s == saltChanged || s == saltLate }
@@ -81,6 +84,7 @@ var kinds = [...]evidence.Kind{
 	neverSealed: evidence.NeverSealed, saltChanged: evidence.SaltChanged, saltLate: evidence.SaltLate, unvouched: evidence.Unvouched,
 	roundLate: evidence.RoundLate, roundChanged: evidence.RoundChanged, roundOutOfOrder: evidence.RoundOutOfOrder,
 	falseSignature: evidence.FalseSignature, signatureMissing: evidence.SignatureMissing, drawDiscarded: evidence.DrawDiscarded,
+	withheld: evidence.Withheld,
 }
 
 // settled stands in for the kind of a suspect that has been judged, until it is removed.

@@ -12,6 +12,8 @@ var meanings = map[evidence.Kind]string{
 		"Results that were derived from it prove nothing.",
 	evidence.Unrevealed: "The seed is no longer in play, or was promised by now, and the log holds no reveal. " +
 		"Until one comes, nobody can check its bets.",
+	evidence.Withheld: "By the operator's own numbers, this chain has games past its last revealed link, and they are due. " +
+		"Until they are revealed, the log does not let anyone check them.",
 	evidence.Reused: "The operator committed to a hash that only another could open in time. " +
 		"It seems to have copied the hash without knowing the seed.",
 	evidence.UnsafeRules: "Under these rules, outcomes can be worked out without the secret seed, so a commitment protects nobody.",

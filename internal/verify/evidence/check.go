@@ -89,6 +89,7 @@ type examiner func(*examination) (summary string, err error)
 var operatorExaminers = map[Kind]examiner{
 	Mismatch:    (*examination).mismatch,
 	Unrevealed:  (*examination).unrevealed,
+	Withheld:    (*examination).withheld,
 	Reused:      (*examination).reused,
 	UnsafeRules: (*examination).unsafeRules,
 	NeverSealed: (*examination).neverSealed,
@@ -198,7 +199,7 @@ func (e *examination) examine() (string, error) {
 // hasSpareField reports whether the file holds something that the check of its kind would not look at.
 func (f *File) hasSpareField() bool {
 	namesStatement := f.Operator != "" || f.Kind == HiddenEntry
-	needsTime := f.Kind == Unrevealed || f.Kind == SignatureMissing || f.Kind == ClockAhead || f.Kind == ClockBehind
+	needsTime := f.Kind == Unrevealed || f.Kind == Withheld || f.Kind == SignatureMissing || f.Kind == ClockAhead || f.Kind == ClockBehind
 	return (!namesStatement && (f.Hash != api.Hash{} || f.Line != 0)) ||
 		(f.Kind != BadTile && (f.Path != "" || f.Tiles != nil)) ||
 		(f.Kind != Unrevealed && !slices.Contains(KindsAcrossLogs, f.Kind) && f.Later != nil) ||

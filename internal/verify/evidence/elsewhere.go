@@ -12,7 +12,7 @@ import (
 // that another log could hold.
 func (k Kind) MayBeAnsweredElsewhere(disputed bool) bool {
 	return k == Unrevealed || k == Reused || k == NeverSealed || k == SaltLate || (k == Mismatch && disputed) ||
-		k == RoundLate || k == SignatureMissing || k == DrawDiscarded
+		k == RoundLate || k == SignatureMissing || k == DrawDiscarded || k == Withheld
 }
 
 // IsAnsweredBy reports whether the operator's statements on the claim's seed in another log supply
@@ -24,6 +24,8 @@ func (c Claim) IsAnsweredBy(here, there *ledger.History) bool {
 	switch c.Kind {
 	case Unrevealed, Reused:
 		return there.Reveal != nil && (here.Reveal == nil || (here.Envelope.Kind == derive.Chain && there.Reveal.Bets > here.Reveal.Bets))
+	case Withheld:
+		return endsUnused(there) || (there.Reveal != nil && there.Reveal.Bets > here.Reveal.Bets)
 	case Mismatch:
 		return slices.ContainsFunc(here.Mismatches, func(bad ledger.Logged) bool {
 			return bad.Position == ledger.Position{Entry: c.Entry, Line: c.Line} && verify.IsQuestioned(&bad) &&

@@ -28,6 +28,7 @@ type Kind string
 const (
 	Mismatch    Kind = "mismatch"
 	Unrevealed  Kind = "unrevealed"
+	Withheld    Kind = "withheld"
 	Reused      Kind = "reused"
 	UnsafeRules Kind = "unsafe-rules"
 	NeverSealed Kind = "never-sealed"

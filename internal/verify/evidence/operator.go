@@ -98,6 +98,9 @@ func (e *examination) unrevealed() (string, error) {
 	due := e.checks.Provenf("due", "%s committed to %s in entry %d, and %s.", e.Operator, e.Hash.Short(), e.Entry, why.reason).Reason
 	e.signed()
 	e.unrevealedElsewhere(seed)
+	if endsUnused(seed.History) {
+		e.unproven("The chain has a link, and nothing shows that a later game was played.")
+	}
 	unproven := fmt.Sprintf("%s The log's first %d entries do not reveal it.", due, e.checkpoint.Size)
 	return e.missing("reveal", due, unproven, why.since)
 }
