@@ -28,7 +28,7 @@ func rulesOf(rules *derive.Rules, err error) (*Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Rules{rules}, nil
+	return &Rules{rules.AsCommitted()}, nil
 }
 
 // Name returns what the document calls itself. Anyone can choose any name: see IsBuiltin.

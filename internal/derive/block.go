@@ -85,6 +85,8 @@ func (g *Game) compileKind(kind string, data []byte) (node, error) {
 		return g.compileFold(data)
 	case "table", "bands":
 		return g.compileLookup(data)
+	case "grid":
+		return g.compileGrid(data)
 	}
 	return node{}, fmt.Errorf("unknown block %.40q: %w", kind, ErrUnsupported)
 }

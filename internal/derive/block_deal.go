@@ -9,7 +9,10 @@ import (
 	"slices"
 )
 
-const maxSortPasses = 4
+const (
+	maxSortPasses = 4
+	maxSortDecks  = 8
+)
 
 // dealBlock picks different numbers from a run: by taking them out one by one, or by shuffling.
 type dealBlock struct {
@@ -106,6 +109,7 @@ type rotationSortBlock struct {
 	count  amount
 	items  []int64
 	passes int64
+	decks  int64 // copies of the items, each keyed by the hash of the text before, and all sorted together
 }
 
 func (g *Game) compileRotationSort(data []byte) (node, error) {
@@ -114,7 +118,8 @@ func (g *Game) compileRotationSort(data []byte) (node, error) {
 		Count  json.RawMessage `json:"count"`
 		Items  []int64         `json:"items"`
 		Passes int64           `json:"passes"`
-	}{Passes: 1}
+		Decks  int64           `json:"decks"`
+	}{Passes: 1, Decks: 1}
 	if err := decodeStrict(data, &doc); err != nil {
 		return node{}, err
 	}
@@ -124,10 +129,13 @@ func (g *Game) compileRotationSort(data []byte) (node, error) {
 		return node{}, fmt.Errorf("items must hold 1 to %d numbers, at most one for each hex digit of the digest", digits)
 	case doc.Passes < 1 || doc.Passes > maxSortPasses:
 		return node{}, fmt.Errorf("passes must be 1 to %d", maxSortPasses)
+	case doc.Decks < 1 || doc.Decks > maxSortDecks || (doc.Decks > 1 && doc.Passes > 1):
+		return node{}, fmt.Errorf("decks must be 1 to %d, and several take only one pass", maxSortDecks)
 	}
-	count, err := g.compileAmount("count", doc.Count, size)
-	n := node{block: &rotationSortBlock{count, doc.Items, doc.Passes}, depth: 1, values: count.max, varies: true, bounds: spanOf(doc.Items)}
-	n.draws, n.work = g.stream.fieldsPerDigest(), 8*size*doc.Passes // it uses up a digest
+	count, err := g.compileAmount("count", doc.Count, size*doc.Decks)
+	n := node{block: &rotationSortBlock{count, doc.Items, doc.Passes, doc.Decks}, depth: 1, values: count.max, varies: true}
+	n.bounds = spanOf(doc.Items)
+	n.draws, n.work = g.stream.fieldsPerDigest(), 8*size*doc.Passes*doc.Decks // it uses up a digest
 	return n, errors.Join(err, checkIntegers("items", doc.Items...))
 }
 
@@ -135,22 +143,29 @@ func (b *rotationSortBlock) eval(r *Roller) error {
 	r.nextDigest()
 	r.position = 8 * uint(len(r.digest))
 	start, digits := len(r.values), int64(2*len(r.digest))
-	r.values = append(r.values, b.items...)
+	for range b.decks {
+		r.values = append(r.values, b.items...)
+	}
 	items := r.values[start:]
 	for pass := range b.passes {
 		if pass > 0 {
 			r.rehash(r.text[:digits])
 		}
-		r.text = hex.AppendEncode(hex.AppendEncode(r.text[:0], r.digest), r.digest) // every rotation is a slice
-		r.pool = r.pool[:0]
-		for i := range items {
-			r.pool = append(r.pool, int64(i))
+		r.text, r.pool = r.text[:0], r.pool[:0] // the pool holds where each item's key begins in the text
+		for deck := range b.decks {
+			if deck > 0 {
+				r.rehash(r.text[len(r.text)-int(digits):])
+			}
+			for i := range b.items {
+				r.pool = append(r.pool, int64(len(r.text)+i))
+			}
+			r.text = hex.AppendEncode(hex.AppendEncode(r.text, r.digest), r.digest) // every rotation is a slice
 		}
 		slices.SortStableFunc(r.pool, func(i, j int64) int {
 			return bytes.Compare(r.text[i:i+digits], r.text[j:j+digits])
 		})
-		for i, from := range r.pool {
-			r.pool[i] = items[from]
+		for i, key := range r.pool {
+			r.pool[i] = items[key&(2*digits-1)] // every deck holds the same items, and digits is a power of two
 		}
 		copy(items, r.pool)
 		if r.tracing {
@@ -163,6 +178,9 @@ func (b *rotationSortBlock) eval(r *Roller) error {
 
 func (b *rotationSortBlock) describe() string {
 	text := fmt.Sprintf("the first %s of %d fixed items, sorted by rotations of the digest's hex text", &b.count, len(b.items))
+	if b.decks > 1 {
+		text += fmt.Sprintf(" in %d decks together, with that text hashed again for each further deck", b.decks)
+	}
 	if b.passes > 1 {
 		text += fmt.Sprintf(" in %d passes, with that text hashed again between them", b.passes)
 	}

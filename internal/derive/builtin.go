@@ -50,6 +50,7 @@ var builtins = sync.OnceValue(func() map[string]func() *Rules {
 			must(err)
 			rules, err := Parse(document)
 			must(err)
+			must(rules.addGames())
 			return rules
 		})
 	}
@@ -109,9 +110,11 @@ func (r *Rules) About() (About, bool) {
 		return About{}, false
 	}
 	about := catalogue()[r.name]
-	about.Confirmed, about.Unconfirmed = append([]string{}, about.Confirmed...), []string{}
+	about.Confirmed, about.Unconfirmed = []string{}, []string{}
 	for _, game := range r.Games() {
-		if !slices.Contains(about.Confirmed, game) {
+		if r.games[game].Confirmed() {
+			about.Confirmed = append(about.Confirmed, game)
+		} else {
 			about.Unconfirmed = append(about.Unconfirmed, game)
 		}
 	}

@@ -104,7 +104,6 @@ func TestUnconfirmedGames(t *testing.T) {
 		{"csgoroll", "roll", `664521426`},
 		{"csgoroll", "prefixed-roll", `334764517`},
 		{"bcgame", "limbo", `"1.12"`},
-		{"bcgame", "classic-dice", `"22.42"`},
 		{"bcgame", "hash-dice", `2241`},
 		{"bcgame", "classic-dice-old", `"12.09"`},
 		{"bcgame", "roulette", `4`},
@@ -116,14 +115,10 @@ func TestUnconfirmedGames(t *testing.T) {
 		{"d6-beacon", "dice", `[5,6]`},
 		{"d6", "dice", `[2,5]`},
 		{"zeroplay", "backgammon", `[6,1]`},
-		{"stake", "cases-easy", `"2.00"`},
-		{"stake", "cases-medium", `"2.00"`},
-		{"stake", "cases-hard", `"1.50"`},
-		{"stake", "cases-expert", `"1.50"`},
-		{"stake", "pump", `0`},
-		{"stake", "chicken", `0`},
-		{"stake", "rps", `[2,0,1,2,0,2,1,2,2,0,2,2,0,0,2,0,2,1,1,0]`},
-		{"stake", "snakes", `[[6,1],[3,6],[2,6],[3,6],[6,1]]`},
+		{"stake", "darts-easy", `"0.50"`},
+		{"stake", "darts-medium", `"0.40"`},
+		{"stake", "darts-hard", `"0.20"`},
+		{"stake", "darts-expert", `"0.10"`},
 	} {
 		game := builtinGame(t, c.rules, c.game)
 		if got := roll(t, game, anyInputs(game), 7).AppendJSON(nil); string(got) != c.want {

@@ -43,6 +43,8 @@ func (o Outcome) Matches(claimed string) (bool, error) {
 			len(values), len(o.values))
 	case o.display.Kind == ShowCards && len(values) < len(o.values) && isSubsequence(values, o.values):
 		return false, errors.New("those cards are dealt, but not first: give all the cards in the order dealt, the dealer's too")
+	case o.display.measured && len(values) == 1 && len(o.values) > 1:
+		return false, fmt.Errorf("the game gives %d numbers, and one alone may be a multiplier: give them all", len(o.values))
 	default:
 		return agrees && len(values) == len(o.values), nil
 	}
@@ -130,7 +132,7 @@ func (o Outcome) readList(values []int64, claimed string) (_ []int64, regular bo
 				return nil, false, err
 			}
 			whole, ok := withoutNoise(units)
-			values, regular = append(values, int64(whole)), regular && ok
+			values, regular = append(values, int64(whole)), regular && (ok || o.display.measured)
 		}
 		wordStart = i + utf8.RuneLen(r)
 		if length := len(values) - rowStart; endsRow && length > 0 && o.display.Depth == 2 {

@@ -73,6 +73,9 @@ func (g *Game) describeWith(stream string) string {
 	if g.rules.IsBuiltin() && !g.Confirmed() {
 		title += " (unconfirmed)"
 	}
+	if g.added {
+		title += " (not in the document, so only for checks without a log)"
+	}
 	text := fmt.Sprintf("%s: %s The outcome is %s.", title, stream, g.result.describe())
 	d := g.display
 	if d.Places > 0 {

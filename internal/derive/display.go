@@ -55,6 +55,7 @@ type display struct {
 	Display
 	tiles     amount
 	truncated bool             // the outcome is a formula's value, rounded down
+	measured  bool             // the outcome is a list of formulas' values with decimals, rounded to the nearest
 	labels    map[int64]string // what is printed for a value
 	spellings map[string]int64 // what is read as a value, in lower case
 }
@@ -69,6 +70,10 @@ func (g *Game) compileDisplay(game gameDocument) (display, error) {
 	}}
 	if formula, ok := g.result.block.(*formulaBlock); ok {
 		d.truncated = formula.Round == "down" && d.Places > 0
+	}
+	if list, ok := g.result.block.(*repeatBlock); ok {
+		formula, ok := list.each.block.(*formulaBlock)
+		d.measured = ok && formula.Round == "nearest" && d.Places > 0
 	}
 	err := oneOf("display.kind", d.Kind, ShowNumber, ShowMultiplier, ShowDice, ShowCards, ShowTiles, ShowLabels)
 	switch {

@@ -24,6 +24,7 @@ type Game struct {
 	stream  stream
 	result  node
 	display display
+	added   bool
 }
 
 // Param is a setting of a game that comes with each bet, such as the number of mines. No

@@ -50,6 +50,8 @@ type Rules struct {
 	saltSource string
 	beacon     *beacon.Chain // nil if the document names none
 	games      map[string]*Game
+
+	asCommitted func() *Rules // nil unless games were added
 }
 
 type rulesDocument struct {
@@ -191,6 +193,10 @@ func (r *Rules) Game(name string) (*Game, error) {
 	}
 	if name == "" {
 		return nil, fmt.Errorf("the rules %s have %w, so name one of: %s", r.name, ErrSeveralGames, strings.Join(names, ", "))
+	}
+	if r.isAddedElsewhere(name) {
+		return nil, fmt.Errorf("%w as %.70q in the document of the rules %s, so no commitment fixes its formula: it can be checked only without a log",
+			ErrUnknownGame, name, r.name)
 	}
 	return nil, fmt.Errorf("%w as %.70q in the rules %s, which have: %s", ErrUnknownGame, name, r.name, strings.Join(names, ", "))
 }

@@ -32,6 +32,7 @@ type vector struct {
 	Params     map[string]any  `json:"params"`
 	Outcome    json.RawMessage `json:"outcome"`
 	AnyOrder   bool            `json:"any_order"`
+	Summed     bool            `json:"-"`
 	Source     string          `json:"source"`
 }
 
@@ -82,6 +83,8 @@ func (v *vector) set(line string) (err error) {
 		v.Params[param] = setting
 	case "order":
 		v.AnyOrder = value == "any"
+	case "rows":
+		v.Summed = value == "summed"
 	case "outcome":
 		v.Outcome = json.RawMessage(value)
 	default:
@@ -119,10 +122,14 @@ func checkVectors(t *testing.T, vectors []vector) {
 		if v.AnyOrder {
 			got, _ = json.Marshal(slices.Sorted(slices.Values(outcome.Values())))
 		}
+		claims := []string{outcome.String(), string(v.Outcome)}
+		if v.Summed {
+			got, claims = sumsOfRows(t, got), claims[:1]
+		}
 		if !bytes.Equal(got, v.Outcome) {
 			t.Errorf("result %d, %s %s: got %s, want %s", i+1, v.Rules, v.Game, got, v.Outcome)
 		}
-		for _, claim := range []string{string(v.Outcome), outcome.String()} {
+		for _, claim := range claims {
 			if same, err := outcome.Matches(claim); !same || err != nil {
 				t.Errorf("result %d: Matches(%s) = %v, %v", i+1, claim, same, err)
 			}
@@ -136,6 +143,21 @@ func checkVectors(t *testing.T, vectors []vector) {
 			t.Errorf("result %d: a published seed could not be logged under %s: %v", i+1, v.Rules, err)
 		}
 	}
+}
+
+func sumsOfRows(t *testing.T, outcome []byte) []byte {
+	var rows [][]int
+	if err := json.Unmarshal(outcome, &rows); err != nil {
+		t.Fatal(err)
+	}
+	sums := make([]int, len(rows))
+	for i, row := range rows {
+		for _, value := range row {
+			sums[i] += value
+		}
+	}
+	text, _ := json.Marshal(sums)
+	return text
 }
 
 func TestOnlyGamesWithVectorsAreConfirmed(t *testing.T) {

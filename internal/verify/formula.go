@@ -21,6 +21,11 @@ type formula struct {
 	outcomes   string          // what such rules give, by sampling
 }
 
+type formulaKey struct {
+	id       api.Hash
+	isLogged bool
+}
+
 // RulesByID returns the rules with that id: built-in ones, or else the log's.
 func RulesByID(ctx context.Context, log *remote.Log, id api.Hash) (*derive.Rules, error) {
 	if rules, builtin := derive.BuiltinByID(id); builtin {
@@ -50,8 +55,11 @@ func (j *Judge) formulaOf(seed *trust.Seed, subject Subject) *formula {
 			return &formula{}
 		}
 	}
-	f, _ := j.formulas.get(id, func() (*formula, error) {
+	f, _ := j.formulas.get(formulaKey{id, seed != nil}, func() (*formula, error) {
 		if rules, builtin := derive.BuiltinByID(id); builtin {
+			if seed != nil {
+				rules = rules.AsCommitted()
+			}
 			return newFormula(rules), nil
 		}
 		if seed == nil {

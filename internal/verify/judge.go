@@ -40,7 +40,7 @@ type Judge struct {
 	logs          memo[struct{}, *remote.Logs]
 	successor     memo[struct{}, Advice]
 	signatures    signatures
-	formulas      memo[api.Hash, *formula]
+	formulas      memo[formulaKey, *formula]
 	channelStarts memo[string, place] // by operator
 	spans         memo[spanKey, span]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]

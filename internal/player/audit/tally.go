@@ -169,7 +169,7 @@ func (t *tally) addSeedless() {
 	var known table[uint32, bool]
 	isOfTheRules := func(kind uint32) (uint32, bool) {
 		for rules := range rules {
-			if _, err := rules.Game(t.kinds.values[kind].game); err == nil {
+			if game, err := rules.Game(t.kinds.values[kind].game); err == nil && (t.lookUp == nil || !game.Added()) {
 				return kind, true
 			}
 		}
