@@ -21,19 +21,19 @@ const longestChain = 100_000_000
 
 type rollFlags struct {
 	seedFlags
-	rules, game, hash string
-	nonces            nonceFlag
-	round             roundFlag
-	expect            []string
-	explain           bool
-	maxLinks          uint64
-	strict            strictFlag
+	rules, game, hash  string
+	nonces             nonceFlag
+	round              roundFlag
+	expect             []string
+	explain            bool
+	maxLinks, previous uint64
+	strict             strictFlag
 }
 
 func (a *app) rollCommand() *cobra.Command {
 	var f rollFlags
 	cmd := &cobra.Command{
-		Use:   "roll --rules NAME|FILE|ID --server-seed SEED [flags]",
+		Use:   "roll [--rules NAME|FILE|ID] --server-seed SEED [flags]",
 		Short: "Derive outcomes from revealed seeds, without a log",
 		Long: `Derive the outcomes of a game from its revealed seeds. The seeds never leave this machine,
 and a log is asked only for rules that are given by an id that is not built in.
@@ -41,11 +41,14 @@ and a log is asked only for rules that are given by an id that is not built in.
 Alone it is a calculator, and checks no commitment. With --hash, or where --expect differs, it ends in
 a verdict. That is at best "matches": only a log shows others that the hash came before your bets.
 A pin from "logcli pin --offline" shows it to you, and stands in for --hash.
-With --round it checks that the salt is that round of the rules' beacon, which needs no server seed.`,
+With --round it checks that the salt is that round of the rules' beacon, which needs no server seed.
+With --hash and no --rules it says only whether and how the seed gives that hash.`,
 		Example: `  logcli roll --rules classic --server-seed b7e3c91f4a2d8e6015f9c3a7d4e8b2f6 \
     --client-seed shattered-demo-42 --nonce 38 --explain
   logcli roll --rules stake --game mines --param mines=3 --server-seed SEED --client-seed mine --nonce 0-99
   logcli roll --rules bustabit --server-seed GAME_HASH --salt BLOCK_HASH --expect 38.65
+  logcli roll --rules stake-crash --server-seed GAME_HASH --salt BLOCK_HASH --previous 100
+  logcli roll --server-seed SEED --hash HASH
   logcli roll --rules duel-crash --server-seed SEED --salt SIGNATURE --round 27798178`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.roll(cmd, &f) },
@@ -61,6 +64,8 @@ With --round it checks that the salt is that round of the rules' beacon, which n
 	f.round.register(cmd)
 	f.strict.register(cmd)
 	flags.Uint64Var(&f.maxLinks, "max-links", longestChain, "follow a chain for at most `N` links in search of --hash")
+	flags.Uint64Var(&f.previous, "previous", 0, "for a chain, list the game and the `N` before it, numbered by --nonce or from --hash")
+	cmd.MarkFlagsMutuallyExclusive("previous", "explain")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("rules", completeRules))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("game", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		rules, err := loadRules(cmd, f.rules)
@@ -73,6 +78,9 @@ With --round it checks that the salt is that round of the rules' beacon, which n
 }
 
 func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
+	if asksForHashAlone(cmd) {
+		return a.checkHashAlone(cmd, f)
+	}
 	claim, err := a.rollClaim(cmd, f)
 	if err != nil {
 		return err
@@ -95,6 +103,9 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 	}
 	game, _ := claim.Rules.Game(claim.Game) // the judge has found it
 	noteCaveats(cmd, game, f.in)
+	if f.secretSalt != "" && !claim.Rules.Envelope().Salted() {
+		cli.Notef(cmd, "these rules do not salt the hash, so --secret-salt has no effect")
+	}
 
 	printer := rollPrinter{
 		out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), json: a.json, alone: f.nonces.Single(), numbered: game.UsesNonce(),
@@ -102,15 +113,12 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 	if !verdict.IsCalculation {
 		printer.grade = verdict.Grade
 	}
-	for roll, err := range verdict.Rolls() {
-		if err == nil {
-			err = printer.print(roll, f.explain)
-		}
-		if err != nil {
-			return errors.Join(err, printer.out.Flush())
-		}
+	if cmd.Flags().Changed("previous") {
+		err = printer.printPrevious(verdict, f.previous)
+	} else {
+		err = printer.printAll(verdict, f.explain)
 	}
-	if err := printer.out.Flush(); err != nil {
+	if err := errors.Join(err, printer.out.Flush()); err != nil {
 		return err
 	}
 	if verdict.IsCalculation {
@@ -193,6 +201,6 @@ func noteCaveats(cmd *cobra.Command, game *derive.Game, in derive.Inputs) {
 		cli.Notef(cmd, "these rules use no client seed, so --client-seed has no effect")
 	}
 	if in.Salt != "" && !game.UsesSalt() {
-		cli.Notef(cmd, "these rules use no salt, so --salt has no effect")
+		cli.Notef(cmd, "these rules use no public salt, so --salt has no effect: one that is hashed with the seed is --secret-salt")
 	}
 }

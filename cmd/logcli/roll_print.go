@@ -37,6 +37,18 @@ type rollPrinter struct {
 	grade    verify.Grade // zero for a mere calculation
 }
 
+func (p *rollPrinter) printAll(verdict *verify.Verdict, explain bool) error {
+	for roll, err := range verdict.Rolls() {
+		if err == nil {
+			err = p.print(roll, explain)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (p *rollPrinter) print(roll *verify.Roll, explain bool) (err error) {
 	line := &rollLine{
 		Nonce: roll.Nonce, Outcome: roll.Outcome, Expected: roll.Expected, Matches: roll.Matches, Hint: roll.Slip(), Grade: p.grade,

@@ -206,6 +206,8 @@ func (c *Checks) Witnessed(checkpoint trust.Checkpoint) {
 	}
 }
 
+const onlyASavedHash = "Only a hash that you saved yourself before the bets shows that."
+
 // checkUnlogged says what it means that no log shows the seed.
 func (c *Case) checkUnlogged(isPinned bool) {
 	const unfixed = "so nothing shows that the seed was fixed before you played."
@@ -217,7 +219,7 @@ func (c *Case) checkUnlogged(isPinned bool) {
 		c.checks.Doubtf(CheckLogged, "There is no hash to check against, so the casino may have made the seed up afterwards.").
 			Advice = Advice{Step: c.give(), Input: InputHash}
 	case log == nil:
-		c.checks.Openf(CheckLogged, "No log was asked, "+unfixed).Next = "Only a hash that you saved yourself before the bets shows that."
+		c.checks.Openf(CheckLogged, "No log was asked, "+unfixed).Next = onlyASavedHash
 	case isPinned:
 		c.checks.Doubtf(CheckLogged, "The log shows no commitment to this hash, though you hold a receipt for it.").
 			Next = "If that is from this log, the log is hiding an entry: tell a monitor."

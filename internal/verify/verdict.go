@@ -31,6 +31,8 @@ type Verdict struct {
 	replay *Replay // nil if no outcome can be derived
 	nonces derive.Range
 	expect []string
+
+	position uint64 // of an unlogged chain's game, in links from the terminating hash; 0 if that is not known
 }
 
 func (c *Case) newVerdict(checks Checks) *Verdict {
@@ -113,6 +115,7 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 	switch {
 	case err == nil:
 		v.replay, v.nonces, v.expect = replay, *run.Nonces, claim.Expect
+		v.position = c.chain.anchorAt
 	case errors.As(err, new(ResultError)):
 		return results, err
 	case !errors.Is(err, ErrSealed):
