@@ -99,6 +99,9 @@ func (g *Game) describeWith(stream string) string {
 	if len(g.params) > 0 {
 		text += " Parameters: " + g.describeParams() + "."
 	}
+	if g.pay != nil {
+		text += "\nPayouts: " + g.pay.Describe()
+	}
 	return text
 }
 

@@ -25,6 +25,7 @@ type Game struct {
 	result  node
 	display display
 	added   bool
+	pay     *PayTable // nil if the document has none
 }
 
 // Param is a setting of a game that comes with each bet, such as the number of mines. No
@@ -44,6 +45,7 @@ type gameDocument struct {
 	Places   int                      `json:"places"`
 	AnyOrder bool                     `json:"any_order"`
 	Display  displayDocument          `json:"display"`
+	Pay      json.RawMessage          `json:"pay"`
 }
 
 type paramDocument struct {
@@ -85,6 +87,12 @@ func compileGame(rules *Rules, name string, data []byte, shared *streamDocument)
 	g.display, err = g.compileDisplay(doc)
 	if err != nil {
 		return nil, err
+	}
+	if doc.Pay != nil {
+		g.pay, err = g.compilePayTable(doc.Pay)
+		if err != nil {
+			return nil, fmt.Errorf("pay: %w", err)
+		}
 	}
 	return g, nil
 }

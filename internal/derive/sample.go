@@ -10,8 +10,8 @@ import (
 	"github.com/seedlog/seedlog/internal/beacon"
 )
 
-// samples yields the game's outcomes under some unrelated seeds, with each parameter in mid-range.
-func (g *Game) samples() iter.Seq2[Outcome, error] {
+// sampleInputs has everything but a server seed, with each parameter in mid-range.
+func (g *Game) sampleInputs() Inputs {
 	in := Inputs{ClientSeed: "10", Salt: "10", Params: map[string]string{}}
 	if g.rules.beacon != nil {
 		in.Salt = beacon.Signature{}.String()
@@ -22,6 +22,12 @@ func (g *Game) samples() iter.Seq2[Outcome, error] {
 			in.Params[param.Name] = strconv.FormatInt(param.Min+(param.Max-param.Min)/2, 10)
 		}
 	}
+	return in
+}
+
+// samples yields the game's outcomes under some unrelated seeds.
+func (g *Game) samples() iter.Seq2[Outcome, error] {
+	in := g.sampleInputs()
 	return func(yield func(Outcome, error) bool) {
 		for i := range min(1024, g.affordableRolls(1<<15/len(g.rules.games))) {
 			in.ServerSeed = unrelatedSeed(i)

@@ -1,0 +1,395 @@
+package derive
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Limits on a pay table, beside those on the size of its document.
+const (
+	maxVariants   = 128
+	maxChoices    = 4
+	maxPaySource  = 600 // characters
+	maxDecimal    = 32  // characters
+	maxMultiplier = 1e12
+)
+
+// PayTable says what a game pays. It never changes, and may be shared between goroutines.
+type PayTable struct {
+	game     *Game
+	doc      payDocument
+	payer    payer
+	variants []variant
+	choices  []string
+}
+
+type payDocument struct {
+	Kind       string             `json:"kind"`
+	Source     string             `json:"source"`
+	Confirmed  bool               `json:"confirmed"`
+	Advertised decimal            `json:"advertised"`
+	Tolerance  decimal            `json:"tolerance"`
+	Places     *int               `json:"places"`
+	Round      string             `json:"round"`
+	Max        decimal            `json:"max"`
+	Caps       map[string]decimal `json:"caps"`
+	Tables     []variantDocument  `json:"tables"`
+
+	// The rest belong to some kinds only.
+	prizes
+	Edge     *decimal           `json:"edge"`
+	MaxEdge  decimal            `json:"max_edge"`
+	Tie      string             `json:"tie"`
+	OutOf    int64              `json:"out_of"`
+	Early    bool               `json:"early"`
+	Beats    bool               `json:"beats"`
+	First    int64              `json:"first"`
+	Straight decimal            `json:"straight"`
+	Fields   []fieldDocument    `json:"fields"`
+	Hands    map[string]decimal `json:"hands"`
+}
+
+// prizes are the lists that may differ with the player's choices.
+type prizes struct {
+	Pays      []decimal   `json:"pays"`
+	FirstPays []decimal   `json:"first_pays"`
+	ByPicks   [][]decimal `json:"by_picks"`
+}
+
+type variantDocument struct {
+	When map[string]json.RawMessage `json:"when"`
+	prizes
+}
+
+// variant is the prizes under one setting of choices and parameters.
+type variant struct {
+	when map[string]string
+	prizes
+}
+
+// decimal is a number that is written as a string, as a canonical document holds only integers.
+type decimal float64
+
+func (d *decimal) UnmarshalJSON(data []byte) error {
+	text, quoted := strings.CutPrefix(string(data), `"`)
+	text = strings.TrimSuffix(text, `"`)
+	value, err := strconv.ParseFloat(text, 64)
+	if !quoted || err != nil || len(text) > maxDecimal || strings.Trim(text, "0123456789.") != "" || value > maxMultiplier {
+		return fmt.Errorf(`%.40s must be a decimal from 0 to 10^12 in a string, such as "1.5"`, data)
+	}
+	*d = decimal(value)
+	return nil
+}
+
+func (d decimal) String() string { return showFloat(float64(d)) }
+
+// payer is one kind of pay table. Its multipliers are those before the table's rounding and limits.
+type payer interface {
+	pay(v *variant, o Outcome, w Wager) (payment, error)
+	// chances lists every multiplier that the wager can be paid, even if the model fails.
+	chances(v *variant, m *model, w Wager) ([]Chance, error)
+	describe(t *PayTable) string
+}
+
+// payment is the multiplier that a table states, between the least and the most that are honest.
+type payment struct{ least, stated, most float64 }
+
+func exactly[T ~float64](multiplier T) payment {
+	return payment{float64(multiplier), float64(multiplier), float64(multiplier)}
+}
+
+// payKind names the fields that a kind takes beyond the common ones, and checks the table against its game.
+type payKind struct {
+	fields  string
+	compile func(*PayTable) (payer, error)
+}
+
+const commonPayFields = "kind source confirmed advertised tolerance places round max caps tables when"
+
+var payKinds = map[string]payKind{
+	"result":  {"", compileResult},
+	"slots":   {"pays first", compileSlots},
+	"fields":  {"fields straight", compileFields},
+	"line":    {"edge tie out_of", compileLine},
+	"target":  {"edge max_edge tie early", compileTarget},
+	"mines":   {"edge pays", compileMines},
+	"climb":   {"edge pays beats", compileClimb},
+	"steps":   {"pays", compileSteps},
+	"product": {"pays first_pays first", compileProduct},
+	"hits":    {"by_picks", compileHits},
+	"matches": {"hands", compileMatches},
+	"poker":   {"hands", compilePoker},
+}
+
+// PayTable returns the table in the game's own document, or nil.
+func (g *Game) PayTable() *PayTable { return g.pay }
+
+// ParsePayTable checks a pay table for this game that is kept apart from its rules, in any JSON formatting.
+func (g *Game) ParsePayTable(document []byte) (*PayTable, error) {
+	canonical, err := Canonical(document)
+	if err == nil {
+		var table *PayTable
+		if table, err = g.compilePayTable(canonical); err == nil {
+			return table, nil
+		}
+	}
+	return nil, fmt.Errorf("the pay table of %s cannot be used: %w", g.name, err)
+}
+
+func (g *Game) compilePayTable(data []byte) (*PayTable, error) {
+	t := &PayTable{game: g}
+	if err := decodeStrict(data, &t.doc); err != nil {
+		return nil, err
+	}
+	if err := oneOf("kind", t.doc.Kind, slices.Sorted(maps.Keys(payKinds))...); err != nil {
+		return nil, err
+	}
+	kind := payKinds[t.doc.Kind]
+	err := cmp.Or(t.checkFieldNames(data, kind), t.doc.checkNumbers(), t.compileVariants())
+	if err != nil {
+		return nil, err
+	}
+	t.payer, err = kind.compile(t)
+	if err != nil {
+		return nil, fmt.Errorf("kind %q: %w", t.doc.Kind, err)
+	}
+	return t, nil
+}
+
+// checkFieldNames refuses a field of another kind, which would seem to a reader to have an effect.
+func (t *PayTable) checkFieldNames(data []byte, kind payKind) error {
+	var top map[string]json.RawMessage
+	var nested struct{ Tables []map[string]json.RawMessage }
+	if err := errors.Join(json.Unmarshal(data, &top), json.Unmarshal(data, &nested)); err != nil {
+		return err
+	}
+	allowed := strings.Fields(commonPayFields + " " + kind.fields)
+	for _, object := range append(nested.Tables, top) {
+		for _, name := range slices.Sorted(maps.Keys(object)) {
+			if !slices.Contains(allowed, name) {
+				return fmt.Errorf("a table of the kind %q takes no %s", t.doc.Kind, name)
+			}
+		}
+	}
+	return nil
+}
+
+func (d *payDocument) checkNumbers() error {
+	switch {
+	case len(d.Source) > maxPaySource:
+		return fmt.Errorf("source is longer than %d characters", maxPaySource)
+	case d.edge() >= 1 || d.MaxEdge >= 1 || d.Tolerance >= 1:
+		return errors.New(`edge, max_edge and tolerance are fractions below 1, such as "0.01" for 1%`)
+	case d.MaxEdge != 0 && float64(d.MaxEdge) < d.edge():
+		return errors.New("max_edge is below edge")
+	case d.Advertised > 2:
+		return errors.New(`advertised is a fraction, such as "0.99" for 99%`)
+	case d.Max != 0 && d.Max < 1:
+		return errors.New("max must be 1 or more")
+	case d.Places != nil && (*d.Places < 0 || *d.Places > maxPlaces):
+		return fmt.Errorf("places must be 0 to %d", maxPlaces)
+	case d.Round != "" && d.Places == nil:
+		return errors.New("round needs places")
+	}
+	return cmp.Or(
+		oneOf("round", cmp.Or(d.Round, "down"), "down", "nearest"),
+		oneOf("tie", cmp.Or(d.Tie, tieWins), tieWins, tieLoses, tieUnknown),
+		checkIntegers("first", d.First))
+}
+
+func (d *payDocument) edge() float64 {
+	if d.Edge == nil {
+		return 0
+	}
+	return float64(*d.Edge)
+}
+
+func (t *PayTable) compileVariants() error {
+	own := t.doc.prizes
+	switch {
+	case len(t.doc.Tables) == 0:
+		t.variants = []variant{{prizes: own}}
+		return nil
+	case len(t.doc.Tables) > maxVariants:
+		return fmt.Errorf("tables may hold up to %d entries", maxVariants)
+	case own.Pays != nil || own.FirstPays != nil || own.ByPicks != nil:
+		return errors.New("with tables, each list of prizes goes in an entry")
+	}
+	for i, doc := range t.doc.Tables {
+		when, err := t.game.compileWhen(doc.When)
+		if err != nil {
+			return fmt.Errorf("entry %d of tables: %w", i+1, err)
+		}
+		for _, other := range t.variants {
+			if maps.Equal(other.when, when) || !slices.Equal(slices.Sorted(maps.Keys(other.when)), slices.Sorted(maps.Keys(when))) {
+				return fmt.Errorf("entry %d of tables: every when needs the same names, and values of its own", i+1)
+			}
+		}
+		t.variants = append(t.variants, variant{when, doc.prizes})
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.variants[0].when)) {
+		if t.game.paramIndex(name) < 0 {
+			t.choices = append(t.choices, name)
+		}
+	}
+	if len(t.choices) > maxChoices {
+		return fmt.Errorf("tables may have up to %d choices", maxChoices)
+	}
+	return nil
+}
+
+// compileWhen reads a whole number for each of the game's parameters, and a word for any other name.
+func (g *Game) compileWhen(doc map[string]json.RawMessage) (map[string]string, error) {
+	if len(doc) == 0 || len(doc) > maxParams+maxChoices {
+		return nil, errors.New(`it needs a when, such as {"risk": "low", "rows": 8}`)
+	}
+	when := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(doc)) {
+		var word string
+		if i := g.paramIndex(name); i >= 0 {
+			word = string(doc[name])
+			if n, err := strconv.ParseInt(word, 10, 64); err != nil || g.params[i].Text || n < g.params[i].Min || n > g.params[i].Max {
+				return nil, fmt.Errorf("when: %s must be a whole number that the game's param allows", name)
+			}
+		} else if json.Unmarshal(doc[name], &word) != nil || !isKey(word) {
+			return nil, fmt.Errorf("when: %s is no param of the game, so it is a choice, and needs a word of a-z, 0-9, _ and -", name)
+		}
+		when[name] = word
+	}
+	return when, nil
+}
+
+// checkEach returns the first complaint about any variant's prizes.
+func (t *PayTable) checkEach(check func(*variant) error) error {
+	for i := range t.variants {
+		if err := check(&t.variants[i]); err != nil {
+			return fmt.Errorf("%s%w", t.variants[i].title(": "), err)
+		}
+	}
+	return nil
+}
+
+func needsPays(v *variant) error {
+	if len(v.Pays) == 0 || len(v.Pays) > maxItems {
+		return fmt.Errorf("pays must hold 1 to %d multipliers", maxItems)
+	}
+	return nil
+}
+
+// title returns the setting, such as "risk=low rows=8", with a suffix; or "" for the only variant.
+func (v *variant) title(suffix string) string {
+	if len(v.when) == 0 {
+		return ""
+	}
+	return describeSetting(v.when) + suffix
+}
+
+func describeSetting(setting map[string]string) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(setting)) {
+		parts = append(parts, name+"="+setting[name])
+	}
+	return strings.Join(parts, " ")
+}
+
+// Game returns the game that the table is for.
+func (t *PayTable) Game() *Game { return t.game }
+
+// Kind returns the table's kind, such as "line" for dice. docs/payouts.md lists them.
+func (t *PayTable) Kind() string { return t.doc.Kind }
+
+// Source returns the table's own words on where it comes from, or "".
+func (t *PayTable) Source() string { return t.doc.Source }
+
+// Confirmed reports whether the table reproduces published payouts, or is the casino's own word in its rules.
+func (t *PayTable) Confirmed() bool { return t.doc.Confirmed || t == t.game.pay }
+
+// Advertised returns the return to the player that the casino states, as a fraction.
+func (t *PayTable) Advertised() (float64, bool) {
+	return float64(t.doc.Advertised), t.doc.Advertised > 0
+}
+
+// Cap returns the amount to which the casino may cut one payout in that currency.
+func (t *PayTable) Cap(currency string) (float64, bool) {
+	amount, ok := t.doc.Caps[strings.ToLower(currency)]
+	return float64(amount), ok
+}
+
+// CashesOutEarly reports whether a bet can end below the target that was set for it, as in crash.
+// [Wager.Target] must then be the multiplier at which it did end.
+func (t *PayTable) CashesOutEarly() bool { return t.doc.Early }
+
+// Choices names the table's choices, such as "risk", in alphabetical order. The game's parameters are not among them.
+func (t *PayTable) Choices() []string { return slices.Clone(t.choices) }
+
+// Values returns what the table allows for a choice, in the table's order.
+func (t *PayTable) Values(choice string) []string { return valuesOf(t.variants, choice) }
+
+func valuesOf(variants []variant, name string) []string {
+	var values []string
+	for _, v := range variants {
+		if value, ok := v.when[name]; ok && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// Implied returns the game's parameters that are not given and that the given choices fix, such as
+// count=1 for difficulty=easy.
+func (t *PayTable) Implied(params map[string]string) map[string]string {
+	given := t.known(params)
+	implied := map[string]string{}
+	variants, err := t.matching(given)
+	if err != nil || !slices.ContainsFunc(t.choices, func(choice string) bool { return given[choice] != "" }) {
+		return implied
+	}
+	for _, param := range t.game.params {
+		if values := valuesOf(variants, param.Name); len(values) == 1 && given[param.Name] == "" {
+			implied[param.Name] = values[0]
+		}
+	}
+	return implied
+}
+
+// known returns the given choices and parameters, spelled as the table spells them.
+func (t *PayTable) known(params map[string]string) map[string]string {
+	known := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(params)) {
+		value := strings.TrimSpace(params[name])
+		name = strings.ToLower(name)
+		switch i := t.game.paramIndex(name); {
+		case value == "":
+		case i >= 0:
+			if n, err := strconv.ParseInt(value, 10, 64); err == nil && !t.game.params[i].Text {
+				value = strconv.FormatInt(n, 10)
+			}
+			known[name] = value
+		case slices.Contains(t.choices, name):
+			known[name] = strings.ToLower(value)
+		}
+	}
+	return known
+}
+
+// matching returns the variants that agree with every known name.
+func (t *PayTable) matching(known map[string]string) ([]variant, error) {
+	variants := slices.Clone(t.variants)
+	for _, name := range slices.Sorted(maps.Keys(t.variants[0].when)) {
+		if known[name] == "" {
+			continue
+		}
+		allowed := valuesOf(variants, name)
+		variants = slices.DeleteFunc(variants, func(v variant) bool { return v.when[name] != known[name] })
+		if len(variants) == 0 {
+			return nil, &ChoiceError{Name: name, Allowed: "one of " + strings.Join(allowed, ", ")}
+		}
+	}
+	return variants, nil
+}
