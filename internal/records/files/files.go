@@ -1,10 +1,12 @@
 // Package files reads paths into an audit: files, folders, zip and gzip archives, and DiceBot's database.
+// The browser runs it too, with no disk and no database.
 package files
 
 import (
 	"archive/zip"
 	"bufio"
 	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +17,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/seedlog/seedlog/internal/records"
 )
@@ -37,6 +37,8 @@ type Audit interface {
 	ReadWith(name string, read func(records.Options, records.Sink) error)
 	// Skip notes a file that could not be read.
 	Skip(name string, err error)
+	// AddSeeds takes revealed server seeds from text of any layout.
+	AddSeeds(text string)
 }
 
 // Reader adds files to an audit.
@@ -47,6 +49,7 @@ type Reader struct {
 
 	unpacked int64
 	paths    []string
+	start    head // of the file that is being read
 }
 
 // Add reads a file, or the histories in a folder and below. It fails only for a path that is not
@@ -80,17 +83,36 @@ func (r *Reader) Protect(inputs []string, outputs ...string) error {
 	return nil
 }
 
+func isHidden(base string) bool {
+	return strings.HasPrefix(base, ".") || base == "__MACOSX" || strings.HasPrefix(base, "~$")
+}
+
+func hasHistoryType(name string) bool {
+	return slices.Contains(historyTypes, strings.ToLower(path.Ext(name)))
+}
+
+// AddChosen is Add for a file that a browser hands over. If it came in a folder, its name is a path from that folder's name on.
+func (r *Reader) AddChosen(ctx context.Context, name string, content *io.SectionReader) {
+	switch below := strings.Split(name, "/")[1:]; {
+	case slices.ContainsFunc(below, isHidden):
+	case len(below) > 0 && !hasHistoryType(name):
+		r.Audit.Skip(name, records.ErrNotHistory)
+	default:
+		r.add(ctx, name, content, 0)
+	}
+}
+
 func (r *Reader) walk(folder fs.FS, root string, add func(name string)) {
 	_ = fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error { // it reports as it goes
-		switch base := path.Base(name); {
+		switch {
 		case err != nil:
 			r.Audit.Skip(filepath.Join(root, name), err)
-		case name != "." && (base[0] == '.' || base == "__MACOSX" || strings.HasPrefix(base, "~$")):
+		case name != "." && isHidden(path.Base(name)):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
 		case entry.IsDir():
-		case entry.Type()&^fs.ModeSymlink == 0 && slices.Contains(historyTypes, strings.ToLower(path.Ext(name))):
+		case entry.Type()&^fs.ModeSymlink == 0 && hasHistoryType(name):
 			add(name)
 		default:
 			r.Audit.Skip(filepath.Join(root, name), records.ErrNotHistory)
@@ -131,20 +153,23 @@ func (r *Reader) add(ctx context.Context, name string, source io.Reader, depth i
 			r.add(ctx, name, unpacked, depth+1)
 		}
 	case isZip:
-		err = onDisk(source, content, func(path string) error { return r.addZip(ctx, name, path, depth) })
+		err = withRandomAccess(source, content, func(file io.ReaderAt, size int64) error { return r.addZip(ctx, name, file, size, depth) })
 	case string(magic) == "SQLite format 3\x00":
 		r.Audit.ReadWith(name, func(options records.Options, sink records.Sink) error {
-			return onDisk(source, content, func(path string) error { return readDiceBot(ctx, path, options, sink) })
+			return readDatabase(ctx, source, content, options, sink)
 		})
 	default:
 		r.Audit.ReadWith(name, func(options records.Options, sink records.Sink) error {
-			err := records.Read(content, options, sink)
+			start := &r.start
+			start.Reset()
+			err := records.Read(io.TeeReader(content, start), options, sink)
 			if errors.Is(err, records.ErrOwnOutput) && depth == 0 {
 				// An earlier audit's output is no input, so Protect lets this audit overwrite it.
 				r.paths = slices.DeleteFunc(r.paths, func(path string) bool { return path == name })
 			}
-			if errors.Is(err, records.ErrNoHeader) && strings.EqualFold(path.Ext(name), ".txt") {
-				return fmt.Errorf("%w, or %w", records.ErrNotHistory, err) // most likely someone's notes, and no damaged history
+			if errors.Is(err, records.ErrNoHeader) {
+				text, isWhole := start.text(content)
+				return r.addHeadless(name, text, isWhole, err)
 			}
 			return err
 		})
@@ -154,12 +179,34 @@ func (r *Reader) add(ctx context.Context, name string, source io.Reader, depth i
 	}
 }
 
-func (r *Reader) addZip(ctx context.Context, name, path string, depth int) error {
-	archive, err := zip.OpenReader(path)
+// addHeadless takes the seeds from a file in which no line names columns. It returns nil for a mere list of them.
+func (r *Reader) addHeadless(name, text string, isWhole bool, noHeader error) error {
+	hasSeeds, hasNumbers := findSeeds(text)
+	if hasSeeds {
+		r.Audit.AddSeeds(text)
+		noHeader = fmt.Errorf("%w, so it was read only for revealed seeds", noHeader)
+	}
+	switch {
+	case hasSeeds && !hasNumbers && isWhole:
+		return nil
+	case strings.EqualFold(path.Ext(name), ".txt"): // most likely someone's notes, and no damaged history
+		return fmt.Errorf("%w, or %w", records.ErrNotHistory, noHeader)
+	}
+	return noHeader
+}
+
+func withRandomAccess(source, content io.Reader, use func(io.ReaderAt, int64) error) error {
+	if chosen, ok := source.(*io.SectionReader); ok {
+		return use(chosen, chosen.Size())
+	}
+	return withCopy(source, content, use)
+}
+
+func (r *Reader) addZip(ctx context.Context, name string, file io.ReaderAt, size int64, depth int) error {
+	archive, err := zip.NewReader(file, size)
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
 	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == "[Content_Types].xml" || f.Name == "mimetype" }) {
 		return errors.New("it is a spreadsheet or a document: use the file as it was downloaded, or save it as CSV")
 	}
@@ -173,29 +220,6 @@ func (r *Reader) addZip(ctx context.Context, name, path string, depth int) error
 		r.add(ctx, filepath.Join(name, member), file, depth+1)
 	})
 	return nil
-}
-
-// onDisk gives a path to what cannot be read as a stream: the file's own, or a private copy's.
-func onDisk(source, content io.Reader, use func(path string) error) error {
-	if file, ok := source.(*os.File); ok {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return use(file.Name())
-		}
-	}
-	dir, err := os.MkdirTemp("", "seedlog-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	file, err := os.Create(filepath.Join(dir, "history"))
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return use(file.Name())
 }
 
 // meter reports progress, and stops an archive that unpacks without end.
