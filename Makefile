@@ -30,7 +30,7 @@ lint:
 demo: build ## a log, two casinos and a monitor to try things on
 	scripts/demo.sh
 
-web: wasm ## the verifier as a static site in site/, for the policy file POLICY
+web: wasm ## the verifier in site/: as one file, and as a static site for the policy file POLICY
 	scripts/web.sh $(POLICY)
 
 bench: build ## seedlog beside Tessera and Rekor

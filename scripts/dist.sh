@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds the release archives and their checksums in dist/. The same commit and Go version give the
-# same bytes. It needs GNU tar, gzip and zip; make dist builds the WebAssembly first.
+# Builds the release archives, the verifier as one file, and their checksums in dist/. The same commit and Go
+# version give the same bytes. It needs GNU tar, gzip and zip; make dist builds the WebAssembly first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,12 +9,16 @@ stamp=@${SOURCE_DATE_EPOCH:-$(git log -1 --format=%ct)}
 export CGO_ENABLED=0 TZ=UTC LC_ALL=C
 
 rm -rf dist
+mkdir dist
+page=seedlog-$version-verifier.html
+go run -trimpath ./internal/web/mksite file "dist/$page"
 for target in ${TARGETS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64}; do
   name=seedlog-$version-${target/\//-}
   mkdir -p "dist/$name"
   GOOS=${target%/*} GOARCH=${target#*/} go build -trimpath -buildvcs=false -o "dist/$name/" \
     -ldflags "-s -w -X github.com/seedlog/seedlog/internal/platform/release.version=$version" ./cmd/logd ./cmd/logcli
   cp -R LICENSE README.md CHANGELOG.md docs "dist/$name/"
+  cp "dist/$page" "dist/$name/seedlog-verifier.html"
   mkdir "dist/$name/api" && cp api/openapi.yaml "dist/$name/api/"
   (
     cd dist

@@ -64,23 +64,43 @@ func (h host) fetch(_ context.Context, url string, body []byte) (remote.Answer, 
 	}, nil
 }
 
-// file reads a browser's File.
-type file struct {
+// Each read is a round trip through the browser's event loop.
+const readSize = 1 << 20
+
+// fileReader reads the files of a request. They are read in turn, so it keeps only the last part of one.
+type fileReader struct {
 	host
-	blob   js.Value
-	offset int
+	of     *file
+	offset int64
+	part   []byte
 }
 
-func (f *file) Read(into []byte) (int, error) {
-	if f.offset >= f.blob.Get("size").Int() {
-		return 0, io.EOF
+// file is a browser's File as an io.ReaderAt.
+type file struct {
+	reader *fileReader
+	blob   js.Value
+}
+
+func (r *fileReader) open(blob js.Value) *io.SectionReader {
+	return io.NewSectionReader(&file{r, blob}, 0, int64(blob.Get("size").Float()))
+}
+
+func (f *file) ReadAt(into []byte, offset int64) (n int, err error) {
+	r := f.reader
+	for n < len(into) {
+		at := offset + int64(n)
+		if r.of != f || at < r.offset || at >= r.offset+int64(len(r.part)) {
+			part, err := r.await("read", f.blob, at, readSize)
+			if err != nil {
+				return n, err
+			}
+			r.of, r.offset, r.part = f, at, bytesOf(part)
+		}
+		if len(r.part) == 0 {
+			return n, io.EOF
+		}
+		n += copy(into[n:], r.part[at-r.offset:])
 	}
-	part, err := f.await("read", f.blob, f.offset, len(into))
-	if err != nil {
-		return 0, err
-	}
-	n := js.CopyBytesToGo(into, part)
-	f.offset += n
 	return n, nil
 }
 

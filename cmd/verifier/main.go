@@ -37,9 +37,10 @@ func serve(h host, v *verifier.Verifier) error {
 		return err
 	}
 	var request verifier.Request
+	reader := &fileReader{host: h}
 	for files, i := message.Get("files"), 0; i < files.Length(); i++ {
-		blob := files.Index(i)
-		request.Files = append(request.Files, verifier.File{Name: blob.Get("name").String(), Content: &file{host: h, blob: blob}})
+		chosen := files.Index(i)
+		request.Files = append(request.Files, verifier.File{Name: chosen.Get("path").String(), Content: reader.open(chosen.Get("file"))})
 	}
 	if err := json.Unmarshal([]byte(message.Get("request").String()), &request); err != nil {
 		return err

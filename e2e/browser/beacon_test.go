@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/seedlog/seedlog/internal/beacon/beacontest"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
@@ -57,6 +59,8 @@ func TestTheBeaconsCodeIsLoadedOnlyForAVerdictThatNeedsIt(t *testing.T) {
 	for _, round := range []int{1000, 999} {
 		history += fmt.Sprintf("b%d,%x,%s,%s,%d,%s\n", round, hash, seed, salt, round, outcome)
 	}
+	b.click(".lead a") // for a casino in no log
+	b.do(chromedp.WaitVisible(chromedp.CSS("[data-view=file]")))
 	b.choose("file", "rules", "crash-beacon")
 	b.drop("rounds.csv", []byte(history))
 	b.expect("failed", "The salt is not round 999", "1 of 2 bets")

@@ -101,6 +101,7 @@ func (f *frontEnds) page(view, action string, fields map[string]string) shown {
 		const waitFor = `+waitFor+`;
 		const section = document.querySelector("[data-view=" + view + "]"), form = section.querySelector("form[data-action=" + action + "]");
 		document.querySelectorAll(".view").forEach(other => other.hidden = other !== section);
+		`+clearFiles+`;
 		form.reset();
 		form.querySelectorAll("[data-extra]").forEach(extra => extra.remove());
 		for (const [name, value] of Object.entries(fields)) {
@@ -119,7 +120,8 @@ func (f *frontEnds) page(view, action string, fields map[string]string) shown {
 			field.value = value;
 		}
 		form.noValidate = true;
-		form.requestSubmit();
+		if (fields.file) form.querySelector("#file").dispatchEvent(new Event("input", {bubbles: true}));
+		else form.requestSubmit();
 		const answer = await waitFor("[data-view=" + view + "] .answer[data-state]");
 		return {Grade: answer.dataset.grade, Tone: answer.querySelector(".verdict").classList[2], Text: answer.innerText};
 	}`, view, action, fields)

@@ -125,13 +125,13 @@ func (s *site) saw(text string) bool {
 }
 
 // tab is a page with storage of its own. A script's error or a breach of the page's
-// Content-Security-Policy fails the test.
+// Content-Security-Policy fails the test, unless its message has one of the texts that are expected.
 type tab struct {
 	t   testing.TB
 	ctx context.Context
 }
 
-func openTab(t testing.TB) *tab {
+func openTab(t testing.TB, expected ...string) *tab {
 	t.Helper()
 	program := testenv.Program(t, "chromium")
 	chromium.Do(func() {
@@ -149,6 +149,9 @@ func openTab(t testing.TB) *tab {
 		for message, err := range messages {
 			if err != nil {
 				return
+			}
+			if slices.ContainsFunc(expected, func(text string) bool { return strings.Contains(message.Text, text) }) {
+				continue
 			}
 			if message.IsException() || message.Source == "security" || strings.Contains(message.Text, "Content Security Policy") {
 				t.Errorf("the browser says: %s", message)
@@ -250,13 +253,32 @@ func (b *tab) send(action string, pairs ...string) {
 	b.click(fmt.Sprintf(`form[data-action=%q] button`, action))
 }
 
-// drop drags a file from the desktop onto the page.
-func (b *tab) drop(name string, content []byte) {
-	b.t.Helper()
+// write puts a file into a folder of its own, and returns its path.
+func (b *tab) write(name string, content []byte) string {
 	path := filepath.Join(b.t.TempDir(), name)
 	logtest.Must(b.t, os.WriteFile(path, content, 0o600))
-	call[bool](b, `s => { document.querySelector(s)?.removeAttribute("data-state"); return true }`, answered)
-	data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{path}, DragOperationsMask: 1}
+	return path
+}
+
+func (b *tab) forgetAnswer() {
+	call[bool](b, `() => { document.querySelectorAll(".answer").forEach(e => e.removeAttribute("data-state")); return true }`)
+}
+
+// clearFiles is JavaScript that presses the last button of the list of files, which removes them all.
+const clearFiles = `document.querySelector("#held li:last-child button")?.click()`
+
+// drop is add for one file, in place of all others.
+func (b *tab) drop(name string, content []byte) {
+	b.t.Helper()
+	call[bool](b, `() => { `+clearFiles+`; return true }`)
+	b.add(b.write(name, content))
+}
+
+// add drags files or folders from the desktop onto the page.
+func (b *tab) add(paths ...string) {
+	b.t.Helper()
+	b.forgetAnswer()
+	data := &input.DragData{Items: []*input.DragDataItem{}, Files: paths, DragOperationsMask: 1}
 	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
 		_, err := chromedp.Call(b.step(), input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: 100, Y: 100, Data: data})
 		logtest.Must(b.t, err)

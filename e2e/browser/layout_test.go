@@ -80,14 +80,20 @@ func TestEveryPageFitsAndIsLabelled(t *testing.T) {
 		if page.use != nil {
 			page.use()
 		}
-		for _, width := range []int64{390, 1280} {
-			b.do(chromedp.EmulateViewport(width, 800))
-			if found := call[[]string](b, faults, width); len(found) > 0 {
-				t.Errorf("%s at %d pixels: %q", page.name, width, found)
-			}
-			if dir := os.Getenv(screenshotsVariable); dir != "" {
-				b.photograph(filepath.Join(dir, fmt.Sprint(page.name, "-", width)))
-			}
+		b.inspect(page.name)
+	}
+}
+
+// inspect looks for faults in the page as it stands, on a desktop and on a phone.
+func (b *tab) inspect(name string) {
+	b.t.Helper()
+	for _, width := range []int64{1280, 390} {
+		b.do(chromedp.EmulateViewport(width, 844))
+		if found := call[[]string](b, faults, width); len(found) > 0 {
+			b.t.Errorf("%s at %d pixels: %q", name, width, found)
+		}
+		if dir := os.Getenv(screenshotsVariable); dir != "" {
+			b.photograph(filepath.Join(dir, fmt.Sprint(name, "-", width)))
 		}
 	}
 }

@@ -31,6 +31,8 @@ type page struct {
 	Standalone    bool   // of the static site, which has no explorer
 	Script        string // the page's module in static/, if it has one
 	ContentPolicy string // for a host that sends no such header
+
+	Inline *inlined // for a page that is one file
 }
 
 var templateFuncs = template.FuncMap{

@@ -29,6 +29,8 @@ func isBuilt(assets map[string][]byte) bool {
 	return assets["verifier.wasm.gzip"] != nil && assets["beacon.wasm.gzip"] != nil
 }
 
+var errUnbuilt = errors.New("the WebAssembly has not been built: run make wasm")
+
 var (
 	//go:embed static
 	static embed.FS
@@ -71,9 +73,9 @@ func scriptDirectives(policy *trust.Policy, own int) []string {
 
 // trustView is what a verifier's page is pinned to. It is part of the page, so no link can change it.
 type trustView struct {
-	*trust.Policy
-	Text   string
-	LogURL string // relative to the page
+	*trust.Policy // nil for a page that knows no log
+	Text          string
+	LogURL        string // relative to the page
 }
 
 func verifierPages(trust trustView) (verifier, demo page) {
@@ -126,7 +128,7 @@ func siteFiles(policyText []byte, built fs.FS) (map[string][]byte, error) {
 	}
 	served := assets(built)
 	if !isBuilt(served) {
-		return nil, errors.New("the WebAssembly has not been built: run make wasm")
+		return nil, errUnbuilt
 	}
 	files := map[string][]byte{}
 	for name, content := range served {

@@ -1,7 +1,8 @@
-// Command mksite writes the verifier as a static site that trusts one policy file.
+// Command mksite writes the verifier as a static site that trusts one policy file, or as one file that knows no log.
 package main
 
 import (
+	"errors"
 	"log"
 	"os"
 
@@ -10,14 +11,25 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: mksite POLICY FOLDER")
-	}
-	policy, err := os.ReadFile(os.Args[1])
-	if err == nil {
-		err = web.WriteSite(os.Args[2], policy)
-	}
-	if err != nil {
+	if err := write(os.Args[1:]); err != nil {
 		log.Fatal("mksite: ", err)
 	}
+}
+
+func write(args []string) error {
+	switch {
+	case len(args) == 3 && args[0] == "site":
+		policy, err := os.ReadFile(args[1])
+		if err != nil {
+			return err
+		}
+		return web.WriteSite(args[2], policy)
+	case len(args) == 2 && args[0] == "file":
+		page, err := web.OneFile()
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(args[1], page, 0o644)
+	}
+	return errors.New("usage: mksite site POLICY FOLDER, or mksite file PAGE")
 }

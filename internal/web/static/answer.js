@@ -70,9 +70,10 @@ export function clear(place) {
 
 /** @param {HTMLElement} place @param {Answer} answer */
 export function show(place, answer) {
-  const { state, headline, detail, values, stats, rolls, checks, charts, lists, downloads, links } = answer;
+  const { state, headline, detail, ways, values, stats, rolls, checks, charts, lists, downloads, links } = answer;
   fill(clear(place),
     el("div", { className: `banner verdict ${toneOf(answer)}`, tabIndex: -1 }, el("h2", {}, headline), detail && el("p", {}, detail)),
+    ways && el("p", { className: "row" }, ways.map(({ label, text }) => el("a", { className: "button", href: `#${text}` }, label))),
     values?.map(showValue),
     stats && el("dl", { className: "stats" }, stats.map(({ label, text }) => el("div", {}, el("dt", {}, label), el("dd", {}, text)))),
     rolls && showRolls(rolls, answer.more_rolls ?? 0),

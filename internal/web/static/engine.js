@@ -1,9 +1,10 @@
 // @ts-check
 // Starts the worker, and passes it one request at a time.
 import { find } from "./dom.js";
+import { callStore } from "./store.js";
 
 /** @typedef {import("./types").Answer} Answer */
-/** @typedef {{files?: File[], signal?: AbortSignal, onProgress?: (share: number) => void}} Options */
+/** @typedef {{files?: import("./types").Chosen[], signal?: AbortSignal, onProgress?: (share: number) => void}} Options */
 
 /** @type {Promise<Worker> | undefined} */
 let running;
@@ -27,7 +28,10 @@ function exchange(worker, message, { signal, onProgress }) {
     const abort = () => stop("it was interrupted");
     signal?.addEventListener("abort", abort);
     worker.onerror = () => stop("its script did not load");
-    worker.onmessage = (/** @type {MessageEvent<import("./types").FromWorker>} */ { data }) => {
+    worker.onmessage = (/** @type {MessageEvent<import("./types").FromWorker>} */ { data, ports }) => {
+      if ("store" in data) {
+        return callStore(data.store).then((result) => ({ result }), (error) => ({ failure: error.message })).then((reply) => ports[0].postMessage(reply));
+      }
       if ("progress" in data) return onProgress?.(data.progress);
       if ("failure" in data) return stop(data.failure);
       signal?.removeEventListener("abort", abort);
@@ -37,14 +41,28 @@ function exchange(worker, message, { signal, onProgress }) {
   });
 }
 
+/**
+ * Says where a file of static/ is. A page that is one file holds each under its name.
+ * @param {string} name @returns {import("./types").Program}
+ */
+function locate(name) {
+  const base64 = document.getElementById(name)?.textContent;
+  return base64 ? { base64 } : { url: new URL(name, import.meta.url).href };
+}
+
+/** A worker from a blob inherits the page's Content-Security-Policy. From disk, it cannot be a module. */
+function newWorker() {
+  const script = locate("worker.js");
+  const source = "url" in script ? `import ${JSON.stringify(script.url)};` : atob(script.base64);
+  return new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })), { type: "url" in script ? "module" : "classic" });
+}
+
 /** Loads the program, which trusts the policy that is written into the page and no other. */
 async function start() {
   const { policy = "", log = "" } = find("#trust").dataset;
   const logURL = new URL(log, location.href).href.replace(/\/$/, "");
-  // A worker from a blob inherits the page's Content-Security-Policy.
-  const source = new Blob([`import ${JSON.stringify(new URL("worker.js", import.meta.url))};`], { type: "text/javascript" });
-  const worker = new Worker(URL.createObjectURL(source), { type: "module" });
-  await exchange(worker, { policy, logURL }, {});
+  const worker = newWorker();
+  await exchange(worker, { policy, logURL, verifier: locate("verifier.wasm.gzip"), beacon: locate("beacon.wasm.gzip") }, {});
   return worker;
 }
 

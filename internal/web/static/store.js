@@ -40,7 +40,7 @@ async function transact(mode, work) {
   }
 }
 
-export const store = {
+const durable = {
   /** @param {string} key */
   get: (key) => transact("readonly", (kept) => kept.get(key)),
   /** @param {string} prefix */
@@ -54,3 +54,27 @@ export const store = {
     return count;
   }),
 };
+
+/** @type {Map<string, Uint8Array>} */
+const memory = new Map();
+
+/** Stands in where a browser gives a page on disk no storage. It is gone with the page. */
+const fleeting = {
+  /** @param {string} key */
+  get: (key) => memory.get(key),
+  /** @param {string} prefix */
+  values: (prefix) => [...memory].filter(([key]) => key.startsWith(prefix)).map(([, value]) => value),
+  /** @param {string} key @param {Uint8Array} value */
+  put: (key, value) => void memory.set(key, value),
+  /** @param {string} key @param {Uint8Array} value */
+  add: (key, value) => void (memory.has(key) || memory.set(key, value)),
+};
+
+/** Whether nothing outlasts the page. A hosted page gives an error instead, as its player can allow the storage. */
+export const isForgetful = location.protocol !== "file:" ? Promise.resolve(false)
+  : (opened = open()).then(() => false, (error) => error.name !== "VersionError");
+
+/** @param {import("./types").StoreCall} call */
+export async function callStore({ method, key, value }) {
+  return (await isForgetful ? fleeting : durable)[method](key, /** @type {Uint8Array} */ (value));
+}

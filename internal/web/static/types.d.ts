@@ -4,6 +4,7 @@ export interface Request {
   action: string;
   fields: Record<string, string>;
   linked?: string[];
+  earlier?: number;
 }
 
 export interface Answer {
@@ -11,6 +12,7 @@ export interface Answer {
   grade?: "proven" | "matches" | "unproven" | "failed";
   headline: string;
   detail?: string;
+  ways?: Value[];
   values?: Value[];
   stats?: Value[];
   rolls?: Roll[];
@@ -22,6 +24,7 @@ export interface Answer {
   links?: Value[];
   games?: Game[];
   table?: Table;
+  apart?: boolean;
 }
 
 export interface Value { label: string; text: string }
@@ -66,5 +69,10 @@ export interface Table {
   can_roll: boolean;
 }
 
-export type ToWorker = { policy: string; logURL: string } | { request: string; files: File[] };
-export type FromWorker = { ready: true } | { progress: number } | { answer: string } | { failure: string };
+export interface Chosen { path: string; file: File }
+export type Program = { url: string } | { base64: string };
+export type Setup = { policy: string; logURL: string; verifier: Program; beacon: Program };
+export type StoreCall = { method: "get" | "values" | "put" | "add"; key: string; value?: Uint8Array };
+
+export type ToWorker = Setup | { request: string; files: Chosen[] };
+export type FromWorker = { ready: true } | { progress: number } | { store: StoreCall } | { answer: string } | { failure: string };

@@ -3,10 +3,13 @@
 import { clear, show, showList } from "./answer.js";
 import { el, fill, find } from "./dom.js";
 import { ask } from "./engine.js";
+import { dropped, heldFiles, hold, picked, release } from "./files.js";
 import { gameChoice, offerGames, showSettings } from "./games.js";
+import { isForgetful } from "./store.js";
 
 const views = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".view")]);
-const picker = /** @type {HTMLInputElement} */ (find("#file"));
+const fileView = find("[data-view=file]");
+const fileForm = /** @type {HTMLFormElement} */ (find("form", fileView));
 
 /** @type {WeakMap<Element, AbortController>} the work that each view is waiting for */
 const pending = new WeakMap();
@@ -38,29 +41,66 @@ function fieldsOf(form) {
   return /** @type {Record<string, string>} */ (Object.fromEntries(entries));
 }
 
-/** @param {HTMLFormElement} form @param {string} action */
-async function submit(form, action = form.dataset.action ?? "") {
+/**
+ * @param {HTMLFormElement} form @param {string} action
+ * @param {import("./files.js").Item[]} added the files that have just come, if that is why the form is sent
+ */
+async function submit(form, action = form.dataset.action ?? "", added = []) {
   const view = /** @type {HTMLElement} */ (form.closest(".view"));
   const bar = el("progress", {});
   const place = fill(forget(view), el("label", { className: "card working" }, "Working…", bar));
   const work = new AbortController();
   pending.set(view, work);
   const names = [...form.querySelectorAll("input")].filter((field) => linked.has(field)).map((field) => field.name);
-  const answer = await ask({ action, fields: fieldsOf(form), linked: names }, {
-    files: form.contains(picker) ? [...picker.files ?? []] : [],
+  const files = form === fileForm ? heldFiles() : [];
+  const earlier = files.length - added.flatMap((item) => item.files).length;
+  const answer = await ask({ action, fields: fieldsOf(form), linked: names, earlier }, {
+    files,
     signal: work.signal,
     onProgress: (share) => { bar.value = share; },
   });
   if (work.signal.aborted) return;
+  if (answer.apart) release(added);
+  if (answer.values && await isForgetful) answer.detail += `\n\n${find("#forgetful").textContent}`;
   if (answer.games) offerGames(form, answer.games);
   show(place, answer);
-  if (answer.grade && ["check", "pin"].includes(action)) void seekOffer();
+  if (answer.grade && ["check", "pin"].includes(action) && !fieldsOf(form).offline) void seekOffer();
   const choice = gameChoice(form);
   if (answer.state === "input" && answer.games && choice?.value === "") {
     choice.focus();
   } else {
     find(".verdict", place).focus({ preventScroll: true });
     if (place.getBoundingClientRect().top > innerHeight / 2 || place.getBoundingClientRect().top < 0) place.scrollIntoView();
+  }
+}
+
+/** @param {Promise<import("./files.js").Item[]>} coming */
+async function addFiles(coming) {
+  try {
+    const added = await coming;
+    if (added.length === 0) return;
+    hold(added);
+    await submit(fileForm, "file", added);
+  } catch (error) {
+    const detail = `It was not added (${/** @type {Error} */ (error).message}). Choose a folder with only your bets, or pack them into a zip file.`;
+    show(forget(fileView), { state: "input", headline: "The folder could not be read", detail });
+  }
+}
+
+/** Checks the files again, after a change to them or to how they are checked. */
+function recheckFiles() {
+  forget(fileView);
+  if (heldFiles().length > 0) submit(fileForm);
+}
+
+/**
+ * Shows the fields for a casino in the log, or those for one in none.
+ * @param {HTMLFormElement} form
+ */
+function showLogFields(form) {
+  const side = fieldsOf(form).offline ? "offline" : "log";
+  for (const label of /** @type {NodeListOf<HTMLElement>} */ (form.querySelectorAll("[data-only]"))) {
+    label.hidden = /** @type {HTMLInputElement} */ (find("[name]", label)).disabled = label.dataset.only !== side;
   }
 }
 
@@ -81,6 +121,12 @@ function followLink() {
   const view = openView(values.get("view") ?? "");
   const form = /** @type {HTMLFormElement | null} */ (view.querySelector("form[data-link]"));
   values.delete("view");
+  if (view === fileView && values.has("offline")) { // the files and the rest of the form stay
+    /** @type {HTMLInputElement} */ (find("[name=offline]", fileForm)).checked = true;
+    history.replaceState(null, "", "#view=file"); // so that the link can be followed again
+    showLogFields(fileForm);
+    recheckFiles();
+  }
   if (!form || !values.toString()) return;
 
   forget(view);
@@ -90,10 +136,12 @@ function followLink() {
   for (const [name, value] of values) {
     const field = form.elements.namedItem(name);
     if (!(field instanceof HTMLInputElement || field instanceof HTMLSelectElement)) continue;
-    field.value = value;
+    if (field instanceof HTMLInputElement && field.type === "checkbox") field.checked = true;
+    else field.value = value;
     linked.add(field);
     field.closest("details")?.setAttribute("open", ""); // what a link fills in is never out of sight
   }
+  showLogFields(form);
   find(".from-link", form).hidden = false;
   if (form.dataset.link === "submit") submit(form);
 }
@@ -108,7 +156,10 @@ for (const view of views) {
     const form = /** @type {HTMLFormElement} */ (field.form);
     forget(view);
     linked.delete(field);
-    if (field === picker && picker.files?.length) submit(form);
+    if (field.type === "file") addFiles(picked(field));
+    if (field.name === "offline") showLogFields(form);
+    if (form === fileForm && ["offline", "rules"].includes(field.name)) recheckFiles();
+    if (field.name === "seeds" && /** @type {InputEvent} */ (event).inputType === "insertFromPaste") recheckFiles();
     // The player never chose the only game of the last seed, so it must not pass for that of the next.
     if (field.name === "hash" && form.dataset.action === "check" && gameChoice(form)?.length === 1) offerGames(form, []);
     if (field.name === "game" && field instanceof HTMLSelectElement) showSettings(form);
@@ -123,8 +174,10 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   location.hash = "view=file";
   openView("file");
-  picker.files = event.dataTransfer.files;
-  submit(/** @type {HTMLFormElement} */ (picker.form));
+  addFiles(dropped(event.dataTransfer));
 });
+fileForm.addEventListener("removal", recheckFiles);
+for (const form of document.forms) showLogFields(form);
+isForgetful.then((is) => { find("#forgetful").hidden = !is; });
 addEventListener("hashchange", followLink);
 followLink();

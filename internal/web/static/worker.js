@@ -1,7 +1,6 @@
 // @ts-check
-// Runs the Go program off the page's thread, and lends it the network and the storage.
+// Runs the Go program off the page's thread, and lends it the network, the files and the page's storage.
 import "./wasm_exec.js";
-import { store } from "./store.js";
 
 const TIMEOUT_MS = 60_000;
 const scope = /** @type {any} */ (globalThis); // Go and DecompressionStream are not in TypeScript's library
@@ -11,6 +10,21 @@ const send = (message) => scope.postMessage(message);
 
 /** @returns {Promise<any>} the page's next message; it sends one only when the last is answered */
 const receive = () => new Promise((resolve) => { onmessage = (event) => resolve(event.data); });
+
+/**
+ * The page keeps the storage, as it outlives its workers.
+ * @param {import("./types").StoreCall["method"]} method
+ * @returns {(key: string, value?: Uint8Array) => Promise<unknown>}
+ */
+const fromStore = (method) => (key, value) => new Promise((resolve, reject) => {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = ({ data }) => {
+    port1.close();
+    if ("failure" in data) reject(new Error(data.failure));
+    else resolve(data.result);
+  };
+  scope.postMessage({ store: { method, key, value } }, [port2]);
+});
 
 /**
  * The only request that the program can make.
@@ -29,13 +43,21 @@ async function fetchFromLog(url, body, limit) {
   return { status: response.status, retryAfter: response.headers.get("Retry-After") ?? "", body: answer };
 }
 
+/** @param {string} base64 */
+function decode(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
 /**
- * Downloads a Go program.
- * @param {string} name @returns {Promise<() => Promise<void>>} what runs it
+ * Downloads a Go program, unless the page holds it.
+ * @param {import("./types").Program} source @returns {Promise<() => Promise<void>>} what runs it
  */
-async function load(name) {
-  const download = await fetch(new URL(name, import.meta.url));
-  if (!download.ok) throw new Error(`the download of ${name} gave HTTP status ${download.status}`);
+async function load(source) {
+  const download = "url" in source ? await fetch(source.url) : new Response(decode(source.base64));
+  if (!download.ok) throw new Error(`the download of ${download.url} gave HTTP status ${download.status}`);
   const program = new Response(download.body?.pipeThrough(new scope.DecompressionStream("gzip")), { headers: { "Content-Type": "application/wasm" } });
   const go = new scope.Go();
   const { instance } = await WebAssembly.instantiateStreaming(program, go.importObject);
@@ -44,24 +66,27 @@ async function load(name) {
 
 /**
  * Checks a beacon's signatures, with a second program that most verdicts never need.
- * @param {object} chain @param {Uint8Array} rounds @returns {Promise<boolean[]>}
+ * @param {import("./types").Program} program @param {object} chain @param {Uint8Array} rounds @returns {Promise<boolean[]>}
  */
-async function checkRounds(chain, rounds) {
-  if (!scope.seedlogBeacon) (await load("beacon.wasm.gzip"))();
+async function checkRounds(program, chain, rounds) {
+  if (!scope.seedlogBeacon) (await load(program))();
   const signed = scope.seedlogBeacon(chain, rounds);
   if (!Array.isArray(signed)) throw signed ?? new Error("the check of beacons has stopped");
   return signed;
 }
 
 async function run() {
-  const { policy, logURL } = await receive();
-  const start = await load("verifier.wasm.gzip");
+  const { policy, logURL, verifier, beacon } = await receive();
+  const start = await load(verifier);
   scope.seedlogHost = {
-    ...store,
+    get: fromStore("get"),
+    values: fromStore("values"),
+    put: fromStore("put"),
+    add: fromStore("add"),
     policy,
     logURL,
     fetch: fetchFromLog,
-    beacon: checkRounds,
+    beacon: checkRounds.bind(null, beacon),
     next: receive,
     /** @param {Blob} file @param {number} from @param {number} length */
     read: async (file, from, length) => new Uint8Array(await file.slice(from, from + length).arrayBuffer()),

@@ -39,9 +39,9 @@ func advise(advice verify.Advice) string {
 		return fmt.Sprintf("The log is frozen, and names a successor with the key %s. If its owner confirms that, "+
 			"take your secret from “Before you play” to a verifier that trusts both logs, such as %s/verify", advice.Successor.Key, advice.Successor.URL)
 	case verify.AuditHistory:
-		return "Drop a complete export of this seed's bets under “Check a file”."
+		return "Drop a complete export of this seed's bets under “Check files”."
 	case verify.AuditWithoutLog:
-		return "If the casino is in no log, give its rules and the revealed server seed."
+		return "If the casino is in no log, check without one."
 	}
 	return ""
 }
@@ -51,7 +51,7 @@ func adviseOnHistory(advice verify.Advice) string {
 	case verify.InputServerSeed:
 		return "Rotate your seed at the casino, and enter the revealed one under “Revealed server seeds”."
 	case verify.InputRules:
-		return "Choose the rules under “Check against”."
+		return "Choose the casino's formula under “Rules”."
 	case verify.InputParam:
 		return "If a column holds the parameter, name it under “Columns”, as params=HEADER."
 	case verify.InputGame, verify.InputClientSeed:

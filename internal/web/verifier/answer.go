@@ -26,6 +26,7 @@ type Answer struct {
 	Grade     verify.Grade `json:"grade,omitempty"`
 	Headline  string       `json:"headline"`
 	Detail    string       `json:"detail,omitempty"`
+	Ways      []Value      `json:"ways,omitempty"` // links like those below, which stand right under the verdict
 	Values    []Value      `json:"values,omitempty"`
 	Stats     []Value      `json:"stats,omitempty"`
 	Rolls     []Roll       `json:"rolls,omitempty"`
@@ -37,6 +38,8 @@ type Answer struct {
 	Links     []Value      `json:"links,omitempty"` // each text is a fragment for this page
 	Games     []Game       `json:"games,omitempty"` // for the form to offer
 	Table     *Table       `json:"table,omitempty"` // of the demonstration
+	// Apart means that the files just added are no part of a history, so the page does not hold on to them.
+	Apart bool `json:"apart,omitempty"`
 }
 
 // Check is a check as the page lists it.

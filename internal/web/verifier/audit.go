@@ -1,16 +1,17 @@
 package verifier
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/records/files"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -24,15 +25,20 @@ func (v *Verifier) audit(ctx context.Context, request Request) (*Answer, error) 
 	}
 	v.report = nil
 	history := audit.New(options)
+	reader := files.Reader{Audit: history}
 	for _, file := range request.Files {
-		history.Read(file.Name, bufio.NewReaderSize(file.Content, readSize))
+		reader.AddChosen(ctx, file.Name, file.Content)
 	}
 	history.AddSeeds(request.Fields["seeds"])
 	v.report, err = history.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return auditAnswer(v.report), nil
+	answer := auditAnswer(v.report)
+	if options.Log != nil && !slices.ContainsFunc(v.report.Seeds, func(seed *audit.SeedReport) bool { return seed.Operator != "" }) {
+		answer.Ways = []Value{{"My casino is in no log: check without one", "view=file&offline=on"}}
+	}
+	return answer, nil
 }
 
 func (v *Verifier) auditOptions(ctx context.Context, fields Fields) (options audit.Options, err error) {
@@ -59,9 +65,16 @@ func (v *Verifier) auditOptions(ctx context.Context, fields Fields) (options aud
 	if err != nil {
 		return options, err
 	}
+	options.OfflinePins, err = v.kept.OfflinePins()
+	if err != nil {
+		return options, err
+	}
 	if fields.word("rules") != "" {
 		options.Rules, err = builtinRules(fields)
 		return options, err
+	}
+	if v.policy == nil || fields["offline"] != "" {
+		return options, nil
 	}
 	options.Log, err = v.connect()
 	if err != nil {

@@ -1,13 +1,13 @@
 package verifier
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"strings"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/player"
@@ -17,12 +17,9 @@ import (
 
 // File is one that the player chose. It is read as far as needed, a part at a time.
 type File struct {
-	Name    string
-	Content io.Reader
+	Name    string // a path, if it came in a folder
+	Content *io.SectionReader
 }
-
-// Each read is a round trip through the browser's event loop.
-const readSize = 1 << 20
 
 var jsonEvidence = regexp.MustCompile(`^\{\s*"format"\s*:\s*"seedlog-`)
 
@@ -32,21 +29,37 @@ func isEvidence(head []byte) bool {
 	return startsWith(api.ReceiptHeader) || startsWith(api.BundleHeader) || jsonEvidence.Match(head)
 }
 
-// file is logcli check for a receipt or other evidence, and logcli audit for anything else.
+func (f File) isEvidence() bool {
+	head := make([]byte, 256)
+	n, _ := f.Content.ReadAt(head, 0) // a failure to read comes up again
+	return !strings.Contains(f.Name, "/") && isEvidence(head[:n])
+}
+
+// file is logcli check for a receipt or other evidence that has just been added, and otherwise logcli audit of all the files.
 func (v *Verifier) file(ctx context.Context, request Request) (*Answer, error) {
 	if len(request.Files) == 0 {
-		return nil, errors.New("choose a file")
+		return nil, errors.New("add the file of your bets, as the casino exports it")
 	}
-	first := bufio.NewReaderSize(request.Files[0].Content, readSize)
-	request.Files[0].Content = first
-	head, _ := first.Peek(256) // a failure to read comes up again below
-	if !isEvidence(head) {
+	added := request.Files[min(request.Earlier, len(request.Files)):]
+	if len(added) == 0 || !added[0].isEvidence() {
 		return v.audit(ctx, request)
 	}
-	if len(request.Files) > 1 {
+	answer, err := v.evidenceAmong(added)
+	if err != nil {
+		answer = problem(err)
+	}
+	answer.Apart = true
+	return answer, nil
+}
+
+func (v *Verifier) evidenceAmong(added []File) (*Answer, error) {
+	if len(added) > 1 {
 		return nil, errors.New("receipts and evidence are checked one at a time: choose one file")
 	}
-	content, err := io.ReadAll(io.LimitReader(first, remote.MaxAnswerSize+1))
+	if v.policy == nil {
+		return nil, errors.New("this copy of the page trusts no log, so it cannot check receipts or evidence: use a log's page, or logcli check")
+	}
+	content, err := io.ReadAll(io.LimitReader(added[0].Content, remote.MaxAnswerSize+1))
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 func builtinRules(fields Fields) (*derive.Rules, error) {
@@ -42,7 +43,9 @@ func (v *Verifier) rollUnder(ctx context.Context, request Request) (*Answer, err
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := v.offlineJudge().Unlogged(ctx, claim)
+	judge := v.offlineJudge()
+	unbriefed := v.kept.BriefOffline(judge) // a roll needs no storage
+	verdict, err := judge.Unlogged(ctx, claim)
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +54,9 @@ func (v *Verifier) rollUnder(ctx context.Context, request Request) (*Answer, err
 		answer.State, answer.Grade, answer.Checks = Note, 0, listed(verdict.OnRound())
 		answer.Headline = "Derived without a log"
 		answer.Detail = "This shows what the seeds give. It checked no commitment: enter the hash for that."
+	}
+	if unbriefed != nil {
+		answer.Detail += "\n\n" + words.Sentence("your pins were left out: "+unbriefed.Error())
 	}
 	return answer, err
 }

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 const listedPins = 50
@@ -49,46 +51,99 @@ func (v *Verifier) pin(ctx context.Context, request Request) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if v.policy == nil || request.Fields["offline"] != "" {
+		return v.pinOffline(ctx, claim)
+	}
 	judge, err := v.judge()
 	if err != nil {
 		return nil, err
 	}
 	pinned, err := v.kept.PinSeed(ctx, judge, claim)
+	if errors.Is(err, trust.ErrNotLogged) {
+		answer := problem(err)
+		link := url.Values{"view": {"play"}, "offline": {"on"}, "hash": {claim.Hash.String()}}
+		answer.Ways = []Value{{"My casino is in no log: pin without one", link.Encode()}}
+		return answer, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	answer := verdictAnswer(pinned.Verdict.Ruling, pinned.Verdict.Checks)
+	answer := pinAnswer(pinned, "Pinned: the seed is logged and still sealed")
 	if pinned.Pin == nil {
 		return answer, nil
-	}
-	if answer.State == OK {
-		answer.Headline = "Pinned: the seed is logged and still sealed"
-	}
-	if pinned.ClientSeed != "" {
-		answer.Values = []Value{{"Client seed", pinned.ClientSeed}}
-	}
-	if pinned.NewSecret != nil {
-		answer.announce(pinned.NewSecret)
 	}
 	receipt := Download{Label: "Save the receipt", Name: claim.Hash.String()[:12] + ".tlog-proof", Text: string(pinned.Pin.Receipt.Marshal())}
 	answer.Downloads = append(answer.Downloads, receipt)
 	return answer, nil
 }
 
-// pins links to the check of each recent pin.
-func (v *Verifier) pins(context.Context, Request) (*Answer, error) {
-	pins, err := v.kept.Pins()
+// pinOffline is logcli pin --offline.
+func (v *Verifier) pinOffline(ctx context.Context, claim verify.Claim) (*Answer, error) {
+	judge := v.offlineJudge()
+	if err := v.kept.Brief(judge); err != nil {
+		return nil, err
+	}
+	pinned, err := v.kept.PinOffline(ctx, judge, claim)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(pins, func(a, b *verify.Pin) int { return b.SavedAt.Compare(a.SavedAt) })
+	return pinAnswer(pinned, "Pinned, without a log"), nil
+}
+
+func pinAnswer(pinned player.Pinned, headlineIfFit string) *Answer {
+	answer := verdictAnswer(pinned.Verdict.Ruling, pinned.Verdict.Checks)
+	if answer.State == OK {
+		answer.Headline = headlineIfFit
+	}
+	for _, value := range []Value{{"Client seed", pinned.ClientSeed}, {"Or, if the casino takes only digits", pinned.Digits}} {
+		if value.Text != "" {
+			answer.Values = append(answer.Values, value)
+		}
+	}
+	if pinned.NewSecret != nil {
+		answer.announce(pinned.NewSecret)
+	}
+	return answer
+}
+
+// pinLink leads to the check of a pinned seed.
+type pinLink struct {
+	Value
+	savedAt time.Time
+}
+
+func (v *Verifier) pinLinks() (links []pinLink, err error) {
+	add := func(hash api.Hash, where string, savedAt time.Time, form url.Values) {
+		form.Set("hash", hash.String())
+		links = append(links, pinLink{Value{fmt.Sprintf("%s %s, %s", hash.Short(), where, words.When(savedAt)), form.Encode()}, savedAt})
+	}
+	logged, err := v.kept.Pins()
+	if err != nil {
+		return nil, err
+	}
+	for _, pin := range logged {
+		add(pin.Hash, "at "+pin.Operator, pin.SavedAt, url.Values{"operator": {pin.Operator}})
+	}
+	offline, err := v.kept.OfflinePins()
+	for _, pin := range offline {
+		add(pin.Hash, "with no log, under "+pin.RulesName, pin.SavedAt, url.Values{"view": {"roll"}, "rules": {pin.RulesName}})
+	}
+	return links, err
+}
+
+// pins links to the check of each recent pin.
+func (v *Verifier) pins(context.Context, Request) (*Answer, error) {
+	pins, err := v.pinLinks()
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(pins, func(a, b pinLink) int { return b.savedAt.Compare(a.savedAt) })
 	answer := &Answer{State: Note, Headline: fmt.Sprintf("Seeds pinned in this browser: %d", len(pins))}
 	if len(pins) > listedPins {
 		pins, answer.Detail = pins[:listedPins], fmt.Sprintf("These are the newest %d.", listedPins)
 	}
 	for _, pin := range pins {
-		label := fmt.Sprintf("%s at %s, %s", pin.Hash.Short(), pin.Operator, words.When(pin.SavedAt))
-		answer.Links = append(answer.Links, Value{label, url.Values{"hash": {pin.Hash.String()}, "operator": {pin.Operator}}.Encode()})
+		answer.Links = append(answer.Links, pin.Value)
 	}
 	return answer, nil
 }

@@ -19,7 +19,7 @@ import (
 
 // Config is what the browser provides.
 type Config struct {
-	Policy    []byte
+	Policy    []byte // empty for a page that knows no log
 	LogURL    string
 	Transport remote.Transport
 	Store     Store
@@ -30,7 +30,7 @@ type Config struct {
 // Verifier answers one request at a time.
 type Verifier struct {
 	config  Config
-	policy  *trust.Policy
+	policy  *trust.Policy // nil without a log
 	storage *storage
 	kept    player.Keeper
 	table   table
@@ -38,10 +38,13 @@ type Verifier struct {
 }
 
 // New returns a verifier that trusts the policy, and nothing else for as long as it lives.
-func New(config Config) (*Verifier, error) {
-	policy, err := trust.ParsePolicy(config.Policy)
+func New(config Config) (v *Verifier, err error) {
 	stored := &storage{store: config.Store}
-	return &Verifier{config: config, policy: policy, storage: stored, kept: player.Keeper{Storage: stored}}, err
+	v = &Verifier{config: config, storage: stored, kept: player.Keeper{Storage: stored}}
+	if len(config.Policy) > 0 {
+		v.policy, err = trust.ParsePolicy(config.Policy)
+	}
+	return v, err
 }
 
 // Request is a form that was sent.
@@ -51,6 +54,8 @@ type Request struct {
 	// Linked names the fields that still hold what a link put there, and not what the player typed.
 	Linked []string `json:"linked"`
 	Files  []File   `json:"-"`
+	// Earlier is how many of the files, at the front, an earlier request had too.
+	Earlier int `json:"earlier"`
 }
 
 var actions = map[string]func(*Verifier, context.Context, Request) (*Answer, error){
@@ -86,6 +91,9 @@ func (v *Verifier) Do(ctx context.Context, request Request) *Answer {
 
 // connect starts from the saved checkpoint each time, as another tab may have moved it on.
 func (v *Verifier) connect() (*remote.Log, error) {
+	if v.policy == nil {
+		return nil, errors.New("this copy of the page trusts no log")
+	}
 	return remote.New(remote.Config{
 		Policy: v.policy, URL: v.config.LogURL, Transport: v.config.Transport, Memory: v.storage, Progress: v.config.Progress,
 	})

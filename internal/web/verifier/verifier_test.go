@@ -102,7 +102,7 @@ func form(action string, pairs ...string) verifier.Request {
 
 func file(content string, pairs ...string) verifier.Request {
 	request := form("file", pairs...)
-	request.Files = []verifier.File{{Name: "file", Content: strings.NewReader(content)}}
+	request.Files = []verifier.File{{Name: "file", Content: io.NewSectionReader(strings.NewReader(content), 0, int64(len(content)))}}
 	return request
 }
 
