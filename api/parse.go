@@ -60,6 +60,11 @@ func (s *Statement) parse(line string) error {
 		if s.Document == "" || len(s.Document) > derive.MaxDocumentSize || strings.ContainsFunc(s.Document, isNotPrintable) {
 			f.fail("the rules document must be 1 to %d bytes of printable ASCII", derive.MaxDocumentSize)
 		}
+	case KindExtend:
+		s.Rules, s.Added = f.hash("rules id"), f.hash("id of the added rules")
+		if s.Rules == s.Added {
+			f.fail("rules cannot be added to themselves")
+		}
 	case KindCommit:
 		s.parseCommit(&f)
 	case KindRound:
@@ -77,7 +82,7 @@ func (s *Statement) parse(line string) error {
 			f.fail("the reason must be %q or %q", Lost, Unused)
 		}
 	default:
-		return errors.New("a statement starts with rules, commit, round, start, reveal, abandon, affirm, " +
+		return errors.New("a statement starts with rules, extend, commit, round, start, reveal, abandon, affirm, " +
 			"vouch, disown, admit, revoke, restore, freeze or thaw")
 	}
 	return f.end()

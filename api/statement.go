@@ -19,6 +19,7 @@ const (
 	KindVouch   Kind = "vouch"
 	KindDisown  Kind = "disown"
 	KindRules   Kind = "rules"
+	KindExtend  Kind = "extend"
 	KindCommit  Kind = "commit"
 	KindRound   Kind = "round"
 	KindStart   Kind = "start"
@@ -55,7 +56,7 @@ type Statement struct {
 
 	Channel  Hash   // commit
 	Seq      uint64 // commit: the seed's place on its channel, from 0; freeze, thaw: a number above that of the last of either
-	Rules    Hash   // commit, rules: the document's id
+	Rules    Hash   // commit, rules, extend: the document's id
 	RevealBy int64  // commit: Unix seconds, or 0 for no promise
 	Ahead    bool   // commit: the seed joins a queue, and the seeds before it keep their turns
 
@@ -75,6 +76,7 @@ type Statement struct {
 
 	Reason   Reason // abandon
 	Document string // rules: canonical JSON
+	Added    Hash   // extend: the id of the rules whose games are added
 
 	Key          *Key   // admit, revoke, restore, vouch, disown; freeze: the successor's, or nil
 	DisputedFrom uint64 // revoke: entries that the key signed from this index on are in doubt
@@ -124,6 +126,11 @@ func Thaw(number uint64) Statement { return Statement{Kind: KindThaw, Seq: numbe
 // Rules publishes a rules document in canonical form.
 func Rules(document []byte) Statement {
 	return Statement{Kind: KindRules, Document: string(document), Rules: RulesID(string(document))}
+}
+
+// Extend says that the signer's seeds under some rules also serve those games of other rules which they lack.
+func Extend(rules, added Hash) Statement {
+	return Statement{Kind: KindExtend, Rules: rules, Added: added}
 }
 
 // Commit puts a seed hash at a place on a channel. A zero revealBy promises no time.
@@ -214,6 +221,9 @@ func (s *Statement) appendLine(line []byte) []byte {
 		number(uint64(s.TargetLine))
 	case KindRules:
 		word(s.Document)
+	case KindExtend:
+		hash(&s.Rules)
+		hash(&s.Added)
 	case KindCommit:
 		hash(&s.Channel)
 		number(s.Seq)

@@ -35,7 +35,7 @@ func (s *Secret) Tag(operator string) string { return s.secret.Tag(operator) }
 
 // ClientSeed returns the client seed to play a commitment with. Nobody could have known it when the
 // seed and the rules were chosen, so playing with it proves that they came first. Client.Pin gives
-// it as Verdict.ClientSeed.
+// it as Verdict.ClientSeed, and then also makes it from the games that were added to the seed.
 func (s *Secret) ClientSeed(operator string, hash, rules api.Hash) string {
 	return s.secret.ClientSeed(operator, hash, rules)
 }
@@ -46,6 +46,7 @@ type Pin struct {
 	Hash     api.Hash     `json:"hash"`
 	SavedAt  time.Time    `json:"saved_at"`
 	Receipt  *api.Receipt `json:"receipt"`
+	Added    []api.Hash   `json:"added,omitempty"` // the ids of the rules that the seed had gained by then
 }
 
 // Range is the nonces from First to Last, both included.

@@ -169,6 +169,8 @@ func (s *State) decide(st *step) *refusal {
 		return s.announce(st)
 	case api.KindRules:
 		return s.publish(st)
+	case api.KindExtend:
+		return s.extend(st)
 	}
 
 	if st.Kind == api.KindCommit {

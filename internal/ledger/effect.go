@@ -27,6 +27,7 @@ type effect struct {
 	key       *api.Key
 	url       string // a successor's
 	published *Rules
+	extension *extension
 }
 
 type effectKind uint8
@@ -56,6 +57,7 @@ const (
 	disownKey
 	freezeLog // the key is the successor's, or nil
 	thawLog
+	extendRules
 )
 
 func (k effectKind) isAboutSeed() bool { return k < publishRules }

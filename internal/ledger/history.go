@@ -51,6 +51,15 @@ func (l *Logged) IsOperatorsWord() bool { return !l.Disputed && !l.Revoked }
 // CanAccuse reports whether the statement can be held against its operator.
 func (l *Logged) CanAccuse() bool { return l.IsOperatorsWord() && !l.Foreign }
 
+// logged reads a statement that bears on a seed which that key has committed. It heeds no affirm.
+func (op *operator) logged(entry *api.Entry, at Position, committer *Key) Logged {
+	key := op.key(entry.KeyID)
+	return Logged{
+		Statement: entry.Statements[at.Line], Position: at, Time: entry.Time, KeyID: entry.KeyID,
+		Disputed: key.Disputes(at.Entry), Revoked: key.IsRevokedAt(at.Entry), Contested: key.Contested, Foreign: !key.MayAccuse(*committer),
+	}
+}
+
 // History reads a seed's statements. The function must return the entry at each index that
 // AppendEntries gives.
 func (r *registry) History(seed Seed, entryAt func(index uint64) *api.Entry) *History {
@@ -58,12 +67,7 @@ func (r *registry) History(seed Seed, entryAt func(index uint64) *api.Entry) *Hi
 	committer := op.key(entryAt(seed.Commit.Entry).KeyID)
 	var affirms []Logged
 	read := func(at Position) Logged {
-		entry := entryAt(at.Entry)
-		key := op.key(entry.KeyID)
-		l := Logged{
-			Statement: entry.Statements[at.Line], Position: at, Time: entry.Time, KeyID: entry.KeyID,
-			Disputed: key.Disputes(at.Entry), Revoked: key.IsRevokedAt(at.Entry), Contested: key.Contested, Foreign: !key.MayAccuse(*committer),
-		}
+		l := op.logged(entryAt(at.Entry), at, committer)
 		for i := range affirms {
 			affirm := &affirms[i]
 			isWanted := l.Disputed || (l.Affirmed != nil && l.Foreign)
@@ -71,7 +75,7 @@ func (r *registry) History(seed Seed, entryAt func(index uint64) *api.Entry) *Hi
 				l.Disputed, l.Affirmed, l.Contested, l.Foreign = false, &affirm.Position, false, affirm.Foreign
 			}
 		}
-		l.Unrelated = l.Foreign && !key.IsRelatedTo(*committer)
+		l.Unrelated = l.Foreign && !op.key(l.KeyID).IsRelatedTo(*committer)
 		return l
 	}
 	readAll := func(positions []Position) (all []Logged) {

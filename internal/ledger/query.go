@@ -160,7 +160,7 @@ func (v *View) OpenSeeds() []SeedID {
 }
 
 // AppendProofEntries adds the indexes of all that a verifier needs for a seed: its statements, its
-// rules, the keys behind them and, while the seed is open, the seeds that decide its phase. Indexes
+// rules and the added ones, the keys behind them and, while the seed is open, the seeds that decide its phase. Indexes
 // may repeat.
 func (v *View) AppendProofEntries(indexes []uint64, id SeedID) []uint64 {
 	s, committed := v.byID(id)
@@ -169,6 +169,7 @@ func (v *View) AppendProofEntries(indexes []uint64, id SeedID) []uint64 {
 	}
 	described := v.describe(&s)
 	indexes = v.AppendKeyEntries(described.AppendEntries(indexes), described.Operator, v.Size())
+	indexes = v.AppendExtensionEntries(indexes, &described)
 	if s.is(hasReveal) {
 		return indexes
 	}

@@ -16,7 +16,7 @@ import (
 //	header          time (8), the signer's subject (8), operator (4)
 //	any effect      kind (1), line (1), number (8)
 //	about a seed    print (7), seed (20); a commit adds channel (20), rules (2); a link adds link (32), revoked links (2)
-//	any other       length (2), text: rules as JSON, or a key and a URL
+//	any other       length (2), text: rules or an extension as JSON, or a key and a URL
 const (
 	headerSize = 20
 	commonSize = 10
@@ -67,6 +67,9 @@ func (e *effect) text() string {
 	switch {
 	case e.published != nil:
 		text, _ := json.Marshal(e.published) // strings and numbers cannot fail
+		return string(text)
+	case e.extension != nil:
+		text, _ := json.Marshal(e.extension)
 		return string(text)
 	case e.key != nil:
 		return e.key.String() + " " + e.url
@@ -150,6 +153,9 @@ func (e *effect) readText(text []byte) bool {
 	case e.kind == publishRules:
 		e.published = new(Rules)
 		return json.Unmarshal(text, e.published) == nil
+	case e.kind == extendRules:
+		e.extension = new(extension)
+		return json.Unmarshal(text, e.extension) == nil
 	case len(text) == 0:
 		return e.kind == freezeLog || e.kind == thawLog
 	}
@@ -181,6 +187,8 @@ func AppendPairs(pairs []index.Pair, entry uint64, record []byte) ([]index.Pair,
 		switch e.kind {
 		case publishRules:
 			pairs = append(pairs, index.Rules(e.published.ID).At(entry))
+		case extendRules:
+			pairs = append(pairs, index.Name(e.extension.Operator).At(entry))
 		case freezeLog, thawLog:
 			pairs = append(pairs, index.Name(api.Registrar).At(entry))
 		default:

@@ -20,12 +20,13 @@ type registry struct {
 }
 
 type operator struct {
-	id      uint32
-	name    string
-	keys    []Key
-	rules   []Rules
-	rulesAt map[api.Hash]uint16
-	seeds   *atomic.Uint64 // settled ones; all copies have the same counter
+	id         uint32
+	name       string
+	keys       []Key
+	rules      []Rules
+	rulesAt    map[api.Hash]uint16
+	extensions []extension
+	seeds      *atomic.Uint64 // settled ones; all copies have the same counter
 }
 
 // share returns a copy that later changes leave as it is.
@@ -58,6 +59,9 @@ func (r *registry) perform(e *effect) {
 		op.rulesAt = maps.Clone(op.rulesAt)
 		op.rulesAt[e.published.ID] = uint16(len(op.rules))
 		op.rules = append(slices.Clip(op.rules), *e.published)
+	case extendRules:
+		op := r.edit(r.operators[e.operator].name)
+		op.extensions = append(slices.Clip(op.extensions), *e.extension)
 	default:
 		r.edit(e.key.Name).changeKeys(e)
 	}
@@ -73,7 +77,7 @@ func (r *registry) canPerform(e *effect) bool {
 		return true
 	case thawLog:
 		return r.Freezes().IsFrozen()
-	case publishRules:
+	case publishRules, extendRules:
 		return int(e.operator) < len(r.operators)
 	case commitSeed:
 		return r.hasRules(e.operator, e.rules)
@@ -137,7 +141,7 @@ func (r *registry) SeedCount() (count uint64) {
 }
 
 // AppendKeyEntries adds the indexes, below size, of the entries about the keys of a name and of the
-// registrar, and of the log's freezes and thaws.
+// registrar, of the name's extensions, and of the log's freezes and thaws.
 func (r *registry) AppendKeyEntries(indexes []uint64, name string, size uint64) []uint64 {
 	add := func(at Position) {
 		if at.Entry < size {
@@ -150,6 +154,11 @@ func (r *registry) AppendKeyEntries(indexes []uint64, name string, size uint64) 
 		}
 		for i := range op.keys {
 			op.keys[i].eachStatement(add)
+		}
+		for i, x := range op.extensions {
+			if i == 0 || x.At.Entry != op.extensions[i-1].At.Entry {
+				add(x.At)
+			}
 		}
 	}
 	for _, n := range r.notices {

@@ -30,6 +30,8 @@ const (
 	MaxChainStep    = 1_000_000      // links from one reveal of a chain to the next
 	MaxChainLength  = 1 << 28        // links
 	MaxRules        = 4096           // documents of one operator
+	MaxExtensions   = 16             // of one rules document, without those that a dispute puts in doubt
+	MaxLaunches     = 64             // entries in which one operator extends rules, without those
 	MaxKeys         = 256            // of one name, without those that the log has revoked
 	MaxVouches      = 32             // by one key
 	MaxRevocations  = 8              // of one key by the registrar, without those that the log has taken back

@@ -222,7 +222,7 @@ func (r *replayer) noteNews(line int, s *api.Statement, seed ledger.SeedID) {
 		}
 	case s.IsAboutKey() && s.Key.Name != api.Registrar:
 		r.suspectOf(s.Key.Name, news, line, 0, 0)
-	case s.Kind != api.KindRules:
+	case s.Kind != api.KindRules && s.Kind != api.KindExtend:
 		r.suspectOf("", news, line, 0, 0)
 	}
 }

@@ -95,7 +95,7 @@ func (c *Case) checkSignature(checks *Checks, chain beacon.Chain, round ShownRou
 // checkChoiceOfRound says what a true signature still leaves to the casino.
 func (c *Case) checkChoiceOfRound(checks *Checks, chain beacon.Chain) {
 	switch {
-	case !c.Rules.TrustsBeacon(c.subject.RulesID == c.Rules.ID()):
+	case !c.Rules.TrustsBeacon(c.subject.RulesID == c.Rules.ID() || c.namedAddition() != nil):
 		checks.Openf(CheckBeacon, "The rules name no public beacon, and the casino may hold the key of theirs.")
 	case !chain.Public():
 		checks.Remarkf(CheckBeacon, "The beacon is no known public chain. You accept it with the rules, and trust that the casino lacks its key.")

@@ -45,6 +45,10 @@ type Case struct {
 	absence trust.Completeness // how far the logs prove that they have no seed but those that they show
 	checks  Checks             // those that hold whatever the bets are
 
+	additions   []trust.Addition
+	pinnedAdded []api.Hash            // those that the pinned client seed is made from
+	mayBePinned map[string][]api.Hash // the same for each client seed that may yet prove to be the pinned one
+
 	pin           *Pin   // of this very commitment
 	pinnedClient  string // the client seed that a pin of it gives, if there is a secret
 	tag           string // the one that names the seed's channel, if the player has it
@@ -87,9 +91,6 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 	if pin.isOf(c.seed) {
 		c.pin = pin
 	}
-	if j.Secret != nil {
-		c.pinnedClient = j.Secret.ClientSeed(c.seed.Operator, c.seed.Hash, c.seed.Commit.Rules)
-	}
 	if subject.Operator == "" && pin == nil { // a tag may yet confirm it
 		c.isUnconfirmed = true
 		if c.mayBeCopycat() {
@@ -105,6 +106,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 	if err := c.checkChannel(ctx); err != nil {
 		return nil, err
 	}
+	c.findPinned()
 	c.checkRules()
 	c.checkPinnedRules()
 	return c, c.readTable(ctx)
@@ -266,6 +268,7 @@ type Run struct {
 // Check returns the checks of the seed and of a run of bets under it, apart from their results and
 // their numbering. An empty run checks the seed alone.
 func (c *Case) Check(ctx context.Context, run Run) (Checks, error) {
+	c.settlePinned(run.ClientSeed)
 	checks := append(make(Checks, 0, len(c.checks)+6), c.checks...)
 	if c.IsChain() {
 		c.checkLink(&checks, run)
@@ -285,6 +288,7 @@ func (c *Case) Check(ctx context.Context, run Run) (Checks, error) {
 		c.checkSalt(&checks, run)
 		c.checkTime(&checks, run)
 		c.checkOrder(&checks, run)
+		c.checkAdded(&checks, run)
 	}
 	if c.isDrawn(run.Game) {
 		c.checkDraw(&checks, run)

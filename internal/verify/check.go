@@ -14,6 +14,7 @@ const (
 	CheckChannel    CheckID = "channel"
 	CheckPassedOver CheckID = "passed-over"
 	CheckRules      CheckID = "rules"
+	CheckAdded      CheckID = "added"
 	CheckShape      CheckID = "shape"
 	CheckMismatch   CheckID = "mismatch"
 	CheckReveal     CheckID = "reveal"
@@ -158,7 +159,7 @@ func (c Checks) Has(id CheckID, state State) bool {
 // merely not known. Others follow.
 var urgency = func() map[CheckID]int {
 	order := []CheckID{
-		CheckPayout, CheckDisputed, CheckMismatch, CheckServerSeed, CheckPin, CheckTime, CheckSealed, CheckResults, CheckRules, CheckShape, CheckLogged,
+		CheckPayout, CheckDisputed, CheckMismatch, CheckServerSeed, CheckPin, CheckTime, CheckSealed, CheckResults, CheckRules, CheckAdded, CheckShape, CheckLogged,
 		CheckReveal, CheckComplete, CheckCoverage, CheckParameters, CheckBeacon, CheckSalt, CheckRecords, CheckWitnessed, CheckClientSeed,
 		CheckTuning, CheckPassedOver, CheckOrder, CheckChannel, CheckCount, CheckNonce,
 	}

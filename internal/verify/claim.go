@@ -84,7 +84,7 @@ func (c *Case) runOf(claim Claim) (run Run, err error) {
 	}
 	wantsRolls := claim.wantsRolls || claim.Nonces != nil || len(claim.Expect) > 0 || (c.IsChain() && claim.ServerSeed != "")
 	if wantsRolls && c.Rules != nil {
-		run.Game, err = c.Rules.Game(claim.Game)
+		run.Game, err = c.Game(claim.Game)
 		if errors.Is(err, derive.ErrSeveralGames) {
 			return run, missing(InputGame, "%v", err)
 		}

@@ -44,34 +44,37 @@ func RulesByID(ctx context.Context, log *remote.Log, id api.Hash) (*derive.Rules
 
 // formulaOf returns the rules that a seed was committed under or, with no seed, those that the player names.
 func (j *Judge) formulaOf(seed *trust.Seed, subject Subject) *formula {
-	id := subject.RulesID
-	switch {
-	case seed != nil:
-		id = seed.Commit.Rules
-	case subject.Rules != nil:
-		id = subject.Rules.ID()
-	default:
-		if _, builtin := derive.BuiltinByID(id); !builtin {
-			return &formula{}
-		}
+	if seed != nil {
+		return j.loggedFormula(seed.Commit.Rules, seed.Rules.Document)
 	}
-	f, _ := j.formulas.get(formulaKey{id, seed != nil}, func() (*formula, error) {
+	id := subject.RulesID
+	if subject.Rules != nil {
+		id = subject.Rules.ID()
+	}
+	rules, builtin := derive.BuiltinByID(id)
+	if !builtin {
+		rules = subject.Rules
+	}
+	if rules == nil {
+		return &formula{}
+	}
+	f, _ := j.formulas.get(formulaKey{id, false}, func() (*formula, error) { return newFormula(rules), nil })
+	return f
+}
+
+// loggedFormula reads a document in a log, unless its id is that of built-in rules.
+func (j *Judge) loggedFormula(id api.Hash, document string) *formula {
+	f, _ := j.formulas.get(formulaKey{id, true}, func() (*formula, error) {
 		if rules, builtin := derive.BuiltinByID(id); builtin {
-			if seed != nil {
-				rules = rules.AsCommitted()
-			}
-			return newFormula(rules), nil
+			return newFormula(rules.AsCommitted()), nil
 		}
-		if seed == nil {
-			return newFormula(subject.Rules), nil
-		}
-		rules, err := derive.Parse([]byte(seed.Rules.Document))
+		rules, err := derive.Parse([]byte(document))
 		if err != nil {
 			return &formula{unreadable: err}, nil //nolint:nilerr // a check says so
 		}
 		return newFormula(rules), nil
 	})
-	if seed != nil && f.rules != nil && f.rules.Envelope().Salted() { // the ledger has held its reveal against another hash function
+	if f.rules != nil && f.rules.Envelope().Salted() { // the ledger has held its reveal against another hash function
 		return &formula{unreadable: errors.New("they salt the seed's hash, which no log can check")}
 	}
 	return f
@@ -112,6 +115,13 @@ func (f *formula) holdsFor(game *derive.Game, is func(*derive.Game) bool) bool {
 	return f.any(is)
 }
 
+// expectsOnlyTheNamed reports whether the player names rules, and other rules speak against the casino.
+// A history may span several. Naming a casino's own accepts those, and says nothing against the rest.
+func (c *Case) expectsOnlyTheNamed() bool {
+	expected := c.subject.RulesID
+	return expected != api.Hash{} && (derive.BuiltinName(expected) != "" || !c.judge.hasHistory())
+}
+
 func (c *Case) checkRules() {
 	f, checks := c.formula, &c.checks
 	if c.seed == nil {
@@ -122,9 +132,7 @@ func (c *Case) checkRules() {
 	}
 	id, expected := c.seed.Commit.Rules, c.subject.RulesID
 	read := func() Advice { return Advice{Step: ReadRules, About: id.String()} }
-	// A history may span several rules. Naming a casino's own accepts those, and says nothing against the rest.
-	_, expectsBuiltin := derive.BuiltinByID(expected)
-	isUnexpected := expected != api.Hash{} && expected != id && (expectsBuiltin || !c.judge.hasHistory())
+	isUnexpected := expected != id && c.expectsOnlyTheNamed() && c.namedAddition() == nil
 	const unexpected = "The seed was committed under other rules than you expected: %s."
 	switch {
 	case isUnexpected:
@@ -137,7 +145,7 @@ func (c *Case) checkRules() {
 		checks.contradictf(c.onCommit, CheckRules, Signed, "The seed was committed under unsafe rules: %v.", f.flaw).Advice = read()
 	case f.flaw != nil:
 		checks.Doubtf(CheckRules, "The casino wrote its own formula, and it is suspect: %v.%s", f.flaw, f.outcomes).Advice = read()
-	case expected == id:
+	case expected == id, !f.any(func(game *derive.Game) bool { return !c.accepts(game) }):
 		checks.Provenf(CheckRules, "The formula was fixed along with the hash: the casino's own rules, which you accept.%s", f.outcomes)
 	default:
 		checks.Openf(CheckRules, "The casino wrote its own formula, which may be tilted in its favour.%s", f.outcomes).

@@ -41,6 +41,8 @@ type Judge struct {
 	successor     memo[struct{}, Advice]
 	signatures    signatures
 	formulas      memo[formulaKey, *formula]
+	catalogues    memo[string, *catalogue]
+	kept          memo[keptKey, bool]
 	channelStarts memo[string, place] // by operator
 	spans         memo[spanKey, span]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
@@ -140,7 +142,7 @@ func (j *Judge) Find(ctx context.Context, claim Claim) (*trust.Seed, error) {
 	return c.seed, nil
 }
 
-// RulesOf returns the rules that a claim would be judged by, or nil if there are none.
+// RulesOf returns the rules that a claim would be judged by, with any games that were added, or nil if there are none.
 func (j *Judge) RulesOf(ctx context.Context, claim Claim) (*derive.Rules, error) {
 	c, err := j.openClaim(ctx, &claim)
 	if err != nil {
@@ -307,6 +309,7 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 		return nil, nil, err
 	}
 	pin := &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: time.Now().UTC().Truncate(time.Second), Receipt: c.seed.Receipt()}
+	pin.Added = c.pinnedAdded
 	if c.draw != nil { // a clock that is behind must not make a draw that is out seem to lie ahead
 		pin.SavedAt = Latest(pin.SavedAt, c.seed.Complete.AsOf.UTC().Truncate(time.Second))
 	}
@@ -318,6 +321,7 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 	}
 	if !slices.ContainsFunc(checks, isRefusal) {
 		c.checkProspects(&checks)
+		c.noteAdditions(&checks)
 	}
 	tally := j.NewTally()
 	tally.AddSealing(c.Sealing())

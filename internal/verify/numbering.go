@@ -19,6 +19,8 @@ type Numbering struct {
 	Skipped   Skipped
 	// IsShuffled means that a file lists the bets neither by rising nor by falling nonce.
 	IsShuffled bool
+	// SharesWithAdded means that some of the nonces went to an added game whose checks leave the casino a choice.
+	SharesWithAdded bool
 
 	judge               *Judge
 	first, end          uint64 // the nonces that the casino signed for, if it counted
@@ -182,6 +184,8 @@ func (n *Numbering) Checks() Checks {
 		} else {
 			check.Advice = Advice{Step: AuditHistory}
 		}
+	case n.SharesWithAdded:
+		checks.Openf(CheckNonce, "Some nonces of this seed went to an added game that may suit the casino, so it may have chosen which were left for the others.")
 	case n.times.changesOfStyle > 1:
 		checks.Openf(CheckNonce,
 			"Some of this seed's bets are dated in another way than others, or not at all, so their order could not be checked.").

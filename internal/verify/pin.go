@@ -16,6 +16,7 @@ type Pin struct {
 	Hash     api.Hash     `json:"hash"`
 	SavedAt  time.Time    `json:"saved_at"`
 	Receipt  *api.Receipt `json:"receipt"`
+	Added    []api.Hash   `json:"added,omitempty"` // the ids of the rules that the seed had gained by then
 }
 
 // Pins is where a player's pins are kept.
@@ -90,7 +91,7 @@ func (p *Pin) ClientSeed(secret *Secret) string {
 	}
 	for _, statement := range entry.Statements {
 		if statement.Kind == api.KindCommit && statement.Hash == p.Hash {
-			return secret.ClientSeed(p.Operator, p.Hash, statement.Rules)
+			return secret.ClientSeed(p.Operator, p.Hash, statement.Rules, p.Added...)
 		}
 	}
 	return ""

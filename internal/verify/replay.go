@@ -15,7 +15,10 @@ import (
 // Opened is all of a Case that its outcomes are derived from. It holds none of the log's entries,
 // so an audit can keep one for every seed.
 type Opened struct {
-	Rules *derive.Rules // nil if there are none that this program can read
+	Rules *derive.Rules // nil if there are none that this program can read. They have the added games too
+
+	own   *derive.Rules // without those; nil if there are none
+	added []addition
 
 	serverSeed string              // of a pair, once it is known to open the hash
 	links      map[uint64]api.Hash // of a chain, by game number
@@ -36,6 +39,7 @@ func (c *Case) open() *Opened {
 		return o
 	}
 	o.isLogged, o.onCommit.questioned, o.namesRules = true, IsQuestioned(&seed.Commit), c.subject.RulesID == seed.Commit.Rules
+	c.takeAdditions(o)
 	o.onCommit.incomplete = !seed.Complete.IsProven() && !c.judge.SupposesComplete
 	if seed.Reveal != nil && !c.IsChain() {
 		o.serverSeed = strings.Clone(seed.Reveal.Seed)

@@ -15,8 +15,9 @@ type Footing struct {
 	Presumed bool // how the records lay the result out, or which chain they are on, is a guess
 	Assumed  bool // the records have no client seed, and one stands in that may not have been in force
 
-	logged      bool
-	reservation reservation
+	logged         bool
+	mayBeOtherGame bool // the record names none, and the seed has gained some
+	reservation    reservation
 }
 
 // Footing returns the footing of the replay's outcomes.
@@ -120,6 +121,9 @@ func (r *Results) checkDifference(checks *Checks) {
 	case NearlyAll(r.Differ, total) && 4*r.nothing >= r.Differ && !r.Selected:
 		checks.Doubtf(CheckResults, "Nearly all %s results differ and many are 0 or less, so that column may hold the winnings.", r.Game.Name()).
 			Advice = Advice{Step: NameColumn, About: string(InputResult)}
+	case r.mayBeOtherGame:
+		checks.Doubtf(CheckResults, "%s That takes the game for %s, but others were added to this seed.", reason, r.Game.Name()).
+			Advice = Advice{Step: Give, Input: InputGame}
 	case r.Assumed:
 		checks.Doubtf(CheckResults, "%s One client seed was taken for all these bets, and you may have used another.", reason).
 			Next = "Give each bet's own client seed, or check it on its own."

@@ -59,9 +59,13 @@ func (s *Secret) Export() string {
 func (s *Secret) Tag(operator string) string { return s.derive("tag", operator) }
 
 // ClientSeed returns the client seed to play a commitment with. Nobody could have known it when
-// the seed and the rules were chosen, so playing with it proves that they came first.
-func (s *Secret) ClientSeed(operator string, hash, rules api.Hash) string {
-	return s.derive("pin", operator, hash.String(), rules.String())
+// the seed, the rules and the added rules were chosen, so playing with it proves that they came first.
+func (s *Secret) ClientSeed(operator string, hash, rules api.Hash, added ...api.Hash) string {
+	inputs := []string{operator, hash.String(), rules.String()}
+	for _, id := range added {
+		inputs = append(inputs, id.String())
+	}
+	return s.derive("pin", inputs...)
 }
 
 // OfflineClientSeeds are two spellings of the client seed for a hash that is in no log. Either shows the order.

@@ -61,6 +61,7 @@ func speaks(start *ledger.Logged) bool { return !start.Disputed && !start.Contes
 type reservation struct {
 	questioned bool   // it rests on such a statement
 	incomplete bool   // the log's answer may lack a statement or a revocation that would explain it
+	unbound    bool   // it rests on an added game, which the log does not show to have been the seed's at the time
 	copycat    string // the operator, if it may only have copied the hash of the player's casino
 }
 
@@ -69,6 +70,9 @@ func (c *Checks) contradictf(r reservation, id CheckID, basis Basis, format stri
 	switch {
 	case r.questioned:
 		return c.Doubtf(id, format+" That rests on a key that is disputed or not vouched for, so it accuses nobody.", args...)
+	case r.unbound:
+		c.Doubtf(id, format+" The log does not show that the game had this formula at the time, so that accuses nobody.", args...)
+		return new(Check) // the caller's advice is for a failure
 	case r.incomplete:
 		c.Doubtf(id, format+" The log has not proven that its answer is complete, so that accuses nobody.", args...).Next = askAgain
 		return new(Check) // the caller's advice is for a failure

@@ -107,6 +107,7 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 		return results, err
 	}
 	results, err = compare(replay, *run.Nonces, claim.Expect, c.IsChain())
+	results.Footing = c.ForBet(results.Footing, claim.Game, run.At)
 	if claim.ClientSeed != nil {
 		results.Assumed = c.Stretch(run.Nonces.First) != c.Stretch(run.Nonces.Last) && c.IsSuperseded(*claim.ClientSeed, run.Nonces)
 	} else if run.ClientSeed != nil && results.Hint == "" {

@@ -119,7 +119,7 @@ func Signer(name string) Key { return Key{Subject: ofSigner.digest("signer", nam
 // themselves, as every answer needs some of them.
 const NamesSubject = 0
 
-// Name returns the key of the statements about a name's keys.
+// Name returns the key of the statements about a name's keys, and of those that extend its rules.
 func Name(name string) Key {
 	hash := sum("name", name, nil)
 	return Key{NamesSubject, binary.BigEndian.Uint32(hash[:])}

@@ -61,6 +61,8 @@ func keysOf(entry *api.Entry, line int) (keys []index.Key) {
 		return append(keys, index.Seed(entry.Signer, s.Hash).Key())
 	case s.Kind == api.KindRules:
 		return append(keys, index.Rules(s.Rules))
+	case s.Kind == api.KindExtend:
+		return append(keys, index.Name(entry.Signer))
 	case s.IsAboutKey():
 		return append(keys, index.Name(s.Key.Name))
 	}
@@ -150,7 +152,7 @@ func linksFrom(r *index.Reader, entryAt Entries, at uint64, signer string, revea
 func saysTheSame(other, entry *api.Entry, line int) bool {
 	kind := entry.Statements[line].Kind
 	isSameSigner := other.Signer == entry.Signer || kind == api.KindAdmit // the log admits the registrar's keys too
-	isSameKey := other.KeyID == entry.KeyID || (kind != api.KindVouch && kind != api.KindAffirm)
+	isSameKey := other.KeyID == entry.KeyID || (kind != api.KindVouch && kind != api.KindAffirm && kind != api.KindExtend)
 	return isSameSigner && isSameKey && slices.Contains(other.Lines, entry.Lines[line])
 }
 

@@ -76,6 +76,7 @@ func (s *Seed) add(part *Seed, offset uint64, known speakers) {
 	if part.Commit.Rules != s.Commit.Rules { // it may be another kind of seed, so not even its reveals fit
 		return
 	}
+	s.joinAdditions(part, offset, known)
 	hadSalt, isStranger := s.Salt() != nil, false
 	for _, l := range part.Statements() {
 		isMismatch := part.IsMismatch(l)

@@ -15,7 +15,7 @@ import (
 type Seed struct {
 	*ledger.History
 	Checkpoint Checkpoint
-	Complete   Completeness // of its statements and its operator's keys, and not of its neighbours on the channel
+	Complete   Completeness // of its statements, its additions and its operator's keys, and not of its neighbours on the channel
 	Pending    bool         // the log says that newer statements wait for witnesses
 	// MovedOn says that undisputed statements in the excerpt retire the seed. Phase counts disputed ones too.
 	MovedOn bool
@@ -27,6 +27,7 @@ type Seed struct {
 
 	Joining
 
+	additions   []Addition
 	proof       []api.Inclusion
 	index       *indexProof // nil unless it answers the questions
 	questions   []Question
@@ -199,7 +200,7 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, inco
 			History: view.History(found, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
 			MovedOn: retirement != nil, Retirement: retirement,
 			Joining: Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
-			succeededBy: view.SuccessorsBefore(found.Commit.Entry), sightings: x.sightings,
+			succeededBy: view.SuccessorsBefore(found.Commit.Entry), sightings: x.sightings, additions: x.additionsTo(view, &found),
 		}
 		firstLink, lastLink := found.Links()
 		questions := []Question{aboutSeed(found.Key, firstLink, lastLink), AboutName(found.Operator)}
