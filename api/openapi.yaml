@@ -446,6 +446,29 @@ paths:
           application/json:
             schema: {$ref: "#/components/schemas/Abandon"}
       responses: *agent
+  /v1/extend:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: extend
+      summary: Launch the new games of some rules on live seeds
+      description: Take bets on them only after a 200. The call is never stored, so it gets a 503 while the log is down.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [rules]
+              additionalProperties: false
+              properties:
+                rules: {type: string, description: The name or id of the rules that have the new games.}
+                live:
+                  type: array
+                  items: {type: string}
+                  description: The rules whose seeds gain them. By default they are the agent's earlier versions of the same name.
+      responses: *agent
   /v1/seed/{hash}:
     servers: *sidecar
     get:

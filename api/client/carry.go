@@ -172,10 +172,15 @@ func (a *asking) carryLinks(ctx context.Context, seed, own *trust.Seed) error {
 	return nil
 }
 
-// submitAbout logs statements about some seeds, if there are any, and before them the seeds' rules if the log lacks those.
+// submitAbout logs statements about some seeds, if there are any, and before them the seeds' rules and additions if the log lacks those.
 func (a *asking) submitAbout(ctx context.Context, statements []api.Statement, seeds ...*trust.Seed) error {
 	if len(statements) == 0 {
 		return nil
+	}
+	for _, seed := range seeds {
+		if err := a.carryAdditions(ctx, seed); err != nil {
+			return err
+		}
 	}
 	_, err := a.submit(ctx, statements...)
 	if !api.HasCode(err, api.CodeUnknownRules) {

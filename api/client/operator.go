@@ -37,6 +37,8 @@ type Operator struct {
 	sender sync.WaitGroup
 	wake   chan struct{}
 
+	carriedAdditions sync.Map // of the extend statements that have followed a seed into this log
+
 	mu         sync.Mutex
 	queue      list.List // of *job, by rising id; job.go tells how it is worked through
 	lastID     int64
@@ -81,6 +83,9 @@ type Commitment struct {
 	// Ahead puts the seed in its channel's queue, which holds up to 1,024. They are played in their order,
 	// and each stays in play until a later one is started or revealed. It is for shared games.
 	Ahead bool
+	// AnyVersion lets the call repeat a commit that was logged under other rules of the same name, as after an edit
+	// of their file. The seed stays under those.
+	AnyVersion bool
 }
 
 // ParseDeadline reads a Commitment's RevealBy, such as 2027-01-02T15:04:05Z, or else its
@@ -143,6 +148,7 @@ type Rotation struct {
 	Seq          *uint64
 	RevealBy     time.Time
 	RevealWithin time.Duration
+	AnyVersion   bool
 }
 
 // Name returns the operator's name in the log.

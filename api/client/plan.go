@@ -98,7 +98,7 @@ func (p *planner) planCommit(j *job) (plan, error) {
 	}
 	last, _ := p.tips.get(j.Channel)
 	commit, isNew := p.commit(j, place{j.Channel, last.next}, j.Rules)
-	planned := plan{job: j, statements: []api.Statement{commit}, guessed: isNew && (!j.Seq.Given || j.RevealWithin != 0)}
+	planned := plan{job: j, statements: []api.Statement{commit}, guessed: isNew && (!j.Seq.Given || j.keepsFirstFields())}
 	if !j.Starts {
 		return planned, nil
 	}
@@ -116,6 +116,9 @@ func (p *planner) commit(j *job, at place, rules api.Hash) (commit api.Statement
 		commit.Seq = j.Seq.Value
 	} else if found && j.Call == callCommit {
 		commit.Seq = logged.seq
+	}
+	if found && j.AnyVersion && logged.rules.parsed != nil && logged.rules.parsed.Name() == j.rules.parsed.Name() {
+		commit.Rules = logged.rules.id
 	}
 	switch {
 	case j.RevealWithin == 0:
@@ -179,7 +182,7 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 	active, hasActive := p.seeds.get(old.successor)
 	needsActive := j.Starts || ((j.rules == nil || p.lacksPast) && j.Seq.Value > old.seq+1)
 	if j.attempt.outdated || (needsActive && !hasActive && !j.attempt.askedSuccessor) {
-		if j.RevealWithin != 0 { // the call may be a repeat, which keeps its first deadline
+		if j.keepsFirstFields() { // the call may be a repeat
 			p.questions.seeds[j.Commits] = true
 		}
 		j.attempt.askedSuccessor, j.attempt.outdated = true, false
@@ -208,6 +211,6 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 	if p.lacksPast && hasActive {
 		commit.Seq = min(commit.Seq, previous.seq+1)
 	}
-	guessed := (!hasActive && !j.Seq.Given) || (isNew && j.RevealWithin != 0)
+	guessed := (!hasActive && !j.Seq.Given) || (isNew && j.keepsFirstFields())
 	return plan{job: j, statements: append(statements, commit), guessed: guessed}, nil
 }

@@ -31,6 +31,7 @@ type request struct {
 	RevealBy     int64         `json:"reveal_by,omitzero"`
 	RevealWithin time.Duration `json:"reveal_within,omitzero"`
 	Ahead        bool          `json:"ahead,omitzero"`
+	AnyVersion   bool          `json:"any_version,omitzero"`
 
 	Round     uint64        `json:"round,omitzero"`
 	NotBefore int64         `json:"not_before,omitzero"`
@@ -66,6 +67,9 @@ func optionalOf(number *uint64) optional {
 func (r *request) commits() bool { return r.Call == callCommit || r.Call == callRotate }
 func (r *request) reveals() bool { return r.Call == callReveal || r.Call == callRotate }
 
+// keepsFirstFields reports whether a repeat of its commit takes more than the sequence number from the first.
+func (r *request) keepsFirstFields() bool { return r.RevealWithin != 0 || r.AnyVersion }
+
 func (r *request) startsSalt() bool { return r.Call == callStart && r.Salt != "" }
 
 func badRequest(message string) error { return api.Errorf(api.CodeBadRequest, "%s", message) }
@@ -96,7 +100,7 @@ func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 		if err != nil {
 			return err
 		}
-		j.Rules = j.rules.id
+		j.Rules, j.AnyVersion = j.rules.id, c.AnyVersion
 	}
 	j.Commits, j.Seq, j.RevealWithin, j.Ahead = c.Hash, optionalOf(c.Seq), c.RevealWithin, c.Ahead
 	commit := api.Commit(c.Hash, j.Channel, j.Seq.Value, j.Rules, c.RevealBy)
@@ -145,7 +149,9 @@ func (o *Operator) addRotation(ctx context.Context, j *job, r Rotation) error {
 		}
 		j.Starts, j.tag, j.clientSeed = true, r.Tag, *r.ClientSeed
 	}
-	return o.addCommit(j, Commitment{Hash: r.Next, Rules: r.Rules, Tag: r.Tag, Seq: r.Seq, RevealBy: r.RevealBy, RevealWithin: r.RevealWithin})
+	return o.addCommit(j, Commitment{
+		Hash: r.Next, Rules: r.Rules, Tag: r.Tag, Seq: r.Seq, RevealBy: r.RevealBy, RevealWithin: r.RevealWithin, AnyVersion: r.AnyVersion,
+	})
 }
 
 // fits checks a job against what is known of its seed, which may lack the channel or the rules.

@@ -47,7 +47,7 @@ which is made on a first run. Each agent needs an outbox of its own.`,
 	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8470", "the `[HOST:]PORT` to listen on")
 	cmd.Flags().StringVar(&flags.outbox, "outbox", "", "the `FILE` for calls that are not yet logged (default: outbox.db in $SEEDLOG_HOME)")
 	cmd.Flags().StringVar(&flags.tokenFile, "token-file", "", "the `FILE` for the token (default: the outbox's name, with .token added)")
-	cmd.Flags().StringArrayVar(&flags.rules, "rules", nil, "your own rules, as a `FILE` or a logged id, for requests to name; repeatable")
+	cmd.Flags().StringArrayVar(&flags.rules, "rules", nil, "your own rules, as a `FILE` or a logged id, for requests to name; repeat it for each version, the newest last")
 	cmd.AddCommand(a.receiptsCommand())
 	return cmd
 }

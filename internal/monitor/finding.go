@@ -40,6 +40,7 @@ const (
 // The kinds of notice.
 const (
 	RulesChanged  evidence.Kind = "rules-changed"
+	GamesAdded    evidence.Kind = "games-added"
 	HashShared    evidence.Kind = "hash-shared"
 	DrawVoided    evidence.Kind = "draw-voided"
 	GamesVoided   evidence.Kind = "games-voided"

@@ -67,7 +67,8 @@ type replayer struct {
 	earliest, latest int64
 	noticed          map[string]bool // the keys of the notices that have been given once
 
-	at suspect // what every suspect from the current entry shares
+	documents []api.Statement // the rules that the current entry extends or adds
+	at        suspect         // what every suspect from the current entry shares
 }
 
 func (r *replayer) suspect(kind suspicion, line int, seed ledger.SeedID, detail int64) {
@@ -90,6 +91,11 @@ func (r *replayer) take(ctx context.Context, entry prepared) error {
 	index := r.archive.Size()
 	if entry.batch != nil && entry.batch.Manifest != nil && index >= r.cursor.Taken {
 		if err := r.checkManifest(ctx, index, entry.batch.Manifest); err != nil {
+			return err
+		}
+	}
+	if entry.batch != nil && index >= r.cursor.Taken {
+		if err := r.readExtended(ctx, entry.batch.Note); err != nil {
 			return err
 		}
 	}
@@ -276,6 +282,8 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 		if evidence.Unsafety(s.Document) != nil {
 			r.suspect(unsafeRules, line, 0, 0)
 		}
+	case api.KindExtend:
+		r.gamesAdded(note, line)
 	case api.KindAdmit:
 		if operator, _ := r.ledger.Operator(s.Key.Name); len(operator.Keys) > 1 && s.Key.Name != api.Registrar {
 			r.suspectOf(s.Key.Name, unvouched, line, 0, 0)

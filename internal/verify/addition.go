@@ -82,8 +82,13 @@ func keepsAll(later, earlier *derive.Rules) bool {
 type addition struct {
 	*layer
 	logged       time.Time
-	isQuestioned bool // no key that can accuse stands behind it
+	isQuestioned bool
 	isLate       bool // it followed a pair's reveal
+}
+
+// IsOperatorsAddition reports whether a key that can accuse stands behind an addition.
+func IsOperatorsAddition(added trust.Addition) bool {
+	return slices.ContainsFunc(added.Statements, func(l ledger.Logged) bool { return !IsQuestioned(&l) })
 }
 
 // takeAdditions gives an opened seed its added games.
@@ -98,7 +103,7 @@ func (c *Case) takeAdditions(o *Opened) {
 		first := &added.Statements[0]
 		o.added = append(o.added, addition{
 			layer: &all.layers[i], logged: first.Time,
-			isQuestioned: !slices.ContainsFunc(added.Statements, func(l ledger.Logged) bool { return !IsQuestioned(&l) }),
+			isQuestioned: !IsOperatorsAddition(added),
 			isLate:       !c.IsChain() && c.seed.Reveal != nil && c.seed.Reveal.Before(first.Position),
 		})
 	}

@@ -49,7 +49,7 @@ func (r entryRow) Summary() string {
 		noun string
 	}{
 		{api.KindAdmit, "new key"}, {api.KindRevoke, "revoked key"}, {api.KindRules, "rules document"},
-		{api.KindExtend, "addition of games"},
+		{api.KindExtend, "addition"},
 		{api.KindCommit, "commit"}, {api.KindRound, "named round"}, {api.KindStart, "start"}, {api.KindReveal, "reveal"},
 		{api.KindAbandon, "abandoned seed"},
 		{api.KindAffirm, "affirmed statement"}, {api.KindVouch, "vouched key"}, {api.KindDisown, "disowned key"}, {api.KindRestore, "restored key"},

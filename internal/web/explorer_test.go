@@ -264,3 +264,17 @@ func TestManifestsHaveAPageAndCrowdNoList(t *testing.T) {
 	get(t, l.URL+"/entries", nil).has(200, "#25<", "#1<", "#0<").lacks("#24<", "#2<")
 	get(t, l.URL+"/entries?before=5", nil).has(200, "#3<", "#0<").lacks("#4<", "#5<")
 }
+
+func TestASeedsAddedGames(t *testing.T) {
+	l := logtest.Start(t)
+	casino := l.Admit("casino.example")
+	_, hash := logtest.NewSeed()
+	classic, _ := derive.Builtin("classic")
+	added := api.Rules([]byte(strings.Replace(string(classic.Document()), `"games":{`, `"games":{"coin":{"result":{"block":"draw","of":2}},`, 1)))
+	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")))
+	page := l.URL + "/seed/" + hash.String()
+	get(t, page, nil).has(200).lacks("Added rules")
+	launch := casino.Send(added, api.Extend(classic.ID(), added.Rules))
+	get(t, fmt.Sprint(l.URL, "/entry/", launch.Index), nil).has(200, "1 addition", "gain the new games of")
+	get(t, page, nil).has(200, "Added rules", "They add coin.").lacks("after the reveal")
+}

@@ -28,6 +28,7 @@ type seedView struct {
 	Events         []event
 	RevealBy       time.Time
 	Formula        *rulesView
+	Additions      []additionView
 	Proof          *proofView
 	Earlier, Later *api.Hash // on the channel
 	beacon         *beacon.Chain
@@ -97,6 +98,10 @@ func (x *explorer) seed(c echo.Context) (*page, error) {
 	view.Events, view.Formula = timeline(view.History, view.beacon), x.describe(&view.Rules.Statement)
 	if view.Commit.RevealBy != 0 {
 		view.RevealBy = time.Unix(view.Commit.RevealBy, 0)
+	}
+	view.Additions, err = x.additionsTo(ctx, view.History)
+	if err != nil {
+		return nil, err
 	}
 	if err := x.findNeighbours(ctx, view); err != nil {
 		return nil, err

@@ -66,6 +66,7 @@ func New(config Config) (*echo.Echo, error) {
 	e.POST("/v1/reveal", route(a, a.reveal))
 	e.POST("/v1/rotate", route(a, a.rotate))
 	e.POST("/v1/abandon", route(a, a.abandon))
+	e.POST("/v1/extend", route(a, a.extend))
 	e.GET("/v1/seed/:hash", a.seed)
 	e.POST(channelRoute, answering(a.channel, asJSON))
 	e.GET("/v1/receipts/:index", a.receipt)

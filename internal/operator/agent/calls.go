@@ -22,6 +22,7 @@ func (a *agent) commit(ctx context.Context, body commitBody) (*api.Receipt, erro
 		Hash: f.hash("hash", body.Hash), Rules: f.rules(a.rules, f.needed("rules", body.Rules)), Tag: f.needed("tag", body.Tag), Seq: body.Seq,
 		Ahead: body.Ahead,
 	}
+	c.AnyVersion = isByName(c.Rules, body.Rules)
 	c.RevealBy, c.RevealWithin = f.deadline(body.RevealBy)
 	if f.err != nil {
 		return nil, f.err
@@ -114,6 +115,7 @@ func (a *agent) rotate(ctx context.Context, body rotateBody) (*api.Receipt, erro
 		Reveal: f.opening(body.revealBody), Tag: body.Tag, ClientSeed: body.ClientSeed,
 		Next: f.hash("next", body.Next), Seq: body.Seq, Rules: f.rules(a.rules, body.Rules),
 	}
+	r.AnyVersion = isByName(r.Rules, body.Rules)
 	r.RevealBy, r.RevealWithin = f.deadline(body.RevealBy)
 	if f.err != nil {
 		return nil, f.err
