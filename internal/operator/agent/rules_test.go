@@ -57,7 +57,7 @@ func TestANewVersionOfTheRulesLaunchesAGame(t *testing.T) {
 
 	f.call("/v1/extend", object{"rules": "house"}, 200, `"logged":true`)
 	f.call("/v1/extend", object{"rules": "house", "live": []string{"classic"}}, 200, `"logged":true`)
-	f.call("/v1/extend", object{"rules": "house", "live": []string{"stake-crash"}}, 422, "bad_rules")
+	f.call("/v1/extend", object{"rules": "house", "live": []string{"stake-crash"}}, 400, "bad_rules")
 	_, pin, err := f.log.Client.Pin(t.Context(), client.Claim{Hash: hashes[2]})
 	if err != nil || len(pin.Added) != 1 || pin.Added[0] != second.ID() {
 		t.Errorf("a live seed's pin is %+v, %v", pin, err)
