@@ -23,6 +23,8 @@ func advise(advice verify.Advice) string {
 		return "Give the tag that you play under with --tag, or give the casino your own: logcli tag " + advice.About
 	case verify.PinFirst:
 		return "Next time, run logcli pin on the hash before you play, and use the client seed that it prints."
+	case verify.PinWithoutLog:
+		return "Next time, run logcli pin --offline on the hash before you play, and use the client seed that it prints."
 	case verify.PinBeforeDraw:
 		return "Next time, run logcli pin on the hash 5 seconds or more before its round is due."
 	case verify.ListSeeds:

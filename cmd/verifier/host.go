@@ -64,8 +64,9 @@ func (h host) fetch(_ context.Context, url string, body []byte) (remote.Answer, 
 	}, nil
 }
 
-// Each read is a round trip through the browser's event loop.
-const readSize = 1 << 20
+// Each read is a round trip through the browser's event loop, so one that goes on from the last is
+// long. One that jumps, as to the next small member of a zip archive, is short.
+const longRead, shortRead = 1 << 20, 32 << 10
 
 // fileReader reads the files of a request. They are read in turn, so it keeps only the last part of one.
 type fileReader struct {
@@ -89,8 +90,12 @@ func (f *file) ReadAt(into []byte, offset int64) (n int, err error) {
 	r := f.reader
 	for n < len(into) {
 		at := offset + int64(n)
-		if r.of != f || at < r.offset || at >= r.offset+int64(len(r.part)) {
-			part, err := r.await("read", f.blob, at, readSize)
+		if end := r.offset + int64(len(r.part)); r.of != f || at < r.offset || at >= end {
+			length := shortRead
+			if r.of == f && at == end {
+				length = longRead
+			}
+			part, err := r.await("read", f.blob, at, length)
 			if err != nil {
 				return n, err
 			}

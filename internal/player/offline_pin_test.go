@@ -109,7 +109,7 @@ func TestWhatAPinWithoutALogShows(t *testing.T) {
 		"no hash in the record":        {here, bet{none, seed, client}, verify.GradeMatches, shown},
 		"only the secret":              {elsewhere, bet{hash, seed, client}, verify.GradeMatches, shown},
 		"only the secret, and no hash": {elsewhere, bet{none, seed, client}, verify.GradeMatches, shown},
-		"another secret":               {stranger, bet{hash, seed, client}, verify.GradeMatches, "No log was asked"},
+		"another secret":               {stranger, bet{hash, seed, client}, verify.GradeMatches, "before you played. Next time, pin the hash"},
 		"another secret, and no hash":  {stranger, bet{none, seed, client}, verify.GradeUnproven, "no hash"},
 		"another client seed":          {here, bet{none, seed, "mine"}, verify.GradeMatches, "did not use the client seed"},
 		"a client seed that was cut":   {here, bet{hash, seed, client[:15]}, verify.GradeMatches, "did not use the client seed"},
@@ -138,6 +138,19 @@ func TestWhatAPinWithoutALogShows(t *testing.T) {
 	demand(t, here.audit(bet{hash, seed, client}, bet{otherHash, otherSeed, "mine"}), verify.GradeMatches, half)
 	carriedOver := here.audit(bet{hash, seed, client}, bet{otherHash, otherSeed, client})
 	demand(t, carriedOver, verify.GradeMatches, "After every rotation, pin the new hash. "+half)
+}
+
+func TestASaltedSeedIsJoinedToItsPin(t *testing.T) {
+	d, rules := newDevice(t), builtin("skinclub")
+	seed := strings.Repeat("5e", 32)[:rules.Envelope().Min]
+	hash, _ := rules.Envelope().Commitment(seed, "pepper")
+	client := d.pin(hash, "skinclub").ClientSeed
+	claim := verify.Claim{Rules: rules, ServerSeed: seed, SecretSalt: "pepper", ClientSeed: &client, Nonces: &derive.Range{First: 1, Last: 1}}
+	verdict, err := d.judge().Unlogged(t.Context(), claim)
+	logtest.Must(t, err)
+	if verdict.Grade != verify.GradeMatches || !verdict.Checks.Has(verify.CheckOfflinePin, verify.Open) {
+		t.Error(verdict.Line())
+	}
 }
 
 func TestTheFirstPinStays(t *testing.T) {

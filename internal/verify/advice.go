@@ -38,6 +38,7 @@ const (
 	ReplayLog
 	TrustSuccessor
 	PinBeforeDraw
+	PinWithoutLog
 )
 
 // Input is something that a player supplies.
@@ -80,7 +81,7 @@ func (a Advice) String() string {
 		return "Say which column holds what."
 	case UseTag:
 		return "Give the tag that you play under, or give the casino your own."
-	case PinFirst:
+	case PinFirst, PinWithoutLog:
 		return "Next time, pin the hash before you play, and use the client seed that the pin gives you."
 	case PinBeforeDraw:
 		return "Next time, pin the hash 5 seconds or more before its round is due."

@@ -85,10 +85,10 @@ func (c *Case) checkUnloggedProspects(checks *Checks, takesClientSeed bool) {
 	if inputless != nil {
 		checks.Openf(CheckTuning, "The pin does nothing for %s, where no client seed counts.", strings.Join(inputless, ", "))
 	}
-	checks.Remarkf(CheckSealed, "A seed can look like its hash, and only a hash is worth pinning. If the casino rotates the seed "+
-		"when you change your client seed, pin the hash of the next seed, and not of the active one.")
+	checks.Remarkf(CheckSealed, "A seed can look like its hash. If the casino did not call this a hash, it may be the seed itself, and the pin is useless.")
 	checks.Openf(CheckOfflinePin, "Play with the pinned client seed, and a later audit will show you whether this seed came first "+
-		"and was not swapped. With no log, that convinces nobody else.")
+		"and was not swapped. With no log, that convinces nobody else.").
+		Next = "If the casino rotates its seed when you change your client seed, this must be the hash of the next seed."
 }
 
 // looksRandom is false for placeholders. Fewer than one real hash in 10^23 has so few different digits.
@@ -149,7 +149,7 @@ func (j *Judge) joinToPin(claim *Claim) {
 	if claim.Hash != (api.Hash{}) || rules == nil || rules.Envelope().Kind == derive.Chain {
 		return
 	}
-	hash, ok := rules.Envelope().Commit.Hash(claim.ServerSeed)
+	hash, ok := rules.Envelope().Commitment(claim.ServerSeed, claim.SecretSalt)
 	if ok && (j.offlinePinOf(hash) != nil || j.isMadeOffline(claim.ClientSeed, hash) || j.offlinePinGiving(claim.ClientSeed) != nil) {
 		claim.Hash, claim.hashIsDerived = hash, true
 	}
@@ -162,12 +162,22 @@ func (c *Case) checkOfflinePin(checks *Checks, run Run) {
 	case takesClientSeed && c.judge.isMadeOffline(run.ClientSeed, c.subject.Hash):
 		c.checkCameFirst(checks, run)
 	case c.offlinePin == nil:
+		if takesClientSeed && run.ClientSeed != nil {
+			adviseToPin(*checks)
+		}
 	case takesClientSeed && run.ClientSeed != nil:
 		checks.Openf(CheckPin, "You pinned this hash on %s, but these bets did not use the client seed that your secret gives for it, "+
 			"so the casino may have picked its seed to suit yours.", words.When(c.offlinePin.SavedAt)).
 			Next = "Next time, enter the pinned client seed in full. If you did, the casino ignored or changed it."
 	default:
 		checks.Remarkf(CheckPin, "You pinned this hash on %s. That is your own note, which convinces nobody else.", words.When(c.offlinePin.SavedAt))
+	}
+}
+
+// adviseToPin tells a player who has not pinned how to save a hash.
+func adviseToPin(checks Checks) {
+	if at := slices.IndexFunc(checks, func(check Check) bool { return check.Next == onlyASavedHash }); at >= 0 {
+		checks[at].Next, checks[at].Advice = "", Advice{Step: PinWithoutLog}
 	}
 }
 

@@ -162,7 +162,10 @@ func (r *Reader) add(ctx context.Context, name string, source io.Reader, depth i
 		r.Audit.ReadWith(name, func(options records.Options, sink records.Sink) error {
 			start := &r.start
 			start.Reset()
-			err := records.Read(io.TeeReader(content, start), options, sink)
+			err := records.ErrNoHeader
+			if first, _ := content.Peek(64); !jsonList.Match(first) {
+				err = records.Read(io.TeeReader(content, start), options, sink)
+			}
 			if errors.Is(err, records.ErrOwnOutput) && depth == 0 {
 				// An earlier audit's output is no input, so Protect lets this audit overwrite it.
 				r.paths = slices.DeleteFunc(r.paths, func(path string) bool { return path == name })

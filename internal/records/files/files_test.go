@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/seedlog/seedlog/internal/derive"
@@ -105,6 +106,30 @@ func TestUnreadableFileLeavesTheAuditOpen(t *testing.T) {
 		report, err := reader.Audit.(*audit.Audit).Run(t.Context())
 		if err != nil || report.Grade.Status() != 3 || report.Counts.Verified != 1 || len(report.Problems) != 1 || report.Problems[0].File != name {
 			t.Errorf("%s: %+v, %v", name, report, err)
+		}
+	}
+}
+
+func TestAListOfSeedsAmongTheFiles(t *testing.T) {
+	for _, c := range []struct {
+		name, content    string
+		status, problems int
+	}{
+		{"seeds", seed, 0, 0},
+		{"seeds.csv", "Server seed\r\n" + seed + "\r\n", 0, 0},
+		{"seeds.txt", "\xff\xfe" + strings.Join(strings.Split(seed+"\n", ""), "\x00") + "\x00", 0, 0},
+		{"notes.txt", "On 3 May it showed " + seed, 0, 1},
+		{"seeds.json", `["` + seed + `"]`, 0, 0},
+		{"bets with no header.csv", seed + ",mine,1,12.34\n", 3, 1},
+		{"too long.csv", seed + "\n" + strings.Repeat(strings.Repeat("x", 1023)+"\n", maxSeedList>>10), 3, 1},
+	} {
+		reader := newReader()
+		reader.AddStream(t.Context(), "bets.csv", bytes.NewReader(bets))
+		reader.AddStream(t.Context(), c.name, strings.NewReader(c.content))
+		report, err := reader.Audit.(*audit.Audit).Run(t.Context())
+		logtest.Must(t, err)
+		if int(report.Grade.Status()) != c.status || report.Counts.Verified != 1 || len(report.Problems) != c.problems {
+			t.Errorf("%s: %s %v", c.name, report.Line(), report.Problems)
 		}
 	}
 }

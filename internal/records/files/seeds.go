@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/seedlog/seedlog/internal/records"
 )
@@ -28,12 +29,17 @@ func (h *head) text(rest io.Reader) (text string, isWhole bool) {
 	return string(decoded), isWhole
 }
 
-var word = regexp.MustCompile(`[0-9A-Za-z+/._-]+`)
+// jsonList starts a JSON array of long strings, which holds no records.
+var jsonList = regexp.MustCompile(`^\s*\[\s*"[^"]{16}`)
+
+func isBetweenWords(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+/._-", r)
+}
 
 // findSeeds reports whether text has words that may be seeds, and whether it also has short numbers, as bets do.
 func findSeeds(text string) (hasSeeds, hasNumbers bool) {
 	const shortestSeed = 16
-	for _, found := range word.FindAllString(text, -1) {
+	for found := range strings.FieldsFuncSeq(text, isBetweenWords) {
 		if strings.ContainsAny(found, "0123456789") {
 			hasSeeds = hasSeeds || len(found) >= shortestSeed
 			hasNumbers = hasNumbers || len(found) < shortestSeed

@@ -25,7 +25,7 @@ func advise(advice verify.Advice) string {
 		return "Name the right column under “Columns”, as " + cmp.Or(advice.About, "FIELD") + "=HEADER."
 	case verify.UseTag:
 		return "Enter the tag that you play under, or give the casino your own from “Before you play”."
-	case verify.PinFirst:
+	case verify.PinFirst, verify.PinWithoutLog:
 		return "Next time, pin the hash under “Before you play”, and use the client seed that you get there."
 	case verify.PinBeforeDraw:
 		return "Next time, pin the hash under “Before you play”, 5 seconds or more before its round is due."

@@ -23,7 +23,7 @@ func secretFile(secret *verify.Secret) Download {
 
 // announce tells of a secret that has just been made.
 func (a *Answer) announce(secret *verify.Secret) {
-	a.Detail += " This browser has just made your secret. Save a copy: browsers forget, and nobody can restore it."
+	a.Detail += "\n\nThis browser has just made your secret. Save a copy: browsers forget, and nobody can restore it."
 	a.Downloads = append(a.Downloads, secretFile(secret))
 }
 

@@ -201,6 +201,21 @@ func TestAuditsAndTheirFiles(t *testing.T) {
 	p.gets(file(rows, "columns", "nonce=Zug", "rules", "classic", "seeds", exampleSeed), verifier.Failed, "44.16", "No log")
 }
 
+func TestAPageWithNoLog(t *testing.T) {
+	p := newPlayer(t, nil, memory{})
+	p.gets(form("pin", "hash", exampleHash), verifier.BadInput, "under “Rules”")
+	p.gets(form("pin", "hash", exampleHash, "rules", "classic"), verifier.OK, "Pinned, without a log")
+	p.gets(form("pins"), verifier.Note, "with no log, under classic", "view=roll")
+	p.gets(form("check", "hash", exampleHash), verifier.BadInput, "trusts no log")
+
+	request := file(fmt.Sprintf("server seed,client seed,nonce,result\n%s,%s,0,75.65\n", exampleSeed, exampleClient), "rules", "classic")
+	p.gets(request, verifier.OK, "You pinned this hash")
+	request.Files, request.Earlier = append(request.Files, file(api.ReceiptHeader).Files...), 1
+	if !p.gets(request, verifier.BadInput, "cannot check receipts").Apart {
+		t.Error("the receipt would stay among the history's files")
+	}
+}
+
 func TestAPinWithoutItsFormatOpens(t *testing.T) {
 	l, casino, _ := playExample(t)
 	_, hash := logtest.NewSeed()
