@@ -165,7 +165,7 @@ func (a *app) rollClaim(cmd *cobra.Command, f *rollFlags) (claim verify.Claim, e
 func noteShape(cmd *cobra.Command, rules *derive.Rules, seed string) {
 	envelope := rules.Envelope()
 	misfit := envelope.Fits(seed)
-	if misfit == nil || envelope.Kind == derive.Chain {
+	if misfit == nil || envelope.Kind == derive.Chain || envelope.Salted() {
 		return
 	}
 	remedy := "no rules can hold it: a seed has only letters, digits and + / = . _ -"
