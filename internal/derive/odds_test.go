@@ -56,7 +56,7 @@ func TestOddsOfEveryBuiltinMultiplier(t *testing.T) {
 			table = `{"kind": "result"}`
 		}
 		odds := oddsOf(t, teller(t, payTable(t, game, table), ""), wager{Target: 3})
-		if !odds.Exact || odds.Return < 0.95 || odds.Return > 1.000001 {
+		if !odds.Exact || odds.Return < 0.94 || odds.Return > 1.000001 { // the least is roobet-crash-20
 			t.Errorf("%s %s has %+v", game.Rules().Name(), game.Name(), odds)
 		}
 	}
