@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,10 +31,11 @@ type catalogue struct {
 // layer is one added document.
 type layer struct {
 	*formula
-	games     []string // those that it is the first to have
-	unfit     error    // why it adds none
-	isEdition bool     // it keeps every game before it, so the seed has just the games that a commit under it would give
-	isUnsure  bool     // an earlier document cannot be read, and may have these games too
+	games     []string      // those that it is the first to have
+	upToHere  *derive.Rules // the seed's games with it, and with none that came later
+	unfit     error         // why it adds none
+	isEdition bool          // it keeps every game before it, so the seed has just the games that a commit under it would give
+	isUnsure  bool          // an earlier document cannot be read, and may have these games too
 }
 
 func (j *Judge) catalogueOf(own *derive.Rules, seed *trust.Seed, additions []trust.Addition) *catalogue {
@@ -68,6 +70,7 @@ func (all *catalogue) add(own *derive.Rules, f *formula) {
 		l.games, l.isEdition = all.rules.Lacks(f.rules), keepsAll(f.rules, all.rules)
 		all.rules = all.rules.With(f.rules)
 	}
+	l.upToHere = all.rules
 	all.layers = append(all.layers, l)
 }
 
@@ -126,8 +129,18 @@ func (o *Opened) placeOfAddition(game *derive.Game) int {
 	return slices.IndexFunc(o.added, func(a addition) bool { return game != nil && a.rules == game.Rules() })
 }
 
-// IsAdded reports whether a game, which may be nil, was added to the seed.
-func (o *Opened) IsAdded(game *derive.Game) bool { return o.placeOfAddition(game) >= 0 }
+// HasAdditions reports whether rules were added to the seed. Its games then differ in their checks.
+func (o *Opened) HasAdditions() bool { return len(o.added) > 0 }
+
+// RulesInPlay returns the rules with the games that the casino had added before the reveal, or nil.
+func (o *Opened) RulesInPlay() *derive.Rules {
+	for _, added := range slices.Backward(o.added) {
+		if !added.isLate && !added.isQuestioned {
+			return added.upToHere
+		}
+	}
+	return cmp.Or(o.own, o.Rules)
+}
 
 // Predates reports whether a bet is dated before its game was added to the seed.
 func (o *Opened) Predates(game *derive.Game, at Moment) bool {
@@ -255,9 +268,11 @@ func (f *formula) flawIn(game string) *derive.Problem {
 	return f.flaw
 }
 
-// LeavesChoice reports whether a run's checks leave the casino a choice in an added game. All games of a seed draw on one line of
-// nonces, so it could then have sent the nonces that suited it to that game, and left the others: see Numbering.SharesWithAdded.
-func (c Checks) LeavesChoice() bool { return c.Has(CheckAdded, Open) }
+// LeavesChoice reports whether a game was added, and a run's checks leave the casino a choice in it. All games of a seed draw on
+// one line of nonces, so it could then have sent to that game the nonces that would have won in another.
+func (o *Opened) LeavesChoice(game *derive.Game, checks Checks) bool {
+	return o.placeOfAddition(game) >= 0 && checks.Has(CheckAdded, Open)
+}
 
 // noteAdditions tells a player who pins a seed which games it has gained.
 func (c *Case) noteAdditions(checks *Checks) {

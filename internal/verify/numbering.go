@@ -19,7 +19,7 @@ type Numbering struct {
 	Skipped   Skipped
 	// IsShuffled means that a file lists the bets neither by rising nor by falling nonce.
 	IsShuffled bool
-	// SharesWithAdded means that some of the nonces went to an added game whose checks leave the casino a choice.
+	// SharesWithAdded means that some of the nonces went to an added game of which LeavesChoice holds.
 	SharesWithAdded bool
 
 	judge               *Judge

@@ -194,7 +194,8 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	if b.is(unpaid) && t.Payout == nil {
 		t.Payout = new(0.0)
 	}
-	if b.time != 0 && b.timeDays == 0 && (b.is(inConflict) || s.isOutOfStep || s.Runs[b.run].Checks.Has(verify.CheckTime, verify.Open)) {
+	timeMatters := s.Runs[b.run].Checks.Has(verify.CheckTime, verify.Open) || s.opened.Predates(e.setupOf(s, b).game, b.moment())
+	if b.time != 0 && b.timeDays == 0 && (b.is(inConflict) || s.isOutOfStep || timeMatters) {
 		t.Time, t.LocalTime = int64(b.time), !b.is(timeHasZone)
 		t.Placed = t.Round != 0 && b.is(timeIsPlacing)
 	}

@@ -78,14 +78,15 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 		return &setup{status: AwaitingReveal}
 	}
 	name := cmp.Or(k.game, s.unnamed)
-	game, err := rules.Game(name)
+	game, err := s.opened.Game(name)
 	switch {
 	case err != nil && name == "":
 		return &setup{status: Unsupported, cause: errNoGame}
 	case err != nil:
 		return &setup{status: Unsupported, cause: fmt.Errorf("the rules %s have no game %.40q", s.Rules, name)}
 	}
-	set := &setup{game: game, terms: termsOf(game), isUsual: game.UsesClientSeed() && !game.UsesSalt() && game.OpenParams() == nil}
+	set := &setup{game: game, terms: termsOf(game)}
+	set.isUsual = game.UsesClientSeed() && !game.UsesSalt() && game.OpenParams() == nil && !s.opened.HasAdditions()
 	if k.layout == records.Opaque {
 		set.status, set.cause = Unsupported, fmt.Errorf("these %s records hold their result in a form that this program cannot read", game.Name())
 		return set
@@ -115,6 +116,10 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 		set.status, set.cause = Unsupported, err
 	}
 	return set
+}
+
+func (e *examiner) footingOf(s *seed, b *bet) verify.Footing {
+	return s.opened.ForBet(e.setupOf(s, b).footing, e.kindOf(b).game, b.moment())
 }
 
 // comparison is what a bet's result alone comes to.

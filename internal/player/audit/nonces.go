@@ -35,6 +35,7 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 		if !b.is(hasNonce) {
 			continue
 		}
+		numbering.SharesWithAdded = numbering.SharesWithAdded || c.LeavesChoice(e.setupOf(s, b).game, s.Runs[b.run].Checks)
 		mark := numbering.Add(*b.nonces(), b.moment())
 		if mark.HasGap {
 			e.addGap(s, mark.Gap, b, last == nil)

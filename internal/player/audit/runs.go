@@ -15,6 +15,7 @@ type runKey struct {
 	client, shown, salt string
 	game                *derive.Game // nil for the usual games, which hash the client seed and nothing else that is open
 	numbered            bool
+	predatesGame        bool
 	stretch             int
 	timing              verify.Timing
 	link                verify.LinkState
@@ -38,7 +39,7 @@ func (e *examiner) runKeyOf(s *seed, c *verify.Case, b *bet) runKey {
 		key.shown = p.shown
 	}
 	if !set.isUsual {
-		key.game = set.game
+		key.game, key.predatesGame = set.game, c.Predates(set.game, b.moment())
 	}
 	return key
 }

@@ -171,7 +171,7 @@ func (e *examiner) countResults(s *seed) {
 		if b.agreement == verify.NotCompared || b.status == Repeated || s.Runs[b.run].ceiling == Mismatch {
 			continue
 		}
-		footing := e.setupOf(s, b).footing
+		footing := e.footingOf(s, b)
 		at := slices.IndexFunc(s.results, func(results verify.Results) bool { return results.Footing == footing })
 		if at < 0 {
 			at = len(s.results)

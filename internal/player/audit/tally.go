@@ -80,7 +80,7 @@ func (t *tally) weighResults() {
 
 func (t *tally) describeFirstDifference(s *seed, results *verify.Results) {
 	for _, index := range s.bets {
-		if b := t.bets.at(index); b.status == Mismatch && s.Runs[b.run].ceiling != Mismatch && t.setupOf(s, b).footing == results.Footing {
+		if b := t.bets.at(index); b.status == Mismatch && s.Runs[b.run].ceiling != Mismatch && t.footingOf(s, b) == results.Footing {
 			bet := t.describe(s, index)
 			results.First = fmt.Sprintf("For %s, %s.", bet, verify.Difference(t.compare(s, b).outcome, bet.Result))
 			results.Hint = t.slipOf(s, b)
@@ -128,7 +128,7 @@ func (t *tally) addSeed(s *seed) {
 }
 
 func (t *tally) statusOfDifference(s *seed, b *bet) Status {
-	switch footing := t.setupOf(s, b).footing; {
+	switch footing := t.footingOf(s, b); {
 	case t.differences[footing] == verify.GradeFailed:
 		return Mismatch
 	case footing.Presumed:
@@ -163,7 +163,7 @@ func (t *tally) addUnchecked(s *seed, index uint32) {
 func (t *tally) addSeedless() {
 	rules := map[*derive.Rules]bool{t.options.Rules: true}
 	for _, s := range t.seeds {
-		rules[s.opened.Rules] = true
+		rules[s.opened.RulesInPlay()] = true
 	}
 	delete(rules, nil)
 	var known table[uint32, bool]
