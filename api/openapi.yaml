@@ -446,6 +446,42 @@ paths:
           application/json:
             schema: {$ref: "#/components/schemas/Abandon"}
       responses: *agent
+  /v1/calls:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: calls
+      summary: Make up to 1,000 calls, in a body of up to 1 MiB
+      description: They keep their order on each channel. One that is refused stops no other. After any answer but 200, none was taken.
+      security: [{token: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: array
+              maxItems: 1000
+              items:
+                type: object
+                minProperties: 1
+                maxProperties: 1
+                additionalProperties: false
+                properties:
+                  commit: {$ref: "#/components/schemas/Commit"}
+                  round: {$ref: "#/components/schemas/Round"}
+                  start: {$ref: "#/components/schemas/Start"}
+                  reveal: {$ref: "#/components/schemas/Reveal"}
+                  rotate: {$ref: "#/components/schemas/Rotate"}
+                  abandon: {$ref: "#/components/schemas/Abandon"}
+      responses:
+        "200":
+          description: Each call has an answer of its own. Show a hash only if its call's status is 200.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Answers"}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "413": {$ref: "#/components/responses/Error"}
   /v1/extend:
     servers: *sidecar
     post:
@@ -558,6 +594,85 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/Status"}
         "401": {$ref: "#/components/responses/Error"}
+  /v1/pending:
+    servers: *sidecar
+    get:
+      tags: [agent]
+      operationId: pending
+      summary: List or export the stored calls, oldest first
+      security: [{token: []}]
+      parameters:
+        - {name: state, in: query, schema: &state {type: string, enum: [queued, retrying, parked]}}
+        - {name: call, in: query, schema: &call {type: string, enum: [commit, round, start, reveal, rotate, abandon]}}
+        - {name: hash, in: query, schema: {$ref: "#/components/schemas/Hash"}}
+        - {name: channel, in: query, schema: {$ref: "#/components/schemas/Hash"}}
+        - {name: before, in: query, schema: {type: string, format: date-time}}
+      responses:
+        "200":
+          description: >
+            One JSON object a line, with `id`, `call`, `hash`, `since` and `state`. Where the call has them, also `channel`, `reason`, `next`, `seq`,
+            `rules`, `reveal_by`, `ahead`, `round`, `nonce`, `salt`, `client_digest`, `logged_from`, `seed`, `bets` and `abandoned`.
+          content:
+            application/jsonl: {}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+  /v1/pending/retry:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: retryAll
+      summary: Send refused calls again
+      security: [{token: []}]
+      requestBody: &selection
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Picks the calls that meet all of its fields.
+              minProperties: 1
+              additionalProperties: false
+              properties:
+                all: {type: boolean}
+                ids: {type: array, items: {type: integer}}
+                state: *state
+                call: *call
+                hash: {$ref: "#/components/schemas/Hash"}
+                channel: {$ref: "#/components/schemas/Hash"}
+                before: {type: string, format: date-time}
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema: {type: object, required: [retried], additionalProperties: false, properties: {retried: {type: integer}}}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "413": {$ref: "#/components/responses/Error"}
+  /v1/pending/drop:
+    servers: *sidecar
+    post:
+      tags: [agent]
+      operationId: dropAll
+      summary: Give up stored calls for good
+      security: [{token: []}]
+      requestBody: *selection
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [dropped, busy]
+                additionalProperties: false
+                properties:
+                  dropped: {type: integer}
+                  busy: {type: integer, description: Calls that stay because they are being sent right now. Repeat the request for them.}
+        "400": {$ref: "#/components/responses/Error"}
+        "401": {$ref: "#/components/responses/Error"}
+        "413": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Later"}
   /v1/parked/{id}/retry:
     servers: *sidecar
     post:
@@ -598,7 +713,7 @@ paths:
       responses:
         "204": {description: Done.}
         "401": {$ref: "#/components/responses/Error"}
-        "500": {$ref: "#/components/responses/Error"}
+        "503": {$ref: "#/components/responses/Later"}
   /v1/receipts:
     servers: *sidecar
     get:
@@ -707,6 +822,7 @@ components:
             properties:
               logged: {type: boolean, enum: [false]}
               message: {type: string, description: Why it has to wait.}
+              unchecked: &unchecked {type: boolean, description: "The salt could not be held against the seed's round, so verify it before you pay."}
   schemas:
     Number: {type: integer, format: int64, minimum: 0, maximum: 9007199254740991}
     Hash: {type: string, pattern: "^[0-9a-fA-F]{64}$"}
@@ -795,6 +911,7 @@ components:
         - limit
         - mismatch
         - wrong_tag
+        - bad_tag
         - too_late
         - false_signature
     Error:
@@ -804,7 +921,7 @@ components:
       properties:
         code: {$ref: "#/components/schemas/Code"}
         message: {type: string}
-        lines:
+        lines: &lines
           type: array
           description: With the code `refused`, every bad statement.
           items:
@@ -831,6 +948,7 @@ components:
         seq: {$ref: "#/components/schemas/Seq"}
         reveal_by: {$ref: "#/components/schemas/RevealBy"}
         ahead: {type: boolean, description: "Put the seed in its channel's queue, and leave the earlier ones in play."}
+        player: {type: boolean, description: "A player may have chosen the tag. It must then be 32 lower-case hex digits, which no public game's name is."}
     Round:
       type: object
       required: [hash]
@@ -882,6 +1000,29 @@ components:
       properties:
         hash: {$ref: "#/components/schemas/Hash"}
         reason: {type: string, enum: [lost, unused]}
+    Answers:
+      type: object
+      required: [answers, receipts]
+      additionalProperties: false
+      properties:
+        receipts: {type: array, items: {$ref: "#/components/schemas/Receipt"}}
+        answers:
+          type: array
+          description: In the order of the calls.
+          items:
+            type: object
+            required: [status]
+            additionalProperties: false
+            properties:
+              status: {type: integer, description: What the call's own route would have answered.}
+              index: {$ref: "#/components/schemas/Number"}
+              receipt: {type: integer, description: "Its place in `receipts`."}
+              round: {$ref: "#/components/schemas/Number"}
+              due: {type: string, format: date-time}
+              unchecked: *unchecked
+              code: {$ref: "#/components/schemas/Code"}
+              message: {type: string}
+              lines: *lines
     SeedState:
       type: object
       required: [hash, operator, log, channel, seq, state, rules, committed, entry, starts]
@@ -919,7 +1060,7 @@ components:
         conflict: {type: string, description: How the policy's logs disagree about it.}
     Status:
       type: object
-      required: [operator, log, pending, parked, largest_size]
+      required: [operator, log, pending, retrying_count, parked_count, parked, largest_size]
       additionalProperties: false
       properties:
         operator: {$ref: "#/components/schemas/Name"}
@@ -929,6 +1070,10 @@ components:
         largest_size: {type: integer, description: The most entries that the log has been seen to sign for.}
         pending: {type: integer, description: "Calls that are not yet logged, parked ones included."}
         oldest: {type: string, format: date-time, description: When the first of them came in.}
+        oldest_queued: {type: string, format: date-time, description: "The same for those that are not refused, nor behind one that is."}
+        retrying_count: {type: integer, description: Refused calls that are tried again by themselves.}
+        parked_count: {type: integer, description: Refused calls that stay until they are retried or dropped.}
+        disk: {type: string, description: Why a write to the outbox or its state has failed within the last minute.}
         parked:
           type: array
           description: Stored calls that were refused, up to the oldest thousand.
@@ -943,5 +1088,5 @@ components:
               channel: {$ref: "#/components/schemas/Hash"}
               since: {type: string, format: date-time}
               reason: {type: string}
-              retrying: {type: boolean, description: "It lacks a commit or a salt that another agent may yet log, and is tried again by itself."}
+              retrying: {type: boolean, description: "It lacks a commit or a salt that another agent may yet log, or the log fails on it, and it is tried again by itself."}
               behind: {type: integer, description: How many calls on its channel wait for it.}

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -18,7 +17,7 @@ import (
 
 const lookupsInFlight = 8
 
-// questions are the look-ups that a round needs.
+// questions are the look-ups that some plans need.
 type questions struct {
 	seeds   map[api.Hash]bool
 	tips    map[api.Hash]bool
@@ -42,10 +41,17 @@ func newQuestions() questions {
 	}
 }
 
-func (q questions) count() int { return len(q.seeds) + len(q.tips) + len(q.places) + len(q.receipts) }
+func (q questions) add(other questions) {
+	maps.Copy(q.seeds, other.seeds)
+	maps.Copy(q.tips, other.tips)
+	maps.Copy(q.places, other.places)
+	maps.Copy(q.repeats, other.repeats)
+	maps.Copy(q.carries, other.carries)
+	maps.Copy(q.receipts, other.receipts)
+}
 
-// asking answers one set of questions. The operator's mu guards its maps.
-type asking struct {
+// lookups answers one set of questions. The operator's mu guards its maps.
+type lookups struct {
 	*Operator
 	questions
 	log       *remote.Log // the operator's own
@@ -54,21 +60,21 @@ type asking struct {
 }
 
 // all returns a fresh reader of the frozen logs and the own, as carrying changes how channels run through them.
-func (a *asking) all() *remote.Logs {
+func (a *lookups) all() *remote.Logs {
 	return remote.Together(append(slices.Clip(a.past.logs), a.log)...)
 }
 
 // ask makes the look-ups side by side, and learns their answers.
 func (o *Operator) ask(ctx context.Context, q questions) error {
-	a := &asking{o, q, o.client.log.Unwitnessed(), map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
+	a := &lookups{o, q, o.client.log.Unwitnessed(), map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsInFlight)
 	group.Go(func() error { return a.askSeeds(ctx) })
 	for at := range q.places {
-		group.Go(func() error { return a.confine(at.channel, a.askPlace(ctx, at)) })
+		group.Go(func() error { return a.askPlace(ctx, at) })
 	}
 	for channel := range q.tips {
-		group.Go(func() error { return a.confine(channel, a.askTip(ctx, channel)) })
+		group.Go(func() error { return a.askTip(ctx, channel) })
 	}
 	for j, at := range q.receipts {
 		group.Go(func() error { return a.askReceipt(ctx, j, at) })
@@ -76,20 +82,7 @@ func (o *Operator) ask(ctx context.Context, q questions) error {
 	return group.Wait()
 }
 
-// confine keeps a refused carry from failing the round: it is the fault of the calls on that seed or channel alone.
-func (a *asking) confine(subject api.Hash, err error) error {
-	if !api.HasCode(err, api.CodeRefused) {
-		return err
-	}
-	defer locked(&a.mu)()
-	if a.past.refusals == nil {
-		a.past.refusals = map[api.Hash]error{}
-	}
-	a.past.refusals[subject] = fmt.Errorf("the seeds in play cannot be carried from the frozen log: %w", err)
-	return nil
-}
-
-func (a *asking) askSeeds(ctx context.Context) error {
+func (a *lookups) askSeeds(ctx context.Context) error {
 	learning, learningCtx := errgroup.WithContext(ctx)
 	learning.SetLimit(lookupsInFlight)
 	err := a.all().EachSeed(ctx, a.Name(), slices.Collect(maps.Keys(a.seeds)), func(hash api.Hash, seeds []*trust.Seed) error {
@@ -100,14 +93,14 @@ func (a *asking) askSeeds(ctx context.Context) error {
 			var starts []ledger.Logged
 			for _, seed := range seeds {
 				if err := a.learn(learningCtx, seed, a.carries[hash]); err != nil {
-					return a.confine(hash, err)
+					return err
 				}
 				if own := seed.In(a.log.Origin()); own != nil {
 					starts = own.Starts
 				}
 			}
 			defer locked(&a.mu)()
-			if sent, found := a.repeats[hash]; found {
+			if sent, found := a.repeats[hash]; found && sent.job.state == asking {
 				a.resolveRepeat(sent, starts)
 			}
 			return nil
@@ -117,7 +110,7 @@ func (a *asking) askSeeds(ctx context.Context) error {
 	return cmp.Or(learning.Wait(), err)
 }
 
-func (a *asking) askPlace(ctx context.Context, at place) error {
+func (a *lookups) askPlace(ctx context.Context, at place) error {
 	numbers, err := a.numberingOf(ctx, at.channel)
 	if err != nil {
 		return err
@@ -144,7 +137,7 @@ func (a *asking) askPlace(ctx context.Context, at place) error {
 	return nil
 }
 
-func (a *asking) askTip(ctx context.Context, channel api.Hash) error {
+func (a *lookups) askTip(ctx context.Context, channel api.Hash) error {
 	numbers, err := a.numberingOf(ctx, channel)
 	if err != nil {
 		return err
@@ -154,22 +147,24 @@ func (a *asking) askTip(ctx context.Context, channel api.Hash) error {
 	defer locked(&a.mu)()
 	if last, _ := a.known.tips.get(channel); err == nil && last.next != next {
 		a.known.tips.put(channel, tip{next: next})
+		a.lanes.stir(a.lanes.byKey[channel])
 	}
 	return err
 }
 
-func (a *asking) askReceipt(ctx context.Context, j *job, at pastEntry) error {
+func (a *lookups) askReceipt(ctx context.Context, j *job, at pastEntry) error {
 	log := a.past.logs[slices.IndexFunc(a.past.logs, func(l *remote.Log) bool { return l.Origin() == at.origin })]
 	x, err := log.Entry(ctx, at.index)
 	defer locked(&a.mu)()
 	if err == nil && j.state != done {
+		j.wasLogged = true
 		a.finish(j, x.Bundle.Receipt(at.index), nil)
 	}
 	return err
 }
 
 // numberingOf carries a channel over if that is due. Without a move it makes no request.
-func (a *asking) numberingOf(ctx context.Context, channel api.Hash) (numbering, error) {
+func (a *lookups) numberingOf(ctx context.Context, channel api.Hash) (numbering, error) {
 	a.mu.Lock()
 	numbers, found := a.known.numberings.get(channel)
 	if found || a.past.logs == nil {
@@ -196,7 +191,7 @@ func (a *asking) numberingOf(ctx context.Context, channel api.Hash) (numbering, 
 }
 
 // learn takes in a seed that the logs have shown. If it is needed in the own log, it is carried there.
-func (a *asking) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) error {
+func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) error {
 	if a.past.isCutOff() && seed.IsCarriedAlone() {
 		return nil // only the silent log has its channel
 	}
@@ -207,6 +202,7 @@ func (a *asking) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) err
 	if seed.Checkpoint.Origin == a.log.Origin() {
 		defer locked(&a.mu)()
 		a.known.learnLogged(seed, seed.Commit.Seq+numbers.shift)
+		a.stirSeed(seed.Hash)
 		return nil
 	}
 	own := seed.In(a.log.Origin())
@@ -223,5 +219,6 @@ func (a *asking) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) err
 	facts, _ := a.known.seeds.get(seed.Hash)
 	facts.past, facts.isBehind = pastOf(placed), isBehind(seed, own) && !a.carried[seed.Hash]
 	a.known.seeds.put(seed.Hash, facts)
+	a.stirSeed(seed.Hash)
 	return nil
 }

@@ -14,6 +14,9 @@ type Beacon struct{ chain beacon.Chain }
 
 // Beacon returns the chain whose signature on a round is the salt, or false if the rules name none.
 func (r *Rules) Beacon() (Beacon, bool) {
+	if !r.isUsable() {
+		return Beacon{}, false
+	}
 	chain, ok := r.rules.Beacon()
 	return Beacon{chain}, ok
 }

@@ -15,7 +15,7 @@ import (
 // This file logs what docs/protocol.md calls carrying. Each step first looks at what the log has, so any may be repeated.
 
 // carryChannel returns a channel's numbering. Until the own log adds to the channel, it first commits the seeds that are in play.
-func (a *asking) carryChannel(ctx context.Context, channel api.Hash) (numbering, error) {
+func (a *lookups) carryChannel(ctx context.Context, channel api.Hash) (numbering, error) {
 	all := a.all()
 	first, next, shift, err := all.Numbering(ctx, a.Name(), channel)
 	if err != nil || first == 0 || next > first {
@@ -49,7 +49,7 @@ func (a *asking) carryChannel(ctx context.Context, channel api.Hash) (numbering,
 	return numbering{first, first - copies}, nil
 }
 
-func (a *asking) seedsFrom(ctx context.Context, all *remote.Logs, channel api.Hash, from uint64) (seeds []*trust.Seed, _ error) {
+func (a *lookups) seedsFrom(ctx context.Context, all *remote.Logs, channel api.Hash, from uint64) (seeds []*trust.Seed, _ error) {
 	for seed, err := range all.Channel(ctx, a.Name(), channel, from) {
 		if err != nil {
 			return nil, err
@@ -60,7 +60,7 @@ func (a *asking) seedsFrom(ctx context.Context, all *remote.Logs, channel api.Ha
 }
 
 // uncarried returns the seeds in play that follow the last one which the own log has on their channel.
-func (a *asking) uncarried(seeds []*trust.Seed) (live []*trust.Seed) {
+func (a *lookups) uncarried(seeds []*trust.Seed) (live []*trust.Seed) {
 	for _, seed := range seeds {
 		own := seed.In(a.log.Origin())
 		switch {
@@ -132,7 +132,7 @@ func lastLink(seed *trust.Seed) (last link) {
 }
 
 // carrySeed brings over what the own log lacks of a seed whose channel has been carried.
-func (a *asking) carrySeed(ctx context.Context, hash api.Hash) error {
+func (a *lookups) carrySeed(ctx context.Context, hash api.Hash) error {
 	seeds, err := a.all().Seeds(ctx, a.Name(), hash)
 	if err != nil {
 		return err
@@ -153,7 +153,7 @@ func (a *asking) carrySeed(ctx context.Context, hash api.Hash) error {
 }
 
 // carryLinks reveals a chain in the own log as far as any log has it, in steps that the ledger takes.
-func (a *asking) carryLinks(ctx context.Context, seed, own *trust.Seed) error {
+func (a *lookups) carryLinks(ctx context.Context, seed, own *trust.Seed) error {
 	var steps []link
 	for at, reached := lastLink(seed), lastLink(own); at.Position > reached.Position; {
 		steps = append(steps, at)
@@ -173,7 +173,7 @@ func (a *asking) carryLinks(ctx context.Context, seed, own *trust.Seed) error {
 }
 
 // submitAbout logs statements about some seeds, if there are any, and before them the seeds' rules and additions if the log lacks those.
-func (a *asking) submitAbout(ctx context.Context, statements []api.Statement, seeds ...*trust.Seed) error {
+func (a *lookups) submitAbout(ctx context.Context, statements []api.Statement, seeds ...*trust.Seed) error {
 	if len(statements) == 0 {
 		return nil
 	}

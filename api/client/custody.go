@@ -14,6 +14,8 @@ type custody interface {
 
 	// original returns the queued job that a new one repeats, or nil.
 	original(*job) *job
+	// checkSalt holds a new job against what only a store can still know.
+	checkSalt(*job) error
 	queued(*job)
 	finished(*job)
 	// refused ends a job that cannot be logged as things stand, or holds it.
@@ -40,6 +42,7 @@ type outage struct {
 type callersCustody struct{ *Operator }
 
 func (callersCustody) original(*job) *job    { return nil }
+func (callersCustody) checkSalt(*job) error  { return nil }
 func (callersCustody) queued(*job)           {}
 func (callersCustody) finished(*job)         {}
 func (callersCustody) beforeRound() error    { return nil }
@@ -65,7 +68,7 @@ func (c callersCustody) await(ctx context.Context, t ticket) (*api.Receipt, erro
 	case <-ctx.Done():
 	}
 	defer locked(&c.mu)()
-	t.job.callers--
+	defer c.giveUp(t.job)
 	if t.job.state == done {
 		return t.job.receipt, t.job.err
 	}

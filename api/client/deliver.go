@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -40,6 +41,9 @@ func (o *Operator) deliver(p *parcel) error {
 		if api.HasCode(err, api.CodeClosed) && len(p.plans) > 1 && ledger.OnlyReveals(p.statements) {
 			return o.deliverSingly(p) // the key may be revoked, and then cannot repeat a reveal beside new ones
 		}
+		if api.HasCode(err, api.CodeInternal) { // trouble that any note would meet is answered as unavailable
+			return o.isolate(p, err)
+		}
 		faults := p.faults(err)
 		if len(faults) == 0 {
 			return err
@@ -52,14 +56,38 @@ func (o *Operator) deliver(p *parcel) error {
 	return nil
 }
 
+// deliverSingly gives each plan a note of its own. A lane stops at its first job that does not go through.
 func (o *Operator) deliverSingly(p *parcel) error {
+	stopped := map[api.Hash]bool{}
 	for _, planned := range p.plans {
+		j := planned.job
+		if stopped[j.lane] {
+			continue
+		}
 		var single parcel
 		single.add(planned)
 		if err := o.deliver(&single); err != nil {
 			return err
 		}
+		o.mu.Lock()
+		stopped[j.lane] = j.state != done
+		o.mu.Unlock()
 	}
+	return nil
+}
+
+// isolate finds the job that the log fails on, such as the repeat of a call whose entry is damaged.
+func (o *Operator) isolate(p *parcel, failure error) error {
+	o.mu.Lock()
+	for _, planned := range p.plans {
+		planned.job.repeat.unsure = true
+	}
+	if len(p.plans) > 1 {
+		o.mu.Unlock()
+		return o.deliverSingly(p)
+	}
+	defer o.mu.Unlock()
+	o.custody.refused(p.plans[0].job, fmt.Errorf("%w: %w", errUnanswered, failure), waiting)
 	return nil
 }
 
@@ -77,13 +105,16 @@ func (o *Operator) settle(p *parcel, answer *api.Submitted) {
 			if s := &planned.statements[i]; s.Kind != api.KindReveal || j.chain != nil {
 				o.known.learn(s)
 			} else {
-				o.known.learnTurn(s.Hash)
+				o.known.learnEnd(s.Hash)
 			}
+		}
+		if j.commits() {
+			o.stirSeed(j.Commits)
 		}
 		lines += len(planned.statements)
 		receipt := answer.Receipts[answer.ReceiptOf[lines-1]]
 		isRepeat := answer.Logged == 0 || receipt != newest
-		j.err = nil
+		j.err, j.wasLogged = nil, isRepeat
 		switch {
 		case planned.partial:
 			j.revealed = j.Call == callRotate
@@ -221,6 +252,9 @@ func outlookOf(refusal error) state {
 		return waiting
 	}
 	if errors.Is(refusal, ErrTooLate) { // its seed can still be revealed
+		return setAside
+	}
+	if errors.Is(refusal, ErrBadTag) { // the channel is someone else's
 		return setAside
 	}
 	return parked

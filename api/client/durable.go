@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/time/rate"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -19,15 +19,13 @@ import (
 // DefaultWait is how long a durable operator's call waits for its receipt.
 const DefaultWait = time.Second
 
-const (
-	// Pauses before a waiting job is tried again.
-	firstRetry = 20 * time.Millisecond
-	lastRetry  = 2 * time.Second
-	warnAfter  = 10 * time.Second
+// silence is how long a log may go unheard before it could have been restored from a backup.
+const silence = 5 * time.Second
 
-	// silence is how long a log may go unheard before it could have been restored from a backup.
-	silence = 5 * time.Second
-)
+// storelessWait is how long a call that cannot be stored waits for a slow log.
+const storelessWait = 10 * time.Second
+
+const warningsPerSecond, warningsAtOnce = 1, 100
 
 // DurableOptions tunes a durable operator. The zero value is ready for use.
 type DurableOptions struct {
@@ -45,26 +43,34 @@ type DurableOptions struct {
 type Durable struct {
 	*Operator
 
-	store   Store
-	wait    time.Duration
-	storeMu sync.Mutex // held across a write to the store; taken before mu
+	store    Store
+	wait     time.Duration
+	warnings *rate.Limiter
+	storeMu  sync.Mutex // held across a write to the store; taken before mu
+
+	// storeMu guards these.
+	flushFailure  error
+	flushFailedAt time.Time
 
 	// The operator's mu guards these.
 	byRequest  map[request]*job // so that a repeat joins the original
 	erase      []int64          // finished jobs that are still in the store
 	forkStored bool
 
+	namings         map[api.Hash]naming // by seed
+	unstoredNamings []api.Hash
+	namingsSwept    time.Time
+
 	// Only the sender's goroutine uses these.
 	recalled trust.Checkpoint // that of the newest stored receipt, until the log has shown that it extends it
 	heardAt  time.Time        // when the log last showed its history; zero after a failure
-
-	losesReceipts atomic.Bool
 }
 
 // NewDurable returns an operator that first sends what the store holds. Most programs use outbox.Open.
 func NewDurable(ctx context.Context, client *Client, signer note.Signer, store Store, options DurableOptions) (*Durable, error) {
 	d := &Durable{Operator: NewOperator(client, signer), store: store, wait: cmp.Or(options.Wait, DefaultWait), byRequest: map[request]*job{}}
-	d.custody = d
+	d.custody, d.warnings = d, rate.NewLimiter(warningsPerSecond, warningsAtOnce)
+	d.namings = map[api.Hash]naming{}
 	d.logger = cmp.Or(options.Logger, slog.Default())
 	if err := d.recallCheckpoint(ctx); err != nil {
 		return nil, err
@@ -72,9 +78,7 @@ func NewDurable(ctx context.Context, client *Client, signer note.Signer, store S
 	if err := store.Load(ctx, d.restore); err != nil {
 		return nil, err
 	}
-	if err := d.flush(); err != nil {
-		return nil, err
-	}
+	_ = d.flush() // it only tidies up, and the status tells of a disk that fails
 	defer locked(&d.mu)()
 	// An id that someone has read in a status must not come to mean another call after a restart.
 	d.lastID = max(d.lastID, time.Now().UnixMicro())
@@ -90,6 +94,7 @@ func (d *Durable) Close() error {
 	d.cancel()
 	d.mu.Unlock()
 	d.sender.Wait()
+	_ = d.inquiries.Wait() // they never fail
 	return errors.Join(d.flush(), d.client.Flush())
 }
 
@@ -112,39 +117,49 @@ func (d *Durable) finished(j *job) {
 	if j.storage != unstored {
 		d.erase = append(d.erase, j.id)
 	}
+	if j.receipt != nil {
+		d.noteRound(j)
+	}
 }
 
 // await waits only so long for a job's end, and then stores the job. One that the log takes in time
 // is durable there, and never costs a synced write.
 func (d *Durable) await(ctx context.Context, t ticket) (*api.Receipt, error) {
 	j := t.job
-	timer := time.NewTimer(d.wait - time.Since(t.issued))
-	defer timer.Stop()
-	select {
-	case <-t.changed:
-	case <-t.stall:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
+	t.waitUpTo(ctx, d.wait)
 	defer locked(&d.mu)()
+	defer d.giveUp(j)
 	var notStored error
 	if j.state != done && j.storage != promised {
+		isRefused := j.err != nil
 		d.mu.Unlock()
 		notStored = d.flush()
+		if notStored != nil && !isRefused { // only the log can take it now
+			t.waitUpTo(ctx, storelessWait)
+		}
 		d.mu.Lock()
 	}
-	j.callers--
 	switch {
 	case j.state == done || j.needsSomeone():
 		return j.receipt, j.err
-	case notStored != nil && j.storage != promised:
-		return nil, notStored
+	case notStored == nil || j.storage == promised:
+		j.storage = promised
+		return nil, d.pendingError(j)
+	case j.state == sending || j.repeat.unsure:
+		return nil, diskError("no receipt came and the outbox cannot be written, so the call may or may not be logged: repeat it", notStored)
 	}
-	j.storage = promised
-	if why := cmp.Or(d.outage, j.err); why != nil {
-		return nil, fmt.Errorf("%w: %s", ErrPending, why.Error())
+	return nil, diskError("the outbox cannot be written, so the call was not taken: repeat it", notStored)
+}
+
+func (d *Durable) pendingError(j *job) error {
+	why := "the log is slow, or an earlier call holds up the channel"
+	if cause := cmp.Or(d.outage, j.err); cause != nil {
+		why = cause.Error()
 	}
-	return nil, fmt.Errorf("%w: the log is slow, or an earlier call holds up the channel", ErrPending)
+	if d.isUnchecked(j) {
+		return fmt.Errorf("%w, and %w: %s", ErrPending, ErrUnchecked, why)
+	}
+	return fmt.Errorf("%w: %s", ErrPending, why)
 }
 
 // refused ends a job whose caller is there to hear of it, unless waiting may help.
@@ -157,30 +172,25 @@ func (d *Durable) refused(j *job, err error, outlook state) {
 		return
 	}
 	j.state, j.err, j.attempt = outlook, err, attempt{}
+	d.lanes.stir(j.in)
 	switch outlook {
 	case waiting:
 		d.past.isStuck = true
 		d.scheduleRetry(j)
 		return
 	case setAside:
-		d.logger.Warn("a refused call is set aside, and its channel goes on", "id", j.id, "call", j.Call, "error", err)
+		d.leaveLane(j)
+		d.warnOfRefusal("a refused call is set aside, and its channel goes on", j)
 	default:
-		d.logger.Warn("a refused call has parked its channel", "id", j.id, "call", j.Call, "retrying", false, "error", err)
+		d.warnOfRefusal("a refused call has parked its channel", j)
 	}
 	j.notify()
 }
 
-func (d *Durable) scheduleRetry(j *job) {
-	last, _ := d.known.tips.get(j.channel())
-	pause := min(max(2*j.retry.pause, firstRetry), lastRetry)
-	if last.next > j.retry.nextSeq {
-		pause = firstRetry // the channel moves, so two outboxes may be taking turns on it
-	}
-	now := time.Now()
-	j.retry = retry{refusedAt: now, dueAt: now.Add(pause), pause: pause, lane: j.lane, nextSeq: last.next, warned: j.retry.warned}
-	if !j.retry.warned && pause == lastRetry && now.Sub(j.since) > warnAfter {
-		j.retry.warned = true
-		d.logger.Warn("a refused call has parked its channel", "id", j.id, "call", j.Call, "retrying", true, "error", j.err)
+// warnOfRefusal keeps thousands of stuck calls from flooding the program's log. The status has them all.
+func (d *Durable) warnOfRefusal(message string, j *job) {
+	if d.warnings.Allow() {
+		d.logger.Warn(message, "id", j.id, "call", j.Call, "retrying", j.state == waiting, "error", j.err)
 	}
 }
 
@@ -217,13 +227,10 @@ func (d *Durable) afterRound(failure error) {
 		d.heardAt = time.Time{}
 	}
 	d.mu.Lock()
-	untidy := len(d.erase) > 0 || d.forkStored != (d.fork != nil)
+	untidy := len(d.erase)+len(d.unstoredNamings) > 0 || d.forkStored != (d.fork != nil)
 	d.mu.Unlock()
-	if !untidy {
-		return
-	}
-	if err := d.flush(); err != nil {
-		d.logger.Error("the outbox is out of date", "error", err)
+	if untidy {
+		_ = d.flush() // the status tells of a disk that fails, and the next round tries again
 	}
 }
 
@@ -233,9 +240,8 @@ func (d *Durable) logged(receipts []*api.Receipt) {
 	if !keeps {
 		return
 	}
-	err := store.KeepReceipts(context.WithoutCancel(d.ctx), receipts)
-	if lostBefore := d.losesReceipts.Swap(err != nil); err != nil && !lostBefore {
-		d.logger.Error("the outbox cannot keep its receipts", "error", err)
+	if err := store.KeepReceipts(context.WithoutCancel(d.ctx), receipts); err != nil {
+		d.disk.fail(d.logger, fmt.Errorf("keeping receipts: %w", err))
 	}
 }
 

@@ -28,6 +28,7 @@ var (
 	ErrMismatch       = errors.New("the seed does not open this hash, so it was not sent")
 	ErrSwapped        = errors.New("the seed and its hash are mixed up, so neither was sent: the hash is what the player saw before play")
 	ErrWrongTag       = errors.New("the seed was committed under another tag: give that one")
+	ErrBadTag         = errors.New("no seed can be committed under this tag")
 	ErrTooLate        = errors.New("it is too late to name this round, so it was not sent")
 	ErrFalseSignature = errors.New("the salt is not the beacon's signature on the round")
 )
@@ -35,3 +36,7 @@ var (
 // ErrPending says that a call is stored, and will be logged when the log takes it. Play can go on
 // after a start or a reveal, but a hash must not be shown: repeat its commit, and the naming of its round, until it has a receipt.
 var ErrPending = errors.New("stored, and not yet logged")
+
+// ErrUnchecked comes with ErrPending for a salt that could not be held against its seed's round, as another process
+// named that and the log is away. Call Beacon.Verify before you pay by it.
+var ErrUnchecked = errors.New("the salt is not checked against its round")

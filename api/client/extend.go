@@ -21,7 +21,7 @@ func (o *Operator) Extend(ctx context.Context, added *Rules, live ...*Rules) (*a
 	all := append([]*Rules{added}, live...)
 	var extensions []api.Statement
 	for _, rules := range all {
-		if rules == nil || rules.rules == nil {
+		if !rules.isUsable() {
 			return nil, errNoRules
 		}
 		if err := checkSafe(rules.rules); err != nil {
@@ -51,10 +51,18 @@ func (o *Operator) Extend(ctx context.Context, added *Rules, live ...*Rules) (*a
 }
 
 // GamesBeyond returns the names of the games that a seed under the live rules would gain from these.
-func (r *Rules) GamesBeyond(live *Rules) []string { return live.rules.Lacks(r.rules) }
+func (r *Rules) GamesBeyond(live *Rules) []string {
+	if !r.isUsable() || !live.isUsable() {
+		return nil
+	}
+	return live.rules.Lacks(r.rules)
+}
 
 // GamesChangedFrom returns the names of the live rules' games that these define otherwise. Live seeds keep the old formulas.
 func (r *Rules) GamesChangedFrom(live *Rules) []string {
+	if !r.isUsable() {
+		return nil
+	}
 	return slices.DeleteFunc(live.Games(), func(name string) bool {
 		game, _ := live.rules.Game(name) // the rules have named it
 		_, lacking := r.rules.Game(name)
@@ -64,7 +72,7 @@ func (r *Rules) GamesChangedFrom(live *Rules) []string {
 
 // carryAdditions says again in the own log what an earlier one has added to a seed's rules, so that
 // the seeds which follow it have those games too.
-func (a *asking) carryAdditions(ctx context.Context, seed *trust.Seed) error {
+func (a *lookups) carryAdditions(ctx context.Context, seed *trust.Seed) error {
 	var documents, extensions []api.Statement
 	for _, added := range seed.Additions() {
 		extend := api.Extend(seed.Commit.Rules, added.ID)

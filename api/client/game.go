@@ -1,6 +1,8 @@
 package client
 
 import (
+	"errors"
+
 	"github.com/seedlog/seedlog/internal/derive"
 )
 
@@ -8,10 +10,20 @@ import (
 type Game struct{ game *derive.Game }
 
 // Name returns the game's name within its rules.
-func (g *Game) Name() string { return g.game.Name() }
+func (g *Game) Name() string {
+	if g.game == nil {
+		return ""
+	}
+	return g.game.Name()
+}
 
 // Describe says in plain words how the game's outcome is derived.
-func (g *Game) Describe() string { return g.game.Describe() }
+func (g *Game) Describe() string {
+	if g.game == nil {
+		return ""
+	}
+	return g.game.Describe()
+}
 
 // Inputs are what a game derives its outcomes from.
 type Inputs struct {
@@ -23,6 +35,9 @@ type Inputs struct {
 
 // Roller prepares the game for a set of inputs.
 func (g *Game) Roller(in Inputs) (*Roller, error) {
+	if g.game == nil {
+		return nil, errors.New("a game must come from Rules.Game")
+	}
 	roller, err := g.game.Roller(derive.Inputs{ServerSeed: in.ServerSeed, ClientSeed: in.ClientSeed, Salt: in.Salt, Params: in.Params})
 	if err != nil {
 		return nil, err
@@ -35,6 +50,9 @@ type Roller struct{ roller *derive.Roller }
 
 // Roll returns the outcome of a nonce.
 func (r *Roller) Roll(nonce uint64) (Outcome, error) {
+	if r.roller == nil {
+		return Outcome{}, errors.New("a roller must come from Game.Roller")
+	}
 	outcome, err := r.roller.Roll(nonce)
 	if err != nil {
 		return Outcome{}, err

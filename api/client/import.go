@@ -17,35 +17,25 @@ type LiveSeed struct {
 
 // CheckLiveSeed reports what Import would refuse without asking the log.
 func (o *Operator) CheckLiveSeed(seed LiveSeed) error {
-	_, err := o.importJob(seed)
+	_, err := seed.job(context.Background(), o)
 	return err
 }
 
 // Import logs many seeds in the order given, in full notes. It returns an error, or nil, for each.
 // If the client has a StateDir, call its Flush afterwards.
 func (o *Operator) Import(ctx context.Context, seeds []LiveSeed) []error {
-	jobs, errs := make([]*job, len(seeds)), make([]error, len(seeds))
-	for i, seed := range seeds {
-		jobs[i], errs[i] = o.importJob(seed)
+	calls, errs := make([]Call, len(seeds)), make([]error, len(seeds))
+	for i := range seeds {
+		calls[i] = &seeds[i]
 	}
-	tickets := make([]ticket, len(seeds))
-	o.mu.Lock()
-	for i, j := range jobs {
-		if errs[i] == nil {
-			tickets[i], errs[i] = o.enqueue(j)
-		}
-	}
-	o.mu.Unlock()
-	for i, t := range tickets {
-		if errs[i] == nil {
-			_, errs[i] = o.custody.await(ctx, t)
-		}
+	for i, result := range o.Do(ctx, calls...) {
+		errs[i] = result.Err
 	}
 	return errs
 }
 
-func (o *Operator) importJob(seed LiveSeed) (*job, error) {
-	j := &job{request: request{Call: callCommit, Hash: seed.Hash}}
+func (seed LiveSeed) job(_ context.Context, o *Operator) (*job, error) {
+	j := &job{request: request{Call: callCommit, Hash: seed.Hash}, isImport: true}
 	if err := o.addCommit(j, seed.Commitment); err != nil || seed.Play == nil {
 		return j, err
 	}

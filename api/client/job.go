@@ -5,8 +5,8 @@ package client
 // A call that passes the checks which need no log (request.go, reveal.go) becomes a job, and joins one
 // queue (queue.go). A single goroutine, the sender, works through that queue in rounds (send.go):
 //
-//  1. pack.go walks the queue from its oldest job on, and has plan.go turn each into statements.
-//  2. If a plan needs a fact that is not known, ask.go looks it up, and the packing is done again.
+//  1. pack.go takes the jobs of the lanes that can move (lane.go), oldest first, and has plan.go turn each into statements.
+//  2. If a plan needs a fact that is not known, inquire.go has ask.go look it up, and the packing is done again.
 //  3. deliver.go signs and submits the parcels side by side, and shares out receipts and refusals.
 //
 // Calls that arrive during a round go in the next. That is all the batching there is: it has no timer.
@@ -25,6 +25,9 @@ package client
 //
 // A job's states, of which the last row is a Durable's alone:
 //
+//	        asking
+//	          ▲
+//	          ▼
 //	  ┌───▶ ready ◀──────────▶ sending ──────▶ done
 //	  │                           │ refused
 //	  │        ┌──────────────────┼─────────────────┐
@@ -37,6 +40,7 @@ package client
 
 import (
 	"container/list"
+	"errors"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -47,8 +51,9 @@ type state int
 
 const (
 	ready    state = iota // it goes as soon as its lane lets it
+	asking                // a look-up for it is under way
 	sending               // it is in a parcel of the round that is under way
-	waiting               // it lacks what another process may yet log, and is tried again by itself
+	waiting               // it lacks what another process may yet log, or the log fails on it, and is tried again by itself
 	parked                // it was refused, and holds up its lane until someone acts
 	setAside              // it was refused, and its lane goes on without it
 	done                  // it has left the queue, with a receipt or an error
@@ -72,13 +77,17 @@ type job struct {
 	id      int64
 	since   time.Time
 	element *list.Element
-	after   *job     // an earlier job that commits its seed
-	lane    api.Hash // its channel; while that is unknown, its seed's hash
+	after   *job // an earlier job that commits its seed
 
-	state   state
-	storage storage
-	callers int
-	changed chan struct{} // closed when there is news for its callers
+	lane     api.Hash // its channel; while that is unknown, its seed's hash
+	in       *lane    // nil once it is set aside or done
+	isPlaced bool     // the log has shown that its seed is on that channel
+
+	state    state
+	isPacked bool // in the packing that is under way
+	storage  storage
+	callers  int
+	changed  chan struct{} // closed when there is news for its callers
 
 	draw    Draw // the round that it names, or that its salt is known to be the signature of
 	attempt attempt
@@ -89,29 +98,21 @@ type job struct {
 	revealed     bool // its reveal has gone ahead of the rest
 	withoutStart bool // the log has no room for its start
 
+	isImport  bool // nobody is shown its receipt
+	wasLogged bool // its receipt is of an earlier entry, which witnesses may have seen
+
 	receipt *api.Receipt
 	err     error // why it is done without a receipt, or why it was last refused
 }
 
 // attempt is what a job has been through since it was last refused.
 type attempt struct {
-	askedOpened, askedSeed, askedSuccessor, askedPast bool      // look-ups that have been made for it
-	askedAt                                           time.Time // the start of the round in which its seed was last looked up afresh
-	askedBack                                         int       // how many of the seeds before its own have been looked up
+	askedOpened, askedSeed, askedSuccessor, askedPast, askedAfresh, askedBefore bool // look-ups that have been made for it
+
+	askedBack int // how many of the seeds before its own have been looked up
 
 	outdated bool // the log has refused a guess, so it is asked afresh
 	guesses  int
-}
-
-// retry says when a waiting job is tried again.
-type retry struct {
-	refusedAt, dueAt time.Time
-	pause            time.Duration
-	warned           bool
-
-	// These are as they were at the refusal. A change in either is a reason to try at once.
-	lane    api.Hash
-	nextSeq uint64
 }
 
 // channel is the job's lane, or while that is unknown, the channel that its tag names.
@@ -125,12 +126,11 @@ func (j *job) channel() api.Hash {
 // needsSomeone reports whether the job stays where it is until Retry or Drop.
 func (j *job) needsSomeone() bool { return j.state == parked || j.state == setAside }
 
-// release has a refused job tried again at once.
-func (j *job) release() {
-	if j.state == waiting || j.needsSomeone() {
-		j.state = ready
-	}
-}
+// awaitsCommit reports whether an earlier job has yet to commit its seed.
+func (j *job) awaitsCommit() bool { return j.after != nil && j.after.in != nil }
+
+// isUnanswered reports whether it was last held up by the log's own failure.
+func (j *job) isUnanswered() bool { return j.err != nil && errors.Is(j.err, errUnanswered) }
 
 func (j *job) notify() {
 	if j.changed != nil {

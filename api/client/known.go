@@ -34,6 +34,7 @@ type seedFacts struct {
 	predecessor api.Hash // and the one before
 	round       namedRound
 	hadTurn     bool // it is started, revealed, abandoned or retired
+	isOver      bool // it is revealed or abandoned
 	link        link // of a chain: the last that was revealed
 
 	past     *pastSeed // if it is from a frozen log
@@ -54,10 +55,11 @@ type tip struct {
 
 // rulesFacts never change once they are made.
 type rulesFacts struct {
-	id       api.Hash
-	envelope derive.Envelope
-	parsed   *derive.Rules // nil for logged rules that this program cannot read
-	unusable error         // why nothing may be committed under them
+	id          api.Hash
+	envelope    derive.Envelope
+	parsed      *derive.Rules // nil for logged rules that this program cannot read
+	publicGames []string      // folded names; none if the rules are for players' own seeds
+	unusable    error         // why nothing may be committed under them
 }
 
 // table is a bounded map. With a draft, writes go there and leave the rest as it was.
@@ -119,9 +121,15 @@ func (k known) learnTurn(hash api.Hash) {
 	k.change(hash, func(seed *seedFacts) { seed.hadTurn = true })
 }
 
+func (k known) learnEnd(hash api.Hash) {
+	k.change(hash, func(seed *seedFacts) { seed.hadTurn, seed.isOver = true, true })
+}
+
 func (k known) learn(s *api.Statement) {
-	if s.Kind == api.KindStart || s.Kind == api.KindReveal || s.Kind == api.KindAbandon {
+	if s.Kind == api.KindStart {
 		k.learnTurn(s.Hash)
+	} else if s.Kind == api.KindReveal || s.Kind == api.KindAbandon {
+		k.learnEnd(s.Hash)
 	}
 	seed, found := k.seeds.get(s.Hash)
 	switch {
@@ -167,13 +175,27 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64) {
 	if len(seed.Starts) > 0 || !seed.IsInPlay() {
 		k.learnTurn(seed.Hash)
 	}
+	if last, _ := k.tips.get(commit.Channel); last.next <= seq+1 { // the tip may have had only its number
+		k.tips.put(commit.Channel, tip{seq + 1, seed.Hash})
+	}
+	if seed.Abandon != nil {
+		k.learnEnd(seed.Hash)
+	}
 	if seed.Reveal != nil {
 		k.learn(&seed.Reveal.Statement)
 	}
 }
 
 func factsOf(rules *derive.Rules) *rulesFacts {
-	return &rulesFacts{id: rules.ID(), envelope: rules.Envelope(), parsed: rules, unusable: checkSafe(rules)}
+	return &rulesFacts{id: rules.ID(), envelope: rules.Envelope(), parsed: rules, publicGames: publicGames(rules), unusable: checkSafe(rules)}
+}
+
+// ownDocument returns what a store needs to make the facts again, which is nothing for built-in rules.
+func (r *rulesFacts) ownDocument() string {
+	if r == nil || r.parsed.IsBuiltin() {
+		return ""
+	}
+	return string(r.parsed.Document())
 }
 
 // safeRules checks a document the first time that it is seen.

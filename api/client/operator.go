@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -18,7 +19,7 @@ import (
 //
 // A call returns a verified receipt or an error, never both. Any call may be repeated, and then
 // returns its first receipt; Start has one exception. If a disputed key had signed the call, its repeat
-// affirms it. The operator remembers the seeds that it has
+// affirms it. Under a policy with witnesses, a repeat has their cosignatures once they have signed. The operator remembers the seeds that it has
 // lately seen, and asks the log only about others.
 //
 // If the policy lists a frozen log below the client's, the operator carries on from there. Seeds and channels
@@ -31,6 +32,7 @@ type Operator struct {
 	signer  note.Signer
 	logger  *slog.Logger
 	custody custody
+	disk    diskTrouble
 
 	ctx    context.Context // of the sender, which serves many callers
 	cancel context.CancelFunc
@@ -39,17 +41,24 @@ type Operator struct {
 
 	carriedAdditions sync.Map // of the extend statements that have followed a seed into this log
 
+	inquiries errgroup.Group // only the sender starts them
+
 	mu         sync.Mutex
 	queue      list.List // of *job, by rising id; job.go tells how it is worked through
+	lanes      lanes
+	alarms     alarms
 	lastID     int64
-	committing map[api.Hash]*job // by seed, the job that will commit it
-	lastStart  map[api.Hash]*job // by seed, the last job that starts it with a client seed
+	committing map[api.Hash]*job   // by seed, the job that will commit it
+	lastStart  map[api.Hash]*job   // by seed, the last job that starts it with a client seed
+	salts      map[api.Hash][]*job // by seed, the jobs that give it a salt
+	reserved   []string            // folded names of the caller's own public games
 	known      known
 	past       past
 	running    bool          // the sender's goroutine is alive
 	logSize    uint64        // the largest that the log has signed for
 	progress   time.Time     // when the log last took a note
 	outage     error         // why the last round failed
+	askFailure error         // an outage that a look-up has met, for the sender to take up
 	fork       error         // why no round is run
 	stall      chan struct{} // closed and replaced when a round fails
 }
@@ -57,10 +66,13 @@ type Operator struct {
 // NewOperator returns the operator that the signer names. It needs no closing.
 func NewOperator(client *Client, signer note.Signer) *Operator {
 	o := &Operator{
-		client: client, signer: signer, logger: slog.New(slog.DiscardHandler), wake: make(chan struct{}, 1), stall: make(chan struct{}),
+		signer: signer, logger: slog.New(slog.DiscardHandler), wake: make(chan struct{}, 1), stall: make(chan struct{}),
 		committing: map[api.Hash]*job{}, lastStart: map[api.Hash]*job{}, known: newKnown(), logSize: client.log.Latest().Size,
+		lanes: lanes{byKey: map[api.Hash]*lane{}}, salts: map[api.Hash][]*job{},
 	}
+	o.client = &Client{client.log.Forgiving(func(err error) { o.disk.fail(o.logger, err) }), client.state}
 	o.custody = callersCustody{o}
+	o.inquiries.SetLimit(inquiriesInFlight)
 	o.ctx, o.cancel = context.WithCancel(context.Background())
 	return o
 }
@@ -71,8 +83,11 @@ type Commitment struct {
 	Rules *Rules
 	// Tag names the seed's channel. Use the one that the player gives you, or else 16 random bytes in
 	// hex, and keep it for their later seeds. Whoever guesses a tag can follow its channel, so use no account id.
-	// A public game uses its name.
+	// A public game uses its name. A tag that is blank, a player's secret, or of the wrong one of these kinds gives ErrBadTag.
 	Tag string
+	// Player says that a player may have chosen the Tag, which must then pass CheckTag. Without it, the rules decide:
+	// under those that take no client seed, a tag that could be a public game's name is taken for one.
+	Player bool
 	// Seq is the seed's place on its channel, by default the next. Where several processes serve
 	// one channel, take it from the database transaction that makes the seed.
 	Seq *uint64
@@ -151,6 +166,12 @@ type Rotation struct {
 	AnyVersion   bool
 }
 
+// Abandonment says that a seed will not be revealed.
+type Abandonment struct {
+	Hash   api.Hash
+	Reason api.Reason
+}
+
 // Name returns the operator's name in the log.
 func (o *Operator) Name() string { return o.signer.Name() }
 
@@ -159,7 +180,7 @@ func (o *Operator) Client() *Client { return o.client }
 
 // Publish logs a rules document at once, past any outbox. Commit does so by itself.
 func (o *Operator) Publish(ctx context.Context, rules *Rules) (*api.Receipt, error) {
-	if rules == nil || rules.rules == nil {
+	if !rules.isUsable() {
 		return nil, errNoRules
 	}
 	if err := checkSafe(rules.rules); err != nil {
@@ -182,8 +203,7 @@ func checkSafe(rules *derive.Rules) error {
 
 // Commit logs a seed hash. Show the hash to a player only once this has returned its receipt.
 func (o *Operator) Commit(ctx context.Context, c Commitment) (*api.Receipt, error) {
-	j := &job{request: request{Call: callCommit, Hash: c.Hash}}
-	return o.do(ctx, j, o.addCommit(j, c))
+	return o.do(ctx, c)
 }
 
 // Start logs what a seed is played with. The log gets only a keyed digest of a client seed.
@@ -191,8 +211,7 @@ func (o *Operator) Commit(ctx context.Context, c Commitment) (*api.Receipt, erro
 // At one nonce the client seed of the last call stands, even if it is a change back to an earlier
 // one. So repeat a start only while it is the last for its nonce.
 func (o *Operator) Start(ctx context.Context, p Play) (*api.Receipt, error) {
-	j := &job{request: request{Call: callStart, Hash: p.Hash}}
-	return o.do(ctx, j, o.addStart(j, p))
+	return o.do(ctx, p)
 }
 
 // Reveal logs a seed, once it has checked it against its hash. A chain's link may lie any way
@@ -200,18 +219,15 @@ func (o *Operator) Start(ctx context.Context, p Play) (*api.Receipt, error) {
 //
 // A revoked key can still reveal, but its count of bets counts only once a live key repeats the call.
 func (o *Operator) Reveal(ctx context.Context, opening Opening) (*api.Receipt, error) {
-	j := &job{request: request{Call: callReveal, Hash: opening.Hash}}
-	return o.do(ctx, j, o.addReveal(ctx, j, opening))
+	return o.do(ctx, opening)
 }
 
 // Abandon logs that a seed will not be revealed.
 func (o *Operator) Abandon(ctx context.Context, hash api.Hash, reason api.Reason) (*api.Receipt, error) {
-	j := &job{request: request{Call: callAbandon, Hash: hash, Reason: reason}}
-	return o.do(ctx, j, checkSyntax(api.Abandon(hash, reason)))
+	return o.do(ctx, Abandonment{hash, reason})
 }
 
 // Rotate logs a rotation as one entry. Show the hash Next only once this has returned its receipt.
 func (o *Operator) Rotate(ctx context.Context, r Rotation) (*api.Receipt, error) {
-	j := &job{request: request{Call: callRotate, Hash: r.Reveal.Hash}}
-	return o.do(ctx, j, o.addRotation(ctx, j, r))
+	return o.do(ctx, r)
 }

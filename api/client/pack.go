@@ -2,6 +2,7 @@ package client
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -29,60 +30,67 @@ func (p *parcel) hasRoomFor(planned plan) bool {
 	return len(p.statements)+len(planned.statements) <= api.MaxStatements
 }
 
-// packing is one pass over the queue, from its oldest job on. A lane has one parcel at most, so
-// parcels can travel side by side and keep every channel's order.
+// packing is one pass over the lanes that are awake, from their oldest job on. A lane has one parcel at
+// most, so parcels can travel side by side and keep every channel's order.
 type packing struct {
 	planner
-	parcels  []*parcel
-	packed   []*job
-	parcelOf map[api.Hash]*parcel // by lane
-	blocked  map[api.Hash]*job    // by lane, its first job that does not go
-	askers   []*job
-	due      time.Time // when the first waiting job is to be tried again
-
-	// saltsBehind has the seeds with a salt that stays behind in this round.
-	saltsBehind map[api.Hash]bool
+	parcels []*parcel
+	packed  []*job
+	askers  []asker
+	visited []*lane
 }
 
-// impassable closes a lane for the rest of a packing.
+// impassable is the head of a lane that is closed for the rest of a packing.
 var impassable = &job{}
-
-var errGivenUp = errors.New("the caller has given up")
 
 // pack plans the jobs that were due at a round's start. If it raises questions, they are to be
 // answered and the packing done again: an answer may put an earlier job in a lane. Nothing falls
 // due meanwhile, so the questions come to an end.
 func (o *Operator) pack(start time.Time, s scope) *packing {
-	p := &packing{
-		planner: planner{
-			known: o.known.draft(), scope: s, questions: newQuestions(), now: start, isLiveSeed: o.isLiveSeed,
-			lacksPast: o.lacksPast(), refusals: o.past.refusals,
-		},
-		parcelOf: map[api.Hash]*parcel{}, blocked: map[api.Hash]*job{}, saltsBehind: map[api.Hash]bool{},
-	}
-	for j := range o.jobs(s.lastID) {
-		if !o.packJob(p, j) || p.questions.count() >= s.maxParcels*api.MaxStatements {
+	p := &packing{planner: planner{
+		known: o.known.draft(), scope: s, questions: newQuestions(), now: start, isLiveSeed: o.isLiveSeed, lacksPast: o.lacksPast(),
+	}}
+	for hasRoom := true; hasRoom && len(p.askers) < s.maxParcels*api.MaxStatements; {
+		j := o.lanes.oldest()
+		if j == nil || j.id > s.lastID {
 			break
+		}
+		hasRoom = o.packJob(p, j)
+	}
+	for _, j := range p.packed {
+		j.isPacked = false
+	}
+	for _, l := range p.visited {
+		l.isVisited, l.parcel = false, nil
+		if l.isBusy {
+			l.isBusy = false
+			o.lanes.stir(l)
 		}
 	}
 	return p
 }
 
 // packJob plans one job, or leaves it behind. It reports whether the parcels have room for more.
-func (o *Operator) packJob(p *packing, j *job) bool {
-	if j.callers == 0 && j.storage != promised {
+func (o *Operator) packJob(p *packing, j *job) (hasRoom bool) {
+	l := j.in
+	if !l.isVisited {
+		l.isVisited, p.visited = true, append(p.visited, l)
+	}
+	l.next = j.id + 1
+	o.lanes.wake(l)
+	switch {
+	case p.revealsOnly && !j.hasRevealToSend():
+		return true
+	case l.head != nil && !p.mayPass(l.head, j):
+		o.keepBehind(l.head, j)
+		return true
+	case j.isUnwanted():
 		o.finish(j, nil, errGivenUp)
 		return true
-	}
-	hasSeed := p.findLane(j)
-	switch {
-	case j.state == setAside:
+	case o.move(p, j):
 		return true
-	case p.revealsOnly && !j.hasRevealToSend():
-		p.leaveBehind(j)
-		return true
-	case !hasSeed || !p.mayGo(j):
-		p.block(j)
+	case !o.mayGo(p, j):
+		l.block(j)
 		return true
 	}
 	planJob := p.plan
@@ -96,15 +104,33 @@ func (o *Operator) packJob(p *packing, j *job) bool {
 	case err == nil:
 		return p.add(planned)
 	case errors.Is(err, errAsk):
-		p.askers = append(p.askers, j)
-		p.blocked[j.lane] = impassable
+		p.askers = append(p.askers, asker{j, p.questions})
+		j.state, l.head, p.questions = asking, j, newQuestions()
 	default:
 		o.custody.refused(j, err, outlookOf(err))
-		if j.state != done {
-			p.block(j)
+		if j.in != nil {
+			l.block(j)
 		}
 	}
 	return true
+}
+
+// block leaves a job behind, and with it the rest of its lane.
+func (l *lane) block(j *job) {
+	if l.head == nil {
+		l.head = j
+	}
+}
+
+// keepBehind passes over a job that may not pass its lane's head, and the rest of the lane if no job may.
+func (o *Operator) keepBehind(head, j *job) {
+	switch head.state {
+	case parked:
+		j.notify() // its caller need not wait for what cannot come
+	case waiting:
+	default:
+		o.lanes.sleep(j.in)
+	}
 }
 
 // hasRevealToSend reports whether a job has a reveal that may go by itself. A rotation's does only
@@ -113,94 +139,74 @@ func (j *job) hasRevealToSend() bool {
 	return j.Call == callReveal || (j.Call == callRotate && j.storage == promised && !j.revealed)
 }
 
-// findLane sets the job's lane. It returns false if an earlier job has yet to commit the job's seed.
-func (p *packing) findLane(j *job) bool {
-	if j.Call == callCommit {
-		j.lane = j.Channel
-		return true
-	}
-	seed, found := p.seeds.get(j.Hash)
-	switch {
-	case found:
-		j.lane = seed.channel
-	case j.after != nil && j.after.state != done:
-		j.lane = j.after.lane
+// move takes a job to the lane that it has turned out to belong in, where its turn comes next. It is false if the job stays.
+func (o *Operator) move(p *packing, j *job) bool {
+	key, isChannel := laneFor(j, p.known)
+	if key == j.lane {
 		return false
-	default:
-		j.lane = j.Hash
 	}
+	o.lanes.leave(j)
+	o.lanes.join(j, key, isChannel)
+	j.in.next = min(j.in.next, j.id)
+	o.lanes.wake(j.in)
 	return true
 }
 
-// mayGo reports whether a job's turn has come.
-func (p *packing) mayGo(j *job) bool {
-	if head := p.blocked[j.lane]; head != nil && !j.mayOvertake(head) && !p.mayRevealPast(head, j) {
-		if head.state == parked {
-			j.notify() // its caller need not wait for what cannot come
-		}
-		return false
-	}
+// mayGo reports whether a job's turn has come, if its lane lets it.
+func (o *Operator) mayGo(p *packing, j *job) bool {
+	_, hasSeed := p.seeds.get(j.Hash)
 	switch {
+	case !hasSeed && j.awaitsCommit():
+		return false
 	case j.reveals() && p.isCommittedInDraft(j.Hash):
 		return false // a seed that is revealed in the entry of its commit was never sealed
 	case j.Call == callRound && p.isCommittedInDraft(j.Hash):
 		return false // only the log can say which seed comes before it
-	case (j.reveals() || j.startsSalt()) && p.saltsBehind[j.Hash]:
+	case (j.reveals() || j.startsSalt()) && o.hasSaltBehind(j):
 		return false // a seed's first salt counts, and only before its reveal
 	case j.state == waiting:
 		last, _ := p.tips.get(j.channel())
-		hasNews := j.lane != j.retry.lane || last.next > j.retry.nextSeq
+		hasNews := (j.lane != j.retry.lane || last.next > j.retry.nextSeq) && !j.isUnanswered()
 		return !p.now.Before(j.retry.dueAt) || (hasNews && j.retry.refusedAt.Before(p.now))
 	}
 	return j.state == ready
 }
 
+// hasSaltBehind reports whether an earlier job has a salt for the job's seed, and stays behind in this round.
+func (o *Operator) hasSaltBehind(j *job) bool {
+	return slices.ContainsFunc(o.salts[j.Hash], func(salt *job) bool { return salt.id < j.id && !salt.isPacked && salt.state != setAside })
+}
+
+func (p *packing) mayPass(head, j *job) bool { return j.mayOvertake(head) || p.mayRevealPast(head, j) }
+
 // mayOvertake lets a job past a waiting one if it may bring what that lacks. A salt may always pass,
 // or it would keep back the rotation that reveals its seed and brings the missing commit.
 func (j *job) mayOvertake(head *job) bool {
 	mayComeFirst := !j.Seq.Given || !head.Seq.Given || j.Seq.Value < head.Seq.Value
-	return head.state == waiting && (j.startsSalt() || (j.commits() && mayComeFirst))
-}
-
-func (p *packing) leaveBehind(j *job) {
-	if j.Salt != "" {
-		p.saltsBehind[j.Hash] = true
-	}
-}
-
-// block leaves a job behind, and with it the rest of its lane.
-func (p *packing) block(j *job) {
-	p.leaveBehind(j)
-	if p.blocked[j.lane] == nil {
-		p.blocked[j.lane] = j
-	}
-	if at := j.retry.dueAt; j.state == waiting && at.After(p.now) && (p.due.IsZero() || at.Before(p.due)) {
-		p.due = at
-	}
+	return head.state == waiting && (j.startsSalt() || (j.commits() && mayComeFirst)) && !head.isUnanswered()
 }
 
 // add puts a plan in its lane's parcel, whole. It returns false once all parcels are full.
 func (p *packing) add(planned plan) bool {
-	j := planned.job
-	into := p.parcelOf[j.lane]
-	if into == nil {
-		into = p.parcelWithRoom(planned)
+	j, l := planned.job, planned.job.in
+	l.isBusy = true
+	if l.parcel == nil {
+		l.parcel = p.parcelWithRoom(planned)
 	}
 	switch {
-	case into == nil:
+	case l.parcel == nil:
 		return false
-	case !into.hasRoomFor(planned):
-		p.blocked[j.lane] = impassable
+	case !l.parcel.hasRoomFor(planned):
+		l.head = impassable
 		return len(p.parcels) < p.maxParcels || p.parcels[len(p.parcels)-1].hasRoomFor(planned)
 	}
-	p.parcelOf[j.lane] = into
-	p.packed = append(p.packed, j)
-	into.add(planned)
+	j.isPacked, p.packed = true, append(p.packed, j)
+	l.parcel.add(planned)
 	for i := range planned.statements {
 		p.learn(&planned.statements[i])
 	}
 	if planned.partial || j.startsClientSeed() { // either may have more to say before its lane goes on
-		p.blocked[j.lane] = impassable
+		l.head = impassable
 	}
 	return true
 }

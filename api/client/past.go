@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +32,6 @@ type past struct {
 	isStuck   bool   // a call lacks a commit, which may be in a log that has frozen since
 	isInDoubt bool   // some log has not answered, which may be one of these
 	silence   error  // why the operator is cut off from them: see cutoff.go
-
-	refusals map[api.Hash]error // by seed or channel, why the own log has not let it be carried in this round
 }
 
 func (p *past) isCheckDue() bool {
@@ -81,6 +78,10 @@ func (o *Operator) adoptPast(logs []*remote.Log, silence error) {
 	if logs == nil && silence == nil && !p.isCutOff() {
 		return
 	}
+	o.mu.Unlock()
+	_ = o.inquiries.Wait() // they read by the old logs, and never fail
+	o.mu.Lock()
+	o.lanes.stirAll()
 	p.logs, p.silence = logs, silence
 	o.known.forgetSeeds() // their numbers rested on other logs
 	if logs != nil {
@@ -197,9 +198,6 @@ func refusalOf(code api.Code, cause string) error {
 
 // planMoved is plan for an operator that has moved.
 func (p *planner) planMoved(j *job) (plan, error) {
-	if refusal := cmp.Or(p.refusals[j.Hash], p.refusals[j.Commits], p.refusals[j.lane]); refusal != nil {
-		return plan{}, refusal
-	}
 	planned, err := p.plan(j)
 	if err != nil {
 		return plan{}, err

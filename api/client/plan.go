@@ -29,14 +29,13 @@ var errAsk = errors.New("the log has to be asked first")
 type planner struct {
 	known // a draft
 	scope
-	questions questions
+	questions questions // of the job in hand
 	now       time.Time
 
 	isLiveSeed func(api.Hash) bool
 
 	// After a move:
-	lacksPast bool               // the caller's sequence numbers may be higher than the log's, by an unknown amount
-	refusals  map[api.Hash]error // see past
+	lacksPast bool // the caller's sequence numbers may be higher than the log's, by an unknown amount
 }
 
 func (p *planner) plan(j *job) (plan, error) {
@@ -98,6 +97,11 @@ func (p *planner) planCommit(j *job) (plan, error) {
 	}
 	last, _ := p.tips.get(j.Channel)
 	commit, isNew := p.commit(j, place{j.Channel, last.next}, j.Rules)
+	if isNew {
+		if err := p.checkKind(j, &commit); err != nil {
+			return plan{}, err
+		}
+	}
 	planned := plan{job: j, statements: []api.Statement{commit}, guessed: isNew && (!j.Seq.Given || j.keepsFirstFields())}
 	if !j.Starts {
 		return planned, nil
@@ -210,6 +214,11 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 	commit, isNew := p.commit(j, place{old.channel, previous.seq + 1}, rules)
 	if p.lacksPast && hasActive {
 		commit.Seq = min(commit.Seq, previous.seq+1)
+	}
+	if isNew {
+		if err := p.checkKind(j, &commit); err != nil {
+			return plan{}, err
+		}
 	}
 	guessed := (!hasActive && !j.Seq.Given) || (isNew && j.keepsFirstFields())
 	return plan{job: j, statements: append(statements, commit), guessed: guessed}, nil

@@ -12,7 +12,7 @@ import (
 )
 
 // Secret is the one thing that a player keeps. Their tags and client seeds derive from it.
-// NewSecret and ParseSecret make one.
+// NewSecret and ParseSecret make one. The zero value is no secret, and gives "" for everything.
 type Secret struct{ secret *verify.Secret }
 
 // NewSecret returns a random secret.
@@ -28,15 +28,30 @@ func ParseSecret(text string) (*Secret, error) {
 }
 
 // Export returns the secret as one word, as logcli and the browser keep it.
-func (s *Secret) Export() string { return s.secret.Export() }
+func (s *Secret) Export() string {
+	if !s.isUsable() {
+		return ""
+	}
+	return s.secret.Export()
+}
+
+func (s *Secret) isUsable() bool { return s != nil && s.secret != nil }
 
 // Tag returns the tag to give to an operator, once. Tags at two operators cannot be linked.
-func (s *Secret) Tag(operator string) string { return s.secret.Tag(operator) }
+func (s *Secret) Tag(operator string) string {
+	if !s.isUsable() {
+		return ""
+	}
+	return s.secret.Tag(operator)
+}
 
 // ClientSeed returns the client seed to play a commitment with. Nobody could have known it when the
 // seed and the rules were chosen, so playing with it proves that they came first. Client.Pin gives
 // it as Verdict.ClientSeed, and then also makes it from the games that were added to the seed.
 func (s *Secret) ClientSeed(operator string, hash, rules api.Hash) string {
+	if !s.isUsable() {
+		return ""
+	}
 	return s.secret.ClientSeed(operator, hash, rules)
 }
 

@@ -51,7 +51,7 @@ func policyOf(policy *trust.Policy) *Policy {
 }
 
 // NeedsWitnesses reports whether a checkpoint counts only once witnesses have cosigned it.
-func (p *Policy) NeedsWitnesses() bool { return p.policy.NeedsWitnesses() }
+func (p *Policy) NeedsWitnesses() bool { return p.policy != nil && p.policy.NeedsWitnesses() }
 
 // Checkpoint is a state of the log, with its signatures verified.
 type Checkpoint struct {

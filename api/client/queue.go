@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -23,18 +25,21 @@ type ticket struct {
 	issued  time.Time
 }
 
-// do queues a job and waits for its end. The error that it takes is the one from making the job.
-func (o *Operator) do(ctx context.Context, j *job, err error) (*api.Receipt, error) {
-	if err != nil {
-		return nil, err
+// waitUpTo waits for news of the job or of an outage, for at most so long from the ticket's issue.
+func (t ticket) waitUpTo(ctx context.Context, limit time.Duration) {
+	select {
+	case <-t.changed:
+		return // most calls of a batch, which then need no timer
+	default:
 	}
-	o.mu.Lock()
-	t, err := o.enqueue(j)
-	o.mu.Unlock()
-	if err != nil {
-		return nil, err
+	timer := time.NewTimer(limit - time.Since(t.issued))
+	defer timer.Stop()
+	select {
+	case <-t.changed:
+	case <-t.stall:
+	case <-timer.C:
+	case <-ctx.Done():
 	}
-	return o.custody.await(ctx, t)
 }
 
 // expected returns what is known of a seed that is logged, or that a queued job will commit.
@@ -53,7 +58,7 @@ func (o *Operator) enqueue(j *job) (ticket, error) {
 	}
 	if original := o.custody.original(j); original != nil {
 		j = original
-		j.release()
+		o.release(j)
 	} else if err := o.admit(j); err != nil {
 		return ticket{}, err
 	}
@@ -61,8 +66,12 @@ func (o *Operator) enqueue(j *job) (ticket, error) {
 	if j.changed == nil {
 		j.changed = make(chan struct{})
 	}
+	t := ticket{job: j, changed: j.changed, stall: o.stall, issued: time.Now()}
+	if j.in.head != nil && j.in.head.state == parked {
+		j.notify() // its caller need not wait for what cannot come
+	}
 	o.wakeSender()
-	return ticket{job: j, changed: j.changed, stall: o.stall, issued: time.Now()}, nil
+	return t, nil
 }
 
 // admit queues a new job, unless what is known already speaks against it.
@@ -80,6 +89,9 @@ func (o *Operator) admit(j *job) error {
 			return ErrSwapped
 		}
 		if err := j.fits(seed); err != nil {
+			return err
+		}
+		if err := o.custody.checkSalt(j); err != nil {
 			return err
 		}
 	}
@@ -115,14 +127,18 @@ func (o *Operator) push(j *job) {
 	if j.Call != callCommit {
 		_, j.after = o.expected(j.Hash)
 	}
-	if j.commits() && o.committing[j.Commits] == nil {
+	if earlier := o.committing[j.Commits]; j.commits() && (earlier == nil || earlier.state == setAside) {
 		o.committing[j.Commits] = j
 	}
 	if j.startsClientSeed() {
 		o.lastStart[j.Hash] = j
 	}
+	if j.Salt != "" {
+		o.salts[j.Hash] = append(o.salts[j.Hash], j)
+	}
 	o.lastID = j.id
 	j.element = o.queue.PushBack(j)
+	o.place(j)
 	o.custody.queued(j)
 }
 
@@ -144,15 +160,54 @@ func (o *Operator) wakeSender() {
 		o.running = true
 		o.sender.Go(o.send)
 	}
+	o.nudgeSender()
+}
+
+// nudgeSender ends the sleep of a sender that is running.
+func (o *Operator) nudgeSender() {
 	select {
 	case o.wake <- struct{}{}:
 	default:
 	}
 }
 
+// release has a refused job tried again at once.
+func (o *Operator) release(j *job) {
+	if j.state != waiting && !j.needsSomeone() {
+		return
+	}
+	j.state = ready
+	if j.in == nil {
+		o.place(j)
+	}
+	o.lanes.stir(j.in)
+}
+
+// leaveLane lets the jobs that waited for one go on without it.
+func (o *Operator) leaveLane(j *job) {
+	o.lanes.leave(j)
+	if j.Salt != "" {
+		o.stirSeed(j.Hash)
+	}
+}
+
+// giveUp ends a caller's claim on a job, and the job if nobody wants it any more.
+func (o *Operator) giveUp(j *job) {
+	j.callers--
+	if j.isUnwanted() && j.state != sending && j.state != done {
+		o.finish(j, nil, errGivenUp)
+		o.nudgeSender()
+	}
+}
+
+func (j *job) isUnwanted() bool { return j.callers == 0 && j.storage != promised }
+
+var errGivenUp = errors.New("the caller has given up")
+
 // finish takes a job out of the queue, and tells its callers.
 func (o *Operator) finish(j *job, receipt *api.Receipt, err error) {
 	o.queue.Remove(j.element)
+	o.leaveLane(j)
 	j.state, j.receipt, j.err = done, receipt, err
 	j.element, j.after = nil, nil
 	if o.committing[j.Commits] == j {
@@ -160,6 +215,12 @@ func (o *Operator) finish(j *job, receipt *api.Receipt, err error) {
 	}
 	if o.lastStart[j.Hash] == j {
 		delete(o.lastStart, j.Hash)
+	}
+	if j.Salt != "" {
+		o.salts[j.Hash] = slices.DeleteFunc(o.salts[j.Hash], func(other *job) bool { return other == j })
+		if len(o.salts[j.Hash]) == 0 {
+			delete(o.salts, j.Hash)
+		}
 	}
 	o.custody.finished(j)
 	j.notify()

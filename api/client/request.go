@@ -18,12 +18,16 @@ const (
 	callRotate  = "rotate"
 )
 
+var everyCall = []string{callCommit, callRound, callStart, callReveal, callAbandon, callRotate}
+
 // request is a call that has passed the checks which need no knowledge of the log. What the caller
 // left open, such as a sequence number, stays open until the request is planned.
 type request struct {
 	Call    string   `json:"call"`
 	Hash    api.Hash `json:"hash"`
 	Channel api.Hash `json:"channel,omitzero"` // by the caller's tag, if there was one
+	// MayBeName says that the tag has not the shape that only a player's can have.
+	MayBeName bool `json:"may_be_name,omitzero"`
 
 	Commits      api.Hash      `json:"commits,omitzero"` // Hash in a commit, the new seed in a rotation
 	Seq          optional      `json:"seq,omitzero"`
@@ -64,6 +68,13 @@ func optionalOf(number *uint64) optional {
 	return optional{*number, true}
 }
 
+func (o optional) pointer() *uint64 {
+	if !o.Given {
+		return nil
+	}
+	return &o.Value
+}
+
 func (r *request) commits() bool { return r.Call == callCommit || r.Call == callRotate }
 func (r *request) reveals() bool { return r.Call == callReveal || r.Call == callRotate }
 
@@ -81,11 +92,35 @@ func checkSyntax(statement api.Statement) error {
 	return nil
 }
 
+func (c Commitment) job(_ context.Context, o *Operator) (*job, error) {
+	j := &job{request: request{Call: callCommit, Hash: c.Hash}}
+	return j, o.addCommit(j, c)
+}
+
+func (p Play) job(_ context.Context, o *Operator) (*job, error) {
+	j := &job{request: request{Call: callStart, Hash: p.Hash}}
+	return j, o.addStart(j, p)
+}
+
+func (opening Opening) job(ctx context.Context, o *Operator) (*job, error) {
+	j := &job{request: request{Call: callReveal, Hash: opening.Hash}}
+	return j, o.addReveal(ctx, j, opening)
+}
+
+func (r Rotation) job(ctx context.Context, o *Operator) (*job, error) {
+	j := &job{request: request{Call: callRotate, Hash: r.Reveal.Hash}}
+	return j, o.addRotation(ctx, j, r)
+}
+
+func (a Abandonment) job(context.Context, *Operator) (*job, error) {
+	return &job{request: request{Call: callAbandon, Hash: a.Hash, Reason: a.Reason}}, checkSyntax(api.Abandon(a.Hash, a.Reason))
+}
+
 func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 	switch {
 	case j.Call == callCommit && (c.Tag == "" || c.Rules == nil):
 		return badRequest("a commitment needs a tag and rules")
-	case c.Rules != nil && c.Rules.rules == nil:
+	case c.Rules != nil && !c.Rules.isUsable():
 		return errNoRules
 	case c.Hash == api.Hash{}:
 		return badRequest("the hash to commit is missing")
@@ -93,7 +128,7 @@ func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 		return badRequest("give either a time to reveal by, or a positive span to reveal within")
 	}
 	if c.Tag != "" {
-		j.Channel = api.Channel(o.Name(), c.Tag)
+		j.Channel, j.MayBeName = api.Channel(o.Name(), c.Tag), !isPlayersTag(c.Tag)
 	}
 	if c.Rules != nil {
 		j.rules, err = o.safeRules(c.Rules.rules)
@@ -101,6 +136,11 @@ func (o *Operator) addCommit(j *job, c Commitment) (err error) {
 			return err
 		}
 		j.Rules, j.AnyVersion = j.rules.id, c.AnyVersion
+	}
+	if j.Call == callCommit { // a rotation's tag has to be that of its seed, whatever it looks like
+		if err := o.checkTag(c, j.rules); err != nil {
+			return err
+		}
 	}
 	j.Commits, j.Seq, j.RevealWithin, j.Ahead = c.Hash, optionalOf(c.Seq), c.RevealWithin, c.Ahead
 	commit := api.Commit(c.Hash, j.Channel, j.Seq.Value, j.Rules, c.RevealBy)

@@ -39,6 +39,11 @@ type Draw struct {
 // A seed has one round: a repeat returns the first, even if that is due by now. A new one that is
 // due, or within the margin, gives ErrTooLate.
 func (o *Operator) NameRound(ctx context.Context, n Naming) (*Draw, error) {
+	result := o.Do(ctx, n)[0]
+	return result.Draw, result.Err
+}
+
+func (n Naming) job(context.Context, *Operator) (*job, error) {
 	switch {
 	case n.Round > api.MaxNumber:
 		return nil, checkSyntax(api.Round(n.Hash, n.Round))
@@ -47,18 +52,7 @@ func (o *Operator) NameRound(ctx context.Context, n Naming) (*Draw, error) {
 	case n.Margin != 0 && n.Margin < time.Second:
 		return nil, badRequest("the margin is at least a second")
 	}
-	j := &job{request: request{Call: callRound, Hash: n.Hash, Round: n.Round, NotBefore: max(n.NotBefore.Unix(), 0), Margin: n.Margin}}
-	o.mu.Lock()
-	t, err := o.enqueue(j)
-	o.mu.Unlock()
-	if err != nil {
-		return nil, err
-	}
-	receipt, err := o.custody.await(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	return &Draw{Round: t.job.draw.Round, Due: t.job.draw.Due, Receipt: receipt}, nil
+	return &job{request: request{Call: callRound, Hash: n.Hash, Round: n.Round, NotBefore: max(n.NotBefore.Unix(), 0), Margin: n.Margin}}, nil
 }
 
 // beacon returns the chain that the rules name.
@@ -73,12 +67,12 @@ func (r *rulesFacts) beacon() (Beacon, error) {
 	return Beacon{chain}, nil
 }
 
-// askAfresh looks a job's seed up once in a round of sending, and reports whether that is still to come.
+// askAfresh looks a job's seed up once before each try, and reports whether that is still to come.
 func (p *planner) askAfresh(j *job) bool {
-	if j.attempt.askedAt.Equal(p.now) {
+	if j.attempt.askedAfresh {
 		return false
 	}
-	j.attempt.askedAt, p.questions.seeds[j.Hash] = p.now, true
+	j.attempt.askedAfresh, p.questions.seeds[j.Hash] = true, true
 	return true
 }
 

@@ -81,7 +81,9 @@ func TestRoundsAreSafeRisingAndNamedOnce(t *testing.T) {
 	if next := c.named(stale.NameRound(ctx, client.Naming{Hash: s[3].hash})); next != late+1 || late != local.After(began.Add(time.Hour)) {
 		t.Errorf("round %d follows %d", next, late)
 	}
-	c.fails(api.CodeLimit)(fresh().Commit(ctx, c.commitment(c.seeds(1)[0], "table")))
+	d6, err := client.LoadRules("d6-beacon")
+	must(t, err)
+	c.fails(api.CodeLimit)(fresh().Commit(ctx, client.Commitment{Hash: c.seeds(1)[0].hash, Rules: d6, Tag: "table"}))
 }
 
 func TestOnlyTheRoundsSignatureIsSent(t *testing.T) {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"sync"
@@ -107,7 +108,12 @@ func (o *Operator) tryRound(s scope) (due time.Time, failure outage) {
 func (o *Operator) sendReveals(revoked error) outage {
 	o.mu.Lock()
 	s := scope{maxParcels: notesInFlight, lastID: o.lastID, revealsOnly: true}
+	o.lanes.stirAll()
 	o.mu.Unlock()
+	defer func() {
+		defer locked(&o.mu)()
+		o.lanes.stirAll() // for the jobs that were passed over
+	}()
 	for {
 		_, sent, err := o.round(s)
 		if err != nil {
@@ -179,10 +185,13 @@ func (o *Operator) round(s scope) (due time.Time, sent bool, err error) {
 		return time.Time{}, false, err
 	}
 	if len(p.parcels) == 0 {
-		return p.due, false, nil
+		if o.lanes.oldest() != nil {
+			return time.Now(), false, nil
+		}
+		return o.nextAlarm(), false, nil
 	}
 	for _, j := range p.packed {
-		j.state = sending
+		j.state, j.attempt.askedAfresh = sending, false
 	}
 
 	o.mu.Unlock()
@@ -202,6 +211,10 @@ func (o *Operator) round(s scope) (due time.Time, sent bool, err error) {
 		if j.state == sending {
 			j.state = ready
 			j.repeat.unsure = j.repeat.unsure || err != nil
+			o.lanes.stir(j.in)
+			if j.isUnwanted() {
+				o.finish(j, nil, errGivenUp)
+			}
 		}
 	}
 	return time.Now(), true, err
@@ -211,22 +224,17 @@ func (o *Operator) round(s scope) (due time.Time, sent bool, err error) {
 func (o *Operator) packAsking(s scope) (*packing, error) {
 	start := time.Now()
 	s.lastID = min(s.lastID, o.lastID)
-	o.past.refusals = nil
-	for {
+	o.ringAlarms(start)
+	for o.askFailure == nil && o.ctx.Err() == nil {
 		p := o.pack(start, s)
-		if p.questions.count() == 0 {
+		if len(p.askers) == 0 {
 			return p, nil
 		}
-		o.mu.Unlock()
-		err := o.ask(o.ctx, p.questions)
-		o.mu.Lock()
-		if err != nil {
-			for _, j := range p.askers {
-				j.attempt = attempt{guesses: j.attempt.guesses} // or the failure would pass for a "not found"
-			}
-			return nil, err
-		}
+		o.inquire(p.askers)
 	}
+	failure := cmp.Or(o.askFailure, o.ctx.Err())
+	o.askFailure = nil
+	return nil, failure
 }
 
 // gravity ranks the errors of a round's parcels, of which one decides what the sender does next.

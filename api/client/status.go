@@ -1,7 +1,6 @@
 package client
 
 import (
-	"errors"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -16,16 +15,23 @@ type OutboxStatus struct {
 	Log      string    `json:"log"`
 	Outage   string    `json:"outage,omitempty"` // why the last attempt to send failed
 	Fork     string    `json:"fork,omitempty"`   // why nothing is sent until Resume
+	Disk     string    `json:"disk,omitempty"`   // why a write to the store or the StateDir has failed within the last minute
 	Pending  int       `json:"pending"`          // calls that are not yet logged, parked ones included
 	Oldest   time.Time `json:"oldest,omitzero"`  // when the first of them came in
 	Parked   []Parked  `json:"parked"`           // the oldest thousand
+
+	// Of the pending calls, these are tried again by themselves, and these need Retry or Drop. Pending lists them all.
+	RetryingCount int `json:"retrying_count"`
+	ParkedCount   int `json:"parked_count"`
+	// OldestQueued is when the first call came in that is not refused, nor behind one that is. It waits for the log alone.
+	OldestQueued time.Time `json:"oldest_queued,omitzero"`
 
 	// LargestSize is the most entries that the log has been seen to sign for. A restored log needs as many.
 	LargestSize uint64 `json:"largest_size"`
 }
 
 // Parked is a stored call that was refused. Later calls on its channel wait behind it, unless
-// it is a start for which its seed has no room, or a round that it is too late for.
+// it is a start for which its seed has no room, a round that it is too late for, or a commit with a bad tag.
 type Parked struct {
 	ID      int64     `json:"id"`
 	Call    string    `json:"call"`
@@ -33,8 +39,8 @@ type Parked struct {
 	Channel api.Hash  `json:"channel,omitzero"` // unless the seed is unknown
 	Since   time.Time `json:"since"`
 	Reason  string    `json:"reason"`
-	// Retrying says that it lacks a commit or a salt which another process may yet log, so it is tried again
-	// by itself. Otherwise it stays until Retry or Drop.
+	// Retrying says that it lacks a commit or a salt which another process may yet log, or that the log fails
+	// on it, so it is tried again by itself. Otherwise it stays until Retry or Drop.
 	Retrying bool `json:"retrying"`
 	Behind   int  `json:"behind"` // how many calls wait behind it
 }
@@ -49,21 +55,37 @@ func (d *Durable) Status() OutboxStatus {
 	if d.fork != nil {
 		status.Fork = d.fork.Error()
 	}
-	placeOf := map[api.Hash]int{} // of the last parked call that holds up a lane
+	status.Disk = d.disk.lately()
+	placeOf := map[*lane]int{} // in Parked, of the last refused call that holds up a lane
 	for j := range d.jobs(everyJob) {
 		if status.Oldest.IsZero() {
 			status.Oldest = j.since.UTC()
 		}
-		if j.err != nil && j.storage == promised && len(status.Parked) < maxListed {
-			if j.state != setAside {
-				placeOf[j.lane] = len(status.Parked)
+		at, isBehind := placeOf[j.in]
+		switch {
+		case j.err != nil && j.storage == promised:
+			status.countRefused(j)
+			if j.in != nil {
+				placeOf[j.in] = status.RetryingCount + status.ParkedCount - 1
 			}
-			status.Parked = append(status.Parked, j.asParked())
-		} else if at, found := placeOf[j.lane]; found {
+		case isBehind && at < maxListed:
 			status.Parked[at].Behind++
+		case !isBehind && status.OldestQueued.IsZero():
+			status.OldestQueued = j.since.UTC()
 		}
 	}
 	return status
+}
+
+func (s *OutboxStatus) countRefused(j *job) {
+	if j.needsSomeone() {
+		s.ParkedCount++
+	} else {
+		s.RetryingCount++
+	}
+	if len(s.Parked) < maxListed {
+		s.Parked = append(s.Parked, j.asParked())
+	}
 }
 
 // FrozenLog returns the log's origin, and whether it has refused the last call for being frozen. The calls stay in the
@@ -74,14 +96,10 @@ func (d *Durable) FrozenLog() (origin string, isFrozen bool) {
 }
 
 func (j *job) asParked() Parked {
-	call := Parked{ID: j.id, Call: j.Call, Hash: j.Hash, Since: j.since.UTC(), Reason: j.err.Error(), Retrying: !j.needsSomeone()}
-	if errors.Is(j.err, ErrSwapped) {
-		call.Hash = api.Hash{}
+	call := j.asPending()
+	return Parked{
+		ID: call.ID, Call: call.Call, Hash: call.Hash, Channel: call.Channel, Since: call.Since, Reason: call.Reason, Retrying: call.Standing == Retrying,
 	}
-	if j.lane != j.Hash {
-		call.Channel = j.lane
-	}
-	return call
 }
 
 // Resume ends the halt after a fork, for when the log's owner has put back the history that this
@@ -94,45 +112,8 @@ func (d *Durable) Resume() error {
 		d.wakeSender()
 	}
 	d.mu.Unlock()
-	return d.flush()
-}
-
-// Retry sends a parked call again. If it is refused again, it is parked again.
-func (d *Durable) Retry(id int64) error {
-	defer locked(&d.mu)()
-	j, err := d.refusedJob(id)
-	if err == nil {
-		j.release()
-		d.wakeSender()
+	if err := d.flush(); err != nil {
+		return diskError("the halt is lifted, but a restart would bring it back until the outbox can be written", err)
 	}
-	return err
-}
-
-// Drop gives up a parked call for good, and lets the calls behind it go on.
-func (d *Durable) Drop(id int64) error {
-	d.mu.Lock()
-	j, err := d.refusedJob(id)
-	if err == nil && j.state == sending {
-		const message = "the call is being tried right now: drop it again in a moment"
-		err = &api.Error{Code: api.CodeUnavailable, RetryAfter: time.Second, Message: message}
-	}
-	if err == nil {
-		d.logger.Warn("a parked call was dropped", "id", id, "call", j.Call)
-		d.finish(j, nil, errors.Join(badRequest("the call was dropped from the outbox"), j.err))
-		d.wakeSender()
-	}
-	d.mu.Unlock()
-	if err != nil {
-		return err
-	}
-	return d.flush()
-}
-
-func (d *Durable) refusedJob(id int64) (*job, error) {
-	for j := range d.jobs(id) {
-		if j.id == id && j.err != nil {
-			return j, nil
-		}
-	}
-	return nil, api.Errorf(api.CodeNotFound, "no call with the id %d is parked: see the status", id)
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -22,8 +23,8 @@ type Store interface {
 	Update(ctx context.Context, add []Record, remove []int64) error
 }
 
-// Record is one stored call, or under the id 0 the mark of a fork. Its data may hold a tag and a
-// client seed, and never a live seed.
+// Record is one stored call, under the id 0 the mark of a fork, and below that a round which awaits its salt.
+// Its data may hold a tag and a client seed, and never a live seed.
 type Record struct {
 	ID   int64
 	Data []byte
@@ -46,7 +47,7 @@ const (
 	forkID        = 0
 )
 
-// record is the stored form of a job, or of a fork.
+// record is the stored form of a job, a fork or a naming.
 type record struct {
 	Version  int    `json:"version"`
 	Operator string `json:"operator"`
@@ -71,26 +72,42 @@ func (d *Durable) encode(id int64, r record) (Record, error) {
 
 // record reads only fields that never change once the job is queued.
 func (j *job) record() record {
-	r := record{
+	return record{
 		request: j.request, Since: j.since, Tag: []byte(j.tag), ClientSeed: []byte(j.clientSeed), Chain: j.chain,
-		LogSize: j.repeat.logSize, Follows: j.repeat.follows,
+		LogSize: j.repeat.logSize, Follows: j.repeat.follows, Document: j.rules.ownDocument(),
 	}
-	if j.rules != nil && !j.rules.parsed.IsBuiltin() {
-		r.Document = string(j.rules.parsed.Document())
+}
+
+func (from Record) decode() (r record, _ error) {
+	err := json.Unmarshal(from.Data, &r)
+	switch {
+	case r.Version > recordVersion:
+		return r, fmt.Errorf("stored call %d has format version %d, and this program knows up to %d: upgrade the program",
+			from.ID, r.Version, recordVersion)
+	case err != nil || r.Version < 1:
+		return r, fmt.Errorf("stored call %d is damaged: put back a copy of the outbox, or drop that call", from.ID)
 	}
-	return r
+	return r, nil
+}
+
+// Call returns the call that a record holds, for a store that no operator has open. It is false for other records.
+func (from Record) Call() (call PendingCall, isCall bool, _ error) {
+	if from.ID <= forkID {
+		return call, false, nil
+	}
+	r, err := from.decode()
+	return r.asPending(from.ID, r.Since), true, err
 }
 
 func (d *Durable) restore(from Record) error {
-	var r record
-	err := json.Unmarshal(from.Data, &r)
+	r, err := from.decode()
 	policy := d.client.log.Policy()
 	switch {
-	case r.Version > recordVersion:
-		return fmt.Errorf("stored call %d has format version %d, and this program knows up to %d: upgrade the program",
-			from.ID, r.Version, recordVersion)
-	case err != nil || r.Version < 1:
-		return fmt.Errorf("stored call %d is damaged: put back a copy of the outbox", from.ID)
+	case from.ID < forkID:
+		d.restoreNaming(from.ID, r)
+		return nil
+	case err != nil:
+		return err
 	case r.Fork != "":
 		d.restoreFork(r)
 		return nil
@@ -121,6 +138,16 @@ func (d *Durable) restoreFork(r record) {
 	}
 }
 
+// restoreNaming lets go of one that it cannot use: the log has the round too.
+func (d *Durable) restoreNaming(id int64, r record) {
+	rules, _ := d.restoreRules(r)
+	if _, isKept := d.namings[r.Hash]; isKept || rules == nil || r.Operator != d.Name() || time.Since(r.Since) > namingLife {
+		d.erase = append(d.erase, id)
+		return
+	}
+	d.namings[r.Hash] = naming{id: id, round: r.Round, due: r.Since, rules: rules}
+}
+
 func (d *Durable) restoreRules(r record) (_ *rulesFacts, err error) {
 	if facts := d.known.rules[r.Rules]; facts != nil || r.Rules == (api.Hash{}) {
 		return facts, nil
@@ -139,15 +166,22 @@ func (d *Durable) restoreRules(r record) (_ *rulesFacts, err error) {
 // change is what the store lacks.
 type change struct {
 	jobs       []*job
+	namings    map[api.Hash]naming
 	remove     []int64
 	markFork   error
 	unmarkFork bool
 }
 
+// flushPause keeps each of many callers from trying to write all their calls to a disk that has just failed.
+const flushPause = 50 * time.Millisecond
+
 // flush brings the store up to date with the whole queue, so that callers share one write and no
 // call is stored ahead of an earlier one.
 func (d *Durable) flush() error {
 	defer locked(&d.storeMu)()
+	if time.Since(d.flushFailedAt) < flushPause {
+		return d.flushFailure
+	}
 	c := d.takeChange()
 	err := d.write(c)
 	defer locked(&d.mu)()
@@ -156,16 +190,24 @@ func (d *Durable) flush() error {
 		return nil
 	}
 	d.erase = append(d.erase, c.remove...)
+	d.unstoredNamings = slices.AppendSeq(d.unstoredNamings, maps.Keys(c.namings))
 	for _, j := range c.jobs {
 		j.storage = unstored
 	}
-	return fmt.Errorf("the outbox cannot be written, so the call was not taken: %w", err)
+	d.disk.fail(d.logger, err)
+	d.flushFailure, d.flushFailedAt = err, time.Now()
+	return err
 }
 
 func (d *Durable) takeChange() change {
 	defer locked(&d.mu)()
-	c := change{remove: d.erase, unmarkFork: d.forkStored && d.fork == nil}
-	d.erase = nil
+	c := change{namings: map[api.Hash]naming{}, remove: d.erase, unmarkFork: d.forkStored && d.fork == nil}
+	for _, hash := range d.unstoredNamings {
+		if n, isKept := d.namings[hash]; isKept {
+			c.namings[hash] = n
+		}
+	}
+	d.erase, d.unstoredNamings = nil, nil
 	if !d.forkStored {
 		c.markFork = d.fork
 	}
@@ -179,20 +221,22 @@ func (d *Durable) takeChange() change {
 }
 
 func (d *Durable) write(c change) error {
-	var add []Record
+	records := make(map[int64]record, len(c.jobs))
 	if c.markFork != nil {
-		mark, err := d.encode(forkID, record{Fork: c.markFork.Error(), Since: time.Now()})
-		if err != nil {
-			return err
-		}
-		add = append(add, mark)
+		records[forkID] = record{Fork: c.markFork.Error(), Since: time.Now()}
+	}
+	for hash, n := range c.namings {
+		records[n.id] = n.record(hash)
 	}
 	for _, j := range c.jobs {
-		call, err := d.encode(j.id, j.record())
-		if err != nil {
+		records[j.id] = j.record()
+	}
+	add := make([]Record, len(records))
+	for i, id := range slices.Sorted(maps.Keys(records)) {
+		var err error
+		if add[i], err = d.encode(id, records[id]); err != nil {
 			return err
 		}
-		add = append(add, call)
 	}
 	remove := c.remove
 	if c.unmarkFork {

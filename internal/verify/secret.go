@@ -16,6 +16,7 @@ import (
 
 const (
 	secretPrefix  = "seedlog-secret-v1-"
+	secretDigits  = 72 // hex digits after the prefix
 	derivedLength = 32 // hex digits in a tag or a client seed
 
 	// The lengths of the client seeds for a casino in no log, whose form may take little.
@@ -47,6 +48,19 @@ func ParseSecret(text string) (*Secret, error) {
 		return nil, errors.New("the secret has a typing error, or is cut short: copy it again")
 	}
 	return s, nil
+}
+
+// IsShapedLikeSecret reports whether a text holds a secret, even with a typing error, or is one without its first words.
+func IsShapedLikeSecret(text string) bool {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if strings.Contains(text, strings.TrimSuffix(secretPrefix, "-v1-")) {
+		return true
+	}
+	if len(text) != secretDigits {
+		return false
+	}
+	_, err := ParseSecret(secretPrefix + text)
+	return err == nil
 }
 
 // Export returns the secret as one word that ends in a checksum.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"strconv"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/labstack/echo/v4"
@@ -23,9 +22,13 @@ import (
 const (
 	CodeMismatch       api.Code = "mismatch"
 	CodeWrongTag       api.Code = "wrong_tag"
+	CodeBadTag         api.Code = "bad_tag"
 	CodeTooLate        api.Code = "too_late"
 	CodeFalseSignature api.Code = "false_signature"
 )
+
+// healthRoute answers while the process does. An outage of the log is no reason to restart an agent, or to keep calls from it.
+const healthRoute = "/healthz"
 
 // recentEntries is more entries than one round of the outbox makes.
 const recentEntries = 64
@@ -36,6 +39,8 @@ type Config struct {
 	Token  string
 	Rules  []*client.Rules // the operator's own, which a request may name beside the built-in ones
 	Logger *slog.Logger
+
+	metrics *metrics // those of the routes that these replace, if any
 }
 
 type agent struct {
@@ -44,7 +49,7 @@ type agent struct {
 	answers *lru.Cache[*api.Receipt, []byte] // the callers that share an entry share its encoding
 }
 
-// New returns the agent's routes. Every one of them needs the token.
+// New returns the agent's routes. All but /healthz need the token.
 func New(config Config) (*echo.Echo, error) {
 	if config.Token == "" {
 		return nil, errors.New("the agent needs a token")
@@ -53,24 +58,32 @@ func New(config Config) (*echo.Echo, error) {
 	if err != nil {
 		return nil, err
 	}
+	if config.metrics == nil {
+		config.metrics = newMetrics()
+	}
+	config.metrics.outbox.Store(config.Outbox)
+	config.Outbox.Reserve(config.Rules...)
 	a := &agent{Config: config, rules: rules}
 	a.answers, err = lru.New[*api.Receipt, []byte](recentEntries)
 	if err != nil {
 		return nil, err
 	}
 	e := httpapi.NewEcho(config.Logger)
-	e.Use(requireToken(config.Token))
-	e.POST("/v1/commit", route(a, a.commit))
-	e.POST("/v1/round", answering(a.round, drawn))
-	e.POST("/v1/start", route(a, a.start))
-	e.POST("/v1/reveal", route(a, a.reveal))
-	e.POST("/v1/rotate", route(a, a.rotate))
-	e.POST("/v1/abandon", route(a, a.abandon))
-	e.POST("/v1/extend", route(a, a.extend))
+	e.Use(requireToken(config.Token), a.metrics.observe)
+	e.GET(healthRoute, func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET("/metrics", echo.WrapHandler(a.metrics.handler))
+	for kind := range callKinds {
+		e.POST("/v1/"+kind, a.single(kind))
+	}
+	e.POST("/v1/calls", a.batch)
+	e.POST("/v1/extend", answering(a.extend, a.logged))
 	e.GET("/v1/seed/:hash", a.seed)
 	e.POST(channelRoute, answering(a.channel, asJSON))
 	e.GET("/v1/receipts/:index", a.receipt)
 	e.GET("/v1/status", func(c echo.Context) error { return c.JSON(http.StatusOK, a.Outbox.Status()) })
+	e.GET("/v1/pending", a.pending)
+	e.POST("/v1/pending/retry", answering(a.retryAll, asJSON))
+	e.POST("/v1/pending/drop", answering(a.dropAll, asJSON))
 	e.POST("/v1/parked/:id/retry", onParked(a.Outbox.Retry))
 	e.POST("/v1/parked/:id/drop", onParked(a.Outbox.Drop))
 	e.POST("/v1/resume", a.resume)
@@ -79,11 +92,34 @@ func New(config Config) (*echo.Echo, error) {
 	return e, nil
 }
 
-func route[Body any](a *agent, call func(context.Context, Body) (*api.Receipt, error)) echo.HandlerFunc {
-	return answering(call, a.logged)
+// single is the route for one call of a kind. It answers 200 only with a verified receipt in hand.
+func (a *agent) single(kind string) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		result := a.do(c, callKinds[kind])
+		a.metrics.count(kind, statusOf(result.Err))
+		switch {
+		case result.Err != nil:
+			return fail(c, result.Err)
+		case result.Draw != nil:
+			return drawn(c, result.Draw)
+		}
+		return a.logged(c, result.Receipt)
+	}
 }
 
-// answering answers 200 only with a verified receipt in hand.
+func (a *agent) do(c echo.Context, read callKind) client.Result {
+	text, err := httpapi.ReadBody(c, maxBodySize)
+	if err != nil {
+		return client.Result{Err: err}
+	}
+	call, err := read(a, func(body any) error { return decodeAlone(text, body) })
+	if err != nil {
+		return client.Result{Err: err}
+	}
+	return a.Outbox.Do(c.Request().Context(), call)[0]
+}
+
+// answering is the route for any other request that has a JSON object as its body.
 func answering[Body, Result any](call func(context.Context, Body) (Result, error), answer func(echo.Context, Result) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		text, err := httpapi.ReadBody(c, maxBodySize)
@@ -106,10 +142,25 @@ func asJSON[Result any](c echo.Context, result Result) error { return c.JSON(htt
 
 // fail answers for a call that has no result, or none yet.
 func fail(c echo.Context, err error) error {
-	if errors.Is(err, client.ErrPending) {
-		return c.JSON(http.StatusAccepted, map[string]any{"logged": false, "message": err.Error()})
+	if !errors.Is(err, client.ErrPending) {
+		return withCode(err)
 	}
-	return withCode(err)
+	answer := map[string]any{"logged": false, "message": err.Error()}
+	if errors.Is(err, client.ErrUnchecked) {
+		answer["unchecked"] = true
+	}
+	return c.JSON(http.StatusAccepted, answer)
+}
+
+func statusOf(err error) int {
+	switch {
+	case err == nil:
+		return http.StatusOK
+	case errors.Is(err, client.ErrPending):
+		return http.StatusAccepted
+	}
+	status, _ := httpapi.Describe(withCode(err))
+	return status
 }
 
 // withCode gives the client's own refusals their codes.
@@ -119,6 +170,8 @@ func withCode(err error) error {
 		return refused(CodeMismatch, err)
 	case errors.Is(err, client.ErrWrongTag):
 		return refused(CodeWrongTag, err)
+	case errors.Is(err, client.ErrBadTag):
+		return refused(CodeBadTag, err)
 	case errors.Is(err, client.ErrTooLate):
 		return refused(CodeTooLate, err)
 	case errors.Is(err, client.ErrFalseSignature):
@@ -142,8 +195,7 @@ func (a *agent) logged(c echo.Context, receipt *api.Receipt) (err error) {
 		}
 		a.answers.Add(receipt, answer)
 	}
-	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(answer)))
-	return c.JSONBlob(http.StatusOK, answer)
+	return sendJSON(c, answer)
 }
 
 func drawn(c echo.Context, draw *client.Draw) error {
@@ -157,17 +209,4 @@ func (a *agent) resume(c echo.Context) error {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)
-}
-
-func onParked(act func(id int64) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		id, ok := api.ParseNumber(c.Param("id"))
-		if !ok {
-			return api.Errorf(api.CodeBadRequest, "a parked call's id is a number: see /v1/status")
-		}
-		if err := act(int64(id)); err != nil {
-			return err
-		}
-		return c.NoContent(http.StatusNoContent)
-	}
 }

@@ -125,7 +125,7 @@ func (f *fixture) neverSaid(secrets ...string) {
 
 func TestTheRoutesAreThoseOfTheSpecificationAndNeedTheToken(t *testing.T) {
 	f := start(t)
-	served, specified := []string{}, []string{"GET /openapi.yaml"}
+	served, specified := []string{}, []string{"GET /openapi.yaml", "GET /healthz", "GET /metrics"}
 	for _, route := range f.routes.Routes() {
 		served = append(served, route.Method+" "+specifiedPath(route.Path))
 	}

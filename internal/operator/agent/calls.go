@@ -1,11 +1,28 @@
 package agent
 
 import (
-	"context"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 )
+
+// callKind reads the body of one kind of call, with a function that decodes its JSON.
+type callKind func(a *agent, decode func(body any) error) (client.Call, error)
+
+// callKinds has the calls that go through the outbox, by the names of their routes.
+var callKinds = map[string]callKind{
+	"commit": kindOf((*agent).commit), "round": kindOf((*agent).round), "start": kindOf((*agent).start),
+	"reveal": kindOf((*agent).reveal), "rotate": kindOf((*agent).rotate), "abandon": kindOf((*agent).abandon),
+}
+
+func kindOf[Body any](convert func(*agent, Body) (client.Call, error)) callKind {
+	return func(a *agent, decode func(any) error) (client.Call, error) {
+		var body Body
+		if err := decode(&body); err != nil {
+			return nil, explain[Body](err)
+		}
+		return convert(a, body)
+	}
+}
 
 type commitBody struct {
 	Hash     string  `json:"hash"`
@@ -14,20 +31,18 @@ type commitBody struct {
 	Seq      *uint64 `json:"seq"`
 	RevealBy string  `json:"reveal_by"`
 	Ahead    bool    `json:"ahead"`
+	Player   bool    `json:"player"`
 }
 
-func (a *agent) commit(ctx context.Context, body commitBody) (*api.Receipt, error) {
+func (a *agent) commit(body commitBody) (client.Call, error) {
 	var f fields
 	c := client.Commitment{
 		Hash: f.hash("hash", body.Hash), Rules: f.rules(a.rules, f.needed("rules", body.Rules)), Tag: f.needed("tag", body.Tag), Seq: body.Seq,
-		Ahead: body.Ahead,
+		Ahead: body.Ahead, Player: body.Player,
 	}
 	c.AnyVersion = isByName(c.Rules, body.Rules)
 	c.RevealBy, c.RevealWithin = f.deadline(body.RevealBy)
-	if f.err != nil {
-		return nil, f.err
-	}
-	return a.Outbox.Commit(ctx, c)
+	return c, f.err
 }
 
 type roundBody struct {
@@ -37,7 +52,7 @@ type roundBody struct {
 	Margin    string  `json:"margin"`
 }
 
-func (a *agent) round(ctx context.Context, body roundBody) (*client.Draw, error) {
+func (a *agent) round(body roundBody) (client.Call, error) {
 	var f fields
 	naming := client.Naming{Hash: f.hash("hash", body.Hash), NotBefore: f.moment("not_before", body.NotBefore), Margin: f.span("margin", body.Margin)}
 	if body.Round != nil {
@@ -46,10 +61,7 @@ func (a *agent) round(ctx context.Context, body roundBody) (*client.Draw, error)
 			f.fail(`"round" counts from 1: leave it out to have one chosen`)
 		}
 	}
-	if f.err != nil {
-		return nil, f.err
-	}
-	return a.Outbox.NameRound(ctx, naming)
+	return naming, f.err
 }
 
 type startBody struct {
@@ -61,7 +73,7 @@ type startBody struct {
 	LoggedFrom *uint64 `json:"logged_from"`
 }
 
-func (a *agent) start(ctx context.Context, body startBody) (*api.Receipt, error) {
+func (a *agent) start(body startBody) (client.Call, error) {
 	var f fields
 	play := client.Play{Hash: f.hash("hash", body.Hash), Tag: body.Tag, Salt: body.Salt, Nonce: body.Nonce, LoggedFrom: body.LoggedFrom}
 	if body.ClientSeed != nil {
@@ -70,10 +82,7 @@ func (a *agent) start(ctx context.Context, body startBody) (*api.Receipt, error)
 	if (body.ClientSeed == nil) == (body.Salt == "") {
 		f.fail(`give "tag" and "client_seed", or else "salt"`)
 	}
-	if f.err != nil {
-		return nil, f.err
-	}
-	return a.Outbox.Start(ctx, play)
+	return play, f.err
 }
 
 type revealBody struct {
@@ -90,13 +99,10 @@ func (f *fields) opening(body revealBody) client.Opening {
 	return opening
 }
 
-func (a *agent) reveal(ctx context.Context, body revealBody) (*api.Receipt, error) {
+func (a *agent) reveal(body revealBody) (client.Call, error) {
 	var f fields
 	opening := f.opening(body)
-	if f.err != nil {
-		return nil, f.err
-	}
-	return a.Outbox.Reveal(ctx, opening)
+	return opening, f.err
 }
 
 type rotateBody struct {
@@ -109,7 +115,7 @@ type rotateBody struct {
 	RevealBy   string  `json:"reveal_by"`
 }
 
-func (a *agent) rotate(ctx context.Context, body rotateBody) (*api.Receipt, error) {
+func (a *agent) rotate(body rotateBody) (client.Call, error) {
 	var f fields
 	r := client.Rotation{
 		Reveal: f.opening(body.revealBody), Tag: body.Tag, ClientSeed: body.ClientSeed,
@@ -117,10 +123,7 @@ func (a *agent) rotate(ctx context.Context, body rotateBody) (*api.Receipt, erro
 	}
 	r.AnyVersion = isByName(r.Rules, body.Rules)
 	r.RevealBy, r.RevealWithin = f.deadline(body.RevealBy)
-	if f.err != nil {
-		return nil, f.err
-	}
-	return a.Outbox.Rotate(ctx, r)
+	return r, f.err
 }
 
 type abandonBody struct {
@@ -128,11 +131,8 @@ type abandonBody struct {
 	Reason api.Reason `json:"reason"`
 }
 
-func (a *agent) abandon(ctx context.Context, body abandonBody) (*api.Receipt, error) {
+func (a *agent) abandon(body abandonBody) (client.Call, error) {
 	var f fields
 	hash := f.hash("hash", body.Hash)
-	if f.err != nil {
-		return nil, f.err
-	}
-	return a.Outbox.Abandon(ctx, hash, body.Reason)
+	return client.Abandonment{Hash: hash, Reason: body.Reason}, f.err
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"reflect"
@@ -15,26 +16,49 @@ import (
 
 const maxBodySize = 16 << 10
 
-// decode reads one JSON object. Its errors quote no value, as any might be a seed.
-func decode[Body any](text []byte) (body Body, _ error) {
-	var f fields
+var (
+	errNotUTF8  = api.Errorf(api.CodeBadRequest, "the body is not UTF-8") // the decoder would alter a client seed without a word
+	errTrailing = errors.New("more follows the object")
+)
+
+func newDecoder(text []byte) *json.Decoder {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&body)
+	return decoder
+}
+
+// decodeAlone reads a text that is one JSON value.
+func decodeAlone(text []byte, body any) error {
+	if !utf8.Valid(text) {
+		return errNotUTF8
+	}
+	decoder := newDecoder(text)
+	err := decoder.Decode(body)
+	if err == nil && len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
+		return errTrailing
+	}
+	return err
+}
+
+// decode reads one JSON object.
+func decode[Body any](text []byte) (body Body, _ error) {
+	if err := decodeAlone(text, &body); err != nil {
+		return body, explain[Body](err)
+	}
+	return body, nil
+}
+
+// explain words a decoder's error. It quotes no value, as any might be a seed.
+func explain[Body any](err error) error {
+	var f fields
 	wrongType, _ := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
-	case !utf8.Valid(text): // the decoder would alter a client seed without a word
-		f.fail("the body is not UTF-8")
-	case err == nil && len(bytes.TrimSpace(text[decoder.InputOffset():])) == 0:
+	case errors.Is(err, errNotUTF8):
+		return err
 	case wrongType != nil && wrongType.Field != "":
-		want := "a string"
-		if wrongType.Type.Kind() == reflect.Uint64 {
-			want = "a whole number from 0, without quotes"
-		} else if wrongType.Type.Kind() == reflect.Bool {
-			want = "true or false, without quotes"
-		}
+		want := cmp.Or(kindWords[wrongType.Type.Kind()], "a string")
 		f.fail("%q must be %s", wrongType.Field[strings.LastIndex(wrongType.Field, ".")+1:], want)
-	case err != nil && strings.HasPrefix(err.Error(), unknownField):
+	case strings.HasPrefix(err.Error(), unknownField):
 		name := strings.Trim(strings.TrimPrefix(err.Error(), unknownField), `"`)
 		if len(name) > maxQuotedName {
 			name = "…"
@@ -43,7 +67,12 @@ func decode[Body any](text []byte) (body Body, _ error) {
 	default:
 		f.fail("the body must be one JSON object, which may have the fields %s", fieldNames[Body]())
 	}
-	return body, f.err
+	return f.err
+}
+
+var kindWords = map[reflect.Kind]string{
+	reflect.Uint64: "a whole number from 0, without quotes", reflect.Int64: "whole numbers, without quotes",
+	reflect.Bool: "true or false, without quotes", reflect.Slice: "an array",
 }
 
 const (

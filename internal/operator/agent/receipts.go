@@ -44,7 +44,7 @@ func (a *agent) breakOff(c echo.Context, err error) error {
 		c.Response().Header().Del(echo.HeaderContentType)
 		return err
 	}
-	a.Logger.Error("the receipts were not all handed over", "error", err)
+	a.Logger.Error("an answer was broken off", "route", c.Path(), "error", err)
 	return http.NewResponseController(c.Response()).SetWriteDeadline(time.Now())
 }
 

@@ -38,6 +38,7 @@ type Service struct {
 
 // Open opens the outbox for a log, in place of the config's.
 func Open(config Config, log *client.Client, wiring Wiring) (*Service, error) {
+	config.metrics = newMetrics()
 	s := &Service{wiring: wiring, config: config}
 	return s, s.open(log)
 }

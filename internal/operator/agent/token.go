@@ -41,6 +41,9 @@ func requireToken(token string) echo.MiddlewareFunc {
 	want := sha256.Sum256([]byte(token)) // so that the comparison hides the length too
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
+			if c.Path() == healthRoute {
+				return next(c)
+			}
 			scheme, given, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
 			if got := sha256.Sum256([]byte(given)); subtle.ConstantTimeCompare(got[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer") {
 				return next(c)

@@ -67,7 +67,7 @@ func (s *sender) send(ctx context.Context, all []int32) (err error) {
 			switch {
 			case failed == nil:
 				s.Logged++
-			case api.HasCode(failed, api.CodeRefused), errors.Is(failed, client.ErrSwapped):
+			case api.HasCode(failed, api.CodeRefused), errors.Is(failed, client.ErrSwapped), errors.Is(failed, client.ErrBadTag):
 				s.refuse(places[i], failed)
 			default:
 				err = failed

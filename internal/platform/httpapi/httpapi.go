@@ -41,7 +41,7 @@ func NewEcho(logger *slog.Logger) *echo.Echo {
 	e.IPExtractor = echo.ExtractIPDirect()
 	e.Use(recovering)
 	e.HTTPErrorHandler = func(err error, c echo.Context) {
-		status, answer := describe(err)
+		status, answer := Describe(err)
 		if logger != nil && answer.Code == api.CodeInternal && (!c.Response().Committed || errors.Is(err, ErrPanic)) {
 			logger.Error("a request failed", "route", c.Path(), "error", err)
 		}
@@ -73,7 +73,8 @@ func recovering(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func describe(err error) (status int, answer *api.Error) {
+// Describe returns the status and the body with which an error is answered.
+func Describe(err error) (status int, answer *api.Error) {
 	if routing, ok := errors.AsType[*echo.HTTPError](err); ok && routing.Code < http.StatusInternalServerError {
 		if routing.Code == http.StatusNotFound {
 			return routing.Code, api.Errorf(api.CodeNotFound, "there is no such route: see /openapi.yaml")

@@ -100,7 +100,12 @@ func (l *Log) accept(ctx context.Context, checkpoint trust.Checkpoint, offered *
 	if l.config.Memory == nil {
 		return nil
 	}
-	return l.config.Memory.SaveCheckpoint(l.filedUnder(checkpoint.Raw), checkpoint.Raw)
+	err := l.config.Memory.SaveCheckpoint(l.filedUnder(checkpoint.Raw), checkpoint.Raw)
+	if err != nil && l.onUnsaved != nil {
+		l.onUnsaved(err)
+		return nil
+	}
+	return err
 }
 
 func (l *Log) demandConsistency(ctx context.Context, smaller, larger trust.Checkpoint) error {

@@ -32,7 +32,7 @@ func (l *Log) All() *Logs {
 	each := make([]*Log, len(l.followed))
 	for i, other := range l.followed {
 		view := *other
-		view.config.Policy, view.isThorough = l.config.Policy, l.isThorough
+		view.config.Policy, view.isThorough, view.onUnsaved = l.config.Policy, l.isThorough, l.onUnsaved
 		each[i] = &view
 	}
 	return Together(each...)

@@ -54,6 +54,7 @@ type Log struct {
 	*seen
 	followed   []*Log // the policy's logs that have a URL, this one included, the oldest first
 	isThorough bool
+	onUnsaved  func(error) // see Forgiving
 }
 
 // seen is shared by the views of one Log.
@@ -111,6 +112,14 @@ func New(config Config) (*Log, error) {
 func (l *Log) Unwitnessed() *Log {
 	view := *l
 	view.config.Policy = l.config.Policy.WithoutQuorum()
+	return &view
+}
+
+// Forgiving returns a view whose answers stand even if its Memory cannot save their checkpoint, and which reports that instead.
+// It is for an operator: what the log has taken is logged, whatever the state of this disk.
+func (l *Log) Forgiving(onUnsaved func(error)) *Log {
+	view := *l
+	view.onUnsaved = onUnsaved
 	return &view
 }
 
