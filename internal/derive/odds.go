@@ -106,7 +106,7 @@ func (t *Teller) answer(w Wager) (*answer, error) {
 // essential keeps the part of a wager that its odds depend on, and makes picks out of a bare number of them.
 func (t *Teller) essential(w Wager, example Outcome) Wager {
 	w.Steps = min(w.Steps, maxItems+1)
-	switch t.table.payer.(type) {
+	switch t.variants[0].payer.(type) {
 	case *linePayer:
 		return Wager{Target: w.Target, Direction: w.Direction}
 	case *targetPayer:
@@ -143,7 +143,7 @@ func (w Wager) appendKey(key []byte) []byte {
 func (t *Teller) workOut(w Wager) (*answer, error) {
 	c, v, m := &t.odds, &t.variants[0], t.odds.model
 	m.work = c.effort
-	chances, err := t.table.payer.chances(v, m, w)
+	chances, err := v.payer.chances(v, m, w)
 	c.spent += c.effort - max(0, m.work)
 	if err != nil {
 		return nil, err
@@ -158,7 +158,7 @@ func (t *Teller) workOut(w Wager) (*answer, error) {
 			return nil, err
 		}
 	}
-	sampled, err := c.sample.chances(t.table.payer, v, w)
+	sampled, err := c.sample.chances(v, w)
 	if err != nil {
 		return nil, err
 	}

@@ -69,7 +69,8 @@ func (m *model) drawSample(effort int64) (*sample, error) {
 	return s, nil
 }
 
-func (s *sample) chances(p payer, v *variant, w Wager) ([]Chance, error) {
+func (s *sample) chances(v *variant, w Wager) ([]Chance, error) {
+	p := v.payer
 	if m := s.number; m != nil {
 		m.work, m.failed = s.effort, false
 		chances, err := p.chances(v, m, w)

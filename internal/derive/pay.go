@@ -24,42 +24,41 @@ const (
 type PayTable struct {
 	game     *Game
 	doc      payDocument
-	payer    payer
 	variants []variant
 	choices  []string
 }
 
 type payDocument struct {
-	Kind       string             `json:"kind"`
-	Source     string             `json:"source"`
-	Confirmed  bool               `json:"confirmed"`
-	Advertised decimal            `json:"advertised"`
-	Tolerance  decimal            `json:"tolerance"`
-	Places     *int               `json:"places"`
-	Round      string             `json:"round"`
-	Max        decimal            `json:"max"`
-	Caps       map[string]decimal `json:"caps"`
-	Tables     []variantDocument  `json:"tables"`
+	Kind      string             `json:"kind"`
+	Source    string             `json:"source"`
+	Confirmed bool               `json:"confirmed"`
+	Tolerance decimal            `json:"tolerance"`
+	Places    *int               `json:"places"`
+	Round     string             `json:"round"`
+	Max       decimal            `json:"max"`
+	Caps      map[string]decimal `json:"caps"`
+	Tables    []variantDocument  `json:"tables"`
+	prizes
 
 	// The rest belong to some kinds only.
-	prizes
-	Edge     *decimal           `json:"edge"`
-	MaxEdge  decimal            `json:"max_edge"`
-	Tie      string             `json:"tie"`
-	OutOf    int64              `json:"out_of"`
-	Early    bool               `json:"early"`
-	Beats    bool               `json:"beats"`
-	First    int64              `json:"first"`
-	Straight decimal            `json:"straight"`
-	Fields   []fieldDocument    `json:"fields"`
-	Hands    map[string]decimal `json:"hands"`
+	MaxEdge  decimal         `json:"max_edge"`
+	Tie      string          `json:"tie"`
+	OutOf    int64           `json:"out_of"`
+	Early    bool            `json:"early"`
+	Beats    bool            `json:"beats"`
+	First    int64           `json:"first"`
+	Straight decimal         `json:"straight"`
+	Fields   []fieldDocument `json:"fields"`
 }
 
-// prizes are the lists that may differ with the player's choices.
+// prizes are the fields that may differ with choices and parameters.
 type prizes struct {
-	Pays      []decimal   `json:"pays"`
-	FirstPays []decimal   `json:"first_pays"`
-	ByPicks   [][]decimal `json:"by_picks"`
+	Advertised decimal            `json:"advertised"`
+	Edge       *decimal           `json:"edge"`
+	Hands      map[string]decimal `json:"hands"`
+	Pays       []decimal          `json:"pays"`
+	FirstPays  []decimal          `json:"first_pays"`
+	ByPicks    [][]decimal        `json:"by_picks"`
 }
 
 type variantDocument struct {
@@ -69,8 +68,9 @@ type variantDocument struct {
 
 // variant is the prizes under one setting of choices and parameters.
 type variant struct {
-	when map[string]string
 	prizes
+	when  map[string]string
+	payer payer
 }
 
 // decimal is a number that is written as a string, as a canonical document holds only integers.
@@ -94,7 +94,7 @@ type payer interface {
 	pay(v *variant, o Outcome, w Wager) (payment, error)
 	// chances lists every multiplier that the wager can be paid, even if the model fails.
 	chances(v *variant, m *model, w Wager) ([]Chance, error)
-	describe(t *PayTable) string
+	describe(t *PayTable, v *variant) string
 }
 
 // payment is the multiplier that a table states, between the least and the most that are honest.
@@ -107,7 +107,7 @@ func exactly[T ~float64](multiplier T) payment {
 // payKind names the fields that a kind takes beyond the common ones, and checks the table against its game.
 type payKind struct {
 	fields  string
-	compile func(*PayTable) (payer, error)
+	compile func(*PayTable, *variant) (payer, error)
 }
 
 const commonPayFields = "kind source confirmed advertised tolerance places round max caps tables when"
@@ -155,9 +155,12 @@ func (g *Game) compilePayTable(data []byte) (*PayTable, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.payer, err = kind.compile(t)
-	if err != nil {
-		return nil, fmt.Errorf("kind %q: %w", t.doc.Kind, err)
+	for i := range t.variants {
+		v := &t.variants[i]
+		v.payer, err = kind.compile(t, v)
+		if err = cmp.Or(v.checkFractions(), err); err != nil {
+			return nil, fmt.Errorf("%s%w", v.title(": "), err)
+		}
 	}
 	return t, nil
 }
@@ -184,12 +187,8 @@ func (d *payDocument) checkNumbers() error {
 	switch {
 	case len(d.Source) > maxPaySource:
 		return fmt.Errorf("source is longer than %d characters", maxPaySource)
-	case d.edge() >= 1 || d.MaxEdge >= 1 || d.Tolerance >= 1:
-		return errors.New(`edge, max_edge and tolerance are fractions below 1, such as "0.01" for 1%`)
-	case d.MaxEdge != 0 && float64(d.MaxEdge) < d.edge():
-		return errors.New("max_edge is below edge")
-	case d.Advertised > 2:
-		return errors.New(`advertised is a fraction, such as "0.99" for 99%`)
+	case d.MaxEdge >= 1 || d.Tolerance >= 1:
+		return errors.New(`max_edge and tolerance are fractions below 1, such as "0.01" for 1%`)
 	case d.Max != 0 && d.Max < 1:
 		return errors.New("max must be 1 or more")
 	case d.Places != nil && (*d.Places < 0 || *d.Places > maxPlaces):
@@ -203,11 +202,18 @@ func (d *payDocument) checkNumbers() error {
 		checkIntegers("first", d.First))
 }
 
-func (d *payDocument) edge() float64 {
-	if d.Edge == nil {
+func (p *prizes) checkFractions() error {
+	if p.edge() >= 1 || p.Advertised > 1 {
+		return errors.New(`edge and advertised are fractions below 1, such as "0.01" for 1%`)
+	}
+	return nil
+}
+
+func (p *prizes) edge() float64 {
+	if p.Edge == nil {
 		return 0
 	}
-	return float64(*d.Edge)
+	return float64(*p.Edge)
 }
 
 func (t *PayTable) compileVariants() error {
@@ -218,7 +224,7 @@ func (t *PayTable) compileVariants() error {
 		return nil
 	case len(t.doc.Tables) > maxVariants:
 		return fmt.Errorf("tables may hold up to %d entries", maxVariants)
-	case own.Pays != nil || own.FirstPays != nil || own.ByPicks != nil:
+	case own.Pays != nil || own.FirstPays != nil || own.ByPicks != nil || own.Hands != nil:
 		return errors.New("with tables, each list of prizes goes in an entry")
 	}
 	for i, doc := range t.doc.Tables {
@@ -231,7 +237,8 @@ func (t *PayTable) compileVariants() error {
 				return fmt.Errorf("entry %d of tables: every when needs the same names, and values of its own", i+1)
 			}
 		}
-		t.variants = append(t.variants, variant{when, doc.prizes})
+		doc.Edge, doc.Advertised = cmp.Or(doc.Edge, own.Edge), cmp.Or(doc.Advertised, own.Advertised)
+		t.variants = append(t.variants, variant{prizes: doc.prizes, when: when})
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.variants[0].when)) {
 		if t.game.paramIndex(name) < 0 {
@@ -263,16 +270,6 @@ func (g *Game) compileWhen(doc map[string]json.RawMessage) (map[string]string, e
 		when[name] = word
 	}
 	return when, nil
-}
-
-// checkEach returns the first complaint about any variant's prizes.
-func (t *PayTable) checkEach(check func(*variant) error) error {
-	for i := range t.variants {
-		if err := check(&t.variants[i]); err != nil {
-			return fmt.Errorf("%s%w", t.variants[i].title(": "), err)
-		}
-	}
-	return nil
 }
 
 func needsPays(v *variant) error {
@@ -310,9 +307,16 @@ func (t *PayTable) Source() string { return t.doc.Source }
 // Confirmed reports whether the table reproduces published payouts, or is the casino's own word in its rules.
 func (t *PayTable) Confirmed() bool { return t.doc.Confirmed || t == t.game.pay }
 
-// Advertised returns the return to the player that the casino states, as a fraction.
-func (t *PayTable) Advertised() (float64, bool) {
-	return float64(t.doc.Advertised), t.doc.Advertised > 0
+// Advertised returns the return to the player that the casino states, as a fraction. Where that
+// depends on a choice, it is for [Teller.Advertised] to say.
+func (t *PayTable) Advertised() (float64, bool) { return advertisedBy(t.variants) }
+
+func advertisedBy(variants []variant) (float64, bool) {
+	stated := variants[0].Advertised
+	if slices.ContainsFunc(variants, func(v variant) bool { return v.Advertised != stated }) {
+		return 0, false
+	}
+	return float64(stated), stated > 0
 }
 
 // Cap returns the amount to which the casino may cut one payout in that currency.

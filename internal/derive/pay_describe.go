@@ -12,12 +12,17 @@ var roundingWords = map[string]string{"": "rounded either way", "down": "rounded
 // Describe says in plain words what the game pays. Each list of prizes has an indented line, and the text is printable ASCII.
 func (t *PayTable) Describe() string {
 	d := &t.doc
-	rule, lists, _ := strings.Cut(t.payer.describe(t), "\n")
-	lines := []string{rule + t.describeLimits()}
-	if lists != "" {
-		lines = append(lines, lists)
-	}
-	for _, v := range t.variants {
+	var lines []string
+	var last string
+	for i := range t.variants {
+		v := &t.variants[i]
+		rule, fields, hasFields := strings.Cut(v.payer.describe(t, v), "\n")
+		if rule += t.describeLimits(v); rule != last {
+			lines, last = append(lines, rule), rule
+			if hasFields {
+				lines = append(lines, fields)
+			}
+		}
 		lines = append(lines, v.describe()...)
 	}
 	if d.Source != "" {
@@ -26,7 +31,7 @@ func (t *PayTable) Describe() string {
 	return strings.Join(lines, "\n")
 }
 
-func (t *PayTable) describeLimits() string {
+func (t *PayTable) describeLimits(v *variant) string {
 	d, text := &t.doc, ""
 	if d.Places != nil {
 		text += fmt.Sprintf(" The multiplier is %s at %d places.", roundingWords[d.Round], *d.Places)
@@ -44,8 +49,8 @@ func (t *PayTable) describeLimits() string {
 	if caps != nil {
 		text += fmt.Sprintf(" A payout may be cut to %s.", strings.Join(caps, ", "))
 	}
-	if d.Advertised != 0 {
-		text += fmt.Sprintf(" The advertised return is %s%%.", showShort(100*float64(d.Advertised)))
+	if v.Advertised != 0 {
+		text += fmt.Sprintf(" The advertised return is %s%%.", showShort(100*float64(v.Advertised)))
 	}
 	return text
 }
@@ -61,6 +66,9 @@ func (v *variant) describe() []string {
 	add("", v.Pays)
 	for i, pays := range v.ByPicks {
 		add(fmt.Sprintf("%d picked: ", i+1), pays)
+	}
+	if v.Hands != nil {
+		lines = append(lines, "  "+v.title(": ")+describeHands(v))
 	}
 	if lines == nil && v.when != nil {
 		return []string{"  " + v.title("")}

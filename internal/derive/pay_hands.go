@@ -13,20 +13,16 @@ import (
 // hitsPayer is keno: it pays by how many numbers were picked, and how many of them are in the outcome.
 type hitsPayer struct{ picks choiceErrors }
 
-func compileHits(t *PayTable) (payer, error) {
-	err := t.checkEach(func(v *variant) error {
-		for i, pays := range v.ByPicks {
-			if len(pays) != i+2 {
-				return fmt.Errorf("list %d of by_picks must have %d multipliers, for 0 to %[1]d hits", i+1, i+2)
-			}
+func compileHits(t *PayTable, v *variant) (payer, error) {
+	for i, pays := range v.ByPicks {
+		if len(pays) != i+2 {
+			return nil, fmt.Errorf("list %d of by_picks must have %d multipliers, for 0 to %[1]d hits", i+1, i+2)
 		}
-		if len(v.ByPicks) == 0 {
-			return errors.New("it needs by_picks")
-		}
-		return nil
-	})
-	allowed := fmt.Sprintf("1 to %d different numbers of the board", len(t.variants[0].ByPicks))
-	return &hitsPayer{newChoiceErrors("picks", allowed)}, errors.Join(needsBoard(t.game), err)
+	}
+	if len(v.ByPicks) == 0 {
+		return nil, errors.New("it needs by_picks")
+	}
+	return &hitsPayer{newChoiceErrors("picks", fmt.Sprintf("1 to %d different numbers of the board", len(v.ByPicks)))}, needsBoard(t.game)
 }
 
 func (p *hitsPayer) prizes(v *variant, o Outcome, w Wager) ([]decimal, error) {
@@ -63,7 +59,7 @@ func (p *hitsPayer) chances(v *variant, m *model, w Wager) ([]Chance, error) {
 	return chances, nil
 }
 
-func (p *hitsPayer) describe(*PayTable) string {
+func (p *hitsPayer) describe(*PayTable, *variant) string {
 	return "A bet pays by how many of the player's picks are in the outcome, listed from 0 up."
 }
 
@@ -98,18 +94,18 @@ var handByPairs = [11]hand{1: onePair, 2: twoPair, 3: threeOfAKind, 4: fullHouse
 
 type handPrizes [handClasses]float64
 
-func compileHands(t *PayTable, allowed ...hand) (prizes handPrizes, err error) {
+func compileHands(v *variant, allowed ...hand) (prizes handPrizes, err error) {
 	var names []string
 	for _, class := range allowed {
 		names = append(names, handNames[class])
-		prizes[class] = float64(t.doc.Hands[handNames[class]])
+		prizes[class] = float64(v.Hands[handNames[class]])
 	}
-	for _, name := range slices.Sorted(maps.Keys(t.doc.Hands)) {
+	for _, name := range slices.Sorted(maps.Keys(v.Hands)) {
 		if err := oneOf("hands", name, names...); err != nil {
 			return prizes, err
 		}
 	}
-	if len(t.doc.Hands) == 0 {
+	if len(v.Hands) == 0 {
 		return prizes, fmt.Errorf("it needs hands, out of %q", names)
 	}
 	// A hand that is not listed pays as the plainer hand that it also is.
@@ -119,24 +115,24 @@ func compileHands(t *PayTable, allowed ...hand) (prizes handPrizes, err error) {
 	return prizes, nil
 }
 
-func describeHands(t *PayTable) string {
+func describeHands(v *variant) string {
 	var parts []string
 	for _, name := range handNames {
-		if prize, listed := t.doc.Hands[name]; listed {
+		if prize, listed := v.Hands[name]; listed {
 			parts = append(parts, fmt.Sprintf("%s %sx", name, prize))
 		}
 	}
-	return "\n  " + strings.Join(parts, ", ")
+	return strings.Join(parts, ", ")
 }
 
 // matchesPayer pays for equal values among five, as diamonds does.
 type matchesPayer struct{ prizes handPrizes }
 
-func compileMatches(t *PayTable) (payer, error) {
+func compileMatches(t *PayTable, v *variant) (payer, error) {
 	if t.game.result.depth != 1 {
 		return nil, errors.New("it needs a game whose outcome is a list of five")
 	}
-	prizes, err := compileHands(t, onePair, twoPair, threeOfAKind, fullHouse, fourOfAKind, fiveOfAKind)
+	prizes, err := compileHands(v, onePair, twoPair, threeOfAKind, fullHouse, fourOfAKind, fiveOfAKind)
 	return &matchesPayer{prizes}, err
 }
 
@@ -172,8 +168,8 @@ func (p *matchesPayer) couldShow(_ *variant, claim shownMultiplier) bool {
 	return slices.ContainsFunc(p.prizes[:], claim.fits)
 }
 
-func (p *matchesPayer) describe(t *PayTable) string {
-	return "A bet pays for equal values among the five." + describeHands(t)
+func (p *matchesPayer) describe(*PayTable, *variant) string {
+	return "A bet pays for equal values among the five."
 }
 
 // card is 4 * rank + suit, with the ranks from 2 to ace.
@@ -222,12 +218,12 @@ type pokerPayer struct {
 	picks  choiceErrors
 }
 
-func compilePoker(t *PayTable) (payer, error) {
+func compilePoker(t *PayTable, v *variant) (payer, error) {
 	d := &t.game.display
 	if d.Depth != 1 || d.Kind != ShowCards || len(d.labels) != deckSize {
 		return nil, errors.New("it needs a game whose outcome is a list of ten cards from a deck of 52")
 	}
-	prizes, err := compileHands(t, onePair, jacksOrBetter, twoPair, threeOfAKind, straight, flush, fullHouse, fourOfAKind, straightFlush, royalFlush)
+	prizes, err := compileHands(v, onePair, jacksOrBetter, twoPair, threeOfAKind, straight, flush, fullHouse, fourOfAKind, straightFlush, royalFlush)
 	p := &pokerPayer{prizes, map[int64]card{}, newChoiceErrors("picks", "the cards held, out of the first five")}
 	for i, rank := range "23456789tjqka" {
 		for j, suit := range "cdhs" {
@@ -285,6 +281,6 @@ func (p *pokerPayer) pay(_ *variant, o Outcome, w Wager) (payment, error) {
 	return exactly(p.afterHold(dealt, hold)), nil
 }
 
-func (p *pokerPayer) describe(t *PayTable) string {
-	return "The player holds any of the first five cards, and the next cards replace the others. The final hand pays:" + describeHands(t)
+func (p *pokerPayer) describe(*PayTable, *variant) string {
+	return "The player holds any of the first five cards, and the next cards replace the others. The final hand pays."
 }

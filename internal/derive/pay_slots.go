@@ -11,7 +11,7 @@ import (
 // resultPayer pays the outcome itself, as a case or a wheel of prizes does.
 type resultPayer struct{ unit float64 }
 
-func compileResult(t *PayTable) (payer, error) {
+func compileResult(t *PayTable, _ *variant) (payer, error) {
 	if t.game.result.depth != 0 {
 		return nil, errNeedsNumber
 	}
@@ -29,16 +29,18 @@ func (p resultPayer) chances(v *variant, m *model, w Wager) ([]Chance, error) {
 	return payEach(p, v, m.numbers(), w)
 }
 
-func (resultPayer) describe(*PayTable) string { return "A bet pays the outcome as its multiplier." }
+func (resultPayer) describe(*PayTable, *variant) string {
+	return "A bet pays the outcome as its multiplier."
+}
 
 // slotsPayer looks the outcome up in a list, as plinko and wheel do. A path counts as its sum.
 type slotsPayer struct{ first int64 }
 
-func compileSlots(t *PayTable) (payer, error) {
+func compileSlots(t *PayTable, v *variant) (payer, error) {
 	if t.game.result.depth == 2 {
 		return nil, errors.New("it needs a game whose outcome is a number, or a list to add up")
 	}
-	return slotsPayer{t.doc.First}, t.checkEach(needsPays)
+	return slotsPayer{t.doc.First}, needsPays(v)
 }
 
 func sum(values []int64) (total int64) {
@@ -74,7 +76,7 @@ func (p slotsPayer) shown(v *variant, o Outcome) []float64 {
 
 func (slotsPayer) couldShow(v *variant, claim shownMultiplier) bool { return claim.fitsAny(v.Pays) }
 
-func (p slotsPayer) describe(t *PayTable) string {
+func (p slotsPayer) describe(t *PayTable, _ *variant) string {
 	what := "the outcome"
 	if t.game.result.depth == 1 {
 		what = "the sum of the outcome"
@@ -102,7 +104,7 @@ type fieldDocument struct {
 	Pays   decimal `json:"pays"`
 }
 
-func compileFields(t *PayTable) (payer, error) {
+func compileFields(t *PayTable, _ *variant) (payer, error) {
 	switch {
 	case t.game.result.depth != 0:
 		return nil, errNeedsNumber
@@ -205,7 +207,7 @@ func (p *fieldsPayer) chances(v *variant, m *model, w Wager) ([]Chance, error) {
 	return payEach(p, v, numbers, w)
 }
 
-func (p *fieldsPayer) describe(t *PayTable) string {
+func (p *fieldsPayer) describe(t *PayTable, _ *variant) string {
 	text := "Each chip pays if its field covers the outcome."
 	if p.straight != 0 {
 		text += fmt.Sprintf("\n  one number: %sx", t.doc.Straight)

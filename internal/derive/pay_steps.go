@@ -11,16 +11,14 @@ import (
 // chance of getting there.
 type ladder struct{ kept float64 }
 
-func compileLadder(t *PayTable) (ladder, error) {
-	return ladder{1 - t.doc.edge()}, t.checkEach(func(v *variant) error {
-		if (t.doc.Edge == nil) == (v.Pays == nil) {
-			return errors.New("it needs either an edge or pays")
-		}
-		if v.Pays == nil {
-			return nil
-		}
-		return needsPays(v)
-	})
+func compileLadder(v *variant) (ladder, error) {
+	switch {
+	case (v.Edge == nil) == (v.Pays == nil):
+		return ladder{}, errors.New("it needs either an edge or pays")
+	case v.Pays == nil:
+		return ladder{1 - v.edge()}, nil
+	}
+	return ladder{}, needsPays(v)
 }
 
 func (l ladder) rung(v *variant, steps int, chance float64) (float64, bool) {
@@ -33,8 +31,8 @@ func (l ladder) rung(v *variant, steps int, chance float64) (float64, bool) {
 	return float64(v.Pays[steps-1]), true
 }
 
-func (l ladder) describe(t *PayTable) string {
-	if t.doc.Edge == nil {
+func (l ladder) describe(v *variant) string {
+	if v.Edge == nil {
 		return " Cashing out pays the multiplier for the number of safe steps, listed from 1 up."
 	}
 	return fmt.Sprintf(" Cashing out pays %s / the chance of getting so far.", showShort(l.kept))
@@ -94,8 +92,8 @@ func needsBoard(g *Game) error {
 	return nil
 }
 
-func compileMines(t *PayTable) (payer, error) {
-	l, err := compileLadder(t)
+func compileMines(t *PayTable, v *variant) (payer, error) {
+	l, err := compileLadder(v)
 	return &minesPayer{l, newChoiceErrors("picks", "different tiles of the board, and no more than can be safe")}, errors.Join(needsBoard(t.game), err)
 }
 
@@ -139,8 +137,8 @@ func (p *minesPayer) chances(v *variant, m *model, w Wager) ([]Chance, error) {
 	return winOrLose(prize, m.hits(w.Picks)[0]), nil
 }
 
-func (p *minesPayer) describe(t *PayTable) string {
-	return "A bet loses if an opened tile is in the outcome." + p.ladder.describe(t)
+func (p *minesPayer) describe(_ *PayTable, v *variant) string {
+	return "A bet loses if an opened tile is in the outcome." + p.ladder.describe(v)
 }
 
 // climbPayer has one pick for each row of the outcome, or each value of a list, and pays if all are right.
@@ -150,7 +148,7 @@ type climbPayer struct {
 	picks choiceErrors
 }
 
-func compileClimb(t *PayTable) (payer, error) {
+func compileClimb(t *PayTable, v *variant) (payer, error) {
 	d := &t.game.display
 	switch {
 	case d.Depth == 1 && d.Kind == ShowLabels && (!t.doc.Beats || len(d.labels) == 3):
@@ -158,7 +156,7 @@ func compileClimb(t *PayTable) (payer, error) {
 	default:
 		return nil, errors.New("it needs a game with rows of tiles or a list of labels, and for beats, three labels")
 	}
-	l, err := compileLadder(t)
+	l, err := compileLadder(v)
 	return &climbPayer{l, t.doc.Beats, newChoiceErrors("picks", "one of the game's values for each level, up to the last")}, err
 }
 
@@ -267,22 +265,22 @@ func (p *climbPayer) chances(v *variant, m *model, w Wager) ([]Chance, error) {
 	return withLoss(chances), nil
 }
 
-func (p *climbPayer) describe(t *PayTable) string {
+func (p *climbPayer) describe(_ *PayTable, v *variant) string {
 	if p.beats {
 		return "In each round the player's pick wins if it is the one after the outcome's, going round, draws if it is the same, and else loses the bet." +
-			p.ladder.describe(t)
+			p.ladder.describe(v)
 	}
-	return "The player picks once on each level, and loses if the pick is not in the outcome." + p.ladder.describe(t)
+	return "The player picks once on each level, and loses if the pick is not in the outcome." + p.ladder.describe(v)
 }
 
 // stepsPayer is for a game whose outcome is the number of steps that are safe.
 type stepsPayer struct{ steps choiceErrors }
 
-func compileSteps(t *PayTable) (payer, error) {
+func compileSteps(t *PayTable, v *variant) (payer, error) {
 	if t.game.result.depth != 0 {
 		return nil, errNeedsNumber
 	}
-	return &stepsPayer{newChoiceErrors("steps", "a number from 1 to the game's last step")}, t.checkEach(needsPays)
+	return &stepsPayer{newChoiceErrors("steps", "a number from 1 to the game's last step")}, needsPays(v)
 }
 
 func (e choiceErrors) checkSteps(steps, last int) error {
@@ -322,8 +320,8 @@ func (p *stepsPayer) shown(v *variant, o Outcome) []float64 {
 
 func (p *stepsPayer) couldShow(v *variant, claim shownMultiplier) bool { return claim.fitsAny(v.Pays) }
 
-func (p *stepsPayer) describe(t *PayTable) string {
-	return "A bet loses if the player takes more steps than the outcome." + ladder{}.describe(t)
+func (p *stepsPayer) describe(_ *PayTable, v *variant) string {
+	return "A bet loses if the player takes more steps than the outcome." + ladder{}.describe(v)
 }
 
 // productPayer multiplies a prize for each row's sum, as snakes does with each throw of its dice.
@@ -332,16 +330,14 @@ type productPayer struct {
 	steps choiceErrors
 }
 
-func compileProduct(t *PayTable) (payer, error) {
+func compileProduct(t *PayTable, v *variant) (payer, error) {
 	if t.game.result.depth != 2 {
 		return nil, errors.New("it needs a game whose outcome is rows")
 	}
-	return &productPayer{t.doc.First, newChoiceErrors("steps", "a number from 1 to the game's last row")}, t.checkEach(func(v *variant) error {
-		if v.FirstPays != nil && len(v.FirstPays) != len(v.Pays) {
-			return errors.New("first_pays must be as long as pays")
-		}
-		return needsPays(v)
-	})
+	if v.FirstPays != nil && len(v.FirstPays) != len(v.Pays) {
+		return nil, errors.New("first_pays must be as long as pays")
+	}
+	return &productPayer{t.doc.First, newChoiceErrors("steps", "a number from 1 to the game's last row")}, needsPays(v)
 }
 
 func (p *productPayer) factor(v *variant, step int, row []int64) (float64, error) {
@@ -411,6 +407,6 @@ func (p *productPayer) shown(v *variant, o Outcome) []float64 {
 // couldShow does not list the products, of which there are too many.
 func (p *productPayer) couldShow(_ *variant, claim shownMultiplier) bool { return claim.value > 1 }
 
-func (p *productPayer) describe(*PayTable) string {
+func (p *productPayer) describe(*PayTable, *variant) string {
 	return fmt.Sprintf("Each step multiplies the payout by the entry for the sum of its row, listed from %d up.", p.first)
 }

@@ -29,14 +29,14 @@ type linePayer struct {
 	target, direction choiceErrors
 }
 
-func compileLine(t *PayTable) (payer, error) {
+func compileLine(t *PayTable, v *variant) (payer, error) {
 	g, rolls := t.game, t.game.result.bounds
 	switch {
 	case g.result.depth != 0:
 		return nil, errNeedsNumber
 	case rolls.high-rolls.low > maxInteger || rolls.low < 0 || g.hasNumberParams():
 		return nil, errors.New("it needs a game with a fixed run of rolls from 0 or above, such as a draw")
-	case t.doc.Edge == nil:
+	case v.Edge == nil:
 		return nil, errors.New(`it needs an edge, such as "0.01"`)
 	case t.doc.OutOf < 0 || t.doc.OutOf > maxInteger:
 		return nil, errors.New("out_of must be a number of rolls")
@@ -44,7 +44,7 @@ func compileLine(t *PayTable) (payer, error) {
 	between := fmt.Sprintf("a line between %s and %s", g.display.appendValue(nil, rolls.low), g.display.appendValue(nil, rolls.high))
 	return &linePayer{
 		rolls: rolls, unit: float64(powersOfTen[g.display.Places]), tie: cmp.Or(t.doc.Tie, tieLoses),
-		prize:  (1 - t.doc.edge()) * float64(cmp.Or(t.doc.OutOf, rolls.size())),
+		prize:  (1 - v.edge()) * float64(cmp.Or(t.doc.OutOf, rolls.size())),
 		target: newChoiceErrors("target", between), direction: newChoiceErrors("direction", "over or under"),
 	}, nil
 }
@@ -124,10 +124,10 @@ func (p *linePayer) chances(_ *variant, m *model, w Wager) ([]Chance, error) {
 	return winOrLose(win.stated, m.chance(wins)), nil
 }
 
-func (p *linePayer) describe(t *PayTable) string {
+func (p *linePayer) describe(t *PayTable, v *variant) string {
 	return fmt.Sprintf("A bet wins if the roll is over, or under, the player's line. A roll on the line %s. "+
 		"A win pays %s * %d / the number of winning rolls.",
-		tieWords[p.tie], showShort(1-t.doc.edge()), cmp.Or(t.doc.OutOf, p.rolls.size()))
+		tieWords[p.tie], showShort(1-v.edge()), cmp.Or(t.doc.OutOf, p.rolls.size()))
 }
 
 // targetPayer is limbo and crash: a bet pays its target if the result reaches it.
@@ -139,13 +139,13 @@ type targetPayer struct {
 	target        choiceErrors
 }
 
-func compileTarget(t *PayTable) (payer, error) {
+func compileTarget(t *PayTable, v *variant) (payer, error) {
 	if t.game.result.depth != 0 {
 		return nil, errNeedsNumber
 	}
 	p := &targetPayer{
 		unit: float64(powersOfTen[t.game.display.Places]), tie: cmp.Or(t.doc.Tie, tieWins), highest: maxMultiplier,
-		kept: 1 - t.doc.edge(), minKept: 1 - max(t.doc.edge(), float64(t.doc.MaxEdge)),
+		kept: 1 - v.edge(), minKept: 1 - max(v.edge(), float64(t.doc.MaxEdge)),
 		target: newChoiceErrors("target", "a multiplier of 1 or more"),
 	}
 	if t.doc.Early && t.doc.Max != 0 {
@@ -209,7 +209,7 @@ func (p *targetPayer) chances(_ *variant, m *model, w Wager) ([]Chance, error) {
 	return winOrLose(target, m.chance(span{int64(min(lowest, maxExact)), maxExact})), nil
 }
 
-func (p *targetPayer) describe(t *PayTable) string {
+func (p *targetPayer) describe(t *PayTable, _ *variant) string {
 	text := "A bet pays the player's target if the result reaches it"
 	if p.kept != 1 {
 		text += " divided by " + showShort(p.kept)

@@ -105,6 +105,9 @@ func (t *PayTable) Teller(params map[string]string) (*Teller, error) {
 // Table returns the table that the teller pays by.
 func (t *Teller) Table() *PayTable { return t.table }
 
+// Advertised returns the return to the player that the casino states under the teller's choices, as a fraction.
+func (t *Teller) Advertised() (float64, bool) { return advertisedBy(t.variants) }
+
 // Missing names the choices that are not given, and that the parameters do not settle.
 func (t *Teller) Missing() []string {
 	var missing []string
@@ -123,7 +126,7 @@ func (t *Teller) Due(o Outcome, w Wager) (Due, error) {
 	}
 	due, lastErr := Due{Least: math.Inf(1)}, ErrNoPrize
 	for i := range t.variants {
-		p, err := t.table.payer.pay(&t.variants[i], o, w)
+		p, err := t.variants[i].payer.pay(&t.variants[i], o, w)
 		if err != nil {
 			lastErr = err // the wager may fit another value of a missing choice
 			continue
@@ -169,6 +172,12 @@ type shower interface {
 	couldShow(v *variant, claim shownMultiplier) bool
 }
 
+// ShowsMultiplier reports whether an outcome alone gives a multiplier, which players see as the result.
+func (t *PayTable) ShowsMultiplier() bool {
+	_, shows := t.variants[0].payer.(shower)
+	return shows
+}
+
 // Shows reports whether players see this multiplier, such as "1.53" or "3x", for the outcome, under any
 // value of the choices that are missing. In a game of steps it may be that of any safe step.
 func (t *Teller) Shows(o Outcome, claimed string) bool {
@@ -186,10 +195,9 @@ func (t *Teller) Shows(o Outcome, claimed string) bool {
 func (t *Teller) CouldShow(claimed string) bool { return t.anyShows(claimed, shower.couldShow) }
 
 func (t *Teller) anyShows(claimed string, test func(shower, *variant, shownMultiplier) bool) bool {
-	s, shows := t.table.payer.(shower)
 	claim, ok := t.table.readMultiplier(claimed)
 	for i := range t.variants {
-		if shows && ok && test(s, &t.variants[i], claim) {
+		if s, shows := t.variants[i].payer.(shower); shows && ok && test(s, &t.variants[i], claim) {
 			return true
 		}
 	}
@@ -205,8 +213,7 @@ type Prize struct {
 // Prizes returns what the outcome pays, or nil if that depends on a wager. For a game of steps it is
 // the multiplier of the last safe step.
 func (t *Teller) Prizes(o Outcome) []Prize {
-	s, ok := t.table.payer.(shower)
-	if !ok || o.display != &t.table.game.display {
+	if !t.table.ShowsMultiplier() || o.display != &t.table.game.display {
 		return nil
 	}
 	var prizes []Prize
@@ -215,7 +222,7 @@ func (t *Teller) Prizes(o Outcome) []Prize {
 		for _, choice := range t.Missing() {
 			setting[choice] = v.when[choice]
 		}
-		if shown := s.shown(v, o); len(shown) > 0 {
+		if shown := v.payer.(shower).shown(v, o); len(shown) > 0 {
 			prizes = append(prizes, Prize{describeSetting(setting), t.table.finish(exactly(shown[len(shown)-1])).stated})
 		}
 	}
