@@ -36,25 +36,28 @@ linters:
           files: [*libraries, *helpers, "!$test", "!**/internal/{server,web,player,operator,monitor,log}/**"]
           deny: [{pkg: github.com/seedlog/seedlog/internal/log}]
         client:
-          files: ["**/internal/{records,verify,ledger,derive,tree,present,platform}/**", "!$test"]
+          files: ["**/internal/{records,casino,verify,ledger,derive,tree,present,platform}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/api/client}]
         records:
-          files: ["**/api/*.go", "**/internal/{verify,ledger,derive,tree,present,platform}/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/{casino,verify,ledger,derive,tree,present,platform}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/internal/records}]
+        casino:
+          files: ["**/api/*.go", "**/internal/{verify,ledger,derive,tree,present,platform}/**", "!$test"]
+          deny: [{pkg: github.com/seedlog/seedlog/internal/casino}]
         verify:
-          files: ["**/api/*.go", "**/internal/{ledger,derive,tree,present,platform}/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/{casino,ledger,derive,tree,present,platform}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/internal/verify}]
         ledger:
-          files: ["**/api/*.go", "**/internal/{derive,tree,present,platform}/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/{casino,derive,tree,present,platform}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/internal/ledger}]
         api: # the exceptions: platform uses its keys and errors, and the index its manifests and proofs
           files: ["**/internal/{derive,tree/tiles,present}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/api}]
         browser:
-          files: ["**/api/*.go", "**/internal/{derive,tree,ledger,verify,present/words}/**", "!**/{online,archive}/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/{casino,derive,tree,ledger,verify,present/words}/**", "!**/{online,archive}/**", "!$test"]
           deny: [{pkg: os}, {pkg: net/http}, {pkg: database/sql}, {pkg: github.com/sigstore}]
         no-bls: # the browser loads the arithmetic apart, so these take a beacon.Verifier
-          files: ["**/api/*.go", "**/internal/{derive,ledger,verify,records,player,web}/**", "**/cmd/verifier/*.go", "!$test"]
+          files: ["**/api/*.go", "**/internal/{casino,derive,ledger,verify,records,player,web}/**", "**/cmd/verifier/*.go", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/internal/beacon/bls}]
         light-client:
           files: ["**/api/client/*.go", "!$test"]

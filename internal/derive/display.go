@@ -51,8 +51,15 @@ type deckDocument struct {
 	SuitStep uint8  `json:"suit_step"`
 }
 
+// gameID names a game in every parsed copy of its rules.
+type gameID struct {
+	rules [32]byte
+	name  string
+}
+
 type display struct {
 	Display
+	game      gameID
 	tiles     amount
 	truncated bool             // the outcome is a formula's value, rounded down
 	measured  bool             // the outcome is a list of formulas' values with decimals, rounded to the nearest
@@ -65,7 +72,7 @@ func (g *Game) compileDisplay(game gameDocument) (display, error) {
 	if doc.Kind == "" {
 		doc.Kind = ShowNumber
 	}
-	d := display{Display: Display{
+	d := display{game: gameID{g.rules.id, g.name}, Display: Display{
 		Kind: doc.Kind, Depth: g.result.depth, Places: game.Places, AnyOrder: game.AnyOrder, Columns: doc.Columns, First: doc.First,
 	}}
 	if formula, ok := g.result.block.(*formulaBlock); ok {

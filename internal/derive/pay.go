@@ -23,6 +23,7 @@ const (
 // PayTable says what a game pays. It never changes, and may be shared between goroutines.
 type PayTable struct {
 	game     *Game
+	document []byte
 	doc      payDocument
 	variants []variant
 	choices  []string
@@ -143,7 +144,7 @@ func (g *Game) ParsePayTable(document []byte) (*PayTable, error) {
 }
 
 func (g *Game) compilePayTable(data []byte) (*PayTable, error) {
-	t := &PayTable{game: g}
+	t := &PayTable{game: g, document: data}
 	if err := decodeStrict(data, &t.doc); err != nil {
 		return nil, err
 	}
@@ -297,6 +298,14 @@ func describeSetting(setting map[string]string) string {
 
 // Game returns the game that the table is for.
 func (t *PayTable) Game() *Game { return t.game }
+
+// Document returns the table in canonical JSON, which [Game.ParsePayTable] reads back.
+func (t *PayTable) Document() []byte { return slices.Clone(t.document) }
+
+// covers reports whether the outcome is of the table's game, from any parsed copy of its rules.
+func (t *PayTable) covers(o Outcome) bool {
+	return o.display != nil && o.display.game == t.game.display.game
+}
 
 // Kind returns the table's kind, such as "line" for dice. docs/payouts.md lists them.
 func (t *PayTable) Kind() string { return t.doc.Kind }

@@ -29,6 +29,12 @@ func (p resultPayer) chances(v *variant, m *model, w Wager) ([]Chance, error) {
 	return payEach(p, v, m.numbers(), w)
 }
 
+func (p resultPayer) shown(_ *variant, o Outcome) []float64 {
+	return []float64{float64(o.values[0]) / p.unit}
+}
+
+func (resultPayer) couldShow(*variant, shownMultiplier) bool { return true }
+
 func (resultPayer) describe(*PayTable, *variant) string {
 	return "A bet pays the outcome as its multiplier."
 }

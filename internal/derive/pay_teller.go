@@ -121,7 +121,7 @@ func (t *Teller) Missing() []string {
 
 // Due returns what an outcome of the teller's game pays for a wager. An error is a [*ChoiceError] or [ErrNoPrize].
 func (t *Teller) Due(o Outcome, w Wager) (Due, error) {
-	if o.display != &t.table.game.display {
+	if !t.table.covers(o) {
 		return Due{}, ErrNoPrize
 	}
 	due, lastErr := Due{Least: math.Inf(1)}, ErrNoPrize
@@ -181,7 +181,7 @@ func (t *PayTable) ShowsMultiplier() bool {
 // Shows reports whether players see this multiplier, such as "1.53" or "3x", for the outcome, under any
 // value of the choices that are missing. In a game of steps it may be that of any safe step.
 func (t *Teller) Shows(o Outcome, claimed string) bool {
-	return o.display == &t.table.game.display && t.anyShows(claimed, func(s shower, v *variant, claim shownMultiplier) bool {
+	return t.table.covers(o) && t.anyShows(claimed, func(s shower, v *variant, claim shownMultiplier) bool {
 		for _, multiplier := range s.shown(v, o) {
 			if claim.fits(multiplier) {
 				return true
@@ -213,7 +213,7 @@ type Prize struct {
 // Prizes returns what the outcome pays, or nil if that depends on a wager. For a game of steps it is
 // the multiplier of the last safe step.
 func (t *Teller) Prizes(o Outcome) []Prize {
-	if !t.table.ShowsMultiplier() || o.display != &t.table.game.display {
+	if !t.table.ShowsMultiplier() || !t.table.covers(o) {
 		return nil
 	}
 	var prizes []Prize
