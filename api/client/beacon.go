@@ -25,7 +25,12 @@ func (r *Rules) Beacon() (Beacon, bool) {
 func (b Beacon) String() string { return b.chain.String() }
 
 // Due returns the time from which a round's signature may be known.
-func (b Beacon) Due(round uint64) time.Time { return b.chain.Due(round) }
+func (b Beacon) Due(round uint64) time.Time {
+	if b.chain.Period == 0 { // the zero Beacon
+		return time.Time{}
+	}
+	return b.chain.Due(round)
+}
 
 // Verify returns ErrFalseSignature unless the signature, in lower-case hex, is that of the round.
 func (b Beacon) Verify(round uint64, signature string) error {

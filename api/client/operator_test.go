@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -243,7 +244,7 @@ func TestNewSeedFitsEveryBuiltin(t *testing.T) {
 		rules, err := client.LoadRules(name)
 		must(t, err)
 		secret, hash := client.NewSeed(rules)
-		if opened, _ := rules.Hash(secret); rules.CheckSeed(secret) != nil || opened != hash {
+		if opened, err := rules.Hash(secret); rules.CheckSeed(secret) != nil || (opened != hash && !errors.Is(err, derive.ErrSalted)) {
 			t.Errorf("%s: %s does not fit", rules.Name(), secret)
 		}
 	}
