@@ -10,7 +10,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -126,22 +126,11 @@ func (e *exchange) offer(ctx context.Context, checkpoint trust.Checkpoint) (stat
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerSize))
-	status, wait := response.StatusCode, retryAfter(response.Header.Get("Retry-After"))
+	status, wait := response.StatusCode, pause.Asked(response.Header.Get("Retry-After"))
 	if status == http.StatusTooManyRequests || status >= http.StatusInternalServerError && wait > 0 {
 		return 0, "", busyError{status, wait}
 	}
 	return status, string(text), err
-}
-
-// retryAfter reads the header in either of its forms, seconds or a date. It gives zero for anything else.
-func retryAfter(header string) time.Duration {
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second
-	}
-	if date, err := http.ParseTime(header); err == nil {
-		return max(time.Until(date), 0)
-	}
-	return 0
 }
 
 func (e *exchange) takeSignature(checkpoint trust.Checkpoint, lines string) (cosignature, error) {

@@ -9,13 +9,12 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
@@ -84,9 +83,8 @@ func post(ctx context.Context, client *http.Client, address string, event monito
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
-	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil && seconds > 0 {
-		pause := min(time.Duration(seconds)*time.Second, maxPause)
-		return fmt.Errorf("HTTP status %d: %w", response.StatusCode, &backoff.RetryAfterError{Duration: pause})
+	if asked := pause.Asked(response.Header.Get("Retry-After")); asked > 0 {
+		return fmt.Errorf("HTTP status %d: %w", response.StatusCode, &backoff.RetryAfterError{Duration: min(asked, maxPause)})
 	}
 	return fmt.Errorf("HTTP status %d", response.StatusCode)
 }

@@ -5,6 +5,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -149,9 +150,7 @@ func (l *Log) Fetch(ctx context.Context, path string, body []byte) ([]byte, erro
 			refusal.Code = api.CodeNotFound
 		}
 	}
-	if seconds, err := strconv.ParseUint(answer.RetryAfter, 10, 16); err == nil {
-		refusal.RetryAfter = time.Duration(seconds) * time.Second
-	}
+	refusal.RetryAfter = cmp.Or(pause.Asked(answer.RetryAfter), refusal.RetryAfter)
 	if refusal.Temporary() || refusal.Code == api.CodeNotFound {
 		return nil, trust.ErrUnreachable.Errorf("the log at %s cannot answer now: %w", l.config.URL, refusal)
 	}
