@@ -1,7 +1,12 @@
 package client_test
 
 import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
@@ -84,5 +89,42 @@ func TestSeedsAreListedAndCountedAcrossPages(t *testing.T) {
 	}
 	if open, complete, err := log.Remote.OpenSeeds(t.Context(), "casino", 10); open != 9 || complete || err != nil {
 		t.Errorf("got %d open seeds in the newest entries, %v, %v", open, complete, err)
+	}
+}
+
+func TestALogCannotHideADisputedSeed(t *testing.T) {
+	c := newCasino(t)
+	rules := c.key.Publish("classic")
+	for seq := range uint64(3) {
+		c.key.Send(c.key.Commit(api.Hash{1, byte(seq)}, "t", seq, rules))
+	}
+	c.log.Register(api.Revoke(c.key.Key, 0))
+	if listed := disputedHashes(t, c.log); len(listed) != 3 {
+		t.Fatalf("%d seeds are disputed", len(listed))
+	}
+	for _, keepsProof := range []bool{true, false} {
+		log, w := c.connect()
+		w.set(func(r *http.Request) (*http.Response, error) {
+			response, err := http.DefaultTransport.RoundTrip(r)
+			if err != nil || !strings.HasSuffix(r.URL.Path, "/casino/entries") {
+				return response, err
+			}
+			text, _ := io.ReadAll(response.Body)
+			response.Body.Close()
+			bundle, err := api.ParseBundle(text)
+			must(t, err)
+			bundle.Entries = slices.DeleteFunc(bundle.Entries, func(e api.Inclusion) bool { return bytes.Contains(e.Entry, []byte(api.Hash{1, 1}.String())) })
+			if !keepsProof {
+				bundle.Index, bundle.Stamp = nil, nil
+			}
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(bundle.Append(nil)))}, nil
+		})
+		var last error
+		for _, last = range log.DisputedSeeds(t.Context(), "casino") {
+			continue
+		}
+		if !errors.Is(last, client.ErrBadAnswer) {
+			t.Errorf("with the proof kept: %t, the list ends in %v", keepsProof, last)
+		}
 	}
 }

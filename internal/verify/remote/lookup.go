@@ -337,10 +337,13 @@ func keyEvents(operator ledger.Operator) (count int) {
 // is under the current checkpoint, so this also upgrades an old receipt to a cosigned one.
 func (l *Log) Entry(ctx context.Context, index uint64) (*trust.Excerpt, error) {
 	x, err := l.excerpt(ctx, fmt.Sprintf("v1/entries/%d", index), nil, nil)
-	if err == nil && x.Entry(index) == nil {
-		return nil, trust.ErrNotLogged.Errorf("the log shows no entry %d under its checkpoint of size %d", index, x.Checkpoint.Size)
+	switch {
+	case err != nil || x.Entry(index) != nil:
+		return x, err
+	case x.Bundle.Pending:
+		return nil, trust.ErrUnwitnessed.Errorf("the log says that it has entry %d, but its witnesses have not cosigned that yet", index)
 	}
-	return x, err
+	return nil, trust.ErrNotLogged.Errorf("the log shows no entry %d under its checkpoint of size %d", index, x.Checkpoint.Size)
 }
 
 // Receipt returns an entry's receipt under the newest checkpoint that the policy takes. It does not wait for witnesses.
@@ -348,11 +351,8 @@ func (l *Log) Receipt(ctx context.Context, index uint64) (*api.Receipt, error) {
 	view := *l
 	view.config.WitnessWait = 0
 	x, err := view.Entry(ctx, index)
-	switch {
-	case err == nil:
-		return x.Bundle.Receipt(index), nil
-	case x != nil && x.Bundle.Pending:
-		return nil, trust.ErrUnwitnessed.Errorf("the log has entry %d, but its witnesses have not cosigned that yet", index)
+	if err != nil {
+		return nil, err
 	}
-	return nil, err
+	return x.Bundle.Receipt(index), nil
 }

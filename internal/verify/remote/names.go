@@ -76,13 +76,13 @@ func (l *Log) Freezes(ctx context.Context) (ledger.Freezes, error) {
 }
 
 // entriesOf visits the entries about an operator's seeds that lie below an index, the newest first,
-// while visit returns true. That they are all, and that the operator signed them, is the log's word.
+// while visit returns true. That they are all is proven for a Thorough view, and is the log's word for any other.
 func (l *Log) entriesOf(ctx context.Context, name string, before uint64, visit func(uint64, *api.Entry) bool) error {
 	if err := api.CheckName(name); err != nil {
 		return err
 	}
 	for before > 0 {
-		x, err := l.excerpt(ctx, "v1/operators/"+name+"/entries", url.Values{"before": {strconv.FormatUint(before, 10)}}, nil)
+		x, err := l.pageOfEntries(ctx, name, before)
 		if err != nil {
 			return err
 		}
@@ -91,12 +91,29 @@ func (l *Log) entriesOf(ctx context.Context, name string, before uint64, visit f
 				return nil
 			}
 		}
-		if x.Bundle.More >= before {
-			return badAnswer(errors.New("its pages of entries do not move on"))
-		}
 		before = x.Bundle.More
 	}
 	return nil
+}
+
+func (l *Log) pageOfEntries(ctx context.Context, name string, before uint64) (page *trust.Excerpt, _ error) {
+	var complete trust.Completeness
+	query := url.Values{"before": {strconv.FormatUint(before, 10)}}
+	err := l.inquire(ctx, "v1/operators/"+name+"/entries", query, func(q *inquiry, x *trust.Excerpt) error {
+		if x.Bundle.More >= before {
+			return badAnswer(errors.New("its pages of entries do not move on"))
+		}
+		page, complete = x, x.Completeness()
+		if complete.Entries < before { // what lies below the manifest can never change, however old the proof is
+			q.weigh(&complete, true)
+		}
+		_, err := x.Demand(trust.AboutSigner(name, x.Bundle.More, before))
+		return err
+	})
+	if err == nil && l.isThorough && !complete.IsProven() {
+		err = trust.ErrBadAnswer.Errorf("the log does not prove that it lists all the entries of %s: try again once its index has caught up", name)
+	}
+	return page, err
 }
 
 // OpenSeeds counts the seeds that an operator has committed in its newest entries, and has neither opened nor abandoned.
@@ -130,10 +147,11 @@ func opensAsPair(reveal *api.Statement) bool {
 	return sha256.Sum256([]byte(reveal.Seed)) == reveal.Hash || (ok && asBytes == reveal.Hash)
 }
 
-// DisputedSeeds lists the seeds of an operator that have a disputed statement. An error ends the list.
+// DisputedSeeds lists the seeds of an operator that have a disputed statement. The log must prove that it
+// leaves out no entry of a disputed key. An error ends the list.
 func (l *Log) DisputedSeeds(ctx context.Context, name string) iter.Seq2[*trust.Seed, error] {
 	return func(yield func(*trust.Seed, error) bool) {
-		hashes, err := l.touchedSeeds(ctx, name)
+		hashes, err := l.Thorough().touchedSeeds(ctx, name)
 		if err != nil {
 			yield(nil, err)
 			return
