@@ -82,11 +82,19 @@ func TestWitnessFlagsWriteThePolicy(t *testing.T) {
 	}
 
 	// Every series that an alarm or the manual names is there.
-	l.admit("casino.example").post([]byte("nonsense")).want(t, http.StatusBadRequest)
+	casino := l.admit("casino.example")
+	casino.post([]byte("nonsense")).want(t, http.StatusBadRequest)
+	commits := casino.commits(3)
+	casino.post(casino.sign(commits...)).want(t, http.StatusOK)
+	commits[0].Seq += 9
+	casino.post(casino.sign(commits[0])).want(t, http.StatusUnprocessableEntity)
+	if refused := metric(t, l.url, `seedlog_operator_refusals_total{code="refused",operator="casino.example"}`); refused != 1 {
+		t.Errorf("%v notes are counted as refused", refused)
+	}
 	served := fetch(l.url+"/metrics", nil).body
 	for _, file := range []string{"deploy/alerts.yml", "docs/running.md"} {
 		for _, name := range regexp.MustCompile(`\bseedlog_[a-z_]+`).FindAllString(projectFile(t, file), -1) {
-			if !strings.Contains(served, name) && !strings.HasPrefix(name, "seedlog_monitor_") {
+			if !strings.Contains(served, name) && !strings.HasPrefix(name, "seedlog_monitor_") && !strings.HasPrefix(name, "seedlog_agent_") {
 				t.Errorf("%s names %s, which logd does not serve", file, name)
 			}
 		}

@@ -69,6 +69,7 @@ func Run(ctx context.Context, config Config) error {
 	m.watchHolds(guarded)
 	public := routes.New(routes.Config{
 		Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, Logger: config.Logger, Guard: limits,
+		OnNote: newOperatorMetrics(m.factory).onNote,
 	})
 	public.Pre(m.observe(config.Logger))
 	public.GET(metricsPath, localMetrics(config, m, folder.Policy.Logs[0].URL))

@@ -27,6 +27,9 @@ type Config struct {
 	PolicyText []byte
 	Logger     *slog.Logger
 	Guard      *limit.Guard // by default one with no rates or quotas
+
+	// OnNote, if set, hears what has become of each note with a good signature: how many statements were new, or why none was taken.
+	OnNote func(operator string, logged int, err error)
 }
 
 type server struct{ Config }

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/server/limit"
 )
@@ -44,6 +45,18 @@ func (s *server) logNote(ctx context.Context, signedNote []byte, since uint64) (
 	if err != nil {
 		return nil, err
 	}
+	logged := 0
+	answer, err = s.logBatch(ctx, batch, since)
+	if err == nil {
+		logged = answer.Logged
+	}
+	if s.OnNote != nil {
+		s.OnNote(batch.Note.Signer, logged, err)
+	}
+	return answer, err
+}
+
+func (s *server) logBatch(ctx context.Context, batch *ledger.Batch, since uint64) (answer *api.Submitted, err error) {
 	operator := s.accountFor(batch.Note)
 	if err := operator.Admit(); err != nil {
 		return nil, err
