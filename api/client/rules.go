@@ -60,6 +60,9 @@ func (r *Rules) IsBuiltin() bool { return of(r, (*derive.Rules).IsBuiltin) }
 // IsChain reports whether a commitment is the end of a hash chain, and not the hash of one seed.
 func (r *Rules) IsChain() bool { return r.isUsable() && r.rules.Envelope().Kind == derive.Chain }
 
+// IsForPlayers reports whether some game takes a client seed, so that a seed is one player's and not a public game's.
+func (r *Rules) IsForPlayers() bool { return r.isUsable() && len(publicGames(r.rules)) == 0 }
+
 // CheckSafe returns an error if outcomes can be computed without the secret seed. An Operator
 // commits nothing under such rules.
 func (r *Rules) CheckSafe() error {

@@ -85,7 +85,7 @@ func (from Record) decode() (r record, _ error) {
 		return r, fmt.Errorf("stored call %d has format version %d, and this program knows up to %d: upgrade the program",
 			from.ID, r.Version, recordVersion)
 	case err != nil || r.Version < 1:
-		return r, fmt.Errorf("stored call %d is damaged: put back a copy of the outbox, or drop that call", from.ID)
+		return r, fmt.Errorf("stored call %d is damaged: put back a copy of the outbox, or drop that call (logcli agent drop %[1]d)", from.ID)
 	}
 	return r, nil
 }

@@ -1,8 +1,6 @@
 package client
 
 import (
-	"slices"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -51,13 +49,16 @@ const (
 )
 
 // Status returns the grade's status. The zero Grade is unchecked.
-func (g Grade) Status() Status {
+func (g Grade) Status() Status { return Status(g.judged().Status()) }
+
+// judged returns the judge's own grade. An unknown one is unproven.
+func (g Grade) judged() verify.Grade {
 	for grade := verify.GradeFailed; grade <= verify.GradeProven; grade++ {
 		if grade.String() == string(g) {
-			return Status(grade.Status())
+			return grade
 		}
 	}
-	return StatusUnchecked
+	return verify.GradeUnproven
 }
 
 // State is how a check came out.
@@ -95,16 +96,17 @@ type Checks []Check
 // Status returns the status of the worst check, which is that of the verdict's Grade. With strict,
 // GradeMatches counts as unchecked.
 func (c Checks) Status(strict bool) Status {
-	has := func(grade Grade) bool {
-		return slices.ContainsFunc(c, func(check Check) bool { return check.Grade == grade })
-	}
-	switch {
-	case has(GradeFailed):
-		return StatusFailed
-	case len(c) == 0, has(GradeUnproven), strict && has(GradeMatches):
+	if len(c) == 0 {
 		return StatusUnchecked
 	}
-	return StatusOK
+	worst := verify.GradeProven
+	for _, check := range c {
+		worst = min(worst, check.Grade.judged())
+	}
+	if strict {
+		return Status(worst.StrictStatus())
+	}
+	return Status(worst.Status())
 }
 
 // Roll is one derived outcome.

@@ -15,12 +15,29 @@ import (
 	"github.com/seedlog/seedlog/internal/operator/agent"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
+	"github.com/seedlog/seedlog/internal/player/home"
 )
 
 type agentFlags struct {
-	signer                    signerFlags
-	listen, outbox, tokenFile string
-	rules                     []string
+	signer            signerFlags
+	listen, tokenFile string
+	outbox            outboxFlag
+	rules             []string
+}
+
+// outboxFlag names an agent's outbox.
+type outboxFlag string
+
+func (f *outboxFlag) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar((*string)(f), "outbox", "", "the agent's `FILE` for calls that are not yet logged (default: outbox.db in $SEEDLOG_HOME)")
+}
+
+func (f outboxFlag) path() (string, error) {
+	if f != "" {
+		return string(f), nil
+	}
+	dir, err := home.Default()
+	return dir.Path("outbox.db"), err
 }
 
 func (a *app) agentCommand() *cobra.Command {
@@ -31,12 +48,12 @@ func (a *app) agentCommand() *cobra.Command {
 		Long: `Take commits, starts, reveals and rotations as JSON over HTTP, sign them and log them.
 
 200 carries the receipt. 202 means stored in the outbox and not yet logged: play can go on, but a
-hash may be shown to a player only after 200. GET /v1/status lists what is waiting or parked.
+hash may be shown to a player only after 200. logcli agent pending lists what is waiting or parked.
 When its log is frozen, it moves to the successor as soon as you trust that: logcli trust --successor.
 An agent that meets a fork of the log stops sending, keeps its calls, and says so there.
 
-Every request needs the bearer token: $` + agent.TokenVariable + `, or else the one in the token file,
-which is made on a first run. Each agent needs an outbox of its own.`,
+Every request but GET /healthz needs the bearer token: $` + agent.TokenVariable + `, or else the one
+in the token file, which is made on a first run. Each agent needs an outbox of its own.`,
 		Example: `  logcli agent --outbox outbox.db
   curl -H "Authorization: Bearer $(cat outbox.db.token)" http://127.0.0.1:8470/v1/commit \
     -d '{"hash": "HASH", "rules": "classic", "tag": "PLAYERS_TAG", "seq": 0}'`,
@@ -45,10 +62,10 @@ which is made on a first run. Each agent needs an outbox of its own.`,
 	}
 	flags.signer.register(cmd)
 	cmd.Flags().StringVar(&flags.listen, "listen", "127.0.0.1:8470", "the `[HOST:]PORT` to listen on")
-	cmd.Flags().StringVar(&flags.outbox, "outbox", "", "the `FILE` for calls that are not yet logged (default: outbox.db in $SEEDLOG_HOME)")
+	flags.outbox.register(cmd)
 	cmd.Flags().StringVar(&flags.tokenFile, "token-file", "", "the `FILE` for the token (default: the outbox's name, with .token added)")
 	cmd.Flags().StringArrayVar(&flags.rules, "rules", nil, "your own rules, as a `FILE` or a logged id, for requests to name; repeat it for each version, the newest last")
-	cmd.AddCommand(a.receiptsCommand())
+	cmd.AddCommand(a.pendingCommand(), a.retryCommand(), a.dropCommand(), a.receiptsCommand())
 	return cmd
 }
 
@@ -65,12 +82,11 @@ func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	dir, _, err := a.policy()
+	path, err := flags.outbox.path()
 	if err != nil {
 		return err
 	}
-	path := cmp.Or(flags.outbox, dir.Path("outbox.db"))
-	newest := func() (*client.Client, error) { return a.client(dir, path+".state") }
+	newest := func() (*client.Client, error) { return a.client(path + ".state") }
 	log, err := newest()
 	if err != nil {
 		return err

@@ -12,12 +12,11 @@ import (
 	"github.com/seedlog/seedlog/api/client/outbox"
 	"github.com/seedlog/seedlog/internal/operator/agent"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 func (a *app) receiptsCommand() *cobra.Command {
-	var path string
+	var file outboxFlag
 	var from uint64
 	cmd := &cobra.Command{
 		Use:   "receipts FOLDER",
@@ -28,12 +27,9 @@ The agent may be running or stopped, and neither the key nor the log is needed.`
 		Example: "  logcli agent receipts receipts --outbox outbox.db",
 		Args:    cli.Args("FOLDER"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if path == "" {
-				dir, err := home.Default()
-				if err != nil {
-					return err
-				}
-				path = dir.Path("outbox.db")
+			path, err := file.path()
+			if err != nil {
+				return err
 			}
 			saved, err := saveReceipts(outbox.ReadReceipts(cmd.Context(), path, from), args[0])
 			switch {
@@ -48,7 +44,7 @@ The agent may be running or stopped, and neither the key nor the log is needed.`
 			return cli.Printf(cmd, "saved %s in %s, from entry %d to %d\n", count, args[0], *saved.First, *saved.Last)
 		},
 	}
-	cmd.Flags().StringVar(&path, "outbox", "", "the agent's outbox `FILE` (default: outbox.db in $SEEDLOG_HOME)")
+	file.register(cmd)
 	cmd.Flags().Uint64Var(&from, "from", 0, "leave out the entries before this `INDEX`")
 	return cmd
 }

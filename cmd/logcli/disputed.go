@@ -54,11 +54,7 @@ under your new key. Take any seed that a thief has touched out of play, and reve
 			if err != nil {
 				return err
 			}
-			dir, _, err := a.policy()
-			if err != nil {
-				return err
-			}
-			log, err := a.client(dir, string(dir))
+			log, err := a.client("")
 			if err != nil {
 				return err
 			}

@@ -56,6 +56,7 @@ Columns, in any case or spelling:
 			if err != nil {
 				return fmt.Errorf("nothing was sent, as %s cannot be imported:\n%w", args[0], err)
 			}
+			warnOfSeeds(cmd, file.Summary)
 			if dryRun {
 				return a.printImport(cmd, file.Summary, nil)
 			}
@@ -103,6 +104,15 @@ func (a *app) printImport(cmd *cobra.Command, summary importer.Summary, result *
 			*importer.Result
 		}{result == nil, summary, result})
 	}
+	seeds, channels := words.Plural(summary.Seeds, "seed"), words.Plural(summary.Channels, "channel")
+	if result == nil {
+		return cli.Printf(cmd, "would log %s on %s, %d of them in play\n", seeds, channels, summary.Started)
+	}
+	return cli.Printf(cmd, "%d of %d seeds are logged, on %s\n", result.Logged, summary.Seeds, channels)
+}
+
+// warnOfSeeds comes before anything is sent, as nothing can be taken back from a log.
+func warnOfSeeds(cmd *cobra.Command, summary importer.Summary) {
 	if len(summary.Ignored) > 0 {
 		cli.Notef(cmd, "these columns were not read: %s", strings.Join(summary.Ignored, ", "))
 	}
@@ -113,9 +123,8 @@ func (a *app) printImport(cmd *cobra.Command, summary importer.Summary, result *
 		cli.Notef(cmd, "warning: %d of them have not the length or alphabet that their rules state\n"+
 			"they can be revealed, but verdicts may hold that against them: publish rules that fit (logcli rules show)", summary.Misshapen)
 	}
-	seeds, channels := words.Plural(summary.Seeds, "seed"), words.Plural(summary.Channels, "channel")
-	if result == nil {
-		return cli.Printf(cmd, "would log %s on %s, %d of them in play\n", seeds, channels, summary.Started)
+	if summary.Guessable > 0 {
+		cli.Notef(cmd, "warning: the tags of %s are short, or look like account numbers or names\n"+
+			"whoever guesses one can follow that player in the log for good: use 16 random bytes in hex", words.Plural(summary.Guessable, "player"))
 	}
-	return cli.Printf(cmd, "%d of %d seeds are logged, on %s\n", result.Logged, summary.Seeds, channels)
 }

@@ -69,7 +69,9 @@ your configuration folder.`,
 }
 
 // policy returns the user's folder and the trust policy in it.
-func (a *app) policy() (home.Dir, *trust.Policy, error) {
+func (a *app) policy() (home.Dir, *trust.Policy, error) { return readTrusted(a, trust.ParsePolicy) }
+
+func readTrusted[Policy any](a *app, parse func([]byte) (*Policy, error)) (home.Dir, *Policy, error) {
 	if a.url != "" && !cli.IsURL(a.url) {
 		return "", nil, fmt.Errorf("--url or $SEEDLOG_URL must start with https:// or http://, and %.200q does not", a.url)
 	}
@@ -77,7 +79,7 @@ func (a *app) policy() (home.Dir, *trust.Policy, error) {
 	if err != nil {
 		return "", nil, err
 	}
-	policy, err := dir.Policy()
+	policy, err := home.ReadPolicy(dir, parse)
 	if errors.Is(err, home.ErrNoPolicy) {
 		err = fmt.Errorf("%w\nget its policy file from a source that you trust, then run: logcli trust FILE", err)
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/keys"
-	"github.com/seedlog/seedlog/internal/player/home"
 )
 
 // signerFlags say who signs.
@@ -39,24 +38,20 @@ func (a *app) operator(cmd *cobra.Command, signer signerFlags) (*client.Operator
 	if err != nil {
 		return nil, nil, err
 	}
-	dir, _, err := a.policy()
-	if err != nil {
-		return nil, nil, err
-	}
-	log, err := a.client(dir, string(dir))
+	log, err := a.client("")
 	if err != nil {
 		return nil, nil, err
 	}
 	return client.NewOperator(log, key), log, nil
 }
 
-// client returns a casino's client of the log that the user's folder trusts.
-func (a *app) client(dir home.Dir, stateDir string) (*client.Client, error) {
-	policy, err := os.ReadFile(dir.Path("policy"))
+// client returns a casino's client of the log that the user's folder trusts. Its state is kept there too, unless another is given.
+func (a *app) client(stateDir string) (*client.Client, error) {
+	dir, policy, err := readTrusted(a, client.ParsePolicy)
 	if err != nil {
 		return nil, err
 	}
-	return client.New(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: stateDir, Progress: walkProgress()})
+	return client.NewFromPolicy(policy, client.Options{Origin: a.origin, URL: a.url, StateDir: cmp.Or(stateDir, string(dir)), Progress: walkProgress()})
 }
 
 // operatorRules is anyRules for a casino's client.

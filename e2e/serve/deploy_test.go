@@ -13,7 +13,7 @@ import (
 
 func TestAlarmsFireWhenTheyShould(t *testing.T) {
 	t.Parallel()
-	if out, err := exec.Command(testenv.Program(t, "promtool"), "test", "rules", "testdata/alerts.yml").CombinedOutput(); err != nil {
+	if out, err := exec.Command(testenv.Program(t, "promtool"), "test", "rules", "testdata/alerts.yml", "testdata/agent-alerts.yml").CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

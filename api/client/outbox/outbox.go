@@ -40,12 +40,11 @@ type Outbox struct {
 // Open opens or creates the file at path, and starts to send what it holds. Each process needs a
 // file of its own.
 func Open(ctx context.Context, path string, log *client.Client, signer note.Signer, options client.DurableOptions) (*Outbox, error) {
-	o := &Outbox{lock: flock.New(path + ".lock")}
-	if free, err := o.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("opening the outbox %s: %w", path, err)
-	} else if !free {
-		return nil, fmt.Errorf("the outbox %s is in use: give each process a file of its own", path)
+	lock, err := lockFile(path, "give each process a file of its own")
+	if err != nil {
+		return nil, err
 	}
+	o := &Outbox{lock: lock}
 	store, err := openStore(ctx, path)
 	if err != nil {
 		return nil, errors.Join(err, o.lock.Close())
@@ -56,6 +55,21 @@ func Open(ctx context.Context, path string, log *client.Client, signer note.Sign
 		return nil, errors.Join(fmt.Errorf("opening the outbox %s: %w", path, err), store.close(), o.lock.Close())
 	}
 	return o, nil
+}
+
+// ErrInUse says that a process has the outbox open.
+var ErrInUse = errors.New("is in use")
+
+func lockFile(path, adviceIfInUse string) (*flock.Flock, error) {
+	lock := flock.New(path + ".lock")
+	free, err := lock.TryLock()
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("opening the outbox %s: %w", path, err)
+	case !free:
+		return nil, fmt.Errorf("the outbox %s %w: %s", path, ErrInUse, adviceIfInUse)
+	}
+	return lock, nil
 }
 
 // Close stops sending and closes the file. Stored calls go out after the next Open.

@@ -7,8 +7,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/sqlitedb"
 )
@@ -27,11 +25,9 @@ func DropPending(ctx context.Context, path string, selection client.Selection) (
 	if _, err := os.Stat(path); err != nil {
 		return 0, fmt.Errorf("opening the outbox: %w", err)
 	}
-	lock := flock.New(path + ".lock")
-	if free, err := lock.TryLock(); err != nil {
-		return 0, fmt.Errorf("opening the outbox %s: %w", path, err)
-	} else if !free {
-		return 0, fmt.Errorf("the outbox %s is in use: drop its calls through that process, or stop it first", path)
+	lock, err := lockFile(path, "drop its calls through that process, or stop it first")
+	if err != nil {
+		return 0, err
 	}
 	defer func() { err = errors.Join(err, lock.Close()) }()
 	var ids []int64

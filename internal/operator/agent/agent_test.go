@@ -104,6 +104,14 @@ func (f *fixture) call(path string, body any, status int, holds string) []byte {
 	return answer
 }
 
+// serve makes a request that need not fit openapi.yaml.
+func (f *fixture) serve(method, path, body string) *httptest.ResponseRecorder {
+	request, response := httptest.NewRequest(method, path, strings.NewReader(body)), httptest.NewRecorder()
+	request.Header.Set("Authorization", "Bearer "+f.token)
+	f.routes.ServeHTTP(response, request)
+	return response
+}
+
 func specifiedPath(path string) string {
 	path, _, _ = strings.Cut(path, "?")
 	for folder, parameter := range map[string]string{"parked": "id", "seed": "hash", "receipts": "index"} {

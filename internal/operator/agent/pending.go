@@ -11,40 +11,67 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 )
 
-// selectionBody picks pending calls. Those that meet all of its fields are meant.
-type selectionBody struct {
+// Filter picks the pending calls that meet all of its fields. One that is given must not be empty, or an unset
+// variable in a script would widen a drop.
+type Filter struct {
 	All     bool    `json:"all"`
 	IDs     []int64 `json:"ids"`
-	State   string  `json:"state"`
-	Call    string  `json:"call"`
-	Hash    string  `json:"hash"`
-	Channel string  `json:"channel"`
-	Before  string  `json:"before"`
+	State   *string `json:"state"`
+	Call    *string `json:"call"`
+	Hash    *string `json:"hash"`
+	Channel *string `json:"channel"`
+	Before  *string `json:"before"`
 }
 
-func (body selectionBody) selection() (client.Selection, error) {
+// Texts returns the fields that take a text, by their names.
+func (body *Filter) Texts() map[string]**string {
+	return map[string]**string{"state": &body.State, "call": &body.Call, "hash": &body.Hash, "channel": &body.Channel, "before": &body.Before}
+}
+
+// Selection reads the filter.
+func (body Filter) Selection() (client.Selection, error) {
 	var f fields
-	s := client.Selection{All: body.All, IDs: body.IDs, Standing: client.Standing(body.State), Call: body.Call, Before: f.moment("before", body.Before)}
-	if body.Hash != "" {
-		s.Hash = f.hash("hash", body.Hash)
+	s := client.Selection{
+		All: body.All, IDs: body.IDs, Standing: client.Standing(f.given("state", body.State)), Call: f.given("call", body.Call),
+		Hash: f.givenHash("hash", body.Hash), Channel: f.givenHash("channel", body.Channel), Before: f.moment("before", f.given("before", body.Before)),
 	}
-	if body.Channel != "" {
-		s.Channel = f.hash("channel", body.Channel)
+	if body.Before != nil && s.Before.IsZero() {
+		f.fail(`"before" is the zero time, which no call has`)
 	}
 	return s, f.err
 }
 
+func (f *fields) given(name string, value *string) string {
+	if value == nil {
+		return ""
+	}
+	if *value == "" {
+		f.fail("%q is empty: give it a value, or leave it out", name)
+	}
+	return *value
+}
+
+func (f *fields) givenHash(name string, value *string) (hash api.Hash) {
+	if f.given(name, value) == "" {
+		return hash
+	}
+	if hash = f.hash(name, *value); hash == (api.Hash{}) {
+		f.fail("%q is all zeros, which stands for one that is not shown: pick that call by its id", name)
+	}
+	return hash
+}
+
 // pending answers with a line of JSON for each call.
 func (a *agent) pending(c echo.Context) error {
-	body := selectionBody{All: true}
-	filters := map[string]*string{"state": &body.State, "call": &body.Call, "hash": &body.Hash, "channel": &body.Channel, "before": &body.Before}
+	body := Filter{All: true}
 	for name, values := range c.QueryParams() {
-		if filters[name] == nil {
+		field := body.Texts()[name]
+		if field == nil {
 			return api.Errorf(api.CodeBadRequest, "pending calls are picked by state, call, hash, channel and before")
 		}
-		*filters[name] = values[0]
+		*field = &values[0]
 	}
-	selection, err := body.selection()
+	selection, err := body.Selection()
 	if err != nil {
 		return err
 	}
@@ -56,22 +83,33 @@ func (a *agent) pending(c echo.Context) error {
 	return nil
 }
 
-func (a *agent) dropAll(_ context.Context, body selectionBody) (map[string]int, error) {
-	selection, err := body.selection()
-	if err != nil {
-		return nil, err
-	}
-	dropped, busy, err := a.Outbox.DropAll(selection)
-	return map[string]int{"dropped": dropped, "busy": busy}, err
+// Dropped is the answer to a drop.
+type Dropped struct {
+	Dropped int `json:"dropped"`
+	Busy    int `json:"busy"` // calls that stay, as they are on their way right now
 }
 
-func (a *agent) retryAll(_ context.Context, body selectionBody) (map[string]int, error) {
-	selection, err := body.selection()
+func (a *agent) dropAll(_ context.Context, body Filter) (counts Dropped, _ error) {
+	selection, err := body.Selection()
 	if err != nil {
-		return nil, err
+		return counts, err
 	}
-	retried, err := a.Outbox.RetryAll(selection)
-	return map[string]int{"retried": retried}, err
+	counts.Dropped, counts.Busy, err = a.Outbox.DropAll(selection)
+	return counts, err
+}
+
+// Retried is the answer to a retry.
+type Retried struct {
+	Retried int `json:"retried"`
+}
+
+func (a *agent) retryAll(_ context.Context, body Filter) (counts Retried, _ error) {
+	selection, err := body.Selection()
+	if err != nil {
+		return counts, err
+	}
+	counts.Retried, err = a.Outbox.RetryAll(selection)
+	return counts, err
 }
 
 func onParked(act func(id int64) error) echo.HandlerFunc {

@@ -21,15 +21,21 @@ const TokenVariable = "SEEDLOG_AGENT_TOKEN"
 // Token returns the bearer token and where it came from: the environment, or else a file that only
 // its owner can read, which is made if need be.
 func Token(path string) (token, source string, err error) {
+	token, source, err = ReadToken(path)
+	if errors.Is(err, os.ErrNotExist) {
+		token = rand.Text()
+		return token, path, files.Write(path, []byte(token+"\n"), files.Private)
+	}
+	return token, source, err
+}
+
+// ReadToken is Token for a caller of the agent, and makes no file.
+func ReadToken(path string) (token, source string, err error) {
 	token = strings.TrimSpace(os.Getenv(TokenVariable))
 	if token != "" {
 		return token, "$" + TokenVariable, nil
 	}
 	text, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		token = rand.Text()
-		return token, path, files.Write(path, []byte(token+"\n"), files.Private)
-	}
 	token = strings.TrimSpace(string(text))
 	if err == nil && token == "" {
 		err = fmt.Errorf("%s holds no token: remove it to get a new one", path)

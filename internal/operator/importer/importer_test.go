@@ -183,3 +183,27 @@ func TestTheNextSeedDoesNotTakeThePlaceOfARefusedOne(t *testing.T) {
 		}
 	}
 }
+
+func TestGuessableTagsAreCounted(t *testing.T) {
+	for _, c := range []struct {
+		rules string
+		tags  []string
+		want  int
+	}{
+		{"classic", []string{secret(0)[:32], secret(1)[:32], "3f2504e0-4f89-41d3-9a0c-0305e82c3301", "q83vEjRWeJCrze8SNFZ4kA"}, 0},
+		{"classic", []string{"100000", "alice", "somebody.with.a.long.name@mail.example"}, 3},
+		{"classic", []string{fmt.Sprintf("%032x", 7), fmt.Sprintf("%032x", 90210), fmt.Sprintf("%032x", 8)}, 2},
+		{"classic", []string{"casino-player-account-99-dice", "casino-player-account-17-dice"}, 1},
+		{"bustabit", []string{"crash"}, 0},
+	} {
+		text := "tag,hash,rules\n"
+		for i, tag := range c.tags {
+			text += fmt.Sprintf("%s,H%d,%s\n", tag, i, c.rules)
+		}
+		file, err := read(t, text)
+		logtest.Must(t, err)
+		if file.Guessable != c.want {
+			t.Errorf("of %q, %d are guessable, want %d", c.tags, file.Guessable, c.want)
+		}
+	}
+}

@@ -40,6 +40,7 @@ type Summary struct {
 	Channels  int      `json:"channels"`
 	Started   int      `json:"started"`             // seeds that are in play
 	Misshapen int      `json:"misshapen,omitempty"` // seeds in the clear that have not the length or alphabet of their rules
+	Guessable int      `json:"guessable,omitempty"` // players' tags that look like account numbers or names
 	Hashed    int      `json:"hashed"`              // seeds that the file held in the clear
 	Ignored   []string `json:"ignored,omitempty"`   // columns
 }
@@ -78,6 +79,7 @@ type reader struct {
 	fields   map[string]field
 	lineOf   map[api.Hash]int
 	channels map[string][]int32 // by tag, the places in seeds
+	lastTag  string             // of the last player's channel
 	problems []error
 }
 
@@ -256,6 +258,7 @@ func (r *reader) keep(s seed) error {
 		r.Started++
 	}
 	if len(places) == 1 {
+		r.weighTag(s)
 		return nil
 	}
 	// Anything but an active seed and its next would retire a seed unrevealed, which monitors report.

@@ -59,6 +59,11 @@ var ErrNoPolicy = errors.New("you trust no log yet")
 
 // Policy returns the trust policy.
 func (d Dir) Policy() (*trust.Policy, error) {
+	return ReadPolicy(d, trust.ParsePolicy)
+}
+
+// ReadPolicy is Policy for a caller with a parser of its own.
+func ReadPolicy[Policy any](d Dir, parse func([]byte) (*Policy, error)) (*Policy, error) {
 	text, err := d.read("policy")
 	if err != nil {
 		return nil, err
@@ -66,7 +71,7 @@ func (d Dir) Policy() (*trust.Policy, error) {
 	if text == nil {
 		return nil, ErrNoPolicy
 	}
-	policy, err := trust.ParsePolicy(text)
+	policy, err := parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.Path("policy"), err)
 	}
