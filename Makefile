@@ -26,6 +26,8 @@ lint:
 	GOOS=js GOARCH=wasm golangci-lint run ./cmd/verifier/...
 	cd bench && go vet -trimpath ./... && golangci-lint run ./...
 	tsc -p internal/web
+	tsc -p api/fairness
+	tsc -p examples/node
 
 demo: build ## a log, two casinos and a monitor to try things on
 	scripts/demo.sh

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the release archives, the verifier as one file, and their checksums in dist/. The same commit and Go
-# version give the same bytes. It needs GNU tar, gzip and zip; make dist builds the WebAssembly first.
+# version give the same bytes. It needs GNU tar and cp, gzip and zip; make dist builds the WebAssembly first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -19,7 +19,7 @@ for target in ${TARGETS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windo
     -ldflags "-s -w -X github.com/seedlog/seedlog/internal/platform/release.version=$version" ./cmd/logd ./cmd/logcli
   cp -R LICENSE README.md CHANGELOG.md docs "dist/$name/"
   cp "dist/$page" "dist/$name/seedlog-verifier.html"
-  mkdir "dist/$name/api" && cp api/openapi.yaml "dist/$name/api/"
+  cp --parents api/openapi.yaml api/fairness/*.js examples/node/*.mjs examples/python/*.py "dist/$name/"
   (
     cd dist
     chmod -R u=rwX,go=rX "$name"

@@ -47,6 +47,20 @@ func TestNodeScripts(t *testing.T) {
 	}
 }
 
+func TestThePythonScript(t *testing.T) {
+	t.Parallel()
+	python, script := testenv.Program(t, "python3"), filepath.Join(testenv.Root(t), "examples", "python", "agent.py")
+	w := newWorld(t)
+	agent := w.serve("logcli", "agent", "--outbox", "outbox.db")
+	verify := strings.Fields(w.run(0, python, script, agent.url) + " --json")[1:]
+	for _, id := range []string{"channel", "rules", "client-seed"} {
+		w.says(0, check(id, "proven"), verify...)
+	}
+	if status, _, stderr := w.try(python, script, agent.url, "crash"); status != 1 || !strings.Contains(stderr, "32 lower-case hex digits") {
+		t.Errorf("with a game's name as the tag, the script gives status %d: %s", status, stderr)
+	}
+}
+
 func TestWhatTheClientLinks(t *testing.T) {
 	t.Parallel()
 	w := emptyWorld(t)

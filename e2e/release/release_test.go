@@ -76,7 +76,8 @@ func TestArchivesAreReproducibleAndRun(t *testing.T) {
 	}
 	elsewhere := t.TempDir()
 	version := testenv.Bash(t, elsewhere, fmt.Sprintf(`(cd %q && sha256sum --quiet -c SHA256SUMS)
-		mkdir bin && tar -xzf %[1]q/*.tar.gz -C bin --strip-components=1 && cmp bin/seedlog-verifier.html %[1]q/*.html && bin/logcli --version`, filepath.Join(checkout, "dist")))
+		mkdir bin && tar -xzf %[1]q/*.tar.gz -C bin --strip-components=1 && cmp bin/seedlog-verifier.html %[1]q/*.html
+		cmp bin/api/fairness/seedlog-fairness.js %[1]q/../api/fairness/*.js && test -f bin/examples/python/fairness.py && bin/logcli --version`, filepath.Join(checkout, "dist")))
 	if out := followREADME(t, elsewhere, "bin/logd serve"); strings.Contains(out, lacksVerifier) || !strings.Contains(version, "v0.0.0") {
 		t.Errorf("the archive has no verifier, or the version %q", version)
 	}

@@ -49,6 +49,7 @@ type crook struct {
 	crash  *crash
 	commit func(context.Context, client.Commitment) (*api.Receipt, error)
 	start  func(context.Context, client.Play) (*api.Receipt, error)
+	reveal func(context.Context, client.Opening) (*api.Receipt, error)
 	rotate func(context.Context, client.Rotation) (*api.Receipt, error)
 }
 
@@ -60,6 +61,10 @@ func (c *crook) Start(ctx context.Context, play client.Play) (*api.Receipt, erro
 	return c.start(ctx, play)
 }
 
+func (c *crook) Reveal(ctx context.Context, opening client.Opening) (*api.Receipt, error) {
+	return c.reveal(ctx, opening)
+}
+
 func (c *crook) Rotate(ctx context.Context, rotation client.Rotation) (*api.Receipt, error) {
 	return c.rotate(ctx, rotation)
 }
@@ -68,7 +73,7 @@ func (s *site) cheatBy(mode string) error {
 	g := s.pairs
 	for _, cheat := range cheats {
 		if cheat.mode == mode {
-			c := &crook{g.log, g, s.crash, g.log.Commit, g.log.Start, g.log.Rotate}
+			c := &crook{g.log, g, s.crash, g.log.Commit, g.log.Start, g.log.Reveal, g.log.Rotate}
 			g.log = c
 			return cheat.rig(c)
 		}

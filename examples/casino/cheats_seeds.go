@@ -42,13 +42,18 @@ func (c *crook) substitute(change func(*seed)) {
 		committed.Store(p.active().Hash, original)
 		return nil
 	}
-	c.alterRotations(func(r *client.Rotation) {
-		if original, found := committed.Load(r.Reveal.Hash); found {
-			r.Reveal.Hash, r.Reveal.Seed = original.(seed).Hash, original.(seed).Secret
+	restore := func(opening client.Opening) client.Opening {
+		if original, found := committed.Load(opening.Hash); found {
+			opening.Hash, opening.Seed = original.(seed).Hash, original.(seed).Secret
 		} else {
-			r.Reveal.Force = true // forgotten in a restart
+			opening.Force = true // forgotten in a restart
 		}
-	})
+		return opening
+	}
+	c.alterRotations(func(r *client.Rotation) { r.Reveal = restore(r.Reveal) })
+	c.reveal = func(ctx context.Context, opening client.Opening) (*api.Receipt, error) {
+		return c.recorder.Reveal(ctx, restore(opening))
+	}
 }
 
 func (c *crook) swapSeed() error {

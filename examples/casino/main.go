@@ -1,6 +1,6 @@
 // Command casino is a small dice site for play money, on seedlog's Go client. It uses only the
-// public packages, so it can be copied into another module. pairs.go, table.go and crash.go hold all
-// that an honest casino does; cheats*.go show what the log is there to catch.
+// public packages, so it can be copied into another module. pairs.go, table.go, crash.go and fairness.go
+// hold all that an honest casino does; cheats*.go show what the log is there to catch.
 package main
 
 import (

@@ -110,8 +110,10 @@ func (g *pairs) settle(ctx context.Context, p *player) (err error) {
 	switch p.Owed {
 	case owesNothing:
 		return nil
+	case owesReveals:
+		return g.revealLeft(ctx, p)
 	case owesCommits:
-		for seq := uint64(0); seq < 2 && err == nil; seq++ {
+		for seq := p.Active; seq < p.Active+2 && err == nil; seq++ {
 			_, err = g.log.Commit(ctx, client.Commitment{Hash: p.Seeds[seq].Hash, Rules: g.rules, Tag: p.Tag, Seq: &seq})
 		}
 	case owesStart, owesChange:
@@ -139,13 +141,54 @@ func (g *pairs) settle(ctx context.Context, p *player) (err error) {
 	return errors.Join(err, g.save(p))
 }
 
-// recover settles what a crash has left owing.
+// revealLeft reveals the seeds that a player has left behind. The two after them are logged only if the tag comes back.
+func (g *pairs) revealLeft(ctx context.Context, p *player) error {
+	for _, s := range p.Seeds[p.Active-2 : p.Active] {
+		_, err := g.log.Reveal(ctx, client.Opening{Hash: s.Hash, Seed: s.Secret, Bets: int64(s.Nonce), Counted: true})
+		if err != nil && !errors.Is(err, client.ErrPending) {
+			return err
+		}
+	}
+	p.Owed = owesCommits
+	return g.save(p)
+}
+
+// move takes a player to another tag. It leaves no seed sealed under the old one, so every bet there can be checked.
+func (g *pairs) move(ctx context.Context, from, to string) error {
+	err := g.with(from, func(p *player) error {
+		if err := g.demandSettled(ctx, p); err != nil {
+			return err
+		}
+		p.Seeds, p.Active, p.Owed = append(p.Seeds, newSeed(g.rules), newSeed(g.rules)), p.Active+2, owesReveals
+		if err := g.save(p); err != nil {
+			return err
+		}
+		return g.settle(ctx, p)
+	})
+	if err != nil {
+		return err
+	}
+	return g.with(to, func(p *player) error {
+		p.FormerTag = from
+		return g.save(p)
+	})
+}
+
+func (g *pairs) demandSettled(ctx context.Context, p *player) error {
+	err := g.settle(ctx, p)
+	if err == nil && p.Owed != owesNothing {
+		return refusal("Your next seed is not in the log yet. Try again shortly.")
+	}
+	return err
+}
+
+// recover settles what a crash has left owing. Commits wait for the player's next visit.
 func (g *pairs) recover(ctx context.Context) {
 	files, err := os.ReadDir(filepath.Join(string(g.folder), "players"))
 	for _, file := range files {
 		var stored player
 		err = errors.Join(err, g.folder.load(filepath.Join("players", file.Name()), &stored))
-		if stored.Owed != owesNothing {
+		if stored.Owed != owesNothing && stored.Owed != owesCommits {
 			err = errors.Join(err, g.with(stored.Tag, func(p *player) error { return g.settle(ctx, p) }))
 		}
 	}
@@ -156,12 +199,10 @@ func (g *pairs) recover(ctx context.Context) {
 
 // useClientSeed starts the player's first seed, or else rotates to the next, unless they keep the one in play.
 func (g *pairs) useClientSeed(ctx context.Context, p *player, clientSeed string, keep bool) error {
-	if err := g.settle(ctx, p); err != nil {
+	if err := g.demandSettled(ctx, p); err != nil {
 		return err
 	}
 	switch {
-	case p.Owed != owesNothing:
-		return refusal("Your next seed is not in the log yet. Try again shortly.")
 	case p.active().ClientSeed == "":
 		p.Owed = owesStart
 	case keep:

@@ -35,6 +35,8 @@ type player struct {
 	Owed    debt
 	Bets    []bet
 	Crashes []crashBet `json:",omitempty"`
+
+	FormerTag string `json:",omitempty"` // the one that they had before they brought this one
 }
 
 // debt is what the log has yet to hear of a player. It is saved along with the change that causes
@@ -47,6 +49,7 @@ const (
 	owesStart    debt = "start"
 	owesChange   debt = "change" // of the client seed alone
 	owesRotation debt = "rotation"
+	owesReveals  debt = "reveals" // of the two seeds before the active one, as the player has left the tag
 )
 
 type seed struct {
@@ -60,6 +63,14 @@ type seed struct {
 
 func (p *player) active() *seed { return p.Seeds[p.Active] }
 func (p *player) next() *seed   { return p.Seeds[p.Active+1] }
+
+// upcoming returns the seed that the player's next client seed will start.
+func (p *player) upcoming() *seed {
+	if p.active().ClientSeed == "" {
+		return p.active()
+	}
+	return p.next()
+}
 
 type bet struct {
 	Time       time.Time

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"embed"
-	"encoding/json"
+	"encoding/hex"
 	"errors"
 	"html/template"
 	"log/slog"
@@ -17,6 +17,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/api/fairness"
 )
 
 //go:embed pages.html style.css
@@ -24,7 +25,7 @@ var files embed.FS
 
 var pages = template.Must(template.ParseFS(files, "pages.html"))
 
-// word is the form of tags and client seeds here. It cannot start a formula in a spreadsheet.
+// word is the form of client seeds here, and of tags in a cookie. It cannot start a formula in a spreadsheet.
 var word = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // refusal is an error for the player to read.
@@ -32,7 +33,14 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-const notAWord = refusal("Use 1 to 64 letters, digits, dots, dashes and underscores, and start with a letter or digit.")
+const (
+	notAWord  = refusal("Use 1 to 64 letters, digits, dots, dashes and underscores, and start with a letter or digit.")
+	notATag   = refusal("A tag is 32 characters, from 0 to 9 and a to f, as logcli tag prints it.")
+	notJoined = refusal("Join the casino first.")
+)
+
+// contentPolicy allows no inline script or style, and no text to be parsed as HTML.
+const contentPolicy = "default-src 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 type site struct {
 	operator, logPage string
@@ -50,10 +58,14 @@ func newSite(f folder, operator *client.Operator, logPage string) (*site, error)
 func (s *site) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /style.css", http.FileServerFS(files))
+	mux.Handle("GET /seedlog-fairness.js", http.FileServerFS(fairness.Files))
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("POST /join", s.join)
 	mux.Handle("GET /{$}", s.page("play"))
 	mux.Handle("GET /fairness", s.page("fairness"))
+	mux.Handle("GET /fairness/state", s.forComponent(s.fairnessState))
+	mux.HandleFunc("POST /fairness/tag", s.useTag)
+	mux.Handle("POST /fairness/rotate", s.forComponent(s.rotate))
 	mux.Handle("GET /history.csv", s.forPlayer(func(w http.ResponseWriter, _ *http.Request, p *player) error {
 		w.Header().Set("Content-Type", "text/csv")
 		return p.writeHistory(w)
@@ -69,35 +81,61 @@ func (s *site) routes() http.Handler {
 	if s.crash != nil {
 		mux.Handle("POST /crash/bet", s.action("/", s.betOnCrash))
 	}
-	return http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, 4<<10))
+	guarded := http.NewCrossOriginProtection().Handler(http.MaxBytesHandler(mux, 4<<10))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		guarded.ServeHTTP(w, r)
+	})
 }
 
 func (s *site) cookieName() string { return "tag-" + s.operator }
 
-// join lets the tag serve as the account, as there is nothing here to steal.
+// signIn lets the tag serve as the account, as there is nothing here to steal.
+func (s *site) signIn(w http.ResponseWriter, tag string) {
+	http.SetCookie(w, &http.Cookie{Name: s.cookieName(), Value: tag, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+}
+
+func (s *site) tagOf(r *http.Request) (tag string, isPlayer bool) {
+	cookie, err := r.Cookie(s.cookieName())
+	if err != nil {
+		return "", false
+	}
+	return cookie.Value, word.MatchString(cookie.Value)
+}
+
 func (s *site) join(w http.ResponseWriter, r *http.Request) {
-	tag := cmp.Or(strings.TrimSpace(r.FormValue("tag")), rand.Text())
-	if !word.MatchString(tag) {
-		s.fail(w, notAWord)
+	random := make([]byte, 16)
+	rand.Read(random)
+	tag := cmp.Or(strings.TrimSpace(r.FormValue("tag")), hex.EncodeToString(random))
+	if client.CheckTag(tag) != nil {
+		s.fail(w, notATag)
 		return
 	}
-	http.SetCookie(w, &http.Cookie{Name: s.cookieName(), Value: tag, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+	s.signIn(w, tag)
 	http.Redirect(w, r, "/fairness", http.StatusSeeOther)
 }
 
-func (s *site) forPlayer(handle func(http.ResponseWriter, *http.Request, *player) error) http.HandlerFunc {
+type playerHandler func(http.ResponseWriter, *http.Request, *player) error
+
+func (s *site) withPlayer(w http.ResponseWriter, r *http.Request, handle playerHandler) error {
+	w.Header().Set("Cache-Control", "no-store")
+	tag, isPlayer := s.tagOf(r)
+	if !isPlayer {
+		return notJoined
+	}
+	return s.pairs.with(tag, func(p *player) error {
+		if err := p.settleCrashes(s.pairs.folder); err != nil {
+			return err
+		}
+		return handle(w, r, p)
+	})
+}
+
+func (s *site) forPlayer(handle playerHandler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "no-store")
-		cookie, err := r.Cookie(s.cookieName())
-		if err != nil || !word.MatchString(cookie.Value) {
+		err := s.withPlayer(w, r, handle)
+		if errors.Is(err, notJoined) {
 			err = pages.ExecuteTemplate(w, "join", view{Operator: s.operator})
-		} else {
-			err = s.pairs.with(cookie.Value, func(p *player) error {
-				if err := p.settleCrashes(s.pairs.folder); err != nil {
-					return err
-				}
-				return handle(w, r, p)
-			})
 		}
 		if err != nil {
 			s.fail(w, err)
@@ -105,13 +143,17 @@ func (s *site) forPlayer(handle func(http.ResponseWriter, *http.Request, *player
 	}
 }
 
-func (s *site) fail(w http.ResponseWriter, err error) {
-	status := http.StatusBadRequest
-	reason, isRefusal := errors.AsType[refusal](err)
-	if !isRefusal {
-		slog.Error("a request failed", "error", err)
-		status, reason = http.StatusInternalServerError, "The casino has a fault, which its own log names."
+// explain gives the status of a failed request, and what the player may read of it.
+func explain(err error) (int, refusal) {
+	if reason, isRefusal := errors.AsType[refusal](err); isRefusal {
+		return http.StatusBadRequest, reason
 	}
+	slog.Error("a request failed", "error", err)
+	return http.StatusInternalServerError, "The casino has a fault, which its own log names."
+}
+
+func (s *site) fail(w http.ResponseWriter, err error) {
+	status, reason := explain(err)
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
 	_ = pages.ExecuteTemplate(w, "refusal", view{Operator: s.operator, Refusal: reason}) // the player has gone
@@ -191,17 +233,19 @@ type view struct {
 	Table      *api.Hash  `json:"table"`
 	Crash      *crashView `json:"crash"`
 
-	LogPage  string     `json:"-"`
-	Refusal  refusal    `json:"-"`
-	Balance  hundredths `json:"-"`
-	Bets     []bet      `json:"-"` // the latest first, like Revealed
-	Revealed []*seed    `json:"-"`
-	Crashes  []crashBet `json:"-"`
-	Beacon   string     `json:"-"` // of the crash game, if there is one
+	LogPage string     `json:"-"`
+	Refusal refusal    `json:"-"`
+	Balance hundredths `json:"-"`
+	Bets    []bet      `json:"-"` // the latest first
+	Crashes []crashBet `json:"-"`
+	Beacon  string     `json:"-"` // of the crash game, if there is one
 }
 
+// newest returns as many as a page lists, and never nil.
+func newest[T any](all []T) []T { return append([]T{}, all[max(0, len(all)-12):]...) }
+
 func latest[T any](all []T) []T {
-	some := slices.Clone(all[max(0, len(all)-12):])
+	some := newest(all)
 	slices.Reverse(some)
 	return some
 }
@@ -223,7 +267,7 @@ func (s *site) page(name string) http.HandlerFunc {
 		v := view{
 			Operator: s.operator, Tag: p.Tag, Active: shown(p.active()), Next: shown(p.next()), ClientSeed: p.active().ClientSeed,
 			Nonce: p.active().Nonce, Table: s.table.openHash(), LogPage: s.logPage,
-			Balance: p.Balance(), Bets: latest(p.Bets), Revealed: latest(p.Seeds[:p.Active]), Crashes: latest(p.Crashes),
+			Balance: p.Balance(), Bets: latest(p.Bets), Crashes: latest(p.Crashes),
 		}
 		if s.crash != nil {
 			v.Beacon = s.crash.beacon.String()
@@ -232,8 +276,7 @@ func (s *site) page(name string) http.HandlerFunc {
 			}
 		}
 		if r.Header.Get("Accept") == "application/json" {
-			w.Header().Set("Content-Type", "application/json")
-			return json.NewEncoder(w).Encode(v)
+			return writeJSON(w, http.StatusOK, v)
 		}
 		return pages.ExecuteTemplate(w, name, v)
 	})

@@ -52,6 +52,7 @@ function newSeed() {
  * @param {number} nonce
  */
 function roll(seed, clientSeed, nonce) {
+  /** @type {string} */
   const digest = createHmac("sha256", seed).update(`${clientSeed}:${nonce}`).digest("hex");
   const fields = (digest.match(/.{5}/g) ?? []).map((digits) => parseInt(digits, 16));
   return (((fields.find((field) => field < 1_000_000) ?? 999_999) % 10_000) / 100).toFixed(2);
