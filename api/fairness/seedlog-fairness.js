@@ -77,9 +77,10 @@ ul { list-style: none; margin: 0; padding: 0; }
 li { border-top: 1px solid var(--_seedlog-line); padding: .6rem 0; }
 dl { display: grid; grid-template-columns: 7rem 1fr; align-items: baseline; gap: 0 1rem; margin: 0; }
 dd { margin: 0; }
+.bets { overflow-x: auto; overflow-wrap: normal; margin: -.25rem; padding: .25rem; } /* a number is never split */
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .4rem .5rem .4rem 0; text-align: start; vertical-align: baseline; }
-th, td:last-child { overflow-wrap: normal; }
+td:last-child small { white-space: nowrap; }
 td { border-top: 1px solid var(--_seedlog-line); }
 td small { display: block; }
 tr > :last-child { padding-inline-end: 0; text-align: end; }
@@ -274,7 +275,7 @@ export class SeedlogFairness extends HTMLElement {
   #failure = el("p", { part: "message error", role: "alert" });
   #retry = el("button", { part: "button", hidden: "" }, "Try again");
   #seeds = el("div", {});
-  #bets = el("div", {});
+  #bets = el("div", { class: "bets" });
   #tagForm = new Form("tag", "Your own tag", (text) => this.#useTag(text));
   #seedForm = new Form("rotate", "Client seed", (text) => this.#rotate(text));
   #content = el("div", { hidden: "" }, this.#notice,

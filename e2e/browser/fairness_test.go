@@ -124,6 +124,10 @@ func TestTheFairnessPageOfAnHonestCasino(t *testing.T) {
 	b.visit(casino)
 	b.post("/join")
 	b.open(page, "Pin the next hash")
+	b.visit(b.links("Pin the next hash")[0])
+	b.send("pin")
+	b.expect("ok")
+	b.open(page, "Pin the next hash")
 	b.submit("rotate", "", "is now in play")
 	b.visit(casino)
 	b.post("/bet") // under the casino's own tag
