@@ -27,6 +27,10 @@ func advise(advice verify.Advice) string {
 		return "Next time, run logcli pin --offline on the hash before you play, and use the client seed that it prints."
 	case verify.PinBeforeDraw:
 		return "Next time, run logcli pin on the hash 5 seconds or more before its round is due."
+	case verify.GiveLaterHash:
+		return "Put the number and the hash of any later game on one line of a file, and give that with --seeds."
+	case verify.NameCasino:
+		return "Name it with --casino NAME, or its rules with --rules. See which are known: logcli casinos list"
 	case verify.ListSeeds:
 		return "See which seeds were skipped: logcli seeds " + advice.About
 	case verify.ReadRules:
@@ -40,7 +44,7 @@ func advise(advice verify.Advice) string {
 	case verify.AuditHistory:
 		return "Check a complete export of this seed's bets with logcli audit."
 	case verify.AuditWithoutLog:
-		return "If the casino is in no log, give verify the --server-seed and --rules, or audit with --offline --rules NAME."
+		return "If the casino is in no log, give verify the --server-seed and --rules, or audit with --offline."
 	case verify.WalkFurther:
 		return "It is of another chain, or the chain is longer: logcli roll follows it as far as --max-links."
 	case verify.FetchCosigned:

@@ -30,7 +30,7 @@ type auditFlags struct {
 	offline, verbose             bool
 	strict                       strictFlag
 	round                        roundFlag
-	rules                        string
+	rules, casino                string
 	seeds, columns, params       []string
 	hash, clientSeed, salt, game string
 	csv, html, evidence          string
@@ -41,16 +41,17 @@ func (a *app) auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit PATH...",
 		Short: "Check a whole betting history",
-		Long: `Check every bet in your exports against the log. A PATH is a file, a folder, a zip archive, or -
-for standard input. It reads CSV, TSV, JSON, JSON Lines, DiceBot's database, and the records of
-Stake, Duel, Shuffle and BC.Game. Your bets stay here: only hashes and channel ids go to the log.
+		Long: `Check the rolls, the payouts and the odds of every bet in your exports. A PATH is a file, a folder,
+a zip archive, or - for standard input. It reads CSV, TSV, JSON, JSON Lines, DiceBot's database, and
+the exports of the casinos in "logcli casinos list".
 
+With --offline, or if you trust no log, it uses no network, and knows the casino by the files.
+With a log, your bets still stay here: only hashes and channel ids go to it.
 The last line is the verdict: proven or matches (status 0), unproven (3) or failed (1).
-
 The fields for --column are: ` + records.FieldNames() + ".",
-		Example: `  logcli audit bet-archive/ --html report.html
+		Example: `  logcli audit bet-archive.zip --offline --seeds revealed.txt --html report.html
+  logcli audit bets.csv --offline --casino duel
   logcli audit bets.csv --column "result=Lucky No" --game dice
-  logcli audit bets.zip --offline --rules stake --seeds revealed.txt
   logcli audit bets.json --evidence dispute.json`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
@@ -82,11 +83,12 @@ The fields for --column are: ` + records.FieldNames() + ".",
 	}
 	whoseFlags(cmd, &f.whose)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.offline, "offline", false, "use no log, for a casino that is in none; needs --rules")
+	flags.BoolVar(&f.offline, "offline", false, "use no log, for a casino that is in none")
+	casinoFlag(cmd, &f.casino)
 	flags.StringVar(&f.rules, "rules", "", rulesUsage)
-	flags.StringArrayVar(&f.seeds, "seeds", nil, "a `FILE` with revealed server seeds, in any layout")
+	flags.StringArrayVar(&f.seeds, "seeds", nil, "a `FILE` with revealed server seeds, or the number and hash of a later crash game, in any layout")
 	flags.StringArrayVar(&f.columns, "column", nil, "name a column or a JSON key that is not recognised, as `FIELD=HEADER`")
-	flags.StringVar(&f.game, "game", "", "the `GAME`, for records that name none")
+	flags.StringVar(&f.game, "game", "", "the `GAME`, whatever the records call it")
 	flags.StringArrayVar(&f.params, "param", nil, "a game's parameter as `NAME=VALUE`, for records that have none")
 	flags.StringVar(&f.hash, "hash", "", "the server seed's `HASH`, for records that have none; for a chain, the terminating hash")
 	flags.StringVar(&f.clientSeed, "client-seed", "", "your client `SEED`, for records that have none")
@@ -123,13 +125,23 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Opt
 		if err != nil {
 			return options, err
 		}
-	} else if f.offline {
-		return options, errors.New("--offline needs --rules NAME, as there is no log to say which\nsee: logcli rules list")
+	}
+	if f.casino != "" {
+		options.Casino, err = loadCasino(cmd, f.casino)
+		if err != nil {
+			return options, err
+		}
+		options.Reading.Layouts, err = records.NewLayouts(options.Casino)
+		if err != nil {
+			return options, fmt.Errorf("%s: %w", f.casino, err)
+		}
 	}
 	if !f.offline {
 		options.Log, err = a.log()
-		if err != nil {
-			return options, fmt.Errorf("%w\nor, for a casino that is in no log, audit with --offline --rules NAME", err)
+		if errors.Is(err, home.ErrNoPolicy) && !a.namesLog(f.whose) {
+			cli.Notef(cmd, "you trust no log, so none is asked")
+		} else if err != nil {
+			return options, fmt.Errorf("%w\nor, for a casino that is in no log, audit with --offline", err)
 		}
 	}
 	dir, err := home.Default()
@@ -146,6 +158,11 @@ func (a *app) auditOptions(cmd *cobra.Command, f *auditFlags) (options audit.Opt
 	}
 	options.Pins, err = dir.Keeper().Pins()
 	return options, err
+}
+
+// namesLog reports whether the user's flags take the casino to be in a log.
+func (a *app) namesLog(whose verify.Claim) bool {
+	return a.origin != "" || a.url != "" || whose.Operator != "" || whose.Tag != ""
 }
 
 func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*audit.Report, error) {
@@ -180,7 +197,7 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*audit.R
 			return nil, err
 		}
 	}
-	if err := reader.Protect(slices.Concat(f.seeds, []string{f.rules}), f.csv, f.html, f.evidence); err != nil {
+	if err := reader.Protect(slices.Concat(f.seeds, []string{f.rules, f.casino}), f.csv, f.html, f.evidence); err != nil {
 		return nil, err
 	}
 	return history.Run(cmd.Context())

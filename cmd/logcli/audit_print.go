@@ -27,8 +27,12 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 	if report.Log != "" {
 		against = "against the log " + words.Safe(report.Log)
 	}
-	fmt.Fprintf(p, "%s in %s, under %s, %s\n\n",
+	fmt.Fprintf(p, "%s in %s, under %s, %s\n",
 		words.Plural(report.Records, "record"), words.Plural(report.Files, "file"), words.Plural(len(report.Seeds), "seed"), against)
+	if len(report.Casinos) > 0 {
+		fmt.Fprintf(p, "Casino: %s\n", words.Safe(report.CasinoNames()))
+	}
+	fmt.Fprintln(p)
 	for _, count := range report.Counts.List() {
 		fmt.Fprintf(p, "%11s  %s\n", words.Grouped(count.Records), count.Status.Label())
 	}
@@ -48,8 +52,19 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 	for _, problem := range head(p, "Not read", report.Problems, max(len(report.Problems), report.Counts.BadRows), room+1) {
 		fmt.Fprintf(p, "  %s\n", words.Safe(problem.String()))
 	}
+	for _, file := range head(p, "Columns", report.Read, len(report.Read), 2) {
+		text := file.Title() + ". " + file.String()
+		if len(text) > 400 && file.Casino != "" && !verbose {
+			text, p.hidden = file.Title()+".", true
+		}
+		p.paragraph("  ", "    ", text)
+	}
 	p.printGaps(report, room)
-	for _, sum := range head(p, "Return, by your records", report.Returns, len(report.Returns), room) {
+	if report.Payouts.Checked > 0 {
+		fmt.Fprintln(p, "\nPayouts")
+		p.paragraph("  ", "    ", report.Payouts.String())
+	}
+	for _, sum := range head(p, "Return, by your records", report.Returns, len(report.Returns), room+1) {
 		p.paragraph("  ", "    ", sum.String())
 	}
 	if verbose {

@@ -58,7 +58,7 @@ your configuration folder.`,
 			root.AddCommand(cmd)
 		}
 	}
-	section("For everyone:", a.trustCommand(), a.proofCommand(), a.checkCommand(), a.rollCommand(), a.rulesCommand())
+	section("For everyone:", a.trustCommand(), a.proofCommand(), a.checkCommand(), a.rollCommand(), a.rulesCommand(), a.casinosCommand())
 	section("For players:", a.tagCommand(), a.tellingOfOffers(a.pinCommand()), a.tellingOfOffers(a.verifyCommand()),
 		a.tellingOfOffers(a.auditCommand()), a.seedsCommand(), a.secretCommand())
 	section("For operators:", a.keygenCommand(), a.commitCommand(), a.roundCommand(), a.startCommand(), a.revealCommand(),

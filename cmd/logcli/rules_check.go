@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -64,6 +65,7 @@ func (a *app) rulesDetectCommand() *cobra.Command {
 
 Give results in the order of play, from --nonce on, or each with its nonce as 38=97.86.
 Three or more rule out chance. For a hash chain, give the hash of the last game.
+Without --salt it tries those that casinos have published.
 
 The status is 1 if no rules fit. That is no evidence against the casino, which may
 have a formula of its own.`,
@@ -81,7 +83,7 @@ have a formula of its own.`,
 			if !nonces.Single() && nonces.Last-nonces.First != uint64(len(seen)-1) {
 				return fmt.Errorf("give one result for each nonce of %s, or only the first nonce", nonces)
 			}
-			fits := derive.Detect(in, seen)
+			fits := derive.Detect(in, seen, casino.SaltsOf)
 			if hash != "" {
 				commitment, err := api.ParseHash(hash)
 				if err != nil {
@@ -119,7 +121,7 @@ func (a *app) printFits(cmd *cobra.Command, fits []derive.Fit) error {
 		var err error
 		if a.json {
 			err = cli.PrintJSON(cmd, map[string]any{
-				"rules": fit.Game.Rules().Name(), "game": fit.Game.Name(), "params": fit.Params,
+				"rules": fit.Game.Rules().Name(), "game": fit.Game.Name(), "params": fit.Params, "salt": fit.Salt,
 				"nonce_shift": fit.Shift, "confirmed": fit.Game.Confirmed(), "chance": fit.Chance,
 			})
 		} else {
@@ -139,6 +141,9 @@ func describeFit(fit derive.Fit) string {
 	words := []string{"--rules", fit.Game.Rules().Name(), "--game", fit.Game.Name()}
 	for _, name := range slices.Sorted(maps.Keys(fit.Params)) {
 		words = append(words, "--param", name+"="+fit.Params[name])
+	}
+	if fit.Salt != "" {
+		words = append(words, "--salt", fit.Salt)
 	}
 	if fit.Shift != 0 {
 		words = append(words, fmt.Sprintf(" (with %+d on every nonce)", fit.Shift))

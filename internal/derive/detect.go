@@ -53,6 +53,7 @@ func ParseObservations(texts []string, first uint64) ([]Observation, error) {
 type Fit struct {
 	Game   *Game
 	Params map[string]string // given or found
+	Salt   string            // if it was found
 	Shift  int               // what had to be added to every nonce: -1, 0 or 1
 	Chance float64           // that unrelated seeds would fit as well: a cautious estimate
 }
@@ -60,12 +61,23 @@ type Fit struct {
 // Detect returns the built-in games that give all the observed results, the most telling first.
 // It searches whole-number parameters that are not given, and nonces that are off by one. For a
 // chain the nonces are game numbers, and the server seed is the hash of the latest game.
-func Detect(in Inputs, seen []Observation) []Fit {
+// If no salt is given, it tries those that knownSalts gives for the rules. That may be nil.
+func Detect(in Inputs, seen []Observation, knownSalts func(*Rules) []string) []Fit {
 	var fits []Fit
 	for _, rules := range Builtins() {
+		salts := []string{""}
+		if in.Salt == "" && knownSalts != nil {
+			salts = append(salts, knownSalts(rules)...)
+		}
 		for _, name := range rules.Games() {
-			if fit, ok := rules.games[name].fit(in, seen); ok {
-				fits = append(fits, fit)
+			for _, salt := range salts {
+				salted := in
+				salted.Salt = cmp.Or(in.Salt, salt)
+				if fit, ok := rules.games[name].fit(salted, seen); ok {
+					fit.Salt = salt
+					fits = append(fits, fit)
+					break
+				}
 			}
 		}
 	}
@@ -84,7 +96,7 @@ func (g *Game) fit(in Inputs, seen []Observation) (Fit, bool) {
 	for _, shift := range shifts {
 		for _, in.Params = range settings {
 			if g.givesAll(in, seen, shift) {
-				return Fit{g, in.Params, shift, g.chanceOfAll(in, seen)}, true
+				return Fit{Game: g, Params: in.Params, Shift: shift, Chance: g.chanceOfAll(in, seen)}, true
 			}
 		}
 	}

@@ -15,7 +15,7 @@ func detect(t *testing.T, in derive.Inputs, first uint64, results ...string) (fo
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, fit := range derive.Detect(in, seen) {
+	for _, fit := range derive.Detect(in, seen, nil) {
 		found = append(found, fmt.Sprintf("%s %s %v %d", fit.Game.Rules().Name(), fit.Game.Name(), fit.Params, fit.Shift))
 	}
 	return found
@@ -41,8 +41,8 @@ func TestDetect(t *testing.T) {
 }
 
 func TestDetectKnowsWhenItHasTooLittle(t *testing.T) {
-	weak := derive.Detect(example, []derive.Observation{{Result: "75.65"}, {Result: "75.65"}})
-	strong := derive.Detect(example, []derive.Observation{{Result: "75.65"}, {Nonce: 1, Result: "73.05"}})
+	weak := derive.Detect(example, []derive.Observation{{Result: "75.65"}, {Result: "75.65"}}, nil)
+	strong := derive.Detect(example, []derive.Observation{{Result: "75.65"}, {Nonce: 1, Result: "73.05"}}, nil)
 	if weak[0].Chance < 1e-4 || strong[0].Chance > 1e-5 {
 		t.Errorf("one roll has the chance %g, and two have %g", weak[0].Chance, strong[0].Chance)
 	}

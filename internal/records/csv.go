@@ -9,7 +9,7 @@ const maxTitleLines = 50 // above the header
 
 func readCSV(head string, text *chunks, options Options, sink Sink) error {
 	l := newLines(head, text)
-	at, d, header := findHeader(l, options.Columns)
+	at, d, header := findHeader(l, options.layouts().namesBeside(options.Columns))
 	if header == nil {
 		return errors.Join(l.err, ErrNoHeader)
 	}
@@ -50,6 +50,7 @@ func readCSV(head string, text *chunks, options Options, sink Sink) error {
 		}
 		empty <- b
 	}
+	table.Close()
 	return l.err
 }
 
@@ -83,7 +84,7 @@ func (t *Table) readTitle(line string, d dialect, columns Columns) {
 
 // checkColumns refuses a file whose every row would fail for one and the same reason.
 func (t *Table) checkColumns() error {
-	if t.named[Nonce] && !t.named[Result] && !t.named[ServerSeed] {
+	if t.named[Nonce] && !t.named[Result] && !t.named[Multiplier] && !t.named[ServerSeed] && !t.named[CashedAt] && t.layout == nil {
 		return ErrNoResult
 	}
 	return nil

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // Field is something that a record may say.
@@ -15,17 +16,25 @@ const (
 	Hash Field = iota
 	ServerSeed
 	ClientSeed
+	SecretSalt
 	Salt
 	Round
 	Nonce
 	Game
 	Params
 	Result
+	Number
+	Site
+	Label
 	ID
 	Stake
 	Payout
 	Profit
+	Multiplier
 	Target
+	CashedAt
+	Picks
+	Steps
 	Chance
 	Side
 	Currency
@@ -34,6 +43,8 @@ const (
 	Mines
 	Rows
 	Segments
+	Risk
+	Difficulty
 	fieldCount
 )
 
@@ -44,14 +55,16 @@ var spellings = [fieldCount][]string{
 		"hash",
 		"serverseedhash serverseedhashed hashedserverseed serverseedsha256 serverseedseedhash " +
 			"activeserverseedhashed activeserverseedhash terminatinghash",
-		"serverhash seedhash hashedseed commitment", "hash",
+		"serverhash seedhash hashedseed commitment publichash",
+		"hash", // in a table of crash games, this is each game's own
 	},
 	ServerSeed: {
 		"server-seed",
-		"serverseed serverseedseed unhashedserverseed serverseedunhashed revealedserverseed revealedseed gameseedseed gamehash",
+		"serverseed serverseedseed unhashedserverseed serverseedunhashed revealedserverseed revealedseed gameseedseed gamehash roundhash",
 		"server seed",
 	},
 	ClientSeed: {"client-seed", "clientseed clientseedseed activeclientseed", "playerseed userseed", "client"},
+	SecretSalt: {"secret-salt", "secretsalt"},
 	Salt:       {"salt", "salt publicseed", "drandsignature beaconsignature", "drandseed drandrandomness"},
 	// The last name may as well be the game's number.
 	Round:  {"round", "drandround drandroundid drandroundnumber beaconround", "round"},
@@ -60,27 +73,38 @@ var spellings = [fieldCount][]string{
 	Params: {"params", "params parameters"},
 	Result: {
 		"result",
-		"roll rolled diceroll rollresult rollnumber lucky luckynumber crashpoint",
-		"resultposition", "resultmultiplier", // beside the draw, a multiplier is what the bet paid
+		"roll rolled diceroll rollresult rollnumber lucky luckynumber crashpoint crashpointshown crashedat bust bustedat",
+		"resultposition finalslot minespositions minepositions drawnnumbers", "slot segment path crash",
+		"resultmultiplier", // beside the draw, a multiplier is what the bet paid
 		"result resultvalue betresult gameresult", "outcome",
 	},
-	ID:       {"id", "betid iid", "id"},
-	Stake:    {"stake", "stake betamount wager wagered", "amount", "bet"},
-	Payout:   {"payout", "payoutamount winamount amountwon", "payout", "paid"},
-	Profit:   {"profit", "profit netprofit"},
-	Target:   {"target", "target multipliertarget targetmultiplier uservalue cashoutat"},
-	Chance:   {"chance", "chance"},
-	Side:     {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
-	Currency: {"currency", "currency currencyname", "coin"},
+	// These may number a shared game, or be any id.
+	Number:     {"game-id", "gameid gameno roundid roundnumber roundno"},
+	Site:       {"site", "site casino", "platform"},
+	Label:      {"label", "schema", "version"}, // a file's title, which may name its casino and game
+	ID:         {"id", "betid iid", "id"},
+	Stake:      {"stake", "stake betamount wager wagered", "amount", "bet"},
+	Payout:     {"payout", "payoutamount winamount amountwon", "payout", "paid"},
+	Profit:     {"profit", "profit netprofit"},
+	Target:     {"target", "target multipliertarget targetmultiplier uservalue autocashout autocashoutat", "cashoutat"},
+	Multiplier: {"multiplier", "payoutmultiplier", "multiplier"},
+	CashedAt:   {"cashed-at", "cashedat cashedoutat stoppedat cashoutmultiplier"},
+	Picks:      {"picks", "selectedpositions revealedpositions selectednumbers selectedtiles revealedtiles tilesselected heldcards chips", "picks selected held"},
+	Steps:      {"steps", "steps"},
+	Chance:     {"chance", "chance"},
+	Side:       {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
+	Currency:   {"currency", "currency currencyname", "coin"},
 	Time: {
-		"time", "betplacedat placedat bettime bettimems", // these say when the bet was placed
-		"createdat playedat", "timestamp datetime time at", "created createtime timeutc timestamputc",
+		"time", "betplacedat placedat placedutc bettime bettimems", // these say when the bet was placed
+		"createdat playedat", "timestamp datetime time at", "created createdutc createtime timeutc timestamputc",
 		"placed played when ts", "settledat settled", "updatedat updated",
 	},
-	Date:     {"date", "betdate", "date dateutc"},
-	Mines:    {"mines", "minescount minecount", "mines"},
-	Rows:     {"rows", "rows"},
-	Segments: {"segments", "segments"},
+	Date:       {"date", "betdate", "date dateutc"},
+	Mines:      {"mines", "minescount minecount", "mines"},
+	Rows:       {"rows", "rows"},
+	Segments:   {"segments", "segments"},
+	Risk:       {"risk", "risk risklevel"},
+	Difficulty: {"difficulty", "difficulty"},
 }
 
 func (f Field) String() string { return spellings[f][0] }
@@ -103,25 +127,6 @@ var usualNames = func() map[string]meaning {
 	return names
 }()
 
-// Fold drops case, spaces and punctuation from a name.
-func Fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		r = narrow(r)
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
-}
-
-// narrow returns the ASCII for a full-width character, as East Asian keyboards type them.
-func narrow(r rune) rune {
-	if r >= '！' && r <= '～' {
-		return r - '！' + '!'
-	}
-	return r
-}
-
 // Columns holds the user's own names for fields.
 type Columns map[string]Field
 
@@ -130,21 +135,28 @@ func ParseColumns(settings []string) (Columns, error) {
 	columns := Columns{}
 	for _, setting := range settings {
 		name, header, _ := strings.Cut(setting, "=")
-		field := slices.IndexFunc(spellings[:], func(s []string) bool { return Fold(s[0]) == Fold(name) })
-		if usual, found := usualNames[Fold(name)]; found && field < 0 {
-			field = int(usual.field)
-		}
-		if field < 0 || strings.TrimSpace(header) == "" {
+		field, found := fieldNamed(name)
+		if !found || strings.TrimSpace(header) == "" {
 			return nil, fmt.Errorf("%q is not FIELD=HEADER, where FIELD is one of: %s", setting, FieldNames())
 		}
-		columns[columnKey(header)] = Field(field)
+		columns[columnKey(header)] = field
 	}
 	return columns, nil
 }
 
+// fieldNamed returns the field that a user means.
+func fieldNamed(name string) (Field, bool) {
+	name = words.Fold(name)
+	if usual, found := usualNames[name]; found { // "game number" has always meant the nonce
+		return usual.field, true
+	}
+	field := slices.IndexFunc(spellings[:], func(s []string) bool { return words.Fold(s[0]) == name })
+	return Field(field), field >= 0
+}
+
 // columnKey keeps a header such as "#", of which folding leaves nothing.
 func columnKey(header string) string {
-	if folded := Fold(header); folded != "" {
+	if folded := words.Fold(header); folded != "" {
 		return folded
 	}
 	return strings.TrimSpace(header)
@@ -163,9 +175,31 @@ func (c Columns) meaning(name string) (meaning, bool) {
 	if field, found := c[columnKey(name)]; found {
 		return meaning{field, 0}, true
 	}
-	m, found := usualNames[Fold(name)]
+	m, found := usualNames[words.Fold(name)]
 	if bracket := strings.IndexAny(name, "(["); !found && bracket > 0 { // a unit, as in "Amount (USD)"
-		m, found = usualNames[Fold(name[:bracket])]
+		m, found = usualNames[words.Fold(name[:bracket])]
 	}
 	return m, found
+}
+
+// senses is what the names of a row's fields say of their values.
+type senses struct {
+	timeIsPlacing    bool
+	roundIsPresumed  bool
+	hashIsLoose      bool
+	multiplierIsPaid bool // and not just on offer
+}
+
+// take notes the name under which a field was read.
+func (s *senses) take(name meaning) {
+	switch name.field {
+	case Time:
+		s.timeIsPlacing = name.rank == 1
+	case Hash:
+		s.hashIsLoose = name.rank == len(spellings[Hash])-1
+	case Multiplier:
+		s.multiplierIsPaid = name.rank <= 1
+	case Round:
+		s.roundIsPresumed = name.rank == len(spellings[Round])-1
+	}
 }

@@ -40,6 +40,7 @@ func readJSON(head string, oneALine bool, text *chunks, options Options, sink Si
 	} else if s.arrays > 0 {
 		sink.BadRow(s.line, "the file ends before its list does: it is cut short")
 	}
+	sink.Columns(s.usage.sum())
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // numbers reads one file's numbers, and learns from them which decimal mark the file uses.
@@ -106,7 +108,7 @@ func (n *numbers) readWhole(text string) (uint64, bool) {
 		grouped = (zeros[0] == ',') == n.sawPoint
 	}
 	if grouped {
-		text = Fold(text)
+		text = words.Fold(text)
 	} else {
 		text = strings.TrimSuffix(text, zeros)
 	}

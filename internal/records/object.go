@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // objects finds the bets within JSON objects, however they are wrapped.
@@ -13,6 +15,10 @@ type objects struct {
 	columns Columns
 	keys    map[string]map[string]*key // by the parent's folded name, then as written
 
+	// Of the object that was flattened last.
+	members []member
+	names   []*name
+
 	document     string
 	offset, line int // a place in the document, and its line
 }
@@ -20,8 +26,8 @@ type objects struct {
 // key is what a name means under its parent.
 type key struct {
 	meaning
-	known  bool
-	folded string
+	*name
+	known bool
 }
 
 // object is a JSON object with the objects within it flattened.
@@ -29,8 +35,7 @@ type object struct {
 	row
 	ranks   [fieldCount]int // 0 where the cell is empty; lower is better
 	lists   []list
-	details []list           // what only a site's own reader understands
-	site    string           // a key that gives the site away
+	details int              // how many members hold what only a layout understands
 	again   [fieldCount]bool // a value had a rival of the same rank
 }
 
@@ -60,7 +65,7 @@ func (o *objects) keysUnder(parent string) map[string]*key {
 }
 
 func (o *objects) newKey(parent, name string) *key {
-	k := &key{folded: Fold(name)}
+	k := &key{name: o.newName(name)}
 	k.meaning, k.known = o.columns.meaning(parent + name)
 	if !k.known {
 		k.meaning, k.known = o.columns.meaning(name)
@@ -74,6 +79,8 @@ func isOfTheBet(field Field, parent string) bool {
 	switch field {
 	case ID:
 		return slices.Contains(wrappers, parent)
+	case Label, Site:
+		return parent == "" || parent == "meta"
 	case Time, Date:
 		return !strings.Contains(parent, "seed") && parent != "currency"
 	}
@@ -82,7 +89,7 @@ func isOfTheBet(field Field, parent string) bool {
 
 // isAside reports whether an object is about a person, or about another seed than the bet's.
 func isAside(name string) bool {
-	return name == "meta" || strings.HasPrefix(name, "next") || strings.HasPrefix(name, "previous") ||
+	return strings.HasPrefix(name, "next") || strings.HasPrefix(name, "previous") ||
 		slices.Contains([]string{"user", "account", "player", "owner", "profile"}, name)
 }
 
@@ -91,30 +98,55 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 	value.ForEach(func(name, value gjson.Result) bool {
 		k := keys[name.Str]
 		if k == nil {
-			kept := strings.Clone(name.Str) // a substring would keep a large piece of the file in memory
-			k = o.newKey(parent, kept)
-			keys[kept] = k
+			k = o.newKey(parent, name.Str)
+			keys[k.text] = k
+		}
+		if k.wanted != "" && len(o.members) < maxMembers {
+			o.members = append(o.members, member{name: k.name, value: value})
 		}
 		switch isObject := value.IsObject(); {
-		case value.Type == gjson.JSON && isDetail(k.folded):
-			into.details = append(into.details, list{k.folded, value})
+		case k.isDetail && value.Type == gjson.JSON && !mentionsNonce(value):
+			into.details++
+		case isObject && k.folded == "meta" && len(value.Get("bets").Raw) == 0:
+			o.readMeta(into, value)
+			return true
 		case isObject && (!k.known || k.field != Params):
 			if !isAside(k.folded) || len(value.Get("bets").Raw) > 0 {
 				o.flatten(into, k.folded, value, depth+1)
 			}
-		case value.IsArray() && strings.HasPrefix(strings.TrimLeft(value.Raw[1:], " \t\r\n"), "{"),
+			return true
+		case value.IsArray() && strings.HasPrefix(strings.TrimLeft(value.Raw[1:], " \t\r\n"), "{") && (!k.known || k.field != Picks),
 			value.IsArray() && !k.known && isBetList(k.folded):
 			into.lists = append(into.lists, list{k.folded, value})
 		case k.known:
 			into.set(k, value, depth)
-			if k.folded == "drandround" { // Duel's dice have it too, with no value
-				into.site = k.folded
-			}
 		case k.folded == "active" && value.Type == gjson.True && slices.Contains(wrappers, parent):
-			into.site = k.folded
+			into.isOpen = true
+		}
+		if value.Type == gjson.String {
+			k.inspect(value.Str)
+		}
+		if !k.isSeen {
+			o.names = append(o.names, k.name)
 		}
 		return true
 	})
+}
+
+// maxMembers is far more than a bet has. It keeps a file that repeats one key from taking quadratic time.
+const maxMembers = 64
+
+// readMeta takes what a file says of itself. Its other members, such as a time, are not those of a bet.
+func (o *objects) readMeta(into *object, meta gjson.Result) {
+	for name, value := range meta.ForEach {
+		if k := o.newKey("meta", name.Str); k.known && value.Type == gjson.String && slices.Contains([]Field{Game, Site, Label}, k.field) {
+			into.set(k, value, maxNesting)
+		}
+	}
+}
+
+func mentionsNonce(value gjson.Result) bool {
+	return strings.Contains(value.Raw, "nonce") || strings.Contains(value.Raw, "Nonce") || strings.Contains(value.Raw, "NONCE")
 }
 
 // set keeps the value with the best name, and of those the outermost.
@@ -123,7 +155,10 @@ func (b *object) set(k *key, value gjson.Result, depth int) {
 	switch held := b.ranks[k.field]; {
 	case textOf(value) == "":
 	case held == 0 || rank < held:
-		b.cells[k.field], b.ranks[k.field] = textOf(value), rank
+		b.cells[k.field], b.ranks[k.field], b.names[k.field] = textOf(value), rank, k.name
+		if k.field == Picks && value.IsArray() {
+			b.cells[Picks] = strings.Join(appendWords(nil, value.Array()), " ")
+		}
 		b.take(k.meaning)
 	case rank == held:
 		b.again[k.field] = true
@@ -144,7 +179,7 @@ func isOwnOutput(document string) bool {
 
 func (o *objects) readDocument(line int, text string) {
 	o.document, o.offset, o.line = text, 0, line
-	o.readObject(gjson.Parse(text), nil, false)
+	o.readObject(gjson.Parse(text), nil, amongBets)
 }
 
 func (o *objects) lineAt(offset int) int {
@@ -154,48 +189,110 @@ func (o *objects) lineAt(offset int) int {
 	return o.line
 }
 
+// company is the kind of list that an object stands in.
+type company uint8
+
+const (
+	amongBets   company = iota
+	amongSeeds          // it is a bet only if it has a result
+	amongOthers         // the file has a list of bets beside this one, which may hold anything
+)
+
 // readObject reads a bet, a seed, or a container of either whose seeds and game its bets inherit.
-func (o *objects) readObject(value gjson.Result, container *object, amongSeeds bool) {
+func (o *objects) readObject(value gjson.Result, container *object, among company) {
 	var b object
+	o.members, o.names = o.members[:0], o.names[:0]
 	o.flatten(&b, "", value, 0)
-	if b.again[Nonce] && (b.again[Result] || len(b.details) > 1) && o.readMembers(value, container) {
+	if b.again[Nonce] && (b.again[Result] || b.details > 1) && o.readMembers(value, container) {
 		return
 	}
-	inherits := container != nil && (b.cells[Nonce] != "" || b.cells[Result] != "" || b.isContainer())
-	for _, field := range []Field{Hash, ServerSeed, ClientSeed, Salt, Game, Currency} {
-		if inherits && b.cells[field] == "" && (field != ServerSeed || b.cells[Hash] == container.cells[Hash]) {
-			b.cells[field] = container.cells[field]
-		}
-	}
-	if inherits && b.cells[Round] == "" && b.cells[Salt] == container.cells[Salt] {
-		b.cells[Round], b.roundIsPresumed = container.cells[Round], container.roundIsPresumed
-	}
-	b.readSite()
 	if b.isContainer() {
-		outer := b
-		for _, l := range b.lists {
-			for _, element := range l.value.ForEach {
-				o.readObject(element, &outer, strings.HasSuffix(l.name, "seeds"))
-			}
-		}
+		b.inherit(container)
+		o.readLists(b)
 		return
 	}
+	isEmpty := b.cells == [fieldCount]string{}
+	if b.cells[Nonce] != "" || b.cells[Result] != "" {
+		b.inherit(container)
+	}
+	o.readLayout(&b)
 	switch line := o.lineAt(value.Index); {
-	case amongSeeds && b.cells[Result] == "":
-		o.sink.Seed(b.cells[ServerSeed])
-	case b.cells == [fieldCount]string{}:
+	case among != amongBets && b.cells[Result] == "" && b.certainty == Certain && (among == amongSeeds || b.cells[Payout] == ""):
+		if b.cells[ServerSeed] != "" {
+			o.sink.Seed(b.cells[ServerSeed])
+		}
+	case isEmpty && b.layout == nil:
 		o.sink.BadRow(line, "it has none of the fields of a bet under a known name")
 	default:
+		b.isPlayed = len(b.lists) > 0 && b.cells[ClientSeed] != ""
+		o.noteNames(&b)
 		o.emit(line, &b.row)
+	}
+}
+
+func (b *object) inherit(container *object) {
+	if container == nil {
+		return
+	}
+	for _, field := range []Field{Hash, ServerSeed, ClientSeed, SecretSalt, Salt, Game, Currency, Site, Label, Mines, Rows, Segments, Risk} {
+		if b.cells[field] == "" && (field != ServerSeed || b.cells[Hash] == container.cells[Hash]) {
+			b.cells[field], b.names[field] = container.cells[field], container.names[field]
+		}
+	}
+	if b.cells[Round] == "" && b.cells[Salt] == container.cells[Salt] {
+		b.cells[Round], b.roundIsPresumed = container.cells[Round], container.roundIsPresumed
+	}
+}
+
+func (o *objects) readLists(container object) {
+	hasBets := slices.ContainsFunc(container.lists, func(l list) bool { return l.name == "bets" || l.name == "rounds" || l.name == "games" })
+	for _, l := range container.lists {
+		among := amongBets
+		if strings.HasSuffix(l.name, "seeds") {
+			among = amongSeeds
+		} else if hasBets && !isBetList(l.name) && l.name != "rounds" && l.name != "games" {
+			among = amongOthers
+		}
+		for _, element := range l.value.ForEach {
+			o.readObject(element, &container, among)
+		}
+	}
+}
+
+func (o *objects) readLayout(b *object) {
+	l := o.layouts.find(o.members)
+	if l == nil {
+		return
+	}
+	var isUsers [fieldCount]bool
+	for field, rank := range b.ranks {
+		isUsers[field] = rank != 0 && rank <= maxNesting+1
+	}
+	o.apply(l, &b.row, o.members, &isUsers)
+}
+
+// noteNames adds a bet's keys to the file's usage. Those of sports bets and the like would only be noise.
+func (o *objects) noteNames(b *object) {
+	if !b.hasSeedData() {
+		return
+	}
+	for _, n := range o.names {
+		o.usage.see(n)
+	}
+	for field, n := range b.names {
+		if n != nil && (Field(field) != Number || b.number() != "") {
+			n.takeFor(Field(field))
+			o.usage.see(n)
+		}
 	}
 }
 
 // readMembers reads an object that holds its bets by id, and not in a list.
 func (o *objects) readMembers(value gjson.Result, container *object) (found bool) {
 	for name, member := range value.ForEach {
-		if member.IsObject() && !isAside(Fold(name.Str)) {
+		if member.IsObject() && !isAside(words.Fold(name.Str)) {
 			found = true
-			o.readObject(member, container, false)
+			o.readObject(member, container, amongBets)
 		}
 	}
 	return found
@@ -205,10 +302,14 @@ func isBetList(name string) bool {
 	return slices.Contains([]string{"bets", "records", "history", "rolls", "data", "items", "results", "list"}, name)
 }
 
-// isContainer tells a list of bets from a bet that has a list, as one on sports does.
+// isContainer tells a list of bets from a bet that has a list, as one on sports or with several rounds does.
 func (b *object) isContainer() bool {
-	return len(b.lists) > 0 && (!b.isBet() || slices.ContainsFunc(b.lists, func(l list) bool {
-		mentions := func(word string) bool { return strings.Contains(l.value.Raw, word) }
-		return isBetList(l.name) && (mentions("nonce") || mentions("Nonce") || mentions("NONCE"))
-	}))
+	if len(b.lists) == 0 {
+		return false
+	}
+	if b.isBet() || b.details > 0 {
+		return slices.ContainsFunc(b.lists, func(l list) bool { return isBetList(l.name) && mentionsNonce(l.value) })
+	}
+	hasOwnSeeds := b.cells[ClientSeed] != "" && (b.cells[ServerSeed] != "" || b.cells[Hash] != "")
+	return !hasOwnSeeds || slices.ContainsFunc(b.lists, func(l list) bool { return isBetList(l.name) || mentionsNonce(l.value) })
 }

@@ -14,6 +14,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/seedlog/seedlog/internal/casino"
+	"github.com/seedlog/seedlog/internal/derive"
 )
 
 // Record is one bet. Its strings are parts of a large piece of the file: clone one to keep it without the rest.
@@ -21,24 +24,35 @@ type Record struct {
 	Line int
 	ID   string
 
-	Hash       string // the commitment; for a chain, the terminating hash
-	ServerSeed string // for a chain, the game's own hash
-	ClientSeed string
-	Salt       string
-	Nonce      uint64 // for a chain, the game's number
-	HasNonce   bool
+	Hash        string // the commitment; for a chain, the terminating hash
+	HashIsLoose bool   // its name does not say that, so in a table of crash games it may be the game's own
+	SecretSalt  string
+	ServerSeed  string // for a chain, the game's own hash
+	ClientSeed  string
+	Salt        string
+	Nonce       uint64 // for a chain, the game's number
+	HasNonce    bool
+	HasNumber   bool // it has no nonce, and Nonce holds an id that may be the number of a shared game
 
 	Round           uint64 // the beacon's, whose signature the salt is said to be; 0 for none
 	RoundIsPresumed bool   // its name does not say that it is a beacon's
 
-	Game   string
-	Params string // as a URL query
-	Result string // for a chain also "<2" (it ended before 2) or ">=2"
-	Layout Layout
+	Site        string          // the casino, as the record names it
+	Layout      *casino.Profile // the one whose layout it has, if any
+	LayoutIsOwn bool            // no other casino's records look like it
+
+	Game      string
+	Params    string // as a URL query
+	Result    string // for a chain also "<2" (it ended before 2) or ">=2"
+	Certainty Certainty
 
 	Stake, Payout, Target float64 // NaN where the record has none
 	BadAmount             bool    // one of them was there, and could not be read
-	Direction             Direction
+	Direction             derive.Direction
+	Picks                 string // tiles, numbers, cards or chips, as written; or else the number of Steps
+	PicksAreSteps         bool
+	CashedOut             bool // Target is where a crash bet was cashed out, and not just where it was set to be
+	IsOpen                bool // the round is not over, so nothing is due yet
 	Currency              string
 
 	Time          int64 // Unix seconds; 0 if the record has none that can be read
@@ -48,37 +62,32 @@ type Record struct {
 	BadTime       bool  // a time was there, but it is unreadable or could be read two ways
 }
 
-// Layout says how sure it is that a record's Result means what the rules' outcome means.
-type Layout uint8
+// Certainty says how sure it is that a record's Result means what the rules' outcome means.
+type Certainty uint8
 
-// The layouts.
+// The certainties.
 const (
-	Certain  Layout = iota
-	Presumed        // pieced together in an order that no published source confirms
-	AnyBase         // Presumed, and its tiles may count from 0 or from 1
-	Opaque          // the result is in a form that this package does not know
-)
-
-// Direction is the side of its target on which a dice bet wins.
-type Direction int8
-
-// The directions. Zero is unknown.
-const (
-	Under Direction = -1
-	Over  Direction = 1
+	Certain  Certainty = iota
+	Presumed           // pieced together in an order that no published source confirms, or under a vague name
+	AnyBase            // Presumed, and its tiles may count from 0 or from 1
+	Paid               // it is the multiplier that the bet paid
+	Opaque             // the result is in a form that this package does not know
 )
 
 // Sink takes what a file holds. Bet is given the same Record each time, filled anew.
 type Sink interface {
 	Bet(*Record)
-	Seed(serverSeed string) // a revealed seed that stands apart from any bet
+	Seed(serverSeed string)          // a revealed seed that stands apart from any bet
+	Link(number uint64, hash string) // one of those again, if it may be the hash of a shared game with that number
 	BadRow(line int, cause string)
+	Columns(Usage) // once, when the file ends
 }
 
 // Options fills in what a file does not say.
 type Options struct {
 	Columns  Columns
 	Defaults map[Field]string // for records that lack the field
+	Layouts  *Layouts         // nil for the built-in ones
 }
 
 // ErrNotHistory marks a file that is passed over without putting the audit in doubt.
@@ -121,7 +130,7 @@ func Read(file io.Reader, options Options, sink Sink) error {
 		err = errors.New("it is empty")
 	case strings.Count(head, "\x00") > len(head)/50+1 || strings.HasPrefix(head, "PK\x03\x04"):
 		err = errors.New("it is not UTF-8 text: save it as CSV or JSON")
-	case strings.HasPrefix(start, "{") || (strings.HasPrefix(start, "[") && strings.IndexAny(strings.TrimSpace(start[1:]), `{["]`) == 0):
+	case strings.HasPrefix(start, "{") || (strings.HasPrefix(start, "[") && strings.IndexAny(strings.TrimSpace(start[1:]), `{[]`) == 0):
 		err = readJSON(head, isJSONLines(start), text, options, sink)
 	default:
 		err = readCSV(head, text, options, sink)

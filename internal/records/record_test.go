@@ -22,6 +22,8 @@ type heard []string
 func (h *heard) Bet(r *Record) {
 	*h = append(*h, fmt.Sprintf("%s|%.4s|%s|%d|%s|%v", r.ID, r.Hash, r.ClientSeed, r.Nonce, strings.Replace(r.Result, ",", ".", 1), r.Stake))
 }
+func (h *heard) Link(uint64, string)       {}
+func (h *heard) Columns(Usage)             {}
 func (h *heard) Seed(seed string)          { *h = append(*h, "seed "+seed) }
 func (h *heard) BadRow(line int, _ string) { *h = append(*h, fmt.Sprint("bad ", line)) }
 
@@ -101,7 +103,7 @@ func TestColumns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := read("#,result,WURF,hash\n4,win,5,me", Options{columns, map[Field]string{Hash: "abcd", ClientSeed: "other"}})
+	got, err := read("#,result,WURF,hash\n4,win,5,me", Options{Columns: columns, Defaults: map[Field]string{Hash: "abcd", ClientSeed: "other"}})
 	if err != nil || !slices.Equal(got, heard{"|abcd|me|4|5|NaN"}) {
 		t.Errorf("%q, %v", got, err)
 	}

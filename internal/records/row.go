@@ -1,26 +1,32 @@
 package records
 
 import (
-	"math"
-	"net/url"
-	"strconv"
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tidwall/gjson"
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // row is a record as text.
 type row struct {
-	cells  [fieldCount]string
-	layout Layout
+	cells     [fieldCount]string
+	certainty Certainty
 	senses
+	names [fieldCount]*name // in JSON, the key that each cell came from
+
+	layout      *layout // nil for the usual names
+	layoutIsOwn bool
+	isOpen      bool
+	isPlayed    bool // something else than its cells shows that it is a bet
 }
 
 // builder turns one file's rows into records.
 type builder struct {
 	numbers
 	sink     Sink
+	layouts  *Layouts
+	usage    usage
 	defaults []fieldValue
 	record   Record
 }
@@ -31,7 +37,7 @@ type fieldValue struct {
 }
 
 func newBuilder(options Options, sink Sink) builder {
-	b := builder{sink: sink}
+	b := builder{sink: sink, layouts: options.layouts()}
 	for field, value := range options.Defaults {
 		if value != "" {
 			b.defaults = append(b.defaults, fieldValue{field, value})
@@ -60,7 +66,7 @@ func (r *row) text(field Field) string {
 func trimmed(cell string) string {
 	cell = strings.TrimSpace(cell)
 	if cell != "" && cell[0] >= utf8.RuneSelf {
-		cell = strings.Map(narrow, cell)
+		cell = strings.Map(words.Narrow, cell)
 	}
 	if !IsBlank(cell) {
 		return cell
@@ -79,28 +85,64 @@ func (r *row) id() string {
 
 // isBet tells a bet from a row of a list of seeds, which may well have a nonce.
 func (r *row) isBet() bool {
-	return r.text(Result) != "" || r.text(Stake) != "" || r.layout != Certain || (r.text(Nonce) != "" && r.text(ServerSeed) == "")
+	return r.text(Result) != "" || r.text(Stake) != "" || r.text(Multiplier) != "" || r.certainty != Certain || r.isPlayed ||
+		(r.text(Nonce) != "" && r.text(ServerSeed) == "")
+}
+
+// hasSeedData tells a bet that can be checked from one on sports or a third party's game.
+func (r *row) hasSeedData() bool {
+	return r.text(Nonce) != "" || r.text(Hash) != "" || r.text(ServerSeed) != "" || (r.text(Result) != "" && r.number() != "")
+}
+
+// number returns what may be the number of a shared game.
+func (r *row) number() string {
+	if r.text(ClientSeed) != "" {
+		return ""
+	}
+	for _, field := range []Field{Number, Round, Game} {
+		if text := r.text(field); text != "" && isDigit(text[0]) && endsInDigit(text) && len(text) <= len("999,999,999,999") {
+			return text
+		}
+	}
+	return ""
 }
 
 // emit sends a row to the sink, as a bet, a seed or a bad row.
 func (b *builder) emit(line int, r *row) {
 	if seed := r.text(ServerSeed); seed != "" && !r.isBet() {
 		b.sink.Seed(r.cells[ServerSeed])
+		if number, ok := b.readWhole(cmp.Or(r.text(Nonce), r.number())); ok && r.text(ClientSeed) == "" {
+			b.sink.Link(number, seed)
+		}
 		return
 	}
 	nonce := r.text(Nonce)
 	if nonce == "-1" { // DiceBot's word for none
 		nonce = ""
 	}
+	number, hasSeedData := "", nonce != "" || (r.cells[Nonce] == "" && r.hasSeedData())
+	if nonce == "" {
+		number = r.number()
+	}
+	if number != "" && number == r.text(Game) { // a column "game" that numbers them
+		r.cells[Game] = ""
+	}
+	hashIsLoose := r.hashIsLoose && r.text(Hash) != ""
 	for _, d := range b.defaults {
-		if nonce != "" && r.text(d.field) == "" {
+		if hasSeedData && r.text(d.field) == "" {
 			r.cells[d.field] = d.value
 		}
 	}
 	out := &b.record
 	*out = Record{
-		Line: line, ID: r.id(), Hash: r.text(Hash), Game: r.text(Game), Params: r.params(),
-		Result: r.text(Result), Layout: r.layout, Direction: readDirection(r.text(Side)), Currency: readCurrency(r.text(Currency)),
+		Line: line, ID: r.id(), Hash: r.text(Hash), HashIsLoose: hashIsLoose, Game: r.text(Game), Params: r.params(), Site: r.text(Site),
+		Result: r.text(Result), Certainty: r.certainty, Direction: readDirection(r.text(Side)), Currency: r.text(Currency), IsOpen: r.isOpen,
+	}
+	if r.layout != nil {
+		out.Layout, out.LayoutIsOwn = r.layout.casino, r.layoutIsOwn
+	}
+	if r.text(SecretSalt) != "" {
+		out.SecretSalt = r.cells[SecretSalt]
 	}
 	if text := r.timeText(); text != "" {
 		at, ok := readTime(text)
@@ -118,91 +160,18 @@ func (b *builder) emit(line int, r *row) {
 		out.ServerSeed = r.cells[ServerSeed]
 	}
 	b.readTerms(r)
-	out.Nonce, out.HasNonce = b.readWhole(nonce)
-	if nonce != "" && !out.HasNonce {
-		b.sink.BadRow(line, "its nonce is not a plain whole number")
-		return
+	b.readChoices(r, hasSeedData)
+	if nonce != "" {
+		if out.Nonce, out.HasNonce = b.readWhole(nonce); !out.HasNonce {
+			b.sink.BadRow(line, "its nonce is not a plain whole number")
+			return
+		}
+	} else if number != "" {
+		out.Nonce, out.HasNumber = b.readWhole(number)
 	}
 	if !b.readRound(r) {
 		b.sink.BadRow(line, "its beacon's round is not a plain whole number")
 		return
 	}
 	b.sink.Bet(out)
-}
-
-func (b *builder) readTerms(r *row) {
-	out := &b.record
-	amount := func(field Field) float64 {
-		text := r.text(field)
-		if text == "" {
-			return math.NaN()
-		}
-		value := b.read(text)
-		out.BadAmount = out.BadAmount || math.IsNaN(value)
-		return value
-	}
-	out.Target, out.Stake, out.Payout = amount(Target), amount(Stake), amount(Payout)
-	if r.cells[Profit] != "" {
-		out.Payout = payoutOf(out.Stake, out.Payout, amount(Profit))
-	}
-	if math.IsNaN(out.Target) && out.Direction != 0 {
-		out.Target = amount(Chance)
-		if out.Direction == Over {
-			out.Target = 100 - out.Target
-		}
-		if r.cells[Chance] != "" && (out.Target < 1 || out.Target > 99) { // it may be a fraction, and no percentage
-			out.Target = math.NaN()
-		}
-	}
-}
-
-// payoutOf goes by the profit only where it can be this bet's. It may be a running total, and
-// the payout beside it may be the multiplier on offer.
-func payoutOf(stake, payout, profit float64) float64 {
-	paid, slack := stake+profit, 1e-9*stake
-	switch {
-	case math.Abs(paid) <= slack && (math.IsNaN(payout) || payout > 1):
-		return 0
-	case math.IsNaN(payout) && paid > 0, math.Abs(paid-stake*payout) <= 1e-3*paid:
-		return paid
-	}
-	return payout
-}
-
-func readDirection(text string) Direction {
-	switch text {
-	case "above", "over", "high", "hi", "rollover", ">", "1", "true":
-		return Over
-	case "below", "under", "low", "lo", "rollunder", "<", "0", "false":
-		return Under
-	}
-	if folded := Fold(text); folded != text {
-		return readDirection(folded)
-	}
-	return 0
-}
-
-// params joins the columns that hold one parameter with the one that holds any, as a JSON object
-// or as NAME=VALUE pairs.
-func (r *row) params() string {
-	if r.cells[Params] == "" && r.cells[Mines] == "" && r.cells[Rows] == "" && r.cells[Segments] == "" {
-		return ""
-	}
-	values := url.Values{}
-	if text := r.text(Params); strings.HasPrefix(text, "{") {
-		for name, value := range gjson.Parse(text).ForEach {
-			values.Set(name.String(), value.String())
-		}
-	} else {
-		for pair := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(" ,;&", c) }) {
-			name, value, _ := strings.Cut(pair, "=")
-			values.Set(name, value)
-		}
-	}
-	for _, field := range []Field{Mines, Rows, Segments} {
-		if value, ok := new(numbers).readWhole(r.text(field)); ok {
-			values.Set(field.String(), strconv.FormatUint(value, 10))
-		}
-	}
-	return values.Encode()
 }

@@ -4,6 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // DerivedColumn heads a column of an audit's own CSV, by which such a file is known.
@@ -16,6 +20,11 @@ type Table struct {
 	columns []column
 	named   [fieldCount]bool
 	senses  senses
+
+	names   []*name // of every column
+	left    []int   // the columns that hold no field
+	layout  *layout
+	members []member // of the current row, for the layout
 }
 
 type column struct {
@@ -43,8 +52,31 @@ func NewTable(header []string, options Options, sink Sink) (*Table, error) {
 			return nil, &RivalColumnsError{c.field, header[other.index], header[c.index]}
 		}
 	}
+	t.nameColumns()
 	return t, nil
 }
+
+// nameColumns notes what each column is taken for, and finds the layout that has them.
+func (t *Table) nameColumns() {
+	for i, text := range t.header {
+		n := t.newName(text)
+		t.names = append(t.names, n)
+		t.usage.see(n)
+		if n.wanted != "" {
+			t.members = append(t.members, member{name: n, column: i})
+		}
+		if !slices.ContainsFunc(t.columns, func(c column) bool { return c.index == i }) {
+			t.left = append(t.left, i)
+		}
+	}
+	for _, c := range t.columns {
+		t.names[c.index].takeFor(c.field)
+	}
+	t.layout = t.layouts.find(t.members)
+}
+
+// Close tells the sink which columns were read.
+func (t *Table) Close() { t.sink.Columns(t.usage.sum()) }
 
 func (c Columns) find(header []string) (found []column) {
 	for i, name := range header {
@@ -72,7 +104,30 @@ func (t *Table) Row(line int, cells []string) {
 		t.sink.BadRow(line, fmt.Sprintf("it has %d cells, and the header has %d", len(cells), len(t.header)))
 		return
 	}
+	for _, i := range t.left {
+		if i < len(cells) {
+			t.names[i].inspect(cells[i])
+		}
+	}
+	if t.layout != nil {
+		t.readLayout(&r, cells)
+	}
 	t.emit(line, &r)
+}
+
+func (t *Table) readLayout(r *row, cells []string) {
+	for i := range t.members {
+		m := &t.members[i]
+		m.value = gjson.Result{}
+		if m.column < len(cells) {
+			m.value = gjson.Result{Type: gjson.String, Str: cells[m.column]}
+		}
+	}
+	var isUsers [fieldCount]bool
+	for _, c := range t.columns {
+		isUsers[c.field] = c.rank == 0
+	}
+	t.apply(t.layout, r, t.members, &isUsers)
 }
 
 func (t *Table) hasSlipped(cells []string) bool {
@@ -86,7 +141,7 @@ func (t *Table) isDecoration(cells []string, r *row) bool {
 	}
 	word := strings.TrimSpace(cells[first])
 	isComment := strings.HasPrefix(word, "# ") || strings.HasPrefix(word, "```")
-	isUnits := !slices.ContainsFunc(cells, func(cell string) bool { return Fold(cell) != "" && !strings.ContainsAny(cell[:1], "([") })
-	isTotal := slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, Fold(word))
+	isUnits := !slices.ContainsFunc(cells, func(cell string) bool { return words.Fold(cell) != "" && !strings.ContainsAny(cell[:1], "([") })
+	isTotal := slices.Contains([]string{"total", "totals", "sum", "subtotal", "grandtotal"}, words.Fold(word))
 	return len(r.cells[Hash]) < 64 && (isComment || isUnits || isTotal)
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 // A time is believed from the start of 1971 to the end of 2100, in Unix seconds.
@@ -58,7 +60,7 @@ func readTime(text string) (moment, bool) {
 func readDigits(text string) (moment, bool) {
 	number, _, isNumber := plainDecimal(text)
 	if !isNumber && groupedWhole.MatchString(text) {
-		number, _, isNumber = plainDecimal(Fold(text))
+		number, _, isNumber = plainDecimal(words.Fold(text))
 	}
 	if !isNumber || len(text) == len("20060102150405") {
 		for _, layout := range []string{"20060102150405", "20060102T150405", "20060102T150405Z0700"} {

@@ -39,6 +39,8 @@ const (
 	TrustSuccessor
 	PinBeforeDraw
 	PinWithoutLog
+	GiveLaterHash
+	NameCasino
 )
 
 // Input is something that a player supplies.
@@ -49,6 +51,7 @@ const (
 	InputHash       Input = "hash"
 	InputOperator   Input = "operator"
 	InputRules      Input = "rules"
+	InputCasino     Input = "casino"
 	InputGame       Input = "game"
 	InputParam      Input = "param"
 	InputServerSeed Input = "server-seed"
@@ -85,6 +88,10 @@ func (a Advice) String() string {
 		return "Next time, pin the hash before you play, and use the client seed that the pin gives you."
 	case PinBeforeDraw:
 		return "Next time, pin the hash 5 seconds or more before its round is due."
+	case GiveLaterHash:
+		return "Add the number and the hash of any later game to the revealed seeds, on one line."
+	case NameCasino:
+		return "Name the casino, or its rules."
 	case ListSeeds:
 		return "If you did not rotate past it yourself, ask the casino why."
 	case ReadRules:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -23,6 +24,8 @@ type Subject struct {
 
 	RulesID api.Hash      // of the rules that they expect and accept
 	Rules   *derive.Rules // those rules, if they are at hand
+
+	Era *casino.Era // what the casino has published of a chain, if that is not built in
 
 	ServerSeed string // from their own files
 	SecretSalt string // revealed with it, under rules whose hash is salted
@@ -82,6 +85,9 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 	c.draw = drawOf(c.seed, c.formula)
 	c.Opened = c.open()
 	if c.seed == nil {
+		if c.IsChain() {
+			c.chain.era = c.eraOf()
+		}
 		c.checkUnlogged(pin != nil)
 		c.offerSuccessor(ctx)
 		c.checkRules()
@@ -217,6 +223,8 @@ func (c *Case) checkUnlogged(isPinned bool) {
 	switch {
 	case c.unclear != nil:
 		c.checks.Doubtf(CheckLogged, "It is unclear whose seed this is: %v.", c.unclear).Advice = Advice{Step: Give, Input: InputOperator}
+	case c.isEndless(): // that depends on how its games link up
+		return
 	case subject.Hash == api.Hash{}, log == nil && subject.HashIsDerived && c.offlinePin == nil:
 		c.checks.Doubtf(CheckLogged, "There is no hash to check against, so the casino may have made the seed up afterwards.").
 			Advice = Advice{Step: c.give(), Input: InputHash}

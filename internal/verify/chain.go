@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/ledger"
 )
 
@@ -21,6 +22,15 @@ type chain struct {
 	byOwnHash  bool              // it is from the player's record, and not from a reveal
 	searchedTo uint64            // how far the last search in vain went
 	strays     map[api.Hash]bool // hashes past the anchor that were not at their place
+
+	era       *casino.Era // what the casino has published, if no log shows the chain
+	waypoints []ChainGame // rising
+	refused   map[uint64]bool
+	refusal   string // why the rules do not give those games
+
+	isSurveyed     bool // so every hash of the player's has been followed
+	lacksNumber    bool // a later hash is on the chain, but nothing says which game it is
+	hasLinkedGames bool // the hash of one of the player's games follows from another's
 }
 
 // ChainGame is one game of a hash chain in a player's record.
@@ -40,6 +50,7 @@ const (
 	LinkStray                    // the record shows a hash that is not the game's link
 	// LinkMaybeStray is LinkStray on a chain that the record does not name, and that may be the wrong one.
 	LinkMaybeStray
+	LinkRefused // the game is of an era whose results the rules do not give
 )
 
 // firstGame returns the number of the game at position 1. Without a log only the anchor tells.
@@ -71,7 +82,21 @@ func (c *Case) search(link api.Hash, reach uint64) (position uint64, found bool)
 }
 
 func (c *Case) blindReach() uint64 {
-	return c.revealedLinks() + cmp.Or(c.judge.MaxLinks, UnrevealedReach)
+	return c.revealedLinks() + c.judge.reach()
+}
+
+func (j *Judge) reach() uint64 { return cmp.Or(j.MaxLinks, UnrevealedReach) }
+
+// eraOf returns what is published of a chain that is in no log, or nil.
+func (c *Case) eraOf() *casino.Era {
+	era := c.subject.Era
+	if era == nil {
+		era = casino.ChainOf(c.subject.Hash)
+	}
+	if era == nil || era.Hash != c.subject.Hash || era.Rules().Envelope() != c.envelope() {
+		return nil
+	}
+	return era
 }
 
 // locate returns the number of the logged chain's game that has this hash, and anchors the chain there.
@@ -96,25 +121,51 @@ func (c *Case) setAnchor(game ChainGame, position uint64) {
 // that is known to be on the chain, and walks back from that once.
 func (c *Case) Trace(games []ChainGame) {
 	c.links = make(map[uint64]api.Hash, len(games))
-	if !c.isStarted() || len(games) == 0 || c.subject.Hash == (api.Hash{}) {
+	if !c.isStarted() || len(games) == 0 || (c.subject.Hash == api.Hash{} && c.chain.anchor == nil) {
 		return
 	}
 	if revealed := c.revealedLinks(); revealed > 0 && (c.chain.anchor == nil || c.chain.anchor.Number < games[len(games)-1].Number) {
 		link, _ := api.ParseHash(c.seed.Reveal.Seed) // the ledger has checked it
 		c.setAnchor(ChainGame{c.lastRevealedGame(), link}, revealed)
 	}
-	c.anchorOnOwnHash(games)
+	if !c.chain.isSurveyed {
+		c.anchorOnOwnHash(games)
+	}
 	if c.chain.anchor == nil {
 		return
 	}
 	at, first, encoding := *c.chain.anchor, c.firstGame(), c.envelope().Commit
 	for _, game := range slices.Backward(games) {
-		if game.Number >= first && game.Number <= at.Number {
-			link, _ := c.judge.Progress.Seek(encoding, at.Link, c.subject.Hash, at.Number-game.Number)
-			at = ChainGame{game.Number, link}
-			c.links[at.Number] = at.Link
+		if game.Number < first || game.Number > at.Number || c.refuses(game.Number) {
+			continue
 		}
+		if nearer, found := c.waypointAbove(game.Number); found && nearer.Number < at.Number {
+			at = nearer
+		}
+		if c.subject.Hash == (api.Hash{}) && at.Number-game.Number > c.judge.reach() { // nothing else bounds the walk
+			return
+		}
+		link, _ := c.judge.Progress.Seek(encoding, at.Link, c.subject.Hash, at.Number-game.Number)
+		at = ChainGame{game.Number, link}
+		c.links[at.Number] = at.Link
 	}
+}
+
+// refuses reports whether a game on the chain is of an era that the casino's own rules do not cover, and notes that.
+func (c *Case) refuses(number uint64) bool {
+	era := c.chain.era
+	if era == nil || len(era.Refused) == 0 || era.Rules().ID() != c.Rules.ID() {
+		return false
+	}
+	refusal := era.Refusal(era.First + number - c.firstGame())
+	if refusal == "" {
+		return false
+	}
+	if c.chain.refused == nil {
+		c.chain.refused = map[uint64]bool{}
+	}
+	c.chain.refused[number], c.chain.refusal = true, refusal
+	return true
 }
 
 // anchorOnOwnHash moves the anchor on to a later game whose hash the player was shown.
@@ -153,6 +204,8 @@ func (c *Case) anchorOnOwnHash(games []ChainGame) {
 func (c *Case) LinkState(game ChainGame) LinkState {
 	link, known := c.links[game.Number]
 	switch {
+	case c.chain.refused[game.Number]:
+		return LinkRefused
 	case !known && c.chain.strays[game.Link]:
 		return LinkStray
 	case !known:
@@ -163,45 +216,4 @@ func (c *Case) LinkState(game ChainGame) LinkState {
 		return LinkShown
 	}
 	return LinkStray
-}
-
-// checkLink asks whether a run's games are on the chain.
-func (c *Case) checkLink(checks *Checks, run Run) {
-	if c.seed != nil {
-		c.checkMismatches(checks)
-	}
-	if !c.isStarted() || c.subject.Hash == (api.Hash{}) {
-		return // other checks say so
-	}
-	const stray = "The hash that you were shown is not the chain's link for the game with that number."
-	isKnown := run.Link == LinkDerived || run.Link == LinkShown
-	switch {
-	case run.Link == LinkStray:
-		checks.contradictf(c.onSalt(), CheckServerSeed, YourRecord, stray).
-			Next = "Check that you copied it whole, that the game belongs to this chain, and its number."
-	case run.Link == LinkMaybeStray:
-		checks.Doubtf(CheckServerSeed, stray+" Your records do not name their chain, so this may be the wrong one.").
-			Advice = Advice{Step: GiveForHistory, Input: InputHash}
-	case isKnown && c.seed == nil:
-		checks.Provenf(CheckServerSeed, "A game's hash from your record leads to the terminating hash, in %d links.", c.chain.anchorAt)
-	case isKnown && c.chain.byOwnHash:
-		checks.Provenf(CheckServerSeed, "The hash that you were shown for game %d is on the committed chain, and earlier games follow from it.",
-			c.chain.anchor.Number)
-	case c.revealedLinks() > 0 && (isKnown || (run.Nonces == nil && c.chain.searchedTo == 0)):
-		checks.Provenf(CheckReveal, "The chain is revealed up to game %d (%s), and that link hashes to the commitment.",
-			c.lastRevealedGame(), c.seed.Cite(c.seed.Reveal))
-		if run.Link == LinkShown {
-			checks.Provenf(CheckServerSeed, "The hash that you were shown is the chain's link for its game.")
-		}
-	case c.seed == nil && c.chain.searchedTo > 0:
-		checks.Doubtf(CheckServerSeed, "The game's hash does not lead to the terminating hash within %d links.", c.chain.searchedTo).
-			Advice = Advice{Step: WalkFurther}
-	case c.seed == nil:
-		checks.Doubtf(CheckReveal, "You have no hash of these games, or of a later one, that leads to the terminating hash.")
-	case run.Nonces == nil && c.chain.searchedTo > 0:
-		checks.Doubtf(CheckServerSeed, "The game's hash is not among the first %d links of the committed chain.", c.chain.searchedTo).
-			Advice = Advice{Step: Give, Input: InputNonce}
-	case run.Nonces == nil || run.Nonces.Last >= c.firstGame():
-		c.checkUnrevealed(checks, "this part of the chain")
-	}
 }

@@ -35,6 +35,7 @@ const (
 	CheckCount      CheckID = "count"
 	CheckResults    CheckID = "results"
 	CheckPayout     CheckID = "payout"
+	CheckOdds       CheckID = "odds"
 	CheckRecords    CheckID = "records"
 	CheckLink       CheckID = "link"
 	CheckFile       CheckID = "file"

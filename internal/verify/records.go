@@ -2,6 +2,7 @@ package verify
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/seedlog/seedlog/internal/present/words"
 )
@@ -11,9 +12,7 @@ type Flaw uint8
 
 // The flaws.
 const (
-	Unpaid        Flaw = iota // a win with no payout
-	PaidShort                 // a win with less than any such game pays
-	NoSeedData                // a bet in a game of the rules, with no hash and no seed
+	NoSeedData    Flaw = iota // a bet in a game of the rules, with no hash and no seed
 	NoHash                    // a bet with a nonce or a client seed, but no hash and no seed
 	ForeignGame               // a record with no seed data, in a game that the rules lack
 	BadRow                    // a row that cannot be read
@@ -21,6 +20,7 @@ const (
 	BadAmount                 // a stake, payout or target that cannot be read
 	BadTime                   // a time that cannot be read, or could be read in two ways
 	IdenticalRows             // a record that seems to repeat another, though no id says that they are one bet
+	PayoutMisread             // a payout that is plainly the multiplier or the profit
 	FlawCount                 // the number of flaws
 )
 
@@ -30,13 +30,11 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 		return
 	}
 	var checks Checks
-	const askCasino = "Compare with your balance, then ask the casino."
 	records := words.Plural(count, "record")
 	switch flaw {
-	case Unpaid:
-		checks.Doubtf(CheckPayout, "By your records, %s went unpaid.", words.Plural(count, "win")).Next = askCasino
-	case PaidShort:
-		checks.Doubtf(CheckPayout, "By your records, the casino paid short on %s.", words.Plural(count, "win")).Next = askCasino
+	case PayoutMisread:
+		checks.Openf(CheckPayout, "In %s, the column that was taken for the payout holds the multiplier or the profit, so they were not checked.", records).
+			Advice = Advice{Step: NameColumn, About: "payout"}
 	case NoSeedData:
 		checks.Doubtf(CheckRecords, "Seed data is missing from %s of games that should have it, so those results may be made up.", records).
 			Next = "Ask the casino for an export with the hash, client seed and nonce of every bet."
@@ -69,6 +67,36 @@ func (t *Tally) AddUnchecked(cause error, bets int) {
 	check := checks.Doubtf(CheckResults, "%s", words.Sentence(cause.Error()))
 	if lack, lacks := errors.AsType[*MissingError](cause); lacks {
 		check.Advice = Advice{Step: GiveForHistory, Input: lack.Input, About: lack.Name}
+		if lack.Input == InputCasino {
+			check.Advice = Advice{Step: NameCasino}
+		}
 	}
 	t.addEach(checks, bets)
+}
+
+// AddUnreadHashes notes a file's columns of 64 hex digits that were not read. Where no other column
+// gave the hash, one of them may be what the casino committed to.
+func (t *Tally) AddUnreadHashes(file string, columns []string, lacksHash bool) {
+	var checks Checks
+	const unread = "In %.80s, 64 hex digits stand in a column that was not read: %.200s."
+	if lacksHash {
+		checks.Doubtf(CheckRecords, unread+" It may be the hash that the casino showed you.", file, strings.Join(columns, ", ")).
+			Advice = Advice{Step: NameColumn, About: string(InputHash)}
+	} else {
+		checks.Remarkf(CheckRecords, unread, file, strings.Join(columns, ", "))
+	}
+	t.addEach(checks, 0)
+}
+
+// AddStraySeeds notes the revealed seeds that open no hash in the records.
+func (t *Tally) AddStraySeeds(seeds []string, someAreSealed bool) {
+	if len(seeds) == 0 {
+		return
+	}
+	var checks Checks
+	check := checks.Remarkf(CheckReveal, "Your files hold %s that no hash of these bets is made from, such as %.8s…", words.Plural(len(seeds), "seed"), seeds[0])
+	if someAreSealed {
+		check.Next = "If the casino revealed that for one of these hashes, it is not the seed that it committed to."
+	}
+	t.addEach(checks, 0)
 }

@@ -12,8 +12,10 @@ import (
 // Footing is what the outcomes of a game rest on. Results on one footing are weighed together.
 type Footing struct {
 	Game     *derive.Game
-	Presumed bool // how the records lay the result out, or which chain they are on, is a guess
-	Assumed  bool // the records have no client seed, and one stands in that may not have been in force
+	Presumed bool   // how the records lay the result out, or which chain they are on, is a guess
+	Unsure   bool   // the formula, or the games' places on their chain, may be wrong for any one of them
+	Site     string // results from several casinos are weighed apart
+	Assumed  bool   // the records have no client seed, and one stands in that may not have been in force
 
 	logged         bool
 	mayBeOtherGame bool // the record names none, and the seed has gained some
@@ -114,6 +116,8 @@ func (r *Results) checkDifference(checks *Checks) {
 	case r.Presumed && r.Differ > r.agree():
 		checks.Doubtf(CheckResults, "Most of these %s records do not match, but how they are laid out is only presumed, so that accuses nobody.",
 			r.Game.Name()).Next = "Check one of the bets on its own."
+	case r.Unsure:
+		checks.Doubtf(CheckResults, "%s It is not certain which formula, pay table or chain was in force, so that accuses nobody.", reason).Next = r.Hint
 	case r.reformatted == r.Differ && r.Differ > r.agree() && r.Differ > 1 && !r.Selected:
 		checks.Doubtf(CheckResults, "Your records write %s results with other digits than the rules do, so they cannot be compared. %s",
 			r.Game.Name(), r.First).

@@ -149,7 +149,7 @@ func (t *Tally) rule(proven string) Ruling {
 		return newRuling(grade, sentences(proven, t.coverage()), scope)
 	}
 	worst, money := concerns[0], ""
-	if at := slices.IndexFunc(concerns, func(c Concern) bool { return c.ID == CheckPayout }); at > 0 {
+	if at := slices.IndexFunc(concerns, func(c Concern) bool { return c.ID == CheckPayout && c.Grade < GradeProven }); at > 0 {
 		money = concerns[at].Reason
 	}
 	if worst.ID != CheckOfflinePin && grade != GradeFailed {

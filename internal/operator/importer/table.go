@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
 )
 
@@ -67,7 +68,7 @@ func (r *reader) fieldOf(name string) field {
 		return found
 	}
 	found = field(slices.IndexFunc(spellings[:], func(names []string) bool {
-		return slices.ContainsFunc(names, func(known string) bool { return records.Fold(known) == records.Fold(name) })
+		return slices.ContainsFunc(names, func(known string) bool { return words.Fold(known) == words.Fold(name) })
 	}))
 	name = strings.Clone(name)
 	if found >= 0 || len(r.Ignored) < maxIgnored {

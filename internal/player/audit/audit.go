@@ -8,38 +8,41 @@
 //
 //   - A bet is one record, packed small. Its play is what the record says of its seeds, and its
 //     kind what it says of its game. Many bets share both.
+//   - A house is the casino that some bets are taken to be from. A reading is how one kind of bet
+//     is understood there: its game, its parameters and its pay table.
 //   - A seed is one hash, of a server seed or a chain, with the bets under it.
 //   - A run is those of a seed's bets that share their checks.
 //     Its ceiling is the best status that those checks leave to its bets.
 //   - A setup is a game that is ready to roll one play and kind of bet. Its footing says how sure
 //     its inputs are, and so whether a result that differs can fail the casino.
 //
-// Run looks the hashes up in batches, and an examiner on each core takes a seed as its answer
-// arrives (seed.go): it rolls each bet, drops repeats, forms the runs and follows the nonces. Only
-// the statuses are kept, so whatever prints a bet rolls it again. When all seeds are done, the
+// Run puts each bet under its seed (group.go), and looks the hashes up in batches. An examiner on each
+// core takes a seed as its answer arrives (seed.go): it rolls and settles each bet, drops repeats, forms
+// the runs and follows the nonces. Only the statuses are kept, so whatever prints a bet rolls it again. When all seeds are done, the
 // results of each game are weighed together, and the report is added up (tally.go).
 package audit
 
 import (
 	"errors"
 	"io"
-	"net/url"
-	"strings"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/beacon"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
-// Options says what to audit against. It needs a Log or Rules.
+// Options says what to audit against. With no Log, Rules or Casino, the files must show which casino they are from.
 type Options struct {
 	Log *remote.Log
 	// Rules are what an audit without a log derives by. With a log they are the rules that the
 	// player expects and accepts, and a seed that was committed under others fails.
 	Rules *derive.Rules
+	// Casino gives the names of the games and the pay tables, and without a log the rules too.
+	Casino *casino.Profile
 
 	Operator string
 	Tag      string
@@ -64,15 +67,27 @@ type Audit struct {
 	hasSeconds   bool   // most of its times are no whole minutes
 	doubtsRounds bool   // see verify.ShownRound
 
+	givenHash api.Hash // the user's, for records that have none
+
 	bets     store
 	sources  []source
+	plays    table[playKey, play]
+	kinds    table[kind, kind]
+	houses   map[house]*house
 	seeds    []*seed
 	byHash   map[api.Hash]*seed
 	byGame   map[string]*seed // chains that the records do not name
-	plays    table[playKey, play]
-	kinds    table[kind, kind]
 	seedless []uint32
-	revealed []string // seeds from anywhere, to be joined to hashes by hashing
+
+	revealed    []string            // seeds from anywhere, to be joined to hashes by hashing
+	linkNumbers map[api.Hash]uint64 // of those that stood beside a game's number
+	strays      []string            // those that open no hash
+	later       []verify.ShownLink  // and may be hashes of later games
+
+	readings     readings
+	units        map[unitKey]float64
+	borneOut     map[*derive.PayTable]bool // the tables that are not sure, and that the wins fit
+	excerptTable func(*derive.Game) *derive.PayTable
 
 	flaws    [verify.FlawCount]int
 	problems []Problem
@@ -83,39 +98,18 @@ type Audit struct {
 type source struct {
 	name  string
 	first uint32
+	usage records.Usage
 
 	hasPayouts bool // so a win without one went unpaid
 }
 
-// playKey is what a record says about its seeds, as it is written.
-type playKey struct {
-	hash, shown, client, salt, chain string
-	round                            uint64
-	roundIsPresumed                  bool
-}
-
-// play is a playKey that has been read.
-type play struct {
-	playKey
-	seed *seed
-	err  error
-}
-
-// kind is what many bets have in common, apart from their seeds.
-type kind struct {
-	game, params, currency string
-	layout                 records.Layout
-	direction              records.Direction
-}
-
-func (k *kind) settings() url.Values {
-	values, _ := url.ParseQuery(k.params) // what cannot be read is missing
-	return values
-}
-
 // New returns an empty audit.
 func New(options Options) *Audit {
-	a := &Audit{options: options, byHash: map[api.Hash]*seed{}, byGame: map[string]*seed{}}
+	a := &Audit{
+		options: options, byHash: map[api.Hash]*seed{}, byGame: map[string]*seed{}, houses: map[house]*house{},
+		linkNumbers: map[api.Hash]uint64{},
+	}
+	a.givenHash, _ = api.ParseHash(options.Reading.Defaults[records.Hash]) // a bad one makes bad rows
 	a.judge = &verify.Judge{
 		Log: options.Log, Secret: options.Secret, Pins: verify.NewPinMap(options.Pins...), Adviser: options.Adviser,
 		Beacons: options.Beacons, OfflinePins: options.OfflinePins,
@@ -161,24 +155,5 @@ func (a *Audit) Skip(name string, err error) {
 func (a *Audit) addProblem(problem Problem) {
 	if len(a.problems) < maxListed {
 		a.problems = append(a.problems, problem)
-	}
-}
-
-// MaxSeedsSize bounds a file of seeds.
-const MaxSeedsSize = 256 << 20
-
-// AddSeeds takes revealed server seeds from text of any layout. Every line and word of it is tried
-// against the hashes, so nothing rests on where in the text a seed stands.
-func (a *Audit) AddSeeds(text string) {
-	const marks = " \t\r\n,;|:\"'[]{}" // a seed in base64 may end in "="
-	for line := range strings.Lines(text) {
-		a.revealed = append(a.revealed, strings.TrimRight(line, "\r\n"))
-		for _, separators := range []string{marks, marks + "="} {
-			for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-				if len(word) < len(strings.TrimRight(line, "\r\n")) {
-					a.revealed = append(a.revealed, word)
-				}
-			}
-		}
 	}
 }

@@ -238,7 +238,8 @@ func TestSettlement(t *testing.T) {
 		rows += fmt.Sprintf("25,under,2,%g,", payout) + s.rows("me", nonce)
 	}
 	got := offline(s, rows).Returns[0]
-	if want := fmt.Sprintf("dice: 400 bets staked 800 and returned %.2f%%. The multipliers imply a house edge of 5.01%%, so expect 94.99%% ± 8.23%%.", wins*7.6/8); got.String() != want {
+	if want := fmt.Sprintf("dice: 400 bets staked 800 and returned %.2f%%. The wins imply a house edge of 5.01%%, "+
+		"so expect 94.99%% in the long run, and luck can explain the difference.", wins*7.6/8); got.String() != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

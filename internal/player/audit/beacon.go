@@ -50,6 +50,13 @@ func (a *Audit) likelyBeacon() (beacon.Chain, bool) {
 			return chain, true
 		}
 	}
+	for _, s := range a.seeds {
+		if s.rules != nil {
+			if chain, ok := s.rules.Beacon(); ok {
+				return chain, true
+			}
+		}
+	}
 	return beacon.Quicknet(), a.lookUp != nil
 }
 
@@ -79,7 +86,7 @@ func (a *Audit) roundsOf(isChosen func(*play) bool) (rounds []beacon.Round) {
 	seen := map[beacon.Round]bool{}
 	for i := range a.plays.values {
 		p := &a.plays.values[i]
-		if p.round == 0 || p.seed == nil || !isChosen(p) {
+		if p.round == 0 || (p.seed == nil && !p.isOnChain) || !isChosen(p) {
 			continue
 		}
 		signature, ok := verify.ShownSignature(p.salt)

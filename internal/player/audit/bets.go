@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"encoding/csv"
 	"io"
 	"math"
@@ -30,7 +29,10 @@ func (e *examiner) describe(s *seed, index uint32) Bet {
 	}
 	c := e.compare(s, b)
 	bet.Hash, bet.Derived, bet.Reason = s.Hash, c.outcome.String(), e.reasonOf(s, b, c)
-	bet.ClientSeed, bet.Game = e.clientSeedOf(s, b), cmp.Or(bet.Game, s.unnamed)
+	bet.ClientSeed = e.clientSeedOf(s, b)
+	if game := c.setup.game; game != nil && gameKey(game.Name()) != gameKey(bet.Game) {
+		bet.Game = game.Name()
+	}
 	if result := e.resultOf(s, b); b.status != BadRow && (b.agreement != verify.NotCompared || !mayBePrivate(result)) {
 		bet.Result = tidy(result)
 	}
@@ -62,7 +64,7 @@ func (e *examiner) reasonOf(s *seed, b *bet, c comparison) string {
 	case run.ceiling == Mismatch:
 		return run.Checks.Worst().Reason
 	case c.agreement == verify.Differs:
-		return words.Sentence(verify.Difference(c.outcome, tidy(e.resultOf(s, b))))
+		return words.Sentence(c.difference(tidy(e.resultOf(s, b))))
 	case c.cause != nil:
 		return words.Sentence(c.cause.Error())
 	default:
@@ -75,7 +77,7 @@ func (r *Report) WriteCSV(to io.Writer) error {
 	out, e := csv.NewWriter(to), r.audit.newExaminer()
 	cells := []string{
 		"file", "line", "bet_id", "server_seed_hash", "client_seed", "nonce", "game", "result", records.DerivedColumn,
-		"status", "findings", "reason", "stake", "payout", "currency",
+		"status", "findings", "reason", "stake", "payout", "currency", "due",
 	}
 	write := func(s *seed, bets []uint32) {
 		for _, index := range bets {
@@ -87,9 +89,13 @@ func (r *Report) WriteCSV(to io.Writer) error {
 			if b.is(hasNonce) {
 				nonce = strconv.FormatUint(b.nonce, 10)
 			}
+			due := math.NaN()
+			if b.is(settled) {
+				due = tidyAmount(e.dueOf(s, b).least)
+			}
 			cells = append(cells[:0], inert(bet.File), strconv.Itoa(bet.Line), inert(bet.ID), hash, inert(bet.ClientSeed), nonce, inert(bet.Game),
 				inert(bet.Result), inert(bet.Derived), r.statusWord(bet.Status), strings.Join(b.flags.kinds(), ", "), inert(bet.Reason),
-				amountText(b.stake), amountText(b.payout), inert(e.kindOf(b).currency))
+				amountText(b.stake), amountText(b.payout), inert(e.kindOf(b).currency), amountText(due))
 			_ = out.Write(cells) // Error has it
 		}
 	}

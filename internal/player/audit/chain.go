@@ -25,7 +25,7 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 		parts := make([]seed, len(chains)+1) // the first is for the games that precede every chain
 		for _, index := range a.byGame[game].bets {
 			at := len(chains)
-			for at > 0 && chains[at-1].Salt().Nonce > a.bets.at(index).nonce {
+			for b := a.bets.at(index); at > 0 && b.is(hasNonce|hasNumber) && chains[at-1].Salt().Nonce > b.nonce; {
 				at--
 			}
 			parts[at].bets = append(parts[at].bets, index)
@@ -35,6 +35,7 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 			if len(s.bets) == 0 {
 				continue
 			}
+			s.house = a.byGame[game].house
 			if at > 0 {
 				s.Hash, s.presumed = logged[0].Hash, true
 			}
@@ -48,14 +49,65 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 // gameOf returns a bet's place on its chain. Some sites put the salt where the game's hash belongs.
 func (e *examiner) gameOf(s *seed, b *bet) verify.ChainGame {
 	game, p := verify.ChainGame{Number: b.nonce}, e.playOf(b)
-	if link, err := api.ParseHash(p.shown); err == nil && link != s.Hash && p.shown != p.salt && !s.opened.IsSalt(p.shown) {
+	if link, err := api.ParseHash(p.shown); err == nil && link != s.Hash && p.shown != s.saltOf(p) && !s.opened.IsSalt(p.shown) {
 		game.Link = link
 	}
 	return game
 }
 
+// saltOf returns a play's own salt, or else the one that the casino has published for the chain.
+func (s *seed) saltOf(p *play) string {
+	if p.salt == "" && s.era != nil {
+		return s.era.Salt
+	}
+	return p.salt
+}
+
+// survey has the judge place the hashes that the files hold, and numbers the games whose records do not.
+func (e *examiner) survey(s *seed, c *verify.Case) {
+	survey := verify.Survey{Later: e.later}
+	for _, index := range s.bets {
+		b := e.bets.at(index)
+		if game := e.gameOf(s, b); game.Link != (api.Hash{}) {
+			survey.Own = append(survey.Own, verify.ShownLink{ChainGame: game, HasNumber: b.is(hasNonce | hasNumber), IsPresumed: !b.is(hasNonce)})
+		} else if b.is(hasNonce | hasNumber) {
+			survey.Latest, survey.HasLatest = max(survey.Latest, b.nonce), true
+		}
+	}
+	placing := c.Survey(survey)
+	s.isUnsure = s.isUnsure || placing.IsGuess
+	for _, later := range e.later {
+		_, isOnChain := placing.Numbers[later.Link]
+		if isOnChain || (s.era != nil && slices.Contains(slices.Collect(maps.Values(s.era.Links)), later.Link)) {
+			s.laterLinks = append(s.laterLinks, later.Link)
+		}
+	}
+	lead := 0 // of the ids that are their game's number over those that are not
+	for _, shown := range survey.Own {
+		if number, isOnChain := placing.Numbers[shown.Link]; isOnChain && shown.HasNumber && shown.IsPresumed {
+			lead += 2*count(number == shown.Number) - 1
+		}
+	}
+	for _, index := range s.bets {
+		b := e.bets.at(index)
+		if b.is(hasNonce) {
+			continue
+		}
+		link := e.gameOf(s, b).Link
+		switch number, isOnChain := placing.Numbers[link]; {
+		case isOnChain:
+			b.nonce, b.flags = number, b.flags|hasNonce
+		case b.is(hasNumber) && (lead > 0 || link == api.Hash{}):
+			b.flags |= hasNonce
+			s.numbersArePresumed = s.numbersArePresumed || lead <= 0
+		}
+	}
+	e.sortByNonce(s)
+}
+
 // trace finds the links of a chain's games.
 func (e *examiner) trace(s *seed, c *verify.Case) {
+	e.survey(s, c)
 	games := make([]verify.ChainGame, 0, len(s.bets))
 	for _, index := range s.bets {
 		if b := e.bets.at(index); b.is(hasNonce) {

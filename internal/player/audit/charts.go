@@ -1,24 +1,22 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
+	"github.com/seedlog/seedlog/internal/casino"
+	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/chart"
-	"github.com/seedlog/seedlog/internal/present/words"
 )
 
-// Charts returns inline SVG: the spread of the dice and limbo outcomes, and the running return of
-// the most played games. It leaves out those that have no data.
-func (r *Report) Charts() (charts []string) {
-	charts = r.outcomeCharts()
+// Charts returns inline SVG: the balance in the most used currencies, the profit on the most played
+// games, and the spread of the dice and limbo outcomes. It leaves out those that have no data.
+func (r *Report) Charts() []string {
+	charts := r.balanceCharts()
 	for _, sum := range r.Returns[:min(len(r.Returns), 4)] {
 		charts = append(charts, r.returnChart(sum))
 	}
-	return charts
+	return append(charts, r.outcomeCharts()...)
 }
 
 // limboBands are the lower ends of the bars.
@@ -35,18 +33,21 @@ func (r *Report) outcomeCharts() (charts []string) {
 				continue
 			}
 			c := e.compare(s, b)
-			switch roll, t := e.rollOf(b, c), c.setup.terms; {
-			case t.faces != 0:
+			teller := c.setup.winTeller()
+			switch roll, _ := c.outcome.Number(); {
+			case teller == nil:
+			case teller.Table().Kind() == "line" && casino.RollsPercent(c.setup.game):
 				dice[min(int(roll/10), 9)]++
 				for i := range diceExpected {
 					diceExpected[i] += 0.1
 				}
-			case t.reach != 0:
+			case teller.Table().Kind() == "target":
 				above := 0.0
 				for i, low := range slices.Backward(limboBands) {
-					chance := t.reach / low
-					if i == 0 {
-						chance = 1
+					chance := 1.0
+					if i > 0 {
+						reaching, _ := e.oddsOf(teller, derive.Wager{Target: low}) // no odds expect nothing
+						chance = reaching.chance
 					}
 					limboExpected[i], above = limboExpected[i]+chance-above, chance
 				}
@@ -77,41 +78,4 @@ func countAbove(roll float64) int {
 		at++
 	}
 	return len(limboBands) - at
-}
-
-func (r *Report) returnChart(sum *Return) string {
-	const points = 200
-	a := r.audit
-	bets := make([]uint32, 0, sum.Bets)
-	for _, s := range a.seeds {
-		for _, index := range s.bets {
-			if of, _ := r.accounts.of(s, a.bets.at(index)); of == sum {
-				bets = append(bets, index)
-			}
-		}
-	}
-	slices.SortStableFunc(bets, func(i, j uint32) int { return cmp.Compare(a.bets.at(i).time, a.bets.at(j).time) })
-
-	labels, profits, staked := []string{"0"}, []float64{0}, []float64{0}
-	profit, stakes, stride := 0.0, 0.0, int(math.Ceil(float64(len(bets))/points))
-	for n, index := range bets {
-		b := a.bets.at(index)
-		profit += b.payout - b.stake
-		stakes += b.stake
-		if (n+1)%stride == 0 || n+1 == len(bets) {
-			labels, profits, staked = append(labels, words.Grouped(n+1)), append(profits, profit), append(staked, stakes)
-		}
-	}
-	c := chart.Chart{
-		Title:       strings.TrimSpace(fmt.Sprintf("Profit over %s: %.24s %.12s", words.Plural(sum.Bets, "bet"), sum.Game, sum.Currency)),
-		Description: sum.String(),
-		Labels:      labels, Series: []chart.Series{{Name: "your profit", Values: profits}},
-	}
-	if sum.Expectation != nil {
-		for i := range staked {
-			staked[i] *= -sum.Expectation.HouseEdge
-		}
-		c.Series = append(c.Series, chart.Series{Name: "expected", Values: staked})
-	}
-	return c.Lines()
 }

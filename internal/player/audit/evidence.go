@@ -6,13 +6,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"math"
-	"net/url"
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -31,45 +28,29 @@ const maxEvidenceBets = 5000
 type evidence struct {
 	Format string          `json:"format"`
 	Rules  json.RawMessage `json:"rules,omitempty"` // those that the audit was given
-	Seeds  []*seedEvidence `json:"seeds"`
+	// Documents are the rules of the seeds that name their own.
+	Documents []json.RawMessage `json:"documents,omitempty"`
+	Seeds     []*seedEvidence   `json:"seeds"`
 	// Checksum shows a careless edit. It is no signature: the records are the player's word.
 	Checksum api.Hash `json:"checksum"`
+
+	named map[api.Hash]*derive.Rules // by what a seed calls them: zero for those that the audit was given
 }
 
 // seedEvidence is the evidence on one seed.
 type seedEvidence struct {
-	Hash     api.Hash      `json:"hash"`
-	Operator string        `json:"operator,omitempty"`
-	Tag      string        `json:"tag,omitempty"`
-	Seed     string        `json:"server_seed,omitempty"` // from the player's files
-	Bundle   []byte        `json:"bundle,omitempty"`      // one from each of its logs; absent without a log
-	Bets     []betEvidence `json:"bets"`
-	Findings []string      `json:"findings"`
+	Hash       api.Hash                   `json:"hash"`
+	Operator   string                     `json:"operator,omitempty"`
+	Tag        string                     `json:"tag,omitempty"`
+	Seed       string                     `json:"server_seed,omitempty"` // from the player's files
+	SecretSalt string                     `json:"secret_salt,omitempty"`
+	Rules      api.Hash                   `json:"rules,omitzero"`   // without a log, in place of those that the audit was given
+	Pay        map[string]json.RawMessage `json:"pay,omitempty"`    // the tables that its findings rest on, by game
+	Bundle     []byte                     `json:"bundle,omitempty"` // one from each of its logs; absent without a log
+	Bets       []betEvidence              `json:"bets"`
+	Findings   []string                   `json:"findings"`
 
 	predatesIndex bool // it is of the first format, whose bundles cannot prove themselves complete
-}
-
-// betEvidence is a record with nothing left to presume, and what became of it.
-type betEvidence struct {
-	ID         string            `json:"id,omitempty"`
-	ServerSeed string            `json:"server_seed,omitempty"`
-	ClientSeed string            `json:"client_seed,omitempty"`
-	Salt       string            `json:"salt,omitempty"`
-	Round      uint64            `json:"round,omitempty"`
-	Nonce      *uint64           `json:"nonce,omitempty"`
-	Game       string            `json:"game,omitempty"`
-	Params     string            `json:"params,omitempty"`
-	Result     string            `json:"result"`
-	Stake      *float64          `json:"stake,omitempty"`
-	Payout     *float64          `json:"payout,omitempty"`
-	Target     *float64          `json:"target,omitempty"`
-	Time       int64             `json:"time,omitempty"` // in Unix seconds
-	LocalTime  bool              `json:"time_has_no_zone,omitempty"`
-	Placed     bool              `json:"time_is_placing,omitempty"`
-	Direction  records.Direction `json:"direction,omitempty"`
-
-	Derived string `json:"derived,omitempty"`
-	Status  string `json:"status"`
 }
 
 func (ev evidence) checksum() (api.Hash, error) {
@@ -81,7 +62,7 @@ func (ev evidence) checksum() (api.Hash, error) {
 // Evidence returns a file for a dispute, and how many bets it holds: those behind the findings or,
 // where there are none, those that match. It asks the log again for their seeds' proofs.
 func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error) {
-	a, ev := r.audit, evidence{Format: EvidenceFormat}
+	a, ev := r.audit, evidence{Format: EvidenceFormat, named: map[api.Hash]*derive.Rules{{}: r.audit.options.Rules}}
 	if a.options.Rules != nil {
 		ev.Rules = a.options.Rules.Document()
 	}
@@ -95,15 +76,22 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 	e, byHash := a.newExaminer(), map[api.Hash]*seedEvidence{}
 	var hashes []api.Hash
 	for _, s := range a.seeds {
-		if len(chosen[s]) == 0 || (a.lookUp != nil && s.Operator == "") {
+		if len(chosen[s]) == 0 || (a.lookUp != nil && s.Operator == "") || (a.lookUp == nil && s.rules == nil) {
 			continue
 		}
-		if byHash[s.Hash] == nil {
-			byHash[s.Hash] = &seedEvidence{Hash: s.Hash, Operator: s.Operator, Tag: a.tagToShow(s), Seed: s.given}
-			ev.Seeds, hashes = append(ev.Seeds, byHash[s.Hash]), append(hashes, s.Hash)
-		}
+		byRules := map[api.Hash]*seedEvidence{} // a seed may have served games of two eras
 		for _, index := range chosen[s] {
-			byHash[s.Hash].Bets = append(byHash[s.Hash].Bets, e.evidenceOn(s, index))
+			rules := ev.name(e.unloggedRules(s, index))
+			x := cmp.Or(byRules[rules], byHash[s.Hash])
+			if x == nil {
+				x = &seedEvidence{Hash: s.Hash, Operator: s.Operator, Tag: a.tagToShow(s), Seed: s.given, SecretSalt: s.secretSalt, Rules: rules}
+				ev.Seeds, byRules[rules] = append(ev.Seeds, x), x
+				if a.lookUp != nil {
+					byHash[s.Hash], hashes = x, append(hashes, s.Hash)
+				}
+			}
+			x.Bets = append(x.Bets, e.evidenceOn(s, index))
+			e.addTable(x, s, index)
 		}
 		bets += len(chosen[s])
 	}
@@ -122,7 +110,7 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 		})
 	}
 	for i := 0; i < len(ev.Seeds) && err == nil; i++ {
-		_, err = ev.Seeds[i].conclude(ctx, policy, ev.Rules, a.options.Beacons)
+		_, err = ev.Seeds[i].conclude(ctx, policy, ev.named[ev.Seeds[i].Rules], a.options.Beacons)
 	}
 	if err != nil {
 		return nil, 0, err
@@ -133,6 +121,44 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 	}
 	file, err = json.MarshalIndent(ev, "", " ")
 	return append(file, '\n'), bets, err
+}
+
+// unloggedRules returns the rules that a bet was derived by, or nil if a log or the user gave them.
+func (e *examiner) unloggedRules(s *seed, index uint32) *derive.Rules {
+	rules := s.rules
+	if game := e.setupOf(s, e.bets.at(index)).game; game != nil && rules != nil {
+		rules = game.Rules()
+	}
+	if rules == e.options.Rules {
+		return nil
+	}
+	return rules
+}
+
+// name adds rules to the documents, and returns the hash by which a seed refers to them. That is zero for nil.
+func (ev *evidence) name(rules *derive.Rules) api.Hash {
+	if rules == nil {
+		return api.Hash{}
+	}
+	if _, known := ev.named[rules.ID()]; !known {
+		ev.Documents = append(ev.Documents, rules.Document())
+		ev.named[rules.ID()] = rules
+	}
+	return rules.ID()
+}
+
+// addTable adds the pay table that a bet's finding rests on, unless the rules hold it.
+func (e *examiner) addTable(x *seedEvidence, s *seed, index uint32) {
+	b := e.bets.at(index)
+	set := e.setupOf(s, b)
+	isNeeded := set.asMultiplier || (b.is(unpaid|paidShort) && e.countsTable(set.reading))
+	if !isNeeded || set.game.PayTable() != nil {
+		return
+	}
+	if x.Pay == nil {
+		x.Pay = map[string]json.RawMessage{}
+	}
+	x.Pay[set.game.Name()] = set.table.Document()
 }
 
 func isAgreed(b *bet) bool { return b.agreement == verify.Same || b.agreement == verify.SameInPart }
@@ -165,71 +191,4 @@ func (a *Audit) tagToShow(s *seed) string {
 		return a.options.Tag
 	}
 	return ""
-}
-
-func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
-	b, bet := e.bets.at(index), e.describe(s, index)
-	known := func(amount float64) *float64 {
-		if math.IsNaN(amount) {
-			return nil
-		}
-		return &amount
-	}
-	t := betEvidence{
-		ID: bet.ID, ServerSeed: e.playOf(b).shown, ClientSeed: bet.ClientSeed, Salt: e.playOf(b).salt, Nonce: bet.Nonce,
-		Game: bet.Game, Params: e.paramsOf(s, b), Result: bet.Result, Direction: e.kindOf(b).direction,
-	}
-	if link, found := s.opened.Link(b.nonce); found && t.ServerSeed == "" {
-		t.ServerSeed = link.String() // it may have followed from a later record, which is not here
-	}
-	if b.status == Unsupported || (b.status == InDoubt && b.agreement == verify.Differs) {
-		t.Result = "" // or a layout or a formula that is only presumed would come to accuse
-	}
-	if !e.doubtsRounds { // or a column that may be misread would come to accuse
-		t.Round = e.playOf(b).round
-	}
-	if b.is(unpaid | paidShort | inConflict) { // amounts and times are nobody's business otherwise
-		t.Stake, t.Payout, t.Target = known(b.stake), known(b.payout), known(b.target)
-	}
-	if b.is(unpaid) && t.Payout == nil {
-		t.Payout = new(0.0)
-	}
-	timeMatters := s.Runs[b.run].Checks.Has(verify.CheckTime, verify.Open) || s.opened.Predates(e.setupOf(s, b).game, b.moment())
-	if b.time != 0 && b.timeDays == 0 && (b.is(inConflict) || s.isOutOfStep || timeMatters) {
-		t.Time, t.LocalTime = int64(b.time), !b.is(timeHasZone)
-		t.Placed = t.Round != 0 && b.is(timeIsPlacing)
-	}
-	return t
-}
-
-// paramsOf returns the parameters that the bet's game takes. Their cell may hold anything else too.
-func (e *examiner) paramsOf(s *seed, b *bet) string {
-	taken := url.Values{}
-	for name, value := range e.setupOf(s, b).params {
-		if value != "" {
-			taken.Set(name, value)
-		}
-	}
-	return taken.Encode()
-}
-
-func (t betEvidence) record(hash api.Hash, line int) *records.Record {
-	amount := func(known *float64) float64 { return *cmp.Or(known, new(math.NaN())) }
-	return &records.Record{
-		Line: line, ID: t.ID, Hash: hash.String(), ServerSeed: t.ServerSeed, ClientSeed: t.ClientSeed, Salt: t.Salt,
-		Nonce: *cmp.Or(t.Nonce, new(uint64)), HasNonce: t.Nonce != nil, Game: t.Game, Params: t.Params, Result: t.Result,
-		Stake: amount(t.Stake), Payout: amount(t.Payout), Target: amount(t.Target), Direction: t.Direction,
-		Time: t.Time, TimeHasZone: !t.LocalTime, TimeIsPlacing: t.Placed, Round: t.Round,
-	}
-}
-
-func (t betEvidence) String() string {
-	text := "bet"
-	if t.ID != "" {
-		text += " " + t.ID
-	}
-	if t.Nonce != nil {
-		text += fmt.Sprintf(", nonce %d", *t.Nonce)
-	}
-	return text
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
@@ -18,17 +19,10 @@ import (
 
 // conclude audits a seed's records against its own bundle, and writes into it what they come
 // to. Writer and checker both use it, so a file claims exactly what it can show.
-func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules json.RawMessage, beacons beacon.Verifier) (*Report, error) {
-	a := New(Options{Operator: x.Operator, Tag: x.Tag, Beacons: beacons})
-	a.isExcerpt = true
+func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules *derive.Rules, beacons beacon.Verifier) (*Report, error) {
+	a := New(Options{Rules: rules, Operator: x.Operator, Tag: x.Tag, Beacons: beacons})
+	a.isExcerpt, a.excerptTable = true, x.table
 	a.judge.SupposesComplete = x.predatesIndex
-	var err error
-	if rules != nil {
-		a.options.Rules, err = derive.Parse(rules)
-		if err != nil {
-			return nil, trust.ErrForged.Errorf("%w", err)
-		}
-	}
 	if x.Bundle != nil {
 		logged, err := x.open(policy)
 		if err != nil {
@@ -41,7 +35,7 @@ func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules
 	a.ReadWith("evidence", func(_ records.Options, sink records.Sink) error {
 		sink.Seed(x.Seed)
 		for i, t := range x.Bets {
-			sink.Bet(t.record(x.Hash, i+1))
+			sink.Bet(t.record(x, i+1))
 		}
 		return nil
 	})
@@ -55,6 +49,9 @@ func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules
 	if err := a.judge.BeaconError(); err != nil { // or the file would seem to claim more than it shows
 		return nil, err
 	}
+	if len(a.seeds) != 1 || len(a.seedless) > 0 {
+		return nil, trust.ErrForged.Errorf("the evidence on %s is not of one seed", x.Hash.Short())
+	}
 	e := a.newExaminer()
 	for i := range x.Bets {
 		bet := e.describe(a.seeds[0], uint32(i))
@@ -65,6 +62,35 @@ func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules
 		x.Findings = append(x.Findings, fmt.Sprintf("%s: %s", found.Kind, x.Bets[found.Bet.Line-1]))
 	}
 	return report, nil
+}
+
+// table returns nil if the evidence has no usable pay table for the game.
+func (x *seedEvidence) table(game *derive.Game) *derive.PayTable {
+	document, has := x.Pay[game.Name()]
+	if !has {
+		return nil
+	}
+	table, _ := game.ParsePayTable(document) // the findings that rest on it will be missed
+	return table
+}
+
+func (ev *evidence) readRules() error {
+	ev.named = map[api.Hash]*derive.Rules{}
+	for i, document := range append([]json.RawMessage{ev.Rules}, ev.Documents...) {
+		if i == 0 && document == nil {
+			continue
+		}
+		rules, err := derive.Parse(document)
+		if err != nil {
+			return trust.ErrForged.Errorf("%w", err)
+		}
+		if i == 0 {
+			ev.named[api.Hash{}] = rules
+		} else {
+			ev.named[rules.ID()] = rules
+		}
+	}
+	return nil
 }
 
 func (x *seedEvidence) open(policy *trust.Policy) ([]*trust.Seed, error) {
@@ -93,6 +119,9 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	if sum, err := ev.checksum(); err != nil || sum != ev.Checksum {
 		return nil, trust.ErrForged.Errorf("the evidence has been changed since it was written")
 	}
+	if err := ev.readRules(); err != nil {
+		return nil, err
+	}
 	out := &verify.Report{Kind: "audit"}
 	var signed *Finding
 	bets, findings, logged, asClaimed, restsOnRecord := 0, 0, 0, true, false
@@ -100,7 +129,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 		shown := *claimed
 		shown.predatesIndex = ev.Format == EvidenceFormatV1
 		shown.Bets = slices.Clone(claimed.Bets)
-		report, err := shown.conclude(context.Background(), policy, ev.Rules, beacons)
+		report, err := shown.conclude(context.Background(), policy, ev.named[claimed.Rules], beacons)
 		if err != nil {
 			return nil, err
 		}
@@ -169,6 +198,9 @@ func (x *seedEvidence) statements(report *Report) []string {
 				lines = append(lines, line)
 			}
 		}
+	}
+	for _, game := range slices.Sorted(maps.Keys(x.Pay)) {
+		lines = append(lines, fmt.Sprintf("  the pay table of %.64s is from the file, and no casino has signed it", game))
 	}
 	for i, found := range report.Findings {
 		lines = append(lines, "  "+x.Findings[i]+": "+found.Reason)

@@ -1,14 +1,11 @@
 package audit
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -23,9 +20,15 @@ type examiner struct {
 	setups  map[setupKey]*setup
 	last    *setup // most bets are like the one before
 	lastBet bet
+
+	odds  map[oddsKey]odds
+	picks []int64 // for the last wager
+	chips []derive.Chip
 }
 
-func (a *Audit) newExaminer() *examiner { return &examiner{Audit: a, setups: map[setupKey]*setup{}} }
+func (a *Audit) newExaminer() *examiner {
+	return &examiner{Audit: a, setups: map[setupKey]*setup{}, odds: map[oddsKey]odds{}}
+}
 
 type setupKey struct {
 	kind         uint32
@@ -35,15 +38,39 @@ type setupKey struct {
 
 // setup is a game that is ready to roll one kind of bet, or the reason why it is not.
 type setup struct {
-	game    *derive.Game // nil if the rules lack it
-	isUsual bool         // see runKey
-	terms   terms
-	params  map[string]string
+	*reading
+	isUsual bool // see runKey
 	replay  *verify.Replay
 	footing verify.Footing
 
 	status Status // of its bets, if there is no replay
 	cause  error  // nil where a check gives the reason
+
+	reported    *derive.Reporter
+	hasReporter bool // one was asked for
+}
+
+// reporter returns nil if the game or its parameters are not known.
+func (set *setup) reporter() *derive.Reporter {
+	if !set.hasReporter && set.game != nil {
+		set.hasReporter = true
+		if reporter, err := set.game.Reporter(set.params); err == nil {
+			set.reported = reporter
+		}
+	}
+	return set.reported
+}
+
+// canRead reports whether some outcome of the game gives that result.
+func (set *setup) canRead(result string) bool {
+	if set.asMultiplier {
+		return set.teller != nil && set.teller.CouldShow(result)
+	}
+	if set.reporter() == nil {
+		return false
+	}
+	_, ok := set.reporter().Read(result)
+	return ok
 }
 
 func (e *examiner) setupOf(s *seed, b *bet) *setup {
@@ -53,7 +80,7 @@ func (e *examiner) setupOf(s *seed, b *bet) *setup {
 	} else if b.kind == e.lastBet.kind && b.play == e.lastBet.play && b.is(assumesClient) == e.lastBet.is(assumesClient) {
 		return e.last
 	}
-	key := setupKey{b.kind, e.clientSeedOf(s, b), e.playOf(b).salt, b.is(assumesClient)}
+	key := setupKey{b.kind, e.clientSeedOf(s, b), s.saltOf(e.playOf(b)), b.is(assumesClient)}
 	set := e.setups[key]
 	if set == nil {
 		set = e.newSetup(s, key)
@@ -64,39 +91,32 @@ func (e *examiner) setupOf(s *seed, b *bet) *setup {
 }
 
 var (
-	errOtherKind = &verify.MissingError{Input: verify.InputRules, Why: "games on a hash chain need an audit of their own, with its rules"}
-	errNoGame    = &verify.MissingError{Input: verify.InputGame, Why: "the records do not name their game"}
+	errOtherKind = &verify.MissingError{Input: verify.InputCasino, Why: "some records are of games that these rules do not cover, such as those on a hash chain"}
+	errNoCasino  = &verify.MissingError{Input: verify.InputCasino, Why: "nothing in the files shows which casino they are from, and no known formula gives their results"}
 	errNoNonce   = &verify.MissingError{Input: verify.InputNonce, Why: "the records have no nonce"}
+	noRules      = new(reading)
 )
 
 func (e *examiner) newSetup(s *seed, key setupKey) *setup {
-	rules, k := s.opened.Rules, &e.kinds.values[key.kind]
-	if rules == nil {
-		if e.lookUp == nil && s.Hash != (api.Hash{}) {
-			return &setup{status: Unsupported, cause: errOtherKind}
-		}
-		return &setup{status: AwaitingReveal}
-	}
-	name := cmp.Or(k.game, s.unnamed)
-	game, err := s.opened.Game(name)
 	switch {
-	case err != nil && name == "":
-		return &setup{status: Unsupported, cause: errNoGame}
-	case err != nil:
-		return &setup{status: Unsupported, cause: fmt.Errorf("the rules %s have no game %.40q", s.Rules, name)}
+	case s.opened.Rules != nil:
+	case e.lookUp != nil:
+		return &setup{reading: noRules, status: AwaitingReveal}
+	case s.house.isKnown():
+		return &setup{reading: noRules, status: Unsupported, cause: errOtherKind}
+	default:
+		return &setup{reading: noRules, status: Unsupported, cause: errNoCasino}
 	}
-	set := &setup{game: game, terms: termsOf(game)}
-	set.isUsual = game.UsesClientSeed() && !game.UsesSalt() && game.OpenParams() == nil && !s.opened.HasAdditions()
-	if k.layout == records.Opaque {
-		set.status, set.cause = Unsupported, fmt.Errorf("these %s records hold their result in a form that this program cannot read", game.Name())
+	set := &setup{reading: e.readingOf(s, key.kind)}
+	game := set.game
+	if game == nil {
+		set.status, set.cause = Unsupported, set.reading.cause
 		return set
 	}
-	if params := game.Params(); len(params) > 0 {
-		given := k.settings()
-		set.params = map[string]string{}
-		for _, param := range params {
-			set.params[param.Name] = given.Get(param.Name)
-		}
+	set.isUsual = game.UsesClientSeed() && !game.UsesSalt() && game.OpenParams() == nil && !s.opened.HasAdditions()
+	if e.kinds.values[key.kind].certainty == records.Opaque {
+		set.status, set.cause = Unsupported, fmt.Errorf("these %s records hold their result in a form that this program cannot read", game.Name())
+		return set
 	}
 	var clientSeed *string
 	if key.client != "" {
@@ -107,7 +127,9 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 	switch {
 	case err == nil:
 		set.replay, set.footing = replay, replay.Footing()
-		set.footing.Presumed, set.footing.Assumed = s.presumed || k.layout != records.Certain, key.assumed
+		set.footing.Presumed = set.isPresumed || s.isPresumed(key.salt)
+		set.footing.Unsure = set.isUnsure || s.isUnsure || (s.era != nil && s.era.Unsure)
+		set.footing.Site, set.footing.Assumed = s.house.site, key.assumed
 	case errors.Is(err, verify.ErrSealed):
 		set.status = AwaitingReveal
 	case lacks && lack.Input != verify.InputParam:
@@ -116,6 +138,12 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 		set.status, set.cause = Unsupported, err
 	}
 	return set
+}
+
+// isPresumed reports whether the chain, its games' numbers or that salt of it are a guess.
+func (s *seed) isPresumed(salt string) bool {
+	isOfAnotherChain := s.era != nil && salt != "" && salt == s.era.Salt && s.Hash != s.era.Hash
+	return s.presumed || s.numbersArePresumed || isOfAnotherChain || (s.era != nil && s.era.Presumed)
 }
 
 func (e *examiner) footingOf(s *seed, b *bet) verify.Footing {
@@ -131,19 +159,33 @@ type comparison struct {
 	setup     *setup
 }
 
+func (c comparison) difference(result string) string {
+	if c.setup.asMultiplier {
+		return verify.MultiplierDifference(c.outcome, result, c.setup.teller)
+	}
+	return verify.Difference(c.outcome, result)
+}
+
 // compare holds a bet against its seed. It gives the same answer every time.
 func (e *examiner) compare(s *seed, b *bet) comparison {
 	set := e.setupOf(s, b)
 	c := comparison{status: set.status, cause: set.cause, setup: set}
 	if set.game != nil && !b.is(hasNonce) && (set.game.UsesNonce() || s.isChain) {
 		c.status, c.cause = NoSeedData, errNoNonce
+		if s.isChain && e.playOf(b).shown != "" { // its hash would have numbered it, and a check says why it did not
+			c.status, c.cause = AwaitingReveal, nil
+		}
 		return c
 	}
 	if set.replay == nil {
 		return c
 	}
 	var err error
-	c.outcome, c.agreement, err = set.replay.Compare(b.nonce, e.resultOf(s, b))
+	if set.asMultiplier {
+		c.outcome, c.agreement, err = set.replay.CompareMultiplier(b.nonce, e.bets.result(b), set.teller)
+	} else {
+		c.outcome, c.agreement, err = set.replay.Compare(b.nonce, e.resultOf(s, b))
+	}
 	switch {
 	case err == nil && c.agreement == verify.Differs:
 		c.status = Mismatch
@@ -177,10 +219,14 @@ func unreadable(result string, game *derive.Game) error {
 // resultOf returns a bet's result in the numbering of the rules.
 func (e *examiner) resultOf(s *seed, b *bet) string {
 	result := e.bets.result(b)
-	if !s.fromZero || e.kindOf(b).layout != records.AnyBase {
+	if e.kindOf(b).certainty != records.AnyBase || !e.setupOf(s, b).fromZero {
 		return result
 	}
-	tiles := strings.FieldsFunc(result, func(r rune) bool { return r < '0' || r > '9' })
+	return countedFromOne(result)
+}
+
+func countedFromOne(list string) string {
+	tiles := strings.FieldsFunc(list, func(r rune) bool { return r < '0' || r > '9' })
 	for i, tile := range tiles {
 		number, _ := strconv.Atoi(tile) // too large a one matches nothing either way
 		tiles[i] = strconv.Itoa(number + 1)
@@ -193,52 +239,5 @@ func (e *examiner) decide(s *seed, index uint32) {
 	b := e.bets.at(index)
 	c := e.compare(s, b)
 	b.status, b.agreement = c.status, c.agreement
-	direction := e.kindOf(b).direction
-	if c.status == BadRow || !(b.stake > 0) || !c.setup.terms.won(e.rollOf(b, c), b.target, direction) {
-		return
-	}
-	switch {
-	case b.payout <= 0, math.IsNaN(b.payout) && !b.is(badAmount) && e.sources[e.sourceOf(index)].hasPayouts:
-		b.flags |= unpaid
-	case c.setup.terms.isShort(b, direction):
-		b.flags |= paidShort
-	}
-}
-
-// learnConventions settles what the records leave unsaid, once for the whole seed so that a casino
-// cannot have it both ways: the reading under which most of a sample of its bets match.
-func (e *examiner) learnConventions(s *seed) {
-	if s.opened.Rules == nil {
-		return
-	}
-	const sampleSize = 32
-	var unnamed, anyBase []*bet
-	for _, index := range s.bets {
-		b := e.bets.at(index)
-		if k := e.kindOf(b); k.game == "" && len(unnamed) < sampleSize {
-			unnamed = append(unnamed, b)
-		} else if k.layout == records.AnyBase && len(anyBase) < sampleSize {
-			anyBase = append(anyBase, b)
-		}
-	}
-	mostMatch := func(sample []*bet) bool {
-		matched := 0
-		for _, b := range sample {
-			if e.compare(s, b).status == Verified {
-				matched++
-			}
-		}
-		e.seed = nil // the setups were for a trial
-		return matched > 0 && 2*matched >= len(sample)
-	}
-	if len(anyBase) > 0 {
-		s.fromZero = true
-		s.fromZero = mostMatch(anyBase)
-	}
-	if len(unnamed) > 0 && len(s.opened.Rules.Games()) > 1 {
-		s.unnamed = "dice" // only dice is guessed: its rolls are too many to match by chance
-		if !mostMatch(unnamed) {
-			s.unnamed = ""
-		}
-	}
+	e.settle(s, index, c)
 }

@@ -33,20 +33,6 @@ func (t *tally) addFindings(s *seed, index uint32, notes *seedNotes) {
 			t.addConflict(s, *notes.rival, index)
 		}
 	}
-	if b.is(unpaid) {
-		t.flaws[verify.Unpaid]++
-		t.addLesser(s, index, Unpaid, func(bet Bet) string {
-			return fmt.Sprintf("The roll of %s wins against the target of %g, and your record shows no payout on the stake of %s.",
-				bet.Result, b.target, amountText(b.stake))
-		})
-	}
-	if b.is(paidShort) {
-		t.flaws[verify.PaidShort]++
-		t.addLesser(s, index, PaidShort, func(bet Bet) string {
-			return fmt.Sprintf("The roll of %s wins against the target of %g, and your record shows a payout of only %s on the stake of %s.",
-				bet.Result, b.target, amountText(b.payout), amountText(b.stake))
-		})
-	}
 	unreported := b.flags &^ notes.reported
 	notes.reported |= b.flags
 	if unreported&outOfStep != 0 {
@@ -67,7 +53,7 @@ func (t *tally) addFailedCheck(s *seed, run *Run, index uint32) {
 	if len(t.Findings) < maxListed {
 		check := run.Checks.Worst()
 		reason := fmt.Sprintf("%s This concerns %s.", check.Reason, words.Plural(run.Bets, "record"))
-		t.Findings = append(t.Findings, Finding{FailedCheck, check.Basis, reason, check.Next, t.describe(s, index)})
+		t.Findings = append(t.Findings, Finding{Kind: FailedCheck, Basis: check.Basis, Reason: reason, Next: check.Next, Bet: t.describe(s, index)})
 	}
 }
 
@@ -87,6 +73,9 @@ func (t *tally) addWrongResult(s *seed, index uint32) {
 
 func (e *examiner) slipOf(s *seed, b *bet) string {
 	set := e.compare(s, b).setup
+	if set.asMultiplier {
+		return ""
+	}
 	if slip := set.game.Slip(set.replay.Inputs(), b.nonce, e.resultOf(s, b)); slip != "" {
 		return "A possible slip: " + slip + "."
 	}
@@ -116,10 +105,13 @@ func (t *tally) addConflict(s *seed, first, second uint32) {
 	})
 }
 
-func (t *tally) addLesser(s *seed, index uint32, kind FindingKind, reason func(Bet) string) {
+// addLesser returns the finding, until the next is added, or nil if the list is full.
+func (t *tally) addLesser(s *seed, index uint32, kind FindingKind, reason func(Bet) string) *Finding {
 	t.FindingCount++
-	if len(t.lesser) < maxListed {
-		bet := t.describe(s, index)
-		t.lesser = append(t.lesser, Finding{Kind: kind, Basis: verify.YourRecord, Reason: reason(bet), Bet: bet})
+	if len(t.lesser) == maxListed {
+		return nil
 	}
+	bet := t.describe(s, index)
+	t.lesser = append(t.lesser, Finding{Kind: kind, Basis: verify.YourRecord, Reason: reason(bet), Bet: bet})
+	return &t.lesser[len(t.lesser)-1]
 }

@@ -103,9 +103,13 @@ func (e *examiner) addGap(s *seed, nonces derive.Range, neighbour *bet, isOuter 
 }
 
 func (e *examiner) weighGap(luck *verify.Luck, nonces derive.Range, neighbour *bet, set *setup) {
-	direction := cmp.Or(e.kindOf(neighbour).direction, e.directionByPayout(neighbour))
-	chance := set.terms.chance(neighbour.target, direction)
-	if chance <= 0 || chance >= 1 {
+	teller := set.winTeller()
+	if teller == nil {
+		return
+	}
+	wager := derive.Wager{Target: neighbour.target, Direction: e.directionOf(neighbour, set)}
+	odds, ok := e.oddsOf(teller, wager)
+	if !ok || odds.chance <= 0 || odds.chance >= 1 {
 		return
 	}
 	switch {
@@ -117,8 +121,11 @@ func (e *examiner) weighGap(luck *verify.Luck, nonces derive.Range, neighbour *b
 	}
 	for nonce := range nonces.All() {
 		outcome, err := set.replay.Roll(nonce)
-		if roll, isNumber := outcome.Number(); err == nil && isNumber {
-			luck.Add(set.terms.won(roll, neighbour.target, direction), chance)
+		if err != nil {
+			continue
+		}
+		if due, err := teller.Due(outcome, wager); err == nil {
+			luck.Add(due.Least > 0, odds.chance)
 		}
 	}
 }

@@ -106,9 +106,9 @@ func (a *Audit) differInTerms(x, y *bet) bool {
 		return false
 	}
 	others := second.settings()
-	for name, values := range first.settings() {
+	for name, value := range first.settings() {
 		// The count of cards grows while a round is open.
-		if name != "count" && others.Has(name) && others.Get(name) != values[0] {
+		if other, has := others[name]; name != "count" && has && other != value {
 			return true
 		}
 	}

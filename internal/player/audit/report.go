@@ -94,6 +94,9 @@ type Report struct {
 	Records int    `json:"records"`
 	Counts  Counts `json:"counts"`
 
+	Casinos []Casino      `json:"casinos"`
+	Read    []FileReading `json:"read"`
+
 	FindingCount int              `json:"finding_count"`
 	Findings     []Finding        `json:"findings"` // the first thousand, mismatches first
 	Problems     []Problem        `json:"problems"` // the first thousand bad rows and files
@@ -101,6 +104,7 @@ type Report struct {
 
 	Missing uint64        `json:"missing_nonces"`
 	Seeds   []*SeedReport `json:"seeds"`
+	Payouts Payouts       `json:"payouts"`
 	Returns []*Return     `json:"returns"`
 
 	judged   int // that the ruling is about
@@ -190,6 +194,7 @@ type Finding struct {
 	Reason string       `json:"reason"`
 	Next   string       `json:"next,omitempty"`
 	Bet    Bet          `json:"bet"`
+	Payout *Due         `json:"payout,omitempty"`
 }
 
 func (f Finding) String() string {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // Return is the money side of the bets on one game in one currency. It rests on the records alone.
@@ -18,111 +19,183 @@ type Return struct {
 	Bets     int     `json:"bets"`
 	Staked   float64 `json:"staked"`
 	Paid     float64 `json:"paid"`
-	// Expectation is there for dice and limbo bets with a target, of which at least one was paid.
+	// Expectation is there for the bets whose odds are known. Others on the same game have a Return of their own.
 	Expectation *Expectation `json:"expectation,omitempty"`
 
-	priced              bool
-	wonStakes, wonWorth float64 // of the paid bets: their stakes, and their payouts times their chances
-	variance            float64 // of the total paid, if there were no edge
+	prospect
+	table           *derive.PayTable // nil if the odds are not known
+	advertised      float64          // the sum of the stakes times the returns that the casino states
+	isImplied       bool             // the table is only the usual one
+	wonPaid, wonDue float64          // by that, of the wins that were not short
 }
 
-// Expectation is what the multipliers on the paid bets imply for all of them.
+// Expectation is what some bets return in the long run.
 type Expectation struct {
 	HouseEdge float64 `json:"house_edge"` // as a fraction
 	Paid      float64 `json:"paid"`
-	Deviation float64 `json:"standard_deviation"`
+	// Implied means that the pay table is not known, and the edge follows from what the wins paid.
+	Implied    bool    `json:"implied"`
+	Advertised float64 `json:"advertised,omitempty"` // the return that the casino states
+	// Deviation is left out where one win would be worth several.
+	Deviation float64 `json:"standard_deviation,omitempty"`
+	// Chance bounds how likely a return so far from the expected one is. It is left out for games
+	// that the player may stop at any time.
+	Chance float64 `json:"chance,omitempty"`
 }
 
 // accounts sums bets up by game and currency.
 type accounts struct {
-	*Audit
+	*examiner
 	returns []*Return
-	byName  map[Return]*Return
-	byKind  table[accountKey, account]
+	byName  map[returnKey]*Return
+	byKind  table[accountKey, *Return]
+}
+
+func (a *Audit) newAccounts() *accounts {
+	return &accounts{examiner: a.newExaminer(), returns: []*Return{}, byName: map[returnKey]*Return{}}
+}
+
+type returnKey struct {
+	game, currency string
+	table          *derive.PayTable
 }
 
 type accountKey struct {
-	kind    uint32
-	rules   *derive.Rules
-	unnamed string
+	kind   uint32
+	game   *derive.Game
+	teller *derive.Teller // nil if the odds are not known
 }
 
-// account is where one kind of bet goes, with and without a known chance.
-type account struct {
-	terms
-	game, currency string
-	returns        [2]*Return
+// of returns a bet's Return and its odds, or nil for a bet that has no place in one.
+func (a *accounts) of(s *seed, b *bet) (*Return, odds) {
+	if b.status == Repeated || b.status == BadRow || !(b.stake > 0 && b.payout >= 0) || a.kindOf(b).isOpen {
+		return nil, odds{}
+	}
+	set := a.setupOf(s, b)
+	teller, o := a.price(b, set)
+	_, sum := a.byKind.find(accountKey{b.kind, set.game, teller}, func(key accountKey) (accountKey, *Return) {
+		return key, a.open(key, teller != nil && teller == set.usual)
+	})
+	return *sum, o
 }
 
-// of returns a bet's Return and its chance, or nil for a bet that has no place in one.
-func (a *accounts) of(s *seed, b *bet) (*Return, float64) {
-	if b.status == Repeated || b.status == BadRow || !(b.stake > 0 && b.payout >= 0) {
-		return nil, 0
-	}
-	k := a.kindOf(b)
-	_, acc := a.byKind.find(accountKey{b.kind, s.opened.Rules, s.unnamed}, a.newAccount)
-	chance, slot := acc.chance(b.target, k.direction), 0
-	if chance > 0 {
-		slot = 1
-	}
-	if acc.returns[slot] == nil {
-		acc.returns[slot] = a.open(Return{Game: acc.game, Currency: acc.currency, priced: chance > 0})
-	}
-	return acc.returns[slot], chance
-}
-
-func (a *accounts) newAccount(key accountKey) (accountKey, account) {
-	k := a.kinds.values[key.kind]
-	acc := account{game: strings.ToLower(cmp.Or(k.game, key.unnamed)), currency: strings.ToUpper(k.currency)}
-	if key.rules != nil {
-		if game, err := key.rules.Game(acc.game); err == nil {
-			acc.game, acc.terms = game.Name(), termsOf(game)
+// price returns nil where a bet's odds are not known.
+func (a *accounts) price(b *bet, set *setup) (*derive.Teller, odds) {
+	teller := set.teller
+	if !a.countsTable(set.reading) {
+		if teller = set.usual; teller == nil || teller.Table().CashesOutEarly() {
+			return nil, odds{}
 		}
 	}
-	return key, acc
+	wager, ok := a.wagerOf(b, set, teller.Table())
+	if teller.Table().Kind() == "line" {
+		wager.Direction = a.directionOf(b, set)
+	}
+	if teller.Table().CashesOutEarly() { // a cash-out by hand falls between the points at which a round can end
+		wager.Target = max(1.01, math.Floor(wager.Target*100+1e-6)/100)
+	}
+	if teller.Table().Kind() == "poker" { // its odds are those of the best holds, which few players find
+		ok = false
+	}
+	if !ok {
+		return nil, odds{}
+	}
+	o, ok := a.oddsOf(teller, wager)
+	if !ok {
+		return nil, odds{}
+	}
+	return teller, o
 }
 
-func (a *accounts) open(empty Return) *Return {
-	if a.byName[empty] == nil {
-		a.byName[empty] = new(empty)
-		a.returns = append(a.returns, a.byName[empty])
+func (a *accounts) open(key accountKey, isImplied bool) *Return {
+	k := &a.kinds.values[key.kind]
+	name := returnKey{game: strings.ToLower(k.game), currency: strings.ToUpper(k.currency)}
+	if key.game != nil {
+		name.game = strings.TrimSuffix(key.game.Name(), "-path")
 	}
-	return a.byName[empty]
+	if key.teller != nil {
+		name.table = key.teller.Table()
+	}
+	if a.byName[name] == nil {
+		a.byName[name] = &Return{Game: name.game, Currency: name.currency, table: name.table, isImplied: isImplied}
+		a.returns = append(a.returns, a.byName[name])
+	}
+	return a.byName[name]
 }
 
 func (a *accounts) add(s *seed, b *bet) {
-	r, chance := a.of(s, b)
+	r, o := a.of(s, b)
 	if r == nil {
 		return
 	}
 	r.Bets, r.Staked, r.Paid = r.Bets+1, r.Staked+b.stake, r.Paid+b.payout
-	if chance > 0 {
-		r.variance += b.stake * b.stake * (1 - chance) / chance
-		if b.payout > 0 {
-			r.wonStakes, r.wonWorth = r.wonStakes+b.stake, r.wonWorth+b.payout*chance
-		}
+	r.add(b.stake, o)
+	r.advertised += b.stake * o.advertised
+	if b.payout > 0 && !b.is(paidShort) {
+		r.wonPaid, r.wonDue = r.wonPaid+b.payout, r.wonDue+b.stake*o.top
 	}
 }
 
 // close returns the sums, those of the most bets first.
 func (a *accounts) close() []*Return {
 	for _, r := range a.returns {
-		if r.wonStakes > 0 {
-			share := r.wonWorth / r.wonStakes
-			r.Expectation = &Expectation{HouseEdge: 1 - share, Paid: share * r.Staked, Deviation: share * math.Sqrt(r.variance)}
+		if r.table != nil && (!r.isImplied || r.wonDue > 0) {
+			r.Expectation = r.expect()
 		}
 	}
 	slices.SortStableFunc(a.returns, func(x, y *Return) int { return y.Bets - x.Bets })
 	return a.returns
 }
 
-// String says the return in a sentence.
-func (r *Return) String() string {
-	text := fmt.Sprintf("%s: %s staked %s and returned %.2f%%", cmp.Or(r.Game, "unnamed game"), words.Plural(r.Bets, "bet"),
-		strings.TrimSpace(amountText(math.Round(r.Staked*1e8)/1e8)+" "+r.Currency), 100*r.Paid/r.Staked)
-	if x := r.Expectation; x != nil {
-		text += fmt.Sprintf(". The multipliers imply a house edge of %.2f%%, so expect %.2f%% ± %.2f%%",
-			100*x.HouseEdge, 100*x.Paid/r.Staked, 100*x.Deviation/r.Staked)
+func (r *Return) expect() *Expectation {
+	scale := 1.0
+	if r.isImplied {
+		scale = r.wonPaid / r.wonDue
 	}
-	return text + "."
+	x := &Expectation{HouseEdge: 1 - scale*r.mean/r.Staked, Paid: scale * r.mean, Implied: r.isImplied}
+	if r.advertised > 0 { // a bet for which none is stated would make it too low, and so more lenient
+		x.Advertised = tidyAmount(r.advertised / r.Staked)
+	}
+	if !r.table.StopsAnyTime() { // or the record of a loss would hide what the player was going for
+		x.Deviation, x.Chance = scale*r.deviation(), max(r.chanceOf(r.Paid/scale), 1e-300)
+	}
+	return x
+}
+
+// advertisedOdds returns each game's odds, for the judge to hold against the casino's own figure.
+func (a *accounts) advertisedOdds() (all []verify.Odds) {
+	for _, r := range a.returns {
+		if x := r.Expectation; x != nil && x.Advertised > 0 {
+			all = append(all, verify.Odds{Game: r.Game, Bets: r.Bets, Return: 1 - x.HouseEdge, Error: r.error / r.Staked, Advertised: x.Advertised})
+		}
+	}
+	return all
+}
+
+// rareLuck is the chance below which a return is worth a remark. A history has many games and currencies.
+const rareLuck = 1e-4
+
+// String says the return in a few sentences.
+func (r *Return) String() string {
+	text := fmt.Sprintf("%s: %s staked %s and returned %.2f%%.", cmp.Or(r.Game, "unnamed game"), words.Plural(r.Bets, "bet"),
+		moneyText(math.Round(r.Staked*1e8)/1e8, r.Currency), 100*r.Paid/r.Staked)
+	x := r.Expectation
+	switch {
+	case x == nil:
+		return text
+	case x.Implied:
+		text += fmt.Sprintf(" The wins imply a house edge of %.2f%%, so expect %.2f%% in the long run", 100*x.HouseEdge, 100*(1-x.HouseEdge))
+	default:
+		text += fmt.Sprintf(" The pay table gives %.2f%% in the long run", 100*(1-x.HouseEdge))
+	}
+	if x.Advertised > 0 {
+		text += fmt.Sprintf(" (%.4g%% is advertised)", 100*x.Advertised)
+	}
+	switch {
+	case x.Chance == 0:
+		return text + "."
+	case x.Chance >= rareLuck:
+		return text + ", and luck can explain the difference."
+	}
+	return text + fmt.Sprintf(". Luck gives such a difference less than once in %s histories.", words.Grouped(int(min(1e9, math.Pow10(int(-math.Log10(x.Chance)))))))
 }

@@ -23,8 +23,6 @@ type lookUp func(ctx context.Context, operator string, hashes []api.Hash, visit 
 // or that the log could not be asked.
 func (a *Audit) Run(ctx context.Context) (*Report, error) {
 	switch {
-	case a.lookUp == nil && a.options.Rules == nil:
-		return nil, errors.New("an audit needs a log, or else the casino's rules")
 	case a.tooLarge:
 		return nil, fmt.Errorf("the history is too large for one audit, which takes %d bets: audit it in parts", maxBets)
 	case a.bets.count == 0:
@@ -34,7 +32,9 @@ func (a *Audit) Run(ctx context.Context) (*Report, error) {
 		}
 		return nil, errors.New("found no bets" + causes.String())
 	}
+	a.group()
 	a.joinSeeds()
+	a.learnUnits()
 	a.checkRounds()
 	a.learnSeconds()
 	played := slices.DeleteFunc(slices.Clone(a.options.Pins), func(pin *verify.Pin) bool { return a.byHash[pin.Hash] == nil })
@@ -46,55 +46,6 @@ func (a *Audit) Run(ctx context.Context) (*Report, error) {
 	}
 	a.dropSeedlessRepeats()
 	return a.report(), nil
-}
-
-// joinSeeds gives each hash the seed that opens it, wherever that stood.
-func (a *Audit) joinSeeds() {
-	opened := func(text string) *seed {
-		for _, encoding := range []derive.Encoding{derive.Text, derive.Bytes} {
-			if hash, ok := encoding.Hash(text); ok && a.byHash[hash] != nil {
-				return a.byHash[hash]
-			}
-		}
-		return nil
-	}
-	for _, text := range a.revealed {
-		if s := opened(text); s != nil {
-			s.given = text
-		} else if s := opened(strings.TrimSpace(text)); s != nil {
-			s.given = strings.TrimSpace(text)
-		}
-	}
-	a.revealed, a.plays.keys, a.plays.indexes = nil, nil, nil // reading is over
-
-	// Some exports put the previous seed beside a hash. That is no claim that it opens the hash.
-	var own, others int
-	unopened := map[*seed]bool{}
-	for i := range a.plays.values {
-		p := &a.plays.values[i]
-		if p.shown == "" {
-			continue
-		}
-		switch s := opened(p.shown); {
-		case s == p.seed:
-			own++
-		case s != nil:
-			p.shown = ""
-			others++
-		case p.chain == "":
-			unopened[p.seed] = true
-		}
-	}
-	// Nor is a column in which nearly no seed opens its hash, where the rules are a guess too.
-	isMisread := a.lookUp == nil && !a.isExcerpt && verify.NearlyAll(len(unopened), len(unopened)+own)
-	if others <= own && !isMisread {
-		return
-	}
-	for i := range a.plays.values {
-		if p := &a.plays.values[i]; p.chain == "" {
-			p.shown = ""
-		}
-	}
 }
 
 // examineAll checks the seeds on every core, each as soon as the log has answered for it.
@@ -209,13 +160,4 @@ func (a *Audit) findSeeds(ctx context.Context, queue func(*seed, trust.Found)) e
 		}
 	}
 	return nil
-}
-
-func (a *Audit) kindOf(b *bet) *kind { return &a.kinds.values[b.kind] }
-
-func (a *Audit) playOf(b *bet) *play { return &a.plays.values[b.play] }
-
-func (a *Audit) sourceOf(index uint32) int {
-	after, _ := slices.BinarySearchFunc(a.sources, index+1, func(s source, index uint32) int { return cmp.Compare(s.first, index) })
-	return after - 1
 }

@@ -26,7 +26,7 @@ type runKey struct {
 func (e *examiner) runKeyOf(s *seed, c *verify.Case, b *bet) runKey {
 	p, set := e.playOf(b), e.setupOf(s, b)
 	key := runKey{
-		client: e.clientSeedOf(s, b), salt: p.salt, numbered: b.is(hasNonce),
+		client: e.clientSeedOf(s, b), salt: s.saltOf(p), numbered: b.is(hasNonce),
 		stretch: c.Stretch(b.nonce), timing: c.Timing(b.moment(), b.nonces()), link: e.linkStateOf(s, c, b),
 	}
 	if p.round != 0 || b.is(lacksRound) {

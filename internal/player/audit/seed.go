@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -16,49 +17,55 @@ import (
 // seed is one commitment, and the bets under it.
 type seed struct {
 	SeedReport
-	bets      []uint32 // by nonce, once it has been examined
-	hashShown bool     // the records hold the hash, and not just the seed
-	given     string   // a seed from the user's files that opens the hash
-	presumed  bool     // it is a chain that the records do not name
-	queued    bool
+	bets       []uint32 // by nonce, once it has been examined
+	hashShown  bool     // the records hold the hash, and not just the seed
+	given      string   // a seed from the user's files that opens the hash
+	secretSalt string   // shown with it
+	presumed   bool     // it is a chain that the records do not name
+	queued     bool
+	house      *house
+
+	// Without a log.
+	rules    *derive.Rules // nil if none are known
+	era      *casino.Era   // of a chain
+	ruledOut uint64        // see conventionsKey
 
 	// What its examiner has found.
-	opened          *verify.Opened
-	sealing         verify.Sealing
-	inQueue         *verify.Queued
-	tag             string // that of its channel, if it is from the player's secret
-	pinnedClient    string // for the bets that assume it
-	isChain         bool
-	isShared        bool   // all players have the same outcomes
-	mayBeOtherChain bool   // it is presumed, and most of the records' hashes are not on it
-	unnamed         string // the game of the records that name none
-	fromZero        bool   // its AnyBase records count from 0
-	results         []verify.Results
-	skipped         verify.Skipped
-	listedRolls     int
-	isOutOfStep     bool
-	identical       int // repeats that may be bets of their own
+	opened             *verify.Opened
+	sealing            verify.Sealing
+	inQueue            *verify.Queued
+	tag                string // that of its channel, if it is from the player's secret
+	pinnedClient       string // for the bets that assume it
+	isChain            bool
+	isShared           bool       // all players have the same outcomes
+	mayBeOtherChain    bool       // it is presumed, and most of the records' hashes are not on it
+	isUnsure           bool       // its games may be misnumbered, or of another era
+	numbersArePresumed bool       // nothing bears out that the records' ids number its games
+	laterLinks         []api.Hash // the user's hashes of other games that are on it
+	learnt             []learnt
+	tables             []tableUse
+	results            []verify.Results
+	skipped            verify.Skipped
+	listedRolls        int
+	isOutOfStep        bool
+	identical          int // repeats that may be bets of their own
 }
 
 // examine checks one seed and the bets under it. It keeps nothing of the log's entries.
 func (e *examiner) examine(ctx context.Context, s *seed, found trust.Found) error {
-	slices.SortFunc(s.bets, func(i, j uint32) int {
-		if x, y := e.bets.at(i).nonce, e.bets.at(j).nonce; x != y {
-			return cmp.Compare(x, y)
-		}
-		return cmp.Compare(i, j)
-	})
+	e.sortByNonce(s)
 	c, err := e.judge.Open(ctx, e.subjectOf(s, found.Seeds), found)
 	if err != nil {
 		return err
 	}
 	s.take(c)
+	e.ruleOutEras(s)
 	if s.isChain {
 		e.trace(s, c)
 	} else {
 		e.assumeClientSeeds(s, c)
-		e.learnConventions(s)
 	}
+	e.learnConventions(s)
 	for _, index := range s.bets {
 		e.decide(s, index)
 	}
@@ -67,17 +74,33 @@ func (e *examiner) examine(ctx context.Context, s *seed, found trust.Found) erro
 		return err
 	}
 	e.countResults(s)
+	e.countPayouts(s)
 	e.followNonces(s, c)
 	return nil
+}
+
+func (a *Audit) sortByNonce(s *seed) {
+	slices.SortFunc(s.bets, func(i, j uint32) int {
+		if x, y := a.bets.at(i).nonce, a.bets.at(j).nonce; x != y {
+			return cmp.Compare(x, y)
+		}
+		return cmp.Compare(i, j)
+	})
 }
 
 // subjectOf says what the user's files and options say of a seed.
 func (e *examiner) subjectOf(s *seed, logged []*trust.Seed) verify.Subject {
 	subject := verify.Subject{
-		Hash: s.Hash, Operator: e.options.Operator, Tag: e.options.Tag, ServerSeed: s.given, ExpectsLog: e.lookUp != nil,
+		Hash: s.Hash, Operator: e.options.Operator, Tag: e.options.Tag, ServerSeed: s.given, SecretSalt: s.secretSalt, ExpectsLog: e.lookUp != nil,
 		HashIsDerived: !s.hashShown && !s.presumed, PublicTag: strings.ToLower(e.kindOf(e.bets.at(s.bets[0])).game),
 	}
-	// Without a log a seed is taken to be of the rules' kind, unless its records are plainly of a chain.
+	if e.lookUp == nil {
+		if s.rules != nil {
+			subject.Rules, subject.RulesID, subject.Era = s.rules, s.rules.ID(), s.era
+		}
+		return subject
+	}
+	// A seed that the log lacks is taken to be of the rules' kind, unless its records are plainly of a chain.
 	kind := derive.Chain
 	if len(logged) > 0 {
 		kind = logged[0].Envelope.Kind
@@ -179,7 +202,9 @@ func (e *examiner) countResults(s *seed) {
 		}
 		s.results[at].Add(b.agreement)
 		if b.agreement == verify.Differs {
-			s.results[at].Inspect(e.compare(s, b).outcome, e.bets.result(b))
+			if c := e.compare(s, b); !c.setup.asMultiplier {
+				s.results[at].Inspect(c.outcome, e.bets.result(b))
+			}
 		}
 	}
 }

@@ -1,127 +1,215 @@
 package audit
 
 import (
-	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// terms says when a bet on dice, limbo or crash wins, and how likely that is. The zero terms know neither.
-type terms struct {
-	faces, unit float64 // dice: how many rolls there are, and how many to a whole point
-	reach       float64 // limbo: a result is x or more with the chance reach / x
-	hurdle      float64 // limbo: a bet wins from its target times this
-	isCrash     bool    // a bet wins if the round passes its target, though the player may have cashed out sooner
+// noise is the share by which an honest payout may be off. Sites multiply by a float32.
+const noise = 1e-6
+
+// settlement is what one bet was due by one table, as amounts.
+type settlement struct {
+	least, most float64
+	multiplier  float64 // the least, before any cap
+	outcome     derive.Outcome
 }
 
-// limboTerms is for the built-in rules, since a rules document does not hold its pay table.
-var limboTerms = map[string]terms{
-	"stake": {reach: 0.99, hurdle: 1}, "stake-2020": {reach: 0.99, hurdle: 1}, "housebets": {reach: 0.99, hurdle: 1},
-	"bcgame": {reach: 0.99, hurdle: 1}, "wolfbet": {reach: 0.99, hurdle: 1}, "bitsler": {reach: 0.98, hurdle: 1},
-	"duel": {reach: 1, hurdle: 1 / 0.999},
-}
-
-// knownTerms saves reading a document again for every seed.
-var knownTerms sync.Map
-
-func termsOf(game *derive.Game) terms {
-	if t, known := knownTerms.Load(game); known {
-		return t.(terms)
+// settle holds a bet's payout against what was due, and flags it.
+func (e *examiner) settle(s *seed, index uint32, c comparison) {
+	b, set := e.bets.at(index), c.setup
+	paid := b.payout
+	if math.IsNaN(paid) && !b.is(badAmount) && e.sources[e.sourceOf(index)].hasPayouts {
+		paid = 0 // others in its file have one
 	}
-	var t terms
-	switch rules := game.Rules(); game.Name() {
-	case "limbo":
-		t.hurdle = 1
-		if rules.IsBuiltin() {
-			t = cmp.Or(limboTerms[rules.Name()], t)
+	if set.game == nil || c.status == BadRow || !(b.stake > 0) || math.IsNaN(paid) || e.kindOf(b).isOpen {
+		return
+	}
+	fault := paidShort
+	if paid <= 0 {
+		fault = unpaid
+	}
+	if due, ok := e.due(s, b, c, set.teller); ok {
+		b.flags |= settled
+		switch isShort := e.isBelow(index, paid, due.least); {
+		case isShort && set.standing == sure:
+			b.flags |= fault
+		case isShort:
+			b.flags |= belowTable
+		case paid > 0 && (paid <= due.most*(1+noise) || !e.isBelow(index, due.most, paid)):
+			b.flags |= byTable
 		}
-	case "crash":
-		t.isCrash = true
-	case "dice":
-		result := gjson.GetBytes(rules.Document(), "games.dice.result")
-		faces, unit := result.Get("of").Float(), math.Pow10(game.Display().Places)
-		if result.Get("block").Str == "draw" && !result.Get("first").Exists() && math.Abs(faces-100*unit) <= 1 {
-			t = terms{faces: faces, unit: unit}
+		if set.standing == sure {
+			return
 		}
 	}
-	if game.Rules().IsBuiltin() { // other games do not last, and would pile up
-		knownTerms.Store(game, t)
+	if due, ok := e.due(s, b, c, set.usual); ok {
+		b.flags |= settled
+		if e.isBelow(index, paid, due.least) {
+			b.flags |= fault
+		}
 	}
-	return t
 }
 
-// won is false where it cannot tell, and for a roll of dice on the target, which sites settle differently.
-func (t terms) won(roll, target float64, direction records.Direction) bool {
-	const noise = 1e-6
-	if t.isCrash {
-		return target > 1 && roll > target+noise
+// isBelow reports whether one of a bet's amounts is below another by more than rounding.
+func (e *examiner) isBelow(index uint32, amount, other float64) bool {
+	if amount >= other*(1-noise) {
+		return false
 	}
-	if t.hurdle != 0 {
-		return target > 1 && roll >= target*t.hurdle-noise
+	unit := e.units[unitKey{e.sourceOf(index), e.kindOf(e.bets.at(index)).currency}]
+	if unit <= math.Pow10(-mostPlaces) { // the stake may be rounded too, which a large multiplier magnifies
+		unit *= max(1, other/e.bets.at(index).stake)
 	}
-	return t.faces != 0 && target > 0 && target < 100 && (roll-target)*float64(direction) > noise
+	return amount+unit*(1-noise) <= other*(1-noise)
 }
 
-// chance returns 0 where it cannot tell.
-func (t terms) chance(target float64, direction records.Direction) float64 {
+// due is false where the outcome or the player's choices are not known.
+func (e *examiner) due(s *seed, b *bet, c comparison, teller *derive.Teller) (settlement, bool) {
+	if teller == nil {
+		return settlement{}, false
+	}
+	outcome, wager, ok := e.playedOut(s, b, c, teller.Table())
+	if !ok {
+		return settlement{}, false
+	}
+	due, err := teller.Due(outcome, wager)
+	if teller.Table().CashesOutEarly() && !e.kindOf(b).cashedOut {
+		due.Least = min(due.Least, 1) // the player may have left at any time before
+	}
+	limit := c.setup.limit
+	return settlement{min(due.Least*b.stake, limit), due.Most * b.stake, due.Least, outcome}, err == nil
+}
+
+// playedOut returns a bet's outcome and the player's choices. The outcome is the record's own while the seed is
+// secret, or where the two differ: that is a finding of its own.
+func (e *examiner) playedOut(s *seed, b *bet, c comparison, table *derive.PayTable) (o derive.Outcome, w derive.Wager, ok bool) {
+	o, ok = c.outcome, c.agreement == verify.Same || c.agreement == verify.SameInPart
+	if !ok && c.setup.reporter() != nil && !c.setup.asMultiplier && e.kindOf(b).certainty != records.Paid {
+		o, ok = c.setup.reporter().Read(e.resultOf(s, b))
+	}
+	if !ok {
+		return o, w, false
+	}
+	w, ok = e.wagerOf(b, c.setup, table)
+	if table.Kind() == "poker" && w.Picks != nil { // a record may give the final hand, of which the first deal's cards were held
+		w.Picks = slices.DeleteFunc(w.Picks, func(card int64) bool { return !slices.Contains(o.Values()[:min(5, len(o.Values()))], card) })
+	}
+	if table.Kind() == "line" && w.Direction == 0 && b.payout > 0 {
+		w.Direction = winningSide(o, b.target)
+	}
+	return o, w, ok
+}
+
+// directionOf returns the side of its line that a bet was on: as its record says, or as its result and payout show. That may be 0.
+func (e *examiner) directionOf(b *bet, set *setup) derive.Direction {
+	if given := e.kindOf(b).direction; given != 0 || math.IsNaN(b.payout) || set.reporter() == nil {
+		return given
+	}
+	outcome, ok := set.reporter().Read(e.bets.result(b))
 	switch {
-	case t.reach != 0 && target > 1:
-		return t.reach / (target * t.hurdle)
-	case t.faces == 0 || !(target > 0 && target < 100):
-	case direction == records.Under:
-		return math.Ceil(target*t.unit-1e-6) / t.faces
-	case direction == records.Over:
-		return (t.faces - 1 - math.Floor(target*t.unit+1e-6)) / t.faces
+	case !ok:
+		return 0
+	case b.payout > 0:
+		return winningSide(outcome, b.target)
+	}
+	return -winningSide(outcome, b.target)
+}
+
+func winningSide(o derive.Outcome, target float64) derive.Direction {
+	switch roll, _ := o.Number(); {
+	case roll > target:
+		return derive.Over
+	case roll < target:
+		return derive.Under
 	}
 	return 0
 }
 
-// isShort reports whether a win was paid less than any such game pays. Limbo pays its target. For
-// dice the pay table is not known, so it allows a house edge of a tenth.
-func (t terms) isShort(b *bet, direction records.Direction) bool {
-	if t.isCrash {
-		return false
+// wagerOf reads what the player chose. Its lists are valid until the next.
+func (e *examiner) wagerOf(b *bet, set *setup, table *derive.PayTable) (w derive.Wager, ok bool) {
+	k := e.kindOf(b)
+	w.Direction = k.direction
+	if b.target > 0 {
+		w.Target = b.target
 	}
-	least := 0.99 * b.stake * b.target
-	if t.hurdle == 0 {
-		least = 0.9 * b.stake / t.chance(b.target, direction)
+	switch picks := e.picksOf(b); {
+	case picks == "":
+		return w, true
+	case k.picksAreSteps:
+		steps, err := strconv.Atoi(picks)
+		w.Steps = steps
+		return w, err == nil
+	case table.Kind() == "fields":
+		e.chips, ok = appendChips(e.chips[:0], picks)
+		w.Chips = e.chips
+		return w, ok
+	case set.reporter() == nil:
+		return w, false
+	default:
+		w.Picks, ok = set.reporter().Values(e.picks[:0], picks)
+		e.picks = w.Picks
 	}
-	return b.payout < least && !math.IsInf(least, 0) && b.payout+min(lastPlace(b.stake), lastPlace(b.payout)) < least
+	for i := range w.Picks {
+		if set.fromZero {
+			w.Picks[i]++
+		}
+	}
+	return w, ok
 }
 
-// lastPlace returns the unit to which an amount may have been rounded: a hundredth, or less.
-func lastPlace(amount float64) float64 {
-	_, decimals, _ := strings.Cut(amountText(amount), ".")
-	return math.Pow10(-max(2, len(decimals)))
+// appendChips reads "red", or "17=0.5 red=2" with amounts in any unit.
+func appendChips(chips []derive.Chip, text string) (_ []derive.Chip, ok bool) {
+	total, priced := 0.0, 0
+	for word := range records.Words(text) {
+		field, amount, hasAmount := strings.Cut(word, "=")
+		share := 1.0
+		if hasAmount {
+			var err error
+			if share, err = strconv.ParseFloat(amount, 64); err != nil {
+				return chips, false
+			}
+			priced++
+		}
+		chips, total = append(chips, derive.Chip{On: field, Share: share}), total+share
+	}
+	for i := range chips {
+		chips[i].Share /= total
+	}
+	return chips, total > 0 && (priced == len(chips) || len(chips) == 1)
 }
 
-// directionByPayout works out which side of its target a dice bet was on, or returns 0.
-func (e *examiner) directionByPayout(b *bet) records.Direction {
-	roll := e.rollOf(b, comparison{})
-	switch {
-	case math.IsNaN(roll+b.target+b.payout) || roll == b.target:
-		return 0
-	case (roll > b.target) == (b.payout > 0):
-		return records.Over
-	}
-	return records.Under
+// tableUse counts the wins that a table which is not sure was held against.
+type tableUse struct {
+	table          *derive.PayTable
+	standing       standing
+	byTable, below int
 }
 
-// rollOf returns the roll that a bet is settled by: the record's, at the game's precision if it is verified.
-func (e *examiner) rollOf(b *bet, c comparison) float64 {
-	if roll, derived := c.outcome.Number(); derived && c.status == Verified {
-		return roll
+// countPayouts notes how the seed's wins fit each table that is only presumed.
+func (e *examiner) countPayouts(s *seed) {
+	for _, index := range s.bets {
+		b := e.bets.at(index)
+		if !b.is(byTable|belowTable) || b.status == Repeated {
+			continue
+		}
+		set := e.setupOf(s, b)
+		if set.standing == sure {
+			continue
+		}
+		at := slices.IndexFunc(s.tables, func(use tableUse) bool { return use.table == set.table })
+		if at < 0 {
+			at, s.tables = len(s.tables), append(s.tables, tableUse{table: set.table, standing: set.standing})
+		}
+		if b.is(byTable) {
+			s.tables[at].byTable++
+		} else {
+			s.tables[at].below++
+		}
 	}
-	roll, err := strconv.ParseFloat(strings.Replace(e.bets.result(b), ",", ".", 1), 64)
-	if err != nil {
-		return math.NaN()
-	}
-	return roll
 }

@@ -147,7 +147,8 @@ func TestChains(t *testing.T) {
 	unlogged := audit.Options{Rules: builtin("stake-crash")}
 	rows := crashHeader + c.row(101, "", 0) + c.row(130, c.links[30], 0)
 	expect(t, runAudit(t, unlogged, "", rows+c.row(131, "", 0)), 3, counts{Verified: 2, AwaitingReveal: 1})
-	expect(t, runAudit(t, unlogged, "", strings.ReplaceAll(rows, c.links[0].String(), "")), 3, counts{NotLogged: 1, NoSeedData: 1})
+	// With no hash, Stake's salt suggests Stake's chain. These games are of a copy, which must not fail for that.
+	expect(t, runAudit(t, unlogged, "", strings.ReplaceAll(rows, c.links[0].String(), "")), 3, counts{Unsupported: 2})
 }
 
 func TestStakeCrash(t *testing.T) {
@@ -156,11 +157,11 @@ func TestStakeCrash(t *testing.T) {
 		payout := map[string]float64{"autoCashout": mark}[result]
 		return fmt.Sprintf(`{"seed":"%v","gameName":"crash","result":%q,"cashoutAt":%.2f,"amount":1,"payout":%.2f,"seedNumber":%d}`+"\n", seed, result, mark, payout, number)
 	}
-	honest := record(101, c.links[1], "busted", c.point(101)+1) + record(102, crashSalt, "autoCashout", c.point(102))
+	honest := record(101, crashSalt, "busted", c.point(101)+1) + record(102, crashSalt, "autoCashout", c.point(102))
 	named := audit.Options{Log: c.log.Remote, Operator: operator}
 	expect(t, runAudit(t, named, "", honest), 0, counts{Verified: 2})
-	expect(t, runAudit(t, named, "", honest+record(103, c.links[3], "busted", c.point(103)-0.01)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
-	expect(t, runAudit(t, named, "", record(103, newSeed(t, 1).text, "busted", 2)), 3, counts{Unsupported: 1})
+	expect(t, runAudit(t, named, "", honest+record(103, crashSalt, "busted", c.point(103)-0.01)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
+	expect(t, runAudit(t, named, "", record(103, newSeed(t, 1).text, "busted", 1000)), 1, counts{Mismatch: 1}, audit.FailedCheck) // another salt
 	c.named = ""
 	expect(t, c.audit(honest), 3, counts{NotLogged: 2})
 	expect(t, c.audit(honest, header+c.played("me", 1).rows("me", 0)), 0, counts{Verified: 3})

@@ -38,7 +38,7 @@ func TestRulesOfPairsDoNotFailAChain(t *testing.T) {
 	s := c.played("me", 1)
 	dice, crash := header+s.rows("me", 0), "game,"+crashHeader+"crash,"+c.row(105, c.links[5], 0)
 	expect(t, runAudit(t, audit.Options{Log: c.log.Remote, Rules: builtin("stake")}, "", dice, crash), 0, counts{Verified: 2})
-	expect(t, offline(s, dice, crash), 3, counts{Verified: 1, Unsupported: 1})
+	expect(t, offline(s, dice, crash), 0, counts{Verified: 2})
 
 	// A chain in place of the player's own seed pair ignores their client seed, and their tag.
 	posing := "client seed," + crashHeader + "me," + c.row(105, "", 0)

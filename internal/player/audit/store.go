@@ -16,7 +16,7 @@ type bet struct {
 	line                  uint32
 	play, kind            uint32 // in the audit's tables
 	run                   uint32 // in its seed's runs
-	text                  uint32 // where its id and result are
+	text                  uint32 // where its id, result and picks are
 	resultLength          uint16
 	idLength              uint8
 	timeDays              uint8 // see verify.Moment
@@ -29,7 +29,8 @@ type flags uint16
 
 const (
 	// What the record says.
-	hasNonce flags = 1 << iota
+	hasNonce  flags = 1 << iota
+	hasNumber       // see records.Record
 	timeHasZone
 	timeIsPlacing
 	lacksRound // though other records of its file have a beacon's
@@ -43,12 +44,21 @@ const (
 	beyondCount
 	unpaid
 	paidShort
+	settled    // its payout was held against a table
+	byTable    // it won just what its casino's table gives
+	belowTable // it won less than a table that is not sure gives
 
 	assumesClient = assumesPin | superseded
 	findingFlags  = inConflict | outOfStep | beyondCount | unpaid | paidShort
 )
 
 func (b *bet) is(flag flags) bool { return b.flags&flag != 0 }
+
+func (b *bet) setIf(flag flags, holds bool) {
+	if holds {
+		b.flags |= flag
+	}
+}
 
 func (b *bet) moment() verify.Moment {
 	return verify.Moment{Unix: int64(b.time), HasZone: b.is(timeHasZone), IsPlacing: b.is(timeIsPlacing), Days: b.timeDays}
@@ -63,24 +73,25 @@ func (b *bet) nonces() *derive.Range {
 }
 
 const (
-	pageBits = 12
-	textBits = 17 // a page of text holds the longest id and result
-	maxBets  = 100_000_000
+	pageBits       = 12
+	textBits       = 17 // a page of text holds the longest id, result and picks
+	maxPicksLength = 4096
+	maxBets        = 100_000_000
 )
 
 // store keeps bets in pages, which unlike one slice are never copied as they grow.
 type store struct {
 	count uint32
 	pages [][]bet
-	texts []*strings.Builder // each bet's id, then its result
+	texts []*strings.Builder // each bet's id and result, then any picks and a zero byte
 }
 
 func (s *store) isFull() bool {
 	return s.count == maxBets || len(s.texts) == math.MaxUint32>>textBits
 }
 
-func (s *store) add(b bet, id, result string) uint32 {
-	if len(s.texts) == 0 || s.texts[len(s.texts)-1].Len()+len(id)+len(result) >= 1<<textBits {
+func (s *store) add(b bet, id, result, picks string) {
+	if len(s.texts) == 0 || s.texts[len(s.texts)-1].Len()+len(id)+len(result)+len(picks) >= 1<<textBits-1 {
 		page := new(strings.Builder)
 		page.Grow(1 << textBits)
 		s.texts = append(s.texts, page)
@@ -90,13 +101,16 @@ func (s *store) add(b bet, id, result string) uint32 {
 	b.idLength, b.resultLength = uint8(len(id)), uint16(len(result))
 	page.WriteString(id)
 	page.WriteString(result)
+	if picks != "" {
+		page.WriteString(picks)
+		page.WriteByte(0)
+	}
 
 	if int(s.count>>pageBits) == len(s.pages) {
 		s.pages = append(s.pages, make([]bet, 1<<pageBits))
 	}
 	*s.at(s.count) = b
 	s.count++
-	return s.count - 1
 }
 
 func (s *store) at(index uint32) *bet { return &s.pages[index>>pageBits][index&(1<<pageBits-1)] }
@@ -108,6 +122,12 @@ func (s *store) textOf(b *bet) string {
 func (s *store) id(b *bet) string { return s.textOf(b)[:b.idLength] }
 
 func (s *store) result(b *bet) string { return s.textOf(b)[b.idLength:][:b.resultLength] }
+
+// picks is only for a bet that has some.
+func (s *store) picks(b *bet) string {
+	picks, _, _ := strings.Cut(s.textOf(b)[int(b.idLength)+int(b.resultLength):], "\x00")
+	return picks
+}
 
 // table numbers the distinct values of something.
 type table[K comparable, V any] struct {

@@ -23,6 +23,7 @@ type tally struct {
 	differences map[verify.Footing]verify.Grade // what a result that differs comes to
 	unchecked   map[string]*unchecked           // by their cause's words
 	skipped     verify.Skipped
+	payouts     verify.Payouts
 	queues      []*verify.Queued
 }
 
@@ -36,13 +37,15 @@ func (a *Audit) report() *Report {
 	r := &Report{
 		Format: ReportFormat, Files: len(a.sources), Records: int(a.bets.count) + badRows, Counts: Counts{BadRows: badRows},
 		Findings: []Finding{}, Seeds: []*SeedReport{},
-		audit: a, accounts: &accounts{Audit: a, returns: []*Return{}, byName: map[Return]*Return{}},
+		Payouts: Payouts{Short: []Shortfall{}}, Read: a.fileReadings(), Casinos: a.casinos(),
+		audit: a, accounts: a.newAccounts(),
 	}
 	if a.options.Log != nil {
 		r.Log = a.options.Log.Origin()
 	}
 	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}}
 	t.weighResults()
+	t.weighPayouts()
 	for _, s := range a.seeds {
 		t.addSeed(s)
 	}
@@ -82,7 +85,7 @@ func (t *tally) describeFirstDifference(s *seed, results *verify.Results) {
 	for _, index := range s.bets {
 		if b := t.bets.at(index); b.status == Mismatch && s.Runs[b.run].ceiling != Mismatch && t.footingOf(s, b) == results.Footing {
 			bet := t.describe(s, index)
-			results.First = fmt.Sprintf("For %s, %s.", bet, verify.Difference(t.compare(s, b).outcome, bet.Result))
+			results.First = fmt.Sprintf("For %s, %s.", bet, t.compare(s, b).difference(bet.Result))
 			results.Hint = t.slipOf(s, b)
 			return
 		}
@@ -114,6 +117,7 @@ func (t *tally) addSeed(s *seed) {
 		if b.status == Mismatch || b.is(findingFlags) {
 			t.addFindings(s, index, &notes)
 		}
+		t.addPayout(s, index)
 	}
 	for i, run := range s.Runs {
 		t.verdict.Add(run.Checks, notes.bets[i])
@@ -165,6 +169,13 @@ func (t *tally) addSeedless() {
 	for _, s := range t.seeds {
 		rules[s.opened.RulesInPlay()] = true
 	}
+	for h := range t.houses {
+		if t.lookUp == nil && !h.isPresumed {
+			for _, era := range h.eras() {
+				rules[era.Rules()] = true
+			}
+		}
+	}
 	delete(rules, nil)
 	var known table[uint32, bool]
 	isOfTheRules := func(kind uint32) (uint32, bool) {
@@ -205,6 +216,11 @@ func (t *tally) sumUp() {
 	}
 	for flaw, count := range t.flaws {
 		v.AddFlaw(verify.Flaw(flaw), count)
+	}
+	t.sumPayouts()
+	t.addUnread()
+	for _, odds := range t.accounts.advertisedOdds() {
+		v.AddOdds(odds)
 	}
 	if len(t.seeds) > 1 { // a casino may skip too few wins under each seed to show there
 		v.Add(t.skipped.Checks(), 0)

@@ -13,8 +13,9 @@ import (
 )
 
 // diceBotBets leaves out the uid, which is the player's account. The date is the player's local time:
-// without the cast, the driver would parse it and call it UTC.
-const diceBotBets = `SELECT rowid, 'dice' AS game, betid, hash, client, nonce, lucky, stake, profit, chance, high,
+// without the cast, the driver would parse it and call it UTC. SQLite reads "site" as that
+// word where an early version has no such column, and NULLIF makes it nothing.
+const diceBotBets = `SELECT rowid, 'dice' AS game, NULLIF("site", 'site') AS site, betid, hash, client, nonce, lucky, stake, profit, chance, high,
 	CAST(date AS TEXT) AS date FROM bet ORDER BY rowid`
 
 // readDiceBot gives each bet its row number in place of a line.
@@ -32,6 +33,7 @@ func readDiceBot(ctx context.Context, path string, options records.Options, sink
 	if err != nil {
 		return err
 	}
+	table.Close()
 	anyHeader := func([]string) error { return nil }
 	return eachRow(ctx, db, `SELECT rowid, server FROM seed`, anyHeader, func(_ int, cells []string) { sink.Seed(cells[0]) })
 }

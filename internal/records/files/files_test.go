@@ -138,6 +138,8 @@ func TestAListOfSeedsAmongTheFiles(t *testing.T) {
 type times []string
 
 func (s *times) Bet(r *records.Record) { *s = append(*s, fmt.Sprint(r.Time, r.TimeHasZone, r.BadTime)) }
+func (s *times) Link(uint64, string)   {}
+func (s *times) Columns(records.Usage) {}
 func (s *times) Seed(string)           {}
 func (s *times) BadRow(int, string)    {}
 

@@ -1,0 +1,246 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// Payouts is what the bets were paid, against what their pay tables give.
+type Payouts struct {
+	Checked   int         `json:"checked"`
+	Unchecked int         `json:"unchecked"` // they have amounts, but no known table, outcome or choices
+	Short     []Shortfall `json:"short"`
+}
+
+// String sums the payouts up in a sentence or two.
+func (p Payouts) String() string {
+	short := 0
+	for _, sum := range p.Short {
+		short += sum.Bets
+	}
+	text := words.Plural(p.Checked, "payout") + " checked, and none is short."
+	if short > 0 {
+		text = fmt.Sprintf("%s checked, and %s short by %s.", words.Plural(p.Checked, "payout"), words.Grouped(short), p.sum())
+	}
+	if p.Unchecked > 0 {
+		text += " Another " + words.Grouped(p.Unchecked) + " could not be checked."
+	}
+	return text
+}
+
+// sum words what is owed, in the currencies of the most bets.
+func (p Payouts) sum() string {
+	var sums []string
+	for _, sum := range p.Short[:min(len(p.Short), 3)] {
+		sums = append(sums, moneyText(sum.Amount, sum.Currency))
+	}
+	if more := len(p.Short) - len(sums); more > 0 {
+		sums = append(sums, words.Plural(more, "other sum"))
+	}
+	return strings.Join(sums, " and ")
+}
+
+// Shortfall is what the bets in one currency were paid too little, in all.
+type Shortfall struct {
+	Currency string  `json:"currency,omitempty"`
+	Bets     int     `json:"bets"`
+	Amount   float64 `json:"amount"`
+}
+
+// Due is the least that a bet should have paid, and what it did.
+type Due struct {
+	Due      float64 `json:"due"`
+	Paid     float64 `json:"paid"`
+	Short    float64 `json:"short"`
+	Currency string  `json:"currency,omitempty"`
+}
+
+// moneyText keeps the digits that matter, and none of a float's noise.
+func moneyText(amount float64, currency string) string {
+	if currency != "" && strings.Trim(currency, "0123456789") == "" {
+		currency = "in currency " + currency
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %.24s", amountText(tidyAmount(amount)), currency))
+}
+
+func tidyAmount(amount float64) float64 {
+	tidy, _ := strconv.ParseFloat(strconv.FormatFloat(amount, 'g', 10, 64), 64) // it reads what it has written
+	return tidy
+}
+
+// weighPayouts settles, over all seeds, what no single bet can show. A table that is only presumed counts
+// if nearly all wins bear it out. And a column in which every short win is the multiplier, or the profit, was misread.
+func (t *tally) weighPayouts() {
+	t.weighTables()
+	type misreading struct{ short, asMultiplier, asProfit int }
+	bySource := make([]misreading, len(t.sources))
+	t.eachFlagged(belowTable|paidShort, func(s *seed, index uint32, b *bet) {
+		if b.is(belowTable) && t.borneOut[t.setupOf(s, b).table] && !b.is(unpaid) {
+			b.flags |= paidShort
+			if !(b.payout > 0) {
+				b.flags ^= paidShort | unpaid
+			}
+		}
+		if b.is(paidShort) {
+			m, multiplier := &bySource[t.sourceOf(index)], t.dueOf(s, b).multiplier
+			m.short++
+			m.asMultiplier += count(isNear(b.payout, multiplier))
+			m.asProfit += count(isNear(b.payout+b.stake, multiplier*b.stake))
+		}
+	})
+	t.eachFlagged(paidShort, func(_ *seed, index uint32, b *bet) {
+		if m := bySource[t.sourceOf(index)]; m.short >= 3 && max(m.asMultiplier, m.asProfit) == m.short {
+			b.flags &^= paidShort | settled
+			t.flaws[verify.PayoutMisread]++
+		}
+	})
+}
+
+func (t *tally) weighTables() {
+	var sums table[*derive.PayTable, tableUse]
+	for _, s := range t.seeds {
+		for _, use := range s.tables {
+			_, sum := sums.find(use.table, func(key *derive.PayTable) (*derive.PayTable, tableUse) {
+				return key, tableUse{table: key, standing: assumed}
+			})
+			sum.standing, sum.byTable, sum.below = min(sum.standing, use.standing), sum.byTable+use.byTable, sum.below+use.below
+		}
+	}
+	t.audit.borneOut = map[*derive.PayTable]bool{}
+	for _, use := range sums.values {
+		isOther := verify.NearlyAll(use.below, use.byTable+use.below)
+		t.audit.borneOut[use.table] = verify.BearsOut(use.byTable, use.below) || (use.standing == assumed && !isOther)
+		if use.standing == assumed && isOther {
+			t.verdict.AddOtherPayTable(use.table.Game(), use.below)
+		}
+	}
+}
+
+func count(is bool) int {
+	if is {
+		return 1
+	}
+	return 0
+}
+
+func isNear(a, b float64) bool { return math.Abs(a-b) <= 0.003*b }
+
+func (t *tally) eachFlagged(flag flags, visit func(*seed, uint32, *bet)) {
+	for _, s := range t.seeds {
+		for _, index := range s.bets {
+			if b := t.bets.at(index); b.is(flag) && b.status != Repeated {
+				visit(s, index, b)
+			}
+		}
+	}
+}
+
+// countsTable reports whether a reading's own table is held against the casino. The tally must have weighed the payouts.
+func (a *Audit) countsTable(r *reading) bool {
+	if r.teller == nil || r.standing == sure {
+		return r.teller != nil
+	}
+	isBorneOut, hasWins := a.borneOut[r.table]
+	return isBorneOut || (!hasWins && r.standing == assumed)
+}
+
+// dueOf returns what a bet was due by the table that counts.
+func (e *examiner) dueOf(s *seed, b *bet) (due settlement) {
+	c, ok := e.compare(s, b), false
+	if c.setup.game == nil || !b.is(settled) {
+		return settlement{least: math.NaN()}
+	}
+	if e.countsTable(c.setup.reading) {
+		due, ok = e.due(s, b, c, c.setup.teller)
+	}
+	if !ok {
+		due, ok = e.due(s, b, c, c.setup.usual)
+	}
+	if !ok {
+		due.least = math.NaN()
+	}
+	return due
+}
+
+// addPayout counts a bet's payout, and reports it if it is short.
+func (t *tally) addPayout(s *seed, index uint32) {
+	b := t.bets.at(index)
+	if b.is(settled) {
+		t.Payouts.Checked++
+	} else if b.stake > 0 && !math.IsNaN(b.payout) {
+		t.Payouts.Unchecked++
+	}
+	if !b.is(unpaid | paidShort) {
+		return
+	}
+	due, currency, paid := t.dueOf(s, b), strings.ToUpper(t.kindOf(b).currency), 0.0
+	kind, says := Unpaid, "no payout"
+	if b.is(paidShort) {
+		paid = b.payout
+		kind, says = PaidShort, "a payout of only "+moneyText(paid, "")
+		t.payouts.Short++
+	} else {
+		t.payouts.Unpaid++
+	}
+	at := slices.IndexFunc(t.Payouts.Short, func(sum Shortfall) bool { return sum.Currency == currency })
+	if at < 0 && len(t.Payouts.Short) < maxListed {
+		at, t.Payouts.Short = len(t.Payouts.Short), append(t.Payouts.Short, Shortfall{Currency: currency})
+	}
+	if at >= 0 {
+		t.Payouts.Short[at].Bets++
+		t.Payouts.Short[at].Amount += due.least - paid
+	}
+	outcome := due.outcome.String()
+	found := t.addLesser(s, index, kind, func(Bet) string {
+		return fmt.Sprintf("The result %s%s pays %s on the stake of %s, and your record shows %s: %s short.%s", outcome, t.choiceWords(b),
+			moneyText(due.least, ""), moneyText(b.stake, ""), says, moneyText(due.least-paid, currency), t.tableWords(t.setupOf(s, b)))
+	})
+	if found != nil {
+		found.Payout = &Due{tidyAmount(due.least), paid, tidyAmount(due.least - paid), currency}
+	}
+}
+
+func (t *tally) choiceWords(b *bet) string {
+	switch k, picks := t.kindOf(b), t.picksOf(b); {
+	case picks != "" && k.picksAreSteps:
+		return ", after " + picks + " steps," // it has been read as a number
+	case picks != "":
+		return fmt.Sprintf(", with your picks %.80s,", tidy(picks))
+	case b.target > 0:
+		return ", against your target of " + amountText(b.target) + ","
+	}
+	return ""
+}
+
+// tableWords says what a table that is not beyond doubt rests on.
+func (t *tally) tableWords(set *setup) string {
+	switch {
+	case !t.countsTable(set.reading):
+		return " That is the least that any casino pays for it."
+	case set.standing == assumed:
+		return " That is by the pay table of the casino that the rules are named for."
+	case set.standing == guessed:
+		return " That is by the pay table which your other wins fit."
+	case !set.table.Confirmed():
+		return " No published payout confirms this pay table."
+	}
+	return ""
+}
+
+// sumPayouts has the judge weigh the payouts.
+func (t *tally) sumPayouts() {
+	slices.SortStableFunc(t.Payouts.Short, func(x, y Shortfall) int { return cmp.Compare(y.Bets, x.Bets) })
+	for i := range t.Payouts.Short {
+		t.Payouts.Short[i].Amount = tidyAmount(t.Payouts.Short[i].Amount)
+	}
+	t.payouts.Sum, t.payouts.Unchecked = t.Payouts.sum(), t.Payouts.Unchecked
+	t.verdict.AddPayouts(t.payouts)
+}

@@ -1,0 +1,217 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/seedlog/seedlog/internal/casino"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// convention is one way to take what a game's records leave unsaid.
+type convention struct {
+	game         *derive.Game
+	fromZero     bool // tiles count from 0, where the rules count from 1
+	asMultiplier bool // the result is what the outcome pays
+	isPresumed   bool // it counts only if most results bear it out
+	isUnsure     bool // no result can accuse under it
+}
+
+// reading is a kind of bet under a convention. All examiners share it.
+type reading struct {
+	convention
+	cause  error // why there is no game
+	params map[string]string
+	prices
+}
+
+type readingKey struct {
+	house *house
+	kind  uint32
+	convention
+}
+
+// readings remembers what many seeds have in common.
+type readings struct {
+	conventions sync.Map // by conventionsKey
+	read        sync.Map // by readingKey
+	tables      sync.Map // the usual ones, by game
+	tellers     sync.Map // by table and settings
+}
+
+type conventionsKey struct {
+	house *house
+	rules *derive.Rules
+	kind  uint32
+	eras  uint64 // a bit for each of the house's eras that the seed's time rules out
+}
+
+// gamesOf returns the games of some rules that a kind of bet may be on, the likeliest first.
+func (a *Audit) gamesOf(k *kind, rules *derive.Rules, profile *casino.Profile) (games []*derive.Game) {
+	settings := k.settings()
+	for _, name := range []string{a.options.Reading.Defaults[records.Game], k.game} {
+		if name == "" {
+			continue
+		}
+		named := profile.GamesNamed(name, rules)
+		if level := cmp.Or(settings["difficulty"], settings["risk"]); len(named) == 0 && level != "" {
+			named = profile.GamesNamed(name+"-"+level, rules)
+		}
+		games = append(games, slices.DeleteFunc(named, func(game *derive.Game) bool { return slices.Contains(games, game) })...)
+	}
+	if k.game != "" {
+		return games
+	}
+	// Of several games, only those are guessed whose results are too many to match by chance, or whose settings the record has.
+	for _, name := range rules.Games() {
+		game, _ := rules.Game(name) // the rules have named it
+		needed := slices.DeleteFunc(game.Params(), func(param derive.Param) bool { return param.Default != "" })
+		hasSettings := len(needed) > 0 && !slices.ContainsFunc(needed, func(param derive.Param) bool { return settings[param.Name] == "" })
+		isFine := len(needed) == 0 && game.Display().Places > 0 && game.Display().Depth == 0 && game.Confirmed()
+		if len(rules.Games()) == 1 || hasSettings || name == "dice" || (isFine && (name == "limbo" || game.Display().Kind == derive.ShowNumber)) {
+			games = append(games, game)
+		}
+	}
+	return games
+}
+
+// conventionsOf returns the ways to take a kind of bet under a seed, the likeliest first.
+func (a *Audit) conventionsOf(s *seed, kindIndex uint32) []convention {
+	key := conventionsKey{s.house, s.opened.Rules, kindIndex, s.ruledOut}
+	if known, found := a.readings.conventions.Load(key); found {
+		return known.([]convention)
+	}
+	k := &a.kinds.values[kindIndex]
+	var all []convention
+	for _, c := range a.gameConventions(s, k) {
+		table, standing := a.tableOf(s.house, c.game)
+		asMultiplier := convention{game: c.game, asMultiplier: true, isPresumed: !a.isExcerpt, isUnsure: c.isUnsure || standing == guessed}
+		c.isPresumed = c.isPresumed || k.certainty != records.Certain
+		switch {
+		case k.certainty == records.AnyBase:
+			all = append(all, c)
+			c.fromZero = true
+			all = append(all, c)
+		case table == nil || !table.ShowsMultiplier(), a.isExcerpt && k.certainty != records.Paid:
+			all = append(all, c)
+		case k.certainty == records.Paid:
+			all = append(all, asMultiplier)
+		default:
+			all = append(all, c, asMultiplier)
+		}
+	}
+	a.readings.conventions.Store(key, all)
+	return all
+}
+
+// gameConventions lists the games: those of the seed's own rules, and without a log those of the casino's other eras.
+func (a *Audit) gameConventions(s *seed, k *kind) (all []convention) {
+	h := s.house
+	add := func(rules *derive.Rules, isPresumed bool) {
+		for _, game := range a.gamesOf(k, rules, h.profile) {
+			isDisplaced := k.game != "" && !slices.Contains(h.profile.GamesNamed(k.game, rules), game) && a.gameName(k) != k.game
+			all = append(all, convention{game: game, isPresumed: isPresumed || isDisplaced})
+		}
+	}
+	if a.lookUp != nil || s.isChain {
+		if only, err := s.opened.Game(""); k.game == "" && err == nil {
+			return []convention{{game: only, isPresumed: a.lookUp == nil && h.isPresumed}}
+		}
+		add(s.opened.Rules, a.lookUp == nil && h.isPresumed)
+		return all
+	}
+	isUnsure := false
+	for i, era := range h.eras() {
+		rules, had := era.Rules(), len(all)
+		if s.ruledOut&(1<<i) != 0 || era.IsChain() || takesClientSeed(rules) != takesClientSeed(s.opened.Rules) {
+			continue
+		}
+		isOwn := h.rules != nil && rules.ID() == h.rules.ID() && !h.isPresumed
+		add(rules, !isOwn && (h.isPresumed || era.Presumed))
+		if isOwn && len(all) > had {
+			break // the user has said which
+		}
+		isUnsure = isUnsure || (era.Unsure && len(all) > had)
+	}
+	for i := range all {
+		all[i].isUnsure = isUnsure
+	}
+	return all
+}
+
+// ruleOutEras notes the eras that a seed's first bet is not of.
+func (a *Audit) ruleOutEras(s *seed) {
+	if a.lookUp != nil || s.house.profile == nil {
+		return
+	}
+	for i, era := range s.house.eras() {
+		if !era.Covers(int64(a.bets.at(s.bets[0]).time)) {
+			s.ruledOut |= 1 << i
+		}
+	}
+}
+
+// topic is what the bets that must share a convention have in common.
+func (k *kind) topic() string {
+	if k.game == "" {
+		return "?" + k.params
+	}
+	return k.game
+}
+
+var noGame = &reading{cause: &verify.MissingError{Input: verify.InputGame, Why: "the records do not name their game"}}
+
+// readingOf returns how a kind of bet is read under a seed.
+func (a *Audit) readingOf(s *seed, kindIndex uint32) *reading {
+	k, conventions := &a.kinds.values[kindIndex], a.conventionsOf(s, kindIndex)
+	key := readingKey{house: s.house, kind: kindIndex}
+	if len(conventions) > 0 {
+		key.convention = conventions[0]
+	}
+	if at := slices.IndexFunc(s.learnt, func(l learnt) bool { return l.topic == k.topic() }); at >= 0 {
+		chosen := s.learnt[at].convention
+		if same := slices.IndexFunc(conventions, chosen.isLike); same >= 0 {
+			key.convention = conventions[same]
+		} else if chosen.game == nil {
+			key.convention = chosen
+		}
+	}
+	if key.game == nil && k.game == "" {
+		return noGame
+	}
+	if key.game == nil {
+		return &reading{cause: fmt.Errorf("the rules %s have no game %.40q", s.Rules, k.game)}
+	}
+	known, found := a.readings.read.Load(key)
+	if !found {
+		r := &reading{convention: key.convention, prices: a.pricesOf(s.house, key.game, k)}
+		r.params = paramsOf(key.game, r.table, k)
+		known, _ = a.readings.read.LoadOrStore(key, r)
+	}
+	return known.(*reading)
+}
+
+func (c convention) isLike(other convention) bool {
+	return c.game == other.game && c.fromZero == other.fromZero && c.asMultiplier == other.asMultiplier
+}
+
+// paramsOf returns the game's parameters as a kind of bet gives them, or as its choices in the pay table imply.
+func paramsOf(game *derive.Game, table *derive.PayTable, k *kind) map[string]string {
+	params := game.Params()
+	if len(params) == 0 {
+		return nil
+	}
+	given, values := k.settings(), map[string]string{}
+	var implied map[string]string
+	if table != nil {
+		implied = table.Implied(given)
+	}
+	for _, param := range params {
+		values[param.Name] = cmp.Or(given[param.Name], implied[param.Name])
+	}
+	return values
+}

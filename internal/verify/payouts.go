@@ -1,0 +1,68 @@
+package verify
+
+import (
+	"strings"
+
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
+)
+
+// Payouts counts how a history's bets were paid. It rests on the player's records alone, so it fails nobody.
+type Payouts struct {
+	Unpaid, Short int
+	Sum           string // that those are owed, in words
+	Unchecked     int    // bets with amounts, whose pay table, outcome or choices are not known
+}
+
+// AddPayouts counts the payouts of a whole history.
+func (t *Tally) AddPayouts(p Payouts) {
+	var faults []string
+	if p.Unpaid > 0 {
+		faults = append(faults, words.Plural(p.Unpaid, "win")+" went unpaid")
+	}
+	if p.Short > 0 {
+		faults = append(faults, "the casino paid short on "+words.Plural(p.Short, "win"))
+	}
+	var checks Checks
+	if faults != nil {
+		checks.Doubtf(CheckPayout, "By your records, %s. That comes to %s.", strings.Join(faults, ", and "), p.Sum).
+			Next = "Compare with your balance, then ask the casino."
+	}
+	if p.Unchecked > 0 {
+		checks.Remarkf(CheckPayout, "The payouts of %s were not checked, for want of a pay table, the outcome or what you chose.",
+			words.Plural(p.Unchecked, "bet"))
+	}
+	t.addEach(checks, p.Unpaid+p.Short)
+}
+
+// AddOtherPayTable counts a game's wins that nearly all fall short of the table that goes with the rules which the user named.
+func (t *Tally) AddOtherPayTable(game *derive.Game, wins int) {
+	var checks Checks
+	checks.Openf(CheckPayout, "Nearly all %s wins pay less than at the casino that the rules %s are named for, so this may be another casino.",
+		game.Name(), game.Rules().Name()).Advice = Advice{Step: NameCasino}
+	t.addEach(checks, wins)
+}
+
+// BearsOut reports whether a pay table that is only presumed is the casino's, given how many wins were paid by it and how many below it.
+func BearsOut(byTable, below int) bool {
+	const many = 10
+	return byTable >= many && many*below <= byTable
+}
+
+// Odds is what a player's bets on a game return in the long run, by its pay table.
+type Odds struct {
+	Game               string
+	Bets               int
+	Return, Advertised float64
+	Error              float64 // of a Return that was sampled
+}
+
+// AddOdds holds a game's return against what the casino advertises.
+func (t *Tally) AddOdds(o Odds) {
+	var checks Checks
+	if derive.IsBelowAdvertised(o.Return, o.Error, o.Advertised) {
+		checks.Openf(CheckOdds, "By its pay table, %.64s as you played it returns %.2f%%, and the casino advertises %.4g%%.",
+			o.Game, 100*o.Return, 100*o.Advertised).Next = "Ask the casino which is right."
+	}
+	t.addEach(checks, o.Bets)
+}
