@@ -7,6 +7,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/beacon/bls"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -144,7 +145,7 @@ func (c *Client) judgeOf(claim Claim) (*verify.Judge, error) {
 		pins = append(pins, (*verify.Pin)(pin))
 	}
 	judge := &verify.Judge{Log: c.log, Pins: verify.NewPinMap(append(pins, (*verify.Pin)(claim.Pin))...), Progress: c.log.Progress()}
-	judge.Beacons = bls.Verifier{}
+	judge.Beacons, judge.PayTables = bls.Verifier{}, casino.PayTable
 	if claim.Secret != nil {
 		judge.Secret = claim.Secret.secret
 	}

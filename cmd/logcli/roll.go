@@ -10,6 +10,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/beacon/bls"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/home"
@@ -85,7 +86,7 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 	if err != nil {
 		return err
 	}
-	judge := &verify.Judge{Beacons: bls.Verifier{}, Adviser: advise, Progress: walkProgress(), MaxLinks: f.maxLinks}
+	judge := &verify.Judge{Beacons: bls.Verifier{}, Adviser: advise, Progress: walkProgress(), MaxLinks: f.maxLinks, PayTables: casino.PayTable}
 	if dir, err := home.Default(); err == nil { // with no home, nothing is kept
 		if err := dir.Keeper().BriefOffline(judge); err != nil {
 			cli.Notef(cmd, "your pins were left out: %v", err)
@@ -121,9 +122,12 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 	if err := errors.Join(err, printer.out.Flush()); err != nil {
 		return err
 	}
+	if printer.aside != "" {
+		cli.Notef(cmd, "%s", printer.aside)
+	}
 	if verdict.IsCalculation {
-		for _, check := range verdict.OnRound() {
-			cli.Notef(cmd, "%s", check.Reason)
+		for _, check := range verdict.Caveats() {
+			cli.Notef(cmd, "%s", strings.TrimSpace(check.Reason+" "+check.Next))
 		}
 		cli.Notef(cmd, "this checked no commitment: give --hash to hold the seed against one")
 		if !f.strict {

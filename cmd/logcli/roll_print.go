@@ -23,6 +23,7 @@ type rollLine struct {
 	Text     string         `json:"text"`
 	Expected string         `json:"expected,omitempty"`
 	Matches  *bool          `json:"matches,omitempty"`
+	Pays     []derive.Prize `json:"pays,omitempty"`
 	Hint     string         `json:"hint,omitempty"`
 	Steps    []derive.Step  `json:"steps,omitempty"`
 	Grade    verify.Grade   `json:"grade,omitempty"` // of all the rolls together
@@ -35,6 +36,7 @@ type rollPrinter struct {
 	alone    bool         // there is one roll, so there is room for a board
 	numbered bool         // the game has nonces
 	grade    verify.Grade // zero for a mere calculation
+	aside    string       // what a lone roll pays, where nobody asked: scripts read standard output
 }
 
 func (p *rollPrinter) printAll(verdict *verify.Verdict, explain bool) error {
@@ -53,6 +55,10 @@ func (p *rollPrinter) print(roll *verify.Roll, explain bool) (err error) {
 	line := &rollLine{
 		Nonce: roll.Nonce, Outcome: roll.Outcome, Expected: roll.Expected, Matches: roll.Matches, Hint: roll.Slip(), Grade: p.grade,
 	}
+	asksPay := roll.AsksPay()
+	if asksPay || p.alone {
+		line.Pays = roll.Pays()
+	}
 	if explain {
 		line.Steps, err = roll.Explain()
 		if err != nil {
@@ -67,7 +73,14 @@ func (p *rollPrinter) print(roll *verify.Roll, explain bool) (err error) {
 		text = append(strconv.AppendUint(append(text, "nonce "...), line.Nonce, 10), ": "...)
 	}
 	text = line.Outcome.AppendString(text)
+	if line.Pays != nil && asksPay {
+		text = fmt.Appendf(text, "  %s", roll.PaysText())
+	} else if line.Pays != nil {
+		p.aside = "this outcome " + roll.PaysText()
+	}
 	switch {
+	case line.Expected != "" && line.Matches == nil:
+		text = fmt.Appendf(text, "  may or may not be the expected %s", words.Safe(line.Expected))
 	case line.Matches == nil:
 	case *line.Matches:
 		text = append(text, "  matches"...)
@@ -89,7 +102,7 @@ func (p *rollPrinter) print(roll *verify.Roll, explain bool) (err error) {
 }
 
 func (p *rollPrinter) printJSON(line *rollLine) error {
-	if line.Matches != nil || line.Steps != nil {
+	if line.Expected != "" || line.Matches != nil || line.Steps != nil || line.Pays != nil {
 		full := *line
 		full.Text = line.Outcome.String()
 		return json.NewEncoder(p.out).Encode(full)

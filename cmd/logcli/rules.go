@@ -15,7 +15,7 @@ import (
 
 func (a *app) rulesCommand() *cobra.Command {
 	return cli.Group("rules", "List, read, check and publish the formulas of games",
-		a.rulesListCommand(), a.rulesShowCommand(), a.rulesLintCommand(), a.publishCommand(), a.extendCommand(), a.rulesDetectCommand())
+		a.rulesListCommand(), a.rulesShowCommand(), a.rulesLintCommand(), a.rulesOddsCommand(), a.publishCommand(), a.extendCommand(), a.rulesDetectCommand())
 }
 
 // rulesSummary is the JSON form of a set of rules.

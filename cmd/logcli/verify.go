@@ -135,8 +135,11 @@ func (a *app) printVerdict(cmd *cobra.Command, verdict *verify.Verdict, status v
 	}
 	for _, roll := range rolls {
 		remark := ""
-		if roll.Matches != nil && !*roll.Matches {
-			remark = "   <- you were shown " + roll.Expected
+		if roll.AsksPay() {
+			remark = "  " + roll.PaysText()
+		}
+		if roll.Expected != "" && (roll.Matches == nil || !*roll.Matches) {
+			remark += "   <- you were shown " + roll.Expected
 		}
 		fmt.Fprintf(out, "  %7d  %s\n", roll.Nonce, words.Safe(roll.Outcome.String()+remark))
 		if explain {

@@ -11,7 +11,8 @@ import (
 )
 
 // Each file holds one casino's tables, by the name of built-in rules and then by game. They are
-// kept apart from the rules, whose released documents never change.
+// kept apart from the rules, whose released documents never change. In place of a table, a string
+// names the game that has the same one.
 //
 //go:embed pay/*.json
 var payFiles embed.FS
@@ -24,6 +25,10 @@ var payLoaders = sync.OnceValue(func() map[payKey]func() *derive.PayTable {
 	for _, path := range mustEmbed(fs.Glob(payFiles, "pay/*.json")) {
 		for rules, games := range mustEmbed(readPayFile(path)) {
 			for game, document := range games {
+				var namesake string
+				if json.Unmarshal(document, &namesake) == nil {
+					document = games[namesake]
+				}
 				key := payKey{rules, game}
 				loaders[key] = sync.OnceValue(func() *derive.PayTable { return mustEmbed(key.compile(document)) })
 			}

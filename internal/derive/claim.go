@@ -127,12 +127,14 @@ func (o Outcome) readList(values []int64, claimed string) (_ []int64, regular bo
 			continue
 		}
 		if word := claimed[wordStart:i]; word != "" {
-			units, err := o.display.readValue(word)
-			if err != nil {
+			if units, err := o.display.readValue(word); err == nil {
+				whole, ok := withoutNoise(units)
+				values, regular = append(values, int64(whole)), regular && (ok || o.display.measured)
+			} else if longer, ok := o.display.appendLetters(values, word); ok {
+				values = longer
+			} else {
 				return nil, false, err
 			}
-			whole, ok := withoutNoise(units)
-			values, regular = append(values, int64(whole)), regular && (ok || o.display.measured)
 		}
 		wordStart = i + utf8.RuneLen(r)
 		if length := len(values) - rowStart; endsRow && length > 0 && o.display.Depth == 2 {

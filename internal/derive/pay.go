@@ -285,10 +285,11 @@ func (v *variant) title(suffix string) string {
 	if len(v.when) == 0 {
 		return ""
 	}
-	return describeSetting(v.when) + suffix
+	return DescribeSetting(v.when) + suffix
 }
 
-func describeSetting(setting map[string]string) string {
+// DescribeSetting writes parameters and choices as they are typed, such as "risk=low rows=8".
+func DescribeSetting(setting map[string]string) string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(setting)) {
 		parts = append(parts, name+"="+setting[name])

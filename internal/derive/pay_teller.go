@@ -178,6 +178,9 @@ func (t *PayTable) ShowsMultiplier() bool {
 	return shows
 }
 
+// HasSteps reports whether that multiplier grows with each step, until the player stops or loses.
+func (t *PayTable) HasSteps() bool { return t.doc.Kind == "steps" || t.doc.Kind == "product" }
+
 // Shows reports whether players see this multiplier, such as "1.53" or "3x", for the outcome, under any
 // value of the choices that are missing. In a game of steps it may be that of any safe step.
 func (t *Teller) Shows(o Outcome, claimed string) bool {
@@ -195,7 +198,8 @@ func (t *Teller) Shows(o Outcome, claimed string) bool {
 func (t *Teller) CouldShow(claimed string) bool { return t.anyShows(claimed, shower.couldShow) }
 
 func (t *Teller) anyShows(claimed string, test func(shower, *variant, shownMultiplier) bool) bool {
-	claim, ok := t.table.readMultiplier(claimed)
+	value, places, ok := readMultiplier(claimed)
+	claim := shownMultiplier{t.table, value, places}
 	for i := range t.variants {
 		if s, shows := t.variants[i].payer.(shower); shows && ok && test(s, &t.variants[i], claim) {
 			return true
@@ -223,7 +227,7 @@ func (t *Teller) Prizes(o Outcome) []Prize {
 			setting[choice] = v.when[choice]
 		}
 		if shown := v.payer.(shower).shown(v, o); len(shown) > 0 {
-			prizes = append(prizes, Prize{describeSetting(setting), t.table.finish(exactly(shown[len(shown)-1])).stated})
+			prizes = append(prizes, Prize{DescribeSetting(setting), t.table.finish(exactly(shown[len(shown)-1])).stated})
 		}
 	}
 	return prizes
@@ -236,14 +240,20 @@ type shownMultiplier struct {
 	places int
 }
 
-func (t *PayTable) readMultiplier(claimed string) (shownMultiplier, bool) {
-	number, ok := strings.Trim(claimed, "xX×\" \t\r\n"), true
+// ReadMultiplier reads one number as players see a multiplier, such as "3x" or "1,5".
+func ReadMultiplier(claimed string) (float64, bool) {
+	value, _, ok := readMultiplier(claimed)
+	return value, ok
+}
+
+func readMultiplier(claimed string) (value float64, places int, ok bool) {
+	number, ok := strings.Trim(claimed, "xX×\" \t\r\n\u00a0"), true
 	if strings.Contains(number, ",") {
 		number, ok = (&display{Display: Display{Places: 2}}).withoutCommas(number)
 	}
 	value, err := strconv.ParseFloat(number, 64)
 	_, fraction, _ := strings.Cut(number, ".")
-	return shownMultiplier{t, value, len(fraction)}, ok && err == nil && strings.Trim(number, "0123456789.") == ""
+	return value, len(fraction), ok && err == nil && strings.Trim(number, "0123456789.") == ""
 }
 
 // fits allows for float32, and for a display that shortens a multiplier with many places.

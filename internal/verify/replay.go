@@ -99,7 +99,15 @@ const (
 	Same
 	SameInPart // the claim is a part of the outcome, such as the one mine that was hit
 	Differs
+
+	// These come only from [Opened.ReplayShown].
+	Fits      // the claim is right under one reading of it, or one value of a choice that is not known
+	Undecided // the claim may be a multiplier, and no table settles it
+	OtherPath // the claim is a path to the right slot, by other turns
 )
+
+// Agrees reports whether the claim is what the seed gives, as far as can be told.
+func (a Agreement) Agrees() bool { return a == Same || a == SameInPart || a == Fits }
 
 // Replay derives the outcomes of one game under one seed. It is not safe for concurrent use.
 type Replay struct {
@@ -108,6 +116,7 @@ type Replay struct {
 	opened *Opened
 	inputs derive.Inputs
 	roller *derive.Roller // nil for a chain, which needs one for each game
+	shown  *shown         // nil if results are the outcomes themselves
 }
 
 // Replay prepares a game for the player's side of its inputs. The error is ErrSealed, a
@@ -172,7 +181,7 @@ func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement
 	if err != nil {
 		return outcome, NotCompared, err
 	}
-	agreement, err := r.agreement(outcome, result)
+	agreement, err := r.read(outcome, r.inputs, nonce, result)
 	if agreement != Differs || len(r.opened.salts) < 2 {
 		return outcome, agreement, err
 	}
@@ -181,12 +190,19 @@ func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement
 	for _, salt := range r.opened.salts {
 		inputs.Salt = salt
 		if other, err := r.rollUnder(inputs, nonce); err == nil {
-			if agreement, _ := r.agreement(other, result); agreement == Same {
+			if agreement, _ := r.read(other, inputs, nonce, result); agreement == Same {
 				return other, Same, nil
 			}
 		}
 	}
 	return outcome, Differs, nil
+}
+
+func (r *Replay) read(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, result string) (Agreement, error) {
+	if r.shown != nil {
+		return r.shownAgreement(outcome, inputs, nonce, result)
+	}
+	return r.agreement(outcome, result)
 }
 
 func (r *Replay) agreement(outcome derive.Outcome, result string) (Agreement, error) {

@@ -20,18 +20,20 @@ type Footing struct {
 	logged         bool
 	mayBeOtherGame bool // the record names none, and the seed has gained some
 	reservation    reservation
+	missingChoice  string // of the pay table
 }
 
 // Footing returns the footing of the replay's outcomes.
 func (r *Replay) Footing() Footing {
 	o := r.opened
-	return Footing{Game: r.Game, logged: o.isLogged, reservation: o.onOutcomes(r.Game)}
+	return Footing{Game: r.Game, logged: o.isLogged, reservation: o.onOutcomes(r.Game), missingChoice: r.missingChoice()}
 }
 
 // Results counts how the claimed results on one footing stand to their outcomes.
 type Results struct {
 	Footing
-	Same, SameInPart, Differ int
+	Same, SameInPart, Differ   int
+	Fits, Undecided, OtherPath int
 	// Of those that differ: how many are the outcome with fewer digits or no point, and how many are 0 or less.
 	reformatted, nothing int
 	// Selected means that the bets were picked for differing, so their share says nothing.
@@ -50,6 +52,12 @@ func (r *Results) Add(agreement Agreement) {
 		r.SameInPart++
 	case Differs:
 		r.Differ++
+	case Fits:
+		r.Fits++
+	case Undecided:
+		r.Undecided++
+	case OtherPath:
+		r.OtherPath++
 	}
 }
 
@@ -76,12 +84,18 @@ func (r *Results) Merge(other Results) {
 	r.Same += other.Same
 	r.SameInPart += other.SameInPart
 	r.Differ += other.Differ
+	r.Fits += other.Fits
+	r.Undecided += other.Undecided
+	r.OtherPath += other.OtherPath
 	r.reformatted += other.reformatted
 	r.nothing += other.nothing
 }
 
 // agree returns how many results the seed gives, wholly or as far as they go.
-func (r *Results) agree() int { return r.Same + r.SameInPart }
+func (r *Results) agree() int { return r.Same + r.SameInPart + r.Fits }
+
+// unsettled returns how many results neither agree nor differ.
+func (r *Results) unsettled() int { return r.Undecided + r.OtherPath }
 
 // NearlyAll reports whether so many of so many things are wrong that the fault is more likely in
 // the rules or columns that were chosen than with the casino.
@@ -95,15 +109,17 @@ func (r *Results) checks() (checks Checks) {
 	switch {
 	case r.Differ > 0:
 		r.checkDifference(&checks)
-	case r.Same == 1 && r.SameInPart == 0:
+	case r.Same < r.agree()+r.unsettled():
+	case r.Same == 1:
 		checks.Provenf(CheckResults, "The result that you were shown is what the seed gives.")
-	case r.Same > 0 && r.SameInPart == 0:
+	case r.Same > 0:
 		checks.Provenf(CheckResults, "All %s results that you were shown are what the seed gives.", words.Grouped(r.Same))
 	}
 	if r.SameInPart > 0 {
 		checks.Openf(CheckResults, "Only a part of a %s result was given. It agrees, but the rest was not compared.", r.Game.Name()).
 			Next = "Give the whole result, and check the game's parameters."
 	}
+	r.checkShown(&checks)
 	return checks
 }
 

@@ -13,10 +13,11 @@ type Roll struct {
 	Nonce    uint64         `json:"nonce"` // for a chain, the game's number
 	Outcome  derive.Outcome `json:"outcome"`
 	Expected string         `json:"expected,omitempty"`
-	Matches  *bool          `json:"matches,omitempty"`
+	Matches  *bool          `json:"matches,omitempty"` // nil if nothing is expected, or it cannot be told
 
 	game   *derive.Game
 	inputs derive.Inputs
+	shown  *shown
 }
 
 // RollCount returns how many outcomes Rolls gives: none if they cannot be derived.
@@ -33,7 +34,7 @@ func (v *Verdict) Rolls() iter.Seq2[*Roll, error] {
 		if v.replay == nil {
 			return
 		}
-		roll := &Roll{game: v.replay.Game}
+		roll := &Roll{game: v.replay.Game, shown: v.replay.shown}
 		for nonce := range v.nonces.All() {
 			var err error
 			roll.Nonce = nonce
@@ -43,7 +44,10 @@ func (v *Verdict) Rolls() iter.Seq2[*Roll, error] {
 				var agreement Agreement
 				roll.Expected = v.expect[nonce-v.nonces.First]
 				roll.Outcome, agreement, err = v.replay.Compare(nonce, roll.Expected)
-				roll.Matches = new(agreement != Differs)
+				roll.Matches = nil
+				if agreement.Agrees() || agreement == Differs {
+					roll.Matches = new(agreement.Agrees())
+				}
 			}
 			if err != nil {
 				yield(nil, fmt.Errorf("nonce %d: %w", nonce, err))

@@ -53,9 +53,12 @@ func (t *Tally) AddResults(results *Results) Checks {
 	t.differ += results.Differ
 	checks := t.judge.advised(results.checks())
 	for _, check := range checks {
-		bets := results.Differ
+		bets := results.Differ + results.unsettled()
+		if check.Grade == GradeFailed {
+			bets = results.Differ
+		}
 		if check.Grade == GradeMatches {
-			bets = results.SameInPart
+			bets = results.SameInPart + results.Fits
 		}
 		t.add(check, bets, check.wording)
 	}

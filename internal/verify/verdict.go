@@ -35,6 +35,17 @@ type Verdict struct {
 	position uint64 // of an unlogged chain's game, in links from the terminating hash; 0 if that is not known
 }
 
+// Caveats returns the checks that a mere calculation still shows: on its round, and on results that agree only so far.
+func (v *Verdict) Caveats() Checks {
+	checks := v.OnRound()
+	for _, check := range v.Checks {
+		if check.ID == CheckResults && check.Grade == GradeMatches && len(v.expect) > 0 {
+			checks = append(checks, check)
+		}
+	}
+	return checks
+}
+
 func (c *Case) newVerdict(checks Checks) *Verdict {
 	v := &Verdict{Hash: c.subject.Hash, Rules: c.RulesName(), Checks: checks, Seed: c.seed, Formula: c.Rules}
 	if c.seed != nil {
@@ -78,7 +89,7 @@ func (c *Case) verdict(ctx context.Context, claim Claim) (*Verdict, error) {
 	tally.Add(v.Checks, tally.Bets)
 	v.Checks = append(v.Checks, tally.AddResults(&results)...)
 	v.Ruling = tally.Ruling()
-	v.IsCalculation = claim.Hash == api.Hash{} && v.replay != nil && results.Differ == 0 && (claim.Round == 0 || v.OnRound() != nil)
+	v.IsCalculation = claim.Hash == api.Hash{} && v.replay != nil && results.Differ+results.unsettled() == 0 && (claim.Round == 0 || v.OnRound() != nil)
 	return v, nil
 }
 
@@ -99,7 +110,7 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 	if !c.isOpenFor(run) {
 		return results, nil // a check has said why
 	}
-	replay, err := c.Replay(run.Game, run.ClientSeed, run.Salt, claim.Params)
+	replay, err := c.ReplayShown(run.Game, c.judge.payTable(run.Game), run.ClientSeed, run.Salt, claim.Params)
 	if err != nil && v.Checks.Has(CheckBeacon, Failed) {
 		return results, nil //nolint:nilerr // a salt that is no signature gives no outcome, and has failed already
 	}
@@ -147,6 +158,9 @@ func compare(replay *Replay, nonces derive.Range, expect []string, isChain bool)
 		}
 		if agreement == Differs && results.Differ == 0 {
 			results.First = words.Sentence(placeOf(replay.Game, nonce, isChain) + Difference(outcome, result))
+			if pays := replay.shown.paysText(outcome); pays != "" {
+				results.First += " That outcome " + pays + "."
+			}
 			results.Hint = words.Sentence(replay.Game.Slip(replay.inputs, nonce, result))
 		}
 		results.Add(agreement)

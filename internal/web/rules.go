@@ -2,6 +2,7 @@ package web
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 
@@ -19,10 +20,14 @@ type rulesView struct {
 	Unreadable, Unsafe error
 	Seed               string
 	Games              []gameView
+	HasPayTables       bool
+
+	returns func() []returnsView // worked out when a page first shows them
 }
 
 type gameView struct {
 	Name, Description string
+	Payouts           []string // the lines of its pay table
 	Unconfirmed       bool
 }
 
@@ -31,6 +36,7 @@ func (x *explorer) describe(published *api.Statement) *rulesView {
 		return view
 	}
 	view := &rulesView{rulesLink: linkRules(published.Rules), Document: published.Document}
+	view.returns = sync.OnceValue(func() []returnsView { return x.returnsOf(view.Document) })
 	defer x.described.Add(published.Rules, view)
 	rules, err := derive.Parse([]byte(published.Document))
 	view.Unreadable = err
@@ -40,8 +46,9 @@ func (x *explorer) describe(published *api.Statement) *rulesView {
 	view.Seed, view.Unsafe = rules.DescribeSeed(), rules.Unsafe()
 	for _, name := range rules.Games() {
 		game, _ := rules.Game(name) // the rules have named it
-		description := strings.TrimPrefix(game.Describe(), name+": ")
-		view.Games = append(view.Games, gameView{name, description, rules.IsBuiltin() && !game.Confirmed()})
+		lines := strings.Split(strings.TrimPrefix(game.Describe(), name+": "), "\n")
+		view.Games = append(view.Games, gameView{name, lines[0], lines[1:], rules.IsBuiltin() && !game.Confirmed()})
+		view.HasPayTables = view.HasPayTables || game.PayTable() != nil
 	}
 	return view
 }
@@ -63,8 +70,14 @@ func (x *explorer) rules(c echo.Context) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	view := x.describe(published)
+	var returns []returnsView
+	if view.HasPayTables {
+		returns = view.returns()
+	}
 	return &page{Template: "rules", Title: "Rules " + id.Short(), Data: struct {
-		Rules *rulesView
-		Entry uint64
-	}{x.describe(published), at.Entry}}, nil
+		Rules   *rulesView
+		Entry   uint64
+		Returns []returnsView
+	}{view, at.Entry, returns}}, nil
 }

@@ -9,6 +9,7 @@ package web
 
 import (
 	"net/http"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/labstack/echo/v4"
@@ -28,6 +29,7 @@ type Config struct {
 type explorer struct {
 	Config
 	described *lru.Cache[api.Hash, *rulesView]
+	surveying sync.Mutex
 }
 
 // Register adds the pages to a log's routes.

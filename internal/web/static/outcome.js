@@ -44,13 +44,16 @@ export function picture({ display, rows, labels, text }) {
 const steps = (roll) => el("dl", { className: "steps" }, roll.steps?.map((step) => [el("dt", {}, step.label), el("dd", { className: "mono" }, step.text)]));
 
 /** @param {Roll} roll */
+const payout = ({ pays }) => pays ? el("p", { className: "muted small" }, `This outcome ${pays}.`) : "";
+
+/** @param {Roll} roll */
 const comparison = ({ matches, expected }) => matches !== undefined && (matches
   ? el("span", { className: "badge good" }, "matches")
   : el("span", { className: "differs" }, el("span", { className: "badge bad" }, "differs"), ` you were shown ${expected}`));
 
 /**
  * A fold whose content, which may be long, is drawn when it is first opened.
- * @param {import("./dom.js").Child[]} summary @param {() => Node[]} content
+ * @param {import("./dom.js").Child[]} summary @param {() => (Node | string)[]} content
  */
 function fold(summary, content) {
   const details = el("details", {}, el("summary", {}, summary));
@@ -65,6 +68,7 @@ export function showRolls(rolls, more) {
     return el("section", { className: "card" },
       el("div", { className: "row spread" }, el("h3", {}, roll.nonce === undefined ? "Outcome" : `Outcome of ${roll.unit} ${roll.nonce}`), comparison(roll)),
       picture(roll),
+      payout(roll),
       roll.display.kind === "tiles" && el("p", { className: "muted small" }, `The marked tiles: ${roll.text}`),
       fold(["How it is derived"], () => [steps(roll)]));
   }
@@ -72,6 +76,6 @@ export function showRolls(rolls, more) {
     el("h3", {}, `Outcomes by ${rolls[0].unit}`),
     rolls.map((roll) => fold(
       [el("span", { className: "nonce" }, String(roll.nonce)), el("span", { className: "text" }, roll.text), comparison(roll)],
-      () => [picture(roll), steps(roll)])),
+      () => [picture(roll), payout(roll), steps(roll)])),
     more > 0 && el("p", { className: "muted small" }, `${more} more were derived. Give a narrower range to see them.`));
 }

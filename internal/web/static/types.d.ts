@@ -50,6 +50,7 @@ export interface Roll {
   labels: string[];
   expected?: string;
   matches?: boolean;
+  pays?: string;
   steps: Value[] | null;
 }
 

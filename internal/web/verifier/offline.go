@@ -51,7 +51,7 @@ func (v *Verifier) rollUnder(ctx context.Context, request Request) (*Answer, err
 	}
 	answer, err := betAnswer(verdict, claim)
 	if verdict.IsCalculation {
-		answer.State, answer.Grade, answer.Checks = Note, 0, listed(verdict.OnRound())
+		answer.State, answer.Grade, answer.Checks = Note, 0, listed(verdict.Caveats())
 		answer.Headline = "Derived without a log"
 		answer.Detail = "This shows what the seeds give. It checked no commitment: enter the hash for that."
 	}

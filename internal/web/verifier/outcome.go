@@ -2,7 +2,9 @@ package verifier
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -20,6 +22,7 @@ type Roll struct {
 	Labels   []string       `json:"labels"` // of the values, row after row
 	Expected string         `json:"expected,omitempty"`
 	Matches  *bool          `json:"matches,omitempty"`
+	Pays     string         `json:"pays,omitempty"`
 	Steps    []derive.Step  `json:"steps"`
 }
 
@@ -31,13 +34,13 @@ func (a *Answer) addRolls(verdict *verify.Verdict, unit string) error {
 		if err != nil {
 			return err
 		}
-		if roll.Matches == nil && len(rolls) == shownRolls {
+		if roll.Expected == "" && len(rolls) == shownRolls {
 			break // the range may be vast, and nothing in it can differ
 		}
 		rolls = append(rolls, roll.Clone())
 	}
 	if len(rolls) > shownRolls {
-		differs := func(roll verify.Roll) bool { return !*roll.Matches }
+		differs := func(roll verify.Roll) bool { return roll.Matches == nil || !*roll.Matches }
 		differing := slices.DeleteFunc(slices.Clone(rolls), func(roll verify.Roll) bool { return !differs(roll) })
 		rolls = append(differing, slices.DeleteFunc(rolls, differs)...)[:shownRolls]
 	}
@@ -50,7 +53,7 @@ func (a *Answer) addRolls(verdict *verify.Verdict, unit string) error {
 		outcome := roll.Outcome
 		shown := Roll{
 			Text: outcome.String(), Display: outcome.Display(), Rows: outcome.Rows(), Labels: outcome.Labels(),
-			Expected: roll.Expected, Matches: roll.Matches, Steps: steps,
+			Expected: roll.Expected, Matches: roll.Matches, Steps: steps, Pays: roll.PaysText(),
 		}
 		if unit != "" {
 			shown.Nonce, shown.Unit = &roll.Nonce, unit
@@ -95,6 +98,11 @@ func gamesOf(rules *derive.Rules, chosenName string) (games []Game) {
 		offer := Game{Name: name, Chosen: game == chosen}
 		for _, param := range game.Params() {
 			offer.Params = append(offer.Params, Param{param.Name, param.Allowed(), param.Default})
+		}
+		if table := casino.PayTable(game); table != nil && table.ShowsMultiplier() {
+			for _, choice := range table.Choices() {
+				offer.Params = append(offer.Params, Param{Name: choice, Allowed: "for a multiplier: " + strings.Join(table.Values(choice), ", ")})
+			}
 		}
 		_, hasBeacon := game.Beacon()
 		uses := map[string]bool{"client_seed": game.UsesClientSeed(), "nonce": game.UsesNonce(), "salt": game.UsesSalt(), "round": hasBeacon}

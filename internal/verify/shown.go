@@ -1,0 +1,224 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/present/words"
+)
+
+// This file compares a result as players see it: a multiplier or a path, where the rules give a slot.
+
+// outcomePrefix marks a claimed number as the outcome itself, and no multiplier.
+const outcomePrefix = "outcome:"
+
+// Without a table, only its name tells that a game's players see a multiplier in place of its outcome.
+var multiplierGames = []string{"plinko", "wheel", "pump", "chicken", "snakes", "diamonds"}
+
+// payTable returns the table in the game's rules, or one that the caller knows of, or nil.
+func (j *Judge) payTable(game *derive.Game) *derive.PayTable {
+	if j.PayTables == nil {
+		return game.PayTable()
+	}
+	return j.PayTables(game)
+}
+
+// ReplayShown is Replay for results as players see them. The settings may hold the choices of the
+// pay table, which may be nil.
+func (o *Opened) ReplayShown(game *derive.Game, table *derive.PayTable, clientSeed *string, salt string, settings map[string]string) (*Replay, error) {
+	params, chosen := map[string]string{}, false
+	maps.Copy(params, settings)
+	if table != nil {
+		maps.Copy(params, table.Implied(settings))
+		for _, choice := range table.Choices() {
+			chosen = chosen || params[choice] != ""
+			delete(params, choice)
+		}
+		if _, err := table.Teller(settings); errors.As(err, new(*derive.ChoiceError)) {
+			return nil, err
+		}
+	}
+	r, err := o.Replay(game, clientSeed, salt, params)
+	if err != nil {
+		return nil, err
+	}
+	r.shown = &shown{chosen: chosen}
+	r.shown.turns, _ = game.Turns()
+	switch {
+	case game.Display().Kind == derive.ShowMultiplier, game.Display().Places > 0: // the outcome is what players see
+	case table == nil:
+		r.shown.asMultiplier = slices.ContainsFunc(multiplierGames, func(name string) bool { return strings.Contains(game.Name(), name) })
+	case table.ShowsMultiplier():
+		r.shown.asMultiplier, r.shown.isOwn = true, table == game.PayTable()
+		r.shown.binds = r.shown.isOwn || (!o.isLogged && table.Confirmed())
+		r.shown.teller, err = table.Teller(settings)
+	}
+	return r, err
+}
+
+// shown is how a game's results appear to its players.
+type shown struct {
+	turns        *derive.Game // nil unless the outcome is the end of a path
+	asMultiplier bool
+	teller       *derive.Teller // nil unless a table gives that multiplier
+	chosen       bool           // the player gave one of the table's choices
+	isOwn        bool           // the table is in the rules
+	binds        bool           // the casino can be held to the table
+}
+
+// shownAgreement reads a result as the outcome, and failing that, as what players see of it.
+func (r *Replay) shownAgreement(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, result string) (Agreement, error) {
+	if bare, marked := strings.CutPrefix(result, outcomePrefix); marked {
+		return r.agreement(outcome, bare)
+	}
+	if turns, rights, isPath := derive.ReadPath(result); isPath && r.shown.turns != nil {
+		return r.shown.pathAgreement(outcome, inputs, nonce, result, turns, rights)
+	}
+	agreement, err := r.agreement(outcome, result)
+	multiplier, isNumber := derive.ReadMultiplier(result)
+	isWhole := !strings.ContainsAny(result, "xX×.,")
+	display := outcome.Display()
+	switch {
+	case !isNumber || (agreement == Same && (isWhole || !r.shown.asMultiplier)):
+		return agreement, err
+	case r.shown.asMultiplier:
+		return r.multiplierAgreement(outcome, result, multiplier, isWhole, agreement), nil
+	case agreement == Differs && display.Depth > 0 && display.Places == 0 && !isWhole:
+		return Undecided, nil // such as 1.13 in mines, which is no tile
+	}
+	return agreement, err
+}
+
+func (s *shown) pathAgreement(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, path string, turns, rights int) (Agreement, error) {
+	roller, err := s.turns.Roller(inputs)
+	if err != nil {
+		return NotCompared, err
+	}
+	derived, err := roller.Roll(nonce)
+	if err != nil {
+		return NotCompared, err
+	}
+	if rows := len(derived.Values()); turns != rows {
+		return NotCompared, ResultError{fmt.Errorf("the path has %s and the game has %d: check the game's parameters", words.Plural(turns, "turn"), rows)}
+	}
+	if outcome.Values()[0] != int64(rights) {
+		return Differs, nil
+	}
+	if same, _ := derived.Matches(path); same { // it has been read as a path
+		return Same, nil
+	}
+	return OtherPath, nil
+}
+
+// multiplierAgreement fails a number only if no reading of it is honest. A whole number may be meant as the outcome.
+func (r *Replay) multiplierAgreement(outcome derive.Outcome, result string, multiplier float64, isWhole bool, asOutcome Agreement) Agreement {
+	s := r.shown
+	if s.teller == nil {
+		if asOutcome == Same || asOutcome == SameInPart {
+			return Fits
+		}
+		return Undecided
+	}
+	settled := s.teller.Missing() == nil
+	switch shows := s.teller.Shows(outcome, result); {
+	case shows && settled && (s.isOwn || !r.opened.isLogged) && (s.chosen || !isWhole):
+		return Same
+	case shows, asOutcome == Same && !s.chosen: // a spreadsheet writes slot 3 as 3.0
+		return Fits
+	case asOutcome == SameInPart && isWhole:
+		return SameInPart
+	case !s.binds, asOutcome == Same, multiplier == 0 && s.teller.Table().HasSteps(): // the player may have gone a step too far
+		return Undecided
+	case s.isOwn, settled && s.teller.CouldShow(result):
+		return Differs
+	case isWhole && !s.teller.CouldShow(result): // no table pays it, so it is meant as the outcome
+		return Differs
+	}
+	return Undecided
+}
+
+// missingChoice names a choice that would settle what an outcome pays, or is "".
+func (r *Replay) missingChoice() string {
+	if r.shown == nil || r.shown.teller == nil {
+		return ""
+	}
+	if missing := r.shown.teller.Missing(); missing != nil {
+		return missing[0]
+	}
+	return ""
+}
+
+// Pays returns what the outcome pays under each value of the choices that were not given, or nil if
+// that is unknown or depends on a wager.
+func (r *Roll) Pays() []derive.Prize {
+	if r.shown == nil || r.shown.teller == nil {
+		return nil
+	}
+	return r.shown.teller.Prizes(r.Outcome)
+}
+
+// PaysText is Pays in words, such as "pays 3x at risk=low, 4x at risk=high", or "".
+func (r *Roll) PaysText() string { return r.shown.paysText(r.Outcome) }
+
+// AsksPay reports whether the claim speaks of what is paid: by a choice such as the risk, or by a multiplier as its result.
+func (r *Roll) AsksPay() bool {
+	if r.shown == nil || r.shown.teller == nil {
+		return false
+	}
+	_, isNumber := derive.ReadMultiplier(r.Expected)
+	isOutcome, _ := r.Outcome.Matches(r.Expected) // what cannot be read is not the outcome
+	return r.shown.chosen || (isNumber && !isOutcome)
+}
+
+func (s *shown) paysText(outcome derive.Outcome) string {
+	if s == nil || s.teller == nil {
+		return ""
+	}
+	var parts []string
+	for _, prize := range s.teller.Prizes(outcome) {
+		part := strconv.FormatFloat(prize.Multiplier, 'f', -1, 64) + "x"
+		if prize.Choices != "" {
+			part += " at " + prize.Choices
+		}
+		parts = append(parts, part)
+	}
+	switch {
+	case parts == nil:
+		return ""
+	case s.teller.Table().HasSteps():
+		return "pays up to " + strings.Join(parts, ", ")
+	}
+	return "pays " + strings.Join(parts, ", ")
+}
+
+// checkShown says what is left open by results that were given as players see them.
+func (r *Results) checkShown(checks *Checks) {
+	if r.Fits+r.unsettled() == 0 {
+		return
+	}
+	game := r.Game.Name()
+	advise := func(check *Check, otherwise string) {
+		if r.missingChoice == "" {
+			check.Next = otherwise
+		} else {
+			check.Advice = Advice{Step: Give, Input: InputParam, About: r.missingChoice}
+		}
+	}
+	const markIt = `Write a multiplier as "3x", and the outcome itself as "` + outcomePrefix + `3".`
+	if r.Fits > 0 {
+		advise(checks.Openf(CheckResults, "A %s result fits the seed, but it may be a multiplier, and what you were due is not certain.", game), markIt)
+	}
+	if r.Undecided > 0 {
+		advise(checks.Doubtf(CheckResults, "A %s result may be a multiplier, and no pay table settles whether it is right. That accuses nobody.", game),
+			`Give the outcome itself, as in "`+outcomePrefix+`3".`)
+	}
+	if r.OtherPath > 0 {
+		checks.Doubtf(CheckResults, "A %s path ends in the right slot, but by other turns than the seed's. This game's rules fix only the slot.", game).
+			Next = "If the rules have a game for the path, check it under that."
+	}
+}
