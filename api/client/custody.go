@@ -25,6 +25,8 @@ type custody interface {
 
 	// These are called without it.
 
+	// recall brings back what was known of a seed, if that is kept anywhere.
+	recall(api.Hash)
 	await(context.Context, ticket) (*api.Receipt, error)
 	beforeRound() error
 	logged([]*api.Receipt)
@@ -45,6 +47,7 @@ func (callersCustody) original(*job) *job    { return nil }
 func (callersCustody) checkSalt(*job) error  { return nil }
 func (callersCustody) queued(*job)           {}
 func (callersCustody) finished(*job)         {}
+func (callersCustody) recall(api.Hash)       {}
 func (callersCustody) beforeRound() error    { return nil }
 func (callersCustody) logged([]*api.Receipt) {}
 func (callersCustody) afterRound(error)      {}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/platform/cachefile"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -33,6 +34,9 @@ type DurableOptions struct {
 	Wait time.Duration
 	// Logger hears of outages, forks and parked channels. By default it is slog's.
 	Logger *slog.Logger
+	// CacheFile keeps the last two hashes of each player's channel, so that a rotation needs no look-up, also after a
+	// restart. It holds nothing secret, and may be deleted. By default there is none, and outbox.Open adds .cache to its path.
+	CacheFile string
 }
 
 // Durable is an Operator whose calls outlive a crash and an outage of the log. A call that has no
@@ -46,7 +50,8 @@ type Durable struct {
 	store    Store
 	wait     time.Duration
 	warnings *rate.Limiter
-	storeMu  sync.Mutex // held across a write to the store; taken before mu
+	pairs    *cachefile.File // may be nil
+	storeMu  sync.Mutex      // held across a write to the store; taken before mu
 
 	// storeMu guards these.
 	flushFailure  error
@@ -56,6 +61,8 @@ type Durable struct {
 	byRequest  map[request]*job // so that a repeat joins the original
 	erase      []int64          // finished jobs that are still in the store
 	forkStored bool
+
+	unsavedPairs []pair
 
 	namings         map[api.Hash]naming // by seed
 	unstoredNamings []api.Hash
@@ -78,6 +85,7 @@ func NewDurable(ctx context.Context, client *Client, signer note.Signer, store S
 	if err := store.Load(ctx, d.restore); err != nil {
 		return nil, err
 	}
+	d.openPairs(options.CacheFile)
 	_ = d.flush() // it only tidies up, and the status tells of a disk that fails
 	defer locked(&d.mu)()
 	// An id that someone has read in a status must not come to mean another call after a restart.
@@ -95,6 +103,10 @@ func (d *Durable) Close() error {
 	d.mu.Unlock()
 	d.sender.Wait()
 	_ = d.inquiries.Wait() // they never fail
+	if d.pairs != nil {
+		d.savePairs()
+		_ = d.pairs.Close() // it is only a cache
+	}
 	return errors.Join(d.flush(), d.client.Flush())
 }
 
@@ -119,6 +131,9 @@ func (d *Durable) finished(j *job) {
 	}
 	if j.receipt != nil {
 		d.noteRound(j)
+	}
+	if j.receipt != nil && j.commits() {
+		d.notePair(j.Commits)
 	}
 }
 
@@ -226,6 +241,7 @@ func (d *Durable) afterRound(failure error) {
 	if failure != nil {
 		d.heardAt = time.Time{}
 	}
+	d.savePairs()
 	d.mu.Lock()
 	untidy := len(d.erase)+len(d.unstoredNamings) > 0 || d.forkStored != (d.fork != nil)
 	d.mu.Unlock()

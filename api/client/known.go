@@ -186,6 +186,17 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64) {
 	}
 }
 
+// builtinOrSeen returns the rules with that id, or nil if only the log has them.
+func (k known) builtinOrSeen(id api.Hash) *rulesFacts {
+	if facts := k.rules[id]; facts != nil {
+		return facts
+	}
+	if rules, isBuiltin := derive.BuiltinByID(id); isBuiltin {
+		k.rules[id] = factsOf(rules)
+	}
+	return k.rules[id]
+}
+
 func factsOf(rules *derive.Rules) *rulesFacts {
 	return &rulesFacts{id: rules.ID(), envelope: rules.Envelope(), parsed: rules, publicGames: publicGames(rules), unusable: checkSafe(rules)}
 }

@@ -52,6 +52,20 @@ func (o *Operator) expected(hash api.Hash) (seed seedFacts, by *job) {
 	return seedFacts{channel: by.Channel, rules: by.rules}, by
 }
 
+// recollect is expected for a call that has yet to be queued. It may read the disk, so mu must not be held.
+func (o *Operator) recollect(hash api.Hash) seedFacts {
+	inMemory := func() seedFacts {
+		defer locked(&o.mu)()
+		seed, _ := o.expected(hash)
+		return seed
+	}
+	if seed := inMemory(); seed.rules != nil {
+		return seed
+	}
+	o.custody.recall(hash)
+	return inMemory()
+}
+
 func (o *Operator) enqueue(j *job) (ticket, error) {
 	if o.ctx.Err() != nil {
 		return ticket{}, api.Errorf(api.CodeUnavailable, "the outbox is closed")

@@ -99,6 +99,7 @@ func (c Commitment) job(_ context.Context, o *Operator) (*job, error) {
 
 func (p Play) job(_ context.Context, o *Operator) (*job, error) {
 	j := &job{request: request{Call: callStart, Hash: p.Hash}}
+	o.recollect(p.Hash)
 	return j, o.addStart(j, p)
 }
 

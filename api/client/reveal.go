@@ -20,9 +20,7 @@ func (o *Operator) addReveal(ctx context.Context, j *job, opening Opening) (err 
 	if opening.Bets == 0 && !opening.Counted {
 		j.Bets = api.Uncounted
 	}
-	o.mu.Lock()
-	seed, _ := o.expected(j.Hash)
-	o.mu.Unlock()
+	seed := o.recollect(j.Hash)
 	encodings := everyEncoding
 	if seed.rules != nil {
 		encodings = []derive.Encoding{seed.rules.envelope.Commit}

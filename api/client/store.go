@@ -148,14 +148,11 @@ func (d *Durable) restoreNaming(id int64, r record) {
 	d.namings[r.Hash] = naming{id: id, round: r.Round, due: r.Since, rules: rules}
 }
 
-func (d *Durable) restoreRules(r record) (_ *rulesFacts, err error) {
-	if facts := d.known.rules[r.Rules]; facts != nil || r.Rules == (api.Hash{}) {
+func (d *Durable) restoreRules(r record) (*rulesFacts, error) {
+	if facts := d.known.builtinOrSeen(r.Rules); facts != nil || r.Rules == (api.Hash{}) {
 		return facts, nil
 	}
-	rules, builtin := derive.BuiltinByID(r.Rules)
-	if !builtin {
-		rules, err = derive.Parse([]byte(r.Document))
-	}
+	rules, err := derive.Parse([]byte(r.Document))
 	if err != nil {
 		return nil, err
 	}

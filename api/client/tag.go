@@ -79,10 +79,12 @@ func publicGames(rules *derive.Rules) (names []string) {
 // Reserve keeps the names of these rules' public games from players' tags, before any seed is committed under them.
 // Those of the built-in rules are always kept, and so is every name that starts with "table:".
 func (o *Operator) Reserve(rules ...*Rules) {
-	defer locked(&o.mu)()
 	for _, r := range rules {
 		if r.isUsable() {
-			o.reserved = append(o.reserved, publicGames(r.rules)...)
+			facts, _ := o.safeRules(r.rules) // a commit under unsafe ones hears of that
+			o.mu.Lock()
+			o.reserved = append(o.reserved, facts.publicGames...)
+			o.mu.Unlock()
 		}
 	}
 }

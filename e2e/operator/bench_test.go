@@ -51,9 +51,9 @@ func throughAgent(b *testing.B, agent *server) caller {
 	return call
 }
 
-// direct returns a maker of callers that sign so many rotations a note. They check no receipt,
+// direct returns a maker of callers that sign a note for each rotation. They check no receipt,
 // which the agent does.
-func (w *world) direct(rotations int) func() caller {
+func (w *world) direct() func() caller {
 	log, key := w.client(), w.key("casino.key", casinoName)
 	rules, err := client.LoadRules("classic")
 	must(w, err)
@@ -66,14 +66,12 @@ func (w *world) direct(rotations int) func() caller {
 		var hashes [2]api.Hash
 		return func() (int, error) {
 			var statements []api.Statement
-			for range rotations {
-				if seq >= 2 {
-					statements = append(statements, api.Reveal(hashes[seq%2], seeds[seq%2], 7), api.Start(hashes[(seq+1)%2], 0, tag, "lucky"))
-				}
-				seeds[seq%2], hashes[seq%2] = logtest.NewSeed()
-				statements = append(statements, api.Commit(hashes[seq%2], channel, seq, rules.ID(), time.Time{}))
-				seq++
+			if seq >= 2 {
+				statements = append(statements, api.Reveal(hashes[seq%2], seeds[seq%2], 7), api.Start(hashes[(seq+1)%2], 0, tag, "lucky"))
 			}
+			seeds[seq%2], hashes[seq%2] = logtest.NewSeed()
+			statements = append(statements, api.Commit(hashes[seq%2], channel, seq, rules.ID(), time.Time{}))
+			seq++
 			signed, err := api.Sign(key, log.Origin(), statements...)
 			if err == nil {
 				err = post(w.log.url+"/v1/entries", string(signed))
@@ -98,20 +96,20 @@ func BenchmarkRotation(b *testing.B) {
 	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
 }
 
-// BenchmarkCallers lets 256 callers rotate, by turns: through the agent, straight to the log with
-// a note for each rotation, and straight to the log with full notes.
+// BenchmarkCallers lets 256 callers rotate, by turns: through the agent, and straight to the log with
+// a note for each rotation.
 func BenchmarkCallers(b *testing.B) {
 	const callers, turns, turn = 256, 3, time.Second
 	w := newWorld(b, "--operator-rate", "0")
 	agent := w.serve("logcli", "agent")
-	makers := []func() caller{func() caller { return throughAgent(b, agent) }, w.direct(1), w.direct(api.MaxStatements / 3)}
-	var crowds [3][callers]caller
+	makers := []func() caller{func() caller { return throughAgent(b, agent) }, w.direct()}
+	var crowds [2][callers]caller
 	for way, newCaller := range makers {
 		for i := range callers {
 			crowds[way][i] = newCaller()
 		}
 	}
-	var statements, seconds [3]float64
+	var statements, seconds [2]float64
 	for b.Loop() {
 		for i := range turns * len(crowds) {
 			way, start := i%len(crowds), time.Now()
@@ -135,9 +133,7 @@ func BenchmarkCallers(b *testing.B) {
 	rate := func(way int) float64 { return statements[way] / seconds[way] }
 	b.ReportMetric(rate(0), "agent-statements/s")
 	b.ReportMetric(rate(1), "direct-statements/s")
-	b.ReportMetric(rate(2), "full-notes-statements/s")
 	b.ReportMetric(rate(0)/rate(1), "agent/direct")
-	b.ReportMetric(rate(0)/rate(2), "agent/full-notes")
 }
 
 // BenchmarkImport brings in a million seeds, or $SEEDLOG_BENCH_SEEDS, under the log's default

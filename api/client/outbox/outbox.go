@@ -4,6 +4,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -50,6 +51,7 @@ func Open(ctx context.Context, path string, log *client.Client, signer note.Sign
 		return nil, errors.Join(err, o.lock.Close())
 	}
 	o.store = store
+	options.CacheFile = cmp.Or(options.CacheFile, path+".cache")
 	o.Durable, err = client.NewDurable(ctx, log, signer, store, options)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the outbox %s: %w", path, err), store.close(), o.lock.Close())
