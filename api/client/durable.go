@@ -58,8 +58,8 @@ type Durable struct {
 	flushFailedAt time.Time
 
 	// The operator's mu guards these.
-	byRequest  map[request]*job // so that a repeat joins the original
-	erase      []int64          // finished jobs that are still in the store
+	byRequest  map[uint64]*job // by fingerprint, so that a repeat joins the original
+	erase      []int64         // finished jobs that are still in the store
 	forkStored bool
 
 	unsavedPairs []pair
@@ -75,7 +75,7 @@ type Durable struct {
 
 // NewDurable returns an operator that first sends what the store holds. Most programs use outbox.Open.
 func NewDurable(ctx context.Context, client *Client, signer note.Signer, store Store, options DurableOptions) (*Durable, error) {
-	d := &Durable{Operator: NewOperator(client, signer), store: store, wait: cmp.Or(options.Wait, DefaultWait), byRequest: map[request]*job{}}
+	d := &Durable{Operator: NewOperator(client, signer), store: store, wait: cmp.Or(options.Wait, DefaultWait), byRequest: map[uint64]*job{}}
 	d.custody, d.warnings = d, rate.NewLimiter(warningsPerSecond, warningsAtOnce)
 	d.namings = map[api.Hash]naming{}
 	d.logger = cmp.Or(options.Logger, slog.Default())
@@ -113,18 +113,18 @@ func (d *Durable) Close() error {
 // original returns the queued job that a call repeats. A start repeats only its seed's last start:
 // if another came between, the player has changed back, and that must be logged anew.
 func (d *Durable) original(j *job) *job {
-	original := d.byRequest[j.request]
-	if j.startsClientSeed() && original != d.lastStart[j.Hash] {
+	original := d.byRequest[j.fingerprint()]
+	if original == nil || original.request != j.request || (j.startsClientSeed() && original != d.lastStart[j.Hash]) {
 		return nil
 	}
 	return original
 }
 
-func (d *Durable) queued(j *job) { d.byRequest[j.request] = j }
+func (d *Durable) queued(j *job) { d.byRequest[j.fingerprint()] = j }
 
 func (d *Durable) finished(j *job) {
-	if d.byRequest[j.request] == j {
-		delete(d.byRequest, j.request)
+	if d.byRequest[j.fingerprint()] == j {
+		delete(d.byRequest, j.fingerprint())
 	}
 	if j.storage != unstored {
 		d.erase = append(d.erase, j.id)

@@ -41,6 +41,7 @@ package client
 import (
 	"container/list"
 	"errors"
+	"hash/maphash"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -73,6 +74,8 @@ type job struct {
 	request
 	rules *rulesFacts // those that the caller named
 	chain *chainPath
+
+	requestSum uint64 // see fingerprint
 
 	id      int64
 	since   time.Time
@@ -113,6 +116,16 @@ type attempt struct {
 
 	outdated bool // the log has refused a guess, so it is asked afresh
 	guesses  int
+}
+
+var fingerprintSeed = maphash.MakeSeed()
+
+// fingerprint stands for the request, which is too large a key for a map.
+func (j *job) fingerprint() uint64 {
+	if j.requestSum == 0 {
+		j.requestSum = maphash.Comparable(fingerprintSeed, j.request)
+	}
+	return j.requestSum
 }
 
 // channel is the job's lane, or while that is unknown, the channel that its tag names.

@@ -3,8 +3,6 @@ package client
 import (
 	"sync"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -62,32 +60,6 @@ type rulesFacts struct {
 	unusable    error         // why nothing may be committed under them
 }
 
-// table is a bounded map. With a draft, writes go there and leave the rest as it was.
-type table[V any] struct {
-	settled *simplelru.LRU[api.Hash, V]
-	draft   map[api.Hash]V
-}
-
-func newTable[V any](size int) table[V] {
-	settled, _ := simplelru.NewLRU[api.Hash, V](size, nil) // fails only for a size below 1
-	return table[V]{settled: settled}
-}
-
-func (t table[V]) get(key api.Hash) (V, bool) {
-	if value, found := t.draft[key]; found {
-		return value, true
-	}
-	return t.settled.Get(key)
-}
-
-func (t table[V]) put(key api.Hash, value V) {
-	if t.draft != nil {
-		t.draft[key] = value
-	} else {
-		t.settled.Add(key, value)
-	}
-}
-
 func newKnown() known {
 	k := known{rules: map[api.Hash]*rulesFacts{}, numberings: newTable[numbering](rememberedChannels)}
 	k.forgetSeeds()
@@ -98,22 +70,20 @@ func (k *known) forgetSeeds() {
 	k.seeds, k.tips = newTable[seedFacts](rememberedSeeds), newTable[tip](rememberedChannels)
 }
 
-// draft returns a view that can learn statements which the log has yet to take.
+// draft returns a view that can learn statements which the log has yet to take. It ends any earlier one.
 func (k known) draft() known {
-	k.seeds.draft, k.tips.draft = map[api.Hash]seedFacts{}, map[api.Hash]tip{}
+	k.seeds, k.tips = k.seeds.drafted(), k.tips.drafted()
 	return k
 }
 
 // isCommittedInDraft reports whether the seed's commit is among the statements that the log has yet to take.
 func (k known) isCommittedInDraft(hash api.Hash) bool {
-	_, drafted := k.seeds.draft[hash]
-	return drafted && !k.seeds.settled.Contains(hash)
+	return k.seeds.draft.find(hash) != nil && k.seeds.settled.find(hash) == nil
 }
 
 func (k known) change(hash api.Hash, change func(*seedFacts)) {
-	if seed, found := k.seeds.get(hash); found {
-		change(&seed)
-		k.seeds.put(hash, seed)
+	if seed := k.seeds.edit(hash); seed != nil {
+		change(seed)
 	}
 }
 

@@ -67,9 +67,12 @@ func (d *Durable) openPairs(path string) {
 
 // notePair takes in a seed that the log has just taken, if it is a player's next.
 func (d *Durable) notePair(hash api.Hash) {
+	if d.pairs == nil {
+		return
+	}
 	next, _ := d.known.seeds.get(hash)
 	active, found := d.known.seeds.get(next.predecessor)
-	if d.pairs == nil || !found || active.isOver || !active.rules.isPlayersAlone() || !next.rules.isPlayersAlone() {
+	if !found || active.isOver || !active.rules.isPlayersAlone() || !next.rules.isPlayersAlone() {
 		return
 	}
 	d.unsavedPairs = append(d.unsavedPairs, pair{
@@ -83,7 +86,7 @@ func (r *rulesFacts) isPlayersAlone() bool { return r != nil && r.isForPlayers()
 func (d *Durable) savePairs() {
 	d.mu.Lock()
 	unsaved := d.unsavedPairs
-	d.unsavedPairs = nil
+	d.unsavedPairs = make([]pair, 0, len(unsaved))
 	d.mu.Unlock()
 	for i := range unsaved {
 		p := &unsaved[i]

@@ -70,7 +70,6 @@ in the token file, which is made on a first run. Each agent needs an outbox of i
 }
 
 func (a *app) runAgent(cmd *cobra.Command, flags agentFlags) (err error) {
-	cli.PaceGC()
 	config := agent.Config{Logger: cli.Logger(cmd, slog.LevelInfo)}
 	for _, name := range flags.rules {
 		rules, err := a.operatorRules(cmd, name)

@@ -3,11 +3,15 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"strconv"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/labstack/echo/v4"
@@ -46,7 +50,7 @@ type Config struct {
 type agent struct {
 	Config
 	rules   rulebook
-	answers *lru.Cache[*api.Receipt, []byte] // the callers that share an entry share its encoding
+	encoded *lru.Cache[*api.Receipt, []byte]
 }
 
 // New returns the agent's routes. All but /healthz need the token.
@@ -64,7 +68,7 @@ func New(config Config) (*echo.Echo, error) {
 	config.metrics.outbox.Store(config.Outbox)
 	config.Outbox.Reserve(config.Rules...)
 	a := &agent{Config: config, rules: rules}
-	a.answers, err = lru.New[*api.Receipt, []byte](recentEntries)
+	a.encoded, err = lru.New[*api.Receipt, []byte](recentEntries)
 	if err != nil {
 		return nil, err
 	}
@@ -186,16 +190,39 @@ func refused(code api.Code, err error) error {
 	return refusal.Err()
 }
 
-func (a *agent) logged(c echo.Context, receipt *api.Receipt) (err error) {
-	answer, found := a.answers.Get(receipt)
-	if !found {
-		answer, err = json.Marshal(map[string]any{"logged": true, "index": receipt.Index, "receipt": receipt})
-		if err != nil {
-			return err
-		}
-		a.answers.Add(receipt, answer)
+func (a *agent) logged(c echo.Context, receipt *api.Receipt) error {
+	encoded, err := a.encode(receipt)
+	if err != nil {
+		return err
 	}
-	return sendJSON(c, answer)
+	return sendJSON(c, fmt.Appendf(nil, `{"index":%d,"logged":true,"receipt":`, receipt.Index), encoded, []byte("}"))
+}
+
+// encode returns a receipt as JSON, which is most of an answer. The callers that share an entry share that work.
+func (a *agent) encode(receipt *api.Receipt) (encoded []byte, err error) {
+	encoded, found := a.encoded.Get(receipt)
+	if found {
+		return encoded, nil
+	}
+	encoded, err = json.Marshal(receipt)
+	if err == nil {
+		a.encoded.Add(receipt, encoded)
+	}
+	return encoded, err
+}
+
+var answerBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// sendJSON sends the parts of an answer in one write.
+func sendJSON(c echo.Context, parts ...[]byte) error {
+	answer := answerBuffers.Get().(*bytes.Buffer)
+	defer answerBuffers.Put(answer)
+	answer.Reset()
+	for _, part := range parts {
+		answer.Write(part)
+	}
+	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(answer.Len()))
+	return c.JSONBlob(http.StatusOK, answer.Bytes())
 }
 
 func drawn(c echo.Context, draw *client.Draw) error {

@@ -69,7 +69,7 @@ func (a *agent) batch(c echo.Context) error {
 	}
 	results := a.Outbox.Do(c.Request().Context(), calls...)
 
-	answer := batchAnswer{Answers: make([]callAnswer, len(batch)), Receipts: []*api.Receipt{}}
+	answer := batchAnswer{Answers: make([]callAnswer, len(batch))}
 	places := map[*api.Receipt]*int{}
 	for i, b := range batch {
 		result := client.Result{Err: b.err}
@@ -85,16 +85,27 @@ func (a *agent) batch(c echo.Context) error {
 			answer.Answers[i].Index, answer.Answers[i].Receipt = &receipt.Index, places[receipt]
 		}
 	}
-	encoded, err := json.Marshal(answer)
+	return a.sendBatch(c, answer)
+}
+
+// sendBatch splices the receipts in, as the encoder would go through each again.
+func (a *agent) sendBatch(c echo.Context, answer batchAnswer) error {
+	answers, err := json.Marshal(answer.Answers)
 	if err != nil {
 		return err
 	}
-	return sendJSON(c, encoded)
-}
-
-func sendJSON(c echo.Context, encoded []byte) error {
-	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(encoded)))
-	return c.JSONBlob(http.StatusOK, encoded)
+	parts := [][]byte{[]byte(`{"answers":`), answers, []byte(`,"receipts":[`)}
+	for i, receipt := range answer.Receipts {
+		encoded, err := a.encode(receipt)
+		if err != nil {
+			return err
+		}
+		if i > 0 {
+			parts = append(parts, []byte(","))
+		}
+		parts = append(parts, encoded)
+	}
+	return sendJSON(c, append(parts, []byte("]}"))...)
 }
 
 func (a *agent) answerFor(result client.Result) callAnswer {
