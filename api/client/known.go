@@ -1,6 +1,7 @@
 package client
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/seedlog/seedlog/api"
@@ -34,6 +35,8 @@ type seedFacts struct {
 	hadTurn     bool // it is started, revealed, abandoned or retired
 	isOver      bool // it is revealed or abandoned
 	link        link // of a chain: the last that was revealed
+
+	undatedImport *api.Statement // of a chain that does not say yet from which game it is logged: its salt
 
 	past     *pastSeed // if it is from a frozen log
 	isBehind bool      // it has yet to be carried from there
@@ -142,6 +145,12 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64) {
 	if named := seed.Round(); named != nil {
 		k.change(seed.Hash, func(facts *seedFacts) { facts.round = namedRound{named.Round, named.Instead, !named.CanAccuse()} })
 	}
+	k.change(seed.Hash, func(facts *seedFacts) {
+		facts.undatedImport = nil
+		if salt := seed.Salt(); salt != nil && seed.LoggedFrom() == api.MaxNumber {
+			facts.undatedImport = new(api.StartSalted(seed.Hash, salt.Nonce, strings.Clone(salt.Salt)))
+		}
+	})
 	if len(seed.Starts) > 0 || !seed.IsInPlay() {
 		k.learnTurn(seed.Hash)
 	}

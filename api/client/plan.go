@@ -2,6 +2,7 @@ package client
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -65,7 +66,7 @@ func (p *planner) plan(j *job) (plan, error) {
 	case callStart:
 		return p.planStart(j, seed)
 	case callReveal:
-		return planReveal(j, seed), nil
+		return p.planReveal(j, seed)
 	case callRotate:
 		return p.planRotation(j, seed)
 	}
@@ -166,16 +167,37 @@ func (j *job) start(hash api.Hash, rules *rulesFacts) (api.Statement, error) {
 	return start, nil
 }
 
-func planReveal(j *job, seed seedFacts) plan {
+func (p *planner) planReveal(j *job, seed seedFacts) (plan, error) {
 	if seed.rules.envelope.Kind == derive.Chain && j.chain != nil {
 		for i, step := range j.chain.Links {
-			if step.Position-seed.link.Position <= ledger.MaxChainStep {
-				reveal := api.Reveal(j.Hash, step.Hash.String(), step.Position)
-				return plan{job: j, statements: []api.Statement{reveal}, guessed: i > 0, partial: i > 0}
+			if step.Position-seed.link.Position > ledger.MaxChainStep {
+				continue
 			}
+			reveal := api.Reveal(j.Hash, step.Hash.String(), step.Position)
+			planned := plan{job: j, statements: []api.Statement{reveal}, guessed: i > 0, partial: i > 0}
+			if planned.partial && seed.link.Position == 0 && !p.revealsOnly {
+				return p.dateImport(planned, seed)
+			}
+			return planned, nil
 		}
 	}
-	return plan{job: j, statements: []api.Statement{api.Reveal(j.Hash, j.Seed, j.Bets)}}
+	return plan{job: j, statements: []api.Statement{api.Reveal(j.Hash, j.Seed, j.Bets)}}, nil
+}
+
+// dateImport is for a chain's first link, if that is only a step towards the caller's. An imported chain
+// counts as logged from its first link on, so it must say that the caller's is meant.
+func (p *planner) dateImport(planned plan, seed seedFacts) (plan, error) {
+	j := planned.job
+	if !j.attempt.askedSeed {
+		j.attempt.askedSeed, p.questions.seeds[j.Hash] = true, true
+		return plan{}, errAsk
+	}
+	if seed.undatedImport != nil {
+		start := *seed.undatedImport
+		start.LoggedFrom = min(start.Nonce+uint64(j.Bets), api.MaxNumber)
+		planned.statements = slices.Insert(planned.statements, 0, start)
+	}
+	return planned, nil
 }
 
 func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
