@@ -166,7 +166,7 @@ class Site(BaseHTTPRequestHandler):
         except (ValueError, TypeError, RecursionError):
             body = None
         if not isinstance(body, dict) or not all(isinstance(body.get(name), str) for name in names):
-            raise Refusal(f"Send a JSON object with the strings {' and '.join(names)}.")
+            raise Refusal(f"Send a JSON object with a string for {' and '.join(names)}.")
         return [body[name] for name in names]
 
     def route(self) -> None:
