@@ -78,6 +78,10 @@ groups:
       - alert: SeedlogMonitorNewFinding
         expr: seedlog_monitor_open_findings_all > min_over_time(seedlog_monitor_open_findings_all[1h])
         labels: {severity: ticket}
+      - alert: SeedlogMonitorMirrorFailing
+        expr: seedlog_monitor_mirror_up == 0
+        for: 15m
+        labels: {severity: ticket}
       - alert: SeedlogMonitorAlertsStuck
         expr: seedlog_monitor_undelivered_alerts > 0
         for: 15m

@@ -3,11 +3,14 @@ package e2e
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -97,4 +100,28 @@ func TestMonitorFollowsAndSurvivesAKill(t *testing.T) {
 	second.awaitMetric("seedlog_monitor_log_up 0")
 	logtest.Must(t, second.Process.Signal(syscall.SIGTERM))
 	logtest.Must(t, second.Wait())
+}
+
+func TestOneMonitorWatchesEveryLogOfItsPolicy(t *testing.T) {
+	t.Parallel()
+	newer, older, home := logtest.Start(t), logtest.Start(t), t.TempDir()
+	casino := older.Admit("casino.example")
+	_, hash := logtest.NewSeed()
+	other, _ := logtest.NewSeed()
+	casino.Send(casino.Commit(hash, "table", 0, casino.Publish("classic")), api.Reveal(hash, other, 1))
+	logLine := regexp.MustCompile(`(?m)^log .*\n`)
+	logtest.Must(t, os.WriteFile(filepath.Join(home, "policy"), slices.Concat(logLine.Find(newer.PolicyText), older.PolicyText), 0o600))
+
+	p := startMonitor(t, home)
+	finding := p.nextFinding()
+	if finding.Hash != hash {
+		t.Errorf("the finding is %+v", finding)
+	}
+	p.awaitMetric(fmt.Sprintf("seedlog_monitor_open_findings_all{log=%q} 1", finding.Log))
+	ack := exec.Command(p.Path, "monitor", "ack", finding.ID, "--note", "refunded")
+	ack.Env = p.Env
+	logtest.Must(t, ack.Run())
+	p.awaitMetric(fmt.Sprintf("seedlog_monitor_acknowledged_findings{log=%q} 1", finding.Log))
+	logtest.Must(t, p.Process.Signal(syscall.SIGTERM))
+	logtest.Must(t, p.Wait())
 }

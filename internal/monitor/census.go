@@ -11,26 +11,8 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
-// censusShare keeps counting to one part in so many of the monitor's time.
+// censusShare keeps counting to one part in so many of the monitor's time, unless findings have changed.
 const censusShare = 50
-
-// Figures is an operator's record. Times are by the log's clock, in seconds.
-type Figures struct {
-	Operator    string `json:"operator"`
-	Commitments uint64 `json:"commitments"`
-	Revealed    uint64 `json:"revealed"` // a chain counts once it has a link
-	Open        uint64 `json:"open"`     // not revealed, be it due or not
-	Overdue     uint64 `json:"overdue"`  // due, and past the grace period
-	Skipped     uint64 `json:"skipped"`  // passed over without being played; if not revealed or abandoned, once overdue
-	// RevealRate is the share of revealed seeds among those revealed or overdue, or nil with neither.
-	RevealRate *float64 `json:"reveal_rate"`
-	// These are rounded down, by at most a tenth.
-	MedianTimeToReveal int64 `json:"median_seconds_to_reveal"` // from the commit
-	MedianOpenAge      int64 `json:"median_open_seconds"`
-	OldestOpenAge      int64 `json:"oldest_open_seconds"`
-
-	History History `json:"-"`
-}
 
 // census is the operators' figures: their tallies, and what is overdue.
 type census struct {
@@ -41,11 +23,11 @@ type census struct {
 
 func (m *Monitor) takeCensus() {
 	began := m.config.Now()
-	if c := m.health.census; m.since(c.ended) < censusShare*c.took {
+	if c := m.health.census; m.since(c.ended) < censusShare*c.took && !m.hasNewFindings {
 		return
 	}
 	if figures := m.Census(); m.ledger.Err() == nil {
-		m.health.census = census{figures, m.config.Now(), m.since(began)}
+		m.health.census, m.hasNewFindings = census{figures, m.config.Now(), m.since(began)}, false
 	}
 }
 
@@ -65,75 +47,70 @@ func (m *Monitor) Census() []Figures {
 	all := newHistory(start, end, step) // every operator's has the same periods
 	byName := make(map[string]*Figures, len(m.tallies))
 	for name, counted := range m.tallies {
-		byName[name] = counted.figures(name, now.Unix(), &all)
+		f := &Figures{Operator: name, History: History{all.Start, all.Step, make([]Period, len(all.Periods))}}
+		f.now, f.cohorts, f.arrears = now.Unix(), slices.Clone(counted.Open), map[int64]*arrears{}
+		f.History.add(&counted.History)
+		byName[name] = f
 	}
-	m.countOverdue(byName)
+	m.countArrears(byName)
 
 	var figures []Figures
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		f := byName[name]
-		if owed := f.Revealed + f.Overdue; owed > 0 {
-			f.RevealRate = new(float64(f.Revealed) / float64(owed))
-		}
-		figures = append(figures, *f)
+		figures = append(figures, byName[name].over(Days{}, &m.tallies[name].record, 0))
 	}
 	return figures
 }
 
-func (t *tally) figures(name string, now int64, like *History) *Figures {
-	f := &Figures{
-		Operator: name, Commitments: t.Commitments, Revealed: t.Revealed, Open: t.Commitments - t.Revealed, Skipped: uint64(t.Skipped),
-		MedianTimeToReveal: t.ToReveal.median(), History: History{like.Start, like.Step, make([]Period, len(like.Periods))},
-	}
-	f.History.add(&t.History)
-	ages := spread{}
-	for _, c := range t.Open {
-		if c.Count > 0 {
-			ages.add(now-c.Last, c.Count)
-			f.OldestOpenAge = max(f.OldestOpenAge, now-c.Last)
-		}
-	}
-	f.MedianOpenAge = ages.median()
-	return f
-}
-
-// isSkipped reports whether an owed seed was passed over. Later entries may change that, so each
-// census reads a few of them again.
-func (m *Monitor) isSkipped(id ledger.SeedID) bool {
+// readDebt returns what the census needs of an owed seed. Later entries may change whether it was
+// passed over, so each census reads a few of them again.
+func (m *Monitor) readDebt(id ledger.SeedID) debt {
 	const rereads = 32
 	owed := m.owed[id]
-	if !owed.isRead || rand.N(len(m.owed)) < rereads {
+	if owed.committed == 0 || rand.N(len(m.owed)) < rereads {
 		seed, _ := m.ledger.Seed(id)
-		owed.isRead, owed.isSkipped = true, seed.Phase == ledger.Retired && seed.Skipped
+		owed.committed, owed.isSkipped = uint32(m.second(id.Commit().Entry)), seed.Phase == ledger.Retired && seed.Skipped
 		m.owed[id] = owed
 	}
-	return owed.isSkipped
+	return owed
 }
 
-// countOverdue counts the seeds of open findings, and those that wait for a place among them.
-func (m *Monitor) countOverdue(figures map[string]*Figures) {
+// countArrears counts the open findings, their overdue seeds, and the seeds that wait for a place among them.
+func (m *Monitor) countArrears(figures map[string]*Figures) {
 	counted, disputed := map[ledger.SeedID]bool{}, m.disputeTest()
-	count := func(s suspect) {
+	countOverdue := func(s suspect, committed int64) {
 		operator := m.nameOf(s.Operator)
 		if counted[s.Seed] || m.isMoot(s) || disputed(operator, s) {
 			return
 		}
 		counted[s.Seed] = true
+		var owed debt
+		if s.Kind == unrevealed {
+			owed = m.readDebt(s.Seed)
+			committed = int64(owed.committed)
+		}
 		f := figures[operator]
-		f.Overdue++
 		f.History.at(min(max(s.Detail/1000, f.History.Start.Unix()), f.History.end().Unix()-1)).Overdue++
-		if m.isSkipped(s.Seed) {
-			f.Skipped++
+		f.arrearsAt(committed).overdue++
+		if owed.isSkipped {
+			f.arrearsAt(committed).skipped++
 		}
 	}
 	for _, finding := range m.open {
-		if finding.Kind == evidence.Unrevealed {
-			count(finding.cause)
+		if finding.Operator == "" {
+			continue
+		}
+		day := figures[finding.Operator].arrearsAt(finding.Logged.Unix())
+		day.findings++
+		if finding.Acknowledged != nil {
+			day.acknowledged++
+		}
+		if finding.Kind == evidence.Unrevealed || finding.Kind == evidence.Withheld {
+			countOverdue(finding.cause, finding.Logged.Unix())
 		}
 	}
 	for _, s := range m.suspects {
 		if s.Kind == unrevealed && m.isDue(s) && m.isFull(s, false) {
-			count(s)
+			countOverdue(s, 0)
 		}
 	}
 }

@@ -92,6 +92,7 @@ func (m *Monitor) withheldEntries(operator string, id ledger.SeedID) []uint64 {
 func (m *Monitor) closeIfSettled(finding *Finding, reason evidence.UnfoundedError) bool {
 	switch reason {
 	case evidence.GamesRevealed:
+		m.countLate(finding.Operator, finding.cause.Seed)
 		entry := m.ledger.RevealedIn(finding.cause.Seed)
 		m.close(finding, "%s has revealed the chain %s as far as the log shows it to be played, in entry %d on %s.",
 			finding.Operator, finding.Hash.Short(), entry, m.dateOf(entry))

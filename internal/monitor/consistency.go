@@ -39,6 +39,9 @@ func (m *Monitor) accept(ctx context.Context, v view) error {
 			return err
 		}
 	}
+	if m.latest.Raw == nil {
+		m.cursor.Began = m.now()
+	}
 	if v.newest.Size > m.latest.Size || len(v.newest.Cosignatures) >= len(m.latest.Cosignatures) {
 		m.latest = v.newest
 	}

@@ -93,10 +93,11 @@ func TestAReusedFindingOfVersion1IsWithdrawnFromTheCasino(t *testing.T) {
 	logtest.Must(t, err)
 	db, err := sql.Open("sqlite", w.config.State)
 	logtest.Must(t, err)
-	_, err = db.ExecContext(t.Context(), "INSERT INTO findings VALUES (?, 1, ?, json_object('Kind', 3, 'Entry', ?, 'Seed', 2))",
+	_, err = db.ExecContext(t.Context(), "INSERT INTO findings (id, open, json, cause) VALUES (?, 1, ?, json_object('Kind', 3, 'Entry', ?, 'Seed', 2))",
 		claim.ID(), string(finding), second)
 	logtest.Must(t, err)
 	_, err = db.ExecContext(t.Context(), `
+		DROP TABLE days; DROP TABLE topics; DROP INDEX findings_open; ALTER TABLE findings DROP COLUMN ack;
 		DROP TABLE suspects; DROP TABLE tallies; DROP TABLE docket; CREATE TABLE journals (serial INTEGER PRIMARY KEY); PRAGMA user_version = 1;
 		UPDATE cursor SET json = json_remove(json, '$.Taken', '$.Weighed', '$.Swept')`)
 	logtest.Must(t, errors.Join(err, db.Close(), os.RemoveAll(strings.TrimSuffix(w.config.State, ".db")+"-index")))

@@ -32,7 +32,7 @@ func TestACheatThatClaimsTheftStillOwesTheSeed(t *testing.T) {
 	w.expect()
 	log.wait(time.Second)
 	w.expect("unrevealed")
-	equal(t, "the open and disputed findings", fmt.Sprint(w.Status().OpenFindings(), w.Status().DisputedFindings()), "2 1")
+	equal(t, "the open and disputed findings", fmt.Sprint(w.Status().OpenFindings(), w.Status().Open.Sum().Disputed), "2 1")
 	late := log.watch()
 	late.expect("mismatch?", "unrevealed")
 	equal(t, "the overdue seeds", late.Status().Operators[0].Overdue, 1)
@@ -127,7 +127,7 @@ func TestAThiefsFindingsLeaveRoomForTheOperatorsOwn(t *testing.T) {
 	casino.send(api.Abandon(casino.commit("table", 0).hash, api.Lost))
 	log.wait(time.Hour)
 	w.expect("unrevealed")
-	equal(t, "the counts", fmt.Sprint(w.Status().Open), "[{unrevealed casino 3 2 true}]")
+	equal(t, "the counts", fmt.Sprint(w.Status().Open), "[{unrevealed casino 3 2 0 true}]")
 }
 
 // Each of these files is made of an honest operator's entries, by leaving one out.

@@ -25,13 +25,16 @@
 //     waits, since a later entry may reveal the seed or dispute the key: in memory if it is of an unrevealed
 //     seed, and else on the docket (docket.go).
 //   - A suspect is due once its grace period is over; only a missing reveal or signature has one, and a
-//     freeze stops it (freeze.go). It is moot once
-//     later entries have answered it, and held back while its operator has Config.MaxOpen such findings.
+//     freeze or an outage stops it (grace.go, outage.go). It is moot once later entries have answered it, and
+//     held back while its operator has Config.MaxOpen such findings, or their evidence fills its folder (locker.go).
 //   - A seed is excused if an entry that the ledger could not take names it, as that may be its reveal.
 //   - A suspect is shelved if its claim is unfounded, as when a stranger's key signed it. It is judged
 //     again when there is news on its seed or its operator's keys.
 //   - A finding is a claim with its evidence. It is open until it is answered or withdrawn, and disputed
-//     while someone else may have signed what it rests on. A notice accuses nobody (notices.go).
+//     while someone else may have signed what it rests on. Whoever runs the monitor may acknowledge it (ack.go).
+//     A notice accuses nobody (notices.go).
 //     Each opening, change, closing and notice is an event, which package alert delivers.
 //   - The census is the operators' figures (census.go), which package dashboard shows.
+//
+// Logs is a Monitor for each log of a policy (logs.go, layout.go).
 package monitor

@@ -2,7 +2,7 @@ package monitor
 
 import (
 	"fmt"
-	"slices"
+	"regexp"
 	"time"
 
 	"github.com/seedlog/seedlog/internal/verify/evidence"
@@ -15,26 +15,39 @@ type Finding struct {
 	// Disputed means that it rests on a key which is said to be stolen, or is not vouched for.
 	Disputed bool `json:"disputed,omitempty"`
 	// Complete means that the evidence against an operator proves that it leaves nothing out.
-	Complete   bool      `json:"complete,omitempty"`
+	Complete bool `json:"complete,omitempty"`
+	// Unwitnessed is the size of the evidence's checkpoint, for as long as that lacks the policy's quorum.
+	Unwitnessed uint64 `json:"unwitnessed,omitempty"`
+
+	Logged     time.Time `json:"logged,omitzero"` // the log's time for the entry, if an operator is accused
 	Summary    string    `json:"summary"`
-	Evidence   string    `json:"evidence"` // the path of its file
+	Evidence   string    `json:"evidence"` // the path of its file; empty once that is removed
 	Opened     time.Time `json:"opened"`
 	Closed     time.Time `json:"closed,omitzero"`
 	Resolution string    `json:"resolution,omitempty"` // why it was closed
 
+	Acknowledged *Acknowledgement `json:"acknowledged,omitempty"`
+
 	cause suspect // zero for a finding about what was served
 }
+
+// withdrawn begins the resolution of a finding that no longer counts against anyone.
+const withdrawn = "Withdrawn: "
+
+// findingID matches what evidence.Claim.ID returns.
+var findingID = regexp.MustCompile(`^[a-z-]+-[0-9a-f]{16}$`)
 
 // EventType says what happened.
 type EventType string
 
 // The types of event.
 const (
-	Opened  EventType = "finding"
-	Changed EventType = "changed" // an open finding became disputed, or ceased to be
-	Closed  EventType = "closed"
-	Notice  EventType = "notice" // accuses nobody
-	Test    EventType = "test"
+	Opened       EventType = "finding"
+	Changed      EventType = "changed" // an open finding became disputed, or ceased to be
+	Closed       EventType = "closed"
+	Acknowledged EventType = "acknowledged"
+	Notice       EventType = "notice" // accuses nobody
+	Test         EventType = "test"
 )
 
 // The kinds of notice.
@@ -55,6 +68,7 @@ const (
 	Unreachable   evidence.Kind = "unreachable"
 	Reachable     evidence.Kind = "reachable"
 	MirrorDamaged evidence.Kind = "mirror-damaged"
+	MirrorFailing evidence.Kind = "mirror-failing"
 )
 
 // Event is one alert. Its ID, Type and Time together tell a repeated delivery.
@@ -66,6 +80,7 @@ type Event struct {
 	Disputed bool   `json:"disputed,omitempty"`
 	Summary  string `json:"summary"`
 	Evidence string `json:"evidence,omitempty"`
+	Note     string `json:"note,omitempty"` // of an acknowledgement
 
 	Serial int64 `json:"-"` // its place among all events
 	// once is a key against repeats. If it is set, only the first event with that key is kept.
@@ -85,17 +100,12 @@ func (e Event) Title() string {
 
 // Event returns the finding's opening or, once it is closed, its closing.
 func (f *Finding) Event() Event {
-	if f.Closed.IsZero() {
-		return Event{Type: Opened, Time: f.Opened, ID: f.ID, Claim: f.Claim, Disputed: f.Disputed, Summary: f.Summary, Evidence: f.Evidence}
+	event := Event{Type: Opened, Time: f.Opened, ID: f.ID, Claim: f.Claim, Disputed: f.Disputed, Summary: f.Summary, Evidence: f.Evidence}
+	if !f.Closed.IsZero() {
+		event.Type, event.Time, event.Summary = Closed, f.Closed, f.Resolution
 	}
-	return Event{Type: Closed, Time: f.Closed, ID: f.ID, Claim: f.Claim, Disputed: f.Disputed, Summary: f.Resolution, Evidence: f.Evidence}
-}
-
-// Operators narrows alerts to some operators. The empty list lets all through.
-type Operators []string
-
-// Include reports whether claims against an operator are of interest. Those against the log,
-// whose operator is "", always are.
-func (o Operators) Include(operator string) bool {
-	return len(o) == 0 || operator == "" || slices.Contains(o, operator)
+	if f.Acknowledged != nil {
+		event.Note = f.Acknowledged.Note
+	}
+	return event
 }

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -26,6 +27,9 @@ func (m *Monitor) Follow(ctx context.Context, interval time.Duration) error {
 			delay, lastWarning = interval, ""
 		default:
 			delay = max(interval, min(2*delay, maxPause))
+			if errors.As(err, new(otherLogError)) { // this one is well, and its findings must not wait
+				delay = interval
+			}
 			if err.Error() != lastWarning {
 				lastWarning = err.Error()
 				m.warn(err)
@@ -44,6 +48,12 @@ type health struct {
 	failingSince time.Time
 	noticed      bool // that the log is unreachable
 	census       census
+
+	isUnready    bool // see checkReady
+	askedReadyAt time.Time
+
+	mirrorProblem  error // why the mirror cannot be written
+	mirrorFailedAt time.Time
 }
 
 func (m *Monitor) noteHealth(problem error) {
@@ -61,7 +71,7 @@ func (m *Monitor) noteHealth(problem error) {
 	case !h.noticed && now.Sub(h.failingSince) >= outageNotice:
 		h.noticed = true
 		m.notify(Unreachable, outage, "",
-			"The log could not be read to its end since %s. That accuses nobody, but nothing new is being checked.",
+			"The log could not be read to its end, or has taken no entries, since %s. That accuses nobody, but nothing new is being checked.",
 			words.When(h.failingSince))
 	}
 }

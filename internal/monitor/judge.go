@@ -120,7 +120,9 @@ func (h *hearing) hearUnrevealed(ctx context.Context) error {
 		case standing == before:
 			continue
 		case standing == waitingAsDisputed:
-			h.owed[s.Seed] = debt{isDisputed: true}
+			owed := h.owed[s.Seed]
+			owed.isDisputed = true
+			h.owed[s.Seed] = owed
 		case standing == onShelf:
 			h.shelve(s)
 			fallthrough
@@ -168,7 +170,7 @@ func (h *hearing) hear(ctx context.Context, s suspect, before standing) (standin
 
 // isFull reports whether a suspect has to wait for a finding of its kind to close.
 func (m *Monitor) isFull(s suspect, disputed bool) bool {
-	return m.quotas[quota{kinds[s.Kind], m.nameOf(s.Operator), disputed}] >= m.config.MaxOpen
+	return m.hasNoPlace(quota{kinds[s.Kind], m.nameOf(s.Operator), disputed})
 }
 
 // judgeOne opens a finding, or says what else comes of the suspect.

@@ -23,7 +23,7 @@ const (
 // Until it has, every round ends in a problem.
 func (m *Monitor) mendMirror(ctx context.Context) error {
 	c := m.mirror
-	if c == nil || !bytes.Equal(c.checkpoint.Raw, m.latest.Raw) || m.view.asked.Sub(c.inspected).Abs() < inspectEvery {
+	if !bytes.Equal(c.checkpoint.Raw, m.latest.Raw) || m.view.asked.Sub(c.inspected).Abs() < inspectEvery {
 		return nil
 	}
 	holes, err := m.findHoles(ctx)
@@ -31,7 +31,7 @@ func (m *Monitor) mendMirror(ctx context.Context) error {
 		return err
 	}
 	if len(holes) > 0 {
-		m.noticeHoles(holes)
+		m.noticeHoles(holes[0].Path(), len(holes))
 	}
 	for _, id := range holes {
 		content, err := m.tileContent(ctx, id)
@@ -55,12 +55,11 @@ func (m *Monitor) mendMirror(ctx context.Context) error {
 }
 
 // noticeHoles gives one notice a day for the same damage, however often the repair has to be tried.
-func (m *Monitor) noticeHoles(holes []tiles.ID) {
-	first := holes[0].Path()
+func (m *Monitor) noticeHoles(first string, count int) {
 	once := fmt.Sprint(MirrorDamaged, " ", first, " ", m.now().Format(time.DateOnly))
 	m.notify(MirrorDamaged, evidence.Claim{Entry: m.latest.Size, Path: first}, once,
 		"The mirror has %s missing or damaged, the first being %s. The monitor writes them anew. Check the disk.",
-		words.Plural(len(holes), "file"), first)
+		words.Plural(count, "file"), first)
 }
 
 func (m *Monitor) findHoles(ctx context.Context) (holes []tiles.ID, err error) {

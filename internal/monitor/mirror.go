@@ -16,6 +16,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -32,46 +33,109 @@ type mirror struct {
 	cosigned   []byte
 	inspected  time.Time // when it was last found whole
 	ahead      sync.Map  // the ids of the files that were written since that checkpoint
+
+	lostCheckpoint bool // its file was damaged, and no notice has said so
 }
 
-func openMirror(dir string, open func([]byte) (trust.Checkpoint, error)) (*mirror, error) {
+// mirrorRetry is how long a mirror that cannot be written is left alone.
+const mirrorRetry = 10 * time.Second
+
+// mirrorError means that the mirror's disk is full or fails. The monitor goes on without it.
+type mirrorError struct{ error }
+
+// openMirror does nothing if there is to be none.
+func (m *Monitor) openMirror() error {
+	dir := m.config.Mirror
+	if dir == "" {
+		return nil
+	}
 	c := &mirror{dir: dir, lock: flock.New(filepath.Join(dir, ".lock"))}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
+		return mirrorError{err}
 	}
-	if locked, err := c.lock.TryLock(); err != nil || !locked {
-		return nil, cmp.Or(err, fmt.Errorf("another monitor is writing the mirror in %s", dir))
+	if locked, err := c.lock.TryLock(); err != nil {
+		return mirrorError{err}
+	} else if !locked {
+		return fmt.Errorf("another monitor is writing the mirror in %s", dir)
 	}
 	raw, err := os.ReadFile(c.path("checkpoint"))
-	if err == nil {
-		c.checkpoint, err = open(raw)
-	}
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	switch _, malformed := trust.ParseCheckpoint(raw); {
+	case err != nil && !errors.Is(err, os.ErrNotExist):
 		c.lock.Close()
-		return nil, fmt.Errorf("%s is not a mirror of this log, so choose another folder: %s", dir, err.Error())
+		return mirrorError{err}
+	case malformed != nil && exists(c.path("tile")):
+		c.lostCheckpoint = err == nil // a first copy that was cut short has none either
+	case err == nil:
+		if c.checkpoint, err = m.openCheckpoint(raw); err != nil {
+			c.lock.Close()
+			return fmt.Errorf("%s is not a mirror of this log, so choose another folder: %s", dir, err.Error())
+		}
 	}
-	return c, nil
+	m.mirror = c
+	return nil
+}
+
+func (m *Monitor) isMirrorResting() bool {
+	return m.health.mirrorProblem != nil && m.since(m.health.mirrorFailedAt) < mirrorRetry
+}
+
+// retryMirror comes before a round, which then holds the mirror's checkpoint against the log's.
+func (m *Monitor) retryMirror() {
+	if m.mirror == nil && !m.isMirrorResting() {
+		m.noteMirror(m.openMirror())
+	}
+}
+
+// tendMirror keeps the troubles of the mirror's disk from the round.
+func (m *Monitor) tendMirror(ctx context.Context) error {
+	if m.mirror == nil || m.isMirrorResting() {
+		return nil
+	}
+	if m.mirror.lostCheckpoint {
+		m.mirror.lostCheckpoint = false
+		m.noticeHoles("checkpoint", 1)
+	}
+	err := m.updateMirror(ctx)
+	if err == nil {
+		err = m.mendMirror(ctx)
+	}
+	if err == nil || errors.As(err, new(mirrorError)) {
+		m.noteMirror(err)
+		return nil
+	}
+	return err
+}
+
+// noteMirror gives one notice a day while the mirror cannot be written.
+func (m *Monitor) noteMirror(failure error) {
+	if failure == nil {
+		m.health.mirrorProblem = nil
+		return
+	}
+	isNew := m.health.mirrorProblem == nil
+	m.health.mirrorProblem, m.health.mirrorFailedAt = fmt.Errorf("the mirror cannot be written: %w", failure), m.now()
+	if isNew {
+		m.warn(m.health.mirrorProblem)
+	}
+	m.notify(MirrorFailing, evidence.Claim{Entry: m.latest.Size}, fmt.Sprint(MirrorFailing, " ", m.now().Format(time.DateOnly)),
+		"The mirror cannot be written, so it falls behind the log. Free or mend its disk, and it catches up. The log is still being checked.")
 }
 
 func (c *mirror) path(name string) string { return filepath.Join(c.dir, filepath.FromSlash(name)) }
 
 func (c *mirror) put(name string, content []byte) error {
 	if err := files.Write(c.path(name), content, files.Public); err != nil {
-		return fmt.Errorf("writing the mirror: %w", err)
+		return mirrorError{err}
 	}
 	return nil
 }
 
-// putBundle may be called from any goroutine. It leaves alone what the mirror's checkpoint covers.
-func (c *mirror) putBundle(id tiles.ID, entries [][]byte) error {
-	if c.checkpoint.Size >= id.Index*tiles.Width+uint64(id.Width) {
-		return nil
-	}
-	err := c.put(id.Path(), tiles.MarshalEntries(entries))
-	if err == nil {
+// putBundle may be called from any goroutine. It leaves alone what the mirror's checkpoint covers,
+// and leaves to updateMirror what it cannot write.
+func (c *mirror) putBundle(id tiles.ID, entries [][]byte) {
+	if c.checkpoint.Size < id.Index*tiles.Width+uint64(id.Width) && c.put(id.Path(), tiles.MarshalEntries(entries)) == nil {
 		c.ahead.Store(id, true)
 	}
-	return err
 }
 
 // newTiles lists the tiles and bundles of a tree that a smaller one lacks.
@@ -89,9 +153,6 @@ func newTiles(from, to uint64) (ids []tiles.ID) {
 // updateMirror brings the mirror up to the latest checkpoint, which accept has found to extend its own.
 func (m *Monitor) updateMirror(ctx context.Context) error {
 	c := m.mirror
-	if c == nil {
-		return nil
-	}
 	if c.checkpoint.Size > m.latest.Size {
 		return trust.ErrStale.Errorf("the source shows %d entries, and the mirror holds %d, which are kept",
 			m.latest.Size, c.checkpoint.Size)
@@ -124,7 +185,7 @@ func (m *Monitor) updateMirror(ctx context.Context) error {
 	for _, id := range ids {
 		if id.Width == tiles.Width { // readers of a partial tile fall back to the full one
 			if err := os.RemoveAll(c.path(id.Path() + ".p")); err != nil {
-				return err
+				return mirrorError{err}
 			}
 		}
 	}

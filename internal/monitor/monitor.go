@@ -26,6 +26,8 @@ const (
 	DefaultWitnessGrace = 5 * time.Minute
 	DefaultInterval     = 500 * time.Millisecond
 	DefaultMaxOpen      = 1000
+	DefaultMaxEvidence  = 256 << 20
+	DefaultRecovery     = 10 * time.Second // the agent tries a log that is down at least every 6
 )
 
 // Config says what to monitor, and how.
@@ -43,6 +45,10 @@ type Config struct {
 	// MaxOpen bounds the open findings of one kind against one operator, or the log, as each takes
 	// disk and an alert. Further ones wait for a free place. By default it is DefaultMaxOpen.
 	MaxOpen int
+	// MaxEvidence bounds the bytes of evidence: see locker.go. By default it is DefaultMaxEvidence.
+	MaxEvidence int64
+	// Recovery is how long operators get to find that the log is back, after an outage or a long silence.
+	Recovery time.Duration
 
 	// Now and Pause are the monitor's only clock. By default they are time.Now and pause.For.
 	Now   func() time.Time
@@ -62,7 +68,7 @@ type Monitor struct {
 	log    *remote.Log
 	others []*otherLog // of the policy
 	lock   *flock.Flock
-	mirror *mirror // nil without one
+	mirror *mirror // nil without one, or while its folder cannot be opened
 
 	memory
 
@@ -72,6 +78,8 @@ type Monitor struct {
 
 	view          view // the last that was fetched
 	wantsManifest bool // see asksForManifest
+	hasSpared     bool // see isGraceOver
+	isFresh       bool // neither the state nor the mirror had a checkpoint at the start
 	askedOthersAt time.Time
 	patrol        patrol
 	health        health
@@ -111,6 +119,11 @@ type memory struct {
 	quotas  map[quota]int         // how many findings are open
 	accused map[ledger.SeedID]int // the same by seed
 
+	acknowledged   map[quota]int // how many of the open findings
+	readSerial     int64         // the last event that readAcknowledgements has been through
+	hasNewFindings bool          // since the last census
+	locker         locker
+
 	pending                      changes
 	row                          suspectsRow
 	storedSize                   uint64
@@ -128,13 +141,14 @@ func newMemory() memory {
 		ids: map[string]operatorID{}, tallies: map[string]*tally{}, pending: changes{tallies: map[string]*tally{}},
 		owed: map[ledger.SeedID]debt{}, news: map[topic]uint32{}, salted: map[ledger.SeedID]bool{},
 		excused: map[ledger.SeedID]bool{}, shared: map[ledger.SeedID]bool{}, answered: map[answer]bool{},
-		open: map[string]*Finding{}, quotas: map[quota]int{}, accused: map[ledger.SeedID]int{},
+		open: map[string]*Finding{}, quotas: map[quota]int{}, accused: map[ledger.SeedID]int{}, acknowledged: map[quota]int{},
 	}
 }
 
 // Open loads a monitor's state, and locks it against other monitors. It makes no request.
 func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	config.MaxOpen = cmp.Or(config.MaxOpen, DefaultMaxOpen)
+	config.MaxEvidence = cmp.Or(config.MaxEvidence, DefaultMaxEvidence)
 	if config.Now == nil {
 		config.Now = time.Now
 	}
@@ -169,12 +183,10 @@ func Open(ctx context.Context, config Config) (_ *Monitor, err error) {
 	if err := m.openArchive(ctx); err != nil {
 		return nil, err
 	}
-	if config.Mirror != "" {
-		m.mirror, err = openMirror(config.Mirror, m.openCheckpoint)
-		if err != nil {
-			return nil, err
-		}
+	if err := m.openMirror(); err != nil && !errors.As(err, new(mirrorError)) { // the first round reports that
+		return nil, err
 	}
+	m.isFresh = m.latest.Raw == nil && (m.mirror == nil || m.mirror.checkpoint.Raw == nil)
 	m.publish()
 	return m, nil
 }
@@ -196,6 +208,10 @@ func (m *Monitor) Close() (err error) {
 // Sync makes one round. A *trust.Error says that the log could not be read to its end, and another
 // round may succeed. After any other error the monitor must be closed.
 func (m *Monitor) Sync(ctx context.Context) error {
+	if err := m.readAcknowledgements(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	m.retryMirror()
 	problem := m.round(ctx)
 	if damage := cmp.Or(m.ledger.Err(), problem); archive.IsDamage(damage) {
 		if err := m.dropArchive(ctx, damage); err != nil {
@@ -229,6 +245,18 @@ func (m *Monitor) Sync(ctx context.Context) error {
 	return problem
 }
 
+// CatchUp is Sync for a monitor that will not come back soon. If the log may only just have returned,
+// it gives operators a moment to send what they hold, and looks again.
+func (m *Monitor) CatchUp(ctx context.Context) error {
+	err := m.Sync(ctx)
+	if !m.hasSpared || (err != nil && !isPassing(err)) {
+		return err
+	}
+	m.warn(errors.New("seeds fell due while the log was silent, and it may have been down: looking again in a few seconds"))
+	m.config.Pause(ctx, m.recoveryLeft())
+	return m.Sync(ctx)
+}
+
 // round makes a pass, and a second one if evidence waits for a manifest.
 func (m *Monitor) round(ctx context.Context) error {
 	err := m.pass(ctx, false)
@@ -239,13 +267,16 @@ func (m *Monitor) round(ctx context.Context) error {
 }
 
 func (m *Monitor) pass(ctx context.Context, covered bool) error {
-	m.wantsManifest = false
+	m.wantsManifest, m.hasSpared = false, false
 	view, err := m.look(ctx, covered)
-	if err != nil {
-		return err
+	if err == nil {
+		m.view = view
+		err = m.accept(ctx, view)
 	}
-	m.view = view
-	if err := m.accept(ctx, view); err != nil {
+	if err != nil {
+		if ctx.Err() == nil {
+			m.noteFailure()
+		}
 		return err
 	}
 	if err := m.replay(ctx, view); err != nil {
@@ -254,8 +285,8 @@ func (m *Monitor) pass(ctx context.Context, covered bool) error {
 	// One step's trouble with the log must not keep the others from their findings.
 	var first error
 	steps := []func(context.Context) error{
-		m.review, m.closeAnsweredElsewhere, m.sweepDisputes, m.followMoves, m.hearLapses, m.judge, m.completeFindings,
-		m.checkClock, m.checkWitnesses, m.updateMirror, m.mendMirror, m.recheckTile,
+		m.checkReady, m.review, m.closeAnsweredElsewhere, m.sweepDisputes, m.followMoves, m.hearLapses, m.judge,
+		m.addCosignatures, m.completeFindings, m.checkClock, m.checkWitnesses, m.tendMirror, m.recheckTile,
 	}
 	for _, step := range steps {
 		err := step(ctx)

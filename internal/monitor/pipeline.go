@@ -106,7 +106,7 @@ func (m *Monitor) readAhead(ctx context.Context, from uint64, take func([]prepar
 func (m *Monitor) fetchBundle(ctx context.Context, index uint64) ([][]byte, error) {
 	entries, err := m.reader.Entries(ctx, index)
 	if err == nil && m.mirror != nil {
-		err = m.mirror.putBundle(tiles.At(tiles.EntriesLevel, index, m.latest.Size), entries)
+		m.mirror.putBundle(tiles.At(tiles.EntriesLevel, index, m.latest.Size), entries)
 	}
 	return entries, err
 }

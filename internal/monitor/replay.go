@@ -1,7 +1,6 @@
 package monitor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -52,7 +51,9 @@ func (m *Monitor) replay(ctx context.Context, v view) error {
 	if horizon := m.horizon(v); horizon.After(m.cursor.AsOf) || m.cursor.AsOf.After(v.asked) {
 		m.cursor.AsOf = horizon
 	}
-	m.adoptFindings()
+	if err := m.adoptFindings(ctx); err != nil {
+		return err
+	}
 	if m.cursor.Taken > m.storedSize || len(m.pending.findings) > 0 {
 		return m.commit(ctx) // proofs are made from the stored tiles
 	}
@@ -112,6 +113,9 @@ func (r *replayer) take(ctx context.Context, entry prepared) error {
 		r.pending.events = r.pending.events[:announced]
 		if isTaken {
 			r.withdrawIfTaken(index)
+		}
+		if index+1 == r.tree.Size() { // the older version watched the log up to its last look
+			r.cursor.Uptime.Alive = max(r.cursor.Uptime.Alive, r.earliest)
 		}
 		return nil
 	}
@@ -174,34 +178,17 @@ func (r *replayer) inspect(entry prepared, index uint64, result ledger.Result, r
 		r.at.Operator = r.idOf(note.Signer)
 	}
 	taken := min(max(r.cursor.LastTime, earliest), r.latest)
+	r.noteLife(taken)
 	for line, outcome := range result.Lines {
 		if outcome.New {
+			r.count(entry.batch, line, &outcome, taken)
 			r.statement(note, line, outcome, taken)
-			r.count(entry.batch, line, &outcome)
 		}
 	}
+	r.countWholeChains(note, index, result.Lines)
 	for _, seed := range result.Retired {
 		r.suspect(unrevealed, 0, seed, taken)
 	}
-}
-
-// count adds a new statement to the tally of the operator that it is about.
-func (r *replayer) count(batch *ledger.Batch, line int, outcome *ledger.Outcome) {
-	switch s := &batch.Note.Statements[line]; {
-	case s.IsAboutSeed():
-		r.tallyOf(batch.Note.Signer).count(outcome, s.Kind == api.KindCommit, batch.Time.Unix())
-	case s.Kind == api.KindAdmit && s.Key.Name != api.Registrar:
-		r.tallyOf(s.Key.Name)
-	}
-}
-
-func (r *replayer) tallyOf(operator string) *tally {
-	counted := r.pending.tallies[operator]
-	if counted == nil {
-		counted = cmp.Or(r.tallies[operator], newTally())
-		r.tallies[operator], r.pending.tallies[operator] = counted, counted
-	}
-	return counted
 }
 
 var hashPattern = regexp.MustCompile(`[0-9a-f]{64}`)

@@ -1,12 +1,10 @@
 package monitor
 
 import (
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"time"
 
-	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
@@ -19,6 +17,12 @@ type quota struct {
 }
 
 func (f *Finding) quota() quota { return quota{f.Kind, f.Operator, f.Disputed} }
+
+// hasNoPlace reports whether a further finding has to wait. Those that are acknowledged hold no place.
+func (m *Monitor) hasNoPlace(q quota) bool {
+	held := m.quotas[q] - m.acknowledged[q]
+	return held >= m.config.MaxOpen || (held >= leastOpen && m.isLockerFull())
+}
 
 func (m *Monitor) claim(kind evidence.Kind, entry uint64) evidence.Claim {
 	return evidence.Claim{Kind: kind, Log: m.log.Origin(), Entry: entry}
@@ -45,6 +49,10 @@ func (m *Monitor) remember(finding *Finding) {
 	m.open[finding.ID] = finding
 	m.quotas[finding.quota()]++
 	m.accused[finding.cause.Seed]++
+	if finding.Acknowledged != nil {
+		m.acknowledged[finding.quota()]++
+	}
+	m.hasNewFindings = true
 }
 
 func (m *Monitor) forget(finding *Finding) {
@@ -54,6 +62,10 @@ func (m *Monitor) forget(finding *Finding) {
 	if m.accused[finding.cause.Seed] == 0 {
 		delete(m.accused, finding.cause.Seed)
 	}
+	if finding.Acknowledged != nil {
+		m.acknowledged[finding.quota()]--
+	}
+	m.hasNewFindings = true
 }
 
 // examine runs the check that anyone can run offline.
@@ -76,25 +88,37 @@ func (m *Monitor) accuse(file *evidence.File) error {
 
 // raise saves the evidence, and then lets the finding join the next commit.
 func (m *Monitor) raise(claim evidence.Claim, cause suspect, shown evidence.Shown, file any) error {
-	finding := &Finding{ID: claim.ID(), Claim: claim, Disputed: shown.Disputed, Summary: shown.Summary, Opened: m.now(), cause: cause}
-	finding.Complete, finding.Evidence = shown.IsComplete(m.config.Grace), m.Store.evidencePath(finding.ID)
-	if err := m.saveEvidence(finding.Evidence, file); err != nil {
+	finding := &Finding{ID: claim.ID(), Claim: claim, Evidence: m.Store.evidencePath(claim.ID()), Opened: m.now(), cause: cause}
+	finding.takeShown(shown, m.config.Grace)
+	m.date(finding)
+	if err := m.saveEvidence(finding.ID, file); err != nil {
 		return err
 	}
 	m.remember(finding)
+	m.countFinding(finding, 1)
 	m.record(*finding)
 	return nil
+}
+
+func (f *Finding) takeShown(shown evidence.Shown, grace time.Duration) {
+	f.Disputed, f.Complete, f.Unwitnessed, f.Summary = shown.Disputed, shown.IsComplete(grace), shown.Unwitnessed, shown.Summary
+}
+
+func (m *Monitor) date(finding *Finding) {
+	if finding.Operator != "" {
+		finding.Logged = m.ledger.TimeOf(finding.Entry)
+	}
 }
 
 // renew gives an open finding newer evidence. That makes an alert only if it puts the finding in
 // dispute, or takes it out.
 func (m *Monitor) renew(finding *Finding, shown evidence.Shown, file *evidence.File) error {
-	if err := m.saveEvidence(finding.Evidence, file); err != nil {
+	if err := m.saveEvidence(finding.ID, file); err != nil {
 		return err
 	}
 	isChanged := finding.Disputed != shown.Disputed
 	m.forget(finding)
-	finding.Disputed, finding.Complete, finding.Summary = shown.Disputed, shown.IsComplete(m.config.Grace), shown.Summary
+	finding.takeShown(shown, m.config.Grace)
 	m.remember(finding)
 	if !isChanged {
 		m.keep(*finding)
@@ -105,24 +129,16 @@ func (m *Monitor) renew(finding *Finding, shown evidence.Shown, file *evidence.F
 	return nil
 }
 
-func (m *Monitor) saveEvidence(path string, file any) error {
-	if err := m.ledgerError(nil); err != nil {
-		return err
-	}
-	text, err := json.MarshalIndent(file, "", "  ")
-	if err == nil {
-		err = files.Write(path, append(text, '\n'), files.Public)
-	}
-	if err != nil {
-		return fmt.Errorf("saving evidence: %w", err)
-	}
-	return nil
-}
-
 func (m *Monitor) close(finding *Finding, format string, args ...any) {
 	finding.Closed, finding.Resolution = m.now(), fmt.Sprintf(format, args...)
 	m.forget(finding)
 	m.record(*finding)
+}
+
+// withdraw closes a finding that should not stand against its operator.
+func (m *Monitor) withdraw(finding *Finding, format string, args ...any) {
+	m.countFinding(finding, -1)
+	m.close(finding, withdrawn+format, args...)
 }
 
 // record adds a finding to the next commit, and returns the event that goes with it.
@@ -135,6 +151,7 @@ func (m *Monitor) record(finding Finding) *Event {
 // keep adds a finding to the next commit, and returns it as it is stored.
 func (m *Monitor) keep(finding Finding) Finding {
 	finding.Evidence = filepath.Base(finding.Evidence) // the store adds its own folder when it reads
+	finding.Acknowledged = nil                         // it has a column of its own, which another process may write
 	m.pending.findings = append(m.pending.findings, &finding)
 	return finding
 }

@@ -36,7 +36,7 @@ func (m *Monitor) review(ctx context.Context) error {
 			entry := m.ledger.RevealedIn(seed)
 			m.close(finding, "%s revealed %s late, in entry %d on %s.", finding.Operator, finding.Hash.Short(), entry, m.dateOf(entry))
 		case isMoot && m.excused[seed]:
-			m.close(finding, "Withdrawn: an entry that the monitor could not take names %s, and may reveal it.", finding.Hash.Short())
+			m.withdraw(finding, "an entry that the monitor could not take names %s, and may reveal it.", finding.Hash.Short())
 		case failure == nil && finding.Operator != "":
 			failure = m.reweigh(ctx, finding)
 		}
@@ -115,7 +115,7 @@ func (m *Monitor) weighAgain(ctx context.Context, finding *Finding) error {
 	file, shown, err := m.weigh(ctx, finding.Claim, finding.cause)
 	if reason, isUnfounded := errors.AsType[evidence.UnfoundedError](err); isUnfounded {
 		if !m.closeIfSettled(finding, reason) {
-			m.close(finding, "Withdrawn: %s.", reason)
+			m.withdraw(finding, "%s.", reason)
 			m.shelve(finding.cause)
 		}
 		return nil

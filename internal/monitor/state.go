@@ -36,6 +36,9 @@ type cursor struct {
 	AsOf time.Time
 	// LastLook is the last time that the log was seen, for judging the dates of the entries that follow.
 	LastLook sighting
+	Uptime   uptime
+	// Began is when this state took its first checkpoint. One of version 1 does not say.
+	Began time.Time `json:",omitzero"`
 
 	Manifest  uint64  // the entry of the last one that is true
 	Lapses    []lapse `json:",omitempty"` // that last, or have yet to be heard
@@ -113,11 +116,18 @@ func (m *Monitor) load(ctx context.Context) error {
 	if m.tree.Root() != m.cursor.Root {
 		return errors.New("its tiles do not match its cursor")
 	}
+	m.readSerial, err = m.Store.lastSerial(ctx)
+	if err != nil {
+		return err
+	}
 	open, err := m.Store.Findings(ctx, nil, false)
+	if err != nil {
+		return err
+	}
 	for i := range open {
 		m.remember(&open[i])
 	}
-	return err
+	return m.loadLocker()
 }
 
 func (m *Monitor) loadTally(rows *sql.Rows) error {
@@ -152,6 +162,9 @@ func (m *Monitor) commit(ctx context.Context) error {
 	err := m.ledgerError(nil)
 	if err == nil {
 		err = m.write(ctx)
+	}
+	if err == nil {
+		err = m.releaseClosed()
 	}
 	if err == nil && m.isSaveDue() {
 		err = m.saveArchive(ctx)
@@ -206,9 +219,14 @@ func (m *Monitor) write(ctx context.Context) error {
 	for operator, counted := range m.pending.tallies {
 		counted.compact(min(m.cursor.LastTime/1000, m.now().Unix()))
 		exec("INSERT OR REPLACE INTO tallies VALUES (?, ?)", operator, asJSON(counted))
+		if err == nil {
+			err = counted.writeDays(ctx, tx, operator)
+		}
 	}
 	for _, f := range m.pending.findings {
-		exec(`INSERT INTO findings VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET open = ?2, json = ?3, cause = ?4`,
+		// One that opens again is no longer acknowledged.
+		exec(`INSERT INTO findings VALUES (?1, ?2, ?3, ?4, NULL)
+			ON CONFLICT DO UPDATE SET open = ?2, json = ?3, cause = ?4, ack = iif(?2 AND NOT open, NULL, ack)`,
 			f.ID, f.Closed.IsZero(), asJSON(f), asJSON(f.cause))
 	}
 	for _, event := range m.pending.events {

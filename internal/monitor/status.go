@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -22,17 +21,28 @@ type Status struct {
 	Heartbeat time.Time `json:"-"`                  // the last sign of life, whatever the log does
 	Problem   string    `json:"problem,omitempty"`  // why the last round did not go well
 
-	Open      []OpenCount `json:"open"`
-	Operators []Figures   `json:"operators"` // as of the last census
+	// Began is when the state took its first checkpoint, if it knows: it cannot notice an earlier fork or rollback.
+	Began time.Time `json:"began,omitzero"`
+	// IsFresh says that this run had no earlier checkpoint to hold the log to.
+	IsFresh       bool   `json:"fresh,omitempty"`
+	IsFrozen      bool   `json:"frozen,omitempty"`
+	Mirror        bool   `json:"-"` // it keeps one
+	MirrorProblem string `json:"mirror_problem,omitempty"`
+	EvidenceBytes int64  `json:"evidence_bytes"`
+
+	Open      OpenCounts `json:"open"`
+	Operators []Figures  `json:"operators"`       // as of the last census
+	Period    Days       `json:"period,omitzero"` // in which their seeds were committed
 }
 
 // OpenCount counts the open findings of one kind against an operator, or the log.
 type OpenCount struct {
-	Kind     evidence.Kind `json:"kind"`
-	Operator string        `json:"operator,omitempty"`
-	Count    int           `json:"count"`
-	Disputed int           `json:"disputed,omitempty"` // how many of them
-	// Full says that the count has reached Config.MaxOpen, so that more may be waiting.
+	Kind         evidence.Kind `json:"kind"`
+	Operator     string        `json:"operator,omitempty"`
+	Count        int           `json:"count"`              // of those that are not acknowledged
+	Disputed     int           `json:"disputed,omitempty"` // how many of them
+	Acknowledged int           `json:"acknowledged,omitempty"`
+	// Full says that they have reached Config.MaxOpen or MaxEvidence, so that more may be waiting.
 	Full bool `json:"full,omitempty"`
 }
 
@@ -46,38 +56,34 @@ func (s Status) Narrow(operators Operators) *Status {
 	return &s
 }
 
-// Demand returns an error if the log has not admitted one of the operators: a misspelt name would
-// otherwise look like a clean record.
-func (s Status) Demand(operators Operators) error {
-	for _, name := range operators {
-		if !slices.ContainsFunc(s.Operators, func(f Figures) bool { return f.Operator == name }) {
-			return fmt.Errorf("the log has no operator named %s: check its spelling", name)
-		}
-	}
-	return nil
+// OpenFindings returns how many findings are open, and not acknowledged.
+func (s Status) OpenFindings() int { return s.Open.Sum().Count }
+
+// HasChainsInPart reports whether any operator's figures need ChainNote.
+func (s Status) HasChainsInPart() bool {
+	return slices.ContainsFunc(s.Operators, func(f Figures) bool { return f.InPart > 0 })
 }
 
-// OpenFindings returns how many findings are open.
-func (s Status) OpenFindings() (total int) {
-	for _, open := range s.Open {
-		total += open.Count
-	}
-	return total
-}
+// OpenCounts is those of several kinds, operators or logs.
+type OpenCounts []OpenCount
 
-// DisputedFindings returns how many of the open findings are disputed.
-func (s Status) DisputedFindings() (total int) {
-	for _, open := range s.Open {
-		total += open.Disputed
+// Sum adds them up. It is Full if any is.
+func (all OpenCounts) Sum() (sum OpenCount) {
+	for _, c := range all {
+		sum.Count += c.Count
+		sum.Disputed += c.Disputed
+		sum.Acknowledged += c.Acknowledged
+		sum.Full = sum.Full || c.Full
 	}
-	return total
+	return sum
 }
 
 func (m *Monitor) publish() {
 	status := &Status{
 		Log: m.log.Origin(), Size: max(m.latest.Size, m.view.newest.Size), Replayed: m.tree.Size(),
 		AsOf: m.cursor.AsOf.UTC(), CaughtUp: m.health.caughtUp.UTC(), Heartbeat: m.config.Now(),
-		Open: []OpenCount{}, Operators: append([]Figures{}, m.health.census.figures...),
+		Began: m.cursor.Began, IsFresh: m.isFresh, IsFrozen: m.freezes.IsFrozen(), Mirror: m.config.Mirror != "", EvidenceBytes: m.locker.total,
+		Open: OpenCounts{}, Operators: append([]Figures{}, m.health.census.figures...),
 	}
 	if m.config.Policy.NeedsWitnesses() {
 		status.Cosigned = new(m.cosigned)
@@ -85,17 +91,21 @@ func (m *Monitor) publish() {
 	if m.health.problem != nil {
 		status.Problem = m.health.problem.Error()
 	}
+	if m.health.mirrorProblem != nil {
+		status.MirrorProblem = m.health.mirrorProblem.Error()
+	}
 	counts := map[quota]OpenCount{}
 	for q, count := range m.quotas {
 		both := quota{kind: q.kind, operator: q.operator}
 		sum := counts[both]
 		sum.Kind, sum.Operator = q.kind, q.operator
-		sum.Count += count
-		sum.Full = sum.Full || count >= m.config.MaxOpen
+		sum.Count += count - m.acknowledged[q]
+		sum.Acknowledged += m.acknowledged[q]
+		sum.Full = sum.Full || m.hasNoPlace(q)
 		if q.disputed {
-			sum.Disputed = count
+			sum.Disputed = count - m.acknowledged[q]
 		}
-		if sum.Count > 0 {
+		if sum.Count+sum.Acknowledged > 0 {
 			counts[both] = sum
 		}
 	}

@@ -32,6 +32,10 @@ var stateFormat = sqlitedb.Format{
 			grace_from INTEGER NOT NULL, seed INTEGER NOT NULL, suspect BLOB NOT NULL) STRICT;
 		CREATE INDEX docket_queues ON docket (standing, operator, kind, grace_from);
 		CREATE INDEX docket_seeds ON docket (seed);
+		CREATE TABLE days (operator TEXT, day INTEGER, open INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (operator, day)) STRICT;
+		CREATE TABLE topics (sink TEXT, topic TEXT, delivered INTEGER NOT NULL, PRIMARY KEY (sink, topic)) STRICT;
+		ALTER TABLE findings ADD COLUMN ack TEXT;
+		CREATE INDEX findings_open ON findings (open);
 		UPDATE findings SET cause = json_set(cause, '$.Seed', 1) WHERE cause ->> 'Seed' > 0;
 		UPDATE cursor SET json = json_set(json_remove(json, '$.Salt', '$.LastDated', '$.LastTime', '$.Weighed', '$.Swept'),
 			'$.IsUpgrading', json('true'))`,
@@ -47,12 +51,9 @@ type Store struct {
 
 // OpenStore opens the state in a file, which may be new.
 func OpenStore(ctx context.Context, path string) (*Store, error) {
-	path, err := filepath.Abs(path)
+	path, err := filepath.Abs(stateFile(path))
 	if err != nil {
 		return nil, err
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, "monitor.db")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
@@ -64,12 +65,25 @@ func OpenStore(ctx context.Context, path string) (*Store, error) {
 	return &Store{db, path}, nil
 }
 
+// stateFile returns the path of the file, given that or a folder for it.
+func stateFile(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, "monitor.db")
+	}
+	return path
+}
+
 // Close releases the file.
 func (s *Store) Close() error { return s.db.Close() }
 
 // evidencePath is worked out at each read, so that the state can be moved.
-func (s *Store) evidencePath(id string) string {
-	return filepath.Join(strings.TrimSuffix(s.path, ".db")+"-evidence", id+".json")
+func (s *Store) evidencePath(id string) string { return filepath.Join(s.evidenceFolder(), id+".json") }
+
+func (s *Store) evidenceFolder() string { return strings.TrimSuffix(s.path, ".db") + "-evidence" }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // each calls scan for every row of a query.
@@ -90,21 +104,24 @@ func (s *Store) each(ctx context.Context, scan func(*sql.Rows) error, query stri
 func (s *Store) findings(ctx context.Context, clause string, args ...any) (findings []Finding, err error) {
 	err = s.each(ctx, func(rows *sql.Rows) error {
 		var finding Finding
-		var body, cause []byte
-		if err := rows.Scan(&body, &cause); err != nil {
+		var body, cause, ack []byte
+		if err := rows.Scan(&body, &cause, &ack); err != nil {
 			return err
 		}
-		err := errors.Join(json.Unmarshal(body, &finding), json.Unmarshal(cause, &finding.cause))
+		err := errors.Join(json.Unmarshal(body, &finding), json.Unmarshal(cause, &finding.cause), json.Unmarshal(ack, &finding.Acknowledged))
 		finding.Evidence = s.evidencePath(finding.ID)
+		if !finding.Closed.IsZero() && !exists(finding.Evidence) {
+			finding.Evidence = ""
+		}
 		findings = append(findings, finding)
 		return err
-	}, "SELECT json, cause FROM findings "+clause, args...)
+	}, "SELECT json, cause, coalesce(ack, 'null') FROM findings "+clause, args...)
 	return findings, err
 }
 
 // Findings returns the open findings that pass the filter, and with closedToo all of them, the oldest first.
 func (s *Store) Findings(ctx context.Context, operators Operators, closedToo bool) ([]Finding, error) {
-	return s.findings(ctx, "WHERE "+admitted+" AND (open OR ?2) ORDER BY rowid", operators.asJSON(), closedToo)
+	return Stores{s}.Findings(ctx, Filter{Operators: operators, ClosedToo: closedToo})
 }
 
 // Finding returns the finding with that id, or nil.
@@ -133,43 +150,9 @@ func (s *Store) events(ctx context.Context, clause string, args ...any) (events 
 	return events, err
 }
 
-// admitted is Operators.Include in SQL. Its parameter is the list as JSON.
-const admitted = `(?1 IN ('null', '[]') OR json ->> 'operator' IS NULL OR json ->> 'operator' IN (SELECT value FROM json_each(?1)))`
-
-func (o Operators) asJSON() string {
-	text, _ := json.Marshal(o) // strings cannot fail
-	return string(text)
-}
-
-// Recent returns the last events that pass the filter, the newest first.
-func (s *Store) Recent(ctx context.Context, operators Operators, limit int) ([]Event, error) {
-	return s.events(ctx, "WHERE "+admitted+" ORDER BY serial DESC LIMIT ?2", operators.asJSON(), limit)
-}
-
-// OpenPage returns some of the open findings that pass the filter: those about the log first, then
-// signed wrongs, then unrevealed seeds, and within each the newest first.
-func (s *Store) OpenPage(ctx context.Context, operators Operators, offset, limit int) ([]Finding, error) {
-	return s.findings(ctx, "WHERE open AND "+admitted+` ORDER BY json ->> 'operator' IS NOT NULL, json ->> 'kind' = 'unrevealed', rowid DESC
-		LIMIT ?2 OFFSET ?3`, operators.asJSON(), limit, offset)
-}
-
-const undelivered = "WHERE serial > coalesce((SELECT delivered FROM sinks WHERE name = ?), 0)"
-
-// Undelivered returns the next events that a sink has not taken, the oldest first.
-func (s *Store) Undelivered(ctx context.Context, sink string, limit int) ([]Event, error) {
-	return s.events(ctx, undelivered+" ORDER BY serial LIMIT ?", sink, limit)
-}
-
-// Backlog counts the events that a sink has not taken.
-func (s *Store) Backlog(ctx context.Context, sink string) (count int, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT count(*) FROM events "+undelivered, sink).Scan(&count)
-	return count, err
-}
-
-// MarkDelivered records that a sink has taken the events up to that one.
-func (s *Store) MarkDelivered(ctx context.Context, sink string, last Event) error {
-	_, err := s.db.ExecContext(ctx, "INSERT OR REPLACE INTO sinks VALUES (?, ?)", sink, last.Serial)
-	return err
+func (s *Store) lastSerial(ctx context.Context) (serial int64, err error) {
+	err = s.db.QueryRowContext(ctx, "SELECT coalesce(max(serial), 0) FROM events").Scan(&serial)
+	return serial, err
 }
 
 // tile returns the first hashes of a tile, as many as the id says.

@@ -106,8 +106,13 @@ func answerTo(kind suspicion, s suspect) answer {
 
 // debt is what the monitor remembers of a seed that is owed, to spare reading it in every round.
 type debt struct {
-	isDisputed        bool // its finding would be
-	isRead, isSkipped bool // by the census
+	// The Unix millisecond at which it first fell due, other than by a dispute or a move, and the entry and key that did that.
+	since        int64
+	entry, keyID uint32
+
+	committed  uint32 // a Unix second, once the census has read it
+	isSkipped  bool   // by the census
+	isDisputed bool   // its finding would be
 }
 
 // shelved is the suspect of an unrevealed seed whose claim is unfounded so far.
@@ -145,7 +150,12 @@ func (m *Monitor) shelve(s suspect) {
 func (m *Monitor) track(s suspect) {
 	switch s.Kind {
 	case unrevealed:
-		m.owed[s.Seed] = debt{}
+		owed := m.owed[s.Seed]
+		owed.committed, owed.isDisputed = 0, false
+		if s.Line < byMove && (owed.since == 0 || s.Detail < owed.since) {
+			owed.since, owed.entry, owed.keyID = s.Detail, s.Entry, s.KeyID
+		}
+		m.owed[s.Seed] = owed
 		m.suspects = append(m.suspects, s)
 	case revealed:
 		delete(m.owed, s.Seed)

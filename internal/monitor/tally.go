@@ -12,27 +12,64 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
+// record counts some seeds of one operator: all, or those that it committed on one day. It is stored as JSON.
+type record struct {
+	Commitments, Revealed  int64
+	InPart, Late, Findings int64 // see Figures
+	Skipped                int64 // by their own statements
+	ToReveal               spread
+}
+
+func newRecord() *record { return &record{ToReveal: spread{}} }
+
+func (r *record) open() int64 { return r.Commitments - r.Revealed }
+
+func (r *record) add(other *record) {
+	r.Commitments += other.Commitments
+	r.Revealed += other.Revealed
+	r.InPart += other.InPart
+	r.Late += other.Late
+	r.Findings += other.Findings
+	r.Skipped += other.Skipped
+	for bucket, count := range other.ToReveal {
+		r.ToReveal[bucket] += count
+	}
+}
+
 // tally is what the replay has counted of one operator's seeds. Its size does not depend on their
 // number. It is stored as JSON.
 type tally struct {
-	Commitments, Revealed uint64
-	Skipped               int64 // by their own statements
-	ToReveal              spread
-	Open                  []cohort // the oldest first
-	History               History
+	record
+	Open    []cohort // the oldest first
+	History History
 
 	Beacons map[api.Hash]ruledBeacon `json:",omitempty"` // of its rules that have one, by their ids
+
+	newDays map[int64]*record // what the next commit adds to the stored ones
 }
 
-func newTally() *tally { return &tally{ToReveal: spread{}} }
+func newTally() *tally { return &tally{record: *newRecord(), newDays: map[int64]*record{}} }
+
+// change counts something for all time, and for the day of a Unix second.
+func (t *tally) change(second int64, count func(*record)) {
+	day := t.newDays[dayOf(second)]
+	if day == nil {
+		day = newRecord()
+		t.newDays[dayOf(second)] = day
+	}
+	count(&t.record)
+	count(day)
+}
 
 // count takes in a new statement about one of the operator's seeds, from that Unix second.
 func (t *tally) count(outcome *ledger.Outcome, isCommit bool, second int64) {
 	committed := int64(outcome.Committed)
-	t.Skipped += int64(outcome.Skips)
+	if outcome.Skips != 0 {
+		t.change(committed, func(r *record) { r.Skipped += int64(outcome.Skips) })
+	}
 	switch {
 	case isCommit:
-		t.Commitments++
+		t.change(committed, func(r *record) { r.Commitments++ })
 		t.History.at(committed).Committed++
 		i, found := t.cohortOf(committed)
 		if !found {
@@ -40,8 +77,13 @@ func (t *tally) count(outcome *ledger.Outcome, isCommit bool, second int64) {
 		}
 		t.Open[i].Count++
 	case outcome.Opened:
-		t.Revealed++
-		t.ToReveal.add(second-committed, 1)
+		t.change(committed, func(r *record) {
+			r.Revealed++
+			r.ToReveal.add(second - committed)
+			if outcome.IsChain {
+				r.InPart++
+			}
+		})
 		period := t.History.at(second)
 		period.Revealed++
 		period.SecondsToReveal += max(second-committed, 0)
@@ -80,20 +122,20 @@ func (t *tally) compact(now int64) {
 // spread counts lengths of time by buckets: exactly below 32 seconds, then 16 for each doubling.
 type spread map[int]uint64
 
-func (s spread) add(seconds int64, count uint64) {
+func (s spread) add(seconds int64) {
 	value := uint32(max(seconds, 0))
 	shift := max(bits.Len32(value)-5, 0)
-	s[shift*16+int(value>>shift)] += count
+	s[shift*16+int(value>>shift)]++
 }
 
-func (s spread) median() int64 {
+func (s spread) percentile(percent uint64) int64 {
 	total, seen := uint64(0), uint64(0)
 	for _, count := range s {
 		total += count
 	}
 	for _, bucket := range slices.Sorted(maps.Keys(s)) {
 		seen += s[bucket]
-		if 2*seen >= total {
+		if 100*seen >= percent*total {
 			shift := max(bucket/16-1, 0)
 			return int64(bucket-shift*16) << shift
 		}

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"strings"
 
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
@@ -19,20 +20,31 @@ func (m *Monitor) withdrawIfTaken(entry uint64) {
 			continue
 		}
 		if finding := m.open[m.claim(kind, entry).ID()]; finding != nil {
-			m.close(finding, "Withdrawn: this version of the monitor takes entry %d.", entry)
+			m.withdraw(finding, "this version of the monitor takes entry %d.", entry)
 		}
 	}
 }
 
 // adoptFindings ties the open findings to the new ledger, once the replay has caught up.
-func (m *Monitor) adoptFindings() {
+func (m *Monitor) adoptFindings(ctx context.Context) error {
 	if !m.cursor.IsUpgrading {
-		return
+		return nil
+	}
+	all, err := m.Store.Findings(ctx, nil, true)
+	if err != nil {
+		return err
+	}
+	for i := range all {
+		m.date(&all[i])
+		if !strings.HasPrefix(all[i].Resolution, withdrawn) {
+			m.countFinding(&all[i], 1)
+		}
 	}
 	m.cursor.IsUpgrading, m.pending.cursor = false, true
 	for _, finding := range m.openFindings() {
+		m.date(finding)
 		if finding.Kind == evidence.HiddenEntry {
-			m.close(finding, "Withdrawn: look-ups now prove themselves complete, so the monitor no longer samples them.")
+			m.withdraw(finding, "look-ups now prove themselves complete, so the monitor no longer samples them.")
 			continue
 		}
 		m.forget(finding)
@@ -40,9 +52,13 @@ func (m *Monitor) adoptFindings() {
 		if finding.cause.Seed == unnamedSeed {
 			finding.cause.Seed = m.ledger.FindOwn(finding.Operator, finding.Hash)
 		}
+		if m.config.Policy.NeedsWitnesses() && finding.Kind.MayGainCosignatures() {
+			finding.Unwitnessed = m.tree.Size()
+		}
 		m.remember(finding)
 		m.keep(*finding)
 	}
+	return nil
 }
 
 // wasWithdrawnInDispute reports whether a claim's finding was closed before it could be marked as

@@ -141,7 +141,7 @@ func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 // isElsewhere reports whether the source is not at the log's own URL.
 func (m *Monitor) isElsewhere() bool {
 	listed, _ := m.config.Policy.Log(m.log.Origin())
-	return m.config.URL != "" && m.config.URL != listed.URL
+	return m.url() != listed.URL
 }
 
 // isStatic reports whether fetchHead's error shows that the source has no API. Hosts of static files

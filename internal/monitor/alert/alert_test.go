@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/seedlog/seedlog/internal/logtest"
@@ -21,7 +22,10 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/online"
 )
 
-var hostile = monitor.Event{Type: monitor.Opened, ID: "x", Evidence: "/private/path", Summary: "<!channel> @everyone ``` [a](b) $(touch x) &\n" + strings.Repeat("é", 3000)}
+var hostile = alert.Alert{Count: 2, Link: "https://monitor.example/" + strings.Repeat("a", 370), Event: monitor.Event{
+	Type: monitor.Opened, ID: "x", Evidence: "/private/path", Note: "```<!here>",
+	Summary: "<!channel> @everyone ``` [a](b) $(touch x) &\n" + strings.Repeat("é", 3000),
+}}
 
 // storeWithNotices returns a store that holds the admissions of the registrar, a and b.
 func storeWithNotices(t *testing.T) *monitor.Store {
@@ -66,9 +70,9 @@ func receiver(t *testing.T, refusals int) (alert.Sink, chan body) {
 func TestAlertsSurviveADeadSinkAndComeInOrder(t *testing.T) {
 	store := storeWithNotices(t)
 	ctx, giveUp := context.WithCancel(t.Context())
-	dead := alert.Sink{Name: "webhook", Send: func(context.Context, monitor.Event) error { return errors.New("down") }}
-	courier := &alert.Courier{Sinks: []alert.Sink{dead}, Warn: func(error) { giveUp() }}
-	courier.Start(store)
+	dead := alert.Sink{Name: "webhook", Send: func(context.Context, alert.Alert) error { return errors.New("down") }}
+	courier := alert.New(alert.Config{Store: store, Sinks: []alert.Sink{dead}, Warn: func(error) { giveUp() }})
+	courier.Start()
 	if err := courier.Finish(ctx); err == nil {
 		t.Fatal("a dead sink is not reported")
 	}
@@ -78,8 +82,8 @@ func TestAlertsSurviveADeadSinkAndComeInOrder(t *testing.T) {
 
 	sink, taken := receiver(t, 1)
 	deliver := func(operators ...string) (names []string) {
-		courier := &alert.Courier{Sinks: []alert.Sink{sink}, Operators: operators, Warn: func(error) {}}
-		courier.Start(store)
+		courier := alert.New(alert.Config{Store: store, Sinks: []alert.Sink{sink}, Operators: operators, Warn: func(error) {}})
+		courier.Start()
 		logtest.Must(t, courier.Finish(t.Context()))
 		for len(taken) > 0 {
 			names = append(names, (<-taken).Event.Operator)
@@ -136,13 +140,13 @@ func TestHookGetsTheEventOnItsInputOnly(t *testing.T) {
 	logtest.Must(t, err)
 	logtest.Must(t, sink.Send(t.Context(), hostile))
 	var got monitor.Event
-	if err := json.Unmarshal([]byte(output.String()), &got); err != nil || got != hostile {
+	if err := json.Unmarshal([]byte(output.String()), &got); err != nil || got != hostile.Event {
 		t.Errorf("the hook got %.200v, %v", got, err)
 	}
 
 	failing, err := alert.Hook("false", io.Discard)
 	logtest.Must(t, err)
-	if alert.Test(t.Context(), "log.example", []alert.Sink{failing}) == nil {
+	if alert.Test(t.Context(), "log.example", "", time.Now(), []alert.Sink{failing}) == nil {
 		t.Error("a hook that fails counts as delivered")
 	}
 }

@@ -1,5 +1,3 @@
-// Package alert hands a monitor's events to the places where people will see them, in order and at
-// least once. What a sink has not taken stays in the monitor's store, also across restarts.
 package alert
 
 import (
@@ -14,71 +12,89 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/seedlog/seedlog/internal/monitor"
-	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
-const (
-	pageSize = 256
-	// sendTimeout bounds one attempt.
-	sendTimeout = 30 * time.Second
-	maxPause    = 5 * time.Minute
-)
-
-// Sink is a place that takes events.
-type Sink struct {
-	Name string
-	Send func(context.Context, monitor.Event) error
-}
-
-func (s Sink) attempt(ctx context.Context, event monitor.Event) error {
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	if err := s.Send(ctx, event); err != nil {
-		return fmt.Errorf("the %s did not take an alert: %w", s.Name, err)
-	}
-	return nil
-}
-
-// Test sends one made-up event to each sink, once.
-func Test(ctx context.Context, origin string, sinks []Sink) (err error) {
-	event := monitor.Event{
-		Type: monitor.Test, Time: time.Now().UTC().Truncate(time.Millisecond), ID: "test", Claim: evidence.Claim{Kind: "test", Log: origin},
-		Summary: "Alerts about the log " + origin + " will arrive here. Nothing is wrong.",
-	}
-	for _, sink := range sinks {
-		err = errors.Join(err, sink.attempt(ctx, event))
-	}
-	return err
-}
-
-// Courier serves each sink from a goroutine of its own, so that a dead one holds up nothing else.
-type Courier struct {
+// Config says where the events of one store go.
+type Config struct {
+	Store     *monitor.Store
 	Sinks     []Sink
 	Operators monitor.Operators
-	Warn      func(error) // hears of each attempt that fails
+	Link      func(first monitor.Event, count int) string // if set, returns the page that shows an alert's events
+	Warn      func(error)                                 // hears of each attempt that fails
 
-	store   *monitor.Store
-	wakes   []chan struct{}
-	stop    context.CancelFunc
-	running sync.WaitGroup
-	left    []error // for each sink, why it was left with events
+	// Now and After are the courier's only clock. By default they are those of package time.
+	Now   func() time.Time
+	After func(time.Duration) <-chan time.Time
 }
 
-// Start begins to deliver what the store holds.
-func (c *Courier) Start(store *monitor.Store) {
-	ctx, stop := context.WithCancel(context.Background())
-	c.store, c.stop, c.left = store, stop, make([]error, len(c.Sinks))
-	for i, sink := range c.Sinks {
-		wake := make(chan struct{}, 1)
-		c.wakes = append(c.wakes, wake)
-		c.running.Go(func() {
-			for more := true; more && c.left[i] == nil; {
-				_, more = <-wake
-				c.left[i] = c.deliver(ctx, sink)
-			}
-		})
+// Courier delivers either in the background, from Start to Finish, or in steps, by Deliver.
+type Courier struct {
+	Config
+
+	routes    []*route
+	wakes     []chan struct{}
+	finishing chan struct{}
+	stop      context.CancelFunc
+	running   sync.WaitGroup
+	left      []error // for each sink, why it was left with events
+}
+
+// New returns a courier that has sent nothing yet.
+func New(config Config) *Courier {
+	if config.Now == nil {
+		config.Now = time.Now
 	}
-	c.Wake()
+	if config.After == nil {
+		config.After = time.After
+	}
+	c := &Courier{Config: config, finishing: make(chan struct{}), left: make([]error, len(config.Sinks))}
+	for _, sink := range c.Sinks {
+		// What one filter passes over, another still gets.
+		place := strings.Join(append([]string{sink.Name}, slices.Sorted(slices.Values(c.Operators))...), " ")
+		r := &route{Courier: c, sink: sink, place: place, topics: newTopics(), pauses: backoff.NewExponentialBackOff()}
+		r.pauses.MaxInterval = maxPause
+		c.routes, c.wakes = append(c.routes, r), append(c.wakes, make(chan struct{}, 1))
+	}
+	return c
+}
+
+// Deliver gives each sink in turn what is due now.
+func (c *Courier) Deliver(ctx context.Context) {
+	for _, r := range c.routes {
+		r.deliver(ctx, false)
+	}
+}
+
+// Start serves each sink from a goroutine of its own, so that a dead one holds up nothing else.
+func (c *Courier) Start() {
+	ctx, stop := context.WithCancel(context.Background())
+	c.stop = stop
+	for i, r := range c.routes {
+		c.running.Go(func() { c.left[i] = c.serve(ctx, r, c.wakes[i]) })
+	}
+}
+
+func (c *Courier) serve(ctx context.Context, r *route, wake <-chan struct{}) error {
+	finishing := c.finishing // nil once it is closed
+	for {
+		var timer <-chan time.Time
+		if next := r.deliver(ctx, finishing == nil); !next.IsZero() {
+			timer = c.After(next.Sub(c.Now()))
+		} else if finishing == nil {
+			return nil
+		}
+		if finishing == nil && ctx.Err() != nil {
+			return fmt.Errorf("the %s has not taken every alert: they are kept, and the next run sends them", r.sink.Name)
+		}
+		select {
+		case <-wake:
+		case <-timer:
+		case <-finishing:
+			finishing = nil
+		case <-ctx.Done():
+			finishing = nil
+		}
+	}
 }
 
 // Wake says that the store has new events.
@@ -91,27 +107,23 @@ func (c *Courier) Wake() {
 	}
 }
 
-// Finish delivers what is left, for as long as the context lasts, and says which sinks still lack events.
+// Finish delivers what is left, due or not, for as long as the context lasts. It says which sinks still lack events.
 func (c *Courier) Finish(ctx context.Context) error {
 	defer c.stop()
 	defer context.AfterFunc(ctx, c.stop)()
-	for _, wake := range c.wakes {
-		close(wake)
-	}
+	close(c.finishing)
 	c.running.Wait()
 	return errors.Join(c.left...)
 }
 
-// place names a sink's progress in the store. What one filter passes over, another still gets.
-func (c *Courier) place(sink Sink) string {
-	return strings.Join(append([]string{sink.Name}, slices.Sorted(slices.Values(c.Operators))...), " ")
-}
-
-// Backlog counts by name the events that each sink has yet to take.
+// Backlog counts by name the events that each sink should have taken by now.
 func (c *Courier) Backlog(ctx context.Context) (counts map[string]int, err error) {
 	counts = map[string]int{}
-	for _, sink := range c.Sinks {
-		counts[sink.Name], err = c.store.Backlog(ctx, c.place(sink))
+	for _, r := range c.routes {
+		counts[r.sink.Name] = int(r.backlog.Load())
+		if r.sink.IsRecord {
+			counts[r.sink.Name], err = c.Store.Backlog(ctx, r.place)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -119,40 +131,31 @@ func (c *Courier) Backlog(ctx context.Context) (counts map[string]int, err error
 	return counts, nil
 }
 
-// deliver tries until the sink has every event, or the context ends.
-func (c *Courier) deliver(ctx context.Context, sink Sink) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.MaxInterval = maxPause
-	_, err := backoff.Retry(ctx, func() (struct{}, error) { return struct{}{}, c.drain(ctx, sink, pauses.Reset) },
-		backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0),
-		backoff.WithNotify(func(err error, pause time.Duration) {
-			c.Warn(fmt.Errorf("%w; trying again in %s", err, pause.Round(100*time.Millisecond)))
-		}))
-	if err != nil {
-		return fmt.Errorf("the %s has not taken every alert: they are kept, and the next run sends them", sink.Name)
+// Couriers is those of several logs.
+type Couriers []*Courier
+
+// Finish is Courier.Finish for all at once.
+func (all Couriers) Finish(ctx context.Context) error {
+	left := make([]error, len(all))
+	var running sync.WaitGroup
+	for i, c := range all {
+		running.Go(func() { left[i] = c.Finish(ctx) })
 	}
-	return nil
+	running.Wait()
+	return errors.Join(left...)
 }
 
-func (c *Courier) drain(ctx context.Context, sink Sink, onProgress func()) error {
-	lasting := context.WithoutCancel(ctx) // an event that was taken must be marked so
-	for {
-		events, err := c.store.Undelivered(lasting, c.place(sink), pageSize)
-		if err != nil || len(events) == 0 {
-			return err
+// Backlog adds theirs up.
+func (all Couriers) Backlog(ctx context.Context) (map[string]int, error) {
+	sums := map[string]int{}
+	for _, c := range all {
+		counts, err := c.Backlog(ctx)
+		if err != nil {
+			return nil, err
 		}
-		for i, event := range events {
-			if c.Operators.Include(event.Operator) {
-				if err := sink.attempt(ctx, event); err != nil {
-					return err
-				}
-				onProgress()
-			} else if i < len(events)-1 {
-				continue
-			}
-			if err := c.store.MarkDelivered(lasting, c.place(sink), event); err != nil {
-				return err
-			}
+		for sink, count := range counts {
+			sums[sink] += count
 		}
 	}
+	return sums, nil
 }

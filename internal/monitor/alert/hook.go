@@ -11,11 +11,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/seedlog/seedlog/internal/monitor"
 )
 
-// Hook runs a program for each event, with no shell and no arguments, and with the event as a line
+// Hook runs a program for each alert, with no shell and no arguments, and with the alert as a line
 // of JSON on its standard input. What it prints goes to output.
 func Hook(program string, output io.Writer) (Sink, error) {
 	path, err := exec.LookPath(program)
@@ -23,8 +21,8 @@ func Hook(program string, output io.Writer) (Sink, error) {
 		return Sink{}, fmt.Errorf("the hook cannot be run: %w\n"+
 			"name one program, such as ./alert.sh: no shell reads it, so put any arguments in a script", err)
 	}
-	return Sink{Name: "hook", Send: func(ctx context.Context, event monitor.Event) error {
-		line, err := json.Marshal(event)
+	return Sink{Name: "hook", Send: func(ctx context.Context, alert Alert) error {
+		line, err := json.Marshal(alert)
 		if err != nil {
 			return err
 		}

@@ -9,11 +9,11 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/cenkalti/backoff/v5"
 
-	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
@@ -21,8 +21,11 @@ import (
 // WebhookVariable may hold the webhook's URL, which keeps it out of the list of processes.
 const WebhookVariable = "SEEDLOG_WEBHOOK"
 
-// maxSummary keeps a message within Discord's 2,000 characters.
-const maxSummary = 1400
+// These keep a message within Discord's 2,000 characters.
+const (
+	maxSummary = 1200
+	maxLink    = 400
+)
 
 // message is a body that Slack, Discord and a program can each read: they pass over the others' fields.
 type message struct {
@@ -35,28 +38,61 @@ type message struct {
 		Parse [0]string `json:"parse"`
 	} `json:"allowed_mentions"`
 
-	Event monitor.Event `json:"event"`
+	Event Alert `json:"event"`
 }
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-func newMessage(event monitor.Event) message {
-	text := fmt.Sprintf("seedlog %s\n%.*s\n%s", words.Safe(event.Title()), maxSummary, words.Safe(event.Summary), event.ID)
-	event.Evidence = "" // a path on this machine is nobody else's business
+func newMessage(alert Alert) message {
+	summary, last := words.Safe(alert.Summary), alert.ID
+	if alert.Count > 1 {
+		summary, last = "The first: "+summary, fmt.Sprintf("%s and %s more", alert.ID, words.Grouped(alert.Count-1))
+	}
+	if alert.Note != "" {
+		summary = fmt.Sprintf("Note: %.*s\n%s", maxSummary/2, words.Safe(alert.Note), summary)
+	}
+	text := fmt.Sprintf("seedlog %.250s\n%.*s\n%s", words.Safe(alert.Title()), maxSummary, summary, last)
+	alert.Evidence = "" // a path on this machine is nobody else's business
 	// Discord cannot turn its markup off, but shows a code block as it is.
-	return message{Text: slackEscaper.Replace(text), Content: "```\n" + strings.ReplaceAll(text, "`", "'") + "\n```", Event: event}
+	m := message{Text: slackEscaper.Replace(text), Content: "```\n" + strings.ReplaceAll(text, "`", "'") + "\n```", Event: alert}
+	if alert.Link != "" && len(alert.Link) <= maxLink {
+		m.Text += "\n" + slackEscaper.Replace(alert.Link)
+		m.Content += "\n<" + alert.Link + ">" // which gets no preview
+	}
+	return m
 }
 
-// Webhook posts each event as JSON. The URL is a secret, and no error holds it.
+var (
+	discordHost = regexp.MustCompile(`^(?i)((ptb|canary)\.)?discord(app)?\.com$`)
+	discordPath = regexp.MustCompile(`^/api(/v\d+)?/webhooks/`)
+)
+
+// endpoint returns where to post. The URL that Discord hands out means an old version of its API, which
+// gives Retry-After in milliseconds. And only with wait does it say when a message was not saved.
+func endpoint(address string) (string, error) {
+	u, err := url.Parse(address)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+		return "", errors.New("the webhook must be an http or https URL")
+	}
+	if !discordHost.MatchString(u.Hostname()) || !discordPath.MatchString(u.Path) {
+		return address, nil
+	}
+	query := u.Query()
+	query.Set("wait", "true")
+	u.Path, u.RawQuery = discordPath.ReplaceAllLiteralString(u.Path, "/api/v10/webhooks/"), query.Encode()
+	return u.String(), nil
+}
+
+// Webhook posts each alert as JSON. The URL is a secret, and no error holds it.
 func Webhook(address string) (Sink, error) {
-	address = strings.TrimSpace(address)
-	if u, err := url.Parse(address); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
-		return Sink{}, errors.New("the webhook must be an http or https URL")
+	address, err := endpoint(strings.TrimSpace(address))
+	if err != nil {
+		return Sink{}, err
 	}
 	// A redirect would turn the POST into a GET, whose success would lose the alert.
 	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	return Sink{Name: "webhook", Send: func(ctx context.Context, event monitor.Event) error {
-		err := post(ctx, client, address, event)
+	return Sink{Name: "webhook", Send: func(ctx context.Context, alert Alert) error {
+		err := post(ctx, client, address, alert)
 		if failure, ok := errors.AsType[*url.Error](err); ok {
 			return failure.Err
 		}
@@ -64,8 +100,8 @@ func Webhook(address string) (Sink, error) {
 	}}, nil
 }
 
-func post(ctx context.Context, client *http.Client, address string, event monitor.Event) error {
-	body, err := json.Marshal(newMessage(event))
+func post(ctx context.Context, client *http.Client, address string, alert Alert) error {
+	body, err := json.Marshal(newMessage(alert))
 	if err != nil {
 		return err
 	}

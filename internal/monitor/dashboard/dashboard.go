@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -21,7 +22,7 @@ const stalledAfter = 10 * time.Minute
 
 // Config says what a dashboard shows.
 type Config struct {
-	Monitor   *monitor.Monitor
+	Logs      monitor.Logs
 	Operators monitor.Operators
 	Interval  time.Duration // between the monitor's rounds
 	// Backlog counts the undelivered alerts of each sink.
@@ -39,9 +40,12 @@ func New(config Config) http.Handler {
 	get := func(path string, handler echo.HandlerFunc) {
 		e.Match([]string{http.MethodGet, http.MethodHead}, path, handler)
 	}
-	get("/", d.home)
-	get("/operators/:name", d.operator)
+	get("/", d.overview)
+	get("/operators/:name", d.overview)
+	get("/findings", d.findings)
 	get("/findings/:id", d.finding)
+	get("/findings.json", d.findingsJSON)
+	get("/scoreboard.json", d.scoreboardJSON)
 	get("/evidence/:file", d.evidence)
 	get("/feed.atom", d.feed)
 	get("/metrics", echo.WrapHandler(d.metrics()))
@@ -61,11 +65,25 @@ func secure(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func (d *dashboard) status() *monitor.Status { return d.Monitor.Status().Narrow(d.Operators) }
+func (d *dashboard) status() monitor.Statuses { return d.Logs.Status(d.Operators) }
+
+// Link returns the page, on the dashboard at a URL, that shows an event and so many of its like in all.
+func Link(base string, first monitor.Event, count int) string {
+	base = strings.TrimRight(base, "/")
+	switch {
+	case first.Type == monitor.Notice && first.Operator != "" && first.Operator != api.Registrar:
+		return base + "/operators/" + url.PathEscape(first.Operator)
+	case first.Type == monitor.Notice:
+		return base + "/"
+	case count == 1:
+		return base + "/findings/" + first.ID
+	}
+	return base + "/" + listing{Operator: first.Operator, Kind: first.Kind, All: first.Type == monitor.Closed}.Path(1)
+}
 
 // find returns the finding with that id, or nil if there is none or it is filtered out.
 func (d *dashboard) find(c echo.Context, id string) (*monitor.Finding, error) {
-	finding, err := d.Monitor.Store.Finding(c.Request().Context(), id)
+	finding, err := d.Logs.Stores().Finding(c.Request().Context(), id)
 	if finding == nil || !d.Operators.Include(finding.Operator) {
 		return nil, err
 	}
@@ -77,15 +95,17 @@ func (d *dashboard) evidence(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if finding == nil {
+	if finding == nil || finding.Evidence == "" {
 		return d.notFound(c)
 	}
 	return c.Attachment(finding.Evidence, finding.ID+".json")
 }
 
 func (d *dashboard) health(c echo.Context) error {
-	if time.Since(d.Monitor.Status().Heartbeat) > d.Interval+stalledAfter {
-		return api.Errorf(api.CodeUnavailable, "the monitor has stalled: restart it")
+	for _, m := range d.Logs {
+		if time.Since(m.Status().Heartbeat) > d.Interval+stalledAfter {
+			return api.Errorf(api.CodeUnavailable, "the monitor has stalled: restart it")
+		}
 	}
 	return c.String(http.StatusOK, "ok\n")
 }

@@ -3,13 +3,16 @@ package dashboard_test
 import (
 	"context"
 	"encoding/xml"
+	"errors"
 	"fmt"
+	"html"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
@@ -33,7 +36,7 @@ func newSite(t *testing.T, operators ...string) *site {
 	logtest.Must(t, err)
 	t.Cleanup(func() { s.monitor.Close() })
 	backlog := func(context.Context) (map[string]int, error) { return map[string]int{"webhook": 7}, nil }
-	s.handler = dashboard.New(dashboard.Config{Monitor: s.monitor, Operators: operators, Backlog: backlog})
+	s.handler = dashboard.New(dashboard.Config{Logs: monitor.Logs{s.monitor}, Operators: operators, Backlog: backlog})
 	return s
 }
 
@@ -68,7 +71,7 @@ func (s *site) get(path string, status int, wanted ...string) string {
 
 func TestEveryLinkLeadsSomewhereAndEvidenceVerifies(t *testing.T) {
 	s := newSite(t)
-	s.cheat(12)
+	s.cheat(30)
 	s.get("/", http.StatusOK, "cheat.example committed to", "100%", "Commitments and reveals")
 	links, files := regexp.MustCompile(`(?:href|src)="([^"]*)"`), 0
 	seen := map[string]bool{"/": true}
@@ -80,7 +83,7 @@ func TestEveryLinkLeadsSomewhereAndEvidenceVerifies(t *testing.T) {
 			files++
 		}
 		for _, link := range links.FindAllStringSubmatch(page, -1) {
-			target, err := queue[0].Parse(link[1])
+			target, err := queue[0].Parse(html.UnescapeString(link[1]))
 			if err != nil || target.Host != "" {
 				t.Fatalf("%s links to %s", queue[0], link[1])
 			}
@@ -89,7 +92,7 @@ func TestEveryLinkLeadsSomewhereAndEvidenceVerifies(t *testing.T) {
 			}
 		}
 	}
-	if files != 12 {
+	if files != 30 {
 		t.Errorf("the pages lead to %d evidence files", files)
 	}
 	for _, path := range []string{"/operators/nobody", "/findings/none", "/evidence/..%2fmonitor.db", "/feed.atom?operator=%3Cb%3E", "/a/b/c"} {
@@ -156,6 +159,49 @@ func TestOtherOperatorsAreLeftOut(t *testing.T) {
 	for _, path := range []string{"/", "/feed.atom", "/metrics"} {
 		if strings.Contains(s.get(path, http.StatusOK, "honest.example"), "cheat.example") {
 			t.Errorf("%s names an operator that was not asked for", path)
+		}
+	}
+}
+
+func TestAnAcknowledgedFindingStaysWithItsNote(t *testing.T) {
+	const note = "refunded &lt;b&gt;in full"
+	s := newSite(t)
+	s.cheat(1)
+	findings, err := s.monitor.Store.Findings(t.Context(), nil, false)
+	logtest.Must(t, err)
+	_, err = s.monitor.Store.Acknowledge(t.Context(), monitor.Acknowledgement{Time: time.Now(), Note: "refunded <b>in full"}, findings...)
+	logtest.Must(t, errors.Join(err, s.monitor.Sync(t.Context())))
+	for _, path := range []string{"/", "/operators/cheat.example", "/findings", "/findings/" + findings[0].ID, "/feed.atom"} {
+		if strings.Contains(s.get(path, http.StatusOK, note), "No open findings") {
+			t.Errorf("%s shows a clean record", path)
+		}
+	}
+	s.get("/metrics", http.StatusOK, "open_findings_all 0", "acknowledged_findings 1", `findings{operator="cheat.example"} 1`)
+}
+
+func TestFiguresAndFindingsAreJSONForAnyPeriod(t *testing.T) {
+	s := newSite(t)
+	s.cheat(2)
+	s.get("/scoreboard.json?since=2d&operator=cheat.example", http.StatusOK, `"commitments":2,`, `"revealed_share":0,`, `"findings":2,`)
+	s.get("/scoreboard.json?until=2020-01-01&operator=cheat.example", http.StatusOK, `"commitments":0,`, `"revealed_share":null`, `"findings":0,`)
+	s.get("/findings.json?kind=mismatch", http.StatusOK, `"evidence":"evidence/mismatch-`)
+	s.get("/findings.json?until=2020-01-01", http.StatusOK, `{"findings":[]}`)
+	for _, path := range []string{"/?since=yesterday", "/scoreboard.json?since=2027-02-01&until=2027-01-01", "/findings?kind=mismtach"} {
+		s.get(path, http.StatusBadRequest)
+	}
+}
+
+func TestAnAlertsLinkShowsItsFindings(t *testing.T) {
+	s := newSite(t)
+	s.cheat(2)
+	events, err := s.monitor.Store.EventsAfter(t.Context(), 0, 100)
+	logtest.Must(t, err)
+	for _, event := range events {
+		for count := 1; count <= 2; count++ {
+			page := s.get(dashboard.Link("https://monitor.example/", event, count), http.StatusOK)
+			if event.Type == monitor.Opened && !strings.Contains(page, event.ID) {
+				t.Errorf("the page for %d alerts lacks %s", count, event.ID)
+			}
 		}
 	}
 }

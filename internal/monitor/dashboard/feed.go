@@ -39,21 +39,23 @@ type atomLink struct {
 	Href string `xml:"href,attr"`
 }
 
+func urn(log string) string { return "urn:seedlog:" + url.QueryEscape(log) }
+
 // feed lists the recent events; with ?operator=NAME, those about that operator and the log.
 func (d *dashboard) feed(c echo.Context) error {
-	status, operators := d.status(), d.Operators
-	base := "urn:seedlog:" + url.QueryEscape(status.Log)
-	feed := atomFeed{ID: base, Title: "seedlog monitor: " + status.Log, Updated: status.Heartbeat.UTC(), Author: "seedlog monitor"}
+	logs, operators := d.status(), d.Operators
+	oldest := logs[len(logs)-1] // so that a successor leaves the feed's id as it is
+	feed := atomFeed{ID: urn(oldest.Log), Title: "seedlog monitor: " + namesOf(logs), Updated: oldest.Heartbeat.UTC(), Author: "seedlog monitor"}
 	self := "feed.atom"
 	if name := c.QueryParam("operator"); name != "" {
 		if api.CheckName(name) != nil || !operators.Include(name) {
 			return d.notFound(c)
 		}
-		operators, feed.ID, feed.Title = monitor.Operators{name}, base+":"+name, feed.Title+", "+name
+		operators, feed.ID, feed.Title = monitor.Operators{name}, feed.ID+":"+name, feed.Title+", "+name
 		self += "?operator=" + name
 	}
 	feed.Links = []atomLink{{"self", self}, {"alternate", "./"}}
-	events, err := d.Monitor.Store.Recent(c.Request().Context(), operators, feedEntries)
+	events, err := d.Logs.Stores().Recent(c.Request().Context(), operators, feedEntries)
 	if err != nil {
 		return err
 	}
@@ -62,8 +64,11 @@ func (d *dashboard) feed(c echo.Context) error {
 			feed.Updated = event.Time
 		}
 		entry := atomEntry{
-			ID:    fmt.Sprintf("%s:%s:%s:%d", base, event.ID, event.Type, event.Time.UnixMilli()),
+			ID:    fmt.Sprintf("%s:%s:%s:%d", urn(event.Log), event.ID, event.Type, event.Time.UnixMilli()),
 			Title: event.Title(), Updated: event.Time, Content: event.Summary,
+		}
+		if event.Note != "" {
+			entry.Content += " Note: " + event.Note
 		}
 		if event.Type != monitor.Notice {
 			entry.Links = []atomLink{{"alternate", "findings/" + event.ID}, {"enclosure", "evidence/" + event.ID + ".json"}}

@@ -31,6 +31,8 @@ type Shown struct {
 	Disputed bool
 	// Wrongdoing is false for a claim that may be true of an honest operator.
 	Wrongdoing bool
+	// Unwitnessed is the size of the file's checkpoint if that lacks the policy's quorum and a later one could take its place, or else 0.
+	Unwitnessed uint64
 	// Questions are those that a proof from the index has to answer for these entries.
 	Questions []trust.Question
 
@@ -138,10 +140,19 @@ func (f *File) Examine(policy *trust.Policy, beacons beacon.Verifier) (Shown, er
 	if f.Kind != Unwitnessed {
 		e.checks.Witnessed(e.checkpoint)
 	}
-	return Shown{
+	shown := Shown{
 		Summary: summary, Checks: e.checks, Disputed: e.disputed, Wrongdoing: !e.isBlameless, Questions: e.questions,
 		asOf: e.asOf(), delay: e.delay,
-	}, nil
+	}
+	if f.Kind.MayGainCosignatures() && !policy.QuorumMet(e.checkpoint.Cosignatures) {
+		shown.Unwitnessed = e.checkpoint.Size
+	}
+	return shown, nil
+}
+
+// MayGainCosignatures is false for the findings that are about their very checkpoint.
+func (k Kind) MayGainCosignatures() bool {
+	return k != Fork && k != Rollback && k != BadTile && k != Unwitnessed
 }
 
 func (e *examination) open() (err error) {

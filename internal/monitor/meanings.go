@@ -1,11 +1,6 @@
-package dashboard
+package monitor
 
-import (
-	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/verify/evidence"
-)
-
-func isZero(hash api.Hash) bool { return hash == api.Hash{} }
+import "github.com/seedlog/seedlog/internal/verify/evidence"
 
 var meanings = map[evidence.Kind]string{
 	evidence.Mismatch: "The operator signed a seed that is not the one it had committed to. " +
@@ -50,5 +45,5 @@ var meanings = map[evidence.Kind]string{
 		"so verifiers that demand them cannot check those entries.",
 }
 
-// meaning explains a kind of finding to a player.
-func meaning(kind evidence.Kind) string { return meanings[kind] }
+// Meaning explains a kind of finding to a player.
+func Meaning(kind evidence.Kind) string { return meanings[kind] }
