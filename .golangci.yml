@@ -42,7 +42,7 @@ linters:
           files: ["**/api/*.go", "**/internal/{casino,verify,ledger,derive,tree,present,platform}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/internal/records}]
         casino:
-          files: ["**/api/*.go", "**/internal/{verify,ledger,derive,tree,present,platform}/**", "!$test"]
+          files: ["**/api/*.go", "**/internal/{ledger,derive,tree,present,platform}/**", "!$test"]
           deny: [{pkg: github.com/seedlog/seedlog/internal/casino}]
         verify:
           files: ["**/api/*.go", "**/internal/{casino,ledger,derive,tree,present,platform}/**", "!$test"]

@@ -25,8 +25,11 @@ func completeCasinos(*cobra.Command, []string, string) (names []string, _ cobra.
 	return names, cobra.ShellCompDirectiveDefault
 }
 
-// loadCasino returns the built-in profile of that name, or the one in that file.
+// loadCasino returns the built-in profile of that name, or the one in that file. For no name it returns nil.
 func loadCasino(cmd *cobra.Command, nameOrPath string) (*casino.Profile, error) {
+	if nameOrPath == "" {
+		return nil, nil
+	}
 	return casino.Load(nameOrPath, func(path string) ([]byte, error) { return cli.ReadText(cmd, path, casino.MaxSize) })
 }
 
@@ -50,6 +53,9 @@ With --json it prints the profile itself, to start your own from.`,
 			profile, err := loadCasino(cmd, args[0])
 			if err != nil {
 				return err
+			}
+			if profile == nil {
+				return cli.Misuse(cmd, "the casino's name is empty")
 			}
 			if _, err := records.NewLayouts(profile); err != nil {
 				return err

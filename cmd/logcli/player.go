@@ -47,7 +47,7 @@ cannot pick among seeds afterwards. It derives from your secret, and differs at 
 
 func (a *app) pinCommand() *cobra.Command {
 	var claim verify.Claim
-	var rules string
+	var rules, profile string
 	var offline bool
 	var strict strictFlag
 	cmd := &cobra.Command{
@@ -57,16 +57,23 @@ func (a *app) pinCommand() *cobra.Command {
 seed to play with. That client seed is made from the hash and your secret, so the casino cannot have
 known it when it chose its own seed. A game that takes no client seed gets none.
 
-For a casino that is in no log, give --offline and --rules. That saves only the hash, and needs no
+For a casino that is in no log, give --offline with --casino or --rules. That saves only the hash, and needs no
 policy and no network. An audit then shows you that the seed came first, but convinces nobody else.
 
 Play only if the status is 0.`,
 		Example: `  logcli pin HASH
-  logcli pin HASH --offline --rules stake`,
+  logcli pin HASH --offline --casino stake`,
 		Args: cli.Args("HASH"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := readSubject(cmd, &claim, args[0], rules); err != nil {
 				return err
+			}
+			claim.Casino, err = loadCasino(cmd, profile)
+			if err != nil {
+				return err
+			}
+			if claim.Casino != nil && !offline {
+				return cli.Misuse(cmd, "--casino is for --offline: in a log, a casino is named with --operator")
 			}
 			dir, pinned, err := a.pin(cmd, claim, offline)
 			if err != nil {
@@ -93,7 +100,8 @@ Play only if the status is 0.`,
 	}
 	whoseFlags(cmd, &claim)
 	cmd.Flags().StringVar(&rules, "rules", "", rulesUsage)
-	cmd.Flags().BoolVar(&offline, "offline", false, "use no log, for a casino that is in none; needs --rules")
+	cmd.Flags().BoolVar(&offline, "offline", false, "use no log, for a casino that is in none; needs --casino or --rules")
+	casinoFlag(cmd, &profile)
 	cmd.MarkFlagsMutuallyExclusive("offline", "operator")
 	cmd.MarkFlagsMutuallyExclusive("offline", "tag")
 	strict.register(cmd)
@@ -114,7 +122,7 @@ func (a *app) pin(cmd *cobra.Command, claim verify.Claim, offline bool) (dir hom
 		pinned, err = pin(dir.Keeper(), cmd.Context(), judge, claim)
 	}
 	if errors.Is(err, home.ErrNoPolicy) {
-		err = fmt.Errorf("%w\nor, for a casino that is in no log, pin with --offline --rules NAME", err)
+		err = fmt.Errorf("%w\nor, for a casino that is in no log, pin with --offline --casino NAME", err)
 	}
 	return dir, pinned, err
 }

@@ -22,19 +22,19 @@ const longestChain = 100_000_000
 
 type rollFlags struct {
 	seedFlags
-	rules, game, hash  string
-	nonces             nonceFlag
-	round              roundFlag
-	expect             []string
-	explain            bool
-	maxLinks, previous uint64
-	strict             strictFlag
+	rules, casino, game, hash string
+	nonces                    nonceFlag
+	round                     roundFlag
+	expect                    []string
+	explain                   bool
+	maxLinks, previous        uint64
+	strict                    strictFlag
 }
 
 func (a *app) rollCommand() *cobra.Command {
 	var f rollFlags
 	cmd := &cobra.Command{
-		Use:   "roll [--rules NAME|FILE|ID] --server-seed SEED [flags]",
+		Use:   "roll [--casino NAME | --rules NAME|FILE|ID] --server-seed SEED [flags]",
 		Short: "Derive outcomes from revealed seeds, without a log",
 		Long: `Derive the outcomes of a game from its revealed seeds. The seeds never leave this machine,
 and a log is asked only for rules that are given by an id that is not built in.
@@ -48,7 +48,7 @@ With --hash and no --rules it says only whether and how the seed gives that hash
     --client-seed shattered-demo-42 --nonce 38 --explain
   logcli roll --rules stake --game mines --param mines=3 --server-seed SEED --client-seed mine --nonce 0-99
   logcli roll --rules bustabit --server-seed GAME_HASH --salt BLOCK_HASH --expect 38.65
-  logcli roll --rules stake-crash --server-seed GAME_HASH --salt BLOCK_HASH --previous 100
+  logcli roll --casino stake --game crash --server-seed GAME_HASH --previous 100
   logcli roll --server-seed SEED --hash HASH
   logcli roll --rules duel-crash --server-seed SEED --salt SIGNATURE --round 27798178`,
 		Args: cli.Args(),
@@ -57,6 +57,7 @@ With --hash and no --rules it says only whether and how the seed gives that hash
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.rules, "rules", "", "the rules, as `NAME|FILE|ID`; see \"logcli rules list\"")
+	casinoFlag(cmd, &f.casino)
 	flags.StringVar(&f.game, "game", "", "the `GAME`, where the rules have several")
 	flags.Var(&f.nonces, "nonce", "the bet's number, or a range such as 0-99")
 	flags.StringVar(&f.hash, "hash", "", "check first that the server seed opens this `HASH`; for a chain, its terminating hash")
@@ -102,9 +103,9 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 		}
 		return cli.Exit(int(f.strict.status(verdict.Grade)), nil)
 	}
-	game, _ := claim.Rules.Game(claim.Game) // the judge has found it
+	game, _ := verdict.Formula.Game(verdict.Game) // the judge has found it
 	noteCaveats(cmd, game, f.in)
-	if f.secretSalt != "" && !claim.Rules.Envelope().Salted() {
+	if f.secretSalt != "" && !verdict.Formula.Envelope().Salted() {
 		cli.Notef(cmd, "these rules do not salt the hash, so --secret-salt has no effect")
 	}
 
@@ -140,14 +141,20 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 }
 
 func (a *app) rollClaim(cmd *cobra.Command, f *rollFlags) (claim verify.Claim, err error) {
-	if f.rules == "" {
-		return claim, missingFlag("rules", `"logcli rules list" shows the built-in ones, and "logcli rules detect" finds yours`)
+	if f.rules == "" && f.casino == "" {
+		return claim, missingFlag("rules", `give those or --casino; "logcli rules list" shows the built-in ones, and "logcli rules detect" finds yours`)
 	}
 	claim = verify.Claim{
 		ServerSeed: f.in.ServerSeed, SecretSalt: f.secretSalt, ClientSeed: cli.IfSet(cmd, "client-seed", f.in.ClientSeed), Salt: f.in.Salt,
 		Round: uint64(f.round), Game: f.game, Nonces: cli.IfSet(cmd, "nonce", f.nonces.Range),
 	}
-	claim.Rules, err = a.anyRules(cmd, f.rules)
+	if f.rules != "" {
+		claim.Rules, err = a.anyRules(cmd, f.rules)
+		if err != nil {
+			return claim, err
+		}
+	}
+	claim.Casino, err = loadCasino(cmd, f.casino)
 	if err != nil {
 		return claim, err
 	}

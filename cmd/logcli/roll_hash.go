@@ -13,7 +13,7 @@ import (
 
 // asksForHashAlone reports whether roll has a hash, and nothing that would need rules.
 func asksForHashAlone(cmd *cobra.Command) bool {
-	for _, name := range []string{"rules", "game", "client-seed", "salt", "param", "nonce", "expect", "explain", "round", "previous"} {
+	for _, name := range []string{"rules", "casino", "game", "client-seed", "salt", "param", "nonce", "expect", "explain", "round", "previous"} {
 		if cmd.Flags().Changed(name) {
 			return false
 		}

@@ -17,6 +17,9 @@ import (
 // maxLinkSpan bounds the walk that checks a profile's links: about ten seconds.
 const maxLinkSpan = 100_000_000
 
+// LinkSpacing is the most games between two links of a built-in chain that has a terminating hash.
+const LinkSpacing = 250_000
+
 // Era is a span in which a casino played some games by one rules document. For a hash chain it is that chain.
 type Era struct {
 	// Document is the name of built-in rules, or a whole rules document.
@@ -40,6 +43,18 @@ type Era struct {
 
 	Casino *Profile `json:"-"`
 	rules  func() *derive.Rules
+}
+
+// Eras is those that something may be of.
+type Eras []*Era
+
+// Narrow keeps the eras that pass a test, unless none does, and reports whether any did.
+func (e *Eras) Narrow(test func(*Era) bool) bool {
+	kept := slices.DeleteFunc(slices.Clone(*e), func(era *Era) bool { return !test(era) })
+	if len(kept) > 0 {
+		*e = kept
+	}
+	return len(kept) > 0
 }
 
 // Refusal is games of a chain whose results its rules do not give.

@@ -157,7 +157,7 @@ func (c *Case) refuses(number uint64) bool {
 	if era == nil || len(era.Refused) == 0 || era.Rules().ID() != c.Rules.ID() {
 		return false
 	}
-	refusal := era.Refusal(era.First + number - c.firstGame())
+	refusal := era.Refusal(era.First - 1 + c.chain.anchorAt - (c.chain.anchor.Number - number))
 	if refusal == "" {
 		return false
 	}

@@ -1,6 +1,10 @@
 package verify
 
-import "github.com/seedlog/seedlog/api"
+import (
+	"cmp"
+
+	"github.com/seedlog/seedlog/api"
+)
 
 const stray = "The hash that you were shown is not the chain's link for the game with that number."
 
@@ -15,7 +19,7 @@ func (c *Case) checkLink(checks *Checks, run Run) {
 	if !c.isStarted() || c.subject.Hash == (api.Hash{}) {
 		return // other checks say so
 	}
-	if era := c.chain.era; era != nil && era.Salt != "" && run.Salt != "" && run.Salt != era.Salt {
+	if era := c.chain.era; era != nil && run.Link != LinkRefused && era.Salt != "" && cmp.Or(run.Salt, era.Salt) != era.Salt {
 		checks.Doubtf(CheckSalt, "These games have another salt than the one that %s published for this chain.", era.Casino).
 			Next = "The casino may have picked it once it knew the chain. Ask where it was announced."
 	}

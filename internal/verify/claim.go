@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
@@ -20,8 +21,9 @@ type Claim struct {
 	Operator string
 	Tag      string
 
-	RulesID api.Hash      // of the rules that the player expects and accepts
-	Rules   *derive.Rules // in place of RulesID, where they are at hand
+	RulesID api.Hash        // of the rules that the player expects and accepts
+	Rules   *derive.Rules   // in place of RulesID, where they are at hand
+	Casino  *casino.Profile // without a log, it fills in the rules, the salt and the terminating hash
 
 	ServerSeed string // as the casino showed it; for a chain, one game's hash
 	SecretSalt string // revealed with it, under rules whose hash is salted
@@ -38,13 +40,15 @@ type Claim struct {
 	// A casino's link can fill a claim in. These say what the player has not typed themselves.
 	TagIsLinked, BetIsLinked bool
 
+	era           *casino.Era // of the casino
+	isUnsure      bool        // that era, or its salt, may not be the one in force
 	wantsRolls    bool
 	hashIsDerived bool // see Subject
 }
 
 func (c *Claim) subject() Subject {
 	subject := Subject{Hash: c.Hash, Operator: c.Operator, Tag: c.Tag, RulesID: c.RulesID, Rules: c.Rules, ServerSeed: c.ServerSeed}
-	subject.SecretSalt = c.SecretSalt
+	subject.SecretSalt, subject.Era = c.SecretSalt, c.era
 	if c.Rules != nil {
 		subject.RulesID = c.Rules.ID()
 	}

@@ -230,8 +230,11 @@ func (j *Judge) Verify(ctx context.Context, claim Claim) (*Verdict, error) {
 // reopenUnlogged looks further for a hash that is no commitment: it may be a game of a chain on the
 // claim's channel. Failing that, the log may still know the casino, or the rules.
 func (j *Judge) reopenUnlogged(ctx context.Context, unlogged *Case, claim *Claim) (*Case, error) {
+	if err := claim.takeFromCasino(); err != nil {
+		return nil, err
+	}
 	if j.Log == nil {
-		return unlogged, nil
+		return j.Open(ctx, claim.subject(), trust.Found{})
 	}
 	if claim.ServerSeed == "" {
 		if c, err := j.openChainOfGame(ctx, claim); c != nil || err != nil {
@@ -280,6 +283,9 @@ func (j *Judge) openChainOfGame(ctx context.Context, claim *Claim) (*Case, error
 func (j *Judge) Unlogged(ctx context.Context, claim Claim) (*Verdict, error) {
 	if claim.ServerSeed == "" && !claim.isRoundAlone() {
 		return nil, missing(InputServerSeed, "the rolls need the server seed, which the casino shows once you rotate it")
+	}
+	if err := claim.takeFromCasino(); err != nil {
+		return nil, err
 	}
 	offline := j.withoutLog()
 	offline.joinToPin(&claim)

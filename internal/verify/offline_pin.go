@@ -29,6 +29,9 @@ type OfflinePin struct {
 // BeforeUnloggedPlay is BeforePlay for a casino that is in no log. The claim must name its rules.
 // An error is bad input.
 func (j *Judge) BeforeUnloggedPlay(ctx context.Context, claim Claim) (*Verdict, *OfflinePin, error) {
+	if err := claim.takeFromCasino(); err != nil {
+		return nil, nil, err
+	}
 	if claim.Hash == (api.Hash{}) {
 		return nil, nil, errors.New("there is no hash: the casino shows the server seed's hash before you play")
 	}

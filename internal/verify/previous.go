@@ -17,8 +17,9 @@ type PastGame struct {
 }
 
 // Previous derives the game of a verdict from Unlogged, and then up to count games before it, the
-// latest first. They are numbered from the claim's game or else, from 1, by their distance from the
-// terminating hash. The list ends at that hash and at game 1, and is empty if the game is not on the chain.
+// latest first. They are numbered from the claim's game or else by their distance from the
+// terminating hash. The list ends at that hash, at game 1, and with an error at an era that the rules do not give,
+// and is empty if the game is not on the chain.
 func (v *Verdict) Previous(count uint64) (iter.Seq2[PastGame, error], error) {
 	if v.Formula == nil || v.Formula.Envelope().Kind != derive.Chain || v.Seed != nil {
 		return nil, errors.New("only on a hash chain do earlier games follow from a game's hash, and these rules have none")
@@ -33,18 +34,32 @@ func (v *Verdict) Previous(count uint64) (iter.Seq2[PastGame, error], error) {
 	}
 	latest := PastGame{Number: v.nonces.First, Hash: link}
 	if latest.Number == 0 {
-		latest.Number = v.position
+		latest.Number = v.publishedNumber()
 	}
 	return func(yield func(PastGame, error) bool) {
 		for game := latest; game.Hash != v.Hash; game = game.before(v.Formula.Envelope().Commit) {
 			var err error
 			inputs.ServerSeed = game.Hash.String()
+			if v.era != nil && v.position > 0 && v.era.Rules().ID() == v.Formula.ID() {
+				if refusal := v.era.Refusal(v.publishedNumber() - game.Back); refusal != "" {
+					yield(game, errors.New(refusal))
+					return
+				}
+			}
 			game.Outcome, err = v.replay.rollUnder(inputs, game.Number)
 			if !yield(game, err) || err != nil || game.Back == count || game.Number == 1 {
 				return
 			}
 		}
 	}, nil
+}
+
+// publishedNumber returns the number of the verdict's game as its casino counts, or else its position.
+func (v *Verdict) publishedNumber() uint64 {
+	if v.era != nil && v.era.First != 0 && v.position > 0 {
+		return v.era.First - 1 + v.position
+	}
+	return v.position
 }
 
 func (g PastGame) before(encoding derive.Encoding) PastGame {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -32,7 +33,8 @@ type Verdict struct {
 	nonces derive.Range
 	expect []string
 
-	position uint64 // of an unlogged chain's game, in links from the terminating hash; 0 if that is not known
+	position uint64      // of an unlogged chain's game, in links from the terminating hash; 0 if that is not known
+	era      *casino.Era // of that chain, if it is published
 }
 
 // Caveats returns the checks that a mere calculation still shows: on its round, and on results that agree only so far.
@@ -119,6 +121,7 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 	}
 	results, err = compare(replay, *run.Nonces, claim.Expect, c.IsChain())
 	results.Footing = c.ForBet(results.Footing, claim.Game, run.At)
+	results.Unsure = results.Unsure || claim.isUnsure
 	if claim.ClientSeed != nil {
 		results.Assumed = c.Stretch(run.Nonces.First) != c.Stretch(run.Nonces.Last) && c.IsSuperseded(*claim.ClientSeed, run.Nonces)
 	} else if run.ClientSeed != nil && results.Hint == "" {
@@ -127,7 +130,7 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 	switch {
 	case err == nil:
 		v.replay, v.nonces, v.expect = replay, *run.Nonces, claim.Expect
-		v.position = c.chain.anchorAt
+		v.position, v.era = c.chain.anchorAt, c.chain.era
 	case errors.As(err, new(ResultError)):
 		return results, err
 	case !errors.Is(err, ErrSealed):

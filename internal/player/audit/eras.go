@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -56,22 +55,14 @@ func (a *Audit) groupChains(bets []uint32) {
 }
 
 // narrow returns the chains that the bets may be on, and whether their salt or hash names those.
-func (key chainKey) narrow(all []*casino.Era) (eras []*casino.Era, isNamed bool) {
-	keep := func(test func(*casino.Era) bool) bool {
-		kept := slices.DeleteFunc(slices.Clone(eras), func(era *casino.Era) bool { return !test(era) })
-		if len(kept) > 0 {
-			eras = kept
-		}
-		return len(kept) > 0
-	}
-	eras = all
-	keep((*casino.Era).IsChain)
-	keep(func(era *casino.Era) bool { return len(era.Games(key.game)) > 0 })
+func (key chainKey) narrow(eras casino.Eras) (_ casino.Eras, isNamed bool) {
+	eras.Narrow((*casino.Era).IsChain)
+	eras.Narrow(func(era *casino.Era) bool { return len(era.Games(key.game)) > 0 })
 	if rules := key.house.rules; rules != nil && !key.house.isPresumed {
-		keep(func(era *casino.Era) bool { return era.Rules().ID() == rules.ID() })
+		eras.Narrow(func(era *casino.Era) bool { return era.Rules().ID() == rules.ID() })
 	}
-	bySalt := keep(func(era *casino.Era) bool { return key.salt != "" && era.Salt == key.salt })
-	byHash := keep(func(era *casino.Era) bool { return era.HasHash() && era.Hash == key.hash })
+	bySalt := eras.Narrow(func(era *casino.Era) bool { return key.salt != "" && era.Salt == key.salt })
+	byHash := eras.Narrow(func(era *casino.Era) bool { return era.HasHash() && era.Hash == key.hash })
 	return eras, bySalt || byHash
 }
 
@@ -110,20 +101,16 @@ func (a *Audit) likeliestEra(eras []*casino.Era, bets []uint32) (_ *casino.Era, 
 		best, most = a.bestOf(best, bets[:min(len(bets), 64*trialSize)])
 	}
 	first := a.bets.at(bets[0])
-	if first.is(hasNonce | hasNumber) {
-		if fitting := slices.DeleteFunc(slices.Clone(best), func(era *casino.Era) bool { return !era.HasGame(first.nonce) }); len(fitting) > 0 {
-			best = fitting
-		}
-	}
+	best.Narrow(func(era *casino.Era) bool { return !first.is(hasNonce|hasNumber) || era.HasGame(first.nonce) })
 	link, err := api.ParseHash(strings.TrimSpace(a.playOf(first).shown))
 	if len(best) > 1 && most > 0 && err == nil {
-		return cmp.Or(a.eraOfLink(best, link), best[0]), false
+		return cmp.Or(verify.EraOfLink(best, link), best[0]), false
 	}
 	return best[0], len(best) > 1 && most == 0 && err != nil
 }
 
 // bestOf returns the eras that give the most of those bets' results, and how many that is.
-func (a *Audit) bestOf(eras []*casino.Era, bets []uint32) (best []*casino.Era, most int) {
+func (a *Audit) bestOf(eras []*casino.Era, bets []uint32) (best casino.Eras, most int) {
 	var sample []trialBet
 	for _, index := range bets {
 		if b := a.bets.at(index); !verify.IsBound(a.bets.result(b)) {
@@ -138,25 +125,4 @@ func (a *Audit) bestOf(eras []*casino.Era, bets []uint32) (best []*casino.Era, m
 		}
 	}
 	return best, most
-}
-
-func (a *Audit) eraOfLink(eras []*casino.Era, link api.Hash) *casino.Era {
-	links, ends := []api.Hash{link}, []api.Hash(nil)
-	for _, era := range eras {
-		if era.HasHash() {
-			ends = slices.AppendSeq(append(ends, era.Hash), maps.Values(era.Links))
-		} else { // its published links may be later than this one
-			links = slices.AppendSeq(links, maps.Values(era.Links))
-		}
-	}
-	near := verify.Judge{MaxLinks: 4 * maxTrialWalk}
-	knots := near.Thread(eras[0].Rules().Envelope().Commit, links, ends)
-	for _, era := range eras {
-		for _, published := range append(slices.Collect(maps.Values(era.Links)), era.Hash) {
-			if published != (api.Hash{}) && knots[published].End == knots[link].End {
-				return era
-			}
-		}
-	}
-	return nil
 }

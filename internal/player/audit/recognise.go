@@ -169,13 +169,10 @@ func linksOf(era *casino.Era, bets []trialBet) map[uint64]string {
 				at, link = known, published
 			}
 		}
-		if at != 0 && at-number <= maxTrialWalk {
+		if at != 0 && at-number <= casino.LinkSpacing {
 			at, link = number, era.Rules().Envelope().Commit.Walk(link, at-number)
 			links[number] = link.String()
 		}
 	}
 	return links
 }
-
-// maxTrialWalk is above the spacing of the built-in links.
-const maxTrialWalk = 1 << 18
