@@ -2,11 +2,13 @@ package dashboard
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // page is what the templates read. Each page sets its own part.
@@ -85,25 +87,40 @@ func (p page) ScoreboardPath() string {
 	return "scoreboard.json" + listing{Operator: p.Listing.Operator, Days: p.Days}.query(1)
 }
 
-// group is the open findings of one kind against an operator, in all logs.
+// IsLogAccused puts the findings before the figures, which rest on the log.
+func (p page) IsLogAccused() bool {
+	return slices.ContainsFunc(p.Logs.Open(), func(c monitor.OpenCount) bool { return c.Operator == "" && c.Count > 0 })
+}
+
+// group is the open findings against one operator, or the logs.
 type group struct {
+	Operator string
+	Kinds    []kindCount
+}
+
+type kindCount struct {
 	monitor.OpenCount
 	Path string
 }
 
-// Groups has those about a log first.
+// Groups adds up all logs.
 func (p page) Groups() (groups []group) {
-	byPath := map[string]monitor.OpenCounts{}
+	counts := map[string]map[evidence.Kind]monitor.OpenCounts{}
 	for _, open := range p.Logs.Open() {
-		path := listing{Operator: open.Operator, Kind: open.Kind}.Path(1)
-		byPath[path] = append(byPath[path], open)
+		if counts[open.Operator] == nil {
+			counts[open.Operator] = map[evidence.Kind]monitor.OpenCounts{}
+		}
+		counts[open.Operator][open.Kind] = append(counts[open.Operator][open.Kind], open)
 	}
-	for path, counts := range byPath {
-		sum := counts.Sum()
-		sum.Operator, sum.Kind = counts[0].Operator, counts[0].Kind
-		groups = append(groups, group{sum, path})
+	for _, operator := range slices.Sorted(maps.Keys(counts)) {
+		g := group{Operator: operator}
+		for _, kind := range slices.Sorted(maps.Keys(counts[operator])) {
+			sum := counts[operator][kind].Sum()
+			sum.Kind = kind
+			g.Kinds = append(g.Kinds, kindCount{sum, listing{Operator: operator, Kind: kind}.Path(1)})
+		}
+		groups = append(groups, g)
 	}
-	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(cmp.Compare(a.Operator, b.Operator), cmp.Compare(a.Kind, b.Kind)) })
 	return groups
 }
 
