@@ -7,7 +7,6 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/beacon/bls"
-	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -145,7 +144,7 @@ func (c *Client) judgeOf(claim Claim) (*verify.Judge, error) {
 		pins = append(pins, (*verify.Pin)(pin))
 	}
 	judge := &verify.Judge{Log: c.log, Pins: verify.NewPinMap(append(pins, (*verify.Pin)(claim.Pin))...), Progress: c.log.Progress()}
-	judge.Beacons, judge.PayTables = bls.Verifier{}, casino.PayTable
+	judge.Beacons = bls.Verifier{}
 	if claim.Secret != nil {
 		judge.Secret = claim.Secret.secret
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/internal/beacon/bls"
-	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/home"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -101,7 +100,7 @@ func (a *app) log() (*remote.Log, error) {
 
 // judgeFor returns the user's folder, and a judge that knows the secret and pins in it. The log may be nil.
 func judgeFor(log *remote.Log) (home.Dir, *verify.Judge, error) {
-	judge := &verify.Judge{Log: log, Beacons: bls.Verifier{}, Adviser: advise, Progress: walkProgress(), PayTables: casino.PayTable}
+	judge := &verify.Judge{Log: log, Beacons: bls.Verifier{}, Adviser: advise, Progress: walkProgress()}
 	dir, err := home.Default()
 	if err != nil {
 		return "", nil, err

@@ -10,7 +10,6 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/beacon/bls"
-	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/player/home"
@@ -87,7 +86,7 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags) error {
 	if err != nil {
 		return err
 	}
-	judge := &verify.Judge{Beacons: bls.Verifier{}, Adviser: advise, Progress: walkProgress(), MaxLinks: f.maxLinks, PayTables: casino.PayTable}
+	judge := &verify.Judge{Beacons: bls.Verifier{}, Adviser: advise, Progress: walkProgress(), MaxLinks: f.maxLinks}
 	if dir, err := home.Default(); err == nil { // with no home, nothing is kept
 		if err := dir.Keeper().BriefOffline(judge); err != nil {
 			cli.Notef(cmd, "your pins were left out: %v", err)

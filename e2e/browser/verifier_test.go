@@ -327,3 +327,12 @@ func TestTheDownloadStaysSmall(t *testing.T) {
 		t.Errorf("the verifier's files have %d bytes", total)
 	}
 }
+
+func TestAMultiplierAsTheResult(t *testing.T) {
+	s, b := startSite(t), openTab(t)
+	b.visit(s.Pages + "/verify" + link("view", "roll", "rules", "stake", "game", "wheel", "param.segments", "10", "nonce", "5", "expect", "3x",
+		"server_seed", "734db4b5d75c339f037ba64ac5ecada3", "client_seed", "bb0f7423c07974b393e4f03d86c6c6d8"))
+	b.expect("note", "3x at risk=medium", "what you were due is not certain")
+	b.send("roll", "param.risk", "medium")
+	b.expect("note", "This outcome pays 3x.", "matches")
+}

@@ -30,9 +30,6 @@ type Judge struct {
 	// Beacons checks signatures. Without it, a verdict that needs one is unproven.
 	Beacons beacon.Verifier
 
-	// PayTables finds what a game pays, also where its rules do not say. Without it, only the rules count.
-	PayTables func(*derive.Game) *derive.PayTable
-
 	Adviser  Adviser
 	Progress trust.Progress
 	// MaxLinks is how far a game's hash is followed where nothing gives its place. By default it is UnrevealedReach.
@@ -303,7 +300,6 @@ func (j *Judge) Unlogged(ctx context.Context, claim Claim) (*Verdict, error) {
 func (j *Judge) withoutLog() *Judge {
 	return &Judge{
 		Secret: j.Secret, Pins: j.Pins, OfflinePins: j.OfflinePins, Beacons: j.Beacons, Adviser: j.Adviser, Progress: j.Progress, MaxLinks: j.MaxLinks,
-		PayTables: j.PayTables,
 	}
 }
 

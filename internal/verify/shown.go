@@ -20,14 +20,6 @@ const outcomePrefix = "outcome:"
 // Without a table, only its name tells that a game's players see a multiplier in place of its outcome.
 var multiplierGames = []string{"plinko", "wheel", "pump", "chicken", "snakes", "diamonds"}
 
-// payTable returns the table in the game's rules, or one that the caller knows of, or nil.
-func (j *Judge) payTable(game *derive.Game) *derive.PayTable {
-	if j.PayTables == nil {
-		return game.PayTable()
-	}
-	return j.PayTables(game)
-}
-
 // ReplayShown is Replay for results as players see them. The settings may hold the choices of the
 // pay table, which may be nil.
 func (o *Opened) ReplayShown(game *derive.Game, table *derive.PayTable, clientSeed *string, salt string, settings map[string]string) (*Replay, error) {

@@ -1,10 +1,10 @@
 package verify_test
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"testing"
 
-	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -24,6 +24,10 @@ func TestResultsAsPlayersSeeThem(t *testing.T) {
 	slot := seeds{"0c8f48139d81447799a5310edb9e5aac", "0beeaafc2e5364be411d4b7279923662", 9}  // slot 1
 	path := seeds{"910af731f943e44fa03584d7e760fd1a8cc8d075befd69249e2801a27187ddd9", "Boobs", 1}
 	stake, _ := derive.Builtin("stake")
+	renamed, err := derive.Parse(bytes.Replace(stake.Document(), []byte(`"name":"stake"`), []byte(`"name":"other"`), 1))
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct {
 		seeds
 		game     string
@@ -61,13 +65,13 @@ func TestResultsAsPlayersSeeThem(t *testing.T) {
 		{path, "plinko", []string{"rows=8"}, "LRLLLRRR", doubt, false},
 		{path, "plinko", []string{"rows=8"}, "LLLLLRRR", failed, false},
 	} {
-		judge := &verify.Judge{PayTables: casino.PayTable}
+		judge, rules := &verify.Judge{}, stake
 		if c.noTables {
-			judge.PayTables = nil
+			rules = renamed
 		}
 		params, _ := derive.ParseParams(c.params)
 		verdict, err := judge.Unlogged(t.Context(), verify.Claim{
-			Hash: sha256.Sum256([]byte(c.server)), Rules: stake, ServerSeed: c.server, ClientSeed: &c.client,
+			Hash: sha256.Sum256([]byte(c.server)), Rules: rules, ServerSeed: c.server, ClientSeed: &c.client,
 			Nonces: &derive.Range{First: c.nonce, Last: c.nonce}, Game: c.game, Params: params, Expect: []string{c.shown},
 		})
 		if err != nil {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 
 	"github.com/seedlog/seedlog/internal/beacon"
-	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -102,7 +101,7 @@ func (v *Verifier) connect() (*remote.Log, error) {
 
 // offlineJudge asks no log, and knows nothing of the player.
 func (v *Verifier) offlineJudge() *verify.Judge {
-	return &verify.Judge{Beacons: v.config.Beacons, Adviser: advise, Progress: v.config.Progress, PayTables: casino.PayTable}
+	return &verify.Judge{Beacons: v.config.Beacons, Adviser: advise, Progress: v.config.Progress}
 }
 
 func (v *Verifier) judge() (judge *verify.Judge, err error) {
