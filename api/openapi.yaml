@@ -603,7 +603,7 @@ paths:
       security: [{token: []}]
       parameters:
         - {name: state, in: query, schema: &state {type: string, enum: [queued, retrying, parked]}}
-        - {name: call, in: query, schema: &call {type: string, enum: [commit, round, start, reveal, rotate, abandon]}}
+        - {name: call, in: query, schema: &call {type: string, enum: [commit, round, start, reveal, rotate, abandon, damaged]}}
         - {name: hash, in: query, schema: {$ref: "#/components/schemas/Hash"}}
         - {name: channel, in: query, schema: {$ref: "#/components/schemas/Hash"}}
         - {name: before, in: query, schema: {type: string, format: date-time}}
@@ -1083,7 +1083,7 @@ components:
             additionalProperties: false
             properties:
               id: {$ref: "#/components/schemas/Number"}
-              call: {type: string, enum: [commit, round, start, reveal, rotate, abandon]}
+              call: {type: string, enum: [commit, round, start, reveal, rotate, abandon, damaged]}
               hash: {$ref: "#/components/schemas/Hash"}
               channel: {$ref: "#/components/schemas/Hash"}
               since: {type: string, format: date-time}

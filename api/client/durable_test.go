@@ -249,10 +249,9 @@ func (r oneRecord) Load(_ context.Context, visit func(client.Record) error) erro
 
 func TestARecordOfALaterVersionIsRefused(t *testing.T) {
 	c := newCasino(t)
-	for data, want := range map[string]string{`{"version":3}`: "upgrade", `{"vers`: "damaged"} {
-		if _, err := client.NewDurable(t.Context(), c.log.Client, c.key, oneRecord{data: []byte(data)}, patient); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", data, err, want)
-		}
+	later := oneRecord{data: []byte(`{"version":3}`)}
+	if _, err := client.NewDurable(t.Context(), c.log.Client, c.key, later, patient); err == nil || !strings.Contains(err.Error(), "upgrade") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -186,7 +186,7 @@ func (d *Durable) RetryAll(s Selection) (retried int, _ error) {
 	defer locked(&d.mu)()
 	selected, err := d.selected(s)
 	for _, j := range selected {
-		if j.err != nil {
+		if j.err != nil && j.Call != callDamaged {
 			d.release(j)
 			retried++
 		}

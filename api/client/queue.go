@@ -187,7 +187,7 @@ func (o *Operator) nudgeSender() {
 
 // release has a refused job tried again at once.
 func (o *Operator) release(j *job) {
-	if j.state != waiting && !j.needsSomeone() {
+	if (j.state != waiting && !j.needsSomeone()) || j.Call == callDamaged {
 		return
 	}
 	j.state = ready

@@ -16,9 +16,11 @@ const (
 	callReveal  = "reveal"
 	callAbandon = "abandon"
 	callRotate  = "rotate"
+
+	callDamaged = "damaged" // stands for a stored call that cannot be read
 )
 
-var everyCall = []string{callCommit, callRound, callStart, callReveal, callAbandon, callRotate}
+var everyCall = []string{callCommit, callRound, callStart, callReveal, callAbandon, callRotate, callDamaged}
 
 // request is a call that has passed the checks which need no knowledge of the log. What the caller
 // left open, such as a sequence number, stays open until the request is planned.

@@ -31,7 +31,7 @@ type OutboxStatus struct {
 }
 
 // Parked is a stored call that was refused. Later calls on its channel wait behind it, unless
-// it is a start for which its seed has no room, a round that it is too late for, or a commit with a bad tag.
+// it is damaged, a start for which its seed has no room, a round that it is too late for, or a commit with a bad tag.
 type Parked struct {
 	ID      int64     `json:"id"`
 	Call    string    `json:"call"`

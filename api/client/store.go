@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,6 +79,8 @@ func (j *job) record() record {
 	}
 }
 
+var errDamaged = errors.New("is damaged: make the call again from your own records, and drop this one")
+
 func (from Record) decode() (r record, _ error) {
 	err := json.Unmarshal(from.Data, &r)
 	switch {
@@ -85,7 +88,7 @@ func (from Record) decode() (r record, _ error) {
 		return r, fmt.Errorf("stored call %d has format version %d, and this program knows up to %d: upgrade the program",
 			from.ID, r.Version, recordVersion)
 	case err != nil || r.Version < 1:
-		return r, fmt.Errorf("stored call %d is damaged: put back a copy of the outbox, or drop that call (logcli agent drop %[1]d)", from.ID)
+		return record{request: request{Call: callDamaged}, Since: time.Now()}, fmt.Errorf("stored call %d %w", from.ID, errDamaged)
 	}
 	return r, nil
 }
@@ -96,7 +99,11 @@ func (from Record) Call() (call PendingCall, isCall bool, _ error) {
 		return call, false, nil
 	}
 	r, err := from.decode()
-	return r.asPending(from.ID, r.Since), true, err
+	call = r.asPending(from.ID, r.Since)
+	if errors.Is(err, errDamaged) {
+		call.Reason, err = err.Error(), nil
+	}
+	return call, true, err
 }
 
 func (d *Durable) restore(from Record) error {
@@ -105,6 +112,11 @@ func (d *Durable) restore(from Record) error {
 	switch {
 	case from.ID < forkID:
 		d.restoreNaming(from.ID, r)
+		return nil
+	case errors.Is(err, errDamaged) && from.ID > forkID:
+		j := &job{request: r.request, id: from.ID, since: r.Since, storage: promised}
+		d.push(j)
+		d.refused(j, err, setAside)
 		return nil
 	case err != nil:
 		return err

@@ -211,3 +211,25 @@ func TestASaltIsCheckedAfterARestartInAnOutage(t *testing.T) {
 		t.Error("the outbox keeps a round whose salt is logged")
 	}
 }
+
+func TestADamagedStoredCallStopsNoOther(t *testing.T) {
+	c := newCasino(t)
+	path, s, ctx := c.newPath(), c.seeds(3), t.Context()
+	b := c.open(path, patient, down)
+	b.Do(ctx, c.commitment(s[0], "a"), c.commitment(s[1], "b"))
+	must(t, b.Close())
+	file, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.WriteFile(path, bytes.ReplaceAll(file, []byte(s[0].hash.String()), bytes.Repeat([]byte{0}, 64)), 0o600))
+
+	b = c.open(path, patient, nil)
+	c.logged(b.Commit(ctx, c.commitment(s[2], "b")))
+	retried, err := b.RetryAll(client.Selection{All: true})
+	if status := b.Status(); err != nil || retried != 0 || status.Pending != 1 || status.ParkedCount != 1 || status.Parked[0].Call != "damaged" {
+		t.Errorf("%d calls are retried (%v), and the status is %+v", retried, err, status)
+	}
+	must(t, b.Close())
+	if dropped, err := outbox.DropPending(ctx, path, client.Selection{Call: "damaged"}); dropped != 1 || err != nil {
+		t.Errorf("%d calls are dropped (%v)", dropped, err)
+	}
+}

@@ -5,14 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/platform/sqlitedb"
 )
-
-// damagedCall is the kind under which a call that cannot be read is listed, so that it can be dropped by its id.
-const damagedCall = "damaged"
 
 // ReadPending is Outbox.Pending for the file at path, whether or not a process has it open. It needs no key and no
 // log. The file does not say which calls are refused, and has a call's channel only if the call gave a tag.
@@ -59,12 +55,9 @@ func withSelected(ctx context.Context, path string, selection client.Selection, 
 	defer db.Close()
 	s := &store{db: db}
 	err = s.Load(ctx, func(record client.Record) error {
-		call, isCall, unreadable := record.Call()
-		if unreadable != nil {
-			call = client.PendingCall{ID: record.ID, Call: damagedCall, Since: time.Now().UTC(), Reason: unreadable.Error()}
-		}
-		if !isCall || !matches(call) {
-			return nil
+		call, isCall, err := record.Call()
+		if err != nil || !isCall || !matches(call) {
+			return err
 		}
 		return visit(call)
 	})
