@@ -130,17 +130,26 @@ func newCrowd(b *testing.B, channels int, send way) *crowd {
 	return c
 }
 
+// nextPlayer has each player join with two commits in a row, and then has them rotate in turn.
+func (c *crowd) nextPlayer(caller int) *rotator {
+	players, turn := c.players[caller], c.turns[caller]
+	c.turns[caller]++
+	if turn < 2*len(players) {
+		return &players[turn/2]
+	}
+	return &players[turn%len(players)]
+}
+
 // run returns how many moves were logged.
 func (c *crowd) run(b *testing.B, goesOn func(caller int) bool) float64 {
 	var calling errgroup.Group
 	var count atomic.Int64
-	for caller, players := range c.players {
+	for caller := range batchCallers {
 		calling.Go(func() (err error) {
 			var answer bytes.Buffer
 			for moves := make([]move, batchRotations); err == nil && goesOn(caller); count.Add(batchRotations) {
 				for i := range moves {
-					moves[i] = players[c.turns[caller]%len(players)].move()
-					c.turns[caller]++
+					moves[i] = c.nextPlayer(caller).move()
 				}
 				err = c.send(moves, &answer)
 			}
