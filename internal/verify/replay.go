@@ -2,7 +2,6 @@ package verify
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -199,10 +198,13 @@ func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement
 }
 
 func (r *Replay) read(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, result string) (Agreement, error) {
-	if r.shown != nil {
-		return r.shownAgreement(outcome, inputs, nonce, result)
+	switch {
+	case r.shown == nil:
+		return r.agreement(outcome, result)
+	case r.shown.isColumn:
+		return r.columnAgreement(outcome, result)
 	}
-	return r.agreement(outcome, result)
+	return r.shownAgreement(outcome, inputs, nonce, result)
 }
 
 func (r *Replay) agreement(outcome derive.Outcome, result string) (Agreement, error) {
@@ -233,7 +235,7 @@ func matches(outcome derive.Outcome, result string, isChain bool) (bool, error) 
 	return outcome.Matches(result)
 }
 
-// Difference words a result that differs from its outcome.
-func Difference(outcome derive.Outcome, result string) string {
-	return fmt.Sprintf("the seed gives %s, and your record says %.80s", outcome, result)
+// IsBound reports whether a result is one of those bounds.
+func IsBound(result string) bool {
+	return strings.HasPrefix(result, "<") || strings.HasPrefix(result, ">=")
 }

@@ -57,6 +57,7 @@ func (o *Opened) ReplayShown(game *derive.Game, table *derive.PayTable, clientSe
 type shown struct {
 	turns        *derive.Game // nil unless the outcome is the end of a path
 	asMultiplier bool
+	isColumn     bool           // every result is a multiplier
 	teller       *derive.Teller // nil unless a table gives that multiplier
 	chosen       bool           // the player gave one of the table's choices
 	isOwn        bool           // the table is in the rules

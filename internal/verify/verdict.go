@@ -160,10 +160,7 @@ func compare(replay *Replay, nonces derive.Range, expect []string, isChain bool)
 			return results, fmt.Errorf("nonce %d: %w", nonce, err)
 		}
 		if agreement == Differs && results.Differ == 0 {
-			results.First = words.Sentence(placeOf(replay.Game, nonce, isChain) + Difference(outcome, result))
-			if pays := replay.shown.paysText(outcome); pays != "" {
-				results.First += " That outcome " + pays + "."
-			}
+			results.First = words.Sentence(placeOf(replay.Game, nonce, isChain) + replay.Difference(outcome, result))
 			results.Hint = words.Sentence(replay.Game.Slip(replay.inputs, nonce, result))
 		}
 		results.Add(agreement)

@@ -64,7 +64,9 @@ func (e *examiner) reasonOf(s *seed, b *bet, c comparison) string {
 	case run.ceiling == Mismatch:
 		return run.Checks.Worst().Reason
 	case c.agreement == verify.Differs:
-		return words.Sentence(c.difference(tidy(e.resultOf(s, b))))
+		return words.Sentence(c.setup.replay.Difference(c.outcome, tidy(e.resultOf(s, b))))
+	case c.status == InDoubt:
+		return "Its result may be a multiplier or a path that the rules and pay tables do not settle."
 	case c.cause != nil:
 		return words.Sentence(c.cause.Error())
 	default:

@@ -70,7 +70,7 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 		func(_ *seed, b *bet) bool { return b.status == Mismatch },
 		func(_ *seed, b *bet) bool { return b.is(findingFlags) },
 		func(s *seed, b *bet) bool {
-			return b.status != Repeated && (s.isOutOfStep || (r.FindingCount == 0 && isAgreed(b)))
+			return b.status != Repeated && (s.isOutOfStep || (r.FindingCount == 0 && b.agreement.Agrees()))
 		},
 	)
 	e, byHash := a.newExaminer(), map[api.Hash]*seedEvidence{}
@@ -160,8 +160,6 @@ func (e *examiner) addTable(x *seedEvidence, s *seed, index uint32) {
 	}
 	x.Pay[set.game.Name()] = set.table.Document()
 }
-
-func isAgreed(b *bet) bool { return b.agreement == verify.Same || b.agreement == verify.SameInPart }
 
 // choose returns up to maxEvidenceBets, those that pass an earlier test first.
 func (a *Audit) choose(tests ...func(*seed, *bet) bool) map[*seed][]uint32 {

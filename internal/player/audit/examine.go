@@ -126,6 +126,11 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 	lack, lacks := errors.AsType[*verify.MissingError](err)
 	switch {
 	case err == nil:
+		if set.asMultiplier {
+			replay.ReadMultipliers(set.teller)
+		} else {
+			replay.ReadPaths()
+		}
 		set.replay, set.footing = replay, replay.Footing()
 		set.footing.Presumed = set.isPresumed || s.isPresumed(key.salt)
 		set.footing.Unsure = set.isUnsure || s.isUnsure || (s.era != nil && s.era.Unsure)
@@ -159,13 +164,6 @@ type comparison struct {
 	setup     *setup
 }
 
-func (c comparison) difference(result string) string {
-	if c.setup.asMultiplier {
-		return verify.MultiplierDifference(c.outcome, result, c.setup.teller)
-	}
-	return verify.Difference(c.outcome, result)
-}
-
 // compare holds a bet against its seed. It gives the same answer every time.
 func (e *examiner) compare(s *seed, b *bet) comparison {
 	set := e.setupOf(s, b)
@@ -181,16 +179,14 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 		return c
 	}
 	var err error
-	if set.asMultiplier {
-		c.outcome, c.agreement, err = set.replay.CompareMultiplier(b.nonce, e.bets.result(b), set.teller)
-	} else {
-		c.outcome, c.agreement, err = set.replay.Compare(b.nonce, e.resultOf(s, b))
-	}
+	c.outcome, c.agreement, err = set.replay.Compare(b.nonce, e.resultOf(s, b))
 	switch {
 	case err == nil && c.agreement == verify.Differs:
 		c.status = Mismatch
-	case err == nil:
+	case err == nil && c.agreement.Agrees():
 		c.status = Verified
+	case err == nil:
+		c.status = InDoubt
 	case errors.Is(err, verify.ErrSealed):
 		c.status = AwaitingReveal
 	case errors.As(err, new(verify.ResultError)):

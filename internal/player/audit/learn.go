@@ -2,8 +2,6 @@ package audit
 
 import (
 	"slices"
-
-	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // mustGuess reports whether a kind of bet names no game, and the seed has several.
@@ -59,7 +57,7 @@ func (e *examiner) bestConvention(s *seed, trial *learnt, sample []*bet) (best c
 		matched, read := 0, 0
 		for _, b := range sample {
 			c := e.compare(s, b)
-			if c.agreement == verify.Same || c.agreement == verify.SameInPart {
+			if c.agreement.Agrees() {
 				matched++
 			}
 			if c.setup.canRead(e.resultOf(s, b)) {

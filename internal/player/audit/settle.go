@@ -8,7 +8,6 @@ import (
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
-	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // noise is the share by which an honest payout may be off. Sites multiply by a float32.
@@ -89,7 +88,7 @@ func (e *examiner) due(s *seed, b *bet, c comparison, teller *derive.Teller) (se
 // playedOut returns a bet's outcome and the player's choices. The outcome is the record's own while the seed is
 // secret, or where the two differ: that is a finding of its own.
 func (e *examiner) playedOut(s *seed, b *bet, c comparison, table *derive.PayTable) (o derive.Outcome, w derive.Wager, ok bool) {
-	o, ok = c.outcome, c.agreement == verify.Same || c.agreement == verify.SameInPart
+	o, ok = c.outcome, c.agreement.Agrees()
 	if !ok && c.setup.reporter() != nil && !c.setup.asMultiplier && e.kindOf(b).certainty != records.Paid {
 		o, ok = c.setup.reporter().Read(e.resultOf(s, b))
 	}

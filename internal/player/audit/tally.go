@@ -84,8 +84,8 @@ func (t *tally) weighResults() {
 func (t *tally) describeFirstDifference(s *seed, results *verify.Results) {
 	for _, index := range s.bets {
 		if b := t.bets.at(index); b.status == Mismatch && s.Runs[b.run].ceiling != Mismatch && t.footingOf(s, b) == results.Footing {
-			bet := t.describe(s, index)
-			results.First = fmt.Sprintf("For %s, %s.", bet, t.compare(s, b).difference(bet.Result))
+			bet, c := t.describe(s, index), t.compare(s, b)
+			results.First = fmt.Sprintf("For %s, %s.", bet, c.setup.replay.Difference(c.outcome, bet.Result))
 			results.Hint = t.slipOf(s, b)
 			return
 		}
