@@ -1,0 +1,161 @@
+package audit_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	profiles "github.com/seedlog/seedlog/internal/casino"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/player/audit"
+)
+
+const pricedHeader = "stake,payout,currency,target,condition,picks,params," + header
+
+// stakeBet is one bet of 2 BTC whose payout is worked out here, by Stake's published formulas.
+type stakeBet struct {
+	game, target, side, picks, params string
+	result                            any
+	multiplier                        float64
+}
+
+func (b stakeBet) row(s serverSeed, nonce uint64, share float64) string {
+	return fmt.Sprintf("2,%.8f,btc,%s,%s,%s,%s,", 2*b.multiplier*share, b.target, b.side, b.picks, b.params) + s.row("me", nonce, b.game, b.result)
+}
+
+// winsOn returns a winning bet on each game, for a nonce.
+func winsOn(s serverSeed, nonce uint64) []stakeBet {
+	roll, _ := s.roll("dice", "me", nonce, nil).Number()
+	limbo := s.roll("limbo", "me", nonce, nil)
+	point, _ := limbo.Number()
+	mines := s.roll("mines", "me", nonce, map[string]string{"mines": "3"})
+	safe := slices.DeleteFunc([]int64{0, 1, 2, 3, 4}, func(tile int64) bool { return slices.Contains(mines.Values(), tile) })
+	slot := s.roll("plinko", "me", nonce, map[string]string{"rows": "8"})
+	pocket := s.roll("roulette", "me", nonce, nil)
+	return []stakeBet{
+		{game: "dice", target: fmt.Sprintf("%.2f", roll+1), side: "below", result: roll, multiplier: 99 / (roll + 1)},
+		{game: "limbo", target: fmt.Sprintf("%.2f", point), result: limbo, multiplier: point},
+		{game: "mines", picks: fmt.Sprint(safe[0], " ", safe[1]), params: "mines=3", result: mines, multiplier: 0.99 * 25 / 22 * 24 / 21},
+		{game: "plinko", params: "rows=8 risk=low", result: slot, multiplier: []float64{5.6, 2.1, 1.1, 1, 0.5, 1, 1.1, 2.1, 5.6}[slot.Values()[0]]},
+		{game: "roulette", picks: pocket.String(), result: pocket, multiplier: 36},
+	}
+}
+
+func TestShortWinsAreFoundWithTheirSums(t *testing.T) {
+	s, atStake := newSeed(t, 0), audit.Options{Casino: profiles.Named("stake")}
+	for _, bet := range winsOn(s, 0) {
+		t.Run(bet.game, func(t *testing.T) {
+			honest := runAudit(t, atStake, s.text, pricedHeader+bet.row(s, 0, 1))
+			expect(t, honest, 0, counts{Verified: 1})
+			if honest.Payouts.Checked != 1 {
+				t.Errorf("%+v", honest.Payouts)
+			}
+			expect(t, runAudit(t, atStake, s.text, pricedHeader+bet.row(s, 0, 0)), 3, counts{Verified: 1}, audit.Unpaid)
+			expect(t, runAudit(t, atStake, "", pricedHeader+bet.row(s, 0, 0.98)), 3, counts{AwaitingReveal: 1}, audit.PaidShort)
+
+			short := runAudit(t, atStake, s.text, pricedHeader+bet.row(s, 0, 0.98))
+			expect(t, short, 3, counts{Verified: 1}, audit.PaidShort)
+			if sums := short.Payouts.Short; len(sums) != 1 || sums[0].Currency != "BTC" || math.Abs(sums[0].Amount/(0.04*bet.multiplier)-1) > 0.01 {
+				t.Errorf("%+v, of %g", sums, 2*bet.multiplier)
+			}
+			evidence, _, err := short.Evidence(t.Context())
+			logtest.Must(t, err)
+			checked, err := audit.CheckEvidence(nil, evidence, nil)
+			logtest.Must(t, err)
+			if text := strings.Join(checked.Statements, "\n"); !strings.Contains(text, "short win") || !strings.Contains(text, "no casino has signed it") {
+				t.Error(text)
+			}
+		})
+	}
+}
+
+func TestATableCountsOnlyAsFarAsItIsKnown(t *testing.T) {
+	history := func(s serverSeed, usual, last float64) string {
+		rows := pricedHeader
+		for nonce := range uint64(12) {
+			rows += winsOn(s, nonce)[2].row(s, nonce, usual)
+		}
+		return rows + winsOn(s, 12)[2].row(s, 12, last)
+	}
+	c := newCasino(t)
+	s := c.played("me", 13)
+	expect(t, c.audit(history(s, 1, 0.9)), 3, counts{Verified: 13}, audit.PaidShort)
+	expect(t, offline(s, history(s, 1, 0.9)), 3, counts{Verified: 13}, audit.PaidShort)
+
+	// Many casinos have Stake's rules, and an edge of their own.
+	if report := c.audit(history(s, 0.97, 0.97)); report.Grade.Status() != 0 || report.FindingCount > 0 || report.Payouts.Checked > 0 {
+		t.Error(report.Concerns, report.Payouts)
+	}
+	if report := offline(s, history(s, 0.97, 0.97)); report.Grade.Status() != 0 || !hasConcern(report, "this may be another casino") {
+		t.Error(report.Concerns)
+	}
+	if report := runAudit(t, audit.Options{Casino: profiles.Named("stake")}, s.text, history(s, 0.97, 0.97)); report.FindingCount != 13 {
+		t.Error(report.Concerns)
+	}
+}
+
+func TestRoundedAndMisreadPayoutsAccuseNobody(t *testing.T) {
+	s := newSeed(t, 0)
+	for name, paid := range map[string]func(stake, multiplier float64) float64{
+		"cut to cents":   func(stake, multiplier float64) float64 { return math.Floor(100*stake*multiplier) / 100 },
+		"the profit":     func(stake, multiplier float64) float64 { return stake * (multiplier - 1) },
+		"the multiplier": func(_, multiplier float64) float64 { return multiplier },
+	} {
+		rows := "stake,payout,picks,params," + header
+		for nonce := range uint64(4) {
+			bet, stake := winsOn(s, nonce)[2], 3.17+float64(nonce)
+			rows += fmt.Sprintf("%.2f,%.4f,%s,%s,", stake, paid(stake, bet.multiplier), bet.picks, bet.params) + s.row("me", nonce, bet.game, bet.result)
+		}
+		if report := runAudit(t, audit.Options{Casino: profiles.Named("stake")}, s.text, rows); report.FindingCount > 0 {
+			t.Errorf("%s: %v", name, report.Findings)
+		}
+	}
+}
+
+func TestResultsAsPlayersSeeThem(t *testing.T) {
+	s := newSeed(t, 0)
+	multipliers, paths := "params,"+header, "params,"+header
+	for nonce := range uint64(6) {
+		multipliers += "rows=8 risk=low," + s.row("me", nonce, "plinko", fmt.Sprintf("%gx", winsOn(s, nonce)[3].multiplier))
+		path := s.roll("plinko-path", "me", nonce, map[string]string{"rows": "8"}).String()
+		paths += "rows=8," + s.row("me", nonce, "plinko", strings.ReplaceAll(path, " ", ""))
+	}
+	expect(t, offline(s, multipliers), 0, counts{Verified: 6})
+	expect(t, offline(s, strings.ReplaceAll(multipliers, "x\n", "\n")), 0, counts{Verified: 6})
+	expect(t, offline(s, strings.ReplaceAll(multipliers, " risk=low", "")), 0, counts{Verified: 6})
+	expect(t, offline(s, paths), 0, counts{Verified: 6})
+	expect(t, offline(s, multipliers+"rows=8 risk=low,"+s.row("me", 6, "plinko", "5.6x")), 1, counts{Verified: 6, Mismatch: 1}, audit.WrongResult)
+}
+
+func TestOneBigWinIsNoMiracle(t *testing.T) {
+	s := newSeed(t, 0)
+	history := func(bets int, multiplier func(nonce int) float64) *audit.Return {
+		rows := "stake,payout,target," + header
+		for nonce := range bets { // the seed is still secret, so the results are the casino's word
+			rows += fmt.Sprintf("1,%g,1000,", multiplier(nonce)) + s.row("me", uint64(nonce), "limbo", max(1, multiplier(nonce)))
+		}
+		return runAudit(t, audit.Options{Casino: profiles.Named("stake")}, "", rows).Returns[0]
+	}
+	lucky := history(20, func(nonce int) float64 { return 1000 * float64(max(0, 1-nonce)) })
+	if x := lucky.Expectation; math.Abs(x.HouseEdge-0.01) > 1e-4 || x.Deviation != 0 || x.Chance < 0.0196 || !strings.Contains(lucky.String(), "luck can explain") {
+		t.Errorf("%+v: %s", x, lucky)
+	}
+	if unlucky := history(30_000, func(int) float64 { return 0 }); !strings.Contains(unlucky.String(), "less than once in 1,000,000 histories") {
+		t.Error(unlucky)
+	}
+}
+
+func TestOddsAreHeldAgainstTheAdvertisedFigure(t *testing.T) {
+	s := newSeed(t, 0)
+	for edge, isBelow := range map[string]bool{"0.01": false, "0.03": true} {
+		profile, err := profiles.Parse(fmt.Appendf(nil,
+			`{"version": 1, "name": "x", "eras": [{"rules": "stake"}], "pay": {"stake": {"dice": {"kind": "line", "edge": %q, "advertised": "0.99"}}}}`, edge))
+		logtest.Must(t, err)
+		report := runAudit(t, audit.Options{Casino: profile}, s.text, pricedHeader+winsOn(s, 0)[0].row(s, 0, 1))
+		if hasConcern(report, "the casino advertises 99%") != isBelow {
+			t.Errorf("edge %s: %v", edge, report.Concerns)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package audit_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/seedlog/seedlog/api"
+	profiles "github.com/seedlog/seedlog/internal/casino"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/verify"
+)
+
+// unaided audits files as a player does who names nothing.
+func unaided(t testing.TB, seeds string, files ...string) *audit.Report {
+	t.Helper()
+	return runAudit(t, audit.Options{}, seeds, files...)
+}
+
+func hasConcern(report *audit.Report, words string) bool {
+	return slices.ContainsFunc(report.Concerns, func(c verify.Concern) bool { return strings.Contains(c.Reason+" "+c.Next, words) })
+}
+
+// rollBy derives one result under any built-in rules.
+func rollBy(t testing.TB, rules, name string, in derive.Inputs, nonce uint64) derive.Outcome {
+	game, err := builtin(rules).Game(name)
+	logtest.Must(t, err)
+	roller, err := game.Roller(in)
+	logtest.Must(t, err)
+	outcome, err := roller.Roll(nonce)
+	logtest.Must(t, err)
+	return outcome
+}
+
+func TestResultsShowTheCasino(t *testing.T) {
+	s := newSeed(t, 0)
+	report := unaided(t, s.text, header+s.rows("me", 0, 1, 2))
+	expect(t, report, 0, counts{Verified: 3})
+	if got := report.CasinoNames(); got != "Stake (presumed)" {
+		t.Error(got)
+	}
+	expect(t, unaided(t, s.text, header+s.rows("me", 0, 1)+s.row("me", 2, "dice", 0.01)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
+
+	unknown := unaided(t, s.text, header+s.row("me", 0, "dice", 0.01)+s.row("me", 1, "dice", 0.02))
+	expect(t, unknown, 3, counts{Unsupported: 2})
+	if !hasConcern(unknown, "Name the casino") {
+		t.Error(unknown.Concerns)
+	}
+}
+
+func TestEachSiteHasItsOwnRules(t *testing.T) {
+	stake, other := newSeed(t, 0), newSeed(t, 1)
+	duck := rollBy(t, "duckdice", "dice", derive.Inputs{ServerSeed: other.text, ClientSeed: "me"}, 0)
+	file := "site," + header + "Stake," + stake.rows("me", 0) + "DuckDice," + other.row("me", 0, "dice", duck)
+	for _, options := range []audit.Options{{}, {Rules: builtin("stake")}} {
+		expect(t, runAudit(t, options, stake.text+" "+other.text, file), 0, counts{Verified: 2})
+	}
+	// Rules that were named for one site do not fail another, whose formula is not known.
+	file = "site," + header + "Stake," + stake.rows("me", 0) + "Elsewhere," + other.row("me", 0, "dice", duck)
+	expect(t, runAudit(t, audit.Options{Rules: builtin("stake")}, stake.text+" "+other.text, file), 3, counts{Verified: 1, Unsupported: 1})
+}
+
+func TestOwnProfile(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "casinos.md"))
+	logtest.Must(t, err)
+	_, example, _ := strings.Cut(string(manual), "```json")
+	example, _, _ = strings.Cut(example, "```")
+	options := audit.Options{}
+	options.Casino, err = profiles.Parse([]byte(example))
+	logtest.Must(t, err)
+	options.Reading.Layouts, err = records.NewLayouts(options.Casino)
+	logtest.Must(t, err)
+
+	s := newSeed(t, 0)
+	file := func(payout string) string {
+		return fmt.Sprintf("hash,client,nonce,game,wurf,einsatz,target,condition,payout\n%s,me,0,Duck Dice,%s,1,50,under,%s\n", s.hash, s.roll("dice", "me", 0, nil), payout)
+	}
+	expect(t, runAudit(t, options, s.text, file("1.96")), 0, counts{Verified: 1})
+	expect(t, runAudit(t, options, s.text, file("1.94")), 3, counts{Verified: 1}, audit.PaidShort)
+}
+
+func TestNothingIsPassedOverInSilence(t *testing.T) {
+	s, other := newSeed(t, 0), newSeed(t, 1)
+	report := offline(s, fmt.Sprintf("server seed,pledge,client seed,nonce,roll,mood\n%s,%s,me,0,%s,fine\n", s.text, other.hash, s.roll("dice", "me", 0, nil)))
+	const columns = "Took server seed, client seed, nonce, roll as result. Left pledge, mood."
+	if !hasConcern(report, "a column that was not read: pledge") || report.Grade != verify.GradeUnproven || report.Read[0].String() != columns {
+		t.Error(report.Concerns, report.Read)
+	}
+	report = runAudit(t, audit.Options{Rules: builtin("stake")}, other.text, header+s.rows("me", 0))
+	if !hasConcern(report, other.text[:8]) || !hasConcern(report, "it is not the seed that it committed to") {
+		t.Error(report.Concerns)
+	}
+	if report = offline(s, header+s.rows("me", 0)); hasConcern(report, "no hash of these bets") {
+		t.Error(report.Concerns)
+	}
+}
+
+func TestTheUsersGameOverridesTheFile(t *testing.T) {
+	s := newSeed(t, 0)
+	options := audit.Options{Rules: builtin("stake"), Reading: records.Options{Defaults: map[records.Field]string{records.Game: "limbo"}}}
+	file := header + s.row("me", 0, "Rocket", s.roll("limbo", "me", 0, nil)) + s.row("me", 1, "Rocket", s.roll("limbo", "me", 1, nil))
+	expect(t, runAudit(t, options, s.text, file), 0, counts{Verified: 2})
+	expect(t, offline(s, file), 3, counts{Unsupported: 2})
+}
+
+func TestCrashTables(t *testing.T) {
+	t.Parallel()
+	const salt = "a block of its own"
+	link := func(number int) api.Hash { return derive.Text.Walk(newSeed(t, 7).hash, uint64(40-number)) }
+	point := func(number int) derive.Outcome {
+		return rollBy(t, "stake-crash", "", derive.Inputs{ServerSeed: link(number).String(), Salt: salt}, 0)
+	}
+	table := func(head string, row func(number int) string) string {
+		for _, number := range []int{12, 11, 5} { // the player sat some out
+			head += "\n" + row(number)
+		}
+		return head + "\n"
+	}
+	run := func(end api.Hash, seeds, file string) *audit.Report {
+		defaults := map[records.Field]string{records.Salt: salt}
+		if end != (api.Hash{}) {
+			defaults[records.Hash] = end.String()
+		}
+		return runAudit(t, audit.Options{Rules: builtin("stake-crash"), Reading: records.Options{Defaults: defaults}}, seeds, file)
+	}
+	withIDs := table("game_id,hash,crash_point", func(n int) string { return fmt.Sprintf("%d,%s,%s", 700+n, link(n), point(n)) })
+	withHashes := table("hash,crash_point", func(n int) string { return fmt.Sprintf("%s,%s", link(n), point(n)) })
+	withNumbers := table("game number,crash point", func(n int) string { return fmt.Sprintf("%d,%s", 700+n, point(n)) })
+	for _, end := range []api.Hash{link(0), {}} {
+		for _, file := range []string{withIDs, withHashes} {
+			report := run(end, "", file)
+			expect(t, report, 0, counts{Verified: 3})
+			if report.Missing > 0 || hasConcern(report, "no terminating hash is known") != (end == api.Hash{}) {
+				t.Error(report.Missing, report.Concerns)
+			}
+			expect(t, run(end, "", strings.Replace(file, ","+point(11).String(), ",1234.56", 1)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
+		}
+	}
+	expect(t, run(link(0), "730 "+link(30).String(), withNumbers), 0, counts{Verified: 3})
+	expect(t, run(link(0), "731 "+link(30).String(), withNumbers), 3, counts{InDoubt: 3}) // a slip in its number accuses nobody
+	if report := run(link(0), link(30).String(), withNumbers); !hasConcern(report, "nothing says which game it is of") {
+		t.Error(report.Concerns)
+	}
+}
+
+func TestPublishedChains(t *testing.T) {
+	t.Parallel()
+	era := profiles.Named("bustabit").Eras[0]
+	game := func(number uint64) string {
+		link := api.Hash(era.Rules().Envelope().Commit.Walk(era.Links[13_303_000], 13_303_000-number))
+		return fmt.Sprintf("%d,%s\n", number, rollBy(t, "bustabit", "", derive.Inputs{ServerSeed: link.String(), Salt: era.Salt}, 0))
+	}
+	const head = "game number,crash point\n"
+	named := audit.Options{Casino: era.Casino}
+	honest := head + game(13_302_990) + game(13_302_991) + game(13_302_999)
+	expect(t, runAudit(t, named, "", honest), 0, counts{Verified: 3})
+	expect(t, unaided(t, "", honest), 0, counts{Verified: 3})
+	expect(t, runAudit(t, named, "", honest+"13302995,1234.56\n"), 1, counts{Verified: 3, Mismatch: 1}, audit.WrongResult)
+	if report := runAudit(t, named, "", head+"10002813,2.00\n"); report.Grade != verify.GradeUnproven || !hasConcern(report, "BLS") {
+		t.Error(report.Concerns)
+	}
+}
