@@ -181,6 +181,11 @@ func (t *PayTable) ShowsMultiplier() bool {
 // HasSteps reports whether that multiplier grows with each step, until the player stops or loses.
 func (t *PayTable) HasSteps() bool { return t.doc.Kind == "steps" || t.doc.Kind == "product" }
 
+// StopsAnyTime reports whether a player may end a round when they like, as in mines and crash.
+func (t *PayTable) StopsAnyTime() bool {
+	return t.doc.Early || t.HasSteps() || t.doc.Kind == "mines" || t.doc.Kind == "climb"
+}
+
 // Shows reports whether players see this multiplier, such as "1.53" or "3x", for the outcome, under any
 // value of the choices that are missing. In a game of steps it may be that of any safe step.
 func (t *Teller) Shows(o Outcome, claimed string) bool {

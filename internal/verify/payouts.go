@@ -49,20 +49,12 @@ func BearsOut(byTable, below int) bool {
 	return byTable >= many && many*below <= byTable
 }
 
-// Odds is what a player's bets on a game return in the long run, by its pay table.
-type Odds struct {
-	Game               string
-	Bets               int
-	Return, Advertised float64
-	Error              float64 // of a Return that was sampled
-}
-
-// AddOdds holds a game's return against what the casino advertises.
-func (t *Tally) AddOdds(o Odds) {
+// AddOdds holds the long-run return of a player's bets on a game against what the casino advertises.
+func (t *Tally) AddOdds(game string, bets int, odds derive.Odds, advertised float64) {
 	var checks Checks
-	if derive.IsBelowAdvertised(o.Return, o.Error, o.Advertised) {
+	if odds.Against(advertised) == derive.BelowAdvertised {
 		checks.Openf(CheckOdds, "By its pay table, %.64s as you played it returns %.2f%%, and the casino advertises %.4g%%.",
-			o.Game, 100*o.Return, 100*o.Advertised).Next = "Ask the casino which is right."
+			game, 100*odds.Return, 100*advertised).Next = "Ask the casino which is right."
 	}
-	t.addEach(checks, o.Bets)
+	t.addEach(checks, bets)
 }

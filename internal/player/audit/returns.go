@@ -9,7 +9,6 @@ import (
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/words"
-	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // Return is the money side of the bets on one game in one currency. It rests on the records alone.
@@ -162,14 +161,13 @@ func (r *Return) expect() *Expectation {
 	return x
 }
 
-// advertisedOdds returns each game's odds, for the judge to hold against the casino's own figure.
-func (a *accounts) advertisedOdds() (all []verify.Odds) {
-	for _, r := range a.returns {
+// addOdds has the judge hold each game's odds against the casino's own figure.
+func (t *tally) addOdds() {
+	for _, r := range t.Returns {
 		if x := r.Expectation; x != nil && x.Advertised > 0 {
-			all = append(all, verify.Odds{Game: r.Game, Bets: r.Bets, Return: 1 - x.HouseEdge, Error: r.error / r.Staked, Advertised: x.Advertised})
+			t.verdict.AddOdds(r.Game, r.Bets, derive.Odds{Return: 1 - x.HouseEdge, Error: r.error / r.Staked}, x.Advertised)
 		}
 	}
-	return all
 }
 
 // rareLuck is the chance below which a return is worth a remark. A history has many games and currencies.

@@ -219,9 +219,7 @@ func (t *tally) sumUp() {
 	}
 	t.sumPayouts()
 	t.addUnread()
-	for _, odds := range t.accounts.advertisedOdds() {
-		v.AddOdds(odds)
-	}
+	t.addOdds()
 	if len(t.seeds) > 1 { // a casino may skip too few wins under each seed to show there
 		v.Add(t.skipped.Checks(), 0)
 	}
