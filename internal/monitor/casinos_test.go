@@ -32,7 +32,7 @@ func (c *simCasino) call(statements ...api.Statement) {
 }
 
 func (c *simCasino) flush() {
-	for ; len(c.outbox) > 0 && !c.signer.log.down; c.outbox = c.outbox[1:] {
+	for ; len(c.outbox) > 0 && !c.log.down; c.outbox = c.outbox[1:] {
 		c.send(c.outbox[0]...)
 	}
 }
@@ -53,7 +53,7 @@ func (c *simCasino) committed() seed {
 // promised commits a seed that is due in two hours.
 func (c *simCasino) promised() (seed, api.Statement) {
 	s, commit := c.fresh()
-	commit.RevealBy = c.signer.log.now.Add(2 * time.Hour).Unix()
+	commit.RevealBy = c.log.now.Add(2 * time.Hour).Unix()
 	return s, commit
 }
 
@@ -96,7 +96,7 @@ func (c *simCasino) replaceChain() {
 func (c *simCasino) rotateKey() {
 	old := c.key
 	c.signer = c.spare()
-	c.signer.log.registrar.send(api.Revoke(old, api.MaxNumber))
+	c.log.registrar.send(api.Revoke(old, api.MaxNumber))
 }
 
 func (c *simCasino) launchGame() {

@@ -73,7 +73,7 @@ func (m *Monitor) isChainClear(ctx context.Context, claim evidence.Claim, s susp
 		s.Detail = gap.Since.UnixMilli()
 		m.add(s)
 	}
-	return true, nil
+	return true, nil //nolint:nilerr // a clearance says why nothing is owed
 }
 
 // withheldEntries returns those of a chain, and of its followers up to the next chain's first link.
