@@ -99,9 +99,10 @@ func (k known) learnEnd(hash api.Hash) {
 }
 
 func (k known) learn(s *api.Statement) {
-	if s.Kind == api.KindStart {
+	switch s.Kind {
+	case api.KindStart:
 		k.learnTurn(s.Hash)
-	} else if s.Kind == api.KindReveal || s.Kind == api.KindAbandon {
+	case api.KindReveal, api.KindAbandon:
 		k.learnEnd(s.Hash)
 	}
 	seed, found := k.seeds.get(s.Hash)

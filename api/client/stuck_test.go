@@ -18,8 +18,10 @@ import (
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
+type interceptor func(*http.Request) (*http.Response, error)
+
 // naming passes every request on, but for those that hold a hash.
-func naming(hash api.Hash, handle func(*http.Request) (*http.Response, error)) func(*http.Request) (*http.Response, error) {
+func naming(hash api.Hash, handle interceptor) interceptor {
 	return func(r *http.Request) (*http.Response, error) {
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
