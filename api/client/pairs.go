@@ -62,7 +62,11 @@ func (d *Durable) openPairs(path string) {
 	d.pairs, err = cachefile.Open(path, fmt.Sprintln("seedlog-pairs/v1", logs[0].Key, d.Name()), pairSize, cachedChannels)
 	if err != nil {
 		d.logger.Warn("the cache cannot be opened, so more rotations will need a look-up", "error", err)
+		return
 	}
+	const seedsOfARotation = 3
+	d.known.seeds.reserve(seedsOfARotation * d.pairs.Len())
+	d.known.tips.reserve(d.pairs.Len())
 }
 
 // notePair takes in a seed that the log has just taken, if it is a player's next.

@@ -17,6 +17,12 @@ func newTable[V any](size int) table[V] {
 	return table[V]{settled: newSlab[V](size), spare: newSlab[V](math.MaxInt32)}
 }
 
+// reserve makes room in an empty table, so that it need not grow under load.
+func (t table[V]) reserve(size int) {
+	size = min(size, t.settled.capacity)
+	t.settled.placeOf, t.settled.slots = make(map[api.Hash]int32, size), make([]slot[V], 0, size)
+}
+
 // drafted returns a view with an empty draft. It ends any earlier one.
 func (t table[V]) drafted() table[V] {
 	t.draft = t.spare

@@ -127,5 +127,12 @@ func (f *File) claim(key, outdated uint64) int32 {
 	return slot
 }
 
+// Len returns how many values it holds.
+func (f *File) Len() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.slotOf)
+}
+
 // Close closes the file.
 func (f *File) Close() error { return f.file.Close() }
