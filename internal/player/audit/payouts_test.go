@@ -132,11 +132,11 @@ func TestResultsAsPlayersSeeThem(t *testing.T) {
 func TestOneBigWinIsNoMiracle(t *testing.T) {
 	s := newSeed(t, 0)
 	history := func(bets int, multiplier func(nonce int) float64) *audit.Return {
-		rows := "stake,payout,target," + header
+		rows := []byte("stake,payout,target," + header)
 		for nonce := range bets { // the seed is still secret, so the results are the casino's word
-			rows += fmt.Sprintf("1,%g,1000,", multiplier(nonce)) + s.row("me", uint64(nonce), "limbo", max(1, multiplier(nonce)))
+			rows = fmt.Appendf(rows, "1,%g,1000,%s", multiplier(nonce), s.row("me", uint64(nonce), "limbo", max(1, multiplier(nonce))))
 		}
-		return runAudit(t, audit.Options{Casino: profiles.Named("stake")}, "", rows).Returns[0]
+		return runAudit(t, audit.Options{Casino: profiles.Named("stake")}, "", string(rows)).Returns[0]
 	}
 	lucky := history(20, func(nonce int) float64 { return 1000 * float64(max(0, 1-nonce)) })
 	if x := lucky.Expectation; math.Abs(x.HouseEdge-0.01) > 1e-4 || x.Deviation != 0 || x.Chance < 0.0196 || !strings.Contains(lucky.String(), "luck can explain") {
