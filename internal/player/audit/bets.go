@@ -93,7 +93,8 @@ func (r *Report) WriteCSV(to io.Writer) error {
 			}
 			due := math.NaN()
 			if b.is(settled) {
-				due = tidyAmount(e.dueOf(s, b).least)
+				owed, _ := e.dueOf(s, b)
+				due = tidyAmount(owed.least)
 			}
 			cells = append(cells[:0], inert(bet.File), strconv.Itoa(bet.Line), inert(bet.ID), hash, inert(bet.ClientSeed), nonce, inert(bet.Game),
 				inert(bet.Result), inert(bet.Derived), r.statusWord(bet.Status), strings.Join(b.flags.kinds(), ", "), inert(bet.Reason),

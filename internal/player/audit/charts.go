@@ -46,7 +46,7 @@ func (r *Report) outcomeCharts() (charts []string) {
 				for i, low := range slices.Backward(limboBands) {
 					chance := 1.0
 					if i > 0 {
-						reaching, _ := e.oddsOf(teller, derive.Wager{Target: low}) // no odds expect nothing
+						reaching, _ := e.oddsOf(teller, &derive.Wager{Target: low}) // no odds expect nothing
 						chance = reaching.chance
 					}
 					limboExpected[i], above = limboExpected[i]+chance-above, chance

@@ -21,9 +21,11 @@ type examiner struct {
 	last    *setup // most bets are like the one before
 	lastBet bet
 
-	odds  map[oddsKey]odds
-	picks []int64 // for the last wager
-	chips []derive.Chip
+	odds     map[oddsKey]odds
+	lastOdds oddsOfWager
+	wager    derive.Wager // the last that was read
+	picks    []int64      // room for its lists
+	chips    []derive.Chip
 }
 
 func (a *Audit) newExaminer() *examiner {
@@ -235,5 +237,5 @@ func (e *examiner) decide(s *seed, index uint32) {
 	b := e.bets.at(index)
 	c := e.compare(s, b)
 	b.status, b.agreement = c.status, c.agreement
-	e.settle(s, index, c)
+	e.settle(s, index, &c)
 }

@@ -108,7 +108,7 @@ func (e *examiner) weighGap(luck *verify.Luck, nonces derive.Range, neighbour *b
 		return
 	}
 	wager := derive.Wager{Target: neighbour.target, Direction: e.directionOf(neighbour, set)}
-	odds, ok := e.oddsOf(teller, wager)
+	odds, ok := e.oddsOf(teller, &wager)
 	if !ok || odds.chance <= 0 || odds.chance >= 1 {
 		return
 	}

@@ -22,19 +22,30 @@ type oddsKey struct {
 	steps, picks int
 }
 
+type oddsOfWager struct {
+	key  oddsKey
+	odds odds
+}
+
 // oddsOf is false where the wager or the table leaves the odds open. Only the number of the picks counts.
-func (e *examiner) oddsOf(teller *derive.Teller, w derive.Wager) (odds, bool) {
+func (e *examiner) oddsOf(teller *derive.Teller, w *derive.Wager) (odds, bool) {
 	const maxRemembered = 1 << 16
 	if math.IsNaN(w.Target) {
 		return odds{}, false
 	}
 	key := oddsKey{teller, w.Target, w.Direction, w.Steps, len(w.Picks)}
-	known, found := e.odds[key]
+	known, found := e.lastOdds.odds, key == e.lastOdds.key
+	if !found {
+		known, found = e.odds[key]
+	}
 	if !found || w.Chips != nil {
-		known = workOutOdds(teller, w)
-		if len(e.odds) < maxRemembered && w.Chips == nil {
-			e.odds[key] = known
-		}
+		known = workOutOdds(teller, *w)
+	}
+	if !found && w.Chips == nil && len(e.odds) < maxRemembered {
+		e.odds[key] = known
+	}
+	if w.Chips == nil {
+		e.lastOdds = oddsOfWager{key, known}
 	}
 	return known, known.top > 0
 }

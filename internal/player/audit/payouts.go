@@ -90,7 +90,8 @@ func (t *tally) weighPayouts() {
 			}
 		}
 		if b.is(paidShort) {
-			m, multiplier := &bySource[t.sourceOf(index)], t.dueOf(s, b).multiplier
+			due, _ := t.dueOf(s, b)
+			m, multiplier := &bySource[t.sourceOf(index)], due.multiplier
 			m.short++
 			m.asMultiplier += count(isNear(b.payout, multiplier))
 			m.asProfit += count(isNear(b.payout+b.stake, multiplier*b.stake))
@@ -152,22 +153,18 @@ func (a *Audit) countsTable(r *reading) bool {
 	return isBorneOut || (!hasWins && r.standing == assumed)
 }
 
-// dueOf returns what a bet was due by the table that counts.
-func (e *examiner) dueOf(s *seed, b *bet) (due settlement) {
-	c, ok := e.compare(s, b), false
-	if c.setup.game == nil || !b.is(settled) {
-		return settlement{least: math.NaN()}
+// dueOf returns what a bet was due by the table that counts, and for which outcome. The amount is NaN if none does.
+func (e *examiner) dueOf(s *seed, b *bet) (settlement, derive.Outcome) {
+	c := e.compare(s, b)
+	if b.is(settled) && e.playOut(s, b, &c) {
+		if due, ok := e.due(b, &c, c.setup.teller); ok && e.countsTable(c.setup.reading) {
+			return due, c.outcome
+		}
+		if due, ok := e.due(b, &c, c.setup.usual); ok {
+			return due, c.outcome
+		}
 	}
-	if e.countsTable(c.setup.reading) {
-		due, ok = e.due(s, b, c, c.setup.teller)
-	}
-	if !ok {
-		due, ok = e.due(s, b, c, c.setup.usual)
-	}
-	if !ok {
-		due.least = math.NaN()
-	}
-	return due
+	return settlement{least: math.NaN()}, c.outcome
 }
 
 // addPayout counts a bet's payout, and reports it if it is short.
@@ -181,7 +178,9 @@ func (t *tally) addPayout(s *seed, index uint32) {
 	if !b.is(unpaid | paidShort) {
 		return
 	}
-	due, currency, paid := t.dueOf(s, b), strings.ToUpper(t.kindOf(b).currency), 0.0
+	due, played := t.dueOf(s, b)
+	outcome := played.String() // before the next roll
+	currency, paid := strings.ToUpper(t.kindOf(b).currency), 0.0
 	kind, says := Unpaid, "no payout"
 	if b.is(paidShort) {
 		paid = b.payout
@@ -198,7 +197,6 @@ func (t *tally) addPayout(s *seed, index uint32) {
 		t.Payouts.Short[at].Bets++
 		t.Payouts.Short[at].Amount += due.least - paid
 	}
-	outcome := due.outcome.String()
 	found := t.addLesser(s, index, kind, func(Bet) string {
 		return fmt.Sprintf("The result %s%s pays %s on the stake of %s, and your record shows %s: %s short.%s", outcome, t.choiceWords(b),
 			moneyText(due.least, ""), moneyText(b.stake, ""), says, moneyText(due.least-paid, currency), t.tableWords(t.setupOf(s, b)))

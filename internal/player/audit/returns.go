@@ -48,6 +48,9 @@ type accounts struct {
 	returns []*Return
 	byName  map[returnKey]*Return
 	byKind  table[accountKey, *Return]
+
+	lastReading *reading
+	tableCounts bool // its own does
 }
 
 func (a *Audit) newAccounts() *accounts {
@@ -81,12 +84,15 @@ func (a *accounts) of(s *seed, b *bet) (*Return, odds) {
 // price returns nil where a bet's odds are not known.
 func (a *accounts) price(b *bet, set *setup) (*derive.Teller, odds) {
 	teller := set.teller
-	if !a.countsTable(set.reading) {
+	if set.reading != a.lastReading {
+		a.lastReading, a.tableCounts = set.reading, a.countsTable(set.reading)
+	}
+	if !a.tableCounts {
 		if teller = set.usual; teller == nil || teller.Table().CashesOutEarly() {
 			return nil, odds{}
 		}
 	}
-	wager, ok := a.wagerOf(b, set, teller.Table())
+	ok, wager := a.readWager(b, set, teller.Table()), &a.wager
 	if teller.Table().Kind() == "line" {
 		wager.Direction = a.directionOf(b, set)
 	}

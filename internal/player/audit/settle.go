@@ -17,42 +17,37 @@ const noise = 1e-6
 type settlement struct {
 	least, most float64
 	multiplier  float64 // the least, before any cap
-	outcome     derive.Outcome
 }
 
 // settle holds a bet's payout against what was due, and flags it.
-func (e *examiner) settle(s *seed, index uint32, c comparison) {
+func (e *examiner) settle(s *seed, index uint32, c *comparison) {
 	b, set := e.bets.at(index), c.setup
 	paid := b.payout
 	if math.IsNaN(paid) && !b.is(badAmount) && e.sources[e.sourceOf(index)].hasPayouts {
 		paid = 0 // others in its file have one
 	}
-	if set.game == nil || c.status == BadRow || !(b.stake > 0) || math.IsNaN(paid) || e.kindOf(b).isOpen {
+	if set.game == nil || c.status == BadRow || !(b.stake > 0) || math.IsNaN(paid) || e.kindOf(b).isOpen || !e.playOut(s, b, c) {
 		return
 	}
 	fault := paidShort
 	if paid <= 0 {
 		fault = unpaid
 	}
-	if due, ok := e.due(s, b, c, set.teller); ok {
+	if due, ok := e.due(b, c, set.teller); ok {
 		b.flags |= settled
 		switch isShort := e.isBelow(index, paid, due.least); {
-		case isShort && set.standing == sure:
+		case !isShort:
+			b.setIf(byTable, paid > 0 && !e.isBelow(index, due.most, paid))
+			return
+		case set.standing == sure:
 			b.flags |= fault
-		case isShort:
-			b.flags |= belowTable
-		case paid > 0 && (paid <= due.most*(1+noise) || !e.isBelow(index, due.most, paid)):
-			b.flags |= byTable
-		}
-		if set.standing == sure {
 			return
 		}
+		b.flags |= belowTable
 	}
-	if due, ok := e.due(s, b, c, set.usual); ok {
+	if due, ok := e.due(b, c, set.usual); ok {
 		b.flags |= settled
-		if e.isBelow(index, paid, due.least) {
-			b.flags |= fault
-		}
+		b.setIf(fault, e.isBelow(index, paid, due.least))
 	}
 }
 
@@ -68,41 +63,43 @@ func (e *examiner) isBelow(index uint32, amount, other float64) bool {
 	return amount+unit*(1-noise) <= other*(1-noise)
 }
 
-// due is false where the outcome or the player's choices are not known.
-func (e *examiner) due(s *seed, b *bet, c comparison, teller *derive.Teller) (settlement, bool) {
+// playOut leaves in the comparison the outcome that a bet is settled by, and reports whether there is one. That is
+// the record's own while the seed is secret, or where the two differ: that is a finding of its own.
+func (e *examiner) playOut(s *seed, b *bet, c *comparison) (ok bool) {
+	set := c.setup
+	switch {
+	case set.teller == nil && set.usual == nil:
+		return false
+	case c.agreement.Agrees():
+		return true
+	case set.asMultiplier || e.kindOf(b).certainty == records.Paid || set.reporter() == nil:
+		return false
+	}
+	c.outcome, ok = set.reporter().Read(e.resultOf(s, b))
+	return ok
+}
+
+// due takes a bet that is played out. It is false where the player's choices are not known.
+func (e *examiner) due(b *bet, c *comparison, teller *derive.Teller) (settlement, bool) {
 	if teller == nil {
 		return settlement{}, false
 	}
-	outcome, wager, ok := e.playedOut(s, b, c, teller.Table())
-	if !ok {
+	table, w := teller.Table(), &e.wager
+	if !e.readWager(b, c.setup, table) {
 		return settlement{}, false
 	}
-	due, err := teller.Due(outcome, wager)
-	if teller.Table().CashesOutEarly() && !e.kindOf(b).cashedOut {
+	if w.Picks != nil && table.Kind() == "poker" { // a record may give the final hand, of which the first deal's cards were held
+		dealt := c.outcome.Values()[:min(5, len(c.outcome.Values()))]
+		w.Picks = slices.DeleteFunc(w.Picks, func(card int64) bool { return !slices.Contains(dealt, card) })
+	}
+	if w.Direction == 0 && b.payout > 0 && table.Kind() == "line" {
+		w.Direction = winningSide(c.outcome, b.target)
+	}
+	due, err := teller.Due(c.outcome, *w)
+	if table.CashesOutEarly() && !e.kindOf(b).cashedOut {
 		due.Least = min(due.Least, 1) // the player may have left at any time before
 	}
-	limit := c.setup.limit
-	return settlement{min(due.Least*b.stake, limit), due.Most * b.stake, due.Least, outcome}, err == nil
-}
-
-// playedOut returns a bet's outcome and the player's choices. The outcome is the record's own while the seed is
-// secret, or where the two differ: that is a finding of its own.
-func (e *examiner) playedOut(s *seed, b *bet, c comparison, table *derive.PayTable) (o derive.Outcome, w derive.Wager, ok bool) {
-	o, ok = c.outcome, c.agreement.Agrees()
-	if !ok && c.setup.reporter() != nil && !c.setup.asMultiplier && e.kindOf(b).certainty != records.Paid {
-		o, ok = c.setup.reporter().Read(e.resultOf(s, b))
-	}
-	if !ok {
-		return o, w, false
-	}
-	w, ok = e.wagerOf(b, c.setup, table)
-	if table.Kind() == "poker" && w.Picks != nil { // a record may give the final hand, of which the first deal's cards were held
-		w.Picks = slices.DeleteFunc(w.Picks, func(card int64) bool { return !slices.Contains(o.Values()[:min(5, len(o.Values()))], card) })
-	}
-	if table.Kind() == "line" && w.Direction == 0 && b.payout > 0 {
-		w.Direction = winningSide(o, b.target)
-	}
-	return o, w, ok
+	return settlement{min(due.Least*b.stake, c.setup.limit), due.Most * b.stake, due.Least}, err == nil
 }
 
 // directionOf returns the side of its line that a bet was on: as its record says, or as its result and payout show. That may be 0.
@@ -130,36 +127,36 @@ func winningSide(o derive.Outcome, target float64) derive.Direction {
 	return 0
 }
 
-// wagerOf reads what the player chose. Its lists are valid until the next.
-func (e *examiner) wagerOf(b *bet, set *setup, table *derive.PayTable) (w derive.Wager, ok bool) {
-	k := e.kindOf(b)
-	w.Direction = k.direction
+// readWager puts what the player chose in the examiner's wager, and reports whether that could be read.
+func (e *examiner) readWager(b *bet, set *setup, table *derive.PayTable) (ok bool) {
+	k, w := e.kindOf(b), &e.wager
+	*w = derive.Wager{Direction: k.direction}
 	if b.target > 0 {
 		w.Target = b.target
 	}
 	switch picks := e.picksOf(b); {
 	case picks == "":
-		return w, true
+		return true
 	case k.picksAreSteps:
 		steps, err := strconv.Atoi(picks)
 		w.Steps = steps
-		return w, err == nil
+		return err == nil
 	case table.Kind() == "fields":
 		e.chips, ok = appendChips(e.chips[:0], picks)
 		w.Chips = e.chips
-		return w, ok
+		return ok
 	case set.reporter() == nil:
-		return w, false
+		return false
 	default:
 		w.Picks, ok = set.reporter().Values(e.picks[:0], picks)
 		e.picks = w.Picks
 	}
-	for i := range w.Picks {
-		if set.fromZero {
+	if set.fromZero {
+		for i := range w.Picks {
 			w.Picks[i]++
 		}
 	}
-	return w, ok
+	return ok
 }
 
 // appendChips reads "red", or "17=0.5 red=2" with amounts in any unit.
