@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -170,7 +169,7 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*audit.R
 	if err != nil {
 		return nil, err
 	}
-	debug.SetGCPercent(40) // bets hold no pointers, so collecting early costs little
+	cli.PaceGC() // bets hold no pointers, so collecting early costs little
 
 	bar := cli.Progress("reading", -1)
 	defer func() { _ = bar.Finish() }() // here and below, only a matter of display

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -15,11 +16,9 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-// maxEvidenceSize bounds a file for logcli check.
-const maxEvidenceSize = 512 << 20
-
 func (a *app) checkCommand() *cobra.Command {
 	var strict strictFlag
+	var maxMiB uint16
 	cmd := &cobra.Command{
 		Use:   "check FILE",
 		Short: "Verify a receipt, a bundle or an evidence file, offline",
@@ -30,8 +29,10 @@ been altered, and 3 if the claim rests on its sender's word or on an absence tha
 		Example: "  logcli check commit.tlog-proof",
 		Args:    cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			file, err := cli.ReadText(cmd, args[0], maxEvidenceSize)
-			if err != nil {
+			file, err := cli.ReadText(cmd, args[0], int64(maxMiB)<<20)
+			if errors.Is(err, cli.ErrTooLarge) {
+				return fmt.Errorf("%w\nif it is, raise --max-size", err)
+			} else if err != nil {
 				return err
 			}
 			_, policy, err := a.policy()
@@ -51,6 +52,7 @@ been altered, and 3 if the claim rests on its sender's word or on an absence tha
 		},
 	}
 	strict.register(cmd)
+	cmd.Flags().Uint16Var(&maxMiB, "max-size", 64, "refuse a file of over `N` MiB; checking takes about six times its size in memory")
 	return cmd
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxObjectSize = 512 << 20 // an array is read a record at a time, but an object whole
+	maxObjectSize = 128 << 20 // an array is read a record at a time, but an object whole
 	maxNesting    = 64
 )
 
@@ -23,7 +23,7 @@ type scanner struct {
 	line, firstLine      int
 	arrays, depth        int // open arrays around the object, and open brackets within it
 	inString, escaped    bool
-	earlier              strings.Builder // the object's part in earlier chunks
+	earlier              []string // the object's parts in earlier chunks
 	junkLine, remarkLine int
 	count                int
 }
@@ -95,10 +95,10 @@ func (s *scanner) scan(chunk string) error {
 		}
 	}
 	if s.depth > 0 {
-		s.earlier.WriteString(chunk[start:])
+		s.earlier = append(s.earlier, chunk[start:])
 	}
-	if s.earlier.Len() > maxObjectSize {
-		return errors.New("it holds an object of over 512 megabytes: save the bets as a bare array or as JSON Lines")
+	if len(s.earlier) > maxObjectSize/chunkSize {
+		return errors.New("it holds an object of over 128 megabytes: save the bets as a bare array or as JSON Lines")
 	}
 	return nil
 }
@@ -108,8 +108,7 @@ func (s *scanner) endLine() {
 	s.inString, s.escaped = false, false // no string spans lines
 	if s.oneALine && s.depth > 0 {
 		s.sink.BadRow(s.firstLine, "it is not valid JSON")
-		s.depth = 0
-		s.earlier.Reset()
+		s.depth, s.earlier = 0, nil
 	}
 }
 
@@ -134,10 +133,8 @@ func (s *scanner) between(c byte) {
 }
 
 func (s *scanner) endObject(text string) error {
-	if s.earlier.Len() > 0 {
-		s.earlier.WriteString(text)
-		text = s.earlier.String()
-		s.earlier.Reset()
+	if s.earlier != nil {
+		text, s.earlier = strings.Join(append(s.earlier, text), ""), nil
 	}
 	s.count++
 	if !gjson.Valid(text) {

@@ -77,6 +77,11 @@ func (j *Judge) checkFile(p *trust.Policy, file []byte, others map[string]FileCh
 	if bytes.HasPrefix(file, []byte(api.BundleHeader)) {
 		return j.checkBundle(p, file)
 	}
+	// No evidence has nearly so many parts, and each costs far more in memory than in the file.
+	const maxObjects, maxValues = 100_000, 1_000_000
+	if bytes.Count(file, []byte("{")) > maxObjects || bytes.Count(file, []byte(",")) > maxValues {
+		return nil, errors.New("this file has too many parts to be evidence: is it the right file?")
+	}
 	var head struct {
 		Format string `json:"format"`
 	}

@@ -80,6 +80,7 @@ type Audit struct {
 	seedless []uint32
 
 	revealed    []string            // seeds from anywhere, to be joined to hashes by hashing
+	seedLists   []string            // text that holds more of them
 	linkNumbers map[api.Hash]uint64 // of those that stood beside a game's number
 	strays      []string            // those that open no hash
 	later       []verify.ShownLink  // and may be hashes of later games

@@ -20,8 +20,13 @@ const (
 	EvidenceFormatV1 = "seedlog-audit-evidence/v1"
 )
 
-// maxEvidenceBets keeps a file small enough to send.
-const maxEvidenceBets = 5000
+// These keep a file small enough to send, and quick enough to check: each chain may take a long walk.
+const (
+	maxEvidenceBets      = 5000
+	maxEvidenceSeeds     = 500 // binds only the writer, as 1.0's files may have a seed for each bet
+	maxEvidenceChains    = 16
+	maxEvidenceDocuments = 64
+)
 
 // evidence is some of a player's records, what the log holds on their seeds, and what the two
 // come to. It names no file, and holds no secret.
@@ -164,13 +169,19 @@ func (e *examiner) addTable(x *seedEvidence, s *seed, index uint32) {
 // choose returns up to maxEvidenceBets, those that pass an earlier test first.
 func (a *Audit) choose(tests ...func(*seed, *bet) bool) map[*seed][]uint32 {
 	chosen, taken := map[*seed][]uint32{}, map[uint32]bool{}
+	chains := 0
 	for _, test := range tests {
 		for _, s := range a.seeds {
+			isNew := chosen[s] == nil
+			if isNew && (len(chosen) == maxEvidenceSeeds || (s.isChain && chains == maxEvidenceChains)) {
+				continue
+			}
 			for _, index := range s.bets {
 				if len(taken) < maxEvidenceBets && test(s, a.bets.at(index)) && !taken[index] {
 					chosen[s], taken[index] = append(chosen[s], index), true
 				}
 			}
+			chains += count(isNew && s.isChain && chosen[s] != nil)
 		}
 	}
 	return chosen

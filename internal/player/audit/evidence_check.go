@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -108,6 +110,9 @@ func (x *seedEvidence) open(policy *trust.Policy) ([]*trust.Seed, error) {
 	return seeds, nil
 }
 
+var errTooMuchEvidence = fmt.Errorf("no audit writes evidence on over %d bets or %d chains: ask its sender for the file as it was saved",
+	maxEvidenceBets, maxEvidenceChains)
+
 // CheckEvidence is the verify.FileChecker for EvidenceFormat, given a verifier for the rounds in it.
 func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (*verify.Report, error) {
 	var ev evidence
@@ -115,6 +120,13 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&ev); err != nil || len(ev.Seeds) == 0 || slices.Contains(ev.Seeds, nil) {
 		return nil, trust.ErrForged.Errorf("the evidence is malformed")
+	}
+	bets := 0
+	for _, x := range ev.Seeds {
+		bets += len(x.Bets)
+	}
+	if bets > maxEvidenceBets || len(ev.Documents) > maxEvidenceDocuments {
+		return nil, errTooMuchEvidence
 	}
 	if sum, err := ev.checksum(); err != nil || sum != ev.Checksum {
 		return nil, trust.ErrForged.Errorf("the evidence has been changed since it was written")
@@ -124,7 +136,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	}
 	out := &verify.Report{Kind: "audit"}
 	var signed *Finding
-	bets, findings, logged, asClaimed, restsOnRecord := 0, 0, 0, true, false
+	findings, logged, chains, asClaimed, restsOnRecord := 0, 0, 0, true, false
 	for _, claimed := range ev.Seeds {
 		shown := *claimed
 		shown.predatesIndex = ev.Format == EvidenceFormatV1
@@ -133,6 +145,9 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 		if err != nil {
 			return nil, err
 		}
+		if chains += count(report.audit.seeds[0].isChain); chains > maxEvidenceChains {
+			return nil, errTooMuchEvidence
+		}
 		sameEnd := func(x, y betEvidence) bool { return x.Derived == y.Derived && x.Status == y.Status }
 		if !slices.Equal(shown.Findings, claimed.Findings) || !slices.EqualFunc(shown.Bets, claimed.Bets, sameEnd) {
 			if ev.Format == EvidenceFormat {
@@ -140,7 +155,6 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 			}
 			asClaimed = false
 		}
-		bets += len(shown.Bets)
 		findings += len(shown.Findings)
 		if shown.Bundle != nil {
 			logged++
@@ -211,7 +225,6 @@ func (x *seedEvidence) statements(report *Report) []string {
 // IsUnloggedEvidence reports whether a file is evidence from an audit without a log, which is
 // checked alike under any policy.
 func IsUnloggedEvidence(file []byte) bool {
-	var ev evidence
-	return json.Unmarshal(file, &ev) == nil && (ev.Format == EvidenceFormat || ev.Format == EvidenceFormatV1) &&
-		!slices.ContainsFunc(ev.Seeds, func(x *seedEvidence) bool { return x == nil || x.Bundle != nil })
+	format := gjson.GetBytes(file, "format").Str // it decodes nothing, as the file is not yet known to be of a sane size
+	return (format == EvidenceFormat || format == EvidenceFormatV1) && !gjson.GetBytes(file, "seeds.#(bundle).hash").Exists()
 }

@@ -14,7 +14,8 @@ import (
 // examiner derives bets' outcomes. Each goroutine has its own.
 type examiner struct {
 	*Audit
-	lastChecks verify.Checks // those of the last run that it formed
+	rollsNothing bool          // so its setups need only their readings, and a seed for each bet costs far less
+	lastChecks   verify.Checks // those of the last run that it formed
 
 	seed    *seed // the one that setups are for
 	setups  map[setupKey]*setup
@@ -111,7 +112,7 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 	}
 	set := &setup{reading: e.readingOf(s, key.kind)}
 	game := set.game
-	if game == nil {
+	if game == nil || e.rollsNothing {
 		set.status, set.cause = Unsupported, set.reading.cause
 		return set
 	}

@@ -110,6 +110,15 @@ func TestOutputsHoldNoAccountAndNoMarkup(t *testing.T) {
 	}
 }
 
+func TestOversizeEvidenceIsRefused(t *testing.T) {
+	for bets, want := range map[int]string{5001: "over 5000 bets", 1_000_000: "too many parts"} {
+		file := fmt.Sprintf(`{"format":%q,"seeds":[{"bets":[%s{}]}]}`, audit.EvidenceFormat, strings.Repeat("{},", bets-1))
+		if _, err := player.CheckFile(new(verify.Judge), nil, []byte(file)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%d bets: %v", bets, err)
+		}
+	}
+}
+
 func FuzzAudit(f *testing.F) {
 	s := newSeed(f, 0)
 	f.Add("target,condition,stake,payout," + header + "50,over,1,2," + s.rows("me", 1))

@@ -170,7 +170,7 @@ func (e *examiner) dueOf(s *seed, b *bet) (settlement, derive.Outcome) {
 // addPayout counts a bet's payout, and reports it if it is short.
 func (t *tally) addPayout(s *seed, index uint32) {
 	b := t.bets.at(index)
-	if set := t.setupOf(s, b); b.is(settled) && (set.usual != nil || t.countsTable(set.reading)) {
+	if set := t.accounts.setupOf(s, b); b.is(settled) && (set.usual != nil || t.countsTable(set.reading)) {
 		t.Payouts.Checked++
 	} else if b.stake > 0 && !math.IsNaN(b.payout) {
 		t.Payouts.Unchecked++

@@ -23,7 +23,10 @@ type trialBet struct {
 // recognise finds the casino of each file that does not say: the one whose rules give most of a sample of its results.
 func (a *Audit) recognise() {
 	seeds := map[api.Hash]string{}
-	for _, text := range a.revealed[:min(len(a.revealed), 1<<16)] {
+	for text := range a.allRevealed {
+		if len(seeds) > 1<<17 {
+			break
+		}
 		for hash, seed := range commitmentsTo(text) {
 			seeds[hash] = seed
 		}

@@ -54,7 +54,9 @@ type accounts struct {
 }
 
 func (a *Audit) newAccounts() *accounts {
-	return &accounts{examiner: a.newExaminer(), returns: []*Return{}, byName: map[returnKey]*Return{}}
+	e := a.newExaminer()
+	e.rollsNothing = true
+	return &accounts{examiner: e, returns: []*Return{}, byName: map[returnKey]*Return{}}
 }
 
 type returnKey struct {

@@ -14,7 +14,7 @@ import (
 )
 
 // MaxSeedsSize bounds a file of seeds.
-const MaxSeedsSize = 256 << 20
+const MaxSeedsSize = 64 << 20
 
 // maxLater is how many of the hashes that open nothing are tried as later games of a chain.
 const maxLater = 64
@@ -23,30 +23,63 @@ const maxLater = 64
 // against the hashes, so nothing rests on where in the text a seed stands. A line with one hash and
 // one number may be a later game of a chain.
 func (a *Audit) AddSeeds(text string) {
+	a.seedLists = append(a.seedLists, text)
 	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, "\r\n")
-		a.revealed = append(a.revealed, line)
-		var numbers []uint64
-		var hashes []string
+		var number uint64
+		var hash string
+		numbers, hashes := 0, 0
 		for word := range records.Words(line) {
-			if len(word) < len(line) {
-				a.revealed = append(a.revealed, word)
-			}
-			for part := range strings.SplitSeq(word, "=") { // a seed in base64 may end in "="
-				if part != "" && len(part) < len(word) {
-					a.revealed = append(a.revealed, part)
-				}
-				if number, err := strconv.ParseUint(strings.TrimPrefix(part, "#"), 10, 64); err == nil {
-					numbers = append(numbers, number)
-				} else if len(part) == 2*len(api.Hash{}) {
-					hashes = append(hashes, part)
+			for part := range strings.SplitSeq(word, "=") {
+				if len(part) == 2*len(api.Hash{}) {
+					hash, hashes = part, hashes+1
+				} else if read, ok := wholeNumber(strings.TrimPrefix(part, "#")); ok {
+					number, numbers = read, numbers+1
 				}
 			}
 		}
-		if len(numbers) == 1 && len(hashes) == 1 {
-			intake{a}.Link(numbers[0], hashes[0])
+		if numbers == 1 && hashes == 1 {
+			intake{a}.Link(number, hash)
 		}
 	}
+}
+
+func wholeNumber(text string) (uint64, bool) {
+	if text == "" || text[0] < '0' || text[0] > '9' { // ParseUint's error would cost an allocation for each word
+		return 0, false
+	}
+	number, err := strconv.ParseUint(text, 10, 64)
+	return number, err == nil
+}
+
+// allRevealed yields whatever may be a seed: those from the records, and each line and word of the lists.
+func (a *Audit) allRevealed(yield func(string) bool) {
+	for _, text := range a.revealed {
+		if !yield(text) {
+			return
+		}
+	}
+	for _, list := range a.seedLists {
+		for line := range strings.Lines(list) {
+			if line = strings.TrimRight(line, "\r\n"); line != "" && !yieldParts(line, yield) {
+				return
+			}
+		}
+	}
+}
+
+func yieldParts(line string, yield func(string) bool) bool {
+	const shortest = 8 // a whole line may be shorter
+	for word := range records.Words(line) {
+		if len(word) >= shortest && len(word) < len(line) && !yield(word) {
+			return false
+		}
+		for part := range strings.SplitSeq(word, "=") { // a seed in base64 may end in "="
+			if len(part) >= shortest && len(part) < len(word) && !yield(part) {
+				return false
+			}
+		}
+	}
+	return yield(line)
 }
 
 // commitmentsTo yields each hash that a text may be the seed of, with the seed.
@@ -79,12 +112,12 @@ func (a *Audit) give(text string) *seed {
 // joinSeeds gives each hash the seed that opens it, wherever that stood, and keeps those that open none.
 func (a *Audit) joinSeeds() {
 	var strays []string
-	for _, text := range a.revealed {
+	for text := range a.allRevealed {
 		if a.give(text) == nil && records.LooksLikeSeed(text) {
 			strays = append(strays, text)
 		}
 	}
-	a.revealed, a.plays.keys, a.plays.indexes = nil, nil, nil // reading is over
+	a.revealed, a.seedLists = nil, nil
 	a.strays = a.withoutKnown(append(strays, a.joinShownSeeds()...))
 	for _, text := range a.strays {
 		if link, err := api.ParseHash(text); err == nil {

@@ -32,6 +32,7 @@ func (a *Audit) Run(ctx context.Context) (*Report, error) {
 		}
 		return nil, errors.New("found no bets" + causes.String())
 	}
+	a.plays.keys, a.plays.indexes = nil, nil // reading is over
 	a.group()
 	a.joinSeeds()
 	a.learnUnits()

@@ -23,7 +23,9 @@ import (
 
 const (
 	maxUnpacked = 8 << 30 // bytes, from all archives together
-	maxNesting  = 3       // archives within archives
+	// Past their first few megabytes, archives may grow this many times. Real histories grow by 40 at most.
+	maxGrowth, freeGrowth = 100, 8 << 20
+	maxNesting            = 3 // archives within archives
 )
 
 // historyTypes are the files that are taken from a folder or an archive.
@@ -47,9 +49,9 @@ type Reader struct {
 	// Progress, if set, hears of every so many bytes that are read.
 	Progress func(bytes int)
 
-	unpacked int64
-	paths    []string
-	start    head // of the file that is being read
+	packed, unpacked int64
+	paths            []string
+	start            head // of the file that is being read
 }
 
 // Add reads a file, or the histories in a folder and below. It fails only for a path that is not
@@ -206,6 +208,9 @@ func withRandomAccess(source, content io.Reader, use func(io.ReaderAt, int64) er
 }
 
 func (r *Reader) addZip(ctx context.Context, name string, file io.ReaderAt, size int64, depth int) error {
+	if depth == 0 { // it is read in place, past the meter
+		r.packed += size
+	}
 	archive, err := zip.NewReader(file, size)
 	if err != nil {
 		return err
@@ -236,9 +241,14 @@ func (m *meter) Read(buffer []byte) (int, error) {
 	if m.depth > 0 && m.unpacked > maxUnpacked {
 		return 0, fmt.Errorf("the archives unpack to over %d gigabytes: unpack them first", maxUnpacked>>30)
 	}
+	if m.depth > 0 && m.unpacked > freeGrowth+maxGrowth*m.packed {
+		return 0, fmt.Errorf("it unpacks to over %d times its size, which no history does: is it the right file?", maxGrowth)
+	}
 	n, err := m.source.Read(buffer)
 	if m.depth > 0 {
 		m.unpacked += int64(n)
+	} else {
+		m.packed += int64(n)
 	}
 	if m.Progress != nil {
 		m.Progress(n)

@@ -110,6 +110,16 @@ func TestUnreadableFileLeavesTheAuditOpen(t *testing.T) {
 	}
 }
 
+func TestAnArchiveMayGrowOnlySoFar(t *testing.T) {
+	reader := newReader()
+	reader.AddStream(t.Context(), "a.gz", bytes.NewReader(gzipped(t, append(bets, bytes.Repeat([]byte("\n"), 2*freeGrowth)...))))
+	report, err := reader.Audit.(*audit.Audit).Run(t.Context())
+	logtest.Must(t, err)
+	if len(report.Problems) != 1 || !strings.Contains(report.Problems[0].Cause, "times its size") || report.Grade.Status() != 3 {
+		t.Errorf("%+v", report.Problems)
+	}
+}
+
 func TestAListOfSeedsAmongTheFiles(t *testing.T) {
 	for _, c := range []struct {
 		name, content    string
