@@ -47,7 +47,7 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 			basis = " This is signed evidence, which anyone can check."
 		}
 		fmt.Fprintf(p, "  %s: %s\n", strings.ToUpper(string(found.Kind)), words.Safe(found.Bet.String()))
-		p.paragraph("    ", "    ", found.Reason+basis+" "+found.Next)
+		p.paragraph("    ", found.Reason+basis+" "+found.Next)
 	}
 	for _, problem := range head(p, "Not read", report.Problems, max(len(report.Problems), report.Counts.BadRows), room+1) {
 		fmt.Fprintf(p, "  %s\n", words.Safe(problem.String()))
@@ -57,15 +57,15 @@ func printAudit(to io.Writer, report *audit.Report, verbose bool) error {
 		if len(text) > 400 && file.Casino != "" && !verbose {
 			text, p.hidden = file.Title()+".", true
 		}
-		p.paragraph("  ", "    ", text)
+		p.paragraph("  ", text)
 	}
 	p.printGaps(report, room)
 	if report.Payouts.Checked > 0 {
 		fmt.Fprintln(p, "\nPayouts")
-		p.paragraph("  ", "    ", report.Payouts.String())
+		p.paragraph("  ", report.Payouts.String())
 	}
 	for _, sum := range head(p, "Return, by your records", report.Returns, len(report.Returns), room+1) {
-		p.paragraph("  ", "    ", sum.String())
+		p.paragraph("  ", sum.String())
 	}
 	if verbose {
 		p.printSeeds(report.Seeds)
@@ -95,10 +95,10 @@ func head[T any](p *auditPrinter, title string, list []T, total, room int) []T {
 	return list
 }
 
-func (p *auditPrinter) paragraph(indent, hanging, text string) {
+func (p *auditPrinter) paragraph(indent, text string) {
 	for _, line := range wrap(text) {
 		fmt.Fprintf(p, "%s%s\n", indent, line)
-		indent = hanging
+		indent = "    "
 	}
 }
 
@@ -117,7 +117,7 @@ func (p *auditPrinter) printGaps(report *audit.Report, room int) {
 	}
 	title := words.Plural(report.Missing, "nonce") + " missing"
 	for _, gap := range head(p, "Gaps: "+title, gaps, total, room) {
-		p.paragraph("  ", "    ", gap)
+		p.paragraph("  ", gap)
 	}
 }
 
