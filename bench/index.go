@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -77,24 +78,23 @@ func (b *bench) proofSizes() {
 	b.record(proofSize, float64(slices.Max(added)))
 }
 
-// coldReads measures a log none of whose files is in the file cache.
-func (b *bench) coldReads() {
-	s := b.largeLog()
-	s.leaveFileCache()
-	reads := b.reads(s.url+"/v1/seeds/", "?complete=true", 1)
-	reads.warmUp, reads.duration = 0, b.duration/3
-	latencies := reads.run().latencies
-	b.record(coldLookup, milliseconds(latencies, 0.5))
-	b.record(coldLookupTail, milliseconds(latencies, 0.99))
-
-	s.batches.prepare(b.enoughFor(mostStatementsPerSecond))
-	s.leaveFileCache()
-	b.record(coldBatches, s.write(s.batches, b.duration, 0).perSecond()*api.MaxStatements)
-}
-
 func (s *seedlog) leaveFileCache() {
 	unix.Sync()
-	check(filepath.WalkDir(s.dir, func(path string, _ fs.DirEntry, _ error) error {
+	s.eachFile(func(file *os.File) error { return unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED) })
+}
+
+func (s *seedlog) enterFileCache() {
+	s.eachFile(func(file *os.File) error {
+		_, err := io.Copy(io.Discard, file)
+		return err
+	})
+}
+
+func (s *seedlog) eachFile(visit func(*os.File) error) {
+	check(filepath.WalkDir(s.dir, func(path string, listed fs.DirEntry, err error) error {
+		if err != nil || !listed.Type().IsRegular() {
+			return err
+		}
 		file, err := os.Open(path)
 		if os.IsNotExist(err) { // a run that has been merged
 			return nil
@@ -102,6 +102,6 @@ func (s *seedlog) leaveFileCache() {
 			return err
 		}
 		defer file.Close()
-		return unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED)
+		return visit(file)
 	}))
 }

@@ -23,6 +23,8 @@ type load struct {
 	rate float64
 	// next returns a client's next request. With no URL, the measurement ends for all.
 	next func(client int) (url string, body []byte)
+	// ask, if set, is a system's own client. It makes the request in place of a bare one, from what next gave as the URL.
+	ask func(subject string) error
 	// answered, if set, sees each answer.
 	answered func(sent time.Time, body []byte)
 }
@@ -66,7 +68,11 @@ func (l load) run() (result outcome) {
 					return
 				}
 				time.Sleep(time.Until(sent))
-				check(exchange(transport, url, body, &answer))
+				if l.ask != nil {
+					check(l.ask(url))
+				} else {
+					check(exchange(transport, url, body, &answer))
+				}
 				requests.Add(1)
 				if time.Since(start) >= l.warmUp {
 					latencies[client] = append(latencies[client], time.Since(sent))

@@ -1,6 +1,6 @@
-// Command bench measures seedlog beside Tessera and Rekor. It runs each system as a process on
-// loopback, in turn, under one load generator, for several rounds, and prints medians, spread and
-// ratios. docs/performance.md describes the method. It runs on Linux.
+// Command bench measures seedlog beside Tessera, Rekor and Go's checksum database. It runs each system
+// as a process on loopback, in turn, under one load generator, for several rounds, and prints medians,
+// spread and ratios. docs/performance.md describes the method. It runs on Linux.
 package main
 
 import (
@@ -23,13 +23,16 @@ type bench struct {
 	bin, scratch string
 	rounds       int
 	duration     time.Duration // of one measurement
-	statements   int           // in the large log
-	only         *regexp.Regexp
+	sustained    time.Duration
+	statements   int // in the large log
+	only, skip   *regexp.Regexp
 	logdFlags    string
 
 	samples map[string][]float64
 	order   []string
 	large   *seedlog
+	rotated *seedlog
+	sumdb   *checksumDatabase
 }
 
 func main() {
@@ -41,20 +44,24 @@ func main() {
 	flag.StringVar(&b.bin, "bin", "../bin", "the `folder` with logd and logcli")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often to take each measure")
 	flag.DurationVar(&b.duration, "duration", 3*time.Second, "the length of one measurement")
+	flag.DurationVar(&b.sustained, "sustained", time.Minute, "the length of a sustained run")
+	flag.IntVar(&firstPort, "port", 0, "the first of 90 ports to listen on (default: any that are free)")
 	flag.IntVar(&b.statements, "statements", 10_000_000, "the size of the large log")
 	flag.StringVar(&b.logdFlags, "logd", "", "further `flags` for logd serve, as for profiling")
 	quick := flag.Bool("quick", false, "3 short rounds and 1 million statements, in under 5 minutes")
 	only := flag.String("only", "", "run only the scenarios that match this `pattern`")
+	skip := flag.String("skip", "^$", "leave out the scenarios that match this `pattern`")
 	chart := flag.String("chart", "", "write the ratios as SVG to this `file`")
 	flag.Parse()
 	if *quick {
-		b.rounds, b.duration, b.statements = 3, 1500*time.Millisecond, 1_000_000
+		b.rounds, b.duration, b.sustained, b.statements = 3, 1500*time.Millisecond, 5*time.Second, 1_000_000
 	}
-	b.only = regexp.MustCompile(*only)
+	b.only, b.skip = must(regexp.Compile(*only)), must(regexp.Compile(*skip))
 	b.bin = must(filepath.Abs(b.bin))
 	b.scratch = must(os.MkdirTemp("", "seedlog-bench-"))
 	atExit(func() { os.RemoveAll(b.scratch) })
-	debug.SetGCPercent(400) // the generator shares its cores with the system under test
+	debug.SetGCPercent(400)       // the generator shares its cores with the system under test
+	debug.SetMemoryLimit(8 << 30) // a sustained run of full batches is gigabytes, signed beforehand
 
 	interrupted := make(chan os.Signal, 1)
 	signal.Notify(interrupted, os.Interrupt, syscall.SIGTERM)

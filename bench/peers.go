@@ -22,7 +22,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/labstack/echo/v4"
 	"github.com/transparency-dev/tessera"
 	"github.com/transparency-dev/tessera/storage/posix"
 	antispam "github.com/transparency-dev/tessera/storage/posix/antispam"
@@ -40,18 +39,11 @@ const (
 	noPushback         = math.MaxInt32
 )
 
-// servePeer is the body of this program when it runs as "peer echo ADDRESS BYTES" or as
+// servePeer is the body of this program when it runs as "peer sumdb ADDRESS FILE" or as
 // "peer tessera ADDRESS FOLDER BATCH".
 func servePeer(args []string) error {
-	if args[0] == "echo" {
-		e := echo.New()
-		e.GET("/*", func(c echo.Context) error { return c.NoContent(http.StatusOK) })
-		bundle := make([]byte, must(strconv.Atoi(args[2])))
-		e.GET("/fixed/*", func(c echo.Context) error {
-			c.Response().Header().Set(echo.HeaderContentLength, args[2])
-			return c.Blob(http.StatusOK, echo.MIMETextPlain, bundle)
-		})
-		return http.ListenAndServe(args[1], e)
+	if args[0] == "sumdb" {
+		return serveSumdb(args[1], args[2])
 	}
 	ctx, dir := context.Background(), args[2]
 	duplicates := must(antispam.NewAntispam(ctx, filepath.Join(dir, ".state", "antispam"),
@@ -73,12 +65,6 @@ func servePeer(args []string) error {
 		fmt.Fprint(w, index.Index)
 	})
 	return http.ListenAndServe(args[1], nil)
-}
-
-// startEcho runs a server with an empty handler, and under /fixed/ one that sends that many bytes.
-func (b *bench) startEcho(size int) *process {
-	address := freeAddress()
-	return b.start(address, "/", must(os.Executable()), "peer", "echo", address, strconv.Itoa(size))
 }
 
 func (b *bench) startTessera(clients int) (p *process, dir string) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -22,10 +24,23 @@ type process struct {
 	stop func()
 }
 
+var firstPort, portsTried int
+
 func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
+	const ports = 90
+	for range ports {
+		port := 0
+		if firstPort > 0 {
+			port = firstPort + portsTried%ports
+			portsTried++
+		}
+		if listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			listener.Close()
+			return listener.Addr().String()
+		}
+	}
+	check(errors.New("no port is free"))
+	return ""
 }
 
 // start runs a server, and waits until it answers 200 at the path.
@@ -61,6 +76,13 @@ func (p *process) peakMegabytes() float64 {
 		return must(strconv.ParseFloat(string(match[1]), 64)) * 1024 / 1e6
 	}
 	return 0
+}
+
+// cpuTime returns how much CPU time a process has used.
+func cpuTime(pid int) time.Duration {
+	const userTicks, systemTicks, tick = 13, 14, 10 * time.Millisecond
+	fields := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)))))
+	return time.Duration(must(strconv.Atoi(fields[userTicks]))+must(strconv.Atoi(fields[systemTicks]))) * tick
 }
 
 // timeCommand runs a program to its end, and returns how long it took and its peak memory.

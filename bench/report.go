@@ -13,44 +13,43 @@ import (
 
 // The measures.
 const (
-	batchesEmpty         = "seedlog, full batches, empty log (statements/s)"
-	batchesLarge         = "seedlog, full batches, large log (statements/s)"
-	batchesPostgres      = "seedlog on PostgreSQL, full batches (statements/s)"
-	fillRate             = "seedlog, filling the large log (statements/s)"
-	singlesRate          = "seedlog, one statement a request (requests/s)"
-	tesseraRate          = "Tessera (entries/s)"
-	rekorRate            = "Rekor (entries/s)"
-	proofOurs            = "seedlog, median time to a proof (ms)"
-	proofTessera         = "Tessera, median time to a proof (ms)"
-	tailSingles          = "seedlog, 99th percentile to a proof at half load, single statements (ms)"
-	tailBatches          = "seedlog, 99th percentile to a proof at half load, full batches (ms)"
-	emptyHandler         = "empty Echo handler (requests/s)"
-	fixedHandler         = "Echo handler that sends as many bytes from memory (requests/s)"
-	lookupSize           = "seedlog, answer to a look-up (bytes)"
-	lookupRate           = "seedlog, look-ups in the large log (requests/s)"
-	tailLookups          = "seedlog, 99th percentile of look-ups during writes (ms)"
-	residentLarge        = "seedlog, peak memory while filling the large log (MB)"
-	restartTime          = "seedlog, restart of the large log after a kill (s)"
-	diskOurs             = "seedlog, disk (bytes a statement)"
-	diskTessera          = "Tessera, disk (bytes an entry)"
-	verifyTime           = "logcli verify, whole process (ms)"
+	rotationsRate = "seedlog, one rotation a note, 1,000 operators (statements/s)"
+	rotationsLong = "seedlog, one rotation a note, sustained (statements/s)"
+	batchesEmpty  = "seedlog, full batches, empty log (statements/s)"
+	batchesLarge  = "seedlog, full batches, large log (statements/s)"
+	batchesLong   = "seedlog, full batches, large log, sustained (statements/s)"
+	fillRate      = "seedlog, filling the large log (statements/s)"
+	singlesRate   = "seedlog, one statement a request (requests/s)"
+	tesseraRate   = "Tessera (entries/s)"
+	rekorRate     = "Rekor (entries/s)"
+	proofOurs     = "seedlog, median time to a proof (ms)"
+	proofTessera  = "Tessera, median time to a proof (ms)"
+
+	verifiedOurs  = "seedlog, a seed's whole history, verified and proven complete (look-ups/s)"
+	verifiedSumdb = "sumdb, one record, verified (look-ups/s)"
+	lookupRate    = "seedlog, look-ups in the large log (requests/s)"
+	tailLookups   = "seedlog, 99th percentile of look-ups during writes (ms)"
+	tailCold      = "seedlog, the same from a cold file cache (ms)"
+	proofSize     = "seedlog, most that the proof of completeness adds to a seed's answer (bytes)"
+	coverTime     = "seedlog, longest wait for a manifest while filling the large log (s)"
+
+	residentTenth   = "seedlog, peak memory at a tenth of the large log (MB)"
+	residentLarge   = "seedlog, peak memory while filling the large log (MB)"
+	residentEnd     = "seedlog, peak memory after sustained full batches (MB)"
+	residentRotated = "seedlog, peak memory after sustained rotations (MB)"
+	restartTime     = "seedlog, restart of the large log after a kill (s)"
+	diskOurs        = "seedlog, disk (bytes a statement)"
+	diskIndex       = "seedlog, the index's share of that disk (bytes a statement)"
+	diskTessera     = "Tessera, disk (bytes an entry)"
+
 	monitorRate          = "logcli monitor, replay of the large log (statements/s)"
 	monitorResident      = "logcli monitor, peak memory (MB)"
-	fsckRate             = "logd fsck of the large log (statements/s)"
-	completeRate         = "seedlog, look-ups with a proof of completeness (requests/s)"
-	proofSize            = "seedlog, most that this proof adds to a seed's answer (bytes)"
-	coverTime            = "seedlog, longest wait for a manifest while filling the large log (s)"
-	coldLookup           = "seedlog, median look-up with that proof from a cold file cache (ms)"
-	coldLookupTail       = "seedlog, 99th percentile of the same (ms)"
-	coldBatches          = "seedlog, full batches, large log, cold file cache (statements/s)"
-	residentTenth        = "seedlog, peak memory at a tenth of the large log (MB)"
-	diskIndex            = "seedlog, the index's share of that disk (bytes a statement)"
 	monitorResidentTenth = "logcli monitor, peak memory at a tenth of the large log (MB)"
 	monitorRestart       = "logcli monitor, a second run with nothing new (s)"
+	fsckRate             = "logd fsck of the large log (statements/s)"
 	gamesRate            = "seedlog, filling a log with one seed a game (statements/s)"
 	gamesResident        = "seedlog, peak memory with one seed a game (MB)"
 	gamesMonitorResident = "logcli monitor, peak memory with one seed a game (MB)"
-	pageTime             = "explorer, median of the slowest page (ms)"
 )
 
 func withClients(measure string, clients int) string {
@@ -82,33 +81,37 @@ func (b *bench) goals() []goal {
 		}
 		return medians
 	}
-	sooner := func(clients int) float64 {
-		return of(withClients(proofTessera, clients)) / of(withClients(proofOurs, clients))
-	}
 	tessera, rekor := slices.Max(across(tesseraRate, tesseraClients)), slices.Max(across(rekorRate, rekorClients))
 	return slices.DeleteFunc([]goal{
+		{name: "One rotation a note, 1,000 operators, to Tessera's best", value: of(rotationsRate) / tessera, atLeast: 3, label: "Rotations"},
+		{name: "The same, sustained", value: of(rotationsLong) / tessera, atLeast: 3},
 		{name: "Full batches at the large size, to Tessera's best", value: of(batchesLarge) / tessera, atLeast: 15, label: "Batches"},
-		{name: "The same, to our rate on an empty log", value: of(batchesLarge) / of(batchesEmpty), atLeast: 0.8},
-		{name: "Full batches on PostgreSQL, to Tessera's best", value: of(batchesPostgres) / tessera, atLeast: 2, label: "Postgres"},
+		{name: "The same, sustained", value: of(batchesLong) / tessera, atLeast: 15},
 		{name: "One signed statement a request, to Rekor's best", value: of(singlesRate) / rekor, atLeast: 6, label: "Rekor"},
-		{name: "The same, to Tessera's best", value: of(singlesRate) / tessera, atLeast: 1, label: "Single"},
-		{name: "Proof sooner than Tessera, 1 client", value: sooner(1), atLeast: 20, label: "Proof 1"},
-		{name: "Proof sooner than Tessera, 64 clients", value: sooner(64), atLeast: 5, label: "Proof 64"},
-		{name: "99th percentile to a proof at half load, single statements (ms)", value: of(tailSingles), below: 25},
-		{name: "The same, full batches (ms)", value: of(tailBatches), below: 25},
-		{name: "Look-ups, to an empty Echo handler", value: of(lookupRate) / of(emptyHandler), atLeast: 0.5},
+		{name: "Verified look-ups, proven complete, to sumdb's", value: of(verifiedOurs) / of(verifiedSumdb), atLeast: 2, label: "sumdb"},
 		{name: "99th percentile of look-ups during writes (ms)", value: of(tailLookups), below: 10},
-		{name: "Resident memory at the large size (MB)", value: of(residentLarge), below: 512},
+		{name: "The same from a cold file cache (ms)", value: of(tailCold), below: 50},
+		{name: "Proof sooner than Tessera", value: of(proofTessera) / of(proofOurs), atLeast: 80, label: "Proof"},
+		{name: "Full batches at the large size, to those on an empty log", value: of(batchesLarge) / of(batchesEmpty), atLeast: 0.8},
+		{name: "Peak memory of `logd` (MB)", value: b.highest(residentLarge, residentEnd, residentRotated, gamesResident), below: 512},
 		{name: "Ready after a restart (s)", value: of(restartTime), below: 5},
-		{name: "Disk a statement, to Tessera's an entry", value: of(diskOurs) / slices.Min(across(diskTessera, tesseraClients)), below: 1},
-		{name: "`logcli verify` of one bet (ms)", value: of(verifyTime), below: 30},
-		{name: "Monitor's replay, to the rate at which the log was filled", value: of(monitorRate) / of(fillRate), atLeast: 2},
 		{name: "Monitor's memory (MB)", value: of(monitorResident), below: 512},
 		{name: "Monitor's restart (s)", value: of(monitorRestart), below: 5},
 		{name: "Longest wait for a manifest (s)", value: of(coverTime), below: 2},
 		{name: "Proof of completeness for a seed (bytes)", value: of(proofSize), below: 16_000},
-		{name: "Slowest explorer page (ms)", value: of(pageTime), below: 20},
 	}, func(g goal) bool { return math.IsNaN(g.value) })
+}
+
+// highest returns the largest sample of any of the measures, or NaN if none was taken.
+func (b *bench) highest(measures ...string) float64 {
+	var all []float64
+	for _, measure := range measures {
+		all = append(all, b.samples[measure]...)
+	}
+	if all == nil {
+		return math.NaN()
+	}
+	return slices.Max(all)
 }
 
 // figure prints three significant digits, with commas between thousands.
@@ -127,7 +130,7 @@ func figure(value float64) string {
 func (b *bench) report(out io.Writer) {
 	fmt.Fprintf(out, "%d cores, %s, %d rounds of %s, a large log of %s statements.\n",
 		runtime.NumCPU(), runtime.Version(), b.rounds, b.duration, figure(float64(b.statements)))
-	fmt.Fprintln(out, "seedlog's full batches hold 64 statements under one signature. The peers take one entry a request, "+
+	fmt.Fprintln(out, "A rotation is 3 statements under one signature, and a full batch 64. The peers take one statement a request, "+
 		"and Tessera checks no signature.")
 	fmt.Fprint(out, "\n| Goal | Measured | Target | |\n|---|--:|--:|---|\n")
 	for _, g := range b.goals() {
@@ -147,8 +150,8 @@ func (b *bench) report(out io.Writer) {
 // chart returns a standalone SVG of the ratios to the peers.
 func (b *bench) chart() string {
 	c := chart.Chart{
-		Title:       "seedlog to Tessera, and single writes to Rekor",
-		Description: "Measured ratios beside their goals. The peer is Tessera unless Rekor is named.", Unit: "x",
+		Title:       "seedlog to its peers",
+		Description: "Measured ratios beside their goals. The peer is Tessera unless another is named.", Unit: "x",
 		Series: []chart.Series{{Name: "measured"}, {Name: "goal"}},
 	}
 	for _, g := range b.goals() {

@@ -3,16 +3,13 @@ package main
 import (
 	"fmt"
 	"log"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"sync"
-	"sync/atomic"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
-	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 )
 
@@ -20,9 +17,10 @@ const (
 	batchClients  = 64
 	singleClients = 512
 	lookupClients = 32
+	rotationSize  = 3 // statements
 	// A measurement ends early if a system is faster than these, and its rate is still right.
-	mostStatementsPerSecond = 400_000
-	mostRequestsPerSecond   = 30_000
+	mostStatementsPerSecond = 500_000
+	mostRequestsPerSecond   = 35_000
 )
 
 // A peer's best is its highest median among these counts of clients.
@@ -32,18 +30,25 @@ var (
 )
 
 func (b *bench) run() {
-	if b.only.MatchString("restart") || b.only.MatchString("tools") {
+	if b.wants("restart") || b.wants("tools") {
 		b.largeLog()
 	}
 	for round := 1; round <= b.rounds; round++ {
 		b.scenarios(fmt.Sprintf("round %d", round), []scenario{
-			{"batches-empty", b.batchesOnEmpty}, {"tessera-rate", b.tesseraRate}, {"batches-large", b.batchesOnLarge},
-			{"postgres", b.postgres}, {"rekor", b.rekorRate}, {"singles", b.singles},
-			{"tessera-latency", b.tesseraLatency}, {"latency", b.latency}, {"half-load", b.halfLoad},
-			{"lookups", b.lookups}, {"proofs", b.proofSizes}, {"cold", b.coldReads}, {"verify", b.verifyCommand},
+			{"batches-empty", b.batchesOnEmpty}, {"batches-large", b.batchesOnLarge}, {"tessera-rate", b.tesseraRate},
+			{"rotations", b.rotations}, {"rekor", b.rekorRate}, {"singles", b.singles},
+			{"tessera-latency", b.tesseraLatency}, {"seedlog-latency", b.latency},
+			{"verified", b.verifiedLookups}, {"tails", b.tails},
 		})
 	}
-	b.scenarios("once", []scenario{{"pages", b.pages}, {"games", b.oneSeedAGame}})
+	b.scenarios("once", []scenario{
+		{"rotations-sustained", b.rotationsSustained}, {"batches-sustained", b.batchesSustained},
+		{"proofs", b.proofSizes}, {"games", b.oneSeedAGame},
+	})
+}
+
+func (b *bench) wants(scenario string) bool {
+	return b.only.MatchString(scenario) && !b.skip.MatchString(scenario)
 }
 
 type scenario struct {
@@ -53,7 +58,7 @@ type scenario struct {
 
 func (b *bench) scenarios(when string, all []scenario) {
 	for _, s := range all {
-		if b.only.MatchString(s.name) {
+		if b.wants(s.name) {
 			log.Printf("%s: %s", when, s.name)
 			syscall.Sync() // so that no system pays for another's writes
 			s.run()
@@ -72,7 +77,7 @@ func (b *bench) largeLog() *seedlog {
 		b.large = b.newSeedlog()
 		b.large.fill(b.statements / 10)
 		b.record(residentTenth, b.large.peakMegabytes())
-		if b.only.MatchString("tools") {
+		if b.wants("tools") {
 			_, megabytes := b.logcli(b.large)("monitor", "--once")
 			b.record(monitorResidentTenth, megabytes)
 		}
@@ -87,31 +92,77 @@ func (b *bench) largeLog() *seedlog {
 	return b.large
 }
 
-func (b *bench) batchRate(s *seedlog) float64 {
-	s.batches.prepare(b.enoughFor(mostStatementsPerSecond))
-	return s.write(s.batches, b.duration, 0).perSecond() * api.MaxStatements
+// rate sends a workload as fast as the log takes it, and records statements a second and their CPU time.
+func (b *bench) rate(measure string, s *seedlog, w *workload) {
+	before := cpuTime(s.pid)
+	result := s.write(w, b.duration, 0)
+	b.record(measure, result.perSecond()*float64(w.size))
+	b.recordCPU(measure, "server", cpuTime(s.pid)-before, result.requests*w.size)
+}
+
+func (b *bench) recordCPU(measure, side string, used time.Duration, count int) {
+	name, _, _ := strings.Cut(measure, " (")
+	b.record(name+": the "+side+"'s CPU time for each (µs)", float64(used.Microseconds())/float64(count))
+}
+
+func (b *bench) burst(measure string, s *seedlog) {
+	s.batches.prepare(b.enoughFor(float64(min(mostStatementsPerSecond, s.batches.size*mostRequestsPerSecond))))
+	b.rate(measure, s, s.batches)
+}
+
+// sustain writes without a pause, so no merge can wait for one. The bursts tell how much to sign beforehand.
+func (b *bench) sustain(measure string, s *seedlog, bursts []float64) {
+	const margin = 1.25
+	for expected := slices.Max(bursts); ; {
+		s.batches.prepare(int(margin * expected * (warmUp + b.sustained).Seconds()))
+		result := s.write(s.batches, b.sustained, 0)
+		rate := result.perSecond() * float64(s.batches.size)
+		if len(s.batches.unsent().clients) == len(s.batches.clients) {
+			b.record(measure, rate)
+			return
+		}
+		log.Printf("  the signed requests ran out after %s, at %s a second: once more", result.elapsed, figure(rate))
+		expected = max(rate, margin*expected)
+	}
+}
+
+// taken returns a measure's samples, and takes one if there is none.
+func (b *bench) taken(measure string, take func()) []float64 {
+	if b.samples[measure] == nil {
+		take()
+	}
+	return b.samples[measure]
 }
 
 func (b *bench) batchesOnEmpty() {
 	s := b.newSeedlog()
 	defer s.discard()
-	b.record(batchesEmpty, b.batchRate(s))
+	b.burst(batchesEmpty, s)
 }
 
-func (b *bench) batchesOnLarge() { b.record(batchesLarge, b.batchRate(b.largeLog())) }
+func (b *bench) batchesOnLarge() { b.burst(batchesLarge, b.largeLog()) }
 
-func (b *bench) postgres() {
-	cluster, err := pgtest.New()
-	if err != nil {
-		log.Printf("  left out, as PostgreSQL does not start: %v", err)
-		return
+func (b *bench) batchesSustained() {
+	b.sustain(batchesLong, b.largeLog(), b.taken(batchesLarge, b.batchesOnLarge))
+	b.record(residentEnd, b.large.peakMegabytes())
+}
+
+// rotatedLog returns the log of many operators whose entries are one rotation each. It is filled once,
+// with four entries a channel, so that nearly all later notes reveal a seed.
+func (b *bench) rotatedLog() *seedlog {
+	if b.rotated == nil {
+		entries := min(b.statements/10, 4*channels)
+		b.rotated = b.newSeedlogOf(manyCasinos, newWorkloadOf(manyCasinos, entries/4, manyOperators, rotationSize))
+		b.rotated.fill(entries * rotationSize)
 	}
-	stop := sync.OnceFunc(cluster.Close)
-	atExit(stop)
-	defer stop()
-	s := b.newSeedlog("--database", must(cluster.NewDatabase()))
-	defer s.discard()
-	b.record(batchesPostgres, b.batchRate(s))
+	return b.rotated
+}
+
+func (b *bench) rotations() { b.burst(rotationsRate, b.rotatedLog()) }
+
+func (b *bench) rotationsSustained() {
+	b.sustain(rotationsLong, b.rotatedLog(), b.taken(rotationsRate, b.rotations))
+	b.record(residentRotated, b.rotated.peakMegabytes())
 }
 
 func (b *bench) singleStatements(clients int, perSecond float64) *workload {
@@ -125,8 +176,9 @@ func (b *bench) tesseraRate() {
 		w := b.singleStatements(clients, mostRequestsPerSecond)
 		p, dir := b.startTessera(clients)
 		result := w.to(p.url+"/add", b.duration).run()
-		p.stop()
 		b.record(withClients(tesseraRate, clients), result.perSecond())
+		b.recordCPU(withClients(tesseraRate, clients), "server", cpuTime(p.pid), result.requests)
+		p.stop()
 		b.record(withClients(diskTessera, clients), diskBytes(dir)/float64(result.requests))
 		check(os.RemoveAll(dir))
 	}
@@ -148,83 +200,20 @@ func (b *bench) rekorRate() {
 func (b *bench) singles() {
 	s := b.newSeedlog()
 	defer s.discard()
-	b.record(singlesRate, s.write(b.singleStatements(singleClients, mostRequestsPerSecond), b.duration, 0).perSecond())
+	b.rate(singlesRate, s, b.singleStatements(singleClients, mostRequestsPerSecond))
 }
 
 func (b *bench) tesseraLatency() {
-	for _, clients := range []int{1, 64} {
-		w := b.singleStatements(clients, min(2000*float64(clients), mostRequestsPerSecond))
-		p, dir := b.startTessera(clients)
-		b.record(withClients(proofTessera, clients), milliseconds(untilProvable(p, w.to(p.url+"/add", b.duration)), 0.5))
-		p.stop()
-		check(os.RemoveAll(dir))
-	}
+	p, dir := b.startTessera(1)
+	b.record(proofTessera, milliseconds(untilProvable(p, b.singleStatements(1, 2000).to(p.url+"/add", b.duration)), 0.5))
+	p.stop()
+	check(os.RemoveAll(dir))
 }
 
 func (b *bench) latency() {
 	s := b.newSeedlog()
 	defer s.discard()
-	for _, clients := range []int{1, 64} {
-		w := b.singleStatements(clients, min(3000*float64(clients), mostRequestsPerSecond))
-		b.record(withClients(proofOurs, clients), milliseconds(s.write(w, b.duration, 0).latencies, 0.5))
-	}
-}
-
-// halfOf returns half of a measure's median so far, taking the measure if need be.
-func (b *bench) halfOf(measure string, take func()) float64 {
-	if b.samples[measure] == nil {
-		take()
-	}
-	return median(b.samples[measure]) / 2
-}
-
-func (b *bench) halfLoad() {
-	singles, batches := b.halfOf(singlesRate, b.singles), b.halfOf(batchesEmpty, b.batchesOnEmpty)
-	s := b.newSeedlog()
-	defer s.discard()
-	b.record(tailSingles, milliseconds(s.write(b.singleStatements(batchClients, singles), b.duration, singles).latencies, 0.99))
-	s.batches.prepare(b.enoughFor(batches))
-	b.record(tailBatches, milliseconds(s.write(s.batches, b.duration, batches/api.MaxStatements).latencies, 0.99))
-}
-
-func (s *seedlog) randomHash() string { return s.revealed[rand.IntN(len(s.revealed))].String() }
-
-// reads returns the load that asks a server for random seeds of the large log.
-func (b *bench) reads(prefix, query string, clients int) load {
-	s := b.largeLog()
-	next := func(int) (string, []byte) { return prefix + s.randomHash() + query, nil }
-	return load{clients: clients, warmUp: warmUp, duration: b.duration, next: next}
-}
-
-func (b *bench) lookups() {
-	s := b.largeLog()
-	var received atomic.Int64
-	reads := b.reads(s.url+"/v1/seeds/", "", lookupClients)
-	reads.answered = func(_ time.Time, body []byte) {
-		received.Add(int64(len(body)))
-		if len(body) < 10_000 { // a seed's bundle holds at least one full batch
-			check(fmt.Errorf("a look-up found nothing:\n%s", body))
-		}
-	}
-	result := reads.run()
-	size := int(received.Load()) / result.requests
-	b.record(lookupRate, result.perSecond())
-	b.record(lookupSize, float64(size))
-	b.record(completeRate, b.reads(s.url+"/v1/seeds/", "?complete=true", lookupClients).run().perSecond())
-
-	echo := b.startEcho(size)
-	b.record(emptyHandler, b.reads(echo.url+"/v1/seeds/", "", lookupClients).run().perSecond())
-	b.record(fixedHandler, b.reads(echo.url+"/fixed/", "", lookupClients).run().perSecond())
-	echo.stop()
-
-	// A quarter of the peak of each, which together is half of the machine.
-	reads.rate = b.halfOf(lookupRate, nil) / 2
-	writes := b.halfOf(batchesLarge, b.batchesOnLarge) / 2
-	s.batches.prepare(b.enoughFor(writes))
-	var writing sync.WaitGroup
-	writing.Go(func() { s.write(s.batches, b.duration, writes/api.MaxStatements) })
-	b.record(tailLookups, milliseconds(reads.run().latencies, 0.99))
-	writing.Wait()
+	b.record(proofOurs, milliseconds(s.write(b.singleStatements(1, 3000), b.duration, 0).latencies, 0.5))
 }
 
 // logcli returns the function that times logcli for a new user who trusts the log.
@@ -235,16 +224,6 @@ func (b *bench) logcli(s *seedlog) func(args ...string) (time.Duration, float64)
 	}
 	run("trust", filepath.Join(s.dir, datadir.PolicyFile))
 	return run
-}
-
-func (b *bench) verifyCommand() {
-	logcli := b.logcli(b.largeLog())
-	var times []time.Duration
-	for range 21 {
-		elapsed, _ := logcli("verify", b.large.randomHash(), "--game", "dice", "--client-seed", clientSeed, "--nonce", "0")
-		times = append(times, elapsed)
-	}
-	b.record(verifyTime, milliseconds(times, 0.5))
 }
 
 // restart kills the log in the moment after a burst of writes, which leaves it the most to do.
@@ -268,18 +247,4 @@ func (b *bench) tools() {
 	b.record(monitorRestart, elapsed.Seconds())
 	elapsed, _ = timeCommand(nil, filepath.Join(b.bin, "logd"), "fsck", "--data", b.large.dir)
 	b.record(fsckRate, float64(b.large.logged)/elapsed.Seconds())
-}
-
-func (b *bench) pages() {
-	s, slowest := b.largeLog(), 0.0
-	for _, path := range []func() string{
-		func() string { return "/" },
-		func() string { return "/seed/" + s.randomHash() },
-		func() string { return "/operator/" + casinos[rand.IntN(operators)].Name() },
-		func() string { return fmt.Sprint("/entry/", rand.IntN(s.logged/api.MaxStatements)) },
-	} {
-		result := load{clients: 1, duration: b.duration / 4, next: func(int) (string, []byte) { return s.url + path(), nil }}.run()
-		slowest = max(slowest, milliseconds(result.latencies, 0.5))
-	}
-	b.record(pageTime, slowest)
 }

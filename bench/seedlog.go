@@ -23,13 +23,17 @@ type seedlog struct {
 	*process
 	dir      string
 	launch   func() *process
-	batches  *workload
+	batches  *workload // what it is filled with
 	revealed []api.Hash
 	logged   int // statements
 }
 
 func (b *bench) newSeedlog(flags ...string) *seedlog {
-	s := &seedlog{dir: must(os.MkdirTemp(b.scratch, "seedlog-")), batches: newWorkload(batchClients, api.MaxStatements)}
+	return b.newSeedlogOf(casinos, newWorkload(batchClients, api.MaxStatements), flags...)
+}
+
+func (b *bench) newSeedlogOf(casinos []operator, batches *workload, flags ...string) *seedlog {
+	s := &seedlog{dir: must(os.MkdirTemp(b.scratch, "seedlog-")), batches: batches}
 	address := freeAddress()
 	flags = slices.Concat([]string{"serve", "--data", s.dir, "--listen", address, "--origin", origin}, flags, strings.Fields(b.logdFlags))
 	s.launch = func() *process { return b.start(address, "/readyz", filepath.Join(b.bin, "logd"), flags...) }
@@ -82,7 +86,7 @@ func (s *seedlog) write(w *workload, duration time.Duration, rate float64) outco
 	return result
 }
 
-// fill writes full batches until the log holds that many statements, and returns the rate.
+// fill writes until the log holds that many statements, and returns the rate.
 func (s *seedlog) fill(statements int) float64 {
 	var busy time.Duration
 	before := s.logged
@@ -90,8 +94,8 @@ func (s *seedlog) fill(statements int) float64 {
 		s.batches.prepare(min(1_000_000, statements-s.logged))
 		busy += s.write(s.batches, untilSent, 0).elapsed
 	}
-	for _, straggler := range s.batches.clients { // the first client to finish ends a load
-		busy += s.write(&workload{clients: []*stream{straggler}, size: api.MaxStatements}, untilSent, 0).elapsed
+	for rest := s.batches.unsent(); len(rest.clients) > 0; rest = rest.unsent() { // the first client to finish ends a load
+		busy += s.write(rest, untilSent, 0).elapsed
 	}
 	s.revealed = s.batches.revealed()
 	return float64(s.logged-before) / busy.Seconds()

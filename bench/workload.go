@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	mathrand "math/rand/v2"
+	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -16,10 +18,11 @@ import (
 )
 
 const (
-	origin     = "bench.example"
-	operators  = 8
-	channels   = 1 << 18 // of one workload
-	clientSeed = "bench-client-seed"
+	origin        = "bench.example"
+	operators     = 8 // but for rotations
+	manyOperators = 1000
+	channels      = 1 << 18 // of one workload
+	clientSeed    = "bench-client-seed"
 )
 
 var rules, _ = derive.Builtin("stake")
@@ -29,14 +32,19 @@ type operator struct {
 	vkey string
 }
 
-var casinos = func() (all []operator) {
-	for i := range operators {
+var (
+	manyCasinos = newCasinos(manyOperators)
+	casinos     = manyCasinos[:operators]
+)
+
+func newCasinos(count int) (all []operator) {
+	for i := range count {
 		private, vkey, err := note.GenerateKey(rand.Reader, fmt.Sprintf("casino-%d.example", i))
 		check(err)
 		all = append(all, operator{must(note.NewSigner(private)), vkey})
 	}
 	return all
-}()
+}
 
 // workload is players rotating their seeds. Each client speaks for one operator and has channels of
 // its own, so its requests are valid in whatever order the clients take turns.
@@ -48,13 +56,14 @@ type workload struct {
 
 type stream struct {
 	operator
-	prefix     string // of its tags
-	channels   []channel
-	rotations  int
-	playsGames bool            // in place of rotations
-	turn       []api.Statement // what is left of the last rotation
-	queue      [][]byte
-	hashes     []api.Hash // of some seeds that it has revealed
+	prefix       string // of its tags
+	channels     []channel
+	rotations    int
+	turnsInBatch int             // at most
+	playsGames   bool            // in place of rotations
+	turn         []api.Statement // what is left of the last rotation
+	queue        [][]byte
+	hashes       []api.Hash // of some seeds that it has revealed
 }
 
 type channel struct {
@@ -75,24 +84,29 @@ func (s seed) text() string { return hex.EncodeToString(s[:]) }
 func (s seed) hash() api.Hash { return sha256.Sum256([]byte(s.text())) }
 
 // newWorkload returns a workload whose requests hold size statements under one signature.
-func newWorkload(clients, size int) *workload {
+func newWorkload(clients, size int) *workload { return newWorkloadOf(casinos, channels, clients, size) }
+
+func newWorkloadOf(casinos []operator, channels, clients, size int) *workload {
+	const leastChannels = 4
 	w := &workload{size: size, seal: func(by operator, statements []api.Statement) []byte {
 		return must(api.Sign(by, origin, statements...))
 	}}
 	for i := range clients {
-		w.clients = append(w.clients, &stream{operator: casinos[i%operators], prefix: rand.Text(), channels: make([]channel, channels/clients)})
+		w.clients = append(w.clients, &stream{
+			operator: casinos[i%len(casinos)], prefix: rand.Text(), channels: make([]channel, max(channels/clients, leastChannels)),
+			turnsInBatch: size/2 + 2, // a first game has only two statements
+		})
 	}
 	return w
 }
 
 // pick returns a random channel, but none twice for one batch: that would log a seed beside its hash.
 func (s *stream) pick() int {
-	const rotationsInBatch = api.MaxStatements/2 + 2 // a first game has only two statements
 	s.rotations++
 	for {
 		i := mathrand.IntN(len(s.channels))
 		if c := &s.channels[i]; c.restsUntil < s.rotations {
-			c.restsUntil = s.rotations + rotationsInBatch
+			c.restsUntil = s.rotations + s.turnsInBatch
 			return i
 		}
 	}
@@ -102,7 +116,7 @@ func (s *stream) pick() int {
 // is commit 0, start 0, commit 1.
 func (s *stream) rotate() []api.Statement {
 	i := s.pick()
-	c, tag := &s.channels[i], fmt.Sprint(s.prefix, i)
+	c, tag := &s.channels[i], s.prefix+strconv.Itoa(i)
 	commitNext := func() api.Statement {
 		c.active, c.next, c.seq = c.next, freshSeed(), c.seq+1
 		return api.Commit(c.next.hash(), api.Channel(s.Name(), tag), c.seq-1, rules.ID(), time.Time{})
@@ -168,6 +182,13 @@ func (w *workload) to(url string, duration time.Duration) load {
 		s.queue[0], s.queue = nil, s.queue[1:]
 		return url, body
 	}}
+}
+
+// unsent returns the workload of the clients that have requests left.
+func (w *workload) unsent() *workload {
+	rest := *w
+	rest.clients = slices.DeleteFunc(slices.Clone(w.clients), func(s *stream) bool { return len(s.queue) == 0 })
+	return &rest
 }
 
 // revealed returns an eighth of the hashes of the revealed seeds, once all requests are sent.
