@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,29 +11,6 @@ import (
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
-
-// oddsReport is what rules odds says of one wager.
-type oddsReport struct {
-	Rules  string            `json:"rules"`
-	Game   string            `json:"game"`
-	Params map[string]string `json:"params"`
-	derive.Odds
-	Advertised float64           `json:"advertised,omitempty"`
-	Comparison derive.Comparison `json:"comparison,omitempty"`
-	Table      string            `json:"table"` // a key of tableWords
-	Source     string            `json:"source,omitempty"`
-}
-
-var tableWords = map[string]string{
-	"rules":       "in the rules",
-	"confirmed":   "built in, and confirmed by real bets or a published table",
-	"unconfirmed": "built in, but unconfirmed",
-	"assumed":     "none is known, so a win is taken to pay its multiplier in full",
-}
-
-var comparisonWords = map[derive.Comparison]string{
-	derive.AsAdvertised: "the return agrees", derive.BelowAdvertised: "the return is BELOW that", derive.AboveAdvertised: "the return is above that",
-}
 
 func (a *app) rulesOddsCommand() *cobra.Command {
 	var gameName, target string
@@ -72,14 +47,14 @@ Video poker is played with the best holds.`,
 			if err != nil {
 				return err
 			}
-			report, err := workOutOdds(game, settings)
+			report, err := casino.OddsOf(game, casino.PayTable(game), settings)
 			if err != nil {
 				return withOddsFlag(err)
 			}
 			if a.json {
 				return cli.PrintJSON(cmd, report)
 			}
-			return cli.Printf(cmd, "%s", report.text())
+			return cli.Printf(cmd, "%s", describeOdds(report))
 		},
 	}
 	cmd.Flags().StringVar(&gameName, "game", "", "the `GAME`, where the rules have several")
@@ -88,46 +63,12 @@ Video poker is played with the best holds.`,
 	return cmd
 }
 
-func oddsTable(game *derive.Game, hasTarget bool) (table *derive.PayTable, standing string) {
-	switch table = casino.PayTable(game); {
-	case table == nil:
-		return game.AssumedPayTable(hasTarget), "assumed"
-	case game.PayTable() != nil:
-		return table, "rules"
-	case table.Confirmed():
-		return table, "confirmed"
-	}
-	return table, "unconfirmed"
-}
-
-func workOutOdds(game *derive.Game, settings map[string]string) (*oddsReport, error) {
-	table, standing := oddsTable(game, settings["target"] != "")
-	if table == nil {
-		return nil, fmt.Errorf("no pay table is known for %s under the rules %s\n"+
-			`to give one, save "logcli rules show RULES --document" as a file, and add "pay" to the game as docs/payouts.md shows`,
-			game.Name(), game.Rules().Name())
-	}
-	if slices.Contains(table.Takes(), "direction") && settings["direction"] == "" {
-		settings["direction"] = "over"
-	}
-	wager, err := table.ParseWager(settings)
-	if err != nil {
-		return nil, err
-	}
-	teller, err := table.Teller(settings)
-	if err != nil {
-		return nil, err
-	}
-	report := &oddsReport{Rules: game.Rules().Name(), Game: game.Name(), Params: settings, Table: standing, Source: table.Source()}
-	report.Odds, err = teller.Odds(wager)
-	if advertised, stated := teller.Advertised(); stated {
-		report.Advertised, report.Comparison = advertised, report.Against(advertised)
-	}
-	return report, err
-}
-
 // withOddsFlag names the flag where an error is that a choice is missing.
 func withOddsFlag(err error) error {
+	if errors.Is(err, casino.ErrNoPayTable) {
+		return fmt.Errorf("%w\n"+
+			`to give one, save "logcli rules show RULES --document" as a file, and add "pay" to the game as docs/payouts.md shows`, err)
+	}
 	if param, lacks := errors.AsType[*derive.MissingParamError](err); lacks {
 		return missingFlag("param "+param.Name+"=VALUE", err.Error())
 	}
@@ -145,24 +86,7 @@ func withOddsFlag(err error) error {
 	return missingFlag("param "+choice.Name+"=VALUE", "give "+choice.Allowed)
 }
 
-func (r *oddsReport) text() (text string) {
-	row := func(label, value string) { text += labelled(fmt.Sprintf("%-12s", label), words.Safe(value)) }
-	row("game", r.Rules+" "+r.Game+" "+derive.DescribeSetting(r.Params))
-	if r.Exact {
-		row("return", r.Percent()+", exactly")
-	} else {
-		row("return", r.Percent()+" (one standard error), from "+words.Plural(r.Samples, "sampled roll"))
-	}
-	row("house edge", derive.ShowPercent(math.Round((1-r.Return)*1e6)/1e6))
-	row("wins", derive.ShowPercent(r.WinChance)+" of bets pay more than their stake")
-	if r.Comparison == "" {
-		row("advertised", "no figure is known")
-	} else {
-		row("advertised", derive.ShowPercent(r.Advertised)+": "+comparisonWords[r.Comparison])
-	}
-	row("pay table", tableWords[r.Table])
-	if r.Source != "" {
-		row("source", r.Source)
-	}
+func describeOdds(odds *casino.Odds) (text string) {
+	odds.Describe(func(label, value string) { text += labelled(fmt.Sprintf("%-12s", label), words.Safe(value)) })
 	return text
 }

@@ -59,7 +59,7 @@ func TestTheBeaconsCodeIsLoadedOnlyForAVerdictThatNeedsIt(t *testing.T) {
 	for _, round := range []int{1000, 999} {
 		history += fmt.Sprintf("b%d,%x,%s,%s,%d,%s\n", round, hash, seed, salt, round, outcome)
 	}
-	b.click(".lead a") // for a casino in no log
+	b.click(".lead a")
 	b.do(chromedp.WaitVisible(chromedp.CSS("[data-view=file]")))
 	b.choose("file", "rules", "crash-beacon")
 	b.drop("rounds.csv", []byte(history))

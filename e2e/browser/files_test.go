@@ -24,7 +24,7 @@ import (
 )
 
 // oneFile builds the verifier as one file, and returns its address.
-func oneFile(t *testing.T) string {
+func oneFile(t testing.TB) string {
 	testenv.Program(t, "chromium")
 	buildWasm(t)
 	path := filepath.Join(t.TempDir(), "verifier.html")
@@ -51,7 +51,7 @@ func unloggedBets(t *testing.T, clientSeed string, first, count uint64) []byte {
 	return csv
 }
 
-func zipped(t *testing.T, method uint16, members map[string][]byte) []byte {
+func zipped(t testing.TB, method uint16, members map[string][]byte) []byte {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for name, content := range members {
@@ -101,14 +101,13 @@ func TestFilesAddUpOnAPageFromDisk(t *testing.T) {
 	}
 	b.inspect("one-file")
 	bets := func(first, count uint64) []byte { return unloggedBets(t, exampleClient, first, count) }
-	b.choose("file", "rules", "classic")
 	b.add(b.write("archive.zip", zipped(t, zip.Store, map[string][]byte{
 		"days/1.csv":            bets(0, 25_000), // which takes several reads
 		"days/2.csv.gz":         gzipped(t, bets(25_000, 10)),
 		"older.zip":             zipped(t, zip.Deflate, map[string][]byte{"3.csv": bets(25_010, 10)}),
 		"__MACOSX/days/._1.csv": {0},
 	})))
-	b.expect("unchecked", "awaiting reveal\n25,020")
+	b.expect("unchecked", "0 of 25,020 bets", "Rotate your seed")
 	b.add(b.write("revealed.txt", []byte("My server seed: "+exampleSeed+"\n")))
 	b.expect("ok", "Matches, but not proof", "25,020 of 25,020 bets")
 
@@ -124,7 +123,7 @@ func TestFilesAddUpOnAPageFromDisk(t *testing.T) {
 		t.Errorf("clearing left: %s", left)
 	}
 	b.pick("#folder", dir)
-	b.expect("unchecked", "awaiting reveal\n120")
+	b.expect("unchecked", "0 of 120 bets", "Rotate your seed")
 	b.enter("file", "seeds", exampleSeed)
 	b.click("form[data-action=file] .submit")
 	b.expect("ok", "120 of 120 bets")
@@ -196,11 +195,12 @@ func TestALogsPageLeadsAPlayerWhoseCasinoIsInNone(t *testing.T) {
 	clientSeed, _, _ := strings.Cut(b.text(".value code"), "\n")
 
 	b.add(exports(t, clientSeed, 0), b.write("seeds.gz", gzipped(t, []byte(exampleSeed))))
-	b.expect("unchecked", "not logged\n120")
-	b.inspect("verify-not-logged")
-	b.click(answered + " a.button")
-	b.do(chromedp.WaitReady(chromedp.CSS("form[data-action=file] [name=rules]:enabled")))
-	b.choose("file", "rules", "classic")
+	b.expect("ok", "the seed came first and was not swapped")
+	s.Stop()
+	b.click("form[data-action=file] .submit")
+	b.expect("unchecked", "This cannot be checked")
+	b.forgetAnswer()
+	b.click(".answer a.button[href*=file]")
 	b.expect("ok", "the seed came first and was not swapped")
 	s.demandPrivate(t, exampleHash, clientSeed, exampleSeed)
 }

@@ -235,7 +235,7 @@ func (b *tab) enter(action, name, text string) {
 
 func (b *tab) choose(action, name, option string) {
 	b.t.Helper()
-	call[bool](b, `async (s, v) => { const e = (await (`+waitFor+`)(s)).parentElement; e.value = v; return e.dispatchEvent(new Event("input", {bubbles: true})) }`,
+	call[bool](b, `async (s, v) => { const e = (await (`+waitFor+`)(s)).closest("select"); e.value = v; return e.dispatchEvent(new Event("input", {bubbles: true})) }`,
 		fmt.Sprintf(`form[data-action=%q] [name=%q] [value=%q]`, action, name, option), option)
 }
 

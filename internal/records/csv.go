@@ -84,6 +84,9 @@ func (t *Table) readTitle(line string, d dialect, columns Columns) {
 
 // checkColumns refuses a file whose every row would fail for one and the same reason.
 func (t *Table) checkColumns() error {
+	if isNumbered := t.named[Number] || t.named[Round] || t.named[Game]; isNumbered && t.named[Hash] && len(t.header) == 2 {
+		return ErrNoHeader // it holds no bets, and may be a list of later games
+	}
 	if t.named[Nonce] && !t.named[Result] && !t.named[Multiplier] && !t.named[ServerSeed] && !t.named[CashedAt] && t.layout == nil {
 		return ErrNoResult
 	}

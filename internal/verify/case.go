@@ -228,6 +228,8 @@ func (c *Case) checkUnlogged(isPinned bool) {
 	case subject.Hash == api.Hash{}, log == nil && subject.HashIsDerived && c.offlinePin == nil:
 		c.checks.Doubtf(CheckLogged, "There is no hash to check against, so the casino may have made the seed up afterwards.").
 			Advice = Advice{Step: c.give(), Input: InputHash}
+	case log == nil && c.judge.AbsentFrom != "":
+		c.checks.Openf(CheckLogged, "The log %s does not show this hash, "+unfixed, c.judge.AbsentFrom).Next = onlyASavedHash
 	case log == nil:
 		c.checks.Openf(CheckLogged, "No log was asked, "+unfixed).Next = onlyASavedHash
 	case isPinned:

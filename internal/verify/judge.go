@@ -26,6 +26,8 @@ type Judge struct {
 	OfflinePins []*OfflinePin
 	// HasBets, for an audit, reports whether the player's history has a bet under a hash.
 	HasBets func(api.Hash) bool
+	// AbsentFrom is, without a Log, the name of one that was asked before and shows none of the seeds.
+	AbsentFrom string
 
 	// Beacons checks signatures. Without it, a verdict that needs one is unproven.
 	Beacons beacon.Verifier

@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/theme"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -37,6 +38,7 @@ type page struct {
 
 var templateFuncs = template.FuncMap{
 	"when": words.When, "number": words.Grouped[uint64], "count": words.Plural[uint64], "builtinRules": derive.BuiltinNames,
+	"casinos": casino.Builtins,
 }
 
 // templates holds, by its file's name, each page joined with the layout and the shared parts.

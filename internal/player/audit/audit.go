@@ -43,6 +43,8 @@ type Options struct {
 	Rules *derive.Rules
 	// Casino gives the names of the games and the pay tables, and without a log the rules too.
 	Casino *casino.Profile
+	// AbsentFrom is, without a Log, the name of one that was asked before and shows none of the seeds.
+	AbsentFrom string
 
 	Operator string
 	Tag      string
@@ -113,7 +115,7 @@ func New(options Options) *Audit {
 	a.givenHash, _ = api.ParseHash(options.Reading.Defaults[records.Hash]) // a bad one makes bad rows
 	a.judge = &verify.Judge{
 		Log: options.Log, Secret: options.Secret, Pins: verify.NewPinMap(options.Pins...), Adviser: options.Adviser,
-		Beacons: options.Beacons, OfflinePins: options.OfflinePins,
+		Beacons: options.Beacons, OfflinePins: options.OfflinePins, AbsentFrom: options.AbsentFrom,
 		HasBets: func(hash api.Hash) bool { return a.byHash[hash] != nil },
 	}
 	if options.Log != nil {

@@ -11,8 +11,8 @@ import (
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
-// balanceCharts follows the money in the three currencies with the most bets. It counts third parties' games too.
-func (r *Report) balanceCharts() (charts []string) {
+// BalanceCharts follows the money in the three currencies with the most bets. It counts third parties' games too.
+func (r *Report) BalanceCharts() (charts []chart.Chart) {
 	a := r.audit
 	var currencies table[string, []uint32]
 	var upper table[uint32, string]
@@ -31,8 +31,8 @@ func (r *Report) balanceCharts() (charts []string) {
 		c, _ := a.profitChart(bets, "your balance")
 		c.Title = strings.TrimSpace(fmt.Sprintf("Balance over %s %.12s", words.Plural(len(bets), "bet"), inCurrency(currency)))
 		final := c.Series[0].Values[len(c.Labels)-1]
-		c.Description = "By your records, from 0 and without deposits, it ends at " + moneyText(math.Round(final*1e8)/1e8, currency) + "."
-		charts = append(charts, c.Lines())
+		c.Description = "By your records, from 0 and without deposits, it ends at " + MoneyText(math.Round(final*1e8)/1e8, currency) + "."
+		charts = append(charts, c)
 	}
 	return charts
 }

@@ -9,10 +9,9 @@ import (
 	"github.com/seedlog/seedlog/internal/present/chart"
 )
 
-// Charts returns inline SVG: the balance in the most used currencies, the profit on the most played
-// games, and the spread of the dice and limbo outcomes. It leaves out those that have no data.
-func (r *Report) Charts() []string {
-	charts := r.balanceCharts()
+// GameCharts returns inline SVG: the profit on the most played games, and the spread of the dice and
+// limbo outcomes. It leaves out those that have no data.
+func (r *Report) GameCharts() (charts []string) {
 	for _, sum := range r.Returns[:min(len(r.Returns), 4)] {
 		charts = append(charts, r.returnChart(sum))
 	}

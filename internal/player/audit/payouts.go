@@ -28,7 +28,7 @@ func (p Payouts) String() string {
 	}
 	text := words.Plural(p.Checked, "payout") + " checked, and none is short."
 	if short > 0 {
-		text = fmt.Sprintf("%s checked, and %s short by %s.", words.Plural(p.Checked, "payout"), words.Grouped(short), p.sum())
+		text = fmt.Sprintf("%s checked, and %s short by %s.", words.Plural(p.Checked, "payout"), words.Grouped(short), p.Sum())
 	}
 	if p.Unchecked > 0 {
 		text += " Another " + words.Grouped(p.Unchecked) + " could not be checked."
@@ -36,11 +36,11 @@ func (p Payouts) String() string {
 	return text
 }
 
-// sum words what is owed, in the currencies of the most bets.
-func (p Payouts) sum() string {
+// Sum words what is owed, in the currencies of the most bets.
+func (p Payouts) Sum() string {
 	var sums []string
 	for _, sum := range p.Short[:min(len(p.Short), 3)] {
-		sums = append(sums, moneyText(sum.Amount, sum.Currency))
+		sums = append(sums, MoneyText(sum.Amount, sum.Currency))
 	}
 	if more := len(p.Short) - len(sums); more > 0 {
 		sums = append(sums, words.Plural(more, "other sum"))
@@ -63,8 +63,8 @@ type Due struct {
 	Currency string  `json:"currency,omitempty"`
 }
 
-// moneyText keeps the digits that matter, and none of a float's noise.
-func moneyText(amount float64, currency string) string {
+// MoneyText keeps the digits that matter, and none of a float's noise.
+func MoneyText(amount float64, currency string) string {
 	if currency != "" && strings.Trim(currency, "0123456789") == "" {
 		currency = "in currency " + currency
 	}
@@ -184,7 +184,7 @@ func (t *tally) addPayout(s *seed, index uint32) {
 	kind, says := Unpaid, "no payout"
 	if b.is(paidShort) {
 		paid = b.payout
-		kind, says = PaidShort, "a payout of only "+moneyText(paid, "")
+		kind, says = PaidShort, "a payout of only "+MoneyText(paid, "")
 		t.payouts.Short++
 	} else {
 		t.payouts.Unpaid++
@@ -199,7 +199,7 @@ func (t *tally) addPayout(s *seed, index uint32) {
 	}
 	found := t.addLesser(s, index, kind, func(Bet) string {
 		return fmt.Sprintf("The result %s%s pays %s on the stake of %s, and your record shows %s: %s short.%s", outcome, t.choiceWords(b),
-			moneyText(due.least, ""), moneyText(b.stake, ""), says, moneyText(due.least-paid, currency), t.tableWords(t.setupOf(s, b)))
+			MoneyText(due.least, ""), MoneyText(b.stake, ""), says, MoneyText(due.least-paid, currency), t.tableWords(t.setupOf(s, b)))
 	})
 	if found != nil {
 		found.Payout = &Due{tidyAmount(due.least), paid, tidyAmount(due.least - paid), currency}
@@ -239,6 +239,6 @@ func (t *tally) sumPayouts() {
 	for i := range t.Payouts.Short {
 		t.Payouts.Short[i].Amount = tidyAmount(t.Payouts.Short[i].Amount)
 	}
-	t.payouts.Sum, t.payouts.Unchecked = t.Payouts.sum(), t.Payouts.Unchecked
+	t.payouts.Sum, t.payouts.Unchecked = t.Payouts.Sum(), t.Payouts.Unchecked
 	t.verdict.AddPayouts(t.payouts)
 }

@@ -181,10 +181,20 @@ func (t *tally) addOdds() {
 // rareLuck is the chance below which a return is worth a remark. A history has many games and currencies.
 const rareLuck = 1e-4
 
+// IsRemarkable reports whether the expected return is only inferred, is below the advertised one, or is too far off for luck.
+func (r *Return) IsRemarkable() bool {
+	x := r.Expectation
+	if x == nil {
+		return false
+	}
+	odds := derive.Odds{Return: 1 - x.HouseEdge, Error: r.error / r.Staked}
+	return x.Implied || odds.Against(x.Advertised) == derive.BelowAdvertised || (x.Chance > 0 && x.Chance < rareLuck)
+}
+
 // String says the return in a few sentences.
 func (r *Return) String() string {
 	text := fmt.Sprintf("%s: %s staked %s and returned %.2f%%.", cmp.Or(r.Game, "unnamed game"), words.Plural(r.Bets, "bet"),
-		moneyText(math.Round(r.Staked*1e8)/1e8, r.Currency), 100*r.Paid/r.Staked)
+		MoneyText(math.Round(r.Staked*1e8)/1e8, r.Currency), 100*r.Paid/r.Staked)
 	x := r.Expectation
 	switch {
 	case x == nil:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
@@ -25,30 +24,10 @@ const maxLater = 64
 func (a *Audit) AddSeeds(text string) {
 	a.seedLists = append(a.seedLists, text)
 	for line := range strings.Lines(text) {
-		var number uint64
-		var hash string
-		numbers, hashes := 0, 0
-		for word := range records.Words(line) {
-			for part := range strings.SplitSeq(word, "=") {
-				if len(part) == 2*len(api.Hash{}) {
-					hash, hashes = part, hashes+1
-				} else if read, ok := wholeNumber(strings.TrimPrefix(part, "#")); ok {
-					number, numbers = read, numbers+1
-				}
-			}
-		}
-		if numbers == 1 && hashes == 1 {
+		if number, hash, found := records.LinkIn(line); found {
 			intake{a}.Link(number, hash)
 		}
 	}
-}
-
-func wholeNumber(text string) (uint64, bool) {
-	if text == "" || text[0] < '0' || text[0] > '9' { // ParseUint's error would cost an allocation for each word
-		return 0, false
-	}
-	number, err := strconv.ParseUint(text, 10, 64)
-	return number, err == nil
 }
 
 // allRevealed yields whatever may be a seed: those from the records, and each line and word of the lists.

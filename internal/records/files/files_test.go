@@ -129,6 +129,8 @@ func TestAListOfSeedsAmongTheFiles(t *testing.T) {
 		{"seeds.csv", "Server seed\r\n" + seed + "\r\n", 0, 0},
 		{"seeds.txt", "\xff\xfe" + strings.Join(strings.Split(seed+"\n", ""), "\x00") + "\x00", 0, 0},
 		{"notes.txt", "On 3 May it showed " + seed, 0, 1},
+		{"later game.csv", seed + "\nGame #130: " + strings.Repeat("5e", 32) + "\n", 0, 0},
+		{"crash points.csv", seed + "\n130 " + strings.Repeat("5e", 32) + " 1.25\n", 3, 1},
 		{"seeds.json", `["` + seed + `"]`, 0, 0},
 		{"bets with no header.csv", seed + ",mine,1,12.34\n", 3, 1},
 		{"too long.csv", seed + "\n" + strings.Repeat(strings.Repeat("x", 1023)+"\n", maxSeedList>>10), 3, 1},

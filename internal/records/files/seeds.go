@@ -39,10 +39,14 @@ func isBetweenWords(r rune) bool {
 // findSeeds reports whether text has words that may be seeds, and whether it also has short numbers, as bets do.
 func findSeeds(text string) (hasSeeds, hasNumbers bool) {
 	const shortestSeed = 16
-	for found := range strings.FieldsFuncSeq(text, isBetweenWords) {
-		if strings.ContainsAny(found, "0123456789") {
-			hasSeeds = hasSeeds || len(found) >= shortestSeed
-			hasNumbers = hasNumbers || len(found) < shortestSeed
+	for line := range strings.Lines(text) {
+		_, _, isLink := records.LinkIn(line)
+		for found := range strings.FieldsFuncSeq(line, isBetweenWords) {
+			if strings.ContainsAny(found, "0123456789") {
+				isGamesNumber := isLink && strings.Trim(found, "0123456789") == ""
+				hasSeeds = hasSeeds || len(found) >= shortestSeed
+				hasNumbers = hasNumbers || (len(found) < shortestSeed && !isGamesNumber)
+			}
 		}
 	}
 	return hasSeeds, hasNumbers

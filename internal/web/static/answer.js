@@ -1,8 +1,9 @@
 // @ts-check
 // Lays out an answer of the Go program.
+import { showAudit, showReadings } from "./audit.js";
 import { el, fill, find } from "./dom.js";
 import { ask } from "./engine.js";
-import { showRolls } from "./outcome.js";
+import { showPrevious, showRolls } from "./outcome.js";
 
 /** @typedef {import("./types").Answer} Answer */
 
@@ -57,9 +58,6 @@ function showDownload(download) {
   return button;
 }
 
-/** @param {string} svg from package chart, which escapes all text */
-const showChart = (svg) => el("figure", { className: "card" }, new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
-
 /** @param {HTMLElement} place for answers */
 export function clear(place) {
   delete place.dataset.state;
@@ -70,18 +68,20 @@ export function clear(place) {
 
 /** @param {HTMLElement} place @param {Answer} answer */
 export function show(place, answer) {
-  const { state, headline, detail, ways, values, stats, rolls, checks, charts, lists, downloads, links } = answer;
+  const { state, headline, detail, ways, values, facts, audit, rolls, previous, checks, lists, downloads, links } = answer;
   fill(clear(place),
     el("div", { className: `banner verdict ${toneOf(answer)}`, tabIndex: -1 }, el("h2", {}, headline), detail && el("p", {}, detail)),
     ways && el("p", { className: "row" }, ways.map(({ label, text }) => el("a", { className: "button", href: `#${text}` }, label))),
     values?.map(showValue),
-    stats && el("dl", { className: "stats" }, stats.map(({ label, text }) => el("div", {}, el("dt", {}, label), el("dd", {}, text)))),
+    facts && el("dl", { className: "card facts" }, facts.map(({ label, text }) => [el("dt", {}, label), el("dd", {}, text)])),
+    audit && showAudit(audit),
     rolls && showRolls(rolls, answer.more_rolls ?? 0),
+    previous && showPrevious(previous),
     checks && el("ul", { className: "card checks" }, checks.map(showCheck)),
     lists?.map(showList),
-    charts?.map(showChart),
     links && el("ul", { className: "card lines" }, links.map(({ label, text }) => el("li", {}, el("a", { href: `#${text}` }, label)))),
-    downloads && el("p", { className: "row" }, downloads.map(showDownload)));
+    downloads && el("p", { className: "row" }, downloads.map(showDownload)),
+    audit && showReadings(audit));
   if (answer.grade) place.dataset.grade = answer.grade;
   place.dataset.state = state;
   fill(find("#announcement"), `${headline}. ${detail ?? ""}`);

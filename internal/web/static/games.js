@@ -27,7 +27,8 @@ export function offerGames(form, games) {
 export function showSettings(form) {
   const game = offered.get(form)?.find(({ name }) => name === gameChoice(form)?.value);
   const typed = new FormData(form);
-  fill(find(".settings", form), game?.params?.map(({ name, allowed, default: placeholder }) =>
+  const settings = form.dataset.action === "odds" ? game?.wager : game?.params;
+  fill(find(".settings", form), settings?.map(({ name, allowed, default: placeholder }) =>
     el("label", { className: "setting" }, name, " ", el("small", {}, allowed),
       el("input", { name: `param.${name}`, placeholder, value: String(typed.get(`param.${name}`) ?? "") }))));
   for (const field of /** @type {NodeListOf<HTMLInputElement>} */ (form.querySelectorAll("[data-if-used]"))) {

@@ -79,3 +79,10 @@ export function showRolls(rolls, more) {
       () => [picture(roll), payout(roll), steps(roll)])),
     more > 0 && el("p", { className: "muted small" }, `${more} more were derived. Give a narrower range to see them.`));
 }
+
+/** @param {import("./types").PastGame[]} games */
+export const showPrevious = (games) => el("section", { className: "card rolls" },
+  el("h3", {}, "This game and those before it"),
+  games.map(({ name, outcome, hash }) => fold(
+    [el("span", { className: "nonce" }, name), el("span", { className: "text" }, outcome)],
+    () => [el("p", { className: "mono" }, hash)])));

@@ -14,11 +14,12 @@ export interface Answer {
   detail?: string;
   ways?: Value[];
   values?: Value[];
-  stats?: Value[];
+  facts?: Value[];
+  audit?: Audit;
   rolls?: Roll[];
   more_rolls?: number;
+  previous?: PastGame[];
   checks?: Check[];
-  charts?: string[];
   lists?: List[];
   downloads?: Download[];
   links?: Value[];
@@ -30,8 +31,26 @@ export interface Answer {
 export interface Value { label: string; text: string }
 export interface List { title: string; lines: string[]; code?: boolean; folded?: boolean }
 export interface Download { label: string; name: string; text: string; action?: string }
-export interface Game { name: string; chosen?: boolean; params?: Param[]; unused?: string[] }
+export interface Game { name: string; chosen?: boolean; params?: Param[]; wager?: Param[]; unused?: string[] }
 export interface Param { name: string; allowed: string; default: string }
+export interface PastGame { name: string; outcome: string; hash: string }
+
+export interface Audit {
+  scope: string;
+  counts: Value[];
+  attention?: Attention;
+  balances?: Figure[];
+  payouts?: string;
+  games?: Return[];
+  more_games?: Return[];
+  figures?: Figure[];
+  readings?: { files: string; columns: string }[];
+}
+
+export interface Attention { title: string; owed?: string; bets: Finding[]; more_bets?: Finding[]; unlisted?: string }
+export interface Finding { tone: string; kind: string; game?: string; short?: string; text: string; where: string }
+export interface Figure { svg: string; caption?: string }
+export interface Return { name: string; staked: string; returned: string; expected: string; note?: string }
 
 export interface Check {
   id: string;

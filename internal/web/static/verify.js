@@ -7,6 +7,8 @@ import { dropped, heldFiles, hold, picked, release } from "./files.js";
 import { gameChoice, offerGames, showSettings } from "./games.js";
 import { isForgetful } from "./store.js";
 
+const PROFILE_READ = 2 << 20;
+
 const views = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(".view")]);
 const fileView = find("[data-view=file]");
 const fileForm = /** @type {HTMLFormElement} */ (find("form", fileView));
@@ -42,6 +44,17 @@ function fieldsOf(form) {
 }
 
 /**
+ * The fields, with the text of the casino's profile if one is chosen. The program refuses one that is cut off.
+ * @param {HTMLFormElement} form
+ */
+async function readFields(form) {
+  const fields = fieldsOf(form);
+  const profile = new FormData(form).get("profile");
+  if (profile instanceof File) fields.profile = await profile.slice(0, PROFILE_READ).text().catch(() => "");
+  return fields;
+}
+
+/**
  * @param {HTMLFormElement} form @param {string} action
  * @param {import("./files.js").Item[]} added the files that have just come, if that is why the form is sent
  */
@@ -54,7 +67,7 @@ async function submit(form, action = form.dataset.action ?? "", added = []) {
   const names = [...form.querySelectorAll("input")].filter((field) => linked.has(field)).map((field) => field.name);
   const files = form === fileForm ? heldFiles() : [];
   const earlier = files.length - added.flatMap((item) => item.files).length;
-  const answer = await ask({ action, fields: fieldsOf(form), linked: names, earlier }, {
+  const answer = await ask({ action, fields: await readFields(form), linked: names, earlier }, {
     files,
     signal: work.signal,
     onProgress: (share) => { bar.value = share; },
@@ -94,14 +107,16 @@ function recheckFiles() {
 }
 
 /**
- * Shows the fields for a casino in the log, or those for one in none.
+ * Shows the fields for a casino in the log or those for one in none, and the picker for a profile if that is the choice.
  * @param {HTMLFormElement} form
  */
-function showLogFields(form) {
+function showChosenFields(form) {
   const side = fieldsOf(form).offline ? "offline" : "log";
   for (const label of /** @type {NodeListOf<HTMLElement>} */ (form.querySelectorAll("[data-only]"))) {
     label.hidden = /** @type {HTMLInputElement} */ (find("[name]", label)).disabled = label.dataset.only !== side;
   }
+  const profile = form.elements.namedItem("profile");
+  if (profile instanceof HTMLInputElement) /** @type {HTMLElement} */ (profile.parentElement).hidden = profile.disabled = fieldsOf(form).rules !== "profile";
 }
 
 /** @param {string} name */
@@ -123,8 +138,9 @@ function followLink() {
   values.delete("view");
   if (view === fileView && values.has("offline")) { // the files and the rest of the form stay
     /** @type {HTMLInputElement} */ (find("[name=offline]", fileForm)).checked = true;
+    find("details", fileForm).setAttribute("open", "");
     history.replaceState(null, "", "#view=file"); // so that the link can be followed again
-    showLogFields(fileForm);
+    showChosenFields(fileForm);
     recheckFiles();
   }
   if (!form || !values.toString()) return;
@@ -141,7 +157,7 @@ function followLink() {
     linked.add(field);
     field.closest("details")?.setAttribute("open", ""); // what a link fills in is never out of sight
   }
-  showLogFields(form);
+  showChosenFields(form);
   find(".from-link", form).hidden = false;
   if (form.dataset.link === "submit") submit(form);
 }
@@ -156,14 +172,15 @@ for (const view of views) {
     const form = /** @type {HTMLFormElement} */ (field.form);
     forget(view);
     linked.delete(field);
-    if (field.type === "file") addFiles(picked(field));
-    if (field.name === "offline") showLogFields(form);
-    if (form === fileForm && ["offline", "rules"].includes(field.name)) recheckFiles();
-    if (field.name === "seeds" && /** @type {InputEvent} */ (event).inputType === "insertFromPaste") recheckFiles();
+    const changesVenue = ["rules", "profile"].includes(field.name);
+    if (field.type === "file" && !changesVenue) addFiles(picked(field));
+    if (field.name === "offline" || changesVenue) showChosenFields(form);
+    if (form === fileForm && (field.name === "offline" || changesVenue)) recheckFiles();
+    if (field.name === "seeds" && ["insertFromPaste", "insertFromDrop"].includes(/** @type {InputEvent} */ (event).inputType)) recheckFiles();
     // The player never chose the only game of the last seed, so it must not pass for that of the next.
     if (field.name === "hash" && form.dataset.action === "check" && gameChoice(form)?.length === 1) offerGames(form, []);
     if (field.name === "game" && field instanceof HTMLSelectElement) showSettings(form);
-    if (field.name === "rules" && gameChoice(form)) offerGames(form, (await ask({ action: "games", fields: fieldsOf(form) })).games ?? []);
+    if (changesVenue && gameChoice(form)) offerGames(form, (await ask({ action: "games", fields: await readFields(form) })).games ?? []);
   });
 }
 
@@ -177,7 +194,7 @@ addEventListener("drop", (event) => {
   addFiles(dropped(event.dataTransfer));
 });
 fileForm.addEventListener("removal", recheckFiles);
-for (const form of document.forms) showLogFields(form);
+for (const form of document.forms) showChosenFields(form);
 isForgetful.then((is) => { find("#forgetful").hidden = !is; });
 addEventListener("hashchange", followLink);
 followLink();

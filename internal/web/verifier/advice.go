@@ -7,11 +7,14 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
+const venueField = "“Casino or rules”"
+
 var fieldNames = map[verify.Input]string{
 	verify.InputHash: "“Server seed hash”", verify.InputOperator: "“Casino”", verify.InputRules: "“Rules”",
 	verify.InputGame:  "“Game”",
 	verify.InputParam: "the game's settings", verify.InputServerSeed: "“Server seed”", verify.InputClientSeed: "“Client seed”",
 	verify.InputSalt: "“Salt”", verify.InputNonce: "“Nonce”", verify.InputResult: "“Result”", verify.InputRound: "“Beacon round”",
+	verify.InputSecretSalt: "“Secret salt”",
 }
 
 // advise words the judge's advice with the parts of the page.
@@ -23,6 +26,12 @@ func advise(advice verify.Advice) string {
 		return adviseOnHistory(advice)
 	case verify.NameColumn:
 		return "Name the right column under “Columns”, as " + cmp.Or(advice.About, "FIELD") + "=HEADER."
+	case verify.NameCasino:
+		return "Choose your casino, or its formula, under " + venueField + "."
+	case verify.GiveLaterHash:
+		return "Copy the number and the hash of any later game from the casino, and paste both on one line under “Revealed server seeds”."
+	case verify.DetectRules:
+		return "Check the choice under " + venueField + ", and which column was taken for what."
 	case verify.UseTag:
 		return "Enter the tag that you play under, or give the casino your own from “Before you play”."
 	case verify.PinFirst, verify.PinWithoutLog:
@@ -46,12 +55,22 @@ func advise(advice verify.Advice) string {
 	return ""
 }
 
+// adviseOnVenue is advise for a form that takes a casino in place of rules.
+func adviseOnVenue(advice verify.Advice) string {
+	if advice.Input == verify.InputRules {
+		advice.Step = verify.NameCasino
+	}
+	return advise(advice)
+}
+
 func adviseOnHistory(advice verify.Advice) string {
 	switch advice.Input {
 	case verify.InputServerSeed:
 		return "Rotate your seed at the casino, and enter the revealed one under “Revealed server seeds”."
 	case verify.InputRules:
-		return "Choose the casino's formula under “Rules”."
+		return advise(verify.Advice{Step: verify.NameCasino})
+	case verify.InputOperator:
+		return "Enter the casino's name under “Name in the log”."
 	case verify.InputParam:
 		return "If a column holds the parameter, name it under “Columns”, as params=HEADER."
 	case verify.InputGame, verify.InputClientSeed:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/seedlog/seedlog/internal/player/audit/overview"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -28,11 +29,12 @@ type Answer struct {
 	Detail    string       `json:"detail,omitempty"`
 	Ways      []Value      `json:"ways,omitempty"` // links like those below, which stand right under the verdict
 	Values    []Value      `json:"values,omitempty"`
-	Stats     []Value      `json:"stats,omitempty"`
+	Facts     []Value      `json:"facts,omitempty"`
+	Audit     *Audit       `json:"audit,omitempty"`
 	Rolls     []Roll       `json:"rolls,omitempty"`
 	MoreRolls uint64       `json:"more_rolls,omitempty"` // not shown
+	Previous  []PastGame   `json:"previous,omitempty"`
 	Checks    []Check      `json:"checks,omitempty"`
-	Charts    []string     `json:"charts,omitempty"` // SVG from package chart
 	Lists     []List       `json:"lists,omitempty"`
 	Downloads []Download   `json:"downloads,omitempty"`
 	Links     []Value      `json:"links,omitempty"` // each text is a fragment for this page
@@ -40,6 +42,12 @@ type Answer struct {
 	Table     *Table       `json:"table,omitempty"` // of the demonstration
 	// Apart means that the files just added are no part of a history, so the page does not hold on to them.
 	Apart bool `json:"apart,omitempty"`
+}
+
+// Audit is a history's overview, with how many of its records came to what.
+type Audit struct {
+	*overview.Overview
+	Counts []Value `json:"counts"`
 }
 
 // Check is a check as the page lists it.

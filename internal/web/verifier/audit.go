@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/player/audit/overview"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/records/files"
@@ -16,33 +16,84 @@ import (
 )
 
 // listedLines is how long a list on the page may be.
-const listedLines = 100
+const listedLines = overview.MaxListed
+
+// shownGaps is how many gaps in the nonces are listed without a fold.
+const shownGaps = 3
+
+var withoutTheLog = []Value{{"Check without the log", "view=file&offline=on"}}
 
 func (v *Verifier) audit(ctx context.Context, request Request) (*Answer, error) {
-	options, err := v.auditOptions(ctx, request.Fields)
+	v.report = nil
+	bets, err := v.newHistory(ctx, request.Fields)
 	if err != nil {
 		return nil, err
 	}
-	v.report = nil
-	history := audit.New(options)
-	reader := files.Reader{Audit: history}
+	reader := files.Reader{Audit: bets}
 	for _, file := range request.Files {
 		reader.AddChosen(ctx, file.Name, file.Content)
 	}
-	history.AddSeeds(request.Fields["seeds"])
-	v.report, err = history.Run(ctx)
+	bets.AddSeeds(request.Fields["seeds"])
+	report, fellBack, err := bets.run(ctx)
 	if err != nil {
-		return nil, err
+		answer := problem(err)
+		if answer.State == Unchecked {
+			answer.Ways = withoutTheLog
+		}
+		return answer, nil
 	}
-	answer := auditAnswer(v.report)
-	if options.Log != nil && !slices.ContainsFunc(v.report.Seeds, func(seed *audit.SeedReport) bool { return seed.Operator != "" }) {
-		answer.Ways = []Value{{"My casino is in no log: check without one", "view=file&offline=on"}}
+	v.report = report
+	answer := auditAnswer(report)
+	if fellBack {
+		answer.Audit.Scope += " If your casino says that it uses this page's log, ask it why these seeds are not there, or enter its “Name in the log”."
+	} else if report.Counts.NotLogged > 0 {
+		answer.Ways = withoutTheLog
 	}
 	return answer, nil
 }
 
-func (v *Verifier) auditOptions(ctx context.Context, fields Fields) (options audit.Options, err error) {
-	options = audit.Options{Operator: fields.operator(), Tag: fields["tag"], Beacons: v.config.Beacons, Adviser: advise}
+func (v *Verifier) newHistory(ctx context.Context, fields Fields) (*history, error) {
+	unlogged, err := v.auditOptions(fields)
+	if err != nil {
+		return nil, err
+	}
+	if v.policy == nil || fields["offline"] != "" {
+		return &history{first: audit.New(unlogged)}, nil
+	}
+	logged := unlogged
+	logged.Operator, logged.Tag, logged.Rules = fields.operator(), fields["tag"], nil
+	logged.Log, err = v.connect()
+	if err != nil {
+		return nil, err
+	}
+	id, err := fields.rulesID("accept")
+	if err == nil && id != (api.Hash{}) {
+		logged.Rules, err = verify.RulesByID(ctx, logged.Log, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	bets := &history{first: audit.New(logged)}
+	if expectsLog := logged.Operator != "" || logged.Tag != "" || logged.Rules != nil; !expectsLog {
+		unlogged.AbsentFrom = logged.Log.Origin()
+		bets.fallback = audit.New(unlogged)
+	}
+	return bets, nil
+}
+
+// auditOptions are those of an audit without a log.
+func (v *Verifier) auditOptions(fields Fields) (options audit.Options, err error) {
+	at, err := v.venueOf(fields)
+	if err != nil {
+		return options, err
+	}
+	options = audit.Options{Casino: at.profile, Rules: at.rules, Beacons: v.config.Beacons, Adviser: advise}
+	if at.profile != nil {
+		options.Reading.Layouts, err = records.NewLayouts(at.profile)
+		if err != nil {
+			return options, err
+		}
+	}
 	options.Reading.Defaults = map[records.Field]string{}
 	for field, value := range map[records.Field]string{records.Game: fields.word("game"), records.ClientSeed: fields["client_seed"]} {
 		if value != "" {
@@ -66,44 +117,23 @@ func (v *Verifier) auditOptions(ctx context.Context, fields Fields) (options aud
 		return options, err
 	}
 	options.OfflinePins, err = v.kept.OfflinePins()
-	if err != nil {
-		return options, err
-	}
-	if fields.word("rules") != "" {
-		options.Rules, err = builtinRules(fields)
-		return options, err
-	}
-	if v.policy == nil || fields["offline"] != "" {
-		return options, nil
-	}
-	options.Log, err = v.connect()
-	if err != nil {
-		return options, err
-	}
-	id, err := fields.rulesID("accept")
-	if err == nil && id != (api.Hash{}) {
-		options.Rules, err = verify.RulesByID(ctx, options.Log, id)
-	}
 	return options, err
 }
 
 func auditAnswer(report *audit.Report) *Answer {
 	answer := verdictAnswer(report.Ruling, report.Checklist())
-	answer.Charts = report.Charts()
+	answer.Audit = &Audit{Overview: overview.Of(report)}
 	answer.Downloads = []Download{{Label: "Save every bet's result", Action: "results"}}
 	if report.FindingCount > 0 {
 		answer.Downloads = append(answer.Downloads, Download{Label: "Save evidence for a dispute", Action: "dispute"})
 	}
 	for _, count := range report.Counts.List() {
-		answer.Stats = append(answer.Stats, Value{count.Status.Label(), words.Grouped(count.Records)})
+		answer.Audit.Counts = append(answer.Audit.Counts, Value{count.Status.Label(), words.Grouped(count.Records)})
 	}
 	gaps, gapCount := gapLines(report)
-	for _, list := range []List{
-		listOf("Bets to ask the casino about", lines(report.Findings), report.FindingCount),
-		listOf("Rows and files that could not be read", lines(report.Problems), len(report.Problems)),
-		listOf("Nonces that the history lacks", gaps, gapCount),
-		listOf("What you staked and were paid, by your records", lines(report.Returns), len(report.Returns)),
-	} {
+	gapList := listOf("Nonces that the history lacks", gaps, gapCount)
+	gapList.Folded = gapCount > shownGaps
+	for _, list := range []List{listOf("Rows and files that were not read", lines(report.Problems), len(report.Problems)), gapList} {
 		if len(list.Lines) > 0 {
 			answer.Lists = append(answer.Lists, list)
 		}

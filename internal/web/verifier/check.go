@@ -16,6 +16,10 @@ func (v *Verifier) check(ctx context.Context, request Request) (*Answer, error) 
 	if err != nil {
 		return nil, err
 	}
+	claim.RulesID, err = request.acceptedRules()
+	if err != nil {
+		return nil, err
+	}
 	judge, err := v.judge()
 	if err != nil {
 		return nil, err
@@ -43,7 +47,7 @@ func betAnswer(verdict *verify.Verdict, claim verify.Claim) (*Answer, error) {
 	if rules == nil {
 		return answer, nil
 	}
-	answer.Games = gamesOf(rules, claim.Game)
+	answer.Games = venue{rules: rules}.offers(claim.Game)
 	answer.Lists = []List{describe(rules, verdict.Game)}
 	return answer, answer.addRolls(verdict, unitOf(rules.Envelope().Kind, claim, verdict.Seed != nil))
 }
@@ -52,7 +56,7 @@ func betAnswer(verdict *verify.Verdict, claim verify.Claim) (*Answer, error) {
 func askForMore(ctx context.Context, judge *verify.Judge, claim verify.Claim, cause error) *Answer {
 	answer := problem(cause)
 	if rules, err := judge.RulesOf(ctx, claim); err == nil && rules != nil {
-		answer.Games = gamesOf(rules, claim.Game)
+		answer.Games = venue{rules: rules}.offers(claim.Game)
 	}
 	return answer
 }

@@ -34,7 +34,8 @@ func (f Fields) params() map[string]string {
 // claim reads a player's record. Its hash is zero if the form gives none.
 func (f Fields) claim() (claim verify.Claim, err error) {
 	claim = verify.Claim{
-		Operator: f.operator(), Tag: f["tag"], ServerSeed: f["server_seed"], Salt: f["salt"], Game: f.word("game"), Params: f.params(),
+		Operator: f.operator(), Tag: f["tag"], ServerSeed: f["server_seed"], Salt: f["salt"], SecretSalt: f["secret_salt"],
+		Game: f.word("game"), Params: f.params(),
 	}
 	if f.word("hash") != "" {
 		claim.Hash, err = api.ParseHash(f["hash"])
@@ -66,8 +67,7 @@ func (f Fields) claim() (claim verify.Claim, err error) {
 			return claim, errors.New("write the time with its zone, as in 2027-01-02T15:04:05Z")
 		}
 	}
-	claim.RulesID, err = f.rulesID("rules")
-	return claim, err
+	return claim, nil
 }
 
 // rulesID reads the name of built-in rules, or the id of any. It is zero for an empty field.
@@ -89,8 +89,14 @@ func (r Request) claim() (verify.Claim, error) {
 	isLinked := func(field string) bool { return slices.Contains(r.Linked, field) }
 	claim.TagIsLinked = isLinked("tag")
 	claim.BetIsLinked = slices.ContainsFunc([]string{"client_seed", "nonce", "expect"}, isLinked)
-	if _, builtin := derive.BuiltinByID(claim.RulesID); isLinked("rules") && !builtin {
-		claim.RulesID = api.Hash{} // only the player can accept a casino's own rules
-	}
 	return claim, err
+}
+
+// acceptedRules returns the id of the rules that a log's casino is expected to have, or zero.
+func (r Request) acceptedRules() (api.Hash, error) {
+	id, err := r.Fields.rulesID("rules")
+	if _, builtin := derive.BuiltinByID(id); slices.Contains(r.Linked, "rules") && !builtin {
+		return api.Hash{}, err // only the player can accept a casino's own rules
+	}
+	return id, err
 }

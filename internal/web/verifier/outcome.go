@@ -2,9 +2,7 @@ package verifier
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -24,6 +22,13 @@ type Roll struct {
 	Matches  *bool          `json:"matches,omitempty"`
 	Pays     string         `json:"pays,omitempty"`
 	Steps    []derive.Step  `json:"steps"`
+}
+
+// PastGame is a game of a chain that follows from the hash of a later one.
+type PastGame struct {
+	Name    string `json:"name"`
+	Outcome string `json:"outcome"`
+	Hash    string `json:"hash"`
 }
 
 // addRolls draws a verdict's first rolls. Where there are too many, those that differ come first.
@@ -63,22 +68,6 @@ func (a *Answer) addRolls(verdict *verify.Verdict, unit string) error {
 	return nil
 }
 
-// Game is a choice for a form, with the fields that it needs.
-type Game struct {
-	Name   string  `json:"name"`
-	Chosen bool    `json:"chosen,omitempty"`
-	Params []Param `json:"params,omitempty"`
-	// Unused names the form's fields that play no part in the game.
-	Unused []string `json:"unused,omitempty"`
-}
-
-// Param is a setting of a game.
-type Param struct {
-	Name    string `json:"name"`
-	Allowed string `json:"allowed"`
-	Default string `json:"default"`
-}
-
 // unitOf returns what a claim's rolls are numbered by.
 func unitOf(kind derive.Kind, claim verify.Claim, logged bool) string {
 	switch {
@@ -88,30 +77,4 @@ func unitOf(kind derive.Kind, claim verify.Claim, logged bool) string {
 		return "nonce"
 	}
 	return ""
-}
-
-// gamesOf lists the rules' games, and marks the one that a name stands for.
-func gamesOf(rules *derive.Rules, chosenName string) (games []Game) {
-	chosen, _ := rules.Game(chosenName) // nil if it stands for none
-	for _, name := range rules.Games() {
-		game, _ := rules.Game(name) // the rules have named it
-		offer := Game{Name: name, Chosen: game == chosen}
-		for _, param := range game.Params() {
-			offer.Params = append(offer.Params, Param{param.Name, param.Allowed(), param.Default})
-		}
-		if table := casino.PayTable(game); table != nil && table.ShowsMultiplier() {
-			for _, choice := range table.Choices() {
-				offer.Params = append(offer.Params, Param{Name: choice, Allowed: "for a multiplier: " + strings.Join(table.Values(choice), ", ")})
-			}
-		}
-		_, hasBeacon := game.Beacon()
-		uses := map[string]bool{"client_seed": game.UsesClientSeed(), "nonce": game.UsesNonce(), "salt": game.UsesSalt(), "round": hasBeacon}
-		for field, used := range uses {
-			if !used {
-				offer.Unused = append(offer.Unused, field)
-			}
-		}
-		games = append(games, offer)
-	}
-	return games
 }

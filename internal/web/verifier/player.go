@@ -47,12 +47,12 @@ func (v *Verifier) tag(_ context.Context, request Request) (*Answer, error) {
 
 // pin is logcli pin.
 func (v *Verifier) pin(ctx context.Context, request Request) (*Answer, error) {
+	if v.policy == nil || request.Fields["offline"] != "" {
+		return v.pinOffline(ctx, request)
+	}
 	claim, err := request.claim()
 	if err != nil {
 		return nil, err
-	}
-	if v.policy == nil || request.Fields["offline"] != "" {
-		return v.pinOffline(ctx, claim)
 	}
 	judge, err := v.judge()
 	if err != nil {
@@ -78,7 +78,18 @@ func (v *Verifier) pin(ctx context.Context, request Request) (*Answer, error) {
 }
 
 // pinOffline is logcli pin --offline.
-func (v *Verifier) pinOffline(ctx context.Context, claim verify.Claim) (*Answer, error) {
+func (v *Verifier) pinOffline(ctx context.Context, request Request) (*Answer, error) {
+	at, err := v.venueOf(request.Fields)
+	if err != nil {
+		return nil, err
+	}
+	if at == (venue{}) {
+		return nil, errNoVenue
+	}
+	claim, err := request.claimAt(at)
+	if err != nil {
+		return nil, err
+	}
 	judge := v.offlineJudge()
 	if err := v.kept.Brief(judge); err != nil {
 		return nil, err

@@ -34,6 +34,7 @@ type Verifier struct {
 	storage *storage
 	kept    player.Keeper
 	table   table
+	parsed  parsedProfile
 	report  *audit.Report // of the last audit
 }
 
@@ -61,6 +62,7 @@ type Request struct {
 var actions = map[string]func(*Verifier, context.Context, Request) (*Answer, error){
 	"check":   (*Verifier).check,
 	"roll":    (*Verifier).roll,
+	"odds":    (*Verifier).odds,
 	"games":   (*Verifier).games,
 	"file":    (*Verifier).file,
 	"results": (*Verifier).results,
@@ -118,7 +120,7 @@ func problem(err error) *Answer {
 	if lack, lacks := errors.AsType[*verify.MissingError](err); lacks {
 		answer.Detail += " " + advise(verify.Advice{Step: verify.Give, Input: lack.Input})
 		if lack.Input == verify.InputGame {
-			answer.Headline, answer.Detail = "Which game was it?", "These rules have several. Choose yours under “Game”, then try again."
+			answer.Headline, answer.Detail = "Which game?", "There are several. Choose yours under “Game”, then try again."
 		}
 	}
 	if cause, ok := errors.AsType[*trust.Error](err); ok {

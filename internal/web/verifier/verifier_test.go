@@ -198,12 +198,12 @@ func TestAuditsAndTheirFiles(t *testing.T) {
 	dispute := p.gets(form("dispute"), verifier.Note).Downloads[0].Text
 	l.Stop()
 	p.gets(file(dispute), verifier.Unchecked, "player's own record", "wrong result")
-	p.gets(file(rows, "columns", "nonce=Zug", "rules", "classic", "seeds", exampleSeed), verifier.Failed, "44.16", "No log")
+	p.gets(file(rows, "columns", "nonce=Zug", "rules", "classic", "seeds", exampleSeed, "offline", "on"), verifier.Failed, "44.16", "No log")
 }
 
 func TestAPageWithNoLog(t *testing.T) {
 	p := newPlayer(t, nil, memory{})
-	p.gets(form("pin", "hash", exampleHash), verifier.BadInput, "under “Rules”")
+	p.gets(form("pin", "hash", exampleHash), verifier.BadInput, "under “Casino or rules”")
 	p.gets(form("pin", "hash", exampleHash, "rules", "classic"), verifier.OK, "Pinned, without a log")
 	p.gets(form("pins"), verifier.Note, "with no log, under classic", "view=roll")
 	p.gets(form("check", "hash", exampleHash), verifier.BadInput, "trusts no log")

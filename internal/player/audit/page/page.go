@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/internal/player/audit"
+	"github.com/seedlog/seedlog/internal/player/audit/overview"
 	"github.com/seedlog/seedlog/internal/present/chart"
 	"github.com/seedlog/seedlog/internal/present/theme"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -18,7 +19,7 @@ import (
 // The most that the page shows of each list. The JSON and the CSV have the rest.
 const (
 	maxSeeds = 200
-	maxRows  = 100
+	maxRows  = overview.MaxListed
 )
 
 //go:embed report.html
@@ -39,19 +40,16 @@ var layout = template.Must(template.New("").Funcs(template.FuncMap{
 	"plural":  words.Plural[int],
 	"tone":    func(status audit.Status) string { return cmp.Or(tones[status], "plain") },
 	"toneOf":  func(name any) string { return judgedTones[fmt.Sprint(name)] },
+	"svg":     func(svg string) template.HTML { return template.HTML(svg) }, // chart escapes all text
 	"shown":   func(index int) bool { return index < maxRows },
 }).Parse(source))
 
 // Write writes the page.
 func Write(to io.Writer, report *audit.Report) error {
-	var charts []template.HTML
-	for _, svg := range report.Charts() {
-		charts = append(charts, template.HTML(svg)) // chart escapes all text
-	}
 	seeds := slices.Clone(report.Seeds)
 	slices.SortStableFunc(seeds, func(x, y *audit.SeedReport) int { return concern(y) - concern(x) })
 	return layout.Execute(to, map[string]any{
-		"Report": report, "Charts": charts, "Seeds": seeds[:min(len(seeds), maxSeeds)], "MaxRows": maxRows,
+		"Report": report, "Overview": overview.Of(report), "Seeds": seeds[:min(len(seeds), maxSeeds)],
 		"Style": template.CSS(string(theme.Stylesheet) + chart.CSS),
 	})
 }
