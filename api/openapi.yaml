@@ -914,6 +914,7 @@ components:
         - bad_tag
         - too_late
         - false_signature
+        - out_of_turn
     Error:
       type: object
       required: [code, message]

@@ -25,10 +25,12 @@ var (
 // Reasons why an Operator refused a call before anything was sent or stored. The log's own refusals
 // are of type *api.Error.
 var (
-	ErrMismatch       = errors.New("the seed does not open this hash, so it was not sent")
-	ErrSwapped        = errors.New("the seed and its hash are mixed up, so neither was sent: the hash is what the player saw before play")
-	ErrWrongTag       = errors.New("the seed was committed under another tag: give that one")
-	ErrBadTag         = errors.New("no seed can be committed under this tag")
+	ErrMismatch  = errors.New("the seed does not open this hash, so it was not sent")
+	ErrSwapped   = errors.New("the seed and its hash are mixed up, so neither was sent: the hash is what the player saw before play")
+	ErrWrongTag  = errors.New("the seed was committed under another tag: give that one")
+	ErrBadTag    = errors.New("no seed can be committed under this tag")
+	ErrOutOfTurn = errors.New("this is the channel's next seed, and the one before it is still in play, so it was not sent: " +
+		"rotate with the active seed, or reveal that one first")
 	ErrTooLate        = errors.New("it is too late to name this round, so it was not sent")
 	ErrFalseSignature = errors.New("the salt is not the beacon's signature on the round")
 )

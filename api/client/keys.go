@@ -48,7 +48,12 @@ func (c *Client) DisputedSeeds(ctx context.Context, operator string) iter.Seq2[*
 }
 
 // Disputed returns the seed's statements that Affirm can stand behind.
-func (s *Seed) Disputed() []Logged { return allLogged(s.seed, remote.Affirmable(s.seed.History)) }
+func (s *Seed) Disputed() []Logged {
+	if !s.isUsable() {
+		return nil
+	}
+	return allLogged(s.seed, remote.Affirmable(s.seed.History))
+}
 
 // Affirm stands behind disputed statements, which then count as this key's. Affirm only those that
 // you know to be your own. Repeating a call does so by itself.

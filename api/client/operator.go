@@ -151,7 +151,7 @@ type Opening struct {
 }
 
 // Rotation ends one seed, starts the one after it, and commits the one after that. So a channel's
-// first two seeds are committed before its first rotation.
+// first two seeds are committed before its first rotation. Ending the next seed in place of the active one gives ErrOutOfTurn.
 type Rotation struct {
 	Reveal     Opening  // the seed that ends
 	Tag        string   // needed with a ClientSeed

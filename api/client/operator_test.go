@@ -152,7 +152,7 @@ func TestMistakesNeverLeaveTheProcess(t *testing.T) {
 		c.fails(client.ErrMismatch)(o.Rotate(ctx, client.Rotation{Reveal: offByOne, Next: s[2].hash}))
 		c.fails(client.ErrWrongTag)(o.Start(ctx, client.Play{Hash: s[0].hash, Tag: "other", ClientSeed: "x"}))
 		c.fails(client.ErrWrongTag)(o.Rotate(ctx, rotation(s[0], s[2], "other")))
-		c.fails(client.ErrNotLogged)(o.Rotate(ctx, rotation(s[1], s[2], "tag")))
+		c.fails(client.ErrOutOfTurn)(o.Rotate(ctx, rotation(s[1], s[2], "tag")))
 		c.fails(client.ErrNotLogged)(o.Reveal(ctx, s[2].opening()))
 		c.fails(api.CodeSyntax)(o.Start(ctx, client.Play{Hash: s[0].hash, Salt: "two words"}))
 		if leaks := w.count(s[0].secret) + w.count(s[1].secret) + w.count(s[2].secret) + w.count("start "); leaks > 0 {

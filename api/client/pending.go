@@ -41,7 +41,7 @@ type PendingCall struct {
 	Salt       string   `json:"salt,omitzero"`
 	Client     api.Hash `json:"client_digest,omitzero"` // of a start
 	LoggedFrom uint64   `json:"logged_from,omitzero"`
-	Seed       string   `json:"seed,omitzero"` // the one to reveal
+	Seed       string   `json:"seed,omitzero"` // the one to reveal, unless it turned out to be live
 	Bets       *int64   `json:"bets,omitzero"`
 	Abandoned  string   `json:"abandoned,omitzero"` // the reason
 }
@@ -73,6 +73,9 @@ func (j *job) asPending() PendingCall {
 	}
 	if errors.Is(j.err, ErrSwapped) {
 		call.Hash = api.Hash{}
+	}
+	if errors.Is(j.err, ErrOutOfTurn) {
+		call.Seed = ""
 	}
 	return call
 }

@@ -201,6 +201,9 @@ func (p *planner) dateImport(planned plan, seed seedFacts) (plan, error) {
 }
 
 func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
+	if err := p.checkTurn(j, old); err != nil {
+		return plan{}, err
+	}
 	statements := append(make([]api.Statement, 0, 3), api.Reveal(j.Hash, j.Seed, j.Bets))
 	if p.revealsOnly {
 		return plan{job: j, statements: statements, partial: true}, nil
@@ -244,4 +247,27 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 	}
 	guessed := (!hasActive && !j.Seq.Given) || (isNew && j.keepsFirstFields())
 	return plan{job: j, statements: append(statements, commit), guessed: guessed}, nil
+}
+
+// checkTurn refuses a rotation that ends the next seed in place of the active one. That would publish a seed
+// which the player has yet to play, and retire the active one unrevealed.
+//
+// A rotation whose number leaves room for a seed between may follow one in another outbox, so it waits as usual.
+func (p *planner) checkTurn(j *job, ending seedFacts) error {
+	if ending.hadTurn || ending.seq == 0 || ending.successor != (api.Hash{}) || j.Seq.Value > ending.seq+1 {
+		return nil
+	}
+	before, found := p.seeds.get(ending.predecessor)
+	switch {
+	case before.isOver:
+		return nil
+	case !j.attempt.askedTurn: // another process may have moved the channel on
+		j.attempt.askedTurn = true
+		p.questions.places[place{ending.channel, ending.seq - 1}] = true
+		p.questions.places[place{ending.channel, ending.seq}] = true
+		return errAsk
+	case !found: // it is in a log that does not answer
+		return nil
+	}
+	return ErrOutOfTurn
 }

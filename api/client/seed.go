@@ -21,7 +21,7 @@ const (
 )
 
 // Seed is a seed's history. Every statement in it is proven to be in the log, and to be signed by a
-// key of its operator.
+// key of its operator. The methods of one that came from no look-up give nothing.
 type Seed struct {
 	Hash     api.Hash
 	Operator string
@@ -61,19 +61,46 @@ type Logged struct {
 }
 
 // Statements returns all of the seed's statements, in the log's order.
-func (s *Seed) Statements() []Logged { return allLogged(s.seed, s.seed.Statements()) }
+func (s *Seed) Statements() []Logged {
+	if !s.isUsable() {
+		return nil
+	}
+	return allLogged(s.seed, s.seed.Statements())
+}
+
+func (s *Seed) isUsable() bool { return s != nil && s.seed != nil }
 
 // Bets returns how many bets the seed served, if its operator has signed for that.
-func (s *Seed) Bets() (count uint64, counted bool) { return s.seed.Served() }
+func (s *Seed) Bets() (count uint64, counted bool) {
+	if !s.isUsable() {
+		return 0, false
+	}
+	return s.seed.Served()
+}
 
 // Receipt returns the receipt for the seed's commit.
-func (s *Seed) Receipt() *api.Receipt { return s.seed.Receipt() }
+func (s *Seed) Receipt() *api.Receipt {
+	if !s.isUsable() {
+		return nil
+	}
+	return s.seed.Receipt()
+}
 
 // Bundle returns what proves offline the seed's history in its commit's log.
-func (s *Seed) Bundle() *api.Bundle { return s.seed.Bundle() }
+func (s *Seed) Bundle() *api.Bundle {
+	if !s.isUsable() {
+		return nil
+	}
+	return s.seed.Bundle()
+}
 
 // Proof returns the text of a bundle from each log that has the seed, as logcli check reads it.
-func (s *Seed) Proof() []byte { return s.seed.Proof() }
+func (s *Seed) Proof() []byte {
+	if !s.isUsable() {
+		return nil
+	}
+	return s.seed.Proof()
+}
 
 func seedOf(seed *trust.Seed) *Seed {
 	if seed == nil {

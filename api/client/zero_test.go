@@ -11,7 +11,7 @@ import (
 func TestNoMethodOfAZeroValuePanics(t *testing.T) {
 	for _, zero := range []any{
 		&client.Secret{}, (*client.Secret)(nil), &client.Rules{}, (*client.Rules)(nil), &client.Game{}, &client.Roller{},
-		&client.Policy{}, client.Beacon{}, client.Outcome{},
+		&client.Policy{}, client.Beacon{}, client.Outcome{}, &client.Seed{}, (*client.Seed)(nil), &client.Verdict{}, client.Checks{}, client.Grade(""),
 	} {
 		for method, call := range reflect.ValueOf(zero).Methods() {
 			var arguments []reflect.Value

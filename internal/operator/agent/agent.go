@@ -27,6 +27,7 @@ const (
 	CodeMismatch       api.Code = "mismatch"
 	CodeWrongTag       api.Code = "wrong_tag"
 	CodeBadTag         api.Code = "bad_tag"
+	CodeOutOfTurn      api.Code = "out_of_turn"
 	CodeTooLate        api.Code = "too_late"
 	CodeFalseSignature api.Code = "false_signature"
 )
@@ -176,6 +177,8 @@ func withCode(err error) error {
 		return refused(CodeWrongTag, err)
 	case errors.Is(err, client.ErrBadTag):
 		return refused(CodeBadTag, err)
+	case errors.Is(err, client.ErrOutOfTurn):
+		return refused(CodeOutOfTurn, err)
 	case errors.Is(err, client.ErrTooLate):
 		return refused(CodeTooLate, err)
 	case errors.Is(err, client.ErrFalseSignature):
