@@ -29,6 +29,7 @@ type Outcome struct {
 	IsChain   bool // the seed of a new statement is one
 	Restart   bool // a new start of a seed that had one
 	Skips     int8 // 1 if the seed's own statements now say that it was skipped, and -1 if they no longer do
+	MayPass   bool // a first start that may follow seeds which were skipped: see View.IsPassedOver
 	Opened    bool // the seed's first good reveal, or a chain's first link
 	Revealed  bool // a new statement about a pair that has a good reveal by now
 	SameEntry bool // Revealed is set, and the good reveal shares an entry with the commit
@@ -247,6 +248,7 @@ func (s *State) acceptOnChannel(st *step, e effect, c channel) {
 	outcome.SameEntry = outcome.Revealed && after.reveal.entry == after.commit.entry
 	outcome.Opened = after.isRevealed() && !wasRevealed
 	outcome.Skips = int8(bit(after.isSkipped())) - int8(bit(wasSkipped))
+	outcome.MayPass = e.kind == startSeed && !seedBefore.is(hasStart) && after.seq > 0 && !s.followsStarted(after)
 	outcome.Round = after.firstRound()
 }
 

@@ -233,7 +233,7 @@ func TestTalliesAgreeWithAPlainCount(t *testing.T) {
 		w.expect()
 
 		f := w.Census()[0]
-		equal(t, "the counts", fmt.Sprint(f.Commitments, f.Revealed, f.Open, f.Skipped), fmt.Sprint(commitments, len(toReveal), len(open), skipped))
+		equal(t, "the counts", fmt.Sprint(f.Commitments, f.Revealed, f.Open, f.Unplayed), fmt.Sprint(commitments, len(toReveal), len(open), skipped))
 		var ages []int64
 		for _, committed := range open {
 			ages = append(ages, int64(log.now.Sub(committed).Seconds()))

@@ -18,6 +18,7 @@ type simCasino struct {
 	*simulation
 	outbox  [][]api.Statement
 	players [playersPerCasino][]seed
+	left    [playersPerCasino]int // how many players have had each place
 	tags    int
 
 	chain                   playedChain
@@ -60,7 +61,7 @@ func (c *simCasino) promised() (seed, api.Statement) {
 func (c *simCasino) rotatePlayer() {
 	player, next := c.IntN(playersPerCasino), newSeed()
 	seeds := c.players[player]
-	statements := []api.Statement{c.commitment(next, fmt.Sprint("player ", player), uint64(len(seeds)))}
+	statements := []api.Statement{c.commitment(next, fmt.Sprint("player ", player, c.left[player]), uint64(len(seeds)))}
 	if n := len(seeds); n > 0 {
 		statements = append(statements, seeds[n-1].start())
 		if n > 1 {
@@ -69,6 +70,17 @@ func (c *simCasino) rotatePlayer() {
 	}
 	c.players[player], c.commitments = append(seeds, next), c.commitments+1
 	c.call(statements...)
+}
+
+// losePlayer is a closed account, or a changed tag: the last two seeds are revealed, the second unplayed.
+func (c *simCasino) losePlayer() {
+	player := c.IntN(playersPerCasino)
+	seeds := c.players[player]
+	if n := len(seeds); n > 1 {
+		c.call(seeds[n-2].reveal(), seeds[n-1].unplayed())
+		c.players[player] = nil
+		c.left[player]++
+	}
 }
 
 // playRound promises a seed, and hands its reveal to the agent in time.

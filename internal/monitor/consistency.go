@@ -96,7 +96,7 @@ func (m *Monitor) reportFork(smaller, larger trust.Checkpoint, leaf *api.LeafPro
 	if err := m.config.Policy.CheckFork(fork); err != nil {
 		return fmt.Errorf("the monitor's tiles are damaged, as they show a fork that its checkpoints do not: %s", err.Error())
 	}
-	if m.openOf(evidence.Fork) == nil {
+	if !m.isForkReported() {
 		summary := fmt.Sprintf("The log has signed two histories that cannot both be true, of sizes %d and %d. Trust nothing that it says.",
 			smaller.Size, larger.Size)
 		if err := m.raise(m.claim(evidence.Fork, m.latest.Size), suspect{}, evidence.Shown{Summary: summary}, fork); err != nil {
@@ -104,6 +104,16 @@ func (m *Monitor) reportFork(smaller, larger trust.Checkpoint, leaf *api.LeafPro
 		}
 	}
 	return trust.ErrFork.Errorf("the log has forked: the monitor stays with the history that it saw first")
+}
+
+// isForkReported is false if the log has come back to the monitor's history since each fork, and all of those are acknowledged.
+func (m *Monitor) isForkReported() bool {
+	for _, finding := range m.open {
+		if finding.Kind == evidence.Fork && (finding.Acknowledged == nil || finding.Entry == m.latest.Size) {
+			return true
+		}
+	}
+	return false
 }
 
 func (m *Monitor) fallenBehind(ctx context.Context, v view) error {

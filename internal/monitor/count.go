@@ -74,6 +74,31 @@ func (r *replayer) countWholeChains(note *api.Note, index uint64, lines []ledger
 	}
 }
 
+// countSkipped counts the seeds that an entry shows to be passed over, and takes off those that it shows to be played after all.
+func (r *replayer) countSkipped(note *api.Note, index uint64, lines []ledger.Outcome) {
+	var seeds []ledger.SeedID
+	for i := range lines {
+		if lines[i].Skips != 0 {
+			seeds = append(seeds, lines[i].Seed)
+		}
+		if lines[i].MayPass {
+			seeds = r.ledger.AppendSkippedBefore(seeds, lines[i].Seed)
+		}
+	}
+	slices.Sort(seeds)
+	for _, seed := range slices.Compact(seeds) {
+		is, was := r.ledger.IsPassedOver(seed), r.archive.Ledger.View(index).IsPassedOver(seed)
+		if is == was {
+			continue
+		}
+		count := int64(1)
+		if was {
+			count = -1
+		}
+		r.tallyOf(note.Signer).change(r.second(seed.Commit().Entry), func(r *record) { r.Skipped += count })
+	}
+}
+
 // countFinding adds a finding to its operator's record, or with -1 takes it off.
 func (m *Monitor) countFinding(finding *Finding, count int64) {
 	if finding.Operator != "" {

@@ -205,8 +205,15 @@ func TestALateRoundIsWrongdoingOnceItIsPlayed(t *testing.T) {
 	c, w := newTable(log), log.watch()
 	g := c.queue(-1)
 	finding := w.expect("round-late")[0]
+	w.acknowledge("the log was slow, and the game will be called off")
+	w.expect("acknowledged round-late")
+	w.restart()
 	c.after(g.signature(), g.played())
+	w.expect("changed round-late")
+	equal(t, "the findings that set the status", w.Status().OpenFindings(), 1)
+	w.restart()
 	w.expect()
+	equal(t, "those after a restart", w.Status().OpenFindings(), 1)
 	w.demandProof(finding)
 }
 

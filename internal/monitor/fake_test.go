@@ -174,8 +174,10 @@ func newSeed() seed {
 	return seed{text, hash}
 }
 
-func (s seed) start() api.Statement  { return api.Start(s.hash, 0, "tag", "client") }
-func (s seed) reveal() api.Statement { return api.Reveal(s.hash, s.text, 5) }
+func (s seed) start() api.Statement    { return api.Start(s.hash, 0, "tag", "client") }
+func (s seed) reveal() api.Statement   { return api.Reveal(s.hash, s.text, 5) }
+func (s seed) unplayed() api.Statement { return api.Reveal(s.hash, s.text, 0) }
+
 func (s seed) wrongReveal() api.Statement {
 	return api.Reveal(s.hash, newSeed().text, 5)
 }

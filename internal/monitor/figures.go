@@ -11,7 +11,9 @@ type Figures struct {
 	Open    uint64 `json:"open"`    // not revealed, be it due or not
 	Overdue uint64 `json:"overdue"` // due, and past the grace period
 	Late    uint64 `json:"late"`    // revealed once it was overdue
-	Skipped uint64 `json:"skipped"` // passed over without being played; if not revealed or abandoned, once overdue
+	Skipped uint64 `json:"skipped"` // not played, while a later seed of its channel was; if not revealed or abandoned, once overdue
+	// Unplayed is how many were revealed or abandoned without play, skipped or not. Each closed account leaves one.
+	Unplayed uint64 `json:"unplayed"`
 
 	// RevealedShare is the share of all commitments that is revealed in full, or nil without any.
 	RevealedShare *float64 `json:"revealed_share"`
@@ -54,7 +56,7 @@ func (f Figures) over(days Days, r *record, openBefore int64) Figures {
 	over := Figures{
 		Operator: f.Operator, History: f.History, now: f.now, cohorts: f.cohorts, arrears: f.arrears,
 		Commitments: uint64(r.Commitments), Revealed: uint64(r.Revealed), InPart: uint64(r.InPart), Open: uint64(r.open()),
-		Late: uint64(r.Late), Skipped: uint64(r.Skipped), Findings: uint64(r.Findings),
+		Late: uint64(r.Late), Skipped: uint64(r.Skipped), Unplayed: uint64(r.Unplayed), Findings: uint64(r.Findings),
 		ShortTimeToReveal: r.ToReveal.percentile(10), MedianTimeToReveal: r.ToReveal.percentile(50), LongTimeToReveal: r.ToReveal.percentile(90),
 	}
 	first, last := days.numbers()

@@ -16,6 +16,8 @@ type Finding struct {
 	Disputed bool `json:"disputed,omitempty"`
 	// Complete means that the evidence against an operator proves that it leaves nothing out.
 	Complete bool `json:"complete,omitempty"`
+	// Harmless marks a late or misplaced round that has done no harm so far.
+	Harmless bool `json:"harmless,omitempty"`
 	// Unwitnessed is the size of the evidence's checkpoint, for as long as that lacks the policy's quorum.
 	Unwitnessed uint64 `json:"unwitnessed,omitempty"`
 
@@ -43,7 +45,7 @@ type EventType string
 // The types of event.
 const (
 	Opened       EventType = "finding"
-	Changed      EventType = "changed" // an open finding became disputed, or ceased to be
+	Changed      EventType = "changed" // an open finding became disputed, or ceased to be disputed or harmless
 	Closed       EventType = "closed"
 	Acknowledged EventType = "acknowledged"
 	Notice       EventType = "notice" // accuses nobody

@@ -15,6 +15,7 @@ import (
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 func (w *watcher) findings(closedToo bool) []monitor.Finding {
@@ -68,6 +69,38 @@ func TestAnAcknowledgedFindingStaysAndHoldsNoPlace(t *testing.T) {
 	w.expect("closed unrevealed")
 	equal(t, "the counts", w.Status().Open.Sum(), monitor.OpenCount{Count: 1, Full: true})
 	equal(t, "the closed finding's note", w.findings(true)[0].Acknowledged.Note, "lost in a crash")
+}
+
+func TestAnAcknowledgementEndsWithTheDispute(t *testing.T) {
+	log := newFakeLog(t)
+	casino, w := log.admit("casino"), log.watch()
+	s, thief := casino.commit("a", 0), casino.spare()
+	log.registrar.send(api.Revoke(thief.key, thief.send(s.wrongReveal())))
+	w.expect("mismatch?")
+	w.acknowledge("a thief signed this")
+	w.expect("acknowledged mismatch?")
+	casino.send(api.Affirm(s.hash, w.findings(false)[0].Entry, 0))
+	w.expect("changed mismatch")
+	equal(t, "the findings that set the status", w.Status().OpenFindings(), 1)
+}
+
+func TestAnAcknowledgedForkCoversNoLaterOne(t *testing.T) {
+	log := newFakeLog(t)
+	casino, w := log.admit("casino"), log.watch()
+	for forks := 1; forks <= 2; forks++ {
+		casino.pad(5)
+		w.expect()
+		size := len(log.leaves)
+		lost := log.rewind(size - 2)
+		casino.pad(2)
+		w.expectProblem(trust.ErrFork, "fork")
+		w.acknowledge("a bad restore, which is being undone")
+		w.expectProblem(trust.ErrFork, slices.Repeat([]string{"acknowledged fork"}, forks)...)
+		log.rewind(size - 2)
+		for _, leaf := range lost {
+			log.append(leaf)
+		}
+	}
 }
 
 func TestEvidenceStaysWithinItsBound(t *testing.T) {

@@ -186,6 +186,7 @@ func (r *replayer) inspect(entry prepared, index uint64, result ledger.Result, r
 		}
 	}
 	r.countWholeChains(note, index, result.Lines)
+	r.countSkipped(note, index, result.Lines)
 	for _, seed := range result.Retired {
 		r.suspect(unrevealed, 0, seed, taken)
 	}

@@ -102,6 +102,7 @@ func (m *Monitor) raise(claim evidence.Claim, cause suspect, shown evidence.Show
 
 func (f *Finding) takeShown(shown evidence.Shown, grace time.Duration) {
 	f.Disputed, f.Complete, f.Unwitnessed, f.Summary = shown.Disputed, shown.IsComplete(grace), shown.Unwitnessed, shown.Summary
+	f.Harmless = !shown.Wrongdoing && (f.Kind == evidence.RoundLate || f.Kind == evidence.RoundOutOfOrder)
 }
 
 func (m *Monitor) date(finding *Finding) {
@@ -111,13 +112,16 @@ func (m *Monitor) date(finding *Finding) {
 }
 
 // renew gives an open finding newer evidence. That makes an alert only if it puts the finding in
-// dispute, or takes it out.
+// dispute, takes it out, or shows it to be wrongdoing after all. An acknowledgement was of less, so it then ends.
 func (m *Monitor) renew(finding *Finding, shown evidence.Shown, file *evidence.File) error {
 	if err := m.saveEvidence(finding.ID, file); err != nil {
 		return err
 	}
-	isChanged := finding.Disputed != shown.Disputed
+	isChanged := finding.Disputed != shown.Disputed || (finding.Harmless && shown.Wrongdoing)
 	m.forget(finding)
+	if isChanged {
+		finding.Acknowledged = nil
+	}
 	finding.takeShown(shown, m.config.Grace)
 	m.remember(finding)
 	if !isChanged {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
 )
@@ -39,6 +40,46 @@ func TestNoTrickGivesAWholeShare(t *testing.T) {
 		w := log.watch()
 		logtest.Must(t, w.Sync(t.Context()))
 		equal(t, "the share", w.Status().Operators[0].Share(), want)
+	}
+}
+
+func TestOnlyASeedThatPlayWentPastIsSkipped(t *testing.T) {
+	for name, c := range map[string]struct {
+		want    string
+		entries func(s []seed) [][]api.Statement
+	}{
+		"a closed account": {"0 of 1", func(s []seed) [][]api.Statement {
+			return [][]api.Statement{{s[0].start()}, {s[0].reveal(), s[1].unplayed()}}
+		}},
+		"a tag before any play": {"0 of 2", func(s []seed) [][]api.Statement {
+			return [][]api.Statement{{s[0].unplayed()}, {s[1].unplayed()}}
+		}},
+		"two reveals, then a start": {"2 of 2", func(s []seed) [][]api.Statement {
+			return [][]api.Statement{{s[0].unplayed()}, {s[1].unplayed()}, {s[2].start()}, {s[2].reveal(), s[3].start()}}
+		}},
+		"a start, then the reveal": {"1 of 1", func(s []seed) [][]api.Statement {
+			return [][]api.Statement{{s[0].start()}, {s[0].reveal(), s[2].start()}, {s[1].unplayed()}}
+		}},
+		"both in one entry": {"1 of 1", func(s []seed) [][]api.Statement {
+			return [][]api.Statement{{s[0].unplayed(), s[1].start()}}
+		}},
+		"a start that comes late": {"0 of 0", func(s []seed) [][]api.Statement {
+			return [][]api.Statement{{s[0].unplayed(), s[1].start()}, {s[0].start()}}
+		}},
+	} {
+		log := newFakeLog(t)
+		casino := log.admit("casino")
+		var seeds []seed
+		for seq := range uint64(4) {
+			seeds = append(seeds, casino.commit("tag", seq))
+		}
+		for _, entry := range c.entries(seeds) {
+			casino.send(entry...)
+		}
+		w := log.watch()
+		w.expect()
+		f := w.Census()[0]
+		equal(t, "the skipped of the unplayed seeds after "+name, fmt.Sprint(f.Skipped, " of ", f.Unplayed), c.want)
 	}
 }
 

@@ -90,6 +90,9 @@ func (s *simulation) plan() {
 	for _, c := range s.casinos {
 		s.whenUp(s.IntN(busyHours), c.rotateKey)
 		s.whenUp(s.IntN(busyHours), c.rotateKey)
+		for range 10 {
+			s.whenUp(s.IntN(busyHours), c.losePlayer)
+		}
 	}
 	s.whenUp(45*24, s.casinos[0].launchGame)
 	for _, c := range s.casinos[honestCasinos:] {
@@ -205,6 +208,7 @@ func (s *simulation) demandEachCheatOnce(w *watcher) {
 		equal(t, "the late reveals of "+f.Operator, f.Late, s.late[f.Operator])
 		if i < honestCasinos {
 			equal(t, "what stands against "+f.Operator, f.Findings+f.Overdue+f.Skipped, 0)
+			equal(t, "that players have left "+f.Operator, f.Unplayed > 0, true)
 			equal(t, "that only seeds in play are open at "+f.Operator, f.Open <= 2*playersPerCasino+2, true)
 		} else {
 			equal(t, "that the seeds left on old tags show at "+f.Operator, f.Open >= 2*playersPerCasino+60 && *f.RevealedShare < 0.9, true)

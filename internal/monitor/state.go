@@ -231,6 +231,9 @@ func (m *Monitor) write(ctx context.Context) error {
 	}
 	for _, event := range m.pending.events {
 		exec("INSERT OR IGNORE INTO events (once, json) VALUES (nullif(?, ''), ?)", event.once, asJSON(event))
+		if event.Type == Changed {
+			exec("UPDATE findings SET ack = NULL WHERE id = ?", event.ID)
+		}
 	}
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 type record struct {
 	Commitments, Revealed  int64
 	InPart, Late, Findings int64 // see Figures
-	Skipped                int64 // by their own statements
+	Unplayed, Skipped      int64 // by their own statements
 	ToReveal               spread
 }
 
@@ -30,6 +30,7 @@ func (r *record) add(other *record) {
 	r.InPart += other.InPart
 	r.Late += other.Late
 	r.Findings += other.Findings
+	r.Unplayed += other.Unplayed
 	r.Skipped += other.Skipped
 	for bucket, count := range other.ToReveal {
 		r.ToReveal[bucket] += count
@@ -65,7 +66,7 @@ func (t *tally) change(second int64, count func(*record)) {
 func (t *tally) count(outcome *ledger.Outcome, isCommit bool, second int64) {
 	committed := int64(outcome.Committed)
 	if outcome.Skips != 0 {
-		t.change(committed, func(r *record) { r.Skipped += int64(outcome.Skips) })
+		t.change(committed, func(r *record) { r.Unplayed += int64(outcome.Skips) })
 	}
 	switch {
 	case isCommit:
