@@ -37,6 +37,7 @@ type object struct {
 	lists   []list
 	details int              // how many members hold what only a layout understands
 	again   [fieldCount]bool // a value had a rival of the same rank
+	nulls   [fieldCount]bool // a key was there, with no value
 }
 
 type list struct {
@@ -154,6 +155,7 @@ func (b *object) set(k *key, value gjson.Result, depth int) {
 	rank := 1 + k.rank*(maxNesting+1) + depth
 	switch held := b.ranks[k.field]; {
 	case textOf(value) == "":
+		b.nulls[k.field] = true
 	case held == 0 || rank < held:
 		b.cells[k.field], b.ranks[k.field], b.names[k.field] = textOf(value), rank, k.name
 		if k.field == Picks && value.IsArray() {
@@ -224,7 +226,7 @@ func (o *objects) readObject(value gjson.Result, container *object, among compan
 	case isEmpty && b.layout == nil:
 		o.sink.BadRow(line, "it has none of the fields of a bet under a known name")
 	default:
-		b.isPlayed = len(b.lists) > 0 && b.cells[ClientSeed] != ""
+		b.isPlayed = len(b.lists) > 0 && (b.cells[ClientSeed] != "" || b.nulls[Result])
 		o.noteNames(&b)
 		o.emit(line, &b.row)
 	}
@@ -309,6 +311,9 @@ func (b *object) isContainer() bool {
 	}
 	if b.isBet() || b.details > 0 {
 		return slices.ContainsFunc(b.lists, func(l list) bool { return isBetList(l.name) && mentionsNonce(l.value) })
+	}
+	if b.cells[Number] != "" && b.nulls[Result] { // a shared round whose end was missed, with its players' bets
+		return false
 	}
 	hasOwnSeeds := b.cells[ClientSeed] != "" && (b.cells[ServerSeed] != "" || b.cells[Hash] != "")
 	return !hasOwnSeeds || slices.ContainsFunc(b.lists, func(l list) bool { return isBetList(l.name) || mentionsNonce(l.value) })

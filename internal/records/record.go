@@ -47,7 +47,8 @@ type Record struct {
 	Certainty Certainty
 
 	Stake, Payout, Target float64 // NaN where the record has none
-	BadAmount             bool    // one of them was there, and could not be read
+	Payment               Payment
+	BadAmount             bool // one of them was there, and could not be read
 	Direction             derive.Direction
 	Picks                 string // tiles, numbers, cards or chips, as written; or else the number of Steps
 	PicksAreSteps         bool
@@ -61,6 +62,16 @@ type Record struct {
 	TimeIsPlacing bool  // its name says that it is when the bet was placed
 	BadTime       bool  // a time was there, but it is unreadable or could be read two ways
 }
+
+// Payment says what a record's Payout rests on.
+type Payment uint8
+
+// The payments.
+const (
+	Stated       Payment = iota
+	ByMultiplier         // it is the stake times a multiplier, which may be rounded
+	OnOffer              // it is a multiplier that may not have been paid, and Stake is 1: no sum of money
+)
 
 // Certainty says how sure it is that a record's Result means what the rules' outcome means.
 type Certainty uint8

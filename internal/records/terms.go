@@ -57,15 +57,25 @@ func (b *builder) readChoices(r *row, hasSeedData bool) {
 	if r.cells[Multiplier] == "" {
 		return
 	}
-	if math.IsNaN(out.Payout) && r.cells[Payout] == "" && r.cells[Profit] == "" && r.multiplierIsPaid {
-		out.Payout = out.Stake * b.read(r.text(Multiplier))
-	}
-	if out.Result == "" && out.Certainty == Certain {
+	isResult := out.Result == "" && out.Certainty == Certain
+	if isResult {
 		out.Result, out.Certainty = r.text(Multiplier), Paid
 		if r.text(Stake) == "" { // with no bet, it may as well be the round's own
 			out.Certainty = Presumed
 		}
 	}
+	if r.text(Payout) != "" || r.text(Profit) != "" {
+		return
+	}
+	switch {
+	case r.multiplierIsPaid && r.text(Stake) != "":
+		out.Payment = ByMultiplier
+	case !isResult && out.ClientSeed != "":
+		out.Payment, out.Stake = OnOffer, 1
+	default:
+		return
+	}
+	out.Payout = out.Stake * b.read(r.text(Multiplier))
 }
 
 // readCashOut reads where a bet on crash ended. Where the record lacks the round's own multiplier,

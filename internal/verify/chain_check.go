@@ -31,7 +31,7 @@ func (c *Case) checkLink(checks *Checks, run Run) {
 		checks.contradictf(c.onSalt(), CheckServerSeed, YourRecord, stray).
 			Next = "Check that you copied it whole, that the game belongs to this chain, and its number."
 	case run.Link == LinkMaybeStray:
-		checks.Doubtf(CheckServerSeed, stray+" Your records do not name their chain, so this may be the wrong one.").
+		checks.Doubtf(CheckServerSeed, stray+" Which chain and numbers your records go by is only presumed, so that accuses nobody.").
 			Advice = Advice{Step: GiveForHistory, Input: InputHash}
 	case isKnown && c.seed == nil && !c.chain.byOwnHash:
 		checks.Provenf(CheckServerSeed, "These games follow from the published hash of game %d, which leads to %s's terminating hash.",

@@ -11,6 +11,7 @@ import (
 type Payouts struct {
 	Unpaid, Short int
 	Sum           string // that those are owed, in words
+	BelowTarget   int    // crash wins, which may have been cashed out early
 	Unchecked     int    // bets with amounts, whose pay table, outcome or choices are not known
 }
 
@@ -27,6 +28,10 @@ func (t *Tally) AddPayouts(p Payouts) {
 	if faults != nil {
 		checks.Doubtf(CheckPayout, "By your records, %s. That comes to %s.", strings.Join(faults, ", and "), p.Sum).
 			Next = "Compare with your balance, then ask the casino."
+	}
+	if p.BelowTarget > 0 {
+		checks.Openf(CheckPayout, "The round passed your target, and paid less than that, in %s. That is right only if you cashed out early.",
+			words.Plural(p.BelowTarget, "bet")).Advice = Advice{Step: NameColumn, About: "cashed-at"}
 	}
 	if p.Unchecked > 0 {
 		checks.Remarkf(CheckPayout, "The payouts of %s were not checked, for want of a pay table, the outcome or what you chose.",

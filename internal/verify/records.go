@@ -12,16 +12,18 @@ type Flaw uint8
 
 // The flaws.
 const (
-	NoSeedData    Flaw = iota // a bet in a game of the rules, with no hash and no seed
-	NoHash                    // a bet with a nonce or a client seed, but no hash and no seed
-	ForeignGame               // a record with no seed data, in a game that the rules lack
-	BadRow                    // a row that cannot be read
-	UnreadFile                // a file that cannot be read
-	BadAmount                 // a stake, payout or target that cannot be read
-	BadTime                   // a time that cannot be read, or could be read in two ways
-	IdenticalRows             // a record that seems to repeat another, though no id says that they are one bet
-	PayoutMisread             // a payout that is plainly the multiplier or the profit
-	FlawCount                 // the number of flaws
+	NoSeedData        Flaw = iota // a bet in a game of the rules, with no hash and no seed
+	NoHash                        // a bet with a nonce or a client seed, but no hash and no seed
+	ForeignGame                   // a record with no seed data, in a game that the rules lack
+	BadRow                        // a row that cannot be read
+	UnreadFile                    // a file that cannot be read
+	BadAmount                     // a stake, payout or target that cannot be read
+	BadTime                       // a time that cannot be read, or could be read in two ways
+	IdenticalRows                 // a record that seems to repeat another, though no id says that they are one bet
+	PayoutMisread                 // a payout that is plainly the multiplier or the profit
+	PayoutMayBeProfit             // a win that is short by just its stake, as all in its file are
+	OtherBase                     // tiles that count from another number than the rules do
+	FlawCount                     // the number of flaws
 )
 
 // AddFlaw counts so many records, or files, with a flaw.
@@ -35,6 +37,12 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 	case PayoutMisread:
 		checks.Openf(CheckPayout, "In %s, the column that was taken for the payout holds the multiplier or the profit, so they were not checked.", records).
 			Advice = Advice{Step: NameColumn, About: "payout"}
+	case PayoutMayBeProfit:
+		checks.Doubtf(CheckPayout, "In %s, the win is short by just its stake. That is right only if the column holds the profit.", records).
+			Advice = Advice{Step: NameColumn, About: "profit"}
+	case OtherBase:
+		checks.Openf(CheckRecords, "In %s, the tiles match only if they count from another number than the rules' do.", records).
+			Next = "Check on the casino's board that they do."
 	case NoSeedData:
 		checks.Doubtf(CheckRecords, "Seed data is missing from %s of games that should have it, so those results may be made up.", records).
 			Next = "Ask the casino for an export with the hash, client seed and nonce of every bet."

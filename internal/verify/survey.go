@@ -28,8 +28,8 @@ type Survey struct {
 // Placing is where a survey's hashes lie on the chain.
 type Placing struct {
 	Numbers map[api.Hash]uint64 // of those that are on it
-	// IsCounted means that nothing gives the casino's own numbers, so these only count the links.
-	IsCounted bool
+	// IsPublished means that the log or the casino's profile gives those numbers.
+	IsPublished bool
 	// IsGuess means that the numbers rest on something that may not be of this chain, so no result that differs can accuse.
 	IsGuess bool
 }
@@ -182,13 +182,13 @@ func (c *Case) offsetOf(survey Survey, positions map[api.Hash]uint64, placing *P
 	isCertain := slices.ContainsFunc(survey.Own, func(link ShownLink) bool { return link.HasNumber && !link.IsPresumed })
 	switch {
 	case isPublished && (c.seed != nil || !isCertain || 2*votes <= voters):
+		placing.IsPublished = true
 		return first - 1, true
 	case votes > 0 && (isCertain || 2*votes > voters):
 		placing.IsGuess = isPublished && offset != first-1
 		return offset, true
 	case !survey.HasLatest:
-		placing.IsCounted = true
-		return 0, true
+		return 0, true // the numbers only count the links
 	}
 	offset, votes, _ = vote(survey.Later)
 	placing.IsGuess = votes > 0

@@ -88,7 +88,7 @@ type Audit struct {
 	later       []verify.ShownLink  // and may be hashes of later games
 
 	readings     readings
-	units        map[unitKey]float64
+	units        table[unitKey, unit]
 	borneOut     map[*derive.PayTable]bool // the tables that are not sure, and that the wins fit
 	excerptTable func(*derive.Game) *derive.PayTable
 
@@ -97,10 +97,9 @@ type Audit struct {
 	tooLarge bool
 }
 
-// source is a file, and the first bet that came from it.
+// source is a file.
 type source struct {
 	name  string
-	first uint32
 	usage records.Usage
 
 	hasPayouts bool // so a win without one went unpaid
@@ -131,7 +130,7 @@ func (a *Audit) Read(name string, file io.Reader) {
 
 // ReadWith is Read for a file of another kind, which the function reads.
 func (a *Audit) ReadWith(name string, read func(records.Options, records.Sink) error) {
-	a.sources = append(a.sources, source{name: name, first: a.bets.count})
+	a.sources = append(a.sources, source{name: name})
 	if err := read(a.options.Reading, intake{a}); err != nil {
 		a.Skip(name, err)
 	}

@@ -82,27 +82,49 @@ func (e *examiner) survey(s *seed, c *verify.Case) {
 			s.laterLinks = append(s.laterLinks, later.Link)
 		}
 	}
-	lead := 0 // of the ids that are their game's number over those that are not
-	for _, shown := range survey.Own {
-		if number, isOnChain := placing.Numbers[shown.Link]; isOnChain && shown.HasNumber && shown.IsPresumed {
-			lead += 2*count(number == shown.Number) - 1
-		}
-	}
+	offset, areNumbers := idOffset(survey.Own, placing.Numbers)
 	for _, index := range s.bets {
 		b := e.bets.at(index)
 		if b.is(hasNonce) {
 			continue
 		}
 		link := e.gameOf(s, b).Link
-		switch number, isOnChain := placing.Numbers[link]; {
+		number, isOnChain := placing.Numbers[link]
+		switch {
+		case b.is(hasNumber) && areNumbers:
+			b.nonce, b.flags = b.nonce-offset, b.flags|hasNonce
+			if link != (api.Hash{}) && number != b.nonce && (!placing.IsPublished || offset != 0) {
+				s.isUnsure, s.mayBeMisnumbered = true, true
+			}
 		case isOnChain:
 			b.nonce, b.flags = number, b.flags|hasNonce
-		case b.is(hasNumber) && (lead > 0 || link == api.Hash{}):
+		case b.is(hasNumber) && link == api.Hash{}:
 			b.flags |= hasNonce
-			s.numbersArePresumed = s.numbersArePresumed || lead <= 0
+			s.numbersArePresumed = true
 		}
 	}
 	e.sortByNonce(s)
+}
+
+// idOffset reports whether some games' ids go in step with their places on the chain, as most of them or most
+// neighbours do, and by how much they are ahead. Then a game that is out of step has the wrong hash.
+func idOffset(games []verify.ShownLink, numbers map[api.Hash]uint64) (offset uint64, areNumbers bool) {
+	votes := map[uint64]int{}
+	voters, steady, last := 0, 0, uint64(0)
+	for _, game := range games {
+		number, isOnChain := numbers[game.Link]
+		if !isOnChain || !game.HasNumber || !game.IsPresumed {
+			continue
+		}
+		own := game.Number - number
+		steady += count(voters > 0 && own == last)
+		voters, last = voters+1, own
+		if votes[own]++; votes[own] > votes[offset] {
+			offset = own
+		}
+	}
+	isAlone := voters == 1 && offset != 0
+	return offset, !isAlone && (2*votes[offset] > voters || 2*steady > voters)
 }
 
 // trace finds the links of a chain's games.
@@ -136,7 +158,7 @@ func (e *examiner) linkStateOf(s *seed, c *verify.Case, b *bet) verify.LinkState
 		return verify.LinkUnknown
 	}
 	state := c.LinkState(e.gameOf(s, b))
-	if state == verify.LinkStray && s.mayBeOtherChain {
+	if state == verify.LinkStray && (s.mayBeOtherChain || s.mayBeMisnumbered) {
 		return verify.LinkMaybeStray
 	}
 	return state

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -38,10 +39,17 @@ func (a *Audit) groupChains(bets []uint32) {
 			own[key.house] = key.house.eras()
 		}
 		eras, isNamed := key.narrow(own[key.house])
-		likeliest, isUnsure := a.likeliestEra(eras, groups.values[i])
+		likeliest, isUnsure := eras[0], len(eras) > 1
+		if i < maxTried {
+			likeliest, isUnsure = a.likeliestEra(eras, groups.values[i])
+		}
+		var published api.Hash
+		if key.salt != "" && key.salt != likeliest.Salt && i < maxTried && a.isOnChainOf(likeliest, groups.values[i][0]) {
+			published = likeliest.Hash // so its salt is held against the published one
+		}
 		for _, index := range groups.values[i] {
 			era := a.eraOf(a.bets.at(index), eras, likeliest)
-			at := seedKey{era, a.terminatingHash(key, era)}
+			at := seedKey{era, cmp.Or(a.terminatingHash(key, era), published)}
 			s := seeds[at]
 			if s == nil {
 				s = &seed{SeedReport: SeedReport{Hash: at.hash}, house: key.house, rules: era.Rules(), era: era, hashShown: true}
@@ -52,6 +60,20 @@ func (a *Audit) groupChains(bets []uint32) {
 			s.bets = append(s.bets, index)
 		}
 	}
+	// A hash that leads nowhere costs a whole walk, so many chains share the reach of a few.
+	a.judge.MaxLinks = uint64(min(verify.UnrevealedReach, max(1000, 3*verify.UnrevealedReach/max(1, len(seeds)))))
+}
+
+// maxTried is how many groups of bets may cost a walk to the published links.
+const maxTried = 16
+
+// isOnChainOf reports whether a bet's own hash, or else a later one that the user gave, is on an era's published chain.
+func (a *Audit) isOnChainOf(era *casino.Era, index uint32) bool {
+	link, err := api.ParseHash(a.playOf(a.bets.at(index)).shown)
+	if err != nil && len(a.linkNumbers) == 1 {
+		link, err = slices.Collect(maps.Keys(a.linkNumbers))[0], nil
+	}
+	return err == nil && era.HasHash() && verify.EraOfLink([]*casino.Era{era}, link) != nil
 }
 
 // narrow returns the chains that the bets may be on, and whether their salt or hash names those.

@@ -31,6 +31,7 @@ type betEvidence struct {
 	Direction     derive.Direction `json:"direction,omitempty"`
 	Picks         string           `json:"picks,omitempty"`
 	PicksAreSteps bool             `json:"picks_are_steps,omitempty"`
+	Payment       records.Payment  `json:"payment,omitempty"`
 	CashedOut     bool             `json:"cashed_out,omitempty"`
 	Currency      string           `json:"currency,omitempty"`
 	IsMultiplier  bool             `json:"result_is_multiplier,omitempty"`
@@ -68,9 +69,10 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 		t.Stake, t.Payout, t.Target = known(b.stake), known(b.payout), known(b.target)
 	}
 	if b.is(unpaid | paidShort) {
-		t.Picks, t.PicksAreSteps, t.CashedOut, t.Currency = e.picksOf(b), k.picksAreSteps, k.cashedOut, k.currency
-		if set.fromZero && !k.picksAreSteps {
-			t.Picks = countedFromOne(t.Picks)
+		t.Picks, t.PicksAreSteps = e.picksOf(b), k.picksAreSteps
+		t.CashedOut, t.Currency, t.Payment = k.cashedOut, k.currency, k.payment
+		if set.shift != 0 && !k.picksAreSteps {
+			t.Picks = shifted(t.Picks, set.shift)
 		}
 	}
 	if b.is(unpaid) && t.Payout == nil {
@@ -110,7 +112,7 @@ func (t betEvidence) record(x *seedEvidence, line int) *records.Record {
 		Nonce: *cmp.Or(t.Nonce, new(uint64)), HasNonce: t.Nonce != nil, Game: t.Game, Params: t.Params, Result: t.Result,
 		Stake: amount(t.Stake), Payout: amount(t.Payout), Target: amount(t.Target), Direction: t.Direction,
 		Time: t.Time, TimeHasZone: !t.LocalTime, TimeIsPlacing: t.Placed, Round: t.Round,
-		Picks: t.Picks, PicksAreSteps: t.PicksAreSteps, CashedOut: t.CashedOut, Currency: t.Currency,
+		Picks: t.Picks, PicksAreSteps: t.PicksAreSteps, CashedOut: t.CashedOut, Currency: t.Currency, Payment: t.Payment,
 	}
 	if t.IsMultiplier {
 		record.Certainty = records.Paid

@@ -183,6 +183,9 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 	}
 	var err error
 	c.outcome, c.agreement, err = set.replay.Compare(b.nonce, e.resultOf(s, b))
+	if c.agreement == verify.Undecided && e.wentTooFar(b, &c) {
+		c.agreement = verify.Same
+	}
 	switch {
 	case err == nil && c.agreement == verify.Differs:
 		c.status = Mismatch
@@ -218,17 +221,17 @@ func unreadable(result string, game *derive.Game) error {
 // resultOf returns a bet's result in the numbering of the rules.
 func (e *examiner) resultOf(s *seed, b *bet) string {
 	result := e.bets.result(b)
-	if e.kindOf(b).certainty != records.AnyBase || !e.setupOf(s, b).fromZero {
-		return result
+	if shift := e.setupOf(s, b).shift; shift != 0 {
+		return shifted(result, shift)
 	}
-	return countedFromOne(result)
+	return result
 }
 
-func countedFromOne(list string) string {
+func shifted(list string, shift int) string {
 	tiles := strings.FieldsFunc(list, func(r rune) bool { return r < '0' || r > '9' })
 	for i, tile := range tiles {
 		number, _ := strconv.Atoi(tile) // too large a one matches nothing either way
-		tiles[i] = strconv.Itoa(number + 1)
+		tiles[i] = strconv.Itoa(number + shift)
 	}
 	return strings.Join(tiles, " ")
 }

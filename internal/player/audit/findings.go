@@ -94,7 +94,7 @@ func (t *tally) addConflict(s *seed, first, second uint32) {
 			about = "the game"
 		case x.agreement != y.agreement || !isSameResult(other.Result, bet.Result):
 			about = "the result"
-		case differ(x.stake, y.stake) || differ(x.payout, y.payout):
+		case t.differInAmounts(x, y):
 			about = "the stake or the payout"
 		case t.differInTerms(x, y):
 			about = "the target or the game's settings"

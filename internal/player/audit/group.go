@@ -39,7 +39,9 @@ func (a *Audit) group() {
 			a.flaws[verify.BadTime]++
 		}
 	}
-	a.groupChains(unlogged)
+	if unlogged != nil {
+		a.groupChains(unlogged)
+	}
 }
 
 // findOwnHashes decides whether a column that is only named "hash" holds each crash game's own.

@@ -42,7 +42,7 @@ func (a intake) Bet(r *records.Record) {
 		return
 	}
 	kindIndex, _ := a.kinds.find(kind{
-		game: r.Game, params: r.Params, currency: r.Currency, certainty: r.Certainty, direction: r.Direction,
+		game: r.Game, params: r.Params, currency: r.Currency, certainty: r.Certainty, payment: r.Payment, direction: r.Direction,
 		hasPicks: r.Picks != "", picksAreSteps: r.PicksAreSteps, cashedOut: r.CashedOut, isOpen: r.IsOpen, hasBadTime: r.BadTime,
 	}, newKind)
 	b := bet{
@@ -54,7 +54,7 @@ func (a intake) Bet(r *records.Record) {
 	b.setIf(timeHasZone, r.TimeHasZone)
 	b.setIf(timeIsPlacing, r.TimeIsPlacing)
 	b.setIf(badAmount, r.BadAmount)
-	if !math.IsNaN(r.Payout) {
+	if !math.IsNaN(r.Payout) && r.Payment != records.OnOffer {
 		a.sources[len(a.sources)-1].hasPayouts = true
 	}
 	a.bets.add(b, r.ID, r.Result, r.Picks)

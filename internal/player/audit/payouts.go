@@ -10,6 +10,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -76,32 +77,55 @@ func tidyAmount(amount float64) float64 {
 	return tidy
 }
 
-// weighPayouts settles, over all seeds, what no single bet can show. A table that is only presumed counts
-// if nearly all wins bear it out. And a column in which every short win is the multiplier, or the profit, was misread.
+// weighPayouts settles, over all seeds, what no single bet can show: which tables count, and which columns were misread.
 func (t *tally) weighPayouts() {
 	t.weighTables()
-	type misreading struct{ short, asMultiplier, asProfit int }
-	bySource := make([]misreading, len(t.sources))
-	t.eachFlagged(belowTable|paidShort, func(s *seed, index uint32, b *bet) {
-		if b.is(belowTable) && t.borneOut[t.setupOf(s, b).table] && !b.is(unpaid) {
-			b.flags |= paidShort
-			if !(b.payout > 0) {
-				b.flags ^= paidShort | unpaid
-			}
+	short := make([]int, len(t.sources))
+	t.eachFlagged(belowTable|paidShort|unpaid, func(s *seed, index uint32, b *bet) {
+		if b.is(belowTable) && t.borneOut[t.setupOf(s, b).table] {
+			b.setIf(paidShort, b.payout > 0)
+			b.setIf(unpaid, !(b.payout > 0))
 		}
-		if b.is(paidShort) {
-			due, _ := t.dueOf(s, b)
-			m, multiplier := &bySource[t.sourceOf(index)], due.multiplier
-			m.short++
-			m.asMultiplier += count(isNear(b.payout, multiplier))
-			m.asProfit += count(isNear(b.payout+b.stake, multiplier*b.stake))
+		short[t.sourceOf(index)] += count(b.is(paidShort))
+	})
+	const several = 3
+	if slices.Max(short) >= several {
+		t.excuseMisread(func(source int) bool { return short[source] >= several })
+	}
+}
+
+// columnTrial counts a file's wins, and those that would be right if its column of payouts held something else.
+type columnTrial struct {
+	wins, asMultiplier, asProfit int
+	hasLoss                      bool // below 0, as only a profit can be
+}
+
+// excuseMisread clears the short wins of each suspect file in which every win is the multiplier, or every win the profit.
+func (t *tally) excuseMisread(isSuspect func(source int) bool) {
+	trials := make([]columnTrial, len(t.sources))
+	t.eachFlagged(settled, func(s *seed, index uint32, b *bet) {
+		trial := &trials[t.sourceOf(index)]
+		trial.hasLoss = trial.hasLoss || b.payout < 0
+		if !(b.payout > 0) || !isSuspect(t.sourceOf(index)) {
+			return
+		}
+		if due, _ := t.dueOf(s, b); due.least > 0 {
+			fits := func(amount float64) int { return count(amount >= due.least*0.997 && amount <= due.most*1.003) }
+			trial.wins++
+			trial.asMultiplier += fits(b.payout * b.stake)
+			trial.asProfit += fits(b.payout + b.stake)
 		}
 	})
 	t.eachFlagged(paidShort, func(_ *seed, index uint32, b *bet) {
-		if m := bySource[t.sourceOf(index)]; m.short >= 3 && max(m.asMultiplier, m.asProfit) == m.short {
-			b.flags &^= paidShort | settled
+		switch trial := trials[t.sourceOf(index)]; {
+		case trial.wins == 0, max(trial.asMultiplier, trial.asProfit) < trial.wins:
+			return
+		case trial.asMultiplier == trial.wins || trial.hasLoss:
 			t.flaws[verify.PayoutMisread]++
+		default:
+			t.flaws[verify.PayoutMayBeProfit]++
 		}
+		b.flags &^= paidShort | settled
 	})
 }
 
@@ -131,8 +155,6 @@ func count(is bool) int {
 	}
 	return 0
 }
-
-func isNear(a, b float64) bool { return math.Abs(a-b) <= 0.003*b }
 
 func (t *tally) eachFlagged(flag flags, visit func(*seed, uint32, *bet)) {
 	for _, s := range t.seeds {
@@ -172,8 +194,10 @@ func (t *tally) addPayout(s *seed, index uint32) {
 	b := t.bets.at(index)
 	if set := t.accounts.setupOf(s, b); b.is(settled) && (set.usual != nil || t.countsTable(set.reading)) {
 		t.Payouts.Checked++
-	} else if b.stake > 0 && !math.IsNaN(b.payout) {
+	} else if b.stake > 0 && !math.IsNaN(b.payout) && t.kindOf(b).isMoney() {
 		t.Payouts.Unchecked++
+		teller := cmp.Or(set.teller, set.usual)
+		t.payouts.BelowTarget += count(teller != nil && b.agreement.Agrees() && b.payout < b.stake*b.target && t.mayHaveLeft(b, teller.Table()))
 	}
 	if !b.is(unpaid | paidShort) {
 		return
@@ -181,6 +205,9 @@ func (t *tally) addPayout(s *seed, index uint32) {
 	due, played := t.dueOf(s, b)
 	outcome := played.String() // before the next roll
 	currency, paid := strings.ToUpper(t.kindOf(b).currency), 0.0
+	if t.kindOf(b).payment == records.OnOffer {
+		currency = "times the stake"
+	}
 	kind, says := Unpaid, "no payout"
 	if b.is(paidShort) {
 		paid = b.payout

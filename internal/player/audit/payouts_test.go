@@ -126,6 +126,8 @@ func TestResultsAsPlayersSeeThem(t *testing.T) {
 	expect(t, offline(s, strings.ReplaceAll(multipliers, "x\n", "\n")), 0, counts{Verified: 6})
 	expect(t, offline(s, strings.ReplaceAll(multipliers, " risk=low", "")), 0, counts{Verified: 6})
 	expect(t, offline(s, paths), 0, counts{Verified: 6})
+	expect(t, unaided(t, s.text, paths), 0, counts{Verified: 6})
+	expect(t, unaided(t, s.text, multipliers), 0, counts{Verified: 6})
 	expect(t, offline(s, multipliers+"rows=8 risk=low,"+s.row("me", 6, "plinko", "5.6x")), 1, counts{Verified: 6, Mismatch: 1}, audit.WrongResult)
 }
 
@@ -157,5 +159,53 @@ func TestOddsAreHeldAgainstTheAdvertisedFigure(t *testing.T) {
 		if hasConcern(report, "the casino advertises 99%") != isBelow {
 			t.Errorf("edge %s: %v", edge, report.Concerns)
 		}
+	}
+}
+
+// limboWins returns a file of wins at 5x under a seed that is still secret. Each row is a stake and a payout.
+func limboWins(t *testing.T, columns string, amounts ...string) *audit.Report {
+	rows := columns + ",target," + header
+	for nonce, amount := range amounts {
+		rows += amount + ",5," + newSeed(t, 0).row("me", uint64(nonce), "limbo", 7.25)
+	}
+	return runAudit(t, audit.Options{Casino: profiles.Named("stake")}, "", rows)
+}
+
+func TestWhatCountsAsShort(t *testing.T) {
+	for name, c := range map[string]struct {
+		columns string
+		amounts []string
+		short   int
+		concern string
+	}{
+		"converted stakes":         {"stake,payout", []string{"0.49,2.43", "2.56,12.78", "1.13,5.67"}, 0, ""},
+		"round stakes":             {"stake,payout", []string{"1,4.98", "2,10"}, 1, ""},
+		"two satoshis":             {"stake,payout", []string{"0.00000002,0.00000006"}, 1, ""},
+		"all without their stake":  {"stake,payout", []string{"1,4", "2,8", "3,12"}, 0, "only if the column holds the profit"},
+		"some without their stake": {"stake,payout", []string{"1,4", "2,8", "3,12", "1,5"}, 3, ""},
+		"a multiplier alone":       {"multiplier", []string{"5", "0.5"}, 1, "4.5 times the stake"},
+		"a blank payout":           {"stake,payout,payout multiplier", []string{"1,5,5", "1,n/a,5"}, 0, ""},
+	} {
+		if report := limboWins(t, c.columns, c.amounts...); report.FindingCount != c.short || !hasConcern(report, c.concern) {
+			t.Errorf("%s: %v\n%v", name, report.Findings, report.Concerns)
+		}
+	}
+}
+
+func TestACrashWinBelowItsTarget(t *testing.T) {
+	c := newCrashChain(t)
+	number := 101
+	for c.point(number) < 3 {
+		number++
+	}
+	run := func(column, payout string) *audit.Report {
+		return runAudit(t, audit.Options{Casino: profiles.Named("stake")}, "", "stake,payout,"+column+","+crashHeader+"1,"+payout+",2.5,"+c.row(number, c.links[number-100], 0))
+	}
+	expect(t, run("cashed at", "1.2"), 3, counts{Verified: 1}, audit.PaidShort)
+	if report := run("auto cashout", "1.2"); report.FindingCount > 0 || report.Payouts.Checked > 0 || !hasConcern(report, "only if you cashed out early") {
+		t.Error(report.Concerns)
+	}
+	if short := run("auto cashout", "0").Payouts.Short; len(short) != 1 || math.Abs(short[0].Amount-2.5) > 0.01 {
+		t.Error(short)
 	}
 }

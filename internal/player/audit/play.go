@@ -92,6 +92,7 @@ func (p *play) check() (err error) {
 type kind struct {
 	game, params, currency string
 	certainty              records.Certainty
+	payment                records.Payment
 	direction              derive.Direction
 
 	hasPicks, picksAreSteps, cashedOut, isOpen, hasBadTime bool // see records.Record
@@ -101,6 +102,9 @@ func newKind(k kind) (kind, kind) {
 	k.game, k.params, k.currency = strings.Clone(k.game), strings.Clone(k.params), strings.Clone(k.currency)
 	return k, k
 }
+
+// isMoney reports whether its bets' amounts are what was staked and paid.
+func (k *kind) isMoney() bool { return !k.isOpen && k.payment != records.OnOffer }
 
 // settings returns the game's parameters and the player's choices, such as the risk.
 func (k *kind) settings() map[string]string {

@@ -15,7 +15,7 @@ import (
 // convention is one way to take what a game's records leave unsaid.
 type convention struct {
 	game         *derive.Game
-	fromZero     bool // tiles count from 0, where the rules count from 1
+	shift        int  // what turns the record's tiles into the rules', where one counts from 0 and the other from 1
 	asMultiplier bool // the result is what the outcome pays
 	isPresumed   bool // it counts only if most results bear it out
 	isUnsure     bool // no result can accuse under it
@@ -61,6 +61,9 @@ func (a *Audit) gamesOf(k *kind, rules *derive.Rules, profile *casino.Profile) (
 		if level := cmp.Or(settings["difficulty"], settings["risk"]); len(named) == 0 && level != "" {
 			named = profile.GamesNamed(name+"-"+level, rules)
 		}
+		if len(named) == 0 && name == a.gameName(k) { // the user's game is not passed over in silence
+			return nil
+		}
 		games = append(games, slices.DeleteFunc(named, func(game *derive.Game) bool { return slices.Contains(games, game) })...)
 	}
 	if k.game != "" {
@@ -91,10 +94,10 @@ func (a *Audit) conventionsOf(s *seed, kindIndex uint32) []convention {
 		table, standing := a.tableOf(s.house, c.game)
 		asMultiplier := convention{game: c.game, asMultiplier: true, isPresumed: !a.isExcerpt, isUnsure: c.isUnsure || standing == guessed}
 		c.isPresumed = c.isPresumed || k.certainty != records.Certain
-		switch {
-		case k.certainty == records.AnyBase:
+		switch board := c.game.Display(); {
+		case board.Kind == derive.ShowTiles && board.Depth == 1 && (board.First == 0 || board.First == 1) && !a.isExcerpt:
 			all = append(all, c)
-			c.fromZero = true
+			c.shift, c.isPresumed = int(2*board.First-1), true
 			all = append(all, c)
 		case table == nil || !table.ShowsMultiplier(), a.isExcerpt && k.certainty != records.Paid:
 			all = append(all, c)
@@ -184,7 +187,7 @@ func (a *Audit) readingOf(s *seed, kindIndex uint32) *reading {
 		return noGame
 	}
 	if key.game == nil {
-		return &reading{cause: fmt.Errorf("the rules %s have no game %.40q", s.Rules, k.game)}
+		return &reading{cause: fmt.Errorf("the rules %s have no game %.40q", s.Rules, a.gameName(k))}
 	}
 	known, found := a.readings.read.Load(key)
 	if !found {
@@ -196,7 +199,7 @@ func (a *Audit) readingOf(s *seed, kindIndex uint32) *reading {
 }
 
 func (c convention) isLike(other convention) bool {
-	return c.game == other.game && c.fromZero == other.fromZero && c.asMultiplier == other.asMultiplier
+	return c.game == other.game && c.shift == other.shift && c.asMultiplier == other.asMultiplier
 }
 
 // paramsOf returns the game's parameters as a kind of bet gives them, or as its choices in the pay table imply.

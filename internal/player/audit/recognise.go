@@ -132,8 +132,13 @@ func (a *Audit) try(era *casino.Era, bets []trialBet) (matched, weight int) {
 			if in.ServerSeed == "" || game.UsesClientSeed() != (p.client != "") {
 				continue
 			}
-			in.Params = paramsOf(game, era.Casino.PayTable(game), k)
-			if gives(game, in, b.nonce, a.bets.result(b.bet)) {
+			table := era.Casino.PayTable(game)
+			in.Params = paramsOf(game, table, k)
+			result := a.bets.result(b.bet)
+			if turns, has := game.Turns(); has && strings.ContainsAny(result, "LRlr") {
+				game = turns
+			}
+			if a.gives(game, table, in, b, result) {
 				matched, weight = matched+1, weight+weightOf(game)
 				break
 			}
@@ -142,17 +147,24 @@ func (a *Audit) try(era *casino.Era, bets []trialBet) (matched, weight int) {
 	return matched, weight
 }
 
-func gives(game *derive.Game, in derive.Inputs, nonce uint64, result string) bool {
+// gives reports whether a result is the outcome, or what the table pays for it. The table may be nil.
+func (a *Audit) gives(game *derive.Game, table *derive.PayTable, in derive.Inputs, b trialBet, result string) bool {
 	roller, err := game.Roller(in)
 	if err != nil {
 		return false
 	}
-	outcome, err := roller.Roll(nonce)
+	outcome, err := roller.Roll(b.nonce)
 	if err != nil {
 		return false
 	}
-	same, _ := outcome.Matches(result) // what cannot be read is no match
-	return same
+	if same, _ := outcome.Matches(result); same { // what cannot be read is no match
+		return true
+	}
+	if table == nil || !table.ShowsMultiplier() {
+		return false
+	}
+	teller := a.tellerOf(table, a.kindOf(b.bet))
+	return teller != nil && teller.Shows(outcome, result)
 }
 
 // linksOf returns the hashes of the numbered games that have none, as far as an era's published links give them.

@@ -1,6 +1,8 @@
 package audit_test
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -108,6 +110,8 @@ func TestTheUsersGameOverridesTheFile(t *testing.T) {
 	file := header + s.row("me", 0, "Rocket", s.roll("limbo", "me", 0, nil)) + s.row("me", 1, "Rocket", s.roll("limbo", "me", 1, nil))
 	expect(t, runAudit(t, options, s.text, file), 0, counts{Verified: 2})
 	expect(t, offline(s, file), 3, counts{Unsupported: 2})
+	options.Reading.Defaults[records.Game] = "nonsense"
+	expect(t, runAudit(t, options, s.text, header+s.rows("me", 0)), 3, counts{Unsupported: 1})
 }
 
 func TestCrashTables(t *testing.T) {
@@ -143,6 +147,9 @@ func TestCrashTables(t *testing.T) {
 			expect(t, run(end, "", strings.Replace(file, ","+point(11).String(), ",1234.56", 1)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
 		}
 	}
+	// Game 11 is given the hash and the result of game 3, which are on the chain too.
+	swapped := strings.Replace(withIDs, fmt.Sprintf("%s,%s", link(11), point(11)), fmt.Sprintf("%s,%s", link(3), point(3)), 1)
+	expect(t, run(link(0), "", swapped), 3, counts{Verified: 2, InDoubt: 1})
 	expect(t, run(link(0), "730 "+link(30).String(), withNumbers), 0, counts{Verified: 3})
 	expect(t, run(link(0), "731 "+link(30).String(), withNumbers), 3, counts{InDoubt: 3}) // a slip in its number accuses nobody
 	if report := run(link(0), link(30).String(), withNumbers); !hasConcern(report, "nothing says which game it is of") {
@@ -163,7 +170,64 @@ func TestPublishedChains(t *testing.T) {
 	expect(t, runAudit(t, named, "", honest), 0, counts{Verified: 3})
 	expect(t, unaided(t, "", honest), 0, counts{Verified: 3})
 	expect(t, runAudit(t, named, "", honest+"13302995,1234.56\n"), 1, counts{Verified: 3, Mismatch: 1}, audit.WrongResult)
+
+	withHash := func(id, number uint64, salt string) string {
+		link := api.Hash(era.Rules().Envelope().Commit.Walk(era.Links[13_303_000], 13_303_000-number))
+		return fmt.Sprintf("%d,%s,%s,%s\n", id, link, salt, rollBy(t, "bustabit", "", derive.Inputs{ServerSeed: link.String(), Salt: salt}, 0))
+	}
+	table := func(salt string, last uint64) string {
+		return "game_id,hash,salt,bust\n" + withHash(13_302_990, 13_302_990, salt) + withHash(13_302_991, 13_302_991, salt) + withHash(13_302_992, last, salt)
+	}
+	expect(t, runAudit(t, named, "", table(era.Salt, 13_302_992)), 0, counts{Verified: 3})
+	expect(t, runAudit(t, named, "", table(era.Salt, 13_302_000)), 1, counts{Verified: 2, Mismatch: 1}, audit.FailedCheck)
+	named.Rules = era.Rules()
+	if report := runAudit(t, named, "", table("another", 13_302_992)); report.Grade != verify.GradeUnproven || !hasConcern(report, "another salt") {
+		t.Error(report.Concerns)
+	}
 	if report := runAudit(t, named, "", head+"10002813,2.00\n"); report.Grade != verify.GradeUnproven || !hasConcern(report, "BLS") {
 		t.Error(report.Concerns)
 	}
+}
+
+func TestASaltedCommitment(t *testing.T) {
+	const seed, salt = "5cde7ef61f82edc3b4f37cf7ad2c1e20", "0dcc509a6f75849b"
+	mac := hmac.New(sha256.New, []byte(salt))
+	mac.Write([]byte(seed))
+	roll := rollBy(t, "skinclub", "", derive.Inputs{ServerSeed: seed, ClientSeed: "me"}, 0)
+	file := fmt.Sprintf("public_hash,server_seed,secret_salt,client_seed,nonce,roll\n%x,%s,%s,me,0,%s\n", mac.Sum(nil), seed, salt, roll)
+	named := audit.Options{Casino: profiles.Named("skin.club")}
+	expect(t, runAudit(t, named, "", file), 0, counts{Verified: 1})
+	expect(t, runAudit(t, named, "", strings.Replace(file, salt, "1"+salt[1:], 1)), 1, counts{Mismatch: 1}, audit.FailedCheck)
+}
+
+func TestTilesMayCountFromEitherBase(t *testing.T) {
+	s := newSeed(t, 0)
+	for game, shift := range map[string]int64{"keno": -1, "mines": 1} {
+		rows := "mines," + header
+		for nonce := range uint64(3) {
+			var tiles []int64
+			for _, tile := range s.roll(game, "me", nonce, map[string]map[string]string{"mines": {"mines": "5"}}[game]).Values() {
+				tiles = append(tiles, tile+shift)
+			}
+			rows += "5," + s.row("me", nonce, game, strings.Trim(fmt.Sprint(tiles), "[]"))
+		}
+		report := offline(s, rows)
+		expect(t, report, 0, counts{Verified: 3})
+		if !hasConcern(report, "count from another number") {
+			t.Error(game, report.Concerns)
+		}
+	}
+}
+
+func TestDuelsCaptures(t *testing.T) {
+	s := newSeed(t, 0)
+	in := derive.Inputs{ServerSeed: s.text, ClientSeed: "me", Params: map[string]string{"count": "1"}}
+	hash, _ := derive.Bytes.Hash(s.text)
+	danger := rollBy(t, "duel", "beef", in, 0).Values()[0]
+	capture := func(won string) string {
+		return fmt.Sprintf(`{"meta":{"schema":"duel-beef-capture-v1"},"bets":[{"request":{"amount":"1.00"},"response":{"path_length":20,"current_step":[%d],`+
+			`"mines_positions":[%d],"amount_won":%q,"effective_edge":0.8},"seed":{"serverSeedHashed":"%x","clientSeed":"me","nonce":0}}]}`, (danger+1)%20, danger, won, hash)
+	}
+	expect(t, unaided(t, s.text, capture("1.04421053")), 0, counts{Verified: 1})
+	expect(t, unaided(t, s.text, capture("1.00000001")), 3, counts{Verified: 1}, audit.PaidShort)
 }

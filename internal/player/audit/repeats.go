@@ -84,7 +84,8 @@ func (e *examiner) isRepeat(s *seed, i, j uint32) bool {
 	case (x.agreement == verify.Differs) != (y.agreement == verify.Differs), x.is(hasNonce) != y.is(hasNonce),
 		!agree(e.playOf(x).client, e.playOf(y).client),
 		!agree(gameKey(e.kindOf(x).game), gameKey(e.kindOf(y).game)),
-		differ(x.stake, y.stake), differ(x.payout, y.payout), e.differInTerms(x, y),
+		s.isChain && !x.is(hasNonce) && !agree(e.playOf(x).shown, e.playOf(y).shown),
+		e.differInAmounts(x, y), e.differInTerms(x, y),
 		(sameFile || s.isShared) && !agree(e.bets.id(x), e.bets.id(y)),
 		sameFile && x.time != 0 && y.time != 0 && x.time != y.time, x.moment().IsApartFrom(y.moment()),
 		!e.haveOneID(x, y) && !x.moment().MayBe(y.moment()):
@@ -94,6 +95,11 @@ func (e *examiner) isRepeat(s *seed, i, j uint32) bool {
 }
 
 func (a *Audit) haveOneID(x, y *bet) bool { return x.idLength > 0 && a.bets.id(x) == a.bets.id(y) }
+
+func (a *Audit) differInAmounts(x, y *bet) bool {
+	areAlike := (a.kindOf(x).payment == records.OnOffer) == (a.kindOf(y).payment == records.OnOffer)
+	return areAlike && (differ(x.stake, y.stake) || differ(x.payout, y.payout))
+}
 
 // differInTerms reports whether two records disagree about what was bet on.
 func (a *Audit) differInTerms(x, y *bet) bool {

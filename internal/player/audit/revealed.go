@@ -123,8 +123,10 @@ func (a *Audit) joinShownSeeds() (strays []string) {
 			continue
 		}
 		if rules := p.seed.rules; rules != nil && rules.Envelope().Salted() && rules.Envelope().Opens(p.seed.Hash, p.shown, p.secretSalt) {
-			s, s.given, s.secretSalt = p.seed, p.shown, p.secretSalt
+			s = p.seed
+			s.given, s.secretSalt = p.shown, p.secretSalt
 		}
+		p.seed.secretSalt = cmp.Or(p.seed.secretSalt, p.secretSalt)
 		switch {
 		case p.shown == "":
 		case s == p.seed:

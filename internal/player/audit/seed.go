@@ -41,6 +41,7 @@ type seed struct {
 	mayBeOtherChain    bool       // it is presumed, and most of the records' hashes are not on it
 	isUnsure           bool       // its games may be misnumbered, or of another era
 	numbersArePresumed bool       // nothing bears out that the records' ids number its games
+	mayBeMisnumbered   bool       // some ids are out of step with the chain, and no published numbers say that they must not be
 	laterLinks         []api.Hash // the user's hashes of other games that are on it
 	learnt             []learnt
 	tables             []tableUse

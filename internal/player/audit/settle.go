@@ -14,10 +14,7 @@ import (
 const noise = 1e-6
 
 // settlement is what one bet was due by one table, as amounts.
-type settlement struct {
-	least, most float64
-	multiplier  float64 // the least, before any cap
-}
+type settlement struct{ least, most float64 }
 
 // settle holds a bet's payout against what was due, and flags it.
 func (e *examiner) settle(s *seed, index uint32, c *comparison) {
@@ -35,9 +32,9 @@ func (e *examiner) settle(s *seed, index uint32, c *comparison) {
 	}
 	if due, ok := e.due(b, c, set.teller); ok {
 		b.flags |= settled
-		switch isShort := e.isBelow(index, paid, due.least); {
+		switch isShort := e.isBelow(b, paid, due.least); {
 		case !isShort:
-			b.setIf(byTable, paid > 0 && !e.isBelow(index, due.most, paid))
+			b.setIf(byTable, paid > 0 && !e.isBelow(b, due.most, paid))
 			return
 		case set.standing == sure:
 			b.flags |= fault
@@ -47,20 +44,16 @@ func (e *examiner) settle(s *seed, index uint32, c *comparison) {
 	}
 	if due, ok := e.due(b, c, set.usual); ok {
 		b.flags |= settled
-		b.setIf(fault, e.isBelow(index, paid, due.least))
+		b.setIf(fault, e.isBelow(b, paid, due.least))
 	}
 }
 
 // isBelow reports whether one of a bet's amounts is below another by more than rounding.
-func (e *examiner) isBelow(index uint32, amount, other float64) bool {
+func (e *examiner) isBelow(b *bet, amount, other float64) bool {
 	if amount >= other*(1-noise) {
 		return false
 	}
-	unit := e.units[unitKey{e.sourceOf(index), e.kindOf(e.bets.at(index)).currency}]
-	if unit <= math.Pow10(-mostPlaces) { // the stake may be rounded too, which a large multiplier magnifies
-		unit *= max(1, other/e.bets.at(index).stake)
-	}
-	return amount+unit*(1-noise) <= other*(1-noise)
+	return amount+e.rounding(b, other/b.stake)*(1-noise) <= other*(1-noise)
 }
 
 // playOut leaves in the comparison the outcome that a bet is settled by, and reports whether there is one. That is
@@ -96,10 +89,26 @@ func (e *examiner) due(b *bet, c *comparison, teller *derive.Teller) (settlement
 		w.Direction = winningSide(c.outcome, b.target)
 	}
 	due, err := teller.Due(c.outcome, *w)
-	if table.CashesOutEarly() && !e.kindOf(b).cashedOut {
-		due.Least = min(due.Least, 1) // the player may have left at any time before
+	if e.mayHaveLeft(b, table) && e.isBelow(b, b.payout, due.Least*b.stake) {
+		return settlement{}, false
 	}
-	return settlement{min(due.Least*b.stake, c.setup.limit), due.Most * b.stake, due.Least}, err == nil
+	return settlement{min(due.Least*b.stake, c.setup.limit), due.Most * b.stake}, err == nil
+}
+
+// wentTooFar reports whether a result of 0x is right, as the player's steps went past the last safe one.
+func (e *examiner) wentTooFar(b *bet, c *comparison) bool {
+	shown, isMultiplier := derive.ReadMultiplier(e.bets.result(b))
+	teller := c.setup.teller
+	if !isMultiplier || shown != 0 || teller == nil || !e.kindOf(b).hasPicks || !e.readWager(b, c.setup, teller.Table()) {
+		return false
+	}
+	due, err := teller.Due(c.outcome, e.wager)
+	return err == nil && due.Most == 0
+}
+
+// mayHaveLeft reports whether a win may be one that the player cashed out before its target.
+func (e *examiner) mayHaveLeft(b *bet, table *derive.PayTable) bool {
+	return table.CashesOutEarly() && !e.kindOf(b).cashedOut && b.payout > 0 && !e.isBelow(b, b.payout, b.stake)
 }
 
 // directionOf returns the side of its line that a bet was on: as its record says, or as its result and payout show. That may be 0.
@@ -151,10 +160,8 @@ func (e *examiner) readWager(b *bet, set *setup, table *derive.PayTable) (ok boo
 		w.Picks, ok = set.reporter().Values(e.picks[:0], picks)
 		e.picks = w.Picks
 	}
-	if set.fromZero {
-		for i := range w.Picks {
-			w.Picks[i]++
-		}
+	for i := range w.Picks {
+		w.Picks[i] += int64(set.shift)
 	}
 	return ok
 }

@@ -118,6 +118,9 @@ func (t *tally) addSeed(s *seed) {
 			t.addFindings(s, index, &notes)
 		}
 		t.addPayout(s, index)
+		if b.agreement.Agrees() && t.accounts.setupOf(s, b).shift != 0 && t.kindOf(b).certainty != records.AnyBase {
+			t.flaws[verify.OtherBase]++
+		}
 	}
 	for i, run := range s.Runs {
 		t.verdict.Add(run.Checks, notes.bets[i])
