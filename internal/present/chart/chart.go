@@ -36,6 +36,7 @@ type Chart struct {
 	Unit        string // follows each value, such as "%" or " ms"
 	Labels      []string
 	Series      []Series // with several, the chart gets a legend
+	Width       float64  // of the view box, or 0 for the usual. The narrower, the larger the text on a phone
 }
 
 // Bars draws a group of bars for each label.

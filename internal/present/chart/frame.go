@@ -1,6 +1,7 @@
 package chart
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -9,13 +10,13 @@ import (
 
 // The geometry, in the units of the view box. It is small, so that text stays legible on a phone.
 const (
-	boxWidth   = 480
-	plotTop    = 34
-	plotBottom = 204
-	plotRight  = boxWidth - 14
-	lineHeight = 20
-	glyphWidth = 7 // a generous average at the font size
-	maxLabel   = 24
+	usualWidth  = 480
+	plotTop     = 34
+	plotBottom  = 204
+	rightMargin = 14
+	lineHeight  = 20
+	glyphWidth  = 7 // a generous average at the font size
+	maxLabel    = 24
 )
 
 // frame is a chart in the making: its scale, axes and legend.
@@ -28,6 +29,7 @@ type frame struct {
 }
 
 func newFrame(c Chart) *frame {
+	c.Width = cmp.Or(c.Width, usualWidth)
 	f := &frame{Chart: c, points: len(c.Labels)}
 	whole := true
 	for _, series := range c.Series {
@@ -82,7 +84,7 @@ func (f *frame) tickLabel(value float64) string {
 
 func (f *frame) printf(format string, args ...any) { fmt.Fprintf(&f.body, format, args...) }
 
-func (f *frame) width() float64 { return plotRight - f.left }
+func (f *frame) width() float64 { return f.Width - rightMargin - f.left }
 
 func (f *frame) y(value float64) float64 {
 	return plotBottom - (value-f.low)/(f.high-f.low)*(plotBottom-plotTop)
@@ -105,7 +107,7 @@ func (f *frame) drawAxes(x func(point int) float64) {
 		if value == 0 {
 			strength = 0.6
 		}
-		f.printf(`<path d="M%.1f %.1fH%d" stroke="currentColor" stroke-opacity="%g"/>`, f.left, f.y(value), plotRight, strength)
+		f.printf(`<path d="M%.1f %.1fH%g" stroke="currentColor" stroke-opacity="%g"/>`, f.left, f.y(value), f.Width-rightMargin, strength)
 		f.printf(`<text x="%.1f" y="%.1f" text-anchor="end">%s</text>`, f.left-6, f.y(value)+4, escape(f.tickLabel(value)))
 	}
 	widest := 0.0
@@ -113,10 +115,13 @@ func (f *frame) drawAxes(x func(point int) float64) {
 		widest = max(widest, textWidth(shorten(label))+glyphWidth)
 	}
 	stride := max(1, int(math.Ceil(widest*float64(f.points)/f.width())))
+	if stride > 10 { // so many labels are a count, which reads best in round steps
+		stride = int(roundStep(1.5 * float64(stride)))
+	}
 	for i := 0; i < len(f.Labels); i += stride {
 		label := shorten(f.Labels[i])
 		half := textWidth(label) / 2
-		f.printf(`<text x="%.1f" y="%d" text-anchor="middle">%s</text>`, min(max(x(i), half), boxWidth-half), plotBottom+17, escape(label))
+		f.printf(`<text x="%.1f" y="%d" text-anchor="middle">%s</text>`, min(max(x(i), half), f.Width-half), plotBottom+17, escape(label))
 	}
 	f.printf(`</g>`)
 }
@@ -128,7 +133,7 @@ func (f *frame) finish(drawKey func(series int, x, y float64)) string {
 		x := math.Inf(1)
 		for s, series := range f.Series {
 			name := shorten(series.Name)
-			if x+24+textWidth(name) > boxWidth {
+			if x+24+textWidth(name) > f.Width {
 				x, height = f.left, height+lineHeight
 			}
 			f.printf(`<g class="series-%d">`, s%len(dashes))
@@ -137,8 +142,8 @@ func (f *frame) finish(drawKey func(series int, x, y float64)) string {
 			x += 36 + textWidth(name)
 		}
 	}
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 %d %g" `+
+	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 %g %g" `+
 		`role="img" aria-label="%s" font-size="12">`+
 		`<desc>%s</desc><text x="0" y="16" font-size="14" font-weight="600" fill="currentColor">%s</text>%s</svg>`,
-		boxWidth, height, escape(f.Title), escape(f.Description), escape(f.Title), &f.body)
+		f.Width, height, escape(f.Title), escape(f.Description), escape(f.Title), &f.body)
 }

@@ -27,7 +27,7 @@ const showFigure = ({ svg, caption }) =>
 
 /** @param {import("./types").Figure[]} balances */
 const showBalances = ([first, ...others]) =>
-  el("section", { className: "card" }, showFigure(first), others.length > 0 && fold("Other currencies", others.map(showFigure)));
+  el("section", { className: "card balance" }, showFigure(first), others.length > 0 && fold("Other currencies", others.map(showFigure)));
 
 /** @param {import("./types").Return[]} games */
 const showGames = (games) => el("table", { className: "returns" },

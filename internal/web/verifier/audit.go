@@ -45,7 +45,8 @@ func (v *Verifier) audit(ctx context.Context, request Request) (*Answer, error) 
 	v.report = report
 	answer := auditAnswer(report)
 	if fellBack {
-		answer.Audit.Scope += " If your casino says that it uses this page's log, ask it why these seeds are not there, or enter its “Name in the log”."
+		answer.Audit.Scope += " This page's log shows none of their seeds. If your casino says that it uses this log, " +
+			"enter its “Name in the log”, or ask it why."
 	} else if report.Counts.NotLogged > 0 {
 		answer.Ways = withoutTheLog
 	}

@@ -20,6 +20,9 @@ const (
 	MaxListed  = 100
 )
 
+// phoneChart is the width at which a chart's text is about as large as a phone's small print.
+const phoneChart = 360
+
 // Overview is what follows the verdict, from the top down. All of it is plain text, except for the charts.
 type Overview struct {
 	Scope     string     `json:"scope"` // what was read, and of which casino
@@ -76,6 +79,7 @@ type Reading struct {
 func Of(report *audit.Report) *Overview {
 	o := &Overview{Scope: scopeOf(report), Attention: attentionOf(report)}
 	for _, balance := range report.BalanceCharts() {
+		balance.Width = phoneChart
 		o.Balances = append(o.Balances, Figure{balance.Lines(), balance.Description})
 	}
 	if report.Payouts.Checked+report.Payouts.Unchecked > 0 {
@@ -119,7 +123,7 @@ func attentionOf(report *audit.Report) *Attention {
 		return nil
 	}
 	a := &Attention{Title: "Bets to ask the casino about: " + words.Grouped(report.FindingCount)}
-	if len(report.Payouts.Short) > 0 {
+	if len(report.Payouts.Short) > 0 && report.FindingCount > 1 {
 		a.Owed = "Paid too little, in all: " + report.Payouts.Sum()
 	}
 	findings := slices.Clone(report.Findings)
