@@ -23,6 +23,11 @@ var limboBands = []float64{1, 1.25, 1.5, 2, 3, 5, 10, 100}
 
 func (r *Report) outcomeCharts() (charts []string) {
 	e := r.audit.newExaminer()
+	var known table[*derive.Game, bool] // as the answer takes a thousand rolls
+	rollsPercent := func(game *derive.Game) bool {
+		_, does := known.find(game, func(game *derive.Game) (*derive.Game, bool) { return game, casino.RollsPercent(game) })
+		return *does
+	}
 	var dice, diceExpected [10]float64
 	limbo, limboExpected := make([]float64, len(limboBands)), make([]float64, len(limboBands))
 	for _, s := range r.audit.seeds {
@@ -35,7 +40,7 @@ func (r *Report) outcomeCharts() (charts []string) {
 			teller := c.setup.winTeller()
 			switch roll, _ := c.outcome.Number(); {
 			case teller == nil:
-			case teller.Table().Kind() == "line" && casino.RollsPercent(c.setup.game):
+			case teller.Table().Kind() == "line" && rollsPercent(c.setup.game):
 				dice[min(int(roll/10), 9)]++
 				for i := range diceExpected {
 					diceExpected[i] += 0.1
