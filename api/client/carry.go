@@ -30,8 +30,14 @@ func (a *lookups) carryChannel(ctx context.Context, channel api.Hash) (numbering
 	if err != nil || (copies > 0 && !isQueue) { // only a queue takes several notes, and so can be left half carried
 		return numbering{first, shift}, err
 	}
+	uncarried := a.uncarried(seeds)
+	if uncarried == nil && slices.ContainsFunc(seeds, func(seed *trust.Seed) bool { return seed.In(a.log.Origin()) != nil }) {
+		// Another look-up or process may have carried them since the numbers were read.
+		first, _, shift, err = a.all().Numbering(ctx, a.Name(), channel)
+		return numbering{first, shift}, err
+	}
 	const statementsPerSeed = 3
-	for live := range slices.Chunk(a.uncarried(seeds), api.MaxStatements/statementsPerSeed) {
+	for live := range slices.Chunk(uncarried, api.MaxStatements/statementsPerSeed) {
 		var statements []api.Statement
 		for _, seed := range live {
 			statements = slices.Concat(statements, []api.Statement{commitOf(seed, copies)}, roundOf(seed), saltOf(seed))

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
@@ -300,4 +301,24 @@ func TestARefusedCarryParksItsChannelAlone(t *testing.T) {
 		must(t, box.Retry(parked.ID))
 	}
 	testenv.Eventually(t, "they go out", func() bool { return box.Status().Pending == 0 })
+}
+
+func TestAnotherProcessMayCarryAChannelAtAnyMoment(t *testing.T) {
+	for moment := range int64(8) {
+		t.Run(fmt.Sprint("before request ", moment), func(t *testing.T) {
+			m, w, ctx := moved(t), &wire{}, t.Context()
+			box, other := m.outbox(logtest.PolicyOf(m.logs...), w), m.outbox(logtest.PolicyOf(m.logs...), &wire{})
+			var requests atomic.Int64
+			w.set(func(r *http.Request) (*http.Response, error) {
+				if requests.Add(1) == moment+1 {
+					if _, err := other.Reveal(ctx, m.dormant[2].opening()); err != nil {
+						t.Error(err)
+					}
+				}
+				return http.DefaultTransport.RoundTrip(r)
+			})
+			m.logged(box.Commit(ctx, m.commitment(m.dormant[4], "dormant", 4)))
+			m.expectLine("dormant", m.dormant)
+		})
+	}
 }
