@@ -62,6 +62,9 @@ type Config struct {
 	// ReadIfRefused opens a database that has a Refusal too. Nothing is signed in it all the same.
 	ReadIfRefused bool
 
+	// BeforeRead, if it is not nil, hears how many entries a request is about to read, and may refuse it.
+	BeforeRead func(ctx context.Context, entries int) error
+
 	Now     func() time.Time // by default time.Now
 	Logger  *slog.Logger     // by default none
 	OnRound func(RoundStats) // may be nil; runs in the sequencer
@@ -127,6 +130,9 @@ func Open(ctx context.Context, config Config) (*Log, error) {
 	}
 	if config.Guard == nil {
 		config.Guard = func(_, _ time.Time) *Hold { return nil }
+	}
+	if config.BeforeRead == nil {
+		config.BeforeRead = func(context.Context, int) error { return nil }
 	}
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)

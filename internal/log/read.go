@@ -71,6 +71,9 @@ func (l *Log) fullTiles(ctx context.Context, in *snapshot) (source tiles.Source)
 
 // readEntries returns the entries at rising indexes, through the cache.
 func (l *Log) readEntries(ctx context.Context, in *snapshot, indexes []uint64) ([][]byte, error) {
+	if err := l.config.BeforeRead(ctx, len(indexes)); err != nil {
+		return nil, err
+	}
 	entries := make([][]byte, len(indexes))
 	var missing []uint64
 	for i, index := range indexes {

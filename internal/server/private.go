@@ -10,9 +10,8 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
 	"github.com/seedlog/seedlog/internal/server/datadir"
+	"github.com/seedlog/seedlog/internal/server/routes"
 )
-
-const metricsPath = "/metrics"
 
 func (m *metrics) handler() echo.HandlerFunc {
 	return echo.WrapHandler(promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
@@ -21,7 +20,7 @@ func (m *metrics) handler() echo.HandlerFunc {
 // privateRoutes are those of the listener that the log's keeper alone can reach.
 func privateRoutes(config Config, m *metrics) *echo.Echo {
 	e := httpapi.NewEcho(config.Logger)
-	e.GET(metricsPath, m.handler())
+	e.GET(routes.MetricsPath, m.handler())
 	if config.Profiling {
 		e.GET("/debug/pprof/*", echo.WrapHandler(http.HandlerFunc(pprof.Index)))
 		e.GET("/debug/pprof/profile", echo.WrapHandler(http.HandlerFunc(pprof.Profile)))

@@ -54,6 +54,7 @@ func Run(ctx context.Context, config Config) error {
 	defer folder.Close()
 	m := newMetrics()
 	folder.Config.OnRound, folder.Config.Manifests = m.onRound, config.Manifests
+	folder.Config.BeforeRead = limit.BeforeRead
 	guarded, err := openGuarded(ctx, folder, config.Logger, config.WitnessInterval)
 	if err != nil {
 		return err
@@ -64,6 +65,7 @@ func Run(ctx context.Context, config Config) error {
 	}
 	opened := guarded.Log
 
+	config.Limits.RemoteStore = folder.Config.Poll > 0
 	limits := limit.New(config.Limits)
 	m.watch(opened, folder, limits)
 	m.watchHolds(guarded)
@@ -72,9 +74,9 @@ func Run(ctx context.Context, config Config) error {
 		OnNote: newOperatorMetrics(m.factory).onNote,
 	})
 	public.Pre(m.observe(config.Logger))
-	public.GET(metricsPath, localMetrics(config, m, folder.Policy.Logs[0].URL))
+	public.GET(routes.MetricsPath, localMetrics(config, m, folder.Policy.Logs[0].URL))
 	routes.RegisterHealth(public, opened, ctx.Done())
-	web.Register(public, web.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText})
+	web.Register(public, web.Config{Log: opened, Policy: folder.Policy, PolicyText: folder.PolicyText, BeforeLongWork: limit.BeforeLongWork})
 
 	latest, _ := opened.Latest()
 	config.Logger.Info("serving", "origin", latest.Origin, "size", latest.Size, "url", config.localURL(),

@@ -22,14 +22,12 @@ type returnRow struct {
 }
 
 // returnsOf surveys a logged document's pay tables. Anyone's document may be costly, so the work
-// for each is bounded, and only one is worked on at a time.
-func (x *explorer) returnsOf(document string) (views []returnsView) {
+// for each is bounded.
+func returnsOf(document string) (views []returnsView) {
 	rules, err := derive.Parse([]byte(document))
 	if err != nil {
 		return nil // the page says why
 	}
-	x.surveying.Lock()
-	defer x.surveying.Unlock()
 	var survey derive.Survey
 	for _, name := range rules.Games() {
 		game, _ := rules.Game(name) // the rules have named it

@@ -1,8 +1,9 @@
 package web
 
 import (
+	"context"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/labstack/echo/v4"
 
@@ -22,7 +23,7 @@ type rulesView struct {
 	Games              []gameView
 	HasPayTables       bool
 
-	returns func() []returnsView // worked out when a page first shows them
+	returns atomic.Pointer[[]returnsView] // worked out when a page first shows them
 }
 
 type gameView struct {
@@ -36,7 +37,6 @@ func (x *explorer) describe(published *api.Statement) *rulesView {
 		return view
 	}
 	view := &rulesView{rulesLink: linkRules(published.Rules), Document: published.Document}
-	view.returns = sync.OnceValue(func() []returnsView { return x.returnsOf(view.Document) })
 	defer x.described.Add(published.Rules, view)
 	rules, err := derive.Parse([]byte(published.Document))
 	view.Unreadable = err
@@ -51,6 +51,19 @@ func (x *explorer) describe(published *api.Statement) *rulesView {
 		view.HasPayTables = view.HasPayTables || game.PayTable() != nil
 	}
 	return view
+}
+
+func (x *explorer) survey(ctx context.Context, view *rulesView) ([]returnsView, error) {
+	if !view.HasPayTables {
+		return nil, nil
+	}
+	if view.returns.Load() == nil {
+		if err := x.BeforeLongWork(ctx); err != nil {
+			return nil, err
+		}
+		view.returns.Store(new(returnsOf(view.Document)))
+	}
+	return *view.returns.Load(), nil
 }
 
 func (x *explorer) rules(c echo.Context) (*page, error) {
@@ -71,9 +84,9 @@ func (x *explorer) rules(c echo.Context) (*page, error) {
 		return nil, err
 	}
 	view := x.describe(published)
-	var returns []returnsView
-	if view.HasPayTables {
-		returns = view.returns()
+	returns, err := x.survey(c.Request().Context(), view)
+	if err != nil {
+		return nil, err
 	}
 	return &page{Template: "rules", Title: "Rules " + id.Short(), Data: struct {
 		Rules   *rulesView

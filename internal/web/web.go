@@ -8,8 +8,8 @@
 package web
 
 import (
+	"context"
 	"net/http"
-	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/labstack/echo/v4"
@@ -24,12 +24,14 @@ type Config struct {
 	Log        *log.Log
 	Policy     *trust.Policy
 	PolicyText []byte
+
+	// BeforeLongWork is called before a page takes more than milliseconds. Its error ends the page.
+	BeforeLongWork func(context.Context) error
 }
 
 type explorer struct {
 	Config
 	described *lru.Cache[api.Hash, *rulesView]
-	surveying sync.Mutex
 }
 
 // Register adds the pages to a log's routes.

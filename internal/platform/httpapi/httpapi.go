@@ -96,13 +96,16 @@ func Describe(err error) (status int, answer *api.Error) {
 	return status, answer
 }
 
+// trustedLength is how much memory a body gets before it arrives: a claimed length costs a client nothing.
+const trustedLength = 15 << 10
+
 // ReadBody returns a request's body, or refuses one of more than limit bytes.
 func ReadBody(c echo.Context, limit int) ([]byte, error) {
 	request := c.Request()
 	var err error = &http.MaxBytesError{}
 	var body bytes.Buffer
 	if request.ContentLength <= int64(limit) {
-		body.Grow(min(int(request.ContentLength), api.MaxEntrySize) + bytes.MinRead) // a claimed length costs a client nothing
+		body.Grow(min(int(request.ContentLength), trustedLength) + bytes.MinRead)
 		_, err = body.ReadFrom(http.MaxBytesReader(c.Response().Writer, request.Body, int64(limit)))
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

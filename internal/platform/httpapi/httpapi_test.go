@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -118,6 +120,7 @@ func TestSlowAndOversizedRequestsEnd(t *testing.T) {
 		"sends too much":  {send(t, patient, post+"Transfer-Encoding: chunked\r\n\r\nb\r\n0123456789a\r\n0\r\n\r\n"), http.StatusRequestEntityTooLarge},
 		"a long header":   {send(t, patient, post+"Pad: "+strings.Repeat("x", 24<<10)+"\r\n\r\n"), http.StatusRequestHeaderFieldsTooLarge},
 		"half a body":     {send(t, hasty, post+"Content-Length: 10\r\n\r\n01234"), http.StatusBadRequest},
+		"many headers":    {send(t, patient, post+strings.Repeat("A: b\r\n", 101)+"\r\n"), http.StatusRequestHeaderFieldsTooLarge},
 	} {
 		if got := status(c.conn); got != c.want {
 			t.Errorf("%s: status %d, want %d", name, got, c.want)
@@ -145,5 +148,43 @@ func TestShutdownLetsARequestFinish(t *testing.T) {
 	}()
 	if err := stop(); err != nil || status(conn) != http.StatusOK {
 		t.Errorf("the request was cut off; Serve returned %v", err)
+	}
+}
+
+func TestAFloodOfStalledUploadsDisplacesItself(t *testing.T) {
+	e := httpapi.NewEcho(nil)
+	e.Any("/", func(c echo.Context) error {
+		_, err := httpapi.ReadBody(c, 16<<20)
+		return err
+	})
+	for name, c := range map[string]struct {
+		maxConnections uint
+		sent           int
+	}{"out of connections": {8, 10}, "out of memory": {0, 4 << 20}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var accepted atomic.Int32
+			address, _ := serve(t, httpapi.Options{MaxConnections: c.maxConnections, Party: func(string) (netip.Addr, bool) {
+				if accepted.Add(1) == 1 {
+					return netip.IPv6Loopback(), false
+				}
+				return netip.IPv6Unspecified(), false
+			}}, e.ServeHTTP)
+			modest := send(t, address, "POST / HTTP/1.1\r\nHost: log\r\nContent-Length: 2\r\n\r\n1")
+			dropped := make(chan struct{}, 10)
+			for range cap(dropped) {
+				stalled := send(t, address, "POST / HTTP/1.1\r\nHost: log\r\nContent-Length: 9000000\r\n\r\n"+strings.Repeat("x", c.sent))
+				go func() {
+					if _, err := stalled.Read([]byte{0}); !errors.Is(err, os.ErrDeadlineExceeded) {
+						dropped <- struct{}{}
+					}
+				}()
+			}
+			<-dropped
+			_, _ = io.WriteString(modest, "2") // a failure shows in the answer
+			if got := fmt.Sprint(status(modest), status(send(t, address, get))); got != "200 200" {
+				t.Errorf("the oldest upload, which is another party's, and a new request got %s", got)
+			}
+		})
 	}
 }

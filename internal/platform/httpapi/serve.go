@@ -16,6 +16,7 @@ const (
 	readHeaderTimeout = 5 * time.Second
 	idleTimeout       = 2 * time.Minute
 	maxHeaderBytes    = 16 << 10
+	maxHeaderLines    = 100
 )
 
 // Options says how to serve. Zero turns a limit off.
@@ -25,7 +26,7 @@ type Options struct {
 	ShutdownTimeout time.Duration // for requests under way at the end
 	MaxConnections  uint
 
-	// Party says whom a connection from an address counts against. One party gets a quarter of the
+	// Party says to whom a connection from an address belongs. One that counts gets a quarter of the
 	// connections. It may be nil.
 	Party         func(remote string) (party netip.Addr, counts bool)
 	OnConnections func(open int) // may be nil

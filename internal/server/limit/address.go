@@ -6,8 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/semaphore"
+	"sync/atomic"
 )
 
 // Proxies are the networks whose X-Forwarded-For header is believed. It is a flag's value.
@@ -86,7 +85,8 @@ func group(address netip.Addr) netip.Addr {
 type Sender struct {
 	guard           *Guard
 	reads, refusals account
-	turns           *semaphore.Weighted // for large answers and pages
+	sending         atomic.Int64 // bytes
+	isSpared        bool         // from the limits on one address's reads
 }
 
 // Sender returns the accounts that a request is charged to.
@@ -95,8 +95,9 @@ func (g *Guard) Sender(request *http.Request) *Sender {
 	if known, found := g.senders.Get(address); found {
 		return known
 	}
-	sender := &Sender{guard: g, refusals: newAccount(g.config.RefusalRate), turns: semaphore.NewWeighted(turnsOfSender)}
-	if !g.config.SpareLoopback || !address.IsLoopback() {
+	sender := &Sender{guard: g, refusals: newAccount(g.config.RefusalRate)}
+	sender.isSpared = g.config.SpareLoopback && address.IsLoopback()
+	if !sender.isSpared {
 		sender.reads = newAccount(g.config.LookupRate)
 	}
 	if known, found, _ := g.senders.PeekOrAdd(address, sender); found {

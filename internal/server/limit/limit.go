@@ -3,10 +3,14 @@
 // Work is charged once its size is known, so an account can go into debt, and it gets no more until
 // the debt has drained. An operator answers for what only its key can cause. All else is charged to
 // the sender's address, since every logged note is public and anyone can send it again.
+//
+// Rates alone do not bound what many addresses do together. So each request also waits for a turn in
+// the lane of its kind of work (lane.go), before anything is parsed, checked or looked up. Reads have
+// fewer turns than Go has threads, which leaves one for writes.
 package limit
 
 import (
-	"context"
+	"hash/maphash"
 	"net/netip"
 	"runtime"
 	"sync"
@@ -14,7 +18,6 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/seedlog/seedlog/api"
@@ -30,21 +33,20 @@ type Config struct {
 
 	SpareLoopback  bool // from LookupRate
 	TrustedProxies Proxies
+	RemoteStore    bool // reads spend most of their turns waiting for it
 }
 
 // Defaults returns limits that lie above real use.
 func Defaults() Config {
 	return Config{
 		OperatorRate: 250_000, RulesQuota: 256, LookupRate: 5000, RefusalRate: 1000,
-		AnswerMemory: 256, SpareLoopback: true,
+		AnswerMemory: 128, SpareLoopback: true,
 	}
 }
 
 const (
 	// burstSeconds is how many seconds of its rate an idle account saves up.
 	burstSeconds = 10
-	// patience is the longest that a request waits for a turn.
-	patience = 10 * time.Second
 	// maxSenders bounds the table of addresses. The one that has been silent longest is forgotten.
 	maxSenders = 1 << 15
 )
@@ -55,18 +57,31 @@ type Guard struct {
 	senders   *lru.Cache[netip.Addr, *Sender]
 	operators sync.Map // name to *Operator; only admitted names get here
 
-	slowLane, smallBuilds, largeBuilds *semaphore.Weighted
-	sending                            atomic.Int64 // bytes
+	writes, indebted, repeats *lane
+	light, reads, long        *lane
+	knownLong                 *lru.Cache[uint64, struct{}] // by the hash of the request's URI
+	hashSeed                  maphash.Seed
+	sending                   atomic.Int64 // bytes
 }
 
 // New returns a guard with every account full.
 func New(config Config) *Guard {
-	senders, _ := lru.New[netip.Addr, *Sender](maxSenders) // fails only for a size below 1
-	return &Guard{
-		config: config, senders: senders, slowLane: semaphore.NewWeighted(slowLaneWidth),
-		smallBuilds: semaphore.NewWeighted(maxSmallBuilds),
-		largeBuilds: semaphore.NewWeighted(int64(max(minLargeBuilds, runtime.GOMAXPROCS(0)))),
+	g := &Guard{config: config, hashSeed: maphash.MakeSeed()}
+	g.senders, _ = lru.New[netip.Addr, *Sender](maxSenders) // fails only for a size below 1
+	g.knownLong, _ = lru.New[uint64, struct{}](maxKnownLong)
+
+	threads := runtime.GOMAXPROCS(0)
+	readTurns, longTurns := max(1, threads-2), max(1, threads/4)
+	if config.RemoteStore {
+		readTurns *= remoteStoreFactor
 	}
+	if config.AnswerMemory > 0 {
+		longTurns = min(longTurns, max(1, int(config.AnswerMemory/longTurnMiB)))
+	}
+	g.writes, g.indebted, g.repeats = newLane(writeLaneBytes), newLane(indebtedTurns), newLane(max(1, threads/2))
+	g.light, g.reads, g.long = newLane(1), newLane(readTurns), newLane(longTurns)
+	g.long.isOpen = func() bool { return g.hasMemoryFor(smallAnswer + 1) }
+	return g
 }
 
 // account is a token bucket that can be overdrawn. The zero value has no limit.
@@ -97,16 +112,6 @@ func (a account) charge(cost int) {
 	}
 }
 
-// await takes a turn, first come first served, and reports whether it came in time.
-func await(ctx context.Context, turns *semaphore.Weighted, weight int64) bool {
-	if turns.TryAcquire(weight) {
-		return true
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	return turns.Acquire(ctx, weight) == nil
-}
-
 func tooMany(wait time.Duration, format string, args ...any) error {
 	err := api.Errorf(api.CodeRateLimited, format, args...)
 	err.RetryAfter = wait
@@ -114,7 +119,7 @@ func tooMany(wait time.Duration, format string, args ...any) error {
 }
 
 func busy() error {
-	err := api.Errorf(api.CodeUnavailable, "the log is busy with other answers: send this again shortly")
+	err := api.Errorf(api.CodeUnavailable, "the log is busy with other requests: send this again shortly")
 	err.RetryAfter = time.Second
 	return err
 }

@@ -2,96 +2,108 @@ package limit
 
 import (
 	"context"
+	"errors"
+	"hash/maphash"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 )
 
 const (
 	// readUnit is the size of answer that counts as one more read.
 	readUnit = 64 << 10
-
-	// An answer's size is unknown until it is built, so only so many are built at once.
-	maxSmallBuilds = 64
-	minLargeBuilds = 4 // and on a larger machine one for each core
-	// smallAnswer is the largest answer that may use the last quarter of the memory.
-	smallAnswer = 256 << 10
-
-	// One address has 8 large answers or 32 pages under way. Further ones wait, and cost no memory.
-	turnsOfSender = 32
-	turnsOfLarge  = 4
+	// remoteStoreFactor is how many more reads are under way when the store is across a network.
+	remoteStoreFactor = 8
+	// longTurnMiB is the memory for answers that it takes to build one more long one at a time.
+	longTurnMiB = 64
+	// maxKnownLong is how many long reads are remembered, so that their next refusal costs no look-up.
+	maxKnownLong = 4096
 )
 
 // AdmitRead charges one read, or refuses it.
-func (s *Sender) AdmitRead() error {
+func (s *Sender) AdmitRead(ctx context.Context) error {
 	if s.reads.bucket == nil || s.reads.bucket.Allow() {
 		return nil
 	}
-	return tooMany(max(s.reads.debt(), time.Second),
-		"your address makes more than %d look-ups a second: wait, or look up many hashes at once", s.guard.config.LookupRate)
+	return refuseSlowly(ctx, tooMany(max(s.reads.debt(), time.Second),
+		"your address makes more than %d look-ups a second: wait, or look up many hashes at once", s.guard.config.LookupRate))
 }
 
 // ChargeAnswer charges for the size of an answer.
 func (s *Sender) ChargeAnswer(size int64) { s.reads.charge(int(size / readUnit)) }
 
-// Page runs a handler whose memory the guard cannot see.
-func (s *Sender) Page(ctx context.Context, serve func() error) error { return s.inTurn(ctx, 1, serve) }
-
-func (s *Sender) inTurn(ctx context.Context, weight int64, serve func() error) error {
-	if !await(ctx, s.turns, weight) {
-		return tooMany(time.Second, "your address has too many large answers under way: read those first")
-	}
-	defer s.turns.Release(weight)
-	return serve()
+// Pass paces a request whose answer is ready in memory. No flood of other reads holds it up.
+func (s *Sender) Pass(ctx context.Context) error {
+	t := turn{sender: s}
+	defer t.giveBack()
+	return t.take(ctx, s.guard.light, 1)
 }
 
-// Answer is built in one step and sent in another, which lasts as long as the client likes.
-type Answer struct {
-	Size int // the bytes that sending holds on to
-	Send func() error
+// Reading is the steps of a read, for Read to call.
+type Reading struct {
+	URI     string
+	Body    func() (size int, err error) // nil if it has none; waits for the client
+	Build   func(context.Context) (size int, err error)
+	Send    func() error // waits for the client
+	IsLight bool         // see Pass
 }
 
-// Small builds and sends an answer that is seldom large.
-func (g *Guard) Small(ctx context.Context, build func() (Answer, error)) error {
-	answer, err := buildInTurn(ctx, g.smallBuilds, build)
-	if err != nil {
-		return err
-	}
-	return g.Send(answer)
-}
-
-// Large builds and sends an answer that may take megabytes.
-func (s *Sender) Large(ctx context.Context, build func() (Answer, error)) error {
-	return s.inTurn(ctx, turnsOfLarge, func() error {
-		answer, err := buildInTurn(ctx, s.guard.largeBuilds, build)
+// Read builds an answer in its turn, and sends it within the memory for answers. The body is not
+// read if too many wait already, and nothing is built for a client that goes while it waits.
+func (s *Sender) Read(ctx context.Context, work Reading) (err error) {
+	g, t := s.guard, &turn{sender: s}
+	defer t.end()
+	if work.Body != nil {
+		if g.reads.isFullFor(s) || g.long.isFullFor(s) {
+			return refuseSlowly(ctx, busy())
+		}
+		t.requestSize, err = work.Body()
 		if err != nil {
 			return err
 		}
-		return s.guard.Send(answer)
-	})
+	}
+	in, key := g.reads, maphash.String(g.hashSeed, work.URI)
+	if work.IsLight {
+		in = g.light
+	} else if work.Body == nil && g.knownLong.Contains(key) {
+		in = g.long
+	}
+	err = t.build(ctx, in, work)
+	if errors.Is(err, errLong) {
+		if work.Body == nil {
+			g.knownLong.Add(key, struct{}{})
+		}
+		err = t.build(ctx, g.long, work)
+	}
+	if err != nil {
+		return err
+	}
+	if in == g.long && !t.isLong { // a cache has made it short
+		g.knownLong.Remove(key)
+	}
+	return work.Send()
 }
 
-func buildInTurn(ctx context.Context, turns *semaphore.Weighted, build func() (Answer, error)) (Answer, error) {
-	if !await(ctx, turns, 1) {
-		return Answer{}, busy()
+func (t *turn) build(ctx context.Context, in *lane, work Reading) error {
+	isLong := in == t.sender.guard.long
+	if isLong && t.sender.holdsItsShare() {
+		return refuseSlowly(ctx, tooMany(time.Second, "your address has too many large answers under way: read those first"))
 	}
-	defer turns.Release(1)
-	return build()
+	if err := t.take(ctx, in, 1); err != nil {
+		return err
+	}
+	size, err := work.Build(withTurn(ctx, t))
+	switch {
+	case err != nil:
+	case isLong: // its lane is open only while there is memory, so no long work is wasted
+		t.hold(size)
+	default:
+		err = t.holdIfRoom(size)
+	}
+	t.giveBack()
+	return err
 }
 
-// Send sends an answer if there is memory for it. One answer alone always fits.
-func (g *Guard) Send(answer Answer) error {
-	size, ceiling := int64(answer.Size), int64(g.config.AnswerMemory)<<20
-	if size > smallAnswer {
-		ceiling -= ceiling / 4
-	}
-	held := g.sending.Add(size)
-	defer g.sending.Add(-size)
-	if ceiling > 0 && held > max(ceiling, size) {
-		return busy()
-	}
-	return answer.Send()
+// holdsItsShare reports whether the address has half of the memory for answers.
+func (s *Sender) holdsItsShare() bool {
+	share := int64(s.guard.config.AnswerMemory) << 20 / 2
+	return share > 0 && !s.isSpared && s.sending.Load() >= share
 }
-
-// Sending returns the bytes that answers hold while clients read them.
-func (g *Guard) Sending() int64 { return g.sending.Load() }

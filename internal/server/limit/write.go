@@ -11,12 +11,22 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/platform/pause"
 )
 
 const (
-	// slowLaneWidth is how many submissions of indebted addresses are under way at once. So few
-	// cannot fill the share of the sequencer's queue that belongs to the operator they replay.
-	slowLaneWidth = 16
+	// writeLaneBytes is the notes that are between their signature's check and their receipt. That is
+	// enough for full rounds, and about a tenth of a second's work for one core.
+	writeLaneBytes = 3 << 20
+	writeOverhead  = 1 << 10 // what a submission weighs beyond its note
+	// parsedNoteFactor is the memory of a parsed note, to its text.
+	parsedNoteFactor = 4
+	// indebtedTurns is how many submissions of indebted addresses are under way at once.
+	indebtedTurns = 16
+	// submitTimeout is how long a submission that has its turn waits for its receipt.
+	submitTimeout = 30 * time.Second
+	// operatorPatience is the longest that a walk, or new rules, wait for others of their operator.
+	operatorPatience = 10 * time.Second
 	// refusalUnit is the size of note and receipts that counts as one more refusal.
 	refusalUnit = 16 << 10
 	// maxDelay is the longest that an answer is held back, and about the deepest debt.
@@ -27,53 +37,72 @@ const (
 	revokedKeyRate = 1000
 )
 
-// Submit runs a submission of that many bytes, and charges the address if it logs nothing.
+// Submit gives a submission its turn, and charges the address if it logs nothing. The note is not
+// read if too many wait already, and not logged if its client goes while it waits.
 //
 // An honest operator may share its address with a flood, and only its signature tells them apart.
 // So the submissions of an address in debt are still run, but few at a time. Those that again log
 // nothing get their answers late, which holds the flood to the rate.
-func (s *Sender) Submit(ctx context.Context, size int, submit func() (*api.Submitted, error)) (*api.Submitted, error) {
-	answer, err := s.inLane(ctx, submit)
-	if api.HasCode(err, api.CodeUnavailable) || (err == nil && answer.Logged > 0) {
-		return answer, err
+func (s *Sender) Submit(ctx context.Context, work Submission) error {
+	t := &turn{sender: s, lane: s.guard.writes, isWrite: true}
+	defer t.end()
+	if s.refusals.debt() > 0 {
+		t.lane = s.guard.indebted
 	}
-	held := ReceiptsSize(answer)
-	delay := s.refusals.debt()
+	if t.lane.isFullFor(s) {
+		return refuseSlowly(ctx, busy())
+	}
+	note, err := work.Read()
+	if err != nil {
+		return err
+	}
+	t.requestSize = len(note)
+	weight := 1
+	if t.lane == s.guard.writes {
+		weight = len(note) + writeOverhead
+	}
+	if err := t.take(ctx, t.lane, weight); err != nil {
+		return err
+	}
+
+	// From here on, a client that hangs up must not escape its charge, nor free its connection for more work.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), submitTimeout)
+	defer cancel()
+	answer, logged, err := work.Log(withTurn(ctx, t), note)
+	t.giveBack()
+	if err == nil && t.lane == s.guard.repeats { // slow readers must not keep an operator from a single receipt
+		err = t.holdIfRoom(len(answer))
+	}
+	if logged == 0 && !api.HasCode(err, api.CodeUnavailable) {
+		err = cmp.Or(err, t.chargeRefusal(ctx, len(note)+len(answer)))
+	}
+	if err != nil {
+		return err
+	}
+	return work.Send(answer)
+}
+
+// Submission is the steps of one, for Submit to call.
+type Submission struct {
+	Read func() (note []byte, err error)
+	Log  func(ctx context.Context, note []byte) (answer []byte, logged int, err error)
+	Send func(answer []byte) error
+}
+
+// chargeRefusal holds the answer of an address in debt back, within the memory for answers.
+func (t *turn) chargeRefusal(ctx context.Context, size int) error {
+	delay := t.sender.refusals.debt()
 	if delay < maxDelay {
-		s.refusals.charge(1 + (size+held)/refusalUnit)
+		t.sender.refusals.charge(1 + size/refusalUnit)
 	}
 	if delay == 0 {
-		return answer, err
-	}
-	// While the answer is held back, it counts against the memory for answers.
-	delayErr := s.guard.Send(Answer{Size: held, Send: func() error {
-		select {
-		case <-ctx.Done():
-		case <-time.After(min(delay, maxDelay)):
-		}
 		return nil
-	}})
-	return answer, cmp.Or(err, delayErr)
-}
-
-// ReceiptsSize returns the bytes of the entries in the answer to a submission, which may be nil.
-func ReceiptsSize(answer *api.Submitted) (size int) {
-	if answer != nil {
-		for _, receipt := range answer.Receipts {
-			size += len(receipt.Entry)
-		}
 	}
-	return size
-}
-
-func (s *Sender) inLane(ctx context.Context, submit func() (*api.Submitted, error)) (*api.Submitted, error) {
-	if s.refusals.debt() > 0 {
-		if !await(ctx, s.guard.slowLane, 1) {
-			return nil, tooMany(time.Second, "too many submissions from your address log nothing: send this one again shortly")
-		}
-		defer s.guard.slowLane.Release(1)
+	if err := t.holdIfRoom(size); err != nil {
+		return err
 	}
-	return submit()
+	pause.For(ctx, min(delay, maxDelay))
+	return nil
 }
 
 // Operator holds the account of one operator.
@@ -119,7 +148,13 @@ func (o *Operator) Charge(logged int) { o.statements.charge(logged) }
 
 // Walk runs the operator's walks along hash chains one at a time, and charges for their links.
 func (o *Operator) Walk(ctx context.Context, walk func() (links uint64)) error {
-	if !await(ctx, o.walking, 1) {
+	if t := turnOf(ctx); t != nil { // one operator's walks must not fill the lane of all
+		t.giveBack()
+		if err := t.holdIfRoom(parsedNoteFactor * t.requestSize); err != nil {
+			return err
+		}
+	}
+	if !await(ctx, o.walking) {
 		return tooMany(time.Second, "the log is still hashing other chains of %s: send this again shortly", o.name)
 	}
 	defer o.walking.Release(1)
@@ -142,7 +177,7 @@ func (o *Operator) WithinQuota(ctx context.Context, note *api.Note, published fu
 	if !slices.ContainsFunc(note.Statements, func(s api.Statement) bool { return isRules(s) && !ids[s.Rules] }) {
 		return submit()
 	}
-	if !await(ctx, o.rules, 1) {
+	if !await(ctx, o.rules) {
 		return tooMany(time.Second, "other rules of %s are still being logged: send this again shortly", o.name)
 	}
 	defer o.rules.Release(1)
@@ -160,4 +195,11 @@ func (o *Operator) WithinQuota(ctx context.Context, note *api.Note, published fu
 		return err
 	}
 	return submit()
+}
+
+// await takes a semaphore, first come first served, and reports whether that came in time.
+func await(ctx context.Context, one *semaphore.Weighted) bool {
+	ctx, cancel := context.WithTimeout(ctx, operatorPatience)
+	defer cancel()
+	return one.Acquire(ctx, 1) == nil
 }

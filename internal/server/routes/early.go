@@ -1,7 +1,6 @@
 package routes
 
 import (
-	"encoding/json"
 	"net/http"
 	"strings"
 
@@ -9,13 +8,12 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
-	"github.com/seedlog/seedlog/internal/server/limit"
 )
 
 func (s *server) earlyOfOne(c echo.Context) error { return s.early(c, []string{c.Param("index")}) }
 
 func (s *server) earlyOfMany(c echo.Context) error {
-	body, err := httpapi.ReadBody(c, api.MaxEarlyEntries*32)
+	body, err := httpapi.ReadBody(c, maxReadBody)
 	if err != nil {
 		return err
 	}
@@ -31,6 +29,9 @@ func (s *server) early(c echo.Context, words []string) error {
 	if err != nil {
 		return err
 	}
+	if err := expectSubjects(c, len(words)); err != nil {
+		return err
+	}
 	indexes := make([]uint64, len(words))
 	for i, word := range words {
 		indexes[i], err = number("index", word)
@@ -38,12 +39,9 @@ func (s *server) early(c echo.Context, words []string) error {
 			return err
 		}
 	}
-	return s.answer(c, len(indexes) > fewSeeds, func() (limit.Answer, error) {
-		found, err := s.Log.LookUpEarly(c.Request().Context(), indexes, since)
-		if err != nil {
-			return limit.Answer{}, err
-		}
-		text, err := json.Marshal(found)
-		return limit.Answer{Size: len(text), Send: func() error { return c.JSONBlob(http.StatusOK, text) }}, err
-	})
+	found, err := s.Log.LookUpEarly(c.Request().Context(), indexes, since)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, found)
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/seedlog/seedlog/internal/log"
 )
 
-// The routes for supervisors and load balancers. No rate applies to them.
+// The routes for supervisors and load balancers.
 const (
-	HealthPath = "/healthz"
-	ReadyPath  = "/readyz"
+	HealthPath  = "/healthz"
+	ReadyPath   = "/readyz"
+	MetricsPath = "/metrics"
 )
 
 const (

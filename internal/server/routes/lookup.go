@@ -3,65 +3,40 @@ package routes
 import (
 	"cmp"
 	"net/http"
-	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/httpapi"
-	"github.com/seedlog/seedlog/internal/server/limit"
 )
-
-const (
-	maxPooledBuffer = 256 << 10
-	fewSeeds        = 4 // a look-up of more may have a large answer
-)
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // finder makes the bundle that answers a request.
 type finder func(echo.Context, log.View) (*api.Bundle, error)
 
-// lookup makes the handler for a route that answers with a bundle of a few entries. Finding nothing
+// lookup makes the handler for a route that answers with a bundle. Finding nothing
 // is no error: the bundle then has no entries, and says under which checkpoint that was so.
 func (s *server) lookup(find finder) echo.HandlerFunc {
-	return func(c echo.Context) error { return s.sendBundle(c, false, find) }
-}
-
-func (s *server) sendBundle(c echo.Context, large bool, find finder) error {
-	since, sinceErr := optionalNumber(c, "since", 0)
-	covering, coveringErr := optionalNumber(c, "covering", 0)
-	if err := cmp.Or(sinceErr, coveringErr); err != nil {
-		return err
-	}
-	view := log.View{Witnessed: c.QueryParam("witnessed") == "true", Since: since, Complete: c.QueryParam("complete") == "true"}
-	if covering > 0 { // the wait takes no turn from other answers
-		s.Log.Cover(c.Request().Context(), view, covering)
-	}
-	return s.answer(c, large, func() (limit.Answer, error) {
+	return func(c echo.Context) error {
+		view, _, err := viewOf(c)
+		if err != nil {
+			return err
+		}
 		bundle, err := find(c, view)
 		if err != nil {
-			return limit.Answer{}, err
+			return err
 		}
-		size := bundle.MaxSize()
-		return limit.Answer{Size: size, Send: func() error { return writeBundle(c, bundle, size) }}, nil
-	})
+		return c.Blob(http.StatusOK, textType, bundle.Append(spaceFor(c, bundle.MaxSize())))
+	}
 }
 
-func writeBundle(c echo.Context, bundle *api.Bundle, size int) error {
-	buffer := new([]byte)
-	if size <= maxPooledBuffer {
-		buffer = buffers.Get().(*[]byte)
-		defer buffers.Put(buffer)
-	}
-	*buffer = bundle.Append(slices.Grow((*buffer)[:0], size))
-	bundle.Entries, bundle.Index = nil, nil // a slow reader holds the text alone
-	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(*buffer)))
-	return c.Blob(http.StatusOK, textType, *buffer)
+// viewOf returns what a look-up asks of its checkpoint, and the size that a manifest is to cover first.
+func viewOf(c echo.Context) (view log.View, covering uint64, _ error) {
+	since, sinceErr := optionalNumber(c, "since", 0)
+	covering, coveringErr := optionalNumber(c, "covering", 0)
+	view = log.View{Witnessed: c.QueryParam("witnessed") == "true", Since: since, Complete: c.QueryParam("complete") == "true"}
+	return view, covering, cmp.Or(sinceErr, coveringErr)
 }
 
 func (s *server) head(c echo.Context, view log.View) (*api.Bundle, error) {
@@ -80,18 +55,19 @@ func (s *server) seed(c echo.Context, view log.View) (*api.Bundle, error) {
 	return s.seedsAmong(c, view, []string{c.Param("hash")})
 }
 
-func (s *server) seeds(c echo.Context) error {
-	body, err := httpapi.ReadBody(c, api.MaxLookupHashes*128)
+func (s *server) seeds(c echo.Context, view log.View) (*api.Bundle, error) {
+	body, err := httpapi.ReadBody(c, maxReadBody)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	words := strings.Fields(string(body))
 	if len(words) > api.MaxLookupHashes {
-		return api.Errorf(api.CodeTooLarge, "a look-up takes at most %d hashes", api.MaxLookupHashes)
+		return nil, api.Errorf(api.CodeTooLarge, "a look-up takes at most %d hashes", api.MaxLookupHashes)
 	}
-	return s.sendBundle(c, len(words) > fewSeeds, func(c echo.Context, view log.View) (*api.Bundle, error) {
-		return s.seedsAmong(c, view, words)
-	})
+	if err := expectSubjects(c, len(words)); err != nil {
+		return nil, err
+	}
+	return s.seedsAmong(c, view, words)
 }
 
 func (s *server) seedsAmong(c echo.Context, view log.View, words []string) (_ *api.Bundle, err error) {
@@ -123,49 +99,48 @@ func (s *server) page(c echo.Context, view log.View) (*api.Bundle, error) {
 	return s.Log.LookUpPage(c.Request().Context(), view, manifest, int(min(run, api.MaxRuns)), page)
 }
 
-func (s *server) operators(c echo.Context) error {
+func (s *server) operators(c echo.Context, view log.View) (*api.Bundle, error) {
 	from, err := optionalNumber(c, "from", 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.sendBundle(c, true, func(c echo.Context, view log.View) (*api.Bundle, error) {
-		return s.Log.LookUpOperators(c.Request().Context(), view, from)
-	})
+	return s.Log.LookUpOperators(c.Request().Context(), view, from)
 }
 
 func (s *server) operator(c echo.Context, view log.View) (*api.Bundle, error) {
 	return s.Log.LookUpOperator(c.Request().Context(), view, c.Param("name"))
 }
 
-func (s *server) entriesOf(c echo.Context) error {
+func (s *server) entriesOf(c echo.Context, view log.View) (*api.Bundle, error) {
 	before, err := optionalNumber(c, "before", api.MaxNumber)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return s.sendBundle(c, true, func(c echo.Context, view log.View) (*api.Bundle, error) {
-		return s.Log.LookUpEntriesOf(c.Request().Context(), view, c.Param("name"), before)
-	})
+	return s.Log.LookUpEntriesOf(c.Request().Context(), view, c.Param("name"), before)
 }
 
-func (s *server) channel(c echo.Context) error {
+func (s *server) channel(c echo.Context, view log.View) (*api.Bundle, error) {
 	id, err := hash(c.Param("id"))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	from := uint64(log.LastSeed)
 	if c.QueryParam("from") != "last" {
 		from, err = optionalNumber(c, "from", 0)
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
 	count, err := optionalNumber(c, "limit", api.MaxPageSize)
 	if err != nil || count < 1 || count > api.MaxPageSize {
-		return api.Errorf(api.CodeBadRequest, "limit must be 1 to %d", api.MaxPageSize)
+		return nil, api.Errorf(api.CodeBadRequest, "limit must be 1 to %d", api.MaxPageSize)
 	}
-	return s.sendBundle(c, from != log.LastSeed && count > fewSeeds, func(c echo.Context, view log.View) (*api.Bundle, error) {
-		return s.Log.LookUpChannel(c.Request().Context(), view, c.Param("name"), id, from, int(count))
-	})
+	if from != log.LastSeed {
+		if err := expectSubjects(c, int(count)); err != nil {
+			return nil, err
+		}
+	}
+	return s.Log.LookUpChannel(c.Request().Context(), view, c.Param("name"), id, from, int(count))
 }
 
 func hash(text string) (api.Hash, error) {

@@ -4,7 +4,6 @@ package routes
 import (
 	"log/slog"
 	"net/http"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -34,7 +33,7 @@ type Config struct {
 
 type server struct{ Config }
 
-// New returns the routes of a log. Routes that the caller adds are rationed as pages.
+// New returns the routes of a log. Routes that the caller adds are rationed as reads.
 func New(config Config) *echo.Echo {
 	if config.Guard == nil {
 		config.Guard = limit.New(limit.Config{})
@@ -56,50 +55,20 @@ func New(config Config) *echo.Echo {
 	read("/v1/head", s.lookup(s.head))
 	read("/v1/entries/:index", s.lookup(s.entry))
 	read("/v1/seeds/:hash", s.lookup(s.seed))
-	e.POST("/v1/seeds", s.seeds, public)
+	e.POST("/v1/seeds", s.lookup(s.seeds), public)
 	e.OPTIONS("/v1/seeds", preflight, public)
 	read("/v1/early/:index", s.earlyOfOne)
 	e.POST("/v1/early", s.earlyOfMany, public)
 	e.OPTIONS("/v1/early", preflight, public)
 	read("/v1/rules/:id", s.lookup(s.rules))
-	read("/v1/operators", s.operators)
+	read("/v1/operators", s.lookup(s.operators))
 	read("/v1/operators/:name", s.lookup(s.operator))
-	read("/v1/operators/:name/entries", s.entriesOf)
-	read("/v1/operators/:name/channels/:id", s.channel)
+	read("/v1/operators/:name/entries", s.lookup(s.entriesOf))
+	read("/v1/operators/:name/channels/:id", s.lookup(s.channel))
 	read("/v1/index/:manifest/:run/:page", s.lookup(s.page))
 	read("/v1/proofs/inclusion", s.inclusion)
 	read("/v1/proofs/consistency", s.consistency)
 	return e
-}
-
-// ration charges every read to its sender's address.
-func (s *server) ration(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		path := c.Path()
-		if path == submitPath || path == HealthPath || path == ReadyPath {
-			return next(c)
-		}
-		sender := s.Guard.Sender(c.Request())
-		err := sender.AdmitRead()
-		switch {
-		case err != nil:
-			c.Response().Header()[echo.HeaderAccessControlAllowOrigin] = anyOrigin // a page may read when to try again
-		case strings.HasPrefix(path, "/v1/") || path == "/tile/*" || path == "/checkpoint":
-			err = next(c)
-		default:
-			err = sender.Page(c.Request().Context(), func() error { return next(c) })
-		}
-		sender.ChargeAnswer(c.Response().Size)
-		return err
-	}
-}
-
-// answer builds and sends an answer within the guard's bounds on memory.
-func (s *server) answer(c echo.Context, large bool, build func() (limit.Answer, error)) error {
-	if large {
-		return s.Guard.Sender(c.Request()).Large(c.Request().Context(), build)
-	}
-	return s.Guard.Small(c.Request().Context(), build)
 }
 
 // public lets any web page read the answer, and no cache keep it unless the handler says so.

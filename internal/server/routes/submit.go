@@ -2,8 +2,8 @@ package routes
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -13,31 +13,23 @@ import (
 	"github.com/seedlog/seedlog/internal/server/limit"
 )
 
-const submitTimeout = 30 * time.Second
-
 func (s *server) submit(c echo.Context) error {
 	since, err := optionalNumber(c, "since", 0)
 	if err != nil {
 		return err
 	}
-	body, err := httpapi.ReadBody(c, api.MaxNoteSize)
-	if err != nil {
-		return err
-	}
-	// A client that hangs up must not escape its charge, nor free its connection for more work.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.Request().Context()), submitTimeout)
-	defer cancel()
-	answer, err := s.Guard.Sender(c.Request()).Submit(ctx, len(body), func() (*api.Submitted, error) {
-		return s.logNote(ctx, body, since)
+	return s.Guard.Sender(c.Request()).Submit(c.Request().Context(), limit.Submission{
+		Read: func() ([]byte, error) { return httpapi.ReadBody(c, api.MaxNoteSize) },
+		Log: func(ctx context.Context, note []byte) ([]byte, int, error) {
+			answer, err := s.logNote(ctx, note, since)
+			if err != nil {
+				return nil, 0, err
+			}
+			text, err := json.Marshal(answer)
+			return append(text, '\n'), answer.Logged, err
+		},
+		Send: func(answer []byte) error { return c.JSONBlob(http.StatusOK, answer) },
 	})
-	if err != nil {
-		return err
-	}
-	send := func() error { return c.JSON(http.StatusOK, answer) }
-	if len(answer.Receipts) == 1 { // slow readers must not keep an operator from its receipt
-		return send()
-	}
-	return s.Guard.Send(limit.Answer{Size: 3 * limit.ReceiptsSize(answer), Send: send}) // the entries, and their JSON
 }
 
 func (s *server) logNote(ctx context.Context, signedNote []byte, since uint64) (answer *api.Submitted, err error) {

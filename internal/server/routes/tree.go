@@ -15,10 +15,7 @@ import (
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
-const (
-	immutable      = "public, max-age=31536000, immutable"
-	compressorSize = 1 << 20 // bytes of state, roughly
-)
+const immutable = "public, max-age=31536000, immutable"
 
 // compressed uses gzip for a client that asks for it. The options are valid, so there is no error.
 var compressed, _ = gzhttp.NewWrapper(gzhttp.CompressionLevel(gzip.BestSpeed), gzhttp.EnableZstd(false))
@@ -33,23 +30,25 @@ func (s *server) tile(c echo.Context) error {
 		return api.Errorf(api.CodeNotFound, "%v", err)
 	}
 	isBundle := id.Level == tiles.EntriesLevel
-	return s.answer(c, isBundle, func() (limit.Answer, error) {
-		tile, err := s.Log.Tile(c.Request().Context(), id)
-		var send http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set(echo.HeaderCacheControl, immutable)
-			w.Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
-			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(tile))
-		})
-		size := len(tile)
-		if isBundle { // hashes do not compress
-			send = compressed(send)
-			size += compressorSize
+	if isBundle {
+		if err := limit.BeforeRead(c.Request().Context(), id.Width); err != nil {
+			return err
 		}
-		return limit.Answer{Size: size, Send: func() error {
-			send.ServeHTTP(c.Response(), c.Request())
-			return nil
-		}}, err
+	}
+	tile, err := s.Log.Tile(c.Request().Context(), id)
+	if err != nil {
+		return err
+	}
+	var send http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set(echo.HeaderCacheControl, immutable)
+		w.Header().Set(echo.HeaderContentType, echo.MIMEOctetStream)
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(tile))
 	})
+	if isBundle { // hashes do not compress
+		send = compressed(send)
+	}
+	send.ServeHTTP(c.Response(), c.Request())
+	return nil
 }
 
 func (s *server) inclusion(c echo.Context) error {

@@ -177,7 +177,7 @@ func (l *Log) FetchPatiently(
 
 // read is Fetch for look-ups. They wait their turn, but do not wait for a log that is down.
 func (l *Log) read(ctx context.Context, path string, body []byte) ([]byte, error) {
-	isRationing := func(refusal *api.Error) bool { return refusal.Code == api.CodeRateLimited }
+	isRationing := func(refusal *api.Error) bool { return refusal.Code == api.CodeRateLimited || refusal.RetryAfter > 0 }
 	answer, err := l.FetchPatiently(ctx, path, body, 30*time.Second, isRationing)
 	if _, refused := errors.AsType[*api.Error](err); refused && !errors.Is(err, trust.ErrUnreachable) {
 		return nil, trust.ErrBadAnswer.Errorf("the log refuses the look-up: %w", err)
