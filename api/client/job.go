@@ -110,7 +110,7 @@ type job struct {
 
 // attempt is what a job has been through since it was last refused.
 type attempt struct {
-	askedOpened, askedSeed, askedSuccessor, askedPast, askedAfresh, askedBefore, askedTurn bool // look-ups that have been made for it
+	askedOpened, askedSeed, askedSuccessor, askedPredecessor, askedPast, askedAfresh, askedBefore bool // look-ups that have been made for it
 
 	askedBack int // how many of the seeds before its own have been looked up
 

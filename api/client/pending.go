@@ -20,7 +20,7 @@ const (
 	Held     Standing = "parked"   // it was refused, and stays until it is retried or dropped
 )
 
-// PendingCall is a stored call that is not yet logged. It holds no tag, no client seed and no seed that is in play.
+// PendingCall is a stored call that is not yet logged. It holds no tag, no client seed and no seed but the one that it was to reveal.
 type PendingCall struct {
 	ID       int64     `json:"id"`
 	Call     string    `json:"call"`

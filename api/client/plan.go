@@ -249,25 +249,24 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 	return plan{job: j, statements: append(statements, commit), guessed: guessed}, nil
 }
 
-// checkTurn refuses a rotation that ends the next seed in place of the active one. That would publish a seed
+// checkTurn keeps back a rotation that ends the next seed in place of the active one. That would publish a seed
 // which the player has yet to play, and retire the active one unrevealed.
-//
-// A rotation whose number leaves room for a seed between may follow one in another outbox, so it waits as usual.
 func (p *planner) checkTurn(j *job, ending seedFacts) error {
-	if ending.hadTurn || ending.seq == 0 || ending.successor != (api.Hash{}) || j.Seq.Value > ending.seq+1 {
-		return nil
-	}
 	before, found := p.seeds.get(ending.predecessor)
 	switch {
-	case before.isOver:
+	case ending.hadTurn, ending.seq == 0, ending.successor != api.Hash{}, before.isOver:
 		return nil
-	case !j.attempt.askedTurn: // another process may have moved the channel on
-		j.attempt.askedTurn = true
-		p.questions.places[place{ending.channel, ending.seq - 1}] = true
-		p.questions.places[place{ending.channel, ending.seq}] = true
+	case !j.attempt.askedSuccessor: // another process may have moved the channel on
+		j.attempt.askedSuccessor, p.questions.places[place{ending.channel, ending.seq}] = true, true
+		return errAsk
+	case !j.attempt.askedPredecessor:
+		j.attempt.askedPredecessor, p.questions.places[place{ending.channel, ending.seq - 1}] = true, true
 		return errAsk
 	case !found: // it is in a log that does not answer
 		return nil
+	case j.Seq.Value > ending.seq+1: // the rotation before it may be in another outbox
+		return trust.ErrNotLogged.Errorf("the log shows the seed before this one in play, so this one was not sent: " +
+			"it waits for that seed's rotation, so drop it if it names the wrong seed")
 	}
 	return ErrOutOfTurn
 }

@@ -21,6 +21,7 @@ func TestARotationCannotEndTheNextSeed(t *testing.T) {
 		c.fails(client.ErrOutOfTurn)(warm.Rotate(ctx, slip))
 		c.fails(client.ErrOutOfTurn)(c.cold().Rotate(ctx, slip))
 	}
+	c.fails(client.ErrNotLogged)(warm.Rotate(ctx, client.Rotation{Reveal: s[1].opening(), Next: s[3].hash, Seq: new(uint64(3))}))
 	if w.count(s[1].secret) > 0 || c.lookUp(s[1]).Phase != client.Next {
 		t.Fatal("the next seed was sent")
 	}
