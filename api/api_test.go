@@ -241,6 +241,18 @@ func FuzzReceipt(f *testing.F) {
 	})
 }
 
+func TestABundleHasTheLowestVersionThatHoldsIt(t *testing.T) {
+	stamp := &api.Stamp{Time: time.Unix(1, 0), Signature: make([]byte, 64)}
+	for version, bundle := range map[string]*api.Bundle{"v1": {}, "v2": {Stamp: stamp}} {
+		_, body, _ := strings.Cut(string(bundle.Marshal()), "\n")
+		for _, written := range []string{"v1", "v2", "v3"} {
+			if _, err := api.ParseBundle([]byte("seedlog-bundle/" + written + "\n" + body)); (err == nil) != (written == version) {
+				t.Errorf("a bundle of %s that says %s: %v", version, written, err)
+			}
+		}
+	}
+}
+
 func FuzzBundle(f *testing.F) {
 	bundle := &api.Bundle{
 		More: 3, Pending: true, Consistency: &api.Consistency{From: 1, Path: path}, Checkpoint: []byte("log\n"),

@@ -8,13 +8,24 @@ import (
 	"strings"
 )
 
-// BundleHeader is the first line of a bundle.
-const BundleHeader = "seedlog-bundle/v1\n"
+// BundlePrefix begins a bundle of any version.
+const BundlePrefix = "seedlog-bundle/v"
+
+// A bundle has the lowest version that can hold it, so a reader that asks for no index needs to know of none.
+const (
+	plainHeader   = BundlePrefix + "1\n"
+	indexedHeader = BundlePrefix + "2\n"
+)
+
+// IsBundle reports whether the text begins as a bundle of a version that this program reads.
+func IsBundle(text []byte) bool {
+	return bytes.HasPrefix(text, []byte(plainHeader)) || bytes.HasPrefix(text, []byte(indexedHeader))
+}
 
 // Bundle is the answer to every look-up: entries in rising order, each with its proof, under one
 // checkpoint. It holds the admissions and rules that its entries rest on, so it verifies offline.
 //
-//	seedlog-bundle/v1
+//	seedlog-bundle/v1                    v2 with an index or a stamp
 //	more <cursor>                        optional
 //	pending                              optional
 //	consistency <size> <hash>...         optional
@@ -30,6 +41,13 @@ type Bundle struct {
 	Stamp       *Stamp
 	Entries     []Inclusion
 	Checkpoint  []byte
+}
+
+func (b *Bundle) header() string {
+	if b.Index != nil || b.Stamp != nil {
+		return indexedHeader
+	}
+	return plainHeader
 }
 
 // Receipt returns the receipt for the entry at that index of the log, or nil.
@@ -66,7 +84,7 @@ func (b *Bundle) MaxSize() int {
 
 // Append adds the bundle's text to a buffer.
 func (b *Bundle) Append(text []byte) []byte {
-	text = append(text, BundleHeader...)
+	text = append(text, b.header()...)
 	if b.More != 0 {
 		text = fmt.Appendf(text, "more %d\n", b.More)
 	}
@@ -93,11 +111,11 @@ func (b *Bundle) Append(text []byte) []byte {
 
 // ParseBundle reads a bundle. The result points into text.
 func ParseBundle(text []byte) (*Bundle, error) {
-	text, found := bytes.CutPrefix(text, []byte(BundleHeader))
-	if !found {
-		return nil, errors.New("a bundle starts with the line " + strings.TrimSpace(BundleHeader))
+	if !IsBundle(text) {
+		return nil, errors.New("a bundle starts with the line seedlog-bundle/v1 or seedlog-bundle/v2")
 	}
-	r, b := bundleReader{rest: text}, &Bundle{}
+	_, body, _ := bytes.Cut(text, []byte("\n"))
+	r, b := bundleReader{rest: body}, &Bundle{}
 	if numbers, path, ok := r.line("more", 1); ok {
 		b.More = numbers[0]
 		if b.More == 0 || len(path) > 0 {
@@ -114,6 +132,9 @@ func ParseBundle(text []byte) (*Bundle, error) {
 	if err := errors.Join(indexErr, stampErr); err != nil {
 		return nil, err
 	}
+	if !bytes.HasPrefix(text, []byte(b.header())) {
+		return nil, errors.New("the bundle's version does not fit its lines")
+	}
 	for {
 		numbers, path, ok := r.line("entry", 2)
 		if !ok {
@@ -129,10 +150,11 @@ func ParseBundle(text []byte) (*Bundle, error) {
 		b.Entries = append(b.Entries, Inclusion{index, r.rest[:length:length], path})
 		r.rest = r.rest[length:]
 	}
-	b.Checkpoint, found = bytes.CutPrefix(r.rest, []byte("checkpoint\n"))
+	checkpoint, found := bytes.CutPrefix(r.rest, []byte("checkpoint\n"))
 	if !found {
 		return nil, errors.New("the bundle has a malformed line, or no checkpoint")
 	}
+	b.Checkpoint = checkpoint
 	return b, nil
 }
 

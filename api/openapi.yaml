@@ -762,10 +762,10 @@ components:
       schema: {$ref: "#/components/schemas/Name"}
   responses:
     Bundle:
-      description: A `seedlog-bundle/v1`.
+      description: A `seedlog-bundle/v1`, or `v2` if it has an index or a stamp.
       content:
         text/plain:
-          schema: {type: string, pattern: "^seedlog-bundle/v1\n"}
+          schema: {type: string, pattern: "^seedlog-bundle/v[12]\n"}
     Text:
       description: Text.
       content:

@@ -74,7 +74,7 @@ func (j *Judge) checkFile(p *trust.Policy, file []byte, others map[string]FileCh
 	if bytes.HasPrefix(file, []byte(api.ReceiptHeader)) {
 		return checkReceipt(p, file)
 	}
-	if bytes.HasPrefix(file, []byte(api.BundleHeader)) {
+	if api.IsBundle(file) {
 		return j.checkBundle(p, file)
 	}
 	// No evidence has nearly so many parts, and each costs far more in memory than in the file.

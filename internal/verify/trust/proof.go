@@ -32,7 +32,7 @@ func (p *Policy) OpenProof(text []byte) (proof Proof, err error) {
 		if err != nil {
 			return nil, ErrForged.Errorf("%w", err)
 		}
-		end := bytes.Index(bundle.Checkpoint, []byte("\n"+api.BundleHeader)) + 1
+		end := bytes.Index(bundle.Checkpoint, []byte("\n"+api.BundlePrefix)) + 1
 		if more = end > 0; more {
 			bundle.Checkpoint, text = bundle.Checkpoint[:end], bundle.Checkpoint[end:]
 		}

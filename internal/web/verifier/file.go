@@ -26,7 +26,7 @@ var jsonEvidence = regexp.MustCompile(`^\{\s*"format"\s*:\s*"seedlog-`)
 func isEvidence(head []byte) bool {
 	head = bytes.TrimSpace(head)
 	startsWith := func(header string) bool { return bytes.HasPrefix(head, bytes.TrimSpace([]byte(header))) }
-	return startsWith(api.ReceiptHeader) || startsWith(api.BundleHeader) || jsonEvidence.Match(head)
+	return startsWith(api.ReceiptHeader) || startsWith(api.BundlePrefix) || jsonEvidence.Match(head)
 }
 
 func (f File) isEvidence() bool {
