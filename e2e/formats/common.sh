@@ -1,4 +1,4 @@
-# Shared by write.sh and read.sh. LOG and AGENT are free addresses.
+# Shared by write.sh, read.sh and ../upgrade. LOG and AGENT are free addresses.
 export SEEDLOG_HOME=$PWD/home SEEDLOG_OPERATOR=casino.example SEEDLOG_KEY=$PWD/casino.key SEEDLOG_AGENT_TOKEN=token-for-the-fixtures-only
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 
@@ -21,3 +21,12 @@ run() {
 serve() { run "http://$LOG/readyz" logd serve --listen "$LOG" --origin fixture.example --data "$@"; log=$pid; }
 agent() { run "http://$AGENT/" logcli agent --listen "$AGENT" --outbox outbox.db; agent=$pid; }
 stop() { kill "$1" && wait "$1"; }
+
+# eventually COMMAND...: repeats the command until it succeeds, for a minute or so.
+eventually() {
+  for _ in {1..600}; do "$@" >/dev/null 2>&1 && return; sleep 0.1; done
+  "$@"
+}
+
+# ask ROUTE [BODY]: calls the agent.
+ask() { curl -fsS -H "Authorization: Bearer $SEEDLOG_AGENT_TOKEN" "http://$AGENT/v1/$1" ${2:+-d "$2"}; }

@@ -60,6 +60,18 @@ func New(t testing.TB, log api.Key) *Witness {
 	return w
 }
 
+// StartFor runs a witness for the log of a policy file without witnesses, and makes the file need it.
+func StartFor(t testing.TB, policyFile string) {
+	policy, err := os.ReadFile(policyFile)
+	logtest.Must(t, err)
+	_, logLine, _ := strings.Cut("\n"+string(policy), "\nlog ")
+	key, err := api.ParseKey(strings.Fields(logLine)[0])
+	logtest.Must(t, err)
+	w := New(t, key)
+	w.Start(t)
+	logtest.Must(t, os.WriteFile(policyFile, []byte(w.Quorum(policy)), 0o600))
+}
+
 // Start runs the witness until Stop is called or the test ends.
 func (w *Witness) Start(t testing.TB) {
 	process := exec.Command(testenv.Build(t, "filippo.io/torchwood/cmd/litewitness"), w.arguments...)
