@@ -1,14 +1,18 @@
 package remote_test
 
 import (
+	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // BenchmarkLopsidedLog reads, through the Go client, a log with one channel of 100,000 seeds and
@@ -61,6 +65,56 @@ func BenchmarkLopsidedLog(b *testing.B) {
 			if listed, err := log.Remote.Operators(b.Context()); err != nil || len(listed) != operators+2 {
 				b.Fatal(len(listed), err)
 			}
+		}
+	})
+}
+
+// BenchmarkRotations looks up seeds whose statements lie in three entries of one rotation each, with
+// the proof that they are complete. The log's own work is in the figure.
+func BenchmarkRotations(b *testing.B) {
+	const channels, turns = 100, 40
+	log := logtest.Start(b)
+	casino := log.Admit("casino")
+	rules := casino.Publish("stake")
+	revealed := make([][]api.Hash, channels)
+	var playing sync.WaitGroup
+	for channel := range channels {
+		playing.Go(func() {
+			tag := fmt.Sprint("table-", channel)
+			seeds, hashes := make([]string, turns+1), make([]api.Hash, turns+1)
+			for i := range seeds {
+				seeds[i], hashes[i] = logtest.NewSeed()
+			}
+			first := casino.Commit(hashes[0], tag, 0, rules)
+			for i := range turns {
+				casino.Send(first, api.Start(hashes[i], 0, tag, "lucky"), casino.Commit(hashes[i+1], tag, uint64(i+1), rules))
+				first = api.Reveal(hashes[i], seeds[i], 1)
+			}
+			revealed[channel] = hashes[:turns-1]
+		})
+	}
+	playing.Wait()
+	hashes, reader := slices.Concat(revealed...), log.Remote.Thorough()
+	rand.Shuffle(len(hashes), func(i, j int) { hashes[i], hashes[j] = hashes[j], hashes[i] })
+	isWhole := func(hash api.Hash, seeds []*trust.Seed) error {
+		if len(seeds) != 1 || seeds[0].Reveal == nil || !seeds[0].Complete.IsProven() {
+			return fmt.Errorf("the history of %s is not whole", hash)
+		}
+		return nil
+	}
+
+	b.Run("one", func(b *testing.B) {
+		b.ReportAllocs()
+		for i := 0; b.Loop(); i++ {
+			hash := hashes[i%len(hashes)]
+			seeds, err := reader.Seeds(b.Context(), "", hash)
+			logtest.Must(b, cmp.Or(err, isWhole(hash, seeds)))
+		}
+	})
+	b.Run("500", func(b *testing.B) {
+		b.ReportAllocs()
+		for b.Loop() {
+			logtest.Must(b, reader.EachSeed(b.Context(), "", hashes[:500], isWhole))
 		}
 	})
 }
