@@ -162,6 +162,9 @@ type bundleReader struct{ rest []byte }
 
 // line consumes a well-formed line of the keyword, that many numbers and a path.
 func (r *bundleReader) line(keyword string, count int) (numbers [3]uint64, path Path, ok bool) {
+	if !bytes.HasPrefix(r.rest, []byte(keyword)) {
+		return numbers, nil, false
+	}
 	line, rest, ended := bytes.Cut(r.rest, []byte("\n"))
 	words := strings.SplitN(string(line), " ", 2+count+maxPath)
 	if !ended || words[0] != keyword || len(words) <= count {

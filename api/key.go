@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"filippo.io/edwards25519"
@@ -21,12 +20,11 @@ const TheLog = "@log"
 
 const ed25519Type = 0x01
 
-// Names are lower-case ASCII, so that no name can pass for another by case or by script.
-var namePattern = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
-
-// CheckName reports why a text cannot be an operator's name.
+// CheckName reports why a text cannot be an operator's name. Names are lower-case ASCII, so that no
+// name can pass for another by case or by script.
 func CheckName(name string) error {
-	if len(name) > 64 || !namePattern.MatchString(name) {
+	const alphanumerics = "abcdefghijklmnopqrstuvwxyz0123456789"
+	if name == "" || len(name) > 64 || strings.IndexByte(alphanumerics, name[0]) < 0 || strings.Trim(name, alphanumerics+"._-") != "" {
 		return fmt.Errorf("%.70q is not an operator's name: use up to 64 of a-z, 0-9, dot, dash and underscore, as in casino.example", name)
 	}
 	return nil

@@ -190,8 +190,10 @@ func ParseEntry(leaf []byte) (*Entry, error) {
 	return &Entry{Time: received, Note: n}, nil
 }
 
+var strictBase64 = base64.StdEncoding.Strict()
+
 // decodeBase64 refuses the line breaks and spare bits that the standard decoder lets through.
 func decodeBase64(text string) ([]byte, bool) {
-	raw, err := base64.StdEncoding.Strict().DecodeString(text)
+	raw, err := strictBase64.DecodeString(text)
 	return raw, err == nil && base64.StdEncoding.EncodedLen(len(raw)) == len(text)
 }

@@ -24,11 +24,6 @@ func StampText(at time.Time, checkpointText string) []byte {
 	return fmt.Appendf(nil, "seedlog-stamp/v1 %d\n%s", at.UnixMilli(), checkpointText)
 }
 
-// SignedBy reports whether the key has stamped the checkpoint with that text.
-func (s *Stamp) SignedBy(key Key, checkpointText string) bool {
-	return ed25519.Verify(key.Public[:], StampText(s.Time, checkpointText), s.Signature)
-}
-
 func (s *Stamp) append(text []byte) []byte {
 	return fmt.Appendf(text, "stamp %d %s\n", s.Time.UnixMilli(), base64.StdEncoding.EncodeToString(s.Signature))
 }

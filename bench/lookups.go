@@ -77,7 +77,8 @@ func (b *bench) verifiedLookups() {
 		b.recordCPU(name, "client", cpuTime(os.Getpid())-ownBefore, result.requests)
 	}
 	measure(verifiedOurs, s.process, s.newClient())
-	measure(verifiedSumdb, b.sumdb.process, b.sumdb.newClient())
+	measure(verifiedSumdb, b.sumdb.process, b.sumdb.newClient(api.KindReveal))
+	measure(verifiedSumdbSeed, b.sumdb.process, b.sumdb.newClient(api.KindCommit, api.KindStart, api.KindReveal))
 }
 
 // newClient returns the look-up on which a verdict rests.

@@ -25,13 +25,14 @@ const (
 	proofOurs     = "seedlog, median time to a proof (ms)"
 	proofTessera  = "Tessera, median time to a proof (ms)"
 
-	verifiedOurs  = "seedlog, a seed's whole history, verified and proven complete (look-ups/s)"
-	verifiedSumdb = "sumdb, one record, verified (look-ups/s)"
-	lookupRate    = "seedlog, look-ups in the large log (requests/s)"
-	tailLookups   = "seedlog, 99th percentile of look-ups during writes (ms)"
-	tailCold      = "seedlog, the same from a cold file cache (ms)"
-	proofSize     = "seedlog, most that the proof of completeness adds to a seed's answer (bytes)"
-	coverTime     = "seedlog, longest wait for a manifest while filling the large log (s)"
+	verifiedOurs      = "seedlog, a seed's whole history, verified and proven complete (look-ups/s)"
+	verifiedSumdb     = "sumdb, one record, verified (look-ups/s)"
+	verifiedSumdbSeed = "sumdb, a seed's three records, verified (seeds/s)"
+	lookupRate        = "seedlog, look-ups in the large log (requests/s)"
+	tailLookups       = "seedlog, 99th percentile of look-ups during writes (ms)"
+	tailCold          = "seedlog, the same from a cold file cache (ms)"
+	proofSize         = "seedlog, most that the proof of completeness adds to a seed's answer (bytes)"
+	coverTime         = "seedlog, longest wait for a manifest while filling the large log (s)"
 
 	residentTenth   = "seedlog, peak memory at a tenth of the large log (MB)"
 	residentLarge   = "seedlog, peak memory while filling the large log (MB)"
@@ -88,7 +89,8 @@ func (b *bench) goals() []goal {
 		{name: "Full batches at the large size, to Tessera's best", value: of(batchesLarge) / tessera, atLeast: 15, label: "Batches"},
 		{name: "The same, sustained", value: of(batchesLong) / tessera, atLeast: 15},
 		{name: "One signed statement a request, to Rekor's best", value: of(singlesRate) / rekor, atLeast: 6, label: "Rekor"},
-		{name: "Verified look-ups, proven complete, to sumdb's", value: of(verifiedOurs) / of(verifiedSumdb), atLeast: 2, label: "sumdb"},
+		{name: "Verified look-ups of a seed, to sumdb's of one record", value: of(verifiedOurs) / of(verifiedSumdb), atLeast: 2, label: "sumdb"},
+		{name: "The same, to sumdb's of that seed's three records", value: of(verifiedOurs) / of(verifiedSumdbSeed), atLeast: 2},
 		{name: "99th percentile of look-ups during writes (ms)", value: of(tailLookups), below: 10},
 		{name: "The same from a cold file cache (ms)", value: of(tailCold), below: 50},
 		{name: "Proof sooner than Tessera", value: of(proofTessera) / of(proofOurs), atLeast: 80, label: "Proof"},

@@ -9,10 +9,8 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime/debug"
-	"strings"
 
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/sumdb"
@@ -27,16 +25,15 @@ import (
 )
 
 // The peer for look-ups is the server and client of Go's checksum database. Its records are a log's
-// entries, each under the hash of the seed that it reveals, spelled as a module.
-const (
-	modulePrefix  = "seeds.example/"
-	moduleVersion = "v1.0.0"
-)
+// entries, and each statement about a seed is a module, named after its kind and its seed's hash.
+const moduleVersion = "v1.0.0"
+
+func moduleOf(kind api.Kind, hash string) string { return string(kind) + ".example/" + hash }
 
 var sumdbFormat = sqlitedb.Format{Name: "checksum database", ID: 1, Pragmas: []string{"page_size(16384)"}, Migrations: []string{`
 	CREATE TABLE head (signed BLOB NOT NULL);
 	CREATE TABLE records (id INTEGER PRIMARY KEY, record BLOB NOT NULL);
-	CREATE TABLE seeds (hash BLOB PRIMARY KEY, id INTEGER NOT NULL) WITHOUT ROWID;
+	CREATE TABLE modules (path TEXT PRIMARY KEY, id INTEGER NOT NULL) WITHOUT ROWID;
 	CREATE TABLE tiles (path TEXT PRIMARY KEY, hashes BLOB NOT NULL)`}}
 
 type checksumDatabase struct {
@@ -49,6 +46,7 @@ func (b *bench) startSumdb(s *seedlog) *checksumDatabase {
 	file := filepath.Join(b.scratch, "sumdb.db")
 	db := must(sqlitedb.Open(context.Background(), file, sumdbFormat))
 	tx := must(db.Begin())
+	must(tx.Exec("PRAGMA cache_size = -1000000")) // for the copying alone
 	private, vkey, err := note.GenerateKey(rand.Reader, origin)
 	check(err)
 	tree := copyEntries(tx, s)
@@ -59,9 +57,9 @@ func (b *bench) startSumdb(s *seedlog) *checksumDatabase {
 }
 
 func copyEntries(tx *sql.Tx, s *seedlog) (tree tlog.Tree) {
-	addRecord, addSeed := must(tx.Prepare("INSERT INTO records VALUES (?, ?)")), must(tx.Prepare("INSERT INTO seeds VALUES (?, ?)"))
+	addRecord, addModule := must(tx.Prepare("INSERT INTO records VALUES (?, ?)")), must(tx.Prepare("INSERT INTO modules VALUES (?, ?)"))
 	defer addRecord.Close()
-	defer addSeed.Close()
+	defer addModule.Close()
 	var hashes storedHashes
 	for size := sizeOf(s.bundle("/v1/head")); uint64(tree.N) < size; {
 		id := tiles.At(0, uint64(tree.N)/tiles.Width, size)
@@ -70,9 +68,13 @@ func copyEntries(tx *sql.Tx, s *seedlog) (tree tlog.Tree) {
 		check(exchange(http.DefaultTransport, s.url+"/"+id.Path(), nil, &answer))
 		for _, leaf := range must(tiles.ParseEntries(answer.Bytes(), id.Width)) {
 			record := bytes.Replace(leaf, []byte("\n\n"), []byte("\n"), 1) // a record cannot hold an empty line
-			if said := must(api.ParseEntry(leaf)).Statements; len(said) > 0 && said[0].Kind == api.KindReveal {
-				record = fmt.Appendf(nil, "%s%s %s %s", modulePrefix, said[0].Hash, moduleVersion, record)
-				must(addSeed.Exec(said[0].Hash[:], tree.N))
+			entry := must(api.ParseEntry(leaf))
+			for i, statement := range entry.Statements {
+				if statement.IsAboutSeed() {
+					path, line := moduleOf(statement.Kind, statement.Hash.String()), entry.Lines[i]
+					record = bytes.Replace(record, []byte(line), []byte(path+" "+moduleVersion+" "+line), 1)
+					must(addModule.Exec(path, tree.N))
+				}
 			}
 			must(addRecord.Exec(tree.N, record))
 			hashes = append(hashes, must(tlog.StoredHashes(tree.N, record, hashes))...)
@@ -98,8 +100,8 @@ func (h storedHashes) ReadHashes(indexes []int64) (read []tlog.Hash, _ error) {
 // sumdbStore is a sumdb.ServerOps. Like logd, it keeps its signed head in memory, and has its
 // statements prepared on 8 connections.
 type sumdbStore struct {
-	signed             []byte
-	seed, record, tile *sql.Stmt
+	signed               []byte
+	module, record, tile *sql.Stmt
 }
 
 func serveSumdb(address, file string) error {
@@ -108,7 +110,7 @@ func serveSumdb(address, file string) error {
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
 	store := &sumdbStore{
-		seed:   must(db.Prepare("SELECT id FROM seeds WHERE hash = ?")),
+		module: must(db.Prepare("SELECT id FROM modules WHERE path = ?")),
 		record: must(db.Prepare("SELECT record FROM records WHERE id = ?")),
 		tile:   must(db.Prepare("SELECT hashes FROM tiles WHERE path = ?")),
 	}
@@ -120,10 +122,7 @@ func serveSumdb(address, file string) error {
 func (s *sumdbStore) Signed(context.Context) ([]byte, error) { return s.signed, nil }
 
 func (s *sumdbStore) Lookup(_ context.Context, m module.Version) (id int64, _ error) {
-	hash, err := api.ParseHash(path.Base(m.Path))
-	if err == nil {
-		err = s.seed.QueryRow(hash[:]).Scan(&id)
-	}
+	err := s.module.QueryRow(m.Path).Scan(&id)
 	return id, err
 }
 
@@ -142,15 +141,21 @@ func (s *sumdbStore) ReadTileData(_ context.Context, tile tlog.Tile) (hashes []b
 	return hashes, err
 }
 
-// newClient returns a look-up by sumdb.Client, which keeps in memory every tile that it has fetched.
-func (d *checksumDatabase) newClient() func(hash string) error {
+// newClient returns the look-up of some of a seed's statements by sumdb.Client, which keeps in memory
+// every tile that it has fetched.
+func (d *checksumDatabase) newClient(kinds ...api.Kind) func(hash string) error {
 	client := sumdb.NewClient(sumdbReader{d, online.HTTP(nil)})
 	return func(hash string) error {
-		lines, err := client.Lookup(modulePrefix+hash, moduleVersion)
-		if err == nil && len(lines) != 1 {
-			return fmt.Errorf("the record of %s has the lines %s", hash, strings.Join(lines, "\n"))
+		for _, kind := range kinds {
+			lines, err := client.Lookup(moduleOf(kind, hash), moduleVersion)
+			if err != nil {
+				return err
+			}
+			if len(lines) != 1 {
+				return fmt.Errorf("the record has %d lines for the %s of %s", len(lines), kind, hash)
+			}
 		}
-		return err
+		return nil
 	}
 }
 

@@ -57,6 +57,15 @@ func (v *View) Seed(id SeedID) (Seed, bool) {
 	return described, true
 }
 
+// Locate is Seed without Phase and Skipped, for which other seeds may have to be read. It is zero if the seed is not committed.
+func (v *View) Locate(id SeedID) Seed {
+	s, committed := v.byID(id)
+	if !committed {
+		return Seed{}
+	}
+	return v.describe(&s)
+}
+
 // describe leaves out what depends on other seeds.
 func (v *View) describe(s *seed) Seed {
 	all := func(events []event) (positions []Position) {
@@ -163,13 +172,17 @@ func (v *View) OpenSeeds() []SeedID {
 // rules and the added ones, the keys behind them and, while the seed is open, the seeds that decide its phase. Indexes
 // may repeat.
 func (v *View) AppendProofEntries(indexes []uint64, id SeedID) []uint64 {
-	s, committed := v.byID(id)
-	if !committed {
+	return v.AppendProofOf(indexes, new(v.Locate(id)))
+}
+
+// AppendProofOf is AppendProofEntries for a seed that the view has described.
+func (v *View) AppendProofOf(indexes []uint64, described *Seed) []uint64 {
+	if described.ID == 0 {
 		return indexes
 	}
-	described := v.describe(&s)
 	indexes = v.AppendKeyEntries(described.AppendEntries(indexes), described.Operator, v.Size())
-	indexes = v.AppendExtensionEntries(indexes, &described)
+	indexes = v.AppendExtensionEntries(indexes, described)
+	s, _ := v.byID(described.ID)
 	if s.is(hasReveal) {
 		return indexes
 	}

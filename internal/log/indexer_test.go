@@ -3,6 +3,7 @@
 package log_test
 
 import (
+	"crypto/ed25519"
 	"os"
 	"path/filepath"
 	"testing"
@@ -46,7 +47,8 @@ func TestAManifestFollowsEachEntryAndAnIdleLogDoesNotGrow(t *testing.T) {
 			running.Cover(t.Context(), log.View{}, api.MaxNumber)
 			equal(t, "the size of an idle log", sizeOf(running), covered+1)
 			latest, _ := running.Latest()
-			if stamp := completeHead(t, running, false).Stamp; time.Since(stamp.Time) > time.Second || !stamp.SignedBy(running.Key(), latest.Text()) {
+			stamp, key := completeHead(t, running, false).Stamp, running.Key()
+			if time.Since(stamp.Time) > time.Second || !ed25519.Verify(key.Public[:], api.StampText(stamp.Time, latest.Text()), stamp.Signature) {
 				t.Fatalf("the stamp is %+v", stamp)
 			}
 		}

@@ -2,7 +2,6 @@ package log
 
 import (
 	"context"
-	"slices"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
@@ -32,8 +31,7 @@ func (l *Log) Histories(ctx context.Context, choose func(*ledger.View) []ledger.
 	if err := l.readError(view.Err()); err != nil {
 		return nil, err
 	}
-	slices.Sort(indexes)
-	indexes = slices.Compact(indexes)
+	indexes = sortedSet(indexes)
 	leaves, err := l.Entries(ctx, indexes)
 	if err != nil {
 		return nil, err

@@ -68,8 +68,8 @@ func sortedSet(indexes []uint64) []uint64 {
 func (s *selection) lags() bool { return s.Size() < s.newest.Size() }
 
 func (s *selection) addSeed(id ledger.SeedID) {
-	seed, _ := s.Seed(id)
-	s.indexes = s.AppendProofEntries(s.indexes, id)
+	seed := s.Locate(id)
+	s.indexes = s.AppendProofOf(s.indexes, &seed)
 	s.pending = s.pending || (s.lags() && s.HasNewer(seed.Key.At(0), seed.Key.Links().At(ledger.Everything)))
 	first, last := seed.Links()
 	s.owe(func(r *index.Reader) ([]uint64, error) { return r.Seed(seed.Key, first, last) })

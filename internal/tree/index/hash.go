@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 // These are the hashes of RFC 6962. Merging spends most of its time here, so they allocate nothing.
@@ -12,13 +13,6 @@ import (
 func pageHash(page []byte) api.Hash {
 	var buffer [1 + pageSize]byte
 	return sha256.Sum256(append(buffer[:1], page...))
-}
-
-func parentHash(left, right api.Hash) api.Hash {
-	buffer := [1 + 2*sha256.Size]byte{1}
-	copy(buffer[1:], left[:])
-	copy(buffer[1+sha256.Size:], right[:])
-	return sha256.Sum256(buffer[:])
 }
 
 // leftShare returns how many of a tree's two or more leaves are in its left subtree.
@@ -33,7 +27,7 @@ func leafHash(pairs []byte) api.Hash {
 		return pageHash(pairs)
 	default:
 		split := leftShare(pages) * pageSize
-		return parentHash(leafHash(pairs[:split]), leafHash(pairs[split:]))
+		return tiles.ParentHash(leafHash(pairs[:split]), leafHash(pairs[split:]))
 	}
 }
 
@@ -44,5 +38,5 @@ func nodeHash(children []byte) api.Hash {
 		return childAt(children, 0).hash()
 	}
 	split := leftShare(count) * childSize
-	return parentHash(nodeHash(children[:split]), nodeHash(children[split:]))
+	return tiles.ParentHash(nodeHash(children[:split]), nodeHash(children[split:]))
 }

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 // Errors of a proof. Anyone on the path could have caused the first two.
@@ -92,7 +93,7 @@ func (r *shownRun) fold(rest *api.RunProof, first, end uint64) (hash api.Hash, o
 		if !ok {
 			return hash, false
 		}
-		hash = parentHash(left, right)
+		hash = tiles.ParentHash(left, right)
 	}
 	r.hashes[Span{first, end}] = hash
 	return hash, true

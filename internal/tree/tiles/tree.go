@@ -7,16 +7,7 @@ import (
 
 	"github.com/transparency-dev/merkle/compact"
 	"github.com/transparency-dev/merkle/proof"
-	"github.com/transparency-dev/merkle/rfc6962"
 )
-
-// Hash is a node of the tree.
-type Hash = [sha256.Size]byte
-
-var hasher = rfc6962.DefaultHasher
-
-// LeafHash returns the node that stands for an entry.
-func LeafHash(entry []byte) Hash { return Hash(hasher.HashLeaf(entry)) }
 
 // Tile holds a tile's hashes and every complete node above them, laid out as a heap: nodes[1] is
 // the root, and nodes[Width:] are the tile's own hashes.
@@ -38,7 +29,7 @@ func ParseTile(hashes []byte, width int) (*Tile, error) {
 func (t *Tile) set(position int, hash Hash) {
 	i := Width + position
 	for t.nodes[i] = hash; i > 1 && i%2 == 1; i /= 2 {
-		t.nodes[i/2] = Hash(hasher.HashChildren(t.nodes[i-1][:], t.nodes[i][:]))
+		t.nodes[i/2] = ParentHash(t.nodes[i-1], t.nodes[i])
 	}
 }
 
@@ -126,7 +117,7 @@ func (t Tree) Root() Hash {
 // RootAt returns the root that the tree had at an earlier size.
 func (t Tree) RootAt(size uint64, full Source) (Hash, error) {
 	if size == 0 {
-		return Hash(hasher.EmptyRoot()), nil
+		return Hash(Hasher.EmptyRoot()), nil
 	}
 	hashes, err := t.nodes(compact.RangeNodes(0, size, nil), full)
 	if err != nil {
@@ -134,7 +125,7 @@ func (t Tree) RootAt(size uint64, full Source) (Hash, error) {
 	}
 	root := hashes[len(hashes)-1]
 	for _, left := range slices.Backward(hashes[:len(hashes)-1]) {
-		root = hasher.HashChildren(left, root)
+		root = Hasher.HashChildren(left, root)
 	}
 	return Hash(root), nil
 }
@@ -197,5 +188,5 @@ func (t Tree) prove(needed proof.Nodes, full Source) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return needed.Rehash(hashes, hasher.HashChildren)
+	return needed.Rehash(hashes, Hasher.HashChildren)
 }

@@ -62,9 +62,6 @@ type Log struct {
 type seen struct {
 	mu     sync.Mutex
 	latest trust.Checkpoint // the largest seen; of size 0 at first
-
-	opening sync.Mutex
-	fresh   trust.Checkpoint // the last that came with a receipt; zero if that did not verify
 }
 
 // New returns a reader. It makes no request.

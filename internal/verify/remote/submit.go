@@ -79,7 +79,7 @@ func (l *Log) Submit(ctx context.Context, signedNote []byte) (*api.Submitted, er
 	if len(answer.Receipts) == 0 || slices.Contains(answer.Receipts, nil) {
 		return nil, badAnswer(errors.New("it holds no receipt"))
 	}
-	checkpoint, err := l.openFresh(answer.Receipts[0].Checkpoint)
+	checkpoint, err := l.Policy().WithoutQuorum().OpenCheckpoint(answer.Receipts[0].Checkpoint)
 	for _, receipt := range answer.Receipts {
 		if err == nil {
 			receipt.Checkpoint, err = checkpoint.Raw, checkpoint.Includes(receipt.Inclusion)
@@ -95,16 +95,6 @@ func (l *Log) Submit(ctx context.Context, signedNote []byte) (*api.Submitted, er
 		return nil, err
 	}
 	return answer, nil
-}
-
-// openFresh verifies a receipt's checkpoint, once for all the notes that the log took in one round.
-func (l *Log) openFresh(raw []byte) (_ trust.Checkpoint, err error) {
-	l.opening.Lock()
-	defer l.opening.Unlock()
-	if l.fresh.Raw == nil || !bytes.Equal(raw, l.fresh.Raw) {
-		l.fresh, err = l.Policy().WithoutQuorum().OpenCheckpoint(raw)
-	}
-	return l.fresh, err
 }
 
 // covers checks that each statement of the note is in the entry that the answer names for it.

@@ -13,7 +13,7 @@ type Excerpt struct {
 	Checkpoint Checkpoint
 	Bundle     *api.Bundle
 
-	entries map[uint64]*api.Entry
+	entries map[uint64]*shown
 	index   *indexProof // nil if the bundle has none
 
 	sightings []Sighting // of its own checkpoint, and in a Proof of earlier ones
@@ -32,15 +32,11 @@ func (p *Policy) OpenBundle(bundle *api.Bundle) (*Excerpt, error) {
 	if err != nil && !errors.Is(err, ErrUnwitnessed) {
 		return nil, err
 	}
-	x := &Excerpt{Checkpoint: checkpoint, Bundle: bundle, entries: make(map[uint64]*api.Entry, len(bundle.Entries))}
+	x := &Excerpt{Checkpoint: checkpoint, Bundle: bundle, entries: make(map[uint64]*shown, len(bundle.Entries))}
 	for _, included := range bundle.Entries {
-		if err := checkpoint.Includes(included); err != nil {
-			return nil, err
-		}
-		entry, err := api.ParseEntry(included.Entry)
+		entry, err := p.open(checkpoint, included)
 		if err != nil {
-			return nil, ErrBadAnswer.Errorf("entry %d is in the log, but this program cannot read it, and may be out of date: %w",
-				included.Index, err)
+			return nil, err
 		}
 		if entry.Manifest == nil && entry.Origin != checkpoint.Origin {
 			return nil, ErrBrokenRules.Errorf("the log has taken entry %d, which was meant for the log %s", included.Index, entry.Origin)
@@ -61,7 +57,12 @@ func (p *Policy) OpenBundle(bundle *api.Bundle) (*Excerpt, error) {
 }
 
 // Entry returns the entry at that index of the log, or nil.
-func (x *Excerpt) Entry(index uint64) *api.Entry { return x.entries[index] }
+func (x *Excerpt) Entry(index uint64) *api.Entry {
+	if entry := x.entries[index]; entry != nil {
+		return entry.Entry
+	}
+	return nil
+}
 
 // statements calls visit for every statement, in the log's order.
 func (x *Excerpt) statements(visit func(signer string, statement *api.Statement)) {
@@ -86,18 +87,22 @@ func (x *Excerpt) replay(asked, context map[owned]bool, walker ledger.Walker) (*
 	state := ledger.NewPartial(x.Checkpoint.Origin)
 	for _, included := range x.Bundle.Entries {
 		entry := x.entries[included.Index]
-		matters, needed := false, false
-		batch := state.PrepareOnly(entry.Note, func(s *api.Statement) bool {
+		keep := func(s *api.Statement) bool {
 			seed := owned{entry.Signer, s.Hash}
-			keep := !s.IsAboutSeed() || asked[seed] || context[seed]
-			matters, needed = matters || (s.IsAboutSeed() && asked[seed]), needed || keep
-			return keep
-		})
+			return !s.IsAboutSeed() || asked[seed] || context[seed]
+		}
+		matters, needed := false, false
+		for i := range entry.Statements {
+			s := &entry.Statements[i]
+			matters, needed = matters || (s.IsAboutSeed() && asked[owned{entry.Signer, s.Hash}]), needed || keep(s)
+			if matters {
+				break
+			}
+		}
 		if !needed {
 			continue
 		}
-		_, err := state.ApplyWalking(batch, included.Index, walker)
-		state.Settle()
+		err := entry.apply(state, included.Index, keep, walker)
 		refusal, isRefusal := errors.AsType[*api.Error](err)
 		switch {
 		case !isRefusal:

@@ -10,15 +10,13 @@ import (
 	"time"
 
 	"github.com/transparency-dev/merkle/proof"
-	"github.com/transparency-dev/merkle/rfc6962"
 	"golang.org/x/mod/sumdb/note"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 const maxCheckpointSize = 256 << 10
-
-var hasher = rfc6962.DefaultHasher
 
 // Checkpoint is a C2SP tlog-checkpoint: a log's signed word on its size and root.
 type Checkpoint struct {
@@ -46,7 +44,7 @@ func ParseCheckpoint(raw []byte) (Checkpoint, error) {
 		return Checkpoint{}, errors.New("the checkpoint's size or root is malformed")
 	}
 	c := Checkpoint{Origin: lines[0], Size: size, Root: api.Hash(root), Raw: raw}
-	if !strings.HasPrefix(string(raw), c.Text()) || (size == 0 && c.Root != api.Hash(hasher.EmptyRoot())) {
+	if !strings.HasPrefix(string(raw), c.Text()) || (size == 0 && c.Root != api.Hash(tiles.Hasher.EmptyRoot())) {
 		return Checkpoint{}, errors.New("the checkpoint's root is malformed")
 	}
 	return c, nil
@@ -69,10 +67,12 @@ func (p *Policy) OpenCheckpoint(raw []byte) (Checkpoint, error) {
 	for _, witness := range p.Witnesses {
 		verifiers = append(verifiers, witness.Verifier)
 	}
-	untrusted := ErrForged.Errorf("the checkpoint of %.80q is not signed by a log that you trust", c.Origin)
+	untrusted := func() error {
+		return ErrForged.Errorf("the checkpoint of %.80q is not signed by a log that you trust", c.Origin)
+	}
 	opened, err := note.Open(raw, note.VerifierList(verifiers...))
 	if _, noKnownKey := errors.AsType[*note.UnverifiedNoteError](err); noKnownKey {
-		return Checkpoint{}, untrusted
+		return Checkpoint{}, untrusted()
 	} else if err != nil {
 		return Checkpoint{}, ErrForged.Errorf("the checkpoint has been altered: %w", err)
 	}
@@ -92,7 +92,7 @@ func (p *Policy) OpenCheckpoint(raw []byte) (Checkpoint, error) {
 		c.Cosignatures = append(c.Cosignatures, Cosignature{p.Witnesses[i-logKeys].Name, at})
 	}
 	if !signedByLog {
-		return Checkpoint{}, untrusted
+		return Checkpoint{}, untrusted()
 	}
 	if !p.QuorumMet(c.Cosignatures) {
 		return c, ErrUnwitnessed.Errorf("the checkpoint of size %d has %d cosignatures, too few for your policy's quorum",
@@ -103,7 +103,11 @@ func (p *Policy) OpenCheckpoint(raw []byte) (Checkpoint, error) {
 
 // Includes checks that an entry is in the checkpoint's tree.
 func (c Checkpoint) Includes(entry api.Inclusion) error {
-	if proof.VerifyInclusion(hasher, entry.Index, c.Size, hasher.HashLeaf(entry.Entry), entry.Path, c.Root[:]) != nil {
+	return c.includes(entry, tiles.LeafHash(entry.Entry))
+}
+
+func (c Checkpoint) includes(entry api.Inclusion, leaf tiles.Hash) error {
+	if proof.VerifyInclusion(tiles.Hasher, entry.Index, c.Size, leaf[:], entry.Path, c.Root[:]) != nil {
 		return ErrForged.Errorf("the proof does not put this entry at index %d of the log's tree of size %d", entry.Index, c.Size)
 	}
 	return nil
@@ -111,5 +115,5 @@ func (c Checkpoint) Includes(entry api.Inclusion) error {
 
 // Extends reports whether the path proves that the checkpoint's tree begins with the older one's.
 func (c Checkpoint) Extends(older Checkpoint, path api.Path) bool {
-	return older.Origin == c.Origin && proof.VerifyConsistency(hasher, older.Size, c.Size, path, older.Root[:], c.Root[:]) == nil
+	return older.Origin == c.Origin && proof.VerifyConsistency(tiles.Hasher, older.Size, c.Size, path, older.Root[:], c.Root[:]) == nil
 }

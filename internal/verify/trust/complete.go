@@ -100,7 +100,7 @@ func (p *Policy) openIndex(x *Excerpt) (*indexProof, error) {
 
 func (p *Policy) isStamped(checkpoint Checkpoint, stamp *api.Stamp) bool {
 	return slices.ContainsFunc(p.Logs, func(log Log) bool {
-		return log.Key.Name == checkpoint.Origin && stamp.SignedBy(log.Key, checkpoint.Text())
+		return log.Key.Name == checkpoint.Origin && log.verifier.Verify(api.StampText(stamp.Time, checkpoint.Text()), stamp.Signature)
 	})
 }
 

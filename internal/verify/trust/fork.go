@@ -7,6 +7,7 @@ import (
 	"github.com/transparency-dev/merkle/proof"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/tree/tiles"
 )
 
 // ForkFormat names the JSON form of Fork.
@@ -45,7 +46,7 @@ func (p *Policy) CheckFork(fork Fork) error {
 		if fork.Proof == nil {
 			return ErrBadAnswer.Errorf("the log signed both checkpoints, but only it can show whether they conflict, and it did not")
 		}
-		if proof.VerifyInclusion(hasher, smaller.Size-1, larger.Size, fork.Proof.Leaf, fork.Proof.Path, larger.Root[:]) != nil {
+		if proof.VerifyInclusion(tiles.Hasher, smaller.Size-1, larger.Size, fork.Proof.Leaf, fork.Proof.Path, larger.Root[:]) != nil {
 			return ErrForged.Errorf("the proof does not belong to the larger checkpoint")
 		}
 		root = earlierRoot(smaller.Size-1, larger.Size, fork.Proof)
@@ -63,7 +64,7 @@ func earlierRoot(index, size uint64, leaf *api.LeafProof) api.Hash {
 	root, inner := leaf.Leaf, bits.Len64(index^(size-1))
 	for i, sibling := range leaf.Path {
 		if i >= inner || index>>i&1 == 1 {
-			root = hasher.HashChildren(sibling, root)
+			root = tiles.Hasher.HashChildren(sibling, root)
 		}
 	}
 	return api.Hash(root)

@@ -21,8 +21,9 @@ type Policy struct {
 	Logs      []Log
 	Witnesses []Witness
 
-	groups map[string]group
-	quorum string // "" for none
+	groups  map[string]group
+	quorum  string // "" for none
+	entries *memo[*shown]
 }
 
 // Log is a trusted log. Its key's name is its origin.
@@ -53,7 +54,7 @@ func ParsePolicy(text []byte) (*Policy, error) {
 		return nil, fmt.Errorf("a policy is at most %d bytes", MaxPolicySize)
 	}
 	b := policyBuilder{
-		Policy:  &Policy{groups: map[string]group{}},
+		Policy:  &Policy{groups: map[string]group{}, entries: newMemo[*shown](maxKnownEntries)},
 		defined: map[string]bool{}, used: map[string]bool{}, keys: map[string]bool{},
 	}
 	for i, line := range strings.Split(string(text), "\n") {
@@ -102,11 +103,11 @@ func (b *policyBuilder) log(vkey string, address []string) error {
 	if err != nil {
 		return err
 	}
-	log := Log{Key: key}
-	log.verifier, err = note.NewVerifier(vkey)
+	verifier, err := note.NewVerifier(vkey)
 	if err != nil {
 		return err
 	}
+	log := Log{Key: key, verifier: remember(verifier)}
 	log.URL, err = optionalURL(address)
 	if err != nil {
 		return err
@@ -120,7 +121,7 @@ func (b *policyBuilder) witness(name, vkey string, address []string) error {
 	if err != nil {
 		return err
 	}
-	witness := Witness{Name: name, VKey: vkey, Verifier: verifier}
+	witness := Witness{Name: name, VKey: vkey, Verifier: remember(verifier)}
 	witness.URL, err = optionalURL(address)
 	if err != nil {
 		return err

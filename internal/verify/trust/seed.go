@@ -209,7 +209,7 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, inco
 			shown := view.AppendKeyEntries(found.AppendEntries(nil), found.Operator, view.Size())
 			collected.Complete, collected.index, collected.questions = x.Completeness().reaching(shown), x.index, questions
 		}
-		collected.proof = x.inclusions(view.AppendProofEntries(owed, found.ID))
+		collected.proof = x.inclusions(view.AppendProofOf(owed, &found))
 		seeds, incomplete = append(seeds, collected), cmp.Or(incomplete, err)
 	}
 	return seeds, incomplete
