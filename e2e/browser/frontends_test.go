@@ -118,6 +118,7 @@ func (f *frontEnds) page(view, action string, fields map[string]string) shown {
 			}
 			field.disabled = false;
 			field.value = value;
+			if (field.type === "checkbox") field.checked = true;
 		}
 		form.noValidate = true;
 		if (fields.file) form.querySelector("#file").dispatchEvent(new Event("input", {bubbles: true}));
@@ -281,7 +282,7 @@ func (f *frontEnds) demandOfAudits(want client.Grade, r record) {
 	args := append([]string{"audit", f.file("bets.csv", r.export()), "--html", report}, flags("tag", r.tag, "rules", r.rules)...)
 	fields := map[string]string{"file": r.export(), "tag": r.tag, "accept": r.rules}
 	if r.unlogged {
-		args, fields["rules"] = append(args, "--offline"), r.rules
+		args, fields["rules"], fields["offline"] = append(args, "--offline"), r.rules, "on"
 	}
 	f.command(want, args...)
 	f.browser(want, "file", "file", fields)
