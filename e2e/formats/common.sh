@@ -20,6 +20,7 @@ run() {
 }
 serve() { run "http://$LOG/readyz" logd serve --listen "$LOG" --origin fixture.example --data "$@"; log=$pid; }
 agent() { run "http://$AGENT/" logcli agent --listen "$AGENT" --outbox outbox.db; agent=$pid; }
+size() { curl -fs "http://$LOG/checkpoint" | sed -n 2p; }
 stop() { kill "$1" && wait "$1"; }
 
 # eventually COMMAND...: repeats the command until it succeeds, for a minute or so.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/seedlog/seedlog/e2e/litewitness"
 	"github.com/seedlog/seedlog/internal/log/postgres/pgtest"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
@@ -62,6 +63,8 @@ func TestEveryReleaseStillOpens(t *testing.T) {
 func TestWriteAndRead(t *testing.T) {
 	testenv.Program(t, "pg_dump")
 	dir := t.TempDir()
+	run(t, dir, `logd init --data refused --url "http://$LOG" --origin refused.example`)
+	litewitness.StartFor(t, filepath.Join(dir, "refused", "policy"))
 	run(t, dir, fmt.Sprintf(`POSTGRES=%q; source "$HERE/write.sh"`, pgtest.Start(t).Database(t)))
 	read(t, dir)
 	if *write != "" && !t.Failed() {

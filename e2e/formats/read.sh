@@ -27,11 +27,35 @@ exits 2 logcli commit "$(hash_of 4)" --rules classic --tag another # known from 
 is_revealed() { [[ $(logcli verify "$(hash_of 3)" --json || true) == *'"phase":"revealed"'* ]]; }
 exits 1 is_revealed
 agent
-for _ in {1..600}; do is_revealed && break; sleep 0.1; done
-is_revealed
+eventually is_revealed
 
 # The monitor carries on where it was, and repeats no finding.
 logcli reveal "$(hash_of 4)" --seed "$(seed 997)" --force
 exits 1 logcli monitor --once --state monitor.db --json >alerts
 grep "$(hash_of 4)" alerts
 exits 1 grep "\"finding\".*$(hash_of 2)" alerts
+
+[[ -f absence.json ]] || exit 0 # the rest is newer than 1.0
+logcli check absence.json
+exits 3 logcli check payout.json >dispute
+grep 'gives the findings that it claims' dispute
+grep '"payout":' payout.json
+grep 'The casino refunded these bets' findings
+logcli casinos show profile.json
+logcli rules odds house.json --game dice --param target=50 --param direction=under
+logcli roll --rules classic --hash "$(hash_of 400)" --server-seed "$(seed 400)" --client-seed "$(<offline-client-seed)" --nonce 0 >rolled 2>&1
+grep 'Your pinned client seed' rolled
+logcli verify "$(hash_of 302)" --game coin --client-seed mine --nonce 0 >verdict
+grep 'The casino added coin' verdict
+logcli keys other.example --json >keys
+grep '"disowned"' keys
+[[ $(grep -c '"revoked"' keys) == 2 ]] # the third revocation was taken back
+ask rotate "{\"hash\":\"$(hash_of 500)\",\"seed\":\"$(seed 500)\",\"next\":\"$(hash_of 502)\"}"
+eventually logcli proof "$(hash_of 502)"
+
+# The refusal holds without the witness, whose address is no longer ours.
+stop $agent
+stop $log
+sed -i "s|http://.*|http://$AGENT|" refused/policy
+logd fsck --data refused
+exits 4 logd serve --listen "$LOG" --data refused
