@@ -43,8 +43,8 @@ grep '"payout":' payout.json
 grep 'The casino refunded these bets' findings
 logcli casinos show profile.json
 logcli rules odds house.json --game dice --param target=50 --param direction=under
-logcli roll --rules classic --hash "$(hash_of 400)" --server-seed "$(seed 400)" --client-seed "$(<offline-client-seed)" --nonce 0 >rolled 2>&1
-grep 'Your pinned client seed' rolled
+logcli roll --rules classic --hash "$(hash_of 400)" --server-seed "$(seed 400)" --client-seed mine --nonce 0 >rolled 2>&1
+grep 'You pinned this hash' rolled
 logcli verify "$(hash_of 302)" --game coin --client-seed mine --nonce 0 >verdict
 grep 'The casino added coin' verdict
 logcli keys other.example --json >keys

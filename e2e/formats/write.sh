@@ -64,7 +64,7 @@ cat >profile.json <<'PROFILE'
  "layouts": [{"name": "export", "keys": [["wurf", "einsatz"]], "fields": {"result": "wurf", "stake": "einsatz"}}],
  "pay": {"classic": {"dice": {"kind": "line", "edge": "0.02", "advertised": "0.98"}}}}
 PROFILE
-logcli pin "$(hash_of 400)" --offline --rules classic >offline-client-seed
+logcli pin "$(hash_of 400)" --offline --rules classic
 
 logcli proof "$(hash_of 999)" --absent --out absence.json
 logcli proof "$(hash_of 1)" --out commit.tlog-proof
