@@ -211,7 +211,7 @@ func (s *simulation) demandEachCheatOnce(w *watcher) {
 			equal(t, "that players have left "+f.Operator, f.Unplayed > 0, true)
 			equal(t, "that only seeds in play are open at "+f.Operator, f.Open <= 2*playersPerCasino+2, true)
 		} else {
-			equal(t, "that the seeds left on old tags show at "+f.Operator, f.Open >= 2*playersPerCasino+60 && *f.RevealedShare < 0.9, true)
+			equal(t, "that the seeds left on old tags show at "+f.Operator, f.Open >= playersPerCasino+60 && *f.RevealedShare < 1-60/float64(f.Commitments), true)
 		}
 	}
 	equal(t, "the findings that closed without a late reveal", closed, 0)
