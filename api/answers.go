@@ -1,5 +1,7 @@
 package api
 
+import "encoding/json"
+
 // Limits on look-ups.
 const (
 	MaxLookupHashes = 512  // in one batch
@@ -19,6 +21,29 @@ type Submitted struct {
 	// Disputed lists the statements, counted from 1, whose receipts prove nothing until they are affirmed.
 	Disputed    []int        `json:"disputed,omitempty"`
 	Consistency *Consistency `json:"consistency,omitempty"`
+}
+
+// Marshal returns the line that a json.Encoder would write. That scans and copies each receipt's base64
+// several times, which takes a tenth of a busy log's time.
+func (s *Submitted) Marshal() []byte {
+	rest, _ := json.Marshal(struct { // numbers and bytes cannot fail
+		*Submitted
+		Hidden *bool `json:"receipts,omitempty"`
+	}{Submitted: s})
+	size := len(rest)
+	for _, receipt := range s.Receipts {
+		size += receipt.usualSize()
+	}
+	text := append(make([]byte, 0, size), `{"receipts":[`...)
+	for i, receipt := range s.Receipts {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		checkpoint, _ := json.Marshal(string(receipt.Checkpoint)) // nor can a string
+		text = append(receipt.appendProof(append(text, '"'), `\n`), checkpoint[len(`"`):]...)
+	}
+	text = append(append(text, "],"...), rest[len("{"):]...)
+	return append(text, '\n')
 }
 
 // EarlyBundles is the answer to a look-up of early checkpoints.

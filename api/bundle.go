@@ -93,7 +93,7 @@ func (b *Bundle) Append(text []byte) []byte {
 	}
 	if b.Consistency != nil {
 		text = strconv.AppendUint(append(text, "consistency "...), b.Consistency.From, 10)
-		text = append(b.Consistency.Path.appendEach(text, ' '), '\n')
+		text = append(b.Consistency.Path.appendEach(text, " "), '\n')
 	}
 	if b.Index != nil {
 		text = b.Index.append(text)
@@ -104,7 +104,7 @@ func (b *Bundle) Append(text []byte) []byte {
 	for _, entry := range b.Entries {
 		text = strconv.AppendUint(append(text, "entry "...), entry.Index, 10)
 		text = strconv.AppendInt(append(text, ' '), int64(len(entry.Entry)), 10)
-		text = append(append(entry.Path.appendEach(text, ' '), '\n'), entry.Entry...)
+		text = append(append(entry.Path.appendEach(text, " "), '\n'), entry.Entry...)
 	}
 	return append(append(text, "checkpoint\n"...), b.Checkpoint...)
 }

@@ -90,7 +90,7 @@ func (p *IndexProof) append(text []byte) []byte {
 		for _, page := range run.Pages {
 			text = base64.StdEncoding.AppendEncode(fmt.Appendf(text, " %d:", page.Number), page.Pairs)
 		}
-		text = append(run.Hashes.appendEach(text, ' '), '\n')
+		text = append(run.Hashes.appendEach(text, " "), '\n')
 	}
 	return text
 }

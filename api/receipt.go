@@ -32,11 +32,19 @@ type Receipt struct {
 
 // Marshal returns the text of a .tlog-proof file.
 func (r *Receipt) Marshal() []byte {
-	text := make([]byte, 0, len(r.Entry)*4/3+45*len(r.Path)+len(r.Checkpoint)+64)
-	text = base64.StdEncoding.AppendEncode(append(text, ReceiptHeader+"extra "...), r.Entry)
-	text = strconv.AppendUint(append(text, "\nindex "...), r.Index, 10)
-	text = r.Path.appendEach(text, '\n')
-	return append(append(text, "\n\n"...), r.Checkpoint...)
+	return append(r.appendProof(make([]byte, 0, r.usualSize()), "\n"), r.Checkpoint...)
+}
+
+// usualSize is enough for the receipt's text, also in JSON unless the checkpoint has much to escape.
+func (r *Receipt) usualSize() int { return len(r.Entry)*4/3 + 46*len(r.Path) + len(r.Checkpoint) + 128 }
+
+// appendProof writes all that precedes the checkpoint, with that text for each line break.
+func (r *Receipt) appendProof(text []byte, lineBreak string) []byte {
+	text = append(append(text, strings.TrimSpace(ReceiptHeader)...), lineBreak...)
+	text = append(base64.StdEncoding.AppendEncode(append(text, "extra "...), r.Entry), lineBreak...)
+	text = strconv.AppendUint(append(text, "index "...), r.Index, 10)
+	text = r.Path.appendEach(text, lineBreak)
+	return append(append(text, lineBreak...), lineBreak...)
 }
 
 // MarshalText implements encoding.TextMarshaler, so that JSON holds a receipt as a string.
@@ -80,9 +88,9 @@ func ParseReceipt(text []byte) (*Receipt, error) {
 }
 
 // appendEach writes each hash in base64 behind the separator.
-func (p Path) appendEach(text []byte, separator byte) []byte {
+func (p Path) appendEach(text []byte, separator string) []byte {
 	for _, hash := range p {
-		text = base64.StdEncoding.AppendEncode(append(text, separator), hash)
+		text = base64.StdEncoding.AppendEncode(append(text, separator...), hash)
 	}
 	return text
 }

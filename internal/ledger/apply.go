@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/tree/index"
 )
 
 // Result says what an entry did.
@@ -112,6 +113,7 @@ func (s *State) Apply(b *Batch, index uint64) (Result, error) {
 func (s *State) decideAll(b *Batch, index uint64) (result Result, refused api.Refusal) {
 	result.Lines, b.wanted = make([]Outcome, len(b.lines)), nil
 	revoked := s.HasRevokedKey(b.Note)
+	s.fetchRows(b)
 	for i := range b.lines {
 		if b.lines[i].skip {
 			continue
@@ -128,6 +130,19 @@ func (s *State) decideAll(b *Batch, index uint64) (result Result, refused api.Re
 		refused = refusePadding(result.Lines)
 	}
 	return result, refused
+}
+
+// fetchRows brings the seeds and channels of a batch into the processor's cache.
+func (s *State) fetchRows(b *Batch) {
+	seeds, channels := make([]index.Digest, 0, api.MaxStatements), make([]index.Digest, 0, api.MaxStatements)
+	for i := range b.lines {
+		seeds = append(seeds, b.lines[i].seed)
+		if b.Note.Statements[i].Kind == api.KindCommit {
+			channels = append(channels, b.lines[i].channel)
+		}
+	}
+	s.seeds.fetch(seeds)
+	s.channels.fetch(channels)
 }
 
 // refusePadding keeps a revoked key from filling an entry with repeats around one new reveal.

@@ -33,6 +33,8 @@ type prepared struct {
 	opens    derive.Encoding // reveal: the encoding in which the seed hashes to its commitment, if any
 	envelope *derive.Envelope
 	badRules error
+
+	unseenBelow uint64 // commit: no entry below this one has its hash
 }
 
 type walk struct {
@@ -99,7 +101,25 @@ func (s *State) PrepareSigned(note *api.Note, key api.Key) (*Batch, error) {
 	}
 	b := s.Prepare(note)
 	b.signedBy = key
+	s.searchAhead(b)
 	return b, nil
+}
+
+// searchAhead looks for the hashes of a batch's commits in the archive, which may mean reading a disk.
+// Apply then has to search only the entries that come in between.
+func (s *State) searchAhead(b *Batch) {
+	size := s.settled.Load().size
+	for i := range b.lines {
+		if b.Note.Statements[i].Kind != api.KindCommit {
+			continue
+		}
+		subject := b.lines[i].seed.Key().Subject
+		cursor, findErr := s.archive.Find(subject, 0)
+		_, found, err := cursor.First(index.AllOf(subject))
+		if findErr == nil && err == nil && !found { // Apply will meet an error for itself
+			b.lines[i].unseenBelow = size
+		}
+	}
 }
 
 // PrepareEntry parses an entry of the log and prepares it, ahead of a replay. It checks the

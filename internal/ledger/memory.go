@@ -24,7 +24,7 @@ func (m *memory) Add(entry uint64, record []byte, pairs []index.Pair) {
 
 func (m *memory) Record(entry uint64) ([]byte, error) { return m.records[entry], nil }
 
-func (m *memory) Find(subject uint64) (index.Cursor, error) {
+func (m *memory) Find(subject, _ uint64) (index.Cursor, error) {
 	return index.Find(subject, nil, slices.Clone(m.pairs[subject]))
 }
 
@@ -43,8 +43,8 @@ func (r *remembering) Record(entry uint64) ([]byte, error) {
 	return recall(r.records, entry, r.Archive.Record)
 }
 
-func (r *remembering) Find(subject uint64) (index.Cursor, error) {
-	return recall(r.cursors, subject, r.Archive.Find)
+func (r *remembering) Find(subject, _ uint64) (index.Cursor, error) {
+	return recall(r.cursors, subject, func(subject uint64) (index.Cursor, error) { return r.Archive.Find(subject, 0) })
 }
 
 // maxRemembered bounds the memory of a View that is asked much.

@@ -9,7 +9,7 @@ import (
 func (s *State) commit(st *step) *refusal {
 	var copyOf SeedID
 	known, committed := s.heldSeed(st.seed)
-	for _, earlier := range s.commitsOf(&s.working, st.seed.Key().Subject, st.Hash) {
+	for _, earlier := range s.commitsOf(st.Hash, s.commitsUnder(st.seed.Key().Subject, st.unseenBelow)) {
 		if earlier.seed == st.seed {
 			known, committed = s.seed(st.seed)
 		} else if copyOf == 0 {

@@ -77,8 +77,8 @@ type Archive interface {
 	Add(entry uint64, record []byte, pairs []index.Pair)
 	// Record returns what Add was given, or nil.
 	Record(entry uint64) ([]byte, error)
-	// Find returns a cursor that has all pairs of the subject.
-	Find(subject uint64) (index.Cursor, error)
+	// Find returns a cursor that has all pairs of the subject from an entry on. It may have earlier ones too.
+	Find(subject, first uint64) (index.Cursor, error)
 }
 
 // State is what a log's entries add up to. One goroutine at a time may use it, but any may call

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math/rand/v2"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/tree/index"
 )
 
@@ -13,12 +14,15 @@ const rowsPerChunk = 1 << 10
 // Submitters choose digests, so they must not know where one goes.
 var placement = maphash.MakeSeed()
 
+func placeHash(digest index.Digest) uint32 { return uint32(maphash.Comparable(placement, digest)) }
+
 // table maps digests to values. A Go map whose keys keep changing grows to four times the size of
 // its content. Here the rows lie side by side, and only the small slots that find them are spare.
 type table[T any] struct {
-	chunks [][]row[T] // so that growing copies no row
-	slots  []slot     // a power of two, probed in order; at most three quarters are used
-	count  int
+	chunks  [][]row[T] // so that growing copies no row
+	slots   []slot     // a power of two, probed in order; at most three quarters are used
+	count   int
+	fetched byte // only keeps the compiler from dropping the reads of fetch
 }
 
 type row[T any] struct {
@@ -37,11 +41,37 @@ func (t *table[T]) row(number uint32) *row[T] {
 
 // find returns the slot that has a digest, or else the free one that would get it.
 func (t *table[T]) find(digest index.Digest) (place, hash uint32) {
-	hash, mask := uint32(maphash.Comparable(placement, digest)), uint32(len(t.slots)-1)
+	hash, mask := placeHash(digest), uint32(len(t.slots)-1)
 	for place = hash & mask; ; place = (place + 1) & mask {
 		if s := t.slots[place]; s.row == 0 || (s.hash == hash && t.row(s.row).digest == digest) {
 			return place, hash
 		}
+	}
+}
+
+// fetch reads what get will, and changes nothing. A large table is not in the processor's cache, and
+// loops this short wait for the memory of all digests at once, where get waits for each in turn.
+func (t *table[T]) fetch(digests []index.Digest) {
+	if t.count < rowsPerChunk {
+		return
+	}
+	hashes, mask := make([]uint32, 0, api.MaxStatements), uint32(len(t.slots)-1)
+	for _, digest := range digests {
+		hashes = append(hashes, placeHash(digest))
+	}
+	for _, hash := range hashes {
+		t.fetched += byte(t.slots[hash&mask].row)
+	}
+	rows := make([]uint32, 0, api.MaxStatements)
+	for _, hash := range hashes {
+		place := hash & mask
+		for t.slots[place].row != 0 && t.slots[place].hash != hash {
+			place = (place + 1) & mask
+		}
+		rows = append(rows, max(t.slots[place].row, 1))
+	}
+	for _, number := range rows {
+		t.fetched += t.row(number).digest[0]
 	}
 }
 

@@ -41,15 +41,15 @@ func (v *View) Err() error { return v.err }
 
 // Find returns the seeds with that hash, one for each operator that committed it, in the log's order.
 func (v *View) Find(hash api.Hash) (ids []SeedID) {
-	for _, commit := range v.commitsOf(&v.working, index.HashSubject(hash), hash) {
+	for _, commit := range v.commitsOf(hash, v.commitsUnder(index.HashSubject(hash), 0)) {
 		ids = append(ids, commit.position().SeedID())
 	}
 	return ids
 }
 
-// commitsOf returns the settled commits of a hash, which has that subject, in the log's order.
-func (r *registry) commitsOf(w *working, subject uint64, hash api.Hash) []effect {
-	return slices.DeleteFunc(w.commitsUnder(subject), func(commit effect) bool {
+// commitsOf keeps those of a subject's commits that are of the hash.
+func (r *registry) commitsOf(hash api.Hash, commits []effect) []effect {
+	return slices.DeleteFunc(commits, func(commit effect) bool {
 		return commit.seed != index.Seed(r.operators[commit.operator].name, hash)
 	})
 }

@@ -98,8 +98,10 @@ func (w *working) failed(err error) bool {
 	return w.err != nil
 }
 
-func (w *working) cursor(subject uint64) index.Cursor {
-	cursor, err := w.archive.Find(subject)
+func (w *working) cursor(subject uint64) index.Cursor { return w.cursorFrom(subject, 0) }
+
+func (w *working) cursorFrom(subject, first uint64) index.Cursor {
+	cursor, err := w.archive.Find(subject, first)
 	if w.failed(err) {
 		return index.Cursor{}
 	}
@@ -199,8 +201,9 @@ func (w *working) settledLink(chain *seed, position uint64) (link event) {
 }
 
 // commitsUnder returns the commits of every settled seed with that subject, in the log's order.
-func (w *working) commitsUnder(subject uint64) (commits []effect) {
-	pairs, err := w.cursor(subject).SeedPairs(subject)
+// The caller knows that none lies below the entry first.
+func (w *working) commitsUnder(subject, first uint64) (commits []effect) {
+	pairs, err := w.cursorFrom(subject, first).SeedPairs(subject)
 	if w.failed(err) {
 		return nil
 	}

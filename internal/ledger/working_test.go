@@ -115,11 +115,11 @@ func (f *failingArchive) Record(entry uint64) ([]byte, error) {
 	return f.Archive.Record(entry)
 }
 
-func (f *failingArchive) Find(subject uint64) (index.Cursor, error) {
+func (f *failingArchive) Find(subject, first uint64) (index.Cursor, error) {
 	if err := f.read(); err != nil {
 		return index.Cursor{}, err
 	}
-	return f.Archive.Find(subject)
+	return f.Archive.Find(subject, first)
 }
 
 func TestAFailedReadDecidesNothing(t *testing.T) {

@@ -172,10 +172,13 @@ func (a *Archive) Add(entry uint64, record []byte, pairs []index.Pair) {
 func (a *Archive) Record(entry uint64) ([]byte, error) { return a.journal.read(entry) }
 
 // Find implements ledger.Archive.
-func (a *Archive) Find(subject uint64) (index.Cursor, error) {
+func (a *Archive) Find(subject, first uint64) (index.Cursor, error) {
 	a.mu.RLock()
-	runs, loose := a.current, a.fresh.of(subject)
+	runs, loose := a.current, a.fresh.of(subject, first)
 	a.mu.RUnlock()
+	for len(runs) > 0 && runs[0].End <= first {
+		runs = runs[1:]
+	}
 	return index.Find(subject, runs, loose)
 }
 

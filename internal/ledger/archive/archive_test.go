@@ -120,7 +120,7 @@ func (h *history) demandModel(t *testing.T, a *Archive, size uint64, random *ran
 			t.Fatalf("size %d, key %v: got %v, want %v", size, key, got, below(size))
 		}
 		from, to := key.All()
-		if found := must(must(a.Find(key.Subject)).Append(nil, from, to)); key.Subject != index.NamesSubject && len(found) != len(below(a.Size())) {
+		if found := must(must(a.Find(key.Subject, 0)).Append(nil, from, to)); key.Subject != index.NamesSubject && len(found) != len(below(a.Size())) {
 			t.Fatalf("size %d, key %v: the ledger finds %v", size, key, found)
 		}
 	}

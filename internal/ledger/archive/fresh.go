@@ -1,6 +1,8 @@
 package archive
 
 import (
+	"hash/maphash"
+	"math/bits"
 	"slices"
 	"sort"
 
@@ -13,22 +15,32 @@ const maxFreshPairs = 1 << 17
 // freshPairs are the pairs that no run has yet, in the order of their entries.
 type freshPairs struct {
 	pairs []index.Pair
-	// Each subject's pairs are chained from the newest. Places count from 1.
-	newest map[uint64]int32
+	// The pairs of each bucket of subjects are chained from the newest. Places count from 1.
+	newest []int32
 	older  []int32
 }
 
+const freshBuckets = 2 * maxFreshPairs
+
+// Submitters choose subjects, so they must not know which ones share a bucket.
+var placement = maphash.MakeSeed()
+
+func bucketOf(subject uint64) uint64 { return maphash.Comparable(placement, subject) % freshBuckets }
+
+func newFreshPairs() freshPairs { return freshPairs{newest: make([]int32, freshBuckets)} }
+
 func (f *freshPairs) add(p index.Pair) {
-	if f.newest == nil {
-		f.newest = map[uint64]int32{}
-	}
-	f.pairs, f.older = append(f.pairs, p), append(f.older, f.newest[p.Subject])
-	f.newest[p.Subject] = int32(len(f.pairs))
+	newest := &f.newest[bucketOf(p.Subject)]
+	f.pairs, f.older = append(f.pairs, p), append(f.older, *newest)
+	*newest = int32(len(f.pairs))
 }
 
-func (f *freshPairs) of(subject uint64) (pairs []index.Pair) {
-	for place := f.newest[subject]; place != 0; place = f.older[place-1] {
-		pairs = append(pairs, f.pairs[place-1])
+// of returns a subject's pairs from an entry on.
+func (f *freshPairs) of(subject, first uint64) (pairs []index.Pair) {
+	for place := f.newest[bucketOf(subject)]; place != 0 && uint64(f.pairs[place-1].Entry) >= first; place = f.older[place-1] {
+		if p := f.pairs[place-1]; p.Subject == subject {
+			pairs = append(pairs, p)
+		}
 	}
 	return pairs
 }
@@ -53,7 +65,26 @@ func copyOf(pairs []index.Pair, span index.Span) []index.Pair {
 	return slices.Clone(pairs[placeOf(pairs, span.First):placeOf(pairs, span.End)])
 }
 
+// sortPairs first deals the pairs out by the top bits of their subjects. Those are hashes, so few pairs stay together.
 func sortPairs(pairs []index.Pair) []index.Pair {
-	slices.SortFunc(pairs, index.Pair.Compare)
-	return slices.Compact(pairs) // an entry may say several things under one key
+	width := bits.Len(uint(len(pairs)))
+	pileOf := func(p index.Pair) uint64 { return p.Subject >> (64 - width) }
+	starts := make([]int32, 1<<width+1)
+	for _, p := range pairs {
+		starts[pileOf(p)]++
+	}
+	for i := 1; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	sorted := make([]index.Pair, len(pairs))
+	for _, p := range slices.Backward(pairs) {
+		starts[pileOf(p)]--
+		sorted[starts[pileOf(p)]] = p
+	}
+	for i := range 1 << width {
+		if pile := sorted[starts[i]:starts[i+1]]; len(pile) > 1 {
+			slices.SortFunc(pile, index.Pair.Compare)
+		}
+	}
+	return slices.Compact(sorted) // an entry may say several things under one key
 }

@@ -93,7 +93,7 @@ func (a *Archive) runOfNames(ctx context.Context, names []index.Pair) (*index.Ru
 	if last := a.lastNames.Load(); last != nil && last.pairs == len(names) {
 		return last.Run, nil
 	}
-	run, err := index.NewRun(ctx, index.Span{}, []index.Part{{Pairs: sortPairs(slices.Clone(names))}})
+	run, err := index.NewRun(ctx, index.Span{}, []index.Part{{Pairs: sortPairs(names)}})
 	if err == nil {
 		a.lastNames.Store(&namesRun{run, len(names)})
 	}
@@ -320,7 +320,7 @@ func (a *Archive) openRuns(size uint64) error {
 	if err != nil {
 		return err
 	}
-	a.builds, a.current, a.covered, a.fresh = map[index.Span]*build{}, nil, 0, freshPairs{}
+	a.builds, a.current, a.covered, a.fresh = map[index.Span]*build{}, nil, 0, newFreshPairs()
 	for _, span := range spans {
 		run, file, err := openRun(a.runPath(span), span)
 		if err == nil && span.End <= size {

@@ -2,8 +2,8 @@ package routes
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -25,10 +25,12 @@ func (s *server) submit(c echo.Context) error {
 			if err != nil {
 				return nil, 0, err
 			}
-			text, err := json.Marshal(answer)
-			return append(text, '\n'), answer.Logged, err
+			return answer.Marshal(), answer.Logged, nil
 		},
-		Send: func(answer []byte) error { return c.JSONBlob(http.StatusOK, answer) },
+		Send: func(answer []byte) error {
+			c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(answer)))
+			return c.JSONBlob(http.StatusOK, answer)
+		},
 	})
 }
 
