@@ -79,7 +79,7 @@ func New(config Config) *Guard {
 		longTurns = min(longTurns, max(1, int(config.AnswerMemory/longTurnMiB)))
 	}
 	g.writes, g.indebted, g.repeats = newLane(writeLaneBytes), newLane(indebtedTurns), newLane(max(1, threads/2))
-	g.light, g.reads, g.long = newLane(1), newLane(readTurns), newLane(longTurns)
+	g.light, g.reads, g.long = newLane(1), newLane(readTurns*briefReads), newLane(longTurns)
 	g.long.isOpen = func() bool { return g.hasMemoryFor(smallAnswer + 1) }
 	return g
 }

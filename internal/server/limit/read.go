@@ -12,6 +12,8 @@ const (
 	readUnit = 64 << 10
 	// remoteStoreFactor is how many more reads are under way when the store is across a network.
 	remoteStoreFactor = 8
+	// briefReads is how many brief reads share a turn. On a cold file cache they mostly wait for the disk.
+	briefReads = 8
 	// longTurnMiB is the memory for answers that it takes to build one more long one at a time.
 	longTurnMiB = 64
 	// maxKnownLong is how many long reads are remembered, so that their next refusal costs no look-up.
@@ -44,6 +46,7 @@ type Reading struct {
 	Build   func(context.Context) (size int, err error)
 	Send    func() error // waits for the client
 	IsLight bool         // see Pass
+	IsBrief bool         // unless it says that it is long, it takes a fraction of a millisecond of CPU time
 }
 
 // Read builds an answer in its turn, and sends it within the memory for answers. The body is not
@@ -87,7 +90,11 @@ func (t *turn) build(ctx context.Context, in *lane, work Reading) error {
 	if isLong && t.sender.holdsItsShare() {
 		return refuseSlowly(ctx, tooMany(time.Second, "your address has too many large answers under way: read those first"))
 	}
-	if err := t.take(ctx, in, 1); err != nil {
+	weight := 1
+	if in == t.sender.guard.reads && !work.IsBrief {
+		weight = briefReads
+	}
+	if err := t.take(ctx, in, weight); err != nil {
 		return err
 	}
 	size, err := work.Build(withTurn(ctx, t))

@@ -65,7 +65,7 @@ func (s *server) read(c echo.Context, sender *limit.Sender, handler echo.Handler
 	var built *draft
 	defer func() { built.recycle() }()
 	work := limit.Reading{
-		URI: request.URL.RequestURI(), IsLight: c.Path() == MetricsPath,
+		URI: request.URL.RequestURI(), IsLight: c.Path() == MetricsPath, IsBrief: c.Path() == seedPath,
 		Build: func(ctx context.Context) (int, error) {
 			built.recycle()
 			built = newDraft()

@@ -17,6 +17,7 @@ import (
 const (
 	textType   = "text/plain; charset=utf-8"
 	submitPath = "/v1/entries"
+	seedPath   = "/v1/seeds/:hash"
 )
 
 // Config says what a server serves.
@@ -54,7 +55,7 @@ func New(config Config) *echo.Echo {
 
 	read("/v1/head", s.lookup(s.head))
 	read("/v1/entries/:index", s.lookup(s.entry))
-	read("/v1/seeds/:hash", s.lookup(s.seed))
+	read(seedPath, s.lookup(s.seed))
 	e.POST("/v1/seeds", s.lookup(s.seeds), public)
 	e.OPTIONS("/v1/seeds", preflight, public)
 	read("/v1/early/:index", s.earlyOfOne)
