@@ -148,12 +148,17 @@ func (o *Opened) Predates(game *derive.Game, at Moment) bool {
 	return place >= 0 && at.Unix != 0 && at.isWellBefore(o.added[place].logged)
 }
 
+// MayBeOtherGame reports whether a record names no game, and the seed gained some while it was in play.
+func (o *Opened) MayBeOtherGame(name string) bool {
+	return name == "" && slices.ContainsFunc(o.added, func(a addition) bool { return len(a.games) > 0 && !a.isLate })
+}
+
 // ForBet returns the footing of one bet's result, given the name of the game in its record.
 func (o *Opened) ForBet(footing Footing, name string, at Moment) Footing {
 	if len(o.added) == 0 {
 		return footing
 	}
-	footing.mayBeOtherGame = name == "" && slices.ContainsFunc(o.added, func(a addition) bool { return len(a.games) > 0 && !a.isLate })
+	footing.mayBeOtherGame = o.MayBeOtherGame(name)
 	footing.reservation = o.onAddition(footing.reservation, footing.Game, at)
 	return footing
 }

@@ -228,13 +228,14 @@ func (c *Case) checkUnlogged(isPinned bool) {
 	case subject.Hash == api.Hash{}, log == nil && subject.HashIsDerived && c.offlinePin == nil:
 		c.checks.Doubtf(CheckLogged, "There is no hash to check against, so the casino may have made the seed up afterwards.").
 			Advice = Advice{Step: c.give(), Input: InputHash}
+	case isPinned && (log != nil || c.judge.AbsentFrom != ""):
+		c.checks.Doubtf(CheckLogged, "The log shows no commitment to this hash, though you hold a receipt for it.").
+			Next = "If that is from this log, the log is hiding an entry: tell a monitor."
+		return
 	case log == nil && c.judge.AbsentFrom != "":
 		c.checks.Openf(CheckLogged, "The log %s does not show this hash, "+unfixed, c.judge.AbsentFrom).Next = onlyASavedHash
 	case log == nil:
 		c.checks.Openf(CheckLogged, "No log was asked, "+unfixed).Next = onlyASavedHash
-	case isPinned:
-		c.checks.Doubtf(CheckLogged, "The log shows no commitment to this hash, though you hold a receipt for it.").
-			Next = "If that is from this log, the log is hiding an entry: tell a monitor."
 	case !c.absence.IsDated():
 		check := c.checks.Doubtf(CheckLogged, "The log %s shows no commitment to this hash%s. That is its word, and accuses nobody.",
 			c.judge.Logs().Name(), byOperator(subject.Operator))
@@ -269,6 +270,7 @@ type Run struct {
 	ServerSeed string        // of a pair, as the casino showed it
 	SecretSalt string        // shown with it; "" for the subject's
 	Link       LinkState     // of a chain
+	ByHash     bool          // the games' own hashes gave their numbers, and not the record
 	ClientSeed *string
 	Salt       string
 	Round      ShownRound

@@ -159,7 +159,7 @@ func (c *Case) placeOnChain(run *Run, claim Claim) (err error) {
 		if !found {
 			return nil
 		}
-		run.Nonces = &derive.Range{First: number, Last: number}
+		run.Nonces, run.ByHash = &derive.Range{First: number, Last: number}, true
 	}
 	var games []ChainGame
 	for number := range run.Nonces.All() {

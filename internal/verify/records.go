@@ -23,6 +23,8 @@ const (
 	PayoutMisread                 // a payout that is plainly the multiplier or the profit
 	PayoutMayBeProfit             // a win that is short by just its stake, as all in its file are
 	OtherBase                     // tiles that count from another number than the rules do
+	GuessedGame                   // a result that matches, in a game that nothing singles out
+	MixedResults                  // a result that matches as the outcome, where others of its game are multipliers
 	FlawCount                     // the number of flaws
 )
 
@@ -43,6 +45,12 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 	case OtherBase:
 		checks.Openf(CheckRecords, "In %s, the tiles match only if they count from another number than the rules' do.", records).
 			Next = "Check on the casino's board that they do."
+	case GuessedGame:
+		checks.Openf(CheckRecords, "It is not certain which game you played in %s, so the casino may have picked the formula that suits it.", records).
+			Advice = Advice{Step: GiveForHistory, Input: InputGame}
+	case MixedResults:
+		checks.Openf(CheckRecords, "A game's results match as outcomes in %s, and some as multipliers, so the casino may have shown whichever pays less.",
+			records).Next = "Check one export on its own."
 	case NoSeedData:
 		checks.Doubtf(CheckRecords, "Seed data is missing from %s of games that should have it, so those results may be made up.", records).
 			Next = "Ask the casino for an export with the hash, client seed and nonce of every bet."

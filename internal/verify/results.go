@@ -16,6 +16,7 @@ type Footing struct {
 	Unsure   bool   // the formula, or the games' places on their chain, may be wrong for any one of them
 	Site     string // results from several casinos are weighed apart
 	Assumed  bool   // the records have no client seed, and one stands in that may not have been in force
+	Guessed  bool   // the records do not single the game out, and it was picked by their results
 
 	logged         bool
 	mayBeOtherGame bool // the record names none, and the seed has gained some
@@ -144,6 +145,9 @@ func (r *Results) checkDifference(checks *Checks) {
 	case r.mayBeOtherGame:
 		checks.Doubtf(CheckResults, "%s That takes the game for %s, but others were added to this seed.", reason, r.Game.Name()).
 			Advice = Advice{Step: Give, Input: InputGame}
+	case r.Guessed:
+		checks.Doubtf(CheckResults, "%s That takes the game for %s, but the bet may be of another game.", reason, r.Game.Name()).
+			Advice = Advice{Step: GiveForHistory, Input: InputGame}
 	case r.Assumed:
 		checks.Doubtf(CheckResults, "%s One client seed was taken for all these bets, and you may have used another.", reason).
 			Next = "Give each bet's own client seed, or check it on its own."

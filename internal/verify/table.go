@@ -228,6 +228,9 @@ func (c *Case) checkChainNumbering(checks *Checks, run Run) {
 		checks.Openf(CheckNonce, "The casino called this chain imported when it knew its results, so it may have chosen where play begins.")
 	case timing == roundToCome, timing == roundMuchLater:
 		checks.Openf(CheckNonce, "By your record you bet before the chain's round, and the casino numbered its games only when it knew their results.")
+	case run.ByHash: // a game's number is known before the bet, and its hash only afterwards
+		checks.Openf(CheckNonce, "Only its hash says which of the chain's games you bet on, so the casino may have passed over some after your bet.").
+			Next = "Give each game's number, as the log counts them."
 	}
 }
 

@@ -33,7 +33,7 @@ func TestAHistoryAcrossALaunch(t *testing.T) {
 		"played before the launch":    {"pin coin<! launch coin reveal", verify.GradeUnproven, "added:1 added:1 nonce:2 results:1"},
 		"which excuses no later bet":  {"pin coin< launch coin! reveal", verify.GradeFailed, "added:1 added:1 nonce:2 results:1"},
 		"launched after the reveal":   {"pin dice coin! reveal launch", verify.GradeUnproven, "added:1 nonce:2 results:1"},
-		"records that name no game":   {"pin dice? launch dice? coin? reveal", verify.GradeUnproven, "results:1"},
+		"records that name no game":   {"pin dice? launch dice? coin? reveal", verify.GradeUnproven, "records:2 results:1"},
 		"a bet without its seed":      {"launch pin dice coin- reveal", verify.GradeUnproven, "records:1"},
 		"another maker's, before":     {"pin dice coin- reveal launch", verify.GradeProven, ""},
 	} {

@@ -24,10 +24,7 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 		}
 		parts := make([]seed, len(chains)+1) // the first is for the games that precede every chain
 		for _, index := range a.byGame[game].bets {
-			at := len(chains)
-			for b := a.bets.at(index); at > 0 && b.is(hasNonce|hasNumber) && chains[at-1].Salt().Nonce > b.nonce; {
-				at--
-			}
+			at := a.chainOf(a.bets.at(index), chains) + 1
 			parts[at].bets = append(parts[at].bets, index)
 		}
 		for at := range parts {
@@ -38,12 +35,36 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 			s.house = a.byGame[game].house
 			if at > 0 {
 				s.Hash, s.presumed = logged[0].Hash, true
+				s.mayBeOtherChain = slices.ContainsFunc(chains[:at-1], func(earlier *trust.Seed) bool { return reaches(earlier, logged[0]) })
+				s.isUnsure = s.mayBeOtherChain
 			}
 			a.seeds = append(a.seeds, s)
 			queue(s, trust.Found{Seeds: logged})
 		}
 	}
 	return nil
+}
+
+// chainOf returns the place of the last chain that has a bet's number, and its salt if any has that. It is -1 if there is none.
+func (a *Audit) chainOf(b *bet, chains []*trust.Seed) int {
+	p := a.playOf(b)
+	hasSalt := func(chain *trust.Seed) bool { return chain.Salt().Salt == p.salt || chain.Salt().Salt == p.shown }
+	saltTells := slices.ContainsFunc(chains, hasSalt)
+	for at, chain := range slices.Backward(chains) {
+		if (!b.is(hasNonce|hasNumber) || chain.Salt().Nonce <= b.nonce) && (!saltTells || hasSalt(chain)) {
+			return at
+		}
+	}
+	return -1
+}
+
+// reaches reports whether a chain's games go up to the first number of a later one, as where each counts from 1.
+func reaches(earlier, later *trust.Seed) bool {
+	last := earlier.Salt().Nonce
+	if earlier.Reveal != nil {
+		last += uint64(earlier.Reveal.Bets) - 1
+	}
+	return last >= later.Salt().Nonce
 }
 
 // gameOf returns a bet's place on its chain. Some sites put the salt where the game's hash belongs.
@@ -93,11 +114,13 @@ func (e *examiner) survey(s *seed, c *verify.Case) {
 		switch {
 		case b.is(hasNumber) && areNumbers:
 			b.nonce, b.flags = b.nonce-offset, b.flags|hasNonce
+			s.isNumberedByHashes = s.isNumberedByHashes || offset != 0
 			if link != (api.Hash{}) && number != b.nonce && (!placing.IsPublished || offset != 0) {
 				s.isUnsure, s.mayBeMisnumbered = true, true
 			}
 		case isOnChain:
 			b.nonce, b.flags = number, b.flags|hasNonce
+			s.isNumberedByHashes = true
 		case b.is(hasNumber) && link == api.Hash{}:
 			b.flags |= hasNonce
 			s.numbersArePresumed = true
@@ -150,7 +173,7 @@ func (e *examiner) trace(s *seed, c *verify.Case) {
 			lead--
 		}
 	}
-	s.mayBeOtherChain = lead < 0
+	s.mayBeOtherChain = s.mayBeOtherChain || lead < 0
 }
 
 func (e *examiner) linkStateOf(s *seed, c *verify.Case, b *bet) verify.LinkState {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net/url"
+	"strings"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
@@ -82,6 +83,9 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	if b.time != 0 && b.timeDays == 0 && (b.is(inConflict) || s.isOutOfStep || timeMatters) {
 		t.Time, t.LocalTime = int64(b.time), !b.is(timeHasZone)
 		t.Placed = t.Round != 0 && b.is(timeIsPlacing)
+	}
+	for _, cell := range []*string{&t.ID, &t.Salt, &t.Game, &t.Result, &t.Picks, &t.Currency} {
+		*cell = strings.ToValidUTF8(*cell, "?") // JSON would change such bytes, and the file would seem altered
 	}
 	return t
 }

@@ -135,7 +135,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 		return nil, err
 	}
 	out := &verify.Report{Kind: "audit"}
-	var signed *Finding
+	var signed string // the first wrong that signed statements show
 	findings, logged, chains, asClaimed, restsOnRecord := 0, 0, 0, true, false
 	for _, claimed := range ev.Seeds {
 		shown := *claimed
@@ -159,18 +159,18 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 		if shown.Bundle != nil {
 			logged++
 		}
-		for i, found := range report.Findings {
+		for _, found := range report.Findings {
 			if found.Basis != verify.Signed {
 				restsOnRecord = true
-			} else if signed == nil {
-				signed = &report.Findings[i]
+			} else if signed == "" { // anyone can log a hash, so the claim says whose seed it is
+				signed = fmt.Sprintf("%s logged the seed %s. %s", shown.Operator, shown.Hash.Short(), found.check)
 			}
 		}
 		out.Statements = append(out.Statements, shown.statements(report)...)
 	}
 	checks := &out.Checks
-	if signed != nil && !restsOnRecord {
-		out.Claim, out.Wrongdoing = signed.Reason, true
+	if signed != "" && !restsOnRecord {
+		out.Claim, out.Wrongdoing = signed, true
 	} else {
 		checks.Doubtf(verify.CheckRecords,
 			"Its bets are the player's own record, which no casino has signed. If they are true, it shows %s in %s.",

@@ -137,7 +137,7 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 		set.replay, set.footing = replay, replay.Footing()
 		set.footing.Presumed = set.isPresumed || s.isPresumed(key.salt)
 		set.footing.Unsure = set.isUnsure || s.isUnsure || (s.era != nil && s.era.Unsure)
-		set.footing.Site, set.footing.Assumed = s.house.site, key.assumed
+		set.footing.Site, set.footing.Assumed, set.footing.Guessed = s.house.site, key.assumed, set.isGuess
 	case errors.Is(err, verify.ErrSealed):
 		set.status = AwaitingReveal
 	case lacks && lack.Input != verify.InputParam:
@@ -155,7 +155,7 @@ func (s *seed) isPresumed(salt string) bool {
 }
 
 func (e *examiner) footingOf(s *seed, b *bet) verify.Footing {
-	return s.opened.ForBet(e.setupOf(s, b).footing, e.kindOf(b).game, b.moment())
+	return s.opened.ForBet(e.setupOf(s, b).footing, e.gameName(e.kindOf(b)), b.moment())
 }
 
 // comparison is what a bet's result alone comes to.
@@ -183,8 +183,8 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 	}
 	var err error
 	c.outcome, c.agreement, err = set.replay.Compare(b.nonce, e.resultOf(s, b))
-	if c.agreement == verify.Undecided && e.wentTooFar(b, &c) {
-		c.agreement = verify.Same
+	if set.asMultiplier {
+		c.agreement = e.heldAgainstSteps(b, &c)
 	}
 	switch {
 	case err == nil && c.agreement == verify.Differs:

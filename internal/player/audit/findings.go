@@ -53,7 +53,9 @@ func (t *tally) addFailedCheck(s *seed, run *Run, index uint32) {
 	if len(t.Findings) < maxListed {
 		check := run.Checks.Worst()
 		reason := fmt.Sprintf("%s This concerns %s.", check.Reason, words.Plural(run.Bets, "record"))
-		t.Findings = append(t.Findings, Finding{Kind: FailedCheck, Basis: check.Basis, Reason: reason, Next: check.Next, Bet: t.describe(s, index)})
+		t.Findings = append(t.Findings, Finding{
+			Kind: FailedCheck, Basis: check.Basis, Reason: reason, Next: check.Next, Bet: t.describe(s, index), check: check.Reason,
+		})
 	}
 }
 

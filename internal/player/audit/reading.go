@@ -19,6 +19,7 @@ type convention struct {
 	asMultiplier bool // the result is what the outcome pays
 	isPresumed   bool // it counts only if most results bear it out
 	isUnsure     bool // no result can accuse under it
+	isGuess      bool // with a log: neither the record nor the user names this game and no other
 }
 
 // reading is a kind of bet under a convention. All examiners share it.
@@ -50,6 +51,18 @@ type conventionsKey struct {
 	eras  uint64 // a bit for each of the house's eras that the seed's time rules out
 }
 
+// gamesNamed returns the games of some rules that a name may mean in a kind of bet.
+func (k *kind) gamesNamed(name string, rules *derive.Rules, profile *casino.Profile) []*derive.Game {
+	if name == "" {
+		return nil
+	}
+	named, settings := profile.GamesNamed(name, rules), k.settings()
+	if level := cmp.Or(settings["difficulty"], settings["risk"]); len(named) == 0 && level != "" {
+		return profile.GamesNamed(name+"-"+level, rules)
+	}
+	return named
+}
+
 // gamesOf returns the games of some rules that a kind of bet may be on, the likeliest first.
 func (a *Audit) gamesOf(k *kind, rules *derive.Rules, profile *casino.Profile) (games []*derive.Game) {
 	settings := k.settings()
@@ -57,10 +70,7 @@ func (a *Audit) gamesOf(k *kind, rules *derive.Rules, profile *casino.Profile) (
 		if name == "" {
 			continue
 		}
-		named := profile.GamesNamed(name, rules)
-		if level := cmp.Or(settings["difficulty"], settings["risk"]); len(named) == 0 && level != "" {
-			named = profile.GamesNamed(name+"-"+level, rules)
-		}
+		named := k.gamesNamed(name, rules, profile)
 		if len(named) == 0 && name == a.gameName(k) { // the user's game is not passed over in silence
 			return nil
 		}
@@ -92,7 +102,7 @@ func (a *Audit) conventionsOf(s *seed, kindIndex uint32) []convention {
 	var all []convention
 	for _, c := range a.gameConventions(s, k) {
 		table, standing := a.tableOf(s.house, c.game)
-		asMultiplier := convention{game: c.game, asMultiplier: true, isPresumed: !a.isExcerpt, isUnsure: c.isUnsure || standing == guessed}
+		asMultiplier := convention{game: c.game, asMultiplier: true, isPresumed: !a.isExcerpt, isUnsure: c.isUnsure || standing == guessed, isGuess: c.isGuess}
 		c.isPresumed = c.isPresumed || k.certainty != records.Certain
 		switch board := c.game.Display(); {
 		case board.Kind == derive.ShowTiles && board.Depth == 1 && (board.First == 0 || board.First == 1) && !a.isExcerpt:
@@ -115,13 +125,16 @@ func (a *Audit) conventionsOf(s *seed, kindIndex uint32) []convention {
 func (a *Audit) gameConventions(s *seed, k *kind) (all []convention) {
 	h := s.house
 	add := func(rules *derive.Rules, isPresumed bool) {
+		named := k.gamesNamed(a.gameName(k), rules, h.profile)
 		for _, game := range a.gamesOf(k, rules, h.profile) {
+			isGuess := a.lookUp != nil && !slices.Equal(named, []*derive.Game{game})
 			isDisplaced := k.game != "" && !slices.Contains(h.profile.GamesNamed(k.game, rules), game) && a.gameName(k) != k.game
-			all = append(all, convention{game: game, isPresumed: isPresumed || isDisplaced})
+			all = append(all, convention{game: game, isPresumed: isPresumed || isDisplaced, isGuess: isGuess})
 		}
 	}
 	if a.lookUp != nil || s.isChain {
-		if only, err := s.opened.Game(""); k.game == "" && err == nil {
+		mayNameAdded := a.gameName(k) != "" && s.opened.HasAdditions()
+		if only, err := s.opened.Game(""); k.game == "" && err == nil && !mayNameAdded {
 			return []convention{{game: only, isPresumed: a.lookUp == nil && h.isPresumed}}
 		}
 		add(s.opened.Rules, a.lookUp == nil && h.isPresumed)
@@ -179,6 +192,7 @@ func (a *Audit) readingOf(s *seed, kindIndex uint32) *reading {
 		chosen := s.learnt[at].convention
 		if same := slices.IndexFunc(conventions, chosen.isLike); same >= 0 {
 			key.convention = conventions[same]
+			key.isUnsure = key.isUnsure || s.learnt[at].filesDiffer
 		} else if chosen.game == nil {
 			key.convention = chosen
 		}

@@ -195,6 +195,8 @@ type Finding struct {
 	Next   string       `json:"next,omitempty"`
 	Bet    Bet          `json:"bet"`
 	Payout *Due         `json:"payout,omitempty"`
+
+	check string // the reason of a FailedCheck, without what rests on the records
 }
 
 func (f Finding) String() string {

@@ -74,6 +74,7 @@ func (e *examiner) formRuns(ctx context.Context, s *seed, c *verify.Case) error 
 		asked[at].Game = cmp.Or(asked[at].Game, e.setupOf(s, b).game)
 	}
 	for i, run := range s.Runs {
+		asked[i].ByHash = s.isNumberedByHashes
 		if asked[i].Nonces != nil {
 			asked[i].Nonces.Last = run.LastNonce
 		}

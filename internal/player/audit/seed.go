@@ -38,7 +38,8 @@ type seed struct {
 	pinnedClient       string // for the bets that assume it
 	isChain            bool
 	isShared           bool       // all players have the same outcomes
-	mayBeOtherChain    bool       // it is presumed, and most of the records' hashes are not on it
+	mayBeOtherChain    bool       // it is presumed, and another has the same numbers, or most of the records' hashes are not on it
+	isNumberedByHashes bool       // for some of its games, the record has no number, or another than the chain's
 	isUnsure           bool       // its games may be misnumbered, or of another era
 	numbersArePresumed bool       // nothing bears out that the records' ids number its games
 	mayBeMisnumbered   bool       // some ids are out of step with the chain, and no published numbers say that they must not be

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
+	"github.com/seedlog/seedlog/internal/verify"
 )
 
 // noise is the share by which an honest payout may be off. Sites multiply by a float32.
@@ -95,15 +96,24 @@ func (e *examiner) due(b *bet, c *comparison, teller *derive.Teller) (settlement
 	return settlement{min(due.Least*b.stake, c.setup.limit), due.Most * b.stake}, err == nil
 }
 
-// wentTooFar reports whether a result of 0x is right, as the player's steps went past the last safe one.
-func (e *examiner) wentTooFar(b *bet, c *comparison) bool {
+// heldAgainstSteps settles a multiplier by the steps that the record shows. By the outcome alone that of any safe
+// step agrees, and 0x is undecided.
+func (e *examiner) heldAgainstSteps(b *bet, c *comparison) verify.Agreement {
+	const shortened = 0.01
 	shown, isMultiplier := derive.ReadMultiplier(e.bets.result(b))
 	teller := c.setup.teller
-	if !isMultiplier || shown != 0 || teller == nil || !e.kindOf(b).hasPicks || !e.readWager(b, c.setup, teller.Table()) {
-		return false
+	isOpen := c.agreement.Agrees() || c.agreement == verify.Undecided
+	if !isOpen || !isMultiplier || teller == nil || !e.kindOf(b).hasPicks || !e.readWager(b, c.setup, teller.Table()) {
+		return c.agreement
 	}
-	due, err := teller.Due(c.outcome, e.wager)
-	return err == nil && due.Most == 0
+	switch due, err := teller.Due(c.outcome, e.wager); {
+	case err != nil:
+	case c.agreement == verify.Undecided && shown == 0 && due.Most == 0: // the player went a step too far
+		return verify.Same
+	case teller.Table().HasSteps() && shown+shortened < due.Least*(1-noise):
+		return verify.Undecided
+	}
+	return c.agreement
 }
 
 // mayHaveLeft reports whether a win may be one that the player cashed out before its target.

@@ -46,6 +46,7 @@ func (a *Audit) report() *Report {
 	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}}
 	t.weighResults()
 	t.weighPayouts()
+	t.countGuesses()
 	for _, s := range a.seeds {
 		t.addSeed(s)
 	}
@@ -118,9 +119,6 @@ func (t *tally) addSeed(s *seed) {
 			t.addFindings(s, index, &notes)
 		}
 		t.addPayout(s, index)
-		if b.agreement.Agrees() && t.accounts.setupOf(s, b).shift != 0 && t.kindOf(b).certainty != records.AnyBase {
-			t.flaws[verify.OtherBase]++
-		}
 	}
 	for i, run := range s.Runs {
 		t.verdict.Add(run.Checks, notes.bets[i])
