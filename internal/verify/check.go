@@ -75,7 +75,8 @@ type Check struct {
 	// Advice stands in for Next where the words depend on the front end, until the judge asks its Adviser.
 	Advice Advice `json:"-"`
 
-	wording string // the Reason without its figures
+	wording     string // the Reason without its figures
+	isUnchecked bool   // it counts bets that could not be checked
 }
 
 // Label says in a word how the check came out, and so what it does to the grade.

@@ -43,6 +43,14 @@ func (c *Claim) takeFromCasino() error {
 	return nil
 }
 
+// payTable returns the casino's own table, or else the one that goes with the rules. It may be nil.
+func (c *Claim) payTable(game *derive.Game) *derive.PayTable {
+	if c.era != nil {
+		return c.Casino.PayTable(game)
+	}
+	return casino.PayTable(game)
+}
+
 // likelyEras returns those of the casino's eras that fit the claim best.
 func (c *Claim) likelyEras() ([]*casino.Era, error) {
 	eras := casino.Eras(c.Casino.Eras)

@@ -81,6 +81,7 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 func (t *Tally) AddUnchecked(cause error, bets int) {
 	var checks Checks
 	check := checks.Doubtf(CheckResults, "%s", words.Sentence(cause.Error()))
+	check.isUnchecked = true
 	if lack, lacks := errors.AsType[*MissingError](cause); lacks {
 		check.Advice = Advice{Step: GiveForHistory, Input: lack.Input, About: lack.Name}
 		if lack.Input == InputCasino {

@@ -92,8 +92,23 @@ func (t *Tally) add(check Check, bets int, topic string) {
 // Concerns returns what is not proven, the worst first.
 func (t *Tally) Concerns() []Concern {
 	sorted := append([]Concern{}, t.concerns...)
-	slices.SortStableFunc(sorted, func(a, b Concern) int { return a.Compare(&b.Check) })
+	slices.SortStableFunc(sorted, func(a, b Concern) int {
+		x, y := a.forRanking(), b.forRanking()
+		if order := x.Compare(&y); order != 0 || !t.judge.hasHistory() {
+			return order
+		}
+		return b.Bets - a.Bets
+	})
 	return sorted
+}
+
+// forRanking puts bets that could not be checked beside those that await their seed, as neither points to a cheat.
+func (c *Concern) forRanking() Check {
+	check := c.Check
+	if check.isUnchecked {
+		check.ID = CheckReveal
+	}
+	return check
 }
 
 func (t *Tally) grade() Grade {

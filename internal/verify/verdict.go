@@ -112,7 +112,7 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 	if !c.isOpenFor(run) {
 		return results, nil // a check has said why
 	}
-	replay, err := c.ReplayShown(run.Game, casino.PayTable(run.Game), run.ClientSeed, run.Salt, claim.Params)
+	replay, err := c.ReplayShown(run.Game, claim.payTable(run.Game), run.ClientSeed, run.Salt, claim.Params)
 	if err != nil && v.Checks.Has(CheckBeacon, Failed) {
 		return results, nil //nolint:nilerr // a salt that is no signature gives no outcome, and has failed already
 	}

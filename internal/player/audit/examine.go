@@ -103,7 +103,7 @@ var (
 func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 	switch {
 	case s.opened.Rules != nil:
-	case e.lookUp != nil:
+	case e.lookUp != nil, !s.house.isKnown() && s.given == "": // with the seed, the results may show the casino
 		return &setup{reading: noRules, status: AwaitingReveal}
 	case s.house.isKnown():
 		return &setup{reading: noRules, status: Unsupported, cause: errOtherKind}

@@ -30,13 +30,13 @@ func hasConcern(report *audit.Report, words string) bool {
 	return slices.ContainsFunc(report.Concerns, func(c verify.Concern) bool { return strings.Contains(c.Reason+" "+c.Next, words) })
 }
 
-// rollBy derives one result under any built-in rules.
-func rollBy(t testing.TB, rules, name string, in derive.Inputs, nonce uint64) derive.Outcome {
+// rollBy derives the first result under any built-in rules.
+func rollBy(t testing.TB, rules, name string, in derive.Inputs) derive.Outcome {
 	game, err := builtin(rules).Game(name)
 	logtest.Must(t, err)
 	roller, err := game.Roller(in)
 	logtest.Must(t, err)
-	outcome, err := roller.Roll(nonce)
+	outcome, err := roller.Roll(0)
 	logtest.Must(t, err)
 	return outcome
 }
@@ -57,9 +57,19 @@ func TestResultsShowTheCasino(t *testing.T) {
 	}
 }
 
+func TestTheVerdictLeadsWithWhatMostBetsNeed(t *testing.T) {
+	s := newSeed(t, 0)
+	bets := header + s.rows("me", 0, 1)
+	for _, report := range []*audit.Report{unaided(t, "", bets), runAudit(t, audit.Options{Rules: builtin("stake")}, "", bets+s.row("me", 2, "slots", 1))} {
+		if !strings.HasPrefix(report.Summary, "You have no server seed") {
+			t.Error(report.Summary)
+		}
+	}
+}
+
 func TestEachSiteHasItsOwnRules(t *testing.T) {
 	stake, other := newSeed(t, 0), newSeed(t, 1)
-	duck := rollBy(t, "duckdice", "dice", derive.Inputs{ServerSeed: other.text, ClientSeed: "me"}, 0)
+	duck := rollBy(t, "duckdice", "dice", derive.Inputs{ServerSeed: other.text, ClientSeed: "me"})
 	file := "site," + header + "Stake," + stake.rows("me", 0) + "DuckDice," + other.row("me", 0, "dice", duck)
 	for _, options := range []audit.Options{{}, {Rules: builtin("stake")}} {
 		expect(t, runAudit(t, options, stake.text+" "+other.text, file), 0, counts{Verified: 2})
@@ -119,7 +129,7 @@ func TestCrashTables(t *testing.T) {
 	const salt = "a block of its own"
 	link := func(number int) api.Hash { return derive.Text.Walk(newSeed(t, 7).hash, uint64(40-number)) }
 	point := func(number int) derive.Outcome {
-		return rollBy(t, "stake-crash", "", derive.Inputs{ServerSeed: link(number).String(), Salt: salt}, 0)
+		return rollBy(t, "stake-crash", "", derive.Inputs{ServerSeed: link(number).String(), Salt: salt})
 	}
 	table := func(head string, row func(number int) string) string {
 		for _, number := range []int{12, 11, 5} { // the player sat some out
@@ -162,7 +172,7 @@ func TestPublishedChains(t *testing.T) {
 	era := profiles.Named("bustabit").Eras[0]
 	game := func(number uint64) string {
 		link := api.Hash(era.Rules().Envelope().Commit.Walk(era.Links[13_303_000], 13_303_000-number))
-		return fmt.Sprintf("%d,%s\n", number, rollBy(t, "bustabit", "", derive.Inputs{ServerSeed: link.String(), Salt: era.Salt}, 0))
+		return fmt.Sprintf("%d,%s\n", number, rollBy(t, "bustabit", "", derive.Inputs{ServerSeed: link.String(), Salt: era.Salt}))
 	}
 	const head = "game number,crash point\n"
 	named := audit.Options{Casino: era.Casino}
@@ -173,7 +183,7 @@ func TestPublishedChains(t *testing.T) {
 
 	withHash := func(id, number uint64, salt string) string {
 		link := api.Hash(era.Rules().Envelope().Commit.Walk(era.Links[13_303_000], 13_303_000-number))
-		return fmt.Sprintf("%d,%s,%s,%s\n", id, link, salt, rollBy(t, "bustabit", "", derive.Inputs{ServerSeed: link.String(), Salt: salt}, 0))
+		return fmt.Sprintf("%d,%s,%s,%s\n", id, link, salt, rollBy(t, "bustabit", "", derive.Inputs{ServerSeed: link.String(), Salt: salt}))
 	}
 	table := func(salt string, last uint64) string {
 		return "game_id,hash,salt,bust\n" + withHash(13_302_990, 13_302_990, salt) + withHash(13_302_991, 13_302_991, salt) + withHash(13_302_992, last, salt)
@@ -193,7 +203,7 @@ func TestASaltedCommitment(t *testing.T) {
 	const seed, salt = "5cde7ef61f82edc3b4f37cf7ad2c1e20", "0dcc509a6f75849b"
 	mac := hmac.New(sha256.New, []byte(salt))
 	mac.Write([]byte(seed))
-	roll := rollBy(t, "skinclub", "", derive.Inputs{ServerSeed: seed, ClientSeed: "me"}, 0)
+	roll := rollBy(t, "skinclub", "", derive.Inputs{ServerSeed: seed, ClientSeed: "me"})
 	file := fmt.Sprintf("public_hash,server_seed,secret_salt,client_seed,nonce,roll\n%x,%s,%s,me,0,%s\n", mac.Sum(nil), seed, salt, roll)
 	named := audit.Options{Casino: profiles.Named("skin.club")}
 	expect(t, runAudit(t, named, "", file), 0, counts{Verified: 1})
@@ -223,7 +233,7 @@ func TestDuelsCaptures(t *testing.T) {
 	s := newSeed(t, 0)
 	in := derive.Inputs{ServerSeed: s.text, ClientSeed: "me", Params: map[string]string{"count": "1"}}
 	hash, _ := derive.Bytes.Hash(s.text)
-	danger := rollBy(t, "duel", "beef", in, 0).Values()[0]
+	danger := rollBy(t, "duel", "beef", in).Values()[0]
 	capture := func(won string) string {
 		return fmt.Sprintf(`{"meta":{"schema":"duel-beef-capture-v1"},"bets":[{"request":{"amount":"1.00"},"response":{"path_length":20,"current_step":[%d],`+
 			`"mines_positions":[%d],"amount_won":%q,"effective_edge":0.8},"seed":{"serverSeedHashed":"%x","clientSeed":"me","nonce":0}}]}`, (danger+1)%20, danger, won, hash)
