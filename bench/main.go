@@ -26,6 +26,8 @@ type bench struct {
 	sustained    time.Duration
 	statements   int // in the large log
 	only, skip   *regexp.Regexp
+	floodNames   *regexp.Regexp
+	coreShare    float64 // of an overloaded log
 	logdFlags    string
 
 	samples map[string][]float64
@@ -40,6 +42,10 @@ func main() {
 	if len(os.Args) > 1 && os.Args[1] == "peer" {
 		log.Fatal(servePeer(os.Args[2:]))
 	}
+	if len(os.Args) > 1 && os.Args[1] == "flood" {
+		runFlood(os.Stdin)
+		return
+	}
 	b := &bench{samples: map[string][]float64{}}
 	flag.StringVar(&b.bin, "bin", "../bin", "the `folder` with logd and logcli")
 	flag.IntVar(&b.rounds, "rounds", 5, "how often to take each measure")
@@ -51,12 +57,15 @@ func main() {
 	quick := flag.Bool("quick", false, "3 short rounds and 1 million statements, in under 5 minutes")
 	only := flag.String("only", "", "run only the scenarios that match this `pattern`")
 	skip := flag.String("skip", "^$", "leave out the scenarios that match this `pattern`")
+	floods := flag.String("floods", "", "of the floods, run only those that match this `pattern`")
+	flag.Float64Var(&b.coreShare, "share", 1, "the `part` of its core that an overloaded log gets")
 	chart := flag.String("chart", "", "write the ratios as SVG to this `file`")
 	flag.Parse()
 	if *quick {
 		b.rounds, b.duration, b.sustained, b.statements = 3, 1500*time.Millisecond, 5*time.Second, 1_000_000
 	}
 	b.only, b.skip = must(regexp.Compile(*only)), must(regexp.Compile(*skip))
+	b.floodNames = must(regexp.Compile(*floods))
 	b.bin = must(filepath.Abs(b.bin))
 	b.scratch = must(os.MkdirTemp("", "seedlog-bench-"))
 	atExit(func() { os.RemoveAll(b.scratch) })

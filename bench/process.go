@@ -85,6 +85,13 @@ func cpuTime(pid int) time.Duration {
 	return time.Duration(must(strconv.Atoi(fields[userTicks]))+must(strconv.Atoi(fields[systemTicks]))) * tick
 }
 
+// forgetPeak makes the peak of memory start again from what is resident now.
+func (p *process) forgetPeak() {
+	check(os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.pid), []byte("5"), 0))
+}
+
+func (p *process) address() string { return strings.TrimPrefix(p.url, "http://") }
+
 // timeCommand runs a program to its end, and returns how long it took and its peak memory.
 func timeCommand(env []string, program string, args ...string) (elapsed time.Duration, megabytes float64) {
 	// A child's own count of its peak starts from its parent's, so it is read while the child runs.

@@ -83,7 +83,7 @@ func (b *bench) goals() []goal {
 		return medians
 	}
 	tessera, rekor := slices.Max(across(tesseraRate, tesseraClients)), slices.Max(across(rekorRate, rekorClients))
-	return slices.DeleteFunc([]goal{
+	return slices.DeleteFunc(append([]goal{
 		{name: "One rotation a note, 1,000 operators, to Tessera's best", value: of(rotationsRate) / tessera, atLeast: 3, label: "Rotations"},
 		{name: "The same, sustained", value: of(rotationsLong) / tessera, atLeast: 3},
 		{name: "Full batches at the large size, to Tessera's best", value: of(batchesLarge) / tessera, atLeast: 15, label: "Batches"},
@@ -101,7 +101,7 @@ func (b *bench) goals() []goal {
 		{name: "Monitor's restart (s)", value: of(monitorRestart), below: 5},
 		{name: "Longest wait for a manifest (s)", value: of(coverTime), below: 2},
 		{name: "Proof of completeness for a seed (bytes)", value: of(proofSize), below: 16_000},
-	}, func(g goal) bool { return math.IsNaN(g.value) })
+	}, b.overloadGoals()...), func(g goal) bool { return math.IsNaN(g.value) })
 }
 
 // highest returns the largest sample of any of the measures, or NaN if none was taken.

@@ -44,6 +44,7 @@ func (b *bench) run() {
 	b.scenarios("once", []scenario{
 		{"rotations-sustained", b.rotationsSustained}, {"batches-sustained", b.batchesSustained},
 		{"proofs", b.proofSizes}, {"games", b.oneSeedAGame},
+		{"overload-writes", b.overloadWrites}, {"overload-reads", b.overloadReads}, {"floods", b.floods},
 	})
 }
 

@@ -50,7 +50,11 @@ func (c *conn) begin(step int32) {
 	}
 }
 
-func (c *conn) forgetUpload() { c.gate.uploads.Add(-c.upload.Swap(0)) }
+func (c *conn) forgetUpload() (size int64) {
+	size = c.upload.Swap(0)
+	c.gate.uploads.Add(-size)
+	return size
+}
 
 // stalled returns for how long the connection has waited for its client.
 func (c *conn) stalled(now time.Duration) time.Duration {

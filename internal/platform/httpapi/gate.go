@@ -10,38 +10,34 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 const (
 	// maxUploads bounds the bytes of all requests that have arrived in part.
 	maxUploads = 32 << 20
-	// A full server looks this often for connections that have been stalled for stallTime.
+	// A full server looks this often for room, and for connections that have been stalled for stallTime.
+	// To take each place as soon as it is free would spend it on clients that gave up in the backlog.
 	sweepInterval = 25 * time.Millisecond
 	stallTime     = 250 * time.Millisecond
 	// sweepShare is the part of the connections or uploads that one sweep frees, so that sweeps are rare.
 	sweepShare = 16
-	// retireRate is how many busy connections a second a full server closes after their answer.
-	retireRate = 500
+	// retiredAtOnce is how many busy connections are closed after their answer, if a sweep finds no other room.
+	retiredAtOnce = 8
 )
 
 // gate is a listener that bounds a server's connections, and the memory of their unfinished
-// requests. It makes room at the cost of the party that has the most connections, so a flood
+// requests. It makes room at the cost of the party that holds the most, so a flood
 // displaces itself. Until there is room, new connections wait in the kernel's backlog.
 type gate struct {
 	net.Listener
 	options Options
 	opened  time.Time
 
-	freed  chan struct{}
 	closed chan struct{}
 	close  func()
-	sweeps <-chan time.Time
 
 	uploads  atomic.Int64
-	crowded  atomic.Bool // a connection waits for room
-	retiring *rate.Limiter
+	toRetire atomic.Int32
 
 	mu      sync.Mutex
 	conns   map[*conn]bool
@@ -54,8 +50,7 @@ type connKey struct{}
 func newGate(listener net.Listener, server *http.Server, options Options) *gate {
 	g := &gate{
 		Listener: listener, options: options, opened: time.Now(), conns: map[*conn]bool{}, byParty: map[netip.Addr]int{},
-		freed: make(chan struct{}, 1), closed: make(chan struct{}), sweeps: time.Tick(sweepInterval),
-		retiring: rate.NewLimiter(retireRate, retireRate/10),
+		closed: make(chan struct{}),
 	}
 	g.close = sync.OnceFunc(func() { close(g.closed) })
 	server.Handler = g.watch(server.Handler)
@@ -130,14 +125,15 @@ func (g *gate) Close() error {
 }
 
 func (g *gate) awaitRoom() bool {
-	defer g.crowded.Store(false)
+	defer g.toRetire.Store(0)
 	for g.isFull() {
-		g.crowded.Store(true)
 		select {
 		case <-g.closed:
 			return false
-		case <-g.freed:
-		case <-g.sweeps:
+		case <-time.After(sweepInterval):
+		}
+		if g.isFull() {
+			g.toRetire.Store(retiredAtOnce)
 			g.dropStalled()
 		}
 	}
@@ -147,34 +143,46 @@ func (g *gate) awaitRoom() bool {
 // dropStalled closes some connections that are idle, or slow to send or to read.
 func (g *gate) dropStalled() {
 	g.mu.Lock()
-	stalled := g.inDropOrder(func(c *conn, stalled time.Duration) bool { return stalled >= stallTime && !g.isModest(c.party) })
+	stalled := g.inDropOrder(g.byParty, func(c *conn, stalled time.Duration) bool { return stalled >= stallTime && !g.isModest(c.party) })
 	g.mu.Unlock()
 	for _, c := range stalled[:min(len(stalled), 1+int(g.options.MaxConnections/sweepShare))] {
 		c.Close()
+		g.leave(c)
 	}
 }
 
 // dropUploads closes connections in the middle of a request, until the rest fit.
 func (g *gate) dropUploads() {
-	var dropped []*conn
-	g.mu.Lock()
-	if g.uploads.Load() > maxUploads { // or else another has just seen to it
-		for _, c := range g.inDropOrder(func(c *conn, _ time.Duration) bool { return c.upload.Load() > 0 }) {
-			if g.uploads.Load() > maxUploads-maxUploads/sweepShare {
-				c.forgetUpload()
-				dropped = append(dropped, c)
-			}
-		}
-	}
-	g.mu.Unlock()
-	for _, c := range dropped {
+	for _, c := range g.excessUploads() {
 		c.Close()
 	}
 }
 
+func (g *gate) excessUploads() (excess []*conn) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.uploads.Load() <= maxUploads { // another has just seen to it
+		return nil
+	}
+	// The sum is taken once: what arrives meanwhile must not make this sweep reach the small parties.
+	byParty, total := map[netip.Addr]int{}, 0
+	for c := range g.conns {
+		size := int(c.upload.Load())
+		byParty[c.party] += size
+		total += size
+	}
+	for _, c := range g.inDropOrder(byParty, func(c *conn, _ time.Duration) bool { return c.upload.Load() > 0 }) {
+		if total > maxUploads-maxUploads/sweepShare {
+			total -= int(c.forgetUpload())
+			excess = append(excess, c)
+		}
+	}
+	return excess
+}
+
 // inDropOrder returns the connections that a function picks: those of the largest party first, and
 // among equals the one that has been stalled longest.
-func (g *gate) inDropOrder(picks func(c *conn, stalled time.Duration) bool) []*conn {
+func (g *gate) inDropOrder(sizes map[netip.Addr]int, picks func(c *conn, stalled time.Duration) bool) []*conn {
 	type candidate struct {
 		*conn
 		partySize int
@@ -184,7 +192,7 @@ func (g *gate) inDropOrder(picks func(c *conn, stalled time.Duration) bool) []*c
 	now := g.age()
 	for c := range g.conns {
 		if stalled := c.stalled(now); picks(c, stalled) {
-			candidates = append(candidates, candidate{c, g.byParty[c.party], stalled})
+			candidates = append(candidates, candidate{c, sizes[c.party], stalled})
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int {
@@ -216,12 +224,12 @@ func (g *gate) isModest(party netip.Addr) bool {
 
 // retires reports whether a busy connection is to make room after its answer.
 func (g *gate) retires(c *conn) bool {
-	if !g.crowded.Load() {
+	if g.toRetire.Load() <= 0 {
 		return false
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return !g.isModest(c.party) && g.retiring.Allow()
+	return !g.isModest(c.party) && g.toRetire.Add(-1) >= 0
 }
 
 func (g *gate) enter(c *conn) {
@@ -237,16 +245,15 @@ func (g *gate) leave(c *conn) {
 	c.forgetUpload()
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if !g.conns[c] { // it was dropped
+		return
+	}
 	delete(g.conns, c)
 	g.byParty[c.party]--
 	if g.byParty[c.party] == 0 {
 		delete(g.byParty, c.party)
 	}
 	g.report()
-	select {
-	case g.freed <- struct{}{}:
-	default:
-	}
 }
 
 func (g *gate) report() {

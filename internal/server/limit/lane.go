@@ -17,10 +17,10 @@ const (
 	// the lane is overloaded. It counts as such until none has been lost for overloadTime.
 	congestedWait = 200 * time.Millisecond
 	overloadTime  = time.Second
-	// A refusal comes after a time between these. Even a cheap one costs a tenth of an answer, and
+	// A refusal comes after a time between these. Even a cheap one costs a tenth of an answer or more, and
 	// a client that waits for it sends nothing else on its connection. The spread keeps them apart.
-	soonestRefusal = 600 * time.Millisecond
-	latestRefusal  = 900 * time.Millisecond
+	soonestRefusal = 500 * time.Millisecond
+	latestRefusal  = 800 * time.Millisecond
 	// maxWaitingBytes bounds the bodies of the requests that wait in one lane.
 	maxWaitingBytes = 16 << 20
 )

@@ -15,7 +15,8 @@ import (
 
 const (
 	maxReadBody = 64 << 10
-	fewSubjects = 4 // a look-up of more is long work
+	partSize    = 32 << 10 // in which net/http sends a file
+	fewSubjects = 4        // a look-up of more is long work
 )
 
 // ration puts every route under the guard. A submission sees to that itself.
@@ -33,9 +34,7 @@ func (s *server) ration(next echo.HandlerFunc) echo.HandlerFunc {
 		switch {
 		case err != nil:
 		case isReady(path):
-			if err = sender.Pass(ctx); err == nil {
-				err = next(c)
-			}
+			err = pass(c, sender, next)
 		default:
 			err = s.read(c, sender, next)
 		}
@@ -55,6 +54,20 @@ func isReady(path string) bool {
 		return true
 	}
 	return strings.HasPrefix(path, "/static/")
+}
+
+// pass runs a handler that sends from shared memory. A large file waits again before each further part.
+func pass(c echo.Context, sender *limit.Sender, handler echo.HandlerFunc) error {
+	ctx, response := c.Request().Context(), c.Response()
+	if err := sender.Pass(ctx); err != nil {
+		return err
+	}
+	response.After(func() {
+		if response.Size >= partSize {
+			_ = sender.Pass(ctx) // it is too late to refuse
+		}
+	})
+	return handler(c)
 }
 
 // read runs a handler in its turn, with both its request and its answer in memory. So no client,
