@@ -232,7 +232,7 @@ func (c *Case) checkAddedWhen(checks *Checks, run Run, place int) {
 	case c.Predates(run.Game, run.At):
 		checks.Doubtf(CheckAdded, "By your record you played %s %s, before it was added to this seed on %s, so its formula may have been made up afterwards.",
 			name, run.At, when).Next = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
-	case first.Before(c.seed.Commit.Position):
+	case first.Before(c.seed.Commit.Position) && !c.mayFollowPin(run, place):
 		checks.Provenf(CheckAdded, "The game %s was added to these rules on %s, before the seed was committed.", name, when)
 	case !run.Game.UsesClientSeed():
 		checks.Openf(CheckAdded, "The casino added %s on %s, when it knew the seed, so it may have picked a formula that suits it.", name, when).
@@ -243,6 +243,12 @@ func (c *Case) checkAddedWhen(checks *Checks, run Run, place int) {
 		checks.Openf(CheckAdded, "The casino added %s on %s, when it may have known your client seed, so it may have picked a formula that suits it.",
 			name, when).Next = "Before you play a new game, rotate your seed once, and pin the next."
 	}
+}
+
+// mayFollowPin reports whether an addition that the player's pin did not see is in one of several logs. The older log's
+// commit counts, and the casino can make that one last.
+func (c *Case) mayFollowPin(run Run, place int) bool {
+	return len(c.seed.Parts()) > 1 && c.isPinnedClient(run.ClientSeed) && !c.pinCovers(place)
 }
 
 func (c *Case) checkAddedFormula(checks *Checks, run Run, added addition) {

@@ -267,3 +267,19 @@ func TestAdditionsFollowASeedIntoASuccessor(t *testing.T) {
 		})
 	}
 }
+
+// The older log's commit counts, and all that precedes it there would seem to have come first.
+func TestAnOlderLogCannotPutAnAdditionBeforeThePin(t *testing.T) {
+	m, tuned := moves(t)(t), withCoin("1000")
+	m.next.Send(m.commit(seedHash, 0))
+	_, pin, err := m.judge().BeforePlay(t.Context(), verify.Claim{Hash: seedHash})
+	logtest.Must(t, err)
+	m.old.Send(tuned, api.Extend(builtin("classic").Rules, tuned.Rules), m.commit(seedHash, 0))
+	m.next.Send(api.Reveal(seedHash, serverSeed, 3))
+	claim := playedUnder(t, tuned, "coin", pin.ClientSeed(m.secret))
+	claim.Operator, claim.RulesID = m.old.Name(), tuned.Rules
+	for _, m.pins = range [][]*verify.Pin{{pin}, nil} {
+		verdict, err := m.judge().Verify(t.Context(), claim)
+		expect(t, verdict, err, matches, "added:open")
+	}
+}

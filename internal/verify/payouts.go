@@ -12,6 +12,7 @@ type Payouts struct {
 	Unpaid, Short int
 	Sum           string // that those are owed, in words
 	BelowTarget   int    // crash wins, which may have been cashed out early
+	OffTable      int    // bets whose settings the rules' own pay table has no entry for
 	Unchecked     int    // bets with amounts, whose pay table, outcome or choices are not known
 }
 
@@ -32,6 +33,10 @@ func (t *Tally) AddPayouts(p Payouts) {
 	if p.BelowTarget > 0 {
 		checks.Openf(CheckPayout, "The round passed your target, and paid less than that, in %s. That is right only if you cashed out early.",
 			words.Plural(p.BelowTarget, "bet")).Advice = Advice{Step: NameColumn, About: "cashed-at"}
+	}
+	if p.OffTable > 0 {
+		checks.Openf(CheckPayout, "The pay table in the rules has no entry for the settings of %s, so they may have been paid short.",
+			words.Plural(p.OffTable, "bet")).Next = "Compare the settings, such as the risk, with those in the rules."
 	}
 	if p.Unchecked > 0 {
 		checks.Remarkf(CheckPayout, "The payouts of %s were not checked, for want of a pay table, the outcome or what you chose.",

@@ -207,7 +207,7 @@ func TestUnnamedGame(t *testing.T) {
 	rows := func(game string, last any) string {
 		return header + s.row("me", 0, "", s.roll(game, "me", 0, nil)) + s.row("me", 1, "", s.roll(game, "me", 1, nil)) + s.row("me", 2, "", last)
 	}
-	expect(t, offline(s, rows("dice", 101)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
+	expect(t, offline(s, rows("dice", 101)), 3, counts{Verified: 2, InDoubt: 1})
 	expect(t, offline(s, rows("roulette", 5)), 3, counts{Unsupported: 3})
 }
 

@@ -243,3 +243,24 @@ func TestALogThatHidesAPinnedSeedIsNoLackOfALog(t *testing.T) {
 	p.options.Log, p.options.AbsentFrom = nil, "log.example"
 	expectGrade(t, runAudit(t, p.options, p.text, p.file("dice", "dice")), verify.GradeUnproven, "you hold a receipt")
 }
+
+func TestAChoiceThatTheTableLacksHidesNoPayout(t *testing.T) {
+	t.Parallel()
+	const game = `"games":{"spin":{"pay":{"kind":"slots","tables":[{"pays":["2","3"],"when":{"risk":"low"}},{"pays":["4","5"],"when":{"risk":"high"}}]},` +
+		`"result":{"block":"draw","of":2}},`
+	rules, err := derive.Parse([]byte(strings.NewReplacer(`"games":{`, game, "classic", "house").Replace(string(builtin("classic").Document()))))
+	logtest.Must(t, err)
+	p := newPinnedSeed(t, rules)
+	unpaid := func(risk string) *audit.Report {
+		return runAudit(t, p.options, "", "risk,stake,payout,"+header+risk+",1,0,"+p.row(p.client, 0, "spin", p.outcome("spin", 0, nil)))
+	}
+	expectGrade(t, unpaid("high"), verify.GradeUnproven, "unpaid")
+	expectGrade(t, unpaid("hi"), verify.GradeMatches, "has no entry")
+}
+
+func TestUnnamedGamesFailNobodyWithoutALog(t *testing.T) {
+	t.Parallel()
+	s := newSeed(t, 0)
+	p := &pinnedSeed{serverSeed: s, rules: builtin("stake"), client: "me"}
+	expectGrade(t, offline(s, p.file("", "dice", "dice", "dice", "limbo")), verify.GradeUnproven, "may be of another game")
+}

@@ -131,7 +131,7 @@ func (t *tally) countGuesses() {
 			switch {
 			case set.shift != 0 && (isLogged || k.certainty != records.AnyBase):
 				t.flaws[verify.OtherBase]++
-			case set.isGuess || s.opened.MayBeOtherGame(t.gameName(k)):
+			case isLogged && (set.isGuess || s.opened.MayBeOtherGame(t.gameName(k))):
 				t.flaws[verify.GuessedGame]++
 			case isLogged && !set.asMultiplier && showsPrizes[set.game] && t.mayPassForPrize(s, b):
 				t.flaws[verify.MixedResults]++

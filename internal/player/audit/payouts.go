@@ -196,6 +196,7 @@ func (t *tally) addPayout(s *seed, index uint32) {
 		t.Payouts.Checked++
 	} else if b.stake > 0 && !math.IsNaN(b.payout) && t.kindOf(b).isMoney() {
 		t.Payouts.Unchecked++
+		t.payouts.OffTable += count(set.teller == nil && set.game != nil && set.game.PayTable() != nil)
 		teller := cmp.Or(set.teller, set.usual)
 		t.payouts.BelowTarget += count(teller != nil && b.agreement.Agrees() && b.payout < b.stake*b.target && t.mayHaveLeft(b, teller.Table()))
 	}

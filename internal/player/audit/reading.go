@@ -19,7 +19,7 @@ type convention struct {
 	asMultiplier bool // the result is what the outcome pays
 	isPresumed   bool // it counts only if most results bear it out
 	isUnsure     bool // no result can accuse under it
-	isGuess      bool // with a log: neither the record nor the user names this game and no other
+	isGuess      bool // neither the record nor the user names this game and no other
 }
 
 // reading is a kind of bet under a convention. All examiners share it.
@@ -127,7 +127,10 @@ func (a *Audit) gameConventions(s *seed, k *kind) (all []convention) {
 	add := func(rules *derive.Rules, isPresumed bool) {
 		named := k.gamesNamed(a.gameName(k), rules, h.profile)
 		for _, game := range a.gamesOf(k, rules, h.profile) {
-			isGuess := a.lookUp != nil && !slices.Equal(named, []*derive.Game{game})
+			isGuess := !slices.Equal(named, []*derive.Game{game})
+			if a.lookUp == nil { // the casino's eras say how sure a named game is
+				isGuess = a.gameName(k) == "" && len(rules.Games()) > 1
+			}
 			isDisplaced := k.game != "" && !slices.Contains(h.profile.GamesNamed(k.game, rules), game) && a.gameName(k) != k.game
 			all = append(all, convention{game: game, isPresumed: isPresumed || isDisplaced, isGuess: isGuess})
 		}
