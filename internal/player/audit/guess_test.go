@@ -36,10 +36,10 @@ func newPinnedSeed(t *testing.T, rules *derive.Rules) *pinnedSeed {
 	return &pinnedSeed{s, rules, pin.ClientSeed(secret), audit.Options{Log: log.Remote, Secret: secret, Pins: []*verify.Pin{pin}, Rules: rules}}
 }
 
-func (p *pinnedSeed) outcome(name string, nonce int, params map[string]string) derive.Outcome {
+func (p *pinnedSeed) outcome(name string, nonce int) derive.Outcome {
 	game, err := p.rules.Game(name)
 	logtest.Must(p.t, err)
-	roller, err := game.Roller(derive.Inputs{ServerSeed: p.text, ClientSeed: p.client, Params: params})
+	roller, err := game.Roller(derive.Inputs{ServerSeed: p.text, ClientSeed: p.client, Params: nil})
 	logtest.Must(p.t, err)
 	outcome, err := roller.Roll(uint64(nonce))
 	logtest.Must(p.t, err)
@@ -50,7 +50,7 @@ func (p *pinnedSeed) outcome(name string, nonce int, params map[string]string) d
 func (p *pinnedSeed) file(called string, games ...string) string {
 	text := header
 	for nonce, game := range games {
-		text += p.row(p.client, uint64(nonce), called, strings.TrimSuffix(p.outcome(game, nonce, nil).String(), "x"))
+		text += p.row(p.client, uint64(nonce), called, strings.TrimSuffix(p.outcome(game, nonce).String(), "x"))
 	}
 	return text
 }
@@ -92,7 +92,7 @@ func TestALayoutGivesNoChoiceOfTiles(t *testing.T) {
 	p := newPinnedSeed(t, builtin("stake"))
 	drawn := func(shift int64) string {
 		var tiles []int64
-		for _, tile := range p.outcome("keno", 0, nil).Values() {
+		for _, tile := range p.outcome("keno", 0).Values() {
 			tiles = append(tiles, tile+shift)
 		}
 		list, _ := json.Marshal(tiles)
@@ -116,10 +116,10 @@ func TestResultsAreReadInOneWay(t *testing.T) {
 	t.Parallel()
 	p := newPinnedSeed(t, slotRules(t))
 	slot := func(nonce int, called string) string {
-		return p.row(p.client, uint64(nonce), called, p.outcome("spin", nonce, nil))
+		return p.row(p.client, uint64(nonce), called, p.outcome("spin", nonce))
 	}
 	prize := func(nonce int, called string) string {
-		return p.row(p.client, uint64(nonce), called, (p.outcome("spin", nonce, nil).Values()[0]+1)%3)
+		return p.row(p.client, uint64(nonce), called, (p.outcome("spin", nonce).Values()[0]+1)%3)
 	}
 	check := func(files ...string) *audit.Report { return runAudit(t, p.options, "", files...) }
 	expectGrade(t, check(header+slot(0, "spin")+slot(1, "spin")), verify.GradeProven, "")
@@ -252,7 +252,7 @@ func TestAChoiceThatTheTableLacksHidesNoPayout(t *testing.T) {
 	logtest.Must(t, err)
 	p := newPinnedSeed(t, rules)
 	unpaid := func(risk string) *audit.Report {
-		return runAudit(t, p.options, "", "risk,stake,payout,"+header+risk+",1,0,"+p.row(p.client, 0, "spin", p.outcome("spin", 0, nil)))
+		return runAudit(t, p.options, "", "risk,stake,payout,"+header+risk+",1,0,"+p.row(p.client, 0, "spin", p.outcome("spin", 0)))
 	}
 	expectGrade(t, unpaid("high"), verify.GradeUnproven, "unpaid")
 	expectGrade(t, unpaid("hi"), verify.GradeMatches, "has no entry")
