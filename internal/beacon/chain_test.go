@@ -2,6 +2,7 @@ package beacon_test
 
 import (
 	"math"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -45,6 +46,17 @@ func FuzzASignatureHasOneSpelling(f *testing.F) {
 	f.Fuzz(func(t *testing.T, salt string) {
 		if signature, err := beacon.ParseSignature(salt); err == nil && signature.String() != salt {
 			t.Errorf("%q is read as %s", salt, signature)
+		}
+	})
+}
+
+func FuzzParseNumber(f *testing.F) {
+	f.Add(" 27798178\n")
+	f.Add("0")
+	f.Fuzz(func(t *testing.T, text string) {
+		number, err := beacon.ParseNumber(text)
+		if err == nil && strings.TrimLeft(strings.TrimSpace(text), "0") != strconv.FormatUint(number, 10) {
+			t.Fatalf("%q is read as %d", text, number)
 		}
 	})
 }

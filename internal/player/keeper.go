@@ -68,7 +68,11 @@ func (k Keeper) offer(offered *verify.Secret) (*verify.Secret, error) {
 	if err := k.Storage.Add(Secret, "", []byte(offered.Export()+"\n")); err != nil {
 		return nil, err
 	}
-	return k.Secret()
+	secret, err := k.Secret()
+	if secret == nil && err == nil {
+		return nil, fmt.Errorf("%s can be neither read nor made: if it is a link, restore what it leads to", k.Storage.Where(Secret, ""))
+	}
+	return secret, err
 }
 
 // EnsureSecret returns the secret, and makes it on first use.
@@ -92,12 +96,13 @@ func (k Keeper) ImportSecret(secret *verify.Secret) error {
 
 // ReplaceSecret is ImportSecret that sets another secret aside, damaged or not, and says where.
 func (k Keeper) ReplaceSecret(secret *verify.Secret) (former string, err error) {
-	if k.ImportSecret(secret) == nil {
+	refusal := k.ImportSecret(secret)
+	if refusal == nil {
 		return "", nil
 	}
 	old, err := k.Storage.Get(Secret, "")
-	if err != nil {
-		return "", err
+	if err != nil || old == nil { // then no other secret was in the way
+		return "", refusal
 	}
 	name := time.Now().UTC().Format("20060102-150405.000000")
 	if err := k.Storage.Add(FormerSecret, name, old); err != nil {

@@ -114,6 +114,7 @@ const (
 	roundNext                      // before a logged round, and after the table's earlier ones
 	roundMuchLater
 	roundToCome   // for a logged chain, whose games were not numbered yet
+	roundNumbered // for a logged chain, once they were
 	roundMaybeOut // when the bet was made, but the clocks or the meaning of the record's time may explain it
 	roundOut
 )
@@ -144,6 +145,8 @@ func (c *Case) RoundTiming(run Run) RoundTiming {
 		return roundMuchLater
 	case c.IsChain() && c.draw != nil && isExact && at.Unix < due.Unix():
 		return roundToCome
+	case c.IsChain() && c.draw != nil && isExact && c.isStarted() && at.Unix > c.seed.Salt().Time.Unix():
+		return roundNumbered
 	case c.IsChain() || c.formula.holdsFor(run.Game, (*derive.Game).UsesNonce):
 		return roundInTime // one round salts many bets, which follow it
 	case at.isWellAfter(due), isExact && at.IsPlacing && at.Unix > due.Unix()+concurrentSlack:
@@ -160,7 +163,7 @@ func (c *Case) checkRoundTiming(checks *Checks, chain beacon.Chain, run Run) {
 		accusesNobody = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
 	)
 	timing := c.RoundTiming(run)
-	if timing == roundInTime || timing == roundNext || timing == roundToCome {
+	if timing == roundInTime || timing == roundNext || timing == roundToCome || timing == roundNumbered {
 		return
 	}
 	round, due := c.roundOf(run), words.When(chain.Due(c.roundOf(run)))

@@ -19,12 +19,12 @@ func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {
 		return err
 	}
 	switch {
-	case seed.Phase == ledger.Revealed:
+	case seed.Phase == ledger.Revealed && !c.IsChain(): // a chain has that phase once any key retires it
 		checks.Failedf(CheckSealed, Signed, "This seed was already revealed, on %s.", words.When(seed.Reveal.Time)).Next = askForAnother
 	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !IsQuestioned(&bad) }):
 		checks.contradictf(c.onCommit, CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).
 			Next = askForAnother
-	case seed.Phase == ledger.Retired || seed.Phase == ledger.Abandoned:
+	case !seed.IsInPlay():
 		r := c.onCommit
 		r.questioned = r.questioned || (!seed.MovedOn && (seed.Abandon == nil || IsQuestioned(seed.Abandon)))
 		checks.contradictf(r, CheckSealed, Signed, "This seed is %s: its turn on its channel is over.", seed.Phase).Next = askForAnother

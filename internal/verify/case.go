@@ -121,11 +121,29 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 // mayBeCopycat reports whether the player has something of their own that the log's operator may
 // lack, or differ from, because it has only copied the hash. A chain's links are public.
 func (c *Case) mayBeCopycat() bool {
-	if c.IsChain() {
-		return c.subject.ServerSeed != "" || c.judge.hasHistory()
+	if c.subject.ServerSeed == "" && !c.judge.hasHistory() {
+		return false
+	}
+	if c.IsChain() || c.isHashedOtherwise() {
+		return true
 	}
 	namesOtherRules := c.subject.RulesID != api.Hash{} && !c.namesRules
 	return derive.OpensInAnyEncoding(c.subject.Hash, c.subject.ServerSeed) && (c.seed.Reveal == nil || namesOtherRules)
+}
+
+// isHashedOtherwise reports whether a hash that is logged as a pair's is, for all that the player knows, a salted one or a chain's.
+func (c *Case) isHashedOtherwise() bool {
+	subject := &c.subject
+	if named := c.judge.formulaOf(nil, *subject).rules; named != nil {
+		if envelope := named.Envelope(); envelope.Kind == derive.Chain || envelope.Salted() {
+			return !c.namesRules
+		}
+	}
+	if subject.SecretSalt != "" {
+		opening, _ := derive.FindOpening(subject.Hash[:], subject.ServerSeed, subject.SecretSalt)
+		return opening.Salted
+	}
+	return casino.ChainOf(subject.Hash) != nil
 }
 
 // Seed returns what the log shows of the seed, or nil.

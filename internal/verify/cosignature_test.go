@@ -73,3 +73,19 @@ func TestALogCannotFreshenWhatItsQuorumCosignedLongAgo(t *testing.T) {
 		}
 	}
 }
+
+func TestACosignatureIsDatedNoLaterThanTheYear9999(t *testing.T) {
+	f := playedOut(t)
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	witness, err := torchwood.NewCosignatureSigner("w", key)
+	logtest.Must(t, err)
+	f.policy, err = trust.ParsePolicy(fmt.Appendf(nil, "log %s\nwitness w %s\nquorum w\n", f.log.Key, witness.Verifier()))
+	logtest.Must(t, err)
+	for year, isTaken := range map[int]bool{9999: true, 10000: false} {
+		bundle := f.bare()
+		cosign(t, bundle, "w", key, time.Date(year, 6, 1, 0, 0, 0, 0, time.UTC))
+		if _, err := f.policy.OpenCheckpoint(bundle.Checkpoint); (err == nil) != isTaken {
+			t.Errorf("in the year %d: %v", year, err)
+		}
+	}
+}

@@ -166,6 +166,17 @@ func (tb *crashTable) voided() verify.Claim {
 	return claim
 }
 
+// chainFrom returns a bet on the third game of a pinned chain, whose first has that number.
+func (tb *crashTable) chainFrom(first uint64) verify.Claim {
+	tb.use("crash-chain-beacon")
+	g := tb.queue(60)[0]
+	tb.pin(g, verify.GradeProven)
+	salt, claim := localBeacon.Sign(g.round).String(), tb.about(g)
+	tb.Send(api.StartSalted(g.hash, first, salt), api.Reveal(g.hash, g.secret, 3))
+	claim.Nonces, claim.Expect = nonces(first+2, first+2), []string{tb.roll(g, salt, first+2)}
+	return claim
+}
+
 // betOn plays a queue up to one of its games, and dates the bet on that.
 func (tb *crashTable) betOn(game, second int, queue ...int) (claim verify.Claim) {
 	for _, g := range tb.queue(queue...)[:game+1] {
@@ -328,12 +339,35 @@ func TestADrawWithoutWitnesses(t *testing.T) {
 			return claim
 		}},
 		{"a chain that is numbered at will", verify.GradeMatches, "where play begins", func(tb *crashTable) verify.Claim {
+			return tb.chainFrom(4998)
+		}},
+		{"a chain that may have been numbered from 0 after the bet", verify.GradeMatches, "from 0", func(tb *crashTable) verify.Claim {
+			return tb.chainFrom(0)
+		}},
+		{"a chain that was numbered from 0 before the bet", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
+			claim := tb.chainFrom(0)
+			claim.PlayedAt = tb.at(100)
+			return claim
+		}},
+		{"a chain that is numbered anew by a claim of theft", verify.GradeMatches, "otherwise", func(tb *crashTable) verify.Claim {
 			tb.use("crash-chain-beacon")
-			g := tb.queue(60)[0]
+			g, old := tb.queue(60)[0], tb.Operator
+			tb.Operator = tb.log.Admit(old.Name())
+			old.Send(api.Vouch(tb.Key))
 			tb.pin(g, verify.GradeProven)
-			salt, claim := localBeacon.Sign(g.round).String(), tb.about(g)
-			tb.Send(api.StartSalted(g.hash, 4998, salt), api.Reveal(g.hash, g.secret, 3))
-			claim.Nonces, claim.Expect = &derive.Range{First: 5000, Last: 5000}, []string{tb.roll(g, salt, 5000)}
+			putAside := old.Send(api.StartSalted(g.hash, 0, localBeacon.Sign(g.round).String()))
+			tb.log.Register(api.Revoke(old.Key, putAside.Index))
+			return tb.play(g)
+		}},
+		{"a signature that the casino's page spells otherwise", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
+			g := tb.queue(60)[0]
+			claim := tb.pinned(g)
+			claim.Salt = "0x" + strings.ToUpper(localBeacon.Sign(g.round).String())
+			return claim
+		}},
+		{"another signature on the casino's page", verify.GradeFailed, "another salt", func(tb *crashTable) verify.Claim {
+			claim := tb.pinned(tb.queue(60)[0])
+			claim.Salt = localBeacon.Sign(7).String()
 			return claim
 		}},
 		{"a chain whose first games are said to be played", verify.GradeMatches, "where play begins", func(tb *crashTable) verify.Claim {

@@ -154,6 +154,7 @@ func FuzzCheckFile(f *testing.F) {
 	f.Add(log.bundle().Marshal())
 	f.Add(log.bundle().Receipt(2).Marshal())
 	f.Add(fmt.Appendf(nil, `{"format":%q,"smaller":%q,"larger":%[2]q,"proof":{}}`, trust.ForkFormat, log.bundle().Checkpoint))
+	f.Add(fmt.Appendf(nil, `{"format":%q,"hash":"%s","bundle":%q}`, verify.AbsenceFormat, api.Hash{1}, log.bundle().Marshal()))
 	stranger := newForger(f).policy
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if report, err := new(verify.Judge).CheckFile(log.policy, file, nil); passes(stranger, file) || (err == nil && report.Kind == "fork") {

@@ -8,14 +8,16 @@ import (
 )
 
 // place finds the seed's place on a channel that may run through several logs. That takes more
-// look-ups, so it is left out where nothing rests on it: for a spent seed on a channel that the player cannot name.
+// look-ups, so it is left out where nothing rests on it: for a spent seed on a channel that the player cannot name,
+// unless it is a table's, which is held against the seeds around it.
 func (c *Case) place(ctx context.Context) (err error) {
 	seed := c.seed
 	if seed == nil || c.judge.Log == nil || len(c.judge.Logs().Each()) == 1 {
 		return nil
 	}
 	tags := []string{c.subject.Tag, c.subject.OfferedTag, c.subject.PublicTag, c.judge.secretTag(seed.Operator)}
-	if seed.IsInPlay() || slices.ContainsFunc(tags, func(tag string) bool { return isOnChannel(seed, tag) }) {
+	isOfTable := len(seed.Rounds) > 0 || seed.Commit.Ahead
+	if seed.IsInPlay() || isOfTable || slices.ContainsFunc(tags, func(tag string) bool { return isOnChannel(seed, tag) }) {
 		c.seed, err = c.judge.Logs().Place(ctx, seed)
 	}
 	return err

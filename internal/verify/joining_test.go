@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/server"
@@ -291,5 +292,24 @@ func TestALogThatIsAwayGivesNoVerdict(t *testing.T) {
 		if verdict, err := (&verify.Judge{Log: log, Secret: m.secret}).Verify(t.Context(), claim); !errors.Is(err, trust.ErrUnreachable) {
 			t.Errorf("%+v, %v", verdict, err)
 		}
+	}
+}
+
+// The successor numbers its seeds from 0 again, and those are not the neighbours that the old log has at these numbers.
+func TestATableThatHasMovedIsHeldAgainstItsOwnNeighbours(t *testing.T) {
+	m := moves(t)(t)
+	tb := openTable(t, m.oldLog, "table")
+	for _, g := range tb.queue(60, 70, 80) {
+		tb.play(g)
+	}
+	tb.Operator, tb.seq = m.newLog.Readmit(tb.Operator), 0
+	tb.use("crash-beacon")
+	claim := tb.play(tb.queue(90)[0])
+	claim.Tag = ""
+	judge := m.judge()
+	judge.Beacons = bls.Verifier{}
+	verdict, err := judge.Verify(t.Context(), claim)
+	if expect(t, verdict, err, matches, "passed-over:"); verdict.Seed.Seq != 3 {
+		t.Errorf("it is seed %d of the table, want 3", verdict.Seed.Seq)
 	}
 }

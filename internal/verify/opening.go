@@ -69,7 +69,7 @@ func (c *Case) checkServerSeed(checks *Checks, shown, secretSalt string) {
 	case isWrong && c.Rules == nil && c.seed == nil:
 		checks.Doubtf(CheckServerSeed, "The server seed that you were shown does not hash to this hash in any usual way.").
 			Advice = Advice{Step: Give, Input: InputRules}
-	case isWrong && c.seed != nil && derive.OpensInAnyEncoding(hash, shown): // the commit says how it is hashed
+	case isWrong && c.seed != nil && (derive.OpensInAnyEncoding(hash, shown) || c.isHashedOtherwise()): // the commit says how it is hashed
 		checks.contradictf(c.onCommit, CheckServerSeed, YourRecord, notBehind).Next = words.Sentence(derive.CommitmentSlip(c.envelope(), hash, shown))
 	case isWrong:
 		checks.Failedf(CheckServerSeed, YourRecord, notBehind).Next = words.Sentence(derive.SaltedSlip(c.envelope(), hash, shown, secretSalt))

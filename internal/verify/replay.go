@@ -2,6 +2,8 @@ package verify
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -224,15 +226,23 @@ func (r *Replay) agreement(outcome derive.Outcome, result string) (Agreement, er
 func matches(outcome derive.Outcome, result string, isChain bool) (bool, error) {
 	if point, isNumber := outcome.Number(); isChain && isNumber {
 		if text, found := strings.CutPrefix(result, "<"); found {
-			bound, err := strconv.ParseFloat(text, 64)
+			bound, err := parseBound(text)
 			return point <= bound, err // sites differ on who wins a tie
 		}
 		if text, found := strings.CutPrefix(result, ">="); found {
-			bound, err := strconv.ParseFloat(text, 64)
+			bound, err := parseBound(text)
 			return point >= bound-0.011, err // it comes from a rounded payout
 		}
 	}
 	return outcome.Matches(result)
+}
+
+func parseBound(text string) (float64, error) {
+	bound, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(bound) || math.IsInf(bound, 0) {
+		return 0, fmt.Errorf("%.40q is no multiplier: write a bound as <2.5 or >=2.5", text)
+	}
+	return bound, nil
 }
 
 // IsBound reports whether a result is one of those bounds.

@@ -24,7 +24,7 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	case salt == nil:
 	case !speaks(salt):
 		checks.Doubtf(CheckSalt, "The salt was logged with a key that is disputed or not vouched for.")
-	case run.Salt != "" && !slices.Contains(c.salts, run.Salt):
+	case run.Salt != "" && !c.isLoggedSalt(run.Salt):
 		checks.contradictf(c.onSalt(), CheckSalt, YourRecord,
 			"The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
 	case len(changed) > 0:
@@ -47,6 +47,15 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	}
 }
 
+// isLoggedSalt takes a beacon's signature in any spelling, since the outcomes are derived from the log's.
+func (c *Case) isLoggedSalt(shown string) bool {
+	if c.IsSalt(shown) {
+		return true
+	}
+	signature, isSignature := ShownSignature(shown)
+	return c.draw != nil && isSignature && c.IsSalt(signature.String())
+}
+
 func (c *Case) changedSalts() []ledger.Logged {
 	return slices.DeleteFunc(c.seed.ChangedSalts(), func(start ledger.Logged) bool { return !speaks(&start) })
 }
@@ -54,9 +63,17 @@ func (c *Case) changedSalts() []ledger.Logged {
 // saltPutAside returns the first salt of the operator's own keys if that is not the one that counts. A claim
 // of theft must not let a casino choose among the salts that it has logged.
 func (c *Case) saltPutAside(counting *ledger.Logged) *ledger.Logged {
+	if first := c.firstSalt(); first.Salt != counting.Salt {
+		return first
+	}
+	return nil
+}
+
+// firstSalt returns the first salted start of the operator's own keys, disputed or not, or else the one that counts.
+func (c *Case) firstSalt() *ledger.Logged {
 	at := slices.IndexFunc(c.seed.Starts, func(start ledger.Logged) bool { return start.Salt != "" && !IsStrangers(&start) })
-	if at < 0 || c.seed.Starts[at].Salt == counting.Salt {
-		return nil
+	if at < 0 {
+		return c.seed.Salt()
 	}
 	return &c.seed.Starts[at]
 }

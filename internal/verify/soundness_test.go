@@ -127,3 +127,14 @@ func TestAChainMayBeLongerThanTheSearch(t *testing.T) {
 	verdict, err := withChain(t, 1).verdict(verify.Claim{Hash: chainLink(0), ServerSeed: seedHash.String()})
 	expect(t, verdict, err, unproven, "server-seed:doubt")
 }
+
+func TestABoundOnACrashIsAFiniteNumber(t *testing.T) {
+	f := withChain(t, 1)
+	f.add(f.casino, api.Reveal(chainLink(0), chainLink(5).String(), 5))
+	for result, isRead := range map[string]bool{">=1": true, "<NaN": false, "<Inf": false, ">=-Inf": false, "<": false} {
+		_, err := f.verdict(verify.Claim{Hash: chainLink(0), Nonces: nonces(1, 1), Expect: []string{result}})
+		if errors.As(err, new(verify.ResultError)) == isRead {
+			t.Errorf("%s: %v", result, err)
+		}
+	}
+}

@@ -1,11 +1,14 @@
 package verify_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/casino"
+	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -40,6 +43,31 @@ func TestACopycatFailsNobodysPlayers(t *testing.T) {
 			claim.Operator = verdict.Operator
 			verdict, err = f.verdict(claim)
 			expect(t, verdict, err, failed, "")
+		})
+	}
+}
+
+// A copycat can log any hash as a pair's, and the player's seed then seems not to open it.
+func TestACopycatCannotSayHowAHashIsMade(t *testing.T) {
+	chained, _ := derive.Builtin("stake-crash")
+	salted, _ := derive.Builtin("skinclub")
+	saltedHash, _ := salted.Envelope().Commitment(serverSeed, "pepper")
+	eras := casino.Named("bustabit").Eras
+	published := eras[slices.IndexFunc(eras, (*casino.Era).HasHash)].Hash
+	for name, claim := range map[string]verify.Claim{
+		"a chain":           {Hash: chainLink(0), Rules: chained, ServerSeed: chainLink(7).String()},
+		"a published chain": {Hash: published, ServerSeed: chainLink(7).String()},
+		"salted rules":      {Hash: saltedHash, Rules: salted, ServerSeed: serverSeed, SecretSalt: "pepper"},
+		"a secret salt":     {Hash: saltedHash, ServerSeed: serverSeed, SecretSalt: "pepper"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, rules := newForger(t), builtin("classic")
+			f.add(f.rival, rules, commitAs("rival", "x", claim.Hash, 0, rules))
+			verdict, err := f.verdict(claim)
+			expect(t, verdict, err, unproven, "server-seed:doubt")
+			claim.Operator = "rival"
+			verdict, err = f.verdict(claim)
+			expect(t, verdict, err, failed, "server-seed:failed")
 		})
 	}
 }
@@ -160,6 +188,24 @@ func TestAStrangerCannotFailASeedBeforePlay(t *testing.T) {
 				t.Error("it was pinned")
 			}
 		})
+	}
+}
+
+func TestOnlyTheCasinoCanFailAChainBeforePlayByMovingOn(t *testing.T) {
+	rules := builtin("stake-crash")
+	for want, checks := range map[verify.Grade]string{failed: "sealed:failed", unproven: "sealed:doubt"} {
+		f := withChain(t, 1)
+		f.add(f.casino, api.Reveal(chainLink(0), chainLink(5).String(), 5))
+		mover := f.casino
+		if want == unproven {
+			mover = testenv.Signer(t, "casino")
+			f.add(f.registrar, api.Admit(mover.Key))
+		}
+		f.add(mover, commitAs("casino", "crash", api.Hash{1}, 1, rules), commitAs("casino", "crash", api.Hash{2}, 2, rules))
+		verdict, pin, err := f.judgeOver(f.bundle()).BeforePlay(t.Context(), verify.Claim{Hash: chainLink(0), Operator: "casino"})
+		if expect(t, verdict, err, want, checks); pin != nil {
+			t.Error("it was pinned")
+		}
 	}
 }
 

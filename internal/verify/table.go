@@ -228,6 +228,11 @@ func (c *Case) checkChainNumbering(checks *Checks, run Run) {
 		checks.Openf(CheckNonce, "The casino called this chain imported when it knew its results, so it may have chosen where play begins.")
 	case timing == roundToCome, timing == roundMuchLater:
 		checks.Openf(CheckNonce, "By your record you bet before the chain's round, and the casino numbered its games only when it knew their results.")
+	case c.firstSalt().Nonce != c.firstGame():
+		checks.Openf(CheckNonce, "A key that is now disputed numbered this chain's games otherwise, so the casino may have chosen which game a bet got.")
+	case c.firstGame() == 0 && timing != roundNumbered: // if both 0 and 1 passed, it could wait for the bets and pick one
+		checks.Openf(CheckNonce, "The casino numbered this chain's games from 0 and not from 1, and nothing shows that it did so before your bet.").
+			Next = "Give the time of your bet."
 	case run.ByHash: // a game's number is known before the bet, and its hash only afterwards
 		checks.Openf(CheckNonce, "Only its hash says which of the chain's games you bet on, so the casino may have passed over some after your bet.").
 			Next = "Give each game's number, as the log counts them."

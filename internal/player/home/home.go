@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
-	"github.com/seedlog/seedlog/internal/player"
-
 	"github.com/seedlog/seedlog/internal/platform/files"
+	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -94,7 +94,7 @@ func (d Dir) SavePolicy(text []byte) (previous string, err error) {
 }
 
 // SaveReceipt keeps a pin's receipt as a file of its own, to be shown to others, and returns its path.
-func (d Dir) SaveReceipt(pin *verify.Pin) (path string, err error) {
+func (d Dir) SaveReceipt(pin *verify.Pin) (file string, err error) {
 	names := []string{"receipts", pin.Hash.String() + ".tlog-proof"}
 	return d.Path(names...), d.write(pin.Receipt.Marshal(), names...)
 }
@@ -137,17 +137,22 @@ func (s storage) Add(kind player.Kind, name string, value []byte) error {
 }
 
 func (s storage) All(kind player.Kind) (items []player.Item, err error) {
-	paths, err := fs.Glob(os.DirFS(string(s.dir)), fileOf(kind, "[0-9a-f]*"))
-	if err != nil {
+	const anyName = "[0-9a-f]*"
+	folder, pattern := path.Split(fileOf(kind, anyName))
+	entries, err := os.ReadDir(s.dir.Path(folder)) // a glob would take a folder that cannot be read for an empty one
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	prefix, suffix, _ := strings.Cut(fileOf(kind, "*"), "*")
-	for _, path := range paths {
-		value, err := s.dir.read(path)
+	prefix, suffix, _ := strings.Cut(pattern, anyName)
+	for _, entry := range entries {
+		if isKept, _ := path.Match(pattern, entry.Name()); !isKept {
+			continue
+		}
+		value, err := s.dir.read(folder, entry.Name())
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, player.Item{Name: strings.TrimSuffix(strings.TrimPrefix(path, prefix), suffix), Value: value})
+		items = append(items, player.Item{Name: strings.TrimSuffix(strings.TrimPrefix(entry.Name(), prefix), suffix), Value: value})
 	}
 	return items, nil
 }

@@ -87,7 +87,8 @@ func (l *Log) entriesOf(ctx context.Context, name string, before uint64, visit f
 			return err
 		}
 		for _, included := range slices.Backward(x.Bundle.Entries) {
-			if entry := x.Entry(included.Index); entry.Signer == name && !visit(included.Index, entry) {
+			isOnPage := included.Index >= x.Bundle.More && included.Index < before // others are there for their keys, or to mislead
+			if entry := x.Entry(included.Index); isOnPage && entry.Signer == name && !visit(included.Index, entry) {
 				return nil
 			}
 		}
@@ -158,7 +159,10 @@ func (l *Log) DisputedSeeds(ctx context.Context, name string) iter.Seq2[*trust.S
 		}
 		for batch := range slices.Chunk(hashes, api.MaxLookupHashes) {
 			var found []*trust.Seed
-			if err := l.EachSeed(ctx, name, batch, func(_ api.Hash, seeds []*trust.Seed) error {
+			if err := l.Thorough().EachSeed(ctx, name, batch, func(hash api.Hash, seeds []*trust.Seed) error {
+				if len(seeds) == 0 {
+					return trust.ErrBadAnswer.Errorf("the log lists a statement about %s, and does not show that seed", hash.Short())
+				}
 				found = append(found, seeds...)
 				return nil
 			}); err != nil {

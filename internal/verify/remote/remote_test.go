@@ -5,15 +5,19 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/online"
 	"github.com/seedlog/seedlog/internal/verify/remote"
@@ -232,4 +236,86 @@ func TestACheckpointIsRememberedWhateverOtherKeysTheLogHas(t *testing.T) {
 		_, err = c.Checkpoint(t.Context())
 		logtest.Must(t, err)
 	}
+}
+
+func TestNoDisputedSeedIsLeftOutOfTheList(t *testing.T) {
+	log := logtest.Start(t)
+	casino := log.Admit("casino")
+	classic, _ := derive.Builtin("classic")
+	undisputed := casino.Send(api.Rules(classic.Document())).Index
+	const count = 131 // over a page
+	for seq := range uint64(count) {
+		casino.Send(casino.Commit(api.Hash{1, byte(seq)}, "t", seq, classic.ID()))
+	}
+	log.Register(api.Revoke(casino.Key, undisputed+1))
+	list := func(reader *remote.Log) (listed int, err error) {
+		for _, err = range reader.DisputedSeeds(t.Context(), "casino") {
+			listed++
+		}
+		return listed, err
+	}
+
+	padded := 0
+	padding := through(t, log, func(url string, body []byte, honest func(string, []byte) []byte) []byte {
+		answer := honest(url, body)
+		page, err := api.ParseBundle(answer)
+		if err != nil || page.More == 0 || !strings.Contains(url, "/casino/entries") {
+			return answer
+		}
+		early, err := api.ParseBundle(honest(fmt.Sprintf("%s/v1/entries/%d", log.URL, undisputed), nil))
+		logtest.Must(t, err)
+		page.Entries = slices.Insert(page.Entries, 0, early.Receipt(undisputed).Inclusion) // as if the dispute ended on this page
+		padded++
+		return page.Marshal()
+	})
+	if listed, err := list(padding); listed != count || err != nil || padded == 0 {
+		t.Errorf("%d of %d seeds are listed, after %d padded pages: %v", listed, count, padded, err)
+	}
+
+	hiding := through(t, log, func(url string, body []byte, honest func(string, []byte) []byte) []byte {
+		if strings.Contains(url, "/v1/seeds?") {
+			return honest(strings.Replace(url, "complete=true", "", 1), []byte(api.Hash{9}.String()+"\n"))
+		}
+		return honest(url, body)
+	})
+	if _, err := list(hiding); !errors.Is(err, trust.ErrBadAnswer) {
+		t.Errorf("a log that hides the seeds gives %v", err)
+	}
+}
+
+// Without the log's key, no answer is believed, and none is evidence against anyone.
+func FuzzAnswer(f *testing.F) {
+	log := logtest.Start(f)
+	casino := log.Admit("casino")
+	signed, err := api.Sign(casino, log.Origin, casino.Commit(api.Hash{1}, "t", 0, casino.Publish("classic")))
+	logtest.Must(f, err)
+	submitted, err := log.Remote.Fetch(f.Context(), "v1/entries", signed)
+	logtest.Must(f, err)
+	bundle, err := log.Remote.Fetch(f.Context(), "v1/seeds/"+api.Hash{1}.String(), nil)
+	logtest.Must(f, err)
+	f.Add(submitted, false)
+	f.Add(bundle, false)
+	f.Add(fmt.Appendf(nil, `{"bundles":[%q],"more":1}`, bundle), false)
+	f.Add([]byte(`{"code":"behind","message":"m"}`), true)
+	policy, err := trust.ParsePolicy(fmt.Appendf(nil, "log %s %s\nquorum none\n", testenv.Signer(f, log.Origin).Key, log.URL))
+	logtest.Must(f, err)
+
+	f.Fuzz(func(t *testing.T, body []byte, isRefusal bool) {
+		answer := remote.Answer{Status: http.StatusOK, Body: body}
+		if isRefusal {
+			answer.Status = http.StatusConflict
+		}
+		reader, err := remote.New(remote.Config{Policy: policy, Transport: func(context.Context, string, []byte) (remote.Answer, error) { return answer, nil }})
+		logtest.Must(t, err)
+		impatient, cancel := context.WithCancel(t.Context())
+		cancel()
+		_, notSubmitted := reader.Submit(impatient, signed)
+		_, notFound := reader.Seeds(impatient, "", api.Hash{1})
+		sightings, notSeen := reader.Sightings(impatient, trust.Checkpoint{Origin: log.Origin}, 0)
+		all := errors.Join(notSubmitted, notFound, notSeen)
+		accuses := errors.Is(all, trust.ErrForged) || errors.Is(all, trust.ErrFork) || errors.Is(all, trust.ErrBrokenRules)
+		if notSubmitted == nil || notFound == nil || errors.Is(notFound, trust.ErrNotLogged) || len(sightings) > 0 || accuses {
+			t.Fatalf("%q gives %v", body, all)
+		}
+	})
 }

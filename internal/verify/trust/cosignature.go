@@ -7,7 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"time"
 )
@@ -18,7 +17,10 @@ type Cosignature struct {
 	Time    time.Time `json:"time"`
 }
 
-const cosignatureType = 0x04
+const (
+	cosignatureType = 0x04
+	endOfTime       = 253402300799 // the last second of the year 9999: a later time has no JSON form, and may wrap around
+)
 
 // cosigner is a note.Verifier for C2SP tlog-cosignature. The one in transparency-dev/formats
 // would add 0.4 MB to the browser's download; a test holds the two together.
@@ -46,7 +48,7 @@ func (c *cosigner) Name() string    { return c.name }
 func (c *cosigner) KeyHash() uint32 { return c.id }
 
 func (c *cosigner) Verify(text, signature []byte) bool {
-	if len(signature) != 8+ed25519.SignatureSize || binary.BigEndian.Uint64(signature) > math.MaxInt64 {
+	if len(signature) != 8+ed25519.SignatureSize || binary.BigEndian.Uint64(signature) > endOfTime {
 		return false
 	}
 	signed := fmt.Appendf(nil, "cosignature/v1\ntime %d\n%s", binary.BigEndian.Uint64(signature), text)
