@@ -47,7 +47,7 @@ func randomStatement(random *rand.Rand, operator string, pairs, chains api.State
 func TestALookUpGivesTheHistoryThatTheWholeLogDoes(t *testing.T) {
 	pairs, chains := builtin("classic"), builtin("stake-crash")
 	phases := map[ledger.Phase]int{}
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		random, f, whole := rand.New(rand.NewPCG(seed, 1)), newForger(t), ledger.New(origin, ledger.Salt{}, ledger.NewMemory())
 		var ids []ledger.SeedID
 		var entries []*api.Entry

@@ -124,7 +124,10 @@ func TestAPinnedClientSeedProvesNothingWhereItIsIgnored(t *testing.T) {
 }
 
 func TestAChainMayBeLongerThanTheSearch(t *testing.T) {
-	verdict, err := withChain(t, 1).verdict(verify.Claim{Hash: chainLink(0), ServerSeed: seedHash.String()})
+	f := withChain(t, 1)
+	judge := f.judgeOver(f.bundle())
+	judge.MaxLinks = 50
+	verdict, err := judge.Verify(t.Context(), verify.Claim{Hash: chainLink(0), ServerSeed: chainLink(51).String()})
 	expect(t, verdict, err, unproven, "server-seed:doubt")
 }
 
