@@ -216,7 +216,6 @@ func (c *Case) checkAdded(checks *Checks, run Run) {
 }
 
 func (c *Case) checkAddedWhen(checks *Checks, run Run, place int) {
-	const askWhy = "Ask the casino why."
 	added, first, name := c.added[place], &c.additions[place].Statements[0], run.Game.Name()
 	when := words.When(first.Time) + " (" + c.seed.Cite(first) + ")"
 	switch {
@@ -231,7 +230,7 @@ func (c *Case) checkAddedWhen(checks *Checks, run Run, place int) {
 			name, when).Next = askWhy
 	case c.Predates(run.Game, run.At):
 		checks.Doubtf(CheckAdded, "By your record you played %s %s, before it was added to this seed on %s, so its formula may have been made up afterwards.",
-			name, run.At, when).Next = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
+			name, run.At, when).Next = mayBeClock
 	case first.Before(c.seed.Commit.Position) && !c.mayFollowPin(run, place):
 		checks.Provenf(CheckAdded, "The game %s was added to these rules on %s, before the seed was committed.", name, when)
 	case !run.Game.UsesClientSeed():

@@ -6,6 +6,13 @@ import (
 	"github.com/seedlog/seedlog/api"
 )
 
+// Next steps that are the same for every front end.
+const (
+	askWhy         = "Ask the casino why."
+	askAndMonitors = askWhy + " Monitors report this."
+	mayBeClock     = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
+)
+
 // Advice is a next step that each front end words in its own way: with a command, or a part of a page.
 type Advice struct {
 	Step  Step

@@ -158,10 +158,7 @@ func (c *Case) RoundTiming(run Run) RoundTiming {
 }
 
 func (c *Case) checkRoundTiming(checks *Checks, chain beacon.Chain, run Run) {
-	const (
-		played        = "By your record you played %s, "
-		accusesNobody = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
-	)
+	const played = "By your record you played %s, "
 	timing := c.RoundTiming(run)
 	if timing == roundInTime || timing == roundNext || timing == roundToCome || timing == roundNumbered {
 		return
@@ -170,14 +167,14 @@ func (c *Case) checkRoundTiming(checks *Checks, chain beacon.Chain, run Run) {
 	switch {
 	case timing == roundOut:
 		checks.Doubtf(CheckTime, played+"after round %d came out on %s, so the casino may have known the result when it took the bet.",
-			run.At, round, due).Next = accusesNobody
+			run.At, round, due).Next = mayBeClock
 	case timing == roundMaybeOut:
 		checks.Openf(CheckTime, played+"and round %d came out on %s, so nothing shows that the bet came first.", run.At, round, due).
 			Next = "That may be when the game ended. Use a record of when the bet was placed."
 	case c.draw != nil && !c.IsChain() && c.draw.isPinnedInTime(c.pin, &c.seed.Commit): // the player chose to bet that far ahead
 	case c.Rules.IsBuiltin(): // their games end within moments, as a lottery's need not
 		checks.Doubtf(CheckTime, played+"long before round %d came out on %s, so the casino may have waited for one that suits it.",
-			run.At, round, due).Next = accusesNobody
+			run.At, round, due).Next = mayBeClock
 	}
 }
 

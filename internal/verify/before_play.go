@@ -1,8 +1,10 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
@@ -10,6 +12,45 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
+
+// BeforePlay checks that a seed is fit to be played with, and returns the pin to keep for it. The
+// pin is nil for a seed that is not on offer: one that is spent, disputed, someone else's, or not proven to be sealed.
+func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, error) {
+	c, err := j.openLogged(ctx, &claim)
+	if err != nil {
+		return nil, nil, err
+	}
+	checks := slices.Clone(c.checks)
+	if err := c.checkSealed(ctx, &checks); err != nil {
+		return nil, nil, err
+	}
+	pin := &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: time.Now().UTC().Truncate(time.Second), Receipt: c.seed.Receipt()}
+	pin.Added = c.pinnedAdded
+	if c.draw != nil { // a clock that is behind must not make a draw that is out seem to lie ahead
+		pin.SavedAt = Latest(pin.SavedAt, c.seed.Complete.AsOf.UTC().Truncate(time.Second))
+	}
+	c.pin = cmp.Or(c.pin, pin)
+	c.checkRoundToCome(&checks, pin.SavedAt)
+	isRefusal := func(check Check) bool {
+		isAboutOffer := check.ID == CheckLogged || check.ID == CheckChannel || check.ID == CheckSealed
+		return check.Grade == GradeFailed || (check.Grade == GradeUnproven && isAboutOffer)
+	}
+	if !slices.ContainsFunc(checks, isRefusal) {
+		c.checkProspects(&checks)
+		c.noteAdditions(&checks)
+	}
+	tally := j.NewTally()
+	tally.AddSealing(c.Sealing())
+	tally.Add(j.advised(checks), 0)
+	verdict := c.newVerdict(checks)
+	verdict.Ruling = tally.rulingBeforePlay(c.formula.any((*derive.Game).UsesClientSeed))
+
+	if slices.ContainsFunc(checks, isRefusal) {
+		return verdict, nil, nil
+	}
+	verdict.TakesClientSeed = c.formula.any((*derive.Game).UsesClientSeed)
+	return verdict, pin, nil
+}
 
 // checkSealed asks whether a seed is still to be played. A right reveal is a fact whoever signed it.
 func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {

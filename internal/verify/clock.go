@@ -115,18 +115,17 @@ func (c *Case) checkTime(checks *Checks, run Run) {
 			Next = askAndMonitors
 	}
 	const wrongClock = "The log's clock is wrong, or yours is: %s."
-	const accusesNobody = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
 	timing, fault := c.Timing(run.At, run.Nonces), cmp.Or(c.clockAhead, c.clockBehind)
 	switch {
 	case timing == BeforeCommit, timing == BeforePin && c.isPinnedClient(run.ClientSeed):
 		checks.Doubtf(CheckTime, "By your record you played %s, before the hash was logged, so the seed may have been made up afterwards.",
 			run.At).
-			Next = accusesNobody
+			Next = mayBeClock
 	case timing == BeforeSalt:
 		checks.Doubtf(CheckTime, "By your record you played %s, before the salt was logged, so it may have been picked afterwards.", run.At).
-			Next = accusesNobody
+			Next = mayBeClock
 	case timing == AfterReveal:
-		checks.Doubtf(CheckTime, "By your record you played %s, after the seed was revealed.", run.At).Next = accusesNobody
+		checks.Doubtf(CheckTime, "By your record you played %s, after the seed was revealed.", run.At).Next = mayBeClock
 	case timing == BeforeWitness && !c.isPinnedClient(run.ClientSeed) && !c.isDrawn(run.Game): // those have their own proof of order
 		checks.Openf(CheckWitnessed, "By your record you played %s, and witnesses are shown to have seen the hash only by %s. "+
 			"So only the log's clock puts it first, which accuses nobody.", run.At, words.When(c.seed.SeenBy(&c.seed.Commit))).

@@ -28,7 +28,7 @@ func (c *Case) checkCoverage(checks *Checks, run Run) {
 	case lowest.Salt == "" && (pinCameFirst || startsWithPin):
 		checks.Doubtf(CheckNonce,
 			"You pinned this seed before any bet, yet the casino began counting at nonce %d: it may have looked for a run of losses.",
-			lowest.Nonce).Next = "Ask the casino why."
+			lowest.Nonce).Next = askWhy
 	case run.Nonces == nil:
 		checks.Openf(CheckCoverage, imported, lowest.Nonce)
 	case run.Nonces.First < lowest.Nonce:
@@ -61,6 +61,6 @@ func (c *Case) checkWasPlayed(checks *Checks, run Run) {
 	isNumbered := run.Game != nil && run.Game.UsesNonce() && run.Nonces != nil
 	showsBet := run.Game != nil || run.At.Unix != 0
 	if bets, counted := c.seed.Served(); counted && bets == 0 && showsBet && !isNumbered {
-		checks.Doubtf(CheckCount, "The casino signed that this seed was not played, and your record has a bet on it.").Next = "Ask the casino why."
+		checks.Doubtf(CheckCount, "The casino signed that this seed was not played, and your record has a bet on it.").Next = askWhy
 	}
 }

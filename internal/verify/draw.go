@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -14,8 +15,6 @@ import (
 // drawMargin is how long before its round a clock must have seen a naming. Times are cut to whole
 // seconds, and neither a witness's clock, the player's nor the beacon's is exact.
 const drawMargin = 5 * time.Second
-
-const askAndMonitors = "Ask the casino why. Monitors report this."
 
 // draw is the round of a beacon that a logged seed has named as its salt.
 type draw struct {
@@ -73,30 +72,18 @@ func (d *draw) loggedRound() (beacon.Round, bool) {
 	return beacon.Round{Number: d.named.Round, Signature: signature}, err == nil
 }
 
-// isSignature reports whether a salt, in any spelling, is the signature of any round that was named for the seed.
-func (j *Judge) isSignature(d *draw, salt string) (bool, error) {
-	signature, ok := ShownSignature(salt)
-	for i := 0; ok && i < len(d.seed.Rounds); i++ {
-		if signed, err := j.IsSigned(d.chain, beacon.Round{Number: d.seed.Rounds[i].Round, Signature: signature}); signed || err != nil {
-			return signed, err
-		}
-	}
-	return false, nil
-}
-
-// falseSignature returns the first start that can be held against the operator, and whose salt is no signature.
-func (j *Judge) falseSignature(d *draw) (_ *ledger.Logged, err error) {
-	forged := Unquestioned(d.seed.History).FalseSignatures(func(_ uint64, salt string) bool {
-		signed, failure := j.isSignature(d, salt)
-		if failure != nil {
-			err = failure
-		}
-		return signed
+// FalseSignatures returns the undisputed starts whose salt is, in no spelling, any round that was named for the seed. The
+// true signature of a second round is only that change's. With an error, it leaves out those that could not be checked.
+func (j *Judge) FalseSignatures(seed *ledger.History, chain beacon.Chain) (forged []ledger.Logged, failure error) {
+	forged = seed.FalseSignatures(func(_ uint64, salt string) bool {
+		signature, isSignature := ShownSignature(salt)
+		return isSignature && slices.ContainsFunc(seed.Rounds, func(named ledger.Logged) bool {
+			signed, err := j.IsSigned(chain, beacon.Round{Number: named.Round, Signature: signature})
+			failure = cmp.Or(failure, err)
+			return signed || err != nil
+		})
 	})
-	if err != nil || len(forged) == 0 {
-		return nil, err
-	}
-	return &forged[0], nil
+	return forged, failure
 }
 
 // CheckDraws checks the logged signatures of many seeds at once, which is far quicker than Open and Check are
@@ -137,16 +124,16 @@ func (c *Case) checkLoggedSignature(checks *Checks) {
 		return
 	}
 	round, signed := d.loggedRound()
-	forged, err := c.judge.falseSignature(d)
+	forged, err := c.judge.FalseSignatures(Unquestioned(d.seed.History), d.chain)
 	if signed && err == nil {
 		signed, err = c.judge.IsSigned(d.chain, round)
 	}
 	switch {
 	case err != nil:
 		checks.Doubtf(CheckBeacon, "The salt could not be held against its round: %v.", err)
-	case forged != nil:
+	case len(forged) > 0:
 		checks.contradictf(c.onCommit, CheckBeacon, Signed, "The casino named round %d of %s, and then signed a salt that is not that round (%s).",
-			d.named.Round, d.chain, d.seed.Cite(forged)).Advice = Advice{Step: KeepBundle, About: d.seed.Hash.String()}
+			d.named.Round, d.chain, d.seed.Cite(&forged[0])).Advice = Advice{Step: KeepBundle, About: d.seed.Hash.String()}
 	case signed && d.seed.Salt().Time.Add(clockSlack).Before(d.due):
 		checks.Doubtf(CheckBeacon, "The casino logged round %d long before it was due on %s: it knows rounds in advance, or the log's clock is behind.",
 			round.Number, words.When(d.due))
@@ -165,7 +152,7 @@ func (c *Case) checkNaming(checks *Checks) bool {
 	case !seed.HasOneRound():
 		other := seed.Rounds[slices.IndexFunc(seed.Rounds, func(l ledger.Logged) bool { return l.Round != d.named.Round })]
 		checks.Doubtf(CheckBeacon, "Both round %d and round %d (%s) were named for this seed, so the casino may have had a choice of results.",
-			d.named.Round, other.Round, seed.Cite(&other)).Next = "Ask the casino why."
+			d.named.Round, other.Round, seed.Cite(&other)).Next = askWhy
 	case IsQuestioned(d.named):
 		checks.Doubtf(CheckBeacon, "The round was named with a key that is disputed or not vouched for.")
 	case seed.IsRoundLate(d.chain.Due):
@@ -231,11 +218,11 @@ func (j *Judge) drawnIn(seed *trust.Seed) (facts, wrongs Checks) {
 	if changed := own.ChangedRounds(); len(changed) > 0 {
 		wrongs.Provenf(CheckBeacon, "In %s, %s changed the round that it had named for %s.", seed.Cite(&changed[0]), seed.Operator, hash)
 	}
-	switch forged, err := j.falseSignature(d); {
+	switch forged, err := j.FalseSignatures(own, d.chain); {
 	case err != nil:
 		facts.Doubtf(CheckBeacon, "The salt of %s could not be held against its round: %v.", hash, err)
-	case forged != nil:
-		wrongs.Provenf(CheckBeacon, "In %s, %s signed a salt for %s that is not the round which it had named.", seed.Cite(forged), seed.Operator, hash)
+	case len(forged) > 0:
+		wrongs.Provenf(CheckBeacon, "In %s, %s signed a salt for %s that is not the round which it had named.", seed.Cite(&forged[0]), seed.Operator, hash)
 	}
 	const named = "Round %d of %s, due on %s, was named for %s"
 	switch seen, due := d.witnessed(), words.When(d.due); {

@@ -153,7 +153,6 @@ func (n *Numbering) Close() (gap derive.Range, found bool) {
 // Checks says what the numbering comes to, once it is closed.
 func (n *Numbering) Checks() Checks {
 	var checks Checks
-	const askWhy = "Ask the casino why."
 	if n.Beyond > 0 {
 		checks.Doubtf(CheckCount, "The casino signed that this seed served %s, from nonce %d on, and your record has %s outside that.",
 			words.Plural(n.end-n.first, "bet"), n.first, words.Grouped(n.Beyond)).Next = "Those may have been taken after the reveal. " + askWhy

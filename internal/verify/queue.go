@@ -60,7 +60,7 @@ func (t *Tally) AddQueues(seeds []*Queued) {
 		var checks Checks
 		checks.Doubtf(CheckPassedOver,
 			"The table's seeds are out of step with the times of your bets, so the casino may have chosen which bet got which game.").
-			Next = "A wrong clock would explain it, so this accuses nobody. Ask the casino."
+			Next = mayBeClock
 		t.Add(checks, outOfStep)
 	}
 }

@@ -36,7 +36,7 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	case c.draw != nil: // then it does not matter when the salt was logged: see checkDraw
 	case c.Rules.NamesBeacon():
 		checks.Doubtf(CheckSalt, "The rules take the salt from a beacon, but the casino named no round, so it may have picked one that suits it.").
-			Next = "Ask the casino why."
+			Next = askWhy
 	case c.seed.IsSaltLate():
 		checks.Doubtf(CheckSalt,
 			"The salt was logged only after the seed was revealed, so the casino may have picked it last, and with it the result.").

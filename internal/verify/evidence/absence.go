@@ -15,8 +15,6 @@ import (
 // a reveal was missing for a moment, so only a longer delay is called wrongdoing.
 const UsualGrace = time.Hour
 
-const checkComplete verify.CheckID = "complete"
-
 // lacking says what keeps a file from proving that it leaves nothing out.
 func (e *examination) lacking() string {
 	entries := e.bundle.Entries
@@ -48,7 +46,7 @@ func (e *examination) absent(what string) bool {
 		e.unproven("The file cannot prove that %s: %s. Anyone could make one like it by leaving an entry out.", what, why)
 		return false
 	}
-	e.checks.Provenf(checkComplete, "The log's index proves that %s, as of %s.", what, words.When(e.asOf()))
+	e.checks.Provenf(verify.CheckComplete, "The log's index proves that %s, as of %s.", what, words.When(e.asOf()))
 	return true
 }
 

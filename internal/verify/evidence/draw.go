@@ -100,23 +100,6 @@ func (d Draw) lacksSignature() bool {
 	return d.Reveal.Bets != api.Uncounted || !d.Reveal.Time.Before(d.Due()) // or it was called off without a count
 }
 
-// falseSignatures returns the starts whose salt is, in no spelling, any round that was named for the
-// seed. The true signature of a second round is only that change's.
-func (d Draw) falseSignatures(judge *verify.Judge) ([]ledger.Logged, error) {
-	var failure error
-	forged := d.FalseSignatures(func(_ uint64, salt string) bool {
-		signature, isSignature := verify.ShownSignature(salt)
-		return isSignature && slices.ContainsFunc(d.Rounds, func(named ledger.Logged) bool {
-			signed, err := judge.IsSigned(d.Chain, beacon.Round{Number: named.Round, Signature: signature})
-			if err != nil {
-				failure = err
-			}
-			return signed || err != nil
-		})
-	})
-	return forged, failure
-}
-
 // WasCalledOffBefore reports whether a seed was revealed unplayed before a later one's round could be
 // known, so that the operator had no choice between them.
 func WasCalledOffBefore(earlier *ledger.History, later Draw) bool {
@@ -175,7 +158,7 @@ func (k Kind) fault(judge *verify.Judge) func(Draw) bool {
 		return Draw.lacksSignature
 	}
 	return func(d Draw) bool {
-		forged, _ := d.falseSignatures(judge) // what cannot be checked is not among them
+		forged, _ := judge.FalseSignatures(d.History, d.Chain) // what cannot be checked is not among them
 		return len(forged) > 0
 	}
 }

@@ -104,7 +104,7 @@ func (e *examination) falseSignature() (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	forged, _ := d.falseSignatures(judge)
+	forged, _ := judge.FalseSignatures(d.History, d.Chain)
 	summary := e.proven("%s named round %d of %s for %s in %s, and in %s logged a salt that is not its signature. "+
 		"Whoever can choose a salt can choose results.",
 		e.Operator, d.Round().Round, d.Chain, e.Hash.Short(), seed.Cite(d.Round()), seed.Cite(&forged[0]))
