@@ -47,7 +47,7 @@ func (m *Monitor) nearestChain(id ledger.SeedID, direction int) (path []ledger.S
 
 // isChainClear reports whether a suspected chain owes no games yet. Whatever changes that gives a
 // suspect of its own, so honest chains leave nothing on the docket.
-func (m *Monitor) isChainClear(ctx context.Context, claim evidence.Claim, s suspect) (bool, error) {
+func (m *Monitor) isChainClear(ctx context.Context, s suspect) (bool, error) {
 	if s.Kind != withheld {
 		return false, nil
 	}
@@ -62,6 +62,7 @@ func (m *Monitor) isChainClear(ctx context.Context, claim evidence.Claim, s susp
 	gap, clearance := evidence.GapOf(chain, next, func(time.Time) bool { return true })
 	switch {
 	case errors.Is(clearance, evidence.GamesUnused):
+		claim := m.claimOf(s)
 		claim.Hash = chain.Hash
 		m.notify(GamesVoided, claim, claim.ID(),
 			"%s ended the chain %s as unused, and its next chain skips %s. Whoever had bet on those should check that bet.",

@@ -30,7 +30,7 @@ func (m *Monitor) accept(ctx context.Context, v view) error {
 			return err
 		}
 	}
-	earlier := []trust.Checkpoint{m.latest, v.cosigned}
+	earlier := []trust.Checkpoint{m.latest, v.other}
 	if m.mirror != nil {
 		earlier = append(earlier, m.mirror.checkpoint)
 	}

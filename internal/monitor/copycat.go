@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
@@ -37,6 +38,23 @@ func (r *replayer) suspectCopycats(line int, hash api.Hash, taken int64) {
 			r.suspectOf(r.ledger.OwnerOf(seed), reused, line, seed, taken)
 		}
 	}
+}
+
+// isOpenedInTime reports whether an operator's own reveal has cleared it of copying a hash. The suspect is
+// then not shelved: at a later hearing, the outage that delayed the reveal may be forgotten.
+func (m *Monitor) isOpenedInTime(ctx context.Context, s suspect) (bool, error) {
+	if s.Kind != reused || m.ledger.RevealedIn(s.Seed) == 0 {
+		return false, nil
+	}
+	own, err := m.history(ctx, s.Seed)
+	if err != nil || len(own.Mismatches) > 0 { // news of their keys may yet make those count
+		return false, err
+	}
+	err = m.demandCopycat(ctx, own)
+	if errors.As(err, new(evidence.UnfoundedError)) {
+		return true, nil
+	}
+	return false, err
 }
 
 // demandCopycat demands that an operator could not reveal a seed which another did.

@@ -10,7 +10,6 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // sweepPage is how many of an operator's entries are listed at a time.
@@ -93,16 +92,16 @@ func (m *Monitor) seedOf(name string, statement *api.Statement) ledger.SeedID {
 // isRaisedByStranger takes over the suspicion of an unrevealed seed if a key raised it that is not of
 // the committer's line. The ledger retires a seed only once, so the replay will not say when the
 // operator itself moves on, and the grace period starts only then.
-func (m *Monitor) isRaisedByStranger(ctx context.Context, claim evidence.Claim, s suspect) (bool, error) {
+func (m *Monitor) isRaisedByStranger(ctx context.Context, s suspect) (bool, error) {
 	if s.Kind != unrevealed {
 		return false, nil
 	}
-	operator, _ := m.ledger.Operator(claim.Operator)
+	operator, _ := m.ledger.Operator(m.nameOf(s.Operator))
 	signer, isKnown := operator.Key(s.KeyID)
 	if !isKnown || len(operator.Keys) == 1 {
 		return false, nil
 	}
-	commit, err := m.entry(ctx, claim.Entry)
+	commit, err := m.entry(ctx, s.Seed.Commit().Entry)
 	if err != nil {
 		return false, err
 	}

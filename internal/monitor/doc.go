@@ -27,7 +27,7 @@
 //   - A suspect is due once its grace period is over; only a missing reveal or signature has one, and a
 //     freeze or an outage stops it (grace.go, outage.go). It is moot once later entries have answered it, and
 //     held back while its operator has Config.MaxOpen such findings, or their evidence fills its folder (locker.go).
-//   - A seed is excused if an entry that the ledger could not take names it, as that may be its reveal.
+//   - A seed is excused if an entry that the ledger could not take names it, as that may hold what it lacks.
 //   - A suspect is shelved if its claim is unfounded, as when a stranger's key signed it. It is judged
 //     again when there is news on its seed or its operator's keys.
 //   - A finding is a claim with its evidence. It is open until it is answered or withdrawn, and disputed

@@ -176,22 +176,18 @@ func (m *Monitor) isFull(s suspect, disputed bool) bool {
 // judgeOne opens a finding, or says what else comes of the suspect.
 func (h *hearing) judgeOne(ctx context.Context, s suspect) (standing, error) {
 	claim := h.claimOf(s)
-	if h.open[claim.ID()] != nil {
+	if h.open[claim.ID()] != nil || h.isExcused(s) {
 		return dismissed, nil
 	} else if h.cleared[claim] {
 		return onShelf, nil
 	}
-	if isOver, err := h.isDisputeOver(ctx, s); isOver || err != nil {
-		return dismissed, err
+	clearances := []func(context.Context, suspect) (bool, error){
+		h.isDisputeOver, h.isRaisedByStranger, h.isSignedSince, h.isChainClear, h.isOpenedInTime,
 	}
-	if isEarly, err := h.isRaisedByStranger(ctx, claim, s); isEarly || err != nil {
-		return dismissed, err
-	}
-	if isClear, err := h.isSignedSince(ctx, s); isClear || err != nil {
-		return dismissed, err
-	}
-	if isClear, err := h.isChainClear(ctx, claim, s); isClear || err != nil {
-		return dismissed, err
+	for _, clears := range clearances {
+		if isClear, err := clears(ctx, s); isClear || err != nil {
+			return dismissed, err
+		}
 	}
 	file, shown, err := h.weigh(ctx, claim, s)
 	switch {

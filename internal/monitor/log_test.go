@@ -34,21 +34,25 @@ func TestFork(t *testing.T) {
 }
 
 func TestForkThatOnlyWitnessesAreShown(t *testing.T) {
-	log := newFakeLog(t)
-	log.requireWitness()
-	casino := log.admit("casino")
-	casino.pad(1)
-	other := log.checkpoint(4)
-	log.rewind(3)
-	casino.pad(2)
-	log.cosigned = 4
-	log.tamper = func(path string, body []byte) []byte {
-		if path == "checkpoint" {
-			return other
-		}
-		return body
+	for name, cosigned := range map[string]int{"the newest lacks the quorum": 4, "both have it": -1} {
+		t.Run(name, func(t *testing.T) {
+			log := newFakeLog(t)
+			log.requireWitness()
+			casino := log.admit("casino")
+			casino.pad(1)
+			other := log.checkpoint(4)
+			log.rewind(3)
+			casino.pad(2)
+			log.cosigned = cosigned
+			log.tamper = func(path string, body []byte) []byte {
+				if path == "checkpoint" {
+					return other
+				}
+				return body
+			}
+			log.watch().expectProblem(trust.ErrFork, "fork")
+		})
 	}
-	log.watch().expectProblem(trust.ErrFork, "fork")
 }
 
 func TestRollback(t *testing.T) {
@@ -230,4 +234,52 @@ func TestAnUnreachableLogIsNotALiar(t *testing.T) {
 	log.tamper = nil
 	w.expect()
 	equal(t, "the notices", fmt.Sprint(w.noticeKinds()), "[reachable]")
+}
+
+func TestAnUnreadableEntryMayHoldWhateverASeedLacks(t *testing.T) {
+	for want, play := range map[string]func(c *table, lose func(...api.Statement)){
+		"signature-missing": func(c *table, lose func(...api.Statement)) {
+			g := c.queue(30)
+			c.after(g.played())
+			lose(g.signature())
+		},
+		"round-late": func(c *table, lose func(...api.Statement)) {
+			g := c.unnamed(30)
+			lose(g.naming())
+			c.after(g.signature(), g.played())
+		},
+		"withheld": func(c *table, lose func(...api.Statement)) {
+			old := c.nextChain(0, 1).revealTo(1)
+			lose(api.Reveal(old.hash(), old.links[10].text, 10))
+			c.nextChain(1, 11).revealTo(1)
+		},
+		"reused": func(c *table, lose func(...api.Statement)) {
+			s, copycat := c.commit("table", 0), c.log.admit("copycat")
+			copycat.send(copycat.commitment(s, "table", 0))
+			lose(s.reveal())
+			copycat.send(s.reveal())
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			log := newFakeLog(t)
+			c := newTable(log)
+			unreadable := func(statements ...api.Statement) {
+				c.log.append(api.MarshalEntry(c.log.now, bytes.Replace(c.sign(statements...), []byte("seedlog/v1"), []byte("seedlog/v2"), 1)))
+			}
+			play(c, unreadable)
+			log.wait(2 * time.Hour)
+			log.watch().expect("unreadable-entry")
+
+			// Without that entry it is a finding, until the entry comes.
+			var lost []api.Statement
+			log = newFakeLog(t)
+			c = newTable(log)
+			play(c, func(statements ...api.Statement) { lost = statements })
+			log.wait(2 * time.Hour)
+			w := log.watch()
+			w.expect(want)
+			unreadable(lost...)
+			w.expect("closed "+want, "unreadable-entry")
+		})
+	}
 }

@@ -1,12 +1,9 @@
 package monitor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -87,110 +84,4 @@ func (l Logs) StatusOver(ctx context.Context, operators Operators, days Days) (a
 		all[i], err = l[i].Store.over(ctx, all[i], days)
 	}
 	return all, err
-}
-
-// Statuses is where the monitors of several logs stand.
-type Statuses []*Status
-
-// Open returns the counts of open findings in all logs.
-func (all Statuses) Open() OpenCounts {
-	open := OpenCounts{}
-	for _, status := range all {
-		open = append(open, status.Open...)
-	}
-	return open
-}
-
-// Operators returns the names that any of the logs has admitted, in order.
-func (all Statuses) Operators() []string {
-	names := map[string]bool{}
-	for _, status := range all {
-		for _, figures := range status.Operators {
-			names[figures.Operator] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(names))
-}
-
-// Demand returns an error if no log has admitted one of the operators: a misspelt name would
-// otherwise look like a clean record.
-func (all Statuses) Demand(operators Operators) error {
-	known := all.Operators()
-	for _, name := range operators {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("the log has no operator named %s: check its spelling", name)
-		}
-	}
-	return nil
-}
-
-// Stores is the states of several logs, read as one.
-type Stores []*Store
-
-// Close releases the files.
-func (all Stores) Close() (err error) {
-	for _, s := range all {
-		err = errors.Join(err, s.Close())
-	}
-	return err
-}
-
-// Finding returns the finding with that id, or nil.
-func (all Stores) Finding(ctx context.Context, id string) (*Finding, error) {
-	for _, s := range all {
-		if finding, err := s.Finding(ctx, id); finding != nil || err != nil {
-			return finding, err
-		}
-	}
-	return nil, nil
-}
-
-// Findings returns those that pass a filter, log by log, the oldest first.
-func (all Stores) Findings(ctx context.Context, filter Filter) ([]Finding, error) {
-	return gather(all, func(s *Store) ([]Finding, error) {
-		return s.findings(ctx, filtered+" ORDER BY rowid", filter.args()...)
-	})
-}
-
-// Page returns some of the findings that pass a filter: the most pressing first, and among those the newest.
-func (all Stores) Page(ctx context.Context, filter Filter, offset, limit int) ([]Finding, error) {
-	var skipped int
-	if len(all) == 1 { // among several, any may have the findings that come first
-		skipped, offset = offset, 0
-	}
-	found, err := gather(all, func(s *Store) ([]Finding, error) {
-		return s.findings(ctx, filtered+" ORDER BY "+urgency+", unixepoch(json ->> 'opened', 'subsec') DESC, rowid DESC LIMIT ?6 OFFSET ?7",
-			append(filter.args(), offset+limit, skipped)...)
-	})
-	if len(all) > 1 {
-		slices.SortStableFunc(found, func(a, b Finding) int {
-			return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), b.Opened.Compare(a.Opened))
-		})
-	}
-	return found[min(offset, len(found)):min(offset+limit, len(found))], err
-}
-
-// Recent returns the last events about some operators and the logs, the newest first.
-func (all Stores) Recent(ctx context.Context, operators Operators, limit int) ([]Event, error) {
-	events, err := gather(all, func(s *Store) ([]Event, error) {
-		return s.events(ctx, "WHERE "+admitted+" ORDER BY serial DESC LIMIT ?2", operators.asJSON(), limit)
-	})
-	slices.SortStableFunc(events, func(a, b Event) int { return b.Time.Compare(a.Time) })
-	return events[:min(limit, len(events))], err
-}
-
-// Acknowledge is Store.Acknowledge for findings of any of the logs.
-func (all Stores) Acknowledge(ctx context.Context, ack Acknowledgement, findings ...Finding) ([]Finding, error) {
-	return gather(all, func(s *Store) ([]Finding, error) { return s.Acknowledge(ctx, ack, findings...) })
-}
-
-func gather[T any](all Stores, read func(*Store) ([]T, error)) (found []T, _ error) {
-	for _, s := range all {
-		some, err := read(s)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, some...)
-	}
-	return found, nil
 }

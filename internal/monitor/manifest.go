@@ -77,7 +77,7 @@ func (m *Monitor) hearLapses(ctx context.Context) error {
 	for i := range m.cursor.Lapses {
 		l := &m.cursor.Lapses[i]
 		isSearchDue := !l.IsOver && l.Last != m.searched && m.now().Sub(m.searchedAt).Abs() >= searchEvery
-		hasPlace := max(m.quotas[quota{kind: evidence.FalseIndex}], m.quotas[quota{kind: evidence.HiddenEntry}]) < m.config.MaxOpen
+		hasPlace := !m.hasNoPlace(quota{kind: evidence.FalseIndex}) && !m.hasNoPlace(quota{kind: evidence.HiddenEntry})
 		if hasPlace && !l.IsProven && (!l.IsHeard || isSearchDue) {
 			if err := m.hearLapse(ctx, l); err != nil {
 				return err

@@ -110,8 +110,8 @@ type memory struct {
 	queues   map[queue]bool         // those of the docket that may have rows; nil until they are read
 	disputes []suspect              // whose keys' seeds have yet to be made suspects
 	news     map[topic]uint32       // that has yet to be weighed, with its last entry
-	excused  map[ledger.SeedID]bool // until they are revealed
-	shared   map[ledger.SeedID]bool // the same
+	excused  map[ledger.SeedID]bool // for good, as the log's finding for their entry never closes
+	shared   map[ledger.SeedID]bool // until they are revealed
 	salted   map[ledger.SeedID]bool // the same, of pairs with a round; it only spares work, so it is not stored
 	answered map[answer]bool
 

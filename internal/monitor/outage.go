@@ -16,6 +16,8 @@ import (
 const (
 	// maxOutages bounds those that are kept. The shortest go first.
 	maxOutages = 64
+	// pastOutages is how many are kept once no grace period that spans them can be running. A reveal is held against them later.
+	pastOutages = maxOutages / 2
 	// askReadyEvery is how often a log without new entries is asked whether it could take any.
 	askReadyEvery = 10 * time.Second
 )
@@ -46,7 +48,7 @@ func (s stretch) without(others []stretch) (left []stretch) {
 type uptime struct {
 	Alive   int64     // the last sign of life
 	Failed  stretch   // from the first to the last look that has failed since a good one
-	Outages []stretch `json:",omitempty"` // in order; only those that may still bear on a grace period
+	Outages []stretch `json:",omitempty"` // in order
 	Silence stretch   // the last
 }
 
@@ -113,7 +115,7 @@ func (m *Monitor) checkReady(ctx context.Context) error {
 	m.noteLife(m.cursor.AsOf.UnixMilli())
 	m.pending.cursor = m.pending.cursor || u.isDown()
 	u.Failed = stretch{}
-	for len(u.Outages) > 0 && m.openTime(u.Outages[0].To, u.Alive) > m.config.Grace.Milliseconds() {
+	for len(u.Outages) > pastOutages && m.openTime(u.Outages[0].To, u.Alive) > m.config.Grace.Milliseconds() {
 		u.Outages = u.Outages[1:]
 	}
 	return nil

@@ -86,3 +86,32 @@ func TestALogThatOnlyServesReadsStopsTheClocksUntilItTakesAnEntry(t *testing.T) 
 	casino.pad(1)
 	w.expect("unrevealed")
 }
+
+func TestAnOutageMakesNoCopycatOfTheCasino(t *testing.T) {
+	log := newFakeLog(t)
+	casino, copycat, w := log.admit("casino"), log.admit("copycat"), log.watch()
+	s := casino.commit("table", 0)
+	copycat.send(copycat.commitment(s, "table", 0))
+	copycat.send(s.reveal()) // it plays at the casino, which has just shown it the seed
+	w.expect()
+	outage := func(length time.Duration) {
+		log.down = true
+		log.wait(length)
+		w.expectProblem(trust.ErrUnreachable)
+		log.down = false
+	}
+	outage(5 * time.Hour)
+	casino.send(s.reveal())
+	w.expect()
+	log.wait(24 * time.Hour)
+	w.expect()
+
+	for range 40 { // until the first is forgotten
+		outage(time.Second)
+		w.expect()
+		log.wait(time.Second)
+		w.expect()
+	}
+	casino.spare() // news of its keys has its shelved suspects heard again
+	w.expect()
+}

@@ -199,7 +199,7 @@ func (r *replayer) excuse(leaf []byte) {
 	for _, digits := range hashPattern.FindAll(leaf, -1) {
 		hash, _ := api.ParseHash(string(digits))
 		for _, seed := range r.ledger.Find(hash) {
-			if described, _ := r.ledger.Seed(seed); described.Reveal == nil || described.FirstLink != nil {
+			if !r.excused[seed] {
 				r.suspect(excused, 0, seed, 0)
 			}
 		}
@@ -252,8 +252,9 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 	case api.KindReveal:
 		if r.shared[outcome.Seed] {
 			r.suspectCopycats(line, s.Hash, taken)
+			r.suspectOf("", news, line, outcome.Seed, 0) // it may clear this operator for good
 		}
-		if _, isOwed := r.owed[outcome.Seed]; !outcome.Mismatch && (isOwed || r.shared[outcome.Seed] || r.excused[outcome.Seed]) {
+		if _, isOwed := r.owed[outcome.Seed]; !outcome.Mismatch && (isOwed || r.shared[outcome.Seed]) {
 			r.suspect(revealed, line, outcome.Seed, 0)
 		}
 		if outcome.Mismatch {

@@ -35,8 +35,8 @@ func (m *Monitor) review(ctx context.Context) error {
 		case finding.Kind == evidence.Unrevealed && (isMoot || m.hasNews(finding.cause)) && !m.ledger.LacksReveal(seed):
 			entry := m.ledger.RevealedIn(seed)
 			m.close(finding, "%s revealed %s late, in entry %d on %s.", finding.Operator, finding.Hash.Short(), entry, m.dateOf(entry))
-		case isMoot && m.excused[seed]:
-			m.withdraw(finding, "an entry that the monitor could not take names %s, and may reveal it.", finding.Hash.Short())
+		case m.isExcused(finding.cause):
+			m.withdraw(finding, "an entry that the monitor could not take names %s, and may hold what is missing.", finding.Hash.Short())
 		case failure == nil && finding.Operator != "":
 			failure = m.reweigh(ctx, finding)
 		}

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -117,4 +118,39 @@ func (m *Monitor) publish() {
 	if m.config.OnStatus != nil {
 		m.config.OnStatus(status)
 	}
+}
+
+// Statuses is where the monitors of several logs stand.
+type Statuses []*Status
+
+// Open returns the counts of open findings in all logs.
+func (all Statuses) Open() OpenCounts {
+	open := OpenCounts{}
+	for _, status := range all {
+		open = append(open, status.Open...)
+	}
+	return open
+}
+
+// Operators returns the names that any of the logs has admitted, in order.
+func (all Statuses) Operators() []string {
+	names := map[string]bool{}
+	for _, status := range all {
+		for _, figures := range status.Operators {
+			names[figures.Operator] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+// Demand returns an error if no log has admitted one of the operators: a misspelt name would
+// otherwise look like a clean record.
+func (all Statuses) Demand(operators Operators) error {
+	known := all.Operators()
+	for _, name := range operators {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("the log has no operator named %s: check its spelling", name)
+		}
+	}
+	return nil
 }

@@ -41,7 +41,7 @@ const (
 	forbiddenEntry
 	unreadableEntry
 	timeReversed
-	// excused marks a seed that is named in an entry which the replay could not take. That entry may reveal it.
+	// excused marks a seed that is named in an entry which the replay could not take: see isExcused.
 	excused
 	neverSealed
 	saltChanged
@@ -53,7 +53,7 @@ const (
 	// answered marks a seed on which another log has answered the suspicion in Detail.
 	answered
 	unvouched
-	// revealed marks the good reveal of a seed that is owed, excused or shared.
+	// revealed marks the good reveal of a seed that is owed or shared.
 	revealed
 	// news marks a statement that may change what has come of other suspects: see topic.
 	news
@@ -124,7 +124,14 @@ type shelved struct {
 // isMoot reports whether later entries have already answered a suspicion.
 func (m *Monitor) isMoot(s suspect) bool {
 	_, isOwed := m.owed[s.Seed]
-	return s.Kind == unrevealed && (!isOwed || m.excused[s.Seed] || m.answered[answerTo(s.Kind, s)])
+	return s.Kind == unrevealed && (!isOwed || m.isExcused(s) || m.answered[answerTo(s.Kind, s)])
+}
+
+// isExcused reports whether a suspicion rests on the lack of a statement that may stand in an entry which
+// the replay could not take. That lasts, as a later reveal does not tell of a round or a salt.
+func (m *Monitor) isExcused(s suspect) bool {
+	isAboutLack := s.Kind.hasGrace() || s.Kind == saltLate || s.Kind == roundLate || s.Kind == drawDiscarded
+	return isAboutLack && m.excused[s.Seed]
 }
 
 // add lets a suspect join the next commit.
@@ -159,7 +166,6 @@ func (m *Monitor) track(s suspect) {
 		m.suspects = append(m.suspects, s)
 	case revealed:
 		delete(m.owed, s.Seed)
-		delete(m.excused, s.Seed)
 		delete(m.shared, s.Seed)
 	case excused:
 		m.excused[s.Seed] = true

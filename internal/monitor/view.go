@@ -23,6 +23,7 @@ const (
 type view struct {
 	newest   trust.Checkpoint
 	cosigned trust.Checkpoint // the newest with the policy's quorum; without Raw if there is none
+	other    trust.Checkpoint // a second one that the source serves, if any
 	asked    time.Time        // by the monitor's clock, before the answer was made
 	// live marks a running log, which says that it holds nothing newer. Static files do not.
 	live bool
@@ -108,9 +109,8 @@ func (m *Monitor) cover(ctx context.Context) (stamp *api.Stamp, size uint64) {
 
 func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 	v.asked = m.config.Now()
-	var other trust.Checkpoint // that may have the quorum which the newest lacks
 	if m.config.Policy.NeedsWitnesses() {
-		other, err = m.fetchCheckpoint(ctx, "checkpoint")
+		v.other, err = m.fetchCheckpoint(ctx, "checkpoint")
 		if err != nil {
 			return v, err
 		}
@@ -121,19 +121,19 @@ func (m *Monitor) lookOnce(ctx context.Context) (v view, err error) {
 		v.isCopy = m.isElsewhere()
 		v.newest, err = m.fetchCheckpoint(ctx, "checkpoint")
 		if err == nil && !m.hasQuorum(v.newest) {
-			other, _ = m.fetchCheckpoint(ctx, cosignedFile) // a copy need not have one
+			v.other, _ = m.fetchCheckpoint(ctx, cosignedFile) // a copy need not have one
 		}
 	}
 	if err != nil {
 		return v, err
 	}
-	if other.Size > v.newest.Size {
-		v.newest, other = other, v.newest
+	if v.other.Size > v.newest.Size {
+		v.newest, v.other = v.other, v.newest
 	}
-	if m.hasQuorum(v.newest) && (other.Size != v.newest.Size || other.Root == v.newest.Root) {
+	if m.hasQuorum(v.newest) {
 		v.cosigned = v.newest
-	} else if m.hasQuorum(other) {
-		v.cosigned = other
+	} else if m.hasQuorum(v.other) {
+		v.cosigned = v.other
 	}
 	return v, nil
 }

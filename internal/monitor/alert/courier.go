@@ -21,10 +21,7 @@ type Config struct {
 	Operators monitor.Operators
 	Link      func(first monitor.Event, count int) string // if set, returns the page that shows an alert's events
 	Warn      func(error)                                 // hears of each attempt that fails
-
-	// Now and After are the courier's only clock. By default they are those of package time.
-	Now   func() time.Time
-	After func(time.Duration) <-chan time.Time
+	Now       func() time.Time                            // by default time.Now
 }
 
 // Courier delivers either in the background, from Start to Finish, or in steps, by Deliver.
@@ -43,9 +40,6 @@ type Courier struct {
 func New(config Config) *Courier {
 	if config.Now == nil {
 		config.Now = time.Now
-	}
-	if config.After == nil {
-		config.After = time.After
 	}
 	c := &Courier{Config: config, finishing: make(chan struct{}), left: make([]error, len(config.Sinks))}
 	for _, sink := range c.Sinks {
@@ -79,7 +73,7 @@ func (c *Courier) serve(ctx context.Context, r *route, wake <-chan struct{}) err
 	for {
 		var timer <-chan time.Time
 		if next := r.deliver(ctx, finishing == nil); !next.IsZero() {
-			timer = c.After(next.Sub(c.Now()))
+			timer = time.After(next.Sub(c.Now()))
 		} else if finishing == nil {
 			return nil
 		}
