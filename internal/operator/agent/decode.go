@@ -53,7 +53,7 @@ func explain[Body any](err error) error {
 	var f fields
 	wrongType, _ := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
-	case errors.Is(err, errNotUTF8):
+	case api.HasCode(err, api.CodeBadRequest): // it is worded already
 		return err
 	case wrongType != nil && wrongType.Field != "":
 		want := cmp.Or(kindWords[wrongType.Type.Kind()], "a string")
@@ -84,7 +84,8 @@ func fieldNames[Body any]() string {
 	var names []string
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Body]()) {
 		if !field.Anonymous {
-			names = append(names, field.Tag.Get("json"))
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			names = append(names, name)
 		}
 	}
 	return strings.Join(names, ", ")

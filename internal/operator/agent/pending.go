@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -11,16 +12,32 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 )
 
-// Filter picks the pending calls that meet all of its fields. One that is given must not be empty, or an unset
+// Filter picks the pending calls that meet all of its fields. One that is given must not be empty or null, or an unset
 // variable in a script would widen a drop.
 type Filter struct {
 	All     bool    `json:"all"`
-	IDs     []int64 `json:"ids"`
-	State   *string `json:"state"`
-	Call    *string `json:"call"`
-	Hash    *string `json:"hash"`
-	Channel *string `json:"channel"`
-	Before  *string `json:"before"`
+	IDs     []int64 `json:"ids,omitzero"`
+	State   *string `json:"state,omitzero"`
+	Call    *string `json:"call,omitzero"`
+	Hash    *string `json:"hash,omitzero"`
+	Channel *string `json:"channel,omitzero"`
+	Before  *string `json:"before,omitzero"`
+}
+
+// UnmarshalJSON implements json.Unmarshaler, as the decoder takes null for a field that is left out.
+func (body *Filter) UnmarshalJSON(text []byte) error {
+	type plain Filter
+	var given map[string]any
+	if err := cmp.Or(newDecoder(text).Decode((*plain)(body)), json.Unmarshal(text, &given)); err != nil {
+		return err
+	}
+	var f fields
+	for name, value := range given {
+		if value == nil {
+			f.fail("%q is null: give it a value, or leave it out", name)
+		}
+	}
+	return f.err
 }
 
 // Texts returns the fields that take a text, by their names.
