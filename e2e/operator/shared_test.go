@@ -1,13 +1,17 @@
 package operator
 
 import (
+	"bytes"
 	"encoding/csv"
+	"io"
 	"net/http"
+	"net/http/httputil"
 	"net/url"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -117,4 +121,31 @@ func TestCrashGamesGoOnWhileTheLogIsAway(t *testing.T) {
 		return false
 	})
 	p.monitor(0, `"open_findings":0`)
+}
+
+func TestACrashGameWhoseRoundIsLoggedLateIsCalledOff(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	target, err := url.Parse(w.log.url)
+	must(t, err)
+	var delay sync.Once
+	slow := w.host(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		note, _ := io.ReadAll(r.In.Body) // the log refuses a part
+		r.Out.Body = io.NopCloser(bytes.NewReader(note))
+		if _, naming, found := strings.Cut(string(note), "\nround "); found {
+			round, _ := strconv.ParseUint(strings.Fields(naming)[1], 10, 64)
+			delay.Do(func() { time.Sleep(time.Until(beacontest.Local().Due(round))) })
+		}
+	}})
+	p := &player{world: w, casino: w.serve("casino", append(w.crashFlags(), "--url", slow)...)}
+	var queue []*client.Seed
+	testenv.Eventually(p, "the first game is revealed", func() bool {
+		queue = p.crashChannel()
+		return len(queue) > 0 && queue[0].Reveal != nil
+	})
+	if bets, counted := queue[0].Bets(); bets != 0 || !counted {
+		t.Errorf("it is revealed with %d bets", bets)
+	}
+	p.says(0, `"open_findings":0`, "monitor", "--once", "--json")
 }

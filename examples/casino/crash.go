@@ -173,6 +173,8 @@ func (g *crash) queueAnother(ctx context.Context) error {
 	}
 	return g.update(func(state *crashState) error {
 		state.Queue[last].Round, state.Queue[last].Due = draw.Round, draw.Due
+		// A slow log may have taken the round late, and to play it then would be a finding. Nobody has bet on it.
+		state.Queue[last].CalledOff = !time.Now().Before(draw.Due)
 		return nil
 	})
 }
