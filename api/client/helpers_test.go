@@ -3,6 +3,7 @@ package client_test
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"io"
 	"net/http"
 	"slices"
@@ -16,6 +17,12 @@ import (
 )
 
 var must = logtest.Must
+
+// TestMain runs more tests at once than there may be cores, as most of their time is a sender's pauses.
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // the command line is read later, and wins
+	m.Run()
+}
 
 // wire records a client's requests, and can stand in the log's way.
 type wire struct {

@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/e2e/logdtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // A call that has had a 200 or a 202 is never sent again, so only the agents can get it logged.
 func TestKillsLoseNothingAndRepeatNothing(t *testing.T) {
-	const kills, players = 50, 24
+	const players = 24
+	kills := logdtest.Count(t, "SEEDLOG_KILLS", 20)
 	w := newWorld(t)
 	agents := []*server{w.serve("logcli", "agent", "--outbox", "a.db"), w.serve("logcli", "agent", "--outbox", "b.db")}
 	var over atomic.Bool

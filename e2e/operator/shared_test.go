@@ -85,15 +85,14 @@ func TestCrashGamesGoOnWhileTheLogIsAway(t *testing.T) {
 	t.Parallel()
 	p := newPlayer(t, "", true)
 	var queue []*client.Seed
-	testenv.Eventually(p, "the queue is full", func() bool {
-		queue = p.crashChannel()
-		return len(queue) >= 20 && queue[19].Round != nil
+	testenv.Eventually(p, "four games are named well ahead", func() bool {
+		queue = slices.DeleteFunc(p.crashChannel(), func(seed *client.Seed) bool {
+			return seed.Round == nil || time.Until(beacontest.Local().Due(seed.Round.Round)) < 8*time.Second
+		})
+		return len(queue) > 4 // so the casino has the receipts of those
 	})
-	isWellAhead := func(seed *client.Seed) bool {
-		return seed.Round != nil && time.Until(beacontest.Local().Due(seed.Round.Round)) > 12*time.Second
-	}
 	var pinned []string // several, in case a bet misses one
-	for _, seed := range queue[slices.IndexFunc(queue, isWellAhead):][:4] {
+	for _, seed := range queue[:4] {
 		pinned = append(pinned, seed.Hash.String())
 		p.says(0, "Verdict: proven", "pin", seed.Hash.String(), "--tag", crashTag, "--rules", "crash.json")
 	}

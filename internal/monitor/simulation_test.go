@@ -29,7 +29,7 @@ const (
 )
 
 // simulation is 90 days of a log, in steps of an hour. One monitor looks at each step. Another runs
-// once a day, and just as the log comes back from an outage that it may not have seen.
+// every third day, and just as the log comes back from an outage that it may not have seen.
 type simulation struct {
 	*rand.Rand
 	t       *testing.T
@@ -38,8 +38,8 @@ type simulation struct {
 	hour    int
 	planned map[int][]func()
 
-	steady, daily *watcher
-	room          *chat
+	steady, seldom *watcher
+	room           *chat
 
 	cheats          map[cheat]bool
 	late            map[string]uint64
@@ -56,7 +56,7 @@ func newSimulation(t *testing.T, seed uint64) *simulation {
 		s.casinos = append(s.casinos, &simCasino{signer: s.fake.admit(name + ".example"), simulation: s})
 	}
 	bounded := func(c *monitor.Config) { c.MaxEvidence = evidenceBound }
-	s.steady, s.daily = s.fake.watch(s.fake.pausing(s.flushAgents), bounded), s.fake.watch(s.fake.pausing(s.flushAgents), bounded)
+	s.steady, s.seldom = s.fake.watch(s.fake.pausing(s.flushAgents), bounded), s.fake.watch(s.fake.pausing(s.flushAgents), bounded)
 	s.room = s.fake.newChat(s.steady)
 	return s
 }
@@ -118,7 +118,7 @@ func (s *simulation) beginOutage(hours int) {
 	s.outages++
 	s.after(hours, func() {
 		s.fake.down = false
-		s.run(s.daily)
+		s.run(s.seldom)
 		s.run(s.steady)
 		s.flushAgents()
 	})
@@ -126,7 +126,7 @@ func (s *simulation) beginOutage(hours int) {
 
 func (s *simulation) run(w *watcher) {
 	s.t.Helper()
-	if w == s.daily {
+	if w == s.seldom {
 		w.restart()
 	}
 	if err := w.CatchUp(s.t.Context()); err != nil && (!s.fake.down || !errors.Is(err, trust.ErrUnreachable)) {
@@ -151,8 +151,8 @@ func (s *simulation) step() {
 	}
 	s.run(s.steady)
 	s.room.Deliver(s.t.Context())
-	if s.hour%24 == 23 {
-		s.run(s.daily)
+	if s.hour%72 == 71 {
+		s.run(s.seldom)
 	}
 	s.mostHeld = max(s.mostHeld, s.steady.Held())
 	if size := s.steady.Status().EvidenceBytes; size > evidenceBound {
@@ -243,7 +243,7 @@ func TestNinetyDays(t *testing.T) {
 	}
 	s.run(s.steady)
 	s.demandEachCheatOnce(s.steady)
-	s.demandEachCheatOnce(s.daily)
+	s.demandEachCheatOnce(s.seldom)
 	s.demandFewAlerts()
 
 	evidenceSize, entries := bytesIn(t, s.steady.evidenceFolder()), int64(len(s.fake.leaves))
