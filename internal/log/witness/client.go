@@ -147,8 +147,9 @@ func cosignatureIn(signed []byte, witness trust.Witness) (cosignature, bool) {
 	if err != nil {
 		return cosignature{}, false
 	}
+	// After an empty line, a witness would sign more than the checkpoint, and its line would spoil everyone's.
 	checkpoint, err := trust.ParseCheckpoint(signed)
-	if err != nil {
+	if err != nil || opened.Text != checkpoint.Text() {
 		return cosignature{}, false
 	}
 	// After the key's id come the time and the signature. Encoding them anew gives the one form that clients take.
