@@ -12,7 +12,6 @@ import (
 	"github.com/seedlog/seedlog/internal/server"
 	"github.com/seedlog/seedlog/internal/server/datadir"
 	"github.com/seedlog/seedlog/internal/server/recovery"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // freezing is one run of logd freeze. A stopped log may be a rolled-back copy, in which a new entry is
@@ -60,18 +59,17 @@ func (f *freezing) freeze(ctx context.Context, job recovery.Job) (recovery.Summa
 	if err != nil {
 		return recovery.Summary{}, err
 	}
-	var summary recovery.Summary
 	switch {
 	case f.unlogged:
 		return recovery.Freeze(ctx, job, true)
 	case f.logged:
 		if _, err := recovery.Freeze(ctx, job, false); err != nil {
-			return summary, err
+			return recovery.Summary{}, err
 		}
 	case successor == nil && f.url == "" && !isServed(ctx, job.Folder):
 		return f.freezeUnlogged(ctx, job, errors.New("logd is not running"))
 	}
-	summary, err = f.sign(ctx, job, func(admin *server.Admin) error {
+	summary, err := f.sign(ctx, job, func(admin *server.Admin) error {
 		if err := admin.Freeze(ctx, successor); err != nil {
 			return err
 		}
@@ -84,8 +82,8 @@ func (f *freezing) freeze(ctx context.Context, job recovery.Job) (recovery.Summa
 	switch {
 	case err == nil:
 		return summary, nil
-	case f.logged: // its database must not be left open
-		_, notFrozen := recovery.Freeze(ctx, job, true)
+	case f.logged: // its database must not be left open, not even after an interrupt
+		_, notFrozen := recovery.Freeze(context.WithoutCancel(ctx), job, true)
 		return summary, errors.Join(err, notFrozen)
 	case successor == nil:
 		return f.freezeUnlogged(ctx, job, err)
@@ -149,18 +147,6 @@ func (f *freezing) successor(folder datadir.Options) (*api.Successor, error) {
 		return nil, fmt.Errorf("the first log line of %s must be the successor's, with another origin than this log's, and a URL", f.successorFile)
 	}
 	return &api.Successor{Key: next.Key, URL: next.URL}, nil
-}
-
-func readPolicy(cmd *cobra.Command, file string) (*trust.Policy, error) {
-	text, err := cli.ReadText(cmd, file, trust.MaxPolicySize)
-	if err != nil {
-		return nil, err
-	}
-	policy, err := trust.ParsePolicy(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
-	}
-	return policy, nil
 }
 
 func isServed(ctx context.Context, folder datadir.Options) bool {

@@ -34,6 +34,6 @@ func (a *app) healthCommand() *cobra.Command {
 			return cli.Printf(cmd, "ready\n")
 		},
 	}
-	cmd.Flags().StringVar(&url, "connect", "", "the `URL` of the running log (default: its policy's)")
+	connectFlag(cmd.Flags(), &url)
 	return cmd
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
@@ -27,10 +26,6 @@ type keyChange struct {
 	operator ledger.Operator
 	key      ledger.Key
 	fields   map[string]any // to print as JSON
-}
-
-func connectFlag(flags *pflag.FlagSet, url *string) {
-	flags.StringVar(url, "connect", "", "the `URL` of the running log (default: its policy's)")
 }
 
 // changeKey logs one statement about a key, and lets remark say what follows from it.

@@ -70,11 +70,6 @@ func (f *serveFlags) register(flags *pflag.FlagSet) {
 	flags.DurationVar(&http.ShutdownTimeout, "shutdown-timeout", http.ShutdownTimeout, "after that, the `time` for requests under way")
 }
 
-func witnessFlags(flags *pflag.FlagSet, witnesses *server.Witnesses) {
-	flags.StringSliceVar(&witnesses.List, "witness", nil, "make `VKEY@URL` a witness, in place of those in DATA/policy; may be repeated")
-	flags.UintVar(&witnesses.Quorum, "quorum", 0, "how many of those `witnesses` must cosign (default: more than half)")
-}
-
 // prepare checks the flags, and opens what they name.
 func (f *serveFlags) prepare() (err error) {
 	config := &f.config
