@@ -16,7 +16,6 @@ import (
 	"github.com/seedlog/seedlog/internal/log/sqlite"
 	"github.com/seedlog/seedlog/internal/platform/files"
 	"github.com/seedlog/seedlog/internal/platform/keys"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // The files of a data folder.
@@ -56,21 +55,6 @@ func (o Options) Shared() bool { return o.Database != "" }
 func (o Options) logKey() string { return cmp.Or(o.Key, o.Path(LogKeyFile)) }
 
 func (o Options) registrarKey() string { return cmp.Or(o.RegistrarKey, o.Path(RegistrarKeyFile)) }
-
-// Policy reads the folder's trust policy. Its first log is the folder's own.
-func (o Options) Policy() (policy *trust.Policy, text []byte, err error) {
-	text, err = os.ReadFile(o.Path(PolicyFile))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil, fmt.Errorf("%s holds no log: check --data, or create one with logd init", o.Dir)
-	} else if err != nil {
-		return nil, nil, err
-	}
-	policy, err = trust.ParsePolicy(text)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", o.Path(PolicyFile), err)
-	}
-	return policy, text, nil
-}
 
 // Signer loads the folder's key, which must be that of the log.
 func (o Options) Signer(ctx context.Context, key api.Key) (*keys.Signer, error) {

@@ -223,3 +223,12 @@ func TestAPublicLogIsCreatedOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestABadURLCreatesNoLog(t *testing.T) {
+	options := datadir.Options{Dir: t.TempDir()}
+	_, err := datadir.Create(t.Context(), options, datadir.Name{Origin: "log.example", URL: "https://log.example/my log"}, false)
+	storetest.Refused(t, err, "--url")
+	folder, err := datadir.Create(t.Context(), options, datadir.Name{Origin: "log.example", URL: "https://log.example/my-log"}, false)
+	must(t, err)
+	must(t, folder.Close())
+}

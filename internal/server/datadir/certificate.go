@@ -1,7 +1,6 @@
 package datadir
 
 import (
-	"bytes"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -9,21 +8,10 @@ import (
 	"os"
 
 	"github.com/seedlog/seedlog/internal/platform/files"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // certificateFile is a copy of the TLS certificate that logd last served.
 const certificateFile = "served.crt"
-
-// SetPolicy replaces the folder's policy.
-func (f *Folder) SetPolicy(text []byte) error {
-	policy, err := trust.ParsePolicy(text)
-	if err != nil || bytes.Equal(text, f.PolicyText) {
-		return err
-	}
-	f.Policy, f.PolicyText = policy, text
-	return files.Write(f.Path(PolicyFile), text, files.Public)
-}
 
 // KeepCertificate lets the folder's own commands trust the running log, whoever signed its certificate.
 func (f *Folder) KeepCertificate(leaf *x509.Certificate) error {
