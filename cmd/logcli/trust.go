@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -75,6 +76,9 @@ func (a *app) trust(cmd *cobra.Command, source string, flags trustFlags) error {
 	}
 	if flags.keys != nil {
 		err = checkKeys(present, policy, flags.keys)
+		if err == nil && fromURL {
+			err = checkWitnesses(present, policy)
+		}
 	} else if fromURL && !isConfirmed(cmd, policy) {
 		const declined = "not confirmed, so nothing was saved\nin a script, pass the key that you expect with --key"
 		err = errors.Join(errors.New(declined), dir.Decline(text))
@@ -160,6 +164,21 @@ func checkKeys(present, policy *trust.Policy, vkeys []string) error {
 	return nil
 }
 
+// checkWitnesses keeps a log from freeing itself of the user's witnesses unasked: its key does not vouch for them.
+func checkWitnesses(present, offer *trust.Policy) error {
+	var strangers []trust.Cosignature
+	for _, witness := range offer.Witnesses {
+		if !slices.ContainsFunc(present.Witnesses, func(known trust.Witness) bool { return known.VKey == witness.VKey }) {
+			strangers = append(strangers, trust.Cosignature{Witness: witness.Name})
+		}
+	}
+	if present.NeedsWitnesses() && offer.QuorumMet(strangers) {
+		return cli.Exit(cli.Failed, errors.New("the policy does without every witness of yours: nothing was saved\n"+
+			"to take it all the same, leave out --key and confirm it, or give it as a file"))
+	}
+	return nil
+}
+
 func isConfirmed(cmd *cobra.Command, policy *trust.Policy) bool {
 	for _, log := range policy.Logs {
 		cli.Notef(cmd, "the server says that its key is %s", log.Key)
@@ -174,7 +193,7 @@ func (a *app) printTrust(cmd *cobra.Command, policy *trust.Policy) error {
 	for _, log := range policy.Logs {
 		witnesses := "unwitnessed: the policy requires no cosignature"
 		if policy.NeedsWitnesses() {
-			witnesses = fmt.Sprintf("a quorum of %d listed witnesses must cosign", len(policy.Witnesses))
+			witnesses = "a quorum of its witnesses must cosign"
 		}
 		var err error
 		if a.json {
