@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/beacon/bls"
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/platform/textfile"
 	"github.com/seedlog/seedlog/internal/player"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -30,7 +31,7 @@ been altered, and 3 if the claim rests on its sender's word or on an absence tha
 		Args:    cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := cli.ReadText(cmd, args[0], int64(maxMiB)<<20)
-			if errors.Is(err, cli.ErrTooLarge) {
+			if errors.Is(err, textfile.ErrTooLarge) {
 				return fmt.Errorf("%w\nif it is, raise --max-size", err)
 			} else if err != nil {
 				return err

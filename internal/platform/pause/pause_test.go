@@ -20,3 +20,14 @@ func TestAsked(t *testing.T) {
 		}
 	})
 }
+
+func FuzzAsked(f *testing.F) {
+	f.Add("4294967296")
+	f.Add("Fri, 31 Dec 9999 23:59:00 GMT")
+	f.Add("Mon Jan  1 00:00:00 0001")
+	f.Fuzz(func(t *testing.T, header string) {
+		if got := Asked(header); got < 0 {
+			t.Errorf("%q asks for %v", header, got)
+		}
+	})
+}

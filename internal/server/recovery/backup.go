@@ -16,7 +16,7 @@ import (
 // Backup writes a checked copy of a log, which may be running, to a folder that is new or empty.
 // Whatever the log's store, the copy is a SQLite file, which no logd will serve.
 func Backup(ctx context.Context, job Job, dir string, withKeys bool) (Summary, error) {
-	if files, err := os.ReadDir(dir); len(files) > 0 {
+	if listing, err := os.ReadDir(dir); len(listing) > 0 {
 		return Summary{}, fmt.Errorf("%s is not empty, and a backup never writes over another: choose a new folder", dir)
 	} else if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return Summary{}, fmt.Errorf("%w: a backup is a folder, so choose a new one", err)
@@ -54,32 +54,14 @@ func (s *subject) backUp(ctx context.Context, path string) (_ Summary, err error
 		return Summary{}, err
 	}
 	defer func() { err = errors.Join(err, store.Close()) }()
-	copied, err := newTarget(ctx, store, s.key)
-	if err != nil {
-		return Summary{}, err
-	}
-	entries, err := s.newWalk(ctx, readStore(s.store))
+	copied, entries, err := s.copyTo(ctx, store, checkpoint)
 	if err != nil {
 		return Summary{}, err
 	}
 	defer entries.Close()
-	if err := copied.fill(ctx, entries, checkpoint); err != nil {
-		return Summary{}, err
-	}
-	if err := copied.fillEarly(ctx, entries, s.store, 0, stopAtDamage); err != nil {
-		return Summary{}, err
-	}
 	status := log.Status{Role: log.Backup, Frozen: head.Frozen, Standing: log.Standing{Refusal: head.Standing.Refusal}}
 	if err := copied.finish(ctx, checkpoint, head.Cosigned, status); err != nil {
 		return Summary{}, err
 	}
 	return summarise(checkpoint, log.Status{Frozen: head.Frozen || entries.IsFrozen()}), store.Flush(ctx)
-}
-
-// removeDatabase removes an unfinished copy.
-func removeDatabase(path string) (err error) {
-	for _, suffix := range databaseFiles {
-		err = errors.Join(err, os.RemoveAll(path+suffix))
-	}
-	return err
 }

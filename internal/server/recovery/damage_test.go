@@ -46,6 +46,7 @@ func flip(t *testing.T, path string, bit int) {
 }
 
 func TestFsckNamesTheDamage(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		running, w := place.Fill(t, 520)
 		must(t, running.SetCosigned(t.Context(), running.AddManifest(t)))
@@ -96,6 +97,7 @@ func TestFsckNamesTheDamage(t *testing.T) {
 }
 
 func TestRestoreNeedsNoBackupIfTheEntriesAreWhole(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, w := place.Fill(t, 9)
 	running.Stop()
@@ -105,6 +107,7 @@ func TestRestoreNeedsNoBackupIfTheEntriesAreWhole(t *testing.T) {
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		place.Start(t).Stop()
 		if place.Database != "" {
@@ -126,6 +129,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 // serves a wrong byte, never stops without a way out, and a restore always mends it.
 // SEEDLOG_FLIPS sets how many bits are tried.
 func TestAFlippedBit(t *testing.T) {
+	t.Parallel()
 	flips, err := strconv.Atoi(os.Getenv("SEEDLOG_FLIPS"))
 	if err != nil {
 		flips = 40

@@ -63,6 +63,7 @@ func wantEarly(t *testing.T, running *storetest.Running, want map[uint64]string)
 }
 
 func TestEarlyCheckpointsAreKeptAndGoWithTheLog(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		running, w := place.Fill(t, 3)
 		first := cosignLatest(t, running, "quick AAAAAAAA") + "— slow AAAAAAAC\n"
@@ -90,6 +91,7 @@ func TestEarlyCheckpointsAreKeptAndGoWithTheLog(t *testing.T) {
 }
 
 func TestADamagedEarlyCheckpointIsNeverServed(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		running, w := place.Fill(t, 3)
 		first := cosignLatest(t, running, "w AAAAAAAA")
@@ -114,6 +116,7 @@ func TestADamagedEarlyCheckpointIsNeverServed(t *testing.T) {
 }
 
 func TestManyEarlyEntriesComeInPages(t *testing.T) {
+	t.Parallel()
 	running, w := storetest.Place{Dir: t.TempDir()}.Fill(t, 2)
 	const size = 600
 	for range size - 2 {

@@ -37,6 +37,7 @@ func savedSize(t *testing.T, place storetest.Place) uint64 {
 }
 
 func TestFsckFindsAndReindexMendsEachFileOfTheIndex(t *testing.T) {
+	t.Parallel()
 	original := storetest.Place{Dir: t.TempDir()}
 	running, _ := original.Fill(t, 40)
 	running.Stop()
@@ -69,6 +70,7 @@ func TestFsckFindsAndReindexMendsEachFileOfTheIndex(t *testing.T) {
 }
 
 func TestARunningLogTakesANewIndexAtItsNextStart(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		running, _ := place.Fill(t, 40)
 		running.Stop()
@@ -102,6 +104,7 @@ func TestARunningLogTakesANewIndexAtItsNextStart(t *testing.T) {
 }
 
 func TestReplaysKeepTheirIndexBesideTheDataAndLeaveNothing(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, _ := place.Fill(t, 5)
 	running.Stop()
@@ -129,6 +132,7 @@ func TestReplaysKeepTheirIndexBesideTheDataAndLeaveNothing(t *testing.T) {
 }
 
 func TestRestoreAndMigrateLeaveAReadyIndex(t *testing.T) {
+	t.Parallel()
 	old := storetest.Place{Dir: t.TempDir()}
 	old.Fill(t, 30)
 	place := storetest.Place{Dir: t.TempDir()}

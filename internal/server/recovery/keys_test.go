@@ -12,6 +12,7 @@ import (
 )
 
 func TestRestoreLeavesAnOfflineKeyOffline(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, _ := place.Fill(t, 3)
 	backup := backUp(t, place, true)

@@ -20,6 +20,7 @@ import (
 )
 
 func TestLostManifestsAreMadeAgain(t *testing.T) {
+	t.Parallel()
 	old := storetest.Place{Dir: t.TempDir()}
 	running, w := old.Fill(t, 252)
 	backup := backUp(t, old, true)
@@ -61,6 +62,7 @@ func TestLostManifestsAreMadeAgain(t *testing.T) {
 }
 
 func TestARestoreSignsNoGuess(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, w := place.Fill(t, 5)
 	backup := backUp(t, place, false)
@@ -75,6 +77,7 @@ func TestARestoreSignsNoGuess(t *testing.T) {
 
 // Every receipt is in the restored log, and yet a player has seen one entry more.
 func TestARestoredLogAddsNothingUntilItGoesOnAsItHad(t *testing.T) {
+	t.Parallel()
 	old := storetest.Place{Dir: t.TempDir()}
 	running, w := old.Fill(t, 4)
 	repeat := w.Channel()()
@@ -116,6 +119,7 @@ func TestARestoredLogAddsNothingUntilItGoesOnAsItHad(t *testing.T) {
 }
 
 func TestAHeldLogTellsHowLongItsEntriesHaveWaited(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, w := place.Fill(t, 3)
 	running.AddManifest(t)

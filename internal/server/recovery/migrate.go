@@ -57,21 +57,11 @@ func Migrate(ctx context.Context, job Job, to string) (Summary, error) {
 		return Summary{}, err
 	}
 	defer store.Close()
-	copied, err := newTarget(ctx, store, s.key)
-	if err != nil {
-		return Summary{}, err
-	}
-	entries, err := s.newWalk(ctx, readStore(s.store))
+	copied, entries, err := s.copyTo(ctx, store, checkpoint)
 	if err != nil {
 		return Summary{}, err
 	}
 	defer entries.Close()
-	if err := copied.fill(ctx, entries, checkpoint); err != nil {
-		return Summary{}, err
-	}
-	if err := copied.fillEarly(ctx, entries, s.store, 0, stopAtDamage); err != nil {
-		return Summary{}, err
-	}
 	if err := retire(ctx, s.store, copied.head.Move, nil); err != nil {
 		return Summary{}, err
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/log"
+	"github.com/seedlog/seedlog/internal/platform/textfile"
 	"github.com/seedlog/seedlog/internal/tree/tiles"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -35,9 +35,13 @@ type receipts struct {
 	foreign int // of other logs, which are passed over
 }
 
+func newReceipts(key api.Key) *receipts {
+	return &receipts{key: key, entries: map[uint64][]byte{}, trees: map[signed]bool{}, signers: map[string]bool{}}
+}
+
 // readReceipts reads files, and the receipts in and below folders.
 func readReceipts(ctx context.Context, key api.Key, paths []string) (*receipts, error) {
-	r := &receipts{key: key, entries: map[uint64][]byte{}, trees: map[signed]bool{}, signers: map[string]bool{}}
+	r := newReceipts(key)
 	for _, root := range paths {
 		before := r.count
 		if err := r.addAll(ctx, root); err != nil {
@@ -83,16 +87,9 @@ func (r *receipts) addFile(path string) error {
 	return nil
 }
 
-// readHandedOver reads a receipt or a checkpoint.
+// readHandedOver reads a receipt or a checkpoint, and undoes what mail and editors do to its ends.
 func readHandedOver(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxReceiptSize))
-	// Mail and editors change these. The entry is in base64, and a signed checkpoint has none of them.
-	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	text, err := textfile.Read(path, maxReceiptSize)
 	return append(bytes.TrimSpace(text), '\n'), err
 }
 

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/log/storetest"
 	"github.com/seedlog/seedlog/internal/server/recovery"
@@ -26,6 +28,7 @@ func lostDisk(t *testing.T) (backup string, w *storetest.Workload) {
 }
 
 func TestReceiptsBringBackTheLostEntries(t *testing.T) {
+	t.Parallel()
 	backup, w := lostDisk(t)
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		restored, err := recovery.Restore(t.Context(), job(place), recovery.Sources{Backup: backup, Receipts: []string{w.HandOver(t, 240)}})
@@ -40,6 +43,7 @@ func TestReceiptsBringBackTheLostEntries(t *testing.T) {
 }
 
 func TestReceiptsThatCannotBeReachedForbidAnUnfreeze(t *testing.T) {
+	t.Parallel()
 	backup, w := lostDisk(t)
 	place := storetest.Place{Dir: t.TempDir()}
 	restored, err := recovery.Restore(t.Context(), job(place), recovery.Sources{Backup: backup})
@@ -66,6 +70,7 @@ func TestReceiptsThatCannotBeReachedForbidAnUnfreeze(t *testing.T) {
 }
 
 func TestAReceiptOfAnotherHistoryStopsARestore(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, w := place.Fill(t, 3)
 	running.Stop()
@@ -82,6 +87,7 @@ func TestAReceiptOfAnotherHistoryStopsARestore(t *testing.T) {
 }
 
 func TestReceiptsAsPeopleSendThem(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, w := place.Fill(t, 2)
 	backup := backUp(t, place, false)
@@ -89,12 +95,15 @@ func TestReceiptsAsPeopleSendThem(t *testing.T) {
 	clean := w.ReceiptsFrom(2)[0].Marshal()
 	_, stranger := storetest.Place{Dir: t.TempDir()}.Fill(t, 3)
 	foreign := bytes.Replace(clean, []byte("\n\n"+storetest.Origin), []byte("\n\nother.example"), 1)
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(clean)
+	must(t, err)
 
 	for name, c := range map[string]struct {
 		text    []byte
 		refusal string
 	}{
 		"from Windows":       {append([]byte("\ufeff"), bytes.ReplaceAll(clean, []byte("\n"), []byte("\r\n"))...), ""},
+		"from PowerShell":    {utf16, ""},
 		"no last newline":    {bytes.TrimSpace(clean), ""},
 		"cosigned":           {slices.Concat(clean, []byte("— stranger AAAAAAAAAAAA\n\n")), ""},
 		"cut short":          {clean[:len(clean)/2], "ask for it again"},
@@ -115,6 +124,7 @@ func TestReceiptsAsPeopleSendThem(t *testing.T) {
 }
 
 func TestARefusalStandsUntilARestoreMeetsIt(t *testing.T) {
+	t.Parallel()
 	backup, w := lostDisk(t)
 	place := storetest.Place{Dir: t.TempDir()}
 	_, err := recovery.Restore(t.Context(), job(place), recovery.Sources{Backup: backup})

@@ -82,6 +82,7 @@ func mirror(t *testing.T, running *storetest.Running) string {
 }
 
 func TestBackupAndFsckWhileServing(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		running, w := place.Fill(t, 300)
 		must(t, os.Remove(place.Folder().Path(datadir.LogKeyFile)))
@@ -112,6 +113,7 @@ func TestBackupAndFsckWhileServing(t *testing.T) {
 }
 
 func TestABackupCannotBeServed(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	place.Fill(t, 3)
 	backup := storetest.Place{Dir: backUp(t, place, true)}
@@ -124,6 +126,7 @@ func TestABackupCannotBeServed(t *testing.T) {
 }
 
 func TestRestoreCatchesUpFromAMirror(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, w := place.Fill(t, 270)
 	backup := backUp(t, place, false)
@@ -154,6 +157,7 @@ func TestRestoreCatchesUpFromAMirror(t *testing.T) {
 }
 
 func TestRestoreAfterACrashKeepsTheWriteAheadLog(t *testing.T) {
+	t.Parallel()
 	place, crashed := storetest.Place{Dir: t.TempDir()}, storetest.Place{Dir: t.TempDir()}
 	_, w := place.Fill(t, 9)
 	must(t, os.CopyFS(crashed.Dir, os.DirFS(place.Dir)))
@@ -166,6 +170,7 @@ func TestRestoreAfterACrashKeepsTheWriteAheadLog(t *testing.T) {
 }
 
 func TestRestoreKeepsCosignatures(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, w := place.Fill(t, 3)
 	private, public, err := note.GenerateKey(nil, "witness.example")
@@ -191,6 +196,7 @@ func TestRestoreKeepsCosignatures(t *testing.T) {
 }
 
 func TestRestoreTrustsNoMirror(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, _ := place.Fill(t, 5)
 	altered := mirror(t, running)
@@ -209,6 +215,7 @@ func TestRestoreTrustsNoMirror(t *testing.T) {
 }
 
 func TestRestoreRefusesAnotherHistory(t *testing.T) {
+	t.Parallel()
 	place := storetest.Place{Dir: t.TempDir()}
 	running, w := place.Fill(t, 5)
 	running.Stop()
@@ -223,6 +230,7 @@ func TestRestoreRefusesAnotherHistory(t *testing.T) {
 }
 
 func TestRestoreOnANewMachineIsFrozen(t *testing.T) {
+	t.Parallel()
 	old := storetest.Place{Dir: t.TempDir()}
 	running, w := old.Fill(t, 5)
 	backup := backUp(t, old, true)
@@ -243,6 +251,7 @@ func TestRestoreOnANewMachineIsFrozen(t *testing.T) {
 }
 
 func TestRestoreOnPostgres(t *testing.T) {
+	t.Parallel()
 	cluster := storetest.Cluster(t)
 	old := storetest.Place{Dir: t.TempDir(), Database: cluster.Database(t)}
 	running, w := old.Fill(t, 260)
@@ -271,6 +280,7 @@ func TestRestoreOnPostgres(t *testing.T) {
 }
 
 func TestFreeze(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		running, w := place.Fill(t, 2)
 		next := w.Channel()
@@ -296,6 +306,7 @@ func TestFreeze(t *testing.T) {
 }
 
 func TestMigrateThereAndBack(t *testing.T) {
+	t.Parallel()
 	first := storetest.Place{Dir: t.TempDir()}
 	running, w := first.Fill(t, 300)
 	latest, _ := running.Latest()
@@ -348,6 +359,7 @@ func TestMigrateThereAndBack(t *testing.T) {
 }
 
 func TestMigrateIsBrokenOff(t *testing.T) {
+	t.Parallel()
 	cluster := storetest.Cluster(t)
 	from := storetest.Place{Dir: t.TempDir(), Database: cluster.Database(t)}
 	running, w := from.Fill(t, 300)

@@ -39,6 +39,7 @@ func versionOf(t *testing.T, place storetest.Place) (version int, hasJournals bo
 }
 
 func TestOnlyAStartMigratesADatabase(t *testing.T) {
+	t.Parallel()
 	stored := filepath.Join(testenv.Root(t), "e2e", "formats", "testdata", "v1")
 	storetest.Each(t, func(t *testing.T, place storetest.Place) {
 		must(t, os.CopyFS(place.Dir, os.DirFS(filepath.Join(stored, "log"))))
