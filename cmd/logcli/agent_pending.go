@@ -71,6 +71,8 @@ func (f *pendingFlags) calls(cmd *cobra.Command) (calls pendingCalls, err error)
 	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		return calls, cli.Misuse(cmd, "%s", refusal.Message)
+	} else if err != nil {
+		return calls, err
 	}
 	calls.path, err = f.outbox.path()
 	switch {

@@ -2,11 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
-	"os"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,50 +11,7 @@ import (
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/verify/remote"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
-
-// vouchPatience keeps keygen from hanging on a machine that cannot reach the log.
-const vouchPatience = 10 * time.Second
-
-// vouchForNew has the operator's current key, if there is one at hand, vouch for a key that is not
-// admitted yet. The key is made by then, so a failure is only reported.
-func (a *app) vouchForNew(cmd *cobra.Command, key api.Key, current string) (vouched bool) {
-	if name, _ := parseName(os.Getenv("SEEDLOG_OPERATOR")); current == "" && name == key.Name {
-		current = os.Getenv("SEEDLOG_KEY")
-	}
-	if current == "" {
-		return false
-	}
-	receipt, err := a.vouchIfSuccessor(cmd, key, signerFlags{key.Name, current})
-	switch {
-	case err != nil:
-		cli.Notef(cmd, "%s has not vouched for this key: %v\nif this key is to replace that one, run: logcli vouch %s", current, err, key)
-	case receipt != nil:
-		cli.Notef(cmd, "%s vouched for this key in entry %d", current, receipt.Index)
-	}
-	return receipt != nil
-}
-
-// vouchIfSuccessor returns no receipt if the key is admitted already, or its name has no live key.
-func (a *app) vouchIfSuccessor(cmd *cobra.Command, key api.Key, current signerFlags) (*api.Receipt, error) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), vouchPatience)
-	defer cancel()
-	listed, err := a.keysOf(ctx, key.Name)
-	if errors.Is(err, trust.ErrNotLogged) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if _, admitted := listed.Key(key.ID()); admitted || !slices.ContainsFunc(listed.Keys, ledger.Key.IsLive) {
-		return nil, nil
-	}
-	operator, _, err := a.operator(cmd, current) // it may ask for a passphrase, which takes what time it takes
-	if err != nil {
-		return nil, err
-	}
-	return operator.Vouch(cmd.Context(), key)
-}
 
 func (a *app) keysOf(ctx context.Context, name string) (ledger.Operator, error) {
 	log, err := a.log()

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -49,21 +50,9 @@ if one has it. That proves "not logged", and never "not submitted".`,
 			if full {
 				kind, text = "bundle", seed.Proof()
 			}
-			if !toStdout(out) {
-				if err := os.WriteFile(out, text, 0o666); err != nil {
-					return err
-				}
-			}
-			switch {
-			case a.json:
-				return cli.PrintJSON(cmd, map[string]any{
-					"hash": seed.Hash, "operator": seed.Operator, "index": seed.Commit.Entry, "checkpoint": seed.Checkpoint, kind: string(text),
-				})
-			case toStdout(out):
-				return cli.Printf(cmd, "%s", text)
-			}
-			cli.Notef(cmd, "saved the %s for %s's commitment (entry %d) in %s", kind, seed.Operator, seed.Commit.Entry, out)
-			return nil
+			return a.deliver(cmd, out, text, map[string]any{
+				"hash": seed.Hash, "operator": seed.Operator, "index": seed.Commit.Entry, "checkpoint": seed.Checkpoint, kind: string(text),
+			}, fmt.Sprintf("the %s for %s's commitment (entry %d)", kind, seed.Operator, seed.Commit.Entry))
 		},
 	}
 	whoseFlags(cmd, &claim)
@@ -85,17 +74,22 @@ func (a *app) proveAbsent(cmd *cobra.Command, judge *verify.Judge, claim verify.
 	if err != nil {
 		return err
 	}
+	return a.deliver(cmd, out, append(text, '\n'), absence, fmt.Sprintf("the proof that %s was not logged as of %s", absence, words.When(asOf)))
+}
+
+// deliver saves a proof, or else prints it. Under --json it prints asJSON in either case.
+func (a *app) deliver(cmd *cobra.Command, out string, text []byte, asJSON any, what string) error {
 	if !toStdout(out) {
-		if err := os.WriteFile(out, append(text, '\n'), 0o666); err != nil {
+		if err := os.WriteFile(out, text, 0o666); err != nil {
 			return err
 		}
 	}
 	switch {
 	case a.json:
-		return cli.PrintJSON(cmd, absence)
+		return cli.PrintJSON(cmd, asJSON)
 	case toStdout(out):
-		return cli.Printf(cmd, "%s\n", text)
+		return cli.Printf(cmd, "%s", text)
 	}
-	cli.Notef(cmd, "saved the proof that %s was not logged as of %s in %s", absence, words.When(asOf), out)
+	cli.Notef(cmd, "saved %s in %s", what, out)
 	return nil
 }

@@ -96,26 +96,19 @@ func (a *app) printRulesRow(cmd *cobra.Command, rules *derive.Rules) error {
 func (a *app) rulesShowCommand() *cobra.Command {
 	var gameName string
 	var document bool
-	cmd := &cobra.Command{
+	cmd := a.onRules(&cobra.Command{
 		Use:   "show NAME|FILE|ID",
 		Short: "Describe rules in plain words",
 		Long:  "Describe built-in rules, a rules document, or the rules that a log holds under an id.",
 		Example: `  logcli rules show classic
   logcli rules show stake --game limbo
   logcli rules show classic --document > mine.json`,
-		Args:              cli.Args("the rules' name, file or id"),
-		ValidArgsFunction: completeRules,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			rules, err := a.anyRules(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			if document {
-				return a.printRulesDocument(cmd, rules)
-			}
-			return a.showRules(cmd, rules, gameName)
-		},
-	}
+	}, func(cmd *cobra.Command, rules *derive.Rules) error {
+		if document {
+			return a.printRulesDocument(cmd, rules)
+		}
+		return a.showRules(cmd, rules, gameName)
+	})
 	cmd.Flags().StringVar(&gameName, "game", "", "describe only this `GAME`")
 	cmd.Flags().BoolVar(&document, "document", false, "print the document itself, to start your own from; canonical with --json")
 	cmd.MarkFlagsMutuallyExclusive("game", "document")
@@ -175,8 +168,8 @@ func (a *app) showRules(cmd *cobra.Command, rules *derive.Rules, gameName string
 	if s.Unsafe != "" {
 		row("UNSAFE", s.Unsafe)
 	}
-	for paragraph := range strings.SplitSeq(s.Description, "\n\n") {
-		text += "\n" + strings.Join(wrapWords(paragraph, pageWidth), "\n") + "\n"
+	for line := range strings.SplitSeq("\n"+s.Description, "\n") {
+		text += labelled("", line)
 	}
 	return cli.Printf(cmd, "%s", text)
 }

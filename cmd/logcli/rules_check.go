@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) rulesLintCommand() *cobra.Command {
-	return &cobra.Command{
+	return a.onRules(&cobra.Command{
 		Use:   "lint NAME|FILE|ID",
 		Short: "Check rules for outcomes that leak or lean",
 		Long: `Check rules for outcomes that do not depend on the secret, for a key so long that HMAC
@@ -25,33 +25,27 @@ replaces it with the published hash, for biased draws, and more.
 
 The status is 1 for a finding that is unsafe or a warning, 0 for notes alone, and 2 for
 a document that is not valid.`,
-		Example:           "  logcli rules lint mine.json",
-		Args:              cli.Args("the rules' name, file or id"),
-		ValidArgsFunction: completeRules,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			rules, err := a.anyRules(cmd, args[0])
-			if err != nil {
-				return err
+		Example: "  logcli rules lint mine.json",
+	}, func(cmd *cobra.Command, rules *derive.Rules) error {
+		problems := append([]derive.Problem{}, rules.Lint()...)
+		status, text := cli.OK, ""
+		for _, problem := range problems {
+			text += labelled(fmt.Sprintf("%-9s", problem.Severity), problem.String())
+			if problem.Severity != derive.SeverityNote {
+				status = cli.Failed
 			}
-			problems := append([]derive.Problem{}, rules.Lint()...)
-			status, text := cli.OK, ""
-			for _, problem := range problems {
-				text += labelled(fmt.Sprintf("%-9s", problem.Severity), problem.String())
-				if problem.Severity != derive.SeverityNote {
-					status = cli.Failed
-				}
-			}
-			if status == cli.OK {
-				text += fmt.Sprintf("ok       %s has no fault that lint looks for\n", rules.Name())
-			}
-			if a.json {
-				err = cli.PrintJSON(cmd, map[string]any{"name": rules.Name(), "id": api.Hash(rules.ID()), "ok": status == cli.OK, "problems": problems})
-			} else {
-				err = cli.Printf(cmd, "%s", text)
-			}
-			return errors.Join(err, cli.Exit(status, nil))
-		},
-	}
+		}
+		if status == cli.OK {
+			text += fmt.Sprintf("ok       %s has no fault that lint looks for\n", rules.Name())
+		}
+		var err error
+		if a.json {
+			err = cli.PrintJSON(cmd, map[string]any{"name": rules.Name(), "id": api.Hash(rules.ID()), "ok": status == cli.OK, "problems": problems})
+		} else {
+			err = cli.Printf(cmd, "%s", text)
+		}
+		return errors.Join(err, cli.Exit(status, nil))
+	})
 }
 
 func (a *app) rulesDetectCommand() *cobra.Command {
@@ -138,18 +132,18 @@ func (a *app) printFits(cmd *cobra.Command, fits []derive.Fit) error {
 }
 
 func describeFit(fit derive.Fit) string {
-	words := []string{"--rules", fit.Game.Rules().Name(), "--game", fit.Game.Name()}
+	parts := []string{"--rules", fit.Game.Rules().Name(), "--game", fit.Game.Name()}
 	for _, name := range slices.Sorted(maps.Keys(fit.Params)) {
-		words = append(words, "--param", name+"="+fit.Params[name])
+		parts = append(parts, "--param", name+"="+fit.Params[name])
 	}
 	if fit.Salt != "" {
-		words = append(words, "--salt", fit.Salt)
+		parts = append(parts, "--salt", fit.Salt)
 	}
 	if fit.Shift != 0 {
-		words = append(words, fmt.Sprintf(" (with %+d on every nonce)", fit.Shift))
+		parts = append(parts, fmt.Sprintf(" (with %+d on every nonce)", fit.Shift))
 	}
 	if !fit.Game.Confirmed() {
-		words = append(words, " (unconfirmed)")
+		parts = append(parts, " (unconfirmed)")
 	}
-	return strings.Join(words, " ")
+	return strings.Join(parts, " ")
 }

@@ -34,6 +34,19 @@ func (a *app) anyRules(cmd *cobra.Command, text string) (*derive.Rules, error) {
 	return verify.RulesByID(cmd.Context(), log, id)
 }
 
+// onRules completes a command that acts on the rules in its argument.
+func (a *app) onRules(cmd *cobra.Command, act func(*cobra.Command, *derive.Rules) error) *cobra.Command {
+	cmd.Args, cmd.ValidArgsFunction = cli.Args("the rules' name, file or id"), completeRules
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		rules, err := a.anyRules(cmd, args[0])
+		if err != nil {
+			return err
+		}
+		return act(cmd, rules)
+	}
+	return cmd
+}
+
 // completeRules offers the built-in names, and files.
 func completeRules(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 	return derive.BuiltinNames(), cobra.ShellCompDirectiveDefault

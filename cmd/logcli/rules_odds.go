@@ -9,13 +9,12 @@ import (
 	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/platform/cli"
-	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 func (a *app) rulesOddsCommand() *cobra.Command {
 	var gameName, target string
 	var params []string
-	cmd := &cobra.Command{
+	cmd := a.onRules(&cobra.Command{
 		Use:   "odds NAME|FILE|ID",
 		Short: "Work out a game's return to the player",
 		Long: `Work out how much of each stake a game pays back in the long run, from its formula and its
@@ -27,36 +26,29 @@ Video poker is played with the best holds.`,
 		Example: `  logcli rules odds stake --game limbo --target 2
   logcli rules odds stake --game plinko --param rows=16 --param risk=high
   logcli rules odds stake --game mines --param mines=3 --param picks=5`,
-		Args:              cli.Args("the rules' name, file or id"),
-		ValidArgsFunction: completeRules,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			rules, err := a.anyRules(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			game, err := rules.Game(gameName)
-			if errors.Is(err, derive.ErrSeveralGames) {
-				return missingFlag("game", err.Error())
-			} else if err != nil {
-				return err
-			}
-			if target != "" {
-				params = append(params, "target="+target)
-			}
-			settings, err := derive.ParseParams(params)
-			if err != nil {
-				return err
-			}
-			report, err := casino.OddsOf(game, casino.PayTable(game), settings)
-			if err != nil {
-				return withOddsFlag(err)
-			}
-			if a.json {
-				return cli.PrintJSON(cmd, report)
-			}
-			return cli.Printf(cmd, "%s", describeOdds(report))
-		},
-	}
+	}, func(cmd *cobra.Command, rules *derive.Rules) error {
+		game, err := rules.Game(gameName)
+		if errors.Is(err, derive.ErrSeveralGames) {
+			return missingFlag("game", err.Error())
+		} else if err != nil {
+			return err
+		}
+		if target != "" {
+			params = append(params, "target="+target)
+		}
+		settings, err := derive.ParseParams(params)
+		if err != nil {
+			return err
+		}
+		report, err := casino.OddsOf(game, casino.PayTable(game), settings)
+		if err != nil {
+			return withOddsFlag(err)
+		}
+		if a.json {
+			return cli.PrintJSON(cmd, report)
+		}
+		return cli.Printf(cmd, "%s", describeOdds(report))
+	})
 	cmd.Flags().StringVar(&gameName, "game", "", "the `GAME`, where the rules have several")
 	cmd.Flags().StringVar(&target, "target", "", "the multiplier `X` to cash out at, or the line in dice")
 	cmd.Flags().StringArrayVar(&params, "param", nil, "a setting or a choice as `NAME=VALUE`, such as risk=low; may be repeated")
@@ -87,6 +79,6 @@ func withOddsFlag(err error) error {
 }
 
 func describeOdds(odds *casino.Odds) (text string) {
-	odds.Describe(func(label, value string) { text += labelled(fmt.Sprintf("%-12s", label), words.Safe(value)) })
+	odds.Describe(func(label, value string) { text += labelled(fmt.Sprintf("%-12s", label), value) })
 	return text
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/seedlog/seedlog/api/client"
-	"github.com/seedlog/seedlog/internal/platform/cli"
 	"github.com/seedlog/seedlog/internal/platform/keys"
 )
 
@@ -61,52 +60,4 @@ func (a *app) operatorRules(cmd *cobra.Command, text string) (*client.Rules, err
 		return nil, err
 	}
 	return client.ParseRules(rules.Document())
-}
-
-func (a *app) keygenCommand() *cobra.Command {
-	var out, from, voucher string
-	var encrypt bool
-	cmd := &cobra.Command{
-		Use:   "keygen NAME",
-		Short: "Make an operator's signing key",
-		Long: `Make an Ed25519 key in a file that only you can read, and print its verifier key. Give that to the
-log's registrar. With --from it prints the verifier key of a key that exists, as in a key service.
-
-To change keys, run it with your current key in $SEEDLOG_KEY or --key: that key then vouches for the
-new one in the log, which is what makes the new key yours.`,
-		Example: `  logcli keygen casino.example --out casino.key
-  logcli keygen casino.example --from hashivault://seedlog`,
-		Args: cli.Args("NAME"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			name, err := parseName(args[0])
-			if err != nil {
-				return err
-			}
-			signer := &keys.Signer{}
-			if from != "" {
-				signer, err = keys.Load(cmd.Context(), from, name)
-			} else {
-				out = cmp.Or(out, name+".key")
-				signer.Key, err = keys.Generate(out, name, encrypt)
-				if err == nil {
-					cli.Notef(cmd, "wrote the private key to %s", out)
-				}
-			}
-			if err != nil {
-				return err
-			}
-			vouched := a.vouchForNew(cmd, signer.Key, voucher)
-			if a.json {
-				return cli.PrintJSON(cmd, map[string]any{"name": name, "vkey": signer.Key, "key": cmp.Or(from, out), "vouched": vouched})
-			}
-			return cli.Printf(cmd, "%s\n", signer.Key)
-		},
-	}
-	cmd.Flags().StringVarP(&out, "out", "o", "", "the `FILE` for the private key (default NAME.key)")
-	cmd.Flags().BoolVar(&encrypt, "encrypt", false, "encrypt the file with a passphrase, from $"+keys.PassphraseVariable+" or the terminal")
-	cmd.Flags().StringVar(&from, "from", "", "make no key, and use this `KEY`")
-	cmd.Flags().StringVar(&voucher, "key", "", "your current `KEY`, to vouch for the new one ($SEEDLOG_KEY, if NAME is $SEEDLOG_OPERATOR)")
-	cmd.MarkFlagsMutuallyExclusive("from", "out")
-	cmd.MarkFlagsMutuallyExclusive("from", "encrypt")
-	return cmd
 }

@@ -27,9 +27,9 @@ func wrapWords(text string, width int) (lines []string) {
 	return lines
 }
 
-// labelled sets a paragraph beside its label.
+// labelled sets a paragraph of foreign text beside its label.
 func labelled(label, text string) string {
-	return label + strings.Join(wrapWords(text, pageWidth-len(label)), "\n"+strings.Repeat(" ", len(label))) + "\n"
+	return label + strings.Join(wrapWords(words.Safe(text), pageWidth-len(label)), "\n"+strings.Repeat(" ", len(label))) + "\n"
 }
 
 // wrap breaks foreign text into lines, but never within a command that the reader may want to copy.
