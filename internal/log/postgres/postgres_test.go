@@ -4,6 +4,7 @@ package postgres_test
 
 import (
 	"errors"
+	"flag"
 	"net"
 	"strings"
 	"testing"
@@ -19,7 +20,10 @@ import (
 
 // What both stores do alike is tested in the package above.
 
-func TestMain(m *testing.M) { storetest.Main(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // they mostly wait for time-outs; the command line still wins
+	storetest.Main(m)
+}
 
 var must = storetest.Must
 

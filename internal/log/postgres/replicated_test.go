@@ -39,45 +39,50 @@ var brokenWaits = map[string]func(*pgtest.Cluster) error{
 
 func TestAHeadIsWithheldUntilTheStandbyHasIt(t *testing.T) {
 	t.Parallel()
+	testBrokenWaits(t, false, "time-out", "cancel", "terminate", "restart")
+}
+
+// After a restart, PgBouncer would refuse clients for 15 s.
+func TestAHeadIsWithheldBehindAPooler(t *testing.T) {
+	t.Parallel()
+	testBrokenWaits(t, true, "time-out", "cancel", "terminate")
+}
+
+func testBrokenWaits(t *testing.T, isPooled bool, names ...string) {
 	pair := pgtest.StartPair(t)
-	for name, breakWait := range brokenWaits {
-		for _, way := range []string{"direct", "pooled"} {
-			if way == "pooled" && name == "restart" { // PgBouncer would refuse clients for the next 15 s
-				continue
+	for _, name := range names {
+		passed := t.Run(name, func(t *testing.T) {
+			url := pair.Primary.Database(t) + "&client_min_messages=error"
+			if isPooled {
+				url = pair.Primary.Pooled(t, url)
 			}
-			passed := t.Run(name+" "+way, func(t *testing.T) {
-				url := pair.Primary.Database(t) + "&client_min_messages=error"
-				if way == "pooled" {
-					url = pair.Primary.Pooled(t, url)
-				}
-				writer, follower := created(t, url), open(t, url)
-				holds(t, writer, "empty")
-				holds(t, follower, "empty")
-				must(t, pair.Standby.Crash())
-				holds(t, follower, "empty")
+			writer, follower := created(t, url), open(t, url)
+			holds(t, writer, "empty")
+			holds(t, follower, "empty")
+			must(t, pair.Standby.Crash())
+			holds(t, follower, "empty")
 
-				outcome := make(chan error)
-				go func() { outcome <- write(t, writer, "unreplicated", func() {}) }()
-				must(t, pair.Primary.Await("EXISTS (SELECT "+waitsForStandby+")"))
-				must(t, breakWait(pair.Primary))
-				if err := <-outcome; !errors.Is(err, log.ErrUnreachable) {
-					t.Errorf("the commit gave %v", err)
-				}
-				must(t, pair.Primary.Await("NOT EXISTS (SELECT "+waitsForStandby+")"))
-				stores := []log.Store{writer, follower, open(t, url)}
-				for _, store := range stores {
-					withholds(t, store)
-				}
-
-				must(t, pair.Standby.Resume())
-				must(t, pair.AwaitStandby())
-				for _, store := range stores {
-					holds(t, store, "unreplicated")
-				}
-			})
-			if !passed {
-				return // the standby may be down, and the next case would wait for it
+			outcome := make(chan error)
+			go func() { outcome <- write(t, writer, "unreplicated", func() {}) }()
+			must(t, pair.Primary.Await("EXISTS (SELECT "+waitsForStandby+")"))
+			must(t, brokenWaits[name](pair.Primary))
+			if err := <-outcome; !errors.Is(err, log.ErrUnreachable) {
+				t.Errorf("the commit gave %v", err)
 			}
+			must(t, pair.Primary.Await("NOT EXISTS (SELECT "+waitsForStandby+")"))
+			stores := []log.Store{writer, follower, open(t, url)}
+			for _, store := range stores {
+				withholds(t, store)
+			}
+
+			must(t, pair.Standby.Resume())
+			must(t, pair.AwaitStandby())
+			for _, store := range stores {
+				holds(t, store, "unreplicated")
+			}
+		})
+		if !passed {
+			return // the standby may be down, and the next case would wait for it
 		}
 	}
 }
