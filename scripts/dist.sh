@@ -19,7 +19,8 @@ for target in ${TARGETS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windo
     -ldflags "-s -w -X github.com/seedlog/seedlog/internal/platform/release.version=$version" ./cmd/logd ./cmd/logcli
   cp -R LICENSE README.md CHANGELOG.md docs "dist/$name/"
   cp "dist/$page" "dist/$name/seedlog-verifier.html"
-  cp --parents api/openapi.yaml api/fairness/*.js examples/node/*.mjs examples/python/*.py "dist/$name/"
+  cp --parents api/openapi.yaml api/fairness/*.js examples/node/*.mjs examples/python/*.py \
+    deploy/*.yml deploy/*.service deploy/nginx/* "dist/$name/"
   (
     cd dist
     chmod -R u=rwX,go=rX "$name"
