@@ -116,6 +116,24 @@ func TestACopycatDoesNotSmearTheFirst(t *testing.T) {
 	get(t, fmt.Sprint(l.URL, "/entry/", revealed.Index), nil).has(200).lacks("mismatch")
 }
 
+// FuzzSearch demands that a search finds a page that exists, or says that there is none.
+func FuzzSearch(f *testing.F) {
+	l := logtest.Start(f)
+	casino := l.Admit("casino.example")
+	for _, text := range []string{"", "entry #1", "18446744073709551616", "CASINO.example", "../policy", casino.Publish("classic").String()} {
+		f.Add(text)
+	}
+	found := regexp.MustCompile(`^/(entry|operator|rules)/[^/]+$`)
+	f.Fuzz(func(t *testing.T, text string) {
+		page := get(t, l.URL+"/search", url.Values{"q": {text[:min(len(text), 1000)]}})
+		if page.address.Path == "/search" {
+			page.has(404)
+		} else if !found.MatchString(page.has(200).address.Path) {
+			t.Errorf("%q led to %s", text, page.address)
+		}
+	})
+}
+
 func TestSearchNeverRepeatsWhatItDoesNotKnow(t *testing.T) {
 	l := logtest.Start(t)
 	casino := l.Admit("casino.example")

@@ -38,9 +38,7 @@ func pageOf[T any](all []T, from uint64) (items []T, beside pager) {
 type operatorRow struct{ ledger.Operator }
 
 // HasKey reports whether the operator can still sign.
-func (r operatorRow) HasKey() bool {
-	return slices.ContainsFunc(r.Keys, func(key ledger.Key) bool { return key.Revoked == nil })
-}
+func (r operatorRow) HasKey() bool { return slices.ContainsFunc(r.Keys, ledger.Key.IsLive) }
 
 func (x *explorer) operators(c echo.Context) (*page, error) {
 	from, err := numberParam(c, "from", 0)

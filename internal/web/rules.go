@@ -45,8 +45,9 @@ func (x *explorer) describe(published *api.Statement) *rulesView {
 	}
 	view.Seed, view.Unsafe = rules.DescribeSeed(), rules.Unsafe()
 	for _, name := range rules.Games() {
-		game, _ := rules.Game(name) // the rules have named it
-		lines := strings.Split(strings.TrimPrefix(game.Describe(), name+": "), "\n")
+		game, _ := rules.Game(name)                             // the rules have named it
+		_, description, _ := strings.Cut(game.Describe(), ": ") // after its title
+		lines := strings.Split(description, "\n")
 		view.Games = append(view.Games, gameView{name, lines[0], lines[1:], rules.IsBuiltin() && !game.Confirmed()})
 		view.HasPayTables = view.HasPayTables || game.PayTable() != nil
 	}

@@ -31,13 +31,6 @@ const (
 	driftDivisor = 2000
 )
 
-// Machine is the clocks of a machine.
-type Machine struct {
-	Wall   func() time.Time
-	Uptime func() time.Duration
-	Boot   string // uptimes can be compared only under the same one
-}
-
 // Guard decides whether the wall clock can be believed. It is safe for concurrent use.
 type Guard struct {
 	machine  Machine
