@@ -2,10 +2,7 @@ package records
 
 import (
 	"errors"
-	"strings"
 )
-
-const maxTitleLines = 50 // above the header
 
 func readCSV(head string, text *chunks, options Options, sink Sink) error {
 	l := newLines(head, text)
@@ -17,12 +14,10 @@ func readCSV(head string, text *chunks, options Options, sink Sink) error {
 	if err != nil {
 		return err
 	}
-	for _, title := range l.ahead[:at] {
-		table.readTitle(title, d, options.Columns)
-	}
 	if err := table.checkColumns(); err != nil {
 		return err
 	}
+	table.readAbove(l.ahead[:at], d)
 	l.skip(at + 1)
 
 	// Cutting text into cells takes as long as reading the cells, so it gets a core of its own.
@@ -52,34 +47,6 @@ func readCSV(head string, text *chunks, options Options, sink Sink) error {
 	}
 	table.Close()
 	return l.err
-}
-
-// findHeader returns the line near the top that names the most fields, and at least two.
-func findHeader(l *lines, columns Columns) (at int, best dialect, header []string) {
-	most := 1
-	for i := range maxTitleLines {
-		line, _ := l.peek(i)
-		for _, separator := range []byte(",;\t|") {
-			mark := string(separator)
-			d := dialect{separator: separator, spaced: strings.Count(line, mark+" ") >= strings.Count(strings.TrimRight(line, mark), mark)}
-			cells, ok := d.split(nil, line)
-			if named := len(columns.find(cells)); ok && named > most {
-				most, at, best, header = named, i, d, cells
-			}
-		}
-	}
-	return at, best, header
-}
-
-// readTitle takes a seed from a line above the header, such as "Client seed,abc".
-func (t *Table) readTitle(line string, d dialect, columns Columns) {
-	cells, _ := d.split(nil, line)
-	if len(cells) < 2 {
-		return
-	}
-	if m, known := columns.meaning(cells[0]); known && m.field <= Salt {
-		t.defaults = append(t.defaults, fieldValue{m.field, cells[1]})
-	}
 }
 
 // checkColumns refuses a file whose every row would fail for one and the same reason.

@@ -89,7 +89,7 @@ func plainDecimal(text string) (value float64, places int, ok bool) {
 }
 
 var (
-	groupedWhole = regexp.MustCompile(`^[1-9][0-9]{0,2}([.,'\pZ][0-9]{3})+$`)
+	groupedWhole = regexp.MustCompile(`^[1-9][0-9]{0,2}((\.[0-9]{3})+|(,[0-9]{3})+|(['\pZ][0-9]{3})+)$`)
 	zeroDecimals = regexp.MustCompile(`[.,]0+$`)
 )
 
@@ -107,10 +107,12 @@ func (n *numbers) readWhole(text string) (uint64, bool) {
 		}
 		grouped = (zeros[0] == ',') == n.sawPoint
 	}
+	if !grouped && zeros != "" {
+		text = strings.TrimSuffix(text, zeros)
+		grouped = groupedWhole.MatchString(text) && !strings.Contains(text, zeros[:1])
+	}
 	if grouped {
 		text = words.Fold(text)
-	} else {
-		text = strings.TrimSuffix(text, zeros)
 	}
 	whole, err = strconv.ParseUint(text, 10, 64)
 	return whole, err == nil

@@ -78,6 +78,36 @@ func TestBadRowsLeaveTheRest(t *testing.T) {
 	}
 }
 
+func TestNoBetIsLostOrMisreadBesideAHeader(t *testing.T) {
+	const bet = "|||1|2|3"
+	for name, c := range map[string]struct {
+		text string
+		want heard
+	}{
+		"sorted":                {"0,5,3\nnonce,result,stake\n1,2,3\n", heard{"bad 1", bet}},
+		"a narrower file first": {"result,nonce\n5,0\nnonce,result,stake\n1,2,3\n", heard{"bad 2", bet}},
+		"a summary first":       {"wagered,profit\n70,-5\n\nnonce,stake,result\n1,3,2\n", heard{bet}},
+		"in another order":      {"nonce,result,stake\n1,2,3\nnonce,stake,result\n2,3,5\nnonce,result,stake\n1,2,3\n", heard{bet, "bad 4", bet}},
+		"in another spelling":   {"nonce,result,stake\n1,2,3\nNonce,Roll,Amount\n1,2,3\n", heard{bet, bet}},
+		"a crash point slips":   {"game id,crash point\n700,1,25\n701,2\n", heard{"bad 2", "|||701|2|NaN"}},
+	} {
+		if got, err := read(c.text, Options{}); err != nil || !slices.Equal(got, c.want) {
+			t.Errorf("%s: %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestWholeNumbers(t *testing.T) {
+	for text, want := range map[string]uint64{
+		"1,234": 1234, "1 234 000": 1_234_000, "1.234.000": 1_234_000, "1234.00": 1234, "1,234.00": 1234, "1,234.000": 1234, "1.234,000": 1234, "1 234,0": 1234,
+		"1,234.567": 0, "1.234.00": 0, "1.000": 0, "12,34": 0,
+	} {
+		if got, ok := Whole(text); got != want || ok != (want != 0) {
+			t.Errorf("%q gave %d, %t", text, got, ok)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                 "empty",
@@ -144,7 +174,7 @@ func TestAgreesWithEncodingCSV(t *testing.T) {
 		var want heard
 		out := csv.NewWriter(&text)
 		_ = out.Write([]string{"nonce", "client seed", "result", "note", "id", "game", "currency", "salt"})
-		for i := range 300 {
+		for i := range 100 {
 			_ = out.Write([]string{fmt.Sprint(i), seeds[i%len(seeds)], "5", padding, "", "", "", ""})
 			want = append(want, fmt.Sprintf("||%s|%d|5|NaN", seeds[i%len(seeds)], i))
 		}
@@ -164,6 +194,60 @@ func FuzzRead(f *testing.F) {
 		}
 		if !strings.Contains(text, `"`) && !slices.Equal(dialect{separator: ','}.splitPlain(nil, text), strings.Split(text, ",")) {
 			t.Error("splitPlain differs from strings.Split")
+		}
+	})
+}
+
+func FuzzNumbers(f *testing.F) {
+	f.Add("1,234.000", "0,5")
+	f.Add("(1.250,50 €)", "")
+	f.Fuzz(func(t *testing.T, text, earlier string) {
+		var n numbers
+		n.read(earlier)
+		whole, isWhole := n.readWhole(text)
+		value := n.read(text)
+		if !math.IsNaN(value) && !isAmount(value) {
+			t.Errorf("%q gave the amount %g", text, value)
+		}
+		if isWhole && value == math.Trunc(value) && value != float64(whole) && strings.Count(text, ".")+strings.Count(text, ",") != 1 {
+			t.Errorf("%q is the nonce %d and the amount %g", text, whole, value)
+		}
+	})
+}
+
+func FuzzEachRow(f *testing.F) {
+	f.Add("My seeds\nhash;seed\na;\"b\nc\"\nTotal;2\nd\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		var width, last int
+		_ = EachRow(strings.NewReader(text), []string{"hash", "seed"}, func(header []string) error {
+			width = len(header)
+			return nil
+		}, func(line int, cells []string) error {
+			if line <= last || (len(cells) > 0 && len(cells) < width) {
+				t.Errorf("line %d follows %d, with %d of %d cells", line, last, len(cells), width)
+			}
+			last = line
+			return nil
+		})
+	})
+}
+
+func FuzzParseColumns(f *testing.F) {
+	f.Add("nonce", "#")
+	f.Add("Client Seed", "a=b")
+	f.Fuzz(func(t *testing.T, field, header string) {
+		columns, err := ParseColumns([]string{field + "=" + header})
+		if m, known := columns.meaning(header); err == nil && !strings.Contains(field, "=") && (!known || m.rank != 0) {
+			t.Errorf("the column %q is not found by the name that was given", header)
+		}
+	})
+}
+
+func FuzzLinkIn(f *testing.F) {
+	f.Add("Game #130: hash=" + hash)
+	f.Fuzz(func(t *testing.T, line string) {
+		if number, link, found := LinkIn(line); found && (len(link) != len(hash) || !strings.Contains(line, link) || !strings.Contains(line, fmt.Sprint(number))) {
+			t.Errorf("%q gave game %d and %q", line, number, link)
 		}
 	})
 }

@@ -17,9 +17,13 @@ const DerivedColumn = "derived_result"
 type Table struct {
 	builder
 	header  []string
-	columns []column
+	columns []column // the best for each field
 	named   [fieldCount]bool
 	senses  senses
+
+	usersNames Columns
+	found      []column // all that the header names, in its order
+	isAstray   bool     // the latest header is not the table's own
 
 	names   []*name // of every column
 	left    []int   // the columns that hold no field
@@ -27,23 +31,16 @@ type Table struct {
 	members []member // of the current row, for the layout
 }
 
-type column struct {
-	meaning
-	index int
-}
-
 // NewTable prepares for rows with that header.
 func NewTable(header []string, options Options, sink Sink) (*Table, error) {
 	if slices.Contains(header, DerivedColumn) {
 		return nil, ErrOwnOutput
 	}
-	t := &Table{builder: newBuilder(options, sink), header: slices.Clone(header)}
+	t := &Table{builder: newBuilder(options, sink), header: slices.Clone(header), usersNames: options.Columns, found: options.Columns.find(header)}
 	for strings.TrimSpace(t.header[len(t.header)-1]) == "" && len(t.header) > 1 {
 		t.header = t.header[:len(t.header)-1]
 	}
-	found := options.Columns.find(header)
-	slices.SortStableFunc(found, func(a, b column) int { return a.rank - b.rank })
-	for _, c := range found {
+	for _, c := range slices.SortedStableFunc(slices.Values(t.found), func(a, b column) int { return a.rank - b.rank }) {
 		first := slices.IndexFunc(t.columns, func(other column) bool { return other.field == c.field })
 		if first < 0 {
 			t.columns, t.named[c.field] = append(t.columns, c), true
@@ -78,29 +75,24 @@ func (t *Table) nameColumns() {
 // Close tells the sink which columns were read.
 func (t *Table) Close() { t.sink.Columns(t.usage.sum()) }
 
-func (c Columns) find(header []string) (found []column) {
-	for i, name := range header {
-		if m, known := c.meaning(name); known {
-			found = append(found, column{m, i})
-		}
-	}
-	return found
-}
-
 // Row reads one row, unless it is decoration: a blank line, a rule, units, a total or the header again.
 func (t *Table) Row(line int, cells []string) {
 	r := row{senses: t.senses}
-	for _, c := range t.columns {
-		if c.index < len(cells) {
-			r.cells[c.field] = cells[c.index]
-		}
-	}
-	if nonce := r.cells[Nonce]; (nonce == "" || !isDigit(nonce[0]) || len(r.cells[Hash]) < 64) && t.isDecoration(cells, &r) {
+	r.fill(cells, t.columns)
+	isPlainBet := r.cells[Nonce] != "" && isDigit(r.cells[Nonce][0]) && len(r.cells[Hash]) >= 64
+	if !isPlainBet && (t.passHeader(cells) || t.isDecoration(cells, &r)) {
 		return
+	}
+	if t.isAstray {
+		t.sink.BadRow(line, "it stands under a second header with other columns: save each table as a file of its own")
+		return
+	}
+	if t.layout != nil {
+		t.readLayout(&r, cells)
 	}
 	// Where cells have slipped, a value would be read as another field. Rows without seeds, which
 	// some programs write wider than their header, come to no harm.
-	if len(cells) != len(t.header) && (t.named[Hash] || t.named[ServerSeed] || t.named[Nonce]) && t.hasSlipped(cells) {
+	if len(cells) != len(t.header) && t.hasSlipped(cells) && (t.named[Hash] || t.named[ServerSeed] || t.named[Nonce] || r.hasSeedData()) {
 		t.sink.BadRow(line, fmt.Sprintf("it has %d cells, and the header has %d", len(cells), len(t.header)))
 		return
 	}
@@ -109,10 +101,15 @@ func (t *Table) Row(line int, cells []string) {
 			t.names[i].inspect(cells[i])
 		}
 	}
-	if t.layout != nil {
-		t.readLayout(&r, cells)
-	}
 	t.emit(line, &r)
+}
+
+func (r *row) fill(cells []string, columns []column) {
+	for _, c := range columns {
+		if c.index < len(cells) {
+			r.cells[c.field] = cells[c.index]
+		}
+	}
 }
 
 func (t *Table) readLayout(r *row, cells []string) {

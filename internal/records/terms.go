@@ -14,24 +14,28 @@ import (
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
+// amount returns NaN for a cell that is blank, and for one that cannot be read, which it notes.
+func (b *builder) amount(r *row, field Field) float64 {
+	text := r.text(field)
+	if text == "" {
+		return math.NaN()
+	}
+	value := b.read(text)
+	if math.IsNaN(value) {
+		b.record.BadAmount = true
+	}
+	return value
+}
+
 // readTerms reads what was staked on what, and what was paid.
 func (b *builder) readTerms(r *row) {
 	out := &b.record
-	amount := func(field Field) float64 {
-		text := r.text(field)
-		if text == "" {
-			return math.NaN()
-		}
-		value := b.read(text)
-		out.BadAmount = out.BadAmount || math.IsNaN(value)
-		return value
-	}
-	out.Target, out.Stake, out.Payout = amount(Target), amount(Stake), amount(Payout)
+	out.Target, out.Stake, out.Payout = b.amount(r, Target), b.amount(r, Stake), b.amount(r, Payout)
 	if r.cells[Profit] != "" {
-		out.Payout = payoutOf(out.Stake, out.Payout, amount(Profit))
+		out.Payout = payoutOf(out.Stake, out.Payout, b.amount(r, Profit))
 	}
 	if math.IsNaN(out.Target) && out.Direction != 0 {
-		out.Target = amount(Chance)
+		out.Target = b.amount(r, Chance)
 		if out.Direction == derive.Over {
 			out.Target = 100 - out.Target
 		}
@@ -75,7 +79,7 @@ func (b *builder) readChoices(r *row, hasSeedData bool) {
 	default:
 		return
 	}
-	out.Payout = out.Stake * b.read(r.text(Multiplier))
+	out.Payout = out.Stake * b.amount(r, Multiplier)
 }
 
 // readCashOut reads where a bet on crash ended. Where the record lacks the round's own multiplier,

@@ -27,7 +27,7 @@ func newReader() *Reader {
 	return &Reader{Audit: audit.New(audit.Options{Rules: rules})}
 }
 
-func zipped(t *testing.T, members map[string][]byte) []byte {
+func zipped(t testing.TB, members map[string][]byte) []byte {
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
 	for name, content := range members {
@@ -40,7 +40,7 @@ func zipped(t *testing.T, members map[string][]byte) []byte {
 	return out.Bytes()
 }
 
-func gzipped(t *testing.T, content []byte) []byte {
+func gzipped(t testing.TB, content []byte) []byte {
 	var out bytes.Buffer
 	packer := gzip.NewWriter(&out)
 	_, err := packer.Write(content)
@@ -163,4 +163,19 @@ func TestDiceBotsDatesHaveNoZone(t *testing.T) {
 	if fmt.Sprint(got) != "[1700000000 false false 0 false false]" {
 		t.Error(got)
 	}
+}
+
+// FuzzAddStream reads archives and lists of seeds. Whatever they hold, the good file beside them is audited.
+func FuzzAddStream(f *testing.F) {
+	f.Add(gzipped(f, zipped(f, map[string][]byte{"day/1.csv": bets, "seeds.txt": []byte(seed)})))
+	f.Add([]byte(`["` + seed + `"]`))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		reader := newReader()
+		reader.AddStream(t.Context(), "first", bytes.NewReader(content))
+		reader.AddStream(t.Context(), "bets.csv", bytes.NewReader(bets))
+		report, err := reader.Audit.(*audit.Audit).Run(t.Context())
+		if err != nil || report.Records == 0 {
+			t.Errorf("%+v, %v", report, err)
+		}
+	})
 }
