@@ -20,10 +20,8 @@ var profileFiles embed.FS
 
 // Builtins returns the profiles that ship with this program, by name. A test walks their links, so that no user has to.
 var Builtins = sync.OnceValue(func() (profiles []*Profile) {
-	names, _ := fs.Glob(profileFiles, "profiles/*.json") // the pattern is valid
-	for _, name := range names {
-		document, _ := profileFiles.ReadFile(name) // Glob has found it
-		profile, err := parse(document)
+	for _, name := range mustEmbed(fs.Glob(profileFiles, "profiles/*.json")) {
+		profile, err := parse(mustEmbed(profileFiles.ReadFile(name)))
 		if err != nil {
 			panic(fmt.Errorf("%s: %w", name, err)) // only a broken build can cause it
 		}
@@ -32,16 +30,17 @@ var Builtins = sync.OnceValue(func() (profiles []*Profile) {
 	return profiles
 })
 
-// plainProfiles holds a profile for each site of which only the rules are known.
-var plainProfiles sync.Map
-
-func plainProfile(rules *derive.Rules) *Profile {
-	p := &Profile{Version: formatVersion, Name: rules.Name(), Eras: []*Era{EraOf(rules)}}
-	p.Eras[0].Casino = p
-	p.Eras[0].Document, _ = json.Marshal(rules.Name()) // a string always encodes
-	kept, _ := plainProfiles.LoadOrStore(rules, p)
-	return kept.(*Profile)
-}
+// plainProfiles holds a loader for each of the built-in rules, for a site of which only those are known.
+var plainProfiles = sync.OnceValue(func() map[string]func() *Profile {
+	loaders := map[string]func() *Profile{}
+	for _, name := range derive.BuiltinNames() {
+		loaders[name] = sync.OnceValue(func() *Profile {
+			p := &Profile{Version: formatVersion, Name: name, Eras: []*Era{{Document: mustEmbed(json.Marshal(name))}}}
+			return mustEmbed(p, p.compile())
+		})
+	}
+	return loaders
+})
 
 // Named returns the built-in profile of a site, in any spelling, or nil. Built-in rules that bear the site's name will do.
 func Named(name string) *Profile {
@@ -70,7 +69,7 @@ func OfRules(rules *derive.Rules) *Profile {
 			return profile
 		}
 	}
-	return plainProfile(rules)
+	return plainProfiles()[rules.Name()]()
 }
 
 // ChainOf returns the built-in era whose chain ends in that hash, or nil.

@@ -41,8 +41,16 @@ type Profile struct {
 	// Pay holds pay tables by the name of their rules, and then of their game.
 	Pay map[string]map[string]json.RawMessage `json:"pay,omitempty"`
 
-	tables map[*derive.Game]*derive.PayTable
+	tables map[gameKey]*derive.PayTable
 }
+
+// gameKey names a game in every parsed copy of its rules, such as the one that a log gives.
+type gameKey struct {
+	rules [32]byte
+	name  string
+}
+
+func keyOf(game *derive.Game) gameKey { return gameKey{game.Rules().ID(), game.Name()} }
 
 // Parse checks a user's profile. That includes a walk along each chain for which it lists links.
 func Parse(document []byte) (*Profile, error) {
@@ -102,7 +110,7 @@ func (p *Profile) compile() error {
 }
 
 func (p *Profile) compileTables() error {
-	p.tables = map[*derive.Game]*derive.PayTable{}
+	p.tables = map[gameKey]*derive.PayTable{}
 	for rules, tables := range p.Pay {
 		for name, document := range tables {
 			found := false
@@ -112,7 +120,7 @@ func (p *Profile) compileTables() error {
 					continue
 				}
 				found = true
-				if p.tables[game], err = game.ParsePayTable(document); err != nil {
+				if p.tables[keyOf(game)], err = game.ParsePayTable(document); err != nil {
 					return fmt.Errorf("the pay table of %s: %w", game.Name(), err)
 				}
 			}
@@ -138,15 +146,15 @@ func (p *Profile) IsNamed(name string) bool {
 	return name == words.Fold(p.Name) || slices.ContainsFunc(p.Aliases, func(alias string) bool { return words.Fold(alias) == name })
 }
 
-// PayTable returns the table by which this casino pays a game, or nil if that is not known.
+// PayTable returns the table by which this casino pays a game, or nil if that is not known. The profile may be nil.
 func (p *Profile) PayTable(game *derive.Game) *derive.PayTable {
-	if table := game.PayTable(); table != nil {
+	if table := game.PayTable(); table != nil || p == nil {
 		return table
 	}
 	if p == OfRules(game.Rules()) {
 		return PayTable(game)
 	}
-	return p.tables[game]
+	return p.tables[keyOf(game)]
 }
 
 // PaidGames names an era's games whose pay table is known.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/seedlog/seedlog/internal/derive"
 )
 
 // Verdicts take the built-in links as shown, and no user walks them.
@@ -47,6 +49,22 @@ func TestAProfileThatIsWrittenOutReadsBack(t *testing.T) {
 	}
 }
 
+// A log or a file gives its own parsed copy of the rules.
+func TestACopyOfTheRulesIsOfTheSameCasino(t *testing.T) {
+	copyOf := func(name string) *derive.Game {
+		builtin, _ := derive.Builtin(name)
+		game, err := mustEmbed(derive.Parse(builtin.Document())).Game("dice")
+		return mustEmbed(game, err)
+	}
+	own := mustEmbed(Parse([]byte(`{"version": 1, "name": "x", "eras": [{"rules": "stake"}], "pay": {"stake": {"dice": {"kind": "line", "edge": "0.05"}}}}`)))
+	if table := own.PayTable(copyOf("stake")); table == nil || !strings.Contains(string(table.Document()), "0.05") {
+		t.Error("the profile's own table is not found")
+	}
+	if dice := copyOf("duckdice"); OfRules(dice.Rules()) != Named("duckdice") || Named("duckdice").PayTable(dice) == nil {
+		t.Error("the copy is of another casino, or has no table")
+	}
+}
+
 func TestBadProfiles(t *testing.T) {
 	const chain = `"rules": "bustabit", "hash": "` + someHash + `"`
 	for fields, want := range map[string]string{
@@ -73,3 +91,22 @@ func TestBadProfiles(t *testing.T) {
 }
 
 const someHash = "8d203acdfc54dfb474186b4c5491f9c67e74e0680add911a7a5ca9bdd878b47b"
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(`{"version": 1, "name": "x", "eras": [{"rules": "stake", "from": "2027-01-02"}], "pay": {"stake": {"dice": {"kind": "line", "edge": "0"}}}}`))
+	f.Add([]byte(`{"version": 1, "name": "x", "eras": [{"rules": "bustabit", "first": 1, "links": {"5": "` + someHash + `"}}],
+		"layouts": [{"keys": [["a"]], "fields": {"result": "a"}}]}`))
+	f.Fuzz(func(t *testing.T, document []byte) {
+		profile, err := parse(document) // checking the links may be a long walk
+		if err != nil {
+			return
+		}
+		written, err := json.Marshal(profile.Whole())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if again, err := parse(written); err != nil || !slices.Equal(again.GameNames(), profile.GameNames()) {
+			t.Errorf("%s does not read back: %v", written, err)
+		}
+	})
+}
