@@ -61,7 +61,8 @@ func (a *Audit) groupChains(bets []uint32) {
 		}
 	}
 	// A hash that leads nowhere costs a whole walk, so many chains share the reach of a few.
-	a.judge.MaxLinks = uint64(min(verify.UnrevealedReach, max(1000, 3*verify.UnrevealedReach/max(1, len(seeds)))))
+	reach := cmp.Or(a.judge.MaxLinks, verify.UnrevealedReach)
+	a.judge.MaxLinks = min(reach, max(1000, 3*reach/uint64(len(seeds))))
 }
 
 // maxTried is how many groups of bets may cost a walk to the published links.

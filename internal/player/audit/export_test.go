@@ -20,3 +20,6 @@ func WithChecksum(t *testing.T, file []byte) []byte {
 	}
 	return file
 }
+
+// SetReach bounds the walk from a hash that leads nowhere, which by default takes seconds.
+func (a *Audit) SetReach(links uint64) { a.judge.MaxLinks = links }

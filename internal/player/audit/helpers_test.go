@@ -112,6 +112,7 @@ func offline(s serverSeed, files ...string) *audit.Report {
 func runAudit(t testing.TB, options audit.Options, seeds string, files ...string) *audit.Report {
 	t.Helper()
 	a := audit.New(options)
+	a.SetReach(500_000)
 	a.AddSeeds(seeds)
 	for i, file := range files {
 		a.Read(fmt.Sprint("file", i), strings.NewReader(file))

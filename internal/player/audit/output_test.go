@@ -138,6 +138,19 @@ func FuzzAudit(f *testing.F) {
 	})
 }
 
+// FuzzAddSeeds holds that no text beside a seed keeps it from being found.
+func FuzzAddSeeds(f *testing.F) {
+	s := newSeed(f, 0)
+	f.Add(`{"seed": "a=b", "game": 130}`)
+	f.Add("Game #130: " + s.hash.String())
+	honest := header + s.rows("me", 0)
+	f.Fuzz(func(t *testing.T, text string) {
+		if report := runAudit(t, audit.Options{Rules: builtin("stake")}, s.text+" "+text, honest); report.Counts.Verified != 1 {
+			t.Error(report.Line())
+		}
+	})
+}
+
 func FuzzCheckEvidence(f *testing.F) {
 	c := newCasino(f)
 	file, _, err := c.audit(header + c.played("me", 1).row("me", 0, "dice", 101)).Evidence(f.Context())

@@ -184,6 +184,7 @@ func TestWhatCountsAsShort(t *testing.T) {
 		"all without their stake":  {"stake,payout", []string{"1,4", "2,8", "3,12"}, 0, "only if the column holds the profit"},
 		"some without their stake": {"stake,payout", []string{"1,4", "2,8", "3,12", "1,5"}, 3, ""},
 		"a multiplier alone":       {"multiplier", []string{"5", "0.5"}, 1, "4.5 times the stake"},
+		"an unreadable multiplier": {"stake,payout multiplier", []string{"1,5", "1,five"}, 0, "could not be read"},
 		"a blank payout":           {"stake,payout,payout multiplier", []string{"1,5,5", "1,n/a,5"}, 0, ""},
 	} {
 		if report := limboWins(t, c.columns, c.amounts...); report.FindingCount != c.short || !hasConcern(report, c.concern) {
@@ -208,4 +209,24 @@ func TestACrashWinBelowItsTarget(t *testing.T) {
 	if short := run("auto cashout", "0").Payouts.Short; len(short) != 1 || math.Abs(short[0].Amount-2.5) > 0.01 {
 		t.Error(short)
 	}
+}
+
+func TestAShortWinDoesNotVanishBehindAPoorerRecord(t *testing.T) {
+	s, atStake := newSeed(t, 0), audit.Options{Casino: profiles.Named("stake")}
+	whole := winsOn(s, 0)[2]
+	poorer := whole
+	poorer.picks = ""
+	files := []string{pricedHeader + poorer.row(s, 0, 0.9), pricedHeader + whole.row(s, 0, 0.9)}
+	expect(t, runAudit(t, atStake, s.text, files[0], files[1]), 3, counts{Verified: 1, Repeated: 1}, audit.PaidShort)
+	expect(t, runAudit(t, atStake, s.text, files[1], files[0]), 3, counts{Verified: 1, Repeated: 1}, audit.PaidShort)
+}
+
+func TestAProfilesTableCountsWithALog(t *testing.T) {
+	c := newCasino(t)
+	s := c.played("me", 1)
+	profile, err := profiles.Parse([]byte(`{"version": 1, "name": "x", "eras": [{"rules": "stake"}], "pay": {"stake": {"mines": {"kind": "mines", "edge": "0.01"}}}}`))
+	logtest.Must(t, err)
+	options, bet := audit.Options{Log: c.log.Remote, Tag: tag, Casino: profile}, winsOn(s, 0)[2]
+	expect(t, runAudit(t, options, "", pricedHeader+bet.row(s, 0, 1)), 0, counts{Verified: 1})
+	expect(t, runAudit(t, options, "", pricedHeader+bet.row(s, 0, 0.9)), 3, counts{Verified: 1}, audit.PaidShort)
 }

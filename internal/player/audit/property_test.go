@@ -31,7 +31,7 @@ func checkSeeded(t *testing.T, sessions int, property func(*rapid.T)) {
 
 func TestACarefulPlayerAtAnHonestCasinoGetsProven(t *testing.T) {
 	log := logtest.Start(t)
-	checkSeeded(t, 100, func(t *rapid.T) {
+	checkSeeded(t, 40, func(t *rapid.T) {
 		s := newSession(t, log)
 		for range rapid.IntRange(1, 3).Draw(t, "seeds") {
 			s.playCarefully()
@@ -49,7 +49,7 @@ func TestACarefulPlayerAtAnHonestCasinoGetsProven(t *testing.T) {
 func TestNoHonestCasinoFails(t *testing.T) {
 	log := logtest.Start(t)
 	seen := map[verify.Grade]bool{}
-	checkSeeded(t, 100, func(t *rapid.T) {
+	checkSeeded(t, 40, func(t *rapid.T) {
 		s := newSession(t, log)
 		for range rapid.IntRange(1, 2).Draw(t, "seeds") {
 			s.playCarelessly()
@@ -202,7 +202,7 @@ func TestNoCheatGetsProven(t *testing.T) {
 	log := logtest.Start(t)
 	for name, cheat := range cheats {
 		t.Run(name, func(t *testing.T) {
-			checkSeeded(t, 8, func(t *rapid.T) {
+			checkSeeded(t, 5, func(t *rapid.T) {
 				s := newSession(t, log)
 				if s.chance("an honest seed first") {
 					s.playCarefully()

@@ -79,6 +79,16 @@ func TestEachSiteHasItsOwnRules(t *testing.T) {
 	expect(t, runAudit(t, audit.Options{Rules: builtin("stake")}, stake.text+" "+other.text, file), 3, counts{Verified: 1, Unsupported: 1})
 }
 
+func TestOtherRulesBesideACasinosChains(t *testing.T) {
+	s := newSeed(t, 0)
+	point := rollBy(t, "stake-crash", "", derive.Inputs{ServerSeed: s.text, Salt: "pepper"})
+	file := fmt.Sprintf("site,game hash,salt,crash point\nhere,%s,pepper,%s\nthere,%[1]s,pepper,%[2]s\n", s.text, point)
+	report := runAudit(t, audit.Options{Casino: profiles.Named("roobet"), Rules: builtin("stake-crash")}, "", file)
+	if report.Grade == verify.GradeFailed || report.Seeds[0].Rules != "stake-crash" {
+		t.Error(report.Line(), report.Seeds[0].Rules)
+	}
+}
+
 func TestOwnProfile(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "casinos.md"))
 	logtest.Must(t, err)

@@ -62,14 +62,13 @@ func (e *examiner) keepOne(s *seed, first, second uint32) uint32 {
 	return kept
 }
 
+// completeness ranks the records of one bet. One that shows a short payout must not vanish behind one that lacks the player's choices.
 func (e *examiner) completeness(b *bet) (score int) {
 	for _, has := range []bool{ // the weightiest first
-		b.agreement == verify.Same, !math.IsNaN(b.payout), !math.IsNaN(b.target), b.time != 0, e.kindOf(b).currency != "",
+		b.agreement == verify.Same, !math.IsNaN(b.payout), b.is(unpaid | paidShort), b.is(belowTable), b.is(settled),
+		!math.IsNaN(b.target), b.time != 0, e.kindOf(b).currency != "",
 	} {
-		score *= 2
-		if has {
-			score++
-		}
+		score = 2*score + count(has)
 	}
 	return score
 }
@@ -121,9 +120,11 @@ func (a *Audit) differInTerms(x, y *bet) bool {
 	return false
 }
 
+var nameSeparators = strings.NewReplacer(" ", "", "-", "", "_", "")
+
 // gameKey folds the spellings of a game's name together.
 func gameKey(name string) string {
-	return strings.TrimSuffix(strings.NewReplacer(" ", "", "-", "", "_", "").Replace(strings.ToLower(name)), "path")
+	return strings.TrimSuffix(nameSeparators.Replace(strings.ToLower(name)), "path")
 }
 
 // differ allows for rounding, and is false where a number is missing.

@@ -133,8 +133,8 @@ func TestAnAuditProvesOnlyOneTableOfAGame(t *testing.T) {
 		"their own, as they said": {own, "crash", audit.Options{Secret: secret, Tag: own}, verify.GradeProven, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			due, demand := drawnTable(t, "crash-beacon", c.tag, c.options)
+			t.Parallel() // only now, so that all the logs wait for their witnesses at once
 			demand(c.grade, c.says, "placed at,game,hash,result", due.Add(-9*time.Second).Format(time.RFC3339)+","+c.game+",HASH,ROLL0")
 		})
 	}
@@ -148,8 +148,8 @@ func TestTheGamesOfOneDrawFollowTheirBets(t *testing.T) {
 		opens       int // in seconds from the round
 	}{{"d6-beacon", "dice", -25}, {"crash-chain-beacon", "crash", 1}} {
 		t.Run(c.rules, func(t *testing.T) {
-			t.Parallel()
 			due, demand := drawnTable(t, c.rules, c.game, audit.Options{})
+			t.Parallel()
 			bet := func(second, nonce int) string {
 				at := due.Add(time.Duration(c.opens+second) * time.Second)
 				return fmt.Sprintf("%s,%d,%s,HASH,%d,ROLL%[4]d", at.Format(time.RFC3339), 100+second, c.game, nonce)
