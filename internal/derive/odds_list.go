@@ -2,6 +2,7 @@ package derive
 
 import (
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -224,7 +225,7 @@ func (m *model) hits(picks []int64) []float64 {
 			inDeal++
 		}
 	}
-	if m.isEven(deal) && m.spend(inDeal*of) {
+	if m.isEven(deal) && m.require(!math.IsInf(choose(of, count), 0)) && m.spend(inDeal*of) {
 		for hits := range inDeal + 1 {
 			chances[hits] = choose(inDeal, hits) / choose(of, count) * choose(of-inDeal, count-hits)
 		}

@@ -172,6 +172,14 @@ func TestOddsAreSampledWhereTheBlocksDoNotTell(t *testing.T) {
 	}
 }
 
+func TestOddsOfADealWithMoreHandsThanAFloatHolds(t *testing.T) {
+	game := onlyGame(t, document(plainDraw+"}", `{"block": "take", "count": 512, "of": 1024}, "display": {"kind": "tiles", "tiles": 1024}}`))
+	teller := teller(t, payTable(t, game, `{"kind": "mines", "edge": "0.01"}`), "")
+	if odds := oddsOf(t, teller, wager{Steps: 1}); !(math.Abs(odds.Return-0.99) <= 1e-9+4*odds.Error) {
+		t.Errorf("%+v", odds)
+	}
+}
+
 func TestSampledErrorAllowsForAnUnseenPrize(t *testing.T) {
 	teller := teller(t, payTable(t, builtinGame(t, "bcgame", "mines"), `{"kind": "mines", "edge": "0"}`), "mines=12")
 	teller.SetEffort(1 << 20)

@@ -50,7 +50,7 @@ func TestOtherArchitectures(t *testing.T) {
 		t.Run(target.goarch, func(t *testing.T) {
 			runner := testenv.Program(t, target.runner)
 			binary := filepath.Join(t.TempDir(), "derive.test")
-			build := exec.Command("go", "test", "-c", "-o", binary)
+			build := exec.Command("go", "test", "-c", "-trimpath", "-vet=off", "-ldflags=-s -w", "-o", binary)
 			build.Env = append(os.Environ(), "GOOS="+target.goos, "GOARCH="+target.goarch, "CGO_ENABLED=0")
 			if out, err := build.CombinedOutput(); err != nil {
 				t.Fatalf("%v\n%s", err, out)
