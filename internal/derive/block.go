@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 )
 
 // Limits on one roll, checked when a document is parsed and with every parameter at its largest.
@@ -36,11 +35,6 @@ type node struct {
 	bounds span   // of every value
 	ranges []span // the sizes of its draws
 }
-
-// span holds every whole number from low to high.
-type span struct{ low, high int64 }
-
-func spanOf(values []int64) span { return span{slices.Min(values), slices.Max(values)} }
 
 // tag is the field that every block's document has.
 type tag struct {

@@ -175,3 +175,15 @@ func (g *Game) chanceOfAll(in Inputs, seen []Observation) float64 {
 	}
 	return max(chance, negligible)
 }
+
+// WithCommitment drops the fits under whose rules the seed does not open the hash. Chains stay,
+// and so do salted rules if their salt is not given.
+func WithCommitment(fits []Fit, hash [32]byte, seed, secretSalt string) []Fit {
+	return slices.DeleteFunc(fits, func(fit Fit) bool {
+		envelope := fit.Game.Rules().Envelope()
+		if envelope.Salted() && secretSalt == "" {
+			return OpensInAnyEncoding(hash, seed) // then the hash has no salt
+		}
+		return envelope.Kind == Pair && !envelope.Opens(hash, seed, secretSalt)
+	})
+}

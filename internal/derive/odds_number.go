@@ -50,8 +50,6 @@ func newModel(g *Game, params map[string]string) (*model, error) {
 	return m, nil
 }
 
-var everyValue = span{-maxExact, maxExact}
-
 // spend reports whether the model can go on after so much more work.
 func (m *model) spend(steps int64) bool {
 	if !m.failed && steps > m.work {
@@ -263,11 +261,6 @@ func (m *model) search(b *formulaBlock, x, s span) float64 {
 	}
 	below, above := x.halves()
 	return m.search(b, below, s) + m.search(b, above, s)
-}
-
-func (s span) halves() (below, above span) {
-	middle := s.low + (s.high-s.low)/2
-	return span{s.low, middle}, span{middle + 1, s.high}
 }
 
 // tally is a distribution that lists its values.

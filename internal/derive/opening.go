@@ -66,28 +66,7 @@ func FindOpening(hash []byte, seed, secretSalt string) (Opening, bool) {
 	return Opening{}, false
 }
 
-// OpeningSlip names a usual mistake that would explain why FindOpening finds nothing, or returns "".
-func OpeningSlip(hash []byte, seed, secretSalt string) string {
-	return pastingSlip(seed, secretSalt, func(seed, secretSalt string) bool {
-		_, found := FindOpening(hash, seed, secretSalt)
-		return found
-	})
-}
-
-// pastingSlip looks for a respelling of the seed or of the salt that opens a hash. It quotes neither.
-func pastingSlip(seed, secretSalt string, opens func(seed, secretSalt string) bool) string {
-	for _, other := range append(respellings(seed), respelling{strings.ToUpper(seed), "in upper case"}) {
-		if opens(other.text, secretSalt) {
-			return "the hash is of the seed " + other.words
-		}
-	}
-	if secretSalt == "" {
-		return ""
-	}
-	for _, other := range respellings(secretSalt) {
-		if opens(seed, other.text) {
-			return "the hash is of the seed with the secret salt " + other.words
-		}
-	}
-	return ""
+// OpensInAnyEncoding reports whether the hash is of the seed, as text or as bytes.
+func OpensInAnyEncoding(hash [32]byte, seed string) bool {
+	return seed != "" && (Text.Opens(hash, seed) || Bytes.Opens(hash, seed))
 }

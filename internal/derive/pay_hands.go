@@ -156,13 +156,7 @@ func (p *matchesPayer) chances(v *variant, m *model, w Wager) ([]Chance, error) 
 	return append(chances, Chance{Multiplier: slices.Max(p.prizes[:])}), err
 }
 
-func (p *matchesPayer) shown(v *variant, o Outcome) []float64 {
-	paid, err := p.pay(v, o, Wager{})
-	if err != nil {
-		return nil
-	}
-	return []float64{paid.stated}
-}
+func (p *matchesPayer) shown(v *variant, o Outcome) []float64 { return shownAlone(p, v, o) }
 
 func (p *matchesPayer) couldShow(_ *variant, claim shownMultiplier) bool {
 	return slices.ContainsFunc(p.prizes[:], claim.fits)

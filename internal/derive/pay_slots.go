@@ -72,13 +72,7 @@ func (p slotsPayer) chances(v *variant, m *model, w Wager) ([]Chance, error) {
 	return append(chances, Chance{Multiplier: float64(slices.Max(v.Pays))}), err
 }
 
-func (p slotsPayer) shown(v *variant, o Outcome) []float64 {
-	paid, err := p.pay(v, o, Wager{})
-	if err != nil {
-		return nil
-	}
-	return []float64{paid.stated}
-}
+func (p slotsPayer) shown(v *variant, o Outcome) []float64 { return shownAlone(p, v, o) }
 
 func (slotsPayer) couldShow(v *variant, claim shownMultiplier) bool { return claim.fitsAny(v.Pays) }
 

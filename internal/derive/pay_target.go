@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // What a result that is exactly on the target does.
@@ -34,7 +35,7 @@ func compileLine(t *PayTable, v *variant) (payer, error) {
 	switch {
 	case g.result.depth != 0:
 		return nil, errNeedsNumber
-	case rolls.high-rolls.low > maxInteger || rolls.low < 0 || g.hasNumberParams():
+	case rolls.high-rolls.low > maxInteger || rolls.low < 0 || slices.ContainsFunc(g.params, func(p Param) bool { return !p.Text }):
 		return nil, errors.New("it needs a game with a fixed run of rolls from 0 or above, such as a draw")
 	case v.Edge == nil:
 		return nil, errors.New(`it needs an edge, such as "0.01"`)
@@ -47,15 +48,6 @@ func compileLine(t *PayTable, v *variant) (payer, error) {
 		prize:  (1 - v.edge()) * float64(cmp.Or(t.doc.OutOf, rolls.size())),
 		target: newChoiceErrors("target", between), direction: newChoiceErrors("direction", "over or under"),
 	}, nil
-}
-
-func (g *Game) hasNumberParams() bool {
-	for _, param := range g.params {
-		if !param.Text {
-			return true
-		}
-	}
-	return false
 }
 
 // side returns the rolls that win, those that may, and what a win pays.
@@ -223,7 +215,3 @@ func (p *targetPayer) describe(t *PayTable, _ *variant) string {
 	}
 	return text
 }
-
-func (s span) has(value int64) bool { return value >= s.low && value <= s.high }
-
-func (s span) size() int64 { return s.high - s.low + 1 }

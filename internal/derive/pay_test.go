@@ -233,7 +233,7 @@ func withPay(table string) string { return document(plainDraw+"}", plainDraw+`, 
 func TestOwnTable(t *testing.T) {
 	game := onlyGame(t, withPay(`{"kind": "line", "edge": "0.02", "advertised": "0.98", "caps": {"btc": "20"}, "source": "our terms"}`))
 	table := game.PayTable()
-	advertised, _ := table.Advertised()
+	advertised, _ := teller(t, table, "").Advertised()
 	if limit, _ := table.Cap("BTC"); !table.Confirmed() || advertised != 0.98 || limit != 20 {
 		t.Errorf("confirmed %t, advertised %g, cap %g", table.Confirmed(), advertised, limit)
 	}

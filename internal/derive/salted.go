@@ -130,17 +130,3 @@ func SaysSalted(document []byte) bool {
 	}
 	return json.Unmarshal(document, &fields) == nil && fields.Seed.Salted != nil
 }
-
-// SaltedSlip is CommitmentSlip for a seed that comes with a secret salt.
-func SaltedSlip(e Envelope, hash [32]byte, seed, secretSalt string) string {
-	if e.Opens(hash, seed, secretSalt) {
-		return ""
-	}
-	if opening, found := FindOpening(hash[:], seed, secretSalt); found && (e.Salted() || opening.Salted) {
-		return "the hash is " + opening.How + ", which is not how these rules commit"
-	}
-	if !e.Salted() {
-		return CommitmentSlip(e, hash, seed)
-	}
-	return pastingSlip(seed, secretSalt, func(seed, secretSalt string) bool { return e.Opens(hash, seed, secretSalt) })
-}

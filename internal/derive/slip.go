@@ -195,37 +195,3 @@ func (g *Game) formulaSlips(in Inputs, nonce uint64) []slip {
 	})
 	return slips
 }
-
-// IsHashAsSeed reports whether the commitment itself was given as the seed, or the two changed
-// places. That is bad input, and no failed check.
-func IsHashAsSeed(e Envelope, hash [32]byte, seed string) bool {
-	seed, text := strings.TrimFunc(seed, isInvisible), hex.EncodeToString(hash[:])
-	if strings.EqualFold(seed, text) {
-		return true
-	}
-	swapped, _ := e.Commit.Hash(text) // text is hexadecimal
-	return strings.EqualFold(seed, hex.EncodeToString(swapped[:]))
-}
-
-// OpensInAnyEncoding reports whether the hash is of the seed, as text or as bytes.
-func OpensInAnyEncoding(hash [32]byte, seed string) bool {
-	return seed != "" && (Text.Opens(hash, seed) || Bytes.Opens(hash, seed))
-}
-
-// CommitmentSlip names a usual mistake that would explain why a seed does not open a commitment,
-// or returns "". It never quotes the seed.
-func CommitmentSlip(e Envelope, hash [32]byte, seed string) string {
-	switch {
-	case e.Commit.Opens(hash, seed):
-		return ""
-	case strings.EqualFold(strings.TrimFunc(seed, isInvisible), hex.EncodeToString(hash[:])):
-		return "that is the hash itself, not the server seed: the casino shows the seed once you rotate it"
-	case IsHashAsSeed(e, hash, seed):
-		return "the server seed and its hash are swapped"
-	case Bytes.Opens(hash, seed):
-		return "the hash is of the seed decoded from hex to bytes, and these rules hash it as text"
-	case Text.Opens(hash, seed):
-		return "the hash is of the seed as text, and these rules decode it from hex to bytes first"
-	}
-	return pastingSlip(seed, "", func(seed, _ string) bool { return e.Commit.Opens(hash, seed) })
-}

@@ -1,9 +1,7 @@
 package derive
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -46,27 +44,4 @@ func (r Range) SplitResults(text string) (results []string) {
 		results[i] = strings.TrimSuffix(strings.TrimSpace(result), ",")
 	}
 	return results
-}
-
-// CheckNotMixedUp refuses a hash that was given as its own seed, or in its seed's place. It needs
-// no rules, so it can run before a seed that passes for a hash is sent anywhere.
-func CheckNotMixedUp(hash [32]byte, seed string) error {
-	for _, encoding := range []Encoding{Text, Bytes} {
-		if envelope := (Envelope{Commit: encoding}); IsHashAsSeed(envelope, hash, seed) {
-			return errors.New(CommitmentSlip(envelope, hash, seed))
-		}
-	}
-	return nil
-}
-
-// WithCommitment drops the fits under whose rules the seed does not open the hash. Chains stay,
-// and so do salted rules if their salt is not given.
-func WithCommitment(fits []Fit, hash [32]byte, seed, secretSalt string) []Fit {
-	return slices.DeleteFunc(fits, func(fit Fit) bool {
-		envelope := fit.Game.Rules().Envelope()
-		if envelope.Salted() && secretSalt == "" {
-			return OpensInAnyEncoding(hash, seed) // then the hash has no salt
-		}
-		return envelope.Kind == Pair && !envelope.Opens(hash, seed, secretSalt)
-	})
 }

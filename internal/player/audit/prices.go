@@ -6,7 +6,6 @@ import (
 
 	"github.com/seedlog/seedlog/internal/casino"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/records"
 )
 
 // standing is how sure it is that a pay table is the casino's.
@@ -93,58 +92,3 @@ func (a *Audit) tellerOf(table *derive.PayTable, k *kind) *derive.Teller {
 	}
 	return known.(*derive.Teller)
 }
-
-// unit is how the amounts in one file and currency may have been rounded.
-type unit struct {
-	places int
-	lead   int // of the uneven stakes over those that are a multiple of 0.05
-}
-
-// learnUnits finds the last decimal place of the amounts in each file and currency.
-func (a *Audit) learnUnits() {
-	for index := range a.bets.count {
-		b := a.bets.at(index)
-		u := a.unitOf(b)
-		for _, amount := range [...]float64{b.payout, b.stake} {
-			for u.places < mostPlaces && amount > 0 && !isWhole(amount*math.Pow10(u.places)) {
-				u.places++
-			}
-		}
-		if b.stake > 0 {
-			u.lead += 1 - 2*count(isWhole(b.stake*20))
-		}
-	}
-}
-
-// unitOf is only for learnUnits, as a table remembers its last key.
-func (a *Audit) unitOf(b *bet) *unit {
-	_, u := a.units.find(a.unitKeyOf(b), func(key unitKey) (unitKey, unit) { return key, unit{places: fewestPlaces} })
-	return u
-}
-
-func (a *Audit) unitKeyOf(b *bet) unitKey { return unitKey{a.playOf(b).source, a.kindOf(b).currency} }
-
-// rounding returns by how much a payout at that multiplier may be off through rounding alone.
-func (a *Audit) rounding(b *bet, multiplier float64) float64 {
-	u := a.units.values[a.units.indexes[a.unitKeyOf(b)]]
-	last := math.Pow10(-u.places)
-	slack := last
-	if u.lead > 0 { // stakes that were converted from another currency are rounded too, which the multiplier magnifies
-		slack += last / 2 * multiplier
-	}
-	if a.kindOf(b).payment != records.Stated {
-		slack = max(slack, 0.01*b.stake)
-	}
-	return slack
-}
-
-// Amounts are kept to cents at least. Beyond eight places, digits are more likely floating-point noise than money.
-const fewestPlaces, mostPlaces = 2, 8
-
-type unitKey struct {
-	source   uint32
-	currency string
-}
-
-// isWhole allows for the noise of a float32.
-func isWhole(value float64) bool { return math.Abs(value-math.Round(value)) <= 1.2e-7*value }
