@@ -14,28 +14,24 @@ import (
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
-// amount returns NaN for a cell that is blank, and for one that cannot be read, which it notes.
-func (b *builder) amount(r *row, field Field) float64 {
-	text := r.text(field)
-	if text == "" {
-		return math.NaN()
-	}
-	value := b.read(text)
-	if math.IsNaN(value) {
-		b.record.BadAmount = true
-	}
-	return value
-}
-
 // readTerms reads what was staked on what, and what was paid.
 func (b *builder) readTerms(r *row) {
 	out := &b.record
-	out.Target, out.Stake, out.Payout = b.amount(r, Target), b.amount(r, Stake), b.amount(r, Payout)
+	amount := func(field Field) float64 {
+		text := r.text(field)
+		if text == "" {
+			return math.NaN()
+		}
+		value := b.read(text)
+		out.BadAmount = out.BadAmount || math.IsNaN(value)
+		return value
+	}
+	out.Target, out.Stake, out.Payout = amount(Target), amount(Stake), amount(Payout)
 	if r.cells[Profit] != "" {
-		out.Payout = payoutOf(out.Stake, out.Payout, b.amount(r, Profit))
+		out.Payout = payoutOf(out.Stake, out.Payout, amount(Profit))
 	}
 	if math.IsNaN(out.Target) && out.Direction != 0 {
-		out.Target = b.amount(r, Chance)
+		out.Target = amount(Chance)
 		if out.Direction == derive.Over {
 			out.Target = 100 - out.Target
 		}
@@ -79,7 +75,10 @@ func (b *builder) readChoices(r *row, hasSeedData bool) {
 	default:
 		return
 	}
-	out.Payout = out.Stake * b.amount(r, Multiplier)
+	text := r.text(Multiplier)
+	multiplier := b.read(text)
+	out.Payout = out.Stake * multiplier
+	out.BadAmount = out.BadAmount || (text != "" && math.IsNaN(multiplier))
 }
 
 // readCashOut reads where a bet on crash ended. Where the record lacks the round's own multiplier,
