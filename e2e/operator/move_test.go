@@ -78,9 +78,14 @@ func TestACasinoMovesToASuccessorDuringPlay(t *testing.T) {
 		others[i] = &line{tag: fmt.Sprint("tag", i), numbered: i%2 == 0}
 	}
 	advance := func(lines ...*line) {
+		var calls []string // in one request, as each waits for the agent's next try of a frozen log
 		for _, l := range lines {
 			route, body := l.next()
-			m.call(route, "%s", body)
+			calls = append(calls, fmt.Sprintf(`{%q:%s}`, strings.TrimPrefix(route, "/v1/"), body))
+		}
+		answers := string(m.agent.answers(http.StatusOK, "/v1/calls", "["+strings.Join(calls, ",")+"]"))
+		if strings.Count(answers, `"status":200`)+strings.Count(answers, `"status":202`) != len(lines) {
+			t.Fatalf("some calls are neither logged nor stored: %.3000s", answers)
 		}
 	}
 	for range 2 {
