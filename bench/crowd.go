@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -66,7 +67,7 @@ func (c *caller) call(request []byte, deadline time.Time) (status int) {
 	_, _ = c.conn.Write(request) // an answer may have come all the same
 	answer, err := http.ReadResponse(c.answers, nil)
 	if err == nil {
-		err = c.drain(answer.Body)
+		err = errors.Join(c.drain(answer.Body), answer.Body.Close())
 	}
 	if err != nil || answer.Close {
 		c.hangUp()
@@ -79,8 +80,7 @@ func (c *caller) call(request []byte, deadline time.Time) (status int) {
 
 var scraps = sync.Pool{New: func() any { return new([64 << 10]byte) }}
 
-func (c *caller) drain(body io.ReadCloser) error {
-	defer body.Close()
+func (c *caller) drain(body io.Reader) error {
 	scrap := scraps.Get().(*[64 << 10]byte)
 	defer scraps.Put(scrap)
 	for {

@@ -102,7 +102,7 @@ func (s *seedlog) logHugeHistories(by operator) (hashes []api.Hash, regrouped []
 	for i := range 8 {
 		padding = append(padding, withPayTables(fmt.Sprint("padding ", i), 100))
 	}
-	commits := looseCommits(by, 16)
+	commits := looseCommits(16)
 	s.send(by, commits...)
 	var oneOfEach []api.Statement
 	for nonce := range uint64(ledger.MaxStarts) {

@@ -108,7 +108,7 @@ func (b *bench) measureOverload(o overload, kind string, by *crowd, peak tally) 
 }
 
 // looseCommits returns statements that depend on no others, so that any note may be lost.
-func looseCommits(by operator, count int) (statements []api.Statement) {
+func looseCommits(count int) (statements []api.Statement) {
 	for range count {
 		hash := freshSeed().hash()
 		statements = append(statements, api.Commit(hash, hash, 0, rules.ID(), time.Time{}))
@@ -121,7 +121,7 @@ func (b *bench) overloadWrites() {
 	notes := make([][]byte, maxCallers+int(mostStatementsPerSecond/api.MaxStatements*(overloadWarmUp+b.duration).Seconds()))
 	for i := range notes {
 		by := casinos[i%operators]
-		notes[i] = post("/v1/entries", must(api.Sign(by, origin, looseCommits(by, api.MaxStatements)...)))
+		notes[i] = post("/v1/entries", must(api.Sign(by, origin, looseCommits(api.MaxStatements)...)))
 	}
 	writers := func(s *seedlog) *crowd {
 		unsent := make(chan []byte, len(notes))

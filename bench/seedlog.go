@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -28,14 +27,14 @@ type seedlog struct {
 	logged   int // statements
 }
 
-func (b *bench) newSeedlog(flags ...string) *seedlog {
-	return b.newSeedlogOf(casinos, newWorkload(batchClients, api.MaxStatements), flags...)
+func (b *bench) newSeedlog() *seedlog {
+	return b.newSeedlogOf(casinos, newWorkload(batchClients, api.MaxStatements))
 }
 
-func (b *bench) newSeedlogOf(casinos []operator, batches *workload, flags ...string) *seedlog {
+func (b *bench) newSeedlogOf(casinos []operator, batches *workload) *seedlog {
 	s := &seedlog{dir: must(os.MkdirTemp(b.scratch, "seedlog-")), batches: batches}
 	address := freeAddress()
-	flags = slices.Concat([]string{"serve", "--data", s.dir, "--listen", address, "--origin", origin}, flags, strings.Fields(b.logdFlags))
+	flags := append([]string{"serve", "--data", s.dir, "--listen", address, "--origin", origin}, strings.Fields(b.logdFlags)...)
 	s.launch = func() *process { return b.start(address, "/readyz", filepath.Join(b.bin, "logd"), flags...) }
 	s.process = s.launch()
 	ctx := context.Background()
