@@ -128,7 +128,7 @@ type Play struct {
 	// Salt is, for a seed with a named round, the signature of that round in hex. It is verified before it is sent.
 	Salt string
 	// Nonce is that of the first bet which is played so, or the number of a chain's first game. By
-	// default it is the rules' first, so a change of client seed after any bet must give it.
+	// default it is the rules' first, or 1 for a beacon's chain. A change of client seed after any bet must give it.
 	Nonce *uint64
 	// LoggedFrom is for a chain that was in play before its commit: the first game played after it.
 	// Earlier games stay unproven.

@@ -163,6 +163,9 @@ func (j *job) start(hash api.Hash, rules *rulesFacts) (api.Statement, error) {
 			return start, rules.unusable
 		}
 		start.Nonce = rules.parsed.FirstNonce()
+		if rules.envelope.Kind == derive.Chain && rules.parsed.NamesBeacon() {
+			start.Nonce = 1 // any other number may have been picked once the games were known
+		}
 	}
 	return start, nil
 }

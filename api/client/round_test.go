@@ -223,6 +223,9 @@ func TestAChainHasOneRound(t *testing.T) {
 	c.logged(o.Commit(ctx, client.Commitment{Hash: end, Rules: rules, Tag: "chain"}))
 	round := c.named(o.NameRound(ctx, client.Naming{Hash: end}))
 	c.fails(client.ErrFalseSignature)(o.Start(ctx, client.Play{Hash: end, Salt: signature(round - 1), Nonce: new(uint64(1))}))
-	c.logged(o.Start(ctx, client.Play{Hash: end, Salt: signature(round), Nonce: new(uint64(1))}))
+	c.logged(o.Start(ctx, client.Play{Hash: end, Salt: signature(round)}))
 	c.logged(o.Reveal(ctx, client.Opening{Hash: end, Seed: link.String(), Bets: 3}))
+	if starts := c.lookUp(seed{hash: end}).Starts; len(starts) != 1 || starts[0].Nonce != 1 {
+		t.Errorf("the games do not count from 1: %+v", starts)
+	}
 }

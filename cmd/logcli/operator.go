@@ -144,7 +144,7 @@ At one nonce, the last client seed stands. If the seed has a round, the salt mus
 	cmd.Flags().StringVar(&play.ClientSeed, "client-seed", "", "the player's client `SEED`")
 	cmd.Flags().StringVar(&play.Salt, "salt", "", "a public `SALT`, in place of a client seed")
 	cmd.Flags().BoolVar(&play.Force, "force", false, "send a salt that is not the signature of the seed's round")
-	cmd.Flags().Uint64Var(&nonce, "nonce", 0, "the first `NONCE` it covers, or a chain's first game number (default: the rules' first)")
+	cmd.Flags().Uint64Var(&nonce, "nonce", 0, "the first `NONCE` it covers, or a chain's first game number (default: the rules' first, or 1 for a beacon's chain)")
 	cmd.Flags().Uint64Var(&from, "from", 0, "for a chain that was in play before its commit, the first `GAME` played after it")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Flags().Changed("client-seed") == cmd.Flags().Changed("salt") {
