@@ -19,7 +19,7 @@ import (
 
 // clone returns a clone, by URL, of the files as they are in the working tree.
 func clone(t *testing.T) string {
-	for _, program := range []string{"git", "make", "curl"} {
+	for _, program := range []string{"git", "make", "curl", "zip"} {
 		testenv.Program(t, program)
 	}
 	if _, err := os.Stat(filepath.Join(testenv.Root(t), ".git")); err != nil {
@@ -33,24 +33,27 @@ func clone(t *testing.T) string {
 	return filepath.Join(dir, "seedlog")
 }
 
-// followREADME starts a log with a command, then runs the README's second block of commands.
-func followREADME(t *testing.T, dir, start string) string {
+// readmeCommands returns the README's blocks of commands.
+func readmeCommands(t *testing.T) (audit, serve, play string) {
 	readme, err := os.ReadFile(filepath.Join(testenv.Root(t), "README.md"))
 	logtest.Must(t, err)
-	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(readme, -1)
-	if len(blocks) != 2 {
-		t.Fatalf("the README has %d blocks of commands, and this test runs 2", len(blocks))
+	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(readme), -1)
+	if len(blocks) != 3 {
+		t.Fatalf("the README has %d blocks of commands, and this test runs 3", len(blocks))
 	}
-	if start == "" {
-		start = string(blocks[0][1])
-	}
+	return blocks[0][1], blocks[1][1], blocks[2][1]
+}
+
+// followREADME starts a log with a command, then plays as the README does.
+func followREADME(t *testing.T, dir, start string) string {
+	_, _, play := readmeCommands(t)
 	out := testenv.Bash(t, dir, fmt.Sprintf(`set -m; export SEEDLOG_LISTEN=%s
 		(%s
 		) >log.out 2>&1 & server=$!
 		trap 'kill -- -$server; wait' EXIT
 		until curl -fs http://$SEEDLOG_LISTEN/readyz; do kill -0 $server || { cat log.out; exit 1; }; sleep 0.2; done
 		%s
-		curl -s http://$SEEDLOG_LISTEN/verify`, testenv.FreeAddress(t), start, blocks[1][1]))
+		curl -s http://$SEEDLOG_LISTEN/verify`, testenv.FreeAddress(t), start, play))
 	if !strings.Contains(out, "Verdict: proven. The casino had no way to steer your results. 3 of 3 bets") {
 		t.Fatalf("the README's commands end with:\n%s", out)
 	}
@@ -60,10 +63,26 @@ func followREADME(t *testing.T, dir, start string) string {
 const lacksVerifier = "make build"
 
 func TestREADMEFromAClone(t *testing.T) {
-	if out := followREADME(t, clone(t), ""); strings.Contains(out, lacksVerifier) {
+	dir := clone(t)
+	audit, serve, _ := readmeCommands(t)
+	if out := followREADME(t, dir, serve); strings.Contains(out, lacksVerifier) {
 		t.Error("make run serves no verifier")
 	}
+	out := testenv.Bash(t, dir, `export SEEDLOG_HOME=$PWD/data/player
+		echo 5f0c2a91d6e84b37a1c9e02f7b64d853 >revealed.txt
+		roll=$(bin/logcli roll --rules stake --game dice --server-seed $(cat revealed.txt) --client-seed mine --nonce 0 | cut -d' ' -f3)
+		printf '`+stakeBet+`' $roll >day.json
+		zip -q bet-archive.zip day.json
+		`+audit+`test -s report.html`)
+	if !strings.Contains(out, "Verdict: matches") || !strings.Contains(out, "Stake") {
+		t.Errorf("the README's audit gives:\n%s", out)
+	}
 }
+
+// stakeBet is a day of Stake's archive with one lost bet, less its roll.
+const stakeBet = `[{"data": {"id": "bet-0", "iid": "house:9000", "type": "casino", "createdAt": 1700000000000, "gameName": "dice",
+	"stateDice": {"result": %s, "target": 97, "condition": "above"}, "amount": 10, "payout": 0, "payoutMultiplier": 0, "currency": "usdt",
+	"serverSeedId": "seed-0", "serverSeedHash": "8d203acdfc54dfb474186b4c5491f9c67e74e0680add911a7a5ca9bdd878b47b", "clientSeed": "mine", "nonce": 0}}]`
 
 func TestArchivesAreReproducibleAndRun(t *testing.T) {
 	if runtime.GOOS != "linux" {
