@@ -101,6 +101,7 @@ func (b *bench) writeBeside(s *seedlog, f flood) {
 	check(<-ended)
 
 	tail, megabytes := milliseconds(latencies, 0.99), s.peakMegabytes()
+	b.record("flood of "+f.Name+": median of a write (ms)", milliseconds(latencies, 0.5))
 	b.record("flood of "+f.Name+": 99th percentile of a write (ms)", tail)
 	b.record("flood of "+f.Name+": peak memory (MB)", megabytes)
 	b.samples[floodTail] = append(b.samples[floodTail], tail)

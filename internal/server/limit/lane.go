@@ -21,6 +21,8 @@ const (
 	// a client that waits for it sends nothing else on its connection. The spread keeps them apart.
 	soonestRefusal = 500 * time.Millisecond
 	latestRefusal  = 800 * time.Millisecond
+	// crowd is how many waiting requests make a flood.
+	crowd = 64
 	// maxWaitingBytes bounds the bodies of the requests that wait in one lane.
 	maxWaitingBytes = 16 << 20
 )
@@ -36,6 +38,7 @@ type lane struct {
 
 	mu           sync.Mutex
 	used         int
+	waiting      int
 	waitingBytes int
 	lines        map[*Sender]*line
 	rota         list.List // of *line, the next to be served first
@@ -119,6 +122,7 @@ func (l *lane) join(sender *Sender, weight, bytes int) *waiter {
 	}
 	w := &waiter{weight: weight, bytes: bytes, granted: make(chan struct{}), line: own}
 	w.place = own.waiters.PushBack(w)
+	l.waiting++
 	l.waitingBytes += bytes
 	return w
 }
@@ -152,6 +156,12 @@ func (l *lane) isOverloaded() bool {
 	return l.hasLostLately()
 }
 
+func (l *lane) isCrowded() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.waiting >= crowd
+}
+
 // The rest need the lock.
 
 func (l *lane) hasRoom() bool { return l.used < l.capacity && l.isOpen() }
@@ -179,6 +189,7 @@ func (l *lane) remove(w *waiter) {
 		l.rota.Remove(w.line.place)
 		delete(l.lines, w.line.sender)
 	}
+	l.waiting--
 	l.waitingBytes -= w.bytes
 	w.line = nil
 }

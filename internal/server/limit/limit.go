@@ -59,6 +59,7 @@ type Guard struct {
 
 	writes, indebted, repeats *lane
 	light, reads, long        *lane
+	way                       rightOfWay
 	knownLong                 *lru.Cache[uint64, struct{}] // by the hash of the request's URI
 	hashSeed                  maphash.Seed
 	sending                   atomic.Int64 // bytes

@@ -48,19 +48,33 @@ func (t *turn) take(ctx context.Context, in *lane, weight int) error {
 		return err
 	}
 	t.weight = weight
-	if !t.isWrite {
-		// Much of a read's work is net/http's, outside its turn. Waiting here for all that can run
-		// makes a flood queue in its lane, and not in Go's scheduler, where writes would stand behind it.
-		runtime.Gosched()
+	if g := t.sender.guard; in == g.writes {
+		g.way.claim()
+		return nil
 	}
+	t.giveWay(ctx)
+	// Much of a read's work is net/http's, outside its turn. Waiting here for all that can run
+	// makes a flood queue in its lane, and not in Go's scheduler, where writes would stand behind it.
+	runtime.Gosched()
 	return nil
 }
 
-func (t *turn) giveBack() {
-	if t.weight > 0 {
-		t.lane.leave(t.weight)
-		t.weight = 0
+// giveWay lets writes go first, if the request is part of a flood.
+func (t *turn) giveWay(ctx context.Context) {
+	if g := t.sender.guard; t.lane != g.writes && t.lane.isCrowded() {
+		g.way.standAside(ctx)
 	}
+}
+
+func (t *turn) giveBack() {
+	if t.weight == 0 {
+		return
+	}
+	if g := t.sender.guard; t.lane == g.writes {
+		g.way.release()
+	}
+	t.lane.leave(t.weight)
+	t.weight = 0
 }
 
 func (t *turn) end() {
@@ -125,6 +139,7 @@ func BeforeRead(ctx context.Context, entries int) error {
 	if t == nil {
 		return nil
 	}
+	t.giveWay(ctx)
 	t.entries += entries
 	switch repeats := t.sender.guard.repeats; {
 	case t.isWrite && t.entries > 1 && t.lane != repeats: // a short note can ask for megabytes of old receipts
