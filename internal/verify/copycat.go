@@ -44,13 +44,16 @@ func (c *Case) choose(seeds []*trust.Seed, pin *Pin) (*trust.Seed, error) {
 // mayBeCopycat reports whether the player has something of their own that the log's operator may
 // lack, or differ from, because it has only copied the hash. A chain's links are public.
 func (c *Case) mayBeCopycat() bool {
+	namesOtherRules := c.subject.RulesID != api.Hash{} && !c.namesRules
+	if namesOtherRules && c.seed.Reveal == nil {
+		return true
+	}
 	if c.subject.ServerSeed == "" && !c.judge.hasHistory() {
 		return false
 	}
 	if c.IsChain() || c.isHashedOtherwise() {
 		return true
 	}
-	namesOtherRules := c.subject.RulesID != api.Hash{} && !c.namesRules
 	return derive.OpensInAnyEncoding(c.subject.Hash, c.subject.ServerSeed) && (c.seed.Reveal == nil || namesOtherRules)
 }
 

@@ -30,6 +30,7 @@ func TestACopycatFailsNobodysPlayers(t *testing.T) {
 		"a wrong reveal":          {classic, list{wrong}, func(*verify.Claim) {}, "mismatch:doubt results:proven"},
 		"results under its rules": {other, nil, func(*verify.Claim) {}, "results:doubt"},
 		"other rules than named":  {other, list{right}, func(c *verify.Claim) { c.RulesID = classic.Rules }, "rules:doubt results:doubt"},
+		"the same, still sealed":  {other, nil, func(c *verify.Claim) { *c = verify.Claim{Hash: seedHash, RulesID: classic.Rules} }, "rules:doubt"},
 		"unsafe rules":            {own(`"key":"{server}"`, `"key":"house"`), nil, func(*verify.Claim) {}, "rules:doubt"},
 		"another encoding":        {own(`"commit":"text"`, `"commit":"bytes"`), nil, func(*verify.Claim) {}, "server-seed:doubt"},
 		"another channel":         {classic, nil, func(c *verify.Claim) { c.Tag = tag }, "channel:doubt"},

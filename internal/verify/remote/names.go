@@ -57,6 +57,9 @@ func (l *Log) Operators(ctx context.Context) (all []ledger.Operator, err error) 
 			return all, nil
 		}
 		from = x.Bundle.More
+		if from > uint64(len(all)) { // or a log could turn empty pages for ever
+			return nil, trust.ErrBadAnswer.Errorf("the log says that it has listed %d operators, but has shown %d", from, len(all))
+		}
 	}
 }
 

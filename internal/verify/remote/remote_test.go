@@ -283,6 +283,23 @@ func TestNoDisputedSeedIsLeftOutOfTheList(t *testing.T) {
 	}
 }
 
+func TestAListOfOperatorsCannotBeEndless(t *testing.T) {
+	log := logtest.Start(t)
+	log.Admit("casino")
+	pages := uint64(0)
+	endless := through(t, log, func(_ string, _ []byte, honest func(string, []byte) []byte) []byte {
+		page, err := api.ParseBundle(honest(log.URL+"/v1/operators", nil))
+		logtest.Must(t, err)
+		if pages++; pages < 100 {
+			page.More = pages
+		}
+		return page.Marshal()
+	})
+	if _, err := endless.Operators(t.Context()); !errors.Is(err, trust.ErrBadAnswer) {
+		t.Errorf("%d pages of two names give %v", pages, err)
+	}
+}
+
 // Without the log's key, no answer is believed, and none is evidence against anyone.
 func FuzzAnswer(f *testing.F) {
 	log := logtest.Start(f)
