@@ -12,13 +12,6 @@ type Machine struct {
 	Boot   string // uptimes can be compared only under the same one
 }
 
-// This returns the clocks of the machine that the program runs on.
-func This() Machine {
-	machine := uptimeClock()
-	machine.Wall = time.Now
-	return machine
-}
-
 // processClock stands in where the system's uptime cannot be had. Each process is then a boot of its own.
 func processClock() Machine {
 	start := time.Now()
