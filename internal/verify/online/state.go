@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/internal/platform/files"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // A short run saves every checkpoint at once. A busy client sees hundreds a second, and a synced
@@ -39,6 +40,16 @@ func NewStateDir(path string) *StateDir {
 
 // LoadCheckpoint implements remote.Memory.
 func (d *StateDir) LoadCheckpoint(key string) ([]byte, error) {
+	d.mu.Lock()
+	unsaved := d.unsaved[key]
+	d.mu.Unlock()
+	if unsaved != nil {
+		return unsaved, nil
+	}
+	return d.read(key)
+}
+
+func (d *StateDir) read(key string) ([]byte, error) {
 	checkpoint, err := os.ReadFile(filepath.Join(d.path, "checkpoints", key))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, nil
@@ -74,6 +85,9 @@ func (d *StateDir) Flush() error {
 	unsaved := maps.Clone(d.unsaved)
 	d.mu.Unlock()
 	for key, checkpoint := range unsaved {
+		if d.holdsLarger(key, checkpoint) {
+			continue
+		}
 		if _, err := d.save("checkpoints", key, checkpoint); err != nil {
 			return fmt.Errorf("saving the log's checkpoint: %w", err)
 		}
@@ -82,6 +96,14 @@ func (d *StateDir) Flush() error {
 	defer d.mu.Unlock()
 	maps.DeleteFunc(d.unsaved, func(key string, checkpoint []byte) bool { return bytes.Equal(checkpoint, unsaved[key]) })
 	return nil
+}
+
+// holdsLarger reports whether another process has saved a larger checkpoint while this one waited.
+func (d *StateDir) holdsLarger(key string, checkpoint []byte) bool {
+	raw, _ := d.read(key)
+	theirs, _ := trust.ParseCheckpoint(raw) // of size 0 if it cannot be read
+	ours, _ := trust.ParseCheckpoint(checkpoint)
+	return theirs.Size > ours.Size
 }
 
 // SaveEvidence implements remote.Memory.

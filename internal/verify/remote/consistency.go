@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +15,7 @@ import (
 // Memory keeps what a reader has seen beyond its own life. The key is a name for one of the log's
 // keys that is safe in a path.
 type Memory interface {
-	// LoadCheckpoint returns what SaveCheckpoint was last given, or nil.
+	// LoadCheckpoint returns what this or another reader has saved, or nil.
 	LoadCheckpoint(key string) ([]byte, error)
 	SaveCheckpoint(key string, checkpoint []byte) error
 	// SaveEvidence keeps a JSON file, and says where.
@@ -53,15 +54,23 @@ func (l *Log) recall() error {
 		} else if raw == nil {
 			continue
 		}
-		saved, err := l.Policy().WithoutQuorum().OpenCheckpoint(raw)
+		saved, err := l.openSaved(memoryKey(listed), raw)
 		if err != nil {
-			return fmt.Errorf("the saved checkpoint %s is damaged; remove it to start afresh: %s", memoryKey(listed), err.Error())
+			return err
 		}
 		if saved.Size >= l.latest.Size {
-			l.latest = saved
+			l.latest, l.saved = saved, raw
 		}
 	}
 	return nil
+}
+
+func (l *Log) openSaved(key string, raw []byte) (trust.Checkpoint, error) {
+	saved, err := l.Policy().WithoutQuorum().OpenCheckpoint(raw)
+	if err != nil {
+		return saved, fmt.Errorf("the saved checkpoint %s is damaged; remove it to start afresh: %s", key, err.Error())
+	}
+	return saved, nil
 }
 
 // Latest returns the largest checkpoint seen so far.
@@ -83,28 +92,54 @@ func (l *Log) accept(ctx context.Context, checkpoint trust.Checkpoint, offered *
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	isNewer, err := l.advance(ctx, checkpoint, offered)
+	if err != nil || !isNewer || l.config.Memory == nil {
+		return err
+	}
+	if err := l.heedOtherReaders(ctx); err != nil {
+		return err
+	}
+	l.saved = l.latest.Raw
+	err = l.config.Memory.SaveCheckpoint(l.filedUnder(l.saved), l.saved)
+	if err != nil && l.onUnsaved != nil {
+		l.onUnsaved(err)
+		return nil
+	}
+	return err
+}
+
+// advance demands that a checkpoint is of the same history as the latest, and makes it the latest if it says more.
+func (l *Log) advance(ctx context.Context, checkpoint trust.Checkpoint, offered *api.Consistency) (isNewer bool, err error) {
 	smaller, larger := l.latest, checkpoint
 	if smaller.Size > larger.Size {
 		smaller, larger = larger, smaller
 	}
 	if smaller.Size > 0 && (offered == nil || !larger.Extends(smaller, offered.Path)) {
 		if err := l.demandConsistency(ctx, smaller, larger); err != nil {
-			return err
+			return false, err
 		}
 	}
 	hasMoreCosignatures := checkpoint.Size == l.latest.Size && len(checkpoint.Cosignatures) > len(l.latest.Cosignatures)
 	if checkpoint.Size <= l.latest.Size && !hasMoreCosignatures {
-		return nil
+		return false, nil
 	}
 	l.latest = checkpoint
-	if l.config.Memory == nil {
+	return true, nil
+}
+
+// heedOtherReaders takes in what another process or tab has saved meanwhile. To save over it
+// unread would lose the one checkpoint that shows a fork or a rollback.
+func (l *Log) heedOtherReaders(ctx context.Context) error {
+	key := l.filedUnder(l.latest.Raw)
+	raw, _ := l.config.Memory.LoadCheckpoint(key) // the save that follows reports a failing disk
+	if raw == nil || bytes.Equal(raw, l.saved) {
 		return nil
 	}
-	err := l.config.Memory.SaveCheckpoint(l.filedUnder(checkpoint.Raw), checkpoint.Raw)
-	if err != nil && l.onUnsaved != nil {
-		l.onUnsaved(err)
-		return nil
+	theirs, err := l.openSaved(key, raw)
+	if err != nil {
+		return err
 	}
+	_, err = l.advance(ctx, theirs, nil)
 	return err
 }
 

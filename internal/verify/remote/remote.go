@@ -62,6 +62,7 @@ type Log struct {
 type seen struct {
 	mu     sync.Mutex
 	latest trust.Checkpoint // the largest seen; of size 0 at first
+	saved  []byte           // what this reader last took from its Memory, or gave it
 }
 
 // New returns a reader. It makes no request.

@@ -104,6 +104,7 @@ func TestForksAndRollbacksAreNoticed(t *testing.T) {
 		logtest.Must(t, err)
 		return c
 	}
+	longRunning := player(forked)
 	grow := func(log *logtest.Log, seq uint64) api.Hash {
 		seed, hash := logtest.NewSeed()
 		_, err := log.Client.Send(t.Context(), casino, casino.Commit(hash, "tag", seq, rules), api.Reveal(hash, seed, 1))
@@ -121,6 +122,9 @@ func TestForksAndRollbacksAreNoticed(t *testing.T) {
 			t.Errorf("a fork with %d entries of its own gives %v, want %v", seq+1, err, want)
 		}
 	}
+	if _, err := longRunning.Checkpoint(t.Context()); !errors.Is(err, trust.ErrFork) {
+		t.Errorf("a reader that began before the first history was saved gives %v", err)
+	}
 	files, _ := filepath.Glob(filepath.Join(state, "evidence", "*"))
 	proofs := 0
 	for _, file := range files {
@@ -131,6 +135,34 @@ func TestForksAndRollbacksAreNoticed(t *testing.T) {
 	}
 	if _, err := player(honest).Checkpoint(t.Context()); err != nil || proofs != 2 || len(files) != 4 {
 		t.Errorf("%d of %d evidence files prove a fork, and the first history then gives %v", proofs, len(files), err)
+	}
+}
+
+func TestAReaderSavesNoOlderCheckpointOverAnothers(t *testing.T) {
+	log, state := logtest.Start(t), t.TempDir()
+	reader := func() *remote.Log {
+		reader, err := remote.New(remote.Config{Policy: log.Policy, Transport: online.HTTP(nil), Memory: online.NewStateDir(state)})
+		logtest.Must(t, err)
+		return reader
+	}
+	slow, quick := reader(), reader()
+	log.Admit("casino")
+	older, err := log.Remote.Checkpoint(t.Context())
+	logtest.Must(t, err)
+	log.Admit("another")
+	newer, err := quick.Checkpoint(t.Context())
+	logtest.Must(t, err)
+	logtest.Must(t, slow.Accept(t.Context(), older))
+	if kept := reader().Latest().Size; kept != newer.Size || slow.Latest().Size != newer.Size || older.Size >= newer.Size {
+		t.Errorf("after sizes %d and %d, the folder has %d and the slow reader %d", newer.Size, older.Size, kept, slow.Latest().Size)
+	}
+
+	// A save that has waited in the background is as late.
+	late := online.NewStateDir(state)
+	logtest.Must(t, late.SaveCheckpoint("key", newer.Raw))
+	logtest.Must(t, late.SaveCheckpoint("key", older.Raw))
+	if kept, err := late.LoadCheckpoint("key"); err != nil || string(kept) != string(newer.Raw) {
+		t.Errorf("the folder has %q, %v", kept, err)
 	}
 }
 
