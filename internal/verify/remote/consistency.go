@@ -96,11 +96,12 @@ func (l *Log) accept(ctx context.Context, checkpoint trust.Checkpoint, offered *
 	if err != nil || !isNewer || l.config.Memory == nil {
 		return err
 	}
-	if err := l.heedOtherReaders(ctx); err != nil {
+	key := l.filedUnder(checkpoint.Raw)
+	if err := l.heedOtherReaders(ctx, key); err != nil {
 		return err
 	}
 	l.saved = l.latest.Raw
-	err = l.config.Memory.SaveCheckpoint(l.filedUnder(l.saved), l.saved)
+	err = l.config.Memory.SaveCheckpoint(key, l.saved)
 	if err != nil && l.onUnsaved != nil {
 		l.onUnsaved(err)
 		return nil
@@ -129,8 +130,7 @@ func (l *Log) advance(ctx context.Context, checkpoint trust.Checkpoint, offered 
 
 // heedOtherReaders takes in what another process or tab has saved meanwhile. To save over it
 // unread would lose the one checkpoint that shows a fork or a rollback.
-func (l *Log) heedOtherReaders(ctx context.Context) error {
-	key := l.filedUnder(l.latest.Raw)
+func (l *Log) heedOtherReaders(ctx context.Context, key string) error {
 	raw, _ := l.config.Memory.LoadCheckpoint(key) // the save that follows reports a failing disk
 	if raw == nil || bytes.Equal(raw, l.saved) {
 		return nil
