@@ -20,7 +20,7 @@ tags:
   - name: service
   - name: agent
     description: |
-      Served by `logcli agent` beside a casino, and not by the log. See docs/operators.md.
+      Served by `logcli agent` beside a casino, and not by the log. See docs/agent.md.
       Every call may be repeated. A body with a field that its route does not have is refused.
 paths:
   /v1/entries:
@@ -878,7 +878,7 @@ components:
         consistency: {$ref: "#/components/schemas/Consistency"}
     Code:
       type: string
-      description: Stable. docs/protocol.md explains each, and docs/operators.md the agent's own.
+      description: Stable. docs/protocol.md explains each, and docs/agent.md the agent's own.
       enum:
         - refused
         - syntax

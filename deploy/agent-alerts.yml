@@ -1,4 +1,4 @@
-# Prometheus alerting rules for logcli agent. docs/operators.md says what to do about each. Scrape it with its token:
+# Prometheus alerting rules for logcli agent. docs/agent.md says what to do about each. Scrape it with its token:
 #
 #   - job_name: seedlog-agent
 #     authorization: {credentials_file: /path/to/outbox.db.token}
