@@ -1,5 +1,5 @@
 # Prometheus alerting rules for logd, scraped as the job "seedlog", and for a monitor, as "seedlog-monitor".
-# Leave out the group of one that you do not run. A casino's are in agent-alerts.yml. docs/running.md and docs/monitors.md say what to do about each.
+# Leave out the group of one that you do not run. A casino's are in agent-alerts.yml. docs/alarms.md and docs/monitors.md say what to do about each.
 groups:
   - name: seedlog
     rules:

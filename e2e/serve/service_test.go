@@ -92,7 +92,7 @@ func TestWitnessFlagsWriteThePolicy(t *testing.T) {
 		t.Errorf("%v notes are counted as refused", refused)
 	}
 	served := fetch(l.url+"/metrics", nil).body
-	for _, file := range []string{"deploy/alerts.yml", "docs/running.md"} {
+	for _, file := range []string{"deploy/alerts.yml", "docs/alarms.md"} {
 		for _, name := range regexp.MustCompile(`\bseedlog_[a-z_]+`).FindAllString(projectFile(t, file), -1) {
 			if !strings.Contains(served, name) && !strings.HasPrefix(name, "seedlog_monitor_") && !strings.HasPrefix(name, "seedlog_agent_") {
 				t.Errorf("%s names %s, which logd does not serve", file, name)
