@@ -18,7 +18,7 @@ const (
 	// manyConnections is more than logd keeps open.
 	manyConnections = 5000
 	floodWarmUp     = time.Second
-	// modestRate is the writes a second of the operator beside a flood.
+	// modestRate is the writes a second of each writer beside a flood.
 	modestRate = 100
 )
 
@@ -82,7 +82,7 @@ func (b *bench) floods() {
 	})
 }
 
-// writeBeside measures the writes of one operator, which has its connections before the flood begins.
+// writeBeside measures writes on connections that are older than the flood, and on a new one each.
 func (b *bench) writeBeside(s *seedlog, f flood) {
 	f.Address, f.Lasts = s.address(), floodWarmUp+b.duration
 	var description bytes.Buffer
@@ -90,21 +90,29 @@ func (b *bench) writeBeside(s *seedlog, f flood) {
 	flooding := exec.Command(must(os.Executable()), "flood")
 	flooding.Stdin, flooding.Stderr = &description, os.Stderr
 
-	w := newWorkload(4, 3)
-	w.prepare(int(3 * modestRate * (warmUp + f.Lasts).Seconds()))
-	writes := w.to(s.url+"/v1/entries", b.duration)
-	writes.rate, writes.warmUp = modestRate, warmUp+floodWarmUp
-	ended := make(chan error)
-	time.AfterFunc(warmUp, func() { ended <- flooding.Run() })
+	writer := func(reconnects bool) load {
+		w := newWorkload(4, rotationSize)
+		w.prepare(int(rotationSize * modestRate * (warmUp + f.Lasts).Seconds()))
+		writes := w.to(s.url+"/v1/entries", b.duration)
+		writes.rate, writes.warmUp, writes.reconnects = modestRate, warmUp+floodWarmUp, reconnects
+		return writes
+	}
+	regular, newcomer := writer(false), writer(true)
+	var latencies, newcomers []time.Duration
+	var all sync.WaitGroup
 	s.forgetPeak()
-	latencies := writes.run().latencies
-	check(<-ended)
+	all.Go(func() { latencies = regular.run().latencies })
+	all.Go(func() { newcomers = newcomer.run().latencies })
+	time.Sleep(warmUp)
+	check(flooding.Run())
+	all.Wait()
 
-	tail, megabytes := milliseconds(latencies, 0.99), s.peakMegabytes()
+	tail, newcomersTail, megabytes := milliseconds(latencies, 0.99), milliseconds(newcomers, 0.99), s.peakMegabytes()
 	b.record("flood of "+f.Name+": median of a write (ms)", milliseconds(latencies, 0.5))
 	b.record("flood of "+f.Name+": 99th percentile of a write (ms)", tail)
+	b.record("flood of "+f.Name+": the same on a new connection (ms)", newcomersTail)
 	b.record("flood of "+f.Name+": peak memory (MB)", megabytes)
-	b.samples[floodTail] = append(b.samples[floodTail], tail)
+	b.samples[floodTail] = append(b.samples[floodTail], tail, newcomersTail)
 	b.samples[floodMemory] = append(b.samples[floodMemory], megabytes)
 	s.awaitQuiet()
 }

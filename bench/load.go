@@ -21,6 +21,8 @@ type load struct {
 	// rate, if set, spaces the requests evenly at this many a second in all. A request's time then
 	// counts from when it was due, so a stall cannot hide the requests that it held up.
 	rate float64
+	// reconnects makes each request on a new connection, as a command does.
+	reconnects bool
 	// next returns a client's next request. With no URL, the measurement ends for all.
 	next func(client int) (url string, body []byte)
 	// ask, if set, is a system's own client. It makes the request in place of a bare one, from what next gave as the URL.
@@ -51,7 +53,9 @@ func (l load) run() (result outcome) {
 	start := time.Now()
 	for client := range l.clients {
 		running.Go(func() {
-			transport := &http.Transport{DisableCompression: true, ReadBufferSize: 64 << 10, WriteBufferSize: 16 << 10}
+			transport := &http.Transport{
+				DisableKeepAlives: l.reconnects, DisableCompression: true, ReadBufferSize: 64 << 10, WriteBufferSize: 16 << 10,
+			}
 			defer transport.CloseIdleConnections()
 			var answer bytes.Buffer
 			for turn := client; !exhausted.Load(); turn += l.clients {

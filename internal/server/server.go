@@ -142,7 +142,7 @@ func (c Config) localURL() string {
 
 func (c Config) httpOptions(m *metrics) httpapi.Options {
 	options := c.HTTP
-	options.Party, options.Logger = c.Limits.TrustedProxies.Party, c.Logger
+	options.PartyOf, options.Logger = c.Limits.TrustedProxies.PartyOf, c.Logger
 	options.OnConnections = func(open int) { m.connections.Set(float64(open)) }
 	if c.Certificate != nil {
 		options.TLS = c.Certificate.config()

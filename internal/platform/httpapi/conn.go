@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"net"
-	"net/netip"
 	"sync/atomic"
 	"time"
 )
@@ -25,9 +24,8 @@ const (
 // conn is a connection that tells its gate whether it waits for its client, and with how much memory.
 type conn struct {
 	net.Conn
-	gate   *gate
-	party  netip.Addr
-	counts bool // against the party's quarter
+	gate  *gate
+	party Party
 
 	step   atomic.Int32
 	since  atomic.Int64 // when that step began, as the gate's age

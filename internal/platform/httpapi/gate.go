@@ -1,61 +1,54 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"net"
 	"net/http"
-	"net/netip"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
-const (
-	// maxUploads bounds the bytes of all requests that have arrived in part.
-	maxUploads = 32 << 20
-	// A full server looks this often for room, and for connections that have been stalled for stallTime.
-	// To take each place as soon as it is free would spend it on clients that gave up in the backlog.
-	sweepInterval = 25 * time.Millisecond
-	stallTime     = 250 * time.Millisecond
-	// sweepShare is the part of the connections or uploads that one sweep frees, so that sweeps are rare.
-	sweepShare = 16
-	// retiredAtOnce is how many busy connections are closed after their answer, if a sweep finds no other room.
-	retiredAtOnce = 8
-)
-
 // gate is a listener that bounds a server's connections, and the memory of their unfinished
-// requests. It makes room at the cost of the party that holds the most, so a flood
-// displaces itself. Until there is room, new connections wait in the kernel's backlog.
+// requests. It makes room at the cost of the party that holds the most (room.go), so a flood
+// displaces itself. Until there is room, new connections wait in its lobby.
 type gate struct {
 	net.Listener
 	options Options
 	opened  time.Time
 
-	closed chan struct{}
-	close  func()
+	closed  chan struct{}
+	changed chan struct{} // the lobby may have a connection to admit
+	failed  chan error
+	sweep   <-chan time.Time // nil unless one is due; for Accept alone
 
 	uploads  atomic.Int64
 	toRetire atomic.Int32
 
-	mu      sync.Mutex
-	conns   map[*conn]bool
-	byParty map[netip.Addr]int
+	mu       sync.Mutex
+	isClosed bool
+	conns    map[*conn]bool // that are being served
+	lobby    lobby
+	byParty  map[Party]int // connections, those in the lobby too
 }
 
 type connKey struct{}
 
+func withConn(ctx context.Context, c *conn) context.Context {
+	return context.WithValue(ctx, connKey{}, c)
+}
+
 // newGate puts a gate before a server, which must then serve it.
 func newGate(listener net.Listener, server *http.Server, options Options) *gate {
 	g := &gate{
-		Listener: listener, options: options, opened: time.Now(), conns: map[*conn]bool{}, byParty: map[netip.Addr]int{},
-		closed: make(chan struct{}),
+		Listener: listener, options: options, opened: time.Now(), conns: map[*conn]bool{}, byParty: map[Party]int{},
+		closed: make(chan struct{}), changed: make(chan struct{}, 1), failed: make(chan error),
 	}
-	g.close = sync.OnceFunc(func() { close(g.closed) })
+	go g.receive()
 	server.Handler = g.watch(server.Handler)
 	server.ConnContext = func(ctx context.Context, accepted net.Conn) context.Context {
-		return context.WithValue(ctx, connKey{}, connOf(accepted))
+		return withConn(ctx, connOf(accepted))
 	}
 	server.ConnState = func(accepted net.Conn, state http.ConnState) {
 		switch state {
@@ -101,144 +94,136 @@ func headerLines(header http.Header) (lines int) {
 	return lines
 }
 
-func (g *gate) Accept() (net.Conn, error) {
+// receive moves connections from the kernel's backlog to the lobby, until the gate is closed.
+func (g *gate) receive() {
 	for {
 		accepted, err := g.Listener.Accept()
 		if err != nil {
-			return nil, err
+			select {
+			case g.failed <- err: // net/http decides whether to go on, and when
+				continue
+			case <-g.closed:
+				return
+			}
 		}
 		c := &conn{Conn: accepted, gate: g}
-		if g.options.Party != nil {
-			c.party, c.counts = g.options.Party(accepted.RemoteAddr().String())
+		if g.options.PartyOf != nil {
+			c.party = g.options.PartyOf(accepted.RemoteAddr().String())
 		}
-		if !g.isPastQuarter(c) && g.awaitRoom() {
-			g.enter(c)
-			return c, nil
+		if !g.arrive(c) {
+			c.Close()
 		}
-		accepted.Close()
+		g.wake()
+		g.awaitPlace()
 	}
 }
 
-func (g *gate) Close() error {
-	g.close()
-	return g.Listener.Close()
-}
-
-func (g *gate) awaitRoom() bool {
-	defer g.toRetire.Store(0)
-	for g.isFull() {
-		select {
-		case <-g.closed:
-			return false
-		case <-time.After(sweepInterval):
-		}
-		if g.isFull() {
-			g.toRetire.Store(retiredAtOnce)
-			g.dropStalled()
-		}
+// arrive puts a connection in the lobby, and reports whether it may stay.
+func (g *gate) arrive(c *conn) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	most := int(g.options.MaxConnections)
+	isPastQuarter := most > 0 && c.party.IsLimited && g.byParty[c.party] >= max(1, most/4)
+	if g.isClosed || isPastQuarter {
+		return false
 	}
+	c.begin(readingHeader)
+	g.lobby.add(c, g.isPreferred(c.party))
+	g.byParty[c.party]++
 	return true
 }
 
-// dropStalled closes some connections that are idle, or slow to send or to read.
-func (g *gate) dropStalled() {
-	g.mu.Lock()
-	stalled := g.inDropOrder(g.byParty, func(c *conn, stalled time.Duration) bool { return stalled >= stallTime && !g.isModest(c.party) })
-	g.mu.Unlock()
-	for _, c := range stalled[:min(len(stalled), 1+int(g.options.MaxConnections/sweepShare))] {
-		c.Close()
-		g.leave(c)
+// awaitPlace returns when the lobby can take another connection.
+func (g *gate) awaitPlace() {
+	for {
+		dropped, isFull := g.freePlace()
+		if dropped != nil {
+			dropped.Close()
+		}
+		if !isFull {
+			return
+		}
+		time.Sleep(sweepInterval)
 	}
 }
 
-// dropUploads closes connections in the middle of a request, until the rest fit.
-func (g *gate) dropUploads() {
-	for _, c := range g.excessUploads() {
-		c.Close()
-	}
-}
-
-func (g *gate) excessUploads() (excess []*conn) {
+// freePlace drops a connection from a full lobby, if it may.
+func (g *gate) freePlace() (dropped *conn, isStillFull bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.uploads.Load() <= maxUploads { // another has just seen to it
-		return nil
+	if g.options.MaxConnections == 0 || uint(g.lobby.size()) < lobbyFactor*g.options.MaxConnections {
+		return nil, false
 	}
-	// The sum is taken once: what arrives meanwhile must not make this sweep reach the small parties.
-	byParty, total := map[netip.Addr]int{}, 0
-	for c := range g.conns {
-		size := int(c.upload.Load())
-		byParty[c.party] += size
-		total += size
+	dropped = g.lobby.dropOldest(g.age())
+	if dropped == nil {
+		return nil, true
 	}
-	for _, c := range g.inDropOrder(byParty, func(c *conn, _ time.Duration) bool { return c.upload.Load() > 0 }) {
-		if total > maxUploads-maxUploads/sweepShare {
-			total -= int(c.forgetUpload())
-			excess = append(excess, c)
+	g.forget(dropped)
+	return dropped, false
+}
+
+func (g *gate) wake() {
+	select {
+	case g.changed <- struct{}{}:
+	default:
+	}
+}
+
+// Accept returns the lobby's next connection, once there is room for it.
+func (g *gate) Accept() (net.Conn, error) {
+	defer g.toRetire.Store(0)
+	for {
+		c, waiting := g.admit()
+		if c != nil {
+			return c, nil
+		}
+		if waiting > 0 && g.sweep == nil {
+			g.sweep = time.After(sweepInterval)
+		}
+		select {
+		case <-g.closed:
+			return nil, net.ErrClosed
+		case err := <-g.failed:
+			return nil, err
+		case <-g.changed:
+		case <-g.sweep:
+			g.sweep = nil
+			g.makeRoom()
 		}
 	}
-	return excess
 }
 
-// inDropOrder returns the connections that a function picks: those of the largest party first, and
-// among equals the one that has been stalled longest.
-func (g *gate) inDropOrder(sizes map[netip.Addr]int, picks func(c *conn, stalled time.Duration) bool) []*conn {
-	type candidate struct {
-		*conn
-		partySize int
-		stalled   time.Duration
-	}
-	var candidates []candidate
-	now := g.age()
-	for c := range g.conns {
-		if stalled := c.stalled(now); picks(c, stalled) {
-			candidates = append(candidates, candidate{c, sizes[c.party], stalled})
-		}
-	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(b.partySize, a.partySize), cmp.Compare(b.stalled, a.stalled))
-	})
-	ordered := make([]*conn, len(candidates))
-	for i, c := range candidates {
-		ordered[i] = c.conn
-	}
-	return ordered
-}
-
-func (g *gate) isFull() bool {
+// admit takes a connection from the lobby. If it cannot yet, it returns how many wait there.
+func (g *gate) admit() (c *conn, waiting int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.options.MaxConnections > 0 && uint(len(g.conns)) >= g.options.MaxConnections
-}
-
-func (g *gate) isPastQuarter(c *conn) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return c.counts && g.options.MaxConnections > 0 && uint(g.byParty[c.party]) >= max(1, g.options.MaxConnections/4)
-}
-
-// isModest reports whether a party has under half the mean count of connections. It then keeps them all.
-func (g *gate) isModest(party netip.Addr) bool {
-	return 2*g.byParty[party]*len(g.byParty) < len(g.conns)
-}
-
-// retires reports whether a busy connection is to make room after its answer.
-func (g *gate) retires(c *conn) bool {
-	if g.toRetire.Load() <= 0 {
-		return false
+	if len(g.lobby.preferred) > 0 && g.hasRoom(0) {
+		c = takeFirst(&g.lobby.preferred)
+	} else if g.hasRoom(g.reserve()) {
+		c = g.lobby.nextOfCrowd(time.Now())
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return !g.isModest(c.party) && g.toRetire.Add(-1) >= 0
-}
-
-func (g *gate) enter(c *conn) {
+	if c == nil {
+		return nil, g.lobby.size()
+	}
 	c.begin(readingHeader)
+	g.conns[c] = true
+	g.report()
+	return c, 0
+}
+
+// Close also hangs up on the lobby, as the kernel does on its backlog.
+func (g *gate) Close() error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.conns[c] = true
-	g.byParty[c.party]++
-	g.report()
+	if !g.isClosed {
+		g.isClosed = true
+		close(g.closed)
+	}
+	for _, c := range slices.Concat(g.lobby.preferred, g.lobby.crowd) {
+		c.Close()
+	}
+	g.lobby = lobby{}
+	return g.Listener.Close()
 }
 
 func (g *gate) leave(c *conn) {
@@ -249,11 +234,35 @@ func (g *gate) leave(c *conn) {
 		return
 	}
 	delete(g.conns, c)
+	g.forget(c)
+	g.report()
+	if len(g.lobby.preferred) > 0 {
+		g.wake()
+	}
+}
+
+// The rest need the lock.
+
+// reserve is how many places are kept from the crowd, so that a newcomer need not wait for a sweep.
+func (g *gate) reserve() uint { return g.options.MaxConnections / sweepShare }
+
+func (g *gate) hasRoom(beside uint) bool {
+	return g.options.MaxConnections == 0 || uint(len(g.conns))+beside < g.options.MaxConnections
+}
+
+// isModest reports whether a party has under half the mean count of connections. It then keeps them all.
+func (g *gate) isModest(party Party) bool {
+	return 2*g.byParty[party]*len(g.byParty) < len(g.conns)+g.lobby.size()
+}
+
+// isPreferred reports whether a party need not wait with the crowd. Of a proxy's connections, any may be a modest client's.
+func (g *gate) isPreferred(party Party) bool { return party.IsProxy || g.isModest(party) }
+
+func (g *gate) forget(c *conn) {
 	g.byParty[c.party]--
 	if g.byParty[c.party] == 0 {
 		delete(g.byParty, c.party)
 	}
-	g.report()
 }
 
 func (g *gate) report() {

@@ -53,6 +53,9 @@ func NewEcho(logger *slog.Logger) *echo.Echo {
 		if answer.RetryAfter > 0 {
 			header.Set(echo.HeaderRetryAfter, strconv.Itoa(int(math.Ceil(answer.RetryAfter.Seconds()))))
 			header.Set(echo.HeaderAccessControlExposeHeaders, echo.HeaderRetryAfter)
+			if endsWithRefusal(c.Request()) {
+				header.Set(echo.HeaderConnection, "close")
+			}
 		}
 		_ = c.JSON(status, answer) // the client has gone
 	}

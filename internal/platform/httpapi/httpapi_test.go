@@ -90,7 +90,7 @@ func TestOnePartyGetsAQuarter(t *testing.T) {
 	open := make(chan int, 100)
 	address, _ := serve(t, httpapi.Options{
 		MaxConnections: 8, OnConnections: func(n int) { open <- n },
-		Party: func(string) (netip.Addr, bool) { return netip.IPv6Loopback(), true },
+		PartyOf: func(string) httpapi.Party { return httpapi.Party{IsLimited: true} },
 	}, ok)
 	first := send(t, address, get)
 	if got := fmt.Sprint(status(first), status(send(t, address, get)), status(send(t, address, get))); got != "200 200 0" {
@@ -164,11 +164,11 @@ func TestAFloodOfStalledUploadsDisplacesItself(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var accepted atomic.Int32
-			address, _ := serve(t, httpapi.Options{MaxConnections: c.maxConnections, Party: func(string) (netip.Addr, bool) {
+			address, _ := serve(t, httpapi.Options{MaxConnections: c.maxConnections, PartyOf: func(string) httpapi.Party {
 				if accepted.Add(1) == 1 {
-					return netip.IPv6Loopback(), false
+					return httpapi.Party{Address: netip.IPv6Loopback()}
 				}
-				return netip.IPv6Unspecified(), false
+				return httpapi.Party{}
 			}}, e.ServeHTTP)
 			modest := send(t, address, "POST / HTTP/1.1\r\nHost: log\r\nContent-Length: 2\r\n\r\n1")
 			dropped := make(chan struct{}, 10)

@@ -26,12 +26,17 @@ type Options struct {
 	ShutdownTimeout time.Duration // for requests under way at the end
 	MaxConnections  uint
 
-	// Party says to whom a connection from an address belongs. One that counts gets a quarter of the
-	// connections. It may be nil.
-	Party         func(remote string) (party netip.Addr, counts bool)
-	OnConnections func(open int) // may be nil
-	TLS           *tls.Config    // may be nil
-	Logger        *slog.Logger   // may be nil
+	PartyOf       func(remote string) Party // may be nil
+	OnConnections func(open int)            // may be nil
+	TLS           *tls.Config               // may be nil
+	Logger        *slog.Logger              // may be nil
+}
+
+// Party is to whom a connection belongs.
+type Party struct {
+	Address   netip.Addr
+	IsLimited bool // to a quarter of the connections
+	IsProxy   bool
 }
 
 // Defaults returns options that suit every server of the project.

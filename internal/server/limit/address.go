@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/seedlog/seedlog/internal/platform/httpapi"
 )
 
 // Proxies are the networks whose X-Forwarded-For header is believed. It is a flag's value.
@@ -56,11 +58,12 @@ func (p Proxies) client(request *http.Request) netip.Addr {
 	return address
 }
 
-// Party returns whom a connection from that address counts against. Loopback and trusted proxies
-// speak for many, and count against nobody.
-func (p Proxies) Party(remote string) (party netip.Addr, counts bool) {
+// PartyOf returns to whom a connection from that address belongs. Loopback and trusted proxies
+// speak for many, so they may have every connection.
+func (p Proxies) PartyOf(remote string) httpapi.Party {
 	address := parseAddress(remote)
-	return group(address), !address.IsLoopback() && !p.contain(address)
+	isProxy := p.contain(address)
+	return httpapi.Party{Address: group(address), IsLimited: !isProxy && !address.IsLoopback(), IsProxy: isProxy}
 }
 
 // parseAddress reads an address with or without a port, or returns the zero address.

@@ -91,8 +91,8 @@ func TestTableIsBounded(t *testing.T) {
 func TestConnectionsOfProxiesAndLoopbackDoNotCount(t *testing.T) {
 	trusted := proxies(t, "10.0.0.1")
 	for remote, want := range map[string]bool{"10.0.0.1:1": false, "127.0.0.9:1": false, "[::1]:1": false, "10.0.0.2:1": true} {
-		if _, counts := trusted.Party(remote); counts != want {
-			t.Errorf("%s counts: %v", remote, counts)
+		if party := trusted.PartyOf(remote); party.IsLimited != want || party.IsProxy != (remote == "10.0.0.1:1") {
+			t.Errorf("%s is the party %+v", remote, party)
 		}
 	}
 }
