@@ -1,6 +1,9 @@
 package verify
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
 )
@@ -12,29 +15,93 @@ func (c *Case) checkCoverage(checks *Checks, run Run) {
 		c.checkChainCoverage(checks, run)
 		return
 	}
-	lowest := c.lowestStart(c.isTimely)
-	if lowest == nil || c.Rules == nil || lowest.Nonce <= c.Rules.FirstNonce() {
+	lowest := c.lateBeginning()
+	if lowest == nil {
 		return
 	}
-	// An earlier start may have arrived late. That cannot explain a pinned client seed away.
-	startsWithPin := c.isPinnedStart(lowest) && c.firstPinnedNonce() == lowest.Nonce
-	isLower := func(start *ledger.Logged) bool { return start.Nonce < lowest.Nonce }
-	if !startsWithPin && c.lowestStart(isLower) != nil {
+	// An earlier start may have arrived after the reveal. On a pinned seed it takes a bet to bear that out, and
+	// Numbering looks for one in a history.
+	isPinned := c.wasPinnedAt(lowest)
+	hasEarlier := c.lowestStart(func(start *ledger.Logged) bool { return start.Nonce < lowest.Nonce }) != nil
+	betsEarlier := run.Nonces != nil && run.Nonces.First < lowest.Nonce
+	if hasEarlier && (!isPinned || betsEarlier || c.judge.hasHistory()) {
 		return
 	}
-	pinCameFirst := c.pin != nil && c.pin.precedes(c.seed, lowest)
 	const imported = "The seed was already in play when it was logged, so the log says nothing of bets before nonce %d."
 	switch {
-	case lowest.Salt == "" && (pinCameFirst || startsWithPin):
-		checks.Doubtf(CheckNonce,
+	case isPinned:
+		check := checks.Doubtf(CheckNonce,
 			"You pinned this seed before any bet, yet the casino began counting at nonce %d: it may have looked for a run of losses.",
-			lowest.Nonce).Next = askWhy
+			lowest.Nonce)
+		check.Next = askWhy
+		if hasEarlier {
+			check.Next = "If you did bet before that nonce, audit your whole history. Otherwise ask the casino why."
+		}
 	case run.Nonces == nil:
 		checks.Openf(CheckCoverage, imported, lowest.Nonce)
 	case run.Nonces.First < lowest.Nonce:
 		checks.Doubtf(CheckCoverage, imported, lowest.Nonce)
 	}
 }
+
+// lateBeginning returns the lowest start from before the reveal, if that is above the rules' first nonce.
+func (c *Case) lateBeginning() *ledger.Logged {
+	lowest := c.lowestStart(c.isTimely)
+	if lowest == nil || c.Rules == nil || lowest.Nonce <= c.Rules.FirstNonce() {
+		return nil
+	}
+	return lowest
+}
+
+func (c *Case) wasPinnedAt(start *ledger.Logged) bool {
+	return start.Salt == "" && (c.isPinnedStart(start) || (c.pin != nil && c.pin.precedes(c.seed, start)))
+}
+
+// takenUpAt returns the nonce from which the casino signed for a pinned seed or its client seed, or 0.
+// A start that follows the reveal cannot lower it.
+func (c *Case) takenUpAt() uint64 {
+	if lowest := c.lateBeginning(); lowest != nil && c.wasPinnedAt(lowest) {
+		return lowest.Nonce
+	}
+	timely := c.lowestStart(func(start *ledger.Logged) bool { return c.isTimely(start) && c.isPinnedStart(start) })
+	if start := cmp.Or(timely, c.lowestStart(c.isPinnedStart)); start != nil {
+		return start.Nonce
+	}
+	return 0
+}
+
+// highestStart returns the highest nonce at which the casino signed for a client seed, or 0.
+func (c *Case) highestStart() (nonce uint64) {
+	for i := range c.seed.Starts {
+		if start := &c.seed.Starts[i]; start.Salt == "" && speaks(start) && !IsStrangers(start) {
+			nonce = max(nonce, start.Nonce)
+		}
+	}
+	return nonce
+}
+
+const voidCount = "A key that is disputed or revoked signed for other bets under this seed than your record has, so some may be missing or added."
+
+// voidClaims returns a pair's counts and starts whose key no longer speaks for the casino. They accuse nobody.
+// But a casino can have its own key disputed, so bets that differ from them are not proven.
+func (c *Case) voidClaims() (void []ledger.Logged) {
+	if c.IsChain() || c.seed.Reveal == nil {
+		return nil
+	}
+	for _, reveal := range append([]ledger.Logged{*c.seed.Reveal}, c.seed.Recounts...) {
+		if !reveal.IsOperatorsWord() && reveal.Bets != api.Uncounted {
+			void = append(void, reveal)
+		}
+	}
+	for _, start := range c.seed.Starts {
+		if start.Salt == "" && !speaks(&start) && !IsStrangers(&start) {
+			void = append(void, start)
+		}
+	}
+	return void
+}
+
+func isCountOfNone(claim ledger.Logged) bool { return claim.Kind == api.KindReveal && claim.Bets == 0 }
 
 func (c *Case) checkChainCoverage(checks *Checks, run Run) {
 	if !c.isStarted() {
@@ -60,7 +127,11 @@ func (c *Case) checkChainCoverage(checks *Checks, run Run) {
 func (c *Case) checkWasPlayed(checks *Checks, run Run) {
 	isNumbered := run.Game != nil && run.Game.UsesNonce() && run.Nonces != nil
 	showsBet := run.Game != nil || run.At.Unix != 0
-	if bets, counted := c.seed.Served(); counted && bets == 0 && showsBet && !isNumbered {
+	switch bets, counted := c.seed.Served(); {
+	case !showsBet || isNumbered:
+	case counted && bets == 0:
 		checks.Doubtf(CheckCount, "The casino signed that this seed was not played, and your record has a bet on it.").Next = askWhy
+	case slices.ContainsFunc(c.voidClaims(), isCountOfNone):
+		checks.Openf(CheckCount, voidCount).Next = askWhy
 	}
 }

@@ -82,6 +82,12 @@ func (m Moment) MayBe(other Moment) bool {
 	return m.earliest() <= other.latest()+concurrentSlack && other.earliest() <= m.latest()+concurrentSlack
 }
 
+// LeavesOrderOpen reports whether a record is too coarse to show that this moment came before a later one.
+func (m Moment) LeavesOrderOpen(later Moment) bool {
+	isCoarse := m.earliest() < m.latest() || later.earliest() < later.latest()
+	return m.Unix == 0 || later.Unix == 0 || (isCoarse && m.latest() >= later.earliest())
+}
+
 // NeedsTwoZones reports whether two local times can be one moment only in different places.
 func (m Moment) NeedsTwoZones(other Moment) bool {
 	areLocal := m.Unix != 0 && other.Unix != 0 && !m.HasZone && !other.HasZone

@@ -1,7 +1,11 @@
 package verify
 
 import (
+	"slices"
+
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
@@ -17,7 +21,7 @@ type Numbering struct {
 	OutOfStep int    // bets that are dated before one with a lower nonce
 	Reused    int    // bets that have the nonce of another
 	Skipped   Skipped
-	// IsShuffled means that a file lists the bets neither by rising nor by falling nonce.
+	// IsShuffled means that a file lists bets neither by rising nor by falling nonce, where their times leave the order open.
 	IsShuffled bool
 	// SharesWithAdded means that some of the nonces went to an added game of which LeavesChoice holds.
 	SharesWithAdded bool
@@ -25,7 +29,9 @@ type Numbering struct {
 	judge               *Judge
 	first, end          uint64 // the nonces that the casino signed for, if it counted
 	counted             bool
-	shared              bool // others bet on the same nonces, so the player's need not be in a row
+	reached             uint64          // the highest nonce at which it signed for a client seed, so those below were used
+	void                []ledger.Logged // see voidClaims
+	shared              bool            // others bet on the same nonces, so the player's need not be in a row
 	next                uint64
 	begun               bool
 	belowFirst          bool
@@ -36,7 +42,7 @@ type Numbering struct {
 	// unless a beacon has drawn the games: nothing else proves a shared game.
 	lower *sequence
 
-	pinnedFrom  uint64 // the first nonce at which the casino signed for the pinned client seed, or 0
+	pinnedFrom  uint64 // see takenUpAt
 	beginsAtPin bool   // the history has no bet before that
 }
 
@@ -52,7 +58,9 @@ func (c *Case) Numbering(game *derive.Game) *Numbering {
 	if c.seed != nil {
 		bets, counted := c.seed.Served()
 		n.end, n.counted = n.first+bets, counted
-		n.pinnedFrom = c.firstPinnedNonce()
+		n.reached = c.highestStart()
+		n.void = c.voidClaims()
+		n.pinnedFrom = c.takenUpAt()
 	}
 	n.next = n.first
 	return n
@@ -142,12 +150,21 @@ func (n *Numbering) skipTo(nonce uint64) (gap derive.Range, found bool) {
 	return gap, true
 }
 
-// Close returns the nonces that are missing after the last bet, by the casino's own count.
+// Close returns the nonces that are missing after the last bet, by the casino's own count and starts.
 func (n *Numbering) Close() (gap derive.Range, found bool) {
-	if n.shared || !n.counted || !n.begun {
+	if n.shared || !n.begun {
 		return gap, false
 	}
-	return n.skipTo(n.end)
+	return n.skipTo(max(n.end, n.reached))
+}
+
+// differsFrom reports whether the bets end elsewhere than a count says, or before a start.
+func (n *Numbering) differsFrom(claim ledger.Logged) bool {
+	if claim.Kind == api.KindStart {
+		return n.begun && n.next < claim.Nonce
+	}
+	end := n.first + uint64(claim.Bets)
+	return n.next > end || (n.begun && n.next < end)
 }
 
 // Checks says what the numbering comes to, once it is closed.
@@ -167,13 +184,15 @@ func (n *Numbering) Checks() Checks {
 	}
 	if n.beginsAtPin {
 		checks.Doubtf(CheckNonce,
-			"The casino took up your pinned client seed at nonce %d, and you have no bet before that: it may have looked for a run of losses.",
+			"The casino took up your pinned seed at nonce %d, and you have no bet before that: it may have looked for a run of losses.",
 			n.pinnedFrom).Next = checkExport
 	}
 	checks = append(checks, n.Skipped.Checks()...)
 	switch {
 	case n.skipsGames:
 		checks.Openf(CheckNonce, "One draw decided several games, and your record skips some, so the casino may have chosen which your bet got.")
+	case n.Missing+n.Beyond == 0 && slices.ContainsFunc(n.void, n.differsFrom):
+		checks.Openf(CheckCount, voidCount).Next = checkExport
 	case !n.begun || len(checks) > 0:
 	case n.Missing > 0:
 		check := checks.Openf(CheckNonce, "Your record lacks %s of this seed, so the casino may have skipped some that you would have won.",
@@ -191,10 +210,10 @@ func (n *Numbering) Checks() Checks {
 			Next = "Audit an export that dates every bet alike."
 	case n.belowFirst:
 		checks.Openf(CheckNonce, "These rules count from nonce %d, and your record begins below that.", n.first)
-	case n.times.isUndated() && n.IsShuffled:
+	case n.IsShuffled:
 		checks.Openf(CheckNonce,
-			"Your bets have no times and are not listed in the order of their nonces, so the casino may have chosen which got which roll.").
-			Next = "Audit an export that has the time of each bet."
+			"Your bets have no exact times and are not listed in the order of their nonces, so the casino may have chosen which got which roll.").
+			Next = "Audit an export that has the time of each bet, to the second."
 	case n.times.isUndated() && n.next > n.first+1:
 		checks.Provenf(CheckNonce,
 			"The nonces run unbroken from the first. Your record has no times, so it takes your word that you bet in that order.")

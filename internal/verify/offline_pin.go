@@ -191,7 +191,7 @@ func (c *Case) checkCameFirst(checks *Checks, run Run) {
 		return
 	}
 	*checks = slices.DeleteFunc(*checks, isOnLogging)
-	if c.serverSeed == "" || checks.Has(CheckServerSeed, Failed) {
+	if c.serverSeed == "" || checks.Has(CheckServerSeed, Failed) || checks.Has(CheckShape, Open) {
 		checks.Openf(CheckLogged, "No log holds this hash, so your pin of it convinces nobody else.")
 		return
 	}

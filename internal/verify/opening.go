@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -46,10 +47,17 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 	if c.subject.Hash != (api.Hash{}) {
 		c.checkServerSeed(checks, run.ServerSeed, cmp.Or(run.SecretSalt, c.subject.SecretSalt))
 	}
-	if c.seed != nil && c.serverSeed != "" && c.Rules != nil { // without a log, no casino has promised a shape
-		if risk := c.Rules.RiskOf(c.serverSeed, run.Game); risk != nil {
-			checks.Doubtf(CheckShape, "The server seed does not have the shape that its rules demand, and %v.", risk)
-		}
+	c.checkShape(checks, run.Game)
+}
+
+// checkShape is for a seed that opens its hash. Without a log no casino has promised a shape, so
+// only one that left it a choice of results counts.
+func (c *Case) checkShape(checks *Checks, game *derive.Game) {
+	if c.serverSeed == "" || c.Rules == nil || c.subject.Hash == (api.Hash{}) {
+		return
+	}
+	if risk := c.Rules.RiskOf(c.serverSeed, game); risk != nil && (c.seed != nil || errors.Is(risk, derive.ErrCapitals)) {
+		checks.Doubtf(CheckShape, "The server seed does not have the shape that its rules demand, and %v.", risk)
 	}
 }
 

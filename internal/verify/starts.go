@@ -130,15 +130,6 @@ func (c *Case) isPinnedStart(start *ledger.Logged) bool {
 	return c.pinnedClient != "" && start.Client == api.ClientDigest(c.tag, c.seed.Hash, c.pinnedClient)
 }
 
-// firstPinnedNonce returns the lowest nonce at which the casino signed for the pinned client seed, or 0.
-func (c *Case) firstPinnedNonce() uint64 {
-	start := c.lowestStart(c.isPinnedStart)
-	if start == nil {
-		return 0
-	}
-	return start.Nonce
-}
-
 // lowestStart returns nil if no start that counts passes the test.
 func (c *Case) lowestStart(passes func(*ledger.Logged) bool) (lowest *ledger.Logged) {
 	for i := range c.seed.Starts {

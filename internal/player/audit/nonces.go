@@ -50,7 +50,7 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 			numbering.Reused++
 		}
 		last = b
-		order.add(index, e.sourceOf(index))
+		order.add(index, e.sourceOf(index), e.momentOf(b))
 	}
 	if gap, found := numbering.Close(); found {
 		e.addGap(s, gap, last, true)
@@ -63,21 +63,25 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 	s.Missing, s.Beyond, s.Checks = numbering.Missing, numbering.Beyond, numbering.Checks()
 }
 
-// listing follows where bets stand in their files, as their nonces rise.
+// listing follows where bets stand in their files, as their nonces rise. That counts only where their times leave the order open.
 type listing struct {
 	index      uint32
 	source     int
+	at         verify.Moment
 	begun      bool
 	direction  int // in which the current file has gone so far
 	isShuffled bool
 }
 
-func (l *listing) add(index uint32, source int) {
-	direction := 0
-	if l.begun && source == l.source {
+func (l *listing) add(index uint32, source int, at verify.Moment) {
+	direction := l.direction
+	switch {
+	case !l.begun || source != l.source:
+		direction = 0
+	case l.at.LeavesOrderOpen(at):
 		direction = cmp.Compare(index, l.index)
 	}
-	*l = listing{index, source, true, direction, l.isShuffled || direction*l.direction < 0}
+	*l = listing{index, source, at, true, direction, l.isShuffled || direction*l.direction < 0}
 }
 
 // addGap rolls missing nonces as the bet next to them. An outer gap lies before the first bet or after the last.
