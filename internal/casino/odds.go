@@ -18,7 +18,8 @@ type Odds struct {
 	derive.Odds
 	Advertised float64           `json:"advertised,omitempty"`
 	Comparison derive.Comparison `json:"comparison,omitempty"`
-	Table      string            `json:"table"` // a key of tableWords
+	Leeway     float64           `json:"leeway,omitempty"` // see derive.PayTable.Leeway
+	Table      string            `json:"table"`            // a key of tableWords
 	Source     string            `json:"source,omitempty"`
 }
 
@@ -57,7 +58,7 @@ func OddsOf(game *derive.Game, table *derive.PayTable, settings map[string]strin
 	if err != nil {
 		return nil, err
 	}
-	odds.Source = table.Source()
+	odds.Source, odds.Leeway = table.Source(), table.Leeway()
 	odds.Odds, err = teller.Odds(wager)
 	if advertised, stated := teller.Advertised(); stated {
 		odds.Advertised, odds.Comparison = advertised, odds.Against(advertised)
@@ -86,6 +87,9 @@ func (o *Odds) Describe(row func(label, text string)) {
 		row("return", o.Percent()+", exactly")
 	} else {
 		row("return", o.Percent()+" (one standard error), from "+words.Plural(o.Samples, "sampled roll"))
+	}
+	if o.Leeway > 0 {
+		row("leeway", "the table lets wins pay up to "+derive.ShowPercent(o.Leeway)+" less than that")
 	}
 	row("house edge", derive.ShowPercent(math.Round((1-o.Return)*1e6)/1e6))
 	row("wins", derive.ShowPercent(o.WinChance)+" of bets pay more than their stake")

@@ -55,7 +55,7 @@ func (r *Rules) Lint() []Problem {
 		if len(problems) == 0 {
 			problems = g.lintSamples()
 		}
-		return slices.Concat(problems, g.lintBias(), g.lintInputs())
+		return slices.Concat(problems, g.lintBias(), g.lintInputs(), g.lintPay())
 	})
 	order := []Severity{SeverityUnsafe, SeverityWarning, SeverityNote}
 	slices.SortStableFunc(problems, func(a, b Problem) int {
@@ -203,6 +203,16 @@ func (g *Game) lintBias() []Problem {
 	return problemf(severity, code,
 		"%s of a draw's %d results come from %d fields each and the rest from %d, which makes them %s%% likelier",
 		which, size, each+1, each, showFloat(apply(opSignificant, percent, 2)))
+}
+
+// lintPay finds a table under which a short win would pass for honest.
+func (g *Game) lintPay() []Problem {
+	const mostLeeway = 0.03 // real tables need up to 2%, and rounding at two places 1%
+	if g.pay == nil || g.pay.Leeway() <= mostLeeway {
+		return nil
+	}
+	return problemf(SeverityWarning, "loose-pay",
+		"the pay table lets wins pay up to %s%% less than its odds say: lower tolerance and max_edge, or give round", showShort(100*g.pay.Leeway()))
 }
 
 func (g *Game) lintInputs() []Problem {

@@ -97,3 +97,19 @@ func TestLint(t *testing.T) {
 		}
 	}
 }
+
+func TestLintWarnsOfALoosePayTable(t *testing.T) {
+	for table, isLoose := range map[string]bool{
+		`"kind": "line", "edge": "0.01", "tolerance": "0.9"`:               true,
+		`"kind": "line", "edge": "0.01", "places": 0`:                      true,
+		`"kind": "target", "max_edge": "0.5"`:                              true,
+		`"kind": "line", "edge": "0.01", "tolerance": "0.02", "places": 2`: false,
+		`"kind": "line", "edge": "0.2", "places": 0, "round": "down"`:      false, // the odds show both
+		`"kind": "target", "edge": "0.05", "max_edge": "0.06"`:             false,
+	} {
+		problems := parse(t, document(plainDraw, plainDraw+`, "pay": {`+table+`}`)).Lint()
+		if slices.ContainsFunc(problems, func(p derive.Problem) bool { return p.Code == "loose-pay" }) != isLoose {
+			t.Errorf("%s: %v", table, problems)
+		}
+	}
+}

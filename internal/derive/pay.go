@@ -323,6 +323,21 @@ func (t *PayTable) Cap(currency string) (float64, bool) {
 	return float64(amount), ok
 }
 
+// Leeway returns the share of its wins that the table lets a casino keep, and that its odds leave out.
+func (t *PayTable) Leeway() float64 {
+	d, most := &t.doc, 0.0
+	for _, v := range t.variants {
+		kept := (1 - float64(d.Tolerance)) * (1 - max(v.edge(), float64(d.MaxEdge))) / (1 - v.edge())
+		isComputed := v.Edge != nil || d.Kind == "target" || d.Kind == "product"
+		if isComputed && d.Places != nil && d.Round == "" { // a multiplier of about 1 may lose its last place
+			unit := float64(powersOfTen[*d.Places])
+			kept *= unit / (unit + 1)
+		}
+		most = max(most, 1-kept)
+	}
+	return apply(opSignificant, most, 3)
+}
+
 // HasSteps reports whether the multiplier grows with each step, until the player stops or loses.
 func (t *PayTable) HasSteps() bool { return t.doc.Kind == "steps" || t.doc.Kind == "product" }
 

@@ -113,6 +113,9 @@ func (t *Teller) Advertised() (float64, bool) {
 	return float64(stated), stated > 0
 }
 
+// LacksChoice reports whether Missing names any.
+func (t *Teller) LacksChoice() bool { return len(t.variants) > 1 }
+
 // Missing names the choices that are not given, and that the parameters do not settle.
 func (t *Teller) Missing() []string {
 	var missing []string

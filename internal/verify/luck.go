@@ -6,6 +6,9 @@ import (
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
+// beyondChance is the probability below which luck is no explanation.
+const beyondChance = 1e-6
+
 // Luck counts how often missing nonces would have won, had they gone to the bet next to them.
 type Luck struct {
 	Rolls, Wins int
@@ -30,7 +33,6 @@ func (l *Luck) merge(other Luck) {
 // isBeyondChance reports whether chance gives so many wins less than once in a million. Unequal
 // chances make that rarer than their mean does (Hoeffding, 1956), so the binomial tail is a bound.
 func (l *Luck) isBeyondChance() bool {
-	const threshold = 1e-6
 	if float64(l.Wins) < l.Expected+1 {
 		return false
 	}
@@ -42,11 +44,11 @@ func (l *Luck) isBeyondChance() bool {
 	}
 	term := math.Exp(logFactorial(n) - logFactorial(k) - logFactorial(n-k) + k*math.Log(p) + (n-k)*math.Log1p(-p))
 	tail := 0.0
-	for ; k <= n && term > threshold*1e-9; k++ {
+	for ; k <= n && term > beyondChance*1e-9; k++ {
 		tail += term
 		term *= (n - k) / (k + 1) * p / (1 - p)
 	}
-	return tail < threshold
+	return tail < beyondChance
 }
 
 // Skipped is the luck of the missing nonces. Those between bets are also weighed alone, as a casino

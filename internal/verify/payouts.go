@@ -14,6 +14,8 @@ type Payouts struct {
 	BelowTarget   int    // crash wins, which may have been cashed out early
 	OffTable      int    // bets whose settings the rules' own pay table has no entry for
 	Unchecked     int    // bets with amounts, whose pay table, outcome or choices are not known
+	Poorer        int    // bets whose records lack something that the payout depends on, and that others of their game have
+	Uneven        int    // dice wins on lines that did not always pay the same
 }
 
 // AddPayouts counts the payouts of a whole history.
@@ -38,8 +40,16 @@ func (t *Tally) AddPayouts(p Payouts) {
 		checks.Openf(CheckPayout, "The pay table in the rules has no entry for the settings of %s, so they may have been paid short.",
 			words.Plural(p.OffTable, "bet")).Next = "Compare the settings, such as the risk, with those in the rules."
 	}
+	if p.Poorer > 0 {
+		checks.Openf(CheckPayout, "For %s, your records lack a stake, target or choice that others of the game have, so a win may have been paid short.",
+			words.Plural(p.Poorer, "bet")).Next = "Compare with your balance, and ask the casino for a whole export."
+	}
+	if p.Uneven > 0 {
+		checks.Openf(CheckPayout, "Among %s, the same target paid different multipliers, so some may have been paid short.",
+			words.Plural(p.Uneven, "win")).Next = "Ask the casino for its pay table."
+	}
 	if p.Unchecked > 0 {
-		checks.Remarkf(CheckPayout, "The payouts of %s were not checked, for want of a pay table, the outcome or what you chose.",
+		checks.Remarkf(CheckPayout, "The payouts of %s were not checked, for want of a pay table, the outcome, the stake or what you chose.",
 			words.Plural(p.Unchecked, "bet"))
 	}
 	t.addEach(checks, p.Unpaid+p.Short)
@@ -51,6 +61,14 @@ func (t *Tally) AddOtherPayTable(game *derive.Game, wins int) {
 	checks.Openf(CheckPayout, "Nearly all %s wins pay less than at the casino that the rules %s are named for, so this may be another casino.",
 		game.Name(), game.Rules().Name()).Advice = Advice{Step: NameCasino}
 	t.addEach(checks, wins)
+}
+
+// AddSplitPayTable counts a game's wins, of which some fit a table that is only presumed and too many fall short of it.
+func (t *Tally) AddSplitPayTable(game *derive.Game, byTable, below int) {
+	var checks Checks
+	checks.Openf(CheckPayout, "The pay table that goes with the rules %s fits %s in %s, and is above %s more, so those may have been paid short.",
+		game.Rules().Name(), words.Plural(byTable, "win"), game.Name(), words.Grouped(below)).Advice = Advice{Step: NameCasino}
+	t.addEach(checks, below)
 }
 
 // BearsOut reports whether a pay table that is only presumed is the casino's, given how many wins were paid by it and how many below it.
@@ -65,6 +83,17 @@ func (t *Tally) AddOdds(game string, bets int, odds derive.Odds, advertised floa
 	if odds.Against(advertised) == derive.BelowAdvertised {
 		checks.Openf(CheckOdds, "By its pay table, %.64s as you played it returns %.2f%%, and the casino advertises %.4g%%.",
 			game, 100*odds.Return, 100*advertised).Next = "Ask the casino which is right."
+	}
+	t.addEach(checks, bets)
+}
+
+// AddLowReturn takes a game that paid less than its odds give, and how likely luck is to do that.
+// It catches what a table excuses bet by bet, such as a low cap.
+func (t *Tally) AddLowReturn(game string, bets int, chance float64) {
+	var checks Checks
+	if chance < beyondChance {
+		checks.Openf(CheckOdds, "Your bets on %.64s returned less than luck can explain, so wins may have been cut or left out.", game).
+			Next = "Read the limits of its pay table, then ask the casino."
 	}
 	t.addEach(checks, bets)
 }

@@ -17,7 +17,7 @@ import (
 // Payouts is what the bets were paid, against what their pay tables give.
 type Payouts struct {
 	Checked   int         `json:"checked"`
-	Unchecked int         `json:"unchecked"` // they have amounts, but no known table, outcome or choices
+	Unchecked int         `json:"unchecked"` // they have a payout, but no known table, outcome, stake or choices
 	Short     []Shortfall `json:"short"`
 }
 
@@ -143,8 +143,11 @@ func (t *tally) weighTables() {
 	for _, use := range sums.values {
 		isOther := verify.NearlyAll(use.below, use.byTable+use.below)
 		t.audit.borneOut[use.table] = verify.BearsOut(use.byTable, use.below) || (use.standing == assumed && !isOther)
-		if use.standing == assumed && isOther {
+		switch {
+		case use.standing == assumed && isOther:
 			t.verdict.AddOtherPayTable(use.table.Game(), use.below)
+		case !t.borneOut[use.table] && !isOther && use.byTable > 0 && use.below > 0:
+			t.verdict.AddSplitPayTable(use.table.Game(), use.byTable, use.below)
 		}
 	}
 }
@@ -189,17 +192,38 @@ func (e *examiner) dueOf(s *seed, b *bet) (settlement, derive.Outcome) {
 	return settlement{least: math.NaN()}, c.outcome
 }
 
-// addPayout counts a bet's payout, and reports it if it is short.
-func (t *tally) addPayout(s *seed, index uint32) {
-	b := t.bets.at(index)
-	if set := t.accounts.setupOf(s, b); b.is(settled) && (set.usual != nil || t.countsTable(set.reading)) {
+// tellerThatCounts returns nil if no table is held against a kind of bet.
+func (t *tally) tellerThatCounts(set *setup) *derive.Teller {
+	if t.countsTable(set.reading) {
+		return set.teller
+	}
+	return set.usual
+}
+
+// countPayout notes how far a bet's payout was checked.
+func (t *tally) countPayout(s *seed, b *bet) {
+	k, set := t.kindOf(b), t.accounts.setupOf(s, b)
+	teller := t.tellerThatCounts(set)
+	isSettled := b.is(settled) && teller != nil
+	t.addDetail(b, set, isSettled)
+	if isSettled && teller == set.usual && teller.Table().Kind() == "line" && b.payout > 0 && !b.is(paidShort) {
+		t.addDiceWin(b, set)
+	}
+	switch {
+	case isSettled && (b.payout > 0 || !lacksSide(k, teller)): // with no side, any loss may be an unpaid win
 		t.Payouts.Checked++
-	} else if b.stake > 0 && !math.IsNaN(b.payout) && t.kindOf(b).isMoney() {
+	case b.stake != 0 && !math.IsNaN(b.payout) && k.isMoney():
 		t.Payouts.Unchecked++
 		t.payouts.OffTable += count(set.teller == nil && set.game != nil && set.game.PayTable() != nil)
 		teller := cmp.Or(set.teller, set.usual)
 		t.payouts.BelowTarget += count(teller != nil && b.agreement.Agrees() && b.payout < b.stake*b.target && t.mayHaveLeft(b, teller.Table()))
 	}
+}
+
+// addPayout counts a bet's payout, and reports it if it is short.
+func (t *tally) addPayout(s *seed, index uint32) {
+	b := t.bets.at(index)
+	t.countPayout(s, b)
 	if !b.is(unpaid | paidShort) {
 		return
 	}
@@ -268,5 +292,6 @@ func (t *tally) sumPayouts() {
 		t.Payouts.Short[i].Amount = tidyAmount(t.Payouts.Short[i].Amount)
 	}
 	t.payouts.Sum, t.payouts.Unchecked = t.Payouts.Sum(), t.Payouts.Unchecked
+	t.payouts.Poorer, t.payouts.Uneven = t.details.poorer(), t.diceWins.uneven()
 	t.verdict.AddPayouts(t.payouts)
 }

@@ -169,11 +169,14 @@ func (r *Return) expect() *Expectation {
 	return x
 }
 
-// addOdds has the judge hold each game's odds against the casino's own figure.
+// addOdds has the judge hold each game's odds against the casino's own figure, and against what was paid.
 func (t *tally) addOdds() {
 	for _, r := range t.Returns {
 		if x := r.Expectation; x != nil && x.Advertised > 0 {
 			t.verdict.AddOdds(r.Game, r.Bets, derive.Odds{Return: 1 - x.HouseEdge, Error: r.error / r.Staked}, x.Advertised)
+		}
+		if x := r.Expectation; x != nil && x.Chance > 0 && r.Paid < x.Paid && !t.isExcerpt {
+			t.verdict.AddLowReturn(r.Game, r.Bets, x.Chance)
 		}
 	}
 }

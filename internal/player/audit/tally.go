@@ -4,11 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strings"
 
-	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -24,6 +21,8 @@ type tally struct {
 	unchecked   map[string]*unchecked           // by their cause's words
 	skipped     verify.Skipped
 	payouts     verify.Payouts
+	details     details
+	diceWins    diceWins
 	queues      []*verify.Queued
 }
 
@@ -43,7 +42,7 @@ func (a *Audit) report() *Report {
 	if a.options.Log != nil {
 		r.Log = a.options.Log.Origin()
 	}
-	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}}
+	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}, diceWins: diceWins{}}
 	t.weighResults()
 	t.weighPayouts()
 	t.countGuesses()
@@ -162,51 +161,6 @@ func (t *tally) addUnchecked(s *seed, index uint32) {
 		}
 		t.unchecked[cause.Error()].bets++
 	}
-}
-
-// addSeedless tells bets whose seed data is missing from records that never had any.
-func (t *tally) addSeedless() {
-	rules := map[*derive.Rules]bool{t.options.Rules: true}
-	for _, s := range t.seeds {
-		rules[s.opened.RulesInPlay()] = true
-	}
-	for h := range t.houses {
-		if t.lookUp == nil && !h.isPresumed {
-			for _, era := range h.eras() {
-				rules[era.Rules()] = true
-			}
-		}
-	}
-	delete(rules, nil)
-	var known table[uint32, bool]
-	isOfTheRules := func(kind uint32) (uint32, bool) {
-		for rules := range rules {
-			if game, err := rules.Game(t.kinds.values[kind].game); err == nil && (t.lookUp == nil || !game.Added()) {
-				return kind, true
-			}
-		}
-		return kind, false
-	}
-	for _, index := range t.seedless {
-		b := t.bets.at(index)
-		*t.Counts.at(b.status)++
-		_, isKnownGame := known.find(b.kind, isOfTheRules)
-		switch isNamed := t.kindOf(b).game != ""; {
-		case b.status == Repeated:
-		case t.hasSomeSeedData(b):
-			t.flaws[verify.NoHash]++
-		case isNamed && *isKnownGame, !isNamed && b.resultLength > 0, t.isRollAgainstTarget(b):
-			t.flaws[verify.NoSeedData]++
-		default:
-			t.flaws[verify.ForeignGame]++
-		}
-	}
-}
-
-// isRollAgainstTarget knows a bet on dice or limbo under any name, such as "Classic Dice".
-func (t *tally) isRollAgainstTarget(b *bet) bool {
-	k := t.kindOf(b)
-	return b.resultLength > 0 && !math.IsNaN(b.target) && (k.direction != 0 || strings.Contains(gameKey(k.game), "limbo"))
 }
 
 func (t *tally) sumUp() {
