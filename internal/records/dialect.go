@@ -13,6 +13,7 @@ type dialect struct {
 
 // split appends a line's cells. It is false if a quote is left open, or followed by more text.
 func (d dialect) split(cells []string, line string) ([]string, bool) {
+	line = withoutEnding(line)
 	if !d.spaced && strings.IndexByte(line, '"') < 0 {
 		return d.splitPlain(cells, line), true
 	}
@@ -78,7 +79,7 @@ func (d dialect) splitAcross(l *lines, row string, width int) []string {
 		if !more {
 			break
 		}
-		row += "\n" + line
+		row += line
 		if !strings.Contains(line, `"`) {
 			continue
 		}

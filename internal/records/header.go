@@ -29,7 +29,7 @@ func findHeader(l *lines, columns Columns) (at int, best dialect, header []strin
 		line, _ := l.peek(i)
 		for _, separator := range []byte(",;\t|") {
 			mark := string(separator)
-			d := dialect{separator: separator, spaced: strings.Count(line, mark+" ") >= strings.Count(strings.TrimRight(line, mark), mark)}
+			d := dialect{separator: separator, spaced: strings.Count(line, mark+" ") >= strings.Count(strings.TrimRight(withoutEnding(line), mark), mark)}
 			cells, ok := d.split(nil, line)
 			if named := len(columns.find(cells)); ok && named > most {
 				most, at, best, header = named, i, d, cells
@@ -64,6 +64,7 @@ func (t *Table) readAbove(lines []string, d dialect) {
 		switch earlier := t.usersNames.findBetColumns(cells); {
 		case earlier != nil:
 			columns = earlier
+		case isLabel && label.field == ClientSeed && IsBlank(cells[1]):
 		case isLabel && label.field <= Salt:
 			t.defaults = append(t.defaults, fieldValue{label.field, cells[1]})
 		case looksLikeBet(cells, columns):

@@ -7,7 +7,7 @@ import (
 
 const maxLineSize = 1 << 20
 
-// lines cuts chunks into lines, and can look ahead.
+// lines cuts chunks into lines, and can look ahead. A line keeps its ending, which within a quoted cell may be hashed.
 type lines struct {
 	source *chunks
 	end    byte
@@ -28,9 +28,9 @@ func newLines(head string, source *chunks) *lines {
 func (l *lines) read() (string, bool) {
 	for {
 		if i := strings.IndexByte(l.rest, l.end); i >= 0 {
-			line := l.rest[:i]
+			line := l.rest[:i+1]
 			l.rest = l.rest[i+1:]
-			return strings.TrimSuffix(line, "\r"), true
+			return line, true
 		}
 		if len(l.rest) > maxLineSize {
 			l.err = errors.New("it has a line of over a megabyte: is it the right file?")
@@ -44,12 +44,16 @@ func (l *lines) read() (string, bool) {
 		}
 		// The broken line goes ahead alone, which saves copying the whole chunk behind it.
 		if i := strings.IndexByte(more, l.end); i >= 0 {
-			line := l.rest + more[:i]
+			line := l.rest + more[:i+1]
 			l.rest = more[i+1:]
-			return strings.TrimSuffix(line, "\r"), true
+			return line, true
 		}
 		l.rest += more
 	}
+}
+
+func withoutEnding(line string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
 }
 
 func (l *lines) peek(i int) (string, bool) {

@@ -123,6 +123,8 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 			into.set(k, value, depth)
 		case k.folded == "active" && value.Type == gjson.True && slices.Contains(wrappers, parent):
 			into.isOpen = true
+		case k.saysCancelled(textOf(value)):
+			into.isCancelled = true
 		}
 		if value.Type == gjson.String {
 			k.inspect(value.Str)

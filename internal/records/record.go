@@ -29,10 +29,12 @@ type Record struct {
 	SecretSalt  string
 	ServerSeed  string // for a chain, the game's own hash
 	ClientSeed  string
-	Salt        string
-	Nonce       uint64 // for a chain, the game's number
-	HasNonce    bool
-	HasNumber   bool // it has no nonce, and Nonce holds an id that may be the number of a shared game
+	// BlankClientSeed is a word such as "null" in the place of a ClientSeed. It may mean none, or be one.
+	BlankClientSeed string
+	Salt            string
+	Nonce           uint64 // for a chain, the game's number
+	HasNonce        bool
+	HasNumber       bool // it has no nonce, and Nonce holds an id that may be the number of a shared game
 
 	Round           uint64 // the beacon's, whose signature the salt is said to be; 0 for none
 	RoundIsPresumed bool   // its name does not say that it is a beacon's
@@ -54,6 +56,7 @@ type Record struct {
 	PicksAreSteps         bool
 	CashedOut             bool // Target is where a crash bet was cashed out, and not just where it was set to be
 	IsOpen                bool // the round is not over, so nothing is due yet
+	IsCancelled           bool // some cell says so, and its Result may be a filler
 	Currency              string
 
 	Time          int64 // Unix seconds; 0 if the record has none that can be read

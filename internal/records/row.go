@@ -18,6 +18,7 @@ type row struct {
 	layout      *layout // nil for the usual names
 	layoutIsOwn bool
 	isOpen      bool
+	isCancelled bool
 	isPlayed    bool // something else than its cells shows that it is a bet
 }
 
@@ -128,8 +129,13 @@ func (b *builder) emit(line int, r *row) {
 		r.cells[Game] = ""
 	}
 	hashIsLoose := r.hashIsLoose && r.text(Hash) != ""
+	hasClientSeed := !IsBlank(r.cells[ClientSeed])
 	for _, d := range b.defaults {
-		if hasSeedData && r.text(d.field) == "" {
+		switch {
+		case !hasSeedData:
+		case d.field == ClientSeed && !hasClientSeed:
+			r.cells[ClientSeed], hasClientSeed = d.value, true
+		case d.field != ClientSeed && r.text(d.field) == "":
 			r.cells[d.field] = d.value
 		}
 	}
@@ -137,6 +143,7 @@ func (b *builder) emit(line int, r *row) {
 	*out = Record{
 		Line: line, ID: r.id(), Hash: r.text(Hash), HashIsLoose: hashIsLoose, Game: r.text(Game), Params: r.params(), Site: r.text(Site),
 		Result: r.text(Result), Certainty: r.certainty, Direction: readDirection(r.text(Side)), Currency: r.text(Currency), IsOpen: r.isOpen,
+		IsCancelled: r.isCancelled,
 	}
 	if r.layout != nil {
 		out.Layout, out.LayoutIsOwn = r.layout.casino, r.layoutIsOwn
@@ -150,8 +157,10 @@ func (b *builder) emit(line int, r *row) {
 		out.TimeIsPlacing = r.timeIsPlacing
 		out.BadTime = !ok || at.isAmbiguous
 	}
-	if !IsBlank(r.cells[ClientSeed]) {
+	if hasClientSeed {
 		out.ClientSeed = r.cells[ClientSeed]
+	} else {
+		out.BlankClientSeed = r.cells[ClientSeed]
 	}
 	if r.text(Salt) != "" {
 		out.Salt = r.cells[Salt]

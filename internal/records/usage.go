@@ -55,9 +55,10 @@ func (u Usage) Join(other Usage) Usage {
 
 // name is a column, or a key of JSON objects.
 type name struct {
-	text, folded string
-	wanted       string // what the layouts' paths call it, if they have it
-	isDetail     bool   // only a layout knows what is within it
+	text, folded   string
+	wanted         string // what the layouts' paths call it, if they have it
+	isDetail       bool   // only a layout knows what is within it
+	flagsCancelled bool   // as "is void" does
 
 	isSeen, hasHash bool
 	fields          uint64 // a bit for each field that it was taken for
@@ -66,6 +67,7 @@ type name struct {
 func (b *builder) newName(text string) *name {
 	n := &name{text: strings.Clone(text), folded: words.Fold(text)} // a substring would keep a large piece of the file in memory
 	n.wanted, n.isDetail = b.layouts.want(n.folded)
+	n.flagsCancelled = isOneOf(cancelledWords, strings.TrimPrefix(n.folded, "is"))
 	return n
 }
 
