@@ -65,6 +65,9 @@ func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {
 	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !IsQuestioned(&bad) }):
 		checks.contradictf(c.onCommit, CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).
 			Next = askForAnother
+	case !seed.IsInPlay() && c.IsChain() && seed.Abandon == nil: // the next chain's salt retires it, and may be announced early
+		checks.Doubtf(CheckSealed, "The casino has readied a later seed on this channel, so this chain may be over.").
+			Next = "If it is still played, check your games afterwards. Pin the next chain."
 	case !seed.IsInPlay():
 		r := c.onCommit
 		r.questioned = r.questioned || (!seed.MovedOn && (seed.Abandon == nil || IsQuestioned(seed.Abandon)))

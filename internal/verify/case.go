@@ -29,6 +29,8 @@ type Subject struct {
 	SecretSalt string // revealed with it, under rules whose hash is salted
 	// HashIsDerived means that their records have only the seed, and Hash was made from it.
 	HashIsDerived bool
+	// LacksClientSeed means that their records show none, as in a shared game.
+	LacksClientSeed bool
 	// ExpectsLog means that they take the casino to be in the log, so a hash that is not there is a doubt.
 	ExpectsLog bool
 	// IsAlone means that only the seed's own statements matter, so a shared game's other seeds are not looked up.

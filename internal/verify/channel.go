@@ -39,11 +39,25 @@ func (j *Judge) placeAt(ctx context.Context, operator string, channel api.Hash, 
 	return place{seed: seed}, err
 }
 
+// startOfChannel returns the first place of a tag's channel, at the seed's operator.
+func (c *Case) startOfChannel(ctx context.Context, tag string) (place, error) {
+	channel := api.Channel(c.seed.Operator, tag)
+	return c.judge.channelStarts.get(channel, func() (place, error) { return c.judge.placeAt(ctx, c.seed.Operator, channel, 0) })
+}
+
+// TakesClientSeed reports whether any game of a logged seed does. If none does, the seed may serve a whole table.
+func (j *Judge) TakesClientSeed(seed *trust.Seed) bool {
+	return j.formulaOf(seed, Subject{}).any((*derive.Game).UsesClientSeed)
+}
+
 // confirm notes that the log's operator is the player's casino.
 func (c *Case) confirm() { c.isUnconfirmed, c.onCommit.copycat = false, "" }
 
 // checkChannel asks whether the seed was set aside for this player, or is one of many.
 func (c *Case) checkChannel(ctx context.Context) error {
+	if err := c.dropTagOfOtherSeeds(ctx); err != nil {
+		return err
+	}
 	seed, subject, ownTag := c.seed, c.subject, c.judge.secretTag(c.seed.Operator)
 	if ownTag != "" && subject.Tag == ownTag { // the player made it for this name
 		c.confirm()
@@ -65,10 +79,8 @@ func (c *Case) checkChannel(ctx context.Context) error {
 		c.checks.Doubtf(CheckChannel, "The casino brought this seed from an earlier log, and only that log can show whose seed it is.").
 			Next = "Trust a policy that lists the earlier log too, below this one."
 	case subject.Tag != "":
-		check := c.checks.contradictf(c.onCommit, CheckChannel, YourRecord, "This seed is not on the channel of the tag that you gave.")
-		check.Next = "The casino gave you a seed that was not set aside for you, or the tag is mistyped."
-		if isOnChannel(seed, strings.TrimSpace(subject.Tag)) {
-			check.Next = "It fits without the white space around the tag."
+		if err := c.checkOffGivenChannel(ctx); err != nil {
+			return err
 		}
 	case c.isOnPublicChannel():
 		c.checks.Provenf(CheckChannel, "It is seed %d of this public game's channel, "+onlyOne, seed.Seq)
@@ -85,6 +97,61 @@ func (c *Case) checkChannel(ctx context.Context) error {
 	return nil
 }
 
+// dropTagOfOtherSeeds is for a history, which has one tag for the player's own seeds and for shared games alike.
+func (c *Case) dropTagOfOtherSeeds(ctx context.Context) error {
+	seed, subject := c.seed, &c.subject
+	if !c.judge.hasHistory() || subject.Tag == "" || isOnChannel(seed, subject.Tag) {
+		return nil
+	}
+	isSalted := seed.Salt() != nil || len(seed.Rounds) > 0
+	if c.IsChain() || !c.judge.TakesClientSeed(seed) || (isSalted && subject.LacksClientSeed) {
+		subject.Tag = ""
+		if len(seed.Rounds) > 0 { // the tag may name their table, and the game's name would be a second
+			subject.PublicTag = ""
+		}
+		return nil
+	}
+	start, err := c.startOfChannel(ctx, subject.Tag)
+	if isOnChannel(seed, c.judge.secretTag(seed.Operator)) || (start.seed != nil && c.judge.isSharedGame(start.seed, subject.Tag)) {
+		subject.Tag = ""
+	}
+	return err
+}
+
+// isSharedGame reports whether a seed is a shared game's, and the tag that game's name. The
+// seed alone will not do, as a casino could begin a player's channel with such a one.
+func (j *Judge) isSharedGame(seed *trust.Seed, tag string) bool {
+	return !j.TakesClientSeed(seed) && j.formulaOf(seed, Subject{}).any(func(game *derive.Game) bool { return game.Name() == tag })
+}
+
+// checkOffGivenChannel is for a seed that the player's typed tag does not fit. Only a channel that was there first could have had it.
+func (c *Case) checkOffGivenChannel(ctx context.Context) error {
+	const off = "This seed is not on the channel of the tag that you gave"
+	start, err := c.startOfChannel(ctx, c.subject.Tag)
+	if err != nil {
+		return err
+	}
+	var check *Check
+	switch first := start.seed; {
+	case first == nil && c.judge.Log != nil: // evidence has no log to ask, and holds a tag only where that has failed
+		check = c.checks.Doubtf(CheckChannel, off+", and the log shows no seed under that tag.")
+		check.Next = "The tag is mistyped or newer than the seed, or the casino ignores it. Give the tag that you had at the time."
+	case first != nil && !c.judge.Logs().IsCommittedBefore(first, c.seed):
+		check = c.checks.Doubtf(CheckChannel, off+", which began only after the seed was logged.")
+		check.Next = "If you changed your tag, check the earlier bets under the earlier one."
+	case first != nil && c.judge.hasHistory() && !c.judge.TakesClientSeed(first):
+		check = c.checks.Doubtf(CheckChannel, off+", which may be a shared table's.")
+		check.Next = "Check your own seeds under your own tag."
+	default:
+		check = c.checks.contradictf(c.onCommit, CheckChannel, YourRecord, off+".")
+		check.Next = "The casino gave you a seed that was not set aside for you, or you played it under another tag."
+	}
+	if isOnChannel(c.seed, strings.TrimSpace(c.subject.Tag)) {
+		check.Next = "It fits without the white space around the tag."
+	}
+	return nil
+}
+
 // isOnPublicChannel reports whether the seed is a shared game's, under that game's name. A casino writes the
 // records, so where a beacon could prove the game only the rules' spelling counts: each other would be one more table.
 func (c *Case) isOnPublicChannel() bool {
@@ -97,9 +164,7 @@ func (c *Case) isOnPublicChannel() bool {
 func (c *Case) checkOffChannel(ctx context.Context, ownTag string) error {
 	seed := c.seed
 	if ownTag != "" && c.formula.any((*derive.Game).UsesClientSeed) { // a shared game is on nobody's own channel
-		start, err := c.judge.channelStarts.get(seed.Operator, func() (place, error) {
-			return c.judge.placeAt(ctx, seed.Operator, api.Channel(seed.Operator, ownTag), 0)
-		})
+		start, err := c.startOfChannel(ctx, ownTag)
 		if err != nil {
 			return err
 		}

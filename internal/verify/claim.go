@@ -3,6 +3,8 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"iter"
+	"strings"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -58,6 +60,32 @@ func (c *Claim) subject() Subject {
 	subject.ExpectsLog = c.Tag != "" // only a casino in a log has tags
 	subject.HashIsDerived = c.hashIsDerived
 	return subject
+}
+
+// Spellings yields a server seed as it was shown and then, if it is hexadecimal, without a 0x and in either case.
+// Only the one that opens the hash is the seed, so a casino gains no choice by them.
+func Spellings(shown string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		digits := strings.TrimPrefix(strings.TrimPrefix(shown, "0x"), "0X")
+		if !yield(shown) || strings.Trim(digits, "0123456789abcdefABCDEF") != "" {
+			return
+		}
+		for _, other := range [...]string{strings.ToLower(digits), strings.ToUpper(digits)} {
+			if other != shown && !yield(other) {
+				return
+			}
+		}
+	}
+}
+
+// respellSeed takes the server seed in the spelling that opens the hash, if one does.
+func (c *Claim) respellSeed() {
+	for seed := range Spellings(c.ServerSeed) {
+		if derive.OpensInAnyEncoding(c.Hash, seed) {
+			c.ServerSeed = seed
+			return
+		}
+	}
 }
 
 // checkNonces checks the range against the results. One result may come without it: for a game

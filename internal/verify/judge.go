@@ -44,7 +44,7 @@ type Judge struct {
 	formulas      memo[formulaKey, *formula]
 	catalogues    memo[string, *catalogue]
 	kept          memo[keptKey, bool]
-	channelStarts memo[string, place] // by operator
+	channelStarts memo[api.Hash, place]
 	spans         memo[spanKey, span]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
@@ -154,6 +154,7 @@ func (j *Judge) RulesOf(ctx context.Context, claim Claim) (*derive.Rules, error)
 
 // openClaim opens the case of a claim's seed, whether the log shows it or not.
 func (j *Judge) openClaim(ctx context.Context, claim *Claim) (*Case, error) {
+	claim.respellSeed()
 	found, err := j.lookUp(ctx, claim)
 	if err != nil {
 		return nil, err
@@ -184,18 +185,26 @@ func byOperator(name string) string {
 	return " by " + name
 }
 
+// maxPairsBetweenChains ends the search for chains, as a table may have a seed for each of millions of games.
+const maxPairsBetweenChains = 8
+
 // Chains returns the started hash chains on a public game's channel, the oldest first.
 func (j *Judge) Chains(ctx context.Context, operator, tag string) (chains []*trust.Seed, err error) {
 	if j.Log == nil || operator == "" || tag == "" {
 		return nil, nil
 	}
+	pairs := 0 // since the last chain
 	for seed, err := range j.Logs().Channel(ctx, operator, api.Channel(operator, tag), 0) {
 		if err != nil {
 			return nil, err
 		}
 		if seed.Envelope.Kind != derive.Chain {
-			break
+			if pairs++; pairs > maxPairsBetweenChains {
+				break
+			}
+			continue
 		}
+		pairs = 0
 		if seed.Salt() == nil {
 			continue
 		}
@@ -285,6 +294,7 @@ func (j *Judge) Unlogged(ctx context.Context, claim Claim) (*Verdict, error) {
 	if err := claim.takeFromCasino(); err != nil {
 		return nil, err
 	}
+	claim.respellSeed()
 	offline := j.withoutLog()
 	offline.joinToPin(&claim)
 	c, err := offline.Open(ctx, claim.subject(), trust.Found{})

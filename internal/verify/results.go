@@ -42,6 +42,8 @@ type Results struct {
 
 	First string // the first difference, in words
 	Hint  string // a usual slip that would explain it
+	// PinnedClient is the client seed that was assumed for the first difference, if that is the pinned one.
+	PinnedClient string
 }
 
 // Add counts one result.
@@ -148,6 +150,9 @@ func (r *Results) checkDifference(checks *Checks) {
 	case r.Guessed:
 		checks.Doubtf(CheckResults, "%s That takes the game for %s, but the bet may be of another game.", reason, r.Game.Name()).
 			Advice = Advice{Step: GiveForHistory, Input: InputGame}
+	case r.PinnedClient != "":
+		checks.Doubtf(CheckResults, "%s That takes the client seed from your pin, %s. If you played with it, that fails the casino.", reason, r.PinnedClient).
+			Advice = Advice{Step: Give, Input: InputClientSeed}
 	case r.Assumed:
 		checks.Doubtf(CheckResults, "%s One client seed was taken for all these bets, and you may have used another.", reason).
 			Next = "Give each bet's own client seed, or check it on its own."

@@ -37,7 +37,7 @@ func TestACopycatFailsNobodysPlayers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newForger(t)
-			f.add(f.rival, append(list{c.rules, commitAs("rival", "x", seedHash, 0, c.rules)}, c.says...)...)
+			f.add(f.rival, append(list{c.rules, commitAs("rival", tag, api.Hash{1}, 0, c.rules), commitAs("rival", "x", seedHash, 0, c.rules)}, c.says...)...)
 			claim := honestClaim(func(claim *verify.Claim) { claim.Tag, claim.ServerSeed = "", serverSeed; c.claim(claim) })
 			verdict, err := f.verdict(claim)
 			expect(t, verdict, err, unproven, c.checks)
@@ -192,18 +192,18 @@ func TestAStrangerCannotFailASeedBeforePlay(t *testing.T) {
 	}
 }
 
-func TestOnlyTheCasinoCanFailAChainBeforePlayByMovingOn(t *testing.T) {
-	rules := builtin("stake-crash")
+func TestOnlyTheCasinoCanFailASeedBeforePlayByMovingOn(t *testing.T) {
+	rules := builtin("classic")
 	for want, checks := range map[verify.Grade]string{failed: "sealed:failed", unproven: "sealed:doubt"} {
-		f := withChain(t, 1)
-		f.add(f.casino, api.Reveal(chainLink(0), chainLink(5).String(), 5))
+		f := newForger(t)
+		f.add(f.casino, rules, commitAs("casino", tag, seedHash, 0, rules))
 		mover := f.casino
 		if want == unproven {
 			mover = testenv.Signer(t, "casino")
 			f.add(f.registrar, api.Admit(mover.Key))
 		}
-		f.add(mover, commitAs("casino", "crash", api.Hash{1}, 1, rules), commitAs("casino", "crash", api.Hash{2}, 2, rules))
-		verdict, pin, err := f.judgeOver(f.bundle()).BeforePlay(t.Context(), verify.Claim{Hash: chainLink(0), Operator: "casino"})
+		f.add(mover, commitAs("casino", tag, api.Hash{1}, 1, rules), commitAs("casino", tag, api.Hash{2}, 2, rules))
+		verdict, pin, err := f.judgeOver(f.bundle()).BeforePlay(t.Context(), verify.Claim{Hash: seedHash, Operator: "casino"})
 		if expect(t, verdict, err, want, checks); pin != nil {
 			t.Error("it was pinned")
 		}

@@ -124,8 +124,8 @@ func (c *Case) compareClaim(v *Verdict, claim Claim, run Run) (results Results, 
 	results.Unsure = results.Unsure || claim.isUnsure
 	if claim.ClientSeed != nil {
 		results.Assumed = c.Stretch(run.Nonces.First) != c.Stretch(run.Nonces.Last) && c.IsSuperseded(*claim.ClientSeed, run.Nonces)
-	} else if run.ClientSeed != nil && results.Hint == "" {
-		results.Hint = "This takes it that you played with the client seed from your pin. If you did not, give the one that you used."
+	} else if run.ClientSeed != nil && run.Game.UsesClientSeed() {
+		results.Assumed, results.PinnedClient = true, *run.ClientSeed
 	}
 	switch {
 	case err == nil:

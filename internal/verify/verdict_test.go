@@ -115,6 +115,10 @@ func TestVerdictsOnPairs(t *testing.T) {
 			c.Nonces, c.Expect = nonces(4, 5), append(rolled(t, clientSeed, 4, 4), rolled(t, "new", 5, 5)...)
 		}, unproven, "results:doubt"},
 
+		"client seed unsaid, change never logged": {list{startPinned, reveal}, func(c *verify.Claim) { at(5, 5, "new")(c); c.ClientSeed = nil }, unproven, "results:doubt"},
+		"pinned client seed said, false result":   {list{startPinned, reveal}, func(c *verify.Claim) { at(5, 5, "new")(c); c.ClientSeed = &pinned }, failed, "results:failed"},
+		"seed shown in capitals":                  {list{start, reveal}, func(c *verify.Claim) { c.ServerSeed = "0x" + strings.ToUpper(serverSeed) }, matches, "server-seed:proven"},
+
 		"two calls":              {list{reveal}, nil, matches, "client-seed:note results:proven"},
 		"false result":           {list{start, reveal}, func(c *verify.Claim) { c.Expect = []string{"12.34"} }, failed, "results:failed"},
 		"unrevealed":             {list{start}, nil, unproven, "reveal:doubt results:"},
@@ -124,8 +128,8 @@ func TestVerdictsOnPairs(t *testing.T) {
 		"mismatch made good":     {list{startPinned, wrong, reveal}, at(0, 9, pinned), matches, "mismatch:open reveal:proven results:proven"},
 		"swapped seed":           {list{start, reveal}, func(c *verify.Claim) { c.ServerSeed = wrong.Seed }, failed, "server-seed:failed"},
 		"other rules":            {list{reveal}, func(c *verify.Claim) { c.RulesID = builtin("stake").Rules }, failed, "rules:failed"},
-		"given tag is wrong":     {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.Operator = "other", "casino" }, failed, "channel:failed client-seed:note"},
-		"and no casino is named": {list{start, reveal}, func(c *verify.Claim) { c.Tag = "other" }, failed, "channel:failed operator:note"},
+		"given tag is unused":    {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.Operator = "other", "casino" }, unproven, "channel:doubt client-seed:note"},
+		"and no casino is named": {list{start, reveal}, func(c *verify.Claim) { c.Tag = "other" }, unproven, "channel:doubt operator:note"},
 		"linked tag is wrong":    {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.TagIsLinked = "other", true }, matches, "channel:open"},
 		"derived tag is unused":  {list{start, reveal}, func(c *verify.Claim) { c.Tag = "" }, matches, "channel:open operator:note"},
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -22,7 +23,7 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 		if err != nil {
 			return err
 		}
-		parts := make([]seed, len(chains)+1) // the first is for the games that precede every chain
+		parts := make([]seed, len(chains)+1) // the first is for the games that fit no chain
 		for _, index := range a.byGame[game].bets {
 			at := a.chainOf(a.bets.at(index), chains) + 1
 			parts[at].bets = append(parts[at].bets, index)
@@ -35,8 +36,7 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 			s.house = a.byGame[game].house
 			if at > 0 {
 				s.Hash, s.presumed = logged[0].Hash, true
-				s.mayBeOtherChain = slices.ContainsFunc(chains[:at-1], func(earlier *trust.Seed) bool { return reaches(earlier, logged[0]) })
-				s.isUnsure = s.mayBeOtherChain
+				s.isUnsure = slices.ContainsFunc(chains[:at-1], func(earlier *trust.Seed) bool { return reaches(earlier, logged[0]) })
 			}
 			a.seeds = append(a.seeds, s)
 			queue(s, trust.Found{Seeds: logged})
@@ -45,17 +45,45 @@ func (a *Audit) findChains(ctx context.Context, operators map[string]bool, queue
 	return nil
 }
 
-// chainOf returns the place of the last chain that has a bet's number, and its salt if any has that. It is -1 if there is none.
+// chainOf returns the place of the last chain that has a bet's number and, if the bet shows one, its salt. It is -1 if there is none.
 func (a *Audit) chainOf(b *bet, chains []*trust.Seed) int {
 	p := a.playOf(b)
-	hasSalt := func(chain *trust.Seed) bool { return chain.Salt().Salt == p.salt || chain.Salt().Salt == p.shown }
-	saltTells := slices.ContainsFunc(chains, hasSalt)
+	hasSalt := func(chain *trust.Seed) bool {
+		return slices.ContainsFunc(chain.Starts, func(start ledger.Logged) bool { return start.Salt != "" && p.showsSalt(start.Salt) })
+	}
+	saltTells := p.salt != "" || slices.ContainsFunc(chains, hasSalt)
 	for at, chain := range slices.Backward(chains) {
 		if (!b.is(hasNonce|hasNumber) || chain.Salt().Nonce <= b.nonce) && (!saltTells || hasSalt(chain)) {
 			return at
 		}
 	}
 	return -1
+}
+
+// showsSalt takes a beacon's signature in any spelling.
+func (p *play) showsSalt(salt string) bool {
+	if p.salt == salt || p.shown == salt {
+		return true
+	}
+	if p.salt == "" {
+		return false
+	}
+	signature, isSignature := verify.ShownSignature(p.salt)
+	return isSignature && signature.String() == salt
+}
+
+// mayBeOnOtherChain reports whether a bet's chain is presumed, and its own record does not bear that out. Other
+// bets that fit say nothing of it, as a player may sit at two tables. Without a log, the casino's profile names its one chain.
+func (e *examiner) mayBeOnOtherChain(s *seed, b *bet) bool {
+	if !s.presumed {
+		return false
+	}
+	if own := e.gameOf(s, b).Link; own != (api.Hash{}) {
+		link, _ := s.opened.Link(b.nonce)
+		return own != link
+	}
+	p := e.playOf(b)
+	return e.lookUp != nil && p.salt == "" && !s.opened.IsSalt(p.shown)
 }
 
 // reaches reports whether a chain's games go up to the first number of a later one, as where each counts from 1.
@@ -160,20 +188,6 @@ func (e *examiner) trace(s *seed, c *verify.Case) {
 		}
 	}
 	c.Trace(games)
-	if !s.presumed {
-		return
-	}
-	// A chain that the records do not name is borne out by as many hashes on it as off it.
-	lead := 0
-	for _, game := range games {
-		switch c.LinkState(game) {
-		case verify.LinkShown:
-			lead++
-		case verify.LinkStray:
-			lead--
-		}
-	}
-	s.mayBeOtherChain = s.mayBeOtherChain || lead < 0
 }
 
 func (e *examiner) linkStateOf(s *seed, c *verify.Case, b *bet) verify.LinkState {
@@ -181,7 +195,7 @@ func (e *examiner) linkStateOf(s *seed, c *verify.Case, b *bet) verify.LinkState
 		return verify.LinkUnknown
 	}
 	state := c.LinkState(e.gameOf(s, b))
-	if state == verify.LinkStray && (s.mayBeOtherChain || s.mayBeMisnumbered) {
+	if state == verify.LinkStray && (s.presumed || s.mayBeMisnumbered) {
 		return verify.LinkMaybeStray
 	}
 	return state

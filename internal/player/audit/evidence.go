@@ -188,13 +188,14 @@ func (a *Audit) choose(tests ...func(*seed, *bet) bool) map[*seed][]uint32 {
 }
 
 // tagToShow returns the tag with which a reader can check the channel and the client seed. One that
-// the user typed may be their account's name, so it is shown only where a doubt or a failure rests on it.
+// the user typed may be their account's name, so it is shown only where a failure, or a doubt about the client seed, rests on it.
 func (a *Audit) tagToShow(s *seed) string {
-	if a.options.Tag == "" {
+	if a.options.Tag == "" || s.tag != "" {
 		return s.tag
 	}
 	restsOnTag := func(check verify.Check) bool {
-		return check.Grade <= verify.GradeUnproven && (check.ID == verify.CheckChannel || check.ID == verify.CheckClientSeed)
+		return (check.ID == verify.CheckChannel && check.Grade == verify.GradeFailed) ||
+			(check.ID == verify.CheckClientSeed && check.Grade <= verify.GradeUnproven)
 	}
 	if slices.ContainsFunc(s.Runs, func(run *Run) bool { return slices.ContainsFunc(run.Checks, restsOnTag) }) {
 		return a.options.Tag

@@ -97,6 +97,7 @@ var (
 	errOtherKind = &verify.MissingError{Input: verify.InputCasino, Why: "some records are of games that these rules do not cover, such as those on a hash chain"}
 	errNoCasino  = &verify.MissingError{Input: verify.InputCasino, Why: "nothing in the files shows which casino they are from, and no known formula gives their results"}
 	errNoNonce   = &verify.MissingError{Input: verify.InputNonce, Why: "the records have no nonce"}
+	errCancelled = errors.New("some bets are marked as cancelled, and do not have the result that their seed gives")
 	noRules      = new(reading)
 )
 
@@ -137,7 +138,7 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 		set.replay, set.footing = replay, replay.Footing()
 		set.footing.Presumed = set.isPresumed || s.isPresumed(key.salt)
 		set.footing.Unsure = set.isUnsure || s.isUnsure || (s.era != nil && s.era.Unsure)
-		set.footing.Site, set.footing.Assumed, set.footing.Guessed = s.house.site, key.assumed, set.isGuess
+		set.footing.Site, set.footing.Assumed, set.footing.Guessed = s.house.site, key.assumed && game.UsesClientSeed(), set.isGuess
 	case errors.Is(err, verify.ErrSealed):
 		set.status = AwaitingReveal
 	case lacks && lack.Input != verify.InputParam:
@@ -155,7 +156,9 @@ func (s *seed) isPresumed(salt string) bool {
 }
 
 func (e *examiner) footingOf(s *seed, b *bet) verify.Footing {
-	return s.opened.ForBet(e.setupOf(s, b).footing, e.gameName(e.kindOf(b)), b.moment())
+	footing := e.setupOf(s, b).footing
+	footing.Unsure = footing.Unsure || e.mayBeOnOtherChain(s, b)
+	return s.opened.ForBet(footing, e.gameName(e.kindOf(b)), b.moment())
 }
 
 // comparison is what a bet's result alone comes to.
@@ -187,6 +190,8 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 		c.agreement = e.heldAgainstSteps(b, &c)
 	}
 	switch {
+	case err == nil && c.agreement == verify.Differs && e.kindOf(b).isCancelled: // its result may be a filler
+		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errCancelled
 	case err == nil && c.agreement == verify.Differs:
 		c.status = Mismatch
 	case err == nil && c.agreement.Agrees():

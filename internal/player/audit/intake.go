@@ -44,6 +44,7 @@ func (a intake) Bet(r *records.Record) {
 	kindIndex, _ := a.kinds.find(kind{
 		game: r.Game, params: r.Params, currency: r.Currency, certainty: r.Certainty, payment: r.Payment, direction: r.Direction,
 		hasPicks: r.Picks != "", picksAreSteps: r.PicksAreSteps, cashedOut: r.CashedOut, isOpen: r.IsOpen, hasBadTime: r.BadTime,
+		isCancelled: r.IsCancelled,
 	}, newKind)
 	b := bet{
 		nonce: r.Nonce, stake: r.Stake, payout: r.Payout, target: r.Target, time: uint32(r.Time), timeDays: r.TimeDays,
@@ -62,7 +63,7 @@ func (a intake) Bet(r *records.Record) {
 
 func (a intake) playKeyOf(r *records.Record) playKey {
 	key := playKey{
-		hash: r.Hash, shown: r.ServerSeed, client: r.ClientSeed, salt: r.Salt, secretSalt: r.SecretSalt,
+		hash: r.Hash, shown: r.ServerSeed, client: r.ClientSeed, blankClient: r.BlankClientSeed, salt: r.Salt, secretSalt: r.SecretSalt,
 		origin: origin{r.Site, r.Layout, r.LayoutIsOwn}, source: uint32(len(a.sources) - 1),
 		round: r.Round, roundIsPresumed: r.RoundIsPresumed, hashIsLoose: r.HashIsLoose,
 	}

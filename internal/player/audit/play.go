@@ -17,6 +17,7 @@ import (
 // playKey is what a record says about its seeds, as it is written.
 type playKey struct {
 	hash, shown, client, salt, secretSalt string
+	blankClient                           string // see records.Record
 	origin
 	game            string // of a record that lacks a hash or a client seed, which only its game may place
 	round           uint64
@@ -61,7 +62,7 @@ var rounded = regexp.MustCompile(`^[0-9]([.,][0-9]+)?E\+[0-9]+$`)
 const minSeedLength = 16
 
 func (a *Audit) newPlay(key playKey) (playKey, play) {
-	for _, text := range []*string{&key.hash, &key.shown, &key.client, &key.salt, &key.secretSalt, &key.site, &key.game} {
+	for _, text := range []*string{&key.hash, &key.shown, &key.client, &key.blankClient, &key.salt, &key.secretSalt, &key.site, &key.game} {
 		*text = strings.Clone(*text)
 	}
 	p := play{playKey: key, shown: strings.TrimSpace(key.shown)}
@@ -95,7 +96,7 @@ type kind struct {
 	payment                records.Payment
 	direction              derive.Direction
 
-	hasPicks, picksAreSteps, cashedOut, isOpen, hasBadTime bool // see records.Record
+	hasPicks, picksAreSteps, cashedOut, isOpen, isCancelled, hasBadTime bool // see records.Record
 }
 
 func newKind(k kind) (kind, kind) {

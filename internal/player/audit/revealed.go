@@ -65,9 +65,11 @@ func yieldParts(line string, yield func(string) bool) bool {
 func commitmentsTo(text string) iter.Seq2[api.Hash, string] {
 	return func(yield func(api.Hash, string) bool) {
 		for seed := text; ; seed = strings.TrimSpace(seed) {
-			for _, encoding := range []derive.Encoding{derive.Text, derive.Bytes} {
-				if hash, ok := encoding.Hash(seed); ok && !yield(hash, seed) {
-					return
+			for spelling := range verify.Spellings(seed) {
+				for _, encoding := range []derive.Encoding{derive.Text, derive.Bytes} {
+					if hash, ok := encoding.Hash(spelling); ok && !yield(hash, spelling) {
+						return
+					}
 				}
 			}
 			if seed == strings.TrimSpace(seed) {
@@ -130,6 +132,7 @@ func (a *Audit) joinShownSeeds() (strays []string) {
 		switch {
 		case p.shown == "":
 		case s == p.seed:
+			p.shown = s.given // in the spelling that opens the hash
 			own++
 		case s != nil:
 			p.shown = ""

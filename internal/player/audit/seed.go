@@ -38,7 +38,6 @@ type seed struct {
 	pinnedClient       string // for the bets that assume it
 	isChain            bool
 	isShared           bool       // all players have the same outcomes
-	mayBeOtherChain    bool       // it is presumed, and another has the same numbers, or most of the records' hashes are not on it
 	isNumberedByHashes bool       // for some of its games, the record has no number, or another than the chain's
 	isUnsure           bool       // its games may be misnumbered, or of another era
 	numbersArePresumed bool       // nothing bears out that the records' ids number its games
@@ -92,9 +91,10 @@ func (a *Audit) sortByNonce(s *seed) {
 
 // subjectOf says what the user's files and options say of a seed.
 func (e *examiner) subjectOf(s *seed, logged []*trust.Seed) verify.Subject {
+	first := e.bets.at(s.bets[0])
 	subject := verify.Subject{
 		Hash: s.Hash, Operator: e.options.Operator, Tag: e.options.Tag, ServerSeed: s.given, SecretSalt: s.secretSalt, ExpectsLog: e.lookUp != nil,
-		HashIsDerived: !s.hashShown && !s.presumed, PublicTag: strings.ToLower(e.kindOf(e.bets.at(s.bets[0])).game),
+		HashIsDerived: !s.hashShown && !s.presumed, PublicTag: strings.ToLower(e.kindOf(first).game), LacksClientSeed: e.playOf(first).client == "",
 	}
 	if e.lookUp == nil {
 		if s.rules != nil {
@@ -102,38 +102,33 @@ func (e *examiner) subjectOf(s *seed, logged []*trust.Seed) verify.Subject {
 		}
 		return subject
 	}
-	// A seed that the log lacks is taken to be of the rules' kind, unless its records are plainly of a chain.
-	kind := derive.Chain
-	if len(logged) > 0 {
-		kind = logged[0].Envelope.Kind
-		// The player's own tag says nothing about a public game.
-		isPublic := kind == derive.Chain || (logged[0].Salt() != nil && e.playOf(e.bets.at(s.bets[0])).client == "")
-		if isPublic && api.Channel(logged[0].Operator, subject.Tag) != logged[0].Commit.Channel {
-			if subject.Tag != "" && len(logged[0].Rounds) > 0 { // or it names their table, and the game's name would be a second
-				subject.PublicTag = ""
-			}
-			subject.Tag = ""
-		}
-	}
-	if rules := e.options.Rules; rules != nil && !e.isBesideTheRules(s, kind, len(logged) > 0) {
+	if rules := e.options.Rules; rules != nil && !e.isBesideTheRules(s, logged) {
 		subject.Rules, subject.RulesID = rules, rules.ID()
 	}
 	return subject
 }
 
 // isBesideTheRules reports whether a seed's records are of another kind of game than the rules that
-// the user named. A casino's public chain and its players' seed pairs cannot share their rules.
-func (a *Audit) isBesideTheRules(s *seed, kind derive.Kind, isLogged bool) bool {
-	rules := a.options.Rules
+// the user named. A casino's chains, its other shared games and its players' own seeds cannot share their rules.
+func (a *Audit) isBesideTheRules(s *seed, logged []*trust.Seed) bool {
+	rules, isLogged := a.options.Rules, len(logged) > 0
+	kind, isShared := derive.Chain, true // so a seed that the log lacks is beside them only if its records are plainly of a chain
+	if isLogged {
+		kind = logged[0].Envelope.Kind
+		isShared = kind == derive.Chain || !a.judge.TakesClientSeed(logged[0])
+	}
 	claimsTheRules := func(index uint32) bool {
 		b := a.bets.at(index)
-		if game := a.kindOf(b).game; game != "" {
-			_, err := rules.Game(game)
-			return err == nil || records.IsChainGame(game) != (kind == derive.Chain)
+		game, lacksClientSeed := a.kindOf(b).game, isLogged && a.playOf(b).client == ""
+		if game == "" {
+			return lacksClientSeed != isShared
 		}
-		return !isLogged || (a.playOf(b).client == "") != (kind == derive.Chain)
+		_, err := rules.Game(game)
+		looksShared := records.IsChainGame(game) || (isShared && lacksClientSeed)
+		return err == nil || looksShared != isShared
 	}
-	return rules.Envelope().Kind != kind && !slices.ContainsFunc(s.bets, claimsTheRules)
+	isOtherKind := rules.Envelope().Kind != kind || takesClientSeed(rules) == isShared
+	return isOtherKind && !slices.ContainsFunc(s.bets, claimsTheRules)
 }
 
 func (s *seed) take(c *verify.Case) {
@@ -151,6 +146,7 @@ func (s *seed) take(c *verify.Case) {
 // assumeClientSeeds is for the bets that have no client seed of their own.
 func (e *examiner) assumeClientSeeds(s *seed, c *verify.Case) {
 	given := e.options.Reading.Defaults[records.ClientSeed]
+	takesOne := s.opened.Rules != nil && takesClientSeed(s.opened.Rules)
 	stretch := -1
 	var assumed flags
 	for _, index := range s.bets {
@@ -163,6 +159,8 @@ func (e *examiner) assumeClientSeeds(s *seed, c *verify.Case) {
 			assumed = s.assumption(c, given, b.nonces())
 		}
 		b.flags |= assumed
+		// The word that stands for none may be a client seed after all.
+		b.setIf(guessesClient, assumed == 0 && e.playOf(b).blankClient != "" && takesOne)
 	}
 }
 
@@ -170,7 +168,7 @@ func (e *examiner) assumeClientSeeds(s *seed, c *verify.Case) {
 func (s *seed) assumption(c *verify.Case, given string, nonces *derive.Range) flags {
 	if given != "" {
 		if c.IsSuperseded(given, nonces) {
-			return superseded
+			return guessesClient
 		}
 		return 0
 	}
@@ -183,10 +181,14 @@ func (s *seed) assumption(c *verify.Case, given string, nonces *derive.Range) fl
 }
 
 func (a *Audit) clientSeedOf(s *seed, b *bet) string {
-	if b.is(assumesPin) {
+	p := a.playOf(b)
+	switch {
+	case b.is(assumesPin):
 		return s.pinnedClient
+	case b.is(guessesClient):
+		return cmp.Or(p.client, p.blankClient)
 	}
-	return a.playOf(b).client
+	return p.client
 }
 
 // countResults counts how the seed's results agree, on each footing.

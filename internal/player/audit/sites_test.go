@@ -161,7 +161,7 @@ func TestStakeCrash(t *testing.T) {
 	named := audit.Options{Log: c.log.Remote, Operator: operator}
 	expect(t, runAudit(t, named, "", honest), 0, counts{Verified: 2})
 	expect(t, runAudit(t, named, "", honest+record(103, crashSalt, "busted", c.point(103)-0.01)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
-	expect(t, runAudit(t, named, "", record(103, newSeed(t, 1).text, "busted", 1000)), 1, counts{Mismatch: 1}, audit.FailedCheck) // another salt
+	expect(t, runAudit(t, named, "", record(103, newSeed(t, 1).text, "busted", 1000)), 3, counts{NotLogged: 1}) // another chain's salt
 	c.named = ""
 	expect(t, c.audit(honest), 3, counts{NotLogged: 2})
 	expect(t, c.audit(honest, header+c.played("me", 1).rows("me", 0)), 0, counts{Verified: 3})

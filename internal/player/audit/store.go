@@ -33,10 +33,10 @@ const (
 	hasNumber       // see records.Record
 	timeHasZone
 	timeIsPlacing
-	lacksRound // though other records of its file have a beacon's
-	badAmount  // a stake, payout or target that cannot be read
-	assumesPin // it has no client seed, and the casino signed for the pinned one
-	superseded // it has none, and the one that the user gave for all was changed
+	lacksRound    // though other records of its file have a beacon's
+	badAmount     // a stake, payout or target that cannot be read
+	assumesPin    // it has no client seed, and the casino signed for the pinned one
+	guessesClient // it has none, and takes a word such as "null", or the one that the user gave for all though that was changed
 
 	// What the audit has found.
 	inConflict
@@ -48,7 +48,7 @@ const (
 	byTable    // it won just what its casino's table gives
 	belowTable // it won less than a table that is not sure gives
 
-	assumesClient = assumesPin | superseded
+	assumesClient = assumesPin | guessesClient
 	findingFlags  = inConflict | outOfStep | beyondCount | unpaid | paidShort
 )
 

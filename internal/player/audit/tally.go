@@ -87,6 +87,12 @@ func (t *tally) describeFirstDifference(s *seed, results *verify.Results) {
 			bet, c := t.describe(s, index), t.compare(s, b)
 			results.First = fmt.Sprintf("For %s, %s.", bet, c.setup.replay.Difference(c.outcome, bet.Result))
 			results.Hint = t.slipOf(s, b)
+			if b.is(assumesPin) && results.Assumed {
+				results.PinnedClient = s.pinnedClient
+			}
+			if t.mayBeOnOtherChain(s, b) {
+				results.Hint = t.judge.Word(verify.Advice{Step: verify.GiveForHistory, Input: verify.InputHash})
+			}
 			return
 		}
 	}
