@@ -209,10 +209,13 @@ func WasPassedOver(seed *trust.Seed) bool {
 	return seed.Skipped || (len(seed.Starts) == 0 && bets == 0 && seed.Phase != ledger.Next)
 }
 
-// checkPassedOver looks at the seed before. A pinned client seed makes any choice among seeds blind.
+// checkPassedOver looks at the seed before. A pinned client seed makes a choice blind, but for one among pinned seeds.
 func (c *Case) checkPassedOver(ctx context.Context, checks *Checks, run Run) error {
+	if c.isPinnedClient(run.ClientSeed) {
+		return c.checkEarlierPin(ctx, checks)
+	}
 	seed := c.seed
-	if seed == nil || c.isDrawn(run.Game) || c.tag == "" || seed.Seq == 0 || len(seed.Starts) == 0 || c.isPinnedClient(run.ClientSeed) {
+	if seed == nil || c.isDrawn(run.Game) || c.tag == "" || seed.Seq == 0 || len(seed.Starts) == 0 {
 		return nil
 	}
 	previous, err := c.judge.placeAt(ctx, seed.Operator, seed.Commit.Channel, seed.Seq-1)

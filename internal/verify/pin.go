@@ -82,17 +82,26 @@ func (p *Pin) precedes(seed *trust.Seed, l *ledger.Logged) bool {
 
 // ClientSeed returns the client seed that the pin gives, or "" if its receipt does not show the rules.
 func (p *Pin) ClientSeed(secret *Secret) string {
-	if p.Receipt == nil {
+	commit, _ := p.commit()
+	if commit == nil {
 		return ""
+	}
+	return secret.ClientSeed(p.Operator, p.Hash, commit.Rules, p.Added...)
+}
+
+// commit returns the pinned statement and its time, or nil if the receipt does not show it.
+func (p *Pin) commit() (*api.Statement, time.Time) {
+	if p.Receipt == nil {
+		return nil, time.Time{}
 	}
 	entry, err := api.ParseEntry(p.Receipt.Entry)
 	if err != nil {
-		return ""
+		return nil, time.Time{}
 	}
 	for _, statement := range entry.Statements {
 		if statement.Kind == api.KindCommit && statement.Hash == p.Hash {
-			return secret.ClientSeed(p.Operator, p.Hash, statement.Rules, p.Added...)
+			return &statement, entry.Time
 		}
 	}
-	return ""
+	return nil, time.Time{}
 }

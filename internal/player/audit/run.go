@@ -46,7 +46,7 @@ func (a *Audit) Run(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	a.dropSeedlessRepeats()
-	return a.report(), nil
+	return a.report(ctx)
 }
 
 // examineAll checks the seeds on every core, each as soon as the log has answered for it.
@@ -137,9 +137,16 @@ func (a *Audit) findSeeds(ctx context.Context, queue func(*seed, trust.Found)) e
 				asked[hash], hashes = s, append(hashes, hash)
 			}
 		}
+		for _, hash := range a.judge.OmittedPins(a.options.Pins) {
+			if asked[hash] == nil {
+				hashes = append(hashes, hash)
+			}
+		}
 		err := a.lookUp(ctx, a.options.Operator, hashes, func(hash api.Hash, found trust.Found) error {
 			switch s := asked[hash]; {
-			case s == nil || s.queued:
+			case s == nil:
+				a.omitted = append(a.omitted, found.Seeds...)
+			case s.queued:
 			case len(found.Seeds) > 0:
 				s.Hash = hash
 				queue(s, found)

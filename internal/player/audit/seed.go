@@ -34,6 +34,7 @@ type seed struct {
 	opened             *verify.Opened
 	sealing            verify.Sealing
 	inQueue            *verify.Queued
+	turn               *verify.Turn
 	tag                string // that of its channel, if it is from the player's secret
 	pinnedClient       string // for the bets that assume it
 	isChain            bool
@@ -134,6 +135,7 @@ func (a *Audit) isBesideTheRules(s *seed, logged []*trust.Seed) bool {
 func (s *seed) take(c *verify.Case) {
 	s.opened, s.sealing, s.tag = c.Opened, c.Sealing(), c.SecretTag()
 	s.inQueue = c.Queued()
+	s.turn = c.Turn()
 	s.Rules, s.isChain, s.isShared = c.RulesName(), c.IsChain(), c.IsShared(nil)
 	if logged := c.Seed(); logged != nil {
 		s.Operator, s.Phase = strings.Clone(logged.Operator), logged.Phase

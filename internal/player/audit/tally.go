@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,6 +25,7 @@ type tally struct {
 	details     details
 	diceWins    diceWins
 	queues      []*verify.Queued
+	turns       []*verify.Turn
 }
 
 type unchecked struct {
@@ -31,7 +33,7 @@ type unchecked struct {
 	bets  int
 }
 
-func (a *Audit) report() *Report {
+func (a *Audit) report(ctx context.Context) (*Report, error) {
 	badRows := a.flaws[verify.BadRow]
 	r := &Report{
 		Format: ReportFormat, Files: len(a.sources), Records: int(a.bets.count) + badRows, Counts: Counts{BadRows: badRows},
@@ -50,11 +52,16 @@ func (a *Audit) report() *Report {
 		t.addSeed(s)
 	}
 	t.verdict.AddQueues(t.queues)
+	if !a.isExcerpt {
+		if err := t.verdict.AddOmitted(ctx, t.turns, a.omitted); err != nil {
+			return nil, err
+		}
+	}
 	t.addSeedless()
 	r.Findings = append(r.Findings, t.lesser[:min(len(t.lesser), maxListed-len(r.Findings))]...)
 	r.Problems, r.Returns = append([]Problem{}, a.problems...), r.accounts.close()
 	t.sumUp()
-	return r
+	return r, nil
 }
 
 // weighResults has the judge weigh each game's results over all seeds: only together do they show
@@ -132,6 +139,9 @@ func (t *tally) addSeed(s *seed) {
 	t.verdict.AddSealing(s.sealing)
 	if s.inQueue != nil {
 		t.queues = append(t.queues, s.inQueue)
+	}
+	if s.turn != nil {
+		t.turns = append(t.turns, s.turn)
 	}
 	t.skipped.Merge(s.skipped)
 	t.flaws[verify.IdenticalRows] += s.identical

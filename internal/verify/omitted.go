@@ -1,0 +1,239 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/trust"
+)
+
+// A casino that has the pinned client seed knows a seed's rolls. It can then end the seed before any bet, or
+// leave its bets out of an export. This file looks at the seeds of a player's channel that their record omits.
+
+// lane is a channel that is one player's own.
+type lane struct{ operator, tag string }
+
+func (l lane) channel() api.Hash { return api.Channel(l.operator, l.tag) }
+
+// Turn is the place of a seed on a player's own channel.
+type Turn struct {
+	lane
+	seq      uint64
+	hasStart bool
+}
+
+// Turn returns nil for a shared game, which a player may sit out, and for a seed on no channel of theirs.
+func (c *Case) Turn() *Turn {
+	if c.seed == nil || c.tag == "" || c.draw != nil || c.IsShared(nil) {
+		return nil
+	}
+	return &Turn{lane{strings.Clone(c.seed.Operator), c.tag}, c.seed.Seq, len(c.seed.Starts) > 0}
+}
+
+// wasDiscarded reports whether a seed's turn ended with nothing to show a bet. The lack of a start
+// says so only at a casino that logs them.
+func wasDiscarded(seed *trust.Seed, logsStarts bool) bool {
+	if bets, counted := seed.Served(); counted || seed.Reveal == nil {
+		return bets == 0
+	}
+	return seed.Reveal.Bets == 0 || (logsStarts && WasPassedOver(seed))
+}
+
+func (c *Checks) discarded(seed *trust.Seed) {
+	check := c.Openf(CheckPassedOver,
+		"You pinned the earlier seed %s, and the log shows no bet under it, so the casino may have dropped seeds that would have won.", seed.Hash.Short())
+	check.Next = "If it was you who rotated, that explains it."
+}
+
+// checkEarlierPin looks at the seed that the player pinned last before this one.
+func (c *Case) checkEarlierPin(ctx context.Context, checks *Checks) error {
+	turn := c.Turn()
+	if turn == nil || turn.seq == 0 || c.pin == nil {
+		return nil
+	}
+	pins, err := c.judge.Pins.Pins()
+	if err != nil {
+		return err
+	}
+	inOrder := byChannel(pins)[turn.channel()]
+	at := slices.IndexFunc(inOrder, func(pin *Pin) bool { return pin.Hash == c.seed.Hash })
+	if at < 1 {
+		return nil
+	}
+	seeds, err := c.judge.Logs().Seeds(ctx, turn.operator, inOrder[at-1].Hash)
+	if errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed) {
+		return nil
+	}
+	if err == nil && wasDiscarded(seeds[0], turn.hasStart) {
+		checks.discarded(seeds[0])
+	}
+	return err
+}
+
+// byChannel sorts pins by their receipts, each channel's in the order of their commits.
+func byChannel(pins []*Pin) map[api.Hash][]*Pin {
+	type placed struct {
+		*Pin
+		channel api.Hash
+		time    int64 // which orders those from different logs
+		seq     uint64
+	}
+	var all []placed
+	for _, pin := range pins {
+		if commit, at := pin.commit(); commit != nil {
+			all = append(all, placed{pin, commit.Channel, at.Unix(), commit.Seq})
+		}
+	}
+	slices.SortFunc(all, func(a, b placed) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.seq, b.seq)) })
+	channels := map[api.Hash][]*Pin{}
+	for _, pin := range all {
+		channels[pin.channel] = append(channels[pin.channel], pin.Pin)
+	}
+	return channels
+}
+
+// OmittedPins returns the pinned hashes that a history has no bets under, among and next to those that it has.
+// An audit looks them up along with its own, and hands the seeds to AddOmitted.
+func (j *Judge) OmittedPins(pins []*Pin) (hashes []api.Hash) {
+	hasBets := func(pin *Pin) bool { return j.HasBets(pin.Hash) }
+	if !slices.ContainsFunc(pins, func(pin *Pin) bool { return !hasBets(pin) }) {
+		return nil
+	}
+	for _, inOrder := range byChannel(pins) {
+		first, last := slices.IndexFunc(inOrder, hasBets), len(inOrder)-1
+		if first < 0 {
+			continue
+		}
+		for !hasBets(inOrder[last]) {
+			last--
+		}
+		for _, pin := range inOrder[max(0, first-1):min(last+2, len(inOrder))] {
+			if !hasBets(pin) {
+				hashes = append(hashes, pin.Hash)
+			}
+		}
+	}
+	return hashes
+}
+
+// AddOmitted holds the turns of a history's seeds against the rest of their channels. It asks the
+// log only about a hole between them that the pinned seeds do not account for. It sorts the turns.
+func (t *Tally) AddOmitted(ctx context.Context, turns []*Turn, pinned []*trust.Seed) error {
+	slices.SortFunc(turns, func(a, b *Turn) int {
+		return cmp.Or(strings.Compare(a.operator, b.operator), strings.Compare(a.tag, b.tag), cmp.Compare(a.seq, b.seq))
+	})
+	for len(turns) > 0 {
+		r := record{judge: t.judge, lane: turns[0].lane}
+		for ; len(turns) > 0 && turns[0].lane == r.lane; turns = turns[1:] {
+			r.seqs = append(r.seqs, turns[0].seq)
+			r.logsStarts = r.logsStarts || turns[0].hasStart
+		}
+		if err := r.checkPinned(ctx, pinned); err != nil {
+			return err
+		}
+		if err := r.checkHoles(ctx); err != nil {
+			return err
+		}
+		t.Add(r.checks, 0)
+	}
+	return nil
+}
+
+// record is what a history has of one channel.
+type record struct {
+	lane
+	judge      *Judge
+	seqs       []uint64 // rising
+	logsStarts bool
+	checks     Checks
+}
+
+func (r *record) checkPinned(ctx context.Context, pinned []*trust.Seed) error {
+	channel := r.channel()
+	for _, seed := range pinned {
+		if seed.Operator != r.operator || seed.Commit.Channel != channel {
+			continue
+		}
+		placed, err := r.judge.Logs().Place(ctx, seed)
+		if err != nil {
+			return err
+		}
+		if err := r.checkOmitted(ctx, placed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkHoles reads the channel from the first hole to the last, or until one lowers the grade.
+func (r *record) checkHoles(ctx context.Context) error {
+	var from, until uint64
+	for i, seq := range r.seqs[1:] {
+		if next := r.seqs[i] + 1; next < seq {
+			from, until = cmp.Or(from, next), seq
+		}
+	}
+	if from == 0 || len(r.checks) > 0 {
+		return nil
+	}
+	for seed, err := range r.judge.Logs().Channel(ctx, r.operator, r.channel(), from) {
+		if err != nil {
+			return err
+		}
+		if err := r.checkOmitted(ctx, seed); err != nil {
+			return err
+		}
+		if seed.Seq+1 >= until || len(r.checks) > 0 {
+			return nil
+		}
+	}
+	r.checks.Openf(CheckCoverage, "Your records skip some seeds of your channel, and the log does not list them all.").Next = askAgain
+	return nil
+}
+
+// checkOmitted takes any seed of the channel. An export may begin and end anywhere, so
+// bets are missing only between its first seed and its last.
+func (r *record) checkOmitted(ctx context.Context, seed *trust.Seed) error {
+	if _, isAudited := slices.BinarySearch(r.seqs, seed.Seq); isAudited || r.judge.HasBets(seed.Hash) {
+		return nil
+	}
+	pin, err := r.judge.pinOf(seed.Hash)
+	if err != nil {
+		return err
+	}
+	isAfterFirst, isBeforeLast := seed.Seq > r.seqs[0], seed.Seq < r.seqs[len(r.seqs)-1]
+	bets, counted := seed.Served()
+	wasUnused := bets == 0 && (counted || (r.logsStarts && WasPassedOver(seed)))
+	switch {
+	case isAfterFirst && isBeforeLast && !wasUnused:
+		r.checks.Openf(CheckCoverage,
+			"Your records skip the seed %s of your channel, which served bets or may have, so the casino may have left some out.", seed.Hash.Short()).
+			Next = checkExport
+	case pin != nil && isBeforeLast && wasDiscarded(seed, r.logsStarts):
+		r.checks.discarded(seed)
+	}
+	return r.checkWrongReveals(ctx, seed)
+}
+
+func (r *record) checkWrongReveals(ctx context.Context, seed *trust.Seed) error {
+	if len(seed.Mismatches) == 0 {
+		return nil
+	}
+	c, err := r.judge.Open(ctx, Subject{Hash: seed.Hash, Operator: r.operator, Tag: r.tag, IsAlone: true}, trust.Found{Seeds: []*trust.Seed{seed}})
+	if err != nil {
+		return err
+	}
+	var checks Checks
+	c.checkMismatches(&checks)
+	for _, check := range checks {
+		if check.Grade < GradeMatches { // one that was made good says nothing of other seeds
+			check.Reason = "Your records leave out the seed " + seed.Hash.Short() + " of your channel. " + check.Reason
+			r.checks = append(r.checks, check)
+		}
+	}
+	return nil
+}
