@@ -66,8 +66,8 @@ func (t *Tally) AddOtherPayTable(game *derive.Game, wins int) {
 // AddSplitPayTable counts a game's wins, of which some fit a table that is only presumed and too many fall short of it.
 func (t *Tally) AddSplitPayTable(game *derive.Game, byTable, below int) {
 	var checks Checks
-	checks.Openf(CheckPayout, "The pay table that goes with the rules %s fits %s in %s, and is above %s more, so those may have been paid short.",
-		game.Rules().Name(), words.Plural(byTable, "win"), game.Name(), words.Grouped(below)).Advice = Advice{Step: NameCasino}
+	checks.Openf(CheckPayout, "In %s, the pay table that goes with the rules %s fits %s, and %s paid less, so those were paid short or this is another casino.",
+		game.Name(), game.Rules().Name(), words.Plural(byTable, "win"), words.Grouped(below)).Advice = Advice{Step: NameCasino}
 	t.addEach(checks, below)
 }
 
