@@ -26,7 +26,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Long: `Verify a file against your trust policy, with no network: a receipt, a bundle, a proof of absence,
 or evidence from an audit, a monitor or a fork. The last line says what the file proves.
 The status is 0 if the file proves its claim, even where that is someone's wrongdoing, 1 if it has
-been altered, and 3 if the claim rests on its sender's word or on an absence that it does not prove.`,
+been altered or comes from no log that you trust, and 3 if the claim rests on its sender's word, on an
+absence that it does not prove, or on a second log that your policy lacks.`,
 		Example: "  logcli check commit.tlog-proof",
 		Args:    cli.Args("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -91,10 +91,13 @@ func (r *registry) SuccessorsBefore(entry uint64) (named []api.Key) {
 // IsShutOut reports whether a freeze keeps the log from taking a note that says something new. The
 // log asks before it applies one; a replay does not. Keys can still be disputed, and the log still speaks.
 func (s *State) IsShutOut(note *api.Note) bool {
-	if len(s.notices) == 0 || !s.notices[len(s.notices)-1].frozen || note.Signer == api.TheLog {
-		return false
-	}
-	return slices.ContainsFunc(note.Statements, func(s api.Statement) bool { return !s.IsAboutKey() || s.Kind == api.KindAdmit })
+	return len(s.notices) > 0 && s.notices[len(s.notices)-1].frozen && FreezeBars(note)
+}
+
+// FreezeBars reports whether a frozen log has to refuse the note, if it is new.
+func FreezeBars(note *api.Note) bool {
+	isBarred := func(s api.Statement) bool { return !s.IsAboutKey() || s.Kind == api.KindAdmit }
+	return note.Signer != api.TheLog && slices.ContainsFunc(note.Statements, isBarred)
 }
 
 // Repeat is Apply for a log that takes nothing new. It still finds the statements that are logged.

@@ -55,7 +55,7 @@ func (j *Judge) ProveAbsent(ctx context.Context, operator string, hash api.Hash)
 			ErrLogged, seed.Operator, words.When(seed.Commit.Time), seed.Cite(&seed.Commit))
 	case !found.Complete.IsDated():
 		return nil, asOf, trust.ErrBadAnswer.Errorf("the log %s shows no such commitment, but has not proven that there is none.\n%s",
-			j.Logs().Name(), askAgain)
+			j.Logs().Name(), whyUndated(found.Complete))
 	case found.Complete.Level != trust.Current:
 		return nil, asOf, trust.ErrStale.Errorf("the answer of the log %s dates from %s, so the hash may have been logged since.\n%s",
 			j.Logs().Name(), words.When(found.Complete.AsOf), checkClock)
@@ -88,6 +88,8 @@ func checkAbsence(p *trust.Policy, file []byte) (*Report, error) {
 			return nil, err
 		case absence == nil:
 			return nil, trust.ErrForged.Errorf("the file itself shows %s in the log %s", &claim, origin)
+		case absence.Complete.Level == trust.Postdated:
+			report.Checks.Doubtf(CheckComplete, "The bundle of the log %s is dated in the future.", origin).Next = clockAhead
 		case !absence.Complete.IsProven():
 			report.Checks.Doubtf(CheckComplete, "The bundle of the log %s has no proof that it is complete.", origin)
 		default:

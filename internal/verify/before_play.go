@@ -78,7 +78,7 @@ func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {
 		checks.Doubtf(CheckSealed, "The log has newer statements on this seed, which its witnesses have not cosigned yet.").
 			Next = "Try again shortly."
 	case !complete.IsDated():
-		checks.Doubtf(CheckSealed, "The log shows no reveal of this seed, but has not proven that there is none.").Next = askAgain
+		checks.Doubtf(CheckSealed, "The log shows no reveal of this seed, but has not proven that there is none.").Next = whyUndated(complete)
 	case complete.Level != trust.Current:
 		checks.Doubtf(CheckSealed, "The log's answer dates from %s, so this seed may have been revealed since.", words.When(complete.AsOf)).
 			Next = checkClock

@@ -78,6 +78,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 	c := &Case{judge: j, subject: subject, absence: found.Complete, checks: make(Checks, 0, 5)}
 	c.offlinePin = j.offlinePinOf(subject.Hash)
 	c.seed, c.unclear = c.choose(found.Seeds, pin)
+	c.heedPin(pin)
 	if err := c.place(ctx); err != nil {
 		return nil, err
 	}

@@ -64,6 +64,8 @@ func checksOfProblem(problem *trust.Error) (checks Checks) {
 			Next = "The file proves nothing. It was altered, or comes from a log that you do not trust."
 	case problem.Problem == trust.ErrUnwitnessed:
 		checks.Doubtf(CheckFile, "%s", reason).Advice = Advice{Step: FetchCosigned}
+	case problem.Problem == trust.ErrUnlisted:
+		checks.Doubtf(CheckFile, "%s", reason).Next = "Get a policy that lists both logs from their owner, trust it, and check again."
 	default:
 		checks.Doubtf(CheckFile, "%s", reason)
 	}
@@ -193,7 +195,7 @@ func (j *Judge) checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 	if len(wrongs) > 0 {
 		report.Checks, report.Claim, report.Wrongdoing = append(report.Checks, wrongs...), wrongs[0].Reason, true
 	} else if len(unsure) > 0 && len(complete) == 0 { // or else those seeds merely share an entry with the file's own
-		report.Checks.Doubtf(CheckComplete, "%s But the file does not prove that the key which signed it was undisputed.", unsure[0].Reason).
+		report.Checks.Doubtf(CheckComplete, "%s But the file does not prove that the key which signed it was the operator's, and undisputed.", unsure[0].Reason).
 			Next = "Fetch the seed's bundle again."
 	}
 	return report, nil

@@ -7,6 +7,18 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
+// heedPin sets aside what an older log has added to a seed since the player pinned it in a newer one.
+func (c *Case) heedPin(pin *Pin) {
+	if c.seed == nil || !pin.isOf(c.seed) {
+		return
+	}
+	for _, part := range c.seed.Parts() {
+		if origin := part.Checkpoint.Origin; pin.sizeIn(origin) > 0 {
+			c.seed = c.seed.FirstSeenIn(origin)
+		}
+	}
+}
+
 // place finds the seed's place on a channel that may run through several logs. That takes more
 // look-ups, so it is left out where nothing rests on it: for a spent seed on a channel that the player cannot name,
 // unless it is a table's, which is held against the seeds around it.

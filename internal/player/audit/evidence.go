@@ -55,7 +55,8 @@ type seedEvidence struct {
 	Bets       []betEvidence              `json:"bets"`
 	Findings   []string                   `json:"findings"`
 
-	predatesIndex bool // it is of the first format, whose bundles cannot prove themselves complete
+	predatesIndex    bool // it is of the first format, whose bundles cannot prove themselves complete
+	mayReadOtherwise bool // the checker's policy has further logs, or its clock is behind the bundle
 }
 
 func (ev evidence) checksum() (api.Hash, error) {

@@ -107,6 +107,7 @@ func (x *seedEvidence) open(policy *trust.Policy) ([]*trust.Seed, error) {
 	if err != nil || len(seeds) == 0 || x.Operator == "" {
 		return nil, trust.ErrForged.Errorf("the bundle does not show that %.64q committed to %s", x.Operator, x.Hash.Short())
 	}
+	x.mayReadOtherwise = len(policy.Lacking(proof)) > 0 || seeds[0].Complete.Level == trust.Postdated
 	return seeds, nil
 }
 
@@ -150,7 +151,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 		}
 		sameEnd := func(x, y betEvidence) bool { return x.Derived == y.Derived && x.Status == y.Status }
 		if !slices.Equal(shown.Findings, claimed.Findings) || !slices.EqualFunc(shown.Bets, claimed.Bets, sameEnd) {
-			if ev.Format == EvidenceFormat {
+			if ev.Format == EvidenceFormat && !shown.mayReadOtherwise {
 				return nil, trust.ErrForged.Errorf("the evidence on %s does not show what it claims", claimed.Hash.Short())
 			}
 			asClaimed = false
@@ -190,7 +191,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	}
 	if asClaimed {
 		checks.Provenf(verify.CheckResults, "Deriving its bets again gives the findings that it claims.")
-	} else { // the first version was judged by other rules
+	} else { // it was judged by other rules, or under another policy
 		checks.Doubtf(verify.CheckResults,
 			"Deriving its bets again does not give the findings that it claims. Those listed here are this program's own.")
 	}

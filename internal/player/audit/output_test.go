@@ -110,6 +110,17 @@ func TestOutputsHoldNoAccountAndNoMarkup(t *testing.T) {
 	}
 }
 
+func TestEvidenceIsNotCalledAlteredUnderAPolicyWithMoreLogs(t *testing.T) {
+	c := newCasino(t)
+	file, _, err := c.audit(header + c.played("me", 1).row("me", 0, "dice", 101)).Evidence(t.Context())
+	logtest.Must(t, err)
+	policy, err := trust.ParsePolicy(logtest.PolicyOf(c.log, logtest.Start(t)))
+	logtest.Must(t, err)
+	if report, err := player.CheckFile(new(verify.Judge), policy, file); err != nil || report.Grade != verify.GradeUnproven {
+		t.Errorf("%+v, %v", report, err)
+	}
+}
+
 func TestOversizeEvidenceIsRefused(t *testing.T) {
 	for bets, want := range map[int]string{5001: "over 5000 bets", 1_000_000: "too many parts"} {
 		file := fmt.Sprintf(`{"format":%q,"seeds":[{"bets":[%s{}]}]}`, audit.EvidenceFormat, strings.Repeat("{},", bets-1))

@@ -21,6 +21,8 @@ func (e *examination) lacking() string {
 	switch complete := e.excerpt.Completeness(); {
 	case e.Later != nil:
 		return "it takes two logs together"
+	case complete.Level == trust.Postdated:
+		return "the log has dated it in the future, by your clock"
 	case !complete.IsProven():
 		return "it holds no proof from the log's index"
 	case entries[len(entries)-1].Index > complete.Entries:

@@ -75,7 +75,7 @@ type examination struct {
 	beacons             beacon.Verifier
 	bundle              *api.Bundle
 	checkpoint          trust.Checkpoint
-	excerpt             *trust.Excerpt  // for a claim against an operator; one against the log may hold unreadable entries
+	excerpt             *trust.Excerpt  // for a claim against an operator, or on a freeze; others may hold unreadable entries
 	operator, registrar ledger.Operator // with the excerpt
 	checks              verify.Checks
 	disputed            bool
@@ -113,6 +113,7 @@ var logExaminers = map[Kind]examiner{
 	ForbiddenEntry:  (*examination).forbiddenEntry,
 	UnreadableEntry: (*examination).unreadableEntry,
 	TimeReversed:    (*examination).timeReversed,
+	BrokenFreeze:    (*examination).brokenFreeze,
 	HiddenEntry:     (*examination).hiddenEntry,
 	FalseIndex:      (*examination).falseIndex,
 	Unwitnessed:     (*examination).unwitnessed,
@@ -129,7 +130,9 @@ func (f *File) Examine(policy *trust.Policy, beacons beacon.Verifier) (Shown, er
 	if err == nil {
 		summary, err = e.examine()
 	}
-	if err != nil {
+	if errors.Is(err, trust.ErrUnlisted) {
+		return Shown{}, err
+	} else if err != nil {
 		// Whatever the ledger calls its objection, here it means that the claim is not shown.
 		return Shown{}, trust.ErrForged.Errorf("%w", err)
 	}
@@ -178,12 +181,16 @@ func (e *examination) open() (err error) {
 	return nil
 }
 
-func (e *examination) openExcerpt() (err error) {
+func (e *examination) openBundle() (err error) {
 	e.excerpt, err = e.strict.OpenBundle(e.bundle)
 	if e.isUnwitnessed = errors.Is(err, trust.ErrUnwitnessed); e.isUnwitnessed {
 		e.excerpt, err = e.policy.OpenBundle(e.bundle)
 	}
-	if err != nil {
+	return err
+}
+
+func (e *examination) openExcerpt() (err error) {
+	if err := e.openBundle(); err != nil {
 		return err
 	}
 	e.checkpoint, e.questions = e.excerpt.Checkpoint, []trust.Question{trust.AboutName(e.Operator)}

@@ -55,6 +55,7 @@ const (
 	ForbiddenEntry  Kind = "forbidden-entry"
 	UnreadableEntry Kind = "unreadable-entry"
 	TimeReversed    Kind = "time-reversed"
+	BrokenFreeze    Kind = "broken-freeze"
 	HiddenEntry     Kind = "hidden-entry"
 	FalseIndex      Kind = "false-index"
 	Unwitnessed     Kind = "unwitnessed"

@@ -23,6 +23,9 @@ func (e *examination) laterSeeds() ([]*trust.Seed, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := e.policy.DemandListed(bundle); err != nil {
+		return nil, err
+	}
 	excerpt, err := e.policy.OpenBundle(bundle)
 	if err != nil {
 		return nil, err

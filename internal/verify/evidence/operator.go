@@ -36,6 +36,9 @@ func (e *examination) seeds() (own *trust.Seed, others []*ledger.History, err er
 	if own == nil {
 		return nil, nil, fmt.Errorf("the evidence holds no commitment to %s by %.70s", e.Hash.Short(), e.Operator)
 	}
+	if own.NeedsNewerLogs() {
+		e.absentElsewhere("the seed under the operator's true key", false)
+	}
 	return own, others, e.restOn(&own.Commit)
 }
 

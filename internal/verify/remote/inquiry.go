@@ -64,7 +64,7 @@ func (q *inquiry) again() bool {
 // weigh holds a part of the last answer against the reader's clock and the log's size, and sets its level.
 // It is false if that part should be asked for again.
 func (q *inquiry) weigh(c *trust.Completeness, restsOnAbsence bool) (isFinal bool) {
-	if c.IsProven() {
+	if c.Level >= trust.Postdated {
 		c.Level = levelOf(c.Entries+1 >= q.size, q.log.config.Now().Sub(c.AsOf), restsOnAbsence)
 	}
 	switch {
@@ -82,8 +82,10 @@ func (q *inquiry) weigh(c *trust.Completeness, restsOnAbsence bool) (isFinal boo
 
 // levelOf is for a proof that reaches all that its answer shows, and maybe all that the log had.
 func levelOf(reachesEnd bool, age time.Duration, restsOnAbsence bool) trust.Level {
-	isRecent := age <= recentAge
+	isRecent := age.Abs() <= recentAge
 	switch {
+	case age < -staleAge, age < -recentAge && restsOnAbsence:
+		return trust.Postdated
 	case reachesEnd && isRecent:
 		return trust.Current
 	case !reachesEnd && (restsOnAbsence || !isRecent):

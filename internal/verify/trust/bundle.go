@@ -18,7 +18,8 @@ type Excerpt struct {
 
 	sightings []Sighting // of its own checkpoint, and in a Proof of earlier ones
 
-	lacksEarlier bool // it is the newest of a Proof that leaves out an earlier log of the policy
+	// The newest of a Proof says whether that leaves out an earlier log of the policy, and a newer one.
+	lacksEarlier, lacksNewer bool
 }
 
 // OpenReceipt checks a receipt as a bundle of one entry.

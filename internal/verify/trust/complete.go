@@ -22,12 +22,16 @@ type Level uint8
 
 // The levels. Only a reader that asks the log can tell Stale and Current from Complete.
 const (
-	NoProof  Level = iota
-	Lagging        // the proof ends before entries that are known to exist
-	Stale          // it is complete as of a time so long ago that it may be a replay
-	Complete       // it reaches every statement that the answer shows on its subject
-	Current        // it also reaches all that the log had when it was asked, a moment ago
+	NoProof   Level = iota
+	Lagging         // the proof ends before entries that are known to exist
+	Postdated       // its time has yet to come, by the reader's clock
+	Stale           // it is complete as of a time so long ago that it may be a replay
+	Complete        // it reaches every statement that the answer shows on its subject
+	Current         // it also reaches all that the log had when it was asked, a moment ago
 )
+
+// ClockSkew is how far the clocks of two logs, or of a log and its reader, may be apart.
+const ClockSkew = 5 * time.Minute
 
 // IsProven reports whether a verdict may rest on the answer.
 func (c Completeness) IsProven() bool { return c.Level >= Complete }
@@ -73,7 +77,7 @@ type indexProof struct {
 // openIndex checks the proof of the index and the stamp in an excerpt's bundle. It returns nil if there is no proof.
 func (p *Policy) openIndex(x *Excerpt) (*indexProof, error) {
 	shown, stamp := x.Bundle.Index, x.Bundle.Stamp
-	if stamp != nil && !p.isStamped(x.Checkpoint, stamp) {
+	if stamp != nil && !p.IsStamped(x.Checkpoint, stamp) {
 		return nil, ErrBadAnswer.Errorf("the log %s has not signed the stamp that dates its answer", x.Checkpoint.Origin)
 	}
 	if shown == nil {
@@ -92,20 +96,21 @@ func (p *Policy) openIndex(x *Excerpt) (*indexProof, error) {
 		proof.stamp, proof.asOf = stamp, stamp.Time
 	}
 	// A log must not be able to freshen an old checkpoint by itself.
-	if cosigned := p.cosignedAt(x.Checkpoint.Cosignatures); p.NeedsWitnesses() && cosigned.Before(proof.asOf) {
+	if cosigned := p.CosignedAt(x.Checkpoint.Cosignatures); p.NeedsWitnesses() && cosigned.Before(proof.asOf) {
 		proof.asOf = cosigned
 	}
 	return proof, nil
 }
 
-func (p *Policy) isStamped(checkpoint Checkpoint, stamp *api.Stamp) bool {
+// IsStamped reports whether the checkpoint's log has signed the stamp on it.
+func (p *Policy) IsStamped(checkpoint Checkpoint, stamp *api.Stamp) bool {
 	return slices.ContainsFunc(p.Logs, func(log Log) bool {
 		return log.Key.Name == checkpoint.Origin && log.verifier.Verify(api.StampText(stamp.Time, checkpoint.Text()), stamp.Signature)
 	})
 }
 
-// cosignedAt returns the latest time at or after which a whole quorum has cosigned.
-func (p *Policy) cosignedAt(cosignatures []Cosignature) time.Time {
+// CosignedAt returns the latest time at or after which a whole quorum has cosigned.
+func (p *Policy) CosignedAt(cosignatures []Cosignature) time.Time {
 	newestFirst := slices.SortedFunc(slices.Values(cosignatures), func(a, b Cosignature) int { return b.Time.Compare(a.Time) })
 	for i, cosignature := range newestFirst {
 		if p.QuorumMet(newestFirst[:i+1]) {
@@ -119,6 +124,9 @@ func (p *Policy) cosignedAt(cosignatures []Cosignature) time.Time {
 func (x *Excerpt) Completeness() Completeness {
 	if x.index == nil {
 		return Completeness{}
+	}
+	if time.Until(x.index.asOf) > ClockSkew {
+		return Completeness{Postdated, x.index.manifest.Index, x.index.asOf}
 	}
 	return Completeness{Complete, x.index.manifest.Index, x.index.asOf}
 }

@@ -16,6 +16,7 @@ const (
 	ErrFork        Problem = "fork"        // the log has signed two histories
 	ErrBrokenRules Problem = "broken"      // the log has taken an entry that the ledger forbids
 	ErrUnwitnessed Problem = "unwitnessed" // too few witnesses have cosigned
+	ErrUnlisted    Problem = "unlisted"    // a part of a file is from a log that the policy lacks
 	ErrBadAnswer   Problem = "bad answer"  // the server's answer does not verify, or lacks a part
 	ErrStale       Problem = "stale"       // the server is behind a checkpoint that it gave before
 	ErrUnreachable Problem = "unreachable"

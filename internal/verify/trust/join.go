@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -15,9 +14,6 @@ import (
 // numbers the entries through the logs, so that whatever compares two positions holds as it does in one
 // log: the bits above entryBits say which part an entry is from. Locate gives the log and the true index.
 const entryBits = 53
-
-// logSkew is how far the clocks of two logs may be apart.
-const logSkew = 5 * time.Minute
 
 // Joining is what only several logs together show of a seed.
 type Joining struct {
@@ -42,13 +38,9 @@ func Join(parts []*Seed) *Seed {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	first, second := parts[0], parts[1]
-	if first.cameAfter(second) && !second.acknowledges(first.signerOf(&first.Commit).Key) {
-		// The older log's owner may have planted its part, under a key of their own making.
-		joined := *Join(parts[1:])
-		joined.Complete = joined.Complete.And(first.Complete)
-		joined.Conflict = fmt.Sprintf("another key committed it later, in the log %s", first.Checkpoint.Origin)
-		return &joined
+	first := parts[0]
+	if first.SeemsPlanted(parts[1]) {
+		return withoutFirst(parts)
 	}
 	joined, history := *first, *first.History
 	joined.History, joined.parts = &history, parts
@@ -58,13 +50,6 @@ func Join(parts []*Seed) *Seed {
 		joined.add(parts[rank], uint64(rank)<<entryBits, speakersOf(parts[:rank+1]))
 	}
 	return &joined
-}
-
-// cameAfter reports whether an older log took the seed's commit after a newer one, or after it had named that as
-// its successor. Times alone would not do: a log that has been idle can date an entry far back.
-func (s *Seed) cameAfter(newer *Seed) bool {
-	isNewer := func(successor api.Key) bool { return successor.Name == newer.Checkpoint.Origin }
-	return newer.Commit.Time.Before(s.Commit.Time) || slices.ContainsFunc(s.succeededBy, isNewer)
 }
 
 // add takes in a later log's part, whose entries are numbered from an offset.
@@ -147,7 +132,7 @@ func (s *Seed) conflictWith(part *Seed) string {
 	origin := part.Checkpoint.Origin
 	bets, counted := s.Served()
 	otherBets, recounted := part.Served()
-	isAfterMove := func(l ledger.Logged) bool { return l.Time.After(part.Commit.Time.Add(logSkew)) }
+	isAfterMove := func(l ledger.Logged) bool { return l.Time.After(part.Commit.Time.Add(ClockSkew)) }
 	switch {
 	case part.Commit.Rules != s.Commit.Rules:
 		return fmt.Sprintf("the log %s has it under other rules", origin)

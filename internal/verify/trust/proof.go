@@ -27,6 +27,7 @@ type Proof []*Excerpt
 
 // OpenProof checks what Seed.Proof has made. The policy says which log is older, and the text does not.
 func (p *Policy) OpenProof(text []byte) (proof Proof, err error) {
+	var unlisted error
 	for more := true; more; {
 		bundle, err := api.ParseBundle(text)
 		if err != nil {
@@ -35,6 +36,10 @@ func (p *Policy) OpenProof(text []byte) (proof Proof, err error) {
 		end := bytes.Index(bundle.Checkpoint, []byte("\n"+api.BundlePrefix)) + 1
 		if more = end > 0; more {
 			bundle.Checkpoint, text = bundle.Checkpoint[:end], bundle.Checkpoint[end:]
+		}
+		if err := p.DemandListed(bundle); err != nil {
+			unlisted = err
+			continue
 		}
 		if len(proof) > 0 && proof[len(proof)-1].isDatedBy(bundle) {
 			if err := p.addSighting(proof[len(proof)-1], bundle); err != nil {
@@ -51,12 +56,29 @@ func (p *Policy) OpenProof(text []byte) (proof Proof, err error) {
 		}
 		proof = append(proof, x)
 	}
+	if len(proof) == 0 { // nothing in it is authentic
+		return nil, ErrForged.Errorf("%s", unlisted.Error())
+	} else if unlisted != nil {
+		return nil, unlisted
+	}
 	slices.SortFunc(proof, func(a, b *Excerpt) int { return cmp.Compare(p.Age(b.Checkpoint.Origin), p.Age(a.Checkpoint.Origin)) })
 	newest := proof[len(proof)-1]
-	newest.lacksEarlier = slices.ContainsFunc(p.Lacking(proof), func(origin string) bool {
-		return p.Age(origin) > p.Age(newest.Checkpoint.Origin)
-	})
+	for _, origin := range p.Lacking(proof) {
+		if p.Age(origin) > p.Age(newest.Checkpoint.Origin) {
+			newest.lacksEarlier = true
+		} else {
+			newest.lacksNewer = true
+		}
+	}
 	return proof, nil
+}
+
+// DemandListed gives ErrUnlisted for a bundle that names a log which the policy lacks.
+func (p *Policy) DemandListed(bundle *api.Bundle) error {
+	if checkpoint, err := ParseCheckpoint(bundle.Checkpoint); err == nil && p.Age(checkpoint.Origin) < 0 {
+		return ErrUnlisted.Errorf("the file rests on the log %.80q, which is not a log that you trust", checkpoint.Origin)
+	}
+	return nil
 }
 
 // Lacking returns the logs that a reader of the policy asks, and of which a proof has no bundle.
@@ -87,9 +109,9 @@ func (p Proof) Seeds(find func(*Excerpt) ([]*Seed, error)) ([]*Seed, error) {
 		}
 		each[i] = Found{shown, x.Completeness(), []*Excerpt{x}}
 	}
-	seeds := JoinFound(each...).Seeds
-	if p[len(p)-1].lacksEarlier {
-		for _, seed := range seeds {
+	seeds, newest := JoinFound(each...).Seeds, p[len(p)-1]
+	for _, seed := range seeds {
+		if newest.lacksEarlier || (newest.lacksNewer && seed.NeedsNewerLogs()) {
 			seed.Complete = Completeness{}
 		}
 	}

@@ -33,7 +33,7 @@ type Seed struct {
 	questions   []Question
 	sightings   []Sighting
 	keys        []ledger.Key // its operator's
-	succeededBy []api.Key    // the logs that this one had named as successors before the seed's commit
+	isOutOfLine bool         // see planted.go
 	frozenAt    uint64       // the entry of the freeze, if the log is Frozen
 }
 
@@ -200,8 +200,9 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, inco
 			History: view.History(found, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
 			MovedOn: retirement != nil, Retirement: retirement,
 			Joining: Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
-			succeededBy: view.SuccessorsBefore(found.Commit.Entry), sightings: x.sightings, additions: x.additionsTo(view, &found),
+			sightings: x.sightings, additions: x.additionsTo(view, &found),
 		}
+		collected.isOutOfLine = isOutOfLine(view, collected.History, operator)
 		firstLink, lastLink := found.Links()
 		questions := []Question{aboutSeed(found.Key, firstLink, lastLink), AboutName(found.Operator)}
 		owed, err := x.Demand(questions...)
