@@ -55,6 +55,9 @@ func (m *Monitor) checkClockBehind(ctx context.Context, newest time.Time) error 
 	}
 	before := m.cursor.LastLook
 	current := sighting{At: m.view.asked.UTC(), Size: m.latest.Size, Late: before.Late}
+	if m.isStale(m.view) { // it may be a replay, and says nothing of the time since
+		current.At = m.signedAt.UTC()
+	}
 	// The monitor's own clock may have been set back since.
 	isComparable := !before.At.IsZero() && !before.At.After(current.At)
 	if isComparable && m.cursor.LastDated >= before.Size {

@@ -54,8 +54,10 @@ func (m *Monitor) asksForManifest() bool {
 	return m.wantsManifest
 }
 
-// mayBeComplete reports whether a suspect's evidence is against an operator, and from one log.
-func (s suspect) mayBeComplete() bool { return s.Operator != 0 && s.Line != byMove }
+// mayBeComplete reports whether a suspect's evidence is against an operator or on a freeze, and from one log.
+func (s suspect) mayBeComplete() bool {
+	return (s.Operator != 0 || s.Kind == brokenFreeze) && s.Line != byMove
+}
 
 // lastOwnEntry returns the last entry about a suspect's seed, its hash if that matters, or its keys.
 func (m *Monitor) lastOwnEntry(file *evidence.File, s suspect) uint64 {

@@ -47,27 +47,60 @@ func (o *otherLog) silence(operator string, hash api.Hash, why error) error {
 }
 
 func (m *Monitor) connect(other *otherLog) (*remote.Log, error) {
-	return remote.New(remote.Config{Policy: m.config.Policy.WithoutQuorum(), Origin: other.origin, Transport: m.config.Transport})
+	return remote.New(remote.Config{
+		Policy: m.config.Policy.WithoutQuorum(), Origin: other.origin, Transport: m.config.Transport, Now: m.config.Now,
+	})
 }
 
-// askOther looks up an operator's seeds in another log. A reveal proves itself, so it waits for no witness.
-func (m *Monitor) askOther(ctx context.Context, other *otherLog, operator string, hashes []api.Hash) (map[api.Hash]*trust.Seed, error) {
+// consult makes a look-up in another log, unless one has just failed. A reveal proves itself, so it waits for no witness.
+func (m *Monitor) consult(other *otherLog, lookUp func(*remote.Log) error) error {
 	if other.failure != nil && m.since(other.failedAt) < askOthersEvery {
-		return nil, other.failure
+		return other.failure
 	}
 	log, err := m.connect(other)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	other.failure = lookUp(log)
+	other.failedAt = m.now()
+	return other.failure
+}
+
+// askOther looks up an operator's seeds in another log.
+func (m *Monitor) askOther(ctx context.Context, other *otherLog, operator string, hashes []api.Hash) (map[api.Hash]*trust.Seed, error) {
 	found := map[api.Hash]*trust.Seed{}
-	other.failure = log.EachSeed(ctx, operator, hashes, func(hash api.Hash, seeds []*trust.Seed) error {
-		if len(seeds) > 0 {
-			found[hash] = seeds[0]
+	return found, m.consult(other, func(log *remote.Log) error {
+		return log.EachSeed(ctx, operator, hashes, func(hash api.Hash, seeds []*trust.Seed) error {
+			if len(seeds) > 0 {
+				found[hash] = seeds[0]
+			}
+			return nil
+		})
+	})
+}
+
+// askToAccuse looks up a claim's seed, which may be nil. An old answer may hide a reveal, so a successor
+// has to prove that its own is complete, unless it follows a log of 1.0 and may be one too.
+func (m *Monitor) askToAccuse(ctx context.Context, other *otherLog, claim evidence.Claim) (there *trust.Seed, _ error) {
+	if !other.isNewer || m.ledger.LastManifest() == 0 {
+		found, err := m.askOther(ctx, other, claim.Operator, []api.Hash{claim.Hash})
+		return found[claim.Hash], err
+	}
+	err := m.consult(other, func(log *remote.Log) error {
+		found, err := remote.Together(log.Thorough()).Find(ctx, claim.Operator, claim.Hash)
+		if err != nil {
+			return err
+		}
+		complete := found.Complete
+		if len(found.Seeds) > 0 {
+			there, complete = found.Seeds[0], found.Seeds[0].Complete
+		}
+		if !complete.IsProven() {
+			return trust.ErrStale.Errorf("it has not proven that its answer is complete and current")
 		}
 		return nil
 	})
-	other.failedAt = m.now()
-	return found, other.failure
+	return there, err
 }
 
 // mustAnswer reports whether nobody is accused while another log is silent. An operator that can
@@ -83,15 +116,42 @@ func (m *Monitor) isAnsweredElsewhere(ctx context.Context, claim evidence.Claim,
 	}
 	var silent error
 	for _, other := range m.others {
-		found, err := m.askOther(ctx, other, claim.Operator, []api.Hash{claim.Hash})
+		there, err := m.askToAccuse(ctx, other, claim)
 		if err != nil && m.mustAnswer(other, s) {
 			silent = other.silence(claim.Operator, claim.Hash, err)
 		}
-		if isAnswered, err := m.takeAnswer(ctx, claim, s, found[claim.Hash]); isAnswered || err != nil {
+		if isAnswered, err := m.takeAnswer(ctx, claim, s, there); isAnswered || err != nil {
 			return isAnswered, err
 		}
 	}
 	return false, silent
+}
+
+// demandUnplanted keeps a suspect waiting while this log's owner may have copied its seed from a newer
+// log. It is not dismissed, since that log's owner could then clear a cheat.
+func (m *Monitor) demandUnplanted(ctx context.Context, claim evidence.Claim, s suspect) error {
+	if s.Seed == 0 || len(m.others) == 0 || !m.others[0].isNewer {
+		return nil
+	}
+	here, err := m.provenSeed(ctx, s.Seed)
+	if err != nil {
+		return err
+	}
+	for _, other := range m.others {
+		if !other.isNewer {
+			break
+		}
+		there, err := m.askToAccuse(ctx, other, claim)
+		if err != nil && here.NeedsNewerLogs() {
+			return other.silence(here.Operator, here.Hash, err)
+		}
+		if there != nil && here.SeemsPlanted(there) {
+			const planted = "%s is not accused over %s: the log %s has that seed too, and not the key that committed it here. " +
+				"This log's owner may have planted it: ask the operator whose key that is"
+			return otherLogError{trust.ErrBadAnswer.Errorf(planted, here.Operator, here.Hash.Short(), other.origin)}
+		}
+	}
+	return nil
 }
 
 // takeAnswer reports whether what another log shows, which may be nil, answers a claim. It

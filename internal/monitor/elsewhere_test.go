@@ -11,6 +11,7 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/monitor"
+	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -122,4 +123,45 @@ func TestARightRevealElsewhereAnswersOnlyADisputedMismatch(t *testing.T) {
 	log.wait(2 * time.Hour)
 	w.restart()
 	w.expect()
+}
+
+func TestASeedThatIsPlantedInAnOlderLogAccusesNobody(t *testing.T) {
+	log := newFakeLog(t)
+	successor, both := log.withOther(true)
+	casino := log.admit("casino")
+	log.say(api.Freeze(0, nil), api.Thaw(1))
+	successor.wait(time.Minute)
+	moved := successor.admit("casino")
+	s := moved.commit("a", 0)
+	log.registrar.send(api.Revoke(casino.key, api.MaxNumber))
+	planter := log.admit("casino")
+	planter.send(planter.commitment(s, "a", 0))
+	planter.send(s.wrongReveal())
+	log.wait(2 * time.Minute)
+	w := log.watch(both)
+	w.expectProblem(trust.ErrBadAnswer)
+	successor.down = true
+	w.expectProblem(trust.ErrUnreachable)
+
+	// The suspicion has only waited: if the successor has that key too, it is the operator's.
+	successor.down = false
+	successor.registrar.send(api.Admit(planter.key))
+	log.wait(time.Minute)
+	moved.send(api.Vouch(planter.key))
+	w.expect("mismatch")
+}
+
+func TestEvidenceFromAnOlderLogNeedsTheNewerOnlyForAKeyThatIsOutOfLine(t *testing.T) {
+	log := newFakeLog(t).indexed()
+	_, both := log.withOther(true)
+	casino := log.admit("casino")
+	casino.send(casino.commit("a", 0).wrongReveal())
+	log.registrar.send(api.Revoke(casino.key, api.MaxNumber))
+	planter := log.admit("casino")
+	planter.send(planter.commit("b", 0).wrongReveal())
+	alone := log.watch()
+	events, reader := alone.expect("mismatch", "mismatch"), log.watch(both)
+	equal(t, "the check of the first key's", reader.check(events[0]), verify.StatusOK)
+	equal(t, "the check of the other's", reader.check(events[1]), verify.StatusUnchecked)
+	equal(t, "that check with no newer log", alone.check(events[1]), verify.StatusOK)
 }

@@ -2,6 +2,7 @@ package monitor_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -75,4 +76,34 @@ func TestSeedsThatAreCarriedToASuccessorRaiseNoFinding(t *testing.T) {
 	w := log.watch(both, func(c *monitor.Config) { c.Origin = successor.origin })
 	w.expect()
 	equal(t, "the successor's commitments", w.Status().Operators[0].Commitments, 4)
+}
+
+func TestALogThatTakesStatementsWhileFrozenIsAtFault(t *testing.T) {
+	log := newFakeLog(t).indexed()
+	casino, w := log.admit("casino"), log.watch()
+	spare := casino.spare()
+	log.say(api.Freeze(0, nil))
+	log.registrar.send(api.Revoke(spare.key, api.MaxNumber))
+	thaw := log.tree.Size()
+	log.say(api.Thaw(1))
+	casino.pad(1)
+	log.say(api.Freeze(2, nil))
+	w.expect()
+
+	first := log.tree.Size()
+	casino.retire("a")
+	log.wait(48 * time.Hour)
+	event := w.expect("broken-freeze")[0]
+	equal(t, "the entry", event.Entry, first)
+	equal(t, "the wrongdoing", w.report(w.evidence(event)).Wrongdoing, true)
+	casino.pad(1)
+	w.restart()
+	w.expect()
+
+	bundle, err := api.ParseBundle(log.lookUp(""))
+	logtest.Must(t, err)
+	claim := evidence.Claim{Kind: evidence.BrokenFreeze, Log: origin, Entry: thaw + 1}
+	equal(t, "the check of an entry after a thaw", w.statusOf(evidence.New(claim, bundle)), verify.StatusFailed)
+	bundle.Entries = slices.Delete(bundle.Entries, int(thaw), int(thaw)+1)
+	equal(t, "the check without the thaw", w.statusOf(evidence.New(claim, bundle)), verify.StatusUnchecked)
 }

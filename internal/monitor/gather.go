@@ -97,7 +97,7 @@ func (m *Monitor) gather(ctx context.Context, claim evidence.Claim, s suspect) (
 		return m.gatherForbidden(ctx, claim, evidence.Codes[s.Detail])
 	case timeReversed:
 		return m.newEvidence(ctx, claim, uint64(s.Detail))
-	case unvouched:
+	case unvouched, brokenFreeze:
 		return m.newEvidence(ctx, claim, m.ledger.AppendKeyEntries(nil, claim.Operator, ledger.Everything)...)
 	case unreadableEntry:
 		return m.newEvidence(ctx, claim)

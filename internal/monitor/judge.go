@@ -202,6 +202,9 @@ func (h *hearing) judgeOne(ctx context.Context, s suspect) (standing, error) {
 	if isMisdated, err := h.isMisdated(ctx, s); isMisdated || err != nil {
 		return dismissed, err
 	}
+	if err := h.demandUnplanted(ctx, file.Claim, s); err != nil {
+		return waiting, err
+	}
 	if claim.Kind.MayBeAnsweredElsewhere(shown.Disputed) {
 		if isAnswered, err := h.isAnsweredElsewhere(ctx, file.Claim, s); isAnswered || err != nil {
 			return dismissed, err

@@ -210,7 +210,7 @@ func TestANewQuorumIsNotMetByOldCheckpoints(t *testing.T) {
 	log.cosigned = 0
 	log.wait(time.Hour)
 	w.restart(func(c *monitor.Config) { c.Policy = log.policy })
-	w.expect("unwitnessed")
+	w.expectProblem(trust.ErrStale, "unwitnessed")
 	equal(t, "the cosigned size", *w.Status().Cosigned, 0)
 }
 

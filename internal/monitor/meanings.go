@@ -39,8 +39,10 @@ var meanings = map[evidence.Kind]string{
 	evidence.ForbiddenEntry:  "The log took an entry that its own rules forbid, so it cannot be relied on to refuse others.",
 	evidence.UnreadableEntry: "The log holds an entry that this monitor cannot read. The monitor may be out of date.",
 	evidence.TimeReversed:    "The log's times must never decrease, and here they do.",
-	evidence.HiddenEntry:     "The log's index leaves out something that the log holds, so a look-up can hide it and still pass for complete.",
-	evidence.FalseIndex:      "The log's index is not that of its entries, so its proofs that something is not logged cannot be trusted.",
+	evidence.BrokenFreeze: "The log says that it is frozen, which stops the clocks of all open seeds, and still takes statements. " +
+		"So a seed can be kept back without a finding.",
+	evidence.HiddenEntry: "The log's index leaves out something that the log holds, so a look-up can hide it and still pass for complete.",
+	evidence.FalseIndex:  "The log's index is not that of its entries, so its proofs that something is not logged cannot be trusted.",
 	evidence.Unwitnessed: "Too few witnesses vouch for the log's newer entries, " +
 		"so verifiers that demand them cannot check those entries.",
 }

@@ -76,10 +76,11 @@ type Monitor struct {
 	bundles *lru.Cache[uint64, [][]byte]
 	signers *lru.Cache[uint64, uint32] // the key ids of entries from the time of a dispute
 
-	view          view // the last that was fetched
-	wantsManifest bool // see asksForManifest
-	hasSpared     bool // see isGraceOver
-	isFresh       bool // neither the state nor the mirror had a checkpoint at the start
+	view          view      // the last that was fetched
+	signedAt      time.Time // see dateView
+	wantsManifest bool      // see asksForManifest
+	hasSpared     bool      // see isGraceOver
+	isFresh       bool      // neither the state nor the mirror had a checkpoint at the start
 	askedOthersAt time.Time
 	patrol        patrol
 	health        health

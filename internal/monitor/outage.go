@@ -97,8 +97,15 @@ func (m *Monitor) noteFailure() {
 	u.Failed = stretch{cmp.Or(u.Failed.From, now), now}
 }
 
-// checkReady ends any outage once the replay has caught up, unless the log says that it can take no entry.
+// checkReady ends any outage once the replay has caught up, unless the view is stale or the log says that it can take no entry.
 func (m *Monitor) checkReady(ctx context.Context) error {
+	if !m.view.isCopy && m.isStale(m.view) {
+		if !m.config.Policy.NeedsWitnesses() && m.asksForManifest() { // a stamp comes with that
+			return nil
+		}
+		m.noteFailure()
+		return m.staleError()
+	}
 	h, u := &m.health, &m.cursor.Uptime
 	switch {
 	case !m.view.live || m.since(time.UnixMilli(m.cursor.LastTime)) < askReadyEvery: // a new entry outweighs its word

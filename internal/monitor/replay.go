@@ -48,6 +48,7 @@ func (m *Monitor) replay(ctx context.Context, v view) error {
 		return errors.New("the monitor's tree does not match entries that it has verified: its state is damaged, so start a new one")
 	}
 	m.freezes = m.ledger.Freezes()
+	m.dateView(v)
 	if horizon := m.horizon(v); horizon.After(m.cursor.AsOf) || m.cursor.AsOf.After(v.asked) {
 		m.cursor.AsOf = horizon
 	}
@@ -174,6 +175,7 @@ func (r *replayer) inspect(entry prepared, index uint64, result ledger.Result, r
 		}
 		return
 	}
+	r.screenFreeze(note)
 	if note.Signer != api.TheLog {
 		r.at.Operator = r.idOf(note.Signer)
 	}
@@ -189,6 +191,18 @@ func (r *replayer) inspect(entry prepared, index uint64, result ledger.Result, r
 	r.countSkipped(note, index, result.Lines)
 	for _, seed := range result.Retired {
 		r.suspect(unrevealed, 0, seed, taken)
+	}
+}
+
+// screenFreeze suspects the first entry of each freeze that it should have barred.
+func (r *replayer) screenFreeze(note *api.Note) {
+	if !r.archive.Ledger.IsShutOut(note) {
+		return
+	}
+	spans := r.ledger.Freezes().Spans
+	if freeze := spans[len(spans)-1].From; freeze != r.cursor.BrokenFreeze {
+		r.cursor.BrokenFreeze = freeze
+		r.suspect(brokenFreeze, 0, 0, 0)
 	}
 }
 

@@ -44,6 +44,8 @@ type cursor struct {
 	Lapses    []lapse `json:",omitempty"` // that last, or have yet to be heard
 	HasPassed bool    `json:",omitempty"` // over an entry that the ledger could not take
 
+	BrokenFreeze uint64 `json:",omitempty"` // the entry of the last freeze that the log has not kept
+
 	IsUpgrading bool `json:",omitempty"` // its findings are from a state of version 1
 }
 

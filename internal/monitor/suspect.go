@@ -64,6 +64,7 @@ const (
 	signatureMissing
 	drawDiscarded
 	withheld
+	brokenFreeze
 )
 
 // isMark reports whether a suspect never becomes a finding, and only bears on others.
@@ -84,7 +85,7 @@ var kinds = [...]evidence.Kind{
 	neverSealed: evidence.NeverSealed, saltChanged: evidence.SaltChanged, saltLate: evidence.SaltLate, unvouched: evidence.Unvouched,
 	roundLate: evidence.RoundLate, roundChanged: evidence.RoundChanged, roundOutOfOrder: evidence.RoundOutOfOrder,
 	falseSignature: evidence.FalseSignature, signatureMissing: evidence.SignatureMissing, drawDiscarded: evidence.DrawDiscarded,
-	withheld: evidence.Withheld,
+	withheld: evidence.Withheld, brokenFreeze: evidence.BrokenFreeze,
 }
 
 // settled stands in for the kind of a suspect that has been judged, until it is removed.

@@ -25,7 +25,7 @@ type view struct {
 	cosigned trust.Checkpoint // the newest with the policy's quorum; without Raw if there is none
 	other    trust.Checkpoint // a second one that the source serves, if any
 	asked    time.Time        // by the monitor's clock, before the answer was made
-	// live marks a running log, which says that it holds nothing newer. Static files do not.
+	// live marks a running log, as against static files.
 	live bool
 	// isCopy marks static files at a URL that is not the policy's. The log does not answer for them.
 	isCopy bool
@@ -100,7 +100,7 @@ func (m *Monitor) cover(ctx context.Context) (stamp *api.Stamp, size uint64) {
 	}
 	text, _ := m.fetch(ctx, path)
 	bundle, err := api.ParseBundle(text)
-	if err != nil {
+	if err != nil || (bundle.Stamp != nil && -m.since(bundle.Stamp.Time) > trust.ClockSkew) {
 		return nil, 0
 	}
 	checkpoint, _ := trust.ParseCheckpoint(bundle.Checkpoint)
@@ -162,14 +162,4 @@ func (m *Monitor) fetchHead(ctx context.Context) (trust.Checkpoint, error) {
 		return trust.Checkpoint{}, trust.ErrBadAnswer.Errorf("the answer to v1/head is not a log's: %w", err)
 	}
 	return m.openCheckpoint(bundle.Checkpoint)
-}
-
-// horizon returns the time up to which the replay is known to hold every entry. A running log
-// vouches for the moment at which it was asked. Static files may be of any age, and vouch only for
-// the time of their last entry.
-func (m *Monitor) horizon(v view) time.Time {
-	if last := time.UnixMilli(m.cursor.LastTime); !v.live && last.Before(v.asked) {
-		return last
-	}
-	return v.asked
 }
