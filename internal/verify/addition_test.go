@@ -274,12 +274,13 @@ func TestAnOlderLogCannotPutAnAdditionBeforeThePin(t *testing.T) {
 	m.next.Send(m.commit(seedHash, 0))
 	_, pin, err := m.judge().BeforePlay(t.Context(), verify.Claim{Hash: seedHash})
 	logtest.Must(t, err)
+	time.Sleep(2 * time.Millisecond)
 	m.old.Send(tuned, api.Extend(builtin("classic").Rules, tuned.Rules), m.commit(seedHash, 0))
 	m.next.Send(api.Reveal(seedHash, serverSeed, 3))
 	claim := playedUnder(t, tuned, "coin", pin.ClientSeed(m.secret))
 	claim.Operator, claim.RulesID = m.old.Name(), tuned.Rules
 	for _, m.pins = range [][]*verify.Pin{{pin}, nil} {
 		verdict, err := m.judge().Verify(t.Context(), claim)
-		expect(t, verdict, err, matches, "added:open")
+		expect(t, verdict, err, unproven, "added:open")
 	}
 }

@@ -110,8 +110,10 @@ type RoundTiming uint8
 
 // The timings.
 const (
-	roundInTime RoundTiming = iota // or undated
-	roundNext                      // before a logged round, and after the table's earlier ones
+	roundInTime    RoundTiming = iota // or undated
+	roundNext                         // before a logged round, and after the table's earlier ones
+	roundUnsettled                    // the same, but by statements that may have followed the bet
+	roundOutOfTurn                    // on a pinned game, when another was next
 	roundMuchLater
 	roundToCome   // for a logged chain, whose games were not numbered yet
 	roundNumbered // for a logged chain, once they were
@@ -139,13 +141,17 @@ func (c *Case) RoundTiming(run Run) RoundTiming {
 	at, due := run.At, chain.Due(c.roundOf(run))
 	isExact := at.isExact()
 	switch {
-	case !c.IsChain() && c.table.isNextAt(at):
+	case c.isPinnedOutOfTurn(at):
+		return roundOutOfTurn
+	case !c.IsChain() && c.table.isNextAt(at) && c.table.isSettledAt(at):
 		return roundNext
+	case !c.IsChain() && c.table.isNextAt(at) && !at.isWellBefore(c.seed.FirstNaming().Time):
+		return roundUnsettled
 	case at.isWellBefore(due):
 		return roundMuchLater
 	case c.IsChain() && c.draw != nil && isExact && at.Unix < due.Unix():
 		return roundToCome
-	case c.IsChain() && c.draw != nil && isExact && c.isStarted() && at.Unix > c.seed.Salt().Time.Unix():
+	case c.IsChain() && c.draw != nil && isExact && c.isStarted() && at.Unix > Latest(c.seed.Salt().Time, c.table.numbered).Unix():
 		return roundNumbered
 	case c.IsChain() || c.formula.holdsFor(run.Game, (*derive.Game).UsesNonce):
 		return roundInTime // one round salts many bets, which follow it
@@ -160,7 +166,7 @@ func (c *Case) RoundTiming(run Run) RoundTiming {
 func (c *Case) checkRoundTiming(checks *Checks, chain beacon.Chain, run Run) {
 	const played = "By your record you played %s, "
 	timing := c.RoundTiming(run)
-	if timing == roundInTime || timing == roundNext || timing == roundToCome || timing == roundNumbered {
+	if timing != roundOut && timing != roundMaybeOut && timing != roundMuchLater {
 		return
 	}
 	round, due := c.roundOf(run), words.When(chain.Due(c.roundOf(run)))

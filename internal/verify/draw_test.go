@@ -190,10 +190,15 @@ func (tb *crashTable) demand(claim verify.Claim, want verify.Grade, says string)
 	tb.t.Helper()
 	verdict, err := tb.judge().Verify(tb.t.Context(), claim)
 	logtest.Must(tb.t, err)
-	if verdict.Grade != want || !strings.Contains(verdict.Summary, says) {
-		tb.t.Errorf("want %s and %q, got %s", want, says, verdict.Line())
-	}
+	demandOf(tb.t, verdict, want, says)
 	return verdict
+}
+
+func demandOf(t *testing.T, verdict *verify.Verdict, want verify.Grade, says string) {
+	t.Helper()
+	if verdict.Grade != want || !strings.Contains(verdict.Summary, says) {
+		t.Errorf("want %s and %q, got %s", want, says, verdict.Line())
+	}
 }
 
 type drawSituation struct {

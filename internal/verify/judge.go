@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/beacon"
@@ -46,6 +47,8 @@ type Judge struct {
 	kept          memo[keptKey, bool]
 	channelStarts memo[api.Hash, place]
 	spans         memo[spanKey, span]
+	endsSeen      memo[spanKey, time.Time]
+	overlaps      memo[spanKey, remote.Overlap]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
 

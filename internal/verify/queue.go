@@ -6,35 +6,43 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
-// Queued is a seed that was logged ahead, with the span of the player's bets on it. Only players see the order of play.
+// Queued is a seed's place on its channel, with the span of the player's bets on it. A channel's seeds must be
+// played in order, or the casino has two for one bet. Only players see the order of play.
 type Queued struct {
 	operator    string
 	channel     api.Hash
-	seq         uint64
+	log         int    // the rank of its first log, from the oldest
+	seq         uint64 // in that log
+	isPicked    bool   // the player pinned its game before the draw, and so may have chosen to bet ahead
 	first, last Moment
 	bets        int
 }
 
-// Queued returns nil for a seed that is in no queue, or whose game the player picked by a pin before its draw.
+// Queued returns nil for a seed that no log shows.
 func (c *Case) Queued() *Queued {
 	seed := c.seed
-	if seed == nil || !seed.Commit.Ahead || (c.draw != nil && c.draw.isPinnedInTime(c.pin, &seed.Commit)) {
+	if seed == nil || c.judge.Log == nil {
 		return nil
 	}
-	return &Queued{operator: strings.Clone(seed.Operator), channel: seed.Commit.Channel, seq: seed.Seq}
+	return &Queued{
+		operator: strings.Clone(seed.Operator), channel: seed.Commit.Channel, seq: seed.Commit.Seq,
+		log:      slices.IndexFunc(c.judge.Logs().Each(), func(log *remote.Log) bool { return log.Origin() == seed.Checkpoint.Origin }),
+		isPicked: c.draw != nil && c.draw.isPinnedInTime(c.pin, &seed.Commit),
+	}
 }
 
-// Add takes the time of one more bet.
+// Add takes the time of one more bet. A vague time does not hide an exact one.
 func (q *Queued) Add(at Moment) {
 	if at.Unix == 0 {
 		return
 	}
-	if q.bets == 0 || at.Unix < q.first.Unix {
+	if q.bets == 0 || at.latest() < q.first.latest() {
 		q.first = at
 	}
-	if q.bets == 0 || at.Unix > q.last.Unix {
+	if q.bets == 0 || at.earliest() > q.last.earliest() {
 		q.last = at
 	}
 	q.bets++
@@ -43,24 +51,34 @@ func (q *Queued) Add(at Moment) {
 // AddQueues holds the order of each channel's seeds against the times of their bets. It sorts the seeds.
 func (t *Tally) AddQueues(seeds []*Queued) {
 	slices.SortFunc(seeds, func(a, b *Queued) int {
-		return cmp.Or(strings.Compare(a.operator, b.operator), slices.Compare(a.channel[:], b.channel[:]), cmp.Compare(a.seq, b.seq))
+		return cmp.Or(strings.Compare(a.operator, b.operator), slices.Compare(a.channel[:], b.channel[:]),
+			cmp.Compare(a.log, b.log), cmp.Compare(a.seq, b.seq))
 	})
+	const outOfStep = "The order of the seeds is out of step with the times of your bets, so the casino may have chosen which bet got which seed."
+	var checks Checks
+	if bets := betsOutOfStep(slices.DeleteFunc(slices.Clone(seeds), func(q *Queued) bool { return q.isPicked })); bets > 0 {
+		checks.Doubtf(CheckPassedOver, outOfStep).Next = mayBeClock
+		t.Add(checks, bets)
+	} else if bets := betsOutOfStep(seeds); bets > 0 {
+		checks.Openf(CheckPassedOver, outOfStep).Next = "If you did not bet ahead on a game that you had pinned, ask the casino why."
+		t.Add(checks, bets)
+	}
+}
+
+// betsOutOfStep counts the bets of the sorted seeds that have one from before a bet on an earlier seed of their channel.
+func betsOutOfStep(seeds []*Queued) (bets int) {
 	var times sequence
-	outOfStep := 0
 	for i, seed := range seeds {
 		if i > 0 && (seed.operator != seeds[i-1].operator || seed.channel != seeds[i-1].channel) {
 			times = sequence{}
 		}
+		if seed.bets > 0 && !seed.first.mayFollowClockChange() { // a channel may outlast many summers
+			times.wentBack = false
+		}
 		isEarly := times.isOutOfStep(seed.first)
 		if times.isOutOfStep(seed.last) || isEarly {
-			outOfStep += seed.bets
+			bets += seed.bets
 		}
 	}
-	if outOfStep > 0 {
-		var checks Checks
-		checks.Doubtf(CheckPassedOver,
-			"The table's seeds are out of step with the times of your bets, so the casino may have chosen which bet got which game.").
-			Next = mayBeClock
-		t.Add(checks, outOfStep)
-	}
+	return bets
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // checkSalt asks when the salt was fixed, and holds the one that the player was shown against it.
@@ -63,19 +64,19 @@ func (c *Case) changedSalts() []ledger.Logged {
 // saltPutAside returns the first salt of the operator's own keys if that is not the one that counts. A claim
 // of theft must not let a casino choose among the salts that it has logged.
 func (c *Case) saltPutAside(counting *ledger.Logged) *ledger.Logged {
-	if first := c.firstSalt(); first.Salt != counting.Salt {
+	if first := firstSalt(c.seed); first.Salt != counting.Salt {
 		return first
 	}
 	return nil
 }
 
 // firstSalt returns the first salted start of the operator's own keys, disputed or not, or else the one that counts.
-func (c *Case) firstSalt() *ledger.Logged {
-	at := slices.IndexFunc(c.seed.Starts, func(start ledger.Logged) bool { return start.Salt != "" && !IsStrangers(&start) })
+func firstSalt(seed *trust.Seed) *ledger.Logged {
+	at := slices.IndexFunc(seed.Starts, func(start ledger.Logged) bool { return start.Salt != "" && !IsStrangers(&start) })
 	if at < 0 {
-		return c.seed.Salt()
+		return seed.Salt()
 	}
-	return &c.seed.Starts[at]
+	return &seed.Starts[at]
 }
 
 func (c *Case) saltSource() string {

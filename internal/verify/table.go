@@ -4,106 +4,18 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
-	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // A fair draw is not enough: the casino must not have had several to pick from. This file holds a
-// seed against the others of its table, which is its channel.
-
-// turnsAtOnce is how many neighbours are fetched together, as a history has many in a row. It is a power of two.
-const turnsAtOnce = 32
-
-// turn is what is kept of another seed of the table.
-type turn struct {
-	seq       uint64
-	rules     api.Hash
-	committed int64 // like the next two, in Unix seconds
-	named     int64 // when any key first named a round, or 0
-	over      int64 // from when it could take no more bets
-	round     uint64
-	end       drawEnd
-}
-
-// drawEnd is what became of a draw that came out.
-type drawEnd uint8
-
-const (
-	drawKept      drawEnd = iota // or called off in time, or still to come
-	drawLeft                     // unplayed, or not revealed
-	drawDiscarded                // abandoned
-)
-
-func (j *Judge) turnOf(seed *trust.Seed) turn {
-	t := turn{seq: seed.Seq, rules: seed.Commit.Rules, committed: seed.Commit.Time.Unix()}
-	d := drawOf(seed, j.formulaOf(seed, Subject{}))
-	t.over = overAt(seed, d)
-	if d == nil {
-		return t
-	}
-	t.named = seed.Rounds[0].Time.Unix()
-	if !IsQuestioned(d.named) {
-		t.round = d.named.Round
-	}
-	switch {
-	case Unquestioned(seed.History).IsDrawDiscarded(d.chain.Due) && (seed.Envelope.Kind != derive.Chain || seed.Reveal == nil):
-		t.end = drawDiscarded
-	case seed.Phase == ledger.Retired, seed.Skipped && seed.Reveal != nil && !seed.Reveal.Time.Before(d.due):
-		t.end = drawLeft
-	}
-	return t
-}
-
-// overAt returns when a seed's turn ended: with its draw, or when it was closed without a round. That is never
-// before the statement that ended it, so nothing that is logged after a bet decides which draw was next.
-func overAt(seed *trust.Seed, d *draw) int64 {
-	over := never
-	for _, closing := range []*ledger.Logged{seed.FirstLink, seed.Reveal, seed.Abandon} {
-		if closing != nil && closing.Time.Before(over) && (d == nil || closing.Before(seed.Rounds[0].Position)) {
-			over = closing.Time
-		}
-	}
-	if d != nil && over.Equal(never) {
-		over = Latest(seed.Rounds[0].Time, d.chain.Due(seed.Rounds[0].Round))
-	}
-	return over.Unix()
-}
-
-type spanKey struct {
-	operator string
-	channel  api.Hash
-	from     uint64
-	count    int
-}
-
-type span struct {
-	turns   []turn
-	isWhole bool
-}
-
-// turnAt returns nil if the channel ends before that number. IsWhole is false if the logs may be hiding something.
-func (c *Case) turnAt(ctx context.Context, seq uint64) (_ *turn, isWhole bool, _ error) {
-	j, key := c.judge, spanKey{c.seed.Operator, c.seed.Commit.Channel, seq, 1}
-	if j.hasHistory() && !c.IsChain() && seq/turnsAtOnce == c.seed.Seq/turnsAtOnce {
-		key.from, key.count = seq-seq%turnsAtOnce, turnsAtOnce
-	}
-	found, err := j.spans.get(key, func() (span, error) {
-		seeds, isWhole, err := j.Logs().Span(ctx, key.operator, key.channel, key.from, key.count)
-		turns := make([]turn, len(seeds))
-		for i, seed := range seeds {
-			turns[i] = j.turnOf(seed)
-		}
-		return span{turns, isWhole}, err
-	})
-	if at := seq - key.from; at < uint64(len(found.turns)) {
-		return &found.turns[at], found.isWhole, err
-	}
-	return nil, found.isWhole, err
-}
+// seed against the others of its table, which is its channel. A bet belongs to the draw that was next
+// when it was made, and all that made it the next must have been seen by then.
 
 // pivots returns, rising, the numbers that a binary search for a seed would look at, and the next seed's.
 // Of any two seeds, the earlier is or has a pivot that the later has too. So however a casino has ordered its
@@ -127,22 +39,41 @@ type table struct {
 	opens, closes int64 // in that span of Unix seconds, this was the table's next draw
 	previous      drawEnd
 	rival         *turn // one whose round is out of order with this
+
+	// A log can backdate a statement, so these go by its witnesses too.
+	settled  time.Time      // when all was logged that opens rests on, and the seed's own commit and round
+	overlap  remote.Overlap // when the channel's numbers could still change
+	numbered time.Time      // when a chain's games were numbered from 0
 }
 
 func (c *Case) readTable(ctx context.Context) error {
-	d, seq := c.draw, c.seed.Seq
-	if d == nil || c.judge.Log == nil || c.subject.IsAlone {
+	if c.draw == nil || c.judge.Log == nil || c.subject.IsAlone {
 		return nil
 	}
-	due := d.due.Unix()
-	c.table = table{isKnown: true, opens: math.MinInt64, closes: min(due, overAt(c.seed, d))}
+	c.table = table{isKnown: true, opens: math.MinInt64, closes: min(c.draw.due.Unix(), endingOf(c.seed, c.draw).at.Unix())}
+	earlier, err := c.readPivots(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.readPreviousDraw(ctx); err != nil {
+		return err
+	}
+	if c.IsChain() {
+		return c.dateNumbering(ctx)
+	}
+	return c.dateTurn(ctx, earlier)
+}
+
+// readPivots narrows the seed's turn down, and returns the pivots before it.
+func (c *Case) readPivots(ctx context.Context) (earlier []*turn, _ error) {
+	d, seq, due := c.draw, c.seed.Seq, c.draw.due.Unix()
 	for _, at := range pivots(seq) {
 		if c.IsChain() && at+1 != seq { // reading a chain walks it, and only the first can be proven
 			continue
 		}
-		other, isWhole, err := c.turnAt(ctx, at)
+		other, isWhole, err := c.turnAt(ctx, at, false)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		c.table.isKnown = c.table.isKnown && isWhole && (other != nil || at > seq)
 		if other == nil {
@@ -151,6 +82,7 @@ func (c *Case) readTable(ctx context.Context) error {
 		isOutOfOrder := other.round >= d.named.Round
 		if at < seq {
 			c.table.opens = max(c.table.opens, other.over)
+			earlier = append(earlier, other)
 		} else {
 			c.table.closes = min(c.table.closes, other.over)
 			isOutOfOrder = other.named < due && other.round <= d.named.Round // a naming after this draw offered no choice
@@ -158,19 +90,78 @@ func (c *Case) readTable(ctx context.Context) error {
 		if isOutOfOrder && other.round != 0 && other.rules == c.seed.Commit.Rules {
 			c.table.rival = other
 		}
-		if at+1 == seq {
-			c.table.previous = other.end
-		}
 		if at > seq && other.committed >= due { // and so were all after it
 			break
 		}
 	}
+	return earlier, nil
+}
+
+// readPreviousDraw finds the worst that became of a draw since the last that was kept: other seeds cost a casino nothing.
+func (c *Case) readPreviousDraw(ctx context.Context) error {
+	for back := uint64(1); back <= c.seed.Seq; back++ {
+		if back > ledger.MaxAhead+1 { // an honest table calls off one queue at most
+			c.table.isKnown = false
+			break
+		}
+		other, isWhole, err := c.turnAt(ctx, c.seed.Seq-back, back > 1)
+		c.table.isKnown = c.table.isKnown && isWhole && other != nil
+		if err != nil || other == nil || other.end == drawKept {
+			return err
+		}
+		c.table.previous = max(c.table.previous, other.end)
+	}
 	return nil
+}
+
+// dateTurn finds out from when nothing could make another draw the next.
+func (c *Case) dateTurn(ctx context.Context, earlier []*turn) (err error) {
+	d, t, naming := c.draw, &c.table, c.seed.FirstNaming()
+	t.settled = Latest(c.seed.Commit.Time, naming.Time, d.witnessed())
+	if d.witnessed().IsZero() || t.opens >= t.closes || d.isPinnedInTime(c.pin, &c.seed.Commit) { // no verdict rests on it
+		return nil
+	}
+	for _, other := range earlier {
+		if other.endedBy.isNoLaterThan(entryOf(c.seed, naming)) { // as it is wherever rounds are named in order
+			continue
+		}
+		seen, err := c.endSeenBy(ctx, other)
+		if err != nil {
+			return err
+		}
+		t.settled = Latest(t.settled, seen)
+	}
+	t.overlap, err = c.judge.overlaps.get(c.spanAt(0), func() (remote.Overlap, error) {
+		return c.judge.Logs().Overlap(ctx, c.seed.Operator, c.seed.Commit.Channel)
+	})
+	return err
+}
+
+func (c *Case) dateNumbering(ctx context.Context) (err error) {
+	if c.isStarted() && c.firstGame() == 0 {
+		c.table.numbered, err = c.judge.Logs().SeenBy(ctx, c.seed, c.seed.Salt())
+	}
+	return err
 }
 
 // isNextAt reports whether a bet was made before this draw, and after every earlier one.
 func (t table) isNextAt(at Moment) bool {
 	return t.isKnown && at.isExact() && at.Unix >= t.opens && at.latest() < t.closes
+}
+
+// isSettledAt reports whether nothing that was logged after a bet has made this the next draw.
+func (t table) isSettledAt(at Moment) bool {
+	return at.Unix >= t.settled.Unix() && (at.latest() < t.overlap.From.Unix() || at.Unix >= t.overlap.Until.Unix())
+}
+
+// isPinnedOutOfTurn reports whether a bet on a pinned game was made when another draw was plainly next. A table may
+// close its bets a little before a round, and take those for the next game.
+func (c *Case) isPinnedOutOfTurn(at Moment) bool {
+	if !c.table.isKnown || !at.isExact() || c.IsChain() || !c.draw.isPinnedInTime(c.pin, &c.seed.Commit) {
+		return false
+	}
+	isEarly := at.latest()+int64(drawMargin.Seconds()) < max(c.table.opens, c.seed.FirstNaming().Time.Unix())
+	return isEarly || (at.Unix >= c.table.closes && at.Unix < c.draw.due.Unix())
 }
 
 // checkChoiceOfDraw asks whether the casino could have shown the player another draw.
@@ -180,10 +171,10 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 		checks.Doubtf(CheckPassedOver, "Seed %d of this channel has round %d, and seed %d has round %d. Rounds must rise, or the casino has a choice.",
 			c.seed.Seq, c.draw.named.Round, t.rival.seq, t.rival.round).Next = askAndMonitors
 	case t.previous == drawDiscarded:
-		checks.Doubtf(CheckPassedOver, "The casino abandoned the seed before this one when its round was out, so it may throw away draws that it dislikes.").
+		checks.Doubtf(CheckPassedOver, "The casino abandoned a seed before this one when its round was out, so it may throw away draws that it dislikes.").
 			Next = askAndMonitors
 	case t.previous == drawLeft:
-		checks.Openf(CheckPassedOver, "The draw before this one came out and was not played to its end, so the casino may have thrown it away.").
+		checks.Openf(CheckPassedOver, "A draw before this one came out and was not played to its end, so the casino may have thrown it away.").
 			Next = "A reveal may arrive late. Otherwise ask the casino why."
 	case c.IsChain() && c.seed.Seq > 0:
 		checks.Openf(CheckPassedOver, "This is not the first seed of its channel, and the casino chose when to leave the one before, whose results it knew.")
@@ -193,14 +184,20 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 	}
 
 	const picked = "so the casino may have picked this one from several whose results it knew."
-	switch {
+	switch timing := c.RoundTiming(run); {
+	case timing == roundOutOfTurn:
+		checks.Openf(CheckOrder, "By your record you bet %s, when the game that you pinned was not the table's next draw, "+picked, run.At).
+			Next = "Next time, bet on a game in its turn."
 	case c.draw.isPinnedInTime(c.pin, &c.seed.Commit):
 		checks.Provenf(CheckOrder, "You pinned this hash before its round was due, so the casino could not pick it by its result.")
 	case c.isOwn && c.subject.Tag == "" && c.judge.hasHistory(): // then the game's public channel would pass as well
 		checks.Openf(CheckOrder, "No pin shows that your bet was meant for your own channel and not for the game's public one, "+picked).
 			Advice = Advice{Step: PinBeforeDraw}
-	case c.RoundTiming(run) == roundNext:
+	case timing == roundNext:
 		checks.Provenf(CheckOrder, "By your record you bet %s, when this was the table's next draw.", run.At)
+	case timing == roundUnsettled:
+		checks.Openf(CheckOrder, "By your record you bet %s, and no witness shows that this was the table's next draw by then, "+picked, run.At).
+			Advice = Advice{Step: PinBeforeDraw}
 	case c.isOnlyChain(run.Game):
 		checks.Provenf(CheckOrder, "It is the first chain under a tag that the casino could not choose, so there was no other to pick.")
 	case c.IsChain():
@@ -228,7 +225,7 @@ func (c *Case) checkChainNumbering(checks *Checks, run Run) {
 		checks.Openf(CheckNonce, "The casino called this chain imported when it knew its results, so it may have chosen where play begins.")
 	case timing == roundToCome, timing == roundMuchLater:
 		checks.Openf(CheckNonce, "By your record you bet before the chain's round, and the casino numbered its games only when it knew their results.")
-	case c.firstSalt().Nonce != c.firstGame():
+	case slices.ContainsFunc(c.seed.Parts(), c.isNumberedOtherwise):
 		checks.Openf(CheckNonce, "A key that is now disputed numbered this chain's games otherwise, so the casino may have chosen which game a bet got.")
 	case c.firstGame() == 0 && timing != roundNumbered: // if both 0 and 1 passed, it could wait for the bets and pick one
 		checks.Openf(CheckNonce, "The casino numbered this chain's games from 0 and not from 1, and nothing shows that it did so before your bet.").
@@ -237,6 +234,12 @@ func (c *Case) checkChainNumbering(checks *Checks, run Run) {
 		checks.Openf(CheckNonce, "Only its hash says which of the chain's games you bet on, so the casino may have passed over some after your bet.").
 			Next = "Give each game's number, as the log counts them."
 	}
+}
+
+// isNumberedOtherwise reports whether a chain's first start in one log, disputed or not, is not the one that counts.
+func (c *Case) isNumberedOtherwise(part *trust.Seed) bool {
+	first := firstSalt(part)
+	return first != nil && first.Nonce != c.firstGame()
 }
 
 // isOnlyChain is for a player who came after the draw, as most of a chain's do. Any other tag than their own or the

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -25,6 +26,8 @@ type stretch struct {
 	first  uint64 // the line's number for the seed after those
 	end    uint64 // and for the seed after its last
 
+	// began is when the log took its first seed of the channel. It is zero unless an older log has some too.
+	began    time.Time
 	complete trust.Completeness // of that end
 }
 
@@ -35,6 +38,16 @@ func (l line) completeness() trust.Completeness {
 		complete = complete.And(s.complete)
 	}
 	return complete
+}
+
+// goesOn returns the stretch that began first of those after one, or nil.
+func (l line) goesOn(rank int) (first *stretch) {
+	for i := rank + 1; i < len(l); i++ {
+		if s := &l[i]; !s.began.IsZero() && (first == nil || s.began.Before(first.began)) {
+			first = s
+		}
+	}
+	return first
 }
 
 // restOn notes that a seed's place or phase rests on a further answer. That cannot be of an older tree than
@@ -71,7 +84,7 @@ func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (li
 	for rank, l := range a.each {
 		s := stretch{log: l, first: next, complete: ends[rank]}
 		if next > 0 && counts[rank] > 0 {
-			s.copies, err = Together(a.each[:rank]...).countCopies(ctx, l.Unwitnessed(), operator, channel)
+			s.copies, s.began, err = Together(a.each[:rank]...).readStart(ctx, l.Unwitnessed(), operator, channel)
 			if err != nil {
 				return nil, err
 			}
@@ -82,25 +95,28 @@ func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (li
 	return traced, nil
 }
 
-// countCopies counts the seeds at the start of a later log's channel that these logs have on that channel.
-func (a *Logs) countCopies(ctx context.Context, later *Log, operator string, channel api.Hash) (copies uint64, err error) {
+// readStart counts the seeds at the start of a later log's channel that these logs have on that channel, and dates its first.
+func (a *Logs) readStart(ctx context.Context, later *Log, operator string, channel api.Hash) (copies uint64, began time.Time, _ error) {
 	for limit := 3; ; limit = api.MaxPageSize { // only a queue has more than two
 		page, err := later.channelPage(ctx, operator, channel, copies, limit)
 		if err != nil {
-			return 0, err
+			return 0, began, err
+		}
+		if copies == 0 && len(page.seeds) > 0 {
+			began = page.seeds[0].Commit.Time
 		}
 		earlier, err := a.joined(ctx, operator, page.seeds)
 		if err != nil {
-			return 0, err
+			return 0, began, err
 		}
 		for _, seed := range earlier {
 			if seed == nil || seed.Commit.Channel != channel {
-				return copies, nil
+				return copies, began, nil
 			}
 			copies++
 		}
 		if page.more == 0 {
-			return copies, nil
+			return copies, began, nil
 		}
 	}
 }
@@ -128,6 +144,43 @@ func (a *Logs) Numbering(ctx context.Context, operator string, channel api.Hash)
 	}
 	last := traced[len(traced)-1]
 	return last.first, last.end, last.first - last.copies, nil
+}
+
+// Overlap is when a channel had gone on in a later log, while an older one may still have been taking its seeds.
+// Each of those changes the numbers along the line. It is zero if witnesses rule that out.
+type Overlap struct{ From, Until time.Time }
+
+// Overlap returns a channel's, over all its moves.
+func (a *Logs) Overlap(ctx context.Context, operator string, channel api.Hash) (overlap Overlap, _ error) {
+	if len(a.each) == 1 {
+		return overlap, nil
+	}
+	traced, err := a.lineOf(ctx, operator, channel)
+	if err != nil {
+		return overlap, err
+	}
+	for rank, s := range traced {
+		later := traced.goesOn(rank)
+		if later == nil || s.end == s.first {
+			continue
+		}
+		seen := s.log.config.Now()
+		if last, err := a.page(ctx, operator, channel, s.end-1, 1); err == nil {
+			seen = last[0].SeenBy(&last[0].Commit)
+		} else if !errors.Is(err, trust.ErrUnwitnessed) {
+			return overlap, err
+		}
+		if !seen.After(later.began) {
+			continue
+		}
+		if overlap.From.IsZero() || later.began.Before(overlap.From) {
+			overlap.From = later.began
+		}
+		if seen.After(overlap.Until) {
+			overlap.Until = seen
+		}
+	}
+	return overlap, nil
 }
 
 // page returns some joined seeds of a channel from a number on, and none at its end.
@@ -225,7 +278,13 @@ func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) e
 	if err != nil {
 		return err
 	}
-	end, ownEnd := traced[len(traced)-1].end, traced[a.rankOf(seed.Checkpoint.Origin)].end
+	rank := a.rankOf(seed.Checkpoint.Origin)
+	if later := traced.goesOn(rank); later != nil && later.began.Before(seed.Commit.Time) {
+		// The logs ran side by side, or the policy has them in the wrong order. Neither shows that its turn is over.
+		seed.Conflict = cmp.Or(seed.Conflict, fmt.Sprintf("its channel had already gone on in the log %s", later.log.Origin()))
+		return nil
+	}
+	end, ownEnd := traced[len(traced)-1].end, traced[rank].end
 	if !seed.IsInPlay() || end == ownEnd || seed.Seq >= ownEnd {
 		return nil
 	}
@@ -238,11 +297,7 @@ func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) e
 	}
 	isQueue := slices.ContainsFunc(later, func(s *trust.Seed) bool { return s.Commit.Ahead })
 	restOn(seed, later[0].Complete)
-	switch next := later[0]; {
-	case next.Commit.Time.Before(seed.Commit.Time):
-		// The logs ran side by side, or the policy has them in the wrong order. Neither shows that its turn is over.
-		seed.Conflict = cmp.Or(seed.Conflict, fmt.Sprintf("its channel had already gone on in the log %s", next.Checkpoint.Origin))
-	case end > seed.Seq+2 && !isQueue, len(next.Starts) > 0, next.Reveal != nil && !next.Reveal.Revoked:
+	if next := later[0]; (end > seed.Seq+2 && !isQueue) || len(next.Starts) > 0 || (next.Reveal != nil && !next.Reveal.Revoked) {
 		seed.Retire(next)
 	}
 	return nil

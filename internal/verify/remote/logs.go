@@ -1,16 +1,19 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -173,4 +176,23 @@ func (a *Logs) IsCommittedBefore(seed, other *trust.Seed) bool {
 		return seed.Commit.Before(other.Commit.Position)
 	}
 	return rank < otherRank || seed.Commit.Time.Before(other.Commit.Time)
+}
+
+// SeenBy is Seed.SeenBy for a statement that no look-up dates. As in Date, only a fork is an error.
+func (a *Logs) SeenBy(ctx context.Context, seed *trust.Seed, l *ledger.Logged) (time.Time, error) {
+	seen := seed.SeenBy(l)
+	if seen.IsZero() {
+		return seen, nil
+	}
+	part, index := seed.Locate(l)
+	sightings, err := a.each[a.rankOf(part.Checkpoint.Origin)].Sightings(ctx, part.Checkpoint, index)
+	if errors.Is(err, trust.ErrFork) || ctx.Err() != nil {
+		return seen, cmp.Or(ctx.Err(), err)
+	}
+	for _, sighting := range sightings {
+		if index < sighting.Size && sighting.Time.Before(seen) {
+			seen = sighting.Time
+		}
+	}
+	return seen, nil
 }

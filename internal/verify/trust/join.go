@@ -140,6 +140,8 @@ func (s *Seed) conflictWith(part *Seed) string {
 		return fmt.Sprintf("the log %s has it on another channel", origin)
 	case counted && recounted && bets != otherBets:
 		return fmt.Sprintf("the log %s has another count of its bets", origin)
+	case s.Envelope.Kind == derive.Chain && s.Salt() != nil && part.Salt() != nil && s.Salt().Nonce != part.Salt().Nonce:
+		return fmt.Sprintf("the log %s numbers its games otherwise", origin)
 	case slices.ContainsFunc(s.Statements(), isAfterMove):
 		return fmt.Sprintf("it went on in an earlier log after it had come to the log %s", origin)
 	}
