@@ -18,8 +18,12 @@ type Queued struct {
 	seq         uint64 // in that log
 	isPicked    bool   // the player pinned its game before the draw, and so may have chosen to bet ahead
 	first, last Moment
-	bets        int
+	bets        int // that have a time
+	top, bottom Row // of all its bets
 }
+
+// Row is where a bet stands in the player's files. Its number counts from 1, through all of them.
+type Row struct{ File, Number int }
 
 // Queued returns nil for a seed that no log shows.
 func (c *Case) Queued() *Queued {
@@ -34,8 +38,14 @@ func (c *Case) Queued() *Queued {
 	}
 }
 
-// Add takes the time of one more bet. A vague time does not hide an exact one.
-func (q *Queued) Add(at Moment) {
+// Add takes one more bet. A vague time does not hide an exact one.
+func (q *Queued) Add(at Moment, row Row) {
+	if q.top.Number == 0 || row.Number < q.top.Number {
+		q.top = row
+	}
+	if row.Number > q.bottom.Number {
+		q.bottom = row
+	}
 	if at.Unix == 0 {
 		return
 	}
@@ -62,14 +72,35 @@ func (t *Tally) AddQueues(seeds []*Queued) {
 	} else if bets := betsOutOfStep(seeds); bets > 0 {
 		checks.Openf(CheckPassedOver, outOfStep).Next = "If you did not bet ahead on a game that you had pinned, ask the casino why."
 		t.Add(checks, bets)
+	} else if areShuffled(seeds) {
+		checks.Openf(CheckPassedOver, "Your record goes back and forth between seeds, and no times give the order, "+
+			"so the casino may have chosen which bet got which seed.").Next = "Audit an export that has the time of each bet."
+		t.Add(checks, 0)
 	}
+}
+
+func (q *Queued) sharesChannelWith(other *Queued) bool {
+	return q.operator == other.operator && q.channel == other.channel
+}
+
+// areShuffled reports whether one file mixes the rows of two sorted seeds, whose times leave their order open.
+func areShuffled(seeds []*Queued) bool {
+	for i := 1; i < len(seeds); i++ {
+		a, b := seeds[i-1], seeds[i]
+		isOneFile := min(a.top.File, b.top.File) == max(a.bottom.File, b.bottom.File)
+		areMixed := a.top.Number < b.bottom.Number && b.top.Number < a.bottom.Number
+		if a.sharesChannelWith(b) && isOneFile && areMixed && a.last.LeavesOrderOpen(b.first) {
+			return true
+		}
+	}
+	return false
 }
 
 // betsOutOfStep counts the bets of the sorted seeds that have one from before a bet on an earlier seed of their channel.
 func betsOutOfStep(seeds []*Queued) (bets int) {
 	var times sequence
 	for i, seed := range seeds {
-		if i > 0 && (seed.operator != seeds[i-1].operator || seed.channel != seeds[i-1].channel) {
+		if i > 0 && !seed.sharesChannelWith(seeds[i-1]) {
 			times = sequence{}
 		}
 		if seed.bets > 0 && !seed.first.mayFollowClockChange() { // a channel may outlast many summers

@@ -49,6 +49,27 @@ func TestBetsDoNotGoBackToAnEarlierSeed(t *testing.T) {
 	}
 }
 
+func TestWithoutTimesTheRowsGiveTheOrderOfTheSeeds(t *testing.T) {
+	t.Parallel()
+	c := newCasino(t)
+	a, b := c.played("me", 2), c.played("me", 2)
+	a0, a1, b0, b1 := "a"+a.rows("me", 0), "a"+a.rows("me", 1), b.rows("me", 0), b.rows("me", 1)
+	for name, test := range map[string]struct {
+		files      []string
+		isShuffled bool
+	}{
+		"in order":      {[]string{header + a0 + a1 + b0 + b1}, false},
+		"newest first":  {[]string{header + b1 + b0 + a1 + a0}, false},
+		"several files": {[]string{header + a0 + b0, header + a1 + b1}, false},
+		"by turns":      {[]string{header + a0 + b0 + a1 + b1}, true},
+	} {
+		report := c.audit(test.files...)
+		if strings.Contains(fmt.Sprint(report.Concerns), "back and forth") != test.isShuffled {
+			t.Errorf("%s: %v", name, report.Concerns)
+		}
+	}
+}
+
 // The successor numbers a channel from 0 again.
 func TestSeedsKeepTheirOrderAcrossAMove(t *testing.T) {
 	t.Parallel()

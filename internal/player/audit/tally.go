@@ -121,7 +121,7 @@ func (t *tally) addSeed(s *seed) {
 		}
 		notes.bets[b.run]++
 		if s.inQueue != nil {
-			s.inQueue.Add(t.momentOf(b))
+			s.inQueue.Add(t.momentOf(b), verify.Row{File: t.sourceOf(index), Number: int(index) + 1})
 		}
 		t.accounts.add(s, b)
 		if b.status != Verified && b.agreement == verify.NotCompared {
