@@ -69,7 +69,9 @@ func ExampleClient_Verify() {
 	}
 	results := table.play(before.ClientSeed, 3)
 
-	claim := client.Claim{Hash: table.hash, Secret: secret, Pin: pin, Nonces: &client.Range{Last: 2}, Expect: results}
+	claim := client.Claim{
+		Hash: table.hash, Secret: secret, Pin: pin, ClientSeed: &before.ClientSeed, Nonces: &client.Range{Last: 2}, Expect: results,
+	}
 	honest, err := seedlog.Verify(ctx, claim)
 	check(err)
 	claim.Expect[1] = "100.00"

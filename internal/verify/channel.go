@@ -124,7 +124,7 @@ func (j *Judge) isSharedGame(seed *trust.Seed, tag string) bool {
 	return !j.TakesClientSeed(seed) && j.formulaOf(seed, Subject{}).any(func(game *derive.Game) bool { return game.Name() == tag })
 }
 
-// checkOffGivenChannel is for a seed that the player's typed tag does not fit. Only a channel that was there first could have had it.
+// checkOffGivenChannel is for a seed that the player's typed tag does not fit. A channel that began later excuses it.
 func (c *Case) checkOffGivenChannel(ctx context.Context) error {
 	const off = "This seed is not on the channel of the tag that you gave"
 	start, err := c.startOfChannel(ctx, c.subject.Tag)
@@ -133,9 +133,6 @@ func (c *Case) checkOffGivenChannel(ctx context.Context) error {
 	}
 	var check *Check
 	switch first := start.seed; {
-	case first == nil && c.judge.Log != nil: // evidence has no log to ask, and holds a tag only where that has failed
-		check = c.checks.Doubtf(CheckChannel, off+", and the log shows no seed under that tag.")
-		check.Next = "The tag is mistyped or newer than the seed, or the casino ignores it. Give the tag that you had at the time."
 	case first != nil && !c.judge.Logs().IsCommittedBefore(first, c.seed):
 		check = c.checks.Doubtf(CheckChannel, off+", which began only after the seed was logged.")
 		check.Next = "If you changed your tag, check the earlier bets under the earlier one."
@@ -145,6 +142,9 @@ func (c *Case) checkOffGivenChannel(ctx context.Context) error {
 	default:
 		check = c.checks.contradictf(c.onCommit, CheckChannel, YourRecord, off+".")
 		check.Next = "The casino gave you a seed that was not set aside for you, or you played it under another tag."
+		if first == nil && c.judge.Log != nil {
+			check.Next = "The log shows no seed under that tag: check its spelling. If it is right, the casino has ignored it."
+		}
 	}
 	if isOnChannel(c.seed, strings.TrimSpace(c.subject.Tag)) {
 		check.Next = "It fits without the white space around the tag."

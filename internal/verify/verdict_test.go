@@ -128,8 +128,8 @@ func TestVerdictsOnPairs(t *testing.T) {
 		"mismatch made good":     {list{startPinned, wrong, reveal}, at(0, 9, pinned), matches, "mismatch:open reveal:proven results:proven"},
 		"swapped seed":           {list{start, reveal}, func(c *verify.Claim) { c.ServerSeed = wrong.Seed }, failed, "server-seed:failed"},
 		"other rules":            {list{reveal}, func(c *verify.Claim) { c.RulesID = builtin("stake").Rules }, failed, "rules:failed"},
-		"given tag is unused":    {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.Operator = "other", "casino" }, unproven, "channel:doubt client-seed:note"},
-		"and no casino is named": {list{start, reveal}, func(c *verify.Claim) { c.Tag = "other" }, unproven, "channel:doubt operator:note"},
+		"given tag is unused":    {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.Operator = "other", "casino" }, failed, "channel:failed client-seed:note"},
+		"and no casino is named": {list{start, reveal}, func(c *verify.Claim) { c.Tag = "other" }, failed, "channel:failed operator:note"},
 		"linked tag is wrong":    {list{start, reveal}, func(c *verify.Claim) { c.Tag, c.TagIsLinked = "other", true }, matches, "channel:open"},
 		"derived tag is unused":  {list{start, reveal}, func(c *verify.Claim) { c.Tag = "" }, matches, "channel:open operator:note"},
 

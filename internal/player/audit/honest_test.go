@@ -68,11 +68,11 @@ func TestOneTagAndOneRulesForAMixedHistory(t *testing.T) {
 	expectGrade(t, runAudit(t, audit.Options{Log: c.log.Remote, Rules: builtin("stake")}, "", withClientSeed), verify.GradeFailed, "other rules")
 }
 
-func TestATagFailsOnlySeedsThatCameAfterItsChannel(t *testing.T) {
+func TestATagFailsNoSeedThatIsOlderThanItsChannel(t *testing.T) {
 	t.Parallel()
 	c := newCasino(t)
 	before := c.playedUnder("old", "classic", "me")
-	expectGrade(t, c.audit(before), verify.GradeUnproven, "no seed under that tag")
+	expectGrade(t, c.audit(before), verify.GradeFailed, "not on the channel")
 	own := header + c.played("me", 1).rows("me", 0)
 	expectGrade(t, c.audit(before, own), verify.GradeUnproven, "began only after")
 	expectEvidence(t, c, c.audit(before, own), "0 findings")
