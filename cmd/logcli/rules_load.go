@@ -9,12 +9,9 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// maxRulesFile leaves room for any formatting of the largest document.
-const maxRulesFile = 64 * derive.MaxDocumentSize
-
 // loadRules returns the built-in rules of that name, or those in that file.
 func loadRules(cmd *cobra.Command, nameOrPath string) (*derive.Rules, error) {
-	return derive.Load(nameOrPath, func(path string) ([]byte, error) { return cli.ReadText(cmd, path, maxRulesFile) })
+	return derive.Load(nameOrPath, func(path string) ([]byte, error) { return cli.ReadText(cmd, path, derive.MaxSourceSize) })
 }
 
 // anyRules returns the rules that a built-in name, a file or an id stands for. An id that is not

@@ -39,7 +39,7 @@ func maintain[T any](a *app, cmd *cobra.Command, work func(context.Context, reco
 // says makes the one line that most of these commands print.
 func says(done string) func(recovery.Summary) string {
 	return func(s recovery.Summary) string {
-		return fmt.Sprintf("%s %s: %d entries, root %s\n", done, s.Origin, s.Size, s.Root)
+		return fmt.Sprintf("%s %s: %s, root %s\n", done, s.Origin, words.Entries(s.Size), s.Root)
 	}
 }
 

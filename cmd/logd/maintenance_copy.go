@@ -100,8 +100,8 @@ func adviseRestored(cmd *cobra.Command, restored *recovery.Restored) {
 	cli.Notef(cmd, "the log is frozen, %s\n"+
 		"it holds every receipt that you gave; one receipt that it lacks would make the next entry a fork\n"+
 		"only if those are the newest of every agent, no operator was admitted since, and no replica, witness or monitor\n"+
-		"has seen more than %d entries, run logd freeze --undo\n"+
-		"one entry more may be a manifest: restore again with that checkpoint (--checkpoint), which makes it anew", why, restored.Size)
+		"has seen more than %s, run logd freeze --undo\n"+
+		"one entry more may be a manifest: restore again with that checkpoint (--checkpoint), which makes it anew", why, words.Entries(restored.Size))
 }
 
 func showRestored(restored *recovery.Restored) string {

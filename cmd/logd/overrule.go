@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedlog/seedlog/internal/log"
 	"github.com/seedlog/seedlog/internal/platform/cli"
+	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/server/recovery"
 )
 
@@ -50,7 +51,7 @@ func (a *app) overruleCommand() *cobra.Command {
 func showOverruled(done recovery.Overruled) string {
 	text := says("took your word for")(done.Summary)
 	if refusal := done.Refusal; refusal.Witness != "" {
-		text += fmt.Sprintf("overruled the witness %s, which claimed a tree of %d entries\n", refusal.Witness, refusal.Signed)
+		text += fmt.Sprintf("overruled the witness %s, which claimed a tree of %s\n", refusal.Witness, words.Entries(refusal.Signed))
 	}
 	minutes := log.WaiverLife.Minutes()
 	return text + fmt.Sprintf("a logd that is running, or starts within %.0f minutes, need not hear its witnesses\n", minutes)

@@ -13,8 +13,10 @@ import (
 const (
 	MaxDocumentSize = 32 << 10 // bytes, in canonical form
 	maxNesting      = 16
-	maxSourceSize   = 32 * MaxDocumentSize // before white space is removed
 )
+
+// MaxSourceSize limits a rules document before its white space is removed.
+const MaxSourceSize = 32 * MaxDocumentSize
 
 // isKey and isInteger use no regular expression, as every process would pay to compile it.
 func isKey(text string) bool {
@@ -30,8 +32,8 @@ func isInteger(number string) bool {
 // no white space. Documents keep to a part of JSON that every language prints alike: objects with
 // lower-case keys, arrays, booleans, printable ASCII strings and integers of up to 16 digits.
 func Canonical(document []byte) ([]byte, error) {
-	if len(document) > maxSourceSize {
-		return nil, errTooLarge
+	if len(document) > MaxSourceSize {
+		return nil, fmt.Errorf("the rules document is larger than %d bytes with its white space: is it the right file?", MaxSourceSize)
 	}
 	if len(bytes.TrimSpace(document)) == 0 {
 		return nil, errors.New("the rules document is empty")
@@ -57,12 +59,10 @@ func Canonical(document []byte) ([]byte, error) {
 	}
 	canonical := bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 	if len(canonical) > MaxDocumentSize {
-		return nil, errTooLarge
+		return nil, fmt.Errorf("the rules document is larger than %d bytes: split its games over several documents", MaxDocumentSize)
 	}
 	return canonical, nil
 }
-
-var errTooLarge = fmt.Errorf("the rules document is larger than %d bytes: split its games over several documents", MaxDocumentSize)
 
 // readValue walks tokens, because Unmarshal would let a repeated key replace the first in silence.
 func readValue(decoder *json.Decoder, depth int) (any, error) {

@@ -37,6 +37,7 @@ func TestBadDocumentsAreRefused(t *testing.T) {
 		"need each other":                       document(":{counter}", ""),
 		"formula: it is longer than":            document(plainDraw, formulaOf(strings.Repeat("(", 5000))),
 		"more than 8 placeholders":              document("{client}", strings.Repeat("{client}", 9)),
+		"1048576 bytes with its white space":    document("mine", "") + strings.Repeat(" ", derive.MaxSourceSize),
 		"larger than 32768 bytes":               document("mine", strings.Repeat("a", 40_000)),
 		"first must be from":                    document(`"of": 100`, `"of": 100, "first": 9999999999999999`),
 		// Mistaken.

@@ -37,6 +37,14 @@ func Plural[N Integer](count N, noun string) string {
 	return Grouped(count) + " " + noun
 }
 
+// Entries counts a log's entries, ungrouped like their indexes.
+func Entries(count uint64) string {
+	if count == 1 {
+		return "1 entry"
+	}
+	return fmt.Sprintf("%d entries", count)
+}
+
 // Percent writes a share. It rounds down, so that only the whole shows as 100%.
 func Percent(share float64) string {
 	const slack = 1e-9 // 0.29 * 10000 is a hair below 2900
