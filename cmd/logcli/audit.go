@@ -196,5 +196,8 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, paths []string) (*audit.R
 	if err := reader.Protect(slices.Concat(f.seeds, []string{f.rules, f.casino}), f.csv, f.html, f.evidence); err != nil {
 		return nil, err
 	}
+	if err := errors.Join(betsOutput.mayReplace(f.csv), reportOutput.mayReplace(f.html), evidenceOutput.mayReplace(f.evidence)); err != nil {
+		return nil, err
+	}
 	return history.Run(cmd.Context())
 }

@@ -14,10 +14,12 @@ import (
 	"github.com/seedlog/seedlog/internal/present/words"
 )
 
+const guessedTag = "whoever guesses a tag can follow its player in the log for good: use 16 random bytes in hex"
+
 func (a *app) importCommand() *cobra.Command {
 	var signer signerFlags
 	var rules string
-	var dryRun bool
+	var dryRun, allowsGuessable bool
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Log the live seeds of an existing casino",
@@ -57,6 +59,10 @@ Columns, in any case or spelling:
 				return fmt.Errorf("nothing was sent, as %s cannot be imported:\n%w", args[0], err)
 			}
 			warnOfSeeds(cmd, file.Summary)
+			if file.Guessable > 0 && !allowsGuessable {
+				return fmt.Errorf("nothing was sent: the tags of %s are short, or look like account numbers or names\n%s\n"+
+					"--guessable-tags logs them all the same", words.Plural(file.Guessable, "player"), guessedTag)
+			}
 			if dryRun {
 				return a.printImport(cmd, file.Summary, nil)
 			}
@@ -66,6 +72,7 @@ Columns, in any case or spelling:
 	signer.register(cmd)
 	cmd.Flags().StringVar(&rules, "rules", "", "the formula for rows that name none: a built-in `NAME`, a file, or the id of logged rules")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "check the file, and send nothing")
+	cmd.Flags().BoolVar(&allowsGuessable, "guessable-tags", false, "log players' tags that others could guess, and so follow for good")
 	return cmd
 }
 
@@ -122,9 +129,5 @@ func warnOfSeeds(cmd *cobra.Command, summary importer.Summary) {
 	if summary.Misshapen > 0 {
 		cli.Notef(cmd, "warning: %d of them have not the length or alphabet that their rules state\n"+
 			"they can be revealed, but verdicts may hold that against them: publish rules that fit (logcli rules show)", summary.Misshapen)
-	}
-	if summary.Guessable > 0 {
-		cli.Notef(cmd, "warning: the tags of %s are short, or look like account numbers or names\n"+
-			"whoever guesses one can follow that player in the log for good: use 16 random bytes in hex", words.Plural(summary.Guessable, "player"))
 	}
 }

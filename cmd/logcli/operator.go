@@ -9,6 +9,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/operator/importer"
 	"github.com/seedlog/seedlog/internal/platform/cli"
 )
 
@@ -88,6 +89,9 @@ Repeating it changes nothing.`,
 		commitment.Rules, err = a.operatorRules(cmd, rules)
 		if err != nil {
 			return nil, err
+		}
+		if importer.IsGuessable(commitment.Tag, commitment.Rules) {
+			cli.Notef(cmd, "warning: this tag is short, or looks like an account number or a name\n%s", guessedTag)
 		}
 		commitment.Seq = cli.IfSet(cmd, "seq", seq)
 		return operator.Commit(cmd.Context(), commitment)
@@ -237,7 +241,8 @@ func (a *app) abandonCommand() *cobra.Command {
 		Use:   "abandon HASH",
 		Short: "Log that a seed is lost, or was never used",
 		Long: `Log that a seed will not be revealed. It still counts as unrevealed, and monitors report it. If you
-have the seed, reveal it with --bets 0 instead.`,
+have the seed, reveal it with --bets 0 instead. A hash chain has no such reveal: if no game of it was
+played, --reason unused calls it off.`,
 		Example: "  logcli abandon HASH --reason lost",
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "`WHY`: lost or unused")

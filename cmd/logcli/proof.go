@@ -35,6 +35,9 @@ if one has it. That proves "not logged", and never "not submitted".`,
 			if err := readSubject(cmd, &claim, args[0], ""); err != nil {
 				return err
 			}
+			if err := proofOutput(full, absent).mayReplace(out); err != nil && !toStdout(out) {
+				return err
+			}
 			_, judge, err := a.judge()
 			if err != nil {
 				return err
@@ -61,6 +64,16 @@ if one has it. That proves "not logged", and never "not submitted".`,
 	cmd.Flags().BoolVar(&absent, "absent", false, "fetch a proof that the hash is not logged")
 	cmd.MarkFlagsMutuallyExclusive("full", "absent")
 	return cmd
+}
+
+func proofOutput(full, absent bool) output {
+	switch {
+	case full:
+		return bundleOutput
+	case absent:
+		return absenceOutput
+	}
+	return receiptOutput
 }
 
 func (a *app) proveAbsent(cmd *cobra.Command, judge *verify.Judge, claim verify.Claim, out string) error {

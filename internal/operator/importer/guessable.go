@@ -1,6 +1,10 @@
 package importer
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/seedlog/seedlog/api/client"
+)
 
 const (
 	shortestRandomTag = 20 // 16 random bytes take 22 characters in base64
@@ -16,6 +20,11 @@ func (r *reader) weighTag(s seed) {
 		r.Guessable++
 	}
 	r.lastTag = s.tag
+}
+
+// IsGuessable reports whether a tag is a player's under these rules, and a stranger could guess it.
+func IsGuessable(tag string, rules *client.Rules) bool {
+	return rules.IsForPlayers() && isGuessable(tag, "")
 }
 
 // isGuessable spots short tags, names, addresses and counters. It cannot tell the hash of an account number from a random tag.
