@@ -32,6 +32,7 @@ func goodLines() []string {
 		"commit " + h + " " + h + " 0 " + h + " 1800000000 ahead",
 		"round " + h + " 1",
 		"round " + h + " 9007199254740991 instead",
+		"round " + h + " 1 carried",
 		"start " + h + " 0 client " + h,
 		"start " + h + " 7 salt 00aB+/=._-",
 		"start " + h + " 0 client " + h + " again 2",

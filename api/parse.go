@@ -69,6 +69,7 @@ func (s *Statement) parse(line string) error {
 		s.parseCommit(&f)
 	case KindRound:
 		s.Hash, s.Round, s.Instead = f.hash("seed hash"), f.positive("round"), f.accept("instead")
+		s.Carried = f.accept("carried")
 	case KindStart:
 		s.parseStart(&f)
 	case KindReveal:

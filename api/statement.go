@@ -62,6 +62,7 @@ type Statement struct {
 
 	Round   uint64 // round: the round of the rules' beacon whose signature will be the salt, from 1
 	Instead bool   // round: it is meant although another is named already
+	Carried bool   // round: it was named in an earlier log, and this says it again beside the seed's new commit
 
 	Nonce  uint64 // start: the first bet that it covers, or the number of the game at a chain's position 1
 	Client Hash   // start: the ClientDigest, unless there is a Salt
@@ -235,6 +236,7 @@ func (s *Statement) appendLine(line []byte) []byte {
 	case KindRound:
 		number(s.Round)
 		flag(s.Instead, "instead")
+		flag(s.Carried, "carried")
 	case KindStart:
 		number(s.Nonce)
 		if s.Salt != "" {

@@ -67,6 +67,9 @@ func (a *lookups) all() *remote.Logs {
 // ask makes the look-ups side by side, and learns their answers.
 func (o *Operator) ask(ctx context.Context, q questions) error {
 	a := &lookups{o, q, o.client.log.Unwitnessed(), map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
+	if a.past.logs != nil && !a.hasCarriedVouches.Load() {
+		a.hasCarriedVouches.Store(a.carryVouches(ctx) == nil) // a failure holds up no call, and the next look-up tries again
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsInFlight)
 	group.Go(func() error { return a.askSeeds(ctx) })
@@ -217,7 +220,7 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	defer locked(&a.mu)()
 	a.known.learnLogged(seed, placed.Seq)
 	facts, _ := a.known.seeds.get(seed.Hash)
-	facts.past, facts.isBehind = pastOf(placed), isBehind(seed, own) && !a.carried[seed.Hash]
+	facts.past, facts.isBehind = pastOf(placed, a.signer.KeyHash()), isBehind(seed, own) && !a.carried[seed.Hash]
 	a.known.seeds.put(seed.Hash, facts)
 	a.stirSeed(seed.Hash)
 	return nil

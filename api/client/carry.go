@@ -14,6 +14,34 @@ import (
 
 // This file logs what docs/protocol.md calls carrying. Each step first looks at what the log has, so any may be repeated.
 
+// carryVouches vouches for the keys that the own log contests, though the last frozen one proves them to be the operator's.
+// A vouch is signed for one log, so only the older key can carry it.
+func (a *lookups) carryVouches(ctx context.Context) error {
+	here, err := a.log.Operator(ctx, a.Name())
+	own, _ := here.Key(a.signer.KeyHash())
+	contested := slices.DeleteFunc(slices.Clone(here.Keys), func(k ledger.Key) bool {
+		return !k.Contested || !k.IsLive() || !own.Admitted.Before(k.Admitted)
+	})
+	if err != nil || len(contested) == 0 {
+		return err
+	}
+	there, err := a.past.logs[len(a.past.logs)-1].ProvenOperator(ctx, a.Name())
+	if err != nil {
+		return err
+	}
+	for _, key := range contested {
+		voucher, _ := there.Key(own.ID())
+		vouched, _ := there.Key(key.ID())
+		if voucher.Key != own.Key || vouched.Key != key.Key || !vouched.IsLive() || !vouched.MayAccuse(voucher) {
+			continue
+		}
+		if _, err := a.submit(ctx, api.Vouch(key.Key)); err != nil && !api.HasCode(err, api.CodeRefused) {
+			return err
+		}
+	}
+	return nil
+}
+
 // carryChannel returns a channel's numbering. Until the own log adds to the channel, it first commits the seeds that are in play.
 func (a *lookups) carryChannel(ctx context.Context, channel api.Hash) (numbering, error) {
 	all := a.all()
@@ -40,7 +68,7 @@ func (a *lookups) carryChannel(ctx context.Context, channel api.Hash) (numbering
 	for live := range slices.Chunk(uncarried, api.MaxStatements/statementsPerSeed) {
 		var statements []api.Statement
 		for _, seed := range live {
-			statements = slices.Concat(statements, []api.Statement{commitOf(seed, copies)}, roundOf(seed), saltOf(seed))
+			statements = slices.Concat(statements, []api.Statement{commitOf(seed, copies)}, a.roundOf(seed), a.saltOf(seed))
 			copies++
 		}
 		if err := a.submitAbout(ctx, statements, live...); err != nil {
@@ -90,26 +118,25 @@ func commitOf(seed *trust.Seed, seq uint64) api.Statement {
 	return commit
 }
 
-// roundOf returns the statement that names a seed's round again, unless it would come late. The frozen log has it in time.
-func roundOf(seed *trust.Seed) []api.Statement {
-	named := seed.Round()
-	if named == nil || !named.CanAccuse() {
+// isOwnWord reports whether a statement, which may be nil, can be signed anew: that must not make a stranger's the operator's.
+func (a *lookups) isOwnWord(l *ledger.Logged) bool {
+	return l != nil && (l.CanAccuse() || (l.IsOperatorsWord() && l.WordOf == a.signer.KeyHash()))
+}
+
+// roundOf returns the statement that names a seed's round again. It goes in the note of the new commit, as the round may be due by now.
+func (a *lookups) roundOf(seed *trust.Seed) []api.Statement {
+	if !a.isOwnWord(seed.Round()) {
 		return nil
 	}
-	rules, err := derive.Parse([]byte(seed.Rules.Document))
-	if err != nil {
-		return nil
-	}
-	if chain, ok := rules.Beacon(); !ok || time.Until(chain.Due(named.Round)) < DefaultMargin {
-		return nil
-	}
-	return []api.Statement{api.Round(seed.Hash, named.Round)}
+	naming := api.Round(seed.Hash, seed.Round().Round)
+	naming.Carried = true
+	return []api.Statement{naming}
 }
 
 // saltOf returns the start that gives a seed its salt again, if it has one.
-func saltOf(seed *trust.Seed) []api.Statement {
+func (a *lookups) saltOf(seed *trust.Seed) []api.Statement {
 	salt := seed.Salt()
-	if salt == nil || (!salt.CanAccuse() && seed.Envelope.Kind != derive.Chain) {
+	if salt == nil || (!a.isOwnWord(salt) && seed.Envelope.Kind != derive.Chain) {
 		return nil
 	}
 	start := api.StartSalted(seed.Hash, salt.Nonce, salt.Salt)
@@ -148,9 +175,9 @@ func (a *lookups) carrySeed(ctx context.Context, hash api.Hash) error {
 	var statements []api.Statement
 	if own == nil {
 		alone := api.Commit(hash, api.CarriedChannel(a.Name(), hash), 0, seed.Commit.Rules, time.Time{})
-		statements = slices.Concat([]api.Statement{alone}, roundOf(seed), saltOf(seed))
+		statements = slices.Concat([]api.Statement{alone}, a.roundOf(seed), a.saltOf(seed))
 	} else if own.Salt() == nil && seed.Envelope.Kind == derive.Chain {
-		statements = saltOf(seed)
+		statements = a.saltOf(seed)
 	}
 	if err := a.submitAbout(ctx, statements, seed); err != nil {
 		return err

@@ -26,6 +26,9 @@ func (o *Operator) submit(ctx context.Context, statements ...api.Statement) (*ap
 		return nil, err
 	}
 	o.custody.logged(answer.Receipts)
+	if err := o.demandOwnCommits(ctx, signed, statements, answer); err != nil {
+		return nil, err
+	}
 	return answer, o.affirmRepeats(ctx, statements, answer)
 }
 

@@ -1,12 +1,16 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -71,6 +75,40 @@ func (o *Operator) Affirm(ctx context.Context, disputed ...Logged) error {
 		}
 	}
 	return nil
+}
+
+// demandOwnCommits refuses the commits that were answered with a stranger's receipt. The log's owner can see a note, admit a
+// key under its name and log the same line first. That key could then sign a wrong reveal, and fail the operator.
+func (o *Operator) demandOwnCommits(ctx context.Context, signed []byte, sent []api.Statement, answer *api.Submitted) error {
+	ownNote := sync.OnceValues(func() (*api.Note, error) { return api.ParseNote(signed) })
+	keys := sync.OnceValues(func() (ledger.Operator, error) { return o.client.log.Unwitnessed().Operator(ctx, o.Name()) })
+	var refusal api.Refusal
+	for line := range sent {
+		receipt := answer.Receipts[answer.ReceiptOf[line]]
+		if sent[line].Kind != api.KindCommit || bytes.HasSuffix(receipt.Entry, signed) {
+			continue
+		}
+		own, err := ownNote()
+		if err != nil {
+			return err
+		}
+		first, err := api.ParseEntry(receipt.Entry)
+		if err != nil {
+			return err
+		}
+		if first.KeyID == own.KeyID {
+			continue
+		}
+		operator, err := keys()
+		if err != nil {
+			return err
+		}
+		if !operator.Trusts(own.KeyID, first.KeyID) {
+			refusal.Add(line, api.CodeHashTaken, fmt.Sprintf("the key %s+%08x, which yours has not vouched for, committed this hash in entry %d: "+
+				"vouch for that key if it is yours; if not, disown it, and never show this hash", o.Name(), first.KeyID, receipt.Index))
+		}
+	}
+	return refusal.Err()
 }
 
 // affirmRepeats stands behind the statements that were answered with disputed receipts: by sending

@@ -128,3 +128,66 @@ func TestALogCannotHideADisputedSeed(t *testing.T) {
 		}
 	}
 }
+
+func TestACommitThatAStrangerLoggedFirstIsRefused(t *testing.T) {
+	for name, c := range map[string]struct {
+		keys  func(log *logtest.Log, first *logtest.Operator) (earlier, own *logtest.Operator)
+		isOwn bool
+	}{
+		"the log's owner": {func(log *logtest.Log, first *logtest.Operator) (_, _ *logtest.Operator) {
+			return log.Admit("casino"), first
+		}, false},
+		"one that was admitted before the own": {func(log *logtest.Log, first *logtest.Operator) (_, _ *logtest.Operator) {
+			stranger, own := log.Admit("casino"), log.Admit("casino")
+			first.Send(api.Vouch(own.Key))
+			stranger.Send(api.Vouch(log.Admit("casino").Key))
+			return stranger, own
+		}, false},
+		"the key before a rotation": {func(log *logtest.Log, first *logtest.Operator) (_, _ *logtest.Operator) {
+			return first, log.Admit("casino")
+		}, true},
+		"another agent's": {func(log *logtest.Log, first *logtest.Operator) (_, _ *logtest.Operator) {
+			own, other := log.Admit("casino"), log.Admit("casino")
+			first.Send(api.Vouch(own.Key), api.Vouch(other.Key))
+			return other, own
+		}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			casino := newCasino(t)
+			earlier, own := c.keys(casino.log, casino.key)
+			s := casino.seeds(1)[0]
+			earlier.Send(earlier.Commit(s.hash, "tag", 0, earlier.Publish("classic")))
+			demand := func(log *client.Client) {
+				t.Helper()
+				receipt, err := client.NewOperator(log, own).Commit(t.Context(), casino.commitment(s, "tag"))
+				if c.isOwn {
+					casino.logged(receipt, err)
+				} else {
+					casino.fails(api.CodeHashTaken)(receipt, err)
+				}
+			}
+			demand(casino.log.Client)
+			casino.key = own
+			demand(casino.clientOf(casino.moveOn(casino.log)...))
+		})
+	}
+}
+
+func TestAMoveCarriesVouchesForLiveKeysAlone(t *testing.T) {
+	c := newCasino(t)
+	second, stolen, stranger := c.log.Admit("casino"), c.log.Admit("casino"), c.log.Admit("casino")
+	c.key.Send(api.Vouch(second.Key), api.Vouch(stolen.Key))
+	c.log.Register(api.Revoke(stolen.Key, api.MaxNumber))
+	logs := c.moveOn(c.log)
+	for _, key := range []*logtest.Operator{second, stolen, stranger} {
+		logs[0].Readmit(key)
+	}
+	c.logged(client.NewOperator(c.clientOf(logs...), c.key).Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
+	moved, err := logs[0].Remote.Operator(t.Context(), "casino")
+	must(t, err)
+	for _, key := range moved.Keys[1:] {
+		if key.Vouched != (key.Key == second.Key) {
+			t.Errorf("the key of entry %d is vouched for: %t", key.Admitted.Entry, key.Vouched)
+		}
+	}
+}

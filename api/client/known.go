@@ -46,6 +46,7 @@ type seedFacts struct {
 type namedRound struct {
 	number       uint64 // 0 if none is known
 	isInstead    bool
+	isCarried    bool
 	isQuestioned bool // it may not be the operator's own
 }
 
@@ -116,7 +117,7 @@ func (k known) learn(s *api.Statement) {
 			k.tips.put(s.Channel, tip{s.Seq + 1, s.Hash})
 		}
 	case s.Kind == api.KindRound && found:
-		seed.round = namedRound{number: s.Round, isInstead: s.Instead}
+		seed.round = namedRound{number: s.Round, isInstead: s.Instead, isCarried: s.Carried}
 		k.seeds.put(s.Hash, seed)
 	case s.Kind == api.KindReveal && found && seed.rules.envelope.Kind == derive.Chain && s.Bets > seed.link.Position:
 		hash, _ := api.ParseHash(s.Seed) // the envelope has checked its shape
@@ -144,7 +145,9 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64) {
 	commit.Seq = seq
 	k.learn(&commit)
 	if named := seed.Round(); named != nil {
-		k.change(seed.Hash, func(facts *seedFacts) { facts.round = namedRound{named.Round, named.Instead, !named.CanAccuse()} })
+		k.change(seed.Hash, func(facts *seedFacts) {
+			facts.round = namedRound{named.Round, named.Instead, named.Carried, !named.Speaks()}
+		})
 	}
 	k.change(seed.Hash, func(facts *seedFacts) {
 		facts.undatedImport = nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
@@ -39,7 +40,8 @@ type Operator struct {
 	sender sync.WaitGroup
 	wake   chan struct{}
 
-	carriedAdditions sync.Map // of the extend statements that have followed a seed into this log
+	carriedAdditions  sync.Map // of the extend statements that have followed a seed into this log
+	hasCarriedVouches atomic.Bool
 
 	inquiries errgroup.Group // only the sender starts them
 

@@ -149,16 +149,19 @@ type pastEntry struct {
 	index  uint64
 }
 
-// pastOf takes the placed seed of the frozen logs.
-func pastOf(seed *trust.Seed) *pastSeed {
+// pastOf takes the placed seed of the frozen logs, and the id of the operator's key.
+func pastOf(seed *trust.Seed, own uint32) *pastSeed {
 	isChain := seed.Envelope.Kind == derive.Chain
 	past := &pastSeed{lines: map[string]pastEntry{}, isEnded: seed.Abandon != nil || (seed.Reveal != nil && !isChain)}
 	for _, l := range seed.Statements() {
 		part, index := seed.Locate(&l)
 		at := pastEntry{part.Checkpoint.Origin, index}
-		if l.Kind == api.KindCommit {
+		switch {
+		case l.Kind == api.KindCommit && l.Contested && l.KeyID != own:
+			continue // see demandOwnCommits
+		case l.Kind == api.KindCommit:
 			l.Seq = seed.Seq
-		} else if !l.IsOperatorsWord() && !isChain {
+		case !l.IsOperatorsWord() && !isChain:
 			continue // it may be said again
 		}
 		past.lines[l.String()] = at
@@ -179,7 +182,7 @@ func (past *pastSeed) answer(j *job, s *api.Statement, seed seedFacts) (*pastEnt
 	isChain := seed.rules.envelope.Kind == derive.Chain
 	switch isRevealed := s.Kind == api.KindReveal && past.reveal != nil; {
 	case s.Kind == api.KindCommit:
-		return nil, refusalOf(api.CodeHashTaken, "you committed this hash in an earlier log, with other fields: a seed is used once")
+		return nil, refusalOf(api.CodeHashTaken, "this hash is committed in an earlier log, with other fields or by a stranger's key: a seed is used once")
 	case isRevealed && isChain && j.chain != nil && s.Bets <= past.reveal.bets:
 		return &past.reveal.pastEntry, nil // it follows from that link
 	case isRevealed && !isChain && s.Seed == past.reveal.seed:

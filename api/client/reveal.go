@@ -54,6 +54,9 @@ func (r *request) mismatch(encoding derive.Encoding, mayBeChain bool) error {
 	if slip := derive.CommitmentSlip(derive.Envelope{Commit: encoding}, r.Hash, r.Seed); slip != "" {
 		return errors.Join(ErrMismatch, errors.New(slip))
 	}
+	if mayBeChain && r.Bets == 0 {
+		return errors.Join(ErrMismatch, errors.New("a chain has no link for 0 bets: if no game was played, abandon it as unused"))
+	}
 	if mayBeChain {
 		return errors.Join(ErrMismatch, errors.New("if it is a chain's link, check its position, which is given as the count of bets"))
 	}

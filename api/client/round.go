@@ -7,13 +7,11 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 )
 
 // DefaultMargin is the time that a round leaves the log to take its naming, and witnesses to cosign that.
 const DefaultMargin = 30 * time.Second
-
-// namedReach is how far back on a channel an operator looks for the last seed with a round.
-const namedReach = 8
 
 // Naming asks for a round of the rules' beacon to be the salt of a committed seed.
 type Naming struct {
@@ -87,7 +85,7 @@ func (p *planner) planRound(j *job, seed seedFacts) (plan, error) {
 		return plan{}, errAsk
 	}
 	naming := api.Round(j.Hash, seed.round.number)
-	naming.Instead = seed.round.isInstead
+	naming.Instead, naming.Carried = seed.round.isInstead, seed.round.isCarried
 	switch {
 	case naming.Round == 0:
 		naming.Round, err = p.newRound(j, seed, source)
@@ -112,44 +110,51 @@ func (p *planner) newRound(j *job, seed seedFacts, source Beacon) (uint64, error
 	if seed.hadTurn {
 		return 0, fmt.Errorf("%w: the seed is already started, revealed or left behind", ErrTooLate)
 	}
-	previous, err := p.previousRound(j, seed)
+	previous, err := p.previousDraw(j, seed)
 	if err != nil {
 		return 0, err
 	}
 	margin := cmp.Or(j.Margin, DefaultMargin)
 	safe := source.chain.After(time.Now().Add(margin))
-	round := cmp.Or(j.Round, max(safe, previous+1, source.chain.After(time.Unix(j.NotBefore, 0))))
+	round := cmp.Or(j.Round, max(safe, source.chain.After(previous), source.chain.After(time.Unix(j.NotBefore, 0))))
 	switch {
 	case !source.chain.Has(round):
 		return 0, badRequest(fmt.Sprintf("%s has no round %d", source, round))
 	case round < safe:
 		return 0, fmt.Errorf("%w: round %d is due at %s, and the log and its witnesses need %s: name round %d or later, or leave the round out",
 			ErrTooLate, round, source.Due(round).Format(time.RFC3339), margin, safe)
-	case round <= previous:
-		return 0, refusalOf(api.CodeOutOfOrder, fmt.Sprintf("rounds must rise along a channel, and an earlier seed has round %d", previous))
+	case !source.Due(round).After(previous):
+		return 0, refusalOf(api.CodeOutOfOrder, "rounds must rise along a channel, and that of an earlier seed is due at "+previous.Format(time.RFC3339))
 	}
 	return round, nil
 }
 
-// previousRound returns the round of the nearest earlier seed that has one under the same rules, or 0.
-func (p *planner) previousRound(j *job, seed seedFacts) (uint64, error) {
-	for steps := 1; steps <= namedReach && seed.seq > 0; steps++ {
+// previousDraw returns when the nearest earlier seed that has a round is drawn, or zero. Its rules do not
+// matter: a table plays in order, and a round that fell back under other rules would hide a later one.
+func (p *planner) previousDraw(j *job, seed seedFacts) (time.Time, error) {
+	rules := seed.rules.id
+	for steps := 1; steps <= ledger.MaxAhead && seed.seq > 0; steps++ {
 		before, found := p.seeds.get(seed.predecessor)
 		if before.round.number == 0 && j.attempt.askedBack < steps {
 			j.attempt.askedBack, p.questions.places[place{seed.channel, seed.seq - 1}] = steps, true
-			return 0, errAsk
+			return time.Time{}, errAsk
 		}
+		if !found {
+			break
+		}
+		source, noBeacon := before.rules.beacon()
+		takesRound := noBeacon == nil && (before.rules.parsed.NamesBeacon() || before.rules.id == rules)
 		switch {
-		case !found || before.rules.id != seed.rules.id:
-			return 0, nil
-		case before.round.number != 0:
-			return before.round.number, nil
-		case !before.hadTurn:
-			return 0, refusalOf(api.CodeOutOfOrder, fmt.Sprintf("seed %d of this channel has no round yet: name that first", before.seq))
+		case noBeacon == nil && before.round.number != 0:
+			return source.Due(before.round.number), nil
+		case takesRound && !before.hadTurn:
+			return time.Time{}, refusalOf(api.CodeOutOfOrder, fmt.Sprintf("seed %d of this channel has no round yet: name that first", before.seq))
+		case !takesRound && before.hadTurn: // it has retired all before it
+			return time.Time{}, nil
 		}
 		seed = before
 	}
-	return 0, nil
+	return time.Time{}, nil
 }
 
 // demandRound keeps back a salt that should be a signature until it has been held against the seed's round.

@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"bytes"
 	"net/http"
 	"testing"
 	"time"
@@ -194,6 +195,9 @@ func TestAQueueMovesWholeEvenIfInterrupted(t *testing.T) {
 	if again := c.named(moved.NameRound(ctx, client.Naming{Hash: s[1].hash})); again != near {
 		t.Errorf("the move changes round %d to %d", near, again)
 	}
+	if again := c.named(client.NewOperator(c.clientOf(logs[0]), c.key).NameRound(ctx, client.Naming{Hash: s[1].hash})); again != near {
+		t.Errorf("without the old log, round %d becomes %d", near, again)
+	}
 	if next := c.named(moved.NameRound(ctx, client.Naming{Hash: s[3].hash})); next != far+1 {
 		t.Errorf("round %d follows %d", next, far)
 	}
@@ -202,7 +206,7 @@ func TestAQueueMovesWholeEvenIfInterrupted(t *testing.T) {
 		at := first
 		for seed, err := range log.Channel(ctx, "casino", api.Channel("casino", "table"), 0) {
 			must(t, err)
-			hasRound := at == 2 || at == 3 || (at == 1 && first == 0) // one that is near would be late in the successor
+			hasRound := at >= 1 && at <= 3
 			if seed.Hash != s[at].hash || (at > 1 && seed.Phase != client.Next) || (seed.Round != nil) != hasRound || seed.Conflict != "" {
 				t.Errorf("seed %d is %s, with the round %v. %s", at, seed.Phase, seed.Round, seed.Conflict)
 			}
@@ -227,5 +231,48 @@ func TestAChainHasOneRound(t *testing.T) {
 	c.logged(o.Reveal(ctx, client.Opening{Hash: end, Seed: link.String(), Bets: 3}))
 	if starts := c.lookUp(seed{hash: end}).Starts; len(starts) != 1 || starts[0].Nonce != 1 {
 		t.Errorf("the games do not count from 1: %+v", starts)
+	}
+}
+
+func TestRoundsRiseAcrossRulesAndGaps(t *testing.T) {
+	c, ctx := newCasino(t), t.Context()
+	fresh := func() *client.Operator { o, _ := c.operator(); return o }
+	first := c.localRules("crash-beacon")
+	second, err := client.ParseRules(bytes.Replace(first.Document(), []byte(`"local-crash-beacon"`), []byte(`"second"`), 1))
+	must(t, err)
+	commit := func(rules *client.Rules) seed {
+		s := c.seeds(1)[0]
+		c.logged(fresh().Commit(ctx, client.Commitment{Hash: s.hash, Rules: rules, Tag: "table", Ahead: true}))
+		return s
+	}
+	last := c.named(fresh().NameRound(ctx, client.Naming{Hash: commit(first).hash, Margin: time.Hour}))
+	for _, rules := range []*client.Rules{second, first} {
+		for range 10 {
+			c.logged(fresh().Abandon(ctx, commit(rules).hash, api.Lost))
+		}
+		round := c.named(fresh().NameRound(ctx, client.Naming{Hash: commit(rules).hash}))
+		if round != last+1 {
+			t.Errorf("round %d follows %d", round, last)
+		}
+		last = round
+	}
+}
+
+func TestAnAffirmedRoundIsCarried(t *testing.T) {
+	c, ctx := newCasino(t), t.Context()
+	o, _ := c.operator()
+	s := c.queue(o, 1)[0]
+	round := c.named(o.NameRound(ctx, client.Naming{Hash: s.hash}))
+	c.log.Register(api.Revoke(c.key.Key, 0))
+	c.key = c.log.Admit("casino")
+	o, _ = c.operator()
+	must(t, o.Affirm(ctx, c.lookUp(s).Disputed()...))
+	logs := c.moveOn(c.log)
+	moved := client.NewOperator(c.clientOf(logs...), c.key)
+	c.named(moved.NameRound(ctx, client.Naming{Hash: s.hash}))
+	c.logged(moved.Start(ctx, client.Play{Hash: s.hash, Salt: signature(round)}))
+	c.log = logs[0]
+	if named := c.lookUp(s).Round; named == nil {
+		t.Error("the successor has no round")
 	}
 }

@@ -34,6 +34,7 @@ type Logged struct {
 	Position
 	Time     time.Time
 	KeyID    uint32 // of the key that signed it
+	WordOf   uint32 // that key, or else the one that has affirmed it
 	Disputed bool   // its key is disowned, or disputed from this entry or an earlier one, and no other key stands behind it
 	Revoked  bool   // its key was already revoked, so it is a good reveal
 
@@ -48,6 +49,10 @@ type Logged struct {
 // IsOperatorsWord reports whether the statement counts as its operator's. To accuse, it takes CanAccuse.
 func (l *Logged) IsOperatorsWord() bool { return !l.Disputed && !l.Revoked }
 
+// Speaks reports whether the statement says anything of its seed, so that a proof may rest on it. That of a key
+// which took over without a vouch does, as after a theft or a rotation under 1.0, though it cannot accuse.
+func (l *Logged) Speaks() bool { return !l.Disputed && !l.Contested }
+
 // CanAccuse reports whether the statement can be held against its operator.
 func (l *Logged) CanAccuse() bool { return l.IsOperatorsWord() && !l.Foreign }
 
@@ -55,7 +60,7 @@ func (l *Logged) CanAccuse() bool { return l.IsOperatorsWord() && !l.Foreign }
 func (op *operator) logged(entry *api.Entry, at Position, committer *Key) Logged {
 	key := op.key(entry.KeyID)
 	return Logged{
-		Statement: entry.Statements[at.Line], Position: at, Time: entry.Time, KeyID: entry.KeyID,
+		Statement: entry.Statements[at.Line], Position: at, Time: entry.Time, KeyID: entry.KeyID, WordOf: entry.KeyID,
 		Disputed: key.Disputes(at.Entry), Revoked: key.IsRevokedAt(at.Entry), Contested: key.Contested, Foreign: !key.MayAccuse(*committer),
 	}
 }
@@ -73,6 +78,7 @@ func (r *registry) History(seed Seed, entryAt func(index uint64) *api.Entry) *Hi
 			isWanted := l.Disputed || (l.Affirmed != nil && l.Foreign)
 			if isWanted && affirmedBy(&affirm.Statement) == at && op.key(affirm.KeyID).standsBehind(affirm.Entry) {
 				l.Disputed, l.Affirmed, l.Contested, l.Foreign = false, &affirm.Position, false, affirm.Foreign
+				l.WordOf = affirm.KeyID
 			}
 		}
 		l.Unrelated = l.Foreign && !op.key(l.KeyID).IsRelatedTo(*committer)
@@ -183,6 +189,13 @@ func (h *History) Served() (bets uint64, counted bool) {
 		}
 	}
 	return 0, false
+}
+
+// IsCalledOff reports whether a chain is abandoned as unused, by whichever key, and has no link. That is a chain's count of
+// 0 bets, as a link says that games were played. So does a start, unless it only gives the signature that a round owes.
+func (h *History) IsCalledOff() bool {
+	isUnused := h.Envelope.Kind == derive.Chain && h.Reveal == nil && h.Abandon != nil && h.Abandon.Reason == api.Unused
+	return isUnused && (len(h.Starts) == 0 || (len(h.Rounds) > 0 && h.LoggedFrom() == 0))
 }
 
 // Statements returns the seed's own statements in the log's order.

@@ -83,6 +83,14 @@ func (o Operator) Key(id uint32) (Key, bool) {
 	return Key{}, false
 }
 
+// Trusts reports whether the holder of a key can take another's commit for its own. The other must have the power to
+// accuse it already, or be one that it does not contest while it could, such as a lost key that it has replaced.
+func (o Operator) Trusts(ownID, otherID uint32) bool {
+	own, isAdmitted := o.Key(ownID)
+	other, isKnown := o.Key(otherID)
+	return isAdmitted && isKnown && (other.MayAccuse(own) || (own.IsLive() && !other.Contested))
+}
+
 // eachStatement visits the statements that the key's record holds.
 func (k *Key) eachStatement(visit func(Position)) {
 	visit(k.Admitted)

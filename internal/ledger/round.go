@@ -38,6 +38,8 @@ type Draw struct {
 	Round     uint64    // the first that any key has named, or 0
 	IsRenamed bool      // it has more than one round statement
 	Start     *Position // its first, if it has any
+
+	HasLink, IsAbandoned bool
 }
 
 // Draw is far cheaper than Seed for a seed in a queue, as it does not read the channel.
@@ -47,6 +49,7 @@ func (v *View) Draw(id SeedID) Draw {
 		return Draw{}
 	}
 	draw := Draw{Rules: v.rulesOf(&s), Round: s.firstRound(), IsRenamed: len(s.rounds) > 1}
+	draw.HasLink, draw.IsAbandoned = s.lastLink.exists(), s.abandon.exists()
 	if s.is(hasStart) {
 		draw.Start = new(s.start.position())
 	}
@@ -120,10 +123,10 @@ func (h *History) FalseSignatures(isSignature func(round uint64, salt string) bo
 }
 
 // IsDrawDiscarded reports whether, by the log's clock, the seed was abandoned when its round was due
-// or later, and no reveal has followed.
+// or later, and no reveal has followed. A chain that is called off has nothing to reveal.
 func (h *History) IsDrawDiscarded(due Schedule) bool {
 	named, abandon := h.undisputedRound(), h.Abandon
-	if named == nil || abandon == nil || abandon.Disputed || (h.Reveal != nil && abandon.Before(h.Reveal.Position)) {
+	if named == nil || abandon == nil || abandon.Disputed || h.IsCalledOff() || (h.Reveal != nil && abandon.Before(h.Reveal.Position)) {
 		return false
 	}
 	return !abandon.Time.Before(due(named.Round))

@@ -44,6 +44,14 @@ func (g game) forgery() api.Statement   { return g.salted(0, drand.Sign(g.round+
 func (g game) played() api.Statement    { return g.revealWith(1) }
 func (g game) unplayed() api.Statement  { return g.revealWith(0) }
 
+func (g game) unused() api.Statement { return api.Abandon(g.hash, api.Unused) }
+
+func (g game) carried() api.Statement {
+	naming := g.naming()
+	naming.Carried = true
+	return naming
+}
+
 func (g game) instead() api.Statement {
 	other := api.Round(g.hash, g.round+1)
 	other.Instead = true
@@ -76,7 +84,7 @@ func (c *table) queue(seconds int) game {
 }
 
 func (c *table) queueChain(seconds int) game {
-	g := game{newChain(1)[0], drand.After(c.log.now.Add(time.Duration(seconds) * time.Second))}
+	g := game{newSeed(), drand.After(c.log.now.Add(time.Duration(seconds) * time.Second))}
 	c.send(c.place(g, crashChain), g.naming())
 	return g
 }
@@ -98,9 +106,14 @@ func TestFindingsAboutDraws(t *testing.T) {
 		play func(*table)
 		want string
 	}{
-		"a round that is due":       {func(c *table) { g := c.queue(0); c.send(g.signature(), g.played()) }, "round-late"},
-		"no round":                  {func(c *table) { g := c.unnamed(30); c.after(g.signature(), g.played()) }, "round-late"},
-		"a chain's old round":       {func(c *table) { c.send(c.queueChain(-30).signature()) }, "round-late"},
+		"a round that is due":              {func(c *table) { g := c.queue(0); c.send(g.signature(), g.played()) }, "round-late"},
+		"no round":                         {func(c *table) { g := c.unnamed(30); c.after(g.signature(), g.played()) }, "round-late"},
+		"a chain's old round":              {func(c *table) { g := c.queueChain(-30); c.send(g.signature(), g.played()) }, "round-late"},
+		"a round carried after its commit": {func(c *table) { g := c.unnamed(-30); c.send(g.carried(), g.signature(), g.played()) }, "round-late"},
+		"a chain that is played, and then abandoned": {func(c *table) {
+			g := c.queueChain(-30)
+			c.send(g.signature(), g.played(), g.unused())
+		}, "round-late"},
 		"a second round":            {func(c *table) { g := c.queue(30); c.after(g.instead(), g.forgery(), g.played()) }, "round-changed"},
 		"another round's signature": {func(c *table) { g := c.queue(30); c.after(g.forgery(), g.played()) }, "false-signature"},
 		"a salt that is none":       {func(c *table) { g := c.queue(30); c.after(g.played(), g.salted(0, "x")) }, "false-signature"},
@@ -131,12 +144,22 @@ func TestFindingsAboutDraws(t *testing.T) {
 			c.after(a.unplayed(), b.signature(), b.played())
 		}, "round-out-of-order"},
 
-		"a game":                        {func(c *table) { g := c.queue(1); c.after(g.signature(), g.played()) }, ""},
-		"a chain":                       {func(c *table) { c.after(c.queueChain(30).signature()) }, ""},
-		"a signature after the reveal":  {func(c *table) { g := c.queue(30); c.after(g.played()); c.after(g.signature()) }, ""},
-		"a late naming that is dropped": {func(c *table) { c.after(c.queue(-1).unplayed()) }, ""},
-		"a round far ahead":             {func(c *table) { c.queue(90 * 60) }, ""},
-		"an abandon in time":            {func(c *table) { c.send(api.Abandon(c.queue(30).hash, api.Lost)) }, "unrevealed"},
+		"a game":                          {func(c *table) { g := c.queue(1); c.after(g.signature(), g.played()) }, ""},
+		"a chain":                         {func(c *table) { c.after(c.queueChain(30).signature()) }, ""},
+		"a signature after the reveal":    {func(c *table) { g := c.queue(30); c.after(g.played()); c.after(g.signature()) }, ""},
+		"a late naming that is dropped":   {func(c *table) { c.after(c.queue(-1).unplayed()) }, ""},
+		"a round far ahead":               {func(c *table) { c.queue(90 * 60) }, ""},
+		"an abandon in time":              {func(c *table) { c.send(api.Abandon(c.queue(30).hash, api.Lost)) }, "unrevealed"},
+		"a late chain that is called off": {func(c *table) { c.after(c.queueChain(-30).unused()) }, ""},
+		"the same after its signature":    {func(c *table) { g := c.queueChain(-30); c.after(g.signature(), g.unused()) }, ""},
+		"a spare chain":                   {func(c *table) { g := game{seed: newSeed()}; c.send(c.place(g, crashChain), g.unused()) }, ""},
+		"a new chain with a nearer round": {func(c *table) { c.send(c.queueChain(5000).unused()); c.after(c.queueChain(30).signature()) }, ""},
+		"an imported game":                {func(c *table) { g, commit := c.draft(-30); c.send(commit, g.signature()); c.after(g.played()) }, ""},
+		"a carried game": {func(c *table) {
+			g, commit := c.draft(-30)
+			c.send(commit, g.carried())
+			c.after(g.signature(), g.played())
+		}, ""},
 		"an imported chain": {func(c *table) {
 			start := c.queueChain(-9000).signature()
 			start.Imported = true
@@ -227,6 +250,32 @@ func TestADrawThatIsVoidedGivesANotice(t *testing.T) {
 	c.after(c.queue(40).unplayed(), c.queue(50).unplayed())
 	w.expect()
 	equal(t, "that there is one notice", slices.Equal(w.noticeKinds(), []evidence.Kind{monitor.DrawVoided}), true)
+}
+
+func TestAChainIsCalledOffUntilItHasALink(t *testing.T) {
+	log := newFakeLog(t).indexed()
+	c, w := newTable(log), log.watch()
+	g := c.queueChain(-2)
+	c.send(g.signature())
+	equal(t, "the wrongdoing before a link", w.report(w.evidence(w.expect("round-late")[0])).Wrongdoing, false)
+	c.send(g.unused())
+	w.expect("closed round-late")
+	equal(t, "that there is one notice", slices.Equal(w.noticeKinds(), []evidence.Kind{monitor.DrawVoided}), true)
+	log.wait(2 * time.Hour)
+	w.expect()
+	w.restart()
+	c.send(g.played())
+	w.demandProof(w.expect("round-late")[0])
+}
+
+func TestASeedThatComesDrawnGivesANotice(t *testing.T) {
+	log := newFakeLog(t)
+	c, w := newTable(log), log.watch()
+	w.expect()
+	g, commit := c.draft(-30)
+	c.send(commit, g.carried())
+	w.expect()
+	equal(t, "that there is one notice", slices.Equal(w.noticeKinds(), []evidence.Kind{monitor.DrawImported}), true)
 }
 
 func TestAThiefsDrawsAreDisputed(t *testing.T) {

@@ -58,6 +58,7 @@ const (
 	GamesAdded    evidence.Kind = "games-added"
 	HashShared    evidence.Kind = "hash-shared"
 	DrawVoided    evidence.Kind = "draw-voided"
+	DrawImported  evidence.Kind = "draw-imported"
 	GamesVoided   evidence.Kind = "games-voided"
 	KeyAdmitted   evidence.Kind = "key-admitted"
 	KeyRevoked    evidence.Kind = "key-revoked"

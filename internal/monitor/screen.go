@@ -76,21 +76,27 @@ func (r *replayer) screenDraw(note *api.Note, line int, outcome *ledger.Outcome,
 	}
 	if outcome.Round == 0 {
 		if c.NeedsRound {
-			c.suspect(roundLate, 0)
+			c.lacksTimelyRound(note.Signer, s)
 		}
 		return false
 	}
 	switch s.Kind {
 	case api.KindRound:
-		c.named(s.Round, outcome, taken)
+		c.named(note.Signer, s, outcome, taken)
 	case api.KindStart:
 		c.started(s.Salt, outcome)
 	case api.KindReveal:
-		if c.Rules.Envelope.Kind == derive.Chain || outcome.Mismatch {
+		if outcome.IsChain && outcome.Opened && c.IsAbandoned { // it may have been called off until now
+			c.suspect(roundLate, 0)
+		}
+		if outcome.IsChain || outcome.Mismatch {
 			return true
 		}
 		c.revealed(note.Signer, s, taken)
 	case api.KindAbandon:
+		if outcome.IsChain && !c.HasLink && s.Reason == api.Unused {
+			c.calledOff(note.Signer, s.Hash)
+		}
 		if c.IsRenamed || r.cursor.LastTime >= c.due() {
 			c.suspect(drawDiscarded, 0)
 		}
@@ -105,13 +111,24 @@ func (r *replayer) screenDraw(note *api.Note, line int, outcome *ledger.Outcome,
 	return true
 }
 
-func (c screening) named(round uint64, outcome *ledger.Outcome, taken int64) {
-	due := c.Chain.Due(round).UnixMilli()
+// lacksTimelyRound takes a round that is due already, or a salt that has none. If it came with its seed from
+// elsewhere that is no finding, but a cheat could claim the same.
+func (c screening) lacksTimelyRound(operator string, s *api.Statement) {
+	c.suspect(roundLate, 0)
+	if (s.Carried || s.Salt != "") && c.seed.Commit().Entry == uint64(c.at.Entry) {
+		c.notifyDaily(DrawImported, operator, c.line, s.Hash, "",
+			"%s committed %s in entry %d, when it was drawn already. An import or a move from another log would explain it. "+
+				"This log alone proves no bet on it. Others that day get no notice.", operator, s.Hash.Short(), c.at.Entry)
+	}
+}
+
+func (c screening) named(operator string, naming *api.Statement, outcome *ledger.Outcome, taken int64) {
+	due := c.Chain.Due(naming.Round).UnixMilli()
 	if outcome.Renamed {
 		c.suspect(roundChanged, 0)
 	}
 	if c.cursor.LastTime >= due {
-		c.suspect(roundLate, 0)
+		c.lacksTimelyRound(operator, naming)
 	}
 	if c.Start != nil && c.Start.Before(outcome.First) {
 		c.suspect(falseSignature, 0)
@@ -147,21 +164,24 @@ func (c screening) started(salt string, outcome *ledger.Outcome) {
 func (c screening) revealed(operator string, reveal *api.Statement, taken int64) {
 	wasSalted := c.salted[c.seed]
 	delete(c.salted, c.seed)
-	if reveal.Bets != 0 {
-		if !wasSalted {
-			c.suspect(signatureMissing, max(taken, c.due()))
-		}
-		return
+	if reveal.Bets == 0 {
+		c.calledOff(operator, reveal.Hash)
+	} else if !wasSalted {
+		c.suspect(signatureMissing, max(taken, c.due()))
 	}
+}
+
+// calledOff takes the operator's word that a seed served no bets.
+func (c screening) calledOff(operator string, hash api.Hash) {
 	if c.quotas[quota{kinds[roundOutOfOrder], operator, false}]+c.quotas[quota{kinds[roundOutOfOrder], operator, true}] > 0 {
 		c.suspectOf(operator, news, c.line, 0, 0) // it may answer the finding of a later seed
 	}
 	// A table that was down does the same as one that dislikes a result, so this is no finding.
 	if seen := min(c.cursor.LastTime, c.latest); seen >= c.due() {
-		c.notifyDaily(DrawVoided, operator, c.line, reveal.Hash, "",
-			"%s revealed %s with no bets in entry %d, %s after its round was due. An outage would explain it, and so would a result "+
+		c.notifyDaily(DrawVoided, operator, c.line, hash, "",
+			"%s gave up %s with no bets in entry %d, %s after its round was due. An outage would explain it, and so would a result "+
 				"that the operator disliked: whoever had bet on it should check that bet. Others that day get no notice.",
-			operator, reveal.Hash.Short(), c.at.Entry, time.Duration(seen-c.due())*time.Millisecond)
+			operator, hash.Short(), c.at.Entry, time.Duration(seen-c.due())*time.Millisecond)
 	}
 }
 

@@ -73,7 +73,7 @@ func (c *Case) takenUpAt() uint64 {
 // highestStart returns the highest nonce at which the casino signed for a client seed, or 0.
 func (c *Case) highestStart() (nonce uint64) {
 	for i := range c.seed.Starts {
-		if start := &c.seed.Starts[i]; start.Salt == "" && speaks(start) && !IsStrangers(start) {
+		if start := &c.seed.Starts[i]; start.Salt == "" && start.Speaks() && !IsStrangers(start) {
 			nonce = max(nonce, start.Nonce)
 		}
 	}
@@ -94,7 +94,7 @@ func (c *Case) voidClaims() (void []ledger.Logged) {
 		}
 	}
 	for _, start := range c.seed.Starts {
-		if start.Salt == "" && !speaks(&start) && !IsStrangers(&start) {
+		if start.Salt == "" && !start.Speaks() && !IsStrangers(&start) {
 			void = append(void, start)
 		}
 	}

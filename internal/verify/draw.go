@@ -153,7 +153,7 @@ func (c *Case) checkNaming(checks *Checks) bool {
 		other := seed.Rounds[slices.IndexFunc(seed.Rounds, func(l ledger.Logged) bool { return l.Round != d.named.Round })]
 		checks.Doubtf(CheckBeacon, "Both round %d and round %d (%s) were named for this seed, so the casino may have had a choice of results.",
 			d.named.Round, other.Round, seed.Cite(&other)).Next = askWhy
-	case IsQuestioned(d.named):
+	case !d.named.Speaks():
 		checks.Doubtf(CheckBeacon, "The round was named with a key that is disputed or not vouched for.")
 	case seed.IsRoundLate(d.chain.Due):
 		checks.Doubtf(CheckBeacon, "Round %d was due on %s, and the log took its naming only on %s, so the casino may have known the result.",

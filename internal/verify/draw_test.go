@@ -156,6 +156,19 @@ func (tb *crashTable) pinned(g *crashGame) verify.Claim {
 	return tb.play(g)
 }
 
+// replaceKey disputes the table's only key, and affirms some seeds with one that nobody vouches for.
+func (tb *crashTable) replaceKey(hashes ...api.Hash) {
+	tb.log.Register(api.Revoke(tb.Key, 0))
+	tb.Operator = tb.log.Admit(tb.Name())
+	for _, hash := range hashes {
+		seeds, err := tb.log.Remote.Unwitnessed().Seeds(tb.t.Context(), tb.Name(), hash)
+		logtest.Must(tb.t, err)
+		for _, l := range seeds[0].Disputed() {
+			tb.Send(api.Affirm(hash, l.Entry, l.Line))
+		}
+	}
+}
+
 // voided returns a bet on a pinned game that the table then reveals as unplayed.
 func (tb *crashTable) voided() verify.Claim {
 	g := tb.queue(60)[0]
@@ -303,6 +316,19 @@ func TestADrawWithoutWitnesses(t *testing.T) {
 			g := tb.queue(60)[0]
 			claim := tb.playSalted(g, localBeacon.Sign(g.round+1).String())
 			tb.log.Register(api.Revoke(tb.Key, 0))
+			return claim
+		}},
+		{"a game that a new key affirms", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
+			claim := tb.pinned(tb.queue(60)[0])
+			tb.replaceKey(claim.Hash)
+			return claim
+		}},
+		{"two seeds for one draw that a new key affirms", verify.GradeUnproven, "", func(tb *crashTable) verify.Claim {
+			games := tb.queue(60, 60)
+			tb.play(games[0])
+			claim := tb.play(games[1])
+			claim.PlayedAt = tb.at(30)
+			tb.replaceKey(games[0].hash, games[1].hash)
 			return claim
 		}},
 		{"a signature in capitals", verify.GradeUnproven, "one spelling", func(tb *crashTable) verify.Claim {

@@ -31,7 +31,7 @@ func (c *Case) findPinned() {
 	}
 	for _, start := range c.seed.Starts {
 		for clientSeed := range c.mayBePinned {
-			if speaks(&start) && start.Client == api.ClientDigest(c.tag, c.seed.Hash, clientSeed) {
+			if start.Speaks() && start.Client == api.ClientDigest(c.tag, c.seed.Hash, clientSeed) {
 				c.settlePinned(&clientSeed)
 				return
 			}

@@ -23,7 +23,7 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	case salt == nil && run.Game != nil:
 		checks.Doubtf(CheckSalt, "The log shows no salt for this game, so the casino may have picked it last, and with it the result.")
 	case salt == nil:
-	case !speaks(salt):
+	case !salt.Speaks():
 		checks.Doubtf(CheckSalt, "The salt was logged with a key that is disputed or not vouched for.")
 	case run.Salt != "" && !c.isLoggedSalt(run.Salt):
 		checks.contradictf(c.onSalt(), CheckSalt, YourRecord,
@@ -58,7 +58,7 @@ func (c *Case) isLoggedSalt(shown string) bool {
 }
 
 func (c *Case) changedSalts() []ledger.Logged {
-	return slices.DeleteFunc(c.seed.ChangedSalts(), func(start ledger.Logged) bool { return !speaks(&start) })
+	return slices.DeleteFunc(c.seed.ChangedSalts(), func(start ledger.Logged) bool { return !start.Speaks() })
 }
 
 // saltPutAside returns the first salt of the operator's own keys if that is not the one that counts. A claim

@@ -53,10 +53,6 @@ func MakesGood(good, wrong *ledger.Logged, envelope derive.Envelope) bool {
 	return good != nil && (envelope.Kind != derive.Chain || wrong.Bets <= good.Bets)
 }
 
-// speaks reports whether a start says anything of the seed's inputs. That of a key which took over
-// without a vouch does, as after a rotation under 1.0.
-func speaks(start *ledger.Logged) bool { return !start.Disputed && !start.Contested }
-
 // reservation is why a contradiction may not be the casino's doing. The zero value is none.
 type reservation struct {
 	questioned bool   // it rests on such a statement

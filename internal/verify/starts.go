@@ -44,7 +44,7 @@ func (c *Case) isTimely(start *ledger.Logged) bool {
 func (c *Case) startsAt(nonce uint64) (timely, latest *ledger.Logged) {
 	for i := range c.seed.Starts {
 		start := &c.seed.Starts[i]
-		if start.Salt != "" || !speaks(start) || start.Nonce > nonce {
+		if start.Salt != "" || !start.Speaks() || start.Nonce > nonce {
 			continue
 		}
 		if latest == nil || start.Nonce >= latest.Nonce {
@@ -75,7 +75,7 @@ func (c *Case) signedFor(clientSeed string, nonce uint64) (confirming, contrary 
 	// client seed and is then cheated by its use, so it stands wherever it is among them.
 	if latest != nil && c.isPinnedClient(&clientSeed) {
 		for i := range c.seed.Starts {
-			if start := &c.seed.Starts[i]; start.Nonce == latest.Nonce && start.Client == digest && speaks(start) {
+			if start := &c.seed.Starts[i]; start.Nonce == latest.Nonce && start.Client == digest && start.Speaks() {
 				return start, nil
 			}
 		}
@@ -134,7 +134,7 @@ func (c *Case) isPinnedStart(start *ledger.Logged) bool {
 func (c *Case) lowestStart(passes func(*ledger.Logged) bool) (lowest *ledger.Logged) {
 	for i := range c.seed.Starts {
 		start := &c.seed.Starts[i]
-		if speaks(start) && (lowest == nil || start.Nonce < lowest.Nonce) && passes(start) {
+		if start.Speaks() && (lowest == nil || start.Nonce < lowest.Nonce) && passes(start) {
 			lowest = start
 		}
 	}

@@ -61,17 +61,19 @@ func (j *Judge) turnOf(seed *trust.Seed) turn {
 		return t
 	}
 	t.named, t.end = seed.Rounds[0].Time.Unix(), d.end()
-	if !IsQuestioned(d.named) {
+	if d.named.Speaks() {
 		t.round = d.named.Round
 	}
 	return t
 }
 
 func (d *draw) end() drawEnd {
+	isSilent := func(l *ledger.Logged) bool { return !l.Speaks() }
 	switch seed := d.seed; {
-	case Unquestioned(seed.History).IsDrawDiscarded(d.chain.Due) && (seed.Envelope.Kind != derive.Chain || seed.Reveal == nil):
+	case disputing(seed.History, isSilent).IsDrawDiscarded(d.chain.Due) && (seed.Envelope.Kind != derive.Chain || seed.Reveal == nil):
 		return drawDiscarded
-	case seed.Phase == ledger.Retired, seed.Skipped && seed.Reveal != nil && !seed.Reveal.Time.Before(d.due):
+	case seed.Phase == ledger.Retired, seed.Skipped && seed.Reveal != nil && !seed.Reveal.Time.Before(d.due),
+		seed.IsCalledOff() && !seed.Abandon.Time.Before(d.due):
 		return drawLeft
 	case seed.Skipped, seed.Abandon != nil && seed.Reveal == nil, seed.IsRoundLate(d.chain.Due):
 		return drawNone

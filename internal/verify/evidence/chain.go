@@ -25,8 +25,9 @@ const ChainReach = 8
 
 // The reasons for which a chain has ceased to owe games.
 const (
-	GamesRevealed UnfoundedError = "the chain is revealed as far as the log shows it to be played"
-	GamesUnused   UnfoundedError = "the operator has signed that the rest of the chain was never played"
+	GamesRevealed  UnfoundedError = "the chain is revealed as far as the log shows it to be played"
+	GamesUnused    UnfoundedError = "the operator has signed that the rest of the chain was never played"
+	ChainCalledOff UnfoundedError = "the operator has signed that no game of the chain was played"
 )
 
 // Gap is the games that a chain owes.

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -56,8 +57,11 @@ func (d Draw) isNamed() bool { return d.Round() != nil && !d.Round().Disputed }
 
 func (d Draw) isSalted() bool { return d.Salt() != nil && !d.Salt().Disputed }
 
-// servedNone takes a count of 0 even from a key that is now void, so that a dispute turns no honest call-off into a fault.
+// servedNone takes the word even of a key that is now void, so that a dispute turns no honest call-off into a fault.
 func servedNone(seed *ledger.History) bool {
+	if seed.Envelope.Kind == derive.Chain {
+		return seed.IsCalledOff()
+	}
 	if bets, counted := seed.Served(); counted {
 		return bets == 0
 	}
@@ -72,10 +76,19 @@ func (d Draw) isImported() bool {
 // isLate reports whether the round was named too late, or never. A slow log can make an honest naming
 // late, and the operator then gives the seed up unplayed.
 func (d Draw) isLate() bool {
-	if servedNone(d.History) || d.isImported() {
+	if servedNone(d.History) || d.isImported() || d.cameDrawn() {
 		return false
 	}
 	return d.IsRoundLate(d.Chain.Due) || (d.needsRound && len(d.Rounds) == 0 && d.isSalted())
+}
+
+// cameDrawn reports whether the seed came to the log with a round from an earlier one, or was imported with its salt.
+// This log then does not show when the round was named.
+func (d Draw) cameDrawn() bool {
+	if named := d.FirstNaming(); named != nil {
+		return named.Carried && named.Entry == d.Commit.Entry
+	}
+	return d.Salt() != nil && d.Salt().Entry == d.Commit.Entry
 }
 
 // isDiscarded leaves out a seed that is abandoned before its round is named, and a chain that has revealed
@@ -100,13 +113,14 @@ func (d Draw) lacksSignature() bool {
 	return d.Reveal.Bets != api.Uncounted || !d.Reveal.Time.Before(d.Due()) // or it was called off without a count
 }
 
-// WasCalledOffBefore reports whether a seed was revealed unplayed before a later one's round could be
+// WasCalledOffBefore reports whether a seed was given up unplayed before a later one's round could be
 // known, so that the operator had no choice between them.
 func WasCalledOffBefore(earlier *ledger.History, later Draw) bool {
 	if !servedNone(earlier) || later.Round() == nil {
 		return false
 	}
-	return earlier.Reveal.Before(later.FirstNaming().Position) || earlier.Reveal.Time.Before(later.Due())
+	callOff := cmp.Or(earlier.Reveal, earlier.Abandon)
+	return callOff.Before(later.FirstNaming().Position) || callOff.Time.Before(later.Due())
 }
 
 // Dated returns the statement whose time in the log a finding of this kind rests on, or nil. The
@@ -175,7 +189,7 @@ func (k Kind) isDrawAnsweredBy(here, there *ledger.History) bool {
 		isNamedThere := d.isNamed() && (own == nil || (own.Round == d.Round().Round && !d.IsRoundLate(d.Chain.Due)))
 		return isNamedThere || (here.Reveal == nil && servedNone(d.History)) || (here.Salt() == nil && d.isImported())
 	case SignatureMissing:
-		return d.isSalted()
+		return d.isSalted() || d.IsCalledOff()
 	case DrawDiscarded:
 		wasAbandonedInTime := d.isNamed() && d.Abandon != nil && d.Abandon.Time.Before(d.Due())
 		return d.Reveal != nil || wasAbandonedInTime

@@ -23,6 +23,9 @@ func (c Claim) IsAnsweredBy(here, there *ledger.History) bool {
 	}
 	switch c.Kind {
 	case Unrevealed, Reused:
+		if c.Kind == Unrevealed && here.Reveal == nil && there.IsCalledOff() {
+			return true
+		}
 		return there.Reveal != nil && (here.Reveal == nil || (here.Envelope.Kind == derive.Chain && there.Reveal.Bets > here.Reveal.Bets))
 	case Withheld:
 		return endsUnused(there) || (there.Reveal != nil && there.Reveal.Bets > here.Reveal.Bets)

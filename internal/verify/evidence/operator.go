@@ -94,6 +94,9 @@ func (e *examination) unrevealed() (string, error) {
 	if seed.Reveal != nil && (seed.Abandon == nil || seed.Abandon.Before(seed.Reveal.Position)) {
 		return "", fmt.Errorf("entry %d of the evidence reveals the seed", seed.Reveal.Entry)
 	}
+	if seed.IsCalledOff() && seed.Abandon.Speaks() {
+		return "", ChainCalledOff
+	}
 	why, err := e.whyDue(seed)
 	if err != nil {
 		return "", err

@@ -71,11 +71,11 @@ func (e *examination) roundLate() (string, error) {
 	e.signed()
 	e.absent("the round was not named earlier, and the seed was not given up unplayed")
 	e.absentElsewhere("an earlier naming", true)
-	// A pair's signature alone is no sign of play: its count of bets is yet to come.
+	// A signature alone is no sign of play: a pair's count of bets, or a chain's link, is yet to come.
 	bets, _ := d.Served()
-	isPlayed := bets > 0 || (d.isSalted() && (d.Envelope.Kind == derive.Chain || (d.Reveal != nil && d.Reveal.IsOperatorsWord())))
+	isPlayed := bets > 0 || (d.isSalted() && d.Reveal != nil && (d.Envelope.Kind == derive.Chain || d.Reveal.IsOperatorsWord()))
 	if e.isBlameless = !isPlayed; e.isBlameless {
-		return shown + " A slow log would explain it, if the seed is now revealed with no bets.", nil
+		return shown + " A slow log would explain it, if the seed is now given up unplayed.", nil
 	}
 	if d.FirstNaming() == nil {
 		return shown + " The seed was played, and its operator could know the result when it chose the round.", nil

@@ -33,6 +33,21 @@ func (l *Log) Operator(ctx context.Context, name string) (operator ledger.Operat
 	return operator, cmp.Or(err, absent)
 }
 
+// ProvenOperator is Operator for a caller that acts on there being no revocation. It fails unless the log's index proves that.
+func (l *Log) ProvenOperator(ctx context.Context, name string) (operator ledger.Operator, _ error) {
+	var complete trust.Completeness
+	err := l.Thorough().inquire(ctx, "v1/operators/"+name, url.Values{}, func(q *inquiry, x *trust.Excerpt) (err error) {
+		operator, err = x.Operator(name)
+		complete = x.Completeness()
+		q.weigh(&complete, true)
+		return err
+	})
+	if err == nil && !complete.IsProven() {
+		err = trust.ErrBadAnswer.Errorf("the log does not prove that it shows all about the keys of %s", name)
+	}
+	return operator, err
+}
+
 // Operators returns every name and its keys, the registrar first.
 func (l *Log) Operators(ctx context.Context) (all []ledger.Operator, err error) {
 	for from := uint64(0); ; {

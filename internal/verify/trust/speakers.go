@@ -36,11 +36,7 @@ func speakersOf(parts []*Seed) speakers {
 
 // signerOf returns the key behind a statement of one log's seed: the one that affirmed it, if any did.
 func (s *Seed) signerOf(l *ledger.Logged) ledger.Key {
-	id := l.KeyID
-	if at := slices.IndexFunc(s.Affirms, func(a ledger.Logged) bool { return l.Affirmed != nil && a.Position == *l.Affirmed }); at >= 0 {
-		id = s.Affirms[at].KeyID
-	}
-	key, _ := ledger.Operator{Keys: s.keys}.Key(id)
+	key, _ := ledger.Operator{Keys: s.keys}.Key(l.WordOf)
 	return key
 }
 
