@@ -16,6 +16,7 @@ import (
 func (a *Audit) group() {
 	a.findHouses()
 	a.findOwnHashes()
+	a.findShownLinks()
 	var unlogged []uint32 // the bets on chains, without a log
 	for index := range a.bets.count {
 		b := a.bets.at(index)
@@ -62,18 +63,54 @@ func (a *Audit) findOwnHashes() {
 		}
 	}
 	// A log may just as well have a seed for each game. Then no hash follows from another.
-	areLinks := a.lookUp == nil || a.givenHash != api.Hash{}
-	for hash := range numbers {
-		for _, encoding := range []derive.Encoding{derive.Text, derive.Bytes} {
-			if !areLinks {
-				_, areLinks = numbers[encoding.Walk(hash, 1)]
-			}
-		}
-	}
+	areLinks := a.lookUp == nil || a.givenHash != api.Hash{} || holdsLinks(numbers)
 	for i := range a.plays.values {
 		p := &a.plays.values[i]
 		p.hashIsLoose = areLinks && isLoose(p) && !shared[p.hash]
 	}
+}
+
+// findShownLinks decides, for each game of each file, whether the seeds in its records are links of a chain.
+// Without a log the rules tell.
+func (a *Audit) findShownLinks() {
+	type table struct {
+		source uint32
+		game   string
+	}
+	tables := map[table]map[api.Hash]bool{}
+	for i := range a.plays.values {
+		p := &a.plays.values[i]
+		if a.lookUp == nil || p.hash != (api.Hash{}) || p.client != "" {
+			continue
+		}
+		if seed, err := api.ParseHash(p.shown); err == nil {
+			key := table{p.source, p.game}
+			if tables[key] == nil {
+				tables[key] = map[api.Hash]bool{}
+			}
+			tables[key][seed] = true
+		}
+	}
+	areLinks := map[table]bool{}
+	for key, seeds := range tables {
+		areLinks[key] = holdsLinks(seeds)
+	}
+	for i := range a.plays.values {
+		p := &a.plays.values[i]
+		p.showsLink = areLinks[table{p.source, p.game}] && p.client == "" && p.shown != ""
+	}
+}
+
+// holdsLinks reports whether one of some hashes follows from another.
+func holdsLinks[V any](hashes map[api.Hash]V) bool {
+	for hash := range hashes {
+		for _, encoding := range []derive.Encoding{derive.Text, derive.Bytes} {
+			if _, follows := hashes[encoding.Walk(hash, 1)]; follows {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // place finds a play's seed, given its first bet. Without a log, one on a chain is left for groupChains.
@@ -89,7 +126,7 @@ func (a *Audit) place(p *play, b *bet) {
 		rules = a.options.Rules
 		isChain := rules != nil && rules.Envelope().Kind == derive.Chain
 		isNumbered := (b.is(hasNonce) || (p.isNumbered && p.shown == "")) && records.IsChainGame(game)
-		p.isOnChain = p.hashIsLoose || (p.hash == api.Hash{} && (isNumbered || (isChain && p.shown != "")))
+		p.isOnChain = p.hashIsLoose || (p.hash == api.Hash{} && (isNumbered || p.showsLink || (isChain && p.shown != "")))
 	}
 	if p.isOnChain && p.hashIsLoose {
 		p.shown, p.hash = p.hash.String(), a.givenHash

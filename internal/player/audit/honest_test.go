@@ -184,3 +184,13 @@ func TestAServerSeedCountsInTheSpellingThatOpensItsHash(t *testing.T) {
 		expectGrade(t, c.audit(beside+rolledAsShown.rows("me", 0)), verify.GradeFailed, "")
 	}
 }
+
+func TestGameHashesThatFollowFromEachOtherAreAChain(t *testing.T) {
+	t.Parallel()
+	c := newCrashChain(t)
+	file := "game number,game hash,crash point\n"
+	for number := 110; number < 115; number++ {
+		file += fmt.Sprintf("%d,%v,%.2fx\n", number, c.links[number-100], c.point(number))
+	}
+	expectGrade(t, c.audit(file), verify.GradeMatches, "5 of 5")
+}

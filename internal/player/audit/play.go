@@ -44,6 +44,7 @@ type play struct {
 	house     *house
 	seed      *seed
 	isPlaced  bool
+	showsLink bool // its seed is a chain's, as others beside it follow from each other
 	isOnChain bool
 }
 
