@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 const (
@@ -26,6 +27,7 @@ type Game struct {
 	display display
 	added   bool
 	pay     *PayTable // nil if the document has none
+	spread  func() (low, high string)
 }
 
 // Param is a setting of a game that comes with each bet, such as the number of mines. No
@@ -62,6 +64,7 @@ func compileGame(rules *Rules, name string, data []byte, shared *streamDocument)
 		return nil, err
 	}
 	g := &Game{rules: rules, name: name}
+	g.spread = sync.OnceValues(g.sampleSpread)
 	g.params, err = compileParams(doc.Params)
 	if err != nil {
 		return nil, err

@@ -16,10 +16,11 @@ const negligible = 1e-12
 type model struct {
 	game    *Game
 	inputs  Inputs
-	roller  *Roller // holds the parameters
-	pinned  *Game   // the game's parameters, each with its one value
-	example Outcome // shows the size of the board and of the rows
-	number  node    // the outcome, or the sum of a list
+	roller  *Roller    // holds the parameters
+	pinned  *Game      // the game's parameters, each with its one value
+	example Outcome    // shows the size of the board and of the rows
+	number  node       // the outcome, or the sum of a list
+	listed  []weighted // its values, once they have been worked out
 	tallies map[block]*tally
 	checked bool // every roll has a number
 	work    int64
@@ -76,8 +77,15 @@ func (m *model) chance(s span) float64 {
 
 // numbers lists the values of the game's number.
 func (m *model) numbers() []weighted {
+	if m.listed != nil {
+		return m.listed
+	}
 	m.chance(everyValue)
-	return m.outcomes(m.number)
+	numbers := m.outcomes(m.number)
+	if !m.failed {
+		m.listed = numbers
+	}
+	return numbers
 }
 
 // mass returns the chance that a block's one value is in a span.

@@ -12,11 +12,11 @@ func (g *Game) Turns() (*Game, bool) {
 	if !folds || fold.kind != "sum" || fold.from.bounds != (span{0, 1}) {
 		return nil, false
 	}
-	turns := *g
+	turns := g.variant()
 	turns.result, turns.pay = fold.from, nil
 	turns.display = display{Display: Display{Kind: ShowLabels, Depth: 1}}
 	must(turns.display.nameValues([]string{"L|left", "R|right"}))
-	return &turns, true
+	return turns, true
 }
 
 // ReadPath counts the turns of a path such as "LLRL" or "left, right", and those to the right.

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/seedlog/seedlog/internal/beacon"
 )
@@ -40,17 +41,30 @@ func (g *Game) samples() iter.Seq2[Outcome, error] {
 
 // Spread returns the lowest and the highest value in a sample of the game's outcomes, as players see them.
 func (g *Game) Spread() (low, high string, ok bool) {
+	low, high = g.spread()
+	return low, high, low != ""
+}
+
+// sampleSpread returns "" twice if the game cannot be sampled.
+func (g *Game) sampleSpread() (low, high string) {
 	var values []int64
 	for outcome, err := range g.samples() {
 		if err != nil {
-			return "", "", false
+			return "", ""
 		}
 		values = append(values, outcome.values...)
 	}
 	if len(values) == 0 {
-		return "", "", false
+		return "", ""
 	}
-	return string(g.display.appendValue(nil, slices.Min(values))), string(g.display.appendValue(nil, slices.Max(values))), true
+	return string(g.display.appendValue(nil, slices.Min(values))), string(g.display.appendValue(nil, slices.Max(values)))
+}
+
+// variant returns a copy of the game, to be changed before it is used.
+func (g *Game) variant() *Game {
+	copied := new(*g)
+	copied.spread = sync.OnceValues(copied.sampleSpread)
+	return copied
 }
 
 // affordableRolls returns how many rolls cost about as much as so many draws, so that sampling a

@@ -154,14 +154,14 @@ var separators = []string{":", "-", ",", "_", "|", ".", " ", ""}
 func (g *Game) formulaSlips(in Inputs, nonce uint64) []slip {
 	var slips []slip
 	add := func(words string, change func(*digestStep)) {
-		other := *g
+		other := g.variant()
 		other.stream.steps = slices.Clone(g.stream.steps)
 		for i := range other.stream.steps {
 			step := &other.stream.steps[i]
 			step.key, step.message = slices.Clone(step.key), slices.Clone(step.message)
 			change(step)
 		}
-		slips = append(slips, slip{&other, in, nonce, words + ": the casino may use other rules"})
+		slips = append(slips, slip{other, in, nonce, words + ": the casino may use other rules"})
 	}
 	addForParts := func(words string, match func(part) bool, change func(*part)) {
 		if !g.stream.has(match) {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -160,32 +161,36 @@ func isRemark(c byte) bool { return c == '#' || c == '/' || c == '`' }
 
 // Text undoes a byte-order mark, and the UTF-16 that one announces.
 func Text(file io.Reader) io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(file, chunkSize), unicode.BOMOverride(transform.Nop))
+	return transform.NewReader(bufio.NewReaderSize(file, chunkSize/4), unicode.BOMOverride(transform.Nop))
 }
 
 // chunks cuts a stream into strings, so that cells can be substrings and cost no allocation.
 type chunks struct {
 	source io.Reader
-	buffer []byte
 	ended  bool
 	err    error
 }
 
 func newChunks(source io.Reader) *chunks {
-	return &chunks{source: source, buffer: make([]byte, chunkSize)}
+	return &chunks{source: source}
 }
+
+// buffers are shared, as an archive may be thousands of small files.
+var buffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
 // next returns "" at the end.
 func (c *chunks) next() string {
+	buffer := buffers.Get().(*[chunkSize]byte)
+	defer buffers.Put(buffer)
 	filled := 0
-	for !c.ended && filled < len(c.buffer) {
+	for !c.ended && filled < len(buffer) {
 		// io.ReadFull would hide that a compressed file is cut short.
-		n, err := c.source.Read(c.buffer[filled:])
+		n, err := c.source.Read(buffer[filled:])
 		filled += n
 		c.ended = err != nil
 		if !errors.Is(err, io.EOF) {
 			c.err = err
 		}
 	}
-	return string(c.buffer[:filled])
+	return string(buffer[:filled])
 }

@@ -114,7 +114,10 @@ func (u *usage) sum() Usage {
 	isTaken := map[string]bool{}
 	for field := range fieldCount {
 		for _, n := range u.names {
-			if taken := (Taken{n.shown(), field.String()}); n.fields&(1<<field) != 0 && !slices.Contains(sum.Taken, taken) {
+			if n.fields&(1<<field) == 0 {
+				continue
+			}
+			if taken := (Taken{n.shown(), field.String()}); !slices.Contains(sum.Taken, taken) {
 				isTaken[n.text] = true
 				sum.Taken = appendBounded(sum.Taken, taken)
 			}

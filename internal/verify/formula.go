@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -20,6 +21,11 @@ type formula struct {
 	flaw       *derive.Problem // the worst that lint finds in rules that are not built in, notes apart
 	outcomes   string          // what such rules give, by sampling
 }
+
+// Formulas remembers what follows from rules documents alone. The zero value is ready for use.
+type Formulas struct{ memo[formulaKey, *formula] }
+
+func (j *Judge) formulas() *Formulas { return cmp.Or(j.Formulas, &j.ownFormulas) }
 
 type formulaKey struct {
 	id       api.Hash
@@ -58,13 +64,13 @@ func (j *Judge) formulaOf(seed *trust.Seed, subject Subject) *formula {
 	if rules == nil {
 		return &formula{}
 	}
-	f, _ := j.formulas.get(formulaKey{id, false}, func() (*formula, error) { return newFormula(rules), nil })
+	f, _ := j.formulas().get(formulaKey{id, false}, func() (*formula, error) { return newFormula(rules), nil })
 	return f
 }
 
 // loggedFormula reads a document in a log, unless its id is that of built-in rules.
 func (j *Judge) loggedFormula(id api.Hash, document string) *formula {
-	f, _ := j.formulas.get(formulaKey{id, true}, func() (*formula, error) {
+	f, _ := j.formulas().get(formulaKey{id, true}, func() (*formula, error) {
 		if rules, builtin := derive.BuiltinByID(id); builtin {
 			return newFormula(rules.AsCommitted()), nil
 		}

@@ -36,13 +36,15 @@ type Judge struct {
 	Progress trust.Progress
 	// MaxLinks is how far a game's hash is followed where nothing gives its place. By default it is UnrevealedReach.
 	MaxLinks uint64
+	// Formulas may be shared by the judges of one task, which then study each rules document once.
+	Formulas *Formulas
 	// SupposesComplete finds what would follow if the log's answers were complete. Its caller must accuse nobody on that.
 	SupposesComplete bool
 
 	logs          memo[struct{}, *remote.Logs]
 	successor     memo[struct{}, Advice]
 	signatures    signatures
-	formulas      memo[formulaKey, *formula]
+	ownFormulas   Formulas
 	catalogues    memo[string, *catalogue]
 	kept          memo[keptKey, bool]
 	channelStarts memo[api.Hash, place]

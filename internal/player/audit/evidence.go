@@ -39,7 +39,8 @@ type evidence struct {
 	// Checksum shows a careless edit. It is no signature: the records are the player's word.
 	Checksum api.Hash `json:"checksum"`
 
-	named map[api.Hash]*derive.Rules // by what a seed calls them: zero for those that the audit was given
+	named    map[api.Hash]*derive.Rules // by what a seed calls them: zero for those that the audit was given
+	formulas *verify.Formulas
 }
 
 // seedEvidence is the evidence on one seed.
@@ -68,7 +69,8 @@ func (ev evidence) checksum() (api.Hash, error) {
 // Evidence returns a file for a dispute, and how many bets it holds: those behind the findings or,
 // where there are none, those that match. It asks the log again for their seeds' proofs.
 func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error) {
-	a, ev := r.audit, evidence{Format: EvidenceFormat, named: map[api.Hash]*derive.Rules{{}: r.audit.options.Rules}}
+	a := r.audit
+	ev := evidence{Format: EvidenceFormat, named: map[api.Hash]*derive.Rules{{}: a.options.Rules}, formulas: new(verify.Formulas)}
 	if a.options.Rules != nil {
 		ev.Rules = a.options.Rules.Document()
 	}
@@ -116,7 +118,7 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 		})
 	}
 	for i := 0; i < len(ev.Seeds) && err == nil; i++ {
-		_, err = ev.Seeds[i].conclude(ctx, policy, ev.named[ev.Seeds[i].Rules], a.options.Beacons)
+		_, err = ev.conclude(ctx, ev.Seeds[i], policy, a.options.Beacons)
 	}
 	if err != nil {
 		return nil, 0, err

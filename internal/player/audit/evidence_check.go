@@ -21,10 +21,11 @@ import (
 
 // conclude audits a seed's records against its own bundle, and writes into it what they come
 // to. Writer and checker both use it, so a file claims exactly what it can show.
-func (x *seedEvidence) conclude(ctx context.Context, policy *trust.Policy, rules *derive.Rules, beacons beacon.Verifier) (*Report, error) {
+func (ev *evidence) conclude(ctx context.Context, x *seedEvidence, policy *trust.Policy, beacons beacon.Verifier) (*Report, error) {
+	rules := ev.named[x.Rules]
 	a := New(Options{Rules: rules, Operator: x.Operator, Tag: x.Tag, Beacons: beacons})
 	a.isExcerpt, a.excerptTable = true, x.table
-	a.judge.SupposesComplete = x.predatesIndex
+	a.judge.SupposesComplete, a.judge.Formulas = x.predatesIndex, ev.formulas
 	if x.Bundle != nil {
 		logged, err := x.open(policy)
 		if err != nil {
@@ -77,7 +78,7 @@ func (x *seedEvidence) table(game *derive.Game) *derive.PayTable {
 }
 
 func (ev *evidence) readRules() error {
-	ev.named = map[api.Hash]*derive.Rules{}
+	ev.named, ev.formulas = map[api.Hash]*derive.Rules{}, new(verify.Formulas)
 	for i, document := range append([]json.RawMessage{ev.Rules}, ev.Documents...) {
 		if i == 0 && document == nil {
 			continue
@@ -142,7 +143,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 		shown := *claimed
 		shown.predatesIndex = ev.Format == EvidenceFormatV1
 		shown.Bets = slices.Clone(claimed.Bets)
-		report, err := shown.conclude(context.Background(), policy, ev.named[claimed.Rules], beacons)
+		report, err := ev.conclude(context.Background(), &shown, policy, beacons)
 		if err != nil {
 			return nil, err
 		}
