@@ -26,6 +26,7 @@ func (j *Judge) secretTag(operator string) string {
 type place struct {
 	seed       *trust.Seed // nil if they show none, or none that their witnesses have seen
 	mayHideOne bool
+	isPending  bool // the log says that one waits for witnesses
 }
 
 func (j *Judge) placeAt(ctx context.Context, operator string, channel api.Hash, seq uint64) (place, error) {
@@ -34,7 +35,7 @@ func (j *Judge) placeAt(ctx context.Context, operator string, channel api.Hash, 
 	}
 	seed, err := j.Logs().SeedAt(ctx, operator, channel, seq)
 	if errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed) {
-		return place{mayHideOne: !trust.CompletenessOf(err).IsDated()}, nil
+		return place{mayHideOne: !trust.CompletenessOf(err).IsDated(), isPending: errors.Is(err, trust.ErrUnwitnessed)}, nil
 	}
 	return place{seed: seed}, err
 }
@@ -133,6 +134,9 @@ func (c *Case) checkOffGivenChannel(ctx context.Context) error {
 	}
 	var check *Check
 	switch first := start.seed; {
+	case start.mayHideOne || start.isPending:
+		check = c.checks.Doubtf(CheckChannel, off+", and the log has not proven whether that channel began later.")
+		check.Next = askAgain
 	case first != nil && !c.judge.Logs().IsCommittedBefore(first, c.seed):
 		check = c.checks.Doubtf(CheckChannel, off+", which began only after the seed was logged.")
 		check.Next = "If you changed your tag, check the earlier bets under the earlier one."

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -26,6 +27,13 @@ type Report struct {
 	Statements []string `json:"statements,omitempty"`
 
 	Claim string `json:"-"` // what it proves if its checks hold, in a sentence or two
+}
+
+// EndsAt adds to the claim that later statements, such as a dispute, are not in the file. The time may be zero.
+func (r *Report) EndsAt(asOf time.Time) {
+	if !asOf.IsZero() {
+		r.Claim += " It does not show what was logged after " + words.When(asOf) + "."
+	}
 }
 
 // FileChecker checks one format of JSON evidence. It sets all of the report but its Ruling.
@@ -159,6 +167,7 @@ func (j *Judge) checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 	report.Checks.Witnessed(proof[0].Checkpoint)
 	var wrongs, unsure Checks
 	var complete []string
+	var asOf time.Time
 	for _, seed := range seeds {
 		drawn, wronglyDrawn := j.drawnIn(seed)
 		if seed.Complete.IsProven() || len(seeds) == 1 {
@@ -167,6 +176,7 @@ func (j *Judge) checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 		}
 		if seed.Complete.IsProven() {
 			wrongs = slices.Concat(wrongs, wrongsOf(seed), wronglyDrawn)
+			asOf = seed.Complete.AsOf
 			complete = append(complete, report.Checks.wholeHistory(seed).Reason)
 		} else {
 			unsure = slices.Concat(unsure, wrongsOf(seed), wronglyDrawn)
@@ -194,6 +204,7 @@ func (j *Judge) checkBundle(p *trust.Policy, file []byte) (*Report, error) {
 	}
 	if len(wrongs) > 0 {
 		report.Checks, report.Claim, report.Wrongdoing = append(report.Checks, wrongs...), wrongs[0].Reason, true
+		report.EndsAt(asOf)
 	} else if len(unsure) > 0 && len(complete) == 0 { // or else those seeds merely share an entry with the file's own
 		report.Checks.Doubtf(CheckComplete, "%s But the file does not prove that the key which signed it was the operator's, and undisputed.", unsure[0].Reason).
 			Next = "Fetch the seed's bundle again."

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -49,6 +50,20 @@ func (c *Checks) discarded(seed *trust.Seed) {
 	check.Next = "If it was you who rotated, that explains it."
 }
 
+// denied is for a pinned seed that the logs do not show. One that was pinned in a log which is no longer asked is no sign of anything.
+func (j *Judge) denied(checks *Checks, pin *Pin) {
+	if slices.ContainsFunc(j.Logs().Each(), func(log *remote.Log) bool { return pin.sizeIn(log.Origin()) > 0 }) {
+		checks.Doubtf(CheckLogged, "The log does not show the seed %s of your channel, though you hold a receipt for it.", pin.Hash.Short()).
+			Next = "Ask again. If it stays so, the log is hiding an entry: tell a monitor."
+	}
+}
+
+// mayHidePlay is for a seed whose history may lack the very statements that would tell.
+func (c *Checks) mayHidePlay(seed *trust.Seed) {
+	c.Openf(CheckComplete, "The log has not proven that it shows all of the seed %s of your channel, which your record omits.", seed.Hash.Short()).
+		Next = askAgain
+}
+
 // checkEarlierPin looks at the seed that the player pinned last before this one.
 func (c *Case) checkEarlierPin(ctx context.Context, checks *Checks) error {
 	turn := c.Turn()
@@ -65,13 +80,17 @@ func (c *Case) checkEarlierPin(ctx context.Context, checks *Checks) error {
 		return nil
 	}
 	seeds, err := c.judge.Logs().Seeds(ctx, turn.operator, inOrder[at-1].Hash)
-	if errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed) {
-		return nil
-	}
-	if err == nil && wasDiscarded(seeds[0], turn.hasStart) {
+	switch {
+	case errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed):
+		c.judge.denied(checks, inOrder[at-1])
+	case err != nil:
+		return err
+	case wasDiscarded(seeds[0], turn.hasStart):
 		checks.discarded(seeds[0])
+	case !seeds[0].Complete.IsProven():
+		checks.mayHidePlay(seeds[0])
 	}
-	return err
+	return nil
 }
 
 // byChannel sorts pins by their receipts, each channel's in the order of their commits.
@@ -96,9 +115,15 @@ func byChannel(pins []*Pin) map[api.Hash][]*Pin {
 	return channels
 }
 
-// OmittedPins returns the pinned hashes that a history has no bets under, among and next to those that it has.
-// An audit looks them up along with its own, and hands the seeds to AddOmitted.
-func (j *Judge) OmittedPins(pins []*Pin) (hashes []api.Hash) {
+// Omitted is a pin that a history has no bets under, and what the logs show for its hash.
+type Omitted struct {
+	*Pin
+	Seeds []*trust.Seed
+}
+
+// OmittedPins returns the pins that a history has no bets under, among and next to those that it has.
+// An audit looks them up along with its own, and hands them to AddOmitted.
+func (j *Judge) OmittedPins(pins []*Pin) (omitted []*Omitted) {
 	hasBets := func(pin *Pin) bool { return j.HasBets(pin.Hash) }
 	if !slices.ContainsFunc(pins, func(pin *Pin) bool { return !hasBets(pin) }) {
 		return nil
@@ -113,16 +138,16 @@ func (j *Judge) OmittedPins(pins []*Pin) (hashes []api.Hash) {
 		}
 		for _, pin := range inOrder[max(0, first-1):min(last+2, len(inOrder))] {
 			if !hasBets(pin) {
-				hashes = append(hashes, pin.Hash)
+				omitted = append(omitted, &Omitted{Pin: pin})
 			}
 		}
 	}
-	return hashes
+	return omitted
 }
 
 // AddOmitted holds the turns of a history's seeds against the rest of their channels. It asks the
 // log only about a hole between them that the pinned seeds do not account for. It sorts the turns.
-func (t *Tally) AddOmitted(ctx context.Context, turns []*Turn, pinned []*trust.Seed) error {
+func (t *Tally) AddOmitted(ctx context.Context, turns []*Turn, pinned []*Omitted) error {
 	slices.SortFunc(turns, func(a, b *Turn) int {
 		return cmp.Or(strings.Compare(a.operator, b.operator), strings.Compare(a.tag, b.tag), cmp.Compare(a.seq, b.seq))
 	})
@@ -152,13 +177,18 @@ type record struct {
 	checks     Checks
 }
 
-func (r *record) checkPinned(ctx context.Context, pinned []*trust.Seed) error {
+func (r *record) checkPinned(ctx context.Context, pinned []*Omitted) error {
 	channel := r.channel()
-	for _, seed := range pinned {
-		if seed.Operator != r.operator || seed.Commit.Channel != channel {
+	for _, pin := range pinned {
+		if commit, _ := pin.commit(); pin.Operator != r.operator || commit.Channel != channel {
 			continue
 		}
-		placed, err := r.judge.Logs().Place(ctx, seed)
+		at := slices.IndexFunc(pin.Seeds, func(seed *trust.Seed) bool { return seed.Operator == r.operator })
+		if at < 0 {
+			r.judge.denied(&r.checks, pin.Pin)
+			continue
+		}
+		placed, err := r.judge.Logs().Place(ctx, pin.Seeds[at])
 		if err != nil {
 			return err
 		}
@@ -215,6 +245,8 @@ func (r *record) checkOmitted(ctx context.Context, seed *trust.Seed) error {
 			Next = checkExport
 	case pin != nil && isBeforeLast && wasDiscarded(seed, r.logsStarts):
 		r.checks.discarded(seed)
+	case !seed.Complete.IsProven():
+		r.checks.mayHidePlay(seed)
 	}
 	return r.checkWrongReveals(ctx, seed)
 }

@@ -33,7 +33,6 @@ import (
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/remote"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // Options says what to audit against. With no Log, Rules or Casino, the files must show which casino they are from.
@@ -81,7 +80,7 @@ type Audit struct {
 	byHash   map[api.Hash]*seed
 	byGame   map[string]*seed // chains that the records do not name
 	seedless []uint32
-	omitted  []*trust.Seed // see verify.Judge.OmittedPins
+	omitted  []*verify.Omitted
 
 	revealed    []string            // seeds from anywhere, to be joined to hashes by hashing
 	seedLists   []string            // text that holds more of them

@@ -33,7 +33,7 @@ func newCareful(t *testing.T) *careful {
 }
 
 func (c *careful) judge() *verify.Judge {
-	return &verify.Judge{Log: c.log.Remote, Secret: c.options.Secret, Pins: verify.NewPinMap(c.options.Pins...)}
+	return &verify.Judge{Log: c.options.Log, Secret: c.options.Secret, Pins: verify.NewPinMap(c.options.Pins...)}
 }
 
 // pinned commits a seed, and returns it with the client seed of its pin.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
@@ -56,8 +57,9 @@ type seedEvidence struct {
 	Bets       []betEvidence              `json:"bets"`
 	Findings   []string                   `json:"findings"`
 
-	predatesIndex    bool // it is of the first format, whose bundles cannot prove themselves complete
-	mayReadOtherwise bool // the checker's policy has further logs, or its clock is behind the bundle
+	predatesIndex    bool      // it is of the first format, whose bundles cannot prove themselves complete
+	mayReadOtherwise bool      // the checker's policy has further logs, or its clock is behind the bundle
+	asOf             time.Time // of its bundle
 }
 
 func (ev evidence) checksum() (api.Hash, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -108,6 +109,7 @@ func (x *seedEvidence) open(policy *trust.Policy) ([]*trust.Seed, error) {
 	if err != nil || len(seeds) == 0 || x.Operator == "" {
 		return nil, trust.ErrForged.Errorf("the bundle does not show that %.64q committed to %s", x.Operator, x.Hash.Short())
 	}
+	x.asOf = seeds[0].Complete.AsOf
 	x.mayReadOtherwise = len(policy.Lacking(proof)) > 0 || seeds[0].Complete.Level == trust.Postdated
 	return seeds, nil
 }
@@ -138,6 +140,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	}
 	out := &verify.Report{Kind: "audit"}
 	var signed string // the first wrong that signed statements show
+	var asOf time.Time
 	findings, logged, chains, asClaimed, restsOnRecord := 0, 0, 0, true, false
 	for _, claimed := range ev.Seeds {
 		shown := *claimed
@@ -166,6 +169,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 				restsOnRecord = true
 			} else if signed == "" { // anyone can log a hash, so the claim says whose seed it is
 				signed = fmt.Sprintf("%s logged the seed %s. %s", shown.Operator, shown.Hash.Short(), found.check)
+				asOf = shown.asOf
 			}
 		}
 		out.Statements = append(out.Statements, shown.statements(report)...)
@@ -173,6 +177,7 @@ func CheckEvidence(policy *trust.Policy, file []byte, beacons beacon.Verifier) (
 	checks := &out.Checks
 	if signed != "" && !restsOnRecord {
 		out.Claim, out.Wrongdoing = signed, true
+		out.EndsAt(asOf)
 	} else {
 		checks.Doubtf(verify.CheckRecords,
 			"Its bets are the player's own record, which no casino has signed. If they are true, it shows %s in %s.",

@@ -137,16 +137,18 @@ func (a *Audit) findSeeds(ctx context.Context, queue func(*seed, trust.Found)) e
 				asked[hash], hashes = s, append(hashes, hash)
 			}
 		}
-		for _, hash := range a.judge.OmittedPins(a.options.Pins) {
-			if asked[hash] == nil {
-				hashes = append(hashes, hash)
+		omitted := map[api.Hash]*verify.Omitted{}
+		for _, pin := range a.judge.OmittedPins(a.options.Pins) {
+			if asked[pin.Hash] == nil {
+				omitted[pin.Hash], hashes = pin, append(hashes, pin.Hash)
+				a.omitted = append(a.omitted, pin)
 			}
 		}
 		err := a.lookUp(ctx, a.options.Operator, hashes, func(hash api.Hash, found trust.Found) error {
 			switch s := asked[hash]; {
-			case s == nil:
-				a.omitted = append(a.omitted, found.Seeds...)
-			case s.queued:
+			case omitted[hash] != nil:
+				omitted[hash].Seeds = found.Seeds
+			case s == nil || s.queued:
 			case len(found.Seeds) > 0:
 				s.Hash = hash
 				queue(s, found)

@@ -11,7 +11,6 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/ledger"
-	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
@@ -61,9 +60,7 @@ func Check(policy *trust.Policy, text []byte, beacons beacon.Verifier) (*verify.
 	report := &verify.Report{
 		Kind: string(file.Kind), Checks: shown.Checks, Claim: shown.Summary, Wrongdoing: shown.Wrongdoing, Disputed: shown.Disputed,
 	}
-	if !shown.asOf.IsZero() {
-		report.Claim += " It does not show what was logged after " + words.When(shown.asOf) + "."
-	}
+	report.EndsAt(shown.asOf)
 	return report, nil
 }
 

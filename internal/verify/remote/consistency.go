@@ -58,6 +58,7 @@ func (l *Log) recall() error {
 		if err != nil {
 			return err
 		}
+		l.noteCosigned(saved)
 		if saved.Size >= l.latest.Size {
 			l.latest, l.saved = saved, raw
 		}
@@ -78,6 +79,16 @@ func (l *Log) Latest() trust.Checkpoint {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.latest
+}
+
+// floor returns the checkpoint that no later answer may be older than. Witnesses may lag behind one that they have not cosigned.
+func (l *Log) floor() trust.Checkpoint {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.Policy().QuorumMet(l.latest.Cosignatures) {
+		return l.latest
+	}
+	return l.cosigned
 }
 
 // Accept demands that a verified checkpoint from elsewhere, such as a saved receipt, is of the same
@@ -120,12 +131,19 @@ func (l *Log) advance(ctx context.Context, checkpoint trust.Checkpoint, offered 
 			return false, err
 		}
 	}
+	l.noteCosigned(checkpoint)
 	hasMoreCosignatures := checkpoint.Size == l.latest.Size && len(checkpoint.Cosignatures) > len(l.latest.Cosignatures)
 	if checkpoint.Size <= l.latest.Size && !hasMoreCosignatures {
 		return false, nil
 	}
 	l.latest = checkpoint
 	return true, nil
+}
+
+func (l *Log) noteCosigned(checkpoint trust.Checkpoint) {
+	if checkpoint.Size > l.cosigned.Size && l.witnessed.QuorumMet(checkpoint.Cosignatures) {
+		l.cosigned = checkpoint
+	}
 }
 
 // heedOtherReaders takes in what another process or tab has saved meanwhile. To save over it

@@ -60,9 +60,12 @@ type Log struct {
 
 // seen is shared by the views of one Log.
 type seen struct {
-	mu     sync.Mutex
-	latest trust.Checkpoint // the largest seen; of size 0 at first
-	saved  []byte           // what this reader last took from its Memory, or gave it
+	witnessed *trust.Policy // with its quorum, which a view may drop
+
+	mu       sync.Mutex
+	latest   trust.Checkpoint // the largest seen; of size 0 at first
+	cosigned trust.Checkpoint // the largest seen that a quorum has cosigned
+	saved    []byte           // what this reader last took from its Memory, or gave it
 }
 
 // New returns a reader. It makes no request.
@@ -87,7 +90,7 @@ func New(config Config) (*Log, error) {
 	var chosen *Log
 	var followed []*Log
 	for _, log := range config.Policy.OldestFirst() {
-		l := &Log{config: config, seen: &seen{}}
+		l := &Log{config: config, seen: &seen{witnessed: config.Policy}}
 		if log.Key.Name == config.Origin {
 			chosen = l
 		} else {
@@ -222,8 +225,8 @@ func (l *Log) excerpt(ctx context.Context, path string, query url.Values, body [
 }
 
 func (l *Log) excerptOnce(ctx context.Context, path string, query url.Values, body []byte) (*trust.Excerpt, error) {
-	before := l.Latest()
-	query.Set("since", strconv.FormatUint(before.Size, 10))
+	floor := l.floor()
+	query.Set("since", strconv.FormatUint(l.Latest().Size, 10))
 	text, err := l.read(ctx, path+"?"+query.Encode(), body)
 	if err != nil {
 		return nil, err
@@ -239,9 +242,8 @@ func (l *Log) excerptOnce(ctx context.Context, path string, query url.Values, bo
 	if err := l.accept(ctx, x.Checkpoint, bundle.Consistency); err != nil {
 		return nil, err
 	}
-	// Witnesses may lag behind a checkpoint that came with a fresh receipt. Nothing else may.
-	if x.Checkpoint.Size < before.Size && l.Policy().QuorumMet(before.Cosignatures) {
-		return nil, stale(x.Checkpoint, before)
+	if x.Checkpoint.Size < floor.Size {
+		return nil, stale(x.Checkpoint, floor)
 	}
 	return x, nil
 }

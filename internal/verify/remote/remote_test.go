@@ -16,6 +16,7 @@ import (
 	"github.com/seedlog/seedlog/api/client"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/log/witness/witnesstest"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -184,6 +185,35 @@ func TestAReplayedOldAnswerIsStale(t *testing.T) {
 	logtest.Must(t, err)
 	if _, pin, err := (&verify.Judge{Log: reader}).BeforePlay(t.Context(), verify.Claim{Hash: hash}); !errors.Is(err, trust.ErrStale) {
 		t.Errorf("a revealed seed is pinned: %v, %v", pin, err)
+	}
+}
+
+func TestACheckpointThatWaitsForWitnessesExcusesNoReplay(t *testing.T) {
+	log := logtest.Witnessed(t, witnesstest.Listen(t, "w"))
+	casino := log.Admit("casino")
+	seed, hash := logtest.NewSeed()
+	casino.Send(casino.Commit(hash, "tag", 0, casino.Publish("classic")))
+	var last []byte
+	replays := false
+	reader := through(t, log, func(url string, body []byte, ask func(string, []byte) []byte) []byte {
+		if !strings.Contains(url, "/seeds/") {
+			return ask(url, body)
+		}
+		if !replays {
+			last = ask(url, body)
+		}
+		return last
+	})
+	_, err := reader.Seeds(t.Context(), "", hash)
+	logtest.Must(t, err)
+	_, err = reader.Entry(t.Context(), casino.Send(api.Reveal(hash, seed, 0)).Index)
+	logtest.Must(t, err)
+	fresh, err := log.Policy.WithoutQuorum().OpenReceipt(casino.Send(casino.Commit(api.Hash{1}, "other", 0, casino.Publish("classic"))))
+	logtest.Must(t, err)
+	logtest.Must(t, reader.Accept(t.Context(), fresh.Checkpoint))
+	replays = true
+	if _, err := reader.Seeds(t.Context(), "", hash); !errors.Is(err, trust.ErrStale) {
+		t.Errorf("an answer from before the cosigned reveal gives %v", err)
 	}
 }
 
