@@ -278,7 +278,13 @@ var situations = []struct {
 		}
 		return r
 	}},
-	{"a seed off the channel of a typed tag", failed, func(s *scene) record { return s.played("", record{client: "usual", tag: "mine"}, 1) }},
+	{"a seed off the channel of a typed tag", failed, func(s *scene) record {
+		s.tag = "mine"
+		s.draw()
+		s.commit()
+		s.tag = "someone else's"
+		return s.played("", record{client: "usual", tag: "mine"}, 1)
+	}},
 	{"a pinned seed that was never played", unproven, func(s *scene) record {
 		s.draw()
 		s.commit()

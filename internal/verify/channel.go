@@ -137,6 +137,12 @@ func (c *Case) checkOffGivenChannel(ctx context.Context) error {
 	case start.mayHideOne || start.isPending:
 		check = c.checks.Doubtf(CheckChannel, off+", and the log has not proven whether that channel began later.")
 		check.Next = askAgain
+	case first == nil && c.judge.Log != nil && c.judge.hasHistory(): // the tag may be for another of its casinos, or games
+		check = c.checks.Doubtf(CheckChannel, off+", and %s has no seed under that tag.", c.seed.Operator)
+		check.Next = "If the tag is right, and was for this casino, the casino has ignored it: verify one of these bets with it."
+	case c.judge.Log != nil && c.judge.Logs().LacksEarlier():
+		check = c.checks.Doubtf(CheckChannel, off+", and only the earlier log can show which came first.")
+		check.Next = "If you changed your tag, check the earlier bets under the earlier one."
 	case first != nil && !c.judge.Logs().IsCommittedBefore(first, c.seed):
 		check = c.checks.Doubtf(CheckChannel, off+", which began only after the seed was logged.")
 		check.Next = "If you changed your tag, check the earlier bets under the earlier one."

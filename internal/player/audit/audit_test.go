@@ -89,7 +89,7 @@ func TestFailedOrOpenSeedVerifiesNothing(t *testing.T) {
 	s := c.played("me", 2)
 	rows := header + s.rows("me", 0, 1)
 	log := c.log.Remote
-	expect(t, runAudit(t, audit.Options{Log: log, Operator: operator, Tag: "another"}, "", rows), 1, counts{Mismatch: 2}, audit.FailedCheck)
+	expect(t, runAudit(t, audit.Options{Log: log, Operator: operator, Tag: "another"}, "", rows), 3, counts{InDoubt: 2})
 	expect(t, runAudit(t, audit.Options{Log: log, Operator: operator, Rules: builtin("stake-2020")}, "", rows), 1, counts{Mismatch: 2}, audit.FailedCheck)
 	expect(t, runAudit(t, audit.Options{Log: log, Operator: "other.example"}, "", rows), 3, counts{NotLogged: 2})
 

@@ -9,9 +9,13 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/logtest"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 	"github.com/seedlog/seedlog/internal/player/audit"
 	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/online"
+	"github.com/seedlog/seedlog/internal/verify/remote"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // playedUnder logs the first seed of another channel, and returns a file with its first bet.
@@ -72,13 +76,20 @@ func TestATagFailsNoSeedThatIsOlderThanItsChannel(t *testing.T) {
 	t.Parallel()
 	c := newCasino(t)
 	before := c.playedUnder("old", "classic", "me")
-	expectGrade(t, c.audit(before), verify.GradeFailed, "not on the channel")
+	expectGrade(t, c.audit(before), verify.GradeUnproven, "no seed under that tag")
 	own := header + c.played("me", 1).rows("me", 0)
 	expectGrade(t, c.audit(before, own), verify.GradeUnproven, "began only after")
 	expectEvidence(t, c, c.audit(before, own), "0 findings")
 	after := c.playedUnder("someone else's", "classic", "me")
 	expectGrade(t, c.audit(before, own, after), verify.GradeFailed, "not on the channel")
 	expectEvidence(t, c, c.audit(after), "1 finding")
+
+	retired := fmt.Sprintf("log %s\nquorum none", testenv.Signer(t, "retired.example").Key)
+	policy, err := trust.ParsePolicy([]byte(strings.Replace(string(logtest.PolicyOf(c.log)), "quorum none", retired, 1)))
+	logtest.Must(t, err)
+	successor, err := remote.New(remote.Config{Policy: policy, Transport: online.HTTP(nil)})
+	logtest.Must(t, err)
+	expectGrade(t, runAudit(t, audit.Options{Log: successor, Tag: tag}, "", after), verify.GradeUnproven, "only the earlier log")
 }
 
 func TestAPresumedChainFailsOnlyTheBetsThatShowIt(t *testing.T) {

@@ -44,6 +44,11 @@ func (l *Log) All() *Logs {
 // Each returns the logs, the oldest first.
 func (a *Logs) Each() []*Log { return a.each }
 
+// LacksEarlier reports whether the policy lists a log before these that is not asked. Any seed may then be a copy of an older one.
+func (a *Logs) LacksEarlier() bool {
+	return a.each[0].Policy().OldestFirst()[0].Key.Name != a.each[0].Origin()
+}
+
 // Newest returns the last of them.
 func (a *Logs) Newest() *Log { return a.each[len(a.each)-1] }
 
