@@ -17,10 +17,10 @@ func (v *View) Beside(id SeedID, places int) SeedID {
 	return other.id()
 }
 
-// IsStartedChain reports whether a seed is a chain that has a start.
-func (v *View) IsStartedChain(id SeedID) bool {
+// IsUsedChain reports whether a seed is a chain that has a start, unless History.IsUnusedChain holds.
+func (v *View) IsUsedChain(id SeedID) bool {
 	s, committed := v.byID(id)
-	return committed && s.is(hasStart) && v.isChain(&s)
+	return committed && s.is(hasStart) && v.isChain(&s) && (s.lastLink.exists() || s.abandon.number != 1)
 }
 
 // IsChainWhole reports whether a chain is revealed up to where the next one took over: that one has a

@@ -177,6 +177,18 @@ func (h *History) LoggedFrom() uint64 {
 	return min(salt.Nonce+uint64(h.FirstLink.Bets), api.MaxNumber)
 }
 
+// OwnReveal returns a pair's first good reveal that is its operator's word, or nil.
+func (h *History) OwnReveal() *Logged {
+	if !h.isRevealedPair() {
+		return nil
+	}
+	reveals := slices.Concat([]Logged{*h.Reveal}, h.Recounts)
+	if at := slices.IndexFunc(reveals, func(l Logged) bool { return l.IsOperatorsWord() }); at >= 0 {
+		return &reveals[at]
+	}
+	return nil
+}
+
 // Served returns a pair's signed count of bets. A count under a key that is disputed, or was
 // revoked when it signed, is none.
 func (h *History) Served() (bets uint64, counted bool) {
@@ -194,8 +206,25 @@ func (h *History) Served() (bets uint64, counted bool) {
 // IsCalledOff reports whether a chain is abandoned as unused, by whichever key, and has no link. That is a chain's count of
 // 0 bets, as a link says that games were played. So does a start, unless it only gives the signature that a round owes.
 func (h *History) IsCalledOff() bool {
-	isUnused := h.Envelope.Kind == derive.Chain && h.Reveal == nil && h.Abandon != nil && h.Abandon.Reason == api.Unused
-	return isUnused && (len(h.Starts) == 0 || (len(h.Rounds) > 0 && h.LoggedFrom() == 0))
+	return h.IsUnusedChain() && (len(h.Starts) == 0 || (h.owedSignature() && h.LoggedFrom() == 0))
+}
+
+// IsUnusedChain reports whether a chain is abandoned as unused, by whichever key, and has no link.
+func (h *History) IsUnusedChain() bool {
+	return h.Envelope.Kind == derive.Chain && h.Reveal == nil && h.Abandon != nil && h.Abandon.Reason == api.Unused
+}
+
+// owedSignature reports whether an abandoned seed had a beacon's round by then. Rules that cannot be read may have a beacon.
+func (h *History) owedSignature() bool {
+	if len(h.Rounds) == 0 || h.Abandon.Before(h.Rounds[0].Position) {
+		return false
+	}
+	rules, err := derive.Parse([]byte(h.Rules.Document))
+	if err != nil {
+		return true
+	}
+	_, hasBeacon := rules.Beacon()
+	return hasBeacon
 }
 
 // Statements returns the seed's own statements in the log's order.

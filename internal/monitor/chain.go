@@ -12,13 +12,13 @@ import (
 
 // screenChain takes a new statement about a chain. It suspects the chain, or the one before it, wherever
 // the statement may show that games are owed: see evidence.GapOf.
-func (r *replayer) screenChain(s *api.Statement, line int, outcome *ledger.Outcome, taken int64) {
+func (r *replayer) screenChain(operator string, s *api.Statement, line int, outcome *ledger.Outcome, taken int64) {
 	_, isOwed := r.owed[outcome.Seed]
 	isLink := s.Kind == api.KindReveal && !outcome.Mismatch
 	if outcome.Opened || (isLink && isOwed) || s.LoggedFrom != 0 {
 		r.suspect(withheld, line, outcome.Seed, taken)
 	}
-	if !outcome.Opened && s.Kind != api.KindStart {
+	if !outcome.Opened && s.Kind != api.KindStart && s.Kind != api.KindAbandon {
 		return
 	}
 	if before := r.nearestChain(outcome.Seed, -1); before != nil {
@@ -27,10 +27,15 @@ func (r *replayer) screenChain(s *api.Statement, line int, outcome *ledger.Outco
 		if r.accused[previous] > 0 {
 			r.suspectOf("", news, line, previous, 0)
 		}
+	} else if outcome.Opened && r.ledger.Beside(outcome.Seed, -evidence.ChainReach-1) != 0 {
+		r.notifyDaily(GamesVoided, operator, line, s.Hash, "",
+			"%s plays the chain %s after %d seeds of its channel that are no played chains, so games that it skips are not looked for. "+
+				"Whoever had bet on an earlier chain should check that bet. Others that day get no notice.",
+			operator, s.Hash.Short(), evidence.ChainReach)
 	}
 }
 
-// nearestChain returns a seed's neighbours on its channel in one direction, up to the first chain with a start. It is nil if none is near.
+// nearestChain returns a seed's neighbours on its channel in one direction, up to the first used chain. It is nil if none is near.
 func (m *Monitor) nearestChain(id ledger.SeedID, direction int) (path []ledger.SeedID) {
 	for range evidence.ChainReach {
 		id = m.ledger.Beside(id, direction)
@@ -38,7 +43,7 @@ func (m *Monitor) nearestChain(id ledger.SeedID, direction int) (path []ledger.S
 			break
 		}
 		path = append(path, id)
-		if m.ledger.IsStartedChain(id) {
+		if m.ledger.IsUsedChain(id) {
 			return path
 		}
 	}

@@ -40,6 +40,41 @@ func (s signer) nextChain(seq, firstGame uint64) playedChain {
 	return s.commitChain(seq, time.Time{}).startAt(firstGame)
 }
 
+func (s signer) callOffChains(from, to uint64) {
+	for seq := from; seq <= to; seq++ {
+		s.send(api.Abandon(s.commitChain(seq, time.Time{}).hash(), api.Unused))
+	}
+}
+
+// drawnChain has a round and its signature, and no link.
+func (s signer) drawnChain(seq, firstGame uint64) game {
+	g := game{newSeed(), drand.After(s.log.now.Add(time.Minute))}
+	s.send(crashChain, api.Commit(g.hash, api.Channel(s.Name(), "crash"), seq, crashChain.Rules, time.Time{}), g.naming())
+	s.send(g.salted(firstGame, drand.Sign(g.round).String()))
+	return g
+}
+
+func TestARoundCallsOffNoChainThatHasNoBeacon(t *testing.T) {
+	log := newFakeLog(t).indexed()
+	chain := log.admit("casino").nextChain(0, 1)
+	chain.send(api.Round(chain.hash(), 1), api.Abandon(chain.hash(), api.Unused))
+	log.wait(2 * time.Hour)
+	w := log.watch()
+	w.demandProof(w.expect("unrevealed")[0])
+}
+
+func TestAChainBeyondReachOfTheLastGivesANotice(t *testing.T) {
+	log := newFakeLog(t)
+	casino := log.admit("casino")
+	casino.nextChain(0, 1).revealTo(1)
+	casino.callOffChains(1, evidence.ChainReach)
+	w := log.watch()
+	w.expect()
+	casino.nextChain(evidence.ChainReach+1, 11).revealTo(1)
+	w.expect()
+	equal(t, "that a notice tells of it", slices.Contains(w.noticeKinds(), "games-voided"), true)
+}
+
 func TestWithheldGamesAreAFindingUntilTheyAreRevealed(t *testing.T) {
 	for name, cheat := range map[string]func(signer) playedChain{
 		"the next chain is played": func(casino signer) playedChain {
@@ -58,6 +93,19 @@ func TestWithheldGamesAreAFindingUntilTheyAreRevealed(t *testing.T) {
 			decoy := casino.commit("crash", 1)
 			casino.send(api.Reveal(decoy.hash, decoy.text, 0))
 			casino.nextChain(2, 11).revealTo(1)
+			return old
+		},
+		"behind chains that are called off": func(casino signer) playedChain {
+			old := casino.nextChain(0, 1).revealTo(1)
+			casino.callOffChains(1, 20)
+			casino.nextChain(21, 11).revealTo(1)
+			return old
+		},
+		"behind a started chain that is called off last": func(casino signer) playedChain {
+			old := casino.nextChain(0, 1).revealTo(1)
+			spacer := casino.drawnChain(1, 2)
+			casino.nextChain(2, 11).revealTo(1)
+			casino.send(spacer.unused())
 			return old
 		},
 		"played before its import": func(casino signer) playedChain {
@@ -108,6 +156,10 @@ func TestHonestChainsGiveNoFinding(t *testing.T) {
 			old.revealTo(1).nextChain(1, 5).revealTo(1)
 			old.log.wait(59 * time.Minute)
 			old.revealTo(4)
+		},
+		"a chain between is called off": func(old playedChain) {
+			old.send(old.revealTo(4).drawnChain(1, 5).unused())
+			old.nextChain(2, 5).revealTo(1)
 		},
 		"a third chain": func(old playedChain) { old.revealTo(4).nextChain(1, 5).revealTo(6).nextChain(2, 11).revealTo(1) },
 		"the next is started again at a later game": func(old playedChain) { old.revealTo(4).nextChain(1, 5).startAt(9).revealTo(6) },

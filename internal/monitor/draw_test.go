@@ -46,6 +46,13 @@ func (g game) unplayed() api.Statement  { return g.revealWith(0) }
 
 func (g game) unused() api.Statement { return api.Abandon(g.hash, api.Unused) }
 
+// signatureFrom starts a chain at game 1, and says at which game its logging began.
+func (g game) signatureFrom(first uint64) api.Statement {
+	start := g.signature()
+	start.Nonce, start.LoggedFrom = 1, first
+	return start
+}
+
 func (g game) carried() api.Statement {
 	naming := g.naming()
 	naming.Carried = true
@@ -137,6 +144,21 @@ func TestFindingsAboutDraws(t *testing.T) {
 			c.send(a.naming())
 			c.after(a.signature(), a.played(), b.unplayed())
 		}, "round-out-of-order"},
+		"the first of them is named when the second is over": {func(c *table) {
+			a, b := c.unnamed(90), c.queue(30)
+			c.after(b.signature(), b.played())
+			c.send(a.naming())
+			c.after(a.signature(), a.played())
+		}, "round-out-of-order"},
+		"a chain's old round, and no earlier game": {func(c *table) {
+			g := c.queueChain(-30)
+			c.send(g.signatureFrom(1), g.played())
+		}, "round-late"},
+		"a round for a chain that is abandoned": {func(c *table) {
+			g := game{newSeed(), drand.After(c.log.now.Add(time.Minute))}
+			c.send(c.place(g, crashChain), g.signature(), g.unused())
+			c.send(g.naming())
+		}, "unrevealed"},
 		"a called-off seed between them": {func(c *table) {
 			a, off := c.queue(30), c.queue(50)
 			c.send(off.unplayed())
@@ -276,6 +298,40 @@ func TestASeedThatComesDrawnGivesANotice(t *testing.T) {
 	c.send(commit, g.carried())
 	w.expect()
 	equal(t, "that there is one notice", slices.Equal(w.noticeKinds(), []evidence.Kind{monitor.DrawImported}), true)
+}
+
+func TestAChainThatIsImportedAfterItsCommitGivesANotice(t *testing.T) {
+	for _, isNamed := range []bool{false, true} {
+		log := newFakeLog(t)
+		c, w := newTable(log), log.watch()
+		w.expect()
+		g := game{newSeed(), drand.After(log.now.Add(-time.Minute))}
+		c.send(c.place(g, crashChain))
+		if isNamed {
+			c.send(g.naming())
+		}
+		c.send(g.signatureFrom(2), g.played())
+		w.expect()
+		equal(t, "that there is one notice", slices.Equal(w.noticeKinds(), []evidence.Kind{monitor.DrawImported}), true)
+	}
+}
+
+func TestARevealUnderARevokedKeyHidesNoLaterOne(t *testing.T) {
+	log := newFakeLog(t).indexed()
+	c := newTable(log)
+	old := c.spare()
+	log.registrar.send(api.Revoke(old.key, api.MaxNumber))
+	unsigned, late, inOrder := c.queue(30), c.commit("a", 0), c.commit("b", 0)
+	log.wait(time.Minute)
+	old.send(unsigned.unplayed(), late.reveal(), inOrder.reveal())
+	c.send(unsigned.played(), late.reveal())
+	c.send(late.salted(0, "picked"), inOrder.salted(0, "held-up"))
+	c.send(inOrder.reveal())
+	log.wait(2 * time.Hour)
+	w := log.watch()
+	for _, finding := range w.expect("signature-missing", "salt-late") {
+		w.demandProof(finding)
+	}
 }
 
 func TestAThiefsDrawsAreDisputed(t *testing.T) {

@@ -240,7 +240,7 @@ func (r *replayer) statement(note *api.Note, line int, outcome ledger.Outcome, t
 	r.noteNews(line, &note.Statements[line], outcome.Seed)
 	hasRound := r.screenDraw(note, line, &outcome, taken)
 	if outcome.IsChain {
-		r.screenChain(&note.Statements[line], line, &outcome, taken)
+		r.screenChain(note.Signer, &note.Statements[line], line, &outcome, taken)
 	}
 	switch s := &note.Statements[line]; s.Kind {
 	case api.KindCommit:

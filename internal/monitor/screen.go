@@ -10,6 +10,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // The replay screens the statements about seeds whose rules have a beacon, so that an honest table's
@@ -82,8 +83,14 @@ func (r *replayer) screenDraw(note *api.Note, line int, outcome *ledger.Outcome,
 	}
 	switch s.Kind {
 	case api.KindRound:
+		if since := r.owed[c.seed].since; outcome.Revealed || (since != 0 && since <= taken) {
+			c.namedOutOfTurn()
+		}
 		c.named(note.Signer, s, outcome, taken)
 	case api.KindStart:
+		if evidence.IsImport(s) {
+			c.cameDrawn(note.Signer, s.Hash)
+		}
 		c.started(s.Salt, outcome)
 	case api.KindReveal:
 		if outcome.IsChain && outcome.Opened && c.IsAbandoned { // it may have been called off until now
@@ -115,10 +122,29 @@ func (r *replayer) screenDraw(note *api.Note, line int, outcome *ledger.Outcome,
 // elsewhere that is no finding, but a cheat could claim the same.
 func (c screening) lacksTimelyRound(operator string, s *api.Statement) {
 	c.suspect(roundLate, 0)
-	if (s.Carried || s.Salt != "") && c.seed.Commit().Entry == uint64(c.at.Entry) {
-		c.notifyDaily(DrawImported, operator, c.line, s.Hash, "",
-			"%s committed %s in entry %d, when it was drawn already. An import or a move from another log would explain it. "+
-				"This log alone proves no bet on it. Others that day get no notice.", operator, s.Hash.Short(), c.at.Entry)
+	if evidence.IsImport(s) || ((s.Carried || s.Salt != "") && c.seed.Commit().Entry == uint64(c.at.Entry)) {
+		c.cameDrawn(operator, s.Hash)
+	}
+}
+
+// cameDrawn takes the operator's word that a seed was drawn before it came to the log.
+func (c screening) cameDrawn(operator string, hash api.Hash) {
+	c.notifyDaily(DrawImported, operator, c.line, hash, "",
+		"%s committed %s in entry %d, when by its own word it was drawn already. An import or a move from another log would explain it. "+
+			"This log alone proves no bet on it. Others that day get no notice.", operator, hash.Short(), c.seed.Commit().Entry)
+}
+
+// namedOutOfTurn takes the round of a seed that is owed or revealed already. A later seed may be over by then, and not look back again.
+func (c screening) namedOutOfTurn() {
+	later := c.seed
+	for range ledger.MaxAhead {
+		if later = c.ledger.Beside(later, 1); later == 0 {
+			return
+		}
+		if draw := c.ledger.Draw(later); draw.Rules.ID == c.Rules.ID && draw.Round != 0 && draw.Round <= c.Round {
+			c.replayer.suspect(roundOutOfOrder, c.line, later, 0)
+			return
+		}
 	}
 }
 

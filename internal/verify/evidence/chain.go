@@ -21,7 +21,7 @@ import (
 // chain has a link. A start alone will not do, as a salt may be announced while the old chain is still played.
 
 // ChainReach is how many seeds of a channel are searched for the next chain.
-const ChainReach = 8
+const ChainReach = 64
 
 // The reasons for which a chain has ceased to owe games.
 const (
@@ -40,7 +40,7 @@ type Gap struct {
 }
 
 // GapOf returns the games that a chain with a link owes, or an UnfoundedError. Next is the channel's
-// next chain with a start, or nil. HasCome says whether a reveal-by time has.
+// next used chain, or nil. HasCome says whether a reveal-by time has.
 func GapOf(chain, next *ledger.History, hasCome func(time.Time) bool) (Gap, error) {
 	if chain.Envelope.Kind != derive.Chain || chain.Reveal == nil || chain.Salt() == nil || isLostSinceLink(chain) {
 		return Gap{}, unfounded("it is no chain with a link, or is owed as a whole")
@@ -91,7 +91,7 @@ func isLostSinceLink(chain *ledger.History) bool {
 	return chain.Abandon != nil && !endsUnused(chain) && chain.Reveal.Before(chain.Abandon.Position)
 }
 
-// nextChain returns the first chain with a start that follows a seed on its channel, or nil if the file holds none.
+// nextChain returns the first chain after a seed on its channel that has a start and was not given up unused, or nil if the file holds none.
 // It demands all statements of the seeds up to there, but for links, of which there may be millions.
 func (e *examination) nextChain(seed *trust.Seed) (*ledger.History, error) {
 	all, err := e.excerpt.EverySeed()
@@ -111,7 +111,8 @@ func (e *examination) nextChain(seed *trust.Seed) (*ledger.History, error) {
 		if _, err := e.excerpt.Demand(butLinks); err != nil {
 			return nil, err
 		}
-		if later.Envelope.Kind == derive.Chain && later.Salt() != nil {
+		isUnused := later.IsUnusedChain() && later.Abandon.CanAccuse() // a thief's word must not pass its games to the chain before
+		if later.Envelope.Kind == derive.Chain && later.Salt() != nil && !isUnused {
 			return later, nil
 		}
 	}

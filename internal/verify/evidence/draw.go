@@ -65,13 +65,15 @@ func servedNone(seed *ledger.History) bool {
 	if bets, counted := seed.Served(); counted {
 		return bets == 0
 	}
-	return seed.Reveal != nil && seed.Reveal.Bets == 0
+	reveal := cmp.Or(seed.OwnReveal(), seed.Reveal)
+	return reveal != nil && reveal.Bets == 0
 }
 
+// IsImport reports whether a start says that games of its chain were played before that came to the log.
+func IsImport(start *api.Statement) bool { return start.Imported || start.LoggedFrom > start.Nonce }
+
 // isImported reports whether a chain was in play before it came to the log, so that its round is old.
-func (d Draw) isImported() bool {
-	return d.Salt() != nil && (d.Salt().Imported || d.Salt().LoggedFrom != 0)
-}
+func (d Draw) isImported() bool { return d.Salt() != nil && IsImport(&d.Salt().Statement) }
 
 // isLate reports whether the round was named too late, or never. A slow log can make an honest naming
 // late, and the operator then gives the seed up unplayed.
@@ -102,15 +104,16 @@ func (d Draw) isDiscarded() bool {
 // pair that is not revealed owes that first.
 func (d Draw) lacksSignature() bool {
 	isSigned := slices.ContainsFunc(d.Starts, func(l ledger.Logged) bool { return l.Salt != "" && !verify.IsStrangers(&l) })
+	reveal := d.OwnReveal()
 	switch {
 	case !d.isNamed() || isSigned:
 		return false
 	case d.Envelope.Kind == derive.Chain:
 		return d.Abandon == nil
-	case d.Reveal == nil || !d.Reveal.IsOperatorsWord() || servedNone(d.History):
+	case reveal == nil || servedNone(d.History):
 		return false
 	}
-	return d.Reveal.Bets != api.Uncounted || !d.Reveal.Time.Before(d.Due()) // or it was called off without a count
+	return reveal.Bets != api.Uncounted || !reveal.Time.Before(d.Due()) // or it was called off without a count
 }
 
 // WasCalledOffBefore reports whether a seed was given up unplayed before a later one's round could be

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/seedlog/seedlog/internal/derive"
@@ -38,7 +39,8 @@ func (c Claim) IsAnsweredBy(here, there *ledger.History) bool {
 		return there.Commit.Time.Before(here.Commit.Time) && !there.WasNeverSealed()
 	case SaltLate:
 		salt, late := there.Salt(), verify.AtFaceValue(here).Salt()
-		return hasRound(there) || (salt != nil && salt.Salt == late.Salt && salt.Time.Before(here.Reveal.Time) && !there.IsSaltLate())
+		reveal := cmp.Or(verify.AtFaceValue(here).OwnReveal(), here.Reveal)
+		return hasRound(there) || (salt != nil && salt.Salt == late.Salt && salt.Time.Before(reveal.Time) && !there.IsSaltLate())
 	}
 	return c.Kind.isDrawAnsweredBy(here, there)
 }

@@ -26,8 +26,10 @@ func (k Kind) isShownUndisputed(seed *ledger.History) bool {
 		return len(seed.ChangedSalts()) > 0
 	case SaltLate:
 		// A thief who publishes a seed early must not make its salt late.
+		own := *seed
+		own.Reveal = seed.OwnReveal()
 		// A round fixes the salt, whenever its signature is logged.
-		return seed.IsSaltLate() && !hasRound(seed) && seed.Salt().IsOperatorsWord() && seed.Reveal.IsOperatorsWord()
+		return own.IsSaltLate() && !hasRound(seed) && seed.Salt().IsOperatorsWord()
 	}
 	return false
 }
@@ -91,7 +93,7 @@ func (e *examination) saltLate() (string, error) {
 		return "", err
 	}
 	shown := e.checks.Provenf(verify.CheckLogged, "%s revealed the seed of %s in entry %d, and logged its salt after that, in entry %d.",
-		e.Operator, e.Hash.Short(), seed.Reveal.Entry, seed.Salt().Entry).Reason
+		e.Operator, e.Hash.Short(), seed.OwnReveal().Entry, seed.Salt().Entry).Reason
 	e.signed()
 	e.absent("the same salt was not also logged before the reveal")
 	e.absentElsewhere("the salt from before the reveal", true)

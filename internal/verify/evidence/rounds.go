@@ -73,7 +73,7 @@ func (e *examination) roundLate() (string, error) {
 	e.absentElsewhere("an earlier naming", true)
 	// A signature alone is no sign of play: a pair's count of bets, or a chain's link, is yet to come.
 	bets, _ := d.Served()
-	isPlayed := bets > 0 || (d.isSalted() && d.Reveal != nil && (d.Envelope.Kind == derive.Chain || d.Reveal.IsOperatorsWord()))
+	isPlayed := bets > 0 || (d.isSalted() && d.Reveal != nil && (d.Envelope.Kind == derive.Chain || d.OwnReveal() != nil))
 	if e.isBlameless = !isPlayed; e.isBlameless {
 		return shown + " A slow log would explain it, if the seed is now given up unplayed.", nil
 	}
@@ -138,7 +138,7 @@ func (e *examination) signatureMissing() (string, error) {
 	}
 	since := verify.Latest(d.Due(), d.Round().Time)
 	if d.Envelope.Kind != derive.Chain {
-		since = verify.Latest(since, d.Reveal.Time)
+		since = verify.Latest(since, d.OwnReveal().Time)
 	}
 	due := e.checks.Provenf("due", "%s named round %d of %s for %s in entry %d, and has owed its signature since %s.",
 		e.Operator, d.Round().Round, d.Chain, e.Hash.Short(), d.Round().Entry, words.When(since)).Reason
