@@ -35,19 +35,20 @@ func (c *Case) Turn() *Turn {
 	return &Turn{lane{strings.Clone(c.seed.Operator), c.tag}, c.seed.Seq, len(c.seed.Starts) > 0}
 }
 
-// wasDiscarded reports whether a seed's turn ended with nothing to show a bet. The lack of a start
-// says so only at a casino that logs them.
-func wasDiscarded(seed *trust.Seed, logsStarts bool) bool {
+// wasDiscarded reports whether a seed's turn ended with nothing to show a bet. At a casino that logs
+// no starts and no counts, a seed that was played looks the same, and only the player's records tell.
+func wasDiscarded(seed *trust.Seed) bool {
 	if bets, counted := seed.Served(); counted || seed.Reveal == nil {
 		return bets == 0
 	}
-	return seed.Reveal.Bets == 0 || (logsStarts && WasPassedOver(seed))
+	return seed.Reveal.Bets == 0 || WasPassedOver(seed)
 }
 
 func (c *Checks) discarded(seed *trust.Seed) {
 	check := c.Openf(CheckPassedOver,
-		"You pinned the earlier seed %s, and the log shows no bet under it, so the casino may have dropped seeds that would have won.", seed.Hash.Short())
-	check.Next = "If it was you who rotated, that explains it."
+		"You pinned the earlier seed %s, and nothing here shows a bet under it. If there was none, the casino may have dropped seeds that would have won.",
+		seed.Hash.Short())
+	check.Next = "If you played it, audit with the earlier bets too. If it was you who rotated, that explains it."
 }
 
 // denied is for a pinned seed that the logs do not show. One that was pinned in a log which is no longer asked is no sign of anything.
@@ -85,7 +86,7 @@ func (c *Case) checkEarlierPin(ctx context.Context, checks *Checks) error {
 		c.judge.denied(checks, inOrder[at-1])
 	case err != nil:
 		return err
-	case wasDiscarded(seeds[0], turn.hasStart):
+	case wasDiscarded(seeds[0]):
 		checks.discarded(seeds[0])
 	case !seeds[0].Complete.IsProven():
 		checks.mayHidePlay(seeds[0])
@@ -243,7 +244,7 @@ func (r *record) checkOmitted(ctx context.Context, seed *trust.Seed) error {
 		r.checks.Openf(CheckCoverage,
 			"Your records skip the seed %s of your channel, which served bets or may have, so the casino may have left some out.", seed.Hash.Short()).
 			Next = checkExport
-	case pin != nil && isBeforeLast && wasDiscarded(seed, r.logsStarts):
+	case pin != nil && isBeforeLast && wasDiscarded(seed):
 		r.checks.discarded(seed)
 	case !seed.Complete.IsProven():
 		r.checks.mayHidePlay(seed)

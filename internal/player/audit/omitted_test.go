@@ -60,3 +60,16 @@ func TestSeedsThatAHistoryOmits(t *testing.T) {
 		})
 	}
 }
+
+func TestPinnedSeedsAtACasinoThatLogsNoStarts(t *testing.T) {
+	c := newCareful(t)
+	first, firstClient := c.pinned()
+	c.Send(api.Reveal(first.hash, first.text, api.Uncounted))
+	last, lastClient := c.pinned()
+	c.Send(api.Reveal(last.hash, last.text, 1))
+	c.expectVerdict(header+last.rows(lastClient, 0), matches, "audit with the earlier bets too")
+	c.expectVerdict(header+first.rows(firstClient, 0)+last.rows(lastClient, 0), proven, "")
+	if verdict := c.verify(last, lastClient, 0); verdict.Grade != matches {
+		t.Error(verdict.Line())
+	}
+}
