@@ -107,6 +107,7 @@ func (c *Case) checkChainCoverage(checks *Checks, run Run) {
 	if !c.isStarted() {
 		return
 	}
+	c.checkChainWasPlayed(checks, run)
 	from := c.seed.LoggedFrom()
 	const imported = "The chain was already in play when it was logged, so the log says nothing of games before number %d."
 	switch {
@@ -120,6 +121,28 @@ func (c *Case) checkChainCoverage(checks *Checks, run Run) {
 		checks.Openf(CheckCoverage, imported, from)
 	case run.Nonces.First < from:
 		checks.Doubtf(CheckCoverage, imported, from)
+	}
+}
+
+// unusedFrom returns the first game of a chain that is declared unused. Those up to its last link were played.
+func (c *Case) unusedFrom() (number uint64, isDeclared bool) {
+	if abandon := c.seed.Abandon; abandon == nil || abandon.Reason != api.Unused || !c.isStarted() {
+		return 0, false
+	}
+	return c.firstGame() + c.revealedLinks(), true
+}
+
+// checkChainWasPlayed is for games that the player's own hashes put on the chain. Of any others, checkLink speaks.
+func (c *Case) checkChainWasPlayed(checks *Checks, run Run) {
+	from, isDeclared := c.unusedFrom()
+	isOnChain := run.Link == LinkDerived || run.Link == LinkShown
+	switch {
+	case !isDeclared || !isOnChain || run.Nonces == nil || run.Nonces.Last < from:
+	case IsQuestioned(c.seed.Abandon): // the casino could have stood by it, had the bets won
+		checks.Openf(CheckCount, "A key that is disputed or not vouched for called this chain off from game %d on, "+
+			"so the casino may have chosen whether your bets count.", from).Next = askWhy
+	default:
+		checks.Doubtf(CheckCount, "The casino signed that this chain was not played from game %d on, and your record has a bet there.", from).Next = askWhy
 	}
 }
 

@@ -169,6 +169,27 @@ func (tb *crashTable) replaceKey(hashes ...api.Hash) {
 	}
 }
 
+// sendAndDisown logs a statement under a second key of the table's name, which the first then disowns.
+func (tb *crashTable) sendAndDisown(statement api.Statement) {
+	second := tb.log.Admit(tb.Name())
+	second.Send(statement)
+	tb.Send(api.Disown(second.Key))
+}
+
+// lastGameAfter returns a bet on game 3 of a pinned chain, with that game's hash. The log has so many of its links.
+func (tb *crashTable) lastGameAfter(links uint64) verify.Claim {
+	tb.use("crash-chain-beacon")
+	g := tb.queue(60)[0]
+	tb.pin(g, verify.GradeProven)
+	salt, claim := localBeacon.Sign(g.round).String(), tb.about(g)
+	tb.Send(api.StartSalted(g.hash, 1, salt))
+	if last, _ := api.ParseHash(g.secret); links > 0 {
+		tb.Send(api.Reveal(g.hash, api.Hash(tb.rules.Envelope().Commit.Walk(last, 3-links)).String(), int64(links)))
+	}
+	claim.ServerSeed, claim.Nonces, claim.Expect = g.secret, nonces(3, 3), []string{tb.roll(g, salt, 3)}
+	return claim
+}
+
 // voided returns a bet on a pinned game that the table then reveals as unplayed.
 func (tb *crashTable) voided() verify.Claim {
 	g := tb.queue(60)[0]
@@ -389,6 +410,49 @@ func TestADrawWithoutWitnesses(t *testing.T) {
 			putAside := old.Send(api.StartSalted(g.hash, 0, localBeacon.Sign(g.round).String()))
 			tb.log.Register(api.Revoke(old.Key, putAside.Index))
 			return tb.play(g)
+		}},
+		{"a chain that is numbered anew by disowning a key", verify.GradeMatches, "otherwise", func(tb *crashTable) verify.Claim {
+			tb.use("crash-chain-beacon")
+			g := tb.queue(60)[0]
+			tb.pin(g, verify.GradeProven)
+			tb.sendAndDisown(api.StartSalted(g.hash, 0, localBeacon.Sign(g.round).String()))
+			return tb.play(g)
+		}},
+		{"a chain that is numbered by a key before the vouch for it", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
+			tb.use("crash-chain-beacon")
+			g := tb.queue(60)[0]
+			tb.pin(g, verify.GradeProven)
+			second := tb.log.Admit(tb.Name())
+			second.Send(api.StartSalted(g.hash, 1, localBeacon.Sign(g.round).String()))
+			tb.Send(api.Vouch(second.Key))
+			return tb.play(g)
+		}},
+		{"a first round under a key that is then disowned", verify.GradeUnproven, "Both round", func(tb *crashTable) verify.Claim {
+			g := tb.commit()
+			tb.sendAndDisown(api.Round(g.hash, tb.roundAt(50)))
+			g.round = tb.roundAt(50)
+			tb.name(g, 60)
+			return tb.play(g)
+		}},
+		{"a bet on a chain that is called off", verify.GradeUnproven, "not played from game 1", func(tb *crashTable) verify.Claim {
+			claim := tb.lastGameAfter(0)
+			tb.Send(api.Abandon(claim.Hash, api.Unused))
+			return claim
+		}},
+		{"a bet past the end of a chain", verify.GradeUnproven, "not played from game 3", func(tb *crashTable) verify.Claim {
+			claim := tb.lastGameAfter(2)
+			tb.Send(api.Abandon(claim.Hash, api.Unused))
+			return claim
+		}},
+		{"a bet on the last game before a chain's end", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
+			claim := tb.lastGameAfter(3)
+			tb.Send(api.Abandon(claim.Hash, api.Unused))
+			return claim
+		}},
+		{"a bet on a chain that a disowned key called off", verify.GradeMatches, "called this chain off", func(tb *crashTable) verify.Claim {
+			claim := tb.lastGameAfter(2)
+			tb.sendAndDisown(api.Abandon(claim.Hash, api.Unused))
+			return claim
 		}},
 		{"a signature that the casino's page spells otherwise", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
 			g := tb.queue(60)[0]

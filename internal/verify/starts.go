@@ -20,6 +20,9 @@ func (c *Case) findBorders() {
 	}
 	if c.IsChain() {
 		c.borders = append(c.borders, c.seed.LoggedFrom())
+		if from, isDeclared := c.unusedFrom(); isDeclared {
+			c.borders = append(c.borders, from)
+		}
 	}
 	slices.Sort(c.borders)
 	c.borders = slices.Compact(c.borders)

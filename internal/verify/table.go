@@ -226,7 +226,8 @@ func (c *Case) checkChainNumbering(checks *Checks, run Run) {
 	case timing == roundToCome, timing == roundMuchLater:
 		checks.Openf(CheckNonce, "By your record you bet before the chain's round, and the casino numbered its games only when it knew their results.")
 	case slices.ContainsFunc(c.seed.Parts(), c.isNumberedOtherwise):
-		checks.Openf(CheckNonce, "A key that is now disputed numbered this chain's games otherwise, so the casino may have chosen which game a bet got.")
+		checks.Openf(CheckNonce, "A key that is disputed or not vouched for numbered this chain's games otherwise, "+
+			"so the casino may have chosen which game a bet got.")
 	case c.firstGame() == 0 && timing != roundNumbered: // if both 0 and 1 passed, it could wait for the bets and pick one
 		checks.Openf(CheckNonce, "The casino numbered this chain's games from 0 and not from 1, and nothing shows that it did so before your bet.").
 			Next = "Give the time of your bet."
@@ -236,10 +237,10 @@ func (c *Case) checkChainNumbering(checks *Checks, run Run) {
 	}
 }
 
-// isNumberedOtherwise reports whether a chain's first start in one log, disputed or not, is not the one that counts.
+// isNumberedOtherwise reports whether a chain's first start in one log is not the one that counts. Even a
+// stranger's matters: the casino could have vouched for its key once it had seen the bets.
 func (c *Case) isNumberedOtherwise(part *trust.Seed) bool {
-	first := firstSalt(part)
-	return first != nil && first.Nonce != c.firstGame()
+	return len(part.Starts) > 0 && part.Starts[0].Nonce != c.firstGame()
 }
 
 // isOnlyChain is for a player who came after the draw, as most of a chain's do. Any other tag than their own or the
