@@ -59,6 +59,23 @@ func (n *numbers) read(text string) float64 {
 	return value
 }
 
+// writtenPlaces counts the digits after a number's decimal mark. It is 0 for three, which may be a group of
+// thousands, and for a number with an exponent.
+func writtenPlaces(text string) int {
+	_, fraction, found := strings.Cut(text, ".")
+	if !found {
+		_, fraction, _ = strings.Cut(text, ",")
+	}
+	places := 0
+	for places < len(fraction) && isDigit(fraction[places]) {
+		places++
+	}
+	if rest := fraction[places:]; places == 3 || (rest != "" && strings.ContainsAny(rest, "0123456789")) {
+		return 0
+	}
+	return places
+}
+
 // isAmount keeps sums and ratios of amounts finite.
 func isAmount(value float64) bool {
 	return value == 0 || (math.Abs(value) >= 1e-30 && math.Abs(value) <= 1e30)

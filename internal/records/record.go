@@ -51,6 +51,7 @@ type Record struct {
 
 	Stake, Payout, Target float64 // NaN where the record has none
 	Payment               Payment
+	Places                int  // the most decimals that its stake or payout is written with
 	BadAmount             bool // one of them was there, and could not be read
 	Direction             derive.Direction
 	Picks                 string // tiles, numbers, cards or chips, as written; or else the number of Steps

@@ -27,6 +27,7 @@ func (b *builder) readTerms(r *row) {
 		return value
 	}
 	out.Target, out.Stake, out.Payout = amount(Target), amount(Stake), amount(Payout)
+	out.Places = max(writtenPlaces(r.text(Stake)), writtenPlaces(r.text(Payout)))
 	if r.cells[Profit] != "" {
 		out.Payout = payoutOf(out.Stake, out.Payout, amount(Profit))
 	}

@@ -16,6 +16,8 @@ type Payouts struct {
 	Unchecked     int    // bets with amounts, whose pay table, outcome or choices are not known
 	Poorer        int    // bets whose records lack something that the payout depends on, and that others of their game have
 	Uneven        int    // dice wins on lines that did not always pay the same
+	RoundedFar    int    // wins that lack a large part of what was due, though no more than the amounts' last place allows
+	StillOpen     int    // bets with a pay table, whose records say that their round is not over
 }
 
 // AddPayouts counts the payouts of a whole history.
@@ -47,6 +49,14 @@ func (t *Tally) AddPayouts(p Payouts) {
 	if p.Uneven > 0 {
 		checks.Openf(CheckPayout, "Among %s, the same target paid different multipliers, so some may have been paid short.",
 			words.Plural(p.Uneven, "win")).Next = "Ask the casino for its pay table."
+	}
+	if p.RoundedFar > 0 {
+		checks.Openf(CheckPayout, "By your records, %s paid well below what was due. The amounts are too coarse to tell rounding from a short payout.",
+			words.Plural(p.RoundedFar, "win")).Next = "Compare with your balance, and ask the casino for exact amounts."
+	}
+	if p.StillOpen > 0 {
+		checks.Openf(CheckPayout, "Your records show %s as still open, so a win may have gone unpaid.",
+			words.Plural(p.StillOpen, "bet")).Next = "Export your bets again once those rounds are over."
 	}
 	if p.Unchecked > 0 {
 		checks.Remarkf(CheckPayout, "The payouts of %s were not checked, for want of a pay table, the outcome, the stake or what you chose.",

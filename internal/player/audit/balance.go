@@ -18,7 +18,7 @@ func (r *Report) BalanceCharts() (charts []chart.Chart) {
 	var upper table[uint32, string]
 	for index := range a.bets.count {
 		b := a.bets.at(index)
-		if b.status == Repeated || !(b.stake > 0 && b.payout >= 0) || !a.kindOf(b).isMoney() {
+		if b.status == Repeated || !(b.stake > 0 && b.payout >= 0) || !a.isMoney(b) {
 			continue
 		}
 		_, currency := upper.find(b.kind, func(kind uint32) (uint32, string) { return kind, strings.ToUpper(a.kinds.values[kind].currency) })

@@ -35,6 +35,7 @@ type betEvidence struct {
 	Payment       records.Payment  `json:"payment,omitempty"`
 	CashedOut     bool             `json:"cashed_out,omitempty"`
 	Currency      string           `json:"currency,omitempty"`
+	Places        int              `json:"written_places,omitempty"`
 	IsMultiplier  bool             `json:"result_is_multiplier,omitempty"`
 
 	Derived string `json:"derived,omitempty"`
@@ -75,6 +76,7 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	if b.is(unpaid | paidShort) {
 		t.Picks, t.PicksAreSteps = e.picksOf(b), k.picksAreSteps
 		t.CashedOut, t.Currency, t.Payment = k.cashedOut, k.currency, k.payment
+		t.Places = e.learntUnit(b).written
 		if set.shift != 0 && !k.picksAreSteps {
 			t.Picks = shifted(t.Picks, set.shift)
 		}
@@ -119,7 +121,7 @@ func (t betEvidence) record(x *seedEvidence, line int) *records.Record {
 		Nonce: *cmp.Or(t.Nonce, new(uint64)), HasNonce: t.Nonce != nil, Game: t.Game, Params: t.Params, Result: t.Result,
 		Stake: amount(t.Stake), Payout: amount(t.Payout), Target: amount(t.Target), Direction: t.Direction,
 		Time: t.Time, TimeHasZone: !t.LocalTime, TimeIsPlacing: t.Placed, Round: t.Round,
-		Picks: t.Picks, PicksAreSteps: t.PicksAreSteps, CashedOut: t.CashedOut, Currency: t.Currency, Payment: t.Payment,
+		Picks: t.Picks, PicksAreSteps: t.PicksAreSteps, CashedOut: t.CashedOut, Currency: t.Currency, Payment: t.Payment, Places: t.Places,
 	}
 	if t.IsMultiplier {
 		record.Certainty = records.Paid

@@ -43,7 +43,7 @@ func (a intake) Bet(r *records.Record) {
 	}
 	kindIndex, _ := a.kinds.find(kind{
 		game: r.Game, params: r.Params, currency: r.Currency, certainty: r.Certainty, payment: r.Payment, direction: r.Direction,
-		hasPicks: r.Picks != "", picksAreSteps: r.PicksAreSteps, cashedOut: r.CashedOut, isOpen: r.IsOpen, hasBadTime: r.BadTime,
+		hasPicks: r.Picks != "", picksAreSteps: r.PicksAreSteps, cashedOut: r.CashedOut, hasBadTime: r.BadTime,
 		isCancelled: r.IsCancelled,
 	}, newKind)
 	b := bet{
@@ -55,6 +55,8 @@ func (a intake) Bet(r *records.Record) {
 	b.setIf(timeHasZone, r.TimeHasZone)
 	b.setIf(timeIsPlacing, r.TimeIsPlacing)
 	b.setIf(badAmount, r.BadAmount)
+	b.setIf(stillOpen, r.IsOpen)
+	a.learnWritten(&b, r.Places)
 	if !math.IsNaN(r.Payout) && r.Payment != records.OnOffer {
 		a.sources[len(a.sources)-1].hasPayouts = true
 	}

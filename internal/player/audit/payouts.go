@@ -16,9 +16,10 @@ import (
 
 // Payouts is what the bets were paid, against what their pay tables give.
 type Payouts struct {
-	Checked   int         `json:"checked"`
-	Unchecked int         `json:"unchecked"` // they have a payout, but no known table, outcome, stake or choices
-	Short     []Shortfall `json:"short"`
+	Checked    int         `json:"checked"`
+	Unchecked  int         `json:"unchecked"`             // they have a payout, but no known table, outcome, stake or choices, or their round is open
+	RoundedFar int         `json:"rounded_far,omitempty"` // of those checked: well below what was due, which rounding may explain
+	Short      []Shortfall `json:"short"`
 }
 
 // String sums the payouts up in a sentence or two.
@@ -27,9 +28,14 @@ func (p Payouts) String() string {
 	for _, sum := range p.Short {
 		short += sum.Bets
 	}
-	text := words.Plural(p.Checked, "payout") + " checked, and none is short."
-	if short > 0 {
-		text = fmt.Sprintf("%s checked, and %s short by %s.", words.Plural(p.Checked, "payout"), words.Grouped(short), p.Sum())
+	text := words.Plural(p.Checked, "payout") + " checked, and "
+	switch {
+	case short > 0:
+		text += fmt.Sprintf("%s short by %s.", words.Grouped(short), p.Sum())
+	case p.RoundedFar > 0:
+		text += words.Grouped(p.RoundedFar) + " either rounded far down or short."
+	default:
+		text += "none is short."
 	}
 	if p.Unchecked > 0 {
 		text += " Another " + words.Grouped(p.Unchecked) + " could not be checked."
@@ -210,14 +216,28 @@ func (t *tally) countPayout(s *seed, b *bet) {
 		t.addDiceWin(b, set)
 	}
 	switch {
+	case b.is(stillOpen) && b.stake != 0 && teller != nil:
+		t.payouts.StillOpen++
+	case isSettled && t.hidesInRounding(s, b):
+		t.Payouts.Checked++
+		t.payouts.RoundedFar++
 	case isSettled && (b.payout > 0 || !lacksSide(k, teller)): // with no side, any loss may be an unpaid win
 		t.Payouts.Checked++
-	case b.stake != 0 && !math.IsNaN(b.payout) && k.isMoney():
-		t.Payouts.Unchecked++
+	case b.stake != 0 && !math.IsNaN(b.payout) && t.isMoney(b):
+		t.payouts.Unchecked++
 		t.payouts.OffTable += count(set.teller == nil && set.game != nil && set.game.PayTable() != nil)
 		teller := cmp.Or(set.teller, set.usual)
 		t.payouts.BelowTarget += count(teller != nil && b.agreement.Agrees() && b.payout < b.stake*b.target && t.mayHaveLeft(b, teller.Table()))
 	}
+}
+
+// hidesInRounding reports whether a bet's payout is rounded far below what the table that counts gives.
+func (t *tally) hidesInRounding(s *seed, b *bet) bool {
+	if !b.is(roundedFar) || b.is(unpaid|paidShort) {
+		return false
+	}
+	due, _ := t.dueOf(s, b)
+	return due.least > 0 && !(b.payout >= due.least*(1-largePart))
 }
 
 // addPayout counts a bet's payout, and reports it if it is short.
@@ -291,7 +311,8 @@ func (t *tally) sumPayouts() {
 	for i := range t.Payouts.Short {
 		t.Payouts.Short[i].Amount = tidyAmount(t.Payouts.Short[i].Amount)
 	}
-	t.payouts.Sum, t.payouts.Unchecked = t.Payouts.Sum(), t.Payouts.Unchecked
+	t.Payouts.Unchecked, t.Payouts.RoundedFar = t.payouts.Unchecked+t.payouts.StillOpen, t.payouts.RoundedFar
+	t.payouts.Sum = t.Payouts.Sum()
 	t.payouts.Poorer, t.payouts.Uneven = t.details.poorer(), t.diceWins.uneven()
 	t.verdict.AddPayouts(t.payouts)
 }

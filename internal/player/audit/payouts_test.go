@@ -230,3 +230,67 @@ func TestAProfilesTableCountsWithALog(t *testing.T) {
 	expect(t, runAudit(t, options, "", pricedHeader+bet.row(s, 0, 1)), 0, counts{Verified: 1})
 	expect(t, runAudit(t, options, "", pricedHeader+bet.row(s, 0, 0.9)), 3, counts{Verified: 1}, audit.PaidShort)
 }
+
+func TestRoundingHidesNoLargeShortfall(t *testing.T) {
+	const coarse = "too coarse"
+	for name, c := range map[string]struct {
+		amounts  string
+		short    int
+		isCoarse bool
+	}{
+		"coins to eight places":        {"0.00100000,0.00250000,btc", 1, false},
+		"a hundredth of a coin":        {"0.01000000,0.03000000,BTC", 1, false},
+		"coins with the zeros dropped": {"0.01,0.03,btc", 0, true},
+		"coins that are padded":        {"0.00012300,0.00061400,btc", 0, false},
+		"padded cents":                 {"0.49000000,2.43000000,usd", 0, false},
+		"a padded cent":                {"0.01000000,0.03000000,usd", 0, true},
+		"no currency":                  {"0.01000000,0.03000000,", 0, true},
+		"a cent that is paid in full":  {"0.01,0.05,usd", 0, false},
+	} {
+		report := limboWins(t, "stake,payout,currency", c.amounts)
+		isClean := strings.Contains(report.Payouts.String(), "none is short")
+		if report.FindingCount != c.short || hasConcern(report, coarse) != c.isCoarse || isClean != (c.short == 0 && !c.isCoarse) {
+			t.Errorf("%s: %s\n%v", name, report.Payouts, report.Concerns)
+		}
+	}
+}
+
+// asJSON returns the bet with a stake of 0.01 BTC, as Stake's archives wrap it.
+func (b stakeBet) asJSON(s serverSeed, payout string, isActive bool) string {
+	return fmt.Sprintf(`[{"data": {"id": "b0", "active": %t, "stake": 0.01000000, "payout": %s, "currency": "btc", "target": %q, "condition": %q,
+		"picks": %q, "params": %q, "hash": "%s", "clientSeed": "me", "nonce": 0, "game": %q, "result": "%v"}}]`,
+		isActive, payout, b.target, b.side, b.picks, b.params, s.hash, b.game, b.result)
+}
+
+func TestZerosCountInJSONAndInEvidence(t *testing.T) {
+	s := newSeed(t, 0)
+	report := runAudit(t, audit.Options{Casino: profiles.Named("stake")}, s.text, winsOn(s, 0)[4].asJSON(s, "0.18000000", false))
+	expect(t, report, 3, counts{Verified: 1}, audit.PaidShort)
+	evidence, _, err := report.Evidence(t.Context())
+	logtest.Must(t, err)
+	checked, err := audit.CheckEvidence(nil, evidence, nil)
+	logtest.Must(t, err)
+	if text := strings.Join(checked.Statements, "\n"); !strings.Contains(text, "short win") {
+		t.Error(text)
+	}
+}
+
+func TestOnlyARoundThatWaitsForThePlayerCanBeOpen(t *testing.T) {
+	s, atStake := newSeed(t, 0), audit.Options{Casino: profiles.Named("stake")}
+	for _, bet := range winsOn(s, 0) {
+		open := bet.asJSON(s, "0", true)
+		report := runAudit(t, atStake, s.text, open)
+		if bet.game != "mines" {
+			expect(t, report, 3, counts{Verified: 1}, audit.Unpaid)
+			continue
+		}
+		if expect(t, report, 0, counts{Verified: 1}); !hasConcern(report, "still open") {
+			t.Error(report.Concerns)
+		}
+		ended := bet.asJSON(s, fmt.Sprintf("%.8f", 0.01*bet.multiplier), false)
+		report = runAudit(t, atStake, s.text, open, ended)
+		if expect(t, report, 0, counts{Verified: 1, Repeated: 1}); hasConcern(report, "still open") {
+			t.Error(report.Concerns)
+		}
+	}
+}

@@ -52,7 +52,7 @@ func (d *details) poorer() (bets int) {
 // addDetail passes over the bets that have nothing due, or that another check speaks of.
 func (t *tally) addDetail(b *bet, set *setup, isSettled bool) {
 	k, teller := t.kindOf(b), t.tellerThatCounts(set)
-	if teller == nil && set.teller != nil || !b.agreement.Agrees() || b.stake == 0 || k.isOpen || b.is(badAmount) {
+	if teller == nil && set.teller != nil || !b.agreement.Agrees() || b.stake == 0 || b.is(stillOpen) || b.is(badAmount) {
 		return
 	}
 	of := complete
@@ -61,7 +61,7 @@ func (t *tally) addDetail(b *bet, set *setup, isSettled bool) {
 		return
 	case !isSettled:
 		of = unsettled
-	case !k.isMoney():
+	case !t.isMoney(b):
 		of = onOffer
 	case lacksSide(k, teller), teller.LacksChoice():
 		of = bounded

@@ -97,7 +97,7 @@ type kind struct {
 	payment                records.Payment
 	direction              derive.Direction
 
-	hasPicks, picksAreSteps, cashedOut, isOpen, isCancelled, hasBadTime bool // see records.Record
+	hasPicks, picksAreSteps, cashedOut, isCancelled, hasBadTime bool // see records.Record
 }
 
 func newKind(k kind) (kind, kind) {
@@ -105,8 +105,10 @@ func newKind(k kind) (kind, kind) {
 	return k, k
 }
 
-// isMoney reports whether its bets' amounts are what was staked and paid.
-func (k *kind) isMoney() bool { return !k.isOpen && k.payment != records.OnOffer }
+// isMoney reports whether a bet's amounts are what was staked and paid.
+func (a *Audit) isMoney(b *bet) bool {
+	return !b.is(stillOpen) && a.kindOf(b).payment != records.OnOffer
+}
 
 // settings returns the game's parameters and the player's choices, such as the risk.
 func (k *kind) settings() map[string]string {

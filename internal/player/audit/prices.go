@@ -35,6 +35,12 @@ func (p *prices) winTeller() *derive.Teller {
 	return teller
 }
 
+// mayStayOpen reports whether a round waits for the player's next move. It needs one of the tellers.
+func (p *prices) mayStayOpen() bool {
+	table := cmp.Or(p.teller, p.usual).Table()
+	return table.StopsAnyTime() || table.Kind() == "poker"
+}
+
 // tableOf returns the pay table that a game at a house may have, and how sure that is.
 func (a *Audit) tableOf(h *house, game *derive.Game) (*derive.PayTable, standing) {
 	if table := game.PayTable(); table != nil {

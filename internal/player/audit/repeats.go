@@ -65,7 +65,7 @@ func (e *examiner) keepOne(s *seed, first, second uint32) uint32 {
 // completeness ranks the records of one bet. One that shows a short payout must not vanish behind one that lacks the player's choices.
 func (e *examiner) completeness(b *bet) (score int) {
 	for _, has := range []bool{ // the weightiest first
-		b.agreement == verify.Same, !math.IsNaN(b.payout), b.is(unpaid | paidShort), b.is(belowTable), b.is(settled),
+		b.agreement == verify.Same, !b.is(stillOpen), !math.IsNaN(b.payout), b.is(unpaid | paidShort), b.is(belowTable), b.is(settled),
 		!math.IsNaN(b.target), b.time != 0, e.kindOf(b).currency != "",
 	} {
 		score = 2*score + count(has)
@@ -97,7 +97,8 @@ func (a *Audit) haveOneID(x, y *bet) bool { return x.idLength > 0 && a.bets.id(x
 
 func (a *Audit) differInAmounts(x, y *bet) bool {
 	areAlike := (a.kindOf(x).payment == records.OnOffer) == (a.kindOf(y).payment == records.OnOffer)
-	return areAlike && (differ(x.stake, y.stake) || differ(x.payout, y.payout))
+	hasEndedSince := x.is(stillOpen) != y.is(stillOpen)
+	return areAlike && (differ(x.stake, y.stake) || (differ(x.payout, y.payout) && !hasEndedSince))
 }
 
 // differInTerms reports whether two records disagree about what was bet on.

@@ -72,7 +72,7 @@ type accountKey struct {
 
 // of returns a bet's Return and its odds, or nil for a bet that has no place in one.
 func (a *accounts) of(s *seed, b *bet) (*Return, odds) {
-	if b.status == Repeated || b.status == BadRow || !(b.stake > 0 && b.payout >= 0) || !a.kindOf(b).isMoney() {
+	if b.status == Repeated || b.status == BadRow || !(b.stake > 0 && b.payout >= 0) || !a.isMoney(b) {
 		return nil, odds{}
 	}
 	set := a.setupOf(s, b)

@@ -24,15 +24,20 @@ func (e *examiner) settle(s *seed, index uint32, c *comparison) {
 	if math.IsNaN(paid) && !b.is(badAmount) && e.sources[e.sourceOf(index)].hasPayouts {
 		paid = 0 // others in its file have one
 	}
-	if set.game == nil || c.status == BadRow || !(b.stake > 0) || math.IsNaN(paid) || e.kindOf(b).isOpen || !e.playOut(s, b, c) {
+	if set.game == nil || c.status == BadRow || !(b.stake > 0) || math.IsNaN(paid) || !e.playOut(s, b, c) {
 		return
 	}
+	if b.is(stillOpen) && (s.isShared || set.mayStayOpen()) {
+		return
+	}
+	b.flags &^= stillOpen
 	fault := paidShort
 	if paid <= 0 {
 		fault = unpaid
 	}
 	if due, ok := e.due(b, c, set.teller); ok {
 		b.flags |= settled
+		b.setIf(roundedFar, e.isRoundedFar(b, paid, due.least))
 		switch isShort := e.isBelow(b, paid, due.least); {
 		case !isShort:
 			b.setIf(byTable, paid > 0 && !e.isBelow(b, due.most, paid))
@@ -45,6 +50,7 @@ func (e *examiner) settle(s *seed, index uint32, c *comparison) {
 	}
 	if due, ok := e.due(b, c, set.usual); ok {
 		b.flags |= settled
+		b.setIf(roundedFar, e.isRoundedFar(b, paid, due.least))
 		b.setIf(fault, e.isBelow(b, paid, due.least))
 	}
 }
@@ -55,6 +61,11 @@ func (e *examiner) isBelow(b *bet, amount, other float64) bool {
 		return false
 	}
 	return amount+e.rounding(b, other/b.stake)*(1-noise) <= other*(1-noise)
+}
+
+// isRoundedFar reports whether a payout lacks a large part of what was due, and only rounding excuses that.
+func (e *examiner) isRoundedFar(b *bet, paid, due float64) bool {
+	return paid < due*(1-largePart) && !e.isBelow(b, paid, due)
 }
 
 // playOut leaves in the comparison the outcome that a bet is settled by, and reports whether there is one. That is

@@ -25,7 +25,7 @@ type bet struct {
 	flags                 flags
 }
 
-type flags uint16
+type flags uint32
 
 const (
 	// What the record says.
@@ -35,6 +35,7 @@ const (
 	timeIsPlacing
 	lacksRound    // though other records of its file have a beacon's
 	badAmount     // a stake, payout or target that cannot be read
+	stillOpen     // its round is not over, so nothing is due yet
 	assumesPin    // it has no client seed, and the casino signed for the pinned one
 	guessesClient // it has none, and takes a word such as "null", or the one that the user gave for all though that was changed
 
@@ -47,6 +48,7 @@ const (
 	settled    // its payout was held against a table
 	byTable    // it won just what its casino's table gives
 	belowTable // it won less than a table that is not sure gives
+	roundedFar // rounding excuses a large part of what some table gives
 
 	assumesClient = assumesPin | guessesClient
 	findingFlags  = inConflict | outOfStep | beyondCount | unpaid | paidShort
