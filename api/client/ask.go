@@ -220,7 +220,7 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	defer locked(&a.mu)()
 	a.known.learnLogged(seed, placed.Seq)
 	facts, _ := a.known.seeds.get(seed.Hash)
-	facts.past, facts.isBehind = pastOf(placed, a.signer.KeyHash()), isBehind(seed, own) && !a.carried[seed.Hash]
+	facts.past, facts.isBehind = pastOf(placed, a.signer.KeyHash()), a.isBehind(seed, own) && !a.carried[seed.Hash]
 	a.known.seeds.put(seed.Hash, facts)
 	a.stirSeed(seed.Hash)
 	return nil

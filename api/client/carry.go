@@ -20,7 +20,7 @@ func (a *lookups) carryVouches(ctx context.Context) error {
 	here, err := a.log.Operator(ctx, a.Name())
 	own, _ := here.Key(a.signer.KeyHash())
 	contested := slices.DeleteFunc(slices.Clone(here.Keys), func(k ledger.Key) bool {
-		return !k.Contested || !k.IsLive() || !own.Admitted.Before(k.Admitted)
+		return !k.Contested || !own.Admitted.Before(k.Admitted)
 	})
 	if err != nil || len(contested) == 0 {
 		return err
@@ -32,7 +32,9 @@ func (a *lookups) carryVouches(ctx context.Context) error {
 	for _, key := range contested {
 		voucher, _ := there.Key(own.ID())
 		vouched, _ := there.Key(key.ID())
-		if voucher.Key != own.Key || vouched.Key != key.Key || !vouched.IsLive() || !vouched.MayAccuse(voucher) {
+		// A key that only one of the logs has revoked may be in other hands, and so may a disputed one.
+		isSafe := vouched.IsLive() == key.IsLive() && !vouched.Disputes(api.MaxNumber-1)
+		if voucher.Key != own.Key || vouched.Key != key.Key || !isSafe || !vouched.MayAccuse(voucher) {
 			continue
 		}
 		if _, err := a.submit(ctx, api.Vouch(key.Key)); err != nil && !api.HasCode(err, api.CodeRefused) {
@@ -148,10 +150,18 @@ func (a *lookups) saltOf(seed *trust.Seed) []api.Statement {
 	return []api.Statement{start}
 }
 
+// revealOf returns a pair's reveal, if the own log's part, which may be nil, lacks it. That log alone would show the seed as owed.
+func (a *lookups) revealOf(seed, own *trust.Seed) []api.Statement {
+	if reveal := seed.OwnReveal(); a.isOwnWord(reveal) && (own == nil || own.Reveal == nil) {
+		return []api.Statement{reveal.Statement}
+	}
+	return nil
+}
+
 // isBehind reports whether the own log's part of a seed, which may be nil, lacks something that later statements rest on.
-func isBehind(seed, own *trust.Seed) bool {
+func (a *lookups) isBehind(seed, own *trust.Seed) bool {
 	if own == nil || seed.Envelope.Kind != derive.Chain {
-		return own == nil
+		return own == nil || a.revealOf(seed, own) != nil
 	}
 	return (own.Salt() == nil && seed.Salt() != nil) || lastLink(own).Position < lastLink(seed).Position
 }
@@ -180,6 +190,9 @@ func (a *lookups) carrySeed(ctx context.Context, hash api.Hash) error {
 		statements = a.saltOf(seed)
 	}
 	if err := a.submitAbout(ctx, statements, seed); err != nil {
+		return err
+	}
+	if err := a.submitAbout(ctx, a.revealOf(seed, own)); err != nil { // beside the commit, it would show a seed that was never sealed
 		return err
 	}
 	return a.carryLinks(ctx, seed, own)

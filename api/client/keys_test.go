@@ -173,20 +173,22 @@ func TestACommitThatAStrangerLoggedFirstIsRefused(t *testing.T) {
 	}
 }
 
-func TestAMoveCarriesVouchesForLiveKeysAlone(t *testing.T) {
+func TestAMoveCarriesVouchesOnlyForKeysInSafeHands(t *testing.T) {
 	c := newCasino(t)
 	second, stolen, stranger := c.log.Admit("casino"), c.log.Admit("casino"), c.log.Admit("casino")
-	c.key.Send(api.Vouch(second.Key), api.Vouch(stolen.Key))
-	c.log.Register(api.Revoke(stolen.Key, api.MaxNumber))
+	retired, disputed := c.log.Admit("casino"), c.log.Admit("casino")
+	c.key.Send(api.Vouch(second.Key), api.Vouch(stolen.Key), api.Vouch(retired.Key), api.Vouch(disputed.Key))
+	c.log.Register(api.Revoke(stolen.Key, api.MaxNumber), api.Revoke(retired.Key, api.MaxNumber), api.Revoke(disputed.Key, 0))
 	logs := c.moveOn(c.log)
-	for _, key := range []*logtest.Operator{second, stolen, stranger} {
+	for _, key := range []*logtest.Operator{second, stolen, stranger, retired, disputed} {
 		logs[0].Readmit(key)
 	}
+	logs[0].Register(api.Revoke(retired.Key, api.MaxNumber), api.Revoke(disputed.Key, api.MaxNumber))
 	c.logged(client.NewOperator(c.clientOf(logs...), c.key).Commit(t.Context(), c.commitment(c.seeds(1)[0], "tag")))
 	moved, err := logs[0].Remote.Operator(t.Context(), "casino")
 	must(t, err)
 	for _, key := range moved.Keys[1:] {
-		if key.Vouched != (key.Key == second.Key) {
+		if key.Vouched != (key.Key == second.Key || key.Key == retired.Key) {
 			t.Errorf("the key of entry %d is vouched for: %t", key.Admitted.Entry, key.Vouched)
 		}
 	}

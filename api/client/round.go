@@ -131,6 +131,7 @@ func (p *planner) newRound(j *job, seed seedFacts, source Beacon) (uint64, error
 
 // previousDraw returns when the nearest earlier seed that has a round is drawn, or zero. Its rules do not
 // matter: a table plays in order, and a round that fell back under other rules would hide a later one.
+// Nor does a call-off: monitors excuse that, but players read only a few seeds of a channel, and rely on rising rounds.
 func (p *planner) previousDraw(j *job, seed seedFacts) (time.Time, error) {
 	rules := seed.rules.id
 	for steps := 1; steps <= ledger.MaxAhead && seed.seq > 0; steps++ {

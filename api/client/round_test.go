@@ -276,3 +276,17 @@ func TestAnAffirmedRoundIsCarried(t *testing.T) {
 		t.Error("the successor has no round")
 	}
 }
+
+func TestASeedThatIsCarriedForItsSignatureBringsItsReveal(t *testing.T) {
+	c, ctx := newCasino(t), t.Context()
+	o, _ := c.operator()
+	s := c.queue(o, 1)[0]
+	round := c.named(o.NameRound(ctx, client.Naming{Hash: s.hash}))
+	c.logged(o.Reveal(ctx, s.opening()))
+	logs := c.moveOn(c.log)
+	c.logged(client.NewOperator(c.clientOf(logs...), c.key).Start(ctx, client.Play{Hash: s.hash, Salt: signature(round)}))
+	c.log = logs[0]
+	if alone := c.lookUp(s); alone.Reveal == nil || alone.Reveal.Bets != s.opening().Bets || alone.Reveal.Entry == alone.Commit.Entry {
+		t.Errorf("the successor has %+v", alone.Statements())
+	}
+}
