@@ -25,8 +25,9 @@ type questions struct {
 	repeats map[api.Hash]plan // starts that wait to hear of the others of their seed, which is in seeds
 
 	// After a move:
-	carries  map[api.Hash]bool  // those in seeds that the own log has to have
-	receipts map[*job]pastEntry // jobs that a frozen log has taken already
+	channels map[api.Hash]uint64 // those to carry, each with a guess at the number of its first seed in play
+	carries  map[api.Hash]bool   // those in seeds that the own log has to have
+	receipts map[*job]pastEntry  // jobs that a frozen log has taken already
 }
 
 type place struct {
@@ -37,7 +38,7 @@ type place struct {
 func newQuestions() questions {
 	return questions{
 		seeds: map[api.Hash]bool{}, tips: map[api.Hash]bool{}, places: map[place]bool{}, repeats: map[api.Hash]plan{},
-		carries: map[api.Hash]bool{}, receipts: map[*job]pastEntry{},
+		channels: map[api.Hash]uint64{}, carries: map[api.Hash]bool{}, receipts: map[*job]pastEntry{},
 	}
 }
 
@@ -46,15 +47,19 @@ func (q questions) add(other questions) {
 	maps.Copy(q.tips, other.tips)
 	maps.Copy(q.places, other.places)
 	maps.Copy(q.repeats, other.repeats)
+	maps.Copy(q.channels, other.channels)
 	maps.Copy(q.carries, other.carries)
 	maps.Copy(q.receipts, other.receipts)
 }
+
+func (q questions) needCarrying() bool { return len(q.channels)+len(q.carries) > 0 }
 
 // lookups answers one set of questions. The operator's mu guards its maps.
 type lookups struct {
 	*Operator
 	questions
 	log       *remote.Log // the operator's own
+	frozen    *remote.Logs
 	numbering map[api.Hash]func() (numbering, error)
 	carried   map[api.Hash]bool // since they were looked up
 }
@@ -66,9 +71,12 @@ func (a *lookups) all() *remote.Logs {
 
 // ask makes the look-ups side by side, and learns their answers.
 func (o *Operator) ask(ctx context.Context, q questions) error {
-	a := &lookups{o, q, o.client.log.Unwitnessed(), map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
+	a := &lookups{o, q, o.client.log.Unwitnessed(), remote.Together(o.past.logs...), map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
 	if a.past.logs != nil && !a.hasCarriedVouches.Load() {
 		a.hasCarriedVouches.Store(a.carryVouches(ctx) == nil) // a failure holds up no call, and the next look-up tries again
+	}
+	if err := a.carryChannels(ctx); err != nil {
+		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsInFlight)
@@ -141,6 +149,9 @@ func (a *lookups) askPlace(ctx context.Context, at place) error {
 }
 
 func (a *lookups) askTip(ctx context.Context, channel api.Hash) error {
+	if isLeft, err := a.isLeftBehind(ctx, channel); isLeft || err != nil {
+		return err
+	}
 	numbers, err := a.numberingOf(ctx, channel)
 	if err != nil {
 		return err
@@ -153,6 +164,27 @@ func (a *lookups) askTip(ctx context.Context, channel api.Hash) error {
 		a.lanes.stir(a.lanes.byKey[channel])
 	}
 	return err
+}
+
+// isLeftBehind reports whether a channel began in a frozen log, and may have to be carried. The next plan asks for that.
+func (a *lookups) isLeftBehind(ctx context.Context, channel api.Hash) (bool, error) {
+	a.mu.Lock()
+	_, isNumbered := a.known.numberings.get(channel)
+	a.mu.Unlock()
+	if isNumbered || a.past.logs == nil {
+		return false, nil
+	}
+	_, end, _, err := a.frozen.Numbering(ctx, a.Name(), channel)
+	if err != nil {
+		return false, err
+	}
+	defer locked(&a.mu)()
+	if end == 0 {
+		a.known.numberings.put(channel, numbering{})
+	} else {
+		a.known.leftAt.put(channel, firstInPlay(end))
+	}
+	return end > 0, nil
 }
 
 func (a *lookups) askReceipt(ctx context.Context, j *job, at pastEntry) error {
@@ -198,11 +230,15 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	if a.past.isCutOff() && seed.IsCarriedAlone() {
 		return nil // only the silent log has its channel
 	}
-	numbers, err := a.numberingOf(ctx, seed.Commit.Channel)
-	if err != nil {
-		return err
+	isFromOwnLog := seed.Checkpoint.Origin == a.log.Origin()
+	var numbers numbering
+	if isFromOwnLog || isNeeded {
+		var err error
+		if numbers, err = a.numberingOf(ctx, seed.Commit.Channel); err != nil {
+			return err
+		}
 	}
-	if seed.Checkpoint.Origin == a.log.Origin() {
+	if isFromOwnLog {
 		defer locked(&a.mu)()
 		a.known.learnLogged(seed, seed.Commit.Seq+numbers.shift)
 		a.stirSeed(seed.Hash)
@@ -210,7 +246,7 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	}
 	own := seed.In(a.log.Origin())
 	earlier := slices.DeleteFunc(slices.Clone(seed.Parts()), func(part *trust.Seed) bool { return part == own })
-	placed, err := remote.Together(a.past.logs...).Place(ctx, trust.Join(earlier))
+	placed, err := a.frozen.Place(ctx, trust.Join(earlier))
 	if err == nil && isNeeded {
 		err = a.carrySeed(ctx, seed.Hash)
 	}
@@ -220,8 +256,12 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	defer locked(&a.mu)()
 	a.known.learnLogged(seed, placed.Seq)
 	facts, _ := a.known.seeds.get(seed.Hash)
-	facts.past, facts.isBehind = pastOf(placed, a.signer.KeyHash()), a.isBehind(seed, own) && !a.carried[seed.Hash]
+	isCarried := a.carried[seed.Hash] || (facts.past != nil && !facts.isBehind) // the answer may be older than that
+	facts.past, facts.isBehind = pastOf(placed, a.signer.KeyHash()), a.isBehind(seed, own) && !isCarried
 	a.known.seeds.put(seed.Hash, facts)
+	if from, found := a.known.leftAt.get(facts.channel); !found || placed.Seq < from {
+		a.known.leftAt.put(facts.channel, placed.Seq)
+	}
 	a.stirSeed(seed.Hash)
 	return nil
 }

@@ -66,3 +66,23 @@ func BenchmarkDrain(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkMove makes the first rotation of many channels in a successor log. The logs' work counts too.
+func BenchmarkMove(b *testing.B) {
+	for _, channels := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(channels), func(b *testing.B) {
+			var requests, notes int
+			for b.Loop() {
+				b.StopTimer()
+				m := newCrowd(b, channels)
+				b.StartTimer()
+				for _, result := range client.NewOperator(m.moved, m.key).Do(b.Context(), m.rotations...) {
+					must(b, result.Err)
+				}
+				requests, notes = m.wire.count("/v1/"), m.wire.count("/v1/entries")
+			}
+			b.ReportMetric(float64(requests)/float64(channels), "requests/channel")
+			b.ReportMetric(float64(notes)/float64(channels), "notes/channel")
+		})
+	}
+}

@@ -52,7 +52,7 @@ func (a *lookups) carryChannel(ctx context.Context, channel api.Hash) (numbering
 		return numbering{first, shift}, err
 	}
 	copies := first - shift
-	seeds, err := a.seedsFrom(ctx, all, channel, max(first, 2)-2)
+	seeds, err := a.seedsFrom(ctx, all, channel, firstInPlay(first))
 	isQueue := err == nil && len(seeds) > 0 && seeds[len(seeds)-1].Commit.Ahead
 	if isQueue {
 		seeds, err = a.seedsFrom(ctx, all, channel, max(first, ledger.MaxAhead)-ledger.MaxAhead)
@@ -66,23 +66,40 @@ func (a *lookups) carryChannel(ctx context.Context, channel api.Hash) (numbering
 		first, _, shift, err = a.all().Numbering(ctx, a.Name(), channel)
 		return numbering{first, shift}, err
 	}
-	const statementsPerSeed = 3
 	for live := range slices.Chunk(uncarried, api.MaxStatements/statementsPerSeed) {
-		var statements []api.Statement
-		for _, seed := range live {
-			statements = slices.Concat(statements, []api.Statement{commitOf(seed, copies)}, a.roundOf(seed), a.saltOf(seed))
-			copies++
-		}
-		if err := a.submitAbout(ctx, statements, live...); err != nil {
+		if err := a.submitCopies(ctx, a.copiesOf(live, copies), live); err != nil {
 			return numbering{}, err
 		}
-		for _, seed := range live {
-			if err := a.carryLinks(ctx, seed, nil); err != nil {
-				return numbering{}, err
-			}
-		}
+		copies += uint64(len(live))
 	}
 	return numbering{first, first - copies}, nil
+}
+
+// firstInPlay returns the lowest number that may be in play on a channel of so many seeds, unless they are a queue.
+func firstInPlay(count uint64) uint64 { return max(count, 2) - 2 }
+
+// statementsPerSeed is the most that copiesOf gives for one.
+const statementsPerSeed = 3
+
+// copiesOf returns the statements that put seeds on their channel in the own log, from a number on.
+func (a *lookups) copiesOf(live []*trust.Seed, from uint64) (statements []api.Statement) {
+	for i, seed := range live {
+		statements = slices.Concat(statements, []api.Statement{commitOf(seed, from+uint64(i))}, a.roundOf(seed), a.saltOf(seed))
+	}
+	return statements
+}
+
+// submitCopies logs the copies of some seeds as one note, and then the links of those that are chains.
+func (a *lookups) submitCopies(ctx context.Context, copies []api.Statement, live []*trust.Seed) error {
+	if err := a.submitAbout(ctx, copies, live...); err != nil {
+		return err
+	}
+	for _, seed := range live {
+		if err := a.carryLinks(ctx, seed, nil); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *lookups) seedsFrom(ctx context.Context, all *remote.Logs, channel api.Hash, from uint64) (seeds []*trust.Seed, _ error) {
@@ -215,6 +232,7 @@ func (a *lookups) carryLinks(ctx context.Context, seed, own *trust.Seed) error {
 	}
 	defer locked(&a.mu)()
 	a.carried[seed.Hash] = true
+	a.known.change(seed.Hash, func(facts *seedFacts) { facts.isBehind = false })
 	return nil
 }
 
@@ -232,10 +250,15 @@ func (a *lookups) submitAbout(ctx context.Context, statements []api.Statement, s
 	if !api.HasCode(err, api.CodeUnknownRules) {
 		return err
 	}
+	published := map[api.Hash]bool{}
 	for _, seed := range seeds {
+		if published[seed.Commit.Rules] {
+			continue
+		}
 		if _, err := a.submit(ctx, api.Rules([]byte(seed.Rules.Document))); err != nil {
 			return err
 		}
+		published[seed.Commit.Rules] = true
 	}
 	_, err = a.submit(ctx, statements...)
 	return err

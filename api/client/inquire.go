@@ -31,11 +31,13 @@ type asker struct {
 }
 
 // waitFor returns how long the sender waits for a job's answers.
-func (o *Operator) waitFor(j *job) time.Duration {
-	switch {
+func (o *Operator) waitFor(a asker) time.Duration {
+	switch j := a.job; {
 	case o.outage != nil: // there may be nothing else to show whether that is over
 		return longWait
 	case j.err != nil: // it was passed when it was refused
+		return 0
+	case a.needCarrying(): // it goes in a later round
 		return 0
 	case j.in.isChannel, j.chain != nil: // a long chain takes seconds to check
 		return shortWait
@@ -48,29 +50,41 @@ type inquiry struct {
 	askers  []asker
 	wait    time.Duration
 	ended   chan struct{}
+	isCarry bool
 	isLapse bool // the sender has gone on without it
 }
 
 // inquire starts the look-ups for a packing's askers, and lets go of mu while it waits for them.
 func (o *Operator) inquire(askers []asker) {
-	var inquiries []*inquiry
+	var inquiries, carries []*inquiry
 	for _, a := range askers {
-		wait := o.waitFor(a.job)
+		wait := o.waitFor(a)
+		if a.needCarrying() {
+			carries = append(carries, o.carriers.enlist(a, wait))
+			continue
+		}
 		at := slices.IndexFunc(inquiries, func(q *inquiry) bool { return q.wait == wait })
 		if at < 0 {
 			at, inquiries = len(inquiries), append(inquiries, &inquiry{wait: wait, ended: make(chan struct{})})
 		}
 		inquiries[at].askers = append(inquiries[at].askers, a)
 	}
+	hired := o.carriers.hire()
 	o.mu.Unlock()
 	start := time.Now()
+	for range hired {
+		o.inquiries.Go(func() error {
+			o.runCarries()
+			return nil
+		})
+	}
 	for _, q := range inquiries {
 		o.inquiries.Go(func() error {
 			o.run(q)
 			return nil
 		})
 	}
-	for _, q := range inquiries {
+	for _, q := range append(slices.Compact(carries), inquiries...) {
 		o.sleep(time.After(q.wait-time.Since(start)), q.ended)
 	}
 	o.mu.Lock()
@@ -86,11 +100,15 @@ func (o *Operator) run(q *inquiry) {
 		return
 	}
 	defer locked(&o.mu)()
+	o.callOffCarries() // they would meet it too
 	o.endAsking(q, rest, func(j *job) {
 		o.askFailure = outage
-		j.attempt = attempt{guesses: j.attempt.guesses} // or the failure would pass for a "not found"
+		j.forgetAsking()
 	})
 }
+
+// forgetAsking is for a job whose questions got no answer, which would pass for a "not found".
+func (j *job) forgetAsking() { j.attempt = attempt{guesses: j.attempt.guesses} }
 
 // answer asks for all the askers at once. If that fails while the logs are up, it halves them until it has found
 // those at fault. After an outage it returns the askers that are left.
@@ -111,6 +129,11 @@ func (o *Operator) answer(q *inquiry, askers []asker) (rest []asker, outage erro
 		return o.answer(q, askers[half:])
 	}
 	defer locked(&o.mu)()
+	if err == nil && q.isCarry {
+		o.carriers.carried = append(o.carriers.carried, askers...)
+		o.nudgeSender()
+		return nil, nil
+	}
 	o.endAsking(q, askers, func(j *job) {
 		switch {
 		case api.HasCode(err, api.CodeRefused):
@@ -131,7 +154,7 @@ func (o *Operator) endAsking(q *inquiry, askers []asker, then func(*job)) {
 			then(j)
 		}
 	}
-	if q.isLapse {
+	if q.isLapse || q.isCarry {
 		o.nudgeSender()
 	}
 }

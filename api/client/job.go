@@ -7,6 +7,7 @@ package client
 //
 //  1. pack.go takes the jobs of the lanes that can move (lane.go), oldest first, and has plan.go turn each into statements.
 //  2. If a plan needs a fact that is not known, inquire.go has ask.go look it up, and the packing is done again.
+//     After a move, a job whose seeds have to be carried waits for that apart (carrier.go), and goes in a later round.
 //  3. deliver.go signs and submits the parcels side by side, and shares out receipts and refusals.
 //
 // Calls that arrive during a round go in the next. That is all the batching there is: it has no timer.

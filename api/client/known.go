@@ -21,7 +21,9 @@ type known struct {
 	tips  table[tip] // by channel
 	rules map[api.Hash]*rulesFacts
 
-	numberings table[numbering] // by channel, after a move
+	// By channel, after a move:
+	numberings table[numbering] // once nothing is left to carry
+	leftAt     table[uint64]    // if it began in a frozen log: a guess at the number of its first seed in play
 }
 
 type seedFacts struct {
@@ -65,7 +67,7 @@ type rulesFacts struct {
 }
 
 func newKnown() known {
-	k := known{rules: map[api.Hash]*rulesFacts{}, numberings: newTable[numbering](rememberedChannels)}
+	k := known{rules: map[api.Hash]*rulesFacts{}, numberings: newTable[numbering](rememberedChannels), leftAt: newTable[uint64](rememberedChannels)}
 	k.forgetSeeds()
 	return k
 }

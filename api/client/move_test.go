@@ -277,6 +277,11 @@ func TestRotationsKeepTheirNumbersWithoutTheOldLogsURL(t *testing.T) {
 	m.soon("a reveal behind it", func() (*api.Receipt, error) { return box.Reveal(t.Context(), m.carried[5].opening()) })
 }
 
+func refuseNote() (*http.Response, error) {
+	const refusal = `{"code": "refused", "message": "refused", "lines": [{"line": 1, "code": "limit", "cause": "too many"}]}`
+	return &http.Response{StatusCode: http.StatusUnprocessableEntity, Body: io.NopCloser(strings.NewReader(refusal))}, nil
+}
+
 func TestARefusedCarryParksItsChannelAlone(t *testing.T) {
 	m, w, ctx := moved(t), &wire{}, t.Context()
 	box := m.outbox(logtest.PolicyOf(m.logs...), w)
@@ -287,8 +292,7 @@ func TestARefusedCarryParksItsChannelAlone(t *testing.T) {
 		if r.URL.Path == "/v1/entries" {
 			body, _ := r.GetBody()
 			if note, _ := io.ReadAll(body); strings.Contains(string(note), m.dormant[2].hash.String()) {
-				const refusal = `{"code": "refused", "message": "refused", "lines": [{"line": 1, "code": "limit", "cause": "too many"}]}`
-				return &http.Response{StatusCode: http.StatusUnprocessableEntity, Body: io.NopCloser(strings.NewReader(refusal))}, nil
+				return refuseNote()
 			}
 		}
 		return http.DefaultTransport.RoundTrip(r)

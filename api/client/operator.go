@@ -56,6 +56,7 @@ type Operator struct {
 	reserved   []string            // folded names of the caller's own public games
 	known      known
 	past       past
+	carriers   carriers
 	running    bool          // the sender's goroutine is alive
 	logSize    uint64        // the largest that the log has signed for
 	progress   time.Time     // when the log last took a note

@@ -78,6 +78,7 @@ func (o *Operator) adoptPast(logs []*remote.Log, silence error) {
 	if logs == nil && silence == nil && !p.isCutOff() {
 		return
 	}
+	o.callOffCarries()
 	o.mu.Unlock()
 	_ = o.inquiries.Wait() // they read by the old logs, and never fail
 	o.mu.Lock()
@@ -201,6 +202,9 @@ func refusalOf(code api.Code, cause string) error {
 
 // planMoved is plan for an operator that has moved.
 func (p *planner) planMoved(j *job) (plan, error) {
+	if err := p.demandCarried(j); err != nil {
+		return plan{}, err
+	}
 	planned, err := p.plan(j)
 	if err != nil {
 		return plan{}, err
@@ -212,6 +216,27 @@ func (p *planner) planMoved(j *job) (plan, error) {
 		return p.planMoved(j)
 	}
 	return fitted, err
+}
+
+// demandCarried has a job's channel carried before anything is planned on it, if it is known to have begun in a frozen log.
+func (p *planner) demandCarried(j *job) error {
+	_, isNumbered := p.numberings.get(j.lane)
+	if from, isLeft := p.leftAt.get(j.lane); isLeft && !isNumbered {
+		p.questions.channels[j.lane] = from
+		if j.Call == callCommit {
+			p.questions.tips[j.lane] = true
+		}
+		if j.commits() && !j.attempt.askedPast { // shiftOf would ask next
+			j.attempt.askedPast, p.questions.seeds[j.Commits] = true, true
+		}
+		return errAsk
+	}
+	// Another process may have carried the seed since it was looked up, and logged another client seed: see answer.
+	if seed, _ := p.seeds.get(j.Hash); seed.isBehind && j.startsClientSeed() && !j.attempt.askedPast {
+		j.attempt.askedPast, p.questions.seeds[j.Hash] = true, true
+		return errAsk
+	}
+	return nil
 }
 
 // fit leaves out what the frozen logs have taken, and asks for what the rest needs in the operator's own.

@@ -225,6 +225,7 @@ func (o *Operator) packAsking(s scope) (*packing, error) {
 	start := time.Now()
 	s.lastID = min(s.lastID, o.lastID)
 	o.ringAlarms(start)
+	o.takeBackCarried()
 	for o.askFailure == nil && o.ctx.Err() == nil {
 		p := o.pack(start, s)
 		if len(p.askers) == 0 {
