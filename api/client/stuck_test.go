@@ -98,7 +98,10 @@ func TestASlowLookupHoldsOnlyItsCall(t *testing.T) {
 	c.logged(earlier.Start(ctx, client.Play{Hash: hash, Salt: "block"}))
 	b := c.open(c.newPath(), patient, naming(hash, func(r *http.Request) (*http.Response, error) {
 		asked <- true
-		<-thaw
+		select {
+		case <-thaw:
+		case <-ctx.Done(): // or a failure would hang in Close
+		}
 		return http.DefaultTransport.RoundTrip(r)
 	}))
 	revealed := make(chan client.Result)
