@@ -169,7 +169,7 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 	switch t := c.table; {
 	case t.rival != nil:
 		checks.Doubtf(CheckPassedOver, "Seed %d of this channel has round %d, and seed %d has round %d. Rounds must rise, or the casino has a choice.",
-			c.seed.Seq, c.draw.named.Round, t.rival.seq, t.rival.round).Next = askAndMonitors
+			c.seed.Seq, c.draw.named.Round, t.rival.seq, t.rival.round).Next = askWhy
 	case t.previous == drawDiscarded:
 		checks.Doubtf(CheckPassedOver, "The casino abandoned a seed before this one when its round was out, so it may throw away draws that it dislikes.").
 			Next = askAndMonitors
