@@ -44,6 +44,7 @@ func TestCompose(t *testing.T) {
 			s.compose("stop", replica)
 			s.playOneSeed()
 			s.compose("start", replica)
+			s.awaitHealthy(replica) // or the next stop would leave none
 		}
 		if !regexp.MustCompile(`checksum version: +1`).MatchString(s.compose("exec", "-T", "database", "pg_controldata")) {
 			t.Error("the database has no checksums")

@@ -139,6 +139,14 @@ func (s *stack) await(address, word string) string {
 	return text
 }
 
+func (s *stack) awaitHealthy(service string) {
+	s.t.Helper()
+	container := s.compose("ps", "-q", service)
+	testenv.Eventually(s.t, service+" is healthy", func() bool {
+		return s.run(0, s.dir, "docker", "inspect", "--format={{.State.Health.Status}}", container) == "healthy"
+	})
+}
+
 func (s *stack) up() {
 	s.t.Helper()
 	s.compose("up", "--detach")

@@ -84,6 +84,7 @@ func keepsAll(later, earlier *derive.Rules) bool {
 // addition is a layer as one seed has it.
 type addition struct {
 	*layer
+	id           api.Hash
 	logged       time.Time
 	isQuestioned bool
 	isLate       bool // it followed a pair's reveal
@@ -105,7 +106,7 @@ func (c *Case) takeAdditions(o *Opened) {
 	for i, added := range c.additions {
 		first := &added.Statements[0]
 		o.added = append(o.added, addition{
-			layer: &all.layers[i], logged: first.Time,
+			layer: &all.layers[i], id: added.ID, logged: first.Time,
 			isQuestioned: !IsOperatorsAddition(added),
 			isLate:       !c.IsChain() && c.seed.Reveal != nil && c.seed.Reveal.Before(first.Position),
 		})
@@ -148,9 +149,9 @@ func (o *Opened) Predates(game *derive.Game, at Moment) bool {
 	return place >= 0 && at.Unix != 0 && at.isWellBefore(o.added[place].logged)
 }
 
-// MayBeOtherGame reports whether a record names no game, and the seed gained some while it was in play.
+// MayBeOtherGame reports whether a record names no game, and the seed may have gained some while it was in play.
 func (o *Opened) MayBeOtherGame(name string) bool {
-	return name == "" && slices.ContainsFunc(o.added, func(a addition) bool { return len(a.games) > 0 && !a.isLate })
+	return name == "" && slices.ContainsFunc(o.added, func(a addition) bool { return (len(a.games) > 0 || a.unreadable != nil) && !a.isLate })
 }
 
 // ForBet returns the footing of one bet's result, given the name of the game in its record.
@@ -178,6 +179,16 @@ func (c *Case) namedAddition() *addition {
 	for i := range c.added {
 		if added := &c.added[i]; added.unfit == nil && added.rules.ID() == c.subject.RulesID {
 			return added
+		}
+	}
+	return nil
+}
+
+// unreadableNamed returns why the added rules that the player names cannot be read, or nil.
+func (c *Case) unreadableNamed() error {
+	for _, added := range c.added {
+		if added.id == c.subject.RulesID {
+			return added.unreadable
 		}
 	}
 	return nil

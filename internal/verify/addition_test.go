@@ -237,6 +237,26 @@ func TestALogCannotHideAnAddition(t *testing.T) {
 	expect(t, verdict, err, unproven, "added:doubt")
 }
 
+func TestALeftOutDocumentAccusesNobody(t *testing.T) {
+	tb, added := newTable(t), withCoin("1000")
+	casino, claim := tb.open("casino")
+	casino.Send(added)
+	casino.Send(api.Extend(builtin("classic").Rules, added.Rules))
+	casino.Send(api.Reveal(seedHash, serverSeed, 3))
+	p := tb.proxy()
+	p.alter = dropping(added.Document)
+
+	named := playedUnder(t, added, "dice", *claim.ClientSeed)
+	named.RulesID = added.Rules
+	verdict, err := p.verify(named)
+	expect(t, verdict, err, unproven, "rules:doubt")
+
+	unnamed := playedUnder(t, added, "coin", *claim.ClientSeed)
+	unnamed.Game = ""
+	verdict, err = p.verify(unnamed)
+	expect(t, verdict, err, unproven, "results:doubt")
+}
+
 func TestAdditionsFollowASeedIntoASuccessor(t *testing.T) {
 	newMove, fair := moves(t), withCoin("1000")
 	launch := func(by *logtest.Operator, added api.Statement) {

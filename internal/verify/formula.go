@@ -141,6 +141,8 @@ func (c *Case) checkRules() {
 	isUnexpected := expected != id && c.expectsOnlyTheNamed() && c.namedAddition() == nil
 	const unexpected = "The seed was committed under other rules than you expected: %s."
 	switch {
+	case isUnexpected && c.unreadableNamed() != nil:
+		checks.Doubtf(CheckRules, "The rules that you expected were added to this seed, but this program cannot read them: %v.", c.unreadableNamed())
 	case isUnexpected:
 		checks.contradictf(c.onCommit, CheckRules, YourRecord, unexpected, c.RulesName()).Advice = read()
 	case f.unreadable != nil:
