@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -50,9 +49,7 @@ func program(t *testing.T) string {
 	must(t, err)
 	overlay, path := filepath.Join(t.TempDir(), "overlay.json"), filepath.Join(root, "bin", "test", "logd-with-stepped-clock")
 	must(t, os.WriteFile(overlay, text, 0o600))
-	build := exec.Command("go", "build", "-trimpath", "-overlay", overlay, "-o", path, "./cmd/logd")
-	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
+	if out, err := testenv.GoBuild(root, "-overlay", overlay, "-o", path, "./cmd/logd").CombinedOutput(); err != nil {
 		t.Fatalf("building logd: %v\n%s", err, out)
 	}
 	built = path

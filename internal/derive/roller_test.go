@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"hash"
 	"math"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/logtest/testenv"
 )
 
 // forced rolls a game on digests that are given in hex, and filled up with zeros.
@@ -133,7 +133,7 @@ func TestARollDependsOnlyOnItsInputs(t *testing.T) {
 }
 
 func TestNoGameWithAFixedKeyAllocatesPerRoll(t *testing.T) {
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if testenv.DetectsRaces() {
 		t.Skip("the race detector makes the standard library's hashes allocate")
 	}
 	for _, game := range builtinGames(t) {

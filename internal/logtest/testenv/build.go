@@ -5,6 +5,8 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"sync"
 	"testing"
 
@@ -28,13 +30,28 @@ func Build(t testing.TB, pkg string) string {
 			return "", err
 		}
 		defer lock.Close()
-		build := exec.Command("go", "build", "-trimpath", "-o", program, pkg)
-		build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")
-		out, err := build.CombinedOutput()
+		out, err := GoBuild(root, "-o", program, pkg).CombinedOutput()
 		return string(out), err
 	}))
 	if out, err := once.(func() (string, error))(); err != nil {
 		t.Fatalf("building %s: %v\n%s", pkg, err, out)
 	}
 	return program
+}
+
+// GoBuild returns the command that builds a program in a folder. A test under the race detector gets programs under it too.
+func GoBuild(dir string, args ...string) *exec.Cmd {
+	flags, cgo := []string{"build", "-trimpath"}, "CGO_ENABLED=0"
+	if DetectsRaces() {
+		flags, cgo = append(flags, "-race"), "CGO_ENABLED=1"
+	}
+	build := exec.Command("go", append(flags, args...)...)
+	build.Dir, build.Env = dir, append(os.Environ(), cgo)
+	return build
+}
+
+// DetectsRaces reports whether the test runs under the race detector.
+func DetectsRaces() bool {
+	info, _ := debug.ReadBuildInfo() // a test in a module has it
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
