@@ -44,6 +44,7 @@ type Logged struct {
 	Foreign   bool // its key may not accuse on a seed that the commit's key signed: see Key.MayAccuse
 
 	Unrelated bool // Foreign, and not because of a dispute: see Key.IsRelatedTo
+	Intrudes  bool // Unrelated, and its key is disputed or contested, unlike one that has replaced a lost key
 }
 
 // IsOperatorsWord reports whether the statement counts as its operator's. To accuse, it takes CanAccuse.
@@ -82,6 +83,7 @@ func (r *registry) History(seed Seed, entryAt func(index uint64) *api.Entry) *Hi
 			}
 		}
 		l.Unrelated = l.Foreign && !op.key(l.KeyID).IsRelatedTo(*committer)
+		l.Intrudes = l.Unrelated && !l.Speaks()
 		return l
 	}
 	readAll := func(positions []Position) (all []Logged) {
@@ -206,7 +208,33 @@ func (h *History) Served() (bets uint64, counted bool) {
 // IsCalledOff reports whether a chain is abandoned as unused, by whichever key, and has no link. That is a chain's count of
 // 0 bets, as a link says that games were played. So does a start, unless it only gives the signature that a round owes.
 func (h *History) IsCalledOff() bool {
-	return h.IsUnusedChain() && (len(h.Starts) == 0 || (h.owedSignature() && h.LoggedFrom() == 0))
+	return h.IsUnusedChain() && !slices.ContainsFunc(h.Starts, h.undoesCallOff)
+}
+
+// undoesCallOff holds an unrelated key's start against the operator only if such keys have taken the chain over, and abandoned it too.
+func (h *History) undoesCallOff(start Logged) bool {
+	if start.Intrudes || (start.Unrelated && !h.Abandon.Unrelated) {
+		return false
+	}
+	return !h.owedSignature() || (IsImport(&start.Statement) && !start.Disputed)
+}
+
+// IsImport reports whether a start says that games of its chain were played before that came to the log.
+func IsImport(start *api.Statement) bool { return start.Imported || start.LoggedFrom > start.Nonce }
+
+// IsCallOffBarred reports whether an intruder keeps the operator from saying that a seed served no bets,
+// as the ledger takes only one abandon of a chain, and one count of a pair.
+func (h *History) IsCallOffBarred() bool {
+	if h.isRevealedPair() {
+		return h.Reveal.Intrudes && len(h.Recounts) == 0
+	}
+	if h.Abandon == nil || !h.Abandon.Intrudes {
+		return false
+	}
+	asUnused := *h
+	asUnused.Abandon = new(*h.Abandon)
+	asUnused.Abandon.Reason = api.Unused
+	return asUnused.IsCalledOff()
 }
 
 // IsUnusedChain reports whether a chain is abandoned as unused, by whichever key, and has no link.

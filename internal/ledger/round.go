@@ -90,10 +90,14 @@ func (h *History) HasOneRound() bool {
 	return len(h.Rounds) > 0 && !slices.ContainsFunc(h.Rounds, func(l Logged) bool { return l.Round != h.Rounds[0].Round })
 }
 
-// ChangedRounds returns the undisputed statements that name another round than the one that counts.
+// ChangedRounds returns the undisputed statements that name another round than the one that counts. A later
+// one that does not say "instead" is none: it is in a successor, and may retry a naming that the old log took and said it had refused.
 func (h *History) ChangedRounds() []Logged {
 	counting := h.Round()
-	return slices.DeleteFunc(slices.Clone(h.Rounds), func(l Logged) bool { return l.Disputed || l.Round == counting.Round })
+	return slices.DeleteFunc(slices.Clone(h.Rounds), func(l Logged) bool {
+		mayBeRetry := !l.Instead && counting.Before(l.Position)
+		return l.Disputed || l.Round == counting.Round || mayBeRetry
+	})
 }
 
 // FirstNaming returns the earliest statement of the round that counts, whoever signed it, or nil. It

@@ -72,6 +72,7 @@ func (m *Monitor) isChainClear(ctx context.Context, s suspect) (bool, error) {
 		m.notify(GamesVoided, claim, claim.ID(),
 			"%s ended the chain %s as unused, and its next chain skips %s. Whoever had bet on those should check that bet.",
 			claim.Operator, chain.Hash.Short(), gap.Games())
+		m.shelve(s) // the key that said so may yet be disputed
 	case clearance != nil:
 	case m.isGraceOver(gap.Since.UnixMilli()):
 		return false, nil

@@ -439,6 +439,10 @@ func TestATableThatMoves(t *testing.T) {
 		"without its round": {func(g game) []api.Statement { return []api.Statement{g.played(), g.signature()} }, ""},
 		"to a false salt":   {func(g game) []api.Statement { return []api.Statement{g.forgery(), g.played()} }, "false-signature"},
 		"to another round":  {func(g game) []api.Statement { return []api.Statement{g.instead(), g.unplayed()} }, "round-changed"},
+		"with a retry's round": {func(g game) []api.Statement {
+			g.round += 1000
+			return []api.Statement{g.naming(), g.signature(), g.played()}
+		}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			log := newFakeLog(t)
@@ -454,6 +458,49 @@ func TestATableThatMoves(t *testing.T) {
 			log.wait(2 * time.Hour)
 			log.watch(both).expect(strings.Fields(c.want)...)
 			log.watch(both, func(config *monitor.Config) { config.Origin = successor.origin }).expect()
+		})
+	}
+}
+
+func TestWhatASuccessorAnswersOfADraw(t *testing.T) {
+	for name, c := range map[string]struct {
+		play func(old, moved *table)
+		want string
+	}{
+		"a late round is named anew": {func(old, moved *table) {
+			g := old.queue(-30)
+			g.round += 1000
+			moved.send(moved.place(g, crash), g.naming())
+			moved.send(g.signature(), g.played())
+		}, ""},
+		"a late round is played, and named anew": {func(old, moved *table) {
+			g := old.queue(-30)
+			old.send(g.signature(), g.played())
+			g.round += 1000
+			moved.send(moved.place(g, crash), g.naming())
+		}, "round-late"},
+		"a new key logs the signature": {func(old, moved *table) {
+			g := old.queueChain(30)
+			moved.send(moved.place(g, crashChain), g.carried())
+			moved.replaced().send(g.signature())
+		}, ""},
+		"a new key logs a false one": {func(old, moved *table) {
+			g := old.queueChain(30)
+			moved.send(moved.place(g, crashChain), g.carried())
+			moved.replaced().send(g.forgery())
+		}, "signature-missing"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			log := newFakeLog(t)
+			successor, both := log.withOther(true)
+			old := newTable(log)
+			moved := *old
+			moved.log, successor.now = successor, log.now.Add(time.Minute)
+			successor.registrar.send(api.Admit(old.key))
+			moved.send(crash, crashChain)
+			c.play(old, &moved)
+			log.wait(2 * time.Hour)
+			log.watch(both).expect(strings.Fields(c.want)...)
 		})
 	}
 }

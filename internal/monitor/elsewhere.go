@@ -161,7 +161,7 @@ func (m *Monitor) takeAnswer(ctx context.Context, claim evidence.Claim, s suspec
 		return false, nil
 	}
 	here, err := m.history(ctx, s.Seed)
-	if err != nil || !claim.IsAnsweredBy(here, there.History) {
+	if err != nil || !claim.IsAnsweredBy(here, there.History, beacons) {
 		return false, err
 	}
 	m.add(suspect{Kind: answered, Entry: s.Entry, Seed: s.Seed, Detail: int64(s.Kind)})

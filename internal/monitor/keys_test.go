@@ -2,6 +2,7 @@ package monitor_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -70,6 +71,97 @@ func TestARotationWithoutAVouchLeavesNoFinding(t *testing.T) {
 	w.expect("unrevealed") // the seed is still owed
 	next.send(s.reveal(), next.commit("own", 0).wrongReveal())
 	w.expect("closed unrevealed", "mismatch")
+}
+
+// replaced returns the key that takes over from a lost one, with no vouch.
+func (s signer) replaced() signer {
+	s.log.registrar.send(api.Revoke(s.key, api.MaxNumber))
+	return s.log.admit(s.Name())
+}
+
+// intrude has a stranger's key sign under the name, and disowns it.
+func (s signer) intrude(statements ...api.Statement) {
+	stranger := s.log.admit(s.Name())
+	stranger.send(statements...)
+	s.send(api.Disown(stranger.key))
+}
+
+func TestWhoseWordSettlesAChain(t *testing.T) {
+	spare := func(c *table) api.Hash { return c.commitChain(0, time.Time{}).hash() }
+	skipping := func(c *table) api.Hash {
+		old := c.nextChain(0, 1).revealTo(5)
+		c.nextChain(1, 11).revealTo(1)
+		return old.hash()
+	}
+	start := func(chain api.Hash) api.Statement { return api.StartSalted(chain, 1, "salt") }
+	unused := func(chain api.Hash) api.Statement { return api.Abandon(chain, api.Unused) }
+	lost := func(chain api.Hash) api.Statement { return api.Abandon(chain, api.Lost) }
+	for name, c := range map[string]struct {
+		play func(*table)
+		want string
+	}{
+		"a new key's signature":       {func(c *table) { g := c.queueChain(30); c.replaced().send(g.signature()) }, ""},
+		"a new key's false signature": {func(c *table) { g := c.queueChain(30); c.replaced().send(g.forgery()) }, "signature-missing"},
+		"a new key's signature for a pair": {func(c *table) {
+			g := c.queue(30)
+			c.after(g.played())
+			c.replaced().send(g.signature())
+		}, ""},
+		"a stranger's signature":       {func(c *table) { c.intrude(c.queueChain(30).signature()) }, ""},
+		"a stranger's false signature": {func(c *table) { c.intrude(c.queueChain(30).forgery()) }, "signature-missing"},
+
+		"a new key ends a chain":     {func(c *table) { h := skipping(c); c.replaced().send(unused(h)) }, ""},
+		"a new key loses a chain":    {func(c *table) { h := skipping(c); c.replaced().send(lost(h)) }, "withheld"},
+		"a stranger ends a chain":    {func(c *table) { c.intrude(unused(skipping(c))) }, "withheld?"},
+		"a stranger loses the chain": {func(c *table) { c.intrude(lost(skipping(c))) }, "withheld?"},
+
+		"a stranger's start, then a call-off": {func(c *table) { h := spare(c); c.intrude(start(h)); c.send(unused(h)) }, ""},
+		"a call-off, then a stranger's start": {func(c *table) { h := spare(c); c.send(unused(h)); c.intrude(start(h)) }, ""},
+		"a call-off, then a new key's start":  {func(c *table) { h := spare(c); c.send(unused(h)); c.replaced().send(start(h)) }, ""},
+		"a new key calls off what it has started": {func(c *table) {
+			h := spare(c)
+			c.nextChain(1, 1)
+			c.replaced().send(start(h), unused(h))
+		}, "unrevealed"},
+		"a stranger's import of a drawn chain": {func(c *table) {
+			g := c.queueChain(30)
+			c.after(g.signature(), g.unused())
+			c.intrude(g.signatureFrom(7))
+		}, ""},
+		"logged from its first game": {func(c *table) { g := c.queueChain(30); c.after(g.signatureFrom(1), g.unused()) }, ""},
+		"logged from a later game":   {func(c *table) { g := c.queueChain(30); c.after(g.signatureFrom(2), g.unused()) }, "draw-discarded unrevealed"},
+
+		"a stranger calls off a spare":     {func(c *table) { c.intrude(unused(spare(c))); c.nextChain(1, 1) }, "unrevealed?"},
+		"a stranger loses a spare":         {func(c *table) { c.intrude(lost(spare(c))); c.nextChain(1, 1) }, "unrevealed?"},
+		"a stranger loses a started chain": {func(c *table) { c.intrude(lost(c.nextChain(0, 1).hash())); c.nextChain(1, 1) }, "unrevealed"},
+		"a stranger loses a late chain":    {func(c *table) { c.intrude(lost(c.queueChain(-30).hash)) }, "round-late?"},
+		"a stranger counts a late game":    {func(c *table) { c.intrude(c.queue(-30).played()) }, "round-late?"},
+		"a stranger loses a far chain": {func(c *table) {
+			c.intrude(lost(c.queueChain(50000).hash))
+			c.queueChain(40000)
+		}, "round-out-of-order?"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			log := newFakeLog(t).indexed()
+			c.play(newTable(log))
+			log.wait(2 * time.Hour)
+			log.watch().expect(strings.Fields(c.want)...)
+		})
+	}
+}
+
+func TestGamesAreOwedAgainWhenTheKeyThatVoidedThemIsDisputed(t *testing.T) {
+	log := newFakeLog(t)
+	casino, w := log.admit("casino"), log.watch()
+	old := casino.nextChain(0, 1).revealTo(5)
+	casino.nextChain(1, 11).revealTo(1)
+	planted := casino.replaced()
+	planted.send(api.Abandon(old.hash(), api.Unused))
+	log.wait(time.Hour)
+	w.expect()
+	log.registrar.send(api.Revoke(planted.key, 0))
+	log.wait(time.Hour)
+	w.expect("withheld?")
 }
 
 func TestDisputingAVouchErasesNothing(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
-	"github.com/seedlog/seedlog/internal/verify/evidence"
 )
 
 // The replay screens the statements about seeds whose rules have a beacon, so that an honest table's
@@ -88,7 +87,7 @@ func (r *replayer) screenDraw(note *api.Note, line int, outcome *ledger.Outcome,
 		}
 		c.named(note.Signer, s, outcome, taken)
 	case api.KindStart:
-		if evidence.IsImport(s) {
+		if ledger.IsImport(s) {
 			c.cameDrawn(note.Signer, s.Hash)
 		}
 		c.started(s.Salt, outcome)
@@ -122,7 +121,7 @@ func (r *replayer) screenDraw(note *api.Note, line int, outcome *ledger.Outcome,
 // elsewhere that is no finding, but a cheat could claim the same.
 func (c screening) lacksTimelyRound(operator string, s *api.Statement) {
 	c.suspect(roundLate, 0)
-	if evidence.IsImport(s) || ((s.Carried || s.Salt != "") && c.seed.Commit().Entry == uint64(c.at.Entry)) {
+	if ledger.IsImport(s) || ((s.Carried || s.Salt != "") && c.seed.Commit().Entry == uint64(c.at.Entry)) {
 		c.cameDrawn(operator, s.Hash)
 	}
 }

@@ -49,7 +49,7 @@ func GapOf(chain, next *ledger.History, hasCome func(time.Time) bool) (Gap, erro
 	gap, shownAt := Gap{First: chain.Salt().Nonce + uint64(chain.Reveal.Bets)}, chain.Starts[len(chain.Starts)-1].Time
 	isPassedOver := next != nil && next.Salt().Nonce > gap.First
 	switch {
-	case isPassedOver && (!endsUnused(own) || own.Abandon.Disputed):
+	case isPassedOver && (!endsUnused(chain) || !chain.Abandon.Speaks()):
 		gap.Last, gap.isPassedOver, shownAt = next.Salt().Nonce-1, true, next.Salt().Time
 	case own.LoggedFrom() > gap.First:
 		gap.Last = own.LoggedFrom() - 1
@@ -88,7 +88,7 @@ func endsUnused(chain *ledger.History) bool {
 
 // isLostSinceLink reports whether a chain is a case for Unrevealed.
 func isLostSinceLink(chain *ledger.History) bool {
-	return chain.Abandon != nil && !endsUnused(chain) && chain.Reveal.Before(chain.Abandon.Position)
+	return chain.Abandon != nil && !verify.IsStrangers(chain.Abandon) && !endsUnused(chain) && chain.Reveal.Before(chain.Abandon.Position)
 }
 
 // nextChain returns the first chain after a seed on its channel that has a start and was not given up unused, or nil if the file holds none.
@@ -125,7 +125,7 @@ func (e *examination) restOnNext(chain, next *ledger.History) error {
 	if !other.IsRelatedTo(own) {
 		return unfounded("the key that committed the chain has not vouched for the one that committed the next")
 	}
-	e.disputed = e.disputed || !other.MayAccuse(own)
+	e.disputed = e.disputed || !other.MayAccuse(own) || next.IsUnusedChain() // if that call-off is the operator's, it is not the next
 	if err := e.restOn(&next.Commit); err != nil {
 		return err
 	}
@@ -167,6 +167,7 @@ func (e *examination) withheld() (string, error) {
 	summary, err := e.missing("later link", due, unproven, gap.Since)
 	if gap.isPassedOver {
 		e.isBlameless = true
+		e.disputed = e.disputed || (chain.Abandon != nil && chain.Abandon.Intrudes) // the ledger takes no second abandon
 		summary += " Only players can tell whether those games were played. If not, the operator should abandon the chain as unused."
 	}
 	return summary, err

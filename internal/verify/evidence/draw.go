@@ -69,11 +69,8 @@ func servedNone(seed *ledger.History) bool {
 	return reveal != nil && reveal.Bets == 0
 }
 
-// IsImport reports whether a start says that games of its chain were played before that came to the log.
-func IsImport(start *api.Statement) bool { return start.Imported || start.LoggedFrom > start.Nonce }
-
 // isImported reports whether a chain was in play before it came to the log, so that its round is old.
-func (d Draw) isImported() bool { return d.Salt() != nil && IsImport(&d.Salt().Statement) }
+func (d Draw) isImported() bool { return d.Salt() != nil && ledger.IsImport(&d.Salt().Statement) }
 
 // isLate reports whether the round was named too late, or never. A slow log can make an honest naming
 // late, and the operator then gives the seed up unplayed.
@@ -100,13 +97,27 @@ func (d Draw) isDiscarded() bool {
 	return d.IsDrawDiscarded(d.Chain.Due) && d.FirstNaming().Before(d.Abandon.Position) && !isChainInPlay
 }
 
+// isSignedBy reports whether the starts hold a salt of the operator's own keys, which FalseSignature judges,
+// or the true signature under any key: that proves itself, and the operator's own start may be a repeat of it.
+func (d Draw) isSignedBy(starts []ledger.Logged, judge *verify.Judge) bool {
+	return slices.ContainsFunc(starts, func(start ledger.Logged) bool {
+		if !verify.IsStrangers(&start) {
+			return start.Salt != ""
+		}
+		signature, isSigned := verify.ShownSignature(start.Salt)
+		if isSigned {
+			isSigned, _ = judge.IsSigned(d.Chain, beacon.Round{Number: d.Round().Round, Signature: signature}) // the judge remembers the error
+		}
+		return isSigned
+	})
+}
+
 // lacksSignature reports whether the seed owes its round's signature, and nothing else would say so. A
 // pair that is not revealed owes that first.
-func (d Draw) lacksSignature() bool {
-	isSigned := slices.ContainsFunc(d.Starts, func(l ledger.Logged) bool { return l.Salt != "" && !verify.IsStrangers(&l) })
+func (d Draw) lacksSignature(judge *verify.Judge) bool {
 	reveal := d.OwnReveal()
 	switch {
-	case !d.isNamed() || isSigned:
+	case !d.isNamed() || d.isSignedBy(d.Starts, judge):
 		return false
 	case d.Envelope.Kind == derive.Chain:
 		return d.Abandon == nil
@@ -172,7 +183,7 @@ func (k Kind) fault(judge *verify.Judge) func(Draw) bool {
 	case DrawDiscarded:
 		return Draw.isDiscarded
 	case SignatureMissing:
-		return Draw.lacksSignature
+		return func(d Draw) bool { return d.lacksSignature(judge) }
 	}
 	return func(d Draw) bool {
 		forged, _ := judge.FalseSignatures(d.History, d.Chain) // what cannot be checked is not among them
@@ -181,7 +192,7 @@ func (k Kind) fault(judge *verify.Judge) func(Draw) bool {
 }
 
 // isDrawAnsweredBy is IsAnsweredBy for the findings about draws.
-func (k Kind) isDrawAnsweredBy(here, there *ledger.History) bool {
+func (k Kind) isDrawAnsweredBy(here, there *ledger.History, beacons beacon.Verifier) bool {
 	d, isDraw := DrawOf(verify.AtFaceValue(there))
 	if !isDraw {
 		return false
@@ -189,10 +200,13 @@ func (k Kind) isDrawAnsweredBy(here, there *ledger.History) bool {
 	switch k {
 	case RoundLate:
 		own := verify.AtFaceValue(here).Round()
-		isNamedThere := d.isNamed() && (own == nil || (own.Round == d.Round().Round && !d.IsRoundLate(d.Chain.Due)))
+		// A log can hold back a naming that it refuses, and take it late, after a retry in its successor has picked another round.
+		hasMovedUnplayed := here.Salt() == nil && here.Reveal == nil && here.Commit.Time.Before(there.Commit.Time)
+		isNamedThere := d.isNamed() && (own == nil || ((own.Round == d.Round().Round || hasMovedUnplayed) && !d.IsRoundLate(d.Chain.Due)))
 		return isNamedThere || (here.Reveal == nil && servedNone(d.History)) || (here.Salt() == nil && d.isImported())
 	case SignatureMissing:
-		return d.isSalted() || d.IsCalledOff()
+		own, isDraw := DrawOf(verify.AtFaceValue(here))
+		return d.IsCalledOff() || (isDraw && own.Round() != nil && own.isSignedBy(there.Starts, &verify.Judge{Beacons: beacons}))
 	case DrawDiscarded:
 		wasAbandonedInTime := d.isNamed() && d.Abandon != nil && d.Abandon.Time.Before(d.Due())
 		return d.Reveal != nil || wasAbandonedInTime

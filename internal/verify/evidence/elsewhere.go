@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/seedlog/seedlog/internal/beacon"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
@@ -18,7 +19,7 @@ func (k Kind) MayBeAnsweredElsewhere(disputed bool) bool {
 
 // IsAnsweredBy reports whether the operator's statements on the claim's seed in another log supply
 // what is absent from this one.
-func (c Claim) IsAnsweredBy(here, there *ledger.History) bool {
+func (c Claim) IsAnsweredBy(here, there *ledger.History, beacons beacon.Verifier) bool {
 	if here.Envelope.Kind != there.Envelope.Kind || here.Envelope.Commit != there.Envelope.Commit {
 		return false // a reveal there would not open the commitment here
 	}
@@ -42,5 +43,5 @@ func (c Claim) IsAnsweredBy(here, there *ledger.History) bool {
 		reveal := cmp.Or(verify.AtFaceValue(here).OwnReveal(), here.Reveal)
 		return hasRound(there) || (salt != nil && salt.Salt == late.Salt && salt.Time.Before(reveal.Time) && !there.IsSaltLate())
 	}
-	return c.Kind.isDrawAnsweredBy(here, there)
+	return c.Kind.isDrawAnsweredBy(here, there, beacons)
 }

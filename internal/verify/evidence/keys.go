@@ -43,6 +43,11 @@ func (e *examination) restOn(statement *ledger.Logged) error {
 	return err
 }
 
+// restOnNoCallOff makes the claim depend on the operator having been free to give a seed up unplayed.
+func (e *examination) restOnNoCallOff(seed *ledger.History) {
+	e.disputed = e.disputed || seed.IsCallOffBarred()
+}
+
 // disputedTouch returns a disputed statement that makes the seed fall due, or nil, and the entry that
 // disputed it. A stranger's does not, and nor does a dispute that a thief of the registrar's key has raised.
 func (e *examination) disputedTouch(seed *trust.Seed) (touch *ledger.Logged, disputedIn uint64) {

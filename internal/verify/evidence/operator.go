@@ -103,6 +103,7 @@ func (e *examination) unrevealed() (string, error) {
 	}
 	due := e.checks.Provenf("due", "%s committed to %s in entry %d, and %s.", e.Operator, e.Hash.Short(), e.Entry, why.reason).Reason
 	e.signed()
+	e.restOnNoCallOff(seed.History)
 	e.unrevealedElsewhere(seed)
 	if endsUnused(seed.History) {
 		e.unproven("The chain has a link, and nothing shows that a later game was played.")

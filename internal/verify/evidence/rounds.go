@@ -69,6 +69,7 @@ func (e *examination) roundLate() (string, error) {
 	}
 	e.checks.Provenf(verify.CheckLogged, "%s", shown)
 	e.signed()
+	e.restOnNoCallOff(d.History)
 	e.absent("the round was not named earlier, and the seed was not given up unplayed")
 	e.absentElsewhere("an earlier naming", true)
 	// A signature alone is no sign of play: a pair's count of bets, or a chain's link, is yet to come.
@@ -129,7 +130,8 @@ func (e *examination) drawDiscarded() (string, error) {
 }
 
 func (e *examination) signatureMissing() (string, error) {
-	seed, d, err := e.drawAtFault(func(d Draw) bool { return d.lacksSignature() && e.hasComeInTime(d.Due(), time.Time{}) })
+	judge := &verify.Judge{Beacons: e.beacons}
+	seed, d, err := e.drawAtFault(func(d Draw) bool { return d.lacksSignature(judge) && e.hasComeInTime(d.Due(), time.Time{}) })
 	if err != nil {
 		return "", err
 	}
@@ -143,6 +145,9 @@ func (e *examination) signatureMissing() (string, error) {
 	due := e.checks.Provenf("due", "%s named round %d of %s for %s in entry %d, and has owed its signature since %s.",
 		e.Operator, d.Round().Round, d.Chain, e.Hash.Short(), d.Round().Entry, words.When(since)).Reason
 	e.signed()
+	if failure := judge.BeaconError(); failure != nil {
+		e.checks.Doubtf(verify.CheckBeacon, "The salt that another key logged could not be held against the round: %v.", failure)
+	}
 	if seed.Frozen.IsZero() {
 		e.absentElsewhere("the signature", true)
 	} else {
@@ -186,6 +191,7 @@ func (e *examination) roundOutOfOrder() (string, error) {
 		"Rounds must rise, or the operator can choose which seed a draw falls to.",
 		e.Operator, rival.Round().Round, e.Earlier.Short(), rival.Commit.Seq, d.Round().Round, e.Hash.Short(), d.Commit.Seq)
 	e.signed()
+	e.restOnNoCallOff(earlier)
 	e.absent("the keys were undisputed, and the earlier seed was not called off in time")
 	e.absentElsewhere("the reveal that called it off", false)
 	// Until its round is due, the earlier seed can still be called off.
