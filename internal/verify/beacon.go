@@ -138,15 +138,20 @@ func (c *Case) RoundTiming(run Run) RoundTiming {
 	if !ok {
 		return roundInTime
 	}
-	at, due := run.At, chain.Due(c.roundOf(run))
-	isExact := at.isExact()
+	byRound := c.timingByRound(run, chain.Due(c.roundOf(run)))
+	if c.IsChain() || !c.table.isKnown || byRound == roundOut || byRound == roundMaybeOut {
+		return byRound
+	}
+	if inTurn := c.timingInTurn(run.At); inTurn != roundOutOfTurn || c.isPinnedBeforeDraw() {
+		return inTurn
+	}
+	return byRound
+}
+
+// timingByRound holds the time of a bet against its own round alone.
+func (c *Case) timingByRound(run Run, due time.Time) RoundTiming {
+	at, isExact := run.At, run.At.isExact()
 	switch {
-	case c.isPinnedOutOfTurn(at):
-		return roundOutOfTurn
-	case !c.IsChain() && c.table.isNextAt(at) && c.table.isSettledAt(at):
-		return roundNext
-	case !c.IsChain() && c.table.isNextAt(at) && !at.isWellBefore(c.seed.FirstNaming().Time):
-		return roundUnsettled
 	case at.isWellBefore(due):
 		return roundMuchLater
 	case c.IsChain() && c.draw != nil && isExact && at.Unix < due.Unix():
@@ -154,7 +159,7 @@ func (c *Case) RoundTiming(run Run) RoundTiming {
 	case c.IsChain() && c.draw != nil && isExact && c.isStarted() && at.Unix > Latest(c.seed.Salt().Time, c.table.numbered).Unix():
 		return roundNumbered
 	case c.IsChain() || c.formula.holdsFor(run.Game, (*derive.Game).UsesNonce):
-		return roundInTime // one round salts many bets, which follow it
+		return roundInTime // one round may salt many bets that follow it, which accuses nobody
 	case at.isWellAfter(due), isExact && at.IsPlacing && at.Unix > due.Unix()+concurrentSlack:
 		return roundOut
 	case isExact && at.Unix >= due.Unix():
@@ -177,7 +182,7 @@ func (c *Case) checkRoundTiming(checks *Checks, chain beacon.Chain, run Run) {
 	case timing == roundMaybeOut:
 		checks.Openf(CheckTime, played+"and round %d came out on %s, so nothing shows that the bet came first.", run.At, round, due).
 			Next = "That may be when the game ended. Use a record of when the bet was placed."
-	case c.draw != nil && !c.IsChain() && c.draw.isPinnedInTime(c.pin, &c.seed.Commit): // the player chose to bet that far ahead
+	case !c.IsChain() && c.isPinnedBeforeDraw(): // the player chose to bet that far ahead
 	case c.Rules.IsBuiltin(): // their games end within moments, as a lottery's need not
 		checks.Doubtf(CheckTime, played+"long before round %d came out on %s, so the casino may have waited for one that suits it.",
 			run.At, round, due).Next = mayBeClock

@@ -146,15 +146,30 @@ func (c *Case) checkChainWasPlayed(checks *Checks, run Run) {
 	}
 }
 
-// checkWasPlayed holds a bet against a count of 0, where it has no nonce for Numbering to hold against that.
+// checkWasPlayed holds a bet against all that calls its seed off. Numbering does that for a count of 0 and a bet with a nonce.
 func (c *Case) checkWasPlayed(checks *Checks, run Run) {
+	const notPlayed = "The casino signed that this seed was not played, and your record has a bet on it."
 	isNumbered := run.Game != nil && run.Game.UsesNonce() && run.Nonces != nil
 	showsBet := run.Game != nil || run.At.Unix != 0
+	abandon := c.undoneAbandon()
 	switch bets, counted := c.seed.Served(); {
-	case !showsBet || isNumbered:
-	case counted && bets == 0:
-		checks.Doubtf(CheckCount, "The casino signed that this seed was not played, and your record has a bet on it.").Next = askWhy
-	case slices.ContainsFunc(c.voidClaims(), isCountOfNone):
+	case !showsBet:
+	case !isNumbered && counted && bets == 0, abandon != nil && abandon.Reason == api.Unused && !IsQuestioned(abandon):
+		checks.Doubtf(CheckCount, notPlayed).Next = askWhy
+	case !isNumbered && slices.ContainsFunc(c.voidClaims(), isCountOfNone):
 		checks.Openf(CheckCount, voidCount).Next = askWhy
+	case abandon != nil:
+		checks.Openf(CheckCount, "This seed was abandoned as %s and then revealed, so the casino may have chosen whether your bets count.", abandon.Reason).
+			Next = askWhy
 	}
+}
+
+// undoneAbandon returns the abandon of a pair that was revealed after all, if the casino could have stood by it had the bets
+// won. A lost seed may turn up again, but on a table its loss also voids a draw.
+func (c *Case) undoneAbandon() *ledger.Logged {
+	abandon := c.seed.Abandon
+	if abandon == nil || c.IsChain() || c.seed.Reveal == nil || (abandon.Reason != api.Unused && c.draw == nil) {
+		return nil
+	}
+	return abandon
 }

@@ -14,7 +14,10 @@ import (
 
 // drawMargin is how long before its round a clock must have seen a naming. Times are cut to whole
 // seconds, and neither a witness's clock, the player's nor the beacon's is exact.
-const drawMargin = 5 * time.Second
+const (
+	drawMargin    = 5 * time.Second
+	marginSeconds = int64(drawMargin / time.Second)
+)
 
 // draw is the round of a beacon that a logged seed has named as its salt.
 type draw struct {

@@ -50,6 +50,14 @@ func (m Moment) latest() int64 {
 	return m.Unix + int64(m.Days)*day
 }
 
+// bounds returns the first and the last second that the moment may mean.
+func (m Moment) bounds() (first, last int64) {
+	if m.isExact() {
+		return m.Unix, m.latest()
+	}
+	return m.Unix - m.slack(), m.Unix + m.slack()
+}
+
 func (m Moment) slack() int64 {
 	slack := clockSlack + time.Duration(m.Days)*24*time.Hour
 	if !m.HasZone {

@@ -34,7 +34,7 @@ func (c *Case) Queued() *Queued {
 	return &Queued{
 		operator: strings.Clone(seed.Operator), channel: seed.Commit.Channel, seq: seed.Commit.Seq,
 		log:      slices.IndexFunc(c.judge.Logs().Each(), func(log *remote.Log) bool { return log.Origin() == seed.Checkpoint.Origin }),
-		isPicked: c.draw != nil && c.draw.isPinnedInTime(c.pin, &seed.Commit),
+		isPicked: c.isPinnedBeforeDraw(),
 	}
 }
 

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -14,8 +13,11 @@ import (
 )
 
 // A fair draw is not enough: the casino must not have had several to pick from. This file holds a
-// seed against the others of its table, which is its channel. A bet belongs to the draw that was next
-// when it was made, and all that made it the next must have been seen by then.
+// seed against the others of its table, which is its channel.
+//
+// A dated bet is proven on a draw only if nothing that is logged after the bet could prove it on another. So it
+// must lie in that draw's turn, and a witness or a pin must have seen, by then, all that ended the earlier turns.
+// The log's own clock settles nothing. Turns overlap only for a pin, in the drawMargin before a draw.
 
 // pivots returns, rising, the numbers that a binary search for a seed would look at, and the next seed's.
 // Of any two seeds, the earlier is or has a pivot that the later has too. So however a casino has ordered its
@@ -40,8 +42,8 @@ type table struct {
 	previous      drawEnd
 	rival         *turn // one whose round is out of order with this
 
-	// A log can backdate a statement, so these go by its witnesses too.
-	settled  time.Time      // when all was logged that opens rests on, and the seed's own commit and round
+	// A log can backdate a statement, so these go by other clocks.
+	settled  time.Time      // when all was seen that opens rests on, and the seed's own commit and round
 	overlap  remote.Overlap // when the channel's numbers could still change
 	numbered time.Time      // when a chain's games were numbered from 0
 }
@@ -50,7 +52,8 @@ func (c *Case) readTable(ctx context.Context) error {
 	if c.draw == nil || c.judge.Log == nil || c.subject.IsAlone {
 		return nil
 	}
-	c.table = table{isKnown: true, opens: math.MinInt64, closes: min(c.draw.due.Unix(), endingOf(c.seed, c.draw).at.Unix())}
+	c.table = table{isKnown: true, closes: c.draw.due.Unix()}
+	c.closeTurnBy(endingOf(c.seed, c.draw).at.Unix())
 	earlier, err := c.readPivots(ctx)
 	if err != nil {
 		return err
@@ -84,7 +87,7 @@ func (c *Case) readPivots(ctx context.Context) (earlier []*turn, _ error) {
 			c.table.opens = max(c.table.opens, other.over)
 			earlier = append(earlier, other)
 		} else {
-			c.table.closes = min(c.table.closes, other.over)
+			c.closeTurnBy(other.over)
 			isOutOfOrder = other.named < due && other.round <= d.named.Round // a naming after this draw offered no choice
 		}
 		if isOutOfOrder && other.round != 0 && other.rules == c.seed.Commit.Rules {
@@ -95,6 +98,14 @@ func (c *Case) readPivots(ctx context.Context) (earlier []*turn, _ error) {
 		}
 	}
 	return earlier, nil
+}
+
+// closeTurnBy takes the end of this seed's turn, or of a later one's. Where that comes before this draw, a pin on a
+// still later seed reaches back past it.
+func (c *Case) closeTurnBy(over int64) {
+	if over < c.draw.due.Unix() {
+		c.table.closes = min(c.table.closes, over-marginSeconds)
+	}
 }
 
 // readPreviousDraw finds the worst that became of a draw since the last that was kept: other seeds cost a casino nothing.
@@ -116,25 +127,43 @@ func (c *Case) readPreviousDraw(ctx context.Context) error {
 
 // dateTurn finds out from when nothing could make another draw the next.
 func (c *Case) dateTurn(ctx context.Context, earlier []*turn) (err error) {
-	d, t, naming := c.draw, &c.table, c.seed.FirstNaming()
-	t.settled = Latest(c.seed.Commit.Time, naming.Time, d.witnessed())
-	if d.witnessed().IsZero() || t.opens >= t.closes || d.isPinnedInTime(c.pin, &c.seed.Commit) { // no verdict rests on it
+	t, witnessed, named := &c.table, c.draw.witnessed(), entryOf(c.seed, c.seed.FirstNaming())
+	t.settled = c.seenBy(witnessed, entryOf(c.seed, &c.seed.Commit), named)
+	if t.settled.Equal(never) || t.opens-marginSeconds >= t.closes { // no verdict rests on the rest
 		return nil
 	}
 	for _, other := range earlier {
-		if other.endedBy.isNoLaterThan(entryOf(c.seed, naming)) { // as it is wherever rounds are named in order
+		if other.endedBy.isNoLaterThan(named) { // as it is wherever rounds are named in order
 			continue
 		}
-		seen, err := c.endSeenBy(ctx, other)
-		if err != nil {
-			return err
+		var endWitnessed time.Time
+		if !witnessed.IsZero() {
+			if endWitnessed, err = c.endSeenBy(ctx, other); err != nil {
+				return err
+			}
 		}
-		t.settled = Latest(t.settled, seen)
+		t.settled = Latest(t.settled, c.seenBy(endWitnessed, other.endedBy))
 	}
 	t.overlap, err = c.judge.overlaps.get(c.spanAt(0), func() (remote.Overlap, error) {
 		return c.judge.Logs().Overlap(ctx, c.seed.Operator, c.seed.Commit.Channel)
 	})
 	return err
+}
+
+// seenBy returns when some entries were beyond backdating: the witnesses' time, which may be zero, or the pin's if that is earlier.
+func (c *Case) seenBy(witnessed time.Time, entries ...logEntry) time.Time {
+	if witnessed.IsZero() {
+		witnessed = never
+	}
+	isPastPin := func(e logEntry) bool { return e.index >= c.pin.sizeIn(e.origin) }
+	if c.isPinnedBeforeDraw() && !slices.ContainsFunc(entries, isPastPin) && c.pin.SavedAt.Before(witnessed) {
+		return c.pin.SavedAt
+	}
+	return witnessed
+}
+
+func (c *Case) isPinnedBeforeDraw() bool {
+	return c.draw != nil && c.draw.isPinnedInTime(c.pin, &c.seed.Commit)
 }
 
 func (c *Case) dateNumbering(ctx context.Context) (err error) {
@@ -144,24 +173,25 @@ func (c *Case) dateNumbering(ctx context.Context) (err error) {
 	return err
 }
 
-// isNextAt reports whether a bet was made before this draw, and after every earlier one.
-func (t table) isNextAt(at Moment) bool {
-	return t.isKnown && at.isExact() && at.Unix >= t.opens && at.latest() < t.closes
-}
-
-// isSettledAt reports whether nothing that was logged after a bet has made this the next draw.
-func (t table) isSettledAt(at Moment) bool {
-	return at.Unix >= t.settled.Unix() && (at.latest() < t.overlap.From.Unix() || at.Unix >= t.overlap.Until.Unix())
-}
-
-// isPinnedOutOfTurn reports whether a bet on a pinned game was made when another draw was plainly next. A table may
-// close its bets a little before a round, and take those for the next game.
-func (c *Case) isPinnedOutOfTurn(at Moment) bool {
-	if !c.table.isKnown || !at.isExact() || c.IsChain() || !c.draw.isPinnedInTime(c.pin, &c.seed.Commit) {
-		return false
+// timingInTurn holds the time of a bet against this draw's turn. Without a pin, every second that it may mean must lie
+// there. With one, any such second will do, and the turn opens early, as a table may close its bets a little before a round.
+func (c *Case) timingInTurn(at Moment) RoundTiming {
+	t := c.table
+	first, last := at.bounds()
+	if c.isPinnedBeforeDraw() {
+		first = max(first, min(last, t.closes-1))
+		last = first
+		t.opens -= marginSeconds
+	} else if !at.isExact() {
+		return roundOutOfTurn
 	}
-	isEarly := at.latest()+int64(drawMargin.Seconds()) < max(c.table.opens, c.seed.FirstNaming().Time.Unix())
-	return isEarly || (at.Unix >= c.table.closes && at.Unix < c.draw.due.Unix())
+	switch {
+	case first < t.opens, last >= t.closes, at.isWellBefore(c.seed.FirstNaming().Time):
+		return roundOutOfTurn
+	case first < t.settled.Unix(), last >= t.overlap.From.Unix() && first < t.overlap.Until.Unix():
+		return roundUnsettled
+	}
+	return roundNext
 }
 
 // checkChoiceOfDraw asks whether the casino could have shown the player another draw.
@@ -188,23 +218,27 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 	case timing == roundOutOfTurn:
 		checks.Openf(CheckOrder, "By your record you bet %s, when the game that you pinned was not the table's next draw, "+picked, run.At).
 			Next = "Next time, bet on a game in its turn."
-	case c.draw.isPinnedInTime(c.pin, &c.seed.Commit):
+	case timing == roundUnsettled:
+		check := checks.Openf(CheckOrder, "By your record you bet %s, and no pin or witness shows that this was the table's next draw by then, "+picked, run.At)
+		if c.isPinnedBeforeDraw() {
+			check.Next = "Next time, pin the game in its turn, and then bet."
+		} else {
+			check.Advice = Advice{Step: PinBeforeDraw}
+		}
+	case c.isPinnedBeforeDraw():
 		checks.Provenf(CheckOrder, "You pinned this hash before its round was due, so the casino could not pick it by its result.")
 	case c.isOwn && c.subject.Tag == "" && c.judge.hasHistory(): // then the game's public channel would pass as well
 		checks.Openf(CheckOrder, "No pin shows that your bet was meant for your own channel and not for the game's public one, "+picked).
 			Advice = Advice{Step: PinBeforeDraw}
 	case timing == roundNext:
 		checks.Provenf(CheckOrder, "By your record you bet %s, when this was the table's next draw.", run.At)
-	case timing == roundUnsettled:
-		checks.Openf(CheckOrder, "By your record you bet %s, and no witness shows that this was the table's next draw by then, "+picked, run.At).
-			Advice = Advice{Step: PinBeforeDraw}
 	case c.isOnlyChain(run.Game):
 		checks.Provenf(CheckOrder, "It is the first chain under a tag that the casino could not choose, so there was no other to pick.")
 	case c.IsChain():
 		checks.Openf(CheckOrder, "You did not pin this chain before its round, and it is not the first under the game's own name as its tag, "+picked).
 			Advice = Advice{Step: PinBeforeDraw}
 	case c.pin != nil && run.At.Unix == 0:
-		checks.Openf(CheckOrder, "Your pin is not from %d seconds or more before the round was due, "+picked, int(drawMargin.Seconds())).
+		checks.Openf(CheckOrder, "Your pin is not from %d seconds or more before the round was due, "+picked, marginSeconds).
 			Advice = Advice{Step: PinBeforeDraw}
 	default:
 		checks.Openf(CheckOrder, "No pin, and no time of your bet, shows that it was meant for the draw of %s, "+picked, words.When(c.draw.due)).

@@ -69,16 +69,27 @@ func (j *Judge) turnOf(seed *trust.Seed) turn {
 
 func (d *draw) end() drawEnd {
 	isSilent := func(l *ledger.Logged) bool { return !l.Speaks() }
-	switch seed := d.seed; {
+	seed, givenUp := d.seed, givingUp(d.seed)
+	switch {
 	case disputing(seed.History, isSilent).IsDrawDiscarded(d.chain.Due) && (seed.Envelope.Kind != derive.Chain || seed.Reveal == nil):
 		return drawDiscarded
-	case seed.Phase == ledger.Retired, seed.Skipped && seed.Reveal != nil && !seed.Reveal.Time.Before(d.due),
-		seed.IsCalledOff() && !seed.Abandon.Time.Before(d.due):
+	case seed.Phase == ledger.Retired, givenUp != nil && (!givenUp.Time.Before(d.due) || !seed.HasOneRound()):
 		return drawLeft
-	case seed.Skipped, seed.Abandon != nil && seed.Reveal == nil, seed.IsRoundLate(d.chain.Due):
+	case seed.Skipped, givenUp != nil, seed.IsRoundLate(d.chain.Due):
 		return drawNone
 	}
 	return drawKept
+}
+
+// givingUp returns the statement that closed a seed unplayed, or nil. Any key's counts, as the casino decides which are its own.
+func givingUp(seed *trust.Seed) *ledger.Logged {
+	switch {
+	case seed.Reveal == nil:
+		return seed.Abandon
+	case seed.Skipped:
+		return seed.Reveal
+	}
+	return nil
 }
 
 // ending is when a seed's turn ends by the logs' clocks, and the statement that says so. Until there is one, it is never.

@@ -14,7 +14,7 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
-const unsettled = "no witness shows that this was the table's next draw"
+const unsettled = "no pin or witness shows that this was the table's next draw"
 
 func (tb *crashTable) callOff(g *crashGame) { tb.Send(api.Reveal(g.hash, g.secret, 0)) }
 
@@ -79,6 +79,59 @@ func TestOtherSeedsHideNoDrawThatWasThrownAway(t *testing.T) {
 	judgeAll(t, logtest.Start(t), situations)
 }
 
+func TestNoKeyThrowsADrawAwayUnnoticed(t *testing.T) {
+	t.Parallel()
+	after := func(giveUp func(*crashTable, *crashGame)) func(*crashTable) verify.Claim {
+		return func(tb *crashTable) verify.Claim {
+			earlier, g := tb.commit(), tb.queue(120)[0]
+			tb.pin(g, proven)
+			giveUp(tb, earlier)
+			return tb.play(g)
+		}
+	}
+	judgeAll(t, logtest.Start(t), []drawSituation{
+		{"a disowned key abandons it", matches, "thrown it away", after(func(tb *crashTable, g *crashGame) {
+			tb.name(g, -5)
+			tb.sendAndDisown(api.Abandon(g.hash, api.Lost))
+		})},
+		{"an unvouched key abandons it", matches, "thrown it away", after(func(tb *crashTable, g *crashGame) {
+			tb.name(g, -5)
+			tb.log.Admit(tb.Name()).Send(api.Abandon(g.hash, api.Lost))
+		})},
+		{"a disowned key had named its round", matches, "thrown it away", after(func(tb *crashTable, g *crashGame) {
+			g.round = tb.roundAt(-5)
+			tb.sendAndDisown(api.Round(g.hash, g.round))
+			tb.name(g, 100)
+			tb.callOff(g)
+		})},
+		{"nobody had bet on it", proven, "", after(func(tb *crashTable, g *crashGame) {
+			tb.name(g, 100)
+			tb.Send(api.StartSalted(g.hash, 0, localBeacon.Sign(g.round).String()), api.Reveal(g.hash, g.secret, 0))
+		})},
+	})
+}
+
+func TestNoBetIsProvenOnASeedThatWasCalledOff(t *testing.T) {
+	t.Parallel()
+	const chosen = "whether your bets count"
+	playedAfter := func(rules string, reason api.Reason, send func(*crashTable, api.Statement)) func(*crashTable) verify.Claim {
+		return func(tb *crashTable) verify.Claim {
+			tb.use(rules)
+			g := tb.queue(60)[0]
+			tb.pin(g, proven)
+			send(tb, api.Abandon(g.hash, reason))
+			return tb.play(g)
+		}
+	}
+	sign := func(tb *crashTable, statement api.Statement) { tb.Send(statement) }
+	judgeAll(t, logtest.Start(t), []drawSituation{
+		{"as unused", unproven, "not played", playedAfter("crash-beacon", api.Unused, sign)},
+		{"as unused, with nonces", unproven, "not played", playedAfter("d6-beacon", api.Unused, sign)},
+		{"as lost", matches, chosen, playedAfter("crash-beacon", api.Lost, sign)},
+		{"by a disowned key", matches, chosen, playedAfter("crash-beacon", api.Unused, (*crashTable).sendAndDisown)},
+	})
+}
+
 func TestAPinProvesABetOnlyInItsGamesTurn(t *testing.T) {
 	t.Parallel()
 	const outOfTurn = "was not the table's next draw"
@@ -96,10 +149,39 @@ func TestAPinProvesABetOnlyInItsGamesTurn(t *testing.T) {
 		{"in its turn", proven, "", betAt(110)},
 		{"once the bets on the game before may be closed", proven, "", betAt(97)},
 		{"before an earlier draw", matches, outOfTurn, betAt(30)},
-		{"before its round was named", matches, outOfTurn, func(tb *crashTable) verify.Claim {
+		{"before its round was named", matches, unsettled, func(tb *crashTable) verify.Claim {
 			claim := tb.pinned(tb.queue(60)[0])
 			claim.PlayedAt = tb.at(-70)
 			return claim
+		}},
+		{"before it was pinned", matches, unsettled, func(tb *crashTable) verify.Claim {
+			claim := betAt(110)(tb)
+			tb.pins[claim.Hash].SavedAt = tb.at(120)
+			return claim
+		}},
+		{"after a spacer was closed, as the pin shows", proven, "", func(tb *crashTable) verify.Claim {
+			spacer, g := tb.commit(), tb.queue(120)[0]
+			tb.callOff(spacer)
+			return playedIn(tb.pinned(g), 10*time.Second)
+		}},
+		{"after a spacer was closed, by the log's clock alone", matches, unsettled, func(tb *crashTable) verify.Claim {
+			spacer, g := tb.commit(), tb.queue(120)[0]
+			tb.pin(g, proven)
+			tb.callOff(spacer)
+			return playedIn(tb.play(g), 10*time.Second)
+		}},
+		{"just before a later seed's draw under other rules", matches, outOfTurn, func(tb *crashTable) verify.Claim {
+			g := tb.queue(120)[0]
+			tb.use("d6-beacon")
+			tb.queue(100)
+			tb.use("crash-beacon")
+			claim := tb.pinned(g)
+			claim.PlayedAt = tb.at(97)
+			return claim
+		}},
+		{"a roll after its draw", matches, outOfTurn, func(tb *crashTable) verify.Claim {
+			tb.use("d6-beacon")
+			return betAt(210)(tb)
 		}},
 		{"after a later seed had had its turn", matches, outOfTurn, func(tb *crashTable) verify.Claim {
 			claim := tb.pinned(tb.queue(120)[0])
