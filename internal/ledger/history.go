@@ -158,14 +158,15 @@ func (h *History) WasNeverSealed() bool {
 
 // LoggedFrom returns the first game of a chain that the log covers. That is 0 unless a start says
 // "from" or "imported". The last "from" stands. For "imported" alone it is the game after the first
-// link's, or api.MaxNumber while there is no link. Disputed starts count only if there are no others.
+// link's, or api.MaxNumber while there is no link. Disputed and intruding starts count only if there are no others.
 func (h *History) LoggedFrom() uint64 {
+	isVoid := func(start *Logged) bool { return start.Disputed || start.Intrudes }
 	salt, imported := h.Salt(), false
 	for _, start := range slices.Backward(h.Starts) {
-		if start.Disputed && salt != nil && !salt.Disputed {
+		if isVoid(&start) && salt != nil && !isVoid(salt) {
 			continue
 		}
-		if start.LoggedFrom != 0 && !start.Disputed {
+		if start.LoggedFrom != 0 && !isVoid(&start) {
 			return start.LoggedFrom
 		}
 		imported = imported || start.Imported || start.LoggedFrom != 0

@@ -112,4 +112,11 @@ func TestLoggedFrom(t *testing.T) {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}
 	}
+	for own, want := range map[*api.Statement]uint64{&plain: 0, new(from(150)): 150} {
+		h := &History{Starts: logged(*own, from(101))}
+		h.Starts[1].Intrudes = true
+		if got := h.LoggedFrom(); got != want {
+			t.Errorf("after an intruder's from: got %d, want %d", got, want)
+		}
+	}
 }

@@ -131,6 +131,13 @@ func TestADisputeBuysNoSecondRound(t *testing.T) {
 	}
 }
 
+func TestARetriedRoundIsNoChangeAndProvesNothing(t *testing.T) {
+	h := &History{Rounds: logged(api.Round(hashOf(0), 7), api.Round(hashOf(0), 9))}
+	if len(h.ChangedRounds()) > 0 || h.HasOneRound() {
+		t.Errorf("changed: %v, one round: %v", h.ChangedRounds(), h.HasOneRound())
+	}
+}
+
 func TestWhatAHistoryShowsOfItsRound(t *testing.T) {
 	w := newWorld(t)
 	w.queue(0, 5)

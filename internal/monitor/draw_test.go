@@ -456,7 +456,9 @@ func TestATableThatMoves(t *testing.T) {
 			casino.send(crash, casino.place(g, crash))
 			casino.send(c.carry(g)...)
 			log.wait(2 * time.Hour)
-			log.watch(both).expect(strings.Fields(c.want)...)
+			w := log.watch(both)
+			w.expect(strings.Fields(c.want)...)
+			equal(t, "that a notice tells of a retry", slices.Contains(w.noticeKinds(), monitor.RoundRetried), strings.Contains(name, "retry"))
 			log.watch(both, func(config *monitor.Config) { config.Origin = successor.origin }).expect()
 		})
 	}

@@ -59,6 +59,7 @@ const (
 	HashShared    evidence.Kind = "hash-shared"
 	DrawVoided    evidence.Kind = "draw-voided"
 	DrawImported  evidence.Kind = "draw-imported"
+	RoundRetried  evidence.Kind = "round-retried"
 	GamesVoided   evidence.Kind = "games-voided"
 	KeyAdmitted   evidence.Kind = "key-admitted"
 	KeyRevoked    evidence.Kind = "key-revoked"

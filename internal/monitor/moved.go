@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -75,6 +76,9 @@ func (m *Monitor) followSeed(ctx context.Context, id ledger.SeedID) (isOpen bool
 	if err != nil {
 		return true, err
 	}
+	if news.retried != nil {
+		m.roundRetried(news.retried)
+	}
 	s := suspect{Line: byMove, Entry: uint32(id.Commit().Entry), Operator: m.idOf(m.ledger.OwnerOf(id)), Seed: id}
 	for _, kind := range evidence.KindsAcrossLogs {
 		if news.faults[kind] != nil && err == nil {
@@ -87,6 +91,14 @@ func (m *Monitor) followSeed(ctx context.Context, id ledger.SeedID) (isOpen bool
 		err = m.suspectByMove(ctx, s)
 	}
 	return !news.isRevealed || len(news.faults) > 0, err
+}
+
+// roundRetried gives one notice for an operator and a freeze, as a whole queue may be named again.
+func (m *Monitor) roundRetried(seed *trust.Seed) {
+	about := evidence.Claim{Operator: seed.Operator, Hash: seed.Hash, Entry: seed.Commit.Entry, Line: seed.Commit.Line}
+	m.notify(RoundRetried, about, fmt.Sprint(seed.Operator, " ", RoundRetried, " ", m.patrol.freeze),
+		"%s named another round for %s after the move. A retry would explain it, and so would a result that the operator disliked: "+
+			"no bet on it can be proven. Its other seeds get no notice.", seed.Operator, seed.Hash.Short())
 }
 
 // suspectByMove adds a suspect once. If it is a finding already, the successor may have news of its keys.
@@ -108,6 +120,7 @@ type seedNews struct {
 	faults     map[evidence.Kind]*trust.Seed // its part in a log that gives it another salt or round, or a false signature
 	next       *trust.Seed                   // a later seed of its channel that was played while it is owed
 	passedAt   time.Time
+	retried    *trust.Seed // the seed itself, if it has another round there that is no finding
 }
 
 func (m *Monitor) newsOf(ctx context.Context, id ledger.SeedID) (news seedNews, _ error) {
@@ -131,6 +144,9 @@ func (m *Monitor) newsOf(ctx context.Context, id ledger.SeedID) (news seedNews, 
 			if isShown(kind, joined.History) && !isShown(kind, here.History) {
 				news.faults[kind] = there
 			}
+		}
+		if here.HasOneRound() && !joined.HasOneRound() && news.faults[evidence.RoundChanged] == nil {
+			news.retried = here
 		}
 		news.isRevealed = news.isRevealed || (joined.Reveal != nil && here.Envelope.Kind != derive.Chain)
 		isOwed = isOwed && joined.Reveal == nil && (there.IsCarriedAlone() || joined.Conflict != "") // or that log's monitor follows it
