@@ -22,6 +22,7 @@ type questions struct {
 	seeds   map[api.Hash]bool
 	tips    map[api.Hash]bool
 	places  map[place]bool    // each asks for the seed there, and its successor
+	draws   map[place]bool    // the same, with proof that no round is left out
 	repeats map[api.Hash]plan // starts that wait to hear of the others of their seed, which is in seeds
 
 	// After a move:
@@ -37,8 +38,8 @@ type place struct {
 
 func newQuestions() questions {
 	return questions{
-		seeds: map[api.Hash]bool{}, tips: map[api.Hash]bool{}, places: map[place]bool{}, repeats: map[api.Hash]plan{},
-		channels: map[api.Hash]uint64{}, carries: map[api.Hash]bool{}, receipts: map[*job]pastEntry{},
+		seeds: map[api.Hash]bool{}, tips: map[api.Hash]bool{}, places: map[place]bool{}, draws: map[place]bool{},
+		repeats: map[api.Hash]plan{}, channels: map[api.Hash]uint64{}, carries: map[api.Hash]bool{}, receipts: map[*job]pastEntry{},
 	}
 }
 
@@ -46,6 +47,7 @@ func (q questions) add(other questions) {
 	maps.Copy(q.seeds, other.seeds)
 	maps.Copy(q.tips, other.tips)
 	maps.Copy(q.places, other.places)
+	maps.Copy(q.draws, other.draws)
 	maps.Copy(q.repeats, other.repeats)
 	maps.Copy(q.channels, other.channels)
 	maps.Copy(q.carries, other.carries)
@@ -60,20 +62,42 @@ type lookups struct {
 	questions
 	log       *remote.Log // the operator's own
 	frozen    *remote.Logs
+	kin       kin // nil without a move
 	numbering map[api.Hash]func() (numbering, error)
-	carried   map[api.Hash]bool // since they were looked up
+	carried   map[api.Hash]bool // since they were looked up; false for a chain that awaits its salt
 }
 
 // all returns a fresh reader of the frozen logs and the own, as carrying changes how channels run through them.
-func (a *lookups) all() *remote.Logs {
-	return remote.Together(append(slices.Clip(a.past.logs), a.log)...)
+func (a *lookups) all() *remote.Logs { return a.through(a.log) }
+
+// through is all with another view of the own log.
+func (a *lookups) through(own *remote.Log) *remote.Logs {
+	return remote.Together(append(slices.Clip(a.past.logs), own)...)
+}
+
+// recallKin reads the keys afresh for whatever is to be carried, as a vouch may have come since.
+func (a *lookups) recallKin(ctx context.Context) (err error) {
+	if last := a.lastKin.Load(); last != nil && !a.needCarrying() {
+		a.kin = *last
+		return nil
+	}
+	if a.kin, err = a.askKin(ctx, a.past.logs); err == nil {
+		a.lastKin.Store(new(a.kin))
+	}
+	return err
 }
 
 // ask makes the look-ups side by side, and learns their answers.
 func (o *Operator) ask(ctx context.Context, q questions) error {
-	a := &lookups{o, q, o.client.log.Unwitnessed(), remote.Together(o.past.logs...), map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
-	if a.past.logs != nil && !a.hasCarriedVouches.Load() {
-		a.hasCarriedVouches.Store(a.carryVouches(ctx) == nil) // a failure holds up no call, and the next look-up tries again
+	a := &lookups{o, q, o.client.log.Unwitnessed(), remote.Together(o.past.logs...), nil, map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
+	if a.past.logs != nil {
+		ctx = provenBy(ctx, a.past.logs...)
+		if !a.hasCarriedVouches.Load() {
+			a.hasCarriedVouches.Store(a.carryVouches(ctx) == nil) // a failure holds up no call, and the next look-up tries again
+		}
+		if err := a.recallKin(ctx); err != nil {
+			return err
+		}
 	}
 	if err := a.carryChannels(ctx); err != nil {
 		return err
@@ -83,6 +107,9 @@ func (o *Operator) ask(ctx context.Context, q questions) error {
 	group.Go(func() error { return a.askSeeds(ctx) })
 	for at := range q.places {
 		group.Go(func() error { return a.askPlace(ctx, at) })
+	}
+	for at := range q.draws {
+		group.Go(func() error { return a.askDraw(ctx, at) })
 	}
 	for channel := range q.tips {
 		group.Go(func() error { return a.askTip(ctx, channel) })
@@ -144,6 +171,35 @@ func (a *lookups) askPlace(ctx context.Context, at place) error {
 			return nil
 		}
 		first = seed.Hash
+	}
+	return nil
+}
+
+// askDraw is askPlace for two seeds that are known to exist, and whose rounds are to be relied on.
+func (a *lookups) askDraw(ctx context.Context, at place) error {
+	numbers, err := a.numberingOf(ctx, at.channel)
+	if err != nil {
+		return err
+	}
+	logs, from := a.through(a.log.Thorough()), at.seq
+	if at.seq >= numbers.first || a.past.isCutOff() {
+		logs, from = remote.Together(a.log.Thorough()), at.seq-min(at.seq, numbers.shift)
+	}
+	seeds, isWhole, err := logs.Span(ctx, a.Name(), at.channel, from, 2)
+	if err != nil {
+		return err
+	}
+	if !isWhole || len(seeds) == 0 {
+		return trust.ErrBadAnswer.Errorf("the log does not prove that it shows all of seed %d of this channel, so no round can be named after it", at.seq)
+	}
+	for _, seed := range seeds {
+		if err := a.learn(ctx, seed, false); err != nil {
+			return err
+		}
+	}
+	defer locked(&a.mu)()
+	if len(seeds) > 1 {
+		a.known.follow(seeds[0].Hash, seeds[1].Hash)
 	}
 	return nil
 }
@@ -240,7 +296,9 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	}
 	if isFromOwnLog {
 		defer locked(&a.mu)()
-		a.known.learnLogged(seed, seed.Commit.Seq+numbers.shift)
+		a.known.learnLogged(seed, seed.Commit.Seq+numbers.shift, func(l *ledger.Logged) bool {
+			return l.Speaks() || (!l.Disputed && l.WordOf == a.signer.KeyHash())
+		})
 		a.stirSeed(seed.Hash)
 		return nil
 	}
@@ -253,11 +311,14 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	if err != nil {
 		return err
 	}
+	past, isBehind := pastOf(placed, a.kin), a.isBehind(seed, own)
 	defer locked(&a.mu)()
-	a.known.learnLogged(seed, placed.Seq)
+	a.known.learnLogged(seed, placed.Seq, func(l *ledger.Logged) bool { return a.kin.isOwnWord(seed, l) })
 	facts, _ := a.known.seeds.get(seed.Hash)
-	isCarried := a.carried[seed.Hash] || (facts.past != nil && !facts.isBehind) // the answer may be older than that
-	facts.past, facts.isBehind = pastOf(placed, a.signer.KeyHash()), a.isBehind(seed, own) && !isCarried
+	isWhole, wasTried := a.carried[seed.Hash]
+	isCarried := isWhole || (facts.past != nil && !facts.isBehind) // the answer may be older than that
+	facts.past, facts.isBehind = past, isBehind && !isCarried
+	facts.awaitsSalt = facts.isBehind && (wasTried || facts.awaitsSalt)
 	a.known.seeds.put(seed.Hash, facts)
 	if from, found := a.known.leftAt.get(facts.channel); !found || placed.Seq < from {
 		a.known.leftAt.put(facts.channel, placed.Seq)

@@ -84,7 +84,7 @@ const statementsPerSeed = 3
 // copiesOf returns the statements that put seeds on their channel in the own log, from a number on.
 func (a *lookups) copiesOf(live []*trust.Seed, from uint64) (statements []api.Statement) {
 	for i, seed := range live {
-		statements = slices.Concat(statements, []api.Statement{commitOf(seed, from+uint64(i))}, a.roundOf(seed), a.saltOf(seed))
+		statements = slices.Concat(statements, []api.Statement{commitOf(seed, from+uint64(i))}, a.drawOf(seed))
 	}
 	return statements
 }
@@ -119,9 +119,11 @@ func (a *lookups) uncarried(seeds []*trust.Seed) (live []*trust.Seed) {
 		switch {
 		case own != nil && !own.IsCarriedAlone():
 			live = nil
-		// A commit that may be a thief's is not signed anew unless a call names its seed.
-		case own == nil && seed.IsInPlay() && !seed.Commit.Disputed && !seed.Commit.Contested:
+		case own == nil && seed.IsInPlay() && a.kin.isOwnCommit(seed):
 			live = append(live, seed)
+		// Any other is carried only if a call names it, and then off the channel. Its games would seem withheld from the chain before.
+		case seed.IsInPlay():
+			live = slices.DeleteFunc(live, func(before *trust.Seed) bool { return lastLink(before).Position > 0 })
 		}
 	}
 	return live
@@ -137,14 +139,15 @@ func commitOf(seed *trust.Seed, seq uint64) api.Statement {
 	return commit
 }
 
-// isOwnWord reports whether a statement, which may be nil, can be signed anew: that must not make a stranger's the operator's.
-func (a *lookups) isOwnWord(l *ledger.Logged) bool {
-	return l != nil && (l.CanAccuse() || (l.IsOperatorsWord() && l.WordOf == a.signer.KeyHash()))
+// drawOf returns the statements that give a seed its own round and salt again.
+func (a *lookups) drawOf(seed *trust.Seed) []api.Statement {
+	own := a.kin.ownDraw(seed)
+	return append(roundOf(own), saltOf(own)...)
 }
 
 // roundOf returns the statement that names a seed's round again. It goes in the note of the new commit, as the round may be due by now.
-func (a *lookups) roundOf(seed *trust.Seed) []api.Statement {
-	if !a.isOwnWord(seed.Round()) {
+func roundOf(seed *trust.Seed) []api.Statement {
+	if seed.Round() == nil {
 		return nil
 	}
 	naming := api.Round(seed.Hash, seed.Round().Round)
@@ -153,9 +156,9 @@ func (a *lookups) roundOf(seed *trust.Seed) []api.Statement {
 }
 
 // saltOf returns the start that gives a seed its salt again, if it has one.
-func (a *lookups) saltOf(seed *trust.Seed) []api.Statement {
+func saltOf(seed *trust.Seed) []api.Statement {
 	salt := seed.Salt()
-	if salt == nil || (!a.isOwnWord(salt) && seed.Envelope.Kind != derive.Chain) {
+	if salt == nil {
 		return nil
 	}
 	start := api.StartSalted(seed.Hash, salt.Nonce, salt.Salt)
@@ -169,7 +172,7 @@ func (a *lookups) saltOf(seed *trust.Seed) []api.Statement {
 
 // revealOf returns a pair's reveal, if the own log's part, which may be nil, lacks it. That log alone would show the seed as owed.
 func (a *lookups) revealOf(seed, own *trust.Seed) []api.Statement {
-	if reveal := seed.OwnReveal(); a.isOwnWord(reveal) && (own == nil || own.Reveal == nil) {
+	if reveal := seed.OwnReveal(); a.kin.isOwnWord(seed, reveal) && (own == nil || own.Reveal == nil) {
 		return []api.Statement{reveal.Statement}
 	}
 	return nil
@@ -180,7 +183,7 @@ func (a *lookups) isBehind(seed, own *trust.Seed) bool {
 	if own == nil || seed.Envelope.Kind != derive.Chain {
 		return own == nil || a.revealOf(seed, own) != nil
 	}
-	return (own.Salt() == nil && seed.Salt() != nil) || lastLink(own).Position < lastLink(seed).Position
+	return (own.Salt() == nil && a.kin.ownDraw(seed).Salt() != nil) || lastLink(own).Position < lastLink(seed).Position
 }
 
 func lastLink(seed *trust.Seed) (last link) {
@@ -202,9 +205,9 @@ func (a *lookups) carrySeed(ctx context.Context, hash api.Hash) error {
 	var statements []api.Statement
 	if own == nil {
 		alone := api.Commit(hash, api.CarriedChannel(a.Name(), hash), 0, seed.Commit.Rules, time.Time{})
-		statements = slices.Concat([]api.Statement{alone}, a.roundOf(seed), a.saltOf(seed))
+		statements = slices.Concat([]api.Statement{alone}, a.drawOf(seed))
 	} else if own.Salt() == nil && seed.Envelope.Kind == derive.Chain {
-		statements = a.saltOf(seed)
+		statements = saltOf(a.kin.ownDraw(seed))
 	}
 	if err := a.submitAbout(ctx, statements, seed); err != nil {
 		return err
@@ -224,6 +227,11 @@ func (a *lookups) carryLinks(ctx context.Context, seed, own *trust.Seed) error {
 			break
 		}
 		at = link{seed.Envelope.Commit.Walk(at.Hash, ledger.MaxChainStep), at.Position - ledger.MaxChainStep}
+	}
+	if steps != nil && (own == nil || own.Salt() == nil) && a.kin.ownDraw(seed).Salt() == nil { // the log takes no link before a start
+		defer locked(&a.mu)()
+		a.carried[seed.Hash] = false
+		return nil
 	}
 	for _, step := range slices.Backward(steps) {
 		if _, err := a.submit(ctx, api.Reveal(seed.Hash, step.Hash.String(), step.Position)); err != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
-	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -38,11 +38,19 @@ func (o *Operator) Extend(ctx context.Context, added *Rules, live ...*Rules) (*a
 		}
 		extensions = append(extensions, api.Extend(rules.ID(), added.ID()))
 	}
+	if err := o.carryLaunches(ctx, added, live); err != nil {
+		return nil, err
+	}
+	return o.sendPublishing(ctx, extensions, all)
+}
+
+// sendPublishing logs extend statements, and before them their documents if the log lacks any.
+func (o *Operator) sendPublishing(ctx context.Context, extensions []api.Statement, documents []*Rules) (*api.Receipt, error) {
 	receipt, err := o.sendNow(ctx, extensions...)
 	if !api.HasCode(err, api.CodeUnknownRules) {
 		return receipt, err
 	}
-	for _, rules := range all {
+	for _, rules := range documents {
 		if _, err := o.Publish(ctx, rules); err != nil {
 			return nil, err
 		}
@@ -76,7 +84,8 @@ func (a *lookups) carryAdditions(ctx context.Context, seed *trust.Seed) error {
 	var documents, extensions []api.Statement
 	for _, added := range seed.Additions() {
 		extend := api.Extend(seed.Commit.Rules, added.ID)
-		if _, isCarried := a.carriedAdditions.Load(extend); !isCarried && verify.IsOperatorsAddition(added) && added.Document != "" {
+		isOwn := slices.ContainsFunc(added.Statements, func(l ledger.Logged) bool { return a.kin.isOwnWord(seed, &l) })
+		if _, isCarried := a.carriedAdditions.Load(extend); !isCarried && isOwn && added.Document != "" {
 			documents, extensions = append(documents, api.Rules([]byte(added.Document))), append(extensions, extend)
 		}
 	}

@@ -168,10 +168,11 @@ func (o *Operator) isOutage(err error) bool {
 	case errors.Is(err, ErrFork), errors.Is(err, ErrStale), slices.ContainsFunc(forAll, func(code api.Code) bool { return api.HasCode(err, code) }):
 		return true
 	}
-	for _, log := range append(slices.Clip(o.past.logs), o.client.log.Unwitnessed()) {
-		if _, err := log.Checkpoint(o.ctx); err != nil {
+	for _, log := range o.past.logs {
+		if _, err := log.Operator(provenBy(o.ctx, log), o.Name()); err != nil {
 			return true
 		}
 	}
-	return false
+	_, err = o.client.log.Unwitnessed().Checkpoint(o.ctx)
+	return err != nil
 }

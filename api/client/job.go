@@ -113,7 +113,8 @@ type job struct {
 type attempt struct {
 	askedOpened, askedSeed, askedSuccessor, askedPredecessor, askedPast, askedAfresh, askedBefore bool // look-ups that have been made for it
 
-	askedBack int // how many of the seeds before its own have been looked up
+	askedSalt bool // of a chain that awaits one: see seedFacts
+	askedBack int  // how many of the seeds before its own have been looked up
 
 	outdated bool // the log has refused a guess, so it is asked afresh
 	guesses  int

@@ -1,11 +1,13 @@
 package client
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -40,8 +42,9 @@ type seedFacts struct {
 
 	undatedImport *api.Statement // of a chain that does not say yet from which game it is logged: its salt
 
-	past     *pastSeed // if it is from a frozen log
-	isBehind bool      // it has yet to be carried from there
+	past       *pastSeed // if it is from a frozen log
+	isBehind   bool      // it has yet to be carried from there
+	awaitsSalt bool      // only its links are behind, and they cannot follow until a call starts it
 }
 
 // namedRound is the round statement that counts for a seed.
@@ -104,7 +107,7 @@ func (k known) learnEnd(hash api.Hash) {
 func (k known) learn(s *api.Statement) {
 	switch s.Kind {
 	case api.KindStart:
-		k.learnTurn(s.Hash)
+		k.change(s.Hash, func(seed *seedFacts) { seed.hadTurn, seed.awaitsSalt = true, false })
 	case api.KindReveal, api.KindAbandon:
 		k.learnEnd(s.Hash)
 	}
@@ -133,8 +136,8 @@ func (k known) follow(hash, successor api.Hash) {
 	k.change(successor, func(seed *seedFacts) { seed.predecessor = hash })
 }
 
-// learnLogged takes a seed with the number that its operator's callers know it by.
-func (k known) learnLogged(seed *trust.Seed, seq uint64) {
+// learnLogged takes a seed with the number that its operator's callers know it by, and a test of what they may sign anew.
+func (k known) learnLogged(seed *trust.Seed, seq uint64, isOwn func(*ledger.Logged) bool) {
 	if id := seed.Commit.Rules; k.rules[id] == nil {
 		if parsed, err := derive.Parse([]byte(seed.Rules.Document)); err == nil {
 			k.rules[id] = factsOf(parsed)
@@ -148,12 +151,13 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64) {
 	k.learn(&commit)
 	if named := seed.Round(); named != nil {
 		k.change(seed.Hash, func(facts *seedFacts) {
-			facts.round = namedRound{named.Round, named.Instead, named.Carried, !named.Speaks()}
+			facts.round = namedRound{named.Round, named.Instead, named.Carried, !isOwn(named)}
 		})
 	}
+	isImported := slices.ContainsFunc(seed.Starts, func(start ledger.Logged) bool { return start.Imported && isOwn(&start) })
 	k.change(seed.Hash, func(facts *seedFacts) {
 		facts.undatedImport = nil
-		if salt := seed.Salt(); salt != nil && seed.LoggedFrom() == api.MaxNumber {
+		if salt := seed.Salt(); salt != nil && isOwn(salt) && isImported && seed.LoggedFrom() == api.MaxNumber {
 			facts.undatedImport = new(api.StartSalted(seed.Hash, salt.Nonce, strings.Clone(salt.Salt)))
 		}
 	})

@@ -234,16 +234,24 @@ func (m afterAMove) expectLine(tag string, line []seed) {
 }
 
 func TestASilentOldLogHoldsUpOnlyTheCallsThatNeedIt(t *testing.T) {
-	for name, isWarm := range map[string]bool{"from the start": false, "in mid-run": true} {
+	for name, silence := range map[string]struct {
+		isWarm bool
+		answer func(*http.Request) (*http.Response, error)
+		reason string
+	}{
+		"from the start": {false, down, "the cable is out"},
+		"in mid-run":     {true, down, "the cable is out"},
+		"without proofs": {true, hiding("seedlog-index/").RoundTrip, "does not prove"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			m, w, ctx := moved(t), &wire{}, t.Context()
 			box, fresh := m.outbox(logtest.PolicyOf(m.logs...), w), m.seeds(2)
-			if isWarm {
+			if silence.isWarm {
 				m.soon("a repeat", func() (*api.Receipt, error) { return box.Rotate(ctx, m.rotation(2)) })
 			}
 			w.set(func(r *http.Request) (*http.Response, error) {
 				if strings.HasSuffix(m.log.URL, r.URL.Host) {
-					return down(r)
+					return silence.answer(r)
 				}
 				return http.DefaultTransport.RoundTrip(r)
 			})
@@ -252,7 +260,7 @@ func TestASilentOldLogHoldsUpOnlyTheCallsThatNeedIt(t *testing.T) {
 			m.soon("a new player", func() (*api.Receipt, error) { return box.Commit(ctx, m.commitment(fresh[0], "new", 0)) })
 			m.soon("their next seed", func() (*api.Receipt, error) { return box.Commit(ctx, m.commitment(fresh[1], "new")) })
 			m.soon("a reveal", func() (*api.Receipt, error) { return box.Reveal(ctx, fresh[0].opening()) })
-			if parked := box.Status().Parked; len(parked) != 1 || !parked[0].Retrying || !strings.Contains(parked[0].Reason, "the cable is out") {
+			if parked := box.Status().Parked; len(parked) != 1 || !parked[0].Retrying || !strings.Contains(parked[0].Reason, silence.reason) {
 				t.Fatalf("these wait: %+v", parked)
 			}
 

@@ -42,6 +42,7 @@ type Operator struct {
 
 	carriedAdditions  sync.Map // of the extend statements that have followed a seed into this log
 	hasCarriedVouches atomic.Bool
+	lastKin           atomic.Pointer[kin]
 
 	inquiries errgroup.Group // only the sender starts them
 

@@ -56,7 +56,13 @@ func (o *Operator) recallPast() error {
 		return nil
 	}
 	began := time.Now()
-	logs, err := o.frozenLogs()
+	ctx := o.ctx
+	if p.isCutOff() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, silentLogTimeout)
+		defer cancel()
+	}
+	logs, err := o.frozenLogs(ctx, p.inherited)
 	defer locked(&o.mu)()
 	isNeeded := p.checkedAt.IsZero() || p.logs != nil
 	switch {
@@ -84,6 +90,7 @@ func (o *Operator) adoptPast(logs []*remote.Log, silence error) {
 	o.mu.Lock()
 	o.lanes.stirAll()
 	p.logs, p.silence = logs, silence
+	o.lastKin.Store(nil)
 	o.known.forgetSeeds() // their numbers rested on other logs
 	if logs != nil {
 		p.inherited = "" // it is frozen, so it has taken all that it will
@@ -96,13 +103,8 @@ func (o *Operator) lacksPast() bool {
 	return o.past.isCutOff() || slices.ContainsFunc(o.client.log.Policy().Logs, func(l trust.Log) bool { return l.URL == "" })
 }
 
-func (o *Operator) frozenLogs() (frozen []*remote.Log, _ error) {
-	ctx := o.ctx
-	if o.past.isCutOff() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, silentLogTimeout)
-		defer cancel()
-	}
+// frozenLogs fails while the log that is inherited, if any, is not frozen.
+func (o *Operator) frozenLogs(ctx context.Context, inherited string) (frozen []*remote.Log, _ error) {
 	all := o.client.log.Unwitnessed().All().Each()
 	own := slices.IndexFunc(all, func(l *remote.Log) bool { return l.Origin() == o.client.Origin() })
 	for _, log := range slices.Backward(all[:own]) {
@@ -110,14 +112,14 @@ func (o *Operator) frozenLogs() (frozen []*remote.Log, _ error) {
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("%w\nyour seeds may be in that log: if it is gone for good, remove its URL from your policy", err)
-		case !freezes.IsFrozen() && log.Origin() == o.past.inherited:
+		case !freezes.IsFrozen() && log.Origin() == inherited:
 			return nil, api.Errorf(api.CodeUnavailable,
 				"the outbox holds calls for the log %s, which has logged no freeze: wait until it has, "+
 					"or if it never can, remove its URL from your policy and import your live seeds", log.Origin())
 		case !freezes.IsFrozen():
 			return frozen, nil
 		}
-		if _, err := log.Operator(ctx, o.Name()); err == nil {
+		if _, err := log.Operator(provenBy(ctx, log), o.Name()); err == nil {
 			frozen = slices.Insert(frozen, 0, log)
 		} else if !errors.Is(err, trust.ErrNotLogged) {
 			return nil, err
@@ -137,6 +139,19 @@ type pastSeed struct {
 	lines   map[string]pastEntry
 	reveal  *pastReveal // a pair's that stands, or a chain's last
 	isEnded bool        // it cannot be abandoned any more
+
+	committer   keyIn
+	isDisputed  bool // its commit
+	isOwnCommit bool
+}
+
+// isUnclaimed reports whether a seed that follows the one which a call names may be a stranger's or a thief's. It
+// is not if both were committed alike, as by a lost key, or if a call has named it too.
+func (seed seedFacts) isUnclaimed(named seedFacts) bool {
+	if seed.past == nil || !seed.isBehind || seed.past.isOwnCommit {
+		return false
+	}
+	return named.past == nil || named.past.committer != seed.past.committer || named.past.isDisputed != seed.past.isDisputed
 }
 
 type pastReveal struct {
@@ -150,15 +165,16 @@ type pastEntry struct {
 	index  uint64
 }
 
-// pastOf takes the placed seed of the frozen logs, and the id of the operator's key.
-func pastOf(seed *trust.Seed, own uint32) *pastSeed {
+// pastOf takes the placed seed of the frozen logs.
+func pastOf(seed *trust.Seed, keys kin) *pastSeed {
 	isChain := seed.Envelope.Kind == derive.Chain
 	past := &pastSeed{lines: map[string]pastEntry{}, isEnded: seed.Abandon != nil || (seed.Reveal != nil && !isChain)}
-	for _, l := range seed.Statements() {
+	past.committer, past.isDisputed, past.isOwnCommit = signerOf(seed, &seed.Commit), seed.Commit.Disputed, keys.isOwnCommit(seed)
+	for _, l := range keys.ownDraw(seed).Statements() { // another's round or start is not carried, so it may be said again
 		part, index := seed.Locate(&l)
 		at := pastEntry{part.Checkpoint.Origin, index}
 		switch {
-		case l.Kind == api.KindCommit && l.Contested && l.KeyID != own:
+		case l.Kind == api.KindCommit && keys[past.committer] == stranger:
 			continue // see demandOwnCommits
 		case l.Kind == api.KindCommit:
 			l.Seq = seed.Seq
@@ -260,7 +276,11 @@ func (p *planner) fit(planned plan) (plan, error) {
 		case at != nil:
 			repeated = at
 			continue
+		case seed.isBehind && seed.awaitsSalt && s.Kind != api.KindReveal: // it needs no link
+		case seed.isBehind && seed.awaitsSalt && j.attempt.askedSalt:
+			return plan{}, trust.ErrNotLogged.Errorf("the frozen log has no start of this chain that is surely yours: start it again, with its salt and first game")
 		case seed.isBehind:
+			j.attempt.askedSalt = seed.awaitsSalt // another process may have started it
 			toCarry = append(toCarry, s.Hash)
 		}
 		planned.statements = append(planned.statements, s)

@@ -228,7 +228,8 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 		return plan{}, trust.ErrNotLogged.Errorf("no seed is committed after this one, so none can start: " +
 			"commit the next seed ahead of the rotation")
 	}
-	if j.Starts && !j.withoutStart {
+	isUnclaimed := previous.isUnclaimed(old)
+	if j.Starts && !j.withoutStart && !isUnclaimed {
 		start, err := j.start(old.successor, active.rules)
 		if err != nil {
 			return plan{}, err
@@ -242,6 +243,9 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 	commit, isNew := p.commit(j, place{old.channel, previous.seq + 1}, rules)
 	if p.lacksPast && hasActive {
 		commit.Seq = min(commit.Seq, previous.seq+1)
+	}
+	if isNew && isUnclaimed && j.rules == nil && rules != old.rules.id {
+		return plan{}, refusalOf(api.CodeBadRules, "a key that may not be yours committed the next seed, under other rules: name the rules of the new seed")
 	}
 	if isNew {
 		if err := p.checkKind(j, &commit); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // DefaultMargin is the time that a round leaves the log to take its naming, and witnesses to cosign that.
@@ -136,12 +137,12 @@ func (p *planner) previousDraw(j *job, seed seedFacts) (time.Time, error) {
 	rules := seed.rules.id
 	for steps := 1; steps <= ledger.MaxAhead && seed.seq > 0; steps++ {
 		before, found := p.seeds.get(seed.predecessor)
-		if before.round.number == 0 && j.attempt.askedBack < steps {
-			j.attempt.askedBack, p.questions.places[place{seed.channel, seed.seq - 1}] = steps, true
+		if (before.round.number == 0 || before.round.isQuestioned) && j.attempt.askedBack < steps {
+			j.attempt.askedBack, p.questions.draws[place{seed.channel, seed.seq - 1}] = steps, true
 			return time.Time{}, errAsk
 		}
 		if !found {
-			break
+			return time.Time{}, trust.ErrNotLogged.Errorf("seed %d of this channel cannot be found, and its round has to come first", seed.seq-1)
 		}
 		source, noBeacon := before.rules.beacon()
 		takesRound := noBeacon == nil && (before.rules.parsed.NamesBeacon() || before.rules.id == rules)
