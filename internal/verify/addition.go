@@ -90,8 +90,8 @@ type addition struct {
 	isLate       bool // it followed a pair's reveal
 }
 
-// IsOperatorsAddition reports whether a key that can accuse stands behind an addition.
-func IsOperatorsAddition(added trust.Addition) bool {
+// isOperatorsAddition reports whether a key that can accuse stands behind an addition.
+func isOperatorsAddition(added trust.Addition) bool {
 	return slices.ContainsFunc(added.Statements, func(l ledger.Logged) bool { return !IsQuestioned(&l) })
 }
 
@@ -107,7 +107,7 @@ func (c *Case) takeAdditions(o *Opened) {
 		first := &added.Statements[0]
 		o.added = append(o.added, addition{
 			layer: &all.layers[i], id: added.ID, logged: first.Time,
-			isQuestioned: !IsOperatorsAddition(added),
+			isQuestioned: !isOperatorsAddition(added),
 			isLate:       !c.IsChain() && c.seed.Reveal != nil && c.seed.Reveal.Before(first.Position),
 		})
 	}
