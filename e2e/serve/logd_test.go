@@ -68,7 +68,7 @@ func start(t *testing.T, flags ...string) *logd {
 
 func (l *logd) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(testenv.Build(l.t, "./cmd/logd"), args...)
-	cmd.Env = []string{"SEEDLOG_DATA=" + l.dir}
+	cmd.Env = []string{"SEEDLOG_DATA=" + l.dir, "GORACE=" + os.Getenv("GORACE")}
 	return cmd
 }
 
