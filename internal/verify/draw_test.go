@@ -465,6 +465,11 @@ func TestADrawWithoutWitnesses(t *testing.T) {
 			claim.Salt = localBeacon.Sign(7).String()
 			return claim
 		}},
+		{"a round's randomness in place of its signature", verify.GradeUnproven, "no salt of this game", func(tb *crashTable) verify.Claim {
+			claim := tb.pinned(tb.queue(60)[0])
+			claim.Salt = seedHash.String()
+			return claim
+		}},
 		{"a chain whose first games are said to be played", verify.GradeMatches, "where play begins", func(tb *crashTable) verify.Claim {
 			tb.use("crash-chain-beacon")
 			g := tb.queue(60)[0]

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/seedlog/seedlog/internal/derive"
@@ -25,6 +26,9 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	case salt == nil:
 	case !salt.Speaks():
 		checks.Doubtf(CheckSalt, "The salt was logged with a key that is disputed or not vouched for.")
+	case run.Salt != "" && !c.isLoggedSalt(run.Salt) && !c.mayBeSalt(run.Salt):
+		checks.Doubtf(CheckSalt, "What your record gives as the salt is cut short, or is no salt of this game. The casino signed for %s.", salt.Salt).
+			Next = "Give the whole salt, or none. For a beacon it is the round's signature, and not its randomness."
 	case run.Salt != "" && !c.isLoggedSalt(run.Salt):
 		checks.contradictf(c.onSalt(), CheckSalt, YourRecord,
 			"The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
@@ -55,6 +59,13 @@ func (c *Case) isLoggedSalt(shown string) bool {
 	}
 	signature, isSignature := ShownSignature(shown)
 	return c.draw != nil && isSignature && c.IsSalt(signature.String())
+}
+
+// mayBeSalt is false for what a page shows in a salt's place.
+func (c *Case) mayBeSalt(shown string) bool {
+	_, isSignature := ShownSignature(shown)
+	isShortened := strings.Contains(shown, "...") || strings.Contains(shown, "…")
+	return !isShortened && (isSignature || c.draw == nil)
 }
 
 func (c *Case) changedSalts() []ledger.Logged {

@@ -352,6 +352,7 @@ func TestVerdictsOnChains(t *testing.T) {
 		"off the chain":         {verify.Claim{ServerSeed: seedHash.String(), Nonces: nonces(1007, 1007)}, failed, "server-seed:failed"},
 		"before the first game": {verify.Claim{Nonces: nonces(1000, 1000)}, unproven, "coverage:doubt"},
 		"another salt":          {verify.Claim{Salt: "pepper", Nonces: nonces(1007, 1007)}, failed, "salt:failed"},
+		"a shortened salt":      {verify.Claim{Salt: "sa…", Nonces: nonces(1007, 1007)}, unproven, "salt:doubt"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.claim.Hash, c.claim.Operator = link(0), "casino"

@@ -207,6 +207,19 @@ func TestTheRoundOfALoggedSalt(t *testing.T) {
 	expect(t, run(round.Number+1), 1, counts{Mismatch: 1}, audit.FailedCheck)
 }
 
+func TestATablesRunningNumberIsNoNonce(t *testing.T) {
+	c, round := newCasino(t), beacontest.Recorded()
+	c.rules, c.tag = c.Publish("d6-beacon"), "dice"
+	s := c.commit()
+	c.Send(api.StartSalted(s.hash, 0, round.Signature.String()))
+	c.Send(api.Reveal(s.hash, s.text, 1))
+	run := func(number int) *audit.Report {
+		return c.audit(fmt.Sprintf("hash,game,game number,result\n%s,dice,%d,7 7\n", s.hash, number))
+	}
+	expect(t, run(500), 3, counts{InDoubt: 1}, audit.BeyondCount)
+	expect(t, run(0), 1, counts{Mismatch: 1}, audit.WrongResult)
+}
+
 // go test -run '^$' -bench Rounds ./internal/player/audit
 func BenchmarkRounds(b *testing.B) {
 	const rounds = 10_000

@@ -94,11 +94,12 @@ func (e *examiner) setupOf(s *seed, b *bet) *setup {
 }
 
 var (
-	errOtherKind = &verify.MissingError{Input: verify.InputCasino, Why: "some records are of games that these rules do not cover, such as those on a hash chain"}
-	errNoCasino  = &verify.MissingError{Input: verify.InputCasino, Why: "nothing in the files shows which casino they are from, and no known formula gives their results"}
-	errNoNonce   = &verify.MissingError{Input: verify.InputNonce, Why: "the records have no nonce"}
-	errCancelled = errors.New("some bets are marked as cancelled, and do not have the result that their seed gives")
-	noRules      = new(reading)
+	errOtherKind  = &verify.MissingError{Input: verify.InputCasino, Why: "some records are of games that these rules do not cover, such as those on a hash chain"}
+	errNoCasino   = &verify.MissingError{Input: verify.InputCasino, Why: "nothing in the files shows which casino they are from, and no known formula gives their results"}
+	errNoNonce    = &verify.MissingError{Input: verify.InputNonce, Why: "the records have no nonce"}
+	errCancelled  = errors.New("some bets are marked as cancelled, and do not have the result that their seed gives")
+	errNoSuchGame = errors.New("some numbers are those of no game that their seed served, so they may count the table's games and not be nonces")
+	noRules       = new(reading)
 )
 
 func (e *examiner) newSetup(s *seed, key setupKey) *setup {
@@ -192,6 +193,8 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 	switch {
 	case err == nil && c.agreement == verify.Differs && e.kindOf(b).isCancelled: // its result may be a filler
 		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errCancelled
+	case err == nil && c.agreement == verify.Differs && s.lacksSharedGame(set.game, b.nonce):
+		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errNoSuchGame
 	case err == nil && c.agreement == verify.Differs:
 		c.status = Mismatch
 	case err == nil && c.agreement.Agrees():
@@ -206,6 +209,12 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 		c.status, c.cause = Unsupported, fmt.Errorf("the rules give no outcome: %w", err)
 	}
 	return c
+}
+
+// lacksSharedGame reports whether a table's seed, by the casino's signed count, had no game with that nonce.
+func (s *seed) lacksSharedGame(game *derive.Game, nonce uint64) bool {
+	isNumberedBySeed := !s.isChain && game.UsesNonce() && !game.UsesClientSeed()
+	return isNumberedBySeed && s.Served != nil && nonce >= s.opened.Rules.FirstNonce()+*s.Served
 }
 
 var errNoNumber = errors.New("its result is not a number")
