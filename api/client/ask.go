@@ -312,12 +312,14 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 		return err
 	}
 	past, isBehind := pastOf(placed, a.kin), a.isBehind(seed, own)
+	isRoundLeftBehind := seed.Round() != nil && (own == nil || own.Round() == nil) && a.kin.ownDraw(seed).Round() == nil
 	defer locked(&a.mu)()
 	a.known.learnLogged(seed, placed.Seq, func(l *ledger.Logged) bool { return a.kin.isOwnWord(seed, l) })
 	facts, _ := a.known.seeds.get(seed.Hash)
 	isWhole, wasTried := a.carried[seed.Hash]
 	isCarried := isWhole || (facts.past != nil && !facts.isBehind) // the answer may be older than that
 	facts.past, facts.isBehind = past, isBehind && !isCarried
+	facts.round.isLeftBehind = isRoundLeftBehind
 	facts.awaitsSalt = facts.isBehind && (wasTried || facts.awaitsSalt)
 	a.known.seeds.put(seed.Hash, facts)
 	if from, found := a.known.leftAt.get(facts.channel); !found || placed.Seq < from {

@@ -121,13 +121,15 @@ func (a *lookups) uncarried(seeds []*trust.Seed) (live []*trust.Seed) {
 			live = nil
 		case own == nil && seed.IsInPlay() && a.kin.isOwnCommit(seed):
 			live = append(live, seed)
-		// Any other is carried only if a call names it, and then off the channel. Its games would seem withheld from the chain before.
-		case seed.IsInPlay():
-			live = slices.DeleteFunc(live, func(before *trust.Seed) bool { return lastLink(before).Position > 0 })
+		// Any other may yet be played, off the channel. Its games would seem withheld from a chain before it, however far that has come.
+		case isChain(seed) && !a.kin.isOwnWord(seed, seed.Abandon):
+			live = slices.DeleteFunc(live, isChain)
 		}
 	}
 	return live
 }
+
+func isChain(seed *trust.Seed) bool { return seed.Envelope.Kind == derive.Chain }
 
 // commitOf returns the commit that puts a seed at another number of its channel.
 func commitOf(seed *trust.Seed, seq uint64) api.Statement {
@@ -180,14 +182,14 @@ func (a *lookups) revealOf(seed, own *trust.Seed) []api.Statement {
 
 // isBehind reports whether the own log's part of a seed, which may be nil, lacks something that later statements rest on.
 func (a *lookups) isBehind(seed, own *trust.Seed) bool {
-	if own == nil || seed.Envelope.Kind != derive.Chain {
+	if own == nil || !isChain(seed) {
 		return own == nil || a.revealOf(seed, own) != nil
 	}
 	return (own.Salt() == nil && a.kin.ownDraw(seed).Salt() != nil) || lastLink(own).Position < lastLink(seed).Position
 }
 
 func lastLink(seed *trust.Seed) (last link) {
-	if seed != nil && seed.Reveal != nil && seed.Envelope.Kind == derive.Chain {
+	if seed != nil && seed.Reveal != nil && isChain(seed) {
 		last.Hash, _ = api.ParseHash(seed.Reveal.Seed) // the ledger has checked it
 		last.Position = seed.Reveal.Bets
 	}
@@ -206,7 +208,7 @@ func (a *lookups) carrySeed(ctx context.Context, hash api.Hash) error {
 	if own == nil {
 		alone := api.Commit(hash, api.CarriedChannel(a.Name(), hash), 0, seed.Commit.Rules, time.Time{})
 		statements = slices.Concat([]api.Statement{alone}, a.drawOf(seed))
-	} else if own.Salt() == nil && seed.Envelope.Kind == derive.Chain {
+	} else if own.Salt() == nil && isChain(seed) {
 		statements = saltOf(a.kin.ownDraw(seed))
 	}
 	if err := a.submitAbout(ctx, statements, seed); err != nil {

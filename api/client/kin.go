@@ -165,8 +165,23 @@ func (k kin) ownDraw(seed *trust.Seed) *trust.Seed {
 	own := seed.Placed(seed.Seq)
 	isOthers := func(l ledger.Logged) bool { return !k.isOwnWord(seed, &l) }
 	own.Rounds = slices.DeleteFunc(slices.Clone(seed.Rounds), isOthers)
-	own.Starts = slices.DeleteFunc(slices.Clone(seed.Starts), func(l ledger.Logged) bool { return isOthers(l) || isFalseSignature(own, l.Salt) })
+	own.Starts = slices.DeleteFunc(slices.Clone(seed.Starts), isOthers)
+	if len(own.Rounds) == 0 { // whoever gives a round's true signature stands behind that round
+		own.Rounds = slices.DeleteFunc(slices.Clone(seed.Rounds), func(l ledger.Logged) bool { return !hasSignature(own, l.Round) })
+	}
+	own.Starts = slices.DeleteFunc(own.Starts, func(l ledger.Logged) bool { return isFalseSignature(own, l.Salt) })
 	return own
+}
+
+func beaconOf(seed *trust.Seed) (Beacon, bool) {
+	rules, _ := ParseRules([]byte(seed.Rules.Document)) // those that cannot be read name no beacon
+	return rules.Beacon()
+}
+
+// hasSignature reports whether one of a seed's starts gives the signature of a round.
+func hasSignature(seed *trust.Seed, round uint64) bool {
+	source, hasBeacon := beaconOf(seed)
+	return hasBeacon && slices.ContainsFunc(seed.Starts, func(l ledger.Logged) bool { return source.Verify(round, l.Salt) == nil })
 }
 
 // isFalseSignature reports whether a salt is anything but the signature of the seed's round, if it has one.
@@ -174,7 +189,6 @@ func isFalseSignature(seed *trust.Seed, salt string) bool {
 	if salt == "" || seed.Round() == nil {
 		return false
 	}
-	rules, _ := ParseRules([]byte(seed.Rules.Document)) // those that cannot be read name no beacon
-	source, hasBeacon := rules.Beacon()
+	source, hasBeacon := beaconOf(seed)
 	return hasBeacon && errors.Is(source.Verify(seed.Round().Round, salt), ErrFalseSignature)
 }

@@ -182,21 +182,66 @@ func TestASeedIsCarriedForAKeyThatOnlyTheSuccessorHas(t *testing.T) {
 
 // On the channel, the first chain would be followed by the third, and the games between them would seem withheld.
 func TestACarriedChannelSkipsNoChain(t *testing.T) {
-	c, ctx := newCasino(t), t.Context()
-	operator, _ := c.operator()
-	rules, _ := client.LoadRules("bustabit")
-	first, second, third, stolen := c.chain(rules), c.chain(rules), c.chain(rules), c.log.Admit("casino")
-	c.key.Send(api.Vouch(stolen.Key))
-	c.logged(operator.Commit(ctx, client.Commitment{Hash: first[0], Rules: rules, Tag: "crash"}))
-	c.logged(operator.Start(ctx, client.Play{Hash: first[0], Salt: "salt"}))
-	c.logged(operator.Reveal(ctx, linkOf(first, 4)))
-	stolen.Send(stolen.Commit(second[0], "crash", 1, rules.ID()))
-	c.log.Register(api.Revoke(stolen.Key, 0))
+	for _, name := range []string{"with a link", "started", "only committed", "before one that a thief abandoned"} {
+		t.Run(name, func(t *testing.T) {
+			c, ctx := newCasino(t), t.Context()
+			operator, _ := c.operator()
+			rules, _ := client.LoadRules("bustabit")
+			first, second, third, stolen := c.chain(rules), c.chain(rules), c.chain(rules), c.log.Admit("casino")
+			c.key.Send(api.Vouch(stolen.Key))
+			c.logged(operator.Commit(ctx, client.Commitment{Hash: first[0], Rules: rules, Tag: "crash"}))
+			if name != "only committed" {
+				c.logged(operator.Start(ctx, client.Play{Hash: first[0], Salt: "salt"}))
+			}
+			if name == "with a link" {
+				c.logged(operator.Reveal(ctx, linkOf(first, 2)))
+			}
+			stolen.Send(stolen.Commit(second[0], "crash", 1, rules.ID()))
+			if name == "before one that a thief abandoned" {
+				stolen.Send(api.Abandon(second[0], api.Unused))
+			}
+			c.log.Register(api.Revoke(stolen.Key, 0))
 
-	operator, next, _ := c.moveWith(c.key)
-	c.logged(operator.Start(ctx, client.Play{Hash: second[0], Salt: "salt", Nonce: new(uint64(5))}))
-	c.logged(operator.Commit(ctx, client.Commitment{Hash: third[0], Rules: rules, Tag: "crash"}))
-	afterAMove{casino: c, logs: []*logtest.Log{next}}.expectLine("crash", []seed{{hash: third[0]}})
+			operator, next, _ := c.moveWith(c.key)
+			c.logged(operator.Start(ctx, client.Play{Hash: first[0], Salt: "salt"}))
+			c.logged(operator.Reveal(ctx, linkOf(first, 4)))
+			c.logged(operator.Start(ctx, client.Play{Hash: second[0], Salt: "salt", Nonce: new(uint64(5))}))
+			c.logged(operator.Commit(ctx, client.Commitment{Hash: third[0], Rules: rules, Tag: "crash"}))
+			afterAMove{casino: c, logs: []*logtest.Log{next}}.expectLine("crash", []seed{{hash: third[0]}})
+		})
+	}
+}
+
+func TestAnothersRoundIsCarriedWithItsSignature(t *testing.T) {
+	for name, want := range map[string]int{"signed before the move": 1, "signed after it": 1, "not signed": 0, "forced to another salt": 0} {
+		t.Run(name, func(t *testing.T) {
+			c, ctx := newCasino(t), t.Context()
+			operator, _ := c.operator()
+			s, stolen := c.queue(operator, 1)[0], c.log.Admit("casino")
+			c.key.Send(api.Vouch(stolen.Key))
+			stolen.Send(api.Round(s.hash, 5))
+			c.log.Register(api.Revoke(stolen.Key, 0))
+			start := client.Play{Hash: s.hash, Salt: signature(5)}
+			if name == "signed before the move" {
+				c.logged(operator.Start(ctx, start))
+			}
+
+			operator, next, _ := c.moveWith(c.key)
+			if name == "forced to another salt" {
+				start.Salt, start.Force = signature(6), true
+			}
+			if name != "not signed" {
+				c.logged(operator.Start(ctx, start))
+				c.logged(operator.Start(ctx, start))
+			}
+			c.logged(operator.Abandon(ctx, s.hash, api.Unused))
+			carried := c.seedIn(next, s.hash)
+			rounds := slices.DeleteFunc(carried.Statements(), func(l client.Logged) bool { return l.Kind != api.KindRound })
+			if len(rounds) != want || (want > 0 && rounds[0].Round != 5) {
+				t.Errorf("the successor has %+v", carried.Statements())
+			}
+		})
+	}
 }
 
 func TestNothingIsSignedOnAnAnswerThatHidesAnEntry(t *testing.T) {

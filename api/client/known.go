@@ -53,6 +53,13 @@ type namedRound struct {
 	isInstead    bool
 	isCarried    bool
 	isQuestioned bool // it may not be the operator's own
+	isLeftBehind bool // only a frozen log has it, and carrying the seed does not name it again
+}
+
+func (r namedRound) statement(hash api.Hash) api.Statement {
+	naming := api.Round(hash, r.number)
+	naming.Instead, naming.Carried = r.isInstead, r.isCarried
+	return naming
 }
 
 type tip struct {
@@ -151,7 +158,7 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64, isOwn func(*ledger.Logg
 	k.learn(&commit)
 	if named := seed.Round(); named != nil {
 		k.change(seed.Hash, func(facts *seedFacts) {
-			facts.round = namedRound{named.Round, named.Instead, named.Carried, !isOwn(named)}
+			facts.round = namedRound{number: named.Round, isInstead: named.Instead, isCarried: named.Carried, isQuestioned: !isOwn(named)}
 		})
 	}
 	isImported := slices.ContainsFunc(seed.Starts, func(start ledger.Logged) bool { return start.Imported && isOwn(&start) })

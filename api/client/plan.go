@@ -147,6 +147,9 @@ func (p *planner) planStart(j *job, seed seedFacts) (plan, error) {
 		p.questions.repeats[j.Hash] = planned
 		return plan{}, errAsk
 	}
+	if j.adoptsRound(seed) {
+		planned.statements = slices.Insert(planned.statements, 0, seed.round.statement(j.Hash))
+	}
 	return planned, err
 }
 

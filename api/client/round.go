@@ -85,8 +85,7 @@ func (p *planner) planRound(j *job, seed seedFacts) (plan, error) {
 		j.attempt.outdated, p.questions.seeds[j.Hash] = false, true
 		return plan{}, errAsk
 	}
-	naming := api.Round(j.Hash, seed.round.number)
-	naming.Instead, naming.Carried = seed.round.isInstead, seed.round.isCarried
+	naming := seed.round.statement(j.Hash)
 	switch {
 	case naming.Round == 0:
 		naming.Round, err = p.newRound(j, seed, source)
@@ -174,6 +173,16 @@ func (p *planner) demandRound(j *job, seed seedFacts) error {
 		return refusalOf(api.CodeOutOfOrder, "no round is named for this seed, so no salt can be its signature: name one first")
 	}
 	return nil
+}
+
+// adoptsRound reports whether a start gives the true signature of a round that the own log lacks. That makes the round
+// the caller's own word, and without it the salt would seem to be picked freely.
+func (j *job) adoptsRound(seed seedFacts) bool {
+	if !j.startsSalt() || !seed.round.isLeftBehind {
+		return false
+	}
+	source, err := seed.rules.beacon()
+	return err == nil && source.Verify(seed.round.number, j.Salt) == nil
 }
 
 // checkSignature holds a salt against the seed's round, if that is known. It does the arithmetic once.

@@ -209,15 +209,28 @@ func (h *History) Served() (bets uint64, counted bool) {
 // IsCalledOff reports whether a chain is abandoned as unused, by whichever key, and has no link. That is a chain's count of
 // 0 bets, as a link says that games were played. So does a start, unless it only gives the signature that a round owes.
 func (h *History) IsCalledOff() bool {
-	return h.IsUnusedChain() && !slices.ContainsFunc(h.Starts, h.undoesCallOff)
+	return h.IsUnusedChain() && !h.isCallOffUndone(h.Starts, h.wasNamedBeforeAbandon())
 }
 
-// undoesCallOff holds an unrelated key's start against the operator only if such keys have taken the chain over, and abandoned it too.
-func (h *History) undoesCallOff(start Logged) bool {
-	if start.Intrudes || (start.Unrelated && !h.Abandon.Unrelated) {
+// IsCalledOffWith is IsCalledOff for a chain of which another log has a part too. That may hold a link, a start, or the
+// round that a start signs. Only clocks order the two logs, so a round there counts unless it is later by more than the skew.
+func (h *History) IsCalledOffWith(other *History, skew time.Duration) bool {
+	if !h.IsUnusedChain() || other.Reveal != nil {
 		return false
 	}
-	return !h.owedSignature() || (IsImport(&start.Statement) && !start.Disputed)
+	wasNamedThere := len(other.Rounds) > 0 && other.Rounds[0].Time.Before(h.Abandon.Time.Add(skew))
+	return !h.isCallOffUndone(slices.Concat(h.Starts, other.Starts), h.wasNamedBeforeAbandon() || wasNamedThere)
+}
+
+// isCallOffUndone holds an unrelated key's start against the operator only if such keys have taken the chain over, and abandoned it too.
+func (h *History) isCallOffUndone(starts []Logged, wasNamed bool) bool {
+	return slices.ContainsFunc(starts, func(start Logged) bool {
+		if start.Intrudes || (start.Unrelated && !h.Abandon.Unrelated) {
+			return false
+		}
+		owedSignature := wasNamed && h.mayHaveBeacon()
+		return !owedSignature || (IsImport(&start.Statement) && !start.Disputed)
+	})
 }
 
 // IsImport reports whether a start says that games of its chain were played before that came to the log.
@@ -243,11 +256,12 @@ func (h *History) IsUnusedChain() bool {
 	return h.Envelope.Kind == derive.Chain && h.Reveal == nil && h.Abandon != nil && h.Abandon.Reason == api.Unused
 }
 
-// owedSignature reports whether an abandoned seed had a beacon's round by then. Rules that cannot be read may have a beacon.
-func (h *History) owedSignature() bool {
-	if len(h.Rounds) == 0 || h.Abandon.Before(h.Rounds[0].Position) {
-		return false
-	}
+func (h *History) wasNamedBeforeAbandon() bool {
+	return len(h.Rounds) > 0 && !h.Abandon.Before(h.Rounds[0].Position)
+}
+
+// mayHaveBeacon is true also for rules that cannot be read.
+func (h *History) mayHaveBeacon() bool {
 	rules, err := derive.Parse([]byte(h.Rules.Document))
 	if err != nil {
 		return true

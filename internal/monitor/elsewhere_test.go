@@ -165,3 +165,54 @@ func TestEvidenceFromAnOlderLogNeedsTheNewerOnlyForAKeyThatIsOutOfLine(t *testin
 	equal(t, "the check of the other's", reader.check(events[1]), verify.StatusUnchecked)
 	equal(t, "that check with no newer log", alone.check(events[1]), verify.StatusOK)
 }
+
+// carriedWithoutRound has a chain whose round only the older log holds, from a key that took over without a vouch.
+func carriedWithoutRound(t *testing.T) (g game, moved *table, w *watcher) {
+	log := newFakeLog(t).indexed()
+	old, both := log.withOther(false)
+	before, moved := newTable(old), newTable(log)
+	g = game{newSeed(), drand.After(log.now.Add(time.Minute))}
+	before.send(before.place(g, crashChain))
+	old.registrar.send(api.Revoke(before.key, api.MaxNumber))
+	old.admit("casino").send(g.naming())
+	log.wait(2 * time.Minute)
+	moved.send(moved.place(g, crashChain))
+	return g, moved, log.watch(both)
+}
+
+func TestARoundInTheOlderLogCountsWhicheverKeyNamedIt(t *testing.T) {
+	for name, statements := range map[string]func(game) []api.Statement{
+		"called off":  func(g game) []api.Statement { return []api.Statement{g.signature(), g.unused()} },
+		"played":      func(g game) []api.Statement { return []api.Statement{g.signature(), g.played()} },
+		"named again": func(g game) []api.Statement { return []api.Statement{g.naming(), g.signature(), g.played()} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, moved, w := carriedWithoutRound(t)
+			moved.send(statements(g)...)
+			moved.log.wait(2 * time.Hour)
+			w.expect()
+		})
+	}
+}
+
+func TestEvidenceAgainstACallOffNeedsTheOlderLog(t *testing.T) {
+	g, moved, reader := carriedWithoutRound(t)
+	moved.send(g.signature(), g.unused())
+	moved.log.wait(2 * time.Hour)
+	for _, event := range moved.log.watch().expect("round-late", "unrevealed") {
+		equal(t, "the check", reader.check(event), verify.StatusUnchecked)
+	}
+}
+
+func TestAStartedChainIsNotCalledOffByLeavingItsStartBehind(t *testing.T) {
+	log := newFakeLog(t)
+	successor, both := log.withOther(true)
+	c, moved := newTable(log), newTable(successor)
+	g := game{newSeed(), drand.After(log.now.Add(time.Minute))}
+	c.send(c.place(g, crashChain), g.naming())
+	log.wait(2 * time.Minute)
+	c.send(g.signatureFrom(5), g.unused())
+	moved.send(moved.place(g, crashChain), g.unused())
+	log.wait(2 * time.Hour)
+	log.watch(both).expect("draw-discarded", "unrevealed")
+}

@@ -191,6 +191,19 @@ func (k Kind) fault(judge *verify.Judge) func(Draw) bool {
 	}
 }
 
+// suppliesRoundOf reports whether this part of a seed has the naming that its part in another log lacks, or has too late.
+// As in one log, any key's naming dates a round.
+func (d Draw) suppliesRoundOf(other *ledger.History) bool {
+	late := verify.AtFaceValue(other).Round()
+	if late == nil {
+		return len(d.Rounds) > 0
+	}
+	isInTime := func(l ledger.Logged) bool { return l.Round == late.Round && l.Time.Before(d.Chain.Due(l.Round)) }
+	// A log can hold back a naming that it refuses, and take it late, after a retry in its successor has picked another round.
+	hasMovedUnplayed := other.Salt() == nil && other.Reveal == nil && other.Commit.Time.Before(d.Commit.Time)
+	return slices.ContainsFunc(d.Rounds, isInTime) || (hasMovedUnplayed && d.isNamed() && !d.IsRoundLate(d.Chain.Due))
+}
+
 // isDrawAnsweredBy is IsAnsweredBy for the findings about draws.
 func (k Kind) isDrawAnsweredBy(here, there *ledger.History, beacons beacon.Verifier) bool {
 	d, isDraw := DrawOf(verify.AtFaceValue(there))
@@ -199,11 +212,8 @@ func (k Kind) isDrawAnsweredBy(here, there *ledger.History, beacons beacon.Verif
 	}
 	switch k {
 	case RoundLate:
-		own := verify.AtFaceValue(here).Round()
-		// A log can hold back a naming that it refuses, and take it late, after a retry in its successor has picked another round.
-		hasMovedUnplayed := here.Salt() == nil && here.Reveal == nil && here.Commit.Time.Before(there.Commit.Time)
-		isNamedThere := d.isNamed() && (own == nil || ((own.Round == d.Round().Round || hasMovedUnplayed) && !d.IsRoundLate(d.Chain.Due)))
-		return isNamedThere || (here.Reveal == nil && servedNone(d.History)) || (here.Salt() == nil && d.isImported())
+		isPairUnplayed := here.Envelope.Kind != derive.Chain && here.Reveal == nil && servedNone(d.History)
+		return d.suppliesRoundOf(here) || isPairUnplayed || isCalledOffAcross(here, there) || (here.Salt() == nil && d.isImported())
 	case SignatureMissing:
 		own, isDraw := DrawOf(verify.AtFaceValue(here))
 		return d.IsCalledOff() || (isDraw && own.Round() != nil && own.isSignedBy(there.Starts, &verify.Judge{Beacons: beacons}))

@@ -8,6 +8,7 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // MayBeAnsweredElsewhere reports whether a finding of this kind rests on something being absent
@@ -25,7 +26,7 @@ func (c Claim) IsAnsweredBy(here, there *ledger.History, beacons beacon.Verifier
 	}
 	switch c.Kind {
 	case Unrevealed, Reused:
-		if c.Kind == Unrevealed && here.Reveal == nil && there.IsCalledOff() {
+		if c.Kind == Unrevealed && isCalledOffAcross(here, there) {
 			return true
 		}
 		return there.Reveal != nil && (here.Reveal == nil || (here.Envelope.Kind == derive.Chain && there.Reveal.Bets > here.Reveal.Bets))
@@ -44,4 +45,9 @@ func (c Claim) IsAnsweredBy(here, there *ledger.History, beacons beacon.Verifier
 		return hasRound(there) || (salt != nil && salt.Salt == late.Salt && salt.Time.Before(reveal.Time) && !there.IsSaltLate())
 	}
 	return c.Kind.isDrawAnsweredBy(here, there, beacons)
+}
+
+// isCalledOffAcross reports whether a chain's parts in two logs show it called off, as they would in one.
+func isCalledOffAcross(here, there *ledger.History) bool {
+	return there.IsCalledOffWith(here, trust.ClockSkew) || (here.IsCalledOffWith(there, trust.ClockSkew) && here.Abandon.Speaks())
 }

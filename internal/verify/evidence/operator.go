@@ -105,6 +105,9 @@ func (e *examination) unrevealed() (string, error) {
 	e.signed()
 	e.restOnNoCallOff(seed.History)
 	e.unrevealedElsewhere(seed)
+	if _, isDraw := DrawOf(seed.History); isDraw && seed.IsUnusedChain() && len(seed.Rounds) == 0 {
+		e.absentElsewhere("a round for which the chain owed its salt", true)
+	}
 	if endsUnused(seed.History) {
 		e.unproven("The chain has a link, and nothing shows that a later game was played.")
 	}
