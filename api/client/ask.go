@@ -295,10 +295,9 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 		}
 	}
 	if isFromOwnLog {
+		keys := a.kinIn(seed)
 		defer locked(&a.mu)()
-		a.known.learnLogged(seed, seed.Commit.Seq+numbers.shift, func(l *ledger.Logged) bool {
-			return l.Speaks() || (!l.Disputed && l.WordOf == a.signer.KeyHash())
-		})
+		a.known.learnLogged(seed, seed.Commit.Seq+numbers.shift, keys)
 		a.stirSeed(seed.Hash)
 		return nil
 	}
@@ -314,7 +313,7 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	past, isBehind := pastOf(placed, a.kin), a.isBehind(seed, own)
 	isRoundLeftBehind := seed.Round() != nil && (own == nil || own.Round() == nil) && a.kin.ownDraw(seed).Round() == nil
 	defer locked(&a.mu)()
-	a.known.learnLogged(seed, placed.Seq, func(l *ledger.Logged) bool { return a.kin.isOwnWord(seed, l) })
+	a.known.learnLogged(seed, placed.Seq, a.kin)
 	facts, _ := a.known.seeds.get(seed.Hash)
 	isWhole, wasTried := a.carried[seed.Hash]
 	isCarried := isWhole || (facts.past != nil && !facts.isBehind) // the answer may be older than that

@@ -31,7 +31,7 @@ var (
 	ErrBadTag    = errors.New("no seed can be committed under this tag")
 	ErrOutOfTurn = errors.New("this is the channel's next seed, and the one before it is still in play, so it was not sent: " +
 		"rotate with the active seed, or reveal that one first")
-	ErrTooLate        = errors.New("it is too late to name this round, so it was not sent")
+	ErrTooLate        = errors.New("it is too late for this round")
 	ErrFalseSignature = errors.New("the salt is not the beacon's signature on the round")
 )
 

@@ -99,6 +99,12 @@ func liveKeys(operator ledger.Operator) (live []api.Key) {
 	return live
 }
 
+// kinIn returns the keys that the answer on a seed of the own log shows.
+func (o *Operator) kinIn(seed *trust.Seed) kin {
+	own, _ := ledger.Operator{Keys: seed.Keys()}.Key(o.signer.KeyHash()) // if it is missing, no key is a relative
+	return kinOf(own.Key, []keyring{{seed.Checkpoint.Origin, seed.Keys()}})
+}
+
 func kinOf(own api.Key, rings []keyring) kin {
 	relatives := map[api.Key]bool{own: true}
 	for known := 0; known < len(relatives); {
@@ -150,6 +156,29 @@ func signerOf(seed *trust.Seed, l *ledger.Logged) keyIn {
 // isOwnCommit reports whether a seed may be carried though no call has named it.
 func (k kin) isOwnCommit(seed *trust.Seed) bool {
 	return !seed.Commit.Disputed && k[signerOf(seed, &seed.Commit)] == relative
+}
+
+// committer is who has committed a seed, where that is not surely the operator.
+type committer struct {
+	key        keyIn
+	isDisputed bool
+}
+
+// otherCommitter returns nil for a seed of the operator's own.
+func (k kin) otherCommitter(seed *trust.Seed) *committer {
+	if k.isOwnCommit(seed) {
+		return nil
+	}
+	return &committer{signerOf(seed, &seed.Commit), seed.Commit.Disputed}
+}
+
+// isUnclaimed reports whether a seed that follows the one which a call names may be a stranger's or a thief's. It
+// is not if both were committed alike, as by a lost key, or if a call has had it carried.
+func (seed seedFacts) isUnclaimed(named seedFacts) bool {
+	if seed.byOther == nil || (seed.past != nil && !seed.isBehind) {
+		return false
+	}
+	return named.byOther == nil || *named.byOther != *seed.byOther
 }
 
 // isOwnWord reports whether a statement, which may be nil, can be signed anew when its seed is carried.

@@ -313,3 +313,44 @@ func TestALaunchFollowsThoseOfTheFrozenLog(t *testing.T) {
 		})
 	}
 }
+
+func TestARotationTakesNoRulesFromAStranger(t *testing.T) {
+	c, ctx := newCasino(t), t.Context()
+	s := c.seeds(3)
+	operator, _ := c.operator()
+	c.logged(operator.Commit(ctx, c.commitment(s[0], "tag")))
+	stranger := c.log.Admit("casino")
+	stranger.Send(stranger.Commit(s[1].hash, "tag", 1, stranger.Publish("stake")))
+
+	call := client.Rotation{Reveal: s[0].opening(), Next: s[2].hash}
+	c.fails(api.CodeBadRules)(c.cold().Rotate(ctx, call))
+	call.Rules = c.classic
+	c.logged(c.cold().Rotate(ctx, call))
+	if got := c.lookUp(s[2]).Commit.Rules; got != c.classic.ID() {
+		t.Errorf("the new seed has the rules %s", got)
+	}
+}
+
+func TestAStrangersStartEndsNoTurn(t *testing.T) {
+	c, ctx := newCasino(t), t.Context()
+	s := c.queue(c.cold(), 2)
+	c.log.Admit("casino").Send(api.StartSalted(s[0].hash, 0, "salt"))
+	c.notNamed(api.CodeOutOfOrder)(c.cold().NameRound(ctx, client.Naming{Hash: s[1].hash}))
+	c.named(c.cold().NameRound(ctx, client.Naming{Hash: s[0].hash}))
+	c.named(c.cold().NameRound(ctx, client.Naming{Hash: s[1].hash}))
+}
+
+func TestARoundThatIsLoggedLateIsNotPlayed(t *testing.T) {
+	c, ctx := newCasino(t), t.Context()
+	operator, w := c.operator()
+	s := c.queue(operator, 1)[0]
+	round := local.After(time.Now().Add(2 * time.Second))
+	w.set(func(r *http.Request) (*http.Response, error) {
+		if r.URL.Path == "/v1/entries" {
+			time.Sleep(time.Until(local.Due(round)))
+		}
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	c.notNamed(client.ErrTooLate)(operator.NameRound(ctx, client.Naming{Hash: s.hash, Round: round, Margin: time.Second}))
+	c.notNamed(client.ErrTooLate)(c.cold().NameRound(ctx, client.Naming{Hash: s.hash}))
+}

@@ -40,6 +40,7 @@ type seedFacts struct {
 	isOver      bool // it is revealed or abandoned
 	link        link // of a chain: the last that was revealed
 
+	byOther       *committer     // nil if the operator has committed it
 	undatedImport *api.Statement // of a chain that does not say yet from which game it is logged: its salt
 
 	past       *pastSeed // if it is from a frozen log
@@ -143,8 +144,9 @@ func (k known) follow(hash, successor api.Hash) {
 	k.change(successor, func(seed *seedFacts) { seed.predecessor = hash })
 }
 
-// learnLogged takes a seed with the number that its operator's callers know it by, and a test of what they may sign anew.
-func (k known) learnLogged(seed *trust.Seed, seq uint64, isOwn func(*ledger.Logged) bool) {
+// learnLogged takes a seed with the number that its operator's callers know it by, and the keys whose word they may sign anew.
+func (k known) learnLogged(seed *trust.Seed, seq uint64, keys kin) {
+	isOwn := func(l ledger.Logged) bool { return keys.isOwnWord(seed, &l) }
 	if id := seed.Commit.Rules; k.rules[id] == nil {
 		if parsed, err := derive.Parse([]byte(seed.Rules.Document)); err == nil {
 			k.rules[id] = factsOf(parsed)
@@ -158,17 +160,17 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64, isOwn func(*ledger.Logg
 	k.learn(&commit)
 	if named := seed.Round(); named != nil {
 		k.change(seed.Hash, func(facts *seedFacts) {
-			facts.round = namedRound{number: named.Round, isInstead: named.Instead, isCarried: named.Carried, isQuestioned: !isOwn(named)}
+			facts.round = namedRound{number: named.Round, isInstead: named.Instead, isCarried: named.Carried, isQuestioned: !isOwn(*named)}
 		})
 	}
-	isImported := slices.ContainsFunc(seed.Starts, func(start ledger.Logged) bool { return start.Imported && isOwn(&start) })
+	isImported := slices.ContainsFunc(seed.Starts, func(start ledger.Logged) bool { return start.Imported && isOwn(start) })
 	k.change(seed.Hash, func(facts *seedFacts) {
-		facts.undatedImport = nil
-		if salt := seed.Salt(); salt != nil && isOwn(salt) && isImported && seed.LoggedFrom() == api.MaxNumber {
+		facts.byOther, facts.undatedImport = keys.otherCommitter(seed), nil
+		if salt := seed.Salt(); salt != nil && isOwn(*salt) && isImported && seed.LoggedFrom() == api.MaxNumber {
 			facts.undatedImport = new(api.StartSalted(seed.Hash, salt.Nonce, strings.Clone(salt.Salt)))
 		}
 	})
-	if len(seed.Starts) > 0 || !seed.IsInPlay() {
+	if slices.ContainsFunc(seed.Starts, isOwn) || !seed.IsInPlay() {
 		k.learnTurn(seed.Hash)
 	}
 	if last, _ := k.tips.get(commit.Channel); last.next <= seq+1 { // the tip may have had only its number

@@ -139,19 +139,6 @@ type pastSeed struct {
 	lines   map[string]pastEntry
 	reveal  *pastReveal // a pair's that stands, or a chain's last
 	isEnded bool        // it cannot be abandoned any more
-
-	committer   keyIn
-	isDisputed  bool // its commit
-	isOwnCommit bool
-}
-
-// isUnclaimed reports whether a seed that follows the one which a call names may be a stranger's or a thief's. It
-// is not if both were committed alike, as by a lost key, or if a call has named it too.
-func (seed seedFacts) isUnclaimed(named seedFacts) bool {
-	if seed.past == nil || !seed.isBehind || seed.past.isOwnCommit {
-		return false
-	}
-	return named.past == nil || named.past.committer != seed.past.committer || named.past.isDisputed != seed.past.isDisputed
 }
 
 type pastReveal struct {
@@ -169,12 +156,11 @@ type pastEntry struct {
 func pastOf(seed *trust.Seed, keys kin) *pastSeed {
 	isChain := seed.Envelope.Kind == derive.Chain
 	past := &pastSeed{lines: map[string]pastEntry{}, isEnded: seed.Abandon != nil || (seed.Reveal != nil && !isChain)}
-	past.committer, past.isDisputed, past.isOwnCommit = signerOf(seed, &seed.Commit), seed.Commit.Disputed, keys.isOwnCommit(seed)
 	for _, l := range keys.ownDraw(seed).Statements() { // another's round or start is not carried, so it may be said again
 		part, index := seed.Locate(&l)
 		at := pastEntry{part.Checkpoint.Origin, index}
 		switch {
-		case l.Kind == api.KindCommit && keys[past.committer] == stranger:
+		case l.Kind == api.KindCommit && keys[signerOf(seed, &seed.Commit)] == stranger:
 			continue // see demandOwnCommits
 		case l.Kind == api.KindCommit:
 			l.Seq = seed.Seq

@@ -232,7 +232,8 @@ func (p *planner) planRotation(j *job, old seedFacts) (plan, error) {
 			"commit the next seed ahead of the rotation")
 	}
 	isUnclaimed := previous.isUnclaimed(old)
-	if j.Starts && !j.withoutStart && !isUnclaimed {
+	wouldAdopt := isUnclaimed && previous.past != nil // a start would carry it
+	if j.Starts && !j.withoutStart && !wouldAdopt {
 		start, err := j.start(old.successor, active.rules)
 		if err != nil {
 			return plan{}, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
@@ -36,7 +37,7 @@ type Draw struct {
 // then give the round's signature to Start as the Salt. Name a channel's seeds in their order.
 //
 // A seed has one round: a repeat returns the first, even if that is due by now. A new one that is
-// due, or within the margin, gives ErrTooLate.
+// due, or within the margin, gives ErrTooLate. So does one that the log has taken only when it was due.
 func (o *Operator) NameRound(ctx context.Context, n Naming) (*Draw, error) {
 	result := o.Do(ctx, n)[0]
 	return result.Draw, result.Err
@@ -52,6 +53,20 @@ func (n Naming) job(context.Context, *Operator) (*job, error) {
 		return nil, badRequest("the margin is at least a second")
 	}
 	return &job{request: request{Call: callRound, Hash: n.Hash, Round: n.Round, NotBefore: max(n.NotBefore.Unix(), 0), Margin: n.Margin}}, nil
+}
+
+// drawOf returns what a logged naming comes to. It fails if the log has dated that too late for any bet to count.
+func drawOf(j *job, receipt *api.Receipt) (*Draw, error) {
+	entry, err := api.ParseEntry(receipt.Entry)
+	if err != nil {
+		return nil, err
+	}
+	isFirstNaming := func(s api.Statement) bool { return s.Kind == api.KindRound && s.Hash == j.Hash && !s.Carried }
+	if !entry.Time.Before(j.draw.Due) && slices.ContainsFunc(entry.Statements, isFirstNaming) {
+		return nil, fmt.Errorf("%w: the log has dated its naming %s, when it was due, so take no bets and reveal the seed unplayed",
+			ErrTooLate, entry.Time.Format(time.RFC3339))
+	}
+	return &Draw{Round: j.draw.Round, Due: j.draw.Due, Receipt: receipt}, nil
 }
 
 // beacon returns the chain that the rules name.
@@ -108,7 +123,7 @@ func (p *planner) planRound(j *job, seed seedFacts) (plan, error) {
 // newRound chooses or checks the round of a seed that has none.
 func (p *planner) newRound(j *job, seed seedFacts, source Beacon) (uint64, error) {
 	if seed.hadTurn {
-		return 0, fmt.Errorf("%w: the seed is already started, revealed or left behind", ErrTooLate)
+		return 0, fmt.Errorf("%w, so it was not sent: the seed is already started, revealed or left behind", ErrTooLate)
 	}
 	previous, err := p.previousDraw(j, seed)
 	if err != nil {
@@ -121,7 +136,7 @@ func (p *planner) newRound(j *job, seed seedFacts, source Beacon) (uint64, error
 	case !source.chain.Has(round):
 		return 0, badRequest(fmt.Sprintf("%s has no round %d", source, round))
 	case round < safe:
-		return 0, fmt.Errorf("%w: round %d is due at %s, and the log and its witnesses need %s: name round %d or later, or leave the round out",
+		return 0, fmt.Errorf("%w, so it was not sent: round %d is due at %s, and the log and its witnesses need %s: name round %d or later, or leave the round out",
 			ErrTooLate, round, source.Due(round).Format(time.RFC3339), margin, safe)
 	case !source.Due(round).After(previous):
 		return 0, refusalOf(api.CodeOutOfOrder, "rounds must rise along a channel, and that of an earlier seed is due at "+previous.Format(time.RFC3339))

@@ -124,9 +124,10 @@ func TestADisputedRoundIsAffirmedOnlyOnPurpose(t *testing.T) {
 	c, ctx := newCasino(t), t.Context()
 	o, _ := c.operator()
 	s, thief := c.queue(o, 1)[0], c.log.Admit("casino")
-	c.log.Register(api.Revoke(thief.Key, thief.Send(api.Round(s.hash, 7)).Index))
+	round := local.After(time.Now().Add(time.Hour))
+	c.log.Register(api.Revoke(thief.Key, thief.Send(api.Round(s.hash, round)).Index))
 	c.notNamed(api.CodeClosed)(o.NameRound(ctx, client.Naming{Hash: s.hash}))
-	c.named(o.NameRound(ctx, client.Naming{Hash: s.hash, Round: 7}))
+	c.named(o.NameRound(ctx, client.Naming{Hash: s.hash, Round: round}))
 	if c.lookUp(s).Round.Disputed {
 		t.Error("the round is still disputed")
 	}

@@ -34,7 +34,7 @@ func (l *logd) wantPeakBelow(bound int) {
 	peak, err := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
 	must(l.t, err)
 	l.t.Logf("at most %d MiB were resident", peak>>10)
-	if peak>>10 > bound {
+	if peak>>10 > bound && !testenv.DetectsRaces() { // the detector multiplies memory
 		l.t.Errorf("that is above %d MiB", bound)
 	}
 }

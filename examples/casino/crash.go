@@ -168,13 +168,16 @@ func (g *crash) queueAnother(ctx context.Context) error {
 		return unlessPending(err)
 	}
 	draw, err := g.log.NameRound(ctx, client.Naming{Hash: queue[last].Hash, NotBefore: queue[last].Due, Margin: min(g.every, client.DefaultMargin)})
-	if err != nil {
+	isLate := errors.Is(err, client.ErrTooLate) // a slow log took the round late, and to play it would be a finding
+	if err != nil && !isLate {
 		return unlessPending(err)
 	}
 	return g.update(func(state *crashState) error {
-		state.Queue[last].Round, state.Queue[last].Due = draw.Round, draw.Due
-		// A slow log may have taken the round late, and to play it then would be a finding. Nobody has bet on it.
-		state.Queue[last].CalledOff = !time.Now().Before(draw.Due)
+		game := &state.Queue[last]
+		game.CalledOff = isLate // nobody has bet on it
+		if !isLate {
+			game.Round, game.Due = draw.Round, draw.Due
+		}
 		return nil
 	})
 }

@@ -34,6 +34,9 @@ func speakersOf(parts []*Seed) speakers {
 	return known
 }
 
+// Keys returns those of the seed's operator in its first log.
+func (s *Seed) Keys() []ledger.Key { return s.keys }
+
 // signerOf returns the key behind a statement of one log's seed: the one that affirmed it, if any did.
 func (s *Seed) signerOf(l *ledger.Logged) ledger.Key {
 	key, _ := ledger.Operator{Keys: s.keys}.Key(l.WordOf)
