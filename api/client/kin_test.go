@@ -11,6 +11,8 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/api/client"
+	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/logtest"
 )
 
@@ -353,4 +355,31 @@ func TestARoundThatIsLoggedLateIsNotPlayed(t *testing.T) {
 	})
 	c.notNamed(client.ErrTooLate)(operator.NameRound(ctx, client.Naming{Hash: s.hash, Round: round, Margin: time.Second}))
 	c.notNamed(client.ErrTooLate)(c.cold().NameRound(ctx, client.Naming{Hash: s.hash}))
+}
+
+func TestAStrangersImportIsNotSignedAnew(t *testing.T) {
+	c, ctx := newCasino(t), t.Context()
+	rules, _ := client.LoadRules("bustabit")
+	const games = ledger.MaxChainStep + 5
+	last := c.seeds(1)[0].hash
+	hash := api.Hash(derive.Bytes.Walk(last, games))
+	operator, w := c.operator()
+	c.logged(operator.Commit(ctx, client.Commitment{Hash: hash, Rules: rules, Tag: "crash"}))
+	start := api.StartSalted(hash, 1, "planted")
+	start.Imported = true
+	c.log.Admit("casino").Send(start)
+	c.log.Register(api.Revoke(c.key.Key, api.MaxNumber)) // so that nothing contests the stranger
+
+	w.set(func(r *http.Request) (*http.Response, error) {
+		if r.URL.Path != "/v1/entries" {
+			return http.DefaultTransport.RoundTrip(r)
+		}
+		note, _ := io.ReadAll(r.Body)
+		if bytes.Contains(note, []byte("\nstart ")) {
+			t.Errorf("the casino has signed:\n%s", note)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(note))
+		return http.DefaultTransport.RoundTrip(r)
+	})
+	c.logged(operator.Reveal(ctx, client.Opening{Hash: hash, Seed: last.String(), Bets: games}))
 }
