@@ -113,6 +113,7 @@ const (
 	roundInTime    RoundTiming = iota // or undated
 	roundNext                         // before a logged round, and after the table's earlier ones
 	roundUnsettled                    // the same, but by statements that may have followed the bet
+	roundAfterMove                    // the same, but on a seed of a log that the table had left
 	roundOutOfTurn                    // on a pinned game, when another was next
 	roundMuchLater
 	roundToCome   // for a logged chain, whose games were not numbered yet

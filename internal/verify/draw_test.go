@@ -30,6 +30,7 @@ type crashTable struct {
 	*logtest.Operator
 	t      *testing.T
 	log    *logtest.Log
+	policy *trust.Policy // the player's, if it is not the log's own
 	rules  *derive.Rules
 	tag    string
 	seq    uint64
@@ -62,13 +63,18 @@ func (tb *crashTable) at(second int) time.Time {
 
 func (tb *crashTable) roundAt(second int) uint64 { return localBeacon.After(tb.at(second - 1)) }
 
-func (tb *crashTable) commit() *crashGame {
+func newGame(rules *derive.Rules) *crashGame {
 	g := new(crashGame)
 	g.secret, g.hash = logtest.NewSeed()
-	if tb.rules.Envelope().Kind == derive.Chain {
+	if rules.Envelope().Kind == derive.Chain {
 		link, _ := api.ParseHash(g.secret)
-		g.hash = tb.rules.Envelope().Commit.Walk(link, 3)
+		g.hash = rules.Envelope().Commit.Walk(link, 3)
 	}
+	return g
+}
+
+func (tb *crashTable) commit() *crashGame {
+	g := newGame(tb.rules)
 	commit := tb.Commit(g.hash, tb.tag, tb.seq, tb.rules.ID())
 	commit.Ahead = true
 	tb.Send(commit)
@@ -102,7 +108,11 @@ func (tb *crashTable) judge() *verify.Judge {
 		}
 		return answer, err
 	}
-	reader, err := remote.New(remote.Config{Policy: tb.log.Policy, URL: tb.log.URL, Transport: transport, WitnessWait: time.Minute})
+	config := remote.Config{Policy: tb.log.Policy, URL: tb.log.URL, Transport: transport, WitnessWait: time.Minute}
+	if tb.policy != nil {
+		config.Policy, config.URL = tb.policy, ""
+	}
+	reader, err := remote.New(config)
 	logtest.Must(tb.t, err)
 	return &verify.Judge{Log: reader, Pins: tb.pins, Beacons: bls.Verifier{}}
 }
@@ -572,6 +582,23 @@ func TestADrawWithAWitness(t *testing.T) {
 		}},
 		{"a chain under the game's name", verify.GradeProven, "", func(tb *crashTable) verify.Claim { return chain(tb, "crash", 60) }},
 		{"a chain under one tag of many", verify.GradeMatches, "own name", func(tb *crashTable) verify.Claim { return chain(tb, "crash-77", 60) }},
+		{"a chain that a second has followed", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
+			claim := chain(tb, "crash", 60)
+			tb.play(tb.queue(70)[0])
+			return claim
+		}},
+		{"a game behind a chain", verify.GradeMatches, "began with a chain", func(tb *crashTable) verify.Claim {
+			chain(tb, "crash", 60)
+			tb.use("crash-beacon")
+			return tb.betOn(1, 100, 90, 110)
+		}},
+		{"a game behind a chain that no beacon salts", verify.GradeProven, "", func(tb *crashTable) verify.Claim {
+			tb.rules, _ = derive.Builtin("bustabit")
+			tb.Send(api.Rules(tb.rules.Document()))
+			tb.playSalted(tb.commit(), "salt")
+			tb.use("crash-beacon")
+			return tb.betOn(1, 100, 90, 110)
+		}},
 		{"a second chain", verify.GradeMatches, "chose when to leave", func(tb *crashTable) verify.Claim { return chain(tb, "crash", 60, 70) }},
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
-	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -18,13 +17,17 @@ import (
 // A dated bet is proven on a draw only if nothing that is logged after the bet could prove it on another. So it
 // must lie in that draw's turn, and a witness or a pin must have seen, by then, all that ended the earlier turns.
 // The log's own clock settles nothing. Turns overlap only for a pin, in the drawMargin before a draw.
+//
+// Turns are not enough in two cases. A chain has games left after its draw, so where one opens a
+// channel, only that chain is proven. An older log can always take more seeds, so each log's seeds are held against
+// each other by its own numbers, and take only the bets of its tenure.
 
 // pivots returns, rising, the numbers that a binary search for a seed would look at, and the next seed's.
 // Of any two seeds, the earlier is or has a pivot that the later has too. So however a casino has ordered its
 // rounds, only one seed can fit between its pivots at any time, and a few look-ups do for a whole channel.
 func pivots(seq uint64) []uint64 {
 	all := []uint64{seq + 1}
-	for bit := range 40 { // a log holds 2^32 seeds, and a channel may run through several
+	for bit := range 40 { // a log holds 2^32 seeds
 		if low := uint64(1)<<bit - 1; seq>>bit&1 == 1 {
 			all = append(all, seq&^low-1)
 		} else if seq|low != seq {
@@ -35,17 +38,31 @@ func pivots(seq uint64) []uint64 {
 	return slices.Compact(all)
 }
 
+// pivotsOnLine returns the pivots of the seed's number in its own log, as numbers along the channel's line.
+func (c *Case) pivotsOnLine() []uint64 {
+	own := c.seed.Commit.Seq
+	all, shift := pivots(own), c.seed.Seq-own
+	for i := range all {
+		all[i] += shift
+	}
+	if own == 0 && shift > 0 {
+		return slices.Insert(all, 0, shift-1)
+	}
+	return all
+}
+
 // table is how a seed stands among the others of its channel.
 type table struct {
 	isKnown       bool  // the logs prove all that follows
 	opens, closes int64 // in that span of Unix seconds, this was the table's next draw
 	previous      drawEnd
 	rival         *turn // one whose round is out of order with this
+	isBehindChain bool
+	tenure        tenure
 
 	// A log can backdate a statement, so these go by other clocks.
-	settled  time.Time      // when all was seen that opens rests on, and the seed's own commit and round
-	overlap  remote.Overlap // when the channel's numbers could still change
-	numbered time.Time      // when a chain's games were numbered from 0
+	settled  time.Time // when all was seen that opens rests on, and the seed's own commit and round
+	numbered time.Time // when a chain's games were numbered from 0
 }
 
 func (c *Case) readTable(ctx context.Context) error {
@@ -64,13 +81,17 @@ func (c *Case) readTable(ctx context.Context) error {
 	if c.IsChain() {
 		return c.dateNumbering(ctx)
 	}
+	if err := c.readBeginnings(ctx); err != nil {
+		return err
+	}
 	return c.dateTurn(ctx, earlier)
 }
 
 // readPivots narrows the seed's turn down, and returns the pivots before it.
 func (c *Case) readPivots(ctx context.Context) (earlier []*turn, _ error) {
 	d, seq, due := c.draw, c.seed.Seq, c.draw.due.Unix()
-	for _, at := range pivots(seq) {
+	hasOneClock := len(c.judge.Logs().Each()) == 1
+	for _, at := range c.pivotsOnLine() {
 		if c.IsChain() && at+1 != seq { // reading a chain walks it, and only the first can be proven
 			continue
 		}
@@ -82,6 +103,7 @@ func (c *Case) readPivots(ctx context.Context) (earlier []*turn, _ error) {
 		if other == nil {
 			break
 		}
+		c.table.isKnown = c.table.isKnown && !other.isAtOdds
 		isOutOfOrder := other.round >= d.named.Round
 		if at < seq {
 			c.table.opens = max(c.table.opens, other.over)
@@ -93,7 +115,7 @@ func (c *Case) readPivots(ctx context.Context) (earlier []*turn, _ error) {
 		if isOutOfOrder && other.round != 0 && other.rules == c.seed.Commit.Rules {
 			c.table.rival = other
 		}
-		if at > seq && other.committed >= due { // and so were all after it
+		if hasOneClock && at > seq && other.committed >= due { // and so were all after it
 			break
 		}
 	}
@@ -144,10 +166,7 @@ func (c *Case) dateTurn(ctx context.Context, earlier []*turn) (err error) {
 		}
 		t.settled = Latest(t.settled, c.seenBy(endWitnessed, other.endedBy))
 	}
-	t.overlap, err = c.judge.overlaps.get(c.spanAt(0), func() (remote.Overlap, error) {
-		return c.judge.Logs().Overlap(ctx, c.seed.Operator, c.seed.Commit.Channel)
-	})
-	return err
+	return nil
 }
 
 // seenBy returns when some entries were beyond backdating: the witnesses' time, which may be zero, or the pin's if that is earlier.
@@ -188,8 +207,10 @@ func (c *Case) timingInTurn(at Moment) RoundTiming {
 	switch {
 	case first < t.opens, last >= t.closes, at.isWellBefore(c.seed.FirstNaming().Time):
 		return roundOutOfTurn
-	case first < t.settled.Unix(), last >= t.overlap.From.Unix() && first < t.overlap.Until.Unix():
+	case first < t.settled.Unix(), first < t.tenure.from:
 		return roundUnsettled
+	case last >= t.tenure.until:
+		return roundAfterMove
 	}
 	return roundNext
 }
@@ -208,6 +229,9 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 			Next = "A reveal may arrive late. Otherwise ask the casino why."
 	case c.IsChain() && c.seed.Seq > 0:
 		checks.Openf(CheckPassedOver, "This is not the first seed of its channel, and the casino chose when to leave the one before, whose results it knew.")
+	case t.isBehindChain:
+		checks.Openf(CheckPassedOver, "This channel began with a chain, whose results the casino knew, so it may have chosen between that and this draw.").
+			Next = "Ask the casino to give this table a tag of its own."
 	case !t.isKnown:
 		checks.Openf(CheckPassedOver, "Nothing proves what the other seeds of this channel are, so the casino may have had several for one draw.").
 			Next = askAgain
@@ -218,6 +242,9 @@ func (c *Case) checkChoiceOfDraw(checks *Checks, run Run) {
 	case timing == roundOutOfTurn:
 		checks.Openf(CheckOrder, "By your record you bet %s, when the game that you pinned was not the table's next draw, "+picked, run.At).
 			Next = "Next time, bet on a game in its turn."
+	case timing == roundAfterMove:
+		checks.Openf(CheckOrder, "By your record you bet %s, when the table had gone on in a later log than this game's first, "+picked, run.At).
+			Next = "A move to a new log does this to games that were queued without a round."
 	case timing == roundUnsettled:
 		check := checks.Openf(CheckOrder, "By your record you bet %s, and no pin or witness shows that this was the table's next draw by then, "+picked, run.At)
 		if c.isPinnedBeforeDraw() {

@@ -23,6 +23,7 @@ type turn struct {
 	endedBy   logEntry
 	round     uint64
 	end       drawEnd
+	isAtOdds  bool // its logs disagree, so one may have undone its ending in another
 }
 
 // logEntry is where a statement is, in one of several logs.
@@ -54,6 +55,7 @@ func (j *Judge) turnOf(seed *trust.Seed) turn {
 	d := drawOf(seed, j.formulaOf(seed, Subject{}))
 	ending := endingOf(seed, d)
 	t := turn{seq: seed.Seq, rules: seed.Commit.Rules, committed: seed.Commit.Time.Unix(), over: ending.at.Unix(), end: drawNone}
+	t.isAtOdds = seed.Conflict != ""
 	if ending.by != nil {
 		t.endedBy = entryOf(ending.part, ending.by)
 	}

@@ -32,6 +32,13 @@ func (tb *crashTable) moveTo(log *logtest.Log) *crashTable {
 	return &moved
 }
 
+// trustAlso gives the player a policy with a successor, and no witness.
+func (tb *crashTable) trustAlso(successor *logtest.Log) {
+	var err error
+	tb.policy, err = trust.ParsePolicy(logtest.PolicyOf(successor, tb.log))
+	logtest.Must(tb.t, err)
+}
+
 // demandAcross is demand for a player who trusts several logs.
 func (m *move) demandAcross(claim verify.Claim, want verify.Grade, says string) {
 	m.t.Helper()
@@ -237,7 +244,7 @@ func TestNothingThatIsSeenAfterABetDecidesItsDraw(t *testing.T) {
 
 func TestASecondLogGivesATableNoSecondDraw(t *testing.T) {
 	t.Parallel()
-	start := func(t *testing.T) (*move, *crashTable, *witnesstest.Witness) {
+	start := func(t *testing.T) (*move, *crashTable) {
 		t.Parallel()
 		witness, other := witnesstest.Listen(t, "old"), witnesstest.Listen(t, "new")
 		m := &move{t: t, oldLog: logtest.Witnessed(t, witness), newLog: logtest.Witnessed(t, other)}
@@ -245,16 +252,19 @@ func TestASecondLogGivesATableNoSecondDraw(t *testing.T) {
 		var err error
 		m.policy, err = trust.ParsePolicy(bytes.Replace(logtest.PolicyOf(m.newLog, m.oldLog), []byte("quorum none"), []byte(quorum), 1))
 		logtest.Must(t, err)
-		return m, openTable(t, m.oldLog, "table"), witness
+		return m, openTable(t, m.oldLog, "table")
 	}
 
 	t.Run("an honest move", func(t *testing.T) {
-		m, old, _ := start(t)
-		before := old.betOn(0, 50, 120)
+		m, old := start(t)
+		before := old.play(old.queue(120)[0])
 		old.play(old.queue(125)[0])
 		unused := old.commit()
 		old.callOff(unused)
 		old.waitForWitnesses(unused)
+		before = playedIn(before, time.Second)
+		time.Sleep(time.Until(before.PlayedAt.Truncate(time.Second).Add(time.Second)))
+		m.oldLog.Freeze(m.newLog)
 		next := old.moveTo(m.newLog)
 		g := next.queue(240)[0]
 		after := next.play(g)
@@ -265,7 +275,7 @@ func TestASecondLogGivesATableNoSecondDraw(t *testing.T) {
 	})
 
 	t.Run("a game that is put in front", func(t *testing.T) {
-		m, old, _ := start(t)
+		m, old := start(t)
 		next := old.moveTo(m.newLog)
 		next.play(next.queue(60)[0])
 		time.Sleep(2 * time.Millisecond)
@@ -276,17 +286,73 @@ func TestASecondLogGivesATableNoSecondDraw(t *testing.T) {
 		m.demandAcross(claim, unproven, "had already gone on")
 	})
 
-	t.Run("a backdated seed that changes the numbers", func(t *testing.T) {
-		m, old, witness := start(t)
+	t.Run("a queue that is carried", func(t *testing.T) {
+		m, old := start(t)
+		var queue []*crashGame
+		for i := range 40 {
+			queue = append(queue, old.queue(60+5*i)...)
+		}
+		old.waitForWitnesses(queue[39])
+		m.oldLog.Freeze(m.newLog)
+		next := old.moveTo(m.newLog)
+		for _, g := range queue {
+			commit, naming := next.Commit(g.hash, next.tag, next.seq, next.rules.ID()), api.Round(g.hash, g.round)
+			commit.Ahead, naming.Carried = true, true
+			next.Send(commit, naming)
+			next.seq++
+		}
+		queue = append(queue, next.queue(260)...)
+		var claims []verify.Claim
+		for i, g := range queue {
+			claims = append(claims, playedIn(next.play(g), time.Until(next.at(57+5*i))))
+		}
+		next.waitForWitnesses(queue[40])
+		for _, i := range []int{0, 1, 39, 40} {
+			m.demandAcross(claims[i], proven, "")
+		}
+	})
+
+	t.Run("a game in each log", func(t *testing.T) {
+		m, old := start(t)
 		g := old.queue(120)[0]
-		old.waitForWitnesses(g)
-		witness.Behave(witnesstest.Manner{Skew: 25 * time.Second})
 		old.commit()
-		old.moveTo(m.newLog).commit()
-		claim := old.play(g)
+		next := old.moveTo(m.newLog)
+		next.callOff(next.commit())
+		other := next.queue(130)[0]
+		inOld, inNext := playedIn(old.play(g), 30*time.Second), playedIn(next.play(other), 30*time.Second)
 		old.waitForWitnesses(g)
-		m.demandAcross(playedIn(claim, 5*time.Second), matches, unsettled)
-		m.demandAcross(playedIn(claim, 30*time.Second), proven, "")
+		next.waitForWitnesses(other)
+		m.demandAcross(inOld, matches, "had gone on in a later log")
+		m.demandAcross(inNext, proven, "")
+	})
+
+	t.Run("a seed that is put in front of a chain", func(t *testing.T) {
+		m, old := start(t)
+		next := old.moveTo(m.newLog)
+		next.use("crash-chain-beacon")
+		next.play(next.queue(60)[0])
+		next.use("crash-beacon")
+		claim := next.betOn(1, 100, 90, 110)
+		spacer := old.commit()
+		old.callOff(spacer)
+		old.waitForWitnesses(spacer)
+		next.waitForWitnesses(&crashGame{hash: claim.Hash})
+		m.demandAcross(claim, matches, "began with a chain")
+	})
+
+	t.Run("a seed that the older log gives other rules", func(t *testing.T) {
+		m, old := start(t)
+		old.callOff(old.commit())
+		next := old.moveTo(m.newLog)
+		g := next.queue(120)[0]
+		next.use("d6-beacon")
+		sooner := next.queue(20)[0]
+		next.use("crash-beacon")
+		claim := playedIn(next.play(g), 30*time.Second)
+		old.Send(builtin("classic"), old.Commit(sooner.hash, "aside", 0, builtin("classic").Rules))
+		next.waitForWitnesses(g)
+		old.waitForWitnesses(sooner)
+		m.demandAcross(claim, matches, "Nothing proves what the other seeds")
 	})
 }
 

@@ -146,43 +146,6 @@ func (a *Logs) Numbering(ctx context.Context, operator string, channel api.Hash)
 	return last.first, last.end, last.first - last.copies, nil
 }
 
-// Overlap is when a channel had gone on in a later log, while an older one may still have been taking its seeds.
-// Each of those changes the numbers along the line. It is zero if witnesses rule that out.
-type Overlap struct{ From, Until time.Time }
-
-// Overlap returns a channel's, over all its moves.
-func (a *Logs) Overlap(ctx context.Context, operator string, channel api.Hash) (overlap Overlap, _ error) {
-	if len(a.each) == 1 {
-		return overlap, nil
-	}
-	traced, err := a.lineOf(ctx, operator, channel)
-	if err != nil {
-		return overlap, err
-	}
-	for rank, s := range traced {
-		later := traced.goesOn(rank)
-		if later == nil || s.end == s.first {
-			continue
-		}
-		seen := s.log.config.Now()
-		if last, err := a.page(ctx, operator, channel, s.end-1, 1); err == nil {
-			seen = last[0].SeenBy(&last[0].Commit)
-		} else if !errors.Is(err, trust.ErrUnwitnessed) {
-			return overlap, err
-		}
-		if !seen.After(later.began) {
-			continue
-		}
-		if overlap.From.IsZero() || later.began.Before(overlap.From) {
-			overlap.From = later.began
-		}
-		if seen.After(overlap.Until) {
-			overlap.Until = seen
-		}
-	}
-	return overlap, nil
-}
-
 // page returns some joined seeds of a channel from a number on, and none at its end.
 func (a *Logs) page(ctx context.Context, operator string, channel api.Hash, from uint64, limit int) ([]*trust.Seed, error) {
 	traced, err := a.lineOf(ctx, operator, channel)
