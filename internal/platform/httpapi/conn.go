@@ -27,6 +27,9 @@ type conn struct {
 	gate  *gate
 	party Party
 
+	isFavoured      bool // set before it is served
+	hasEarnedFavour atomic.Bool
+
 	step   atomic.Int32
 	since  atomic.Int64 // when that step began, as the gate's age
 	upload atomic.Int64 // bytes of a request that has not yet arrived whole

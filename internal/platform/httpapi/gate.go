@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // gate is a listener that bounds a server's connections, and the memory of their unfinished
@@ -26,11 +28,15 @@ type gate struct {
 	uploads  atomic.Int64
 	toRetire atomic.Int32
 
+	favoured *lru.Cache[Party, struct{}]
+
 	mu       sync.Mutex
 	isClosed bool
 	conns    map[*conn]bool // that are being served
 	lobby    lobby
 	byParty  map[Party]int // connections, those in the lobby too
+
+	favouredConns uint
 }
 
 type connKey struct{}
@@ -45,6 +51,7 @@ func newGate(listener net.Listener, server *http.Server, options Options) *gate 
 		Listener: listener, options: options, opened: time.Now(), conns: map[*conn]bool{}, byParty: map[Party]int{},
 		closed: make(chan struct{}), changed: make(chan struct{}, 1), failed: make(chan error),
 	}
+	g.favoured, _ = lru.New[Party, struct{}](maxFavoured) // fails only for a size below 1
 	go g.receive()
 	server.Handler = g.watch(server.Handler)
 	server.ConnContext = func(ctx context.Context, accepted net.Conn) context.Context {
@@ -128,7 +135,8 @@ func (g *gate) arrive(c *conn) bool {
 		return false
 	}
 	c.begin(readingHeader)
-	g.lobby.add(c, g.isPreferred(c.party))
+	g.offerFavour(c)
+	g.lobby.add(c, g.isPreferred(c))
 	g.byParty[c.party]++
 	return true
 }
@@ -255,10 +263,15 @@ func (g *gate) isModest(party Party) bool {
 	return 2*g.byParty[party]*len(g.byParty) < len(g.conns)+g.lobby.size()
 }
 
-// isPreferred reports whether a party need not wait with the crowd. Of a proxy's connections, any may be a modest client's.
-func (g *gate) isPreferred(party Party) bool { return party.IsProxy || g.isModest(party) }
+// isPreferred reports whether a connection need not wait with the crowd. Of a proxy's, any may be a modest client's.
+func (g *gate) isPreferred(c *conn) bool {
+	return c.isFavoured || c.party.IsProxy || g.isModest(c.party)
+}
 
 func (g *gate) forget(c *conn) {
+	if c.isFavoured {
+		g.favouredConns--
+	}
 	g.byParty[c.party]--
 	if g.byParty[c.party] == 0 {
 		delete(g.byParty, c.party)

@@ -17,7 +17,7 @@ const (
 // lobby holds the connections that have been accepted, and are not served yet. There they cost
 // next to nothing, and unlike in the kernel's backlog, a newcomer need not stand behind a flood.
 type lobby struct {
-	preferred []*conn // of proxies and modest parties: first come, first served
+	preferred []*conn // of proxies, and modest or favoured parties: first come, first served
 	crowd     []*conn // the newest goes first, as its client is the likeliest to be there still
 
 	lastTrouble time.Time // when a connection was closed for want of room or time
@@ -35,10 +35,10 @@ func (l *lobby) add(c *conn, isPreferred bool) {
 }
 
 // promote moves out of the crowd those whose party has become modest by comparison.
-func (l *lobby) promote(isPreferred func(Party) bool) {
+func (l *lobby) promote(isPreferred func(*conn) bool) {
 	var promoted, crowd []*conn
 	for _, c := range l.crowd {
-		if isPreferred(c.party) {
+		if isPreferred(c) {
 			promoted = append(promoted, c)
 		} else {
 			crowd = append(crowd, c)

@@ -7,6 +7,8 @@ import (
 	"net/netip"
 	"testing"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 var (
@@ -17,7 +19,9 @@ var (
 
 // quietGate returns a gate for 64 connections that has no listener: the test brings its connections.
 func quietGate() *gate {
-	return &gate{options: Options{MaxConnections: 64}, opened: time.Now(), conns: map[*conn]bool{}, byParty: map[Party]int{}}
+	g := &gate{options: Options{MaxConnections: 64}, opened: time.Now(), conns: map[*conn]bool{}, byParty: map[Party]int{}}
+	g.favoured, _ = lru.New[Party, struct{}](maxFavoured)
+	return g
 }
 
 func (g *gate) bring(party Party, count int) (last *conn) {
@@ -48,6 +52,24 @@ func TestANewcomerPassesAFloodThatFillsTheServer(t *testing.T) {
 		if admitted := g.admitAll(); len(admitted) != 1 || admitted[0] != own {
 			t.Errorf("%d were admitted beside the flood, and not just %v", len(admitted), party.Address)
 		}
+	}
+}
+
+func TestAWriterPassesAFloodOfPartiesAsSmall(t *testing.T) {
+	g := quietGate()
+	Favour(httptest.NewRequestWithContext(withConn(t.Context(), g.bring(newcomer, 3)), http.MethodPost, "/", nil))
+	g.bring(flooder, 3)
+	g.admitAll()
+	g.lobby.nextTurn = time.Now().Add(time.Hour) // the crowd has to wait
+	g.bring(flooder, 3)
+	g.bring(newcomer, 10)
+	passed := g.admitAll()
+	if len(passed) != 4 || passed[0].party != newcomer {
+		t.Fatalf("%d connections have passed, and the reserve is 4", len(passed))
+	}
+	g.leave(passed[0])
+	if next := g.bring(newcomer, 1); !next.isFavoured {
+		t.Error("a closed connection has kept its favour")
 	}
 }
 

@@ -62,7 +62,7 @@ func endsWithRefusal(r *http.Request) bool {
 	g := c.gate
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.options.MaxConnections == 0 || uint(len(g.conns)) <= g.options.MaxConnections/4 || g.isPreferred(c.party) {
+	if g.options.MaxConnections == 0 || uint(len(g.conns)) <= g.options.MaxConnections/4 || g.isPreferred(c) {
 		return false
 	}
 	g.lobby.lastTrouble = time.Now()

@@ -25,6 +25,9 @@ func (s *server) submit(c echo.Context) error {
 			if err != nil {
 				return nil, 0, err
 			}
+			if answer.Logged > 0 { // anyone can send a logged note again
+				httpapi.Favour(c.Request())
+			}
 			return answer.Marshal(), answer.Logged, nil
 		},
 		Send: func(answer []byte) error {
