@@ -125,7 +125,9 @@ func (r *Replay) multiplierAgreement(outcome derive.Outcome, result string, mult
 		return Fits
 	case asOutcome == SameInPart && isWhole:
 		return SameInPart
-	case !s.binds, asOutcome == Same, multiplier == 0 && s.teller.Table().HasSteps(): // the player may have gone a step too far
+	case !s.binds, asOutcome == Same:
+		return Undecided
+	case (multiplier == 0 || multiplier == 1) && s.teller.Table().HasSteps(): // the player may have gone a step too far, or taken none
 		return Undecided
 	case s.isOwn, settled && s.teller.CouldShow(result):
 		return Differs

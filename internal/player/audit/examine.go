@@ -190,6 +190,9 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 	if set.asMultiplier {
 		c.agreement = e.heldAgainstSteps(b, &c)
 	}
+	if set.asMultiplier && c.agreement == verify.Differs && e.isPaidShare(b, &c) {
+		c.agreement = verify.Fits
+	}
 	switch {
 	case err == nil && c.agreement == verify.Differs && e.kindOf(b).isCancelled: // its result may be a filler
 		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errCancelled

@@ -1,0 +1,20 @@
+package audit
+
+import (
+	"math"
+
+	"github.com/seedlog/seedlog/internal/derive"
+)
+
+// isPaidShare reports whether a bet's result is its payout over its stake, and the payout what the outcome was
+// due. A cap or rounding makes that another multiplier than the table's.
+func (e *examiner) isPaidShare(b *bet, c *comparison) bool {
+	const shortened = 0.01
+	shown, isMultiplier := derive.ReadMultiplier(e.bets.result(b))
+	isShare := isMultiplier && b.stake > 0 && math.Abs(shown-b.payout/b.stake) < shortened
+	if !isShare {
+		return false
+	}
+	due, ok := e.due(b, c, c.setup.teller)
+	return ok && !e.isBelow(b, b.payout, due.least) && !e.isBelow(b, due.most, b.payout)
+}
