@@ -15,9 +15,9 @@ type Payouts struct {
 	OffTable      int    // bets whose settings the rules' own pay table has no entry for
 	Unchecked     int    // bets with amounts, whose pay table, outcome or choices are not known
 	Poorer        int    // bets whose records lack something that the payout depends on, and that others of their game have
-	Uneven        int    // dice wins on lines that did not always pay the same
+	Uneven        int    // wins of games in which no table counts, and no one edge or list of prizes explains them all
 	RoundedFar    int    // wins that lack a large part of what was due, though no more than the amounts' last place allows
-	StillOpen     int    // bets with a pay table, whose records say that their round is not over
+	StillOpen     int    // bets whose records say that their round is not over
 }
 
 // AddPayouts counts the payouts of a whole history.
@@ -47,7 +47,7 @@ func (t *Tally) AddPayouts(p Payouts) {
 			words.Plural(p.Poorer, "bet")).Next = "Compare with your balance, and ask the casino for a whole export."
 	}
 	if p.Uneven > 0 {
-		checks.Openf(CheckPayout, "Among %s, the same target paid different multipliers, so some may have been paid short.",
+		checks.Openf(CheckPayout, "No one house edge or pay table explains the payouts of %s, so some may have been paid short.",
 			words.Plural(p.Uneven, "win")).Next = "Ask the casino for its pay table."
 	}
 	if p.RoundedFar > 0 {

@@ -190,7 +190,7 @@ func TestMoreShortWinsAreNotProven(t *testing.T) {
 	s, client := c.revealed(100)
 	all := strings.Count(diceAtEvens(s, client, 100, 0, ""), "under,2")
 	c.expectVerdict(diceAtEvens(s, client, 100, 2, "1,49.5,under,1.83"), unproven, "paid short on 2 wins")
-	c.expectVerdict(diceAtEvens(s, client, 100, all-1, "1,49.5,under,1.83"), matches, "different multipliers")
+	c.expectVerdict(diceAtEvens(s, client, 100, all-1, "1,49.5,under,1.83"), matches, "No one house edge")
 	if report := c.expectVerdict(diceAtEvens(s, client, 100, 15, "1,49.5,under,1.83"), matches, "paid short"); !hasConcern(report, "15 paid less") {
 		t.Error(report.Concerns)
 	}

@@ -125,6 +125,16 @@ func TestOneNonceInTwoFiles(t *testing.T) {
 	for _, again := range []string{at("", "2026-05-05T10:01:20Z"), at("b", "2026-05-05T10:01:20Z"), at("", "2026-05-05 15:33:20")} {
 		expect(t, offline(s, at("a", ten), again), 3, counts{Verified: 2}, audit.Conflict)
 	}
+	for _, c := range [][2]string{{at("", ""), at("", "")}, {at("a", ""), at("", "")}, {at("", ten), at("", "")}} {
+		if report := offline(s, c[0], c[1]); report.Counts.Repeated != 1 || !hasConcern(report, "served a roll twice") {
+			t.Errorf("%q: %v", c, report.Concerns)
+		}
+	}
+	for _, same := range []string{at("a", ""), at("", ten)} {
+		if report := offline(s, same, same); hasConcern(report, "served a roll twice") {
+			t.Errorf("%q: %v", same, report.Concerns)
+		}
+	}
 	expectConcern(t, offline(s, at("", "2026-05-05 10:00:20"), at("", "2026-05-05 13:00:20")), verify.GradeMatches, verify.CheckNonce)
 }
 

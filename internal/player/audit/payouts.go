@@ -212,11 +212,9 @@ func (t *tally) countPayout(s *seed, b *bet) {
 	teller := t.tellerThatCounts(set)
 	isSettled := b.is(settled) && teller != nil
 	t.addDetail(b, set, isSettled)
-	if isSettled && teller == set.usual && teller.Table().Kind() == "line" && b.payout > 0 && !b.is(paidShort) {
-		t.addDiceWin(b, set)
-	}
+	t.addWin(s, b, set)
 	switch {
-	case b.is(stillOpen) && b.stake != 0 && teller != nil:
+	case b.is(stillOpen) && b.stake != 0 && set.game != nil:
 		t.payouts.StillOpen++
 	case isSettled && t.hidesInRounding(s, b):
 		t.Payouts.Checked++
@@ -313,6 +311,6 @@ func (t *tally) sumPayouts() {
 	}
 	t.Payouts.Unchecked, t.Payouts.RoundedFar = t.payouts.Unchecked+t.payouts.StillOpen, t.payouts.RoundedFar
 	t.payouts.Sum = t.Payouts.Sum()
-	t.payouts.Poorer, t.payouts.Uneven = t.details.poorer(), t.diceWins.uneven()
+	t.payouts.Poorer, t.payouts.Uneven = t.details.poorer(), t.evenness.uneven()
 	t.verdict.AddPayouts(t.payouts)
 }

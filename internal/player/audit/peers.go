@@ -1,10 +1,6 @@
 package audit
 
-import (
-	"math"
-
-	"github.com/seedlog/seedlog/internal/derive"
-)
+import "github.com/seedlog/seedlog/internal/derive"
 
 // Where no table settles a payout, the bets beside it may still show that something is amiss.
 
@@ -71,43 +67,4 @@ func (t *tally) addDetail(b *bet, set *setup, isSettled bool) {
 
 func lacksSide(k *kind, teller *derive.Teller) bool {
 	return k.direction == 0 && teller.Table().Kind() == "line"
-}
-
-// diceWins holds wins against each other, where the casino's table is not known. The same line must pay the same.
-type diceWins map[line]multipliers
-
-type line struct {
-	kind   uint32
-	game   *derive.Game
-	target float64
-	side   derive.Direction
-}
-
-// multipliers bounds what all the wins on a line were paid, allowing for rounding. They were paid unevenly if least is above most.
-type multipliers struct {
-	least, most float64
-	wins        int
-}
-
-func (t *tally) addDiceWin(b *bet, set *setup) {
-	const maxLines = 1 << 16
-	key := line{b.kind, set.game, b.target, t.directionOf(b, set)}
-	paid, known := t.diceWins[key]
-	if !known {
-		if len(t.diceWins) == maxLines {
-			return
-		}
-		paid.most = math.Inf(1)
-	}
-	slack := t.rounding(b, b.payout/b.stake) + noise*b.payout
-	t.diceWins[key] = multipliers{max(paid.least, (b.payout-slack)/b.stake), min(paid.most, (b.payout+slack)/b.stake), paid.wins + 1}
-}
-
-func (d diceWins) uneven() (wins int) {
-	for _, paid := range d {
-		if paid.least > paid.most {
-			wins += paid.wins
-		}
-	}
-	return wins
 }

@@ -49,11 +49,11 @@ func (e *examiner) keepOne(s *seed, first, second uint32) uint32 {
 		kept, dropped = second, first
 	}
 	x, y := e.bets.at(kept), e.bets.at(dropped)
-	// Overlapping exports repeat bets. Within a file, under two ids or at two local times, it may be a roll that was served again.
-	lackIDs := e.sourceOf(kept) == e.sourceOf(dropped) && (x.idLength == 0 || y.idLength == 0)
+	// Overlapping exports repeat bets. Within a file, under two ids, undated or at two local times, it may be a roll that was served again.
+	inOneFile := e.sourceOf(kept) == e.sourceOf(dropped)
 	haveTwoIDs := x.idLength > 0 && y.idLength > 0 && e.bets.id(x) != e.bets.id(y)
-	inTwoZones := !e.haveOneID(x, y) && x.moment().NeedsTwoZones(y.moment())
-	if (lackIDs || haveTwoIDs || inTwoZones) && !e.isSharedRound(s, x) {
+	lackOneTime := x.time == 0 || y.time == 0 || x.moment().NeedsTwoZones(y.moment())
+	if !e.haveOneID(x, y) && (inOneFile || haveTwoIDs || lackOneTime) && !e.isSharedRound(s, x) {
 		s.identical++
 	}
 	x.flags |= y.flags & inConflict

@@ -23,7 +23,7 @@ type tally struct {
 	skipped     verify.Skipped
 	payouts     verify.Payouts
 	details     details
-	diceWins    diceWins
+	evenness    evenness
 	queues      []*verify.Queued
 	turns       []*verify.Turn
 }
@@ -44,7 +44,7 @@ func (a *Audit) report(ctx context.Context) (*Report, error) {
 	if a.options.Log != nil {
 		r.Log = a.options.Log.Origin()
 	}
-	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}, diceWins: diceWins{}}
+	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}, evenness: evenness{}}
 	t.weighResults()
 	t.weighPayouts()
 	t.countGuesses()
