@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/ledger"
@@ -47,7 +48,8 @@ func (r *replayer) isLate(name string, seed ledger.SeedID, taken int64) bool {
 		return false
 	}
 	r.freezes = r.ledger.Freezes()
-	return r.surelyOpenTime(owed.since, taken) > grace || r.open[r.claimOf(s).ID()] != nil
+	finding := r.open[r.claimOf(s).ID()]
+	return r.surelyOpenTime(owed.since, taken) > grace || (finding != nil && !finding.isWellAfter(time.UnixMilli(taken)))
 }
 
 func (m *Monitor) countLate(operator string, seed ledger.SeedID) {

@@ -33,6 +33,11 @@ type Finding struct {
 	cause suspect // zero for a finding about what was served
 }
 
+// isWellAfter reports whether the finding opened when, by the log's own date, it had an entry that it did not show.
+func (f *Finding) isWellAfter(logged time.Time) bool {
+	return f.Opened.Sub(logged) > evidence.ClockSlack
+}
+
 // withdrawn begins the resolution of a finding that no longer counts against anyone.
 const withdrawn = "Withdrawn: "
 

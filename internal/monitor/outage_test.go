@@ -115,3 +115,19 @@ func TestAnOutageMakesNoCopycatOfTheCasino(t *testing.T) {
 	casino.spare() // news of its keys has its shelved suspects heard again
 	w.expect()
 }
+
+func TestARevealThatTheLogKeptBackIsNotLate(t *testing.T) {
+	log := newFakeLog(t)
+	casino := log.admit("casino")
+	seed := casino.retire("a")
+	log.wait(2 * time.Hour)
+	w := log.watch()
+	w.expect("unrevealed")
+
+	log.wait(-90 * time.Minute)
+	casino.send(seed.reveal())
+	log.wait(91 * time.Minute)
+	if resolution := w.expect("closed unrevealed")[0].Summary; !strings.Contains(resolution, "The log has kept it back") {
+		t.Error(resolution)
+	}
+}

@@ -33,8 +33,7 @@ func (m *Monitor) review(ctx context.Context) error {
 	for _, finding := range m.openFindings() {
 		switch isMoot, seed := m.isMoot(finding.cause), finding.cause.Seed; {
 		case finding.Kind == evidence.Unrevealed && (isMoot || m.hasNews(finding.cause)) && !m.ledger.LacksReveal(seed):
-			entry := m.ledger.RevealedIn(seed)
-			m.close(finding, "%s revealed %s late, in entry %d on %s.", finding.Operator, finding.Hash.Short(), entry, m.dateOf(entry))
+			m.closeRevealed(finding, m.ledger.RevealedIn(seed))
 		case m.isExcused(finding.cause):
 			m.withdraw(finding, "an entry that the monitor could not take names %s, and may hold what is missing.", finding.Hash.Short())
 		case failure == nil && finding.Operator != "":
@@ -46,6 +45,14 @@ func (m *Monitor) review(ctx context.Context) error {
 		clear(m.news)
 	}
 	return failure
+}
+
+func (m *Monitor) closeRevealed(finding *Finding, entry uint64) {
+	if finding.isWellAfter(time.Unix(m.second(entry), 0)) {
+		m.withdraw(finding, "entry %d reveals %s, and is dated before this finding. The log has kept it back, or misdated it.", entry, finding.Hash.Short())
+		return
+	}
+	m.close(finding, "%s revealed %s late, in entry %d on %s.", finding.Operator, finding.Hash.Short(), entry, m.dateOf(entry))
 }
 
 func (m *Monitor) dateOf(entry uint64) string {

@@ -180,7 +180,8 @@ func withCode(err error) error {
 	case errors.Is(err, client.ErrOutOfTurn):
 		return refused(CodeOutOfTurn, err)
 	case errors.Is(err, client.ErrTooLate):
-		return refused(CodeTooLate, err)
+		// The log may have taken the naming.
+		return &api.Error{Code: api.CodeRefused, Message: "refused", Lines: []api.LineError{{Line: 1, Code: CodeTooLate, Cause: err.Error()}}}
 	case errors.Is(err, client.ErrFalseSignature):
 		return refused(CodeFalseSignature, err)
 	}
