@@ -19,6 +19,8 @@ type Subject struct {
 	OfferedTag string
 	// PublicTag is the name of the game, which is the tag of its channel if the game is shared.
 	PublicTag string
+	// Site is what their records call the casino, if they name several.
+	Site string
 
 	RulesID api.Hash      // of the rules that they expect and accept
 	Rules   *derive.Rules // those rules, if they are at hand
@@ -89,7 +91,7 @@ func (j *Judge) Open(ctx context.Context, subject Subject, found trust.Found) (*
 		if c.IsChain() {
 			c.chain.era = c.eraOf()
 		}
-		c.checkUnlogged(pin != nil)
+		c.checkUnlogged(pin)
 		c.offerSuccessor(ctx)
 		c.checkRules()
 		c.checkPinnedRules()

@@ -75,7 +75,7 @@ func (c *Case) checkChannel(ctx context.Context) error {
 			c.confirm()
 		}
 		c.checks.Provenf(CheckChannel, "It is seed %d of your channel, "+onlyOne, seed.Seq)
-		return nil
+		return c.checkWhomTagIsFor()
 	case seed.IsCarriedAlone():
 		c.checks.Doubtf(CheckChannel, "The casino brought this seed from an earlier log, and only that log can show whose seed it is.").
 			Next = "Trust a policy that lists the earlier log too, below this one."
@@ -96,6 +96,31 @@ func (c *Case) checkChannel(ctx context.Context) error {
 			Advice = Advice{Step: Give, Input: InputOperator}
 	}
 	return nil
+}
+
+// checkWhomTagIsFor notices a tag that the player made for another name than the seed's. Only their pins give names to try.
+func (c *Case) checkWhomTagIsFor() error {
+	j := c.judge
+	isCasinoNamed := c.subject.Operator != "" || c.subject.Site != ""
+	if c.isOwn || isCasinoNamed || j.Secret == nil || len(c.tag) != derivedLength {
+		return nil
+	}
+	names, err := j.namesByTag.get(struct{}{}, j.indexPinnedNames)
+	if name, isForAnother := names[c.tag]; isForAnother {
+		c.checks.Openf(CheckOperator, "You made this tag for %s, but the seed is logged by %s, so the casino may have a line of seeds under each name.",
+			name, c.seed.Operator).
+			Advice = Advice{Step: Give, Input: InputOperator}
+	}
+	return err
+}
+
+func (j *Judge) indexPinnedNames() (map[string]string, error) {
+	pins, err := j.allPins()
+	names := map[string]string{}
+	for _, pin := range pins {
+		names[j.secretTag(pin.Operator)] = pin.Operator
+	}
+	return names, err
 }
 
 // dropTagOfOtherSeeds is for a history, which has one tag for the player's own seeds and for shared games alike.

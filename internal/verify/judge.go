@@ -53,6 +53,7 @@ type Judge struct {
 	beginnings    memo[beginningKey, beginning]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
+	namesByTag    memo[struct{}, map[string]string]
 
 	offlineByHash   memo[struct{}, map[api.Hash]*OfflinePin]
 	offlineByClient memo[struct{}, map[string]*OfflinePin]
@@ -83,6 +84,13 @@ func (j *Judge) pinOf(hash api.Hash) (*Pin, error) {
 		return nil, nil
 	}
 	return j.Pins.Pin(hash)
+}
+
+func (j *Judge) allPins() ([]*Pin, error) {
+	if j.Pins == nil {
+		return nil, nil
+	}
+	return j.Pins.Pins()
 }
 
 // lookUp returns what the logs answer about a claim, which may be no seed. Every claim passes

@@ -49,9 +49,10 @@ func (c *Checks) Witnessed(checkpoint trust.Checkpoint) {
 const onlyASavedHash = "Only a hash that you saved yourself before the bets shows that."
 
 // checkUnlogged says what it means that no log shows the seed.
-func (c *Case) checkUnlogged(isPinned bool) {
+func (c *Case) checkUnlogged(pin *Pin) {
 	const unfixed = "so nothing shows that the seed was fixed before you played."
 	log, subject := c.judge.Log, c.subject
+	isPinnedInLog := pin != nil && (log != nil || c.judge.AbsentFrom != "")
 	switch {
 	case c.unclear != nil:
 		c.checks.Doubtf(CheckLogged, "It is unclear whose seed this is: %v.", c.unclear).Advice = Advice{Step: Give, Input: InputOperator}
@@ -60,7 +61,11 @@ func (c *Case) checkUnlogged(isPinned bool) {
 	case subject.Hash == api.Hash{}, log == nil && subject.HashIsDerived && c.offlinePin == nil:
 		c.checks.Doubtf(CheckLogged, "There is no hash to check against, so the casino may have made the seed up afterwards.").
 			Advice = Advice{Step: c.give(), Input: InputHash}
-	case isPinned && (log != nil || c.judge.AbsentFrom != ""):
+	case isPinnedInLog && subject.Operator != "" && subject.Operator != pin.Operator:
+		c.checks.Doubtf(CheckLogged, "You pinned this hash as a seed of %s, and not of %s.", pin.Operator, subject.Operator).
+			Next = "If you played it at another casino, check it under that name. If not, ask yours why it uses a second name."
+		return
+	case isPinnedInLog:
 		c.checks.Doubtf(CheckLogged, "The log shows no commitment to this hash, though you hold a receipt for it.").
 			Next = "If that is from this log, the log is hiding an entry: tell a monitor."
 		return

@@ -25,6 +25,14 @@ type Turn struct {
 	lane
 	seq      uint64
 	hasStart bool
+	isOwn    bool // its tag is the one that the player's secret gives for its operator
+	site     string
+}
+
+// isApartFrom reports whether two names are two casinos to the player: they made a tag for each, or their records name two sites.
+func (t *Turn) isApartFrom(other *Turn) bool {
+	areTwoSites := t.site != "" && other.site != "" && t.site != other.site
+	return t.operator != other.operator && (areTwoSites || (t.isOwn && other.isOwn))
 }
 
 // Turn returns nil for a shared game, which a player may sit out, and for a seed on no channel of theirs.
@@ -32,7 +40,7 @@ func (c *Case) Turn() *Turn {
 	if c.seed == nil || c.tag == "" || c.draw != nil || c.IsShared(nil) {
 		return nil
 	}
-	return &Turn{lane{strings.Clone(c.seed.Operator), c.tag}, c.seed.Seq, len(c.seed.Starts) > 0}
+	return &Turn{lane{strings.Clone(c.seed.Operator), c.tag}, c.seed.Seq, len(c.seed.Starts) > 0, c.isOwn, c.subject.Site}
 }
 
 // wasDiscarded reports whether a seed's turn ended with nothing to show a bet. At a casino that logs
@@ -51,9 +59,13 @@ func (c *Checks) discarded(seed *trust.Seed) {
 	check.Next = "If you played it, audit with the earlier bets too. If it was you who rotated, that explains it."
 }
 
+func (j *Judge) asksLogOf(pin *Pin) bool {
+	return j.Log != nil && slices.ContainsFunc(j.Logs().Each(), func(log *remote.Log) bool { return pin.sizeIn(log.Origin()) > 0 })
+}
+
 // denied is for a pinned seed that the logs do not show. One that was pinned in a log which is no longer asked is no sign of anything.
 func (j *Judge) denied(checks *Checks, pin *Pin) {
-	if slices.ContainsFunc(j.Logs().Each(), func(log *remote.Log) bool { return pin.sizeIn(log.Origin()) > 0 }) {
+	if j.asksLogOf(pin) {
 		checks.Doubtf(CheckLogged, "The log does not show the seed %s of your channel, though you hold a receipt for it.", pin.Hash.Short()).
 			Next = "Ask again. If it stays so, the log is hiding an entry: tell a monitor."
 	}
@@ -68,30 +80,44 @@ func (c *Checks) mayHidePlay(seed *trust.Seed) {
 // checkEarlierPin looks at the seed that the player pinned last before this one.
 func (c *Case) checkEarlierPin(ctx context.Context, checks *Checks) error {
 	turn := c.Turn()
-	if turn == nil || turn.seq == 0 || c.pin == nil {
+	if turn == nil || c.pin == nil {
 		return nil
 	}
-	pins, err := c.judge.Pins.Pins()
+	pins, err := c.judge.allPins()
 	if err != nil {
 		return err
 	}
-	inOrder := byChannel(pins)[turn.channel()]
-	at := slices.IndexFunc(inOrder, func(pin *Pin) bool { return pin.Hash == c.seed.Hash })
-	if at < 1 {
+	play := pinnedPlay{c.judge, byChannel(pins), []*Turn{turn}, func(pin *Pin) bool { return pin.Hash == c.seed.Hash }}
+	if err := play.checkStrays(ctx, checks, turn); err != nil {
+		return err
+	}
+	inOrder := play.channels[turn.channel()]
+	at := slices.IndexFunc(inOrder, play.hasBets)
+	if at < 1 || turn.seq == 0 {
 		return nil
 	}
-	seeds, err := c.judge.Logs().Seeds(ctx, turn.operator, inOrder[at-1].Hash)
+	seed, err := c.judge.pinnedSeed(ctx, checks, inOrder[at-1])
 	switch {
-	case errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed):
-		c.judge.denied(checks, inOrder[at-1])
-	case err != nil:
-		return err
-	case wasDiscarded(seeds[0]):
-		checks.discarded(seeds[0])
-	case !seeds[0].Complete.IsProven():
-		checks.mayHidePlay(seeds[0])
+	case seed == nil:
+	case wasDiscarded(seed):
+		checks.discarded(seed)
+	case !seed.Complete.IsProven():
+		checks.mayHidePlay(seed)
 	}
-	return nil
+	return err
+}
+
+// pinnedSeed returns nil for one that the logs do not show, and adds the check on that.
+func (j *Judge) pinnedSeed(ctx context.Context, checks *Checks, pin *Pin) (*trust.Seed, error) {
+	seeds, err := j.Logs().Seeds(ctx, pin.Operator, pin.Hash)
+	if errors.Is(err, trust.ErrNotLogged) || errors.Is(err, trust.ErrUnwitnessed) {
+		j.denied(checks, pin)
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return seeds[0], nil
 }
 
 // byChannel sorts pins by their receipts, each channel's in the order of their commits.
@@ -152,6 +178,9 @@ func (t *Tally) AddOmitted(ctx context.Context, turns []*Turn, pinned []*Omitted
 	slices.SortFunc(turns, func(a, b *Turn) int {
 		return cmp.Or(strings.Compare(a.operator, b.operator), strings.Compare(a.tag, b.tag), cmp.Compare(a.seq, b.seq))
 	})
+	if err := t.addStrays(ctx, turns); err != nil {
+		return err
+	}
 	for len(turns) > 0 {
 		r := record{judge: t.judge, lane: turns[0].lane}
 		for ; len(turns) > 0 && turns[0].lane == r.lane; turns = turns[1:] {

@@ -42,7 +42,7 @@ func (c *Checks) madeForAnother(pinned api.Hash, wasPlayed bool) {
 }
 
 func (j *Judge) indexPins() (map[string]*Pin, error) {
-	pins, err := j.Pins.Pins()
+	pins, err := j.allPins()
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
@@ -14,9 +15,11 @@ import (
 type Queued struct {
 	operator    string
 	channel     api.Hash
-	log         int    // the rank of its first log, from the oldest
-	seq         uint64 // in that log
-	isPicked    bool   // the player pinned its game before the draw, and so may have chosen to bet ahead
+	log         int             // the rank of its first log, from the oldest
+	seq         uint64          // in that log
+	commit      ledger.Position // likewise
+	turn        *Turn           // nil unless the seed is the player's alone
+	isPicked    bool            // the player pinned its game before the draw, and so may have chosen to bet ahead
 	first, last Moment
 	bets        int // that have a time
 	top, bottom Row // of all its bets
@@ -31,11 +34,15 @@ func (c *Case) Queued() *Queued {
 	if seed == nil || c.judge.Log == nil {
 		return nil
 	}
-	return &Queued{
-		operator: strings.Clone(seed.Operator), channel: seed.Commit.Channel, seq: seed.Commit.Seq,
+	q := &Queued{
+		operator: strings.Clone(seed.Operator), channel: seed.Commit.Channel, seq: seed.Commit.Seq, commit: seed.Commit.Position,
 		log:      slices.IndexFunc(c.judge.Logs().Each(), func(log *remote.Log) bool { return log.Origin() == seed.Checkpoint.Origin }),
 		isPicked: c.isPinnedBeforeDraw(),
 	}
+	if c.judge.TakesClientSeed(seed) {
+		q.turn = c.Turn()
+	}
+	return q
 }
 
 // Add takes one more bet. A vague time does not hide an exact one.
@@ -58,57 +65,113 @@ func (q *Queued) Add(at Moment, row Row) {
 	q.bets++
 }
 
-// AddQueues holds the order of each channel's seeds against the times of their bets. It sorts the seeds.
+// AddQueues holds the order of each channel's seeds against the times of their bets, and that of a player's
+// own seeds across their channels. It sorts the seeds.
 func (t *Tally) AddQueues(seeds []*Queued) {
 	slices.SortFunc(seeds, func(a, b *Queued) int {
-		return cmp.Or(strings.Compare(a.operator, b.operator), slices.Compare(a.channel[:], b.channel[:]),
+		return cmp.Or(strings.Compare(a.operator, b.operator), compareHashes(a.channel, b.channel),
 			cmp.Compare(a.log, b.log), cmp.Compare(a.seq, b.seq))
 	})
+	channels := splitByChannel(seeds)
+	atOneCasino, underTwoNames := rivalQueues(channels)
+	unpicked := splitByChannel(slices.DeleteFunc(slices.Clone(seeds), func(q *Queued) bool { return q.isPicked }))
 	const outOfStep = "The order of the seeds is out of step with the times of your bets, so the casino may have chosen which bet got which seed."
 	var checks Checks
-	if bets := betsOutOfStep(slices.DeleteFunc(slices.Clone(seeds), func(q *Queued) bool { return q.isPicked })); bets > 0 {
+	var bets int
+	if bets = betsOutOfStep(unpicked); bets > 0 {
 		checks.Doubtf(CheckPassedOver, outOfStep).Next = mayBeClock
-		t.Add(checks, bets)
-	} else if bets := betsOutOfStep(seeds); bets > 0 {
+	} else if bets = betsOutOfStep(atOneCasino); bets > 0 {
+		checks.Doubtf(CheckPassedOver, "Your bets go back to an earlier seed under another of your tags, so the casino may have chosen which bet got which seed.").
+			Next = "If you did not play under both tags at once, ask the casino why."
+	} else if bets = betsOutOfStep(channels); bets > 0 {
 		checks.Openf(CheckPassedOver, outOfStep).Next = "If you did not bet ahead on a game that you had pinned, ask the casino why."
-		t.Add(checks, bets)
-	} else if areShuffled(seeds) {
+	} else if bets = betsOutOfStep(underTwoNames); bets > 0 || slices.ContainsFunc(underTwoNames, areShuffled) {
+		checks.Openf(CheckPassedOver, "Your bets go back and forth between the seeds of two operators. "+
+			"If those are one casino, it may have chosen which bet got which seed.").
+			Next = "If they are two, name each in a column called site."
+	} else if slices.ContainsFunc(slices.Concat(channels, atOneCasino), areShuffled) {
 		checks.Openf(CheckPassedOver, "Your record goes back and forth between seeds, and no times give the order, "+
 			"so the casino may have chosen which bet got which seed.").Next = "Audit an export that has the time of each bet."
-		t.Add(checks, 0)
 	}
+	t.Add(checks, bets)
 }
 
-func (q *Queued) sharesChannelWith(other *Queued) bool {
-	return q.operator == other.operator && q.channel == other.channel
+func compareHashes(a, b api.Hash) int { return slices.Compare(a[:], b[:]) }
+
+// queue is some seeds in the order in which they must be played.
+type queue []*Queued
+
+// splitByChannel takes sorted seeds.
+func splitByChannel(seeds []*Queued) (channels []queue) {
+	from := 0
+	for i, seed := range seeds {
+		if i+1 == len(seeds) || seed.operator != seeds[i+1].operator || seed.channel != seeds[i+1].channel {
+			channels = append(channels, seeds[from:i+1])
+			from = i + 1
+		}
+	}
+	return channels
 }
 
-// areShuffled reports whether one file mixes the rows of two sorted seeds, whose times leave their order open.
-func areShuffled(seeds []*Queued) bool {
+// rivalQueues makes one queue of each two of the player's own channels that are, or may be, at one casino.
+func rivalQueues(channels []queue) (atOneCasino, underTwoNames []queue) {
+	var own []queue
+	for _, channel := range channels {
+		if seeds := slices.DeleteFunc(slices.Clone(channel), func(q *Queued) bool { return q.turn == nil }); len(seeds) > 0 {
+			own = append(own, seeds)
+		}
+	}
+	for i, a := range own {
+		for _, b := range own[:i] {
+			if a[0].operator == b[0].operator {
+				atOneCasino = append(atOneCasino, mergeByCommit(a, b))
+			} else if !a[0].turn.isApartFrom(b[0].turn) {
+				underTwoNames = append(underTwoNames, mergeByCommit(a, b))
+			}
+		}
+	}
+	return atOneCasino, underTwoNames
+}
+
+// mergeByCommit keeps each channel's order. That of the commits was fixed before the casino knew any pinned client seed.
+func mergeByCommit(a, b queue) (merged queue) {
+	for len(a) > 0 && len(b) > 0 {
+		if b[0].log < a[0].log || (b[0].log == a[0].log && b[0].commit.Before(a[0].commit)) {
+			a, b = b, a
+		}
+		merged = append(merged, a[0])
+		a = a[1:]
+	}
+	return slices.Concat(merged, a, b)
+}
+
+// areShuffled reports whether one file mixes the rows of two seeds, whose times leave their order open.
+func areShuffled(seeds queue) bool {
 	for i := 1; i < len(seeds); i++ {
 		a, b := seeds[i-1], seeds[i]
 		isOneFile := min(a.top.File, b.top.File) == max(a.bottom.File, b.bottom.File)
 		areMixed := a.top.Number < b.bottom.Number && b.top.Number < a.bottom.Number
-		if a.sharesChannelWith(b) && isOneFile && areMixed && a.last.LeavesOrderOpen(b.first) {
+		if isOneFile && areMixed && a.last.LeavesOrderOpen(b.first) {
 			return true
 		}
 	}
 	return false
 }
 
-// betsOutOfStep counts the bets of the sorted seeds that have one from before a bet on an earlier seed of their channel.
-func betsOutOfStep(seeds []*Queued) (bets int) {
-	var times sequence
-	for i, seed := range seeds {
-		if i > 0 && !seed.sharesChannelWith(seeds[i-1]) {
-			times = sequence{}
-		}
-		if seed.bets > 0 && !seed.first.mayFollowClockChange() { // a channel may outlast many summers
-			times.wentBack = false
-		}
-		isEarly := times.isOutOfStep(seed.first)
-		if times.isOutOfStep(seed.last) || isEarly {
-			bets += seed.bets
+// betsOutOfStep counts the bets of the seeds that have one from before a bet on an earlier seed of a queue.
+func betsOutOfStep(queues []queue) (bets int) {
+	counted := map[*Queued]bool{} // a seed may be in several
+	for _, seeds := range queues {
+		var times sequence
+		for _, seed := range seeds {
+			if seed.bets > 0 && !seed.first.mayFollowClockChange() { // a channel may outlast many summers
+				times.wentBack = false
+			}
+			isEarly := times.isOutOfStep(seed.first)
+			if (times.isOutOfStep(seed.last) || isEarly) && !counted[seed] {
+				counted[seed] = true
+				bets += seed.bets
+			}
 		}
 	}
 	return bets
