@@ -1,7 +1,7 @@
 // Package formats opens what each release has stored. A folder of testdata never changes once it is
 // released. A release that changes a format adds one:
 //
-//	go test ./e2e/formats -run Write -write v2
+//	go test ./e2e/formats -run Write -write v3
 package formats
 
 import (
