@@ -98,7 +98,8 @@ func (s shownMultiplier) fits(multiplier float64) bool {
 		unit := float64(powersOfTen[s.places])
 		p.least, p.most = math.Floor(p.least*unit)/unit, max(p.most, math.Round(p.most*unit)/unit)
 	}
-	return s.value >= p.least*(1-noise) && s.value <= p.most*(1+noise)
+	isListed := math.Abs(s.value-multiplier) <= multiplier*noise // before the table's max cuts it
+	return isListed || (s.value >= p.least*(1-noise) && s.value <= p.most*(1+noise))
 }
 
 func (s shownMultiplier) fitsAny(multipliers []decimal) bool {

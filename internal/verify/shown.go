@@ -129,7 +129,7 @@ func (r *Replay) multiplierAgreement(outcome derive.Outcome, result string, mult
 		return Undecided
 	case (multiplier == 0 || multiplier == 1) && s.teller.Table().HasSteps(): // the player may have gone a step too far, or taken none
 		return Undecided
-	case s.isOwn, settled && s.teller.CouldShow(result):
+	case (s.isOwn || settled) && s.teller.CouldShow(result): // any other multiplier may be a payment, after a cap, rounding or a bonus
 		return Differs
 	case isWhole && !s.teller.CouldShow(result): // no table pays it, so it is meant as the outcome
 		return Differs

@@ -190,7 +190,7 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 	if set.asMultiplier {
 		c.agreement = e.heldAgainstSteps(b, &c)
 	}
-	if set.asMultiplier && c.agreement == verify.Differs && e.isPaidShare(b, &c) {
+	if set.asMultiplier && !c.agreement.Agrees() && err == nil && e.isPaidShare(b, &c) {
 		c.agreement = verify.Fits
 	}
 	switch {

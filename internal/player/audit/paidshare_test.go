@@ -37,7 +37,25 @@ func TestACappedOrRoundedMultiplierIsNoWrongResult(t *testing.T) {
 	}
 	c.expectVerdict(history(800, 1000), matches, "")
 	c.expectVerdict(history(0.07, 1000), matches, "")
-	c.expectVerdict(history(800, 900), verify.GradeFailed, "")
+	c.expectVerdict(history(800, 900), unproven, "")
+	withFirst := func(terms, result string) string {
+		lines := strings.SplitAfter(history(1, 1000), "\n")
+		lines[1] = "usd,8," + terms + "," + s.row(client, 0, "plinko", result)
+		return strings.Join(lines, "")
+	}
+	c.expectVerdict(withFirst("0,0", "0x"), matches, "")
+	wrong := "0.2"
+	if s.roll("plinko", client, 0, map[string]string{"rows": "8"}).Values()[0] == 4 {
+		wrong = "0.3"
+	}
+	c.expectVerdict(withFirst("1,"+wrong, wrong+"x"), verify.GradeFailed, "")
+}
+
+func TestAListedMultiplierFitsThoughTheTableCutsIt(t *testing.T) {
+	c := newCareful(t)
+	c.withTable("plinko", `{"kind":"slots","max":"3","tables":[{"when":{"rows":8},"pays":["4","4","4","4","4","4","4","4","4"]}]}`)
+	s, client := c.revealed(1)
+	c.expectVerdict("rows,stake,payout,"+header+"8,1,3,"+s.row(client, 0, "plinko", "4.0x"), proven, "")
 }
 
 func TestACashOutBeforeTheFirstStepIsNoWrongResult(t *testing.T) {
@@ -54,5 +72,5 @@ func TestACashOutBeforeTheFirstStepIsNoWrongResult(t *testing.T) {
 		return file
 	}
 	c.expectVerdict(history("1.00x"), unproven, "")
-	c.expectVerdict(history("1.01x"), verify.GradeFailed, "")
+	c.expectVerdict(history("1.02x"), proven, "")
 }
