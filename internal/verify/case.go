@@ -19,8 +19,6 @@ type Subject struct {
 	OfferedTag string
 	// PublicTag is the name of the game, which is the tag of its channel if the game is shared.
 	PublicTag string
-	// Site is what their records call the casino, if they name several.
-	Site string
 
 	RulesID api.Hash      // of the rules that they expect and accept
 	Rules   *derive.Rules // those rules, if they are at hand

@@ -101,8 +101,7 @@ func (c *Case) checkChannel(ctx context.Context) error {
 // checkWhomTagIsFor notices a tag that the player made for another name than the seed's. Only their pins give names to try.
 func (c *Case) checkWhomTagIsFor() error {
 	j := c.judge
-	isCasinoNamed := c.subject.Operator != "" || c.subject.Site != ""
-	if c.isOwn || isCasinoNamed || j.Secret == nil || len(c.tag) != derivedLength {
+	if c.isOwn || c.subject.Operator != "" || j.Secret == nil || len(c.tag) != derivedLength {
 		return nil
 	}
 	names, err := j.namesByTag.get(struct{}{}, j.indexPinnedNames)

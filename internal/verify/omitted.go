@@ -26,13 +26,12 @@ type Turn struct {
 	seq      uint64
 	hasStart bool
 	isOwn    bool // its tag is the one that the player's secret gives for its operator
-	site     string
 }
 
-// isApartFrom reports whether two names are two casinos to the player: they made a tag for each, or their records name two sites.
+// isApartFrom reports whether two names are two casinos to the player, who made a tag for each.
+// What their records call the sites is no sign, as a casino writes those.
 func (t *Turn) isApartFrom(other *Turn) bool {
-	areTwoSites := t.site != "" && other.site != "" && t.site != other.site
-	return t.operator != other.operator && (areTwoSites || (t.isOwn && other.isOwn))
+	return t.operator != other.operator && t.isOwn && other.isOwn
 }
 
 // Turn returns nil for a shared game, which a player may sit out, and for a seed on no channel of theirs.
@@ -40,7 +39,7 @@ func (c *Case) Turn() *Turn {
 	if c.seed == nil || c.tag == "" || c.draw != nil || c.IsShared(nil) {
 		return nil
 	}
-	return &Turn{lane{strings.Clone(c.seed.Operator), c.tag}, c.seed.Seq, len(c.seed.Starts) > 0, c.isOwn, c.subject.Site}
+	return &Turn{lane{strings.Clone(c.seed.Operator), c.tag}, c.seed.Seq, len(c.seed.Starts) > 0, c.isOwn}
 }
 
 // wasDiscarded reports whether a seed's turn ended with nothing to show a bet. At a casino that logs
@@ -60,7 +59,12 @@ func (c *Checks) discarded(seed *trust.Seed) {
 }
 
 func (j *Judge) asksLogOf(pin *Pin) bool {
-	return j.Log != nil && slices.ContainsFunc(j.Logs().Each(), func(log *remote.Log) bool { return pin.sizeIn(log.Origin()) > 0 })
+	return j.Log != nil && j.logRankOf(pin) >= 0
+}
+
+// logRankOf counts from the oldest log. It returns -1 for a pin from one that is no longer asked.
+func (j *Judge) logRankOf(pin *Pin) int {
+	return slices.IndexFunc(j.Logs().Each(), func(log *remote.Log) bool { return pin.sizeIn(log.Origin()) > 0 })
 }
 
 // denied is for a pinned seed that the logs do not show. One that was pinned in a log which is no longer asked is no sign of anything.

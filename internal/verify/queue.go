@@ -88,7 +88,7 @@ func (t *Tally) AddQueues(seeds []*Queued) {
 	} else if bets = betsOutOfStep(underTwoNames); bets > 0 || slices.ContainsFunc(underTwoNames, areShuffled) {
 		checks.Openf(CheckPassedOver, "Your bets go back and forth between the seeds of two operators. "+
 			"If those are one casino, it may have chosen which bet got which seed.").
-			Next = "If they are two, name each in a column called site."
+			Next = "If you know them to be two, audit each one's bets alone."
 	} else if slices.ContainsFunc(slices.Concat(channels, atOneCasino), areShuffled) {
 		checks.Openf(CheckPassedOver, "Your record goes back and forth between seeds, and no times give the order, "+
 			"so the casino may have chosen which bet got which seed.").Next = "Audit an export that has the time of each bet."

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -44,27 +45,33 @@ func (t *Tally) addStrays(ctx context.Context, turns []*Turn) error {
 }
 
 // strays returns the unplayed pins that the turn's casino may have offered on other channels, the newest first,
-// and when the first played one on any of its channels was saved.
-func (p pinnedPlay) strays(turn *Turn) (strays []*Pin, playBegan time.Time) {
-	playBegan = never
+// and the played ones on any of its channels.
+func (p pinnedPlay) strays(turn *Turn) (strays, played []*Pin) {
 	own := turn.channel()
 	for _, channel := range slices.SortedFunc(maps.Keys(p.channels), compareHashes) {
 		pins := p.channels[channel]
-		played := slices.IndexFunc(p.lanes, func(other *Turn) bool { return other.channel() == channel })
-		if !p.judge.mayHaveOffered(turn.lane, pins[0].Operator, channel) || (played >= 0 && turn.isApartFrom(p.lanes[played])) {
+		at := slices.IndexFunc(p.lanes, func(other *Turn) bool { return other.channel() == channel })
+		if !p.judge.mayHaveOffered(turn.lane, pins[0].Operator, channel) || (at >= 0 && turn.isApartFrom(p.lanes[at])) {
 			continue
 		}
 		for _, pin := range pins {
 			switch hasBets := p.hasBets(pin); {
 			case !hasBets && channel != own && p.judge.asksLogOf(pin):
 				strays = append(strays, pin)
-			case hasBets && played >= 0 && pin.SavedAt.Before(playBegan):
-				playBegan = pin.SavedAt
+			case hasBets && at >= 0:
+				played = append(played, pin)
 			}
 		}
 	}
-	slices.SortStableFunc(strays, func(a, b *Pin) int { return b.SavedAt.Compare(a.SavedAt) })
-	return strays, playBegan
+	slices.SortStableFunc(strays, func(a, b *Pin) int { return compareSaves(b, a) })
+	return strays, played
+}
+
+func compareSaves(a, b *Pin) int { return a.SavedAt.Compare(b.SavedAt) }
+
+// compareCommits goes by the receipts. Two commits in one entry are equal.
+func (j *Judge) compareCommits(a, b *Pin) int {
+	return cmp.Or(cmp.Compare(j.logRankOf(a), j.logRankOf(b)), cmp.Compare(a.Receipt.Index, b.Receipt.Index))
 }
 
 // window returns when the pin before the played ones of a turn's channel was saved, and when the last played one was.
@@ -82,17 +89,30 @@ func (p pinnedPlay) window(turn *Turn) (since, until time.Time) {
 }
 
 // checkStrays looks, as on one channel, at the pins among the played ones and at the last one before them.
-// It goes by the player's clock, as the casino chooses the order of its commits. One finding is enough.
+// It goes by the player's clock, as the casino chooses the order of its commits. But play must follow that order,
+// so a pin that was saved after the played ones has its commit's place. One finding is enough.
 func (p pinnedPlay) checkStrays(ctx context.Context, checks *Checks, turn *Turn) error {
-	strays, playBegan := p.strays(turn)
+	strays, played := p.strays(turn)
+	if len(strays) == 0 || len(played) == 0 {
+		return nil
+	}
+	byCommit := p.judge.compareCommits
+	firstSaved, firstCommitted, lastCommitted := slices.MinFunc(played, compareSaves), slices.MinFunc(played, byCommit), slices.MaxFunc(played, byCommit)
 	since, until := p.window(turn)
 	sharedRules := map[api.Hash]bool{} // a table may have a pin for each game
 	for _, pin := range strays {
-		isAmongPlayed := pin.SavedAt.After(playBegan)
+		isAmongPlayed := pin.SavedAt.After(firstSaved.SavedAt)
+		isSavedLate := pin.SavedAt.After(until)
+		if isSavedLate {
+			if byCommit(pin, lastCommitted) > 0 {
+				continue
+			}
+			isAmongPlayed = byCommit(pin, firstCommitted) >= 0
+		}
 		if !isAmongPlayed && pin.SavedAt.Before(since) {
 			return nil
 		}
-		if commit, _ := pin.commit(); pin.SavedAt.After(until) || (sharedRules[commit.Rules] && len(pin.Added) == 0) {
+		if commit, _ := pin.commit(); sharedRules[commit.Rules] && len(pin.Added) == 0 {
 			continue
 		}
 		seed, err := p.judge.pinnedSeed(ctx, checks, pin)
@@ -109,7 +129,7 @@ func (p pinnedPlay) checkStrays(ctx context.Context, checks *Checks, turn *Turn)
 		case !seed.Complete.IsProven():
 			checks.mayHidePlay(seed)
 			return nil
-		default:
+		case !isSavedLate:
 			since = pin.SavedAt
 		}
 	}

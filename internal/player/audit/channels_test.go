@@ -66,7 +66,7 @@ func TestSeedsOnTwoChannelsAreHeldAgainstEachOther(t *testing.T) {
 		"two tags, and two sites": {own(operator), operator, givenTag, [2]string{"a", "b"}, unproven, matches},
 		"two names":               {givenTag, secondName, givenTag, [2]string{}, matches, matches},
 		"two names and two tags":  {own(operator), secondName, givenTag, [2]string{}, matches, matches},
-		"two sites":               {givenTag, secondName, givenTag, [2]string{"a", "b"}, proven, proven},
+		"two sites":               {givenTag, secondName, givenTag, [2]string{"a", "b"}, matches, matches},
 		"a tag made for each":     {own(operator), secondName, own(secondName), [2]string{}, proven, proven},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -130,6 +130,47 @@ func TestPinsOnAnotherChannelCount(t *testing.T) {
 	}
 }
 
+func TestAPinSavedLastCountsByItsCommit(t *testing.T) {
+	t.Parallel()
+	own := newCareful(t).options.Secret.Tag(operator)
+	for name, test := range map[string]struct {
+		otherName, otherTag string
+		commits             string // p is played, d is dropped, and c has bets by the casino's count alone; a capital is pinned last
+		grade               verify.Grade
+	}{
+		"dropped before":             {operator, givenTag, "Dp", matches},
+		"dropped under another name": {secondName, own, "Dp", matches},
+		"played before":              {operator, givenTag, "Cp", proven},
+		"left out between":           {operator, givenTag, "pCp", matches},
+		"it hides no other":          {operator, givenTag, "Cdp", matches},
+		"a new tag after play":       {operator, givenTag, "pD", proven},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCareful(t)
+			home, other := c.lineAt(operator, c.tag), c.lineAt(test.otherName, test.otherTag)
+			file := header
+			var last playedSeed
+			for _, step := range test.commits {
+				switch step {
+				case 'p':
+					last = home.play(1)
+					file += last.bet(0)
+				case 'd':
+					other.play(0)
+				case 'D':
+					other.play(0).pin.SavedAt = time.Now()
+				case 'C':
+					other.play(5).pin.SavedAt = time.Now()
+				}
+			}
+			c.expectVerdict(file, test.grade, map[verify.Grade]string{matches: "on another channel"}[test.grade])
+			if verdict := c.verify(last.serverSeed, last.client, 0); strings.Count(test.commits, "p") == 1 && verdict.Grade != test.grade {
+				t.Errorf("want %s, got %s", test.grade, verdict.Line())
+			}
+		})
+	}
+}
+
 func TestATablesPinNeitherCountsNorHidesAnother(t *testing.T) {
 	t.Parallel()
 	for bets, want := range map[int64]verify.Grade{0: matches, 1: proven} {
@@ -152,6 +193,8 @@ func TestATagUnderAnotherNameThanItWasMadeFor(t *testing.T) {
 	file := header + c.lineAt(secondName, c.tag).play(1).bet(0)
 	c.options.Tag = c.tag
 	c.expectVerdict(file, matches, "You made this tag for "+operator)
+	row := strings.TrimPrefix(file, header)
+	c.expectVerdict("site,"+header+"a,"+row+"b,"+row, matches, "You made this tag for "+operator)
 	c.options.Operator = secondName
 	c.expectVerdict(file, proven, "")
 	c.options.Operator = operator

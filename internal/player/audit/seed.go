@@ -96,7 +96,6 @@ func (e *examiner) subjectOf(s *seed, logged []*trust.Seed) verify.Subject {
 	subject := verify.Subject{
 		Hash: s.Hash, Operator: e.options.Operator, Tag: e.options.Tag, ServerSeed: s.given, SecretSalt: s.secretSalt, ExpectsLog: e.lookUp != nil,
 		HashIsDerived: !s.hashShown && !s.presumed, PublicTag: strings.ToLower(e.kindOf(first).game), LacksClientSeed: e.playOf(first).client == "",
-		Site: s.house.site,
 	}
 	if e.lookUp == nil {
 		if s.rules != nil {
