@@ -28,7 +28,7 @@ type stretch struct {
 
 	// began is when the log took its first seed of the channel. It is zero unless an older log has some too.
 	began    time.Time
-	complete trust.Completeness // of that end
+	complete trust.Completeness // of all of the above
 }
 
 // completeness is that of the line's numbers, and of its end.
@@ -58,7 +58,7 @@ func restOn(seed *trust.Seed, answer trust.Completeness) {
 	}
 }
 
-func (s stretch) inLog(seq uint64) uint64 { return seq - s.first + s.copies }
+func (s *stretch) inLog(seq uint64) uint64 { return seq - s.first + s.copies }
 
 type channelKey struct {
 	operator string
@@ -84,8 +84,7 @@ func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (li
 	for rank, l := range a.each {
 		s := stretch{log: l, first: next, complete: ends[rank]}
 		if next > 0 && counts[rank] > 0 {
-			s.copies, s.began, err = Together(a.each[:rank]...).readStart(ctx, l.Unwitnessed(), operator, channel)
-			if err != nil {
+			if err := s.readStart(ctx, Together(a.each[:rank]...), operator, channel); err != nil {
 				return nil, err
 			}
 		}
@@ -95,42 +94,50 @@ func (a *Logs) trace(ctx context.Context, operator string, channel api.Hash) (li
 	return traced, nil
 }
 
-// readStart counts the seeds at the start of a later log's channel that these logs have on that channel, and dates its first.
-func (a *Logs) readStart(ctx context.Context, later *Log, operator string, channel api.Hash) (copies uint64, began time.Time, _ error) {
+// readStart counts the log's first seeds that the earlier logs have on that channel, and dates its very first. It must have some.
+func (s *stretch) readStart(ctx context.Context, earlier *Logs, operator string, channel api.Hash) error {
 	for limit := 3; ; limit = api.MaxPageSize { // only a queue has more than two
-		page, err := later.channelPage(ctx, operator, channel, copies, limit)
+		page, err := s.log.Unwitnessed().channelPage(ctx, operator, channel, s.copies, limit)
 		if err != nil {
-			return 0, began, err
+			return err
 		}
-		if copies == 0 && len(page.seeds) > 0 {
-			began = page.seeds[0].Commit.Time
+		if len(page.seeds) == 0 {
+			return s.leftOut(s.copies)
 		}
-		earlier, err := a.joined(ctx, operator, page.seeds)
+		if s.copies == 0 {
+			s.began = page.seeds[0].Commit.Time
+		}
+		s.complete = s.complete.And(page.complete)
+		answers, err := earlier.findAgain(ctx, operator, page.seeds)
 		if err != nil {
-			return 0, began, err
+			return err
 		}
-		for _, seed := range earlier {
-			if seed == nil || seed.Commit.Channel != channel {
-				return copies, began, nil
+		for _, found := range answers {
+			s.complete = s.complete.And(found.Complete)
+			if len(found.Seeds) == 0 || found.Seeds[0].Commit.Channel != channel {
+				return nil
 			}
-			copies++
+			s.copies++
 		}
 		if page.more == 0 {
-			return copies, began, nil
+			return nil
 		}
 	}
 }
 
-// joined looks up an operator's seeds afresh, and has nil for each that no log shows.
-func (a *Logs) joined(ctx context.Context, operator string, seeds []*trust.Seed) ([]*trust.Seed, error) {
-	hashes, found := make([]api.Hash, len(seeds)), make([]*trust.Seed, len(seeds))
+// leftOut is for a log that does not list a seed which it has counted. The number is the log's own.
+func (s *stretch) leftOut(seq uint64) error {
+	return trust.ErrBadAnswer.Errorf("the log %s leaves seed %d out of its list of the channel", s.log.Origin(), seq)
+}
+
+// findAgain looks up an operator's seeds by their hashes, and answers in their order.
+func (a *Logs) findAgain(ctx context.Context, operator string, seeds []*trust.Seed) ([]trust.Found, error) {
+	hashes, answers := make([]api.Hash, len(seeds)), make([]trust.Found, len(seeds))
 	for i, seed := range seeds {
 		hashes[i] = seed.Hash
 	}
-	return found, a.EachSeed(ctx, operator, hashes, func(hash api.Hash, seeds []*trust.Seed) error {
-		if len(seeds) > 0 {
-			found[slices.Index(hashes, hash)] = seeds[0]
-		}
+	return answers, a.FindEach(ctx, operator, hashes, func(hash api.Hash, found trust.Found) error {
+		answers[slices.Index(hashes, hash)] = found
 		return nil
 	})
 }
@@ -162,18 +169,19 @@ func (a *Logs) page(ctx context.Context, operator string, channel api.Hash, from
 	case len(shown) == 0 && page.isPending:
 		return nil, unwitnessedAt(from, page.complete)
 	case len(shown) == 0:
-		return nil, trust.ErrBadAnswer.Errorf("the log %s leaves seed %d out of its list of the channel", s.log.Origin(), s.inLog(from))
+		return nil, s.leftOut(s.inLog(from))
 	}
-	seeds, err := a.joined(ctx, operator, shown[:min(uint64(len(shown)), s.end-from)])
+	answers, err := a.findAgain(ctx, operator, shown[:min(uint64(len(shown)), s.end-from)])
 	if err != nil {
 		return nil, err
 	}
-	for i, seed := range seeds {
-		if seed == nil {
+	seeds := make([]*trust.Seed, len(answers))
+	for i, found := range answers {
+		if len(found.Seeds) == 0 {
 			return nil, trust.ErrBadAnswer.Errorf("the log %s lists %s on a channel, and does not show it", s.log.Origin(), shown[i].Hash.Short())
 		}
-		seeds[i] = seed.Placed(from + uint64(i))
-		restOn(seeds[i], traced.completeness())
+		seeds[i] = found.Seeds[0].Placed(from + uint64(i))
+		restOn(seeds[i], traced.completeness().And(page.complete))
 	}
 	return seeds, nil
 }
