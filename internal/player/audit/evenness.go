@@ -1,37 +1,32 @@
 package audit
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/seedlog/seedlog/internal/derive"
 )
 
-// Where no table counts, one that does not still serves as a yardstick: another edge cuts all wins alike.
+// evenness holds the wins of each game against each other, where no table counts.
+type evenness struct {
+	games      map[*derive.Game]*gameWins
+	yardsticks map[*reading]*yardstick
+}
 
-// evenness holds the wins of each game against each other.
-type evenness map[*derive.Game]*gameWins
+func newEvenness() evenness {
+	return evenness{map[*derive.Game]*gameWins{}, map[*reading]*yardstick{}}
+}
 
 type gameWins struct {
-	count     int
-	prizes    map[prize]bounds // on the multiplier that each was paid
-	share     bounds           // on what all were paid, as a part of what the yardstick gives
-	paid, due float64          // in all
+	count      int
+	prizes     map[prize]bounds // on the multiplier that each was paid
+	share      bounds           // on what all were paid, as a part of what the yardstick gives
+	paid, fair float64          // in all: the most before rounding, and the least with no edge
 
 	isOffTable      bool // some do not fit the presumed table, or there is none
 	hasUnpaid       bool
 	hasUnevenPrize  bool
 	fitsNoOtherList bool // the game has no list of prizes, or a win is too far below it
-}
-
-// prize tells apart the wins that some table may pay differently.
-type prize struct {
-	params     string
-	target     float64
-	side       derive.Direction
-	picks      int
-	multiplier float32 // by the yardstick, without a float's noise
 }
 
 // bounds holds the values that fit some amounts, allowing for their rounding.
@@ -52,59 +47,67 @@ const (
 	multiplierStep = 0.01 // to which a casino may round its multipliers
 	maxPrizes      = 1 << 16
 
-	// Another list may pay so small a part of the presumed one: for one prize, and for all wins together.
-	leastOfPrize, leastOfAll = 0.5, 0.9
+	largestEdge  = 0.1 // as in the usual table for dice
+	leastOfPrize = 0.5 // that another list may pay, as a part of the presumed one
 )
 
 // addWin passes over losses, and the bets that a table which counts has settled.
 func (t *tally) addWin(s *seed, b *bet, set *setup) {
-	mayHaveWon := b.is(settled) && (b.payout > 0 || b.is(belowTable))
-	if !mayHaveWon || b.is(unpaid|paidShort) || t.countsTable(set.reading) {
+	if b.is(unpaid|paidShort) || t.countsTable(set.reading) {
 		return
 	}
-	yardstick := cmp.Or(set.usual, set.teller)
-	if yardstick.Table().Kind() == "target" && yardstick == set.usual { // it pays the same everywhere
+	y := t.yardstickOf(b, set)
+	mayHaveWon := y.isStandIn || (b.is(settled) && (b.payout > 0 || b.is(belowTable|roundedFar)))
+	if !mayHaveWon {
 		return
 	}
-	c := t.compare(s, b)
-	if !t.playOut(s, b, &c) {
+	table, isUsual := y.teller.Table(), y.teller == set.usual
+	if isUsual && table.Kind() == "target" { // it pays the same everywhere
 		return
 	}
-	due, ok := t.due(b, &c, yardstick)
-	if !ok || due.least == 0 {
+	due, won, ok := t.measure(s, b, y)
+	mayBeLoss := due.least == 0 // under some choice; a stand-in's prizes must still be even
+	if !ok || due.most == 0 || (mayBeLoss && !y.isStandIn) {
 		return
-	}
-	if yardstick == set.usual { // its leeway spans all edges, and a casino has only one
-		due.least /= 1 - yardstick.Table().Leeway()
 	}
 	wins := t.evenness.of(set.game)
-	paid := 0.0
-	if b.payout > 0 {
-		paid = b.payout
-	}
+	wins.count++
+	paid := max(t.paidFor(b), 0)
 	slack := t.rounding(b, paid/b.stake) + noise*paid
-	wins.add(paid, slack+multiplierStep*b.stake, due)
 	wins.isOffTable = wins.isOffTable || !b.is(byTable)
-	wins.hasUnpaid = wins.hasUnpaid || (paid == 0 && t.isBelow(b, 0, due.least))
-	wins.fitsNoOtherList = wins.fitsNoOtherList || !slices.Contains(listedKinds, yardstick.Table().Kind()) ||
-		yardstick.LacksChoice() || paid+slack < leastOfPrize*due.least
-	if !yardstick.LacksChoice() {
-		key := prize{t.kindOf(b).params, t.wager.Target, t.wager.Direction, len(t.wager.Picks), float32(due.most / b.stake)}
-		wins.addPrize(key, (paid-slack)/b.stake, (paid+slack)/b.stake)
+	if !y.lacksChoice {
+		wins.addPrize(won, (paid-slack)/b.stake, (paid+slack)/b.stake)
 	}
+	if mayBeLoss {
+		return
+	}
+	if isUsual { // its leeway spans all edges, and a casino has only one
+		due.least /= 1 - table.Leeway()
+	}
+	wins.add(paid, slack+multiplierStep*b.stake, due, returnOf(y.teller))
+	wins.hasUnpaid = wins.hasUnpaid || paid == 0
+	wins.fitsNoOtherList = wins.fitsNoOtherList || !slices.Contains(listedKinds, table.Kind()) ||
+		y.lacksChoice || paid+slack < leastOfPrize*due.least
+}
+
+// returnOf takes a table that states no return to have no edge.
+func returnOf(teller *derive.Teller) float64 {
+	if stated, isStated := teller.Advertised(); isStated {
+		return stated
+	}
+	return 1
 }
 
 func (e evenness) of(game *derive.Game) *gameWins {
-	if e[game] == nil {
-		e[game] = &gameWins{prizes: map[prize]bounds{}, share: unbounded}
+	if e.games[game] == nil {
+		e.games[game] = &gameWins{prizes: map[prize]bounds{}, share: unbounded}
 	}
-	return e[game]
+	return e.games[game]
 }
 
-func (w *gameWins) add(paid, slack float64, due settlement) {
-	w.count++
-	w.paid += paid
-	w.due += due.least
+func (w *gameWins) add(paid, slack float64, due settlement, tableReturn float64) {
+	w.paid += paid + slack
+	w.fair += due.least / tableReturn
 	w.share = w.share.within((paid-slack)/due.most, (paid+slack)/due.least)
 }
 
@@ -122,13 +125,15 @@ func (w *gameWins) addPrize(key prize, least, most float64) {
 
 // areEven reports whether one edge, or one list of prizes, explains all the wins.
 func (w *gameWins) areEven() bool {
-	fitsOtherList := !w.fitsNoOtherList && w.paid >= leastOfAll*w.due
-	return !w.hasUnpaid && !w.hasUnevenPrize && (!w.share.isEmpty() || fitsOtherList)
+	if w.hasUnpaid || w.hasUnevenPrize || w.paid < (1-largestEdge)*w.fair {
+		return false
+	}
+	return !w.share.isEmpty() || !w.fitsNoOtherList
 }
 
 // uneven counts the wins of the games in which some may have been paid short.
 func (e evenness) uneven() (count int) {
-	for _, wins := range e {
+	for _, wins := range e.games {
 		if wins.isOffTable && !wins.areEven() {
 			count += wins.count
 		}

@@ -211,7 +211,7 @@ func (t *tally) countPayout(s *seed, b *bet) {
 	k, set := t.kindOf(b), t.accounts.setupOf(s, b)
 	teller := t.tellerThatCounts(set)
 	isSettled := b.is(settled) && teller != nil
-	t.addDetail(b, set, isSettled)
+	t.addDetail(s, b, set)
 	t.addWin(s, b, set)
 	switch {
 	case b.is(stillOpen) && b.stake != 0 && set.game != nil:

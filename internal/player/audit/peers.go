@@ -1,6 +1,11 @@
 package audit
 
-import "github.com/seedlog/seedlog/internal/derive"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/seedlog/seedlog/internal/derive"
+)
 
 // Where no table settles a payout, the bets beside it may still show that something is amiss.
 
@@ -9,6 +14,7 @@ type detail uint8
 
 const (
 	unsettled detail = iota
+	unlisted         // it names a choice that the table lacks
 	bounded          // it lacks a choice of the player's, so only the least that any would pay is known
 	onOffer          // it has a multiplier, and no amounts
 	complete
@@ -46,23 +52,42 @@ func (d *details) poorer() (bets int) {
 }
 
 // addDetail passes over the bets that have nothing due, or that another check speaks of.
-func (t *tally) addDetail(b *bet, set *setup, isSettled bool) {
-	k, teller := t.kindOf(b), t.tellerThatCounts(set)
-	if teller == nil && set.teller != nil || !b.agreement.Agrees() || b.stake == 0 || b.is(stillOpen) || b.is(badAmount) {
+// A table that does not count shows as well as any what a record lacks.
+func (t *tally) addDetail(s *seed, b *bet, set *setup) {
+	k, teller := t.kindOf(b), cmp.Or(t.tellerThatCounts(set), set.teller)
+	isSettled := b.is(settled)
+	if !b.agreement.Agrees() || b.stake == 0 || b.is(stillOpen) || b.is(badAmount) {
 		return
 	}
 	of := complete
 	switch {
 	case !isSettled && b.stake > 0 && teller != nil && teller.Table().CashesOutEarly(): // a round that was lost by hand has no target
 		return
+	case teller == nil && t.hasStandIn(s, b, set):
+		of = unlisted
 	case !isSettled:
 		of = unsettled
 	case !t.isMoney(b):
 		of = onOffer
-	case lacksSide(k, teller), teller.LacksChoice():
+	case lacksSide(k, teller), lacksPicks(k, teller), teller.LacksChoice():
 		of = bounded
 	}
 	t.details.add(detailKey{t.playOf(b).source, set.game}, of)
+}
+
+// hasStandIn reports whether a bet that no teller settles can still be measured.
+func (t *tally) hasStandIn(s *seed, b *bet, set *setup) bool {
+	y := t.yardstickOf(b, set)
+	if !y.isStandIn {
+		return false
+	}
+	_, _, ok := t.measure(s, b, y)
+	return ok
+}
+
+// lacksPicks is for the games that can be settled in part without them: by the number of steps, or by every way to hold.
+func lacksPicks(k *kind, teller *derive.Teller) bool {
+	return (!k.hasPicks || k.picksAreSteps) && slices.Contains([]string{"mines", "climb", "poker"}, teller.Table().Kind())
 }
 
 func lacksSide(k *kind, teller *derive.Teller) bool {

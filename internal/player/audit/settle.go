@@ -20,10 +20,7 @@ type settlement struct{ least, most float64 }
 // settle holds a bet's payout against what was due, and flags it.
 func (e *examiner) settle(s *seed, index uint32, c *comparison) {
 	b, set := e.bets.at(index), c.setup
-	paid := b.payout
-	if math.IsNaN(paid) && !b.is(badAmount) && e.sources[e.sourceOf(index)].hasPayouts {
-		paid = 0 // others in its file have one
-	}
+	paid := e.paidFor(b)
 	if set.game == nil || c.status == BadRow || !(b.stake > 0) || math.IsNaN(paid) || !e.playOut(s, b, c) {
 		return
 	}
@@ -53,6 +50,14 @@ func (e *examiner) settle(s *seed, index uint32, c *comparison) {
 		b.setIf(roundedFar, e.isRoundedFar(b, paid, due.least))
 		b.setIf(fault, e.isBelow(b, paid, due.least))
 	}
+}
+
+// paidFor returns a bet's payout, or NaN if that is not known.
+func (e *examiner) paidFor(b *bet) float64 {
+	if math.IsNaN(b.payout) && !b.is(badAmount) && e.sources[e.playOf(b).source].hasPayouts {
+		return 0 // others in its file have one
+	}
+	return b.payout
 }
 
 // isBelow reports whether one of a bet's amounts is below another by more than rounding.

@@ -44,7 +44,7 @@ func (a *Audit) report(ctx context.Context) (*Report, error) {
 	if a.options.Log != nil {
 		r.Log = a.options.Log.Origin()
 	}
-	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}, evenness: evenness{}}
+	t := &tally{Report: r, examiner: a.newExaminer(), verdict: a.judge.NewTally(), unchecked: map[string]*unchecked{}, evenness: newEvenness()}
 	t.weighResults()
 	t.weighPayouts()
 	t.countGuesses()
