@@ -2,12 +2,14 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/evidence"
 	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -127,8 +129,10 @@ func (m *Monitor) isAnsweredElsewhere(ctx context.Context, claim evidence.Claim,
 	return false, silent
 }
 
+const askWhoseKey = "This log's owner may have planted it: ask the operator whose key that is"
+
 // demandUnplanted keeps a suspect waiting while this log's owner may have copied its seed from a newer
-// log. It is not dismissed, since that log's owner could then clear a cheat.
+// log, or made it up. It is not dismissed, since that log's owner could then clear a cheat.
 func (m *Monitor) demandUnplanted(ctx context.Context, claim evidence.Claim, s suspect) error {
 	if s.Seed == 0 || len(m.others) == 0 || !m.others[0].isNewer {
 		return nil
@@ -146,12 +150,45 @@ func (m *Monitor) demandUnplanted(ctx context.Context, claim evidence.Claim, s s
 			return other.silence(here.Operator, here.Hash, err)
 		}
 		if there != nil && here.SeemsPlanted(there) {
-			const planted = "%s is not accused over %s: the log %s has that seed too, and not the key that committed it here. " +
-				"This log's owner may have planted it: ask the operator whose key that is"
+			const planted = "%s is not accused over %s: the log %s has that seed too, and not the key that committed it here. " + askWhoseKey
 			return otherLogError{trust.ErrBadAnswer.Errorf(planted, here.Operator, here.Hash.Short(), other.origin)}
 		}
 	}
-	return nil
+	return m.demandAcknowledged(ctx, here)
+}
+
+// demandAcknowledged asks of a commit that is out of line that some newer log has its key as the operator's.
+func (m *Monitor) demandAcknowledged(ctx context.Context, here *trust.Seed) error {
+	if !here.NeedsNewerLogs() {
+		return nil
+	}
+	for _, other := range m.others {
+		if !other.isNewer {
+			break
+		}
+		keys, err := m.askKeys(ctx, other, here.Operator)
+		if err != nil {
+			return other.silence(here.Operator, here.Hash, err)
+		}
+		if here.IsAcknowledgedBy(keys) {
+			return nil
+		}
+	}
+	const unknown = "%s is not accused over %s: no newer log has the key that committed it here. " + askWhoseKey
+	return otherLogError{trust.ErrBadAnswer.Errorf(unknown, here.Operator, here.Hash.Short())}
+}
+
+// askKeys returns the keys of a name in another log, which may have none.
+func (m *Monitor) askKeys(ctx context.Context, other *otherLog, name string) (keys []ledger.Key, _ error) {
+	err := m.consult(other, func(log *remote.Log) error {
+		operator, err := log.Operator(ctx, name)
+		if errors.Is(err, trust.ErrNotLogged) {
+			return nil
+		}
+		keys = operator.Keys
+		return err
+	})
+	return keys, err
 }
 
 // takeAnswer reports whether what another log shows, which may be nil, answers a claim. It

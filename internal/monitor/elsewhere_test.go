@@ -151,6 +151,24 @@ func TestASeedThatIsPlantedInAnOlderLogAccusesNobody(t *testing.T) {
 	w.expect("mismatch")
 }
 
+func TestASeedThatIsMadeUpInAnOlderLogAccusesNobody(t *testing.T) {
+	log := newFakeLog(t)
+	successor, both := log.withOther(true)
+	log.say(api.Freeze(0, nil), api.Thaw(1))
+	planter := log.admit("casino")
+	planter.send(planter.commit("a", 0).wrongReveal())
+	w := log.watch(both)
+	w.expectProblem(trust.ErrBadAnswer)
+	moved := successor.admit("casino")
+	log.wait(time.Minute)
+	w.expectProblem(trust.ErrBadAnswer)
+
+	successor.registrar.send(api.Admit(planter.key))
+	moved.send(api.Vouch(planter.key))
+	log.wait(time.Minute)
+	w.expect("mismatch")
+}
+
 func TestEvidenceFromAnOlderLogNeedsTheNewerOnlyForAKeyThatIsOutOfLine(t *testing.T) {
 	log := newFakeLog(t).indexed()
 	_, both := log.withOther(true)

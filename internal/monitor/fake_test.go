@@ -270,7 +270,7 @@ func (l *fakeLog) transport(_ context.Context, target string, _ []byte) (remote.
 	case !live:
 	case isLookup:
 		body = l.lookUp(hash)
-	case path == "v1/seeds" || strings.Contains(path, "/channels/"):
+	case path == "v1/seeds" || strings.HasPrefix(path, "v1/operators/"):
 		body = l.lookUp("")
 	case path == "v1/head":
 		body = l.head(query)

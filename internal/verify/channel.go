@@ -170,6 +170,9 @@ func (c *Case) checkOffGivenChannel(ctx context.Context) error {
 	case first != nil && !c.judge.Logs().IsCommittedBefore(first, c.seed):
 		check = c.checks.Doubtf(CheckChannel, off+", which began only after the seed was logged.")
 		check.Next = "If you changed your tag, check the earlier bets under the earlier one."
+	case first != nil && !c.judge.Logs().SpeaksFor(first, c.seed):
+		check = c.checks.Doubtf(CheckChannel, off+", which was begun with a key that may not be the casino's.")
+		check.Next = "If you changed your tag, check the earlier bets under the earlier one."
 	case first != nil && c.judge.hasHistory() && !c.judge.TakesClientSeed(first):
 		check = c.checks.Doubtf(CheckChannel, off+", which may be a shared table's.")
 		check.Next = "Check your own seeds under your own tag."

@@ -293,6 +293,13 @@ func (r *record) checkWrongReveals(ctx context.Context, seed *trust.Seed) error 
 	if err != nil {
 		return err
 	}
+	played, err := r.ends(ctx)
+	if err != nil {
+		return err
+	}
+	if !c.IsPinned() && !r.judge.Logs().SpeaksFor(seed, played...) {
+		c.onCommit.questioned = true
+	}
 	var checks Checks
 	c.checkMismatches(&checks)
 	for _, check := range checks {
@@ -302,4 +309,16 @@ func (r *record) checkWrongReveals(ctx context.Context, seed *trust.Seed) error 
 		}
 	}
 	return nil
+}
+
+// ends returns the record's first seed and its last, which span the logs and keys that it was played under.
+func (r *record) ends(ctx context.Context) (seeds []*trust.Seed, _ error) {
+	for _, seq := range []uint64{r.seqs[0], r.seqs[len(r.seqs)-1]} {
+		seed, err := r.judge.Logs().SeedAt(ctx, r.operator, r.channel(), seq)
+		if err != nil {
+			return nil, err
+		}
+		seeds = append(seeds, seed)
+	}
+	return seeds, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
 	"github.com/seedlog/seedlog/internal/verify"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -31,6 +33,7 @@ type ChannelSeed struct {
 	Disputed  bool         `json:"disputed"` // one of its statements was signed with a key that is disputed
 
 	failed, unplayed bool
+	mayBePlanted     bool // it would fail, but a log's owner may have put it on the channel
 	complete         trust.Completeness
 }
 
@@ -39,6 +42,7 @@ const skipped = "skipped"
 // ListChannel reads a channel from the judge's logs. An empty one gives ErrNotLogged.
 func ListChannel(ctx context.Context, judge *verify.Judge, operator, tag string) (channel Channel, err error) {
 	lastStarted := 0
+	accusers, oneOfEachKey := map[int]*trust.Seed{}, map[api.Key]*trust.Seed{}
 	for s, err := range judge.Logs().Channel(ctx, operator, api.Channel(operator, tag), 0) {
 		if err != nil {
 			return nil, err
@@ -50,7 +54,18 @@ func ListChannel(ctx context.Context, judge *verify.Judge, operator, tag string)
 		if len(s.Starts) > 0 {
 			lastStarted = len(channel)
 		}
+		if listed.failed && !listed.Pinned {
+			accusers[len(channel)] = s
+		}
+		if key := s.Committer().Key; oneOfEachKey[key] == nil {
+			oneOfEachKey[key] = s
+		}
 		channel = append(channel, listed)
+	}
+	for i, s := range accusers {
+		if mayBePlanted(judge.Logs(), s, slices.Collect(maps.Values(oneOfEachKey))) {
+			channel[i].failed, channel[i].mayBePlanted = false, true
+		}
 	}
 	for i := range lastStarted {
 		if channel[i].unplayed {
@@ -64,6 +79,12 @@ func ListChannel(ctx context.Context, judge *verify.Judge, operator, tag string)
 		return nil, err
 	}
 	return nil, trust.ErrNotLogged.Errorf("the log shows no seed under your tag at %s: the casino needs that tag first", operator)
+}
+
+// mayBePlanted holds a seed against its channel, of which any seed may be one that was played.
+func mayBePlanted(logs *remote.Logs, s *trust.Seed, channel []*trust.Seed) bool {
+	isLeftBehind := s.NeedsNewerLogs() && s.In(logs.Newest().Origin()) == nil
+	return isLeftBehind || !logs.SpeaksFor(s, channel...)
 }
 
 func listSeed(ctx context.Context, judge *verify.Judge, s *trust.Seed, tag string) (ChannelSeed, error) {
@@ -105,7 +126,7 @@ func (c Channel) Status() verify.Status {
 	if slices.ContainsFunc(c, func(s ChannelSeed) bool { return s.failed }) {
 		return verify.StatusFailed
 	}
-	if slices.ContainsFunc(c, func(s ChannelSeed) bool { return s.Mismatch && !s.complete.IsProven() }) {
+	if slices.ContainsFunc(c, func(s ChannelSeed) bool { return s.mayBePlanted || (s.Mismatch && !s.complete.IsProven()) }) {
 		return verify.StatusUnchecked
 	}
 	return verify.StatusOK
@@ -127,6 +148,9 @@ func (s ChannelSeed) String() string {
 	}
 	if s.Disputed {
 		text += ", signed with a disputed key"
+	}
+	if s.mayBePlanted {
+		text += ", signed with a key that may not be the casino's"
 	}
 	if s.Mismatch {
 		text += ", MISMATCH: a signed reveal does not open it"

@@ -183,6 +183,14 @@ func (a *Logs) IsCommittedBefore(seed, other *trust.Seed) bool {
 	return rank < otherRank || seed.Commit.Time.Before(other.Commit.Time)
 }
 
+// SpeaksFor reports whether a seed that a player never played may accuse the casino of those that they did, or date its channel.
+func (a *Logs) SpeaksFor(seed *trust.Seed, played ...*trust.Seed) bool {
+	return !slices.ContainsFunc(played, func(other *trust.Seed) bool {
+		isOlder := a.rankOf(seed.Checkpoint.Origin) < a.rankOf(other.Checkpoint.Origin)
+		return !seed.SpeaksFor(other) && (!isOlder || !seed.HandsOnTo(other))
+	})
+}
+
 // SeenBy is Seed.SeenBy for a statement that no look-up dates. As in Date, only a fork is an error.
 func (a *Logs) SeenBy(ctx context.Context, seed *trust.Seed, l *ledger.Logged) (time.Time, error) {
 	seen := seed.SeenBy(l)

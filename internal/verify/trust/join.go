@@ -198,8 +198,7 @@ func (s *Seed) IsInPlay() bool { return s.Phase == ledger.Next || s.Phase == led
 // Retire notes on a Placed seed that its channel has moved on to a seed of a later log.
 func (s *Seed) Retire(next *Seed) {
 	next = next.Parts()[0]
-	mayAccuse := speakersOf(append(slices.Clip(s.Parts()), next))[next.signerOf(&next.Commit).Key]
-	s.MovedOn = s.MovedOn || (mayAccuse && len(next.Disputed()) == 0)
+	s.MovedOn = s.MovedOn || (s.isCarriedOnBy(next) && len(next.Disputed()) == 0)
 	s.setPhase(ledger.Retired)
 }
 

@@ -27,7 +27,7 @@ func (s *Seed) SeemsPlanted(newer *Seed) bool {
 	return s.isStrangerTo(newer) && (s.isOutOfLine || newer.Commit.Time.Before(s.Commit.Time))
 }
 
-func (s *Seed) isStrangerTo(newer *Seed) bool { return !newer.acknowledges(s.signerOf(&s.Commit).Key) }
+func (s *Seed) isStrangerTo(newer *Seed) bool { return !s.IsAcknowledgedBy(newer.keys) }
 
 // FirstSeenIn returns the seed for a reader who knows that no older log had it when that one did.
 func (s *Seed) FirstSeenIn(origin string) *Seed {
