@@ -3,6 +3,7 @@ package browser
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -308,9 +309,24 @@ func TestTheSearchKeepsSecretsInTheBrowser(t *testing.T) {
 	b.do(chromedp.WaitVisible(chromedp.CSS(".timeline")))
 }
 
-// The bound is 2.3 seconds at 10 Mbit/s, which leaves 0.7 for a first verdict within 3.
+// downloadSize returns the bytes that a browser is sent.
+func downloadSize(t *testing.T, address string) int64 {
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
+	logtest.Must(t, err)
+	request.Header.Set("Accept-Encoding", "gzip") // set by hand, it keeps net/http from unpacking the answer
+	response, err := http.DefaultClient.Do(request)
+	logtest.Must(t, err)
+	defer response.Body.Close()
+	size, err := io.Copy(io.Discard, response.Body)
+	if err != nil || response.StatusCode != http.StatusOK {
+		t.Fatalf("%s: %s, %v", address, response.Status, err)
+	}
+	return size
+}
+
+// The bound is 2.3 seconds at 10 Mbit/s.
 func TestTheDownloadStaysSmall(t *testing.T) {
-	buildWasm(t)
+	pages := startSite(t).Pages
 	var total int64
 	for _, pattern := range []string{"web/built/verifier.*", "web/built/*.js", "web/static/*.js", "web/static/verifier.css", "present/theme/theme.css"} {
 		paths, _ := filepath.Glob(filepath.Join(testenv.Root(t), "internal", pattern))
@@ -318,9 +334,7 @@ func TestTheDownloadStaysSmall(t *testing.T) {
 			t.Errorf("no file matches %s", pattern)
 		}
 		for _, path := range paths {
-			info, err := os.Stat(path)
-			logtest.Must(t, err)
-			total += info.Size()
+			total += downloadSize(t, pages+"/static/"+filepath.Base(path))
 		}
 	}
 	if t.Logf("%d bytes", total); total < 1_000_000 || total > 2_875_000 {

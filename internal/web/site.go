@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/gzhttp"
 	"github.com/labstack/echo/v4"
 
 	"github.com/seedlog/seedlog/internal/platform/release"
@@ -42,6 +43,9 @@ var (
 var contentTypes = map[string]string{
 	".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml", ".gzip": echo.MIMEOctetStream,
 }
+
+// compressText leaves the WebAssembly alone, which is packed already. The options are valid, so there is no error.
+var compressText, _ = gzhttp.NewWrapper(gzhttp.ExceptContentTypes([]string{echo.MIMEOctetStream}), gzhttp.EnableZstd(false))
 
 // assets returns the files of static/ by name.
 func assets(built fs.FS) map[string][]byte {
@@ -86,7 +90,7 @@ func verifierPages(trust trustView) (verifier, demo page) {
 func registerVerifier(get func(string, echo.HandlerFunc), origin string, trust trustView, built fs.FS) {
 	files := assets(built)
 	for name, content := range files {
-		get("/static/"+name, echo.WrapHandler(theme.File(contentTypes[path.Ext(name)], content)))
+		get("/static/"+name, echo.WrapHandler(compressText(theme.File(contentTypes[path.Ext(name)], content))))
 	}
 	verifier, demo := verifierPages(trust)
 	directives := scriptDirectives(trust.Policy, 1)
