@@ -54,7 +54,7 @@ func (o *Operator) Do(ctx context.Context, calls ...Call) []Result {
 	o.cosign(ctx, repeats)
 	for i, t := range tickets {
 		if result := &results[i]; result.Err == nil && t.job.Call == callRound {
-			result.Draw, result.Err = drawOf(t.job, result.Receipt)
+			result.Draw, result.Err = loggedDraw(t.job, result.Receipt)
 		}
 	}
 	return results

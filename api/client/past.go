@@ -154,8 +154,7 @@ type pastEntry struct {
 
 // pastOf takes the placed seed of the frozen logs.
 func pastOf(seed *trust.Seed, keys kin) *pastSeed {
-	isChain := seed.Envelope.Kind == derive.Chain
-	past := &pastSeed{lines: map[string]pastEntry{}, isEnded: seed.Abandon != nil || (seed.Reveal != nil && !isChain)}
+	past := &pastSeed{lines: map[string]pastEntry{}, isEnded: seed.Abandon != nil || (seed.Reveal != nil && !isChain(seed))}
 	for _, l := range keys.ownDraw(seed).Statements() { // another's round or start is not carried, so it may be said again
 		part, index := seed.Locate(&l)
 		at := pastEntry{part.Checkpoint.Origin, index}
@@ -164,7 +163,7 @@ func pastOf(seed *trust.Seed, keys kin) *pastSeed {
 			continue // see demandOwnCommits
 		case l.Kind == api.KindCommit:
 			l.Seq = seed.Seq
-		case !l.IsOperatorsWord() && !isChain:
+		case !l.IsOperatorsWord() && !isChain(seed):
 			continue // it may be said again
 		}
 		past.lines[l.String()] = at

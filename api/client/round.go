@@ -55,8 +55,8 @@ func (n Naming) job(context.Context, *Operator) (*job, error) {
 	return &job{request: request{Call: callRound, Hash: n.Hash, Round: n.Round, NotBefore: max(n.NotBefore.Unix(), 0), Margin: n.Margin}}, nil
 }
 
-// drawOf returns what a logged naming comes to. It fails if the log has dated that too late for any bet to count.
-func drawOf(j *job, receipt *api.Receipt) (*Draw, error) {
+// loggedDraw returns what a logged naming comes to. It fails if the log has dated that too late for any bet to count.
+func loggedDraw(j *job, receipt *api.Receipt) (*Draw, error) {
 	entry, err := api.ParseEntry(receipt.Entry)
 	if err != nil {
 		return nil, err

@@ -115,7 +115,6 @@ func (e *examiner) due(b *bet, c *comparison, teller *derive.Teller) (settlement
 // heldAgainstSteps settles a multiplier by the steps that the record shows. By the outcome alone that of any safe
 // step agrees, and 0x is undecided.
 func (e *examiner) heldAgainstSteps(b *bet, c *comparison) verify.Agreement {
-	const shortened = 0.01
 	shown, isMultiplier := derive.ReadMultiplier(e.bets.result(b))
 	teller := c.setup.teller
 	isOpen := c.agreement.Agrees() || c.agreement == verify.Undecided
@@ -126,7 +125,7 @@ func (e *examiner) heldAgainstSteps(b *bet, c *comparison) verify.Agreement {
 	case err != nil:
 	case c.agreement == verify.Undecided && shown == 0 && due.Most == 0: // the player went a step too far
 		return verify.Same
-	case teller.Table().HasSteps() && shown+shortened < due.Least*(1-noise):
+	case teller.Table().HasSteps() && shown+multiplierStep < due.Least*(1-noise):
 		return verify.Undecided
 	}
 	return c.agreement
