@@ -223,8 +223,11 @@ func (d *Logd) LookUp(path string) *api.Bundle {
 // Audit has the log checked by the workload, by Tessera's fsck and by its own.
 func (d *Logd) Audit(w *storetest.Workload) {
 	d.t.Helper()
-	_, err := d.Fetch(d.t.Context(), "v1/head") // which a replica answers only once it has caught up
-	must(d.t, err)
+	// A look-up would not do: just after an outage it makes do with what the replica has.
+	testenv.Eventually(d.t, "logd has caught up with its database", func() bool {
+		_, err := d.Fetch(d.t.Context(), "readyz")
+		return err == nil
+	})
 	size := w.Audit(d.t, d.Fetch)
 	d.Run(0, "fsck")
 	d.t.Logf("%d receipts stand in a log of %d entries", w.Receipts(), size)

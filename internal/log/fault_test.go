@@ -312,6 +312,39 @@ func TestReadsGoOnWhileTheStoreStalls(t *testing.T) {
 	equal(t, "size", w.Audit(t, a.Fetch), 6)
 }
 
+// absent is a store whose head cannot be read while it is away.
+type absent struct {
+	log.Store
+	away atomic.Bool
+}
+
+func (s *absent) Head(ctx context.Context) (log.Head, error) {
+	if s.away.Load() {
+		return log.Head{}, errInjected
+	}
+	return s.Store.Head(ctx)
+}
+
+func TestLookUpsAreFreshAsSoonAsWritesResume(t *testing.T) {
+	place := storetest.Place{Dir: t.TempDir()}
+	store := &absent{}
+	var config log.Config
+	a := place.Start(t, func(c *log.Config) { config, store.Store, c.Store, c.Poll = *c, c.Store, store, time.Hour })
+	b := second(t, place, config)
+	w := storetest.NewWorkload(t, place.Folder(), a.Send)
+
+	store.away.Store(true)
+	if a.Refresh(t.Context()) == nil {
+		t.Fatal("a store that is away was read")
+	}
+	store.away.Store(false)
+	w.Add(t, a.Send, 1)
+	w.Add(t, b.Send, 1)
+	_, err := a.LookUpHead(t.Context(), log.View{})
+	must(t, err)
+	equal(t, "size", w.Audit(t, a.Fetch), 4)
+}
+
 func FuzzReadMark(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "mark")
 	mark, err := log.OpenMark(path)

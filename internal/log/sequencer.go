@@ -98,8 +98,12 @@ func (l *Log) round(ctx context.Context, requests []*request) (stats RoundStats,
 		round.Checkpoint, round.Status = next.checkpoint.Raw, head.Status
 		return round, err
 	})
-	if err != nil || stats.Entries == 0 {
+	if err != nil {
 		return stats, err
+	}
+	l.follower.lagging.Store(false) // the store answers again, so look-ups must not make do until the next poll
+	if stats.Entries == 0 {
+		return stats, nil
 	}
 	return stats, l.publish(&next)
 }
