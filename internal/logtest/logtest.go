@@ -47,7 +47,7 @@ type Log struct {
 // Start runs a new log.
 func Start(t testing.TB) *Log {
 	t.Helper()
-	return StartIn(t, t.TempDir(), "127.0.0.1:0")
+	return StartIn(t, t.TempDir(), testenv.FreeAddress(t))
 }
 
 // StartIn runs the log in a data folder, which may be new, on an address.

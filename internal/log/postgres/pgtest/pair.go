@@ -49,7 +49,7 @@ func (p *Pair) Failover() error {
 // commits wait for it.
 func (p *Pair) NewStandby() error {
 	primary, standby := p.Primary, p.Standby
-	standby.Close()
+	standby.destroy()
 	if err := standby.makeFolder(); err != nil {
 		return err
 	}

@@ -5,11 +5,10 @@
 package pgtest
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
-	"net"
+	"io"
 	"os"
 	"os/exec"
 	"os/user"
@@ -29,8 +28,9 @@ type Cluster struct {
 	Address  string // host:port
 	Password string // of the role seedlog, which is no superuser
 
-	dir   string
-	owner *syscall.Credential // set under root, as which PostgreSQL will not run
+	reservation io.Closer // of the address
+	dir         string
+	owner       *syscall.Credential // set under root, as which PostgreSQL will not run
 }
 
 // Start runs a cluster until the test ends, and skips the test if PostgreSQL is not installed.
@@ -107,13 +107,12 @@ func (c *Cluster) makeFolder() (err error) {
 }
 
 // listen starts the server with these settings alone, on the port that it has had or else a free one.
-func (c *Cluster) listen(settings ...string) error {
-	listener, err := net.Listen("tcp", cmp.Or(c.Address, "127.0.0.1:0"))
-	if err != nil {
-		return err
+func (c *Cluster) listen(settings ...string) (err error) {
+	if c.Address == "" {
+		if c.Address, c.reservation, err = testenv.Reserve(); err != nil {
+			return err
+		}
 	}
-	c.Address = listener.Addr().String()
-	listener.Close()
 	settings = append(settings, "listen_addresses = '127.0.0.1'", "port = "+c.port(), "unix_socket_directories = '"+c.dir+"'")
 	text := strings.Join(settings, "\n") + "\n"
 	if err := os.WriteFile(filepath.Join(c.dir, "data", "postgresql.auto.conf"), []byte(text), 0o600); err != nil {
@@ -210,8 +209,15 @@ func (c *Cluster) Crash() error { return c.run("pg_ctl", "stop", "--mode=immedia
 // Resume starts the server, and returns when it takes connections.
 func (c *Cluster) Resume() error { return c.run("pg_ctl", "start", "--log=log") }
 
-// Close stops the server and removes its files.
+// Close stops the server, removes its files and gives up its address.
 func (c *Cluster) Close() {
+	c.destroy()
+	if c.reservation != nil {
+		c.reservation.Close()
+	}
+}
+
+func (c *Cluster) destroy() {
 	if c.dir == "" {
 		return
 	}
