@@ -16,8 +16,9 @@ wasm: ## the browser's verifier, for logd to embed
 run: build ## a log on 127.0.0.1:8480, kept in data/
 	bin/logd serve --data data
 
+# The end-to-end tests mostly wait, so more packages run at once than there may be cores.
 test: wasm
-	go test -trimpath -timeout 30m ./...
+	go test -trimpath -p 6 -timeout 30m ./...
 
 lint:
 	go vet -trimpath ./...

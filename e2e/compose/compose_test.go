@@ -22,9 +22,14 @@ func TestCompose(t *testing.T) {
 	e := newEngine(t)
 	e.standIn(t, "GO_IMAGE", goToolchain, goEnvironment)
 	e.standIn(t, "BASE_IMAGE", func(*image) {}, "ENV PATH=/usr/local/bin:/bin")
+	fill, changes := postgres(t)
+	e.standIn(t, "POSTGRES_IMAGE", fill, changes...)
+	e.standIn(t, "NGINX_IMAGE", nginx, "ENV PATH=/bin", `CMD ["nginx", "-g", "daemon off;"]`)
+	e.newStack(t, "single", "docker-compose.yml").compose("build", "witness") // once, for both projects
 
 	t.Run("SQLite", func(t *testing.T) {
-		s := e.newStack(t, "docker-compose.yml")
+		t.Parallel()
+		s := e.newStack(t, "single", "docker-compose.yml")
 		s.useAndRestart("log")
 		const format = "--format={{.Config.User}} {{.State.Health.Status}} {{.HostConfig.PortBindings}}"
 		described := s.run(0, s.dir, "docker", "inspect", format, s.compose("ps", "-q", "log"))
@@ -35,10 +40,8 @@ func TestCompose(t *testing.T) {
 		s.loseTheVolume()
 	})
 	t.Run("PostgreSQL", func(t *testing.T) {
-		fill, changes := postgres(t)
-		e.standIn(t, "POSTGRES_IMAGE", fill, changes...)
-		e.standIn(t, "NGINX_IMAGE", nginx, "ENV PATH=/bin", `CMD ["nginx", "-g", "daemon off;"]`)
-		s := e.newStack(t, "docker-compose.postgres.yml")
+		t.Parallel()
+		s := e.newStack(t, "replicated", "docker-compose.postgres.yml")
 		s.useAndRestart("replica1")
 		for _, replica := range []string{"replica1", "replica2"} {
 			s.compose("stop", replica)
@@ -52,7 +55,7 @@ func TestCompose(t *testing.T) {
 		s.moveReplicas()
 		s.playOneSeed()
 
-		beside := e.newStack(t, "docker-compose.yml")
+		beside := e.newStack(t, "replicated", "docker-compose.yml") // in one project, as from one folder
 		beside.up()
 		if beside.await(beside.log+"/policy", "") == s.await(s.log+"/policy", "") {
 			t.Error("the two stacks serve one log")
@@ -98,7 +101,7 @@ func (s *stack) useAndRestart(service string) {
 // moveReplicas brings both replicas back at new addresses, while nginx runs on.
 func (s *stack) moveReplicas() {
 	addresses := func() []string {
-		inspect := []string{"docker", "inspect", `--format={{(index .NetworkSettings.Networks "` + s.name + `_pg").IPAddress}}`}
+		inspect := []string{"docker", "inspect", `--format={{(index .NetworkSettings.Networks "` + s.project + `_pg").IPAddress}}`}
 		return strings.Fields(s.run(0, s.dir, append(inspect, strings.Fields(s.compose("ps", "-q", "replica1", "replica2"))...)...))
 	}
 	old := addresses()

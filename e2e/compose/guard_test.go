@@ -37,7 +37,7 @@ func (s *stack) rollBack() {
 
 func (s *stack) loseTheVolume() {
 	s.compose("down")
-	s.run(0, s.dir, "docker", "volume", "rm", s.name+"_log")
+	s.run(0, s.dir, "docker", "volume", "rm", s.project+"_log")
 	s.compose("up", "--detach", "log")
 	s.awaitLogLine("its volume is empty now")
 	if _, serves := s.visit(s.log+"/checkpoint", nil); serves {

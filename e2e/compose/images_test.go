@@ -12,11 +12,13 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/seedlog/seedlog/internal/logtest/testenv"
+	"github.com/seedlog/seedlog/internal/web/mkwasm/compiler"
 )
 
 // The base images are stand-ins made of this machine's own files, so the test pulls nothing.
@@ -115,16 +117,21 @@ func goToolchain(i *image) {
 	}
 	folders := run(nil, "env", "GOROOT", "GOMODCACHE", "GOCACHE")
 	root, modules, cache := folders[0], folders[1], folders[2]
-	i.tree(root, "/goroot", `^(api|doc|test|src/cmd)$|testdata$|_test\.go$`)
+	i.tree(root, "/goroot", `^(api|doc|test|src|bin/gofmt)$|/(cgo|cover|fix|vet|preprofile)$`)
+	for _, name := range []string{"/src/go.mod", "/src/vendor/modules.txt"} {
+		i.file(root+name, "/goroot"+name)
+	}
 
 	const files = `{{.Export}}{{"\n"}}{{range .GoFiles}}F{{end}}{{range .SFiles}}F{{end}}` +
 		`{{range .HFiles}}F{{end}}{{range .EmbedFiles}}F{{end}}`
 	list := []string{"list", "-trimpath", "-export", "-deps", "-f", strings.ReplaceAll(files, "}}F{{", `}}{{$.Dir}}/{{.}}{{"\n"}}{{`)}
 	needed := run(nil, append(list, "./cmd/logd", "./cmd/logcli", "./deploy/witness", "./examples/casino", "./internal/web/...", "tool")...)
-	needed = append(needed, run([]string{"GOOS=js", "GOARCH=wasm"}, append(list, "./cmd/verifier/...")...)...)
+	needed = append(needed, run([]string{"GOOS=js", "GOARCH=wasm"}, slices.Concat(list, compiler.Flags(), []string{"./cmd/verifier/..."})...)...)
 	compiled := map[string]bool{}
 	for _, file := range needed {
-		if name, found := strings.CutPrefix(file, modules); found {
+		if name, found := strings.CutPrefix(file, root); found {
+			i.file(file, "/goroot"+name)
+		} else if name, found := strings.CutPrefix(file, modules); found {
 			i.file(file, "/modules"+name)
 		} else if name, found := strings.CutPrefix(file, cache); found {
 			i.file(file, "/cache"+name)

@@ -58,14 +58,14 @@ func (e *engine) standIn(t *testing.T, variable string, fill func(*image), chang
 type stack struct {
 	*engine
 	t                    *testing.T
-	file, dir            string
+	project, file, dir   string
 	log, monitor, casino string // URLs
 	variables            []string
 	browser              http.Client
 }
 
-func (e *engine) newStack(t *testing.T, file string) *stack {
-	s := &stack{engine: e, t: t, file: file, dir: t.TempDir(), browser: http.Client{Timeout: time.Minute}}
+func (e *engine) newStack(t *testing.T, project, file string) *stack {
+	s := &stack{engine: e, t: t, project: e.name + project, file: file, dir: t.TempDir(), browser: http.Client{Timeout: time.Minute}}
 	s.browser.Jar, _ = cookiejar.New(nil) // it never fails
 	for variable, url := range map[string]*string{"LOG_PORT": &s.log, "MONITOR_PORT": &s.monitor, "CASINO_PORT": &s.casino} {
 		address := testenv.FreeAddress(t)
@@ -99,7 +99,7 @@ func (s *stack) run(status int, dir string, command ...string) string {
 func (s *stack) compose(args ...string) string {
 	s.t.Helper()
 	defer func(start time.Time) { s.t.Logf("compose %s took %.0f s", args[0], time.Since(start).Seconds()) }(time.Now())
-	return s.run(0, testenv.Root(s.t), slices.Concat(s.engine.compose, []string{"--project-name", s.name, "--file", s.file}, args)...)
+	return s.run(0, testenv.Root(s.t), slices.Concat(s.engine.compose, []string{"--project-name", s.project, "--file", s.file}, args)...)
 }
 
 func (s *stack) logcli(status int, args ...string) string {

@@ -14,13 +14,8 @@ import (
 	"strings"
 
 	"github.com/seedlog/seedlog/internal/platform/files"
+	"github.com/seedlog/seedlog/internal/web/mkwasm/compiler"
 )
-
-// Inlining adds a twelfth to the download, so it is on only where hashing and signatures need it.
-var inlined = []string{
-	"crypto/internal/fips140/sha256", "crypto/internal/fips140/sha512", "crypto/internal/fips140/edwards25519/...",
-	"crypto/internal/fips140deps/...", "internal/byteorder", "math/bits", "github.com/consensys/gnark-crypto/...",
-}
 
 func main() {
 	log.SetFlags(0)
@@ -55,10 +50,8 @@ func buildProgram(source, target string) error {
 	}
 	defer os.RemoveAll(scratch)
 	output := filepath.Join(scratch, "program.wasm")
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-gcflags=all=-l", "-o", output}
-	for _, pattern := range inlined {
-		args = append(args, "-gcflags="+pattern+"=")
-	}
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output}
+	args = append(args, compiler.Flags()...)
 	if _, err := goTool(append(args, "github.com/seedlog/seedlog/"+source)...); err != nil {
 		return err
 	}
