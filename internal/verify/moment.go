@@ -90,8 +90,8 @@ func (m Moment) MayBe(other Moment) bool {
 	return m.earliest() <= other.latest()+concurrentSlack && other.earliest() <= m.latest()+concurrentSlack
 }
 
-// LeavesOrderOpen reports whether a record is too coarse to show that this moment came before a later one.
-func (m Moment) LeavesOrderOpen(later Moment) bool {
+// leavesOrderOpen reports whether a record is too coarse to show that this moment came before a later one.
+func (m Moment) leavesOrderOpen(later Moment) bool {
 	isCoarse := m.earliest() < m.latest() || later.earliest() < later.latest()
 	return m.Unix == 0 || later.Unix == 0 || (isCoarse && m.latest() >= later.earliest())
 }
@@ -109,25 +109,59 @@ func (m Moment) mayFollowClockChange() bool {
 	return !m.HasZone && slices.Contains(months, at.Month()) && at.Weekday() == time.Sunday && at.Hour() < 6
 }
 
-// sequence follows the times of bets in the order of their nonces.
+// style is a set of the ways in which bets are dated. Times in two styles cannot be held closely against each other.
+type style uint8
+
+const (
+	undated style = 1 << iota
+	byDay
+	byLocalClock
+	byZonedClock
+)
+
+func (m Moment) style() style {
+	switch {
+	case m.Unix == 0:
+		return undated
+	case m.Days > 0:
+		return byDay
+	case m.HasZone:
+		return byZonedClock
+	}
+	return byLocalClock
+}
+
+func (s style) isMixed() bool { return s&(s-1) != 0 }
+
+// sequence follows the times of bets in the order in which they had to be served.
 type sequence struct {
 	zoned, local int64 // the latest of each sort so far
 	wentBack     bool  // for the end of summer time
+}
 
-	last           Moment
-	begun          bool
-	changesOfStyle int // between zoned, local and undated bets, whose times cannot be held closely against each other
+// join goes on from whichever of the two has got further.
+func (s *sequence) join(other sequence) {
+	s.zoned = max(s.zoned, other.zoned)
+	isFurther := other.local > s.local
+	if s.wentBack != other.wentBack && max(s.local-other.local, other.local-s.local) <= hour {
+		isFurther = other.wentBack
+	}
+	if isFurther {
+		s.local, s.wentBack = other.local, other.wentBack
+	}
+}
+
+// isOutOfStepWith takes the times of the next bets, which may be in any order among themselves.
+func (s *sequence) isOutOfStepWith(next *period) bool {
+	if next.first.Unix == 0 {
+		return false
+	}
+	isEarly := s.isOutOfStep(next.first)
+	return (next.last != next.first && s.isOutOfStep(next.last)) || isEarly
 }
 
 // isOutOfStep takes the next bet's time, and reports whether it is before that of an earlier one.
 func (s *sequence) isOutOfStep(at Moment) bool {
-	if s.begun && (at.HasZone != s.last.HasZone || (at.Unix == 0) != (s.last.Unix == 0) || min(at.Days, 1) != min(s.last.Days, 1)) {
-		s.changesOfStyle++
-	}
-	s.last, s.begun = at, true
-	if at.Unix == 0 {
-		return false
-	}
 	alike, unlike := &s.local, s.zoned
 	if at.HasZone {
 		alike, unlike = &s.zoned, s.local
@@ -137,6 +171,7 @@ func (s *sequence) isOutOfStep(at Moment) bool {
 	case latest+int64(zoneSlack/time.Second) < unlike:
 		return true
 	case latest >= *alike:
+		s.wentBack = s.wentBack && (at.HasZone || at.mayFollowClockChange()) // a history may outlast many summers
 		*alike = max(*alike, at.earliest())
 	case !s.wentBack && latest+hour >= *alike && at.mayFollowClockChange():
 		s.wentBack = true
@@ -146,5 +181,3 @@ func (s *sequence) isOutOfStep(at Moment) bool {
 	}
 	return false
 }
-
-func (s *sequence) isUndated() bool { return s.zoned == 0 && s.local == 0 }

@@ -12,17 +12,17 @@ import (
 // Once a casino has the client seed it knows every roll, so it must have no say in which bet gets
 // which nonce. This file holds the nonces of a seed's bets against that.
 
-const checkExport = "Check that the export is complete, then ask the casino why."
+const (
+	checkExport = "Check that the export is complete, then ask the casino why."
+	askForTimes = "Audit an export that dates every bet alike, to the second."
+)
 
 // Numbering follows the nonces of one seed's bets, in rising order.
 type Numbering struct {
-	Missing   uint64 // nonces that the record lacks, counted from the rules' first
-	Beyond    uint64 // bets outside the count that the casino signed
-	OutOfStep int    // bets that are dated before one with a lower nonce
-	Reused    int    // bets that have the nonce of another
-	Skipped   Skipped
-	// IsShuffled means that a file lists bets neither by rising nor by falling nonce, where their times leave the order open.
-	IsShuffled bool
+	Missing uint64 // nonces that the record lacks, counted from the rules' first
+	Beyond  uint64 // bets outside the count that the casino signed
+	Reused  int    // bets that have the nonce of another
+	Skipped Skipped
 	// SharesWithAdded means that some of the nonces went to an added game of which LeavesChoice holds.
 	SharesWithAdded bool
 
@@ -37,10 +37,9 @@ type Numbering struct {
 	belowFirst          bool
 	isDrawn, skipsGames bool // one round of a beacon salts all the nonces, and the record has not each from the first
 
-	times sequence
-	// lower is times without the bets on the present nonce, which a shared game takes in any order. It is nil
-	// unless a beacon has drawn the games: nothing else proves a shared game.
-	lower *sequence
+	order       Order
+	needsOrder  bool // a shared game does only if a beacon has drawn it: nothing else proves one
+	isOutOfStep bool
 
 	pinnedFrom  uint64 // see takenUpAt
 	beginsAtPin bool   // the history has no bet before that
@@ -49,9 +48,7 @@ type Numbering struct {
 // Numbering starts on the nonces of the case's bets, which are of that game.
 func (c *Case) Numbering(game *derive.Game) *Numbering {
 	n := &Numbering{judge: c.judge, shared: c.IsShared(game), isDrawn: c.isDrawn(game) && !c.IsChain()}
-	if c.isDrawn(game) {
-		n.lower = new(sequence)
-	}
+	n.needsOrder, n.order.excusesMinutes = !n.shared || c.isDrawn(game), true
 	if c.Rules != nil {
 		n.first = c.Rules.FirstNonce()
 	}
@@ -80,14 +77,13 @@ func (c *Case) IsShared(game *derive.Game) bool {
 
 // Mark says what is odd about a bet's nonce.
 type Mark struct {
-	Gap       derive.Range // the nonces that are missing before it, if HasGap
-	HasGap    bool
-	Beyond    bool
-	OutOfStep bool
+	Gap    derive.Range // the nonces that are missing before it, if HasGap
+	HasGap bool
+	Beyond bool
 }
 
 // Add takes the next bet, or several in a row.
-func (n *Numbering) Add(nonces derive.Range, at Moment) (mark Mark) {
+func (n *Numbering) Add(nonces derive.Range) (mark Mark) {
 	if n.counted && (nonces.First < n.first || nonces.Last >= n.end) {
 		mark.Beyond = true
 		n.Beyond += nonces.Last - nonces.First + 1 - overlap(nonces, n.first, n.end)
@@ -95,7 +91,6 @@ func (n *Numbering) Add(nonces derive.Range, at Moment) (mark Mark) {
 	n.belowFirst = n.belowFirst || nonces.First < n.first
 	if n.shared {
 		n.skipsGames = n.skipsGames || (n.isDrawn && nonces.First > n.next)
-		mark.OutOfStep = n.followShared(nonces, at)
 		n.next = max(n.next, nonces.Last+1)
 		return mark
 	}
@@ -108,28 +103,19 @@ func (n *Numbering) Add(nonces derive.Range, at Moment) (mark Mark) {
 	}
 	mark.Gap, mark.HasGap = n.skipTo(until)
 	n.next, n.begun = max(n.next, nonces.Last, nonces.Last+1), true // the sum may wrap around
-	mark.OutOfStep = n.times.isOutOfStep(at)
-	if mark.OutOfStep {
-		n.OutOfStep++
-	}
 	return mark
 }
 
-// followShared reports whether a bet on a shared game is dated before one on an earlier game.
-func (n *Numbering) followShared(nonces derive.Range, at Moment) bool {
-	if n.lower == nil {
-		return false
+// Follow takes all the records of the next nonce, repeats too. It returns the files that date one before a bet with a lower nonce.
+func (n *Numbering) Follow(records []Record) (outOfStep []int) {
+	for _, r := range records {
+		n.order.Add(r)
 	}
-	if nonces.First >= n.next {
-		*n.lower = n.times
+	if outOfStep = n.order.EndStep(); !n.needsOrder {
+		return nil
 	}
-	n.times.isOutOfStep(at)
-	lower := *n.lower
-	isOutOfStep := lower.isOutOfStep(at)
-	if isOutOfStep {
-		n.OutOfStep++
-	}
-	return isOutOfStep
+	n.isOutOfStep = n.isOutOfStep || len(outOfStep) > 0
+	return outOfStep
 }
 
 // overlap returns how many of the nonces lie from first up to end.
@@ -177,7 +163,7 @@ func (n *Numbering) Checks() Checks {
 	if n.Reused > 0 {
 		checks.Doubtf(CheckNonce, "Several bets have the same nonce, so the casino may have served a losing roll again.").Next = askWhy
 	}
-	if n.OutOfStep > 0 {
+	if n.isOutOfStep {
 		checks.Doubtf(CheckNonce,
 			"The nonces are out of step with the times of your bets, so the casino may have chosen which bet got which roll.").
 			Next = "A wrong clock would explain it, so this accuses nobody. " + askWhy
@@ -204,17 +190,13 @@ func (n *Numbering) Checks() Checks {
 		}
 	case n.SharesWithAdded:
 		checks.Openf(CheckNonce, "Some nonces of this seed went to an added game that may suit the casino, so it may have chosen which were left for the others.")
-	case n.times.changesOfStyle > 1:
-		checks.Openf(CheckNonce,
-			"Some of this seed's bets are dated in another way than others, or not at all, so their order could not be checked.").
-			Next = "Audit an export that dates every bet alike."
 	case n.belowFirst:
 		checks.Openf(CheckNonce, "These rules count from nonce %d, and your record begins below that.", n.first)
-	case n.IsShuffled:
+	case n.order.isOpen():
 		checks.Openf(CheckNonce,
-			"Your bets have no exact times and are not listed in the order of their nonces, so the casino may have chosen which got which roll.").
-			Next = "Audit an export that has the time of each bet, to the second."
-	case n.times.isUndated() && n.next > n.first+1:
+			"Neither the times of your bets nor their rows show the order of their nonces, so the casino may have chosen which got which roll.").
+			Next = askForTimes
+	case n.order.isUndated() && n.next > n.first+1:
 		checks.Provenf(CheckNonce,
 			"The nonces run unbroken from the first. Your record has no times, so it takes your word that you bet in that order.")
 	default:

@@ -13,20 +13,16 @@ import (
 // Queued is a seed's place on its channel, with the span of the player's bets on it. A channel's seeds must be
 // played in order, or the casino has two for one bet. Only players see the order of play.
 type Queued struct {
-	operator    string
-	channel     api.Hash
-	log         int             // the rank of its first log, from the oldest
-	seq         uint64          // in that log
-	commit      ledger.Position // likewise
-	turn        *Turn           // nil unless the seed is the player's alone
-	isPicked    bool            // the player pinned its game before the draw, and so may have chosen to bet ahead
-	first, last Moment
-	bets        int // that have a time
-	top, bottom Row // of all its bets
+	operator string
+	channel  api.Hash
+	log      int             // the rank of its first log, from the oldest
+	seq      uint64          // in that log
+	commit   ledger.Position // likewise
+	turn     *Turn           // nil unless the seed is the player's alone
+	isPicked bool            // the player pinned its game before the draw, and so may have chosen to bet ahead
+	bets     int
+	files    []testimony
 }
-
-// Row is where a bet stands in the player's files. Its number counts from 1, through all of them.
-type Row struct{ File, Number int }
 
 // Queued returns nil for a seed that no log shows.
 func (c *Case) Queued() *Queued {
@@ -45,24 +41,15 @@ func (c *Case) Queued() *Queued {
 	return q
 }
 
-// Add takes one more bet. A vague time does not hide an exact one.
-func (q *Queued) Add(at Moment, row Row) {
-	if q.top.Number == 0 || row.Number < q.top.Number {
-		q.top = row
+// Take notes what the player's files say of the seed's bets: those of a numbering, and those that have no place in it.
+func (q *Queued) Take(bets int, numbered *Numbering, unnumbered *Order) {
+	unnumbered.EndStep()
+	q.bets, q.files = bets, append(numbered.order.testimonies(), unnumbered.testimonies()...)
+	if numbered.shared || numbered.order.isOpen() { // its own rows then say nothing of the way in which a file runs
+		for i := range q.files {
+			q.files[i].rows, q.files[i].needed = 0, 0
+		}
 	}
-	if row.Number > q.bottom.Number {
-		q.bottom = row
-	}
-	if at.Unix == 0 {
-		return
-	}
-	if q.bets == 0 || at.latest() < q.first.latest() {
-		q.first = at
-	}
-	if q.bets == 0 || at.earliest() > q.last.earliest() {
-		q.last = at
-	}
-	q.bets++
 }
 
 // AddQueues holds the order of each channel's seeds against the times of their bets, and that of a player's
@@ -90,8 +77,8 @@ func (t *Tally) AddQueues(seeds []*Queued) {
 			"If those are one casino, it may have chosen which bet got which seed.").
 			Next = "If you know them to be two, audit each one's bets alone."
 	} else if slices.ContainsFunc(slices.Concat(channels, atOneCasino), areShuffled) {
-		checks.Openf(CheckPassedOver, "Your record goes back and forth between seeds, and no times give the order, "+
-			"so the casino may have chosen which bet got which seed.").Next = "Audit an export that has the time of each bet."
+		checks.Openf(CheckPassedOver, "Your record goes back and forth between seeds, and its times do not give the order, "+
+			"so the casino may have chosen which bet got which seed.").Next = askForTimes
 	}
 	t.Add(checks, bets)
 }
@@ -145,34 +132,32 @@ func mergeByCommit(a, b queue) (merged queue) {
 	return slices.Concat(merged, a, b)
 }
 
-// areShuffled reports whether one file mixes the rows of two seeds, whose times leave their order open.
-func areShuffled(seeds queue) bool {
-	for i := 1; i < len(seeds); i++ {
-		a, b := seeds[i-1], seeds[i]
-		isOneFile := min(a.top.File, b.top.File) == max(a.bottom.File, b.bottom.File)
-		areMixed := a.top.Number < b.bottom.Number && b.top.Number < a.bottom.Number
-		if isOneFile && areMixed && a.last.LeavesOrderOpen(b.first) {
-			return true
+// follow takes a queue through an Order, and calls outOfStep for the seeds that have a bet from before one on an earlier seed.
+func (seeds queue) follow(outOfStep func(*Queued)) *Order {
+	order := new(Order)
+	for _, seed := range seeds {
+		for i := range seed.files {
+			order.add(&seed.files[i])
+		}
+		if len(order.EndStep()) > 0 {
+			outOfStep(seed)
 		}
 	}
-	return false
+	return order
 }
 
-// betsOutOfStep counts the bets of the seeds that have one from before a bet on an earlier seed of a queue.
+func areShuffled(seeds queue) bool { return seeds.follow(func(*Queued) {}).isOpen() }
+
+// betsOutOfStep counts the bets of the seeds that are out of step in some queue.
 func betsOutOfStep(queues []queue) (bets int) {
 	counted := map[*Queued]bool{} // a seed may be in several
 	for _, seeds := range queues {
-		var times sequence
-		for _, seed := range seeds {
-			if seed.bets > 0 && !seed.first.mayFollowClockChange() { // a channel may outlast many summers
-				times.wentBack = false
-			}
-			isEarly := times.isOutOfStep(seed.first)
-			if (times.isOutOfStep(seed.last) || isEarly) && !counted[seed] {
+		seeds.follow(func(seed *Queued) {
+			if !counted[seed] {
 				counted[seed] = true
 				bets += seed.bets
 			}
-		}
+		})
 	}
 	return bets
 }

@@ -73,7 +73,8 @@ func (c *Case) verdict(ctx context.Context, claim Claim) (*Verdict, error) {
 	}
 	if run.Game != nil && run.Game.UsesNonce() {
 		numbering := c.Numbering(run.Game)
-		numbering.Add(*run.Nonces, run.At)
+		numbering.Add(*run.Nonces)
+		numbering.Follow([]Record{{At: run.At}})
 		numbering.Close()
 		checks = append(checks, numbering.Checks()...)
 	}

@@ -66,7 +66,6 @@ type Audit struct {
 	judge        *verify.Judge
 	lookUp       lookUp // nil without a log
 	isExcerpt    bool   // its bets were picked from a history, for evidence
-	hasSeconds   bool   // most of its times are no whole minutes
 	doubtsRounds bool   // see verify.ShownRound
 
 	givenHash api.Hash // the user's, for records that have none
@@ -103,7 +102,8 @@ type source struct {
 	name  string
 	usage records.Usage
 
-	hasPayouts bool // so a win without one went unpaid
+	hasPayouts  bool // so a win without one went unpaid
+	secondsLead int  // how many more of its times have seconds than lack them
 }
 
 // New returns an empty audit.

@@ -100,23 +100,3 @@ func (a *Audit) roundsOf(isChosen func(*play) bool) (rounds []beacon.Round) {
 func (a *Audit) roundOf(b *bet) verify.ShownRound {
 	return verify.ShownRound{Number: a.playOf(b).round, Doubted: a.doubtsRounds, LeftOut: b.is(lacksRound)}
 }
-
-// learnSeconds tells a bet on the stroke of a minute from a history that lacks the seconds.
-func (a *Audit) learnSeconds() {
-	lead := 0
-	for index := range a.bets.count {
-		switch at := a.bets.at(index).time; {
-		case at%60 != 0:
-			lead++
-		case at != 0:
-			lead--
-		}
-	}
-	a.hasSeconds = lead > 0
-}
-
-func (a *Audit) momentOf(b *bet) verify.Moment {
-	at := b.moment()
-	at.HasSeconds = a.hasSeconds
-	return at
-}

@@ -80,7 +80,7 @@ func TestRowsGiveTheOrderWhereTimesDoNot(t *testing.T) {
 		}
 		return rows
 	}
-	const minutes, shuffled = "2006-01-02T15:04Z", "not listed in the order"
+	const minutes, shuffled = "2006-01-02T15:04Z", "nor their rows show the order"
 	for _, layout := range []string{"", time.DateOnly, minutes} {
 		c.expectVerdict(file(layout, 15*time.Second, 2, 0, 1, 3, 5, 4), matches, shuffled)
 		c.expectVerdict(file(layout, 15*time.Second, 0, 1, 2, 3, 4, 5), proven, "")

@@ -79,6 +79,7 @@ func (r *Report) Evidence(ctx context.Context) (file []byte, bets int, err error
 	chosen := a.choose(
 		func(_ *seed, b *bet) bool { return b.status == Mismatch },
 		func(_ *seed, b *bet) bool { return b.is(findingFlags) },
+		func(s *seed, b *bet) bool { return s.isOutOfStep && int(a.playOf(b).source) == s.outOfStepFile },
 		func(s *seed, b *bet) bool {
 			return b.status != Repeated && (s.isOutOfStep || (r.FindingCount == 0 && b.agreement.Agrees()))
 		},
@@ -174,7 +175,11 @@ func (e *examiner) addTable(x *seedEvidence, s *seed, index uint32) {
 // choose returns up to maxEvidenceBets, those that pass an earlier test first.
 func (a *Audit) choose(tests ...func(*seed, *bet) bool) map[*seed][]uint32 {
 	chosen, taken := map[*seed][]uint32{}, map[uint32]bool{}
-	chains := 0
+	type place struct {
+		*seed
+		nonce uint64
+	}
+	nonces, chains := map[place]bool{}, 0
 	for _, test := range tests {
 		for _, s := range a.seeds {
 			isNew := chosen[s] == nil
@@ -182,8 +187,13 @@ func (a *Audit) choose(tests ...func(*seed, *bet) bool) map[*seed][]uint32 {
 				continue
 			}
 			for _, index := range s.bets {
-				if len(taken) < maxEvidenceBets && test(s, a.bets.at(index)) && !taken[index] {
-					chosen[s], taken[index] = append(chosen[s], index), true
+				b := a.bets.at(index)
+				if len(taken) == maxEvidenceBets || !test(s, b) || taken[index] {
+					continue
+				}
+				// Two copies of a bet would pass for a conflict, as evidence is one file.
+				if wasRepeat, has := nonces[place{s, b.nonce}]; !has || (!wasRepeat && b.status != Repeated) {
+					chosen[s], taken[index], nonces[place{s, b.nonce}] = append(chosen[s], index), true, b.status == Repeated
 				}
 			}
 			chains += count(isNew && s.isChain && chosen[s] != nil)

@@ -52,7 +52,8 @@ func TestAWinWithABlankPayoutIsUnpaid(t *testing.T) {
 	}
 	expect(t, offline(s, paying("1.98", "")), 0, counts{Verified: 20})
 	expect(t, offline(s, paying("", "")), 0, counts{Verified: 20})
-	expect(t, offline(s, paying("", "0"), paying("1.98", "0")), 0, counts{Verified: 20, Repeated: 20})
+	expect(t, offline(s, paying("", ""), paying("1.98", "0")), 0, counts{Verified: 20, Repeated: 20})
+	expectConcern(t, offline(s, paying("1.98", "0"), paying("", "0")), verify.GradeUnproven, verify.CheckPayout)
 }
 
 func TestACrashRoundThatPassedTheCashOutMustPay(t *testing.T) {
@@ -77,9 +78,9 @@ func TestTheOrderOfTimes(t *testing.T) {
 		"in order":              {"2026-05-05T10:00:01Z 2026-05-05T10:00:09Z 2026-05-05T10:00:07Z", verify.GradeProven},
 		"backwards":             {"2026-05-05T10:00:01Z 2026-05-05T10:00:30Z 2026-05-05T10:00:07Z", verify.GradeUnproven},
 		"some without seconds":  {"2026-05-05T10:00:20Z 2026-05-05T10:00:50Z 2026-05-05T10:00Z", verify.GradeProven},
-		"some without a zone":   {"2026-05-05T10:00:01Z 2026-05-05T09:00:01 2026-05-05T10:00:07Z", verify.GradeMatches},
+		"some without a zone":   {"2026-05-05T10:00:01Z 2026-05-05T09:00:01 2026-05-05T10:00:07Z", verify.GradeProven}, // by the rows
 		"days back, in no zone": {"2026-05-05T10:00:01Z 2026-05-03T09:00:01 2026-05-05T10:00:07Z", verify.GradeUnproven},
-		"some undated":          {"2026-05-05T10:00:01Z - 2026-05-05T10:00:07Z", verify.GradeMatches},
+		"some undated":          {"2026-05-05T10:00:01Z - 2026-05-05T10:00:07Z", verify.GradeProven},
 		"dates alone":           {"2026-05-15 2026-05-15 2026-05-16", verify.GradeProven},
 		"dates backwards":       {"2026-05-15 2026-04-15 2026-05-16", verify.GradeUnproven},
 		"end of summer time":    {"2026-10-25T02:59:01 2026-10-25T02:00:05 2026-10-25T02:01:05", verify.GradeProven},

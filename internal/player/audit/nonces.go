@@ -1,8 +1,6 @@
 package audit
 
 import (
-	"cmp"
-
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -16,19 +14,19 @@ const (
 
 // followNonces takes a seed's bets through the judge's Numbering, and notes what is missing or odd.
 func (e *examiner) followNonces(s *seed, c *verify.Case) {
+	numbering := c.Numbering(nil)
+	e.followOrder(s, numbering)
 	if s.opened.Rules == nil {
 		return
 	}
-	numbering := c.Numbering(nil)
 	var last *bet
-	var order listing
-	var nonceless int // bets of a game that has one outcome for the whole seed
+	var nonceless int
 	for _, index := range s.bets {
 		b := e.bets.at(index)
 		if b.status == Repeated {
 			continue
 		}
-		if game := e.setupOf(s, b).game; game != nil && !game.UsesNonce() && !s.isChain { // a chain numbers its games
+		if e.isNonceless(s, b) {
 			nonceless++
 			continue
 		}
@@ -36,21 +34,17 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 			continue
 		}
 		numbering.SharesWithAdded = numbering.SharesWithAdded || c.LeavesChoice(e.setupOf(s, b).game, s.Runs[b.run].Checks)
-		mark := numbering.Add(*b.nonces(), b.moment())
+		mark := numbering.Add(*b.nonces())
 		if mark.HasGap {
 			e.addGap(s, mark.Gap, b, last == nil)
 		}
 		if mark.Beyond {
 			b.flags |= beyondCount
 		}
-		if mark.OutOfStep {
-			b.flags |= outOfStep
-		}
 		if b.is(inConflict) && !s.isChain {
 			numbering.Reused++
 		}
 		last = b
-		order.add(index, e.sourceOf(index), e.momentOf(b))
 	}
 	if gap, found := numbering.Close(); found {
 		e.addGap(s, gap, last, true)
@@ -58,30 +52,14 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 	if nonceless > 1 && !s.isShared {
 		numbering.Reused += nonceless
 	}
-	s.isOutOfStep = numbering.OutOfStep > 0
-	numbering.Skipped, numbering.IsShuffled = s.skipped, order.isShuffled
+	numbering.Skipped = s.skipped
 	s.Missing, s.Beyond, s.Checks = numbering.Missing, numbering.Beyond, numbering.Checks()
 }
 
-// listing follows where bets stand in their files, as their nonces rise. That counts only where their times leave the order open.
-type listing struct {
-	index      uint32
-	source     int
-	at         verify.Moment
-	begun      bool
-	direction  int // in which the current file has gone so far
-	isShuffled bool
-}
-
-func (l *listing) add(index uint32, source int, at verify.Moment) {
-	direction := l.direction
-	switch {
-	case !l.begun || source != l.source:
-		direction = 0
-	case l.at.LeavesOrderOpen(at):
-		direction = cmp.Compare(index, l.index)
-	}
-	*l = listing{index, source, at, true, direction, l.isShuffled || direction*l.direction < 0}
+// isNonceless reports whether a bet's game has one outcome for the whole seed. A chain numbers its games.
+func (e *examiner) isNonceless(s *seed, b *bet) bool {
+	game := e.setupOf(s, b).game
+	return game != nil && !game.UsesNonce() && !s.isChain
 }
 
 // addGap rolls missing nonces as the bet next to them. An outer gap lies before the first bet or after the last.

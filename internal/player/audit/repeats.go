@@ -11,28 +11,39 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// dropRepeats marks the records that repeat a bet, and those that disagree about a nonce.
+// maxCompared keeps a file that gives every bet one nonce from taking quadratic time.
+const maxCompared = 16
+
+// copies are the records of one bet.
+type copies struct {
+	kept  uint32 // the one that says the most
+	count int
+	all   [maxCompared]uint32 // the first ones, and the latest
+}
+
+// dropRepeats marks the records that repeat a bet, and those that disagree about a nonce. A repeat
+// agrees with every copy, or a vague record would join two that contradict each other.
 func (e *examiner) dropRepeats(s *seed) {
-	const maxCompared = 16 // keeps a file that gives every bet one nonce from taking quadratic time
-	var kept []uint32      // the distinct records of the current nonce
+	var bets []copies // of the current nonce
 	for _, index := range s.bets {
 		b := e.bets.at(index)
-		if len(kept) > 0 && e.bets.at(kept[0]).nonce != b.nonce {
-			kept = kept[:0]
+		if len(bets) > 0 && e.bets.at(bets[0].kept).nonce != b.nonce {
+			bets = bets[:0]
 		}
 		if b.status == BadRow {
 			continue
 		}
-		if at := slices.IndexFunc(kept, func(other uint32) bool { return e.isRepeat(s, other, index) }); at >= 0 {
-			kept[at] = e.keepOne(s, kept[at], index)
+		differs := func(other uint32) bool { return !e.isRepeat(s, other, index) }
+		if at := slices.IndexFunc(bets, func(c copies) bool { return !slices.ContainsFunc(c.all[:c.count], differs) }); at >= 0 {
+			e.addCopy(s, &bets[at], index)
 			continue
 		}
-		if len(kept) > 0 && b.is(hasNonce) && e.bets.at(kept[0]).is(hasNonce) && !e.isSharedRound(s, b) {
+		if len(bets) > 0 && b.is(hasNonce) && e.bets.at(bets[0].kept).is(hasNonce) && !e.isSharedRound(s, b) {
 			b.flags |= inConflict
-			e.bets.at(kept[0]).flags |= inConflict
+			e.bets.at(bets[0].kept).flags |= inConflict
 		}
-		if len(kept) < maxCompared {
-			kept = append(kept, index)
+		if len(bets) < maxCompared {
+			bets = append(bets, copies{kept: index, count: 1, all: [maxCompared]uint32{index}})
 		}
 	}
 }
@@ -42,31 +53,38 @@ func (e *examiner) isSharedRound(s *seed, b *bet) bool {
 	return s.isShared || (s.opened.Rules == nil && records.IsChainGame(e.kindOf(b).game))
 }
 
-// keepOne takes two records of one bet, and returns the one that says the most. The other is a repeat.
-func (e *examiner) keepOne(s *seed, first, second uint32) uint32 {
-	kept, dropped := first, second
-	if e.completeness(e.bets.at(second)) > e.completeness(e.bets.at(first)) {
-		kept, dropped = second, first
-	}
-	x, y := e.bets.at(kept), e.bets.at(dropped)
-	// Overlapping exports repeat bets. Within a file, under two ids, undated or at two local times, it may be a roll that was served again.
-	inOneFile := e.sourceOf(kept) == e.sourceOf(dropped)
-	haveTwoIDs := x.idLength > 0 && y.idLength > 0 && e.bets.id(x) != e.bets.id(y)
-	lackOneTime := x.time == 0 || y.time == 0 || x.moment().NeedsTwoZones(y.moment())
-	if !e.haveOneID(x, y) && (inOneFile || haveTwoIDs || lackOneTime) && !e.isSharedRound(s, x) {
+// addCopy takes one more record of a bet. All but the one that says the most are repeats.
+func (e *examiner) addCopy(s *seed, c *copies, index uint32) {
+	mayBeTwo := func(other uint32) bool { return e.mayBeServedAgain(other, index) }
+	if slices.ContainsFunc(c.all[:c.count], mayBeTwo) && !e.isSharedRound(s, e.bets.at(index)) {
 		s.identical++
 	}
-	x.flags |= y.flags & inConflict
-	y.flags &^= findingFlags
-	y.status = Repeated
-	return kept
+	c.count = min(c.count+1, maxCompared)
+	c.all[c.count-1] = index
+
+	kept, dropped := e.bets.at(c.kept), e.bets.at(index)
+	if e.completeness(dropped) > e.completeness(kept) {
+		c.kept, kept, dropped = index, dropped, kept
+	}
+	kept.flags |= dropped.flags & inConflict
+	dropped.flags &^= findingFlags
+	dropped.status = Repeated
 }
 
-// completeness ranks the records of one bet. One that shows a short payout must not vanish behind one that lacks the player's choices.
+// mayBeServedAgain is for two records that agree. Overlapping exports repeat bets. But within a file, under two ids,
+// undated or at two local times, they may be two bets that got one roll.
+func (e *examiner) mayBeServedAgain(i, j uint32) bool {
+	x, y := e.bets.at(i), e.bets.at(j)
+	haveIDs := x.idLength > 0 && y.idLength > 0
+	lackOneTime := x.time == 0 || y.time == 0 || x.moment().NeedsTwoZones(y.moment())
+	return !e.haveOneID(x, y) && (e.sourceOf(i) == e.sourceOf(j) || haveIDs || lackOneTime)
+}
+
+// completeness ranks the records of one bet. One that shows a short payout must not vanish behind any other.
 func (e *examiner) completeness(b *bet) (score int) {
 	for _, has := range []bool{ // the weightiest first
-		b.agreement == verify.Same, !b.is(stillOpen), !math.IsNaN(b.payout), b.is(unpaid | paidShort), b.is(belowTable), b.is(settled),
-		!math.IsNaN(b.target), b.time != 0, e.kindOf(b).currency != "",
+		b.is(unpaid | paidShort), b.is(belowTable), b.agreement == verify.Same, !b.is(stillOpen), !math.IsNaN(b.payout), b.is(settled),
+		!math.IsNaN(b.target), b.time != 0, b.timeDays == 0, e.kindOf(b).currency != "",
 	} {
 		score = 2*score + count(has)
 	}

@@ -50,6 +50,7 @@ type seed struct {
 	skipped            verify.Skipped
 	listedRolls        int
 	isOutOfStep        bool
+	outOfStepFile      int // one whose times show that
 	identical          int // repeats that may be bets of their own
 }
 

@@ -117,12 +117,12 @@ func (t *tally) addSeed(s *seed) {
 		*s.Counts.at(b.status)++
 		*t.Counts.at(b.status)++
 		if b.status == Repeated {
+			if b.is(outOfStep) { // by its own file's times
+				t.addFindings(s, index, &notes)
+			}
 			continue
 		}
 		notes.bets[b.run]++
-		if s.inQueue != nil {
-			s.inQueue.Add(t.momentOf(b), verify.Row{File: t.sourceOf(index), Number: int(index) + 1})
-		}
 		t.accounts.add(s, b)
 		if b.status != Verified && b.agreement == verify.NotCompared {
 			t.addUnchecked(s, index)
