@@ -16,15 +16,24 @@ type channel struct {
 
 // retiresBelow returns the sequence number below which a seed retires all of its channel: those
 // before it once it is played, and until then all but the one before it, or all but a full queue.
-func (s *seed) retiresBelow() uint32 {
-	spared := uint32(1)
+func retiresBelow(seq uint64, wasPlayed, isAhead bool) uint64 {
+	spared := uint64(1)
 	switch {
-	case s.is(wasPlayed):
+	case wasPlayed:
 		spared = 0
-	case s.is(isAhead):
+	case isAhead:
 		spared = MaxAhead - 1
 	}
-	return s.seq - min(s.seq, spared)
+	return seq - min(seq, spared)
+}
+
+func (s *seed) retiresBelow() uint32 {
+	return uint32(retiresBelow(uint64(s.seq), s.is(wasPlayed), s.is(isAhead)))
+}
+
+// RetiresBelow returns the number below which the seed retires all of its channel, given its own number.
+func (h *History) RetiresBelow(seq uint64) uint64 {
+	return retiresBelow(seq, len(h.Plays()) > 0, h.Commit.Ahead)
 }
 
 // front returns the sequence number of the first seed that is not retired.

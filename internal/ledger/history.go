@@ -12,6 +12,7 @@ import (
 type History struct {
 	Hash     api.Hash
 	Operator string
+	// A look-up need not show the neighbours that these two depend on, so no proof may rest on a seed not being retired or skipped.
 	Phase    Phase
 	Skipped  bool // see Seed
 	Envelope derive.Envelope
@@ -195,15 +196,33 @@ func (h *History) OwnReveal() *Logged {
 // Served returns a pair's signed count of bets. A count under a key that is disputed, or was
 // revoked when it signed, is none.
 func (h *History) Served() (bets uint64, counted bool) {
+	if count := h.Count(); count != nil {
+		return uint64(count.Bets), true
+	}
+	return 0, false
+}
+
+// Count returns the reveal that Served goes by, or nil.
+func (h *History) Count() *Logged {
 	if !h.isRevealedPair() {
-		return 0, false
+		return nil
 	}
 	for _, reveal := range slices.Concat([]Logged{*h.Reveal}, h.Recounts) {
 		if reveal.IsOperatorsWord() && reveal.Bets != api.Uncounted {
-			return uint64(reveal.Bets), true
+			return &reveal
 		}
 	}
-	return 0, false
+	return nil
+}
+
+// IsClosed reports whether the seed's own statements end its turn. For any other seed, its neighbours decide.
+func (h *History) IsClosed() bool { return h.isRevealedPair() || h.Abandon != nil }
+
+// Plays returns the statements that retire the seeds before this one: starts, and good reveals under a live key.
+func (h *History) Plays() []Logged {
+	return slices.DeleteFunc(h.Statements(), func(l Logged) bool {
+		return l.Revoked || (l.Kind != api.KindStart && (l.Kind != api.KindReveal || h.IsMismatch(l)))
+	})
 }
 
 // IsCalledOff reports whether a chain is abandoned as unused, by whichever key, and has no link. That is a chain's count of

@@ -9,7 +9,6 @@ import (
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
-	"github.com/seedlog/seedlog/internal/verify/remote"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -55,23 +54,26 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 // checkSealed asks whether a seed is still to be played. A right reveal is a fact whoever signed it.
 func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {
 	const askForAnother = "Do not play with it. Ask the casino for a new seed."
+	const isOver = "This seed is %s: its turn on its channel is over."
 	seed, complete, err := c.confirmTurn(ctx)
 	if err != nil {
 		return err
 	}
+	r := c.onCommit
+	r.incomplete = r.incomplete || !seed.Complete.IsDated()
 	switch {
 	case seed.Phase == ledger.Revealed && !c.IsChain(): // a chain has that phase once any key retires it
 		checks.Failedf(CheckSealed, Signed, "This seed was already revealed, on %s.", words.When(seed.Reveal.Time)).Next = askForAnother
 	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !IsQuestioned(&bad) }):
-		checks.contradictf(c.onCommit, CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).
+		checks.contradictf(r, CheckSealed, Signed, "%s has already tried to reveal this seed, with one that does not match.", seed.Operator).
 			Next = askForAnother
 	case !seed.IsInPlay() && c.IsChain() && seed.Abandon == nil: // the next chain's salt retires it, and may be announced early
 		checks.Doubtf(CheckSealed, "The casino has readied a later seed on this channel, so this chain may be over.").
 			Next = "If it is still played, check your games afterwards. Pin the next chain."
+	case !seed.IsInPlay() && !seed.MovedOn && (seed.Abandon == nil || IsQuestioned(seed.Abandon)):
+		checks.Doubtf(CheckSealed, isOver+" Nothing proves that the casino's own key ended it, so that accuses nobody.", seed.Phase).Next = askForAnother
 	case !seed.IsInPlay():
-		r := c.onCommit
-		r.questioned = r.questioned || (!seed.MovedOn && (seed.Abandon == nil || IsQuestioned(seed.Abandon)))
-		checks.contradictf(r, CheckSealed, Signed, "This seed is %s: its turn on its channel is over.", seed.Phase).Next = askForAnother
+		checks.contradictf(r, CheckSealed, Signed, isOver, seed.Phase).Next = askForAnother
 	case len(seed.Mismatches) > 0:
 		checks.Doubtf(CheckSealed, "A key that is disputed or not vouched for has signed a wrong reveal of this seed.").Next = askForAnother
 	case seed.Pending:
@@ -90,24 +92,35 @@ func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {
 	return nil
 }
 
-// confirmTurn asks the last log that has the seed for its neighbours too, which a seed's own answer need not show.
-// It returns the seed as it then stands, and how far that log and the later ones prove that nothing more has happened.
-func (c *Case) confirmTurn(ctx context.Context) (*trust.Seed, trust.Completeness, error) {
-	seed, parts, logs := c.seed, c.seed.Parts(), c.judge.Logs().Each()
-	if !seed.IsInPlay() {
+// confirmTurn asks each log that has the seed for its neighbours too, which a seed's own answer need not show.
+// It returns the seed as it then stands, and how far the logs prove that nothing more has happened.
+func (c *Case) confirmTurn(ctx context.Context) (_ *trust.Seed, complete trust.Completeness, _ error) {
+	seed, logs := c.seed, c.judge.Logs().Each()
+	if seed.IsClosed() || seed.MovedOn {
 		return seed, seed.Complete, nil
 	}
-	last := parts[len(parts)-1]
-	rank := slices.IndexFunc(logs, func(log *remote.Log) bool { return log.Origin() == last.Checkpoint.Origin })
-	again, err := logs[rank].WithNeighbours(ctx, last)
-	if err != nil {
-		return nil, trust.Completeness{}, err
+	var parts []*trust.Seed
+	for _, log := range logs {
+		if part := seed.In(log.Origin()); part != nil {
+			again, err := log.WithNeighbours(ctx, part)
+			if err != nil {
+				return nil, complete, err
+			}
+			parts = append(parts, again)
+		}
 	}
-	complete := again.Complete
-	if rank < len(logs)-1 { // it may have gone on there
+	again, last := trust.Join(parts), parts[len(parts)-1]
+	if again.IsInPlay() && slices.ContainsFunc(parts, func(part *trust.Seed) bool { return !part.IsInPlay() }) {
+		again.Phase = ledger.Retired // Join passes over a log in which a stranger speaks of the seed
+	}
+	complete = last.Complete
+	if !again.Complete.IsDated() {
+		complete = again.Complete
+	}
+	if c.judge.followsPast(last) { // it may have gone on there
 		complete = complete.And(seed.Complete)
 	}
-	if !again.IsInPlay() || len(again.Mismatches) > len(last.Mismatches) || again.Pending {
+	if seed.IsInPlay() || !again.IsInPlay() {
 		seed = again
 	}
 	return seed, complete, nil

@@ -7,7 +7,6 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
-	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -239,11 +238,11 @@ func (c *Case) SecretTag() string {
 	return c.tag
 }
 
-// WasPassedOver reports whether a seed was never played, on a channel where a later one has a
+// WasPassedOver reports whether a seed was never played, given that a later one of its channel has a
 // start. It needs no count of bets, which a casino that picks among seeds would leave out.
 func WasPassedOver(seed *trust.Seed) bool {
 	bets, _ := seed.Served()
-	return seed.Skipped || (len(seed.Starts) == 0 && bets == 0 && seed.Phase != ledger.Next)
+	return seed.Skipped || (len(seed.Starts) == 0 && bets == 0)
 }
 
 // checkPassedOver looks at the seed before. A pinned client seed makes a choice blind, but for one among pinned seeds.

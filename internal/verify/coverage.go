@@ -148,14 +148,16 @@ func (c *Case) checkChainWasPlayed(checks *Checks, run Run) {
 
 // checkWasPlayed holds a bet against all that calls its seed off. Numbering does that for a count of 0 and a bet with a nonce.
 func (c *Case) checkWasPlayed(checks *Checks, run Run) {
-	const notPlayed = "The casino signed that this seed was not played, and your record has a bet on it."
+	const notPlayed = "%s signed that this seed was not played, and your record has a bet on it."
 	isNumbered := run.Game != nil && run.Game.UsesNonce() && run.Nonces != nil
 	showsBet := run.Game != nil || run.At.Unix != 0
 	abandon := c.undoneAbandon()
 	switch bets, counted := c.seed.Served(); {
 	case !showsBet:
-	case !isNumbered && counted && bets == 0, abandon != nil && abandon.Reason == api.Unused && !IsQuestioned(abandon):
-		checks.Doubtf(CheckCount, notPlayed).Next = askWhy
+	case abandon != nil && abandon.Reason == api.Unused && !IsQuestioned(abandon):
+		checks.Doubtf(CheckCount, notPlayed, signatory(abandon)).Next = askWhy
+	case !isNumbered && counted && bets == 0:
+		checks.Doubtf(CheckCount, notPlayed, signatory(c.seed.Count())).Next = askWhy
 	case !isNumbered && slices.ContainsFunc(c.voidClaims(), isCountOfNone):
 		checks.Openf(CheckCount, voidCount).Next = askWhy
 	case abandon != nil:

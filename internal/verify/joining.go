@@ -29,7 +29,7 @@ func (c *Case) place(ctx context.Context) (err error) {
 	}
 	tags := []string{c.subject.Tag, c.subject.OfferedTag, c.subject.PublicTag, c.judge.secretTag(seed.Operator)}
 	isOfTable := len(seed.Rounds) > 0 || seed.Commit.Ahead
-	if seed.IsInPlay() || isOfTable || slices.ContainsFunc(tags, func(tag string) bool { return isOnChannel(seed, tag) }) {
+	if !seed.IsClosed() || isOfTable || slices.ContainsFunc(tags, func(tag string) bool { return isOnChannel(seed, tag) }) {
 		c.seed, err = c.judge.Logs().Place(ctx, seed)
 	}
 	return err

@@ -41,6 +41,7 @@ type Numbering struct {
 	needsOrder  bool // a shared game does only if a beacon has drawn it: nothing else proves one
 	isOutOfStep bool
 
+	counter     string // who signed the count
 	pinnedFrom  uint64 // see takenUpAt
 	beginsAtPin bool   // the history has no bet before that
 }
@@ -55,6 +56,7 @@ func (c *Case) Numbering(game *derive.Game) *Numbering {
 	if c.seed != nil {
 		bets, counted := c.seed.Served()
 		n.end, n.counted = n.first+bets, counted
+		n.counter = signatory(c.seed.Count())
 		n.reached = c.highestStart()
 		n.void = c.voidClaims()
 		n.pinnedFrom = c.takenUpAt()
@@ -157,8 +159,8 @@ func (n *Numbering) differsFrom(claim ledger.Logged) bool {
 func (n *Numbering) Checks() Checks {
 	var checks Checks
 	if n.Beyond > 0 {
-		checks.Doubtf(CheckCount, "The casino signed that this seed served %s, from nonce %d on, and your record has %s outside that.",
-			words.Plural(n.end-n.first, "bet"), n.first, words.Grouped(n.Beyond)).Next = "Those may have been taken after the reveal. " + askWhy
+		checks.Doubtf(CheckCount, "%s signed that this seed served %s, from nonce %d on, and your record has %s outside that.",
+			n.counter, words.Plural(n.end-n.first, "bet"), n.first, words.Grouped(n.Beyond)).Next = "Those may have been taken after the reveal. " + askWhy
 	}
 	if n.Reused > 0 {
 		checks.Doubtf(CheckNonce, "Several bets have the same nonce, so the casino may have served a losing roll again.").Next = askWhy

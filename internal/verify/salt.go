@@ -32,6 +32,9 @@ func (c *Case) checkSalt(checks *Checks, run Run) {
 	case run.Salt != "" && !c.isLoggedSalt(run.Salt):
 		checks.contradictf(c.onSalt(), CheckSalt, YourRecord,
 			"The casino signed for another salt than the one that you were shown: %s.", salt.Salt)
+	case len(changed) > 0 && IsQuestioned(&changed[0]):
+		checks.Doubtf(CheckSalt, "%s logged another salt, in %s. If that key is the casino's, it had a choice of results.",
+			signatory(&changed[0]), c.seed.Cite(&changed[0])).Next = "Ask the casino whether that key is its own."
 	case len(changed) > 0:
 		checks.Doubtf(CheckSalt, "The casino changed the salt after it had logged one, which lets it pick results: %s has %s.",
 			c.seed.Cite(&changed[0]), changed[0].Salt).Next = askAndMonitors

@@ -19,6 +19,14 @@ func IsQuestioned(l *ledger.Logged) bool {
 // IsStrangers reports whether a statement is about a seed that its key has nothing to do with.
 func IsStrangers(l *ledger.Logged) bool { return l.Unrelated }
 
+// signatory begins a sentence on who signed a statement.
+func signatory(l *ledger.Logged) string {
+	if l != nil && IsQuestioned(l) {
+		return "A key that is disputed or not vouched for"
+	}
+	return "The casino"
+}
+
 // Unquestioned returns a seed's history with every questioned statement marked as disputed, so that
 // the history's methods pass over it.
 func Unquestioned(seed *ledger.History) *ledger.History { return disputing(seed, IsQuestioned) }

@@ -56,7 +56,8 @@ type table struct {
 	isKnown       bool  // the logs prove all that follows
 	opens, closes int64 // in that span of Unix seconds, this was the table's next draw
 	previous      drawEnd
-	rival         *turn // one whose round is out of order with this
+	front         uint64 // the seeds below it are retired, by those that were read in full
+	rival         *turn  // one whose round is out of order with this
 	isBehindChain bool
 	tenure        tenure
 
@@ -69,7 +70,7 @@ func (c *Case) readTable(ctx context.Context) error {
 	if c.draw == nil || c.judge.Log == nil || c.subject.IsAlone {
 		return nil
 	}
-	c.table = table{isKnown: true, closes: c.draw.due.Unix()}
+	c.table = table{isKnown: true, closes: c.draw.due.Unix(), front: c.seed.RetiresBelow(c.seed.Seq)}
 	c.closeTurnBy(endingOf(c.seed, c.draw).at.Unix())
 	earlier, err := c.readPivots(ctx)
 	if err != nil {
@@ -104,6 +105,7 @@ func (c *Case) readPivots(ctx context.Context) (earlier []*turn, _ error) {
 			break
 		}
 		c.table.isKnown = c.table.isKnown && !other.isAtOdds
+		c.table.front = max(c.table.front, other.retires)
 		isOutOfOrder := other.round >= d.named.Round
 		if at < seq {
 			c.table.opens = max(c.table.opens, other.over)
@@ -139,10 +141,17 @@ func (c *Case) readPreviousDraw(ctx context.Context) error {
 		}
 		other, isWhole, err := c.turnAt(ctx, c.seed.Seq-back, back > 1)
 		c.table.isKnown = c.table.isKnown && isWhole && other != nil
-		if err != nil || other == nil || other.end == drawKept {
+		if err != nil || other == nil {
 			return err
 		}
-		c.table.previous = max(c.table.previous, other.end)
+		end := other.end
+		if other.isOpen && other.seq < c.table.front { // until then, its game may still be running
+			end = drawLeft
+		}
+		if end == drawKept {
+			break
+		}
+		c.table.previous, c.table.front = max(c.table.previous, end), max(c.table.front, other.retires)
 	}
 	return nil
 }

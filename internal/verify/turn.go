@@ -22,8 +22,10 @@ type turn struct {
 	over      int64 // from when it could take no more bets
 	endedBy   logEntry
 	round     uint64
-	end       drawEnd
-	isAtOdds  bool // its logs disagree, so one may have undone its ending in another
+	end       drawEnd // unless it is open and retired
+	isOpen    bool    // it has a round, and is neither revealed nor abandoned
+	retires   uint64  // the seeds below that number
+	isAtOdds  bool    // its logs disagree, so one may have undone its ending in another
 }
 
 // logEntry is where a statement is, in one of several logs.
@@ -55,7 +57,7 @@ func (j *Judge) turnOf(seed *trust.Seed) turn {
 	d := drawOf(seed, j.formulaOf(seed, Subject{}))
 	ending := endingOf(seed, d)
 	t := turn{seq: seed.Seq, rules: seed.Commit.Rules, committed: seed.Commit.Time.Unix(), over: ending.at.Unix(), end: drawNone}
-	t.isAtOdds = seed.Conflict != ""
+	t.isAtOdds, t.retires = seed.Conflict != "", seed.RetiresBelow(seed.Seq)
 	if ending.by != nil {
 		t.endedBy = entryOf(ending.part, ending.by)
 	}
@@ -63,6 +65,7 @@ func (j *Judge) turnOf(seed *trust.Seed) turn {
 		return t
 	}
 	t.named, t.end = seed.Rounds[0].Time.Unix(), d.end()
+	t.isOpen = seed.Reveal == nil && seed.Abandon == nil
 	if d.named.Speaks() {
 		t.round = d.named.Round
 	}
@@ -75,9 +78,9 @@ func (d *draw) end() drawEnd {
 	switch {
 	case disputing(seed.History, isSilent).IsDrawDiscarded(d.chain.Due) && (seed.Envelope.Kind != derive.Chain || seed.Reveal == nil):
 		return drawDiscarded
-	case seed.Phase == ledger.Retired, givenUp != nil && (!givenUp.Time.Before(d.due) || !seed.HasOneRound()):
+	case givenUp != nil && (!givenUp.Time.Before(d.due) || !seed.HasOneRound()):
 		return drawLeft
-	case seed.Skipped, givenUp != nil, seed.IsRoundLate(d.chain.Due):
+	case givenUp != nil, seed.IsRoundLate(d.chain.Due):
 		return drawNone
 	}
 	return drawKept

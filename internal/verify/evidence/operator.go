@@ -155,7 +155,7 @@ func (e *examination) whyDue(seed *trust.Seed) (debt, error) {
 	if seed.Abandon != nil && !verify.IsQuestioned(seed.Abandon) {
 		owes(abandoned(seed.Abandon))
 	}
-	if isSealed && seed.MovedOn {
+	if isSealed && seed.Retirement != nil {
 		if err := e.lookUpRetirers(seed.Retirement); err != nil {
 			return debt{}, err
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
@@ -54,8 +55,8 @@ func (l *Log) SeedAt(ctx context.Context, operator string, channel api.Hash, seq
 	return nil, nothingAt(l.Origin(), operator, seq, page.complete)
 }
 
-// WithNeighbours looks a seed of this log up again with the two after it, which decide whether its turn is
-// over. The result is complete only as far as they are.
+// WithNeighbours looks a seed of this log up again with those that decide whether its turn is over: the two
+// after it, and the rest of a queue. The result is complete only as far as they are.
 func (l *Log) WithNeighbours(ctx context.Context, seed *trust.Seed) (*trust.Seed, error) {
 	const count = 3
 	page, err := l.channelPage(ctx, seed.Operator, seed.Commit.Channel, seed.Commit.Seq, count)
@@ -68,6 +69,22 @@ func (l *Log) WithNeighbours(ctx context.Context, seed *trust.Seed) (*trust.Seed
 	again := page.seeds[0]
 	for _, neighbour := range page.seeds[1:] {
 		again.Complete = again.Complete.And(neighbour.Complete)
+	}
+	if page.more == 0 || again.IsClosed() || again.MovedOn {
+		return again, nil
+	}
+	seen := page.more
+	for later, err := range l.Channel(ctx, seed.Operator, seed.Commit.Channel, page.more) {
+		if err != nil {
+			return nil, err
+		}
+		again.Complete, seen = again.Complete.And(later.Complete), later.Seq+1
+		if again.Precede(later); again.MovedOn || later.Seq >= again.Seq+ledger.MaxAhead {
+			break
+		}
+	}
+	if seen == page.more {
+		return nil, trust.ErrBadAnswer.Errorf("the log's list of the channel leaves out seed %d", seen)
 	}
 	return again, nil
 }

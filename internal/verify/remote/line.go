@@ -3,7 +3,6 @@ package remote
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -242,8 +241,7 @@ func (a *Logs) Place(ctx context.Context, seed *trust.Seed) (*trust.Seed, error)
 	return placed, a.retire(ctx, placed, seed.Commit.Channel)
 }
 
-// retire applies the ledger's rule across the end of a stretch, where no single log can: a seed is retired
-// once the next is played, or two more are committed that are not ahead.
+// retire applies the ledger's rule across the end of a stretch, where no single log can. It goes by the two seeds after that end.
 func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) error {
 	traced, err := a.lineOf(ctx, seed.Operator, channel)
 	if err != nil {
@@ -256,20 +254,15 @@ func (a *Logs) retire(ctx context.Context, seed *trust.Seed, channel api.Hash) e
 		return nil
 	}
 	end, ownEnd := traced[len(traced)-1].end, traced[rank].end
-	if !seed.IsInPlay() || end == ownEnd || seed.Seq >= ownEnd {
+	if seed.IsClosed() || end == ownEnd || seed.Seq >= ownEnd {
 		return nil
 	}
-	later, err := a.page(ctx, seed.Operator, channel, ownEnd, 2)
-	if errors.Is(err, trust.ErrUnwitnessed) { // as within one log, only what is cosigned counts
-		restOn(seed, trust.CompletenessOf(err))
-		return nil
-	} else if err != nil {
-		return err
+	later, isWhole, err := a.Span(ctx, seed.Operator, channel, ownEnd, 2)
+	if !isWhole {
+		restOn(seed, trust.Completeness{})
 	}
-	isQueue := slices.ContainsFunc(later, func(s *trust.Seed) bool { return s.Commit.Ahead })
-	restOn(seed, later[0].Complete)
-	if next := later[0]; (end > seed.Seq+2 && !isQueue) || len(next.Starts) > 0 || (next.Reveal != nil && !next.Reveal.Revoked) {
-		seed.Retire(next)
+	for _, next := range later {
+		seed.Precede(next)
 	}
-	return nil
+	return err
 }

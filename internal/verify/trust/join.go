@@ -90,10 +90,12 @@ func (s *Seed) add(part *Seed, offset uint64, known speakers) {
 	phase := part.Phase
 	if isStranger {
 		s.Stranger, phase = origin, ledger.Next
-	} else {
-		s.MovedOn = s.MovedOn || part.MovedOn
+	} else if len(part.retirers) > 0 && !slices.ContainsFunc(part.retirers, func(key ledger.Key) bool { return !known[key.Key] }) {
+		s.MovedOn = true
 	}
-	s.Skipped = len(s.Starts) == 0 && (s.Skipped || (part.Skipped && !isStranger))
+	// Once the seed is closed, only its own statements say whether it was skipped.
+	isSkipped := func(in *Seed) bool { return in.Skipped && (in.Phase != ledger.Retired || !s.IsClosed()) }
+	s.Skipped = len(s.Starts) == 0 && (isSkipped(s) || (isSkipped(part) && !isStranger))
 	s.setPhase(phase)
 }
 
@@ -195,11 +197,16 @@ func (s *Seed) Placed(seq uint64) *Seed {
 // IsInPlay reports whether the seed is in use, or waits for its turn.
 func (s *Seed) IsInPlay() bool { return s.Phase == ledger.Next || s.Phase == ledger.Active }
 
-// Retire notes on a Placed seed that its channel has moved on to a seed of a later log.
-func (s *Seed) Retire(next *Seed) {
-	next = next.Parts()[0]
-	s.MovedOn = s.MovedOn || (s.isCarriedOnBy(next) && len(next.Disputed()) == 0)
+// Precede applies the ledger's rule to a Placed seed and a later one of its channel, which another answer has shown.
+func (s *Seed) Precede(next *Seed) {
+	if s.Seq >= next.RetiresBelow(next.Seq) {
+		return
+	}
 	s.setPhase(ledger.Retired)
+	next = next.Parts()[0]
+	mayAccuse := speakersOf(slices.Concat(s.Parts(), []*Seed{next}))
+	isOwn := func(l ledger.Logged) bool { return !l.Disputed && mayAccuse[next.signerOf(&l).Key] }
+	s.MovedOn = s.MovedOn || (next.Complete.IsDated() && isOwn(next.Commit) && slices.ContainsFunc(next.Plays(), isOwn))
 }
 
 // PassedOverBy returns the statement by which the operator played another seed of the channel in a
@@ -209,9 +216,8 @@ func (s *Seed) PassedOverBy(next *Seed) (play *ledger.Logged) {
 		return nil
 	}
 	mayAccuse := speakersOf([]*Seed{s, next})
-	for _, l := range next.Statements() {
-		isPlay := l.Kind == api.KindStart || (l.Kind == api.KindReveal && !next.IsMismatch(l))
-		counts := isPlay && !l.Revoked && mayAccuse[next.signerOf(&l).Key] && !l.Time.Before(s.Frozen)
+	for _, l := range next.Plays() {
+		counts := mayAccuse[next.signerOf(&l).Key] && !l.Time.Before(s.Frozen)
 		if counts && (play == nil || (play.Disputed && !l.Disputed)) {
 			play = &l
 		}

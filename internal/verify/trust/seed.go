@@ -17,9 +17,9 @@ type Seed struct {
 	Checkpoint Checkpoint
 	Complete   Completeness // of its statements, its additions and its operator's keys, and not of its neighbours on the channel
 	Pending    bool         // the log says that newer statements wait for witnesses
-	// MovedOn says that undisputed statements in the excerpt retire the seed. Phase counts disputed ones too.
+	// MovedOn says that keys which may accuse on the seed are proven to have retired it. Phase counts any key.
 	MovedOn bool
-	// Retirement is what those statements are, in the seed's first log.
+	// Retirement is what makes it due in its first log, for all that the excerpt shows. A key that replaced a lost one counts too.
 	Retirement *ledger.Retirement
 	Frozen     time.Time // when the log was frozen, if it still is
 	// Successor is the one that the freeze names, or nil. Nothing but the frozen log vouches for it.
@@ -33,6 +33,7 @@ type Seed struct {
 	questions   []Question
 	sightings   []Sighting
 	keys        []ledger.Key // its operator's
+	retirers    []ledger.Key // those that signed the Retirement
 	isOutOfLine bool         // see planted.go
 	frozenAt    uint64       // the entry of the freeze, if the log is Frozen
 }
@@ -198,11 +199,14 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, inco
 		retirement := view.Retirement(found.ID, x.keyOf)
 		collected := &Seed{
 			History: view.History(found, x.Entry), Checkpoint: x.Checkpoint, Pending: x.Bundle.Pending,
-			MovedOn: retirement != nil, Retirement: retirement,
-			Joining: Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
+			Retirement: retirement,
+			Joining:    Joining{Seq: found.Seq}, keys: operator.Keys, frozenAt: frozenAt, Frozen: frozen, Successor: freezes.Successor,
 			sightings: x.sightings, additions: x.additionsTo(view, &found),
 		}
 		collected.isOutOfLine = isOutOfLine(view, collected.History, operator)
+		collected.retirers = x.retirers(view, collected)
+		isForeign := func(key ledger.Key) bool { return !key.MayAccuse(collected.Committer()) }
+		collected.MovedOn = len(collected.retirers) > 0 && !slices.ContainsFunc(collected.retirers, isForeign)
 		firstLink, lastLink := found.Links()
 		questions := []Question{aboutSeed(found.Key, firstLink, lastLink), AboutName(found.Operator)}
 		owed, err := x.Demand(questions...)
@@ -214,6 +218,27 @@ func (x *Excerpt) collect(view *ledger.View, order []owned) (seeds []*Seed, inco
 		seeds, incomplete = append(seeds, collected), cmp.Or(incomplete, err)
 	}
 	return seeds, incomplete
+}
+
+// retirers returns the keys behind a seed's Retirement. It returns none unless the later seeds are proven
+// complete, or a retry of a thief's statement could pass for the operator's own.
+func (x *Excerpt) retirers(view *ledger.View, s *Seed) (keys []ledger.Key) {
+	if s.Retirement == nil || !x.Completeness().reaching(s.Retirement.Entries).IsDated() {
+		return nil
+	}
+	for _, id := range s.Retirement.Seeds {
+		later := view.Locate(id)
+		firstLink, lastLink := later.Links()
+		if _, err := x.Demand(aboutSeed(later.Key, firstLink, lastLink)); err != nil {
+			return nil
+		}
+		for _, l := range view.History(later, x.Entry).Statements() {
+			if slices.Contains(s.Retirement.Entries, l.Entry) {
+				keys = append(keys, s.signerOf(&l))
+			}
+		}
+	}
+	return keys
 }
 
 func (x *Excerpt) keyOf(index uint64) uint32 { return x.Entry(index).KeyID }
