@@ -74,7 +74,8 @@ func adviseOnHistory(advice verify.Advice) string {
 	case verify.InputRules, verify.InputParam:
 		return "Give " + advice.Input.Words() + " with " + flagOf(advice.Input, advice.About) + "."
 	case verify.InputHash:
-		return "Give the hash with --hash, or name its column with --column hash=HEADER. For a crash game, --operator may find its chain."
+		return "Give the hash with --hash, or name its column with --column hash=HEADER. For a crash game, --operator may find its chain. " +
+			"With --hash, audit one seed or chain at a time."
 	}
 	return fmt.Sprintf("Give %s with %s, or name its column with --column %s=HEADER.",
 		advice.Input.Words(), flagOf(advice.Input, ""), advice.Input)

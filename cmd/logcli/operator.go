@@ -242,7 +242,8 @@ func (a *app) abandonCommand() *cobra.Command {
 		Short: "Log that a seed is lost, or was never used",
 		Long: `Log that a seed will not be revealed. It still counts as unrevealed, and monitors report it. If you
 have the seed, reveal it with --bets 0 instead. A hash chain has no such reveal: if no game of it was
-played, --reason unused calls it off.`,
+played, --reason unused calls it off. Once it has a start, that works only if it had a beacon's round
+by then and is not imported: monitors report any other as unrevealed.`,
 		Example: "  logcli abandon HASH --reason lost",
 	}
 	cmd.Flags().StringVar(&reason, "reason", "", "`WHY`: lost or unused")

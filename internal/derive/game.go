@@ -159,6 +159,17 @@ func (g *Game) OpenParams() []string {
 	return names
 }
 
+// Defaulted returns a parameter that the player may have set, and whose default stands in for want of a value.
+// Built-in rules have none: their defaults only say how much of a deal is listed.
+func (g *Game) Defaulted(given map[string]string) (_ Param, found bool) {
+	for _, param := range g.params {
+		if given[param.Name] == "" && param.Default != "" && param.Min < param.Max && !g.rules.IsBuiltin() {
+			return param, true
+		}
+	}
+	return Param{}, false
+}
+
 func (g *Game) paramIndex(name string) int {
 	return slices.IndexFunc(g.params, func(p Param) bool { return p.Name == name })
 }

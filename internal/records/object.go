@@ -125,6 +125,8 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 			into.isOpen = true
 		case k.saysCancelled(textOf(value)):
 			into.isCancelled = true
+		default:
+			into.addOther(k.name, textOf(value))
 		}
 		if value.Type == gjson.String {
 			k.inspect(value.Str)

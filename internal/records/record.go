@@ -1,8 +1,8 @@
 // Package records reads bets from the files that players have: CSV, TSV, JSON and JSON Lines, in
 // any usual spelling, and the exports of particular casinos.
 //
-// It takes only the fields that it knows, and no message of its own quotes a record, so addresses
-// and account ids go no further than this package.
+// It takes only the fields that it knows and numbers that may be a game's parameters, and no message
+// of its own quotes a record, so addresses and account ids reach no output.
 package records
 
 import (
@@ -46,6 +46,7 @@ type Record struct {
 
 	Game      string
 	Params    string // as a URL query
+	Others    Others
 	Result    string // for a chain also "<2" (it ended before 2) or ">=2"
 	Certainty Certainty
 

@@ -11,15 +11,17 @@ import (
 // row is a record as text.
 type row struct {
 	cells     [fieldCount]string
+	others    Others
 	certainty Certainty
 	senses
 	names [fieldCount]*name // in JSON, the key that each cell came from
 
-	layout      *layout // nil for the usual names
-	layoutIsOwn bool
-	isOpen      bool
-	isCancelled bool
-	isPlayed    bool // something else than its cells shows that it is a bet
+	layout           *layout // nil for the usual names
+	layoutIsOwn      bool
+	paramsAreDefault bool // the user gave them, for records that have none
+	isOpen           bool
+	isCancelled      bool
+	isPlayed         bool // something else than its cells shows that it is a bet
 }
 
 // builder turns one file's rows into records.
@@ -137,6 +139,7 @@ func (b *builder) emit(line int, r *row) {
 			r.cells[ClientSeed], hasClientSeed = d.value, true
 		case d.field != ClientSeed && r.text(d.field) == "":
 			r.cells[d.field] = d.value
+			r.paramsAreDefault = r.paramsAreDefault || d.field == Params
 		}
 	}
 	out := &b.record
@@ -147,6 +150,8 @@ func (b *builder) emit(line int, r *row) {
 	}
 	if r.layout != nil {
 		out.Layout, out.LayoutIsOwn = r.layout.casino, r.layoutIsOwn
+	} else {
+		out.Others = r.others
 	}
 	if r.text(SecretSalt) != "" {
 		out.SecretSalt = r.cells[SecretSalt]

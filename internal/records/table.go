@@ -99,6 +99,7 @@ func (t *Table) Row(line int, cells []string) {
 	for _, i := range t.left {
 		if i < len(cells) {
 			t.names[i].inspect(cells[i])
+			r.addOther(t.names[i], cells[i])
 			r.isCancelled = r.isCancelled || t.names[i].saysCancelled(cells[i])
 		}
 	}

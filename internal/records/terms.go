@@ -170,6 +170,9 @@ func (r *row) params() string {
 	} else {
 		for pair := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(" ,;&", c) }) {
 			name, value, _ := strings.Cut(pair, "=")
+			if own := r.others.Get(name); own != "" && r.paramsAreDefault && r.layout == nil {
+				value = own
+			}
 			values.Set(name, value)
 		}
 	}

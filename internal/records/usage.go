@@ -53,6 +53,17 @@ func (u Usage) Join(other Usage) Usage {
 	return sum
 }
 
+// TakeAsParams moves the left columns that bear a parameter's name to those taken.
+func (u *Usage) TakeAsParams(params []string) {
+	u.Left = slices.DeleteFunc(u.Left, func(column string) bool {
+		isParam := slices.ContainsFunc(params, func(param string) bool { return words.Fold(param) == words.Fold(column) })
+		if isParam {
+			u.Taken = append(u.Taken, Taken{column, Params.String()})
+		}
+		return isParam
+	})
+}
+
 // name is a column, or a key of JSON objects.
 type name struct {
 	text, folded   string
@@ -61,7 +72,8 @@ type name struct {
 	flagsCancelled bool   // as "is void" does
 
 	isSeen, hasHash bool
-	fields          uint64 // a bit for each field that it was taken for
+	fields          uint64            // a bit for each field that it was taken for
+	values          map[uint64]Others // those that it has had, if it is no field
 }
 
 func (b *builder) newName(text string) *name {

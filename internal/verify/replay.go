@@ -105,6 +105,8 @@ const (
 	Fits      // the claim is right under one reading of it, or one value of a choice that is not known
 	Undecided // the claim may be a multiplier, and no table settles it
 	OtherPath // the claim is a path to the right slot, by other turns
+
+	Misshapen // the claim is not written like an outcome, so it may be a multiplier, a payout or a score
 )
 
 // Agrees reports whether the claim is what the seed gives, as far as can be told.
@@ -209,7 +211,16 @@ func (r *Replay) read(outcome derive.Outcome, inputs derive.Inputs, nonce uint64
 	return r.shownAgreement(outcome, inputs, nonce, result)
 }
 
+// agreement lets only a result of the outcome's shape contradict it.
 func (r *Replay) agreement(outcome derive.Outcome, result string) (Agreement, error) {
+	agreement, err := r.literalAgreement(outcome, result)
+	if agreement == Differs && !r.Game.HasShape(outcome, result) {
+		return Misshapen, nil
+	}
+	return agreement, err
+}
+
+func (r *Replay) literalAgreement(outcome derive.Outcome, result string) (Agreement, error) {
 	same, err := matches(outcome, result, r.roller == nil)
 	switch {
 	case err == nil && same:

@@ -21,22 +21,25 @@ type Footing struct {
 	logged         bool
 	mayBeOtherGame bool // the record names none, and the seed has gained some
 	reservation    reservation
-	missingChoice  string // of the pay table
+	missingChoice  string       // of the pay table
+	defaulted      derive.Param // one whose default stands in for what the player set; zero if there is none
 }
 
 // Footing returns the footing of the replay's outcomes.
 func (r *Replay) Footing() Footing {
 	o := r.opened
-	return Footing{Game: r.Game, logged: o.isLogged, reservation: o.onOutcomes(r.Game), missingChoice: r.missingChoice()}
+	defaulted, _ := r.Game.Defaulted(r.inputs.Params)
+	return Footing{Game: r.Game, logged: o.isLogged, reservation: o.onOutcomes(r.Game), missingChoice: r.missingChoice(), defaulted: defaulted}
 }
 
 // Results counts how the claimed results on one footing stand to their outcomes.
 type Results struct {
 	Footing
-	Same, SameInPart, Differ   int
-	Fits, Undecided, OtherPath int
-	// Of those that differ: how many are the outcome with fewer digits or no point, and how many are 0 or less.
-	reformatted, nothing int
+	Same, SameInPart, Differ              int
+	Fits, Undecided, OtherPath, Misshapen int
+	// Of those that differ: how many are the outcome with fewer digits or no point, how many are 0 or less,
+	// and how many are what their bet won.
+	reformatted, nothing, winnings int
 	// Selected means that the bets were picked for differing, so their share says nothing.
 	Selected bool
 
@@ -61,14 +64,26 @@ func (r *Results) Add(agreement Agreement) {
 		r.Undecided++
 	case OtherPath:
 		r.OtherPath++
+	case Misshapen:
+		r.Misshapen++
 	}
 }
 
-// Inspect looks at a result that differs, from a file, for signs that its column was misread.
-func (r *Results) Inspect(outcome derive.Outcome, result string) {
+// Inspect looks at a result that differs, from a file, for signs that its column was misread. The amounts may be NaN.
+func (r *Results) Inspect(outcome derive.Outcome, result string, stake, payout float64) {
+	claimed, err := strconv.ParseFloat(strings.Replace(strings.TrimRight(result, "xX×"), ",", ".", 1), 64)
+	if err != nil {
+		return
+	}
+	isClaimed := func(amount float64) bool { return math.Abs(claimed-amount) < 0.01 }
+	if claimed <= 0 {
+		r.nothing++
+	}
+	if isClaimed(payout) || isClaimed(payout-stake) || isClaimed(payout/stake) {
+		r.winnings++
+	}
 	derived, isNumber := outcome.Number()
-	claimed, err := strconv.ParseFloat(strings.Replace(result, ",", ".", 1), 64)
-	if !isNumber || err != nil {
+	if !isNumber {
 		return
 	}
 	places := r.Game.Display().Places
@@ -76,9 +91,6 @@ func (r *Results) Inspect(outcome derive.Outcome, result string) {
 	isShortened := len(decimals) < places && math.Abs(claimed-derived) < math.Pow10(-len(decimals))
 	if isShortened || claimed == math.Round(derived*math.Pow10(places)) {
 		r.reformatted++
-	}
-	if claimed <= 0 {
-		r.nothing++
 	}
 }
 
@@ -90,15 +102,17 @@ func (r *Results) Merge(other Results) {
 	r.Fits += other.Fits
 	r.Undecided += other.Undecided
 	r.OtherPath += other.OtherPath
+	r.Misshapen += other.Misshapen
 	r.reformatted += other.reformatted
 	r.nothing += other.nothing
+	r.winnings += other.winnings
 }
 
 // agree returns how many results the seed gives, wholly or as far as they go.
 func (r *Results) agree() int { return r.Same + r.SameInPart + r.Fits }
 
 // unsettled returns how many results neither agree nor differ.
-func (r *Results) unsettled() int { return r.Undecided + r.OtherPath }
+func (r *Results) unsettled() int { return r.Undecided + r.OtherPath + r.Misshapen }
 
 // NearlyAll reports whether so many of so many things are wrong that the fault is more likely in
 // the rules or columns that were chosen than with the casino.
@@ -112,6 +126,9 @@ func (r *Results) checks() (checks Checks) {
 	switch {
 	case r.Differ > 0:
 		r.checkDifference(&checks)
+	case r.defaulted.Name != "" && r.agree() > 0: // a casino could roll by the default whenever that suits it
+		checks.Openf(CheckResults, "The seed gives what you were shown if %s was %s. That is only the default, and you may have set another.",
+			r.defaulted.Name, r.defaulted.Default).Advice = r.giveDefaulted()
 	case r.Same < r.agree()+r.unsettled():
 	case r.Same == 1:
 		checks.Provenf(CheckResults, "The result that you were shown is what the seed gives.")
@@ -126,12 +143,25 @@ func (r *Results) checks() (checks Checks) {
 	return checks
 }
 
+func (f Footing) giveDefaulted() Advice {
+	return Advice{Step: Give, Input: InputParam, About: f.defaulted.Name}
+}
+
+// mayBeOtherColumn reports whether most results are not the outcome, and show signs of being something else.
+func (r *Results) mayBeOtherColumn() bool {
+	hasSigns := r.Misshapen > 0 || 4*r.winnings >= r.Differ || (r.Differ > 1 && 4*r.nothing >= r.Differ)
+	return hasSigns && r.Differ+r.Misshapen > r.agree() && !r.Selected
+}
+
 func (r *Results) checkDifference(checks *Checks) {
 	reason, total := r.First, r.agree()+r.Differ
 	if r.Differ > 1 {
 		reason += " " + words.Grouped(r.Differ) + " " + r.Game.Name() + " results differ."
 	}
 	switch {
+	case r.defaulted.Name != "":
+		checks.Doubtf(CheckResults, "%s That takes %s for its default, %s, and you may have set another.", reason, r.defaulted.Name, r.defaulted.Default).
+			Advice = r.giveDefaulted()
 	case r.Presumed && r.Differ > r.agree():
 		checks.Doubtf(CheckResults, "Most of these %s records do not match, but how they are laid out is only presumed, so that accuses nobody.",
 			r.Game.Name()).Next = "Check one of the bets on its own."
@@ -141,8 +171,8 @@ func (r *Results) checkDifference(checks *Checks) {
 		checks.Doubtf(CheckResults, "Your records write %s results with other digits than the rules do, so they cannot be compared. %s",
 			r.Game.Name(), r.First).
 			Next = "Use the file as it was downloaded, with every decimal of each result."
-	case NearlyAll(r.Differ, total) && 4*r.nothing >= r.Differ && !r.Selected:
-		checks.Doubtf(CheckResults, "Nearly all %s results differ and many are 0 or less, so that column may hold the winnings.", r.Game.Name()).
+	case r.mayBeOtherColumn():
+		checks.Doubtf(CheckResults, "Most %s results differ, and by their values that column may hold the winnings or a score.", r.Game.Name()).
 			Advice = Advice{Step: NameColumn, About: string(InputResult)}
 	case r.mayBeOtherGame:
 		checks.Doubtf(CheckResults, "%s That takes the game for %s, but others were added to this seed.", reason, r.Game.Name()).

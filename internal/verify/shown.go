@@ -67,7 +67,7 @@ type shown struct {
 // shownAgreement reads a result as the outcome, and failing that, as what players see of it.
 func (r *Replay) shownAgreement(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, result string) (Agreement, error) {
 	if bare, marked := strings.CutPrefix(result, outcomePrefix); marked {
-		return r.agreement(outcome, bare)
+		return r.literalAgreement(outcome, bare)
 	}
 	if turns, rights, isPath := derive.ReadPath(result); isPath && r.shown.turns != nil {
 		return r.shown.pathAgreement(outcome, inputs, nonce, result, turns, rights)
@@ -75,16 +75,10 @@ func (r *Replay) shownAgreement(outcome derive.Outcome, inputs derive.Inputs, no
 	agreement, err := r.agreement(outcome, result)
 	multiplier, isNumber := derive.ReadMultiplier(result)
 	isWhole := !strings.ContainsAny(result, "xX×.,")
-	display := outcome.Display()
-	switch {
-	case !isNumber || (agreement == Same && (isWhole || !r.shown.asMultiplier)):
+	if !isNumber || !r.shown.asMultiplier || (agreement == Same && isWhole) {
 		return agreement, err
-	case r.shown.asMultiplier:
-		return r.multiplierAgreement(outcome, result, multiplier, isWhole, agreement), nil
-	case agreement == Differs && display.Depth > 0 && display.Places == 0 && !isWhole:
-		return Undecided, nil // such as 1.13 in mines, which is no tile
 	}
-	return agreement, err
+	return r.multiplierAgreement(outcome, result, multiplier, isWhole, agreement), nil
 }
 
 func (s *shown) pathAgreement(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, path string, turns, rights int) (Agreement, error) {
@@ -131,7 +125,7 @@ func (r *Replay) multiplierAgreement(outcome derive.Outcome, result string, mult
 		return Undecided
 	case (s.isOwn || settled) && s.teller.CouldShow(result): // any other multiplier may be a payment, after a cap, rounding or a bonus
 		return Differs
-	case isWhole && !s.teller.CouldShow(result): // no table pays it, so it is meant as the outcome
+	case isWhole && asOutcome == Differs && !s.teller.CouldShow(result): // no table pays it, so it is meant as the outcome
 		return Differs
 	}
 	return Undecided
@@ -211,6 +205,10 @@ func (r *Results) checkShown(checks *Checks) {
 	if r.Undecided > 0 {
 		advise(checks.Doubtf(CheckResults, "A %s result may be a multiplier, and no pay table settles whether it is right. That accuses nobody.", game),
 			`Give the outcome itself, as in "`+outcomePrefix+`3".`)
+	}
+	if r.Misshapen > 0 {
+		checks.Doubtf(CheckResults, "A %s result is not written like the game's outcomes, so it may be a multiplier, a payout or a score. That accuses nobody.", game).
+			Next = "Give the whole outcome, such as the roll or all the tiles or cards."
 	}
 	if r.OtherPath > 0 {
 		checks.Doubtf(CheckResults, "A %s path ends in the right slot, but by other turns than the seed's. This game's rules fix only the slot.", game).

@@ -59,6 +59,8 @@ func (e *examiner) reasonOf(s *seed, b *bet, c comparison) string {
 		return run.Checks.Worst().Reason
 	case c.agreement == verify.Differs:
 		return words.Sentence(c.setup.replay.Difference(c.outcome, tidy(e.resultOf(s, b))))
+	case c.agreement == verify.Misshapen:
+		return "Its result is not written like the game's outcomes, and may be a multiplier, a payout or a score."
 	case c.status == InDoubt:
 		return "Its result may be a multiplier or a path that the rules and pay tables do not settle."
 	case c.cause != nil:

@@ -238,7 +238,7 @@ func unreadable(result string, game *derive.Game) error {
 // resultOf returns a bet's result in the numbering of the rules.
 func (e *examiner) resultOf(s *seed, b *bet) string {
 	result := e.bets.result(b)
-	if shift := e.setupOf(s, b).shift; shift != 0 {
+	if shift := e.setupOf(s, b).shift; shift != 0 && !strings.ContainsAny(result, ".xX×") { // a multiplier is no list of tiles
 		return shifted(result, shift)
 	}
 	return result

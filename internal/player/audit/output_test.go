@@ -28,7 +28,7 @@ func check(t *testing.T, policy *trust.Policy, file []byte) (verify.Status, stri
 func TestEvidence(t *testing.T) {
 	c := newCrashChain(t)
 	s := c.played("me", 3)
-	rows := header + s.rows("me", 0, 1) + s.row("me", 2, "dice", 101.25)
+	rows := header + s.rows("me", 0, 1) + s.row("me", 2, "dice", 10.25)
 	for name, test := range map[string]struct {
 		report *audit.Report
 		bets   int
@@ -65,7 +65,7 @@ func TestEvidence(t *testing.T) {
 		t.Errorf("status %d under another log's policy", status)
 	}
 	for old, altered := range map[string]string{
-		"101.25": s.roll("dice", "me", 2, nil).String(), `"mismatch"`: `"verified"`, `"nonce": 2`: `"nonce": 1`, `"wrong result:`: `"unpaid win:`,
+		"10.25": s.roll("dice", "me", 2, nil).String(), `"mismatch"`: `"verified"`, `"nonce": 2`: `"nonce": 1`, `"wrong result:`: `"unpaid win:`,
 		operator: "other.example", `"hash": "` + s.hash.String(): `"hash": "` + newSeed(t, 9).hash.String(), `"bundle": "c2`: `"bundle": "c3`,
 	} {
 		changed := bytes.Replace(file, []byte(old), []byte(altered), 1)

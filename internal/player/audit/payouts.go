@@ -224,9 +224,14 @@ func (t *tally) countPayout(s *seed, b *bet) {
 	case b.stake != 0 && !math.IsNaN(b.payout) && t.isMoney(b):
 		t.payouts.Unchecked++
 		t.payouts.OffTable += count(set.teller == nil && set.game != nil && set.game.PayTable() != nil)
-		teller := cmp.Or(set.teller, set.usual)
-		t.payouts.BelowTarget += count(teller != nil && b.agreement.Agrees() && b.payout < b.stake*b.target && t.mayHaveLeft(b, teller.Table()))
+		t.payouts.BelowTarget += count(t.isBelowTarget(b, set))
 	}
+}
+
+// isBelowTarget reports whether a win paid less than its target, as it would if the player had cashed out early.
+func (t *tally) isBelowTarget(b *bet, set *setup) bool {
+	teller := cmp.Or(set.teller, set.usual)
+	return teller != nil && b.agreement.Agrees() && t.isMoney(b) && b.payout < b.stake*b.target && t.mayHaveLeft(b, teller.Table())
 }
 
 // hidesInRounding reports whether a bet's payout is rounded far below what the table that counts gives.

@@ -21,23 +21,18 @@ const (
 	detailCount
 )
 
-// details counts the bets of each file and game by their detail. A casino that blanks a cell in
-// the wins that it did not pay leaves them poorer than the rest.
+// details counts the bets of each game, by its name, by their detail. A casino that blanks a cell in
+// the wins that it did not pay leaves them poorer than the rest, whichever file it puts them in.
 type details struct {
-	table[detailKey, [detailCount]int]
+	table[string, [detailCount]int]
 }
 
-type detailKey struct {
-	source uint32
-	game   *derive.Game
-}
-
-func (d *details) add(key detailKey, of detail) {
-	_, counts := d.find(key, func(key detailKey) (detailKey, [detailCount]int) { return key, [detailCount]int{} })
+func (d *details) add(game string, of detail) {
+	_, counts := d.find(game, func(game string) (string, [detailCount]int) { return game, [detailCount]int{} })
 	counts[of]++
 }
 
-// poorer counts the bets with less detail than another of their file and game.
+// poorer counts the bets with less detail than another of their game.
 func (d *details) poorer() (bets int) {
 	for _, counts := range d.values {
 		below := 0
@@ -56,12 +51,12 @@ func (d *details) poorer() (bets int) {
 func (t *tally) addDetail(s *seed, b *bet, set *setup) {
 	k, teller := t.kindOf(b), cmp.Or(t.tellerThatCounts(set), set.teller)
 	isSettled := b.is(settled)
-	if !b.agreement.Agrees() || b.stake == 0 || b.is(stillOpen) || b.is(badAmount) {
+	if !b.agreement.Agrees() || b.stake == 0 || b.is(stillOpen) || b.is(badAmount) || (set.table == nil && set.usual == nil) {
 		return
 	}
 	of := complete
 	switch {
-	case !isSettled && b.stake > 0 && teller != nil && teller.Table().CashesOutEarly(): // a round that was lost by hand has no target
+	case !isSettled && t.isBelowTarget(b, set):
 		return
 	case teller == nil && t.hasStandIn(s, b, set):
 		of = unlisted
@@ -72,7 +67,7 @@ func (t *tally) addDetail(s *seed, b *bet, set *setup) {
 	case lacksSide(k, teller), lacksPicks(k, teller), teller.LacksChoice():
 		of = bounded
 	}
-	t.details.add(detailKey{t.playOf(b).source, set.game}, of)
+	t.details.add(set.game.Name(), of)
 }
 
 // hasStandIn reports whether a bet that no teller settles can still be measured.

@@ -93,6 +93,7 @@ func (p *play) check() (err error) {
 // kind is what many bets have in common, apart from their seeds.
 type kind struct {
 	game, params, currency string
+	others                 records.Others
 	certainty              records.Certainty
 	payment                records.Payment
 	direction              derive.Direction
@@ -118,6 +119,19 @@ func (k *kind) settings() map[string]string {
 		settings[name] = values.Get(name)
 	}
 	return settings
+}
+
+// withParams returns a copy whose settings include a game's parameters.
+func (k *kind) withParams(params map[string]string) *kind {
+	with := *k
+	values, _ := url.ParseQuery(k.params) // what cannot be read is missing
+	for name, value := range params {
+		if value != "" {
+			values.Set(name, value)
+		}
+	}
+	with.params = values.Encode()
+	return &with
 }
 
 func (a *Audit) kindOf(b *bet) *kind { return &a.kinds.values[b.kind] }

@@ -25,8 +25,9 @@ type convention struct {
 // reading is a kind of bet under a convention. All examiners share it.
 type reading struct {
 	convention
-	cause  error // why there is no game
-	params map[string]string
+	cause       error // why there is no game
+	params      map[string]string
+	isDefaulted bool // a parameter is only assumed, so what was due is not known
 	prices
 }
 
@@ -38,10 +39,11 @@ type readingKey struct {
 
 // readings remembers what many seeds have in common.
 type readings struct {
-	conventions sync.Map // by conventionsKey
-	read        sync.Map // by readingKey
-	tables      sync.Map // the usual ones, by game
-	tellers     sync.Map // by table and settings
+	conventions  sync.Map // by conventionsKey
+	read         sync.Map // by readingKey
+	tables       sync.Map // the usual ones, by game
+	tellers      sync.Map // by table and settings
+	paramColumns sync.Map // the names of the parameters that a column of their own gave
 }
 
 type conventionsKey struct {
@@ -208,8 +210,15 @@ func (a *Audit) readingOf(s *seed, kindIndex uint32) *reading {
 	}
 	known, found := a.readings.read.Load(key)
 	if !found {
-		r := &reading{convention: key.convention, prices: a.pricesOf(s.house, key.game, k)}
-		r.params = paramsOf(key.game, r.table, k)
+		table, _ := a.tableOf(s.house, key.game)
+		r := &reading{convention: key.convention, params: paramsOf(key.game, table, k)}
+		r.prices = a.pricesOf(s.house, key.game, k.withParams(r.params))
+		_, r.isDefaulted = key.game.Defaulted(r.params)
+		for name, value := range r.params {
+			if value != "" && value == k.others.Get(name) {
+				a.readings.paramColumns.Store(name, true)
+			}
+		}
 		known, _ = a.readings.read.LoadOrStore(key, r)
 	}
 	return known.(*reading)
@@ -219,7 +228,8 @@ func (c convention) isLike(other convention) bool {
 	return c.game == other.game && c.shift == other.shift && c.asMultiplier == other.asMultiplier
 }
 
-// paramsOf returns the game's parameters as a kind of bet gives them, or as its choices in the pay table imply.
+// paramsOf returns the game's parameters as a kind of bet gives them, as its choices in the pay table imply,
+// or as the columns of their names hold them.
 func paramsOf(game *derive.Game, table *derive.PayTable, k *kind) map[string]string {
 	params := game.Params()
 	if len(params) == 0 {
@@ -231,7 +241,7 @@ func paramsOf(game *derive.Game, table *derive.PayTable, k *kind) map[string]str
 		implied = table.Implied(given)
 	}
 	for _, param := range params {
-		values[param.Name] = cmp.Or(given[param.Name], implied[param.Name])
+		values[param.Name] = cmp.Or(given[param.Name], implied[param.Name], k.others.Get(param.Name))
 	}
 	return values
 }

@@ -210,7 +210,7 @@ func (e *examiner) countResults(s *seed) {
 		s.results[at].Add(b.agreement)
 		if b.agreement == verify.Differs {
 			if c := e.compare(s, b); !c.setup.asMultiplier {
-				s.results[at].Inspect(c.outcome, e.bets.result(b))
+				s.results[at].Inspect(c.outcome, e.bets.result(b), b.stake, b.payout)
 			}
 		}
 	}

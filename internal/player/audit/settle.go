@@ -78,7 +78,7 @@ func (e *examiner) isRoundedFar(b *bet, paid, due float64) bool {
 func (e *examiner) playOut(s *seed, b *bet, c *comparison) (ok bool) {
 	set := c.setup
 	switch {
-	case set.teller == nil && set.usual == nil:
+	case set.teller == nil && set.usual == nil, set.isDefaulted:
 		return false
 	case c.agreement.Agrees():
 		return true

@@ -70,6 +70,13 @@ func (a *Audit) fileReadings() []FileReading {
 		readings[at].Files++
 		readings[at].Usage = readings[at].Join(file.usage)
 	}
+	var params []string
+	for name := range a.readings.paramColumns.Range {
+		params = append(params, name.(string))
+	}
+	for at := range readings {
+		readings[at].TakeAsParams(params)
+	}
 	return readings
 }
 
