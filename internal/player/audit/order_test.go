@@ -69,12 +69,16 @@ func export(rows []row, hasAmounts bool, layout func(row) string) string {
 }
 
 func (s *session) exportAnyhow(rows []row, layouts ...string) string {
+	return s.exportWith(rows, s.chance("amounts"), layouts...)
+}
+
+func (s *session) exportWith(rows []row, hasAmounts bool, layouts ...string) string {
 	if s.chance("newest first") {
 		rows = slices.Clone(rows)
 		slices.Reverse(rows)
 	}
 	layout := rapid.SampledFrom(layouts).Draw(s.t, "layout")
-	return export(rows, s.chance("amounts"), func(row) string { return layout })
+	return export(rows, hasAmounts, func(row) string { return layout })
 }
 
 func (s *session) auditFiles(files ...string) *audit.Report {
@@ -140,7 +144,8 @@ func TestHonestRecordsOfOneHistoryAreProvenTogether(t *testing.T) {
 			}
 			files := []string{s.exportAnyhow(other, timeLayouts...)}
 			if cut := rapid.IntRange(1, 11).Draw(t, "cut"); s.chance("in two files") {
-				files = append(files, s.exportAnyhow(s.rows[:cut], time.RFC3339), s.exportAnyhow(s.rows[cut:], time.RFC3339))
+				hasAmounts := s.chance("amounts") // a history that has them for some bets only is not proven
+				files = append(files, s.exportWith(s.rows[:cut], hasAmounts, time.RFC3339), s.exportWith(s.rows[cut:], hasAmounts, time.RFC3339))
 			} else if s.chance("in one file") {
 				files = append(files, s.exportAnyhow(s.rows, timeLayouts...))
 			}
