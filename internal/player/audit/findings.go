@@ -42,7 +42,7 @@ func (t *tally) addFindings(s *seed, index uint32, notes *seedNotes) {
 	}
 	if unreported&beyondCount != 0 {
 		t.addLesser(s, index, BeyondCount, func(Bet) string {
-			return fmt.Sprintf("The casino signed that this seed served %s from nonce %d on, and your records have %d outside that.",
+			return fmt.Sprintf("By the signed count, this seed served %s from nonce %d on, and your records have %d outside that.",
 				words.Plural(*s.Served, "bet"), s.opened.Rules.FirstNonce(), s.Beyond)
 		})
 	}
