@@ -91,7 +91,7 @@ func (a *lookups) recallKin(ctx context.Context) (err error) {
 func (o *Operator) ask(ctx context.Context, q questions) error {
 	a := &lookups{o, q, o.client.log.Unwitnessed(), remote.Together(o.past.logs...), nil, map[api.Hash]func() (numbering, error){}, map[api.Hash]bool{}}
 	if a.past.logs != nil {
-		ctx = provenBy(ctx, a.past.logs...)
+		ctx = remote.ProvenBy(ctx, a.past.logs...)
 		if !a.hasCarriedVouches.Load() {
 			a.hasCarriedVouches.Store(a.carryVouches(ctx) == nil) // a failure holds up no call, and the next look-up tries again
 		}

@@ -75,7 +75,7 @@ func NewFromPolicy(policy *Policy, options Options) (*Client, error) {
 	}
 	config := remote.Config{
 		Policy: policy.policy, Origin: options.Origin, URL: options.URL, WitnessWait: options.WitnessWait,
-		Progress: options.Progress, Transport: demandingProofs(online.HTTP(options.Transport)),
+		Progress: options.Progress, Transport: online.HTTP(options.Transport),
 	}
 	var state *online.StateDir
 	if options.StateDir != "" {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/seedlog/seedlog/api"
+	"github.com/seedlog/seedlog/internal/verify/remote"
 )
 
 // Look-ups run beside the sender, which waits for them only so long. One that is slow or fails then holds up
@@ -169,7 +170,7 @@ func (o *Operator) isOutage(err error) bool {
 		return true
 	}
 	for _, log := range o.past.logs {
-		if _, err := log.Operator(provenBy(o.ctx, log), o.Name()); err != nil {
+		if _, err := log.Operator(remote.ProvenBy(o.ctx, log), o.Name()); err != nil {
 			return true
 		}
 	}

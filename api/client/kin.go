@@ -53,7 +53,7 @@ func (o *Operator) askKin(ctx context.Context, frozen []*remote.Log) (kin, error
 	}
 	rings := []keyring{{log.Origin(), here.Keys}}
 	for _, old := range frozen {
-		there, err := old.Operator(provenBy(ctx, old), o.Name())
+		there, err := old.Operator(remote.ProvenBy(ctx, old), o.Name())
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +64,7 @@ func (o *Operator) askKin(ctx context.Context, frozen []*remote.Log) (kin, error
 		return keys, nil
 	}
 	// The own log may hide the vouch that would make them so. Its proof takes a moment, so it is not asked for sooner.
-	here, err = log.Operator(provenBy(ctx, log), o.Name())
+	here, err = log.Operator(remote.ProvenBy(ctx, log), o.Name())
 	rings[0].keys = here.Keys
 	return kinOf(own, rings), err
 }

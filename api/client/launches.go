@@ -7,7 +7,6 @@ import (
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/verify/remote"
-	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // The first addition that has a game defines it. So after a move, a launch must follow those of the frozen logs.
@@ -25,7 +24,7 @@ func (o *Operator) carryLaunches(ctx context.Context, added *Rules, live []*Rule
 	if err != nil || frozen == nil {
 		return err
 	}
-	ctx = provenBy(ctx, frozen...)
+	ctx = remote.ProvenBy(ctx, frozen...)
 	keys, err := o.askKin(ctx, frozen)
 	if err != nil {
 		return err
@@ -96,26 +95,15 @@ func rulesIn(ctx context.Context, log *remote.Log, id api.Hash) (*Rules, error) 
 
 // launchesIn returns those of the operator's name, in a log's order. They come with its keys.
 func (o *Operator) launchesIn(ctx context.Context, log *remote.Log) (launches []launch, _ error) {
-	text, err := log.Fetch(ctx, "v1/operators/"+o.Name(), nil)
+	x, err := log.AboutName(ctx, o.Name())
 	if err != nil {
-		return nil, err
-	}
-	bundle, err := api.ParseBundle(text)
-	var x *trust.Excerpt
-	if err == nil {
-		x, err = log.Policy().OpenBundle(bundle)
-	}
-	if err != nil || x.Checkpoint.Origin != log.Origin() {
-		return nil, trust.ErrBadAnswer.Errorf("the answer of the log %s about your keys does not verify", log.Origin())
-	}
-	if err := log.Accept(ctx, x.Checkpoint); err != nil {
 		return nil, err
 	}
 	operator, err := x.Operator(o.Name())
 	if err != nil {
 		return nil, err
 	}
-	for _, included := range bundle.Entries {
+	for _, included := range x.Bundle.Entries {
 		entry := x.Entry(included.Index)
 		key, isKnown := operator.Key(entry.KeyID)
 		if !isKnown || entry.Signer != o.Name() || key.Disputes(included.Index) || key.IsRevokedAt(included.Index) || !entry.SignedBy(key.Key) {

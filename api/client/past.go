@@ -119,7 +119,7 @@ func (o *Operator) frozenLogs(ctx context.Context, inherited string) (frozen []*
 		case !freezes.IsFrozen():
 			return frozen, nil
 		}
-		if _, err := log.Operator(provenBy(ctx, log), o.Name()); err == nil {
+		if _, err := log.Operator(remote.ProvenBy(ctx, log), o.Name()); err == nil {
 			frozen = slices.Insert(frozen, 0, log)
 		} else if !errors.Is(err, trust.ErrNotLogged) {
 			return nil, err

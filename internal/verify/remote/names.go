@@ -33,6 +33,11 @@ func (l *Log) Operator(ctx context.Context, name string) (operator ledger.Operat
 	return operator, cmp.Or(err, absent)
 }
 
+// AboutName returns the entries on a name's keys, with the games that it has added, for a caller that reads them itself.
+func (l *Log) AboutName(ctx context.Context, name string) (*trust.Excerpt, error) {
+	return l.excerpt(ctx, "v1/operators/"+name, nil, nil)
+}
+
 // ProvenOperator is Operator for a caller that acts on there being no revocation. It fails unless the log's index proves that.
 func (l *Log) ProvenOperator(ctx context.Context, name string) (operator ledger.Operator, _ error) {
 	var complete trust.Completeness

@@ -225,8 +225,12 @@ func (l *Log) excerpt(ctx context.Context, path string, query url.Values, body [
 }
 
 func (l *Log) excerptOnce(ctx context.Context, path string, query url.Values, body []byte) (*trust.Excerpt, error) {
-	floor := l.floor()
-	query.Set("since", strconv.FormatUint(l.Latest().Size, 10))
+	floor, size, mustProve := l.floor(), l.Latest().Size, l.mustProve(ctx, path)
+	query.Set("since", strconv.FormatUint(size, 10))
+	if mustProve {
+		query.Set("complete", "true")
+		query.Set("covering", query.Get("since"))
+	}
 	text, err := l.read(ctx, path+"?"+query.Encode(), body)
 	if err != nil {
 		return nil, err
@@ -234,6 +238,9 @@ func (l *Log) excerptOnce(ctx context.Context, path string, query url.Values, bo
 	bundle, err := api.ParseBundle(text)
 	if err != nil {
 		return nil, badAnswer(err)
+	}
+	if mustProve && (bundle.Index == nil || bundle.Index.Manifest+1 < size) {
+		return nil, trust.ErrUnreachable.Errorf("the log at %s does not prove that its answer leaves nothing out", l.config.URL)
 	}
 	x, err := l.Policy().OpenBundle(bundle)
 	if err != nil {
