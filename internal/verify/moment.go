@@ -135,8 +135,9 @@ func (s style) isMixed() bool { return s&(s-1) != 0 }
 
 // sequence follows the times of bets in the order in which they had to be served.
 type sequence struct {
-	zoned, local int64 // the latest of each sort so far
-	wentBack     bool  // for the end of summer time
+	zoned, local  int64 // the latest of each sort so far
+	wentBack      bool  // for the end of summer time
+	needsRounding bool  // a time is in step only if it alone in its record lacks the seconds
 }
 
 // join goes on from whichever of the two has got further.
@@ -173,6 +174,8 @@ func (s *sequence) isOutOfStep(at Moment) bool {
 	case latest >= *alike:
 		s.wentBack = s.wentBack && (at.HasZone || at.mayFollowClockChange()) // a history may outlast many summers
 		*alike = max(*alike, at.earliest())
+	case at.HasSeconds && at.Days == 0 && at.Unix%minute == 0 && latest+minute > *alike:
+		s.needsRounding = true
 	case !s.wentBack && latest+hour >= *alike && at.mayFollowClockChange():
 		s.wentBack = true
 		*alike = at.earliest()

@@ -49,7 +49,7 @@ type Numbering struct {
 // Numbering starts on the nonces of the case's bets, which are of that game.
 func (c *Case) Numbering(game *derive.Game) *Numbering {
 	n := &Numbering{judge: c.judge, shared: c.IsShared(game), isDrawn: c.isDrawn(game) && !c.IsChain()}
-	n.needsOrder, n.order.excusesMinutes = !n.shared || c.isDrawn(game), true
+	n.needsOrder = !n.shared || c.isDrawn(game)
 	if c.Rules != nil {
 		n.first = c.Rules.FirstNonce()
 	}
@@ -181,7 +181,7 @@ func (n *Numbering) Checks() Checks {
 		checks.Openf(CheckNonce, "One draw decided several games, and your record skips some, so the casino may have chosen which your bet got.")
 	case n.Missing+n.Beyond == 0 && slices.ContainsFunc(n.void, n.differsFrom):
 		checks.Openf(CheckCount, voidCount).Next = checkExport
-	case !n.begun || len(checks) > 0:
+	case len(checks) > 0:
 	case n.Missing > 0:
 		check := checks.Openf(CheckNonce, "Your record lacks %s of this seed, so the casino may have skipped some that you would have won.",
 			words.Plural(n.Missing, "roll"))
@@ -190,14 +190,15 @@ func (n *Numbering) Checks() Checks {
 		} else {
 			check.Advice = Advice{Step: AuditHistory}
 		}
-	case n.SharesWithAdded:
+	case n.begun && n.SharesWithAdded:
 		checks.Openf(CheckNonce, "Some nonces of this seed went to an added game that may suit the casino, so it may have chosen which were left for the others.")
-	case n.belowFirst:
+	case n.begun && n.belowFirst:
 		checks.Openf(CheckNonce, "These rules count from nonce %d, and your record begins below that.", n.first)
-	case n.order.isOpen():
+	case n.needsOrder && n.order.isOpen():
 		checks.Openf(CheckNonce,
 			"Neither the times of your bets nor their rows show the order of their nonces, so the casino may have chosen which got which roll.").
 			Next = askForTimes
+	case !n.begun:
 	case n.order.isUndated() && n.next > n.first+1:
 		checks.Provenf(CheckNonce,
 			"The nonces run unbroken from the first. Your record has no times, so it takes your word that you bet in that order.")

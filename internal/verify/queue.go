@@ -45,9 +45,9 @@ func (c *Case) Queued() *Queued {
 func (q *Queued) Take(bets int, numbered *Numbering, unnumbered *Order) {
 	unnumbered.EndStep()
 	q.bets, q.files = bets, append(numbered.order.testimonies(), unnumbered.testimonies()...)
-	if numbered.shared || numbered.order.isOpen() { // its own rows then say nothing of the way in which a file runs
+	if !numbered.needsOrder || numbered.order.isOpen() { // its own rows then say nothing of the way in which a file runs
 		for i := range q.files {
-			q.files[i].rows, q.files[i].needed = 0, 0
+			q.files[i].rows, q.files[i].needsRows = 0, false
 		}
 	}
 }
@@ -136,8 +136,8 @@ func mergeByCommit(a, b queue) (merged queue) {
 func (seeds queue) follow(outOfStep func(*Queued)) *Order {
 	order := new(Order)
 	for _, seed := range seeds {
-		for i := range seed.files {
-			order.add(&seed.files[i])
+		for _, file := range seed.files {
+			order.add(file)
 		}
 		if len(order.EndStep()) > 0 {
 			outOfStep(seed)

@@ -20,6 +20,7 @@ const (
 	BadAmount                     // a stake, payout or target that cannot be read
 	BadTime                       // a time that cannot be read, or could be read in two ways
 	IdenticalRows                 // a record that seems to repeat another, though no id says that they are one bet
+	DisputedBet                   // a bet that a file lacks, though it has that game and bets on both sides
 	PayoutMisread                 // a payout that is plainly the multiplier or the profit
 	PayoutMayBeProfit             // a win that is short by just its stake, as all in its file are
 	OtherBase                     // tiles that count from another number than the rules do
@@ -69,6 +70,9 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 	case BadTime:
 		checks.Openf(CheckRecords, "The time in %s is unreadable or ambiguous, so it could not be fully checked.", records).
 			Next = "Write times as in 2027-01-02T15:04:05Z."
+	case DisputedBet:
+		checks.Openf(CheckRecords, "Your files disagree: one has %s that another lacks among its bets of that game, so the casino may have made some up.",
+			words.Plural(count, "bet")).Next = "Check that you placed them, and audit your own record alone."
 	case IdenticalRows:
 		checks.Openf(CheckNonce,
 			"The same nonce and result stand again in %s. Those count as repeats, but the casino may have served a roll twice.",

@@ -6,28 +6,30 @@ import "slices"
 type Record struct {
 	At        Moment
 	File, Row int
-	IsRepeat  bool // another record tells of the same bet
 }
 
 // Order holds the player's files against the order in which the casino had to serve bets. It goes
 // step by step: a step is a nonce of a seed, or a seed of a queue.
 //
-// Each file testifies by itself, so that none can overrule another: its times must not go back, and
-// where they leave the order open, its rows must run one way. Clocks differ, so two files are held
-// against each other only where one takes over from the other.
+// Each file testifies by itself, so that none can overrule another. Two of its bets in a row are out of step,
+// settled by their times, or else open, and then all its rows must run one way. Each two files are also held
+// against each other, whatever a third says. Clocks differ, so that stops at a bet which both of them date.
 type Order struct {
-	files             []*follower
-	byFile            map[int]*follower
-	previous, present []*follower // the files that have the last step, and this one
-	steps             int         // that have ended
-	excusesMinutes    bool        // a whole minute may be a rounding, even in a file that shows seconds
-	isBroken          bool        // it goes back and forth between files whose times cannot be compared
+	files   []*follower
+	byFile  map[int]*follower
+	present []*follower // the files that have this step
+	recent  []*follower // those that had the last steps, the latest last
+	earlier sequence    // the times of all others
+	end     int         // the last place of the steps that have ended
+	isVague bool        // some times neither show the order nor contradict it, and no rows make up for that
 }
+
+// maxRecent keeps an archive of many files from taking quadratic time.
+const maxRecent = 64
 
 // follower is one file's progress through the steps.
 type follower struct {
-	whole, last, next testimony // of the steps that have ended, the last of those that it has, and the present one
-	lastStep, step    int       // counted from 1
+	whole, last, next testimony // of the steps that have ended, the last of those that it has, and the present one if any
 	times             sequence
 }
 
@@ -37,17 +39,29 @@ type testimony struct {
 	top, bottom  int
 	zoned, local period
 	styles       style
-	rows, needed direction // of its rows: all, and those whose times leave the order open
-	start, end   edge
+	rows         direction
+	needsRows    bool   // some of its times leave the order open
+	bets, dated  places // all, and those that have a time of day
 }
 
-// edge is what a file has of the first or the last bet of some.
-type edge uint8
+// places are the first and the last of some nonces in an order, counted from 1. Both are 0 for none.
+type places struct{ first, last int }
 
-const (
-	hasBet edge = 1 << iota
-	hasRepeat
-)
+func (p *places) join(other places) {
+	if p.first == 0 || (other.first != 0 && other.first < p.first) {
+		p.first = other.first
+	}
+	p.last = max(p.last, other.last)
+}
+
+func (p places) after(end int) places {
+	if p.first == 0 {
+		return p
+	}
+	return places{end + p.first, end + p.last}
+}
+
+func (p places) beginBy(place int) bool { return p.first != 0 && p.first <= place }
 
 type direction uint8
 
@@ -78,7 +92,9 @@ func (t *testimony) join(other *testimony) {
 	t.local.join(&other.local)
 	t.styles |= other.styles
 	t.rows |= other.rows
-	t.needed |= other.needed
+	t.needsRows = t.needsRows || other.needsRows
+	t.bets.join(other.bets)
+	t.dated.join(other.dated)
 }
 
 // times is for a testimony in one style.
@@ -89,39 +105,38 @@ func (t *testimony) times() *period {
 	return &t.local
 }
 
-// isShuffled counts every row of a file that mixes styles, as then a bet's time settles nothing about most others.
+// isShuffled reports whether a file needs its rows to show the order, and they do not. One that mixes styles
+// does, as then a bet's time settles nothing about most others.
 func (t *testimony) isShuffled() bool {
-	return t.needed == bothWays || (t.styles.isMixed() && t.rows == bothWays)
+	return (t.needsRows || t.styles.isMixed()) && t.rows == bothWays
 }
 
 // Add takes a record of the present step. The records of one step may be in any order.
 func (o *Order) Add(r Record) {
-	t := testimony{file: r.File, top: r.Row, bottom: r.Row, styles: r.At.style(), start: hasBet, end: hasBet}
-	if r.IsRepeat {
-		t.start, t.end = hasBet|hasRepeat, hasBet|hasRepeat
+	t := testimony{file: r.File, top: r.Row, bottom: r.Row, styles: r.At.style(), bets: places{1, 1}}
+	if t.styles&(undated|byDay) == 0 {
+		t.dated = t.bets
 	}
 	if r.At.HasZone {
 		t.zoned = period{r.At, r.At}
 	} else {
 		t.local = period{r.At, r.At}
 	}
-	o.add(&t)
+	o.add(t)
 }
 
-func (o *Order) add(t *testimony) {
-	f := o.follower(t.file)
-	if f.step <= o.steps {
-		f.next, f.step, o.present = *t, o.steps+1, append(o.present, f)
-		return
+func (o *Order) add(t testimony) {
+	t.bets, t.dated = t.bets.after(o.end), t.dated.after(o.end)
+	if f := o.follower(t.file); f.next.bets.first == 0 {
+		f.next, o.present = t, append(o.present, f)
+	} else {
+		f.next.join(&t)
 	}
-	f.next.join(t)
-	f.next.start |= t.start
-	f.next.end |= t.end
 }
 
 func (o *Order) follower(file int) *follower {
-	if len(o.previous) > 0 && o.previous[0].whole.file == file {
-		return o.previous[0]
+	if n := len(o.recent); n > 0 && o.recent[n-1].whole.file == file {
+		return o.recent[n-1]
 	}
 	f := o.byFile[file]
 	if f == nil {
@@ -136,63 +151,71 @@ func (o *Order) follower(file int) *follower {
 
 // EndStep returns the files that date a bet of the present step before one of an earlier step.
 func (o *Order) EndStep() (outOfStep []int) {
-	if len(o.present) == 0 {
-		return nil
-	}
-	if len(o.present) > 1 || !slices.Equal(o.present, o.previous) {
-		o.handOver()
-	}
 	for _, f := range o.present {
-		if o.isOutOfStep(f) {
+		if o.isOutOfStepWithOthers(f) {
 			outOfStep = append(outOfStep, f.next.file)
 		}
-		if f.lastStep == 0 {
-			f.whole = f.next
-			if o.steps > 0 {
-				f.whole.start = 0
-			}
-		} else {
-			f.followRows()
-		}
-		f.last, f.lastStep = f.next, f.step
 	}
-	o.previous, o.present = o.present, o.previous[:0]
-	o.steps++
+	for _, f := range o.present {
+		if o.isOutOfStep(&f.times, &f.next) && !slices.Contains(outOfStep, f.next.file) {
+			outOfStep = append(outOfStep, f.next.file)
+		}
+		o.end = max(o.end, f.next.bets.last)
+		f.endStep()
+		o.remember(f)
+	}
+	o.present = o.present[:0]
 	return outOfStep
 }
 
-// handOver holds the files that take over to the times of those that leave off. Where no bet is repeated, all are one record.
-func (o *Order) handOver() {
-	hasRepeats := slices.ContainsFunc(o.previous, func(f *follower) bool { return f.last.end&hasRepeat != 0 }) ||
-		slices.ContainsFunc(o.present, func(f *follower) bool { return f.next.start&hasRepeat != 0 })
-	goesOn := func(f *follower) bool {
-		return f.lastStep == o.steps && f.last.end != 0 && f.step > o.steps && f.next.start != 0
+// isOutOfStepWithOthers holds a file's next bets against each file that has had a bet since it last dated one.
+func (o *Order) isOutOfStepWithOthers(f *follower) (isOutOfStep bool) {
+	if f.whole.dated.last == o.end || len(o.files) == 1 {
+		return false
 	}
-	var times sequence
-	var styles style
-	for _, f := range o.previous {
-		if f.last.end != 0 && (!hasRepeats || !goesOn(f)) {
-			times.join(f.times)
-			styles |= f.last.styles
+	earlier := o.earlier
+	isOutOfStep = o.isOutOfStep(&earlier, &f.next)
+	for _, other := range o.recent {
+		if other == f || other.whole.bets.last <= f.whole.dated.last {
+			continue
+		}
+		comesBack := f.whole.bets.last != 0 && f.whole.bets.last < other.whole.bets.last && !other.next.bets.beginBy(f.next.bets.first)
+		o.isVague = o.isVague || (comesBack && other.last.styles&f.next.styles == 0)
+		if times := other.times; !other.next.dated.beginBy(max(f.next.dated.first, f.next.bets.first)) {
+			isOutOfStep = o.isOutOfStep(&times, &f.next) || isOutOfStep
+			if times.wentBack && f.times.local == 0 { // summer time ends only once
+				f.times.wentBack = true
+			}
 		}
 	}
-	for _, f := range o.present {
-		if f.next.start != 0 && (!hasRepeats || !goesOn(f)) {
-			f.times.join(times)
-			comesBack := f.lastStep > 0 && !goesOn(f)
-			o.isBroken = o.isBroken || (comesBack && styles != 0 && styles&f.next.styles == 0)
-		}
+	return isOutOfStep
+}
+
+func (o *Order) isOutOfStep(times *sequence, next *testimony) bool {
+	byZoned, byLocal := times.isOutOfStepWith(&next.zoned), times.isOutOfStepWith(&next.local)
+	o.isVague = o.isVague || times.needsRounding
+	return byZoned || byLocal
+}
+
+func (o *Order) remember(f *follower) {
+	if n := len(o.recent); n > 0 && o.recent[n-1] == f {
+		return
+	}
+	o.recent = append(slices.DeleteFunc(o.recent, func(other *follower) bool { return other == f }), f)
+	if len(o.recent) > maxRecent {
+		o.earlier.join(o.recent[0].times)
+		o.recent = o.recent[1:]
 	}
 }
 
-func (o *Order) isOutOfStep(f *follower) (isOutOfStep bool) {
-	for _, times := range [...]period{f.next.zoned, f.next.local} {
-		if o.excusesMinutes {
-			times.first.HasSeconds, times.last.HasSeconds = false, false
-		}
-		isOutOfStep = f.times.isOutOfStepWith(&times) || isOutOfStep
+func (f *follower) endStep() {
+	if f.whole.bets.first == 0 {
+		f.whole = f.next
+	} else {
+		f.followRows()
 	}
-	return isOutOfStep
+	f.last = f.next
+	f.next.bets, f.next.dated = places{}, places{}
 }
 
 func (f *follower) followRows() {
@@ -204,14 +227,12 @@ func (f *follower) followRows() {
 	}
 	f.whole.join(&f.next)
 	f.whole.rows |= rows
-	if f.last.times().last.leavesOrderOpen(f.next.times().first) {
-		f.whole.needed |= rows
-	}
+	f.whole.needsRows = f.whole.needsRows || f.last.times().last.leavesOrderOpen(f.next.times().first)
 }
 
 // isOpen reports whether neither the times nor the rows of some file show the order.
 func (o *Order) isOpen() bool {
-	return o.isBroken || slices.ContainsFunc(o.files, func(f *follower) bool { return f.whole.isShuffled() })
+	return o.isVague || slices.ContainsFunc(o.files, func(f *follower) bool { return f.whole.isShuffled() })
 }
 
 func (o *Order) isUndated() bool {
@@ -223,9 +244,6 @@ func (o *Order) testimonies() []testimony {
 	all := make([]testimony, len(o.files))
 	for i, f := range o.files {
 		all[i] = f.whole
-		if all[i].end = 0; f.lastStep == o.steps {
-			all[i].end = f.last.end
-		}
 	}
 	return all
 }

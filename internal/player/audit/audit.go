@@ -74,6 +74,7 @@ type Audit struct {
 	sources  []source
 	plays    table[playKey, play]
 	kinds    table[kind, kind]
+	joined   joinedKinds
 	houses   map[house]*house
 	seeds    []*seed
 	byHash   map[api.Hash]*seed

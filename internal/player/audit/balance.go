@@ -21,7 +21,7 @@ func (r *Report) BalanceCharts() (charts []chart.Chart) {
 		if b.status == Repeated || !(b.stake > 0 && b.payout >= 0) || !a.isMoney(b) {
 			continue
 		}
-		_, currency := upper.find(b.kind, func(kind uint32) (uint32, string) { return kind, strings.ToUpper(a.kinds.values[kind].currency) })
+		_, currency := upper.find(b.kind, func(kind uint32) (uint32, string) { return kind, strings.ToUpper(a.kindAt(kind).currency) })
 		_, bets := currencies.find(*currency, func(currency string) (string, []uint32) { return currency, nil })
 		*bets = append(*bets, index)
 	}

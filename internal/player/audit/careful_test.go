@@ -86,8 +86,8 @@ func TestRowsGiveTheOrderWhereTimesDoNot(t *testing.T) {
 		c.expectVerdict(file(layout, 15*time.Second, 0, 1, 2, 3, 4, 5), proven, "")
 		c.expectVerdict(file(layout, 15*time.Second, 5, 4, 3, 2, 1, 0), proven, "")
 	}
-	c.expectVerdict(file(minutes, 15*time.Second, 4, 5, 0, 1, 2, 3), proven, "") // the newest minute first
-	c.expectVerdict(file(minutes, time.Minute, 0, 2, 4, 1, 3, 5), proven, "")    // by game
+	c.expectVerdict(file(minutes, 15*time.Second, 4, 5, 0, 1, 2, 3), matches, shuffled) // newest first, and each minute reversed
+	c.expectVerdict(file(minutes, time.Minute, 0, 2, 4, 1, 3, 5), proven, "")           // by game
 	c.expectVerdict(file(time.RFC3339, time.Second, 0, 2, 4, 1, 3, 5), proven, "")
 }
 

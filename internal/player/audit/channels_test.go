@@ -78,7 +78,7 @@ func TestSeedsOnTwoChannelsAreHeldAgainstEachOther(t *testing.T) {
 			file := func(layout string, order ...int) string {
 				rows, nonces := "time,site,"+header, [2]uint64{}
 				for i, at := range order {
-					when := time.Now().UTC().Add(time.Duration(i) * 10 * time.Second)
+					when := time.Unix(time.Now().Unix()|1, 0).UTC().Add(time.Duration(i) * 10 * time.Second) // never a whole minute
 					rows += fmt.Sprintf("%s,%s,%s", when.Format(layout), test.sites[at], seeds[at].bet(nonces[at]))
 					nonces[at]++
 				}

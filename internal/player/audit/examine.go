@@ -119,7 +119,7 @@ func (e *examiner) newSetup(s *seed, key setupKey) *setup {
 		return set
 	}
 	set.isUsual = game.UsesClientSeed() && !game.UsesSalt() && game.OpenParams() == nil && !s.opened.HasAdditions()
-	if e.kinds.values[key.kind].certainty == records.Opaque {
+	if e.kindAt(key.kind).certainty == records.Opaque {
 		set.status, set.cause = Unsupported, fmt.Errorf("these %s records hold their result in a form that this program cannot read", game.Name())
 		return set
 	}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -85,24 +86,9 @@ func (e *examiner) slipOf(s *seed, b *bet) string {
 }
 
 func (t *tally) addConflict(s *seed, first, second uint32) {
-	t.addLesser(s, second, Conflict, func(bet Bet) string {
+	t.addLesser(s, second, Conflict, func(Bet) string {
 		other := t.describe(s, first)
-		x, y := t.bets.at(first), t.bets.at(second)
-		about := "their ids"
-		switch {
-		case other.ClientSeed != bet.ClientSeed:
-			about = "the client seed"
-		case gameKey(other.Game) != gameKey(bet.Game):
-			about = "the game"
-		case x.agreement != y.agreement || !isSameResult(other.Result, bet.Result):
-			about = "the result"
-		case t.differInAmounts(x, y):
-			about = "the stake or the payout"
-		case t.differInTerms(x, y):
-			about = "the target or the game's settings"
-		case x.time != y.time:
-			about = "the time"
-		}
+		about := cmp.Or(t.disagreement(s, first, second), "what a third record of it says")
 		return fmt.Sprintf("Another record (%s:%d) has the same nonce, and they disagree about %s.", other.File, other.Line, about)
 	})
 }

@@ -77,7 +77,7 @@ func TestTheOrderOfTimes(t *testing.T) {
 	}{
 		"in order":              {"2026-05-05T10:00:01Z 2026-05-05T10:00:09Z 2026-05-05T10:00:07Z", verify.GradeProven},
 		"backwards":             {"2026-05-05T10:00:01Z 2026-05-05T10:00:30Z 2026-05-05T10:00:07Z", verify.GradeUnproven},
-		"some without seconds":  {"2026-05-05T10:00:20Z 2026-05-05T10:00:50Z 2026-05-05T10:00Z", verify.GradeProven},
+		"some without seconds":  {"2026-05-05T10:00:20Z 2026-05-05T10:00:50Z 2026-05-05T10:00Z", verify.GradeMatches},
 		"some without a zone":   {"2026-05-05T10:00:01Z 2026-05-05T09:00:01 2026-05-05T10:00:07Z", verify.GradeProven}, // by the rows
 		"days back, in no zone": {"2026-05-05T10:00:01Z 2026-05-03T09:00:01 2026-05-05T10:00:07Z", verify.GradeUnproven},
 		"some undated":          {"2026-05-05T10:00:01Z - 2026-05-05T10:00:07Z", verify.GradeProven},

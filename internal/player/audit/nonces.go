@@ -19,6 +19,7 @@ func (e *examiner) followNonces(s *seed, c *verify.Case) {
 	if s.opened.Rules == nil {
 		return
 	}
+	e.weighEachFile(s)
 	var last *bet
 	var nonceless int
 	for _, index := range s.bets {

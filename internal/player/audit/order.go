@@ -13,13 +13,13 @@ func (e *examiner) followOrder(s *seed, numbering *verify.Numbering) {
 	bets := 0
 	for n, index := range s.bets {
 		b := e.bets.at(index)
-		r := verify.Record{At: e.momentOf(b), File: e.sourceOf(index), Row: int(index), IsRepeat: b.status == Repeated}
-		bets += count(!r.IsRepeat)
+		r := verify.Record{At: e.momentOf(b), File: e.sourceOf(index), Row: int(index)}
+		bets += count(b.status != Repeated)
 		if !b.is(hasNonce) || e.isNonceless(s, b) {
 			unnumbered.Add(r)
 		} else {
-			if len(step) > 0 && step[len(step)-1].File == r.File { // pages of an export overlap, so the first row counts
-				r.Row = step[len(step)-1].Row
+			if len(step) > 0 && step[len(step)-1].File == r.File && (b.status == Repeated || e.bets.at(s.bets[n-1]).status == Repeated) {
+				r.Row = step[len(step)-1].Row // pages of an export overlap, so a bet's first row counts
 			}
 			step = append(step, r)
 		}

@@ -134,7 +134,7 @@ func (k *kind) withParams(params map[string]string) *kind {
 	return &with
 }
 
-func (a *Audit) kindOf(b *bet) *kind { return &a.kinds.values[b.kind] }
+func (a *Audit) kindOf(b *bet) *kind { return a.kindAt(b.kind) }
 
 func (a *Audit) playOf(b *bet) *play { return &a.plays.values[b.play] }
 

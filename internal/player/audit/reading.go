@@ -100,7 +100,7 @@ func (a *Audit) conventionsOf(s *seed, kindIndex uint32) []convention {
 	if known, found := a.readings.conventions.Load(key); found {
 		return known.([]convention)
 	}
-	k := &a.kinds.values[kindIndex]
+	k := a.kindAt(kindIndex)
 	var all []convention
 	for _, c := range a.gameConventions(s, k) {
 		table, standing := a.tableOf(s.house, c.game)
@@ -188,7 +188,7 @@ var noGame = &reading{cause: &verify.MissingError{Input: verify.InputGame, Why: 
 
 // readingOf returns how a kind of bet is read under a seed.
 func (a *Audit) readingOf(s *seed, kindIndex uint32) *reading {
-	k, conventions := &a.kinds.values[kindIndex], a.conventionsOf(s, kindIndex)
+	k, conventions := a.kindAt(kindIndex), a.conventionsOf(s, kindIndex)
 	key := readingKey{house: s.house, kind: kindIndex}
 	if len(conventions) > 0 {
 		key.convention = conventions[0]

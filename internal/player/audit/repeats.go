@@ -16,36 +16,55 @@ const maxCompared = 16
 
 // copies are the records of one bet.
 type copies struct {
-	kept  uint32 // the one that says the most
 	count int
-	all   [maxCompared]uint32 // the first ones, and the latest
+	all   [maxCompared]uint32
 }
 
-// dropRepeats marks the records that repeat a bet, and those that disagree about a nonce. A repeat
+func (c *copies) list() []uint32 { return c.all[:c.count] }
+
+// dropRepeats joins the records of each bet, and marks those that disagree about a nonce. A repeat
 // agrees with every copy, or a vague record would join two that contradict each other.
 func (e *examiner) dropRepeats(s *seed) {
 	var bets []copies // of the current nonce
-	for _, index := range s.bets {
+	covering := e.stretchesOf(s)
+	for n, index := range s.bets {
 		b := e.bets.at(index)
-		if len(bets) > 0 && e.bets.at(bets[0].kept).nonce != b.nonce {
-			bets = bets[:0]
+		if b.status != BadRow {
+			bets = e.place(s, bets, index)
 		}
-		if b.status == BadRow {
+		if n+1 < len(s.bets) && e.bets.at(s.bets[n+1]).nonce == b.nonce {
 			continue
 		}
-		differs := func(other uint32) bool { return !e.isRepeat(s, other, index) }
-		if at := slices.IndexFunc(bets, func(c copies) bool { return !slices.ContainsFunc(c.all[:c.count], differs) }); at >= 0 {
-			e.addCopy(s, &bets[at], index)
-			continue
+		for i := range bets {
+			s.disputed += count(e.isDisputed(s, covering, bets[i].list()))
+			if bets[i].count > 1 {
+				e.join(s, bets[i].list(), len(bets) == 1)
+			}
 		}
-		if len(bets) > 0 && b.is(hasNonce) && e.bets.at(bets[0].kept).is(hasNonce) && !e.isSharedRound(s, b) {
-			b.flags |= inConflict
-			e.bets.at(bets[0].kept).flags |= inConflict
-		}
-		if len(bets) < maxCompared {
-			bets = append(bets, copies{kept: index, count: 1, all: [maxCompared]uint32{index}})
+		bets = bets[:0]
+	}
+}
+
+// place puts a record with the copies of its bet, among those of its nonce.
+func (e *examiner) place(s *seed, bets []copies, index uint32) []copies {
+	b := e.bets.at(index)
+	differs := func(other uint32) bool { return e.disagreement(s, other, index) != "" }
+	for i := range bets {
+		if !slices.ContainsFunc(bets[i].list(), differs) {
+			e.addCopy(s, &bets[i], index)
+			return bets
 		}
 	}
+	if len(bets) > 0 {
+		if first := e.bets.at(bets[0].all[0]); b.is(hasNonce) && first.is(hasNonce) && !e.isSharedRound(s, b) {
+			b.flags |= inConflict
+			first.flags |= inConflict
+		}
+	}
+	if len(bets) < maxCompared {
+		bets = append(bets, copies{count: 1, all: [maxCompared]uint32{index}})
+	}
+	return bets
 }
 
 // isSharedRound reports whether a player may well place several bets on a bet's nonce.
@@ -53,22 +72,18 @@ func (e *examiner) isSharedRound(s *seed, b *bet) bool {
 	return s.isShared || (s.opened.Rules == nil && records.IsChainGame(e.kindOf(b).game))
 }
 
-// addCopy takes one more record of a bet. All but the one that says the most are repeats.
+// addCopy takes one more record of a bet. Where there is no room, the last one is joined into the others first.
 func (e *examiner) addCopy(s *seed, c *copies, index uint32) {
 	mayBeTwo := func(other uint32) bool { return e.mayBeServedAgain(other, index) }
-	if slices.ContainsFunc(c.all[:c.count], mayBeTwo) && !e.isSharedRound(s, e.bets.at(index)) {
+	if slices.ContainsFunc(c.list(), mayBeTwo) && !e.isSharedRound(s, e.bets.at(index)) {
 		s.identical++
 	}
-	c.count = min(c.count+1, maxCompared)
-	c.all[c.count-1] = index
-
-	kept, dropped := e.bets.at(c.kept), e.bets.at(index)
-	if e.completeness(dropped) > e.completeness(kept) {
-		c.kept, kept, dropped = index, dropped, kept
+	if c.count == maxCompared {
+		e.join(s, c.list(), !e.isSharedRound(s, e.bets.at(index)))
+		c.count--
 	}
-	kept.flags |= dropped.flags & inConflict
-	dropped.flags &^= findingFlags
-	dropped.status = Repeated
+	c.all[c.count] = index
+	c.count++
 }
 
 // mayBeServedAgain is for two records that agree. Overlapping exports repeat bets. But within a file, under two ids,
@@ -80,35 +95,37 @@ func (e *examiner) mayBeServedAgain(i, j uint32) bool {
 	return !e.haveOneID(x, y) && (e.sourceOf(i) == e.sourceOf(j) || haveIDs || lackOneTime)
 }
 
-// completeness ranks the records of one bet. One that shows a short payout must not vanish behind any other.
-func (e *examiner) completeness(b *bet) (score int) {
-	for _, has := range []bool{ // the weightiest first
-		b.is(unpaid | paidShort), b.is(belowTable), b.agreement == verify.Same, !b.is(stillOpen), !math.IsNaN(b.payout), b.is(settled),
-		!math.IsNaN(b.target), b.time != 0, b.timeDays == 0, e.kindOf(b).currency != "",
-	} {
-		score = 2*score + count(has)
-	}
-	return score
-}
-
-// isRepeat reports whether two records of a nonce tell of the same bet. They may come from
-// different programs, which write ids, games, times and numbers in their own ways, or leave them out.
-func (e *examiner) isRepeat(s *seed, i, j uint32) bool {
+// disagreement names a cell in which two records of a nonce differ, or is "" if they tell of the same bet. They
+// may come from different programs, which write ids, games, times and numbers in their own ways, or leave them out.
+func (e *examiner) disagreement(s *seed, i, j uint32) string {
 	x, y := e.bets.at(i), e.bets.at(j)
 	agree := func(a, b string) bool { return a == "" || b == "" || a == b }
 	sameFile := e.sourceOf(i) == e.sourceOf(j)
+	areBothRight := x.agreement == verify.Same && y.agreement == verify.Same
 	switch {
-	case (x.agreement == verify.Differs) != (y.agreement == verify.Differs), x.is(hasNonce) != y.is(hasNonce),
-		!agree(e.playOf(x).client, e.playOf(y).client),
-		!agree(gameKey(e.kindOf(x).game), gameKey(e.kindOf(y).game)),
-		s.isChain && !x.is(hasNonce) && !agree(e.playOf(x).shown, e.playOf(y).shown),
-		e.differInAmounts(x, y), e.differInTerms(x, y),
-		(sameFile || s.isShared) && !agree(e.bets.id(x), e.bets.id(y)),
-		sameFile && x.time != 0 && y.time != 0 && x.time != y.time, x.moment().IsApartFrom(y.moment()),
+	case !agree(e.playOf(x).client, e.playOf(y).client):
+		return "the client seed"
+	case !agree(gameKey(e.kindOf(x).game), gameKey(e.kindOf(y).game)):
+		return "the game"
+	case x.is(hasNonce) != y.is(hasNonce), s.isChain && !x.is(hasNonce) && !agree(e.playOf(x).shown, e.playOf(y).shown):
+		return "the round"
+	case (x.agreement == verify.Differs) != (y.agreement == verify.Differs), !areBothRight && !isSameResult(e.bets.result(x), e.bets.result(y)):
+		return "the result"
+	case e.differInAmounts(x, y):
+		return "the stake or the payout"
+	case differInCurrency(e.kindOf(x).currency, e.kindOf(y).currency):
+		return "the currency"
+	case e.differInTerms(s, x, y):
+		return "the target or the game's settings"
+	case e.differInPicks(s, x, y):
+		return "the picks"
+	case sameFile && x.time != 0 && y.time != 0 && x.time != y.time, x.moment().IsApartFrom(y.moment()),
 		!e.haveOneID(x, y) && !x.moment().MayBe(y.moment()):
-		return false
+		return "the time"
+	case (sameFile || s.isShared) && !agree(e.bets.id(x), e.bets.id(y)):
+		return "their ids"
 	}
-	return (x.agreement == verify.Same && y.agreement == verify.Same) || isSameResult(e.bets.result(x), e.bets.result(y))
+	return ""
 }
 
 func (a *Audit) haveOneID(x, y *bet) bool { return x.idLength > 0 && a.bets.id(x) == a.bets.id(y) }
@@ -119,24 +136,79 @@ func (a *Audit) differInAmounts(x, y *bet) bool {
 	return areAlike && (differ(x.stake, y.stake) || (differ(x.payout, y.payout) && !hasEndedSince))
 }
 
+// differInCurrency compares codes such as BTC. A name or a number may stand for any.
+func differInCurrency(a, b string) bool {
+	isCode := func(name string) bool { return len(name) >= 3 && len(name) <= 4 && name[0] >= 'A' && name[0] <= 'z' }
+	return isCode(a) && isCode(b) && !strings.EqualFold(a, b)
+}
+
 // differInTerms reports whether two records disagree about what was bet on.
-func (a *Audit) differInTerms(x, y *bet) bool {
+func (e *examiner) differInTerms(s *seed, x, y *bet) bool {
 	const slack = 0.015 // a target that follows from a chance can be one face off
-	first, second := a.kindOf(x), a.kindOf(y)
+	first, second := e.kindOf(x), e.kindOf(y)
 	if math.Abs(x.target-y.target) > slack+1e-6*math.Abs(x.target) || first.direction*second.direction < 0 {
 		return true
 	}
-	if first.params == second.params {
+	if first.params == second.params && first.others == second.others {
 		return false
 	}
-	others := second.settings()
-	for name, value := range first.settings() {
-		// The count of cards grows while a round is open.
-		if other, has := others[name]; name != "count" && has && other != value {
+	others := e.statedSettings(s, y)
+	for name, value := range e.statedSettings(s, x) {
+		if other, has := others[name]; has && other != value {
 			return true
 		}
 	}
 	return false
+}
+
+// statedSettings leaves out the count of cards, which grows while a round is open.
+func (e *examiner) statedSettings(s *seed, b *bet) map[string]string {
+	k := e.kindOf(b)
+	settings := k.settings()
+	if game := e.setupOf(s, b).game; game != nil {
+		for _, param := range game.Params() {
+			if value := k.others.Get(param.Name); value != "" && settings[param.Name] == "" {
+				settings[param.Name] = value
+			}
+		}
+	}
+	delete(settings, "count")
+	return settings
+}
+
+// differInPicks goes by what was picked, in any order. Steps cannot be held against tiles.
+func (e *examiner) differInPicks(s *seed, x, y *bet) bool {
+	first, second := e.kindOf(x), e.kindOf(y)
+	switch {
+	case !first.hasPicks || !second.hasPicks || first.picksAreSteps != second.picksAreSteps, e.picksOf(x) == e.picksOf(y):
+		return false
+	case first.picksAreSteps:
+		return x.is(stillOpen) == y.is(stillOpen) && !isSameResult(e.picksOf(x), e.picksOf(y))
+	}
+	lacksSome := func(b, of *bet) bool {
+		table := e.setupOf(s, b).table
+		mayBePart := b.is(stillOpen) || (table != nil && table.Kind() == "poker") // the held cards, of a final hand
+		picked := e.picked(s, b)
+		return !mayBePart && slices.ContainsFunc(e.picked(s, of), func(pick string) bool { return !slices.Contains(picked, pick) })
+	}
+	return lacksSome(x, y) || lacksSome(y, x)
+}
+
+// picked returns a bet's picks in one spelling.
+func (e *examiner) picked(s *seed, b *bet) (picks []string) {
+	if set := e.setupOf(s, b); set.reporter() != nil {
+		if values, ok := set.reporter().Values(nil, e.picksOf(b)); ok {
+			for _, value := range values {
+				picks = append(picks, strconv.FormatInt(value+int64(set.shift), 10))
+			}
+			return picks
+		}
+	}
+	for word := range records.Words(strings.ToLower(e.picksOf(b))) {
+		field, _, _ := strings.Cut(word, "=") // a chip's amount may be in any unit
+		picks = append(picks, field)
+	}
+	return picks
 }
 
 var nameSeparators = strings.NewReplacer(" ", "", "-", "", "_", "")

@@ -115,7 +115,7 @@ func (a *accounts) price(b *bet, set *setup) (*derive.Teller, odds) {
 }
 
 func (a *accounts) open(key accountKey, isImplied bool) *Return {
-	k := &a.kinds.values[key.kind]
+	k := a.kindAt(key.kind)
 	name := returnKey{game: strings.ToLower(k.game), currency: strings.ToUpper(k.currency)}
 	if key.game != nil {
 		name.game = strings.TrimSuffix(key.game.Name(), "-path")

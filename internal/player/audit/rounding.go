@@ -52,7 +52,12 @@ func (a *Audit) unitOf(b *bet) *unit {
 	return u
 }
 
-func (a *Audit) learntUnit(b *bet) unit { return a.units.values[a.units.indexes[a.unitKeyOf(b)]] }
+func (a *Audit) learntUnit(b *bet) unit {
+	if b.is(borrowsAmount) { // its own file does not show how that was rounded
+		return unit{places: fewestPlaces, lead: 1}
+	}
+	return a.units.values[a.units.indexes[a.unitKeyOf(b)]]
+}
 
 func (a *Audit) unitKeyOf(b *bet) unitKey { return unitKey{a.playOf(b).source, a.kindOf(b).currency} }
 

@@ -48,6 +48,8 @@ type seed struct {
 	tables             []tableUse
 	results            []verify.Results
 	skipped            verify.Skipped
+	skippedIn          map[int]*verify.Skipped // by file, if it is in several
+	disputed           int                     // see isDisputed
 	listedRolls        int
 	isOutOfStep        bool
 	outOfStepFile      int // one whose times show that

@@ -16,7 +16,7 @@ func (t *tally) addSeedless() {
 	}
 	names := t.namesOfSeededGames()
 	var known table[uint32, bool]
-	isSeeded := func(kind uint32) (uint32, bool) { return kind, names.has(&t.kinds.values[kind]) }
+	isSeeded := func(kind uint32) (uint32, bool) { return kind, names.has(t.kindAt(kind)) }
 	for _, index := range t.seedless {
 		b := t.bets.at(index)
 		*t.Counts.at(b.status)++
@@ -55,7 +55,7 @@ func (a *Audit) namesOfSeededGames() seededGames {
 	delete(names.rules, nil)
 	for key := range a.readings.read.Range {
 		if key := key.(readingKey); names.counts(key.game) {
-			names.read[gameKey(a.kinds.values[key.kind].game)] = true
+			names.read[gameKey(a.kindAt(key.kind).game)] = true
 		}
 	}
 	return names

@@ -38,8 +38,9 @@ func TestSamples(t *testing.T) {
 	// The bets are older than this test's log, so only an audit without it can match.
 	expect(t, run(online, "DiceBot.db"), 3, counts{NotLogged: 3})
 	unlogged := audit.Options{Rules: builtin("stake")}
-	all := run(unlogged, "stake-archive-flat.json", "stake-archive-wrapped.json", "DiceBot.db", "shuffle-bet-api.json")
-	expect(t, all, 0, counts{Verified: 12, NoSeedData: 1, Repeated: 5})
+	all := run(unlogged, "stake-archive-flat.json", "stake-archive-wrapped.json", "DiceBot.db")
+	expect(t, all, 0, counts{Verified: 12, NoSeedData: 1, Repeated: 4})
+	expect(t, run(unlogged, "shuffle-bet-api.json"), 0, counts{Verified: 1})
 	expect(t, run(unlogged, "DiceBot.db"), 0, counts{Verified: 3})
 	expect(t, run(online, "mydicebot-console_bet.csv"), 3, counts{NoSeedData: 3})
 	expect(t, run(audit.Options{Rules: builtin("duel")}, "duel-audit-dataset.json"), 0, counts{Verified: 4})

@@ -38,6 +38,7 @@ const (
 	stillOpen     // its round is not over, so nothing is due yet
 	assumesPin    // it has no client seed, and the casino signed for the pinned one
 	guessesClient // it has none, and takes a word such as "null", or the one that the user gave for all though that was changed
+	borrowsAmount // its stake or payout is from another record of the bet
 
 	// What the audit has found.
 	inConflict
@@ -50,8 +51,9 @@ const (
 	belowTable // it won less than a table that is not sure gives
 	roundedFar // rounding excuses a large part of what some table gives
 
-	assumesClient = assumesPin | guessesClient
-	findingFlags  = inConflict | outOfStep | beyondCount | unpaid | paidShort
+	assumesClient   = assumesPin | guessesClient
+	settlementFlags = unpaid | paidShort | settled | byTable | belowTable | roundedFar
+	findingFlags    = inConflict | outOfStep | beyondCount | unpaid | paidShort
 )
 
 func (b *bet) is(flag flags) bool { return b.flags&flag != 0 }

@@ -145,6 +145,7 @@ func (t *tally) addSeed(s *seed) {
 	}
 	t.skipped.Merge(s.skipped)
 	t.flaws[verify.IdenticalRows] += s.identical
+	t.flaws[verify.DisputedBet] += s.disputed
 }
 
 func (t *tally) statusOfDifference(s *seed, b *bet) Status {
@@ -193,6 +194,9 @@ func (t *tally) sumUp() {
 	t.addOdds()
 	if len(t.seeds) > 1 { // a casino may skip too few wins under each seed to show there
 		v.Add(t.skipped.Checks(), 0)
+	}
+	if len(t.sources) > 1 && t.skipped.Checks() == nil {
+		t.addSkippedInFiles()
 	}
 	t.judged = v.Bets
 	t.Ruling = v.Ruling()
