@@ -319,6 +319,7 @@ func (a *lookups) learn(ctx context.Context, seed *trust.Seed, isNeeded bool) er
 	isCarried := isWhole || (facts.past != nil && !facts.isBehind) // the answer may be older than that
 	facts.past, facts.isBehind = past, isBehind && !isCarried
 	facts.round.isLeftBehind = isRoundLeftBehind
+	facts.round.isElsewhere = own == nil || own.Round() == nil || own.Round().String() != seed.Round().String()
 	facts.awaitsSalt = facts.isBehind && (wasTried || facts.awaitsSalt)
 	a.known.seeds.put(seed.Hash, facts)
 	if from, found := a.known.leftAt.get(facts.channel); !found || placed.Seq < from {

@@ -154,6 +154,7 @@ func (p *parcel) faults(err error) (faults []fault) {
 			}
 		}
 		if own != nil {
+			addCaution(own, planned.statements)
 			faults = append(faults, fault{plan: planned, err: own.Err(), noRoom: noRoom})
 		}
 		before += len(planned.statements)

@@ -54,6 +54,7 @@ type namedRound struct {
 	isInstead    bool
 	isCarried    bool
 	isQuestioned bool // it may not be the operator's own
+	isElsewhere  bool // this very line is not known to be in the own log
 	isLeftBehind bool // only a frozen log has it, and carrying the seed does not name it again
 }
 

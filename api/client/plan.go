@@ -147,7 +147,7 @@ func (p *planner) planStart(j *job, seed seedFacts) (plan, error) {
 		p.questions.repeats[j.Hash] = planned
 		return plan{}, errAsk
 	}
-	if j.adoptsRound(seed) {
+	if j.statesRound(seed) {
 		planned.statements = slices.Insert(planned.statements, 0, seed.round.statement(j.Hash))
 	}
 	return planned, err

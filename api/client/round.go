@@ -190,11 +190,18 @@ func (p *planner) demandRound(j *job, seed seedFacts) error {
 	return nil
 }
 
-// adoptsRound reports whether a start gives the true signature of a round that the own log lacks. That makes the round
-// the caller's own word, and without it the salt would seem to be picked freely.
-func (j *job) adoptsRound(seed seedFacts) bool {
-	if !j.startsSalt() || !seed.round.isLeftBehind {
+// statesRound reports whether a start goes with the round whose true signature it gives.
+//
+// If the own log has that round, this is a repeat. But a retry may have signed two namings, and a log that took
+// both could then show the first beside this salt, as a false signature. Readers refuse this note beside any other round.
+//
+// If the own log lacks it, this makes the round the caller's own word. Without it the salt would seem to be picked freely.
+func (j *job) statesRound(seed seedFacts) bool {
+	if !j.startsSalt() {
 		return false
+	}
+	if !seed.round.isLeftBehind {
+		return seed.round.number != 0 && j.draw.Round == seed.round.number && !seed.round.isQuestioned && !seed.round.isElsewhere
 	}
 	source, err := seed.rules.beacon()
 	return err == nil && source.Verify(seed.round.number, j.Salt) == nil

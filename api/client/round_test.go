@@ -100,7 +100,11 @@ func TestOnlyTheRoundsSignatureIsSent(t *testing.T) {
 	if w.count("\nstart ") > 0 {
 		t.Error("a false signature was sent")
 	}
-	c.logged(stale.Start(ctx, client.Play{Hash: s.hash, Salt: signature(round)}))
+	receipt, err := stale.Start(ctx, client.Play{Hash: s.hash, Salt: signature(round)})
+	must(t, err)
+	if naming := api.Round(s.hash, round); !bytes.Contains(receipt.Entry, []byte(naming.String()+"\n")) {
+		t.Errorf("the salt can be shown without its round: %s", receipt.Entry)
+	}
 	c.logged(stale.Start(ctx, client.Play{Hash: s.hash, Salt: signature(round + 1), Force: true}))
 
 	// Released rules take a salt with no round, and rules with no beacon take no round.

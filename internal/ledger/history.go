@@ -226,9 +226,9 @@ func (h *History) Plays() []Logged {
 }
 
 // IsCalledOff reports whether a chain is abandoned as unused, by whichever key, and has no link. That is a chain's count of
-// 0 bets, as a link says that games were played. So does a start, unless it only gives the signature that a round owes.
+// 0 bets, as a link says that games were played. So does an earlier start, unless it only gives the signature that a round owes.
 func (h *History) IsCalledOff() bool {
-	return h.IsUnusedChain() && !h.isCallOffUndone(h.Starts, h.wasNamedBeforeAbandon())
+	return h.IsUnusedChain() && !h.isCallOffUndone(h.startsAgainstCallOff(), h.wasNamedBeforeAbandon())
 }
 
 // IsCalledOffWith is IsCalledOff for a chain of which another log has a part too. That may hold a link, a start, or the
@@ -238,7 +238,7 @@ func (h *History) IsCalledOffWith(other *History, skew time.Duration) bool {
 		return false
 	}
 	wasNamedThere := len(other.Rounds) > 0 && other.Rounds[0].Time.Before(h.Abandon.Time.Add(skew))
-	return !h.isCallOffUndone(slices.Concat(h.Starts, other.Starts), h.wasNamedBeforeAbandon() || wasNamedThere)
+	return !h.isCallOffUndone(slices.Concat(h.startsAgainstCallOff(), other.Starts), h.wasNamedBeforeAbandon() || wasNamedThere)
 }
 
 // isCallOffUndone holds an unrelated key's start against the operator only if such keys have taken the chain over, and abandoned it too.
@@ -249,6 +249,14 @@ func (h *History) isCallOffUndone(starts []Logged, wasNamed bool) bool {
 		}
 		owedSignature := wasNamed && h.mayHaveBeacon()
 		return !owedSignature || (IsImport(&start.Statement) && !start.Disputed)
+	})
+}
+
+// startsAgainstCallOff leaves out those that follow the operator's own abandon, as a log may refuse a start and take it later.
+// An import stays: it says that games were played, whenever it is logged.
+func (h *History) startsAgainstCallOff() []Logged {
+	return slices.DeleteFunc(slices.Clone(h.Starts), func(start Logged) bool {
+		return h.Abandon.CanAccuse() && h.Abandon.Before(start.Position) && !IsImport(&start.Statement)
 	})
 }
 

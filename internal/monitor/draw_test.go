@@ -166,10 +166,15 @@ func TestFindingsAboutDraws(t *testing.T) {
 			c.after(a.unplayed(), b.signature(), b.played())
 		}, "round-out-of-order"},
 
-		"a game":                          {func(c *table) { g := c.queue(1); c.after(g.signature(), g.played()) }, ""},
-		"a chain":                         {func(c *table) { c.after(c.queueChain(30).signature()) }, ""},
-		"a signature after the reveal":    {func(c *table) { g := c.queue(30); c.after(g.played()); c.after(g.signature()) }, ""},
-		"a late naming that is dropped":   {func(c *table) { c.after(c.queue(-1).unplayed()) }, ""},
+		"a game":                        {func(c *table) { g := c.queue(1); c.after(g.signature(), g.played()) }, ""},
+		"a chain":                       {func(c *table) { c.after(c.queueChain(30).signature()) }, ""},
+		"a signature after the reveal":  {func(c *table) { g := c.queue(30); c.after(g.played()); c.after(g.signature()) }, ""},
+		"a late naming that is dropped": {func(c *table) { c.after(c.queue(-1).unplayed()) }, ""},
+		"a refused start after a call-off": {func(c *table) {
+			g := game{newSeed(), 1}
+			c.send(c.place(g, crashChain), g.unused())
+			c.after(g.signature())
+		}, ""},
 		"a round far ahead":               {func(c *table) { c.queue(90 * 60) }, ""},
 		"an abandon in time":              {func(c *table) { c.send(api.Abandon(c.queue(30).hash, api.Lost)) }, "unrevealed"},
 		"a late chain that is called off": {func(c *table) { c.after(c.queueChain(-30).unused()) }, ""},
@@ -215,6 +220,26 @@ func TestFindingsAboutDraws(t *testing.T) {
 			w.restart()
 			w.expect()
 		})
+	}
+}
+
+func TestALogThatTakesARetrysRoundFramesNobody(t *testing.T) {
+	for _, restatesRound := range []bool{false, true} {
+		log := newFakeLog(t)
+		c := newTable(log)
+		g := c.queue(30)
+		retry := api.Round(g.hash, g.round+1)
+		c.send(retry)
+		want := []string{"forbidden-entry"}
+		if restatesRound {
+			c.after(retry, g.forgery())
+			want = append(want, want[0])
+		} else {
+			c.after(g.forgery())
+		}
+		c.send(g.played())
+		log.wait(2 * time.Hour)
+		log.watch().expect(want...)
 	}
 }
 

@@ -32,6 +32,7 @@ func TestFindingsAboutTheOrderOfASeedsStatements(t *testing.T) {
 
 		"an unplayed game after an outage": {entries{{commit, s.revealWith(0)}}, nil},
 		"a client seed and no bet":         {entries{{commit, s.start(), s.revealWith(0)}}, nil},
+		"a refused salt, logged after all": {entries{{commit}, {s.revealWith(0)}, {s.salted(0, "a")}}, nil},
 		"no sign of play":                  {entries{{commit, uncounted}}, nil},
 		"a retry beside the reveal":        {entries{{commit}, {commit, s.start(), s.reveal()}}, nil},
 		"a client seed that is overtaken":  {entries{{commit}, {s.reveal()}, {s.start()}}, nil},

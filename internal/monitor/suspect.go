@@ -131,7 +131,7 @@ func (m *Monitor) isMoot(s suspect) bool {
 // isExcused reports whether a suspicion rests on the lack of a statement that may stand in an entry which
 // the replay could not take. That lasts, as a later reveal does not tell of a round or a salt.
 func (m *Monitor) isExcused(s suspect) bool {
-	isAboutLack := s.Kind.hasGrace() || s.Kind == saltLate || s.Kind == roundLate || s.Kind == drawDiscarded
+	isAboutLack := s.Kind.hasGrace() || s.Kind == saltLate || s.Kind == roundLate || s.Kind == drawDiscarded || s.Kind == falseSignature
 	return isAboutLack && m.excused[s.Seed]
 }
 

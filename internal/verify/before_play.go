@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
 	"github.com/seedlog/seedlog/internal/ledger"
 	"github.com/seedlog/seedlog/internal/present/words"
@@ -47,8 +49,22 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 	if slices.ContainsFunc(checks, isRefusal) {
 		return verdict, nil, nil
 	}
-	verdict.TakesClientSeed = c.formula.any((*derive.Game).UsesClientSeed)
+	verdict.TakesClientSeed = c.formula.any((*derive.Game).UsesClientSeed) && !c.formula.any(takesOnlyNumbers)
 	return verdict, pin, nil
+}
+
+// takesOnlyNumbers reports whether a game's client seed is a number that is too small for a pinned one.
+func takesOnlyNumbers(game *derive.Game) bool {
+	takes := func(clientSeed string) bool {
+		_, err := game.Roller(derive.Inputs{ServerSeed: api.Hash{}.String(), ClientSeed: clientSeed, Salt: "00"})
+		return err == nil
+	}
+	return !takes(strings.Repeat("f", derivedLength)) && takes("10")
+}
+
+func (c *Checks) noPinnedClientFits() {
+	c.Openf(CheckTuning, "These rules take only a small number as the client seed, so the pin gives none, and cannot show that the seed came first.").
+		Next = "Choose a new random number yourself, now that you have the hash."
 }
 
 // checkSealed asks whether a seed is still to be played. A right reveal is a fact whoever signed it.
@@ -135,6 +151,8 @@ func (c *Case) checkProspects(checks *Checks) {
 	case c.draw != nil && !f.any(takesNoInput):
 	case !f.any((*derive.Game).UsesClientSeed):
 		checks.Openf(CheckTuning, noInput)
+	case f.any(takesOnlyNumbers):
+		checks.noPinnedClientFits()
 	case f.any(ignoresPlayer):
 		checks.Openf(CheckTuning, "Some games of these rules take nothing from you, so the casino may have picked a seed that suits it in those.")
 	}

@@ -116,6 +116,7 @@ func (c *Case) checkDraw(checks *Checks, run Run) {
 	if c.checkNaming(checks) {
 		c.checkNamedInTime(checks)
 		c.checkChoiceOfDraw(checks, run)
+		c.checkOtherTables(checks, run)
 		c.checkChainNumbering(checks, run)
 	}
 }

@@ -53,6 +53,8 @@ type Judge struct {
 	beginnings    memo[beginningKey, beginning]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
+	pinnedTables  memo[struct{}, []pinnedTable]
+	offers        memo[api.Hash, offer]
 	namesByTag    memo[struct{}, map[string]string]
 
 	offlineByHash   memo[struct{}, map[api.Hash]*OfflinePin]

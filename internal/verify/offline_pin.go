@@ -54,7 +54,7 @@ func (j *Judge) BeforeUnloggedPlay(ctx context.Context, claim Claim) (*Verdict, 
 	tally := j.NewTally()
 	tally.Add(checks, 0)
 	verdict := c.newVerdict(checks)
-	verdict.Ruling, verdict.TakesClientSeed = tally.rule(""), takesClientSeed
+	verdict.Ruling, verdict.TakesClientSeed = tally.rule(""), takesClientSeed && !c.formula.any(takesOnlyNumbers)
 	return verdict, pin, nil
 }
 
@@ -77,6 +77,10 @@ func (c *Case) checkUnloggedProspects(checks *Checks, takesClientSeed bool) {
 	if !takesClientSeed {
 		checks.Openf(CheckTuning, "These rules take no client seed, so the pin is only your own note of the hash. "+
 			"The casino may have tried seeds until it found one that suits it, and the note convinces nobody else.")
+		return
+	}
+	if c.formula.any(takesOnlyNumbers) {
+		checks.noPinnedClientFits()
 		return
 	}
 	var inputless []string

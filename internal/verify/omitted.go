@@ -45,6 +45,9 @@ func (c *Case) Turn() *Turn {
 // wasDiscarded reports whether a seed's turn ended with nothing to show a bet. At a casino that logs
 // no starts and no counts, a seed that was played looks the same, and only the player's records tell.
 func wasDiscarded(seed *trust.Seed) bool {
+	if seed.Abandon != nil && seed.Abandon.Reason == api.Unused { // no start or later count takes that back
+		return true
+	}
 	if bets, counted := seed.Served(); counted || seed.Reveal == nil {
 		return bets == 0
 	}

@@ -60,6 +60,7 @@ type table struct {
 	rival         *turn  // one whose round is out of order with this
 	isBehindChain bool
 	tenure        tenure
+	elsewhere     []offer // at the casino's other tables, by the player's pins
 
 	// A log can backdate a statement, so these go by other clocks.
 	settled  time.Time // when all was seen that opens rests on, and the seed's own commit and round
@@ -77,6 +78,9 @@ func (c *Case) readTable(ctx context.Context) error {
 		return err
 	}
 	if err := c.readPreviousDraw(ctx); err != nil {
+		return err
+	}
+	if err := c.readOtherTables(ctx); err != nil {
 		return err
 	}
 	if c.IsChain() {

@@ -41,6 +41,11 @@ func TestSeedsThatAHistoryOmits(t *testing.T) {
 			s, _ := c.started()
 			c.Send(api.Abandon(s.hash, api.Lost))
 		}, discard, hole, fine},
+		"abandoned as unused, and then counted": {func(c *careful) {
+			s, _ := c.started()
+			c.Send(api.Abandon(s.hash, api.Unused))
+			c.Send(api.Reveal(s.hash, s.text, 3))
+		}, discard, hole, fine},
 		"wrongly revealed": {func(c *careful) {
 			s, _ := c.started()
 			c.Send(api.Reveal(s.hash, strings.Repeat("0", 64), 10))

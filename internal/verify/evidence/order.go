@@ -29,7 +29,8 @@ func (k Kind) isShownUndisputed(seed *ledger.History) bool {
 		own := *seed
 		own.Reveal = seed.OwnReveal()
 		// A round fixes the salt, whenever its signature is logged.
-		return own.IsSaltLate() && !hasRound(seed) && seed.Salt().IsOperatorsWord()
+		// A seed without bets needed none, and a log may refuse a salt and take it later.
+		return own.IsSaltLate() && !hasRound(seed) && !servedNone(seed) && seed.Salt().IsOperatorsWord()
 	}
 	return false
 }
