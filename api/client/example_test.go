@@ -74,7 +74,7 @@ func ExampleClient_Verify() {
 	}
 	honest, err := seedlog.Verify(ctx, claim)
 	check(err)
-	claim.Expect[1] = "100.00"
+	claim.Expect[1], claim.Expect[2] = "99.98", "99.99"
 	cheated, err := seedlog.Verify(ctx, claim)
 	check(err)
 	fmt.Println(honest.Grade, cheated.Grade)

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
@@ -26,7 +25,7 @@ func (o Outcome) Matches(claimed string) (bool, error) {
 	case len(claimed) > maxClaimLength:
 		return false, fmt.Errorf("the claimed result is longer than %d bytes", maxClaimLength)
 	case o.display.Depth == 0:
-		units, err := o.display.readValue(strings.TrimFunc(claimed, func(r rune) bool { return r == '"' || unicode.IsSpace(r) }))
+		units, err := o.display.readValue(unquoted(claimed))
 		return err == nil && o.matchesNumber(units), err
 	}
 	var buffer [64]int64

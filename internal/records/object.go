@@ -123,8 +123,8 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 			into.set(k, value, depth)
 		case k.folded == "active" && value.Type == gjson.True && slices.Contains(wrappers, parent):
 			into.isOpen = true
-		case k.saysCancelled(textOf(value)):
-			into.isCancelled = true
+		case k.saysUnsettled(textOf(value)):
+			into.isUnsettled = true
 		default:
 			into.addOther(k.name, textOf(value))
 		}

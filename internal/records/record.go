@@ -59,7 +59,7 @@ type Record struct {
 	PicksAreSteps         bool
 	CashedOut             bool // Target is where a crash bet was cashed out, and not just where it was set to be
 	IsOpen                bool // the round is not over, so nothing is due yet
-	IsCancelled           bool // some cell says so, and its Result may be a filler
+	IsUnsettled           bool // some cell says that it was called off or is not over, so its Result may be a filler
 	Currency              string
 
 	Time          int64 // Unix seconds; 0 if the record has none that can be read

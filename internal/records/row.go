@@ -20,7 +20,7 @@ type row struct {
 	layoutIsOwn      bool
 	paramsAreDefault bool // the user gave them, for records that have none
 	isOpen           bool
-	isCancelled      bool
+	isUnsettled      bool
 	isPlayed         bool // something else than its cells shows that it is a bet
 }
 
@@ -146,7 +146,7 @@ func (b *builder) emit(line int, r *row) {
 	*out = Record{
 		Line: line, ID: r.id(), Hash: r.text(Hash), HashIsLoose: hashIsLoose, Game: r.text(Game), Params: r.params(), Site: r.text(Site),
 		Result: r.text(Result), Certainty: r.certainty, Direction: readDirection(r.text(Side)), Currency: r.text(Currency), IsOpen: r.isOpen,
-		IsCancelled: r.isCancelled,
+		IsUnsettled: r.isUnsettled || r.isOpen,
 	}
 	if r.layout != nil {
 		out.Layout, out.LayoutIsOwn = r.layout.casino, r.layoutIsOwn

@@ -100,7 +100,7 @@ func (t *Table) Row(line int, cells []string) {
 		if i < len(cells) {
 			t.names[i].inspect(cells[i])
 			r.addOther(t.names[i], cells[i])
-			r.isCancelled = r.isCancelled || t.names[i].saysCancelled(cells[i])
+			r.isUnsettled = r.isUnsettled || t.names[i].saysUnsettled(cells[i])
 		}
 	}
 	t.emit(line, &r)

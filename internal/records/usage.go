@@ -69,7 +69,7 @@ type name struct {
 	text, folded   string
 	wanted         string // what the layouts' paths call it, if they have it
 	isDetail       bool   // only a layout knows what is within it
-	flagsCancelled bool   // as "is void" does
+	flagsUnsettled bool   // as "is void" does
 
 	isSeen, hasHash bool
 	fields          uint64            // a bit for each field that it was taken for
@@ -79,7 +79,7 @@ type name struct {
 func (b *builder) newName(text string) *name {
 	n := &name{text: strings.Clone(text), folded: words.Fold(text)} // a substring would keep a large piece of the file in memory
 	n.wanted, n.isDetail = b.layouts.want(n.folded)
-	n.flagsCancelled = isOneOf(cancelledWords, strings.TrimPrefix(n.folded, "is"))
+	n.flagsUnsettled = isOneOf(unsettledWords, strings.TrimPrefix(n.folded, "is"))
 	return n
 }
 

@@ -52,7 +52,13 @@ func TestAnAddedGameIsProvenOnlyWhereTheCasinoGainedNoChoice(t *testing.T) {
 		"unknown": house(`"version":1`, `"version":99`),
 	}
 	type change func(*verify.Claim)
-	lying := func(c *verify.Claim) { c.Expect[1] = "outcome:" + c.Expect[0] + "1" }
+	lying := func(c *verify.Claim) {
+		other := "1"
+		if c.Expect[1] == other {
+			other = "0"
+		}
+		c.Expect[1] = "outcome:" + other
+	}
 	unaccepted := func(c *verify.Claim) { c.RulesID = api.Hash{} }
 	atHour := func(hour time.Duration) change {
 		return func(c *verify.Claim) { c.PlayedAt = epoch.Add(hour*time.Hour - 10*time.Minute) }

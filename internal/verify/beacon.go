@@ -79,8 +79,8 @@ func (c *Case) checkSignature(checks *Checks, chain beacon.Chain, round ShownRou
 	case !isSignature && c.judge.hasHistory():
 		checks.Doubtf(CheckBeacon, "A salt is not the 96 hex digits of a signature, so it cannot be held against its round.").
 			Advice = Advice{Step: NameColumn, About: string(InputSalt)}
-	case !isSignature:
-		checks.contradictf(c.onSalt(), CheckBeacon, YourRecord, notTheRound, round.Number, chain).
+	case !isSignature, c.isStandIn(salt):
+		checks.Doubtf(CheckBeacon, "The salt is no signature, so it cannot be held against round %d of %s.", round.Number, chain).
 			Next = "Check that you gave the round's signature, which has 96 hex digits, and not its randomness."
 	case round.Doubted:
 		checks.Doubtf(CheckBeacon, "Nearly no salt is the round of %s that its record names: they are made up, or these are the wrong columns.", chain).

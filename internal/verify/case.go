@@ -35,6 +35,8 @@ type Subject struct {
 	ExpectsLog bool
 	// IsAlone means that only the seed's own statements matter, so a shared game's other seeds are not looked up.
 	IsAlone bool
+
+	isTyped bool // by the player, and not read from a file or a link
 }
 
 // Case is one server seed or hash chain before the judge. It is not safe for concurrent use.

@@ -50,6 +50,7 @@ const (
 	LinkStray                    // the record shows a hash that is not the game's link
 	// LinkMaybeStray is LinkStray on a chain that the record does not name, and that may be the wrong one.
 	LinkMaybeStray
+	LinkStandIn // the record shows a filler in its place
 	LinkRefused // the game is of an era whose results the rules do not give
 )
 
@@ -206,14 +207,14 @@ func (c *Case) LinkState(game ChainGame) LinkState {
 	switch {
 	case c.chain.refused[game.Number]:
 		return LinkRefused
-	case !known && c.chain.strays[game.Link]:
-		return LinkStray
-	case !known:
+	case !known && !c.chain.strays[game.Link]:
 		return LinkUnknown
 	case game.Link == api.Hash{}:
 		return LinkDerived
 	case game.Link == link:
 		return LinkShown
+	case c.isStandIn(game.Link.String()):
+		return LinkStandIn
 	}
 	return LinkStray
 }

@@ -30,6 +30,9 @@ func (c *Case) checkLink(checks *Checks, run Run) {
 	case run.Link == LinkStray:
 		checks.contradictf(c.onSalt(), CheckServerSeed, YourRecord, stray).
 			Next = "Check that you copied it whole, that the game belongs to this chain, and its number."
+	case run.Link == LinkStandIn:
+		checks.Doubtf(CheckServerSeed, stray+" It may be a placeholder, so that accuses nobody.").
+			Next = "Ask the casino for the game's own hash."
 	case run.Link == LinkMaybeStray:
 		checks.Doubtf(CheckServerSeed, stray+" Which chain and numbers your records go by is only presumed, so that accuses nobody.").
 			Advice = Advice{Step: GiveForHistory, Input: InputHash}
@@ -73,7 +76,7 @@ func (c *Case) isEndless() bool {
 func (c *Case) checkEndlessLink(checks *Checks, run Run) {
 	giveEnd := Advice{Step: GiveForHistory, Input: InputHash}
 	switch isKnown := run.Link == LinkDerived || run.Link == LinkShown; {
-	case run.Link == LinkStray || run.Link == LinkMaybeStray:
+	case run.Link == LinkStray, run.Link == LinkMaybeStray, run.Link == LinkStandIn:
 		checks.Doubtf(CheckServerSeed, stray+" With no terminating hash, the casino may have begun a new chain.").Advice = giveEnd
 	case isKnown && c.chain.hasLinkedGames:
 		checks.Openf(CheckLogged, "These games' hashes follow from each other, but no terminating hash is known, "+

@@ -58,7 +58,7 @@ func (c *Claim) subject() Subject {
 		subject.Tag, subject.OfferedTag = "", c.Tag
 	}
 	subject.ExpectsLog = c.Tag != "" // only a casino in a log has tags
-	subject.HashIsDerived = c.hashIsDerived
+	subject.HashIsDerived, subject.isTyped = c.hashIsDerived, !c.BetIsLinked
 	return subject
 }
 

@@ -45,7 +45,7 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 		}
 	}
 	if c.subject.Hash != (api.Hash{}) {
-		c.checkServerSeed(checks, run.ServerSeed, cmp.Or(run.SecretSalt, c.subject.SecretSalt))
+		c.checkServerSeed(checks, run)
 	}
 	c.checkShape(checks, run.Game)
 }
@@ -62,8 +62,9 @@ func (c *Case) checkShape(checks *Checks, game *derive.Game) {
 }
 
 // checkServerSeed holds the seed that the casino showed against the hash, which needs no log.
-func (c *Case) checkServerSeed(checks *Checks, shown, secretSalt string) {
+func (c *Case) checkServerSeed(checks *Checks, run Run) {
 	const notBehind = "The server seed that you were shown is not the one behind the hash."
+	shown, secretSalt := run.ServerSeed, cmp.Or(run.SecretSalt, c.subject.SecretSalt)
 	own, hash := c.subject.ServerSeed, c.subject.Hash
 	isWrong := shown != "" && !c.opens(shown, secretSalt)
 	lacksSalt := c.envelope().Salted() && secretSalt == ""
@@ -77,6 +78,9 @@ func (c *Case) checkServerSeed(checks *Checks, shown, secretSalt string) {
 	case isWrong && c.Rules == nil && c.seed == nil:
 		checks.Doubtf(CheckServerSeed, "The server seed that you were shown does not hash to this hash in any usual way.").
 			Advice = Advice{Step: Give, Input: InputRules}
+	case isWrong && !derive.OpensInAnyEncoding(hash, shown) && !c.isOtherSeed(run, secretSalt):
+		checks.Doubtf(CheckServerSeed, "What you gave as the server seed does not open the hash, but may be a placeholder, or the seed cut short or respelt. "+
+			"That accuses nobody.").Next = cmp.Or(words.Sentence(derive.SaltedSlip(c.envelope(), hash, shown, secretSalt)), "Ask the casino for the whole seed.")
 	case isWrong && c.seed != nil && (derive.OpensInAnyEncoding(hash, shown) || c.isHashedOtherwise()): // the commit says how it is hashed
 		checks.contradictf(c.onCommit, CheckServerSeed, YourRecord, notBehind).Next = words.Sentence(derive.CommitmentSlip(c.envelope(), hash, shown))
 	case isWrong:
@@ -88,6 +92,21 @@ func (c *Case) checkServerSeed(checks *Checks, shown, secretSalt string) {
 		checks.Doubtf(CheckReveal, "You have no server seed that matches this hash, so its bets cannot be checked yet.").
 			Advice = Advice{Step: c.give(), Input: InputServerSeed}
 	}
+}
+
+// isOtherSeed is the rule for accusing by a seed that does not open the hash: it could be one under the rules,
+// and is neither a filler nor the true seed, or another of the record's values, in some guise.
+func (c *Case) isOtherSeed(run Run, secretSalt string) bool {
+	envelope, hash, shown := c.envelope(), c.subject.Hash, run.ServerSeed
+	isClientSeed := run.ClientSeed != nil && *run.ClientSeed == shown
+	return envelope.CouldBeSeed(shown, c.serverSeed) && !isClientSeed && !c.isStandIn(shown, c.serverSeed, hash.String()) &&
+		(!envelope.Salted() || !c.isStandIn(secretSalt)) && derive.OpeningSlip(hash[:], shown, secretSalt) == ""
+}
+
+// isStandIn reports whether a seed, hash or salt may only stand in the place of one, or be a known one in another
+// guise. Files and links fill what they lack, but a player who types a value means it.
+func (c *Case) isStandIn(shown string, known ...string) bool {
+	return derive.IsGuiseOf(shown, known...) || (!c.subject.isTyped && derive.IsFiller(shown))
 }
 
 // opensOtherwise reports whether the player's seed opens a hash that is in no log, but not as their rules say.

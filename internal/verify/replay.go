@@ -106,11 +106,17 @@ const (
 	Undecided // the claim may be a multiplier, and no table settles it
 	OtherPath // the claim is a path to the right slot, by other turns
 
-	Misshapen // the claim is not written like an outcome, so it may be a multiplier, a payout or a score
+	// These differ from the outcome, and accuse nobody.
+	Misshapen // the claim is no outcome of the game, so it may be a multiplier, a payout or a score
+	Disguised // the claim may be the outcome, written in another way
+	Inferred  // the claim is a bound, which was worked out from a bet
 )
 
 // Agrees reports whether the claim is what the seed gives, as far as can be told.
 func (a Agreement) Agrees() bool { return a == Same || a == SameInPart || a == Fits }
+
+// IsUnequal reports whether the claim, taken as it is written, is not what the seed gives. Only Differs accuses.
+func (a Agreement) IsUnequal() bool { return a == Differs || a == Disguised || a == Inferred }
 
 // Replay derives the outcomes of one game under one seed. It is not safe for concurrent use.
 type Replay struct {
@@ -185,7 +191,7 @@ func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement
 		return outcome, NotCompared, err
 	}
 	agreement, err := r.read(outcome, r.inputs, nonce, result)
-	if agreement != Differs || len(r.opened.salts) < 2 {
+	if !agreement.IsUnequal() || len(r.opened.salts) < 2 {
 		return outcome, agreement, err
 	}
 	// A changed salt is a doubt of its own. A result that one of the salts gives is not false too.
@@ -193,12 +199,13 @@ func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement
 	for _, salt := range r.opened.salts {
 		inputs.Salt = salt
 		if other, err := r.rollUnder(inputs, nonce); err == nil {
-			if agreement, _ := r.read(other, inputs, nonce, result); agreement == Same {
-				return other, Same, nil
+			switch under, _ := r.read(other, inputs, nonce, result); under {
+			case Same, SameInPart, Disguised:
+				return other, under, nil
 			}
 		}
 	}
-	return outcome, Differs, nil
+	return outcome, agreement, nil
 }
 
 func (r *Replay) read(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, result string) (Agreement, error) {
@@ -211,26 +218,33 @@ func (r *Replay) read(outcome derive.Outcome, inputs derive.Inputs, nonce uint64
 	return r.shownAgreement(outcome, inputs, nonce, result)
 }
 
-// agreement lets only a result of the outcome's shape contradict it.
+// agreement is outcomeAgreement for a result that nobody has said to be the outcome.
 func (r *Replay) agreement(outcome derive.Outcome, result string) (Agreement, error) {
-	agreement, err := r.literalAgreement(outcome, result)
-	if agreement == Differs && !r.Game.HasShape(outcome, result) {
-		return Misshapen, nil
+	agreement, err := r.outcomeAgreement(outcome, result)
+	if agreement == Differs && r.Game.MayBeSteps(outcome, result) {
+		return Disguised, nil
 	}
 	return agreement, err
 }
 
-func (r *Replay) literalAgreement(outcome derive.Outcome, result string) (Agreement, error) {
-	same, err := matches(outcome, result, r.roller == nil)
-	switch {
-	case err == nil && same:
-		return Same, nil
-	case err == nil:
-		return Differs, nil
+// outcomeAgreement holds the rule for accusing: a result differs only if it is stated outright, is an
+// outcome that the game could have given, and is not the true one in another guise.
+func (r *Replay) outcomeAgreement(outcome derive.Outcome, result string) (Agreement, error) {
+	switch same, err := matches(outcome, result, r.roller == nil); {
 	case errors.Is(err, derive.ErrPartial):
 		return SameInPart, nil
+	case err != nil:
+		return NotCompared, ResultError{err}
+	case same:
+		return Same, nil
+	case IsBound(result):
+		return Inferred, nil
+	case outcome.IsGuise(result):
+		return Disguised, nil
+	case !r.Game.CouldGive(r.inputs.Params, outcome, result):
+		return Misshapen, nil
 	}
-	return NotCompared, ResultError{err}
+	return Differs, nil
 }
 
 // matches also takes the bounds that a crash bet gives in place of the round's multiplier.

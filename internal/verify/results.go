@@ -20,6 +20,7 @@ type Footing struct {
 
 	logged         bool
 	mayBeOtherGame bool // the record names none, and the seed has gained some
+	masksClient    bool // the client seed looks as if a page had left some of it out
 	reservation    reservation
 	missingChoice  string       // of the pay table
 	defaulted      derive.Param // one whose default stands in for what the player set; zero if there is none
@@ -29,7 +30,10 @@ type Footing struct {
 func (r *Replay) Footing() Footing {
 	o := r.opened
 	defaulted, _ := r.Game.Defaulted(r.inputs.Params)
-	return Footing{Game: r.Game, logged: o.isLogged, reservation: o.onOutcomes(r.Game), missingChoice: r.missingChoice(), defaulted: defaulted}
+	return Footing{
+		Game: r.Game, logged: o.isLogged, reservation: o.onOutcomes(r.Game), missingChoice: r.missingChoice(), defaulted: defaulted,
+		masksClient: r.Game.UsesClientSeed() && derive.IsMasked(r.inputs.ClientSeed),
+	}
 }
 
 // Results counts how the claimed results on one footing stand to their outcomes.
@@ -37,7 +41,8 @@ type Results struct {
 	Footing
 	Same, SameInPart, Differ              int
 	Fits, Undecided, OtherPath, Misshapen int
-	// Of those that differ: how many are the outcome with fewer digits or no point, how many are 0 or less,
+	Disguised, Inferred                   int
+	// Of those that differ: how many are a guise of the outcome that is padded with zeros, how many are 0 or less,
 	// and how many are what their bet won.
 	reformatted, nothing, winnings int
 	// Selected means that the bets were picked for differing, so their share says nothing.
@@ -66,6 +71,10 @@ func (r *Results) Add(agreement Agreement) {
 		r.OtherPath++
 	case Misshapen:
 		r.Misshapen++
+	case Disguised:
+		r.Disguised++
+	case Inferred:
+		r.Inferred++
 	}
 }
 
@@ -82,14 +91,7 @@ func (r *Results) Inspect(outcome derive.Outcome, result string, stake, payout f
 	if isClaimed(payout) || isClaimed(payout-stake) || isClaimed(payout/stake) {
 		r.winnings++
 	}
-	derived, isNumber := outcome.Number()
-	if !isNumber {
-		return
-	}
-	places := r.Game.Display().Places
-	_, decimals, _ := strings.Cut(strconv.FormatFloat(claimed, 'f', -1, 64), ".")
-	isShortened := len(decimals) < places && math.Abs(claimed-derived) < math.Pow10(-len(decimals))
-	if isShortened || claimed == math.Round(derived*math.Pow10(places)) {
+	if outcome.IsGuise(strconv.FormatFloat(claimed, 'f', -1, 64)) {
 		r.reformatted++
 	}
 }
@@ -103,6 +105,8 @@ func (r *Results) Merge(other Results) {
 	r.Undecided += other.Undecided
 	r.OtherPath += other.OtherPath
 	r.Misshapen += other.Misshapen
+	r.Disguised += other.Disguised
+	r.Inferred += other.Inferred
 	r.reformatted += other.reformatted
 	r.nothing += other.nothing
 	r.winnings += other.winnings
@@ -112,7 +116,9 @@ func (r *Results) Merge(other Results) {
 func (r *Results) agree() int { return r.Same + r.SameInPart + r.Fits }
 
 // unsettled returns how many results neither agree nor differ.
-func (r *Results) unsettled() int { return r.Undecided + r.OtherPath + r.Misshapen }
+func (r *Results) unsettled() int {
+	return r.Undecided + r.OtherPath + r.Misshapen + r.Disguised + r.Inferred
+}
 
 // NearlyAll reports whether so many of so many things are wrong that the fault is more likely in
 // the rules or columns that were chosen than with the casino.
@@ -154,7 +160,7 @@ func (r *Results) mayBeOtherColumn() bool {
 }
 
 func (r *Results) checkDifference(checks *Checks) {
-	reason, total := r.First, r.agree()+r.Differ
+	reason, total := r.First, r.agree()+r.Disguised+r.Differ
 	if r.Differ > 1 {
 		reason += " " + words.Grouped(r.Differ) + " " + r.Game.Name() + " results differ."
 	}
@@ -183,6 +189,8 @@ func (r *Results) checkDifference(checks *Checks) {
 	case r.PinnedClient != "":
 		checks.Doubtf(CheckResults, "%s That takes the client seed from your pin, %s. If you played with it, that fails the casino.", reason, r.PinnedClient).
 			Advice = Advice{Step: Give, Input: InputClientSeed}
+	case r.masksClient:
+		checks.Doubtf(CheckResults, "%s Your record's client seed may be cut short, so that accuses nobody.", reason).Next = "Give the whole client seed."
 	case r.Assumed:
 		checks.Doubtf(CheckResults, "%s One client seed was taken for all these bets, and you may have used another.", reason).
 			Next = "Give each bet's own client seed, or check it on its own."

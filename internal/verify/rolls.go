@@ -45,7 +45,7 @@ func (v *Verdict) Rolls() iter.Seq2[*Roll, error] {
 				roll.Expected = v.expect[nonce-v.nonces.First]
 				roll.Outcome, agreement, err = v.replay.Compare(nonce, roll.Expected)
 				roll.Matches = nil
-				if agreement.Agrees() || agreement == Differs {
+				if agreement.Agrees() || agreement.IsUnequal() {
 					roll.Matches = new(agreement.Agrees())
 				}
 			}

@@ -2,7 +2,6 @@ package verify
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/seedlog/seedlog/internal/derive"
@@ -67,8 +66,7 @@ func (c *Case) isLoggedSalt(shown string) bool {
 // mayBeSalt is false for what a page shows in a salt's place.
 func (c *Case) mayBeSalt(shown string) bool {
 	_, isSignature := ShownSignature(shown)
-	isShortened := strings.Contains(shown, "...") || strings.Contains(shown, "…")
-	return !isShortened && (isSignature || c.draw == nil)
+	return !c.isStandIn(shown, c.salts...) && (isSignature || c.draw == nil)
 }
 
 func (c *Case) changedSalts() []ledger.Logged {

@@ -67,12 +67,15 @@ type shown struct {
 // shownAgreement reads a result as the outcome, and failing that, as what players see of it.
 func (r *Replay) shownAgreement(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, result string) (Agreement, error) {
 	if bare, marked := strings.CutPrefix(result, outcomePrefix); marked {
-		return r.literalAgreement(outcome, bare)
+		return r.outcomeAgreement(outcome, bare)
 	}
 	if turns, rights, isPath := derive.ReadPath(result); isPath && r.shown.turns != nil {
 		return r.shown.pathAgreement(outcome, inputs, nonce, result, turns, rights)
 	}
 	agreement, err := r.agreement(outcome, result)
+	if agreement == Differs && outcome.IsRenumbered(result) { // only a history can show how its casino counts
+		return Disguised, nil
+	}
 	multiplier, isNumber := derive.ReadMultiplier(result)
 	isWhole := !strings.ContainsAny(result, "xX×.,")
 	if !isNumber || !r.shown.asMultiplier || (agreement == Same && isWhole) {
@@ -119,7 +122,9 @@ func (r *Replay) multiplierAgreement(outcome derive.Outcome, result string, mult
 		return Fits
 	case asOutcome == SameInPart && isWhole:
 		return SameInPart
-	case !s.binds, asOutcome == Same:
+	case !s.binds, asOutcome == Same, asOutcome == Disguised:
+		return Undecided
+	case slices.ContainsFunc(s.teller.Prizes(outcome), func(due derive.Prize) bool { return derive.IsShortened(result, due.Multiplier) }):
 		return Undecided
 	case (multiplier == 0 || multiplier == 1) && s.teller.Table().HasSteps(): // the player may have gone a step too far, or taken none
 		return Undecided
@@ -185,6 +190,14 @@ func (s *shown) paysText(outcome derive.Outcome) string {
 	return "pays " + strings.Join(parts, ", ")
 }
 
+// example words the first result that is unequal, unless a difference has been given those words.
+func (r *Results) example() string {
+	if r.Differ > 0 || r.First == "" {
+		return ""
+	}
+	return " " + r.First
+}
+
 // checkShown says what is left open by results that were given as players see them.
 func (r *Results) checkShown(checks *Checks) {
 	if r.Fits+r.unsettled() == 0 {
@@ -209,6 +222,14 @@ func (r *Results) checkShown(checks *Checks) {
 	if r.Misshapen > 0 {
 		checks.Doubtf(CheckResults, "A %s result is not written like the game's outcomes, so it may be a multiplier, a payout or a score. That accuses nobody.", game).
 			Next = "Give the whole outcome, such as the roll or all the tiles or cards."
+	}
+	if r.Disguised > 0 {
+		checks.Doubtf(CheckResults, "A %s result is not the seed's as it is written, but may be that with fewer digits, in another order or in part. "+
+			"That accuses nobody.%s", game, r.example()).Next = "Give the whole outcome, with every digit and in the order drawn, or ask the casino for it."
+	}
+	if r.Inferred > 0 {
+		checks.Doubtf(CheckResults, "A %s bet's target, cash-out or payout does not fit its round, but the record does not say where the round ended. "+
+			"That accuses nobody.%s", game, r.example()).Next = "Ask the casino for the round's multiplier, and how it settled the bet."
 	}
 	if r.OtherPath > 0 {
 		checks.Doubtf(CheckResults, "A %s path ends in the right slot, but by other turns than the seed's. This game's rules fix only the slot.", game).

@@ -160,7 +160,7 @@ func compare(replay *Replay, nonces derive.Range, expect []string, isChain bool)
 		if err != nil {
 			return results, fmt.Errorf("nonce %d: %w", nonce, err)
 		}
-		if agreement == Differs && results.Differ == 0 {
+		if results.Differ == 0 && (agreement == Differs || (agreement.IsUnequal() && results.First == "")) {
 			results.First = words.Sentence(placeOf(replay.Game, nonce, isChain) + replay.Difference(outcome, result))
 			results.Hint = words.Sentence(replay.Game.Slip(replay.inputs, nonce, result))
 		}

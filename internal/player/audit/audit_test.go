@@ -54,6 +54,9 @@ func TestEveryStatus(t *testing.T) {
 	}
 }
 
+// falseRoll is a roll that dice can give, and that no seed of these tests does.
+const falseRoll = 99.99
+
 func TestPrecision(t *testing.T) {
 	s := newSeed(t, 0)
 	rapid.Check(t, func(rt *rapid.T) {
@@ -62,6 +65,9 @@ func TestPrecision(t *testing.T) {
 		noisy := roll + map[string]float64{"dice": 4e-15 * roll, "limbo": 0.0042}[game]
 		if report := offline(s, header+s.row("me", nonce, game, noisy)); report.Counts.Verified != 1 {
 			rt.Errorf("%v for %v: %+v", noisy, roll, report.Counts)
+		}
+		if roll == map[string]float64{"dice": 0, "limbo": 1}[game] {
+			return // no outcome is a cent below
 		}
 		report := offline(s, header+s.row("me", nonce, game, fmt.Sprintf("%.2f", roll-0.01)))
 		if report.Grade.Status() != 1 || *report.Findings[0].Bet.Nonce != nonce || report.Findings[0].Bet.ID != fmt.Sprint("b", nonce) {
@@ -106,7 +112,7 @@ func TestFailedOrOpenSeedVerifiesNothing(t *testing.T) {
 
 	// A seed from the player's files shows a false result, but does not stand in for the log's reveal.
 	private := c.commit()
-	report = runAudit(t, audit.Options{Log: log, Operator: operator}, private.text, header+private.rows("me", 0)+private.row("me", 1, "dice", 101))
+	report = runAudit(t, audit.Options{Log: log, Operator: operator}, private.text, header+private.rows("me", 0)+private.row("me", 1, "dice", falseRoll))
 	expect(t, report, 1, counts{AwaitingReveal: 1, Mismatch: 1}, audit.WrongResult)
 
 	copycat := c.log.Admit("copycat.example")
@@ -175,7 +181,7 @@ func TestRepeatsAndConflicts(t *testing.T) {
 	s := newSeed(t, 0)
 	first := header + s.rows("me", 0, 1)
 	expect(t, offline(s, first, header+s.rows("me", 1, 2)+"slot,,,,Fruit,\nslot,,,,Fruit,\n"), 0, counts{Verified: 3, NoSeedData: 1, Repeated: 2})
-	expect(t, offline(s, first, header+s.row("me", 1, "dice", 101)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult, audit.Conflict)
+	expect(t, offline(s, first, header+s.row("me", 1, "dice", falseRoll)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult, audit.Conflict)
 	expect(t, offline(s, first, header+s.row("me", 1, "limbo", s.roll("limbo", "me", 1, nil))), 3, counts{Verified: 3}, audit.Conflict)
 	expect(t, offline(s, first+"another"+s.rows("me", 1)), 3, counts{Verified: 3}, audit.Conflict)
 
@@ -207,7 +213,7 @@ func TestUnnamedGame(t *testing.T) {
 	rows := func(game string, last any) string {
 		return header + s.row("me", 0, "", s.roll(game, "me", 0, nil)) + s.row("me", 1, "", s.roll(game, "me", 1, nil)) + s.row("me", 2, "", last)
 	}
-	expect(t, offline(s, rows("dice", 101)), 3, counts{Verified: 2, InDoubt: 1})
+	expect(t, offline(s, rows("dice", falseRoll)), 3, counts{Verified: 2, InDoubt: 1})
 	expect(t, offline(s, rows("roulette", 5)), 3, counts{Unsupported: 3})
 }
 

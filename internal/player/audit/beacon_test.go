@@ -214,7 +214,7 @@ func TestATablesRunningNumberIsNoNonce(t *testing.T) {
 	c.Send(api.StartSalted(s.hash, 0, round.Signature.String()))
 	c.Send(api.Reveal(s.hash, s.text, 1))
 	run := func(number int) *audit.Report {
-		return c.audit(fmt.Sprintf("hash,game,game number,result\n%s,dice,%d,7 7\n", s.hash, number))
+		return c.audit(fmt.Sprintf("hash,game,game number,result\n%s,dice,%d,6 6\n", s.hash, number))
 	}
 	expect(t, run(500), 3, counts{InDoubt: 1}, audit.BeyondCount)
 	expect(t, run(0), 1, counts{Mismatch: 1}, audit.WrongResult)

@@ -57,7 +57,7 @@ func (e *examiner) reasonOf(s *seed, b *bet, c comparison) string {
 		return ""
 	case run.ceiling == Mismatch:
 		return run.Checks.Worst().Reason
-	case c.agreement == verify.Differs:
+	case c.agreement.IsUnequal():
 		return words.Sentence(c.setup.replay.Difference(c.outcome, tidy(e.resultOf(s, b))))
 	case c.agreement == verify.Misshapen:
 		return "Its result is not written like the game's outcomes, and may be a multiplier, a payout or a score."

@@ -64,7 +64,7 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	if link, found := s.opened.Link(b.nonce); found && t.ServerSeed == "" {
 		t.ServerSeed = link.String() // it may have followed from a later record, which is not here
 	}
-	if b.status == Unsupported || (b.status == InDoubt && b.agreement == verify.Differs) || (k.isCancelled && !b.agreement.Agrees()) {
+	if b.status == Unsupported || (b.status == InDoubt && b.agreement == verify.Differs) || (k.isUnsettled && !b.agreement.Agrees()) {
 		t.Result = "" // or a layout or a formula that is only presumed would come to accuse
 	}
 	if !e.doubtsRounds { // or a column that may be misread would come to accuse

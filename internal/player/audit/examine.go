@@ -97,7 +97,7 @@ var (
 	errOtherKind  = &verify.MissingError{Input: verify.InputCasino, Why: "some records are of games that these rules do not cover, such as those on a hash chain"}
 	errNoCasino   = &verify.MissingError{Input: verify.InputCasino, Why: "nothing in the files shows which casino they are from, and no known formula gives their results"}
 	errNoNonce    = &verify.MissingError{Input: verify.InputNonce, Why: "the records have no nonce"}
-	errCancelled  = errors.New("some bets are marked as cancelled, and do not have the result that their seed gives")
+	errUnsettled  = errors.New("some bets are marked as cancelled or not over, and do not have the result that their seed gives")
 	errNoSuchGame = errors.New("some numbers are those of no game that their seed served, so they may count the table's games and not be nonces")
 	noRules       = new(reading)
 )
@@ -194,8 +194,8 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 		c.agreement = verify.Fits
 	}
 	switch {
-	case err == nil && c.agreement == verify.Differs && e.kindOf(b).isCancelled: // its result may be a filler
-		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errCancelled
+	case err == nil && c.agreement == verify.Differs && e.kindOf(b).isUnsettled: // its result may be a filler
+		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errUnsettled
 	case err == nil && c.agreement == verify.Differs && s.lacksSharedGame(set.game, b.nonce):
 		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errNoSuchGame
 	case err == nil && c.agreement == verify.Differs:

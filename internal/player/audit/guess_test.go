@@ -214,7 +214,7 @@ func TestEvidenceSurvivesOddBytes(t *testing.T) {
 	t.Parallel()
 	c := newCasino(t)
 	s := c.played("me", 2)
-	report := c.audit(header + "caf\xe9" + s.row("me", 0, "dice", 101) + s.row("me", 1, "dice", "5\xe9"))
+	report := c.audit(header + "caf\xe9" + s.row("me", 0, "dice", falseRoll) + s.row("me", 1, "dice", "5\xe9"))
 	file, _, err := report.Evidence(t.Context())
 	logtest.Must(t, err)
 	_, err = audit.CheckEvidence(c.log.Policy, file, nil)

@@ -145,7 +145,7 @@ func TestAnAssumedClientSeedSaysHowToSettleIt(t *testing.T) {
 	c, secret := newCasino(t), verify.NewSecret()
 	c.tag = secret.Tag(operator)
 	pinned := secret.ClientSeed(operator, newSeed(t, 0).hash, c.rules)
-	file := header + c.played(pinned, 1).row("", 0, "dice", 101)
+	file := header + c.played(pinned, 1).row("", 0, "dice", falseRoll)
 	options := audit.Options{Log: c.log.Remote, Secret: secret}
 	expectGrade(t, runAudit(t, options, "", file), verify.GradeUnproven, pinned+". If you played with it, that fails the casino. Give your client seed")
 	options.Reading.Defaults = map[records.Field]string{records.ClientSeed: pinned}
@@ -162,9 +162,9 @@ func TestClientSeedsAreTakenByteForByte(t *testing.T) {
 			}
 			expectGrade(t, offline(s, file(s.roll("dice", client, 0, nil))), verify.GradeMatches, "")
 			if records.IsBlank(client) { // it may mean that the export has none, until the player says otherwise
-				expectGrade(t, offline(s, file(101)), verify.GradeUnproven, "client seed")
+				expectGrade(t, offline(s, file(falseRoll)), verify.GradeUnproven, "client seed")
 				told := audit.Options{Rules: builtin("stake"), Reading: records.Options{Defaults: map[records.Field]string{records.ClientSeed: client}}}
-				expectGrade(t, runAudit(t, told, s.text, file(101)), verify.GradeFailed, "")
+				expectGrade(t, runAudit(t, told, s.text, file(falseRoll)), verify.GradeFailed, "")
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func (a intake) Bet(r *records.Record) {
 	kindIndex, _ := a.kinds.find(kind{
 		game: r.Game, params: r.Params, currency: r.Currency, certainty: r.Certainty, payment: r.Payment, direction: r.Direction,
 		hasPicks: r.Picks != "", picksAreSteps: r.PicksAreSteps, cashedOut: r.CashedOut, hasBadTime: r.BadTime,
-		isCancelled: r.IsCancelled, others: r.Others,
+		isUnsettled: r.IsUnsettled, others: r.Others,
 	}, newKind)
 	b := bet{
 		nonce: r.Nonce, stake: r.Stake, payout: r.Payout, target: r.Target, time: uint32(r.Time), timeDays: r.TimeDays,

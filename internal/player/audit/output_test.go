@@ -83,7 +83,7 @@ func TestOutputsHoldNoAccountAndNoMarkup(t *testing.T) {
 	record := func(id, client, game string, nonce, result any) string {
 		return fmt.Sprintf(`{%s,"id":%q,"clientSeed":%q,"game":%q,"currency":%[4]q,"nonce":%v,"result":%v,"amount":1,"payout":0,"hash":"%s"}`+"\n", private, id, client, game, nonce, result, s.hash)
 	}
-	report := offline(s, record("=1+1", "@x;-2", "dice", 0, 101)+record("", "me", "<script>", 1, 5)+record("", "me", "dice", 2, s.roll("dice", "me", 2, nil))+
+	report := offline(s, record("=1+1", "@x;-2", "dice", 0, falseRoll)+record("", "me", "<script>", 1, 5)+record("", "me", "dice", 2, s.roll("dice", "me", 2, nil))+
 		record("", "me", "dice", `"192.0.2.10"`, 1)+record("", "me", "dice", 3, `"192.0.2.10"`)+"{"+private+",}\n")
 	expect(t, report, 1, counts{Verified: 1, Mismatch: 1, Unsupported: 1, BadRows: 3}, audit.WrongResult)
 
@@ -112,7 +112,7 @@ func TestOutputsHoldNoAccountAndNoMarkup(t *testing.T) {
 
 func TestEvidenceIsNotCalledAlteredUnderAPolicyWithMoreLogs(t *testing.T) {
 	c := newCasino(t)
-	file, _, err := c.audit(header + c.played("me", 1).row("me", 0, "dice", 101)).Evidence(t.Context())
+	file, _, err := c.audit(header + c.played("me", 1).row("me", 0, "dice", falseRoll)).Evidence(t.Context())
 	logtest.Must(t, err)
 	policy, err := trust.ParsePolicy(logtest.PolicyOf(c.log, logtest.Start(t)))
 	logtest.Must(t, err)
@@ -164,7 +164,7 @@ func FuzzAddSeeds(f *testing.F) {
 
 func FuzzCheckEvidence(f *testing.F) {
 	c := newCasino(f)
-	file, _, err := c.audit(header + c.played("me", 1).row("me", 0, "dice", 101)).Evidence(f.Context())
+	file, _, err := c.audit(header + c.played("me", 1).row("me", 0, "dice", falseRoll)).Evidence(f.Context())
 	logtest.Must(f, err)
 	f.Add(file)
 	f.Fuzz(func(t *testing.T, file []byte) {

@@ -98,7 +98,7 @@ type kind struct {
 	payment                records.Payment
 	direction              derive.Direction
 
-	hasPicks, picksAreSteps, cashedOut, isCancelled, hasBadTime bool // see records.Record
+	hasPicks, picksAreSteps, cashedOut, isUnsettled, hasBadTime bool // see records.Record
 }
 
 func newKind(k kind) (kind, kind) {

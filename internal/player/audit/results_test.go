@@ -121,6 +121,9 @@ func TestOnlyAResultLikeTheOutcomeCanFail(t *testing.T) {
 		if grade := p.verify("outcome:" + wrong); grade != failed {
 			t.Errorf("%s: the wrong outcome %s is %s", name, wrong, grade)
 		}
+		if p.game.MayBeSteps(p.outcome(1), wrong) {
+			continue
+		}
 		if report := p.audit(wrong, p.outcome(2).String(), p.outcome(3).String()); report.Grade != failed {
 			t.Errorf("%s: the wrong outcome %s: %s", name, wrong, report.Line())
 		}
@@ -192,5 +195,31 @@ func TestACrashBetWithoutItsTargetCostsTheGrade(t *testing.T) {
 	for _, payout := range []string{"0", "20"} {
 		rows := "target,stake,payout," + crashHeader + "1.01,100,101," + c.row(101, "", 0) + ",100," + payout + "," + c.row(102, "", 0)
 		expectConcern(t, c.audit(rows), matches, verify.CheckPayout)
+	}
+}
+
+func TestWhatIsInferredOrFilledInAccusesNobody(t *testing.T) {
+	t.Parallel()
+	c := newCrashChain(t)
+	row := func(link any, cells string) string {
+		return fmt.Sprintf("crash,%s,101,%v,%s\n", c.links[0], link, cells)
+	}
+	point, beyond := fmt.Sprintf("%.2f", c.point(101)), fmt.Sprintf("%.2f", c.point(101)+5)
+	for name, bet := range map[string]struct {
+		columns, row string
+		want         verify.Grade
+	}{
+		"an open bet":         {"amount,target,payout,active", row(c.links[1], "100,1.01,0,true"), unproven},
+		"a bonus":             {"amount,payout", row(c.links[1], "1,"+beyond), unproven},
+		"a forced cash-out":   {"amount,target,payout,result", row(c.links[1], "1,"+beyond+",1,auto cashout"), unproven},
+		"a pending result":    {"result,status", row(c.links[1], beyond+",pending"), unproven},
+		"a filler for a hash": {"result", row(strings.Repeat("f", 64), point), unproven},
+		"a false result":      {"result,status", row(c.links[1], beyond+",settled"), failed},
+		"a false hash":        {"result", row(newSeed(t, 1).hash, point), failed},
+	} {
+		report := c.audit("game,terminating hash,game number,game hash," + bet.columns + "\n" + bet.row)
+		if report.Grade != bet.want {
+			t.Errorf("%s: %s", name, report.Line())
+		}
 	}
 }

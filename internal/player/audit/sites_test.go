@@ -141,8 +141,8 @@ func TestChains(t *testing.T) {
 	c := newCrashChain(t)
 	expect(t, c.audit(crashHeader+c.row(101, "", 0)+c.row(120, c.links[20], 0)+c.row(121, "", 0)), 3, counts{Verified: 2, AwaitingReveal: 1})
 	expect(t, c.audit(crashHeader+c.row(121, "", 0)+c.row(130, c.links[30], 0)), 0, counts{Verified: 2})
-	expect(t, c.audit(crashHeader+c.row(105, "", 0.01)+c.row(106, c.links[7], 0)), 1, counts{Mismatch: 2}, audit.WrongResult, audit.FailedCheck)
-	expect(t, c.audit(crashHeader+strings.Replace(c.row(105, "", 0), crashSalt, "other", 1)), 1, counts{Mismatch: 1}, audit.FailedCheck)
+	expect(t, c.audit(crashHeader+c.row(105, "", 0.02)+c.row(106, c.links[7], 0)), 1, counts{Mismatch: 2}, audit.WrongResult, audit.FailedCheck)
+	expect(t, c.audit(crashHeader+strings.Replace(c.row(105, "", 0), crashSalt, newSeed(t, 1).text, 1)), 1, counts{Mismatch: 1}, audit.FailedCheck)
 	expect(t, c.audit(crashHeader+c.row(100, "", 0)), 3, counts{NotLogged: 1})
 
 	unlogged := audit.Options{Rules: builtin("stake-crash")}
@@ -161,8 +161,8 @@ func TestStakeCrash(t *testing.T) {
 	honest := record(101, crashSalt, "busted", c.point(101)+1) + record(102, crashSalt, "autoCashout", c.point(102))
 	named := audit.Options{Log: c.log.Remote, Operator: operator}
 	expect(t, runAudit(t, named, "", honest), 0, counts{Verified: 2})
-	expect(t, runAudit(t, named, "", honest+record(103, crashSalt, "busted", c.point(103)-0.01)), 1, counts{Verified: 2, Mismatch: 1}, audit.WrongResult)
-	expect(t, runAudit(t, named, "", record(103, newSeed(t, 1).text, "busted", 1000)), 3, counts{NotLogged: 1}) // another chain's salt
+	expect(t, runAudit(t, named, "", honest+record(103, crashSalt, "busted", c.point(103)-0.01)), 3, counts{Verified: 2, InDoubt: 1}) // it is only inferred
+	expect(t, runAudit(t, named, "", record(103, newSeed(t, 1).text, "busted", 1000)), 3, counts{NotLogged: 1})                       // another chain's salt
 	c.named = ""
 	expect(t, c.audit(honest), 3, counts{NotLogged: 2})
 	expect(t, c.audit(honest, header+c.played("me", 1).rows("me", 0)), 0, counts{Verified: 3})

@@ -65,7 +65,7 @@ func TestADisputedKeyMakesNoMismatch(t *testing.T) {
 	theft := c.Send(api.StartSalted(c.links[0], 125, "pepper"), api.Reveal(c.links[0], c.links[30].String(), 30))
 	c.log.Register(api.Revoke(c.Key, theft.Index-2))
 	expect(t, c.audit(crashHeader+c.row(105, "", 0)+c.row(128, "", 0)), 0, counts{Verified: 2}) // the thief's salt counts for nothing
-	expect(t, c.audit(header+s.row("me", 0, "dice", 101)), 3, counts{InDoubt: 1})
+	expect(t, c.audit(header+s.row("me", 0, "dice", falseRoll)), 3, counts{InDoubt: 1})
 }
 
 // ownRules returns stake's rules with one change.
@@ -109,7 +109,7 @@ func TestALineCannotEndAFileQuietly(t *testing.T) {
 	bet := func(nonce uint64, result any) string {
 		return fmt.Sprintf(`{"hash":"%s","clientSeed":"me","game":"dice","nonce":%d,"result":%v}`+"\n", s.hash, nonce, result)
 	}
-	file := bet(0, s.roll("dice", "me", 0, nil)) + `{"format":"seedlog-audit-report/v1"}` + "\n" + bet(1, 101)
+	file := bet(0, s.roll("dice", "me", 0, nil)) + `{"format":"seedlog-audit-report/v1"}` + "\n" + bet(1, falseRoll)
 	expect(t, offline(s, file), 1, counts{Verified: 1, Mismatch: 1, BadRows: 1}, audit.WrongResult)
 }
 

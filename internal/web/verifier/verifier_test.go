@@ -171,7 +171,7 @@ func TestWithoutALogNothingComesOutProven(t *testing.T) {
 	p.gets(dice("expect", "97.85"), verifier.Failed)
 	p.gets(dice("client_seed", "", "expect", "97.86"), verifier.BadInput)
 	p.gets(dice("hash", exampleHash, "server_seed", exampleHash), verifier.BadInput)
-	if answer := p.gets(dice("hash", exampleHash, "server_seed", exampleSeed+" "), verifier.Failed, "space"); answer.Rolls != nil {
+	if answer := p.gets(dice("hash", exampleHash, "server_seed", exampleSeed+" "), verifier.Unchecked, "space"); answer.Rolls != nil {
 		t.Error("a seed that does not open its hash gave rolls")
 	}
 	link, _ := api.ParseHash(exampleHash)
