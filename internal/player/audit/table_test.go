@@ -158,7 +158,9 @@ func TestTheGamesOfOneDrawFollowTheirBets(t *testing.T) {
 			demand(verify.GradeUnproven, "out of step", header, bet(0, 1), bet(20, 0))
 			if c.opens > 0 { // only a chain's bets may come after the draw
 				minute := due.Add(time.Minute).UTC().Format(inMinutes)
-				coarse := func(id, nonce int) string { return fmt.Sprintf("%s,%d,%s,HASH,%d,ROLL%[4]d", minute, id, c.game, nonce) }
+				coarse := func(id, nonce int) string {
+					return fmt.Sprintf("%s,%d,%s,HASH,%d,ROLL%[4]d", minute, id, c.game, nonce)
+				}
 				demand(verify.GradeProven, "", header, coarse(1, 0), coarse(2, 0), coarse(3, 1))
 				demand(verify.GradeMatches, "nor their rows", header, coarse(1, 0), coarse(2, 1), coarse(3, 0))
 			}
