@@ -40,7 +40,7 @@ var otherCells = map[string]string{
 	"copies are found by them":        "Hash HashIsLoose Nonce HasNonce HasNumber",
 	"each copy's own is checked":      "SecretSalt ServerSeed BlankClientSeed Salt Round RoundIsPresumed",
 	"they are the file's":             "Line ID Site Layout LayoutIsOwn",
-	"they say how to read other ones": "Certainty Payment Places BadAmount PicksAreSteps CashedOut IsOpen IsCancelled TimeHasZone TimeDays TimeIsPlacing BadTime",
+	"they say how to read other ones": "Certainty Payment Places BadAmount PicksAreSteps CashedOut IsOpen IsUnsettled TimeHasZone TimeDays TimeIsPlacing BadTime",
 }
 
 func TestEveryFieldOfARecordIsJoined(t *testing.T) {
