@@ -312,6 +312,31 @@ func TestReadsGoOnWhileTheStoreStalls(t *testing.T) {
 	equal(t, "size", w.Audit(t, a.Fetch), 6)
 }
 
+func TestALateHeadIsNoRollbackWhileTheMarkFails(t *testing.T) {
+	place := storetest.Place{Dir: t.TempDir()}
+	store, f := &stalling{stalled: make(chan struct{}, 1), release: make(chan struct{})}, &faults{}
+	var config log.Config
+	a := place.Start(t, func(c *log.Config) { config, store.Store, c.Store, c.Poll = *c, c.Store, store, time.Hour }, f.install)
+	defer close(store.release)
+	b := second(t, place, config)
+	w := storetest.NewWorkload(t, place.Folder(), a.Send)
+
+	w.Add(t, b.Send, 1)
+	store.heads.Store(true)
+	refreshed := make(chan error)
+	go func() { refreshed <- a.Refresh(t.Context()) }()
+	<-store.stalled
+	w.Add(t, b.Send, 1)
+	f.now.Store(int32(markLost))
+	if w.Send(t.Context(), a.Send, w.Channel()()) == nil { // it replays both entries, and cannot show them
+		t.Fatal("a round went on without its mark")
+	}
+	f.now.Store(int32(none))
+	store.release <- struct{}{}
+	must(t, <-refreshed)
+	equal(t, "size", w.Audit(t, a.Fetch), 4)
+}
+
 // absent is a store whose head cannot be read while it is away.
 type absent struct {
 	log.Store

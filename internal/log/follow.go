@@ -76,6 +76,11 @@ func (l *Log) readStore(ctx context.Context) error {
 	}
 	endTurn := l.takeTurn()
 	defer endTurn()
+	if l.settled.tree.Size() > l.published.Load().tree.Size() { // a round may have replayed past this head, and failed
+		if head, err = l.config.Store.Head(ctx); err != nil {
+			return err
+		}
+	}
 	return l.catchUp(ctx, head, known)
 }
 
