@@ -101,8 +101,10 @@ func (l *Log) accept(ctx context.Context, checkpoint trust.Checkpoint, offered *
 	if checkpoint.Origin != l.config.Origin {
 		return trust.ErrBadAnswer.Errorf("the answer comes from the log %s, not from %s", checkpoint.Origin, l.config.Origin)
 	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
+	if err := l.accepting.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.accepting.Release(1)
 	isNewer, err := l.advance(ctx, checkpoint, offered)
 	if err != nil || !isNewer || l.config.Memory == nil {
 		return err
@@ -131,6 +133,8 @@ func (l *Log) advance(ctx context.Context, checkpoint trust.Checkpoint, offered 
 			return false, err
 		}
 	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.noteCosigned(checkpoint)
 	hasMoreCosignatures := checkpoint.Size == l.latest.Size && len(checkpoint.Cosignatures) > len(l.latest.Cosignatures)
 	if checkpoint.Size <= l.latest.Size && !hasMoreCosignatures {

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/platform/pause"
 	"github.com/seedlog/seedlog/internal/verify/trust"
@@ -62,6 +64,9 @@ type Log struct {
 type seen struct {
 	witnessed *trust.Policy // with its quorum, which a view may drop
 
+	// accepting is held to change the fields below, which may take a request. Readers need only mu, and so never wait for the network.
+	accepting *semaphore.Weighted
+
 	mu       sync.Mutex
 	latest   trust.Checkpoint // the largest seen; of size 0 at first
 	cosigned trust.Checkpoint // the largest seen that a quorum has cosigned
@@ -90,7 +95,7 @@ func New(config Config) (*Log, error) {
 	var chosen *Log
 	var followed []*Log
 	for _, log := range config.Policy.OldestFirst() {
-		l := &Log{config: config, seen: &seen{witnessed: config.Policy}}
+		l := &Log{config: config, seen: &seen{witnessed: config.Policy, accepting: semaphore.NewWeighted(1)}}
 		if log.Key.Name == config.Origin {
 			chosen = l
 		} else {
