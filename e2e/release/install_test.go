@@ -3,6 +3,7 @@ package release
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -28,9 +29,25 @@ func publish(t *testing.T, checkout string) string {
 	logtest.Must(t, zip.CreateFromDir(&archive, module.Version{Path: release.Module, Version: tag}, checkout))
 	logtest.Must(t, files.Write(filepath.Join(versions, tag+".zip"), archive.Bytes(), files.Public))
 	testenv.Bash(t, versions, fmt.Sprintf(`cp %q/go.mod %s.mod; echo '{"Version":"%[2]s"}' >%[2]s.info; echo %[2]s >list`, checkout, tag))
-	return fmt.Sprintf(`export GOPROXY="file://%s/proxy,file://$(go env GOMODCACHE)/cache/download,$(go env GOPROXY)"
+	linkOtherModules(t, filepath.Join(dir, "modules"))
+	return fmt.Sprintf(`export GOPROXY="file://%s/proxy,$(go env GOPROXY)"
 		export GOMODCACHE=%[1]q/modules GOFLAGS="-modcacherw -trimpath" GOSUMDB=off GOBIN="$PWD/bin" CGO_ENABLED=0
 		`, dir)
+}
+
+// linkOtherModules makes a module cache that shares all but this module with the real one, as unpacking them is slow.
+func linkOtherModules(t *testing.T, cache string) {
+	shared := strings.TrimSpace(testenv.Bash(t, ".", "go env GOMODCACHE"))
+	for _, dir := range []string{".", "github.com", "cache/download", "cache/download/github.com"} {
+		logtest.Must(t, os.MkdirAll(filepath.Join(cache, dir), 0o750))
+		entries, err := os.ReadDir(filepath.Join(shared, dir))
+		logtest.Must(t, err)
+		for _, entry := range entries {
+			if name := entry.Name(); name != "cache" && name != "github.com" && name != "seedlog" {
+				logtest.Must(t, os.Symlink(filepath.Join(shared, dir, name), filepath.Join(cache, dir, name)))
+			}
+		}
+	}
 }
 
 // verifyPage checks the version of the programs in a folder's bin, and returns what that logd serves at /verify.
