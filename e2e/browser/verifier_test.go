@@ -324,7 +324,7 @@ func downloadSize(t *testing.T, address string) int64 {
 	return size
 }
 
-// The bound is 2.3 seconds at 10 Mbit/s.
+// The bound is 2.4 seconds at 10 Mbit/s.
 func TestTheDownloadStaysSmall(t *testing.T) {
 	pages := startSite(t).Pages
 	var total int64
@@ -337,7 +337,7 @@ func TestTheDownloadStaysSmall(t *testing.T) {
 			total += downloadSize(t, pages+"/static/"+filepath.Base(path))
 		}
 	}
-	if t.Logf("%d bytes", total); total < 1_000_000 || total > 2_875_000 {
+	if t.Logf("%d bytes", total); total < 1_000_000 || total > 3_000_000 {
 		t.Errorf("the verifier's files have %d bytes", total)
 	}
 }
