@@ -24,7 +24,8 @@ type Result struct {
 }
 
 // Do makes many calls at once, and returns the result of each. They are queued together in the order
-// given, so they fill their notes and keep that order on each channel. One that is refused stops no other.
+// given, so they fill their notes and keep that order on each channel. One that is refused stops no other,
+// except that a salt stops the reveal of its seed.
 func (o *Operator) Do(ctx context.Context, calls ...Call) []Result {
 	results, tickets := make([]Result, len(calls)), make([]ticket, len(calls))
 	for i, call := range calls {

@@ -41,6 +41,7 @@ func (o *Operator) deliver(p *parcel) error {
 			o.settle(p, answer)
 			return nil
 		}
+		o.noteUnanswered(p)
 		if api.HasCode(err, api.CodeClosed) && len(p.plans) > 1 && ledger.OnlyReveals(p.statements) {
 			return o.deliverSingly(p) // the key may be revoked, and then cannot repeat a reveal beside new ones
 		}
@@ -73,7 +74,7 @@ func (o *Operator) deliverSingly(p *parcel) error {
 			return err
 		}
 		o.mu.Lock()
-		stopped[j.lane] = j.state != done
+		stopped[j.lane] = j.receipt == nil
 		o.mu.Unlock()
 	}
 	return nil
@@ -134,7 +135,7 @@ type fault struct {
 	plan
 	err       error
 	published bool // the plan lacked only its rules, which are logged now
-	noRoom    bool // its seed has had all the starts that the log takes
+	noRoom    bool // the log says that its seed has had all the starts that it takes
 }
 
 // faults shares out a refusal's lines among the parcel's plans.
@@ -154,7 +155,6 @@ func (p *parcel) faults(err error) (faults []fault) {
 			}
 		}
 		if own != nil {
-			addCaution(own, planned.statements)
 			faults = append(faults, fault{plan: planned, err: own.Err(), noRoom: noRoom})
 		}
 		before += len(planned.statements)
@@ -241,7 +241,7 @@ func (o *Operator) mayLackSalt(f fault) bool {
 
 func (o *Operator) outlookOfFault(f fault) state {
 	switch {
-	case f.noRoom && f.job.Call == callStart:
+	case f.noRoom && f.job.startsClientSeed(): // a salt that came later could accuse
 		return setAside
 	case f.lostRace(), o.mayLackSalt(f):
 		return waiting

@@ -186,7 +186,10 @@ func (d *Durable) refused(j *job, err error, outlook state) {
 		d.finish(j, nil, err)
 		return
 	}
-	j.state, j.err, j.attempt = outlook, err, attempt{}
+	if errors.Is(err, errSaltFirst) { // the start that is repeated may pass it
+		outlook = waiting
+	}
+	j.state, j.err, j.attempt = outlook, withCaution(err, j.caution), attempt{}
 	d.lanes.stir(j.in)
 	switch outlook {
 	case waiting:

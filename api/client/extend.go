@@ -14,6 +14,7 @@ import (
 //
 // Take no bet on a new game before this has returned its receipt. So it goes past any outbox, and
 // fails while the log is down. It may be repeated, and must be under a new key once its own is disputed.
+// It also fails if an earlier launch defines one of the games otherwise, as the first counts.
 func (o *Operator) Extend(ctx context.Context, added *Rules, live ...*Rules) (*api.Receipt, error) {
 	if len(live) == 0 || len(live) > api.MaxStatements {
 		return nil, badRequest("name the rules of the live seeds that are to gain the games: 1 to 64 documents")
@@ -41,7 +42,14 @@ func (o *Operator) Extend(ctx context.Context, added *Rules, live ...*Rules) (*a
 	if err := o.carryLaunches(ctx, added, live); err != nil {
 		return nil, err
 	}
-	return o.sendPublishing(ctx, extensions, all)
+	receipt, err := o.sendPublishing(ctx, extensions, all)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.demandFirstDefinitions(ctx, added, live); err != nil {
+		return nil, err
+	}
+	return receipt, nil
 }
 
 // sendPublishing logs extend statements, and before them their documents if the log lacks any.

@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
@@ -9,8 +10,10 @@ import (
 	"github.com/seedlog/seedlog/internal/logtest"
 )
 
-func (c *casino) classicWithCoin() *client.Rules {
-	document := bytes.Replace(c.classic.Document(), []byte(`"games":{`), []byte(`"games":{"coin":{"result":{"block":"draw","of":2}},`), 1)
+func (c *casino) classicWithCoin() *client.Rules { return c.classicWith("coin", 2) }
+
+func (c *casino) classicWith(game string, sides int) *client.Rules {
+	document := bytes.Replace(c.classic.Document(), []byte(`"games":{`), fmt.Appendf(nil, `"games":{%q:{"result":{"block":"draw","of":%d}},`, game, sides), 1)
 	rules, err := client.ParseRules(bytes.Replace(document, []byte("classic"), []byte("house"), 1))
 	must(c, err)
 	return rules

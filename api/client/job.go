@@ -105,6 +105,7 @@ type job struct {
 	isImport  bool // nobody is shown its receipt
 	wasLogged bool // its receipt is of an earlier entry, which witnesses may have seen
 
+	caution string // about what it has signed in a note that got no receipt
 	receipt *api.Receipt
 	err     error // why it is done without a receipt, or why it was last refused
 }

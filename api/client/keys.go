@@ -22,7 +22,7 @@ func (o *Operator) sendNow(ctx context.Context, statements ...api.Statement) (*a
 	}
 	answer, err := o.submit(ctx, statements...)
 	if err != nil {
-		return nil, err
+		return nil, withCaution(err, cautionAfter(statements))
 	}
 	return answer.Receipts[answer.ReceiptOf[len(statements)-1]], nil
 }

@@ -304,7 +304,7 @@ func TestALaunchFollowsThoseOfTheFrozenLog(t *testing.T) {
 				c.fails(api.CodeBadRules)(operator.Extend(ctx, otherCoin, c.classic))
 				c.logged(operator.Extend(ctx, coin, c.classic))
 			}
-			c.logged(operator.Extend(ctx, otherCoin, c.classic))
+			c.fails(api.CodeBadRules)(operator.Extend(ctx, otherCoin, c.classic)) // it is logged, behind the first
 			s, secret := c.seeds(1)[0], client.NewSecret()
 			c.logged(operator.Commit(ctx, c.commitment(s, secret.Tag("casino"))))
 			verdict, pin, err := next.Client.Pin(ctx, client.Claim{Hash: s.hash, Secret: secret})

@@ -23,6 +23,8 @@ type known struct {
 	tips  table[tip] // by channel
 	rules map[api.Hash]*rulesFacts
 
+	lostSalts table[struct{}] // seeds for which a call with a salt has ended without a receipt
+
 	// By channel, after a move:
 	numberings table[numbering] // once nothing is left to carry
 	leftAt     table[uint64]    // if it began in a frozen log: a guess at the number of its first seed in play
@@ -37,6 +39,7 @@ type seedFacts struct {
 	predecessor api.Hash // and the one before
 	round       namedRound
 	hadTurn     bool // it is started, revealed, abandoned or retired
+	hasSalt     bool // the operator has logged one
 	isOver      bool // it is revealed or abandoned
 	link        link // of a chain: the last that was revealed
 
@@ -80,6 +83,7 @@ type rulesFacts struct {
 
 func newKnown() known {
 	k := known{rules: map[api.Hash]*rulesFacts{}, numberings: newTable[numbering](rememberedChannels), leftAt: newTable[uint64](rememberedChannels)}
+	k.lostSalts = newTable[struct{}](rememberedSeeds)
 	k.forgetSeeds()
 	return k
 }
@@ -116,7 +120,9 @@ func (k known) learnEnd(hash api.Hash) {
 func (k known) learn(s *api.Statement) {
 	switch s.Kind {
 	case api.KindStart:
-		k.change(s.Hash, func(seed *seedFacts) { seed.hadTurn, seed.awaitsSalt = true, false })
+		k.change(s.Hash, func(seed *seedFacts) {
+			seed.hadTurn, seed.awaitsSalt, seed.hasSalt = true, false, seed.hasSalt || s.Salt != ""
+		})
 	case api.KindReveal, api.KindAbandon:
 		k.learnEnd(s.Hash)
 	}
@@ -167,7 +173,9 @@ func (k known) learnLogged(seed *trust.Seed, seq uint64, keys kin) {
 	isImported := slices.ContainsFunc(seed.Starts, func(start ledger.Logged) bool { return start.Imported && isOwn(start) })
 	k.change(seed.Hash, func(facts *seedFacts) {
 		facts.byOther, facts.undatedImport = keys.otherCommitter(seed), nil
-		if salt := seed.Salt(); salt != nil && isOwn(*salt) && isImported && seed.LoggedFrom() == api.MaxNumber {
+		salt := seed.Salt()
+		facts.hasSalt = salt != nil && isOwn(*salt)
+		if facts.hasSalt && isImported && seed.LoggedFrom() == api.MaxNumber {
 			facts.undatedImport = new(api.StartSalted(seed.Hash, salt.Nonce, strings.Clone(salt.Salt)))
 		}
 	})

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/seedlog/seedlog/api"
@@ -11,11 +12,13 @@ import (
 
 // The first addition that has a game defines it. So after a move, a launch must follow those of the frozen logs.
 
-// launch is an undisputed extend statement.
+// launch is an extend statement.
 type launch struct {
 	api.Statement
 	by  keyIn
 	log *remote.Log
+
+	isDisputed bool
 }
 
 // carryLaunches says again in the own log what the frozen ones have added to the live rules, in their order.
@@ -35,7 +38,7 @@ func (o *Operator) carryLaunches(ctx context.Context, added *Rules, live []*Rule
 		if err != nil {
 			return err
 		}
-		launches = append(launches, found...)
+		launches = append(launches, slices.DeleteFunc(found, func(l launch) bool { return l.isDisputed })...)
 	}
 	for _, rules := range live {
 		documents, err := o.launchedOn(ctx, rules, added, launches, keys)
@@ -82,6 +85,42 @@ func (o *Operator) launchedOn(ctx context.Context, live, added *Rules, launches 
 	return own, nil
 }
 
+// demandFirstDefinitions makes sure that a logged launch defines its games. One that was refused may have got in before
+// it, and any key's counts. Only the log's index shows that there is none.
+func (o *Operator) demandFirstDefinitions(ctx context.Context, added *Rules, live []*Rules) error {
+	const unchecked = "the launch is logged, but an earlier one may define its games, so take no bet on them before a repeat succeeds: %w"
+	log := o.client.log.Unwitnessed()
+	launches, err := o.launchesIn(remote.ProvenBy(ctx, log), log)
+	if err != nil {
+		return fmt.Errorf(unchecked, err)
+	}
+	for _, rules := range live {
+		games := rules.rules
+		for _, l := range launches {
+			if l.Rules != rules.ID() {
+				continue
+			} else if l.Added == added.ID() {
+				break
+			}
+			earlier, err := rulesIn(ctx, log, l.Added)
+			if err != nil {
+				return fmt.Errorf(unchecked, err)
+			}
+			if rules.rules.CheckAddition(earlier.rules) != nil {
+				continue
+			}
+			for _, game := range added.GamesChangedFrom(earlier) {
+				if slices.Contains(games.Lacks(earlier.rules), game) {
+					return api.Errorf(api.CodeBadRules, "an earlier launch gave seeds under %s the game %s as the rules %s define it, and the first counts: "+
+						"take no bet by your formula, and launch it under a new name", rules.ID().Short(), game, earlier.ID().Short())
+				}
+			}
+			games = games.With(earlier.rules)
+		}
+	}
+	return nil
+}
+
 func rulesIn(ctx context.Context, log *remote.Log, id api.Hash) (*Rules, error) {
 	if builtin, isBuiltin := derive.BuiltinByID(id); isBuiltin {
 		return rulesOf(builtin, nil)
@@ -106,12 +145,12 @@ func (o *Operator) launchesIn(ctx context.Context, log *remote.Log) (launches []
 	for _, included := range x.Bundle.Entries {
 		entry := x.Entry(included.Index)
 		key, isKnown := operator.Key(entry.KeyID)
-		if !isKnown || entry.Signer != o.Name() || key.Disputes(included.Index) || key.IsRevokedAt(included.Index) || !entry.SignedBy(key.Key) {
+		if !isKnown || entry.Signer != o.Name() || key.IsRevokedAt(included.Index) || !entry.SignedBy(key.Key) {
 			continue
 		}
 		for _, s := range entry.Statements {
 			if s.Kind == api.KindExtend {
-				launches = append(launches, launch{s, keyIn{log.Origin(), key.ID()}, log})
+				launches = append(launches, launch{s, keyIn{log.Origin(), key.ID()}, log, key.Disputes(included.Index)})
 			}
 		}
 	}

@@ -221,6 +221,8 @@ func (o *Operator) Start(ctx context.Context, p Play) (*api.Receipt, error) {
 // Reveal logs a seed, once it has checked it against its hash. A chain's link may lie any way
 // ahead: links in between are revealed as the log needs them.
 //
+// After a Start with a salt has failed, a pair that served bets is not revealed until that salt is logged, unless by Force.
+//
 // A revoked key can still reveal, but its count of bets counts only once a live key repeats the call.
 func (o *Operator) Reveal(ctx context.Context, opening Opening) (*api.Receipt, error) {
 	return o.do(ctx, opening)

@@ -60,6 +60,9 @@ func (p *planner) plan(j *job) (plan, error) {
 	if err := j.fits(seed); err != nil {
 		return plan{}, err
 	}
+	if err := p.demandSalt(j, seed); err != nil {
+		return plan{}, err
+	}
 	switch j.Call {
 	case callRound:
 		return p.planRound(j, seed)

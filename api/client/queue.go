@@ -222,7 +222,7 @@ var errGivenUp = errors.New("the caller has given up")
 func (o *Operator) finish(j *job, receipt *api.Receipt, err error) {
 	o.queue.Remove(j.element)
 	o.leaveLane(j)
-	j.state, j.receipt, j.err = done, receipt, err
+	j.state, j.receipt, j.err = done, receipt, withCaution(err, j.caution)
 	j.element, j.after = nil, nil
 	if o.committing[j.Commits] == j {
 		delete(o.committing, j.Commits)
@@ -231,6 +231,9 @@ func (o *Operator) finish(j *job, receipt *api.Receipt, err error) {
 		delete(o.lastStart, j.Hash)
 	}
 	if j.Salt != "" {
+		if receipt == nil {
+			o.known.lostSalts.put(j.Hash, struct{}{})
+		}
 		o.salts[j.Hash] = slices.DeleteFunc(o.salts[j.Hash], func(other *job) bool { return other == j })
 		if len(o.salts[j.Hash]) == 0 {
 			delete(o.salts, j.Hash)

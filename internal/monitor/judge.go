@@ -199,6 +199,9 @@ func (h *hearing) judgeOne(ctx context.Context, s suspect) (standing, error) {
 	case h.isFull(s, shown.Disputed):
 		return waitingAsDisputed, nil
 	}
+	if s.Kind == unvouched && h.isVouchedElsewhere(ctx, claim) {
+		return onShelf, nil
+	}
 	if isMisdated, err := h.isMisdated(ctx, s); isMisdated || err != nil {
 		return dismissed, err
 	}
