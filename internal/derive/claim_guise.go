@@ -21,11 +21,18 @@ func (o Outcome) IsGuise(claimed string) bool {
 	return o.isRearranged(values) || (d.Places > 0 && o.isShortenedList(values, claimed))
 }
 
-// IsRenumbered reports whether a claim is the outcome's tiles, counted from one more or one less.
+// IsRenumbered reports whether a claim is the outcome's tiles, counted from one more or one less,
+// or its whole numbers, such as a slot, counted from one more.
 func (o Outcome) IsRenumbered(claimed string) bool {
 	values, _, err := o.readList(nil, claimed)
-	return err == nil && o.display.Kind == ShowTiles && len(values) == len(o.values) &&
-		(o.isRearranged(shiftedBy(values, 1)) || o.isRearranged(shiftedBy(values, -1)))
+	switch d := o.display; {
+	case err != nil || len(values) != len(o.values):
+		return false
+	case d.Kind == ShowTiles:
+		return o.isRearranged(shiftedBy(values, 1)) || o.isRearranged(shiftedBy(values, -1))
+	default:
+		return d.Kind == ShowNumber && d.Places == 0 && o.agrees(shiftedBy(values, -1))
+	}
 }
 
 func (o Outcome) isNumberGuise(claimed string) bool {

@@ -139,6 +139,7 @@ func respellings(text string) []respelling {
 	return slices.DeleteFunc([]respelling{
 		{visible, "stripped of the stray whitespace around it"},
 		{strings.Trim(visible, `"'`), "stripped of the quotes around it"},
+		{Unguarded(text), "stripped of the ' before it"},
 		{strings.TrimPrefix(visible, "0x"), "stripped of its leading 0x"},
 		{strings.ToLower(visible), "in lower case"},
 		{visible + " ", "followed by a space (stray whitespace)"},

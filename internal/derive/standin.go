@@ -26,6 +26,9 @@ func IsMasked(text string) bool {
 	return slices.ContainsFunc([]string{"..", "…", "***", "•", "xxxxxx", "XXXXXX"}, func(mark string) bool { return strings.Contains(text, mark) })
 }
 
+// Unguarded returns a text without the ' before it, by which an export keeps a spreadsheet from running a cell.
+func Unguarded(text string) string { return strings.TrimPrefix(text, "'") }
+
 func bare(text string) string {
 	return strings.TrimPrefix(strings.ToLower(strings.Trim(strings.TrimFunc(text, isInvisible), `"'`)), "0x")
 }

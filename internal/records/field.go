@@ -109,6 +109,9 @@ var spellings = [fieldCount][]string{
 
 func (f Field) String() string { return spellings[f][0] }
 
+// mayHoldStatus is for names such as "outcome" and "settled", which may tell whether a bet stands.
+func (f Field) mayHoldStatus() bool { return f == Result || f == Time }
+
 // meaning is the field that a name stands for. A lower rank is a better name, and 0 the user's own.
 type meaning struct {
 	field Field
@@ -176,10 +179,27 @@ func (c Columns) meaning(name string) (meaning, bool) {
 		return meaning{field, 0}, true
 	}
 	m, found := usualNames[words.Fold(name)]
-	if bracket := strings.IndexAny(name, "(["); !found && bracket > 0 { // a unit, as in "Amount (USD)"
+	if bracket := strings.IndexAny(name, "(["); !found && bracket > 0 {
 		m, found = usualNames[words.Fold(name[:bracket])]
+		found = found && m.field.isKeptBy(words.Fold(name[bracket:]))
 	}
 	return m, found
+}
+
+// ownSeedNotes are how a bracket may begin that leaves a seed, a hash or a nonce the bet's own.
+var ownSeedNotes = strings.Fields("revealed unhashed plain raw text hex active current used your")
+
+// isKeptBy reports whether a name still stands for the field with that note in brackets: a unit, as in
+// "Amount (USD)", but not as in "Server Seed (next)".
+func (f Field) isKeptBy(note string) bool {
+	begins := func(word string) bool { return strings.HasPrefix(note, word) }
+	switch {
+	case f > Nonce:
+		return !isAside(note)
+	case f == Hash && (begins("sha") || begins("hash")):
+		return true
+	}
+	return slices.ContainsFunc(ownSeedNotes, begins) && !strings.Contains(strings.TrimPrefix(note, "unhashed"), "hash")
 }
 
 // senses is what the names of a row's fields say of their values.

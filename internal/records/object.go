@@ -123,10 +123,11 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 			into.set(k, value, depth)
 		case k.folded == "active" && value.Type == gjson.True && slices.Contains(wrappers, parent):
 			into.isOpen = true
-		case k.saysUnsettled(textOf(value)):
-			into.isUnsettled = true
 		default:
 			into.addOther(k.name, textOf(value))
+		}
+		if value.Type != gjson.JSON && (!k.known || k.field.mayHoldStatus()) && k.saysUnsettled(textOf(value)) {
+			into.isUnsettled = true
 		}
 		if value.Type == gjson.String {
 			k.inspect(value.Str)

@@ -51,6 +51,7 @@ type Record struct {
 	Certainty Certainty
 
 	Stake, Payout, Target float64 // NaN where the record has none
+	Profit, Multiplier    float64 // the same. They are kept as written, since another record may have the stake
 	Payment               Payment
 	Places                int  // the most decimals that its stake or payout is written with
 	BadAmount             bool // one of them was there, and could not be read
@@ -76,7 +77,7 @@ type Payment uint8
 const (
 	Stated       Payment = iota
 	ByMultiplier         // it is the stake times a multiplier, which may be rounded
-	OnOffer              // it is a multiplier that may not have been paid, and Stake is 1: no sum of money
+	OnOffer              // it is a multiplier that may not have been paid: no sum of money
 )
 
 // Certainty says how sure it is that a record's Result means what the rules' outcome means.

@@ -159,7 +159,7 @@ func TestNumbers(t *testing.T) {
 		}
 	}
 	for _, test := range [][4]float64{{5, nan, -5, 0}, {5, nan, 3, 8}, {5, 2, -5, 0}, {5, 2, 5, 10}, {5, 10, -40, 10}, {5, nan, -40, nan}, {5, 0, 5, 0}} {
-		if got := payoutOf(test[0], test[1], test[2]); fmt.Sprint(got) != fmt.Sprint(test[3]) {
+		if got := PayoutOf(test[0], test[1], test[2]); fmt.Sprint(got) != fmt.Sprint(test[3]) {
 			t.Errorf("the stake, payout and profit %v gave %v", test[:3], got)
 		}
 	}

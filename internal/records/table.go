@@ -25,10 +25,11 @@ type Table struct {
 	found      []column // all that the header names, in its order
 	isAstray   bool     // the latest header is not the table's own
 
-	names   []*name // of every column
-	left    []int   // the columns that hold no field
-	layout  *layout
-	members []member // of the current row, for the layout
+	names    []*name // of every column
+	left     []int   // the columns that hold no field
+	statuses []int   // the columns that may say whether a bet stands
+	layout   *layout
+	members  []member // of the current row, for the layout
 }
 
 // NewTable prepares for rows with that header.
@@ -65,6 +66,9 @@ func (t *Table) nameColumns() {
 		if !slices.ContainsFunc(t.columns, func(c column) bool { return c.index == i }) {
 			t.left = append(t.left, i)
 		}
+		if m, known := t.usersNames.meaning(text); !known || m.field.mayHoldStatus() {
+			t.statuses = append(t.statuses, i)
+		}
 	}
 	for _, c := range t.columns {
 		t.names[c.index].takeFor(c.field)
@@ -100,9 +104,9 @@ func (t *Table) Row(line int, cells []string) {
 		if i < len(cells) {
 			t.names[i].inspect(cells[i])
 			r.addOther(t.names[i], cells[i])
-			r.isUnsettled = r.isUnsettled || t.names[i].saysUnsettled(cells[i])
 		}
 	}
+	r.isUnsettled = slices.ContainsFunc(t.statuses, func(i int) bool { return i < len(cells) && t.names[i].saysUnsettled(cells[i]) })
 	t.emit(line, &r)
 }
 

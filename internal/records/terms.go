@@ -28,8 +28,10 @@ func (b *builder) readTerms(r *row) {
 	}
 	out.Target, out.Stake, out.Payout = amount(Target), amount(Stake), amount(Payout)
 	out.Places = max(writtenPlaces(r.text(Stake)), writtenPlaces(r.text(Payout)))
-	if r.cells[Profit] != "" {
-		out.Payout = payoutOf(out.Stake, out.Payout, amount(Profit))
+	out.Profit, out.Multiplier = amount(Profit), math.NaN()
+	out.Payout = PayoutOf(out.Stake, out.Payout, out.Profit)
+	if text := r.text(Multiplier); text != "" {
+		out.Multiplier = b.read(text)
 	}
 	if math.IsNaN(out.Target) && out.Direction != 0 {
 		out.Target = amount(Chance)
@@ -70,16 +72,13 @@ func (b *builder) readChoices(r *row, hasSeedData bool) {
 	}
 	switch {
 	case r.multiplierIsPaid && r.text(Stake) != "":
-		out.Payment = ByMultiplier
+		out.Payment, out.Payout = ByMultiplier, out.Stake*out.Multiplier
 	case !isResult && out.ClientSeed != "":
-		out.Payment, out.Stake = OnOffer, 1
+		out.Payment, out.Payout = OnOffer, out.Multiplier
 	default:
 		return
 	}
-	text := r.text(Multiplier)
-	multiplier := b.read(text)
-	out.Payout = out.Stake * multiplier
-	out.BadAmount = out.BadAmount || (text != "" && math.IsNaN(multiplier))
+	out.BadAmount = out.BadAmount || (r.text(Multiplier) != "" && math.IsNaN(out.Multiplier))
 }
 
 // readCashOut reads where a bet on crash ended. Where the record lacks the round's own multiplier,
@@ -96,8 +95,8 @@ func (b *builder) readCashOut(r *row) (isCrash bool) {
 	}
 	status := words.Fold(out.Result)
 	paid := out.Payout / out.Stake
-	if text := r.text(Multiplier); text != "" {
-		paid = b.read(text)
+	if r.text(Multiplier) != "" {
+		paid = out.Multiplier
 	}
 	switch isLost := slices.Contains([]string{"busted", "bust", "crashed", "lost", "loss", "lose"}, status); {
 	case status == "" && r.text(Stake) == "":
@@ -129,9 +128,9 @@ func IsChainGame(name string) bool {
 	return strings.EqualFold(name, "crash") || strings.EqualFold(name, "slide")
 }
 
-// payoutOf goes by the profit only where it can be this bet's. It may be a running total, and
+// PayoutOf goes by the profit only where it can be this bet's. It may be a running total, and
 // the payout beside it may be the multiplier on offer.
-func payoutOf(stake, payout, profit float64) float64 {
+func PayoutOf(stake, payout, profit float64) float64 {
 	paid, slack := stake+profit, 1e-9*stake
 	switch {
 	case math.Abs(paid) <= slack && (math.IsNaN(payout) || payout > 1):

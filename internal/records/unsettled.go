@@ -3,25 +3,72 @@ package records
 import (
 	"slices"
 	"strings"
+
+	"github.com/seedlog/seedlog/internal/present/words"
 )
 
 var (
-	unsettledWords = []string{
-		"cancelled", "canceled", "void", "voided", "refund", "refunded", "rollback", "rolled back", "aborted",
-		"pending", "active", "open", "unsettled", "running", "in progress", "in_progress",
-	}
-	yesWords = []string{"true", "yes", "1"}
+	// calledOff are parts of words, as in BET_CANCELLED and "voided at".
+	calledOff = []string{"cancel", "void", "refund", "rollback", "rolledback", "abort", "revers", "reject", "annul"}
+	notOver   = strings.Fields("pending active open unsettled running inprogress")
+	over      = strings.Fields("settled complete completed finished closed resolved ended done")
+	endings   = strings.Fields("ok success paid win won loss lose lost bust busted crashed cashout cashedout autocashout")
+	yesWords  = strings.Fields("true yes y t 1")
+	noWords   = strings.Fields("false no n f 0")
 )
 
-// saysUnsettled reports whether a value that no field has taken says that its bet was called off or is not over: as a status under any name, or as a flag.
-func (n *name) saysUnsettled(value string) bool {
-	if n.flagsUnsettled {
-		return isOneOf(yesWords, value)
+// statusSense is what a column's name says of how its values tell whether a bet stands.
+type statusSense uint8
+
+const (
+	anyColumn      statusSense = iota // only a known word says that it does not
+	statusColumn                      // only a known word says that it does
+	flagsCalledOff                    // as "is void" and "cancelled at" do
+	flagsNotOver
+	flagsOver
+)
+
+func statusSenseOf(folded string) statusSense {
+	switch bare := strings.TrimPrefix(folded, "is"); {
+	case isCalledOff(bare):
+		return flagsCalledOff
+	case slices.Contains(notOver, bare):
+		return flagsNotOver
+	case slices.Contains(over, bare):
+		return flagsOver
+	case strings.HasSuffix(bare, "status"), bare == "state", bare == "betstate":
+		return statusColumn
 	}
-	return value != "" && !isDigit(value[0]) && isOneOf(unsettledWords, value)
+	return anyColumn
 }
 
-func isOneOf(list []string, text string) bool {
-	text = strings.TrimSpace(text)
-	return slices.ContainsFunc(list, func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) })
+func isCalledOff(folded string) bool {
+	return slices.ContainsFunc(calledOff, func(stem string) bool { return strings.Contains(folded, stem) })
+}
+
+// saysUnsettled reports whether a value says that its bet may have been called off, or may not be over.
+func (n *name) saysUnsettled(value string) bool {
+	const longestStatus = 31 // shorter than any seed
+	if n.status == anyColumn && (value == "" || isDigit(value[0]) || len(value) > longestStatus) {
+		return false
+	}
+	if value != n.lastStatus { // most bets are like the one before
+		n.lastStatus, n.wasUnsettled = strings.Clone(value), n.status.isUnsettled(words.Fold(trimmed(value)))
+	}
+	return n.wasUnsettled
+}
+
+func (s statusSense) isUnsettled(word string) bool {
+	isNo := slices.Contains(noWords, word)
+	switch {
+	case word == "":
+		return false
+	case s == flagsCalledOff:
+		return !isNo && strings.Trim(word, "0") != ""
+	case s == flagsNotOver && slices.Contains(yesWords, word), s == flagsOver && isNo:
+		return true
+	case s == statusColumn:
+		return !slices.Contains(over, word) && !slices.Contains(endings, word)
+	}
+	return isCalledOff(word) || slices.Contains(notOver, word)
 }

@@ -66,20 +66,22 @@ func (u *Usage) TakeAsParams(params []string) {
 
 // name is a column, or a key of JSON objects.
 type name struct {
-	text, folded   string
-	wanted         string // what the layouts' paths call it, if they have it
-	isDetail       bool   // only a layout knows what is within it
-	flagsUnsettled bool   // as "is void" does
+	text, folded string
+	wanted       string // what the layouts' paths call it, if they have it
+	isDetail     bool   // only a layout knows what is within it
+	status       statusSense
 
 	isSeen, hasHash bool
 	fields          uint64            // a bit for each field that it was taken for
 	values          map[uint64]Others // those that it has had, if it is no field
+	lastStatus      string
+	wasUnsettled    bool // by lastStatus
 }
 
 func (b *builder) newName(text string) *name {
 	n := &name{text: strings.Clone(text), folded: words.Fold(text)} // a substring would keep a large piece of the file in memory
 	n.wanted, n.isDetail = b.layouts.want(n.folded)
-	n.flagsUnsettled = isOneOf(unsettledWords, strings.TrimPrefix(n.folded, "is"))
+	n.status = statusSenseOf(n.folded)
 	return n
 }
 

@@ -168,7 +168,11 @@ func (c *Case) Check(ctx context.Context, run Run) (Checks, error) {
 	if c.IsChain() {
 		c.checkLink(&checks, run)
 	} else {
-		c.checkOpening(&checks, run)
+		showsNeighbour, err := c.showsNeighbour(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		c.checkOpening(&checks, run, showsNeighbour)
 	}
 	if err := c.checkOtherPins(ctx, &checks, run); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
@@ -34,7 +35,7 @@ func (c *Case) envelope() derive.Envelope {
 func (c *Case) IsChain() bool { return c.envelope().Kind == derive.Chain }
 
 // checkOpening asks whether a pair's hash has been opened, by the log or by the player's own files.
-func (c *Case) checkOpening(checks *Checks, run Run) {
+func (c *Case) checkOpening(checks *Checks, run Run, showsNeighbour bool) {
 	if seed := c.seed; seed != nil {
 		c.checkMismatches(checks)
 		if seed.Reveal != nil {
@@ -45,7 +46,7 @@ func (c *Case) checkOpening(checks *Checks, run Run) {
 		}
 	}
 	if c.subject.Hash != (api.Hash{}) {
-		c.checkServerSeed(checks, run)
+		c.checkServerSeed(checks, run, showsNeighbour)
 	}
 	c.checkShape(checks, run.Game)
 }
@@ -62,7 +63,7 @@ func (c *Case) checkShape(checks *Checks, game *derive.Game) {
 }
 
 // checkServerSeed holds the seed that the casino showed against the hash, which needs no log.
-func (c *Case) checkServerSeed(checks *Checks, run Run) {
+func (c *Case) checkServerSeed(checks *Checks, run Run, showsNeighbour bool) {
 	const notBehind = "The server seed that you were shown is not the one behind the hash."
 	shown, secretSalt := run.ServerSeed, cmp.Or(run.SecretSalt, c.subject.SecretSalt)
 	own, hash := c.subject.ServerSeed, c.subject.Hash
@@ -75,6 +76,9 @@ func (c *Case) checkServerSeed(checks *Checks, run Run) {
 	case lacksSalt && (isWrong || (own != "" && c.serverSeed == "")):
 		checks.Doubtf(CheckServerSeed, "These rules hash the server seed with a secret salt, so without that it cannot be held against the hash.").
 			Advice = Advice{Step: c.give(), Input: InputSecretSalt}
+	case showsNeighbour:
+		checks.Doubtf(CheckServerSeed, "What you gave as the server seed is the previous or the next seed of this channel, or its hash. That accuses nobody.").
+			Next = "Give the seed that was revealed for this hash."
 	case isWrong && c.Rules == nil && c.seed == nil:
 		checks.Doubtf(CheckServerSeed, "The server seed that you were shown does not hash to this hash in any usual way.").
 			Advice = Advice{Step: Give, Input: InputRules}
@@ -92,6 +96,26 @@ func (c *Case) checkServerSeed(checks *Checks, run Run) {
 		checks.Doubtf(CheckReveal, "You have no server seed that matches this hash, so its bets cannot be checked yet.").
 			Advice = Advice{Step: c.give(), Input: InputServerSeed}
 	}
+}
+
+// showsNeighbour reports whether a run's server seed is the one before or after on the channel, or its hash. Pages show those side by side.
+func (c *Case) showsNeighbour(ctx context.Context, run Run) (bool, error) {
+	shown, secretSalt := run.ServerSeed, cmp.Or(run.SecretSalt, c.subject.SecretSalt)
+	if c.seed == nil || shown == "" || shown == c.serverSeed || c.opens(shown, secretSalt) {
+		return false, nil
+	}
+	asHash, _ := api.ParseHash(shown) // zero if it is none
+	opened, _ := c.envelope().Commitment(shown, secretSalt)
+	for seq := max(c.seed.Seq, 1) - 1; seq <= c.seed.Seq+1; seq++ {
+		if seq == c.seed.Seq {
+			continue
+		}
+		at, err := c.judge.placeAt(ctx, c.seed.Operator, c.seed.Commit.Channel, seq)
+		if err != nil || (at.seed != nil && (at.seed.Commit.Hash == asHash || at.seed.Commit.Hash == opened)) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // isOtherSeed is the rule for accusing by a seed that does not open the hash: it could be one under the rules,

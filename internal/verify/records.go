@@ -26,6 +26,7 @@ const (
 	OtherBase                     // tiles that count from another number than the rules do
 	GuessedGame                   // a result that matches, in a game that nothing singles out
 	MixedResults                  // a result that matches as the outcome, where others of its game are multipliers
+	UnlikeCurrencies              // a bet whose records name its currency in ways that may not mean the same
 	FlawCount                     // the number of flaws
 )
 
@@ -52,6 +53,9 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 	case MixedResults:
 		checks.Openf(CheckRecords, "A game's results match as outcomes in %s, and some as multipliers, so the casino may have shown whichever pays less.",
 			records).Next = "Check one export on its own."
+	case UnlikeCurrencies:
+		checks.Openf(CheckPayout, "Your files name the currency of %s differently, so a win may have been paid in another.", words.Plural(count, "bet")).
+			Next = "Compare with your balance, or write each currency alike in all files."
 	case NoSeedData:
 		checks.Doubtf(CheckRecords, "Seed data is missing from %s of games that should have it, so those results may be made up.", records).
 			Next = "Ask the casino for an export with the hash, client seed and nonce of every bet."

@@ -110,13 +110,17 @@ const (
 	Misshapen // the claim is no outcome of the game, so it may be a multiplier, a payout or a score
 	Disguised // the claim may be the outcome, written in another way
 	Inferred  // the claim is a bound, which was worked out from a bet
+	StandIn   // the claim is 0, or the bet's own target or winnings
+	Guarded   // the claim is what the client seed gives without the ' that guards a spreadsheet's cell
 )
 
 // Agrees reports whether the claim is what the seed gives, as far as can be told.
 func (a Agreement) Agrees() bool { return a == Same || a == SameInPart || a == Fits }
 
 // IsUnequal reports whether the claim, taken as it is written, is not what the seed gives. Only Differs accuses.
-func (a Agreement) IsUnequal() bool { return a == Differs || a == Disguised || a == Inferred }
+func (a Agreement) IsUnequal() bool {
+	return a == Differs || a == Disguised || a == Inferred || a == Guarded
+}
 
 // Replay derives the outcomes of one game under one seed. It is not safe for concurrent use.
 type Replay struct {
@@ -191,6 +195,9 @@ func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement
 		return outcome, NotCompared, err
 	}
 	agreement, err := r.read(outcome, r.inputs, nonce, result)
+	if agreement.IsUnequal() && r.agreesUnguarded(nonce, result) {
+		return outcome, Guarded, nil
+	}
 	if !agreement.IsUnequal() || len(r.opened.salts) < 2 {
 		return outcome, agreement, err
 	}
@@ -206,6 +213,19 @@ func (r *Replay) Compare(nonce uint64, result string) (derive.Outcome, Agreement
 		}
 	}
 	return outcome, agreement, nil
+}
+
+func (r *Replay) agreesUnguarded(nonce uint64, result string) bool {
+	inputs := r.inputs
+	if inputs.ClientSeed = derive.Unguarded(inputs.ClientSeed); inputs.ClientSeed == r.inputs.ClientSeed {
+		return false
+	}
+	outcome, err := r.rollUnder(inputs, nonce)
+	if err != nil {
+		return false
+	}
+	agreement, _ := r.read(outcome, inputs, nonce, result) // what cannot be read does not agree
+	return agreement.Agrees() || agreement == Disguised
 }
 
 func (r *Replay) read(outcome derive.Outcome, inputs derive.Inputs, nonce uint64, result string) (Agreement, error) {

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"math"
 	"strconv"
 	"strings"
 
@@ -42,9 +41,9 @@ type Results struct {
 	Same, SameInPart, Differ              int
 	Fits, Undecided, OtherPath, Misshapen int
 	Disguised, Inferred                   int
-	// Of those that differ: how many are a guise of the outcome that is padded with zeros, how many are 0 or less,
-	// and how many are what their bet won.
-	reformatted, nothing, winnings int
+	StandIn, Guarded                      int
+	// Of those that differ: how many are a guise of the outcome that is padded with zeros, and how many count it from another number.
+	reformatted, renumbered int
 	// Selected means that the bets were picked for differing, so their share says nothing.
 	Selected bool
 
@@ -75,25 +74,27 @@ func (r *Results) Add(agreement Agreement) {
 		r.Disguised++
 	case Inferred:
 		r.Inferred++
+	case StandIn:
+		r.StandIn++
+	case Guarded:
+		r.Guarded++
 	}
 }
 
-// Inspect looks at a result that differs, from a file, for signs that its column was misread. The amounts may be NaN.
-func (r *Results) Inspect(outcome derive.Outcome, result string, stake, payout float64) {
-	claimed, err := strconv.ParseFloat(strings.Replace(strings.TrimRight(result, "xX×"), ",", ".", 1), 64)
-	if err != nil {
-		return
+// Inspect looks at a result that differs, from a file, for signs that its column is written in another way.
+func (r *Results) Inspect(outcome derive.Outcome, result string) {
+	if outcome.IsRenumbered(result) {
+		r.renumbered++
 	}
-	isClaimed := func(amount float64) bool { return math.Abs(claimed-amount) < 0.01 }
-	if claimed <= 0 {
-		r.nothing++
-	}
-	if isClaimed(payout) || isClaimed(payout-stake) || isClaimed(payout/stake) {
-		r.winnings++
-	}
-	if outcome.IsGuise(strconv.FormatFloat(claimed, 'f', -1, 64)) {
+	if claimed, isNumber := PlainNumber(result); isNumber && outcome.IsGuise(strconv.FormatFloat(claimed, 'f', -1, 64)) {
 		r.reformatted++
 	}
+}
+
+// PlainNumber reads a result that is one number, whatever its game.
+func PlainNumber(result string) (float64, bool) {
+	number, err := strconv.ParseFloat(strings.Replace(strings.Trim(result, "xX× "), ",", ".", 1), 64)
+	return number, err == nil
 }
 
 // Merge adds the counts of other results on the same footing.
@@ -108,8 +109,9 @@ func (r *Results) Merge(other Results) {
 	r.Disguised += other.Disguised
 	r.Inferred += other.Inferred
 	r.reformatted += other.reformatted
-	r.nothing += other.nothing
-	r.winnings += other.winnings
+	r.renumbered += other.renumbered
+	r.StandIn += other.StandIn
+	r.Guarded += other.Guarded
 }
 
 // agree returns how many results the seed gives, wholly or as far as they go.
@@ -117,7 +119,7 @@ func (r *Results) agree() int { return r.Same + r.SameInPart + r.Fits }
 
 // unsettled returns how many results neither agree nor differ.
 func (r *Results) unsettled() int {
-	return r.Undecided + r.OtherPath + r.Misshapen + r.Disguised + r.Inferred
+	return r.Undecided + r.OtherPath + r.Misshapen + r.Disguised + r.Inferred + r.StandIn + r.Guarded
 }
 
 // NearlyAll reports whether so many of so many things are wrong that the fault is more likely in
@@ -155,8 +157,8 @@ func (f Footing) giveDefaulted() Advice {
 
 // mayBeOtherColumn reports whether most results are not the outcome, and show signs of being something else.
 func (r *Results) mayBeOtherColumn() bool {
-	hasSigns := r.Misshapen > 0 || 4*r.winnings >= r.Differ || (r.Differ > 1 && 4*r.nothing >= r.Differ)
-	return hasSigns && r.Differ+r.Misshapen > r.agree() && !r.Selected
+	hasSigns := r.Misshapen > 0 || 3*r.StandIn >= r.Differ
+	return hasSigns && r.Differ+r.Misshapen+r.StandIn > r.agree() && !r.Selected
 }
 
 func (r *Results) checkDifference(checks *Checks) {
@@ -177,6 +179,9 @@ func (r *Results) checkDifference(checks *Checks) {
 		checks.Doubtf(CheckResults, "Your records write %s results with other digits than the rules do, so they cannot be compared. %s",
 			r.Game.Name(), r.First).
 			Next = "Use the file as it was downloaded, with every decimal of each result."
+	case r.renumbered == r.Differ && r.Differ > r.agree() && !r.Selected:
+		checks.Doubtf(CheckResults, "%s Your records may count from another number than the rules do, so that accuses nobody.", reason).
+			Next = "Check on the casino's board how it counts."
 	case r.mayBeOtherColumn():
 		checks.Doubtf(CheckResults, "Most %s results differ, and by their values that column may hold the winnings or a score.", r.Game.Name()).
 			Advice = Advice{Step: NameColumn, About: string(InputResult)}

@@ -57,6 +57,7 @@ func (o *Opened) ReplayShown(game *derive.Game, table *derive.PayTable, clientSe
 type shown struct {
 	turns        *derive.Game // nil unless the outcome is the end of a path
 	asMultiplier bool
+	inHistory    bool
 	isColumn     bool           // every result is a multiplier
 	teller       *derive.Teller // nil unless a table gives that multiplier
 	chosen       bool           // the player gave one of the table's choices
@@ -73,8 +74,8 @@ func (r *Replay) shownAgreement(outcome derive.Outcome, inputs derive.Inputs, no
 		return r.shown.pathAgreement(outcome, inputs, nonce, result, turns, rights)
 	}
 	agreement, err := r.agreement(outcome, result)
-	if agreement == Differs && outcome.IsRenumbered(result) { // only a history can show how its casino counts
-		return Disguised, nil
+	if agreement == Differs && !r.shown.inHistory && outcome.IsRenumbered(result) { // only a history can show how its casino counts
+		agreement = Disguised
 	}
 	multiplier, isNumber := derive.ReadMultiplier(result)
 	isWhole := !strings.ContainsAny(result, "xX×.,")
@@ -230,6 +231,14 @@ func (r *Results) checkShown(checks *Checks) {
 	if r.Inferred > 0 {
 		checks.Doubtf(CheckResults, "A %s bet's target, cash-out or payout does not fit its round, but the record does not say where the round ended. "+
 			"That accuses nobody.%s", game, r.example()).Next = "Ask the casino for the round's multiplier, and how it settled the bet."
+	}
+	if r.StandIn > 0 {
+		checks.Doubtf(CheckResults, "A %s result is not the seed's, but is 0 or the bet's own target or winnings, so it may not be meant as the outcome. "+
+			"That accuses nobody.", game).Next = "Ask the casino for the bet's outcome, and whether the bet stood."
+	}
+	if r.Guarded > 0 {
+		checks.Doubtf(CheckResults, "A %s result is the seed's only without the ' before your client seed, which exports add for spreadsheets. "+
+			"That accuses nobody.", game).Next = "If you played without the ', remove it and check again."
 	}
 	if r.OtherPath > 0 {
 		checks.Doubtf(CheckResults, "A %s path ends in the right slot, but by other turns than the seed's. This game's rules fix only the slot.", game).

@@ -12,7 +12,7 @@ import (
 // ReadPaths has the replay take a path of L and R too, if the game's outcome is the end of one.
 func (r *Replay) ReadPaths() {
 	if turns, has := r.Game.Turns(); has {
-		r.shown = &shown{turns: turns}
+		r.shown = &shown{turns: turns, inHistory: true}
 	}
 }
 

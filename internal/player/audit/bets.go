@@ -61,7 +61,9 @@ func (e *examiner) reasonOf(s *seed, b *bet, c comparison) string {
 		return words.Sentence(c.setup.replay.Difference(c.outcome, tidy(e.resultOf(s, b))))
 	case c.agreement == verify.Misshapen:
 		return "Its result is not written like the game's outcomes, and may be a multiplier, a payout or a score."
-	case c.status == InDoubt:
+	case c.agreement == verify.StandIn:
+		return "Its result is not the seed's, but is 0 or the bet's own target or winnings, so it may not be meant as the outcome."
+	case c.status == InDoubt && c.cause == nil:
 		return "Its result may be a multiplier or a path that the rules and pay tables do not settle."
 	case c.cause != nil:
 		return words.Sentence(c.cause.Error())

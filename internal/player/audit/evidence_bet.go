@@ -64,18 +64,19 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	if link, found := s.opened.Link(b.nonce); found && t.ServerSeed == "" {
 		t.ServerSeed = link.String() // it may have followed from a later record, which is not here
 	}
-	if b.status == Unsupported || (b.status == InDoubt && b.agreement == verify.Differs) || (k.isUnsettled && !b.agreement.Agrees()) {
+	mayBeFiller := b.agreement == verify.StandIn || (k.isUnsettled && !b.agreement.Agrees())
+	if b.status == Unsupported || (b.status == InDoubt && b.agreement == verify.Differs) || mayBeFiller {
 		t.Result = "" // or a layout or a formula that is only presumed would come to accuse
 	}
 	if !e.doubtsRounds { // or a column that may be misread would come to accuse
 		t.Round = e.playOf(b).round
 	}
 	if b.is(unpaid | paidShort | inConflict) { // amounts and times are nobody's business otherwise
-		t.Stake, t.Payout, t.Target = known(b.stake), known(b.payout), known(b.target)
+		t.Stake, t.Payout, t.Target, t.Payment = known(b.statedStake), known(b.payout), known(b.target), k.payment
 	}
 	if b.is(unpaid | paidShort) {
 		t.Picks, t.PicksAreSteps = e.picksOf(b), k.picksAreSteps
-		t.CashedOut, t.Currency, t.Payment = k.cashedOut, k.currency, k.payment
+		t.CashedOut, t.Currency = k.cashedOut, k.currency
 		t.Places = e.learntUnit(b).written
 		if set.shift != 0 && !k.picksAreSteps {
 			t.Picks = shifted(t.Picks, set.shift)
@@ -120,6 +121,7 @@ func (t betEvidence) record(x *seedEvidence, line int) *records.Record {
 		Line: line, ID: t.ID, Hash: x.Hash.String(), SecretSalt: x.SecretSalt, ServerSeed: t.ServerSeed, ClientSeed: t.ClientSeed, Salt: t.Salt,
 		Nonce: *cmp.Or(t.Nonce, new(uint64)), HasNonce: t.Nonce != nil, Game: t.Game, Params: t.Params, Result: t.Result,
 		Stake: amount(t.Stake), Payout: amount(t.Payout), Target: amount(t.Target), Direction: t.Direction,
+		Profit: math.NaN(), Multiplier: math.NaN(),
 		Time: t.Time, TimeHasZone: !t.LocalTime, TimeIsPlacing: t.Placed, Round: t.Round,
 		Picks: t.Picks, PicksAreSteps: t.PicksAreSteps, CashedOut: t.CashedOut, Currency: t.Currency, Payment: t.Payment, Places: t.Places,
 	}

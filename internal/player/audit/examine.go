@@ -3,6 +3,8 @@ package audit
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -196,6 +198,8 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 	switch {
 	case err == nil && c.agreement == verify.Differs && e.kindOf(b).isUnsettled: // its result may be a filler
 		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errUnsettled
+	case err == nil && c.agreement == verify.Differs && !set.asMultiplier && e.mayStandIn(b):
+		c.status, c.agreement = InDoubt, verify.StandIn
 	case err == nil && c.agreement == verify.Differs && s.lacksSharedGame(set.game, b.nonce):
 		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errNoSuchGame
 	case err == nil && c.agreement == verify.Differs:
@@ -212,6 +216,14 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 		c.status, c.cause = Unsupported, fmt.Errorf("the rules give no outcome: %w", err)
 	}
 	return c
+}
+
+// mayStandIn reports whether a bet's result is 0, as a filler is, or repeats the bet's own target or winnings.
+func (e *examiner) mayStandIn(b *bet) bool {
+	const lessThanACent = 0.0099
+	shown, isNumber := verify.PlainNumber(e.bets.result(b))
+	others := []float64{b.target, float64(b.multiplier), b.profit, b.payout, b.payout - b.stake, b.payout / b.stake}
+	return isNumber && (shown == 0 || slices.ContainsFunc(others, func(other float64) bool { return math.Abs(shown-other) < lessThanACent }))
 }
 
 // lacksSharedGame reports whether a table's seed, by the casino's signed count, had no game with that nonce.

@@ -173,8 +173,8 @@ func TestClientSeedsAreTakenByteForByte(t *testing.T) {
 func TestACancelledBetNeitherFailsNorPasses(t *testing.T) {
 	t.Parallel()
 	s := newSeed(t, 0)
-	filler := s.row("me", 0, "dice", 0)
-	object := fmt.Sprintf(`{"hash":"%s","clientSeed":"me","nonce":0,"game":"dice","result":0,`, s.hash)
+	filler := s.row("me", 0, "dice", 50)
+	object := fmt.Sprintf(`{"hash":"%s","clientSeed":"me","nonce":0,"game":"dice","result":50,`, s.hash)
 	for _, file := range []string{"status," + header + "Cancelled," + filler, "is void," + header + "1," + filler, object + `"state":"void"}`, object + `"cancelled":true}`} {
 		expectGrade(t, offline(s, file), verify.GradeUnproven, "marked as cancelled")
 	}

@@ -49,6 +49,10 @@ func (a intake) Bet(r *records.Record) {
 	b := bet{
 		nonce: r.Nonce, stake: r.Stake, payout: r.Payout, target: r.Target, time: uint32(r.Time), timeDays: r.TimeDays,
 		line: uint32(r.Line), play: playIndex, kind: kindIndex, status: NoSeedData,
+		statedStake: r.Stake, profit: r.Profit, multiplier: float32(r.Multiplier),
+	}
+	if r.Payment == records.OnOffer {
+		b.stake = 1
 	}
 	b.setIf(hasNonce, r.HasNonce)
 	b.setIf(hasNumber, r.HasNumber)

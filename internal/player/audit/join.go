@@ -46,9 +46,12 @@ func (e *examiner) borrow(s *seed, b, from *bet) (hasGained bool) {
 		*cell, hasGained = value, true
 		return true
 	}
-	if k.payment != records.OnOffer && other.payment != records.OnOffer {
-		b.setIf(borrowsAmount, fill(&b.stake, from.stake))
-		if math.IsNaN(e.paidFor(b)) && !from.is(stillOpen) && !b.is(stillOpen) && fill(&b.payout, e.paidFor(from)) {
+	if k.payment != records.OnOffer {
+		if fill(&b.stake, from.statedStake) {
+			b.flags |= borrowsAmount
+			b.statedStake, b.payout = b.stake, records.PayoutOf(b.stake, b.payout, b.profit)
+		}
+		if math.IsNaN(e.paidFor(b)) && e.isMoney(from) && !b.is(stillOpen) && fill(&b.payout, e.paidFor(from)) {
 			b.flags |= borrowsAmount
 			k.payment = other.payment
 		}

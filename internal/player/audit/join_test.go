@@ -26,6 +26,8 @@ var joinedCells = map[string]cell{
 	"Result":     {"dice", func(r *records.Record) { r.Result = "99.99" }, nil},
 	"Time":       {"dice", func(r *records.Record) { r.Time += 3600 }, func(r *records.Record) { r.Time = 0 }},
 	"Stake":      {"dice", func(r *records.Record) { r.Stake++ }, func(r *records.Record) { r.Stake = math.NaN() }},
+	"Profit":     {"dice", nil, func(r *records.Record) { r.Stake, r.Profit, r.Payout = math.NaN(), r.Payout-r.Stake, math.NaN() }},
+	"Multiplier": {"dice", func(r *records.Record) { onOffer(r); r.Stake /= 2 }, onOffer},
 	"Payout":     {"dice", func(r *records.Record) { r.Payout++ }, nil},
 	"Target":     {"dice", func(r *records.Record) { r.Target++ }, func(r *records.Record) { r.Target = math.NaN() }},
 	"Direction":  {"dice", func(r *records.Record) { r.Direction = derive.Over }, func(r *records.Record) { r.Direction = 0 }},
@@ -33,6 +35,11 @@ var joinedCells = map[string]cell{
 	"Picks":      {"mines", func(r *records.Record) { r.Picks = "23 24" }, func(r *records.Record) { r.Picks = "" }},
 	"Params":     {"plinko", func(r *records.Record) { r.Params = "rows=8&risk=high" }, func(r *records.Record) { r.Params = "rows=8" }},
 	"Others":     {"plinko", func(r *records.Record) { r.Params, r.Others = "risk=low", " rows=9" }, nil},
+}
+
+func onOffer(r *records.Record) {
+	r.Multiplier = r.Payout / r.Stake
+	r.Payment, r.Payout = records.OnOffer, r.Multiplier
 }
 
 // otherCells are the fields that need no joining, by the reason.
@@ -83,21 +90,36 @@ func TestCopiesAreJoinedCellByCell(t *testing.T) {
 			win := wins[slices.IndexFunc(wins, func(b stakeBet) bool { return b.game == c.game })]
 			logtest.Must(t, records.Read(strings.NewReader("time,"+pricedHeader+"2026-05-05T10:00:20Z,"+win.row(s, 0, 1)), records.Options{}, &read))
 			own, other := read.record, read.record
-			c.change(&other)
-			if report := run(own, other); !slices.ContainsFunc(report.Findings, func(f audit.Finding) bool { return f.Kind == audit.Conflict }) {
-				t.Errorf("no conflict: %s", report.Line())
+			if c.change != nil {
+				c.change(&other)
+				if report := run(own, other); !slices.ContainsFunc(report.Findings, func(f audit.Finding) bool { return f.Kind == audit.Conflict }) {
+					t.Errorf("no conflict: %s", report.Line())
+				}
 			}
 			if c.blank == nil {
 				return
 			}
 			other = own
+			lost := own
+			lost.Payout = 0
 			c.blank(&other)
+			c.blank(&lost)
 			own.Payout = math.NaN()
 			expect(t, run(own, other), 0, counts{Verified: 1, Repeated: 1})
-			other.Payout = 0
-			expect(t, run(own, other), 3, counts{Verified: 1, Repeated: 1}, audit.Unpaid)
-			expect(t, run(other, own), 3, counts{Verified: 1, Repeated: 1}, audit.Unpaid)
+			expect(t, run(own, lost), 3, counts{Verified: 1, Repeated: 1}, audit.Unpaid)
+			expect(t, run(lost, own), 3, counts{Verified: 1, Repeated: 1}, audit.Unpaid)
 		})
+	}
+}
+
+func TestCopiesMustNameOneCurrency(t *testing.T) {
+	s := newSeed(t, 0)
+	in := func(currency string) string { return "currency," + header + currency + "," + s.rows("me", 0) }
+	expect(t, offline(s, in("BTC"), in("Dogecoin")), 3, counts{Verified: 2}, audit.Conflict)
+	for name, isInDoubt := range map[string]bool{"Bitcoin": false, "btc": false, "": false, "Shiba Inu": true, "7": true} {
+		if report := offline(s, in("BTC"), in(name)); hasConcern(report, "name the currency") != isInDoubt || len(report.Findings) > 0 {
+			t.Errorf("%q: %s", name, report.Line())
+		}
 	}
 }
 

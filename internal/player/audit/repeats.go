@@ -38,6 +38,7 @@ func (e *examiner) dropRepeats(s *seed) {
 		for i := range bets {
 			s.disputed += count(e.isDisputed(s, covering, bets[i].list()))
 			if bets[i].count > 1 {
+				s.unlikeCurrencies += count(e.mayDifferInCurrency(bets[i].list()))
 				e.join(s, bets[i].list(), len(bets) == 1)
 			}
 		}
@@ -133,13 +134,7 @@ func (a *Audit) haveOneID(x, y *bet) bool { return x.idLength > 0 && a.bets.id(x
 func (a *Audit) differInAmounts(x, y *bet) bool {
 	areAlike := (a.kindOf(x).payment == records.OnOffer) == (a.kindOf(y).payment == records.OnOffer)
 	hasEndedSince := x.is(stillOpen) != y.is(stillOpen)
-	return areAlike && (differ(x.stake, y.stake) || (differ(x.payout, y.payout) && !hasEndedSince))
-}
-
-// differInCurrency compares codes such as BTC. A name or a number may stand for any.
-func differInCurrency(a, b string) bool {
-	isCode := func(name string) bool { return len(name) >= 3 && len(name) <= 4 && name[0] >= 'A' && name[0] <= 'z' }
-	return isCode(a) && isCode(b) && !strings.EqualFold(a, b)
+	return differ(x.statedStake, y.statedStake) || (areAlike && differ(x.payout, y.payout) && !hasEndedSince)
 }
 
 // differInTerms reports whether two records disagree about what was bet on.

@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -112,7 +113,11 @@ func TestOnlyAResultLikeTheOutcomeCanFail(t *testing.T) {
 			}
 		}
 		wrong := p.outcome(4).String()
-		for nonce := uint64(5); wrong == p.outcome(1).String(); nonce++ {
+		mayStandIn := func(result string) bool { // for nothing, or for the first bet's winnings
+			number, isNumber := verify.PlainNumber(result)
+			return isNumber && slices.Contains([]float64{0, 2, 10, 20}, number)
+		}
+		for nonce := uint64(5); wrong == p.outcome(1).String() || (mayStandIn(wrong) && nonce < 100); nonce++ {
 			wrong = p.outcome(nonce).String()
 		}
 		if !p.game.Confirmed() {
@@ -121,7 +126,7 @@ func TestOnlyAResultLikeTheOutcomeCanFail(t *testing.T) {
 		if grade := p.verify("outcome:" + wrong); grade != failed {
 			t.Errorf("%s: the wrong outcome %s is %s", name, wrong, grade)
 		}
-		if p.game.MayBeSteps(p.outcome(1), wrong) {
+		if p.game.MayBeSteps(p.outcome(1), wrong) || mayStandIn(wrong) {
 			continue
 		}
 		if report := p.audit(wrong, p.outcome(2).String(), p.outcome(3).String()); report.Grade != failed {

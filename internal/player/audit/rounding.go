@@ -3,7 +3,6 @@ package audit
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/seedlog/seedlog/internal/records"
 )
@@ -38,13 +37,13 @@ func (a *Audit) learnWritten(b *bet, places int) {
 		return
 	}
 	places = min(places, mostPlaces)
-	if u := a.unitOf(b); places > u.written && slices.Contains(dearCoins, strings.ToLower(a.kindOf(b).currency)) {
+	if u := a.unitOf(b); places > u.written && slices.Contains(dearCoins, currencyKey(a.kindOf(b).currency)) {
 		u.written = places
 	}
 }
 
 // dearCoins are those of which a hundredth is too much money to round off.
-var dearCoins = []string{"btc", "xbt", "bitcoin", "wbtc", "eth", "ethereum", "ltc", "litecoin", "bch", "bnb", "sol", "xmr", "dash", "zec"}
+var dearCoins = []string{"btc", "wbtc", "eth", "ltc", "bch", "bnb", "sol", "xmr", "dash", "zec"}
 
 // unitOf is only for learning, as a table remembers its last key.
 func (a *Audit) unitOf(b *bet) *unit {

@@ -53,6 +53,7 @@ type seed struct {
 	listedRolls        int
 	isOutOfStep        bool
 	outOfStepFile      int // one whose times show that
+	unlikeCurrencies   int // see mayDifferInCurrency
 	identical          int // repeats that may be bets of their own
 }
 
@@ -212,7 +213,7 @@ func (e *examiner) countResults(s *seed) {
 		s.results[at].Add(b.agreement)
 		if b.agreement == verify.Differs {
 			if c := e.compare(s, b); !c.setup.asMultiplier {
-				s.results[at].Inspect(c.outcome, e.bets.result(b), b.stake, b.payout)
+				s.results[at].Inspect(c.outcome, e.bets.result(b))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -54,7 +55,8 @@ func (e *examiner) settle(s *seed, index uint32, c *comparison) {
 
 // paidFor returns a bet's payout, or NaN if that is not known.
 func (e *examiner) paidFor(b *bet) float64 {
-	if math.IsNaN(b.payout) && !b.is(badAmount) && e.sources[e.playOf(b).source].hasPayouts {
+	awaitsStake := math.IsNaN(b.stake) && !math.IsNaN(b.profit)
+	if math.IsNaN(b.payout) && !awaitsStake && !b.is(badAmount) && e.sources[e.playOf(b).source].hasPayouts {
 		return 0 // others in its file have one
 	}
 	return b.payout
@@ -78,7 +80,7 @@ func (e *examiner) isRoundedFar(b *bet, paid, due float64) bool {
 func (e *examiner) playOut(s *seed, b *bet, c *comparison) (ok bool) {
 	set := c.setup
 	switch {
-	case set.teller == nil && set.usual == nil, set.isDefaulted:
+	case set.teller == nil && set.usual == nil, set.isDefaulted, c.agreement == verify.StandIn, errors.Is(c.cause, errUnsettled):
 		return false
 	case c.agreement.Agrees():
 		return true

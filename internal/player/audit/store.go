@@ -8,10 +8,12 @@ import (
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
-// bet is a record in 64 bytes with no pointer, so that a million cost the collector nothing.
+// bet is a record in 88 bytes with no pointer, so that a million cost the collector nothing.
 type bet struct {
 	nonce                 uint64
 	stake, payout, target float64
+	statedStake, profit   float64 // as written. Where the payout is a multiplier on offer, the stake above is 1
+	multiplier            float32
 	time                  uint32
 	line                  uint32
 	play, kind            uint32 // in the audit's tables

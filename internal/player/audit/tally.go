@@ -145,6 +145,7 @@ func (t *tally) addSeed(s *seed) {
 	}
 	t.skipped.Merge(s.skipped)
 	t.flaws[verify.IdenticalRows] += s.identical
+	t.flaws[verify.UnlikeCurrencies] += s.unlikeCurrencies
 	t.flaws[verify.DisputedBet] += s.disputed
 }
 
