@@ -78,6 +78,9 @@ func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {
 	r := c.onCommit
 	r.incomplete = r.incomplete || !seed.Complete.IsDated()
 	switch {
+	case seed.Phase == ledger.Revealed && !c.IsChain() && c.draw != nil: // a table does not wait for a slow player
+		checks.Doubtf(CheckSealed, "This game is over: its seed was revealed on %s. That accuses nobody.", words.When(seed.Reveal.Time)).
+			Next = pinNextGame
 	case seed.Phase == ledger.Revealed && !c.IsChain(): // a chain has that phase once any key retires it
 		checks.Failedf(CheckSealed, Signed, "This seed was already revealed, on %s.", words.When(seed.Reveal.Time)).Next = askForAnother
 	case slices.ContainsFunc(seed.Mismatches, func(bad ledger.Logged) bool { return !IsQuestioned(&bad) }):

@@ -197,6 +197,8 @@ func (c *Case) checkShownDraw(checks *Checks, run Run) {
 	c.checkRoundTiming(checks, d.chain, run)
 }
 
+const pinNextGame = "Do not bet on it. Pin the next game."
+
 // checkRoundToCome is for a pin: a game on a beacon is on offer only between its round's naming and its draw.
 func (c *Case) checkRoundToCome(checks *Checks, now time.Time) {
 	switch d := c.draw; {
@@ -205,7 +207,7 @@ func (c *Case) checkRoundToCome(checks *Checks, now time.Time) {
 			Next = "Do not bet yet. Try again shortly."
 	case d != nil && !c.IsChain() && (!now.Before(d.due) || c.seed.Salt() != nil):
 		checks.Doubtf(CheckSealed, "This game is already drawn, by the round of %s, so the casino may know the result.", words.When(d.due)).
-			Next = "Do not bet on it. Pin the next game."
+			Next = pinNextGame
 	}
 }
 

@@ -54,7 +54,8 @@ type Judge struct {
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
 	pinnedTables  memo[struct{}, []pinnedTable]
-	offers        memo[api.Hash, offer]
+	offers        memo[offersKey, []offer]
+	taggedNames   memo[struct{}, map[string]bool]
 	namesByTag    memo[struct{}, map[string]string]
 
 	offlineByHash   memo[struct{}, map[api.Hash]*OfflinePin]

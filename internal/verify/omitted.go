@@ -22,7 +22,7 @@ func (l lane) channel() api.Hash { return api.Channel(l.operator, l.tag) }
 
 // Turn is the place of a seed on a player's own channel.
 type Turn struct {
-	lane
+	venue
 	seq      uint64
 	hasStart bool
 	isOwn    bool // its tag is the one that the player's secret gives for its operator
@@ -39,7 +39,7 @@ func (c *Case) Turn() *Turn {
 	if c.seed == nil || c.tag == "" || c.draw != nil || c.IsShared(nil) {
 		return nil
 	}
-	return &Turn{lane{strings.Clone(c.seed.Operator), c.tag}, c.seed.Seq, len(c.seed.Starts) > 0, c.isOwn}
+	return &Turn{venue{lane{strings.Clone(c.seed.Operator), c.tag}, c.isNamedByPlayer()}, c.seed.Seq, len(c.seed.Starts) > 0, c.isOwn}
 }
 
 // wasDiscarded reports whether a seed's turn ended with nothing to show a bet. At a casino that logs

@@ -8,49 +8,83 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
 // A pin shows that a bet was meant for its seed only if the player had no other pin for that bet. A casino can
 // offer one game on two channels, and give each bet the worse result. This file holds a draw against such pins.
 
-// offer is a pinned seed, as far as it could take bets on a beacon's draw.
+// offer is a pinned seed, as far as it could take bets on a shared game.
 type offer struct {
-	hash     api.Hash
-	games    []string
-	until    time.Time
-	isHidden bool // the logs do not show it, so it may have any game
+	pin       *Pin
+	games     []string
+	until     time.Time
+	isUnknown bool // the logs do not show it, or its rules cannot be read, so it may have any game
 }
 
 func (o offer) has(game *derive.Game) bool {
-	return o.isHidden || slices.Contains(o.games, game.Name())
+	return o.isUnknown || slices.Contains(o.games, game.Name())
 }
 
-// lastBet returns until when a draw takes bets. Nothing says when a chain ends.
-func (d *draw) lastBet() time.Time {
-	if d.seed.Envelope.Kind == derive.Chain {
+// lastDue returns the latest of the rounds that any key has named. Which of them counts may change after the draw.
+func (d *draw) lastDue() (due time.Time) {
+	for _, named := range d.seed.Rounds {
+		due = Latest(due, d.chain.Due(named.Round))
+	}
+	return due
+}
+
+// endOfOffer returns when a pinned seed is known to have stopped taking bets. Nothing says when a chain ends.
+func endOfOffer(pin *Pin, seed *trust.Seed, f *formula) time.Time {
+	if seed == nil || seed.Envelope.Kind == derive.Chain || !seed.Complete.IsProven() || !pin.isOf(seed) {
 		return never
 	}
-	return d.due
+	if d := drawOf(seed, f); d != nil {
+		return d.lastDue()
+	}
+	if seed.Reveal != nil {
+		return seed.Reveal.Time
+	}
+	return never
 }
 
-func (j *Judge) offerOf(ctx context.Context, pin *Pin) (offer, error) {
-	return j.offers.get(pin.Hash, func() (offer, error) {
-		seed, err := j.pinnedSeed(ctx, new(Checks), pin)
-		o := offer{hash: pin.Hash, until: never, isHidden: seed == nil}
-		if seed == nil {
-			return o, err
-		}
-		f := j.formulaOf(seed, Subject{})
-		if d := drawOf(seed, f); d != nil {
-			o.until = d.lastBet()
-		} else if f.rules == nil || !f.rules.NamesBeacon() {
-			return o, nil
-		}
-		for _, game := range f.games {
+// offerOf takes nil for a seed that the logs do not show.
+func (j *Judge) offerOf(pin *Pin, seed *trust.Seed) offer {
+	f := j.formulaOf(seed, Subject{})
+	commit, _ := pin.commit()
+	o := offer{pin: pin, until: endOfOffer(pin, seed, f), isUnknown: f.rules == nil || seed.Commit.Rules != commit.Rules}
+	for _, game := range f.games {
+		if f.rules.NamesBeacon() || !game.UsesClientSeed() { // or else it is the player's own game, whatever its name
 			o.games = append(o.games, game.Name())
 		}
-		return o, nil
+	}
+	return o
+}
+
+// offersOf looks up the first pins of a table together.
+func (j *Judge) offersOf(ctx context.Context, pins []*Pin) ([]offer, error) {
+	return j.offers.get(offersKey{pins[0].Hash, len(pins)}, func() (offers []offer, _ error) {
+		var hashes []api.Hash
+		for _, pin := range pins {
+			hashes = append(hashes, pin.Hash)
+		}
+		shown := map[api.Hash]*trust.Seed{}
+		err := j.Logs().EachSeed(ctx, pins[0].Operator, hashes, func(hash api.Hash, seeds []*trust.Seed) error {
+			if len(seeds) > 0 {
+				shown[hash] = seeds[0]
+			}
+			return nil
+		})
+		for _, pin := range pins {
+			offers = append(offers, j.offerOf(pin, shown[pin.Hash]))
+		}
+		return offers, err
 	})
+}
+
+type offersKey struct {
+	first api.Hash
+	count int
 }
 
 // indexPinnedTables groups the pins by channel and rules, each group in the order of its commits.
@@ -71,60 +105,61 @@ func (j *Judge) indexPinnedTables() (tables []pinnedTable, _ error) {
 	return tables, err
 }
 
-// readOtherTables finds, at each of the casino's other tables, the last seed that was pinned while this one could take bets.
-// Rounds rise, so no earlier one was on offer for longer.
-func (c *Case) readOtherTables(ctx context.Context) error {
-	j, operator := c.judge, c.seed.Operator
-	tables, err := j.pinnedTables.get(struct{}{}, j.indexPinnedTables)
-	if err != nil {
-		return err
-	}
-	for _, other := range tables {
-		if other.channel == c.seed.Commit.Channel || !j.mayHaveOffered(lane{operator, j.secretTag(operator)}, other.pins[0].Operator, other.channel) {
-			continue
-		}
-		last := other.lastPinBefore(c.draw.lastBet())
-		if last == nil {
-			continue
-		}
-		found, err := j.offerOf(ctx, other.pins[len(other.pins)-1]) // one look-up rules out all the pins of another game
-		if err == nil && c.formula.any(found.has) {
-			found, err = j.offerOf(ctx, last)
-			c.table.elsewhere = append(c.table.elsewhere, found)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // pinnedTable is a player's pins on one channel, under the same rules.
 type pinnedTable struct {
 	channel api.Hash
 	pins    []*Pin
 }
 
-func (t pinnedTable) lastPinBefore(end time.Time) *Pin {
-	for _, pin := range slices.Backward(t.pins) {
-		if pin.SavedAt.Before(end) {
-			return pin
+func (c *Case) tableVenue() venue { return venue{lane{operator: c.seed.Operator}, c.isNamedByPlayer()} }
+
+// readOtherTables counts every pin that nothing accounts for. One at each table is enough.
+func (c *Case) readOtherTables(ctx context.Context) error {
+	j := c.judge
+	tables, err := j.pinnedTables.get(struct{}{}, j.indexPinnedTables)
+	if err != nil {
+		return err
+	}
+	for _, other := range tables {
+		if other.channel == c.seed.Commit.Channel || j.isElsewhere(c.tableVenue(), other.pins[0], other.channel) { // table.go has this channel's turns
+			continue
+		}
+		if err := c.readOtherTable(ctx, other); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+func (c *Case) readOtherTable(ctx context.Context, other pinnedTable) error {
+	firstBet, lastBet := time.Unix(c.table.opens, 0), c.draw.due
+	if c.isPinnedBeforeDraw() {
+		firstBet = c.pin.SavedAt
+	}
+	if c.IsChain() {
+		lastBet = never
+	}
+	hasGame := func(o offer) bool { return c.formula.any(o.has) }
+	first, err := c.judge.offersOf(ctx, other.pins[:1])
+	if err != nil || !hasGame(first[0]) { // one look-up rules out all the pins of another game
+		return err
+	}
+	offers, err := c.judge.offersOf(ctx, other.pins) // the last is not enough, as a casino can break the order of its rounds
+	couldTakeBet := func(o offer) bool { return o.until.After(firstBet) && o.pin.SavedAt.Before(lastBet) && hasGame(o) }
+	if at := slices.IndexFunc(offers, couldTakeBet); at >= 0 {
+		c.table.elsewhere = append(c.table.elsewhere, offers[at])
+	}
+	return err
+}
+
 // checkOtherTables asks whether another pinned seed could have served the same bet.
 func (c *Case) checkOtherTables(checks *Checks, run Run) {
-	since := time.Unix(c.table.opens, 0)
-	if c.isPinnedBeforeDraw() {
-		since = c.pin.SavedAt
-	}
 	for _, other := range c.table.elsewhere {
-		if other.until.After(since) && (run.Game == nil || other.has(run.Game)) {
-			checks.Openf(CheckPassedOver, "You also pinned the seed %s, which could take the same bets on another channel, "+
-				"so the casino may have given each bet the worse of two results.", other.hash.Short()).
-				Next = "Playing one game at two tables at once also explains it."
+		if run.Game == nil || other.has(run.Game) {
+			check := checks.Openf(CheckPassedOver, "You also pinned the seed %s of %s, which could take the same bets on another channel, "+
+				"so the casino may have given each bet the worse of two results.", other.pin.Hash.Short(), other.pin.Operator)
+			check.Next = "Playing one game at two tables at once also explains it."
+			c.tableVenue().adviseOnName(check, other.pin)
 			return
 		}
 	}

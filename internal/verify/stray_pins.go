@@ -5,18 +5,14 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/seedlog/seedlog/api"
 )
 
-// A casino can offer a player seeds under a second tag, or a second name of its own, and end those that do not suit it.
-// This file holds such pins, which are stray from the channel that was played, against that channel.
-
-// mayHaveOffered reports whether a channel has the lane's name, or a tag that the lane's casino was given.
-func (j *Judge) mayHaveOffered(l lane, operator string, channel api.Hash) bool {
-	return operator == l.operator || channel == api.Channel(operator, l.tag) || channel == api.Channel(operator, j.secretTag(l.operator))
-}
+// A casino can offer a player seeds in any order, under a second tag or under a second name of its own, and end those
+// that do not suit it. This file holds such pins, which are stray from the line that was played, against that line.
 
 // pinnedPlay is a player's pins, and which of them were played.
 type pinnedPlay struct {
@@ -44,34 +40,71 @@ func (t *Tally) addStrays(ctx context.Context, turns []*Turn) error {
 	return nil
 }
 
-// strays returns the unplayed pins that the turn's casino may have offered on other channels, the newest first,
-// and the played ones on any of its channels.
-func (p pinnedPlay) strays(turn *Turn) (strays, played []*Pin) {
-	own := turn.channel()
+// strays returns the unplayed pins that the turn's casino may have offered, the newest first, and the played ones
+// on any of its channels, in the order of their commits.
+func (p pinnedPlay) strays(turn *Turn) (strays, played []*placedPin) {
 	for _, channel := range slices.SortedFunc(maps.Keys(p.channels), compareHashes) {
 		pins := p.channels[channel]
-		at := slices.IndexFunc(p.lanes, func(other *Turn) bool { return other.channel() == channel })
-		if !p.judge.mayHaveOffered(turn.lane, pins[0].Operator, channel) || (at >= 0 && turn.isApartFrom(p.lanes[at])) {
+		if p.judge.isElsewhere(turn.venue, pins[0], channel) {
 			continue
 		}
+		isPlayed := slices.ContainsFunc(p.lanes, func(other *Turn) bool { return other.channel() == channel })
 		for _, pin := range pins {
 			switch hasBets := p.hasBets(pin); {
-			case !hasBets && channel != own && p.judge.asksLogOf(pin):
-				strays = append(strays, pin)
-			case hasBets && at >= 0:
-				played = append(played, pin)
+			case !hasBets && p.judge.asksLogOf(pin):
+				strays = append(strays, p.judge.placePin(pin))
+			case hasBets && isPlayed:
+				played = append(played, p.judge.placePin(pin))
 			}
 		}
 	}
-	slices.SortStableFunc(strays, func(a, b *Pin) int { return compareSaves(b, a) })
+	slices.SortStableFunc(strays, func(a, b *placedPin) int { return compareSaves(b, a) })
+	slices.SortStableFunc(played, compareCommits)
 	return strays, played
 }
 
-func compareSaves(a, b *Pin) int { return a.SavedAt.Compare(b.SavedAt) }
+// placedPin is a pin with what its receipt shows.
+type placedPin struct {
+	*Pin
+	statement *api.Statement
+	log       int    // its rank, from the oldest
+	logSize   uint64 // when the pin was saved
+}
 
-// compareCommits goes by the receipts. Two commits in one entry are equal.
-func (j *Judge) compareCommits(a, b *Pin) int {
-	return cmp.Or(cmp.Compare(j.logRankOf(a), j.logRankOf(b)), cmp.Compare(a.Receipt.Index, b.Receipt.Index))
+func (j *Judge) placePin(pin *Pin) *placedPin {
+	placed := &placedPin{Pin: pin, log: j.logRankOf(pin)}
+	placed.statement, _ = pin.commit()
+	if placed.log >= 0 {
+		placed.logSize = pin.sizeIn(j.Logs().Each()[placed.log].Origin())
+	}
+	return placed
+}
+
+// compareSaves goes by the player's clock, and within a second by the log's growth.
+func compareSaves(a, b *placedPin) int {
+	return cmp.Or(a.SavedAt.Compare(b.SavedAt), cmp.Compare(a.log, b.log), cmp.Compare(a.logSize, b.logSize))
+}
+
+// compareCommits takes two commits in one entry for equal, unless they are on one channel.
+func compareCommits(a, b *placedPin) int {
+	order := cmp.Or(cmp.Compare(a.log, b.log), cmp.Compare(a.Receipt.Index, b.Receipt.Index))
+	if a.statement.Channel == b.statement.Channel {
+		return cmp.Or(order, cmp.Compare(a.statement.Seq, b.statement.Seq))
+	}
+	return order
+}
+
+// overtakenBy returns the test of whether the player was given a pin, and after it a played seed from ahead of it in line.
+// Whatever the log says of that pin, the casino could see its results before it went back.
+func overtakenBy(played []*placedPin) func(*placedPin) bool {
+	lastSaved := slices.Clone(played) // of each one and those before it
+	for i := 1; i < len(played); i++ {
+		lastSaved[i] = slices.MaxFunc(lastSaved[i-1:i+1], compareSaves)
+	}
+	return func(pin *placedPin) bool {
+		ahead := sort.Search(len(played), func(i int) bool { return compareCommits(played[i], pin) > 0 })
+		return ahead > 0 && compareSaves(pin, lastSaved[ahead-1]) < 0
+	}
 }
 
 // window returns when the pin before the played ones of a turn's channel was saved, and when the last played one was.
@@ -88,43 +121,47 @@ func (p pinnedPlay) window(turn *Turn) (since, until time.Time) {
 	return since, until
 }
 
-// checkStrays looks, as on one channel, at the pins among the played ones and at the last one before them.
+// checkStrays counts every unplayed pin of the casino's that nothing accounts for. One finding is enough.
 // It goes by the player's clock, as the casino chooses the order of its commits. But play must follow that order,
-// so a pin that was saved after the played ones has its commit's place. One finding is enough.
+// so a pin that was saved after the played ones has its commit's place.
 func (p pinnedPlay) checkStrays(ctx context.Context, checks *Checks, turn *Turn) error {
 	strays, played := p.strays(turn)
 	if len(strays) == 0 || len(played) == 0 {
 		return nil
 	}
-	byCommit := p.judge.compareCommits
-	firstSaved, firstCommitted, lastCommitted := slices.MinFunc(played, compareSaves), slices.MinFunc(played, byCommit), slices.MaxFunc(played, byCommit)
+	own, firstSaved, isOvertaken := turn.channel(), slices.MinFunc(played, compareSaves), overtakenBy(played)
 	since, until := p.window(turn)
 	sharedRules := map[api.Hash]bool{} // a table may have a pin for each game
 	for _, pin := range strays {
-		isAmongPlayed := pin.SavedAt.After(firstSaved.SavedAt)
-		isSavedLate := pin.SavedAt.After(until)
+		isSavedLate, isAmongPlayed := pin.SavedAt.After(until), pin.SavedAt.After(firstSaved.SavedAt)
 		if isSavedLate {
-			if byCommit(pin, lastCommitted) > 0 {
-				continue
-			}
-			isAmongPlayed = byCommit(pin, firstCommitted) >= 0
+			isAmongPlayed = compareCommits(pin, played[0]) >= 0
 		}
-		if !isAmongPlayed && pin.SavedAt.Before(since) {
-			return nil
-		}
-		if commit, _ := pin.commit(); sharedRules[commit.Rules] && len(pin.Added) == 0 {
+		switch {
+		case sharedRules[pin.statement.Rules] && len(pin.Added) == 0: // it serves none of these games
+			continue
+		case isOvertaken(pin):
+		case pin.statement.Channel == own, // it came in its turn, and omitted.go asks whether it was played
+			isSavedLate && compareCommits(pin, played[len(played)-1]) > 0, // it waits behind the played ones
+			!isAmongPlayed && pin.SavedAt.Before(since):                   // a seed has been played since, and it counts against that
 			continue
 		}
-		seed, err := p.judge.pinnedSeed(ctx, checks, pin)
+		seed, err := p.judge.pinnedSeed(ctx, checks, pin.Pin)
 		switch {
 		case seed == nil:
 			return err
 		case !p.judge.TakesClientSeed(seed):
 			sharedRules[seed.Commit.Rules] = true
-		case isAmongPlayed || wasDiscarded(seed):
-			checks.Openf(CheckPassedOver, "You pinned the seed %s of %s on another channel, and nothing here shows a bet under it, "+
-				"so the casino may have dropped seeds that would have won.", seed.Hash.Short(), seed.Operator).
-				Next = "If you played it, audit with those bets too. A change of tag, or one tag at two casinos, also explains it."
+		case pin.statement.Channel == own:
+			checks.Openf(CheckPassedOver, "You pinned the later seed %s before one that you played, and nothing here shows a bet under it, "+mayHaveDropped,
+				seed.Hash.Short()).
+				Next = "If you played it, audit with those bets too. Next time, pin seeds in the order of play."
+			return nil
+		case isOvertaken(pin) || isAmongPlayed || wasDiscarded(seed):
+			check := checks.Openf(CheckPassedOver, "You pinned the seed %s of %s on another channel, and nothing here shows a bet under it, "+mayHaveDropped,
+				seed.Hash.Short(), seed.Operator)
+			check.Next = "If you played it, audit with those bets too. A change of tag, or one tag at two casinos, also explains it."
+			turn.adviseOnName(check, pin.Pin)
 			return nil
 		case !seed.Complete.IsProven():
 			checks.mayHidePlay(seed)
@@ -135,3 +172,5 @@ func (p pinnedPlay) checkStrays(ctx context.Context, checks *Checks, turn *Turn)
 	}
 	return nil
 }
+
+const mayHaveDropped = "so the casino may have dropped seeds that would have won."
