@@ -176,7 +176,7 @@ func (c *obedient) launch(live seed, game string) {
 
 func TestHeldNotesFrameNoCasinoThatObeysItsErrors(t *testing.T) {
 	t.Parallel()
-	for run := range uint64(6) {
+	for run := range uint64(15) {
 		way := []string{"direct", "batch", "outbox"}[run%3]
 		t.Run(fmt.Sprint(way, run), func(t *testing.T) {
 			c := &obedient{casino: newCasino(t), random: rand.New(rand.NewPCG(run, 1)), inBatch: way == "batch"}
