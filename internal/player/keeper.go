@@ -166,17 +166,26 @@ func parseAll[T any](storage Storage, kind Kind, parse func(text []byte, name st
 	return parsed, nil
 }
 
-// keep saves a pin, and returns the one that is kept. An earlier pin of the same seed stays, as it proves more.
-func (k Keeper) keep(pin *verify.Pin) (*verify.Pin, error) {
-	earlier, err := k.Pin(pin.Hash)
-	if err != nil || (earlier != nil && earlier.Operator == pin.Operator && bytes.Equal(earlier.Receipt.Entry, pin.Receipt.Entry)) {
-		return earlier, err
-	}
-	text, err := json.MarshalIndent(storedPin{pinFormat, *pin}, "", "  ")
+// keepFirst saves a pin of either kind unless its hash has one, and returns the text that is kept.
+// No pin is ever replaced, not even by two programs at once: it shows what the casino offered, and when.
+func (k Keeper) keepFirst(kind Kind, hash api.Hash, stored any) ([]byte, error) {
+	text, err := json.MarshalIndent(stored, "", "  ")
 	if err != nil {
 		return nil, err
 	}
-	return pin, k.Storage.Put(Pin, pin.Hash.String(), append(text, '\n'))
+	if err := k.Storage.Add(kind, hash.String(), append(text, '\n')); err != nil {
+		return nil, err
+	}
+	return k.Storage.Get(kind, hash.String())
+}
+
+// keep returns the pin that is kept.
+func (k Keeper) keep(pin *verify.Pin) (*verify.Pin, error) {
+	text, err := k.keepFirst(Pin, pin.Hash, storedPin{pinFormat, *pin})
+	if err != nil {
+		return nil, err
+	}
+	return k.parsePin(text, pin.Hash.String())
 }
 
 // Brief tells a judge what the player keeps.
@@ -223,13 +232,16 @@ func (k Keeper) PinSeed(ctx context.Context, judge *verify.Judge, claim verify.C
 	if err != nil || pin == nil {
 		return pinned, err
 	}
+	var secret *verify.Secret
 	if verdict.TakesClientSeed {
-		secret, err := k.secretFor(&pinned)
+		secret, err = k.secretFor(&pinned)
 		if err != nil {
 			return pinned, err
 		}
-		pinned.ClientSeed = pin.ClientSeed(secret)
 	}
 	pinned.Pin, err = k.keep(pin)
+	if err == nil && secret != nil {
+		pinned.ClientSeed = pinned.Pin.ClientSeed(secret) // the kept pin's, so that a hash never has two
+	}
 	return pinned, err
 }

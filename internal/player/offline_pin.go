@@ -29,21 +29,13 @@ func (k Keeper) OfflinePins() ([]*verify.OfflinePin, error) {
 	return parseAll(k.Storage, OfflinePin, k.parseOfflinePin)
 }
 
-// keepOffline saves a pin unless its hash has one, and returns the one that is kept.
+// keepOffline returns the pin that is kept.
 func (k Keeper) keepOffline(pin *verify.OfflinePin) (*verify.OfflinePin, error) {
-	name := pin.Hash.String()
-	text, err := json.MarshalIndent(storedOfflinePin{offlinePinFormat, *pin}, "", "  ")
+	text, err := k.keepFirst(OfflinePin, pin.Hash, storedOfflinePin{offlinePinFormat, *pin})
 	if err != nil {
 		return nil, err
 	}
-	if err := k.Storage.Add(OfflinePin, name, append(text, '\n')); err != nil {
-		return nil, err
-	}
-	text, err = k.Storage.Get(OfflinePin, name)
-	if err != nil {
-		return nil, err
-	}
-	return k.parseOfflinePin(text, name)
+	return k.parseOfflinePin(text, pin.Hash.String())
 }
 
 // PinOffline is PinSeed for a casino that is in no log.

@@ -14,6 +14,8 @@ import (
 	"github.com/seedlog/seedlog/internal/verify/trust"
 )
 
+const askForAnother = "Do not play with it. Ask the casino for a new seed."
+
 // BeforePlay checks that a seed is fit to be played with, and returns the pin to keep for it. The
 // pin is nil for a seed that is not on offer: one that is spent, disputed, someone else's, or not proven to be sealed.
 func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, error) {
@@ -23,6 +25,9 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 	}
 	checks := slices.Clone(c.checks)
 	if err := c.checkSealed(ctx, &checks); err != nil {
+		return nil, nil, err
+	}
+	if err := c.checkFirstPin(&checks); err != nil {
 		return nil, nil, err
 	}
 	pin := &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: time.Now().UTC().Truncate(time.Second), Receipt: c.seed.Receipt()}
@@ -53,6 +58,16 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 	return verdict, pin, nil
 }
 
+// checkFirstPin refuses a hash that was pinned as another commitment. A second pin would give the casino a second try.
+func (c *Case) checkFirstPin(checks *Checks) error {
+	first, err := c.judge.pinOf(c.seed.Hash)
+	if first != nil && !c.IsPinned() {
+		checks.Doubtf(CheckLogged, "You pinned this hash on %s, as a seed of %s. This is another commitment to it, under another name or in another log, "+
+			"so the first pin stays.", words.When(first.SavedAt), words.Safe(first.Operator)).Next = askForAnother
+	}
+	return err
+}
+
 // takesOnlyNumbers reports whether a game's client seed is a number that is too small for a pinned one.
 func takesOnlyNumbers(game *derive.Game) bool {
 	takes := func(clientSeed string) bool {
@@ -69,7 +84,6 @@ func (c *Checks) noPinnedClientFits() {
 
 // checkSealed asks whether a seed is still to be played. A right reveal is a fact whoever signed it.
 func (c *Case) checkSealed(ctx context.Context, checks *Checks) error {
-	const askForAnother = "Do not play with it. Ask the casino for a new seed."
 	const isOver = "This seed is %s: its turn on its channel is over."
 	seed, complete, err := c.confirmTurn(ctx)
 	if err != nil {

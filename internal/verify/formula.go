@@ -86,12 +86,16 @@ func (j *Judge) loggedFormula(id api.Hash, document string) *formula {
 	return f
 }
 
-func newFormula(rules *derive.Rules) *formula {
-	f := &formula{rules: rules}
+func gamesOf(rules *derive.Rules) (games []*derive.Game) {
 	for _, name := range rules.Games() {
 		game, _ := rules.Game(name) // the rules have named it
-		f.games = append(f.games, game)
+		games = append(games, game)
 	}
+	return games
+}
+
+func newFormula(rules *derive.Rules) *formula {
+	f := &formula{rules: rules, games: gamesOf(rules)}
 	if rules.IsBuiltin() {
 		return f
 	}

@@ -54,7 +54,8 @@ type Judge struct {
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]
 	pinnedTables  memo[struct{}, []pinnedTable]
-	offers        memo[offersKey, []offer]
+	offers        memo[api.Hash, []offer]
+	grains        memo[*derive.Game, grain]
 	taggedNames   memo[struct{}, map[string]bool]
 	namesByTag    memo[struct{}, map[string]string]
 

@@ -17,13 +17,14 @@ import (
 // offer is a pinned seed, as far as it could take bets on a shared game.
 type offer struct {
 	pin       *Pin
-	games     []string
+	games     []*derive.Game // the added ones too
 	until     time.Time
-	isUnknown bool // the logs do not show it, or its rules cannot be read, so it may have any game
+	isUnknown bool // the logs may not show all of it, or some of its rules cannot be read, so it may have any game
 }
 
-func (o offer) has(game *derive.Game) bool {
-	return o.isUnknown || slices.Contains(o.games, game.Name())
+// serves reports whether an offer has a game that could stand in for that one.
+func (j *Judge) serves(o offer, game *derive.Game) bool {
+	return o.isUnknown || slices.ContainsFunc(o.games, func(own *derive.Game) bool { return j.areAlike(own, game) })
 }
 
 // lastDue returns the latest of the rounds that any key has named. Which of them counts may change after the draw.
@@ -52,18 +53,22 @@ func endOfOffer(pin *Pin, seed *trust.Seed, f *formula) time.Time {
 func (j *Judge) offerOf(pin *Pin, seed *trust.Seed) offer {
 	f := j.formulaOf(seed, Subject{})
 	commit, _ := pin.commit()
-	o := offer{pin: pin, until: endOfOffer(pin, seed, f), isUnknown: f.rules == nil || seed.Commit.Rules != commit.Rules}
-	for _, game := range f.games {
-		if f.rules.NamesBeacon() || !game.UsesClientSeed() { // or else it is the player's own game, whatever its name
-			o.games = append(o.games, game.Name())
-		}
+	o := offer{pin: pin, until: endOfOffer(pin, seed, f), isUnknown: true}
+	if f.rules == nil || seed.Commit.Rules != commit.Rules || !seed.Complete.IsProven() {
+		return o
 	}
+	all := j.catalogueOf(f.rules, seed, seed.Additions())
+	o.isUnknown = slices.ContainsFunc(all.layers, func(l layer) bool { return l.unreadable != nil })
+	o.games = slices.DeleteFunc(gamesOf(all.rules), func(game *derive.Game) bool {
+		return game.UsesClientSeed() && !f.rules.NamesBeacon() // it is the player's own game
+	})
 	return o
 }
 
-// offersOf looks up the first pins of a table together.
+// offersOf looks up all the pins of a table together. None speaks for the rest: a casino can break the order
+// of its rounds, and seeds under the same rules can differ in their added games.
 func (j *Judge) offersOf(ctx context.Context, pins []*Pin) ([]offer, error) {
-	return j.offers.get(offersKey{pins[0].Hash, len(pins)}, func() (offers []offer, _ error) {
+	return j.offers.get(pins[0].Hash, func() (offers []offer, _ error) {
 		var hashes []api.Hash
 		for _, pin := range pins {
 			hashes = append(hashes, pin.Hash)
@@ -80,11 +85,6 @@ func (j *Judge) offersOf(ctx context.Context, pins []*Pin) ([]offer, error) {
 		}
 		return offers, err
 	})
-}
-
-type offersKey struct {
-	first api.Hash
-	count int
 }
 
 // indexPinnedTables groups the pins by channel and rules, each group in the order of its commits.
@@ -113,7 +113,7 @@ type pinnedTable struct {
 
 func (c *Case) tableVenue() venue { return venue{lane{operator: c.seed.Operator}, c.isNamedByPlayer()} }
 
-// readOtherTables counts every pin that nothing accounts for. One at each table is enough.
+// readOtherTables counts every pin that nothing accounts for.
 func (c *Case) readOtherTables(ctx context.Context) error {
 	j := c.judge
 	tables, err := j.pinnedTables.get(struct{}{}, j.indexPinnedTables)
@@ -139,26 +139,26 @@ func (c *Case) readOtherTable(ctx context.Context, other pinnedTable) error {
 	if c.IsChain() {
 		lastBet = never
 	}
-	hasGame := func(o offer) bool { return c.formula.any(o.has) }
-	first, err := c.judge.offersOf(ctx, other.pins[:1])
-	if err != nil || !hasGame(first[0]) { // one look-up rules out all the pins of another game
-		return err
-	}
-	offers, err := c.judge.offersOf(ctx, other.pins) // the last is not enough, as a casino can break the order of its rounds
-	couldTakeBet := func(o offer) bool { return o.until.After(firstBet) && o.pin.SavedAt.Before(lastBet) && hasGame(o) }
-	if at := slices.IndexFunc(offers, couldTakeBet); at >= 0 {
-		c.table.elsewhere = append(c.table.elsewhere, offers[at])
+	offers, err := c.judge.offersOf(ctx, other.pins)
+	for _, o := range offers {
+		if o.until.After(firstBet) && o.pin.SavedAt.Before(lastBet) {
+			c.table.elsewhere = append(c.table.elsewhere, o)
+		}
 	}
 	return err
 }
 
 // checkOtherTables asks whether another pinned seed could have served the same bet.
 func (c *Case) checkOtherTables(checks *Checks, run Run) {
+	games := []*derive.Game{run.Game}
+	if run.Game == nil {
+		games = gamesOf(c.Rules)
+	}
 	for _, other := range c.table.elsewhere {
-		if run.Game == nil || other.has(run.Game) {
+		if slices.ContainsFunc(games, func(game *derive.Game) bool { return c.judge.serves(other, game) }) {
 			check := checks.Openf(CheckPassedOver, "You also pinned the seed %s of %s, which could take the same bets on another channel, "+
 				"so the casino may have given each bet the worse of two results.", other.pin.Hash.Short(), other.pin.Operator)
-			check.Next = "Playing one game at two tables at once also explains it."
+			check.Next = "Playing similar games at two tables at once also explains it."
 			c.tableVenue().adviseOnName(check, other.pin)
 			return
 		}

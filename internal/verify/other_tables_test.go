@@ -1,7 +1,11 @@
 package verify_test
 
 import (
+	"encoding/json"
+	"fmt"
 	"maps"
+	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/seedlog/seedlog/api"
@@ -83,6 +87,75 @@ func TestPinsAtTwoTablesProveNoBetThatEitherCouldTake(t *testing.T) {
 		{"a table that the player has left", proven, "", beside(pair, pair, 60, 90)},
 		{"another game", proven, "", beside(pair, "d6-beacon", 120, 30)},
 	})
+}
+
+// tableGame is a game's definition, and whether a player would take it for a crash game or for a wheel.
+type tableGame struct {
+	definition string
+	isCrash    bool
+}
+
+func tableGames() []tableGame {
+	const formula = `{"result":{"block":"formula","x":{"block":"field"},"formula":"%s"},"places":%d,"display":{"kind":"%s"}}`
+	const crash = "100 / (1 - x / 4503599627370496)"
+	return []tableGame{
+		{fmt.Sprintf(formula, crash, 2, "multiplier"), true},
+		{fmt.Sprintf(formula, "10 * "+crash, 3, "number"), true},
+		{`{"result":{"block":"draw","of":37}}`, false},
+		{`{"result":{"block":"formula","x":{"block":"draw","of":37},"formula":"x * 100"},"places":2}`, false},
+	}
+}
+
+// rulesWith publishes the built-in rules with one game in place of theirs.
+func (tb *crashTable) rulesWith(builtin, name string, game tableGame) *derive.Rules {
+	var fields map[string]json.RawMessage
+	logtest.Must(tb.t, json.Unmarshal(localBeacon.Rules(builtin).Document(), &fields))
+	fields["games"] = fmt.Appendf(nil, "{%q:%s}", name, game.definition)
+	document, err := json.Marshal(fields)
+	logtest.Must(tb.t, err)
+	rules, err := derive.Parse(document)
+	logtest.Must(tb.t, err)
+	tb.Send(api.Rules(rules.Document()))
+	return rules
+}
+
+// A player pins random tables and chains beside the one that they bet on. The bet is proven only if none of those
+// was still open with such a game, whatever that is called and however it came there.
+func TestOnlyABetThatNoOtherPinnedTableCouldTakeIsProven(t *testing.T) {
+	t.Parallel()
+	log, games, shapes := logtest.Start(t), tableGames(), []string{"crash-beacon", "crash-beacon", "crash-chain-beacon"}
+	for trial := range uint64(40) {
+		t.Run(fmt.Sprint(trial), func(t *testing.T) {
+			t.Parallel()
+			r, tb := rand.New(rand.NewPCG(10, trial)), openTable(t, log, fmt.Sprint("casino", trial))
+			own, want := games[2*r.IntN(2)], proven
+			tb.rules = tb.rulesWith(shapes[r.IntN(len(shapes))], "own", own)
+			claim := tb.pinned(tb.queue(120)[0])
+			tb.pins[claim.Hash].SavedAt = tb.at(90)
+			for i := range 1 + r.IntN(2) {
+				other, shape, game := *tb, shapes[r.IntN(len(shapes))], games[r.IntN(len(games))]
+				other.tag, other.seq, other.rules = fmt.Sprint("other", i), 0, tb.rulesWith(shape, fmt.Sprint("first", i), game)
+				isAlike, isOpen := game.isCrash == own.isCrash, strings.Contains(shape, "chain")
+				rounds := []int{40, 120}[:1+r.IntN(2)] // before and after the player's own pin
+				if isOpen {
+					rounds = rounds[:1]
+				}
+				for _, round := range rounds {
+					_, pin, err := other.judge().BeforePlay(t.Context(), other.about(other.queue(round)[0]))
+					logtest.Must(t, err)
+					tb.pins[pin.Hash], isOpen = pin, isOpen || round > 90
+				}
+				if added := games[r.IntN(len(games))]; r.IntN(2) == 0 {
+					tb.Send(api.Extend(other.rules.ID(), tb.rulesWith(shape, "added", added).ID()))
+					isAlike = isAlike || added.isCrash == own.isCrash
+				}
+				if isAlike && isOpen {
+					want = matches
+				}
+			}
+			tb.demand(claim, want, map[verify.Grade]string{matches: "You also pinned"}[want])
+		})
+	}
 }
 
 func TestAPinOfAGameThatIsOverAccusesNobody(t *testing.T) {
