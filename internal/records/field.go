@@ -38,6 +38,7 @@ const (
 	Chance
 	Side
 	Currency
+	PayoutCurrency
 	Time
 	Date
 	Mines
@@ -68,7 +69,7 @@ var spellings = [fieldCount][]string{
 	Salt:       {"salt", "salt publicseed", "drandsignature beaconsignature", "drandseed drandrandomness"},
 	// The last name may as well be the game's number.
 	Round:  {"round", "drandround drandroundid drandroundnumber beaconround", "round"},
-	Nonce:  {"nonce", "nonce betnonce gameseednonce", "seednumber gamenumber"},
+	Nonce:  {"nonce", "nonce betnonce gameseednonce", "seednumber", "gamenumber"},
 	Game:   {"game", "gamename", "game", "gametype"},
 	Params: {"params", "params parameters"},
 	Result: {
@@ -79,21 +80,22 @@ var spellings = [fieldCount][]string{
 		"result resultvalue betresult gameresult", "outcome",
 	},
 	// These may number a shared game, or be any id.
-	Number:     {"game-id", "gameid gameno roundid roundnumber roundno"},
-	Site:       {"site", "site casino", "platform"},
-	Label:      {"label", "schema", "version"}, // a file's title, which may name its casino and game
-	ID:         {"id", "betid iid", "id"},
-	Stake:      {"stake", "stake betamount wager wagered", "amount", "bet"},
-	Payout:     {"payout", "payoutamount winamount amountwon", "payout", "paid"},
-	Profit:     {"profit", "profit netprofit"},
-	Target:     {"target", "target multipliertarget targetmultiplier uservalue autocashout autocashoutat", "cashoutat"},
-	Multiplier: {"multiplier", "payoutmultiplier", "multiplier"},
-	CashedAt:   {"cashed-at", "cashedat cashedoutat stoppedat cashoutmultiplier"},
-	Picks:      {"picks", "selectedpositions revealedpositions selectednumbers selectedtiles revealedtiles tilesselected heldcards chips", "picks selected held"},
-	Steps:      {"steps", "steps"},
-	Chance:     {"chance", "chance"},
-	Side:       {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
-	Currency:   {"currency", "currency currencyname", "coin"},
+	Number:         {"game-id", "gameid gameno roundid roundnumber roundno"},
+	Site:           {"site", "site casino", "platform"},
+	Label:          {"label", "schema", "version"}, // a file's title, which may name its casino and game
+	ID:             {"id", "betid iid", "id"},
+	Stake:          {"stake", "stake betamount wager wagered", "amount", "bet"},
+	Payout:         {"payout", "payoutamount winamount amountwon", "payout", "paid"},
+	Profit:         {"profit", "profit netprofit"},
+	Target:         {"target", "target multipliertarget targetmultiplier uservalue autocashout autocashoutat", "cashoutat"},
+	Multiplier:     {"multiplier", "payoutmultiplier", "multiplier"},
+	CashedAt:       {"cashed-at", "cashedat cashedoutat stoppedat cashoutmultiplier"},
+	Picks:          {"picks", "selectedpositions revealedpositions selectednumbers selectedtiles revealedtiles tilesselected heldcards chips", "picks selected held"},
+	Steps:          {"steps", "steps"},
+	Chance:         {"chance", "chance"},
+	Side:           {"direction", "direction condition userdicedirection overunder lowhigh", "bettype high"},
+	Currency:       {"currency", "currency currencyname", "betcurrency stakecurrency wagercurrency amountcurrency", "coin"},
+	PayoutCurrency: {"payout-currency", "payoutcurrency wincurrency paidcurrency payoutcoin", "profitcurrency"},
 	Time: {
 		"time", "betplacedat placedat placedutc bettime bettimems", // these say when the bet was placed
 		"createdat playedat", "timestamp datetime time at", "created createdutc createtime timeutc timestamputc",
@@ -114,8 +116,9 @@ func (f Field) mayHoldStatus() bool { return f == Result || f == Time }
 
 // meaning is the field that a name stands for. A lower rank is a better name, and 0 the user's own.
 type meaning struct {
-	field Field
-	rank  int
+	field   Field
+	rank    int
+	isLoose bool // it may stand for something else, or be of another seed
 }
 
 var usualNames = func() map[string]meaning {
@@ -123,7 +126,7 @@ var usualNames = func() map[string]meaning {
 	for field, groups := range spellings {
 		for rank := 1; rank < len(groups); rank++ {
 			for name := range strings.FieldsSeq(groups[rank]) {
-				names[name] = meaning{Field(field), rank}
+				names[name] = meaning{field: Field(field), rank: rank}.loosely(slices.Contains(looseNames, name) || isCurrent(name))
 			}
 		}
 	}
@@ -176,12 +179,13 @@ func FieldNames() string {
 
 func (c Columns) meaning(name string) (meaning, bool) {
 	if field, found := c[columnKey(name)]; found {
-		return meaning{field, 0}, true
+		return meaning{field: field}, true
 	}
 	m, found := usualNames[words.Fold(name)]
 	if bracket := strings.IndexAny(name, "(["); !found && bracket > 0 {
 		m, found = usualNames[words.Fold(name[:bracket])]
-		found = found && m.field.isKeptBy(words.Fold(name[bracket:]))
+		note := words.Fold(name[bracket:])
+		m, found = m.loosely(isCurrent(note)), found && m.field.isKeptBy(note)
 	}
 	return m, found
 }
@@ -204,15 +208,20 @@ func (f Field) isKeptBy(note string) bool {
 
 // senses is what the names of a row's fields say of their values.
 type senses struct {
-	timeIsPlacing    bool
-	roundIsPresumed  bool
-	hashIsLoose      bool
-	multiplierIsPaid bool // and not just on offer
+	timeIsPlacing     bool
+	roundIsPresumed   bool
+	hashIsLoose       bool
+	multiplierIsPaid  bool // and not just on offer
+	nonceNumbersGames bool
+	loose             Fields // see meaning
 }
 
 // take notes the name under which a field was read.
 func (s *senses) take(name meaning) {
+	s.loose.Put(name.field, name.isLoose)
 	switch name.field {
+	case Nonce:
+		s.nonceNumbersGames = name.rank == len(spellings[Nonce])-1
 	case Time:
 		s.timeIsPlacing = name.rank == 1
 	case Hash:

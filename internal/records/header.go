@@ -55,6 +55,7 @@ func (c Columns) findBetColumns(cells []string) []column {
 // is a bad row: sorting a file, or joining two, must not hide one.
 func (t *Table) readAbove(lines []string, d dialect) {
 	columns := t.found
+	var above []labelled
 	for i, line := range lines {
 		cells, _ := d.split(nil, line)
 		if len(cells) < 2 {
@@ -66,9 +67,33 @@ func (t *Table) readAbove(lines []string, d dialect) {
 			columns = earlier
 		case isLabel && label.field == ClientSeed && IsBlank(cells[1]):
 		case isLabel && label.field <= Salt:
-			t.defaults = append(t.defaults, fieldValue{label.field, cells[1]})
+			above = append(above, labelled{label, cells[0], cells[1]})
 		case looksLikeBet(cells, columns):
 			t.sink.BadRow(i+1, "it is a bet above the header that was read: give each file one header, at its top")
+		}
+	}
+	t.takeDefaults(above)
+}
+
+// labelled is a value that stands above the header.
+type labelled struct {
+	meaning
+	label, value string
+}
+
+// takeDefaults lets the values with the best labels stand in for the cells that a row lacks.
+func (t *Table) takeDefaults(above []labelled) {
+	slices.SortStableFunc(above, func(a, b labelled) int { return a.order() - b.order() })
+	for _, l := range above {
+		isRival := func(other labelled) bool {
+			return other.field == l.field && other.rivals(l.meaning) && areRivalValues(other.value, l.value)
+		}
+		isGuess := l.isLoose || slices.ContainsFunc(above, isRival)
+		t.defaults = append(t.defaults, fieldValue{l.field, l.value, isGuess})
+		if isGuess {
+			n := t.newName(l.label)
+			n.takeFor(l.field)
+			t.usage.see(n)
 		}
 	}
 }

@@ -253,6 +253,7 @@ func (rd *reading) fill(r *row, members []member, isUsers *[fieldCount]bool) {
 	for _, f := range rd.fields {
 		if !isUsers[f.field] {
 			r.names[f.field] = nil
+			r.loose.Put(f.field, false)
 			r.cells[f.field] = f.read(members, func(n *name) { n.takeFor(f.field) })
 		}
 	}

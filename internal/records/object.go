@@ -18,6 +18,7 @@ type objects struct {
 	// Of the object that was flattened last.
 	members []member
 	names   []*name
+	losers  []offer
 
 	document     string
 	offset, line int // a place in the document, and its line
@@ -33,7 +34,7 @@ type key struct {
 // object is a JSON object with the objects within it flattened.
 type object struct {
 	row
-	ranks   [fieldCount]int // 0 where the cell is empty; lower is better
+	choices [fieldCount]choice
 	lists   []list
 	details int              // how many members hold what only a layout understands
 	again   [fieldCount]bool // a value had a rival of the same rank
@@ -71,6 +72,8 @@ func (o *objects) newKey(parent, name string) *key {
 	if !k.known {
 		k.meaning, k.known = o.columns.meaning(name)
 		k.known = k.known && (k.rank == 0 || isOfTheBet(k.field, parent))
+	} else if field, isUsers := o.columns[columnKey(name)]; isUsers && field == k.field {
+		k.meaning = meaning{field: field}
 	}
 	return k
 }
@@ -94,7 +97,7 @@ func isAside(name string) bool {
 		slices.Contains([]string{"user", "account", "player", "owner", "profile"}, name)
 }
 
-func (o *objects) flatten(into *object, parent string, value gjson.Result, depth int) {
+func (o *objects) flatten(into *object, parent string, value gjson.Result, at place) {
 	keys := o.keysUnder(parent)
 	value.ForEach(func(name, value gjson.Result) bool {
 		k := keys[name.Str]
@@ -103,7 +106,7 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 			keys[k.text] = k
 		}
 		if k.wanted != "" && len(o.members) < maxMembers {
-			o.members = append(o.members, member{name: k.name, value: value})
+			o.addMember(k, value, at)
 		}
 		switch isObject := value.IsObject(); {
 		case k.isDetail && value.Type == gjson.JSON && !mentionsNonce(value):
@@ -113,21 +116,21 @@ func (o *objects) flatten(into *object, parent string, value gjson.Result, depth
 			return true
 		case isObject && (!k.known || k.field != Params):
 			if !isAside(k.folded) || len(value.Get("bets").Raw) > 0 {
-				o.flatten(into, k.folded, value, depth+1)
+				o.flatten(into, k.folded, value, at.within(k.folded))
 			}
 			return true
 		case value.IsArray() && strings.HasPrefix(strings.TrimLeft(value.Raw[1:], " \t\r\n"), "{") && (!k.known || k.field != Picks),
 			value.IsArray() && !k.known && isBetList(k.folded):
 			into.lists = append(into.lists, list{k.folded, value})
 		case k.known:
-			into.set(k, value, depth)
+			o.set(into, k, value, at)
 		case k.folded == "active" && value.Type == gjson.True && slices.Contains(wrappers, parent):
 			into.isOpen = true
 		default:
 			into.addOther(k.name, textOf(value))
 		}
-		if value.Type != gjson.JSON && (!k.known || k.field.mayHoldStatus()) && k.saysUnsettled(textOf(value)) {
-			into.isUnsettled = true
+		if value.Type != gjson.JSON && (!k.known || k.field.mayHoldStatus()) {
+			into.standing = max(into.standing, k.standingOf(textOf(value)))
 		}
 		if value.Type == gjson.String {
 			k.inspect(value.Str)
@@ -146,30 +149,13 @@ const maxMembers = 64
 func (o *objects) readMeta(into *object, meta gjson.Result) {
 	for name, value := range meta.ForEach {
 		if k := o.newKey("meta", name.Str); k.known && value.Type == gjson.String && slices.Contains([]Field{Game, Site, Label}, k.field) {
-			into.set(k, value, maxNesting)
+			o.set(into, k, value, place{depth: maxNesting})
 		}
 	}
 }
 
 func mentionsNonce(value gjson.Result) bool {
 	return strings.Contains(value.Raw, "nonce") || strings.Contains(value.Raw, "Nonce") || strings.Contains(value.Raw, "NONCE")
-}
-
-// set keeps the value with the best name, and of those the outermost.
-func (b *object) set(k *key, value gjson.Result, depth int) {
-	rank := 1 + k.rank*(maxNesting+1) + depth
-	switch held := b.ranks[k.field]; {
-	case textOf(value) == "":
-		b.nulls[k.field] = true
-	case held == 0 || rank < held:
-		b.cells[k.field], b.ranks[k.field], b.names[k.field] = textOf(value), rank, k.name
-		if k.field == Picks && value.IsArray() {
-			b.cells[Picks] = strings.Join(appendWords(nil, value.Array()), " ")
-		}
-		b.take(k.meaning)
-	case rank == held:
-		b.again[k.field] = true
-	}
 }
 
 // textOf keeps a number's digits, as ids exceed what a float64 holds.
@@ -208,8 +194,9 @@ const (
 // readObject reads a bet, a seed, or a container of either whose seeds and game its bets inherit.
 func (o *objects) readObject(value gjson.Result, container *object, among company) {
 	var b object
-	o.members, o.names = o.members[:0], o.names[:0]
-	o.flatten(&b, "", value, 0)
+	o.members, o.names, o.losers = o.members[:0], o.names[:0], o.losers[:0]
+	o.flatten(&b, "", value, place{})
+	o.weighRivals(&b)
 	if b.again[Nonce] && (b.again[Result] || b.details > 1) && o.readMembers(value, container) {
 		return
 	}
@@ -241,9 +228,11 @@ func (b *object) inherit(container *object) {
 	if container == nil {
 		return
 	}
-	for _, field := range []Field{Hash, ServerSeed, ClientSeed, SecretSalt, Salt, Game, Currency, Site, Label, Mines, Rows, Segments, Risk} {
+	for _, field := range []Field{Hash, ServerSeed, ClientSeed, SecretSalt, Salt, Game, Currency, PayoutCurrency, Site, Label, Mines, Rows, Segments, Risk} {
 		if b.cells[field] == "" && (field != ServerSeed || b.cells[Hash] == container.cells[Hash]) {
 			b.cells[field], b.names[field] = container.cells[field], container.names[field]
+			b.loose.Put(field, container.loose.Has(field))
+			b.rivalled.Put(field, container.rivalled.Has(field))
 		}
 	}
 	if b.cells[Round] == "" && b.cells[Salt] == container.cells[Salt] {
@@ -272,8 +261,8 @@ func (o *objects) readLayout(b *object) {
 		return
 	}
 	var isUsers [fieldCount]bool
-	for field, rank := range b.ranks {
-		isUsers[field] = rank != 0 && rank <= maxNesting+1
+	for field, c := range b.choices {
+		isUsers[field] = c.key != nil && c.key.rank == 0
 	}
 	o.apply(l, &b.row, o.members, &isUsers)
 }

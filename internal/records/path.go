@@ -14,6 +14,7 @@ import (
 
 // member is a column or a key of a record, at any depth, that some layout asks for.
 type member struct {
+	distance int // in JSON; see place
 	*name
 	value  gjson.Result
 	column int // in a table

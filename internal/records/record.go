@@ -37,6 +37,9 @@ type Record struct {
 	HasNonce        bool
 	HasNumber       bool // it has no nonce, and Nonce holds an id that may be the number of a shared game
 
+	// Guessed are the fields that were taken by a loose name, or against a rival with another value.
+	Guessed Fields
+
 	Round           uint64 // the beacon's, whose signature the salt is said to be; 0 for none
 	RoundIsPresumed bool   // its name does not say that it is a beacon's
 
@@ -61,7 +64,9 @@ type Record struct {
 	CashedOut             bool // Target is where a crash bet was cashed out, and not just where it was set to be
 	IsOpen                bool // the round is not over, so nothing is due yet
 	IsUnsettled           bool // some cell says that it was called off or is not over, so its Result may be a filler
+	IsCalledOff           bool // some cell says the former
 	Currency              string
+	StakedIn, PaidIn      string // the units of those amounts, where the record states them
 
 	Time          int64 // Unix seconds; 0 if the record has none that can be read
 	TimeHasZone   bool  // if not, Time is read as if it were UTC, and may be 14 hours off

@@ -14,13 +14,14 @@ type row struct {
 	others    Others
 	certainty Certainty
 	senses
-	names [fieldCount]*name // in JSON, the key that each cell came from
+	names    [fieldCount]*name // the column or key that each cell came from
+	rivalled Fields            // another column or key may as well be the field, and has another value
 
 	layout           *layout // nil for the usual names
 	layoutIsOwn      bool
 	paramsAreDefault bool // the user gave them, for records that have none
 	isOpen           bool
-	isUnsettled      bool
+	standing         standing
 	isPlayed         bool // something else than its cells shows that it is a bet
 }
 
@@ -35,15 +36,16 @@ type builder struct {
 }
 
 type fieldValue struct {
-	field Field
-	value string
+	field   Field
+	value   string
+	isGuess bool
 }
 
 func newBuilder(options Options, sink Sink) builder {
 	b := builder{sink: sink, layouts: options.layouts()}
 	for field, value := range options.Defaults {
 		if value != "" {
-			b.defaults = append(b.defaults, fieldValue{field, value})
+			b.defaults = append(b.defaults, fieldValue{field: field, value: value})
 		}
 	}
 	return b
@@ -137,16 +139,18 @@ func (b *builder) emit(line int, r *row) {
 		case !hasSeedData:
 		case d.field == ClientSeed && !hasClientSeed:
 			r.cells[ClientSeed], hasClientSeed = d.value, true
+			r.loose.Put(ClientSeed, d.isGuess)
 		case d.field != ClientSeed && r.text(d.field) == "":
 			r.cells[d.field] = d.value
+			r.loose.Put(d.field, d.isGuess)
 			r.paramsAreDefault = r.paramsAreDefault || d.field == Params
 		}
 	}
 	out := &b.record
 	*out = Record{
 		Line: line, ID: r.id(), Hash: r.text(Hash), HashIsLoose: hashIsLoose, Game: r.text(Game), Params: r.params(), Site: r.text(Site),
-		Result: r.text(Result), Certainty: r.certainty, Direction: readDirection(r.text(Side)), Currency: r.text(Currency), IsOpen: r.isOpen,
-		IsUnsettled: r.isUnsettled || r.isOpen,
+		Result: r.text(Result), Certainty: r.certainty, Direction: readDirection(r.text(Side)), IsOpen: r.isOpen,
+		IsUnsettled: r.standing != stands || r.isOpen, IsCalledOff: r.standing == wasCalledOff, Guessed: r.guessed(hasClientSeed),
 	}
 	if r.layout != nil {
 		out.Layout, out.LayoutIsOwn = r.layout.casino, r.layoutIsOwn
@@ -174,6 +178,7 @@ func (b *builder) emit(line int, r *row) {
 		out.ServerSeed = r.cells[ServerSeed]
 	}
 	b.readTerms(r)
+	b.readUnits(r)
 	b.readChoices(r, hasSeedData)
 	if nonce != "" {
 		if out.Nonce, out.HasNonce = b.readWhole(nonce); !out.HasNonce {

@@ -18,6 +18,7 @@ type Table struct {
 	builder
 	header  []string
 	columns []column // the best for each field
+	rivals  []column // those that lost to one of them, and could be right
 	named   [fieldCount]bool
 	senses  senses
 
@@ -41,13 +42,15 @@ func NewTable(header []string, options Options, sink Sink) (*Table, error) {
 	for strings.TrimSpace(t.header[len(t.header)-1]) == "" && len(t.header) > 1 {
 		t.header = t.header[:len(t.header)-1]
 	}
-	for _, c := range slices.SortedStableFunc(slices.Values(t.found), func(a, b column) int { return a.rank - b.rank }) {
+	for _, c := range slices.SortedStableFunc(slices.Values(t.found), func(a, b column) int { return a.order() - b.order() }) {
 		first := slices.IndexFunc(t.columns, func(other column) bool { return other.field == c.field })
 		if first < 0 {
 			t.columns, t.named[c.field] = append(t.columns, c), true
 			t.senses.take(c.meaning)
-		} else if other := t.columns[first]; other.rank == c.rank && c.field <= Result {
+		} else if other := t.columns[first]; other.order() == c.order() && c.field <= Result {
 			return nil, &RivalColumnsError{c.field, header[other.index], header[c.index]}
+		} else if c.rivals(other.meaning) {
+			t.rivals = append(t.rivals, c)
 		}
 	}
 	t.nameColumns()
@@ -91,6 +94,14 @@ func (t *Table) Row(line int, cells []string) {
 		t.sink.BadRow(line, "it stands under a second header with other columns: save each table as a file of its own")
 		return
 	}
+	for _, c := range t.columns {
+		r.names[c.field] = t.names[c.index]
+	}
+	for _, c := range t.rivals {
+		if c.index < len(cells) && areRivalValues(cells[c.index], r.cells[c.field]) {
+			r.rivalled.Put(c.field, true)
+		}
+	}
 	if t.layout != nil {
 		t.readLayout(&r, cells)
 	}
@@ -106,7 +117,11 @@ func (t *Table) Row(line int, cells []string) {
 			r.addOther(t.names[i], cells[i])
 		}
 	}
-	r.isUnsettled = slices.ContainsFunc(t.statuses, func(i int) bool { return i < len(cells) && t.names[i].saysUnsettled(cells[i]) })
+	for _, i := range t.statuses {
+		if i < len(cells) {
+			r.standing = max(r.standing, t.names[i].standingOf(cells[i]))
+		}
+	}
 	t.emit(line, &r)
 }
 

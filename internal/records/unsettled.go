@@ -46,16 +46,35 @@ func isCalledOff(folded string) bool {
 	return slices.ContainsFunc(calledOff, func(stem string) bool { return strings.Contains(folded, stem) })
 }
 
-// saysUnsettled reports whether a value says that its bet may have been called off, or may not be over.
-func (n *name) saysUnsettled(value string) bool {
+// standing is what a record says of whether its bet stands. A higher one outweighs a lower.
+type standing uint8
+
+const (
+	stands      standing = iota
+	mayNotStand          // it is not over, or its status is no known word
+	wasCalledOff
+)
+
+// standingOf returns what a value says of its bet.
+func (n *name) standingOf(value string) standing {
 	const longestStatus = 31 // shorter than any seed
 	if n.status == anyColumn && (value == "" || isDigit(value[0]) || len(value) > longestStatus) {
-		return false
+		return stands
 	}
 	if value != n.lastStatus { // most bets are like the one before
-		n.lastStatus, n.wasUnsettled = strings.Clone(value), n.status.isUnsettled(words.Fold(trimmed(value)))
+		n.lastStatus, n.lastStanding = strings.Clone(value), n.status.standingOf(words.Fold(trimmed(value)))
 	}
-	return n.wasUnsettled
+	return n.lastStanding
+}
+
+func (s statusSense) standingOf(word string) standing {
+	switch {
+	case !s.isUnsettled(word):
+		return stands
+	case s == flagsCalledOff || isCalledOff(word):
+		return wasCalledOff
+	}
+	return mayNotStand
 }
 
 func (s statusSense) isUnsettled(word string) bool {

@@ -29,8 +29,14 @@ type Taken struct {
 }
 
 // Has reports whether a column was read as that field.
-func (u Usage) Has(field Field) bool {
-	return slices.ContainsFunc(u.Taken, func(t Taken) bool { return t.Field == field.String() })
+func (u Usage) Has(field Field) bool { return u.Column(field) != "" }
+
+// Column returns the first column that was read as a field, or "".
+func (u Usage) Column(field Field) string {
+	if at := slices.IndexFunc(u.Taken, func(t Taken) bool { return t.Field == field.String() }); at >= 0 {
+		return u.Taken[at].Column
+	}
+	return ""
 }
 
 // Join returns the usage of two files together.
@@ -70,18 +76,19 @@ type name struct {
 	wanted       string // what the layouts' paths call it, if they have it
 	isDetail     bool   // only a layout knows what is within it
 	status       statusSense
+	unit         string // of its amounts
 
 	isSeen, hasHash bool
 	fields          uint64            // a bit for each field that it was taken for
 	values          map[uint64]Others // those that it has had, if it is no field
 	lastStatus      string
-	wasUnsettled    bool // by lastStatus
+	lastStanding    standing // by lastStatus
 }
 
 func (b *builder) newName(text string) *name {
 	n := &name{text: strings.Clone(text), folded: words.Fold(text)} // a substring would keep a large piece of the file in memory
 	n.wanted, n.isDetail = b.layouts.want(n.folded)
-	n.status = statusSenseOf(n.folded)
+	n.status, n.unit = statusSenseOf(n.folded), unitInName(n.text)
 	return n
 }
 

@@ -27,6 +27,8 @@ const (
 	GuessedGame                   // a result that matches, in a game that nothing singles out
 	MixedResults                  // a result that matches as the outcome, where others of its game are multipliers
 	UnlikeCurrencies              // a bet whose records name its currency in ways that may not mean the same
+	OtherUnit                     // a payout in another unit than its stake
+	CalledOffWin                  // a bet that is marked as called off, and may have won
 	FlawCount                     // the number of flaws
 )
 
@@ -56,6 +58,12 @@ func (t *Tally) AddFlaw(flaw Flaw, count int) {
 	case UnlikeCurrencies:
 		checks.Openf(CheckPayout, "Your files name the currency of %s differently, so a win may have been paid in another.", words.Plural(count, "bet")).
 			Next = "Compare with your balance, or write each currency alike in all files."
+	case OtherUnit:
+		checks.Openf(CheckPayout, "In %s, the payout is in another unit than the stake, so a win may have been paid short.", records).
+			Next = "Compare with your balance, or ask the casino for an export in one currency."
+	case CalledOffWin:
+		checks.Openf(CheckPayout, "The casino marked %s as cancelled or void, so a win may have been taken back.", records).
+			Next = "Compare with your balance, then ask the casino why."
 	case NoSeedData:
 		checks.Doubtf(CheckRecords, "Seed data is missing from %s of games that should have it, so those results may be made up.", records).
 			Next = "Ask the casino for an export with the hash, client seed and nonce of every bet."

@@ -10,16 +10,17 @@ import (
 
 // Footing is what the outcomes of a game rest on. Results on one footing are weighed together.
 type Footing struct {
-	Game     *derive.Game
-	Presumed bool   // how the records lay the result out, or which chain they are on, is a guess
-	Unsure   bool   // the formula, or the games' places on their chain, may be wrong for any one of them
-	Site     string // results from several casinos are weighed apart
-	Assumed  bool   // the records have no client seed, and one stands in that may not have been in force
-	Guessed  bool   // the records do not single the game out, and it was picked by their results
+	Game        *derive.Game
+	Presumed    bool   // how the records lay the result out, or which chain they are on, is a guess
+	Unsure      bool   // the formula, or the games' places on their chain, may be wrong for any one of them
+	Site        string // results from several casinos are weighed apart
+	Assumed     bool   // the records have no client seed, and one stands in that may not have been in force
+	Guessed     bool   // the records do not single the game out, and it was picked by their results
+	MasksClient bool   // the client seed looks as if a page or an export had changed it
+	Column      Guess  // one of those that the outcomes rest on
 
 	logged         bool
 	mayBeOtherGame bool // the record names none, and the seed has gained some
-	masksClient    bool // the client seed looks as if a page had left some of it out
 	reservation    reservation
 	missingChoice  string       // of the pay table
 	defaulted      derive.Param // one whose default stands in for what the player set; zero if there is none
@@ -31,7 +32,7 @@ func (r *Replay) Footing() Footing {
 	defaulted, _ := r.Game.Defaulted(r.inputs.Params)
 	return Footing{
 		Game: r.Game, logged: o.isLogged, reservation: o.onOutcomes(r.Game), missingChoice: r.missingChoice(), defaulted: defaulted,
-		masksClient: r.Game.UsesClientSeed() && derive.IsMasked(r.inputs.ClientSeed),
+		MasksClient: r.Game.UsesClientSeed() && derive.IsMasked(r.inputs.ClientSeed),
 	}
 }
 
@@ -173,6 +174,8 @@ func (r *Results) checkDifference(checks *Checks) {
 	case r.Presumed && r.Differ > r.agree():
 		checks.Doubtf(CheckResults, "Most of these %s records do not match, but how they are laid out is only presumed, so that accuses nobody.",
 			r.Game.Name()).Next = "Check one of the bets on its own."
+	case r.Column != Guess{}:
+		r.Column.doubt(checks, CheckResults, reason)
 	case r.Unsure:
 		checks.Doubtf(CheckResults, "%s It is not certain which formula, pay table or chain was in force, so that accuses nobody.", reason).Next = r.Hint
 	case r.reformatted == r.Differ && r.Differ > r.agree() && r.Differ > 1 && !r.Selected:
@@ -194,8 +197,8 @@ func (r *Results) checkDifference(checks *Checks) {
 	case r.PinnedClient != "":
 		checks.Doubtf(CheckResults, "%s That takes the client seed from your pin, %s. If you played with it, that fails the casino.", reason, r.PinnedClient).
 			Advice = Advice{Step: Give, Input: InputClientSeed}
-	case r.masksClient:
-		checks.Doubtf(CheckResults, "%s Your record's client seed may be cut short, so that accuses nobody.", reason).Next = "Give the whole client seed."
+	case r.MasksClient:
+		checks.Doubtf(CheckResults, "%s Your record's client seed may be cut short or respelt, so that accuses nobody.", reason).Next = "Give the whole client seed."
 	case r.Assumed:
 		checks.Doubtf(CheckResults, "%s One client seed was taken for all these bets, and you may have used another.", reason).
 			Next = "Give each bet's own client seed, or check it on its own."

@@ -233,7 +233,7 @@ func (r *Results) checkShown(checks *Checks) {
 			"That accuses nobody.%s", game, r.example()).Next = "Ask the casino for the round's multiplier, and how it settled the bet."
 	}
 	if r.StandIn > 0 {
-		checks.Doubtf(CheckResults, "A %s result is not the seed's, but is 0 or the bet's own target or winnings, so it may not be meant as the outcome. "+
+		checks.Doubtf(CheckResults, "A %s result is not the seed's, but is a filler such as 0, or the bet's own target or winnings, so it may not be meant as the outcome. "+
 			"That accuses nobody.", game).Next = "Ask the casino for the bet's outcome, and whether the bet stood."
 	}
 	if r.Guarded > 0 {

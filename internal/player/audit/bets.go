@@ -62,7 +62,7 @@ func (e *examiner) reasonOf(s *seed, b *bet, c comparison) string {
 	case c.agreement == verify.Misshapen:
 		return "Its result is not written like the game's outcomes, and may be a multiplier, a payout or a score."
 	case c.agreement == verify.StandIn:
-		return "Its result is not the seed's, but is 0 or the bet's own target or winnings, so it may not be meant as the outcome."
+		return "Its result is not the seed's, but is a filler such as 0, or the bet's own target or winnings, so it may not be meant as the outcome."
 	case c.status == InDoubt && c.cause == nil:
 		return "Its result may be a multiplier or a path that the rules and pay tables do not settle."
 	case c.cause != nil:

@@ -3,11 +3,13 @@ package audit
 import (
 	"cmp"
 	"strings"
+
+	"github.com/seedlog/seedlog/internal/records"
 )
 
 var currencyCodes = map[string]string{
 	"bitcoin": "btc", "xbt": "btc", "ethereum": "eth", "litecoin": "ltc", "dogecoin": "doge", "tether": "usdt", "ripple": "xrp",
-	"tron": "trx", "solana": "sol", "monero": "xmr", "euro": "eur",
+	"tron": "trx", "solana": "sol", "monero": "xmr", "euro": "eur", "$": "usd", "€": "eur", "£": "gbp", "₿": "btc",
 }
 
 // currencyKey folds the spellings of a currency together.
@@ -16,10 +18,18 @@ func currencyKey(name string) string {
 	return cmp.Or(currencyCodes[name], name)
 }
 
-// differInCurrency compares codes such as BTC. An unknown name or a number may stand for any.
+// differInCurrency compares codes such as BTC. An unknown name, a symbol or a number may stand for any.
 func differInCurrency(a, b string) bool {
-	isCode := func(key string) bool { return len(key) >= 3 && len(key) <= 4 && key[0] >= 'a' && key[0] <= 'z' }
-	return a != b && isCode(currencyKey(a)) && isCode(currencyKey(b)) && currencyKey(a) != currencyKey(b)
+	isCode := func(name string) bool {
+		key := currencyKey(name)
+		return len(key) >= 3 && len(key) <= 4 && key[0] >= 'a' && key[0] <= 'z' && !records.IsSymbol(name)
+	}
+	return a != b && isCode(a) && isCode(b) && currencyKey(a) != currencyKey(b)
+}
+
+// isPaidInOtherUnit reports whether a record's stake and payout have units that are not known to be one. Nothing is nothing in any.
+func isPaidInOtherUnit(r *records.Record) bool {
+	return r.StakedIn != r.PaidIn && r.StakedIn != "" && r.Payout > 0 && currencyKey(r.StakedIn) != currencyKey(r.PaidIn)
 }
 
 // mayDifferInCurrency reports whether the copies of a bet name currencies that are not known to be one.

@@ -61,6 +61,9 @@ func (e *examiner) evidenceOn(s *seed, index uint32) betEvidence {
 	if e.mayBeOnOtherChain(s, b) {
 		t.ServerSeed = "" // or the chain that is only presumed would come to accuse
 	}
+	if run := s.Runs[b.run]; run.ceiling == InDoubt && e.guessAmong(b, records.ServerSeed, records.Hash) != (verify.Guess{}) {
+		t.ServerSeed = "" // or a column that is only guessed would
+	}
 	if link, found := s.opened.Link(b.nonce); found && t.ServerSeed == "" {
 		t.ServerSeed = link.String() // it may have followed from a later record, which is not here
 	}

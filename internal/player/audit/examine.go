@@ -161,6 +161,8 @@ func (s *seed) isPresumed(salt string) bool {
 func (e *examiner) footingOf(s *seed, b *bet) verify.Footing {
 	footing := e.setupOf(s, b).footing
 	footing.Unsure = footing.Unsure || e.mayBeOnOtherChain(s, b)
+	footing.Column = e.guessBehindResult(s, b, footing.Game)
+	footing.MasksClient = footing.MasksClient || (b.is(respeltClient) && footing.Game.UsesClientSeed())
 	return s.opened.ForBet(footing, e.gameName(e.kindOf(b)), b.moment())
 }
 
@@ -198,7 +200,7 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 	switch {
 	case err == nil && c.agreement == verify.Differs && e.kindOf(b).isUnsettled: // its result may be a filler
 		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errUnsettled
-	case err == nil && c.agreement == verify.Differs && !set.asMultiplier && e.mayStandIn(b):
+	case err == nil && c.agreement == verify.Differs && !set.asMultiplier && e.mayStandIn(b, c.outcome):
 		c.status, c.agreement = InDoubt, verify.StandIn
 	case err == nil && c.agreement == verify.Differs && s.lacksSharedGame(set.game, b.nonce):
 		c.status, c.agreement, c.cause = InDoubt, verify.NotCompared, errNoSuchGame
@@ -219,10 +221,14 @@ func (e *examiner) compare(s *seed, b *bet) comparison {
 }
 
 // mayStandIn reports whether a bet's result is 0, as a filler is, or repeats the bet's own target or winnings.
-func (e *examiner) mayStandIn(b *bet) bool {
+// So may 1 be, where the outcome too is below the target.
+func (e *examiner) mayStandIn(b *bet, outcome derive.Outcome) bool {
 	const lessThanACent = 0.0099
 	shown, isNumber := verify.PlainNumber(e.bets.result(b))
 	others := []float64{b.target, float64(b.multiplier), b.profit, b.payout, b.payout - b.stake, b.payout / b.stake}
+	if rolled, ok := outcome.Number(); ok && shown == 1 && b.target > max(1, rolled) {
+		return true
+	}
 	return isNumber && (shown == 0 || slices.ContainsFunc(others, func(other float64) bool { return math.Abs(shown-other) < lessThanACent }))
 }
 

@@ -33,9 +33,9 @@ func (a *Audit) group() {
 			a.seedless = append(a.seedless, index)
 			continue
 		}
-		if b.is(badAmount) {
-			a.flaws[verify.BadAmount]++
-		}
+		a.flaws[verify.BadAmount] += count(b.is(badAmount) && !b.is(otherUnit))
+		a.flaws[verify.OtherUnit] += count(b.is(otherUnit))
+		a.flaws[verify.CalledOffWin] += count(b.is(calledOffWin))
 		if a.kindOf(b).hasBadTime {
 			a.flaws[verify.BadTime]++
 		}

@@ -60,6 +60,11 @@ func (a intake) Bet(r *records.Record) {
 	b.setIf(timeIsPlacing, r.TimeIsPlacing)
 	b.setIf(badAmount, r.BadAmount)
 	b.setIf(stillOpen, r.IsOpen)
+	b.setIf(calledOffWin, r.IsCalledOff && b.stake != 0 && !(b.payout <= b.stake))
+	if isPaidInOtherUnit(r) { // so the amounts cannot be compared
+		b.flags |= badAmount | otherUnit
+		b.payout, b.profit = math.NaN(), math.NaN()
+	}
 	a.learnWritten(&b, r.Places)
 	if !math.IsNaN(r.Payout) && r.Payment != records.OnOffer {
 		a.sources[len(a.sources)-1].hasPayouts = true
@@ -71,7 +76,7 @@ func (a intake) playKeyOf(r *records.Record) playKey {
 	key := playKey{
 		hash: r.Hash, shown: r.ServerSeed, client: r.ClientSeed, blankClient: r.BlankClientSeed, salt: r.Salt, secretSalt: r.SecretSalt,
 		origin: origin{r.Site, r.Layout, r.LayoutIsOwn}, source: uint32(len(a.sources) - 1),
-		round: r.Round, roundIsPresumed: r.RoundIsPresumed, hashIsLoose: r.HashIsLoose,
+		round: r.Round, roundIsPresumed: r.RoundIsPresumed, hashIsLoose: r.HashIsLoose, guessed: r.Guessed,
 	}
 	if r.ClientSeed == "" || r.Hash == "" {
 		key.game, key.isNumbered = r.Game, r.HasNonce || r.HasNumber

@@ -84,7 +84,8 @@ func (e *examiner) borrow(s *seed, b, from *bet) (hasGained bool) {
 func (e *examiner) completeness(b *bet) (score int) {
 	hasPayout := !math.IsNaN(b.payout)
 	for _, has := range []bool{ // the weightiest first
-		b.status != Repeated, b.is(unpaid | paidShort), b.is(belowTable), b.agreement == verify.Same, hasPayout && !b.is(stillOpen), hasPayout,
+		b.status != Repeated, b.agreement == verify.Differs && e.playOf(b).guessed == 0,
+		b.is(unpaid | paidShort), b.is(belowTable), b.agreement == verify.Same, hasPayout && !b.is(stillOpen), hasPayout,
 		b.is(settled), b.is(settled) && !b.is(borrowsAmount), b.is(roundedFar),
 		e.kindOf(b).hasPicks, !math.IsNaN(b.target), b.time != 0, b.timeDays == 0, e.kindOf(b).currency != "",
 	} {

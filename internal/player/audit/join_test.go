@@ -45,7 +45,7 @@ func onOffer(r *records.Record) {
 // otherCells are the fields that need no joining, by the reason.
 var otherCells = map[string]string{
 	"copies are found by them":        "Hash HashIsLoose Nonce HasNonce HasNumber",
-	"each copy's own is checked":      "SecretSalt ServerSeed BlankClientSeed Salt Round RoundIsPresumed",
+	"each copy's own is checked":      "SecretSalt ServerSeed BlankClientSeed Salt Round RoundIsPresumed Guessed IsCalledOff StakedIn PaidIn",
 	"they are the file's":             "Line ID Site Layout LayoutIsOwn",
 	"they say how to read other ones": "Certainty Payment Places BadAmount PicksAreSteps CashedOut IsOpen IsUnsettled TimeHasZone TimeDays TimeIsPlacing BadTime",
 }

@@ -22,6 +22,7 @@ type playKey struct {
 	game            string // of a record that lacks a hash or a client seed, which only its game may place
 	round           uint64
 	source          uint32
+	guessed         records.Fields // see records.Record
 	roundIsPresumed bool
 	hashIsLoose     bool // see records.Record; once the bets are grouped, it is the game's own
 	isNumbered      bool

@@ -7,6 +7,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/records"
 	"github.com/seedlog/seedlog/internal/verify"
 )
 
@@ -14,6 +15,7 @@ import (
 type runKey struct {
 	client, shown, salt string
 	game                *derive.Game // nil for the usual games, which hash the client seed and nothing else that is open
+	guessed             records.Fields
 	numbered            bool
 	predatesGame        bool
 	stretch             int
@@ -26,7 +28,7 @@ type runKey struct {
 func (e *examiner) runKeyOf(s *seed, c *verify.Case, b *bet) runKey {
 	p, set := e.playOf(b), e.setupOf(s, b)
 	key := runKey{
-		client: e.clientSeedOf(s, b), salt: s.saltOf(p), numbered: b.is(hasNonce),
+		client: e.clientSeedOf(s, b), salt: s.saltOf(p), numbered: b.is(hasNonce), guessed: p.guessed,
 		stretch: c.Stretch(b.nonce), timing: c.Timing(b.moment(), b.nonces()), link: e.linkStateOf(s, c, b),
 	}
 	if p.round != 0 || b.is(lacksRound) {
@@ -47,6 +49,7 @@ func (e *examiner) runKeyOf(s *seed, c *verify.Case, b *bet) runKey {
 // formRuns groups a seed's bets into runs, and has the judge check each.
 func (e *examiner) formRuns(ctx context.Context, s *seed, c *verify.Case) error {
 	var asked []verify.Run
+	var firsts []*bet
 	var places map[runKey]uint32 // made only for a seed with several runs
 	var current runKey
 	var at uint32
@@ -65,7 +68,7 @@ func (e *examiner) formRuns(ctx context.Context, s *seed, c *verify.Case) error 
 			if !known {
 				at = uint32(len(s.Runs))
 				s.Runs = append(s.Runs, &Run{ClientSeed: key.client, FirstNonce: b.nonce, timing: key.timing})
-				asked = append(asked, key.run(b.nonces(), e.momentOf(b)))
+				asked, firsts = append(asked, key.run(b.nonces(), e.momentOf(b))), append(firsts, b)
 			}
 		}
 		b.run = at
@@ -81,6 +84,9 @@ func (e *examiner) formRuns(ctx context.Context, s *seed, c *verify.Case) error 
 		checks, err := c.Check(ctx, asked[i])
 		if err != nil {
 			return err
+		}
+		if e.playOf(firsts[i]).guessed != 0 {
+			checks = checks.Excuse(func(id verify.CheckID) verify.Guess { return e.guessBehindCheck(s, firsts[i], id) })
 		}
 		run.Checks = e.shared(checks)
 		run.ceiling = e.ceilingOf(s, run)

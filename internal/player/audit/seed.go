@@ -74,6 +74,7 @@ func (e *examiner) examine(ctx context.Context, s *seed, found trust.Found) erro
 	e.learnConventions(s)
 	for _, index := range s.bets {
 		e.decide(s, index)
+		e.weighClientSeed(c, e.bets.at(index))
 	}
 	e.dropRepeats(s)
 	if err := e.formRuns(ctx, s, c); err != nil {

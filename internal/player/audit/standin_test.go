@@ -36,7 +36,7 @@ func TestOnlyAStatedResultOfABetThatStoodAccuses(t *testing.T) {
 	} {
 		for _, format := range []string{
 			"hash,client seed,nonce,game,roll,%[3]s\n%[1]s,me,2,dice,%[2]s,%[4]s\n",
-			`{"hash":"%s","client":"me","nonce":2,"game":"dice","roll":"%s","%s":"%s"}`,
+			`{"hash":"%s","clientSeed":"me","nonce":2,"game":"dice","roll":"%s","%s":"%s"}`,
 		} {
 			file := fmt.Sprintf(format, s.hash, c.roll, c.column, c.cell)
 			if report := offline(s, header+s.rows("me", 0, 1), file); report.Grade != c.want {

@@ -37,6 +37,8 @@ const (
 	timeIsPlacing
 	lacksRound    // though other records of its file have a beacon's
 	badAmount     // a stake, payout or target that cannot be read
+	otherUnit     // its amount is bad as it was paid in another unit than it was staked in
+	calledOffWin  // it is marked as called off, and its amounts show neither a loss nor a refund
 	stillOpen     // its round is not over, so nothing is due yet
 	assumesPin    // it has no client seed, and the casino signed for the pinned one
 	guessesClient // it has none, and takes a word such as "null", or the one that the user gave for all though that was changed
@@ -44,6 +46,8 @@ const (
 
 	// What the audit has found.
 	inConflict
+	signedClient // see weighClientSeed
+	respeltClient
 	outOfStep
 	beyondCount
 	unpaid
