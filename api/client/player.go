@@ -62,6 +62,8 @@ type Pin struct {
 	SavedAt  time.Time    `json:"saved_at"`
 	Receipt  *api.Receipt `json:"receipt"`
 	Added    []api.Hash   `json:"added,omitempty"` // the ids of the rules that the seed had gained by then
+	// OwnTime is what the player's clock showed, where SavedAt is the log's later time.
+	OwnTime time.Time `json:"own_time,omitzero"`
 }
 
 // Range is the nonces from First to Last, both included.

@@ -32,10 +32,16 @@ func (j *Judge) BeforePlay(ctx context.Context, claim Claim) (*Verdict, *Pin, er
 	}
 	pin := &Pin{Operator: c.seed.Operator, Hash: c.seed.Hash, SavedAt: time.Now().UTC().Truncate(time.Second), Receipt: c.seed.Receipt()}
 	pin.Added = c.pinnedAdded
-	if c.draw != nil { // a clock that is behind must not make a draw that is out seem to lie ahead
-		pin.SavedAt = Latest(pin.SavedAt, c.seed.Complete.AsOf.UTC().Truncate(time.Second))
+	// A clock that is behind must not make a draw that is out seem to lie ahead.
+	if byLog := c.seed.Complete.AsOf.UTC().Truncate(time.Second); c.draw != nil && byLog.After(pin.SavedAt) {
+		pin.OwnTime, pin.SavedAt = pin.SavedAt, byLog
 	}
 	c.pin = cmp.Or(c.pin, pin)
+	if c.isPinnedBeforeDraw() { // the pin shows which offers had ended
+		if err := c.readOtherTables(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
 	c.checkRoundToCome(&checks, pin.SavedAt)
 	isRefusal := func(check Check) bool {
 		isAboutOffer := check.ID == CheckLogged || check.ID == CheckChannel || check.ID == CheckSealed

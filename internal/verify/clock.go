@@ -99,7 +99,7 @@ func (c *Case) behindFault() string {
 	if c.pin == nil || reveal == nil || !c.pin.precedes(c.seed, reveal) {
 		return ""
 	}
-	if reveal.Time.Add(clockSlack).Before(c.pin.SavedAt) {
+	if reveal.Time.Add(clockSlack).Before(c.pin.byOwnClock()) {
 		return "it dates the reveal earlier than you saw the seed sealed"
 	}
 	return ""

@@ -54,7 +54,7 @@ func (c *Case) lateBeginning() *ledger.Logged {
 }
 
 func (c *Case) wasPinnedAt(start *ledger.Logged) bool {
-	return start.Salt == "" && (c.isPinnedStart(start) || (c.pin != nil && c.pin.precedes(c.seed, start)))
+	return start.Salt == "" && (c.isPinnedStart(start) || (c.pin != nil && c.pin.mayPrecede(c.seed, start)))
 }
 
 // takenUpAt returns the nonce from which the casino signed for a pinned seed or its client seed, or 0.

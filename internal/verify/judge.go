@@ -50,6 +50,7 @@ type Judge struct {
 	channelStarts memo[api.Hash, place]
 	spans         memo[spanKey, span]
 	endsSeen      memo[spanKey, time.Time]
+	revealsSeen   memo[logEntry, time.Time]
 	beginnings    memo[beginningKey, beginning]
 	pinnedSeeds   memo[api.Hash, *trust.Seed]
 	pinsByClient  memo[struct{}, map[string]*Pin]

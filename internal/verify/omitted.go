@@ -62,11 +62,14 @@ func (c *Checks) discarded(seed *trust.Seed) {
 }
 
 func (j *Judge) asksLogOf(pin *Pin) bool {
-	return j.Log != nil && j.logRankOf(pin) >= 0
+	return j.logRankOf(pin) >= 0
 }
 
 // logRankOf counts from the oldest log. It returns -1 for a pin from one that is no longer asked.
 func (j *Judge) logRankOf(pin *Pin) int {
+	if j.Log == nil {
+		return -1
+	}
 	return slices.IndexFunc(j.Logs().Each(), func(log *remote.Log) bool { return pin.sizeIn(log.Origin()) > 0 })
 }
 
@@ -94,7 +97,7 @@ func (c *Case) checkEarlierPin(ctx context.Context, checks *Checks) error {
 	if err != nil {
 		return err
 	}
-	play := pinnedPlay{c.judge, byChannel(pins), []*Turn{turn}, func(pin *Pin) bool { return pin.Hash == c.seed.Hash }}
+	play := pinnedPlay{c.judge, c.judge.byChannel(pins), []*Turn{turn}, func(pin *Pin) bool { return pin.Hash == c.seed.Hash }}
 	if err := play.checkStrays(ctx, checks, turn); err != nil {
 		return err
 	}
@@ -127,24 +130,23 @@ func (j *Judge) pinnedSeed(ctx context.Context, checks *Checks, pin *Pin) (*trus
 	return seeds[0], nil
 }
 
-// byChannel sorts pins by their receipts, each channel's in the order of their commits.
-func byChannel(pins []*Pin) map[api.Hash][]*Pin {
-	type placed struct {
-		*Pin
-		channel api.Hash
-		time    int64 // which orders those from different logs
-		seq     uint64
-	}
-	var all []placed
+// byChannel sorts pins by their receipts, each channel's in the order of their commits. No log's clock has a say.
+func (j *Judge) byChannel(pins []*Pin) map[api.Hash][]*Pin {
+	var all []*placedPin
 	for _, pin := range pins {
-		if commit, at := pin.commit(); commit != nil {
-			all = append(all, placed{pin, commit.Channel, at.Unix(), commit.Seq})
+		if placed := j.placePin(pin); placed.statement != nil {
+			all = append(all, placed)
 		}
 	}
-	slices.SortFunc(all, func(a, b placed) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.seq, b.seq)) })
+	slices.SortFunc(all, func(a, b *placedPin) int {
+		if a.log < 0 && b.log < 0 { // they may be from several logs
+			return compareSaves(a, b)
+		}
+		return cmp.Or(cmp.Compare(a.log, b.log), cmp.Compare(a.statement.Seq, b.statement.Seq))
+	})
 	channels := map[api.Hash][]*Pin{}
 	for _, pin := range all {
-		channels[pin.channel] = append(channels[pin.channel], pin.Pin)
+		channels[pin.statement.Channel] = append(channels[pin.statement.Channel], pin.Pin)
 	}
 	return channels
 }
@@ -162,7 +164,7 @@ func (j *Judge) OmittedPins(pins []*Pin) (omitted []*Omitted) {
 	if !slices.ContainsFunc(pins, func(pin *Pin) bool { return !hasBets(pin) }) {
 		return nil
 	}
-	for _, inOrder := range byChannel(pins) {
+	for _, inOrder := range j.byChannel(pins) {
 		first, last := slices.IndexFunc(inOrder, hasBets), len(inOrder)-1
 		if first < 0 {
 			continue
@@ -217,7 +219,7 @@ type record struct {
 func (r *record) checkPinned(ctx context.Context, pinned []*Omitted) error {
 	channel := r.channel()
 	for _, pin := range pinned {
-		if commit, _ := pin.commit(); pin.Operator != r.operator || commit.Channel != channel {
+		if commit := pin.commit(); pin.Operator != r.operator || commit.Channel != channel {
 			continue
 		}
 		at := slices.IndexFunc(pin.Seeds, func(seed *trust.Seed) bool { return seed.Operator == r.operator })

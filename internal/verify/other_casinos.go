@@ -28,7 +28,7 @@ func (j *Judge) isElsewhere(v venue, pin *Pin, channel api.Hash) bool {
 func (j *Judge) indexTaggedNames() (map[string]bool, error) {
 	pins, err := j.allPins()
 	tagged := map[string]bool{}
-	for channel, inOrder := range byChannel(pins) {
+	for channel, inOrder := range j.byChannel(pins) {
 		if name := inOrder[0].Operator; j.Secret != nil && channel == api.Channel(name, j.Secret.Tag(name)) {
 			tagged[name] = true
 		}

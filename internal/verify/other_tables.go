@@ -18,8 +18,9 @@ import (
 type offer struct {
 	pin       *Pin
 	games     []*derive.Game // the added ones too
-	until     time.Time
-	isUnknown bool // the logs may not show all of it, or some of its rules cannot be read, so it may have any game
+	until     time.Time      // by the beacon
+	revealed  *trust.Seed    // the seed, if its reveal ends the offer
+	isUnknown bool           // the logs may not show all of it, or some of its rules cannot be read, so it may have any game
 }
 
 // serves reports whether an offer has a game that could stand in for that one.
@@ -35,25 +36,42 @@ func (d *draw) lastDue() (due time.Time) {
 	return due
 }
 
-// endOfOffer returns when a pinned seed is known to have stopped taking bets. Nothing says when a chain ends.
-func endOfOffer(pin *Pin, seed *trust.Seed, f *formula) time.Time {
+// endOfOffer returns when the beacon ends a pinned seed's bets, or else the seed if a reveal does. Nothing says when a chain ends.
+func endOfOffer(pin *Pin, seed *trust.Seed, f *formula) (until time.Time, revealed *trust.Seed) {
 	if seed == nil || seed.Envelope.Kind == derive.Chain || !seed.Complete.IsProven() || !pin.isOf(seed) {
-		return never
+		return never, nil
 	}
 	if d := drawOf(seed, f); d != nil {
-		return d.lastDue()
+		return d.lastDue(), nil
 	}
 	if seed.Reveal != nil {
-		return seed.Reveal.Time
+		return never, seed
 	}
-	return never
+	return never, nil
+}
+
+// wasRevealedBy reports whether another seed's reveal came before the first bet on this one. A log can backdate it,
+// so this seed's pin must hold it, or witnesses must have seen it.
+func (c *Case) wasRevealedBy(ctx context.Context, other *trust.Seed, firstBet time.Time) (bool, error) {
+	switch {
+	case other == nil:
+		return false, nil
+	case c.isPinnedBeforeDraw() && c.pin.holds(other, other.Reveal):
+		return true, nil
+	case other.Reveal.Time.After(firstBet): // the log's word does to keep a pin counted
+		return false, nil
+	}
+	j := c.judge
+	seen, err := j.revealsSeen.get(entryOf(other, other.Reveal), func() (time.Time, error) { return j.Logs().SeenBy(ctx, other, other.Reveal) })
+	return !seen.IsZero() && seen.Before(firstBet), err
 }
 
 // offerOf takes nil for a seed that the logs do not show.
 func (j *Judge) offerOf(pin *Pin, seed *trust.Seed) offer {
 	f := j.formulaOf(seed, Subject{})
-	commit, _ := pin.commit()
-	o := offer{pin: pin, until: endOfOffer(pin, seed, f), isUnknown: true}
+	commit := pin.commit()
+	o := offer{pin: pin, isUnknown: true}
+	o.until, o.revealed = endOfOffer(pin, seed, f)
 	if f.rules == nil || seed.Commit.Rules != commit.Rules || !seed.Complete.IsProven() {
 		return o
 	}
@@ -81,7 +99,9 @@ func (j *Judge) offersOf(ctx context.Context, pins []*Pin) ([]offer, error) {
 			return nil
 		})
 		for _, pin := range pins {
-			offers = append(offers, j.offerOf(pin, shown[pin.Hash]))
+			if o := j.offerOf(pin, shown[pin.Hash]); o.isUnknown || len(o.games) > 0 {
+				offers = append(offers, o)
+			}
 		}
 		return offers, err
 	})
@@ -90,11 +110,11 @@ func (j *Judge) offersOf(ctx context.Context, pins []*Pin) ([]offer, error) {
 // indexPinnedTables groups the pins by channel and rules, each group in the order of its commits.
 func (j *Judge) indexPinnedTables() (tables []pinnedTable, _ error) {
 	pins, err := j.allPins()
-	channels := byChannel(pins)
+	channels := j.byChannel(pins)
 	for _, channel := range slices.SortedFunc(maps.Keys(channels), compareHashes) {
 		byRules := map[api.Hash][]*Pin{}
 		for _, pin := range channels[channel] {
-			if commit, _ := pin.commit(); j.asksLogOf(pin) {
+			if commit := pin.commit(); j.asksLogOf(pin) {
 				byRules[commit.Rules] = append(byRules[commit.Rules], pin)
 			}
 		}
@@ -120,6 +140,7 @@ func (c *Case) readOtherTables(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	c.table.elsewhere = nil
 	for _, other := range tables {
 		if other.channel == c.seed.Commit.Channel || j.isElsewhere(c.tableVenue(), other.pins[0], other.channel) { // table.go has this channel's turns
 			continue
@@ -134,18 +155,28 @@ func (c *Case) readOtherTables(ctx context.Context) error {
 func (c *Case) readOtherTable(ctx context.Context, other pinnedTable) error {
 	firstBet, lastBet := time.Unix(c.table.opens, 0), c.draw.due
 	if c.isPinnedBeforeDraw() {
-		firstBet = c.pin.SavedAt
+		firstBet = c.pin.byOwnClock()
 	}
 	if c.IsChain() {
 		lastBet = never
 	}
 	offers, err := c.judge.offersOf(ctx, other.pins)
+	if err != nil {
+		return err
+	}
 	for _, o := range offers {
-		if o.until.After(firstBet) && o.pin.SavedAt.Before(lastBet) {
+		if !o.until.After(firstBet) || !o.pin.byOwnClock().Before(lastBet) {
+			continue
+		}
+		isOver, err := c.wasRevealedBy(ctx, o.revealed, firstBet)
+		if err != nil {
+			return err
+		}
+		if !isOver {
 			c.table.elsewhere = append(c.table.elsewhere, o)
 		}
 	}
-	return err
+	return nil
 }
 
 // checkOtherTables asks whether another pinned seed could have served the same bet.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/seedlog/seedlog/api"
 	"github.com/seedlog/seedlog/internal/derive"
+	"github.com/seedlog/seedlog/internal/log/witness/witnesstest"
 	"github.com/seedlog/seedlog/internal/logtest"
 	"github.com/seedlog/seedlog/internal/verify"
 )
@@ -68,10 +69,41 @@ func TestPinsAtTwoTablesProveNoBetThatEitherCouldTake(t *testing.T) {
 	})
 	behindDecoy := against(func(other *crashTable) {
 		other.pin(other.queue(120)[0], proven)
-		_, decoy, err := other.judge().BeforePlay(t.Context(), other.about(other.queue(25)[0]))
-		logtest.Must(t, err)
+		decoy := other.pinAnyway(other.queue(25)[0])
 		other.pins[decoy.Hash] = decoy
 	})
+	// A rival with no beacon ends with its reveal. The log dates that well before the player's pin.
+	revealed := func(isBeforePin bool) func(*crashTable) verify.Claim {
+		return func(tb *crashTable) verify.Claim {
+			other := *tb
+			other.tag, other.rules = "other", tb.withoutBeacon()
+			rival, g := other.commit(), tb.queue(120)[0]
+			pin := other.pinAnyway(rival)
+			if isBeforePin {
+				tb.pins[rival.hash] = pin
+				tb.Send(api.Reveal(rival.hash, rival.secret, 0))
+			}
+			claim := tb.pinned(g)
+			if !isBeforePin {
+				tb.pins[rival.hash] = pin
+				tb.Send(api.Reveal(rival.hash, rival.secret, 0))
+			}
+			tb.pins[g.hash].SavedAt = tb.at(90)
+			return claim
+		}
+	}
+	// A fast log has put one of the pins at that second.
+	postdated := func(play func(*crashTable) verify.Claim, isOwn bool, second int) func(*crashTable) verify.Claim {
+		return func(tb *crashTable) verify.Claim {
+			claim := play(tb)
+			for hash, pin := range tb.pins {
+				if (hash == claim.Hash) == isOwn {
+					pin.OwnTime, pin.SavedAt = pin.SavedAt, tb.at(second)
+				}
+			}
+			return claim
+		}
+	}
 	const pair, chain, alsoPinned = "crash-beacon", "crash-chain-beacon", "You also pinned"
 	judgeAll(t, logtest.Start(t), []drawSituation{
 		{"the same round", matches, alsoPinned, beside(pair, pair, 120, 30)},
@@ -84,9 +116,28 @@ func TestPinsAtTwoTablesProveNoBetThatEitherCouldTake(t *testing.T) {
 		{"a chain with no beacon", matches, alsoPinned, plainChain},
 		{"a round that is put aside", matches, alsoPinned, renamed},
 		{"a later seed that is drawn first", matches, alsoPinned, behindDecoy},
+		{"a reveal that only the log's clock puts first", matches, alsoPinned, revealed(false)},
+		{"a reveal that the pin holds", proven, "", revealed(true)},
+		{"a rival's pin that the log postdates", matches, alsoPinned, postdated(beside(pair, pair, 200, 30), false, 130)},
+		{"an own pin that the log postdates", matches, alsoPinned, postdated(beside(pair, pair, 60, 30), true, 90)},
 		{"a table that the player has left", proven, "", beside(pair, pair, 60, 90)},
 		{"another game", proven, "", beside(pair, "d6-beacon", 120, 30)},
 	})
+}
+
+// withoutBeacon publishes the table's rules with a salt from elsewhere.
+func (tb *crashTable) withoutBeacon() *derive.Rules {
+	var fields map[string]json.RawMessage
+	logtest.Must(tb.t, json.Unmarshal(tb.rules.Document(), &fields))
+	delete(fields, "beacon")
+	fields["salt_source"] = []byte(`"The hash of a block"`)
+	return tb.publishFields(fields)
+}
+
+func (tb *crashTable) pinAnyway(g *crashGame) *verify.Pin {
+	_, pin, err := tb.judge().BeforePlay(tb.t.Context(), tb.about(g))
+	logtest.Must(tb.t, err)
+	return pin
 }
 
 // tableGame is a game's definition, and whether a player would take it for a crash game or for a wheel.
@@ -111,6 +162,10 @@ func (tb *crashTable) rulesWith(builtin, name string, game tableGame) *derive.Ru
 	var fields map[string]json.RawMessage
 	logtest.Must(tb.t, json.Unmarshal(localBeacon.Rules(builtin).Document(), &fields))
 	fields["games"] = fmt.Appendf(nil, "{%q:%s}", name, game.definition)
+	return tb.publishFields(fields)
+}
+
+func (tb *crashTable) publishFields(fields map[string]json.RawMessage) *derive.Rules {
 	document, err := json.Marshal(fields)
 	logtest.Must(tb.t, err)
 	rules, err := derive.Parse(document)
@@ -141,8 +196,7 @@ func TestOnlyABetThatNoOtherPinnedTableCouldTakeIsProven(t *testing.T) {
 					rounds = rounds[:1]
 				}
 				for _, round := range rounds {
-					_, pin, err := other.judge().BeforePlay(t.Context(), other.about(other.queue(round)[0]))
-					logtest.Must(t, err)
+					pin := other.pinAnyway(other.queue(round)[0])
 					tb.pins[pin.Hash], isOpen = pin, isOpen || round > 90
 				}
 				if added := games[r.IntN(len(games))]; r.IntN(2) == 0 {
@@ -164,4 +218,19 @@ func TestAPinOfAGameThatIsOverAccusesNobody(t *testing.T) {
 	g := tb.queue(60)[0]
 	tb.play(g)
 	tb.pin(g, verify.GradeUnproven)
+}
+
+func TestWitnessesEndTheOfferOfASeedWithNoBeacon(t *testing.T) {
+	t.Parallel()
+	tb := openTable(t, logtest.Witnessed(t, witnesstest.Listen(t, "witness")), "casino")
+	other := *tb
+	other.tag, other.rules = "other", tb.withoutBeacon()
+	rival, g := other.commit(), tb.queue(120)[0]
+	pin, claim := other.pinAnyway(rival), tb.pinned(g)
+	tb.pins[rival.hash] = pin
+	tb.Send(api.Reveal(rival.hash, rival.secret, 0))
+	tb.waitForWitnesses(rival)
+	tb.demand(claim, matches, "You also pinned")
+	tb.pins[g.hash].SavedAt = tb.at(90)
+	tb.demand(claim, proven, "")
 }

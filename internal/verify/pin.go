@@ -17,6 +17,8 @@ type Pin struct {
 	SavedAt  time.Time    `json:"saved_at"`
 	Receipt  *api.Receipt `json:"receipt"`
 	Added    []api.Hash   `json:"added,omitempty"` // the ids of the rules that the seed had gained by then
+	// OwnTime is what the player's clock showed, where SavedAt is the log's later time.
+	OwnTime time.Time `json:"own_time,omitzero"`
 }
 
 // Pins is where a player's pins are kept.
@@ -46,6 +48,14 @@ func (m PinMap) Pin(hash api.Hash) (*Pin, error) { return m[hash], nil }
 // Pins implements Pins.
 func (m PinMap) Pins() ([]*Pin, error) { return slices.Collect(maps.Values(m)), nil }
 
+// byOwnClock returns when the player saved the pin. SavedAt may be the log's later time, so it serves only where later is stricter.
+func (p *Pin) byOwnClock() time.Time {
+	if p.OwnTime.IsZero() {
+		return p.SavedAt
+	}
+	return p.OwnTime
+}
+
 // sizeIn returns how many entries a log had when the pin was made, or 0 for a pin from another log.
 func (p *Pin) sizeIn(origin string) uint64 {
 	if p == nil || p.Receipt == nil {
@@ -71,37 +81,41 @@ func (p *Pin) holds(seed *trust.Seed, l *ledger.Logged) bool {
 	return index < p.sizeIn(part.Checkpoint.Origin)
 }
 
-// precedes reports whether the pin was made before one of its seed's statements. In another log than the pin's, only the clocks tell.
+// precedes reports whether the pin's own log took one of its seed's statements after the pin.
 func (p *Pin) precedes(seed *trust.Seed, l *ledger.Logged) bool {
 	part, index := seed.Locate(l)
-	if size := p.sizeIn(part.Checkpoint.Origin); size > 0 {
-		return size <= index
-	}
-	return !l.Time.Before(p.SavedAt)
+	size := p.sizeIn(part.Checkpoint.Origin)
+	return size > 0 && size <= index
+}
+
+// mayPrecede also takes a statement in another log, which could backdate it, unless witnesses had seen it before the pin.
+func (p *Pin) mayPrecede(seed *trust.Seed, l *ledger.Logged) bool {
+	seen := seed.SeenBy(l)
+	return p.precedes(seed, l) || (!p.holds(seed, l) && (seen.IsZero() || !seen.Before(p.byOwnClock())))
 }
 
 // ClientSeed returns the client seed that the pin gives, or "" if its receipt does not show the rules.
 func (p *Pin) ClientSeed(secret *Secret) string {
-	commit, _ := p.commit()
+	commit := p.commit()
 	if commit == nil {
 		return ""
 	}
 	return secret.ClientSeed(p.Operator, p.Hash, commit.Rules, p.Added...)
 }
 
-// commit returns the pinned statement and its time, or nil if the receipt does not show it.
-func (p *Pin) commit() (*api.Statement, time.Time) {
+// commit returns the pinned statement, or nil if the receipt does not show it.
+func (p *Pin) commit() *api.Statement {
 	if p.Receipt == nil {
-		return nil, time.Time{}
+		return nil
 	}
 	entry, err := api.ParseEntry(p.Receipt.Entry)
 	if err != nil {
-		return nil, time.Time{}
+		return nil
 	}
 	for _, statement := range entry.Statements {
 		if statement.Kind == api.KindCommit && statement.Hash == p.Hash {
-			return &statement, entry.Time
+			return &statement
 		}
 	}
-	return nil, time.Time{}
+	return nil
 }

@@ -29,7 +29,7 @@ func (t *Tally) addStrays(ctx context.Context, turns []*Turn) error {
 		return err
 	}
 	lanes := slices.CompactFunc(slices.Clone(turns), func(a, b *Turn) bool { return a.lane == b.lane })
-	play := pinnedPlay{t.judge, byChannel(pins), lanes, func(pin *Pin) bool { return t.judge.HasBets(pin.Hash) }}
+	play := pinnedPlay{t.judge, t.judge.byChannel(pins), lanes, func(pin *Pin) bool { return t.judge.HasBets(pin.Hash) }}
 	var checks Checks
 	for _, turn := range lanes {
 		if err := play.checkStrays(ctx, &checks, turn); err != nil {
@@ -73,7 +73,7 @@ type placedPin struct {
 
 func (j *Judge) placePin(pin *Pin) *placedPin {
 	placed := &placedPin{Pin: pin, log: j.logRankOf(pin)}
-	placed.statement, _ = pin.commit()
+	placed.statement = pin.commit()
 	if placed.log >= 0 {
 		placed.logSize = pin.sizeIn(j.Logs().Each()[placed.log].Origin())
 	}
@@ -82,7 +82,7 @@ func (j *Judge) placePin(pin *Pin) *placedPin {
 
 // compareSaves goes by the player's clock, and within a second by the log's growth.
 func compareSaves(a, b *placedPin) int {
-	return cmp.Or(a.SavedAt.Compare(b.SavedAt), cmp.Compare(a.log, b.log), cmp.Compare(a.logSize, b.logSize))
+	return cmp.Or(a.byOwnClock().Compare(b.byOwnClock()), cmp.Compare(a.log, b.log), cmp.Compare(a.logSize, b.logSize))
 }
 
 // compareCommits takes two commits in one entry for equal, unless they are on one channel.
@@ -111,11 +111,11 @@ func overtakenBy(played []*placedPin) func(*placedPin) bool {
 func (p pinnedPlay) window(turn *Turn) (since, until time.Time) {
 	inOrder := p.channels[turn.channel()]
 	if first := slices.IndexFunc(inOrder, p.hasBets); first > 0 {
-		since = inOrder[first-1].SavedAt
+		since = inOrder[first-1].byOwnClock()
 	}
 	for _, pin := range inOrder {
 		if p.hasBets(pin) {
-			until = Latest(until, pin.SavedAt)
+			until = Latest(until, pin.byOwnClock())
 		}
 	}
 	return since, until
@@ -133,7 +133,7 @@ func (p pinnedPlay) checkStrays(ctx context.Context, checks *Checks, turn *Turn)
 	since, until := p.window(turn)
 	sharedRules := map[api.Hash]bool{} // a table may have a pin for each game
 	for _, pin := range strays {
-		isSavedLate, isAmongPlayed := pin.SavedAt.After(until), pin.SavedAt.After(firstSaved.SavedAt)
+		isSavedLate, isAmongPlayed := pin.byOwnClock().After(until), pin.byOwnClock().After(firstSaved.byOwnClock())
 		if isSavedLate {
 			isAmongPlayed = compareCommits(pin, played[0]) >= 0
 		}
@@ -143,7 +143,7 @@ func (p pinnedPlay) checkStrays(ctx context.Context, checks *Checks, turn *Turn)
 		case isOvertaken(pin):
 		case pin.statement.Channel == own, // it came in its turn, and omitted.go asks whether it was played
 			isSavedLate && compareCommits(pin, played[len(played)-1]) > 0, // it waits behind the played ones
-			!isAmongPlayed && pin.SavedAt.Before(since):                   // a seed has been played since, and it counts against that
+			!isAmongPlayed && pin.byOwnClock().Before(since):              // a seed has been played since, and it counts against that
 			continue
 		}
 		seed, err := p.judge.pinnedSeed(ctx, checks, pin.Pin)
@@ -167,7 +167,7 @@ func (p pinnedPlay) checkStrays(ctx context.Context, checks *Checks, turn *Turn)
 			checks.mayHidePlay(seed)
 			return nil
 		case !isSavedLate:
-			since = pin.SavedAt
+			since = pin.byOwnClock()
 		}
 	}
 	return nil
