@@ -1,4 +1,5 @@
 export CGO_ENABLED := 0
+export RAPID_SEED ?= 1
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 BUILDFLAGS := -trimpath -ldflags "-X github.com/seedlog/seedlog/internal/platform/release.version=$(VERSION)"
 

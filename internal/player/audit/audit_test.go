@@ -66,8 +66,8 @@ func TestPrecision(t *testing.T) {
 		if report := offline(s, header+s.row("me", nonce, game, noisy)); report.Counts.Verified != 1 {
 			rt.Errorf("%v for %v: %+v", noisy, roll, report.Counts)
 		}
-		if roll == map[string]float64{"dice": 0, "limbo": 1}[game] {
-			return // no outcome is a cent below
+		if roll <= map[string]float64{"dice": 0.01, "limbo": 1}[game] {
+			return // a cent below is no outcome, or is 0, which may be a filler
 		}
 		report := offline(s, header+s.row("me", nonce, game, fmt.Sprintf("%.2f", roll-0.01)))
 		if report.Grade.Status() != 1 || *report.Findings[0].Bet.Nonce != nonce || report.Findings[0].Bet.ID != fmt.Sprint("b", nonce) {
